@@ -1,0 +1,1 @@
+"""Mass, particle size and copper content from images. No Django, no database, no network."""
