@@ -1,0 +1,1 @@
+"""Copper content from the colour of a cut face."""

@@ -1,0 +1,138 @@
+"""Measuring a cut face's colour, and the two recipes that learn copper content from it."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import cv2
+import numpy as np
+
+from estimators import ensemble
+from estimators.arrays import Floats, Image
+from estimators.camera import Setup
+from estimators.copper import paper
+from estimators.copper.face import examine_face
+from estimators.ensemble import Member
+from estimators.errors import Refusal
+from estimators.features import Features, average
+from estimators.models import AmountModel, Example, Method
+from estimators.quantities import Estimator
+from estimators.regression import locus, lssvr
+from estimators.screening import examine
+from estimators.validation.folds import grouped_folds
+
+GAMMAS = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
+LEAST_COLOUR = 3
+"""Channels that differ by less than this everywhere are those of a grey image."""
+MOSTLY_DEFECT = 0.8
+CARD_LEVELS = (20, 250)
+NEARBY = 0.5
+"""How far a tint may lie from every training tint, as a share of their whole range."""
+
+
+def measure(image: Image, setup: Setup) -> Features:
+    region = setup.region(image)
+    examine(region).check_exposure()
+    if np.ptp(region[::4, ::4], axis=2).max() < LEAST_COLOUR:
+        raise Refusal("a grey image: copper is read from colour")
+    filtered, face = cv2.medianBlur(region, 3), examine_face(region)
+    features = {
+        "screen": paper.screen(filtered),
+        "mean": np.array(cv2.mean(filtered)[:3]),
+        "sound": face.rgb,
+        "defects": np.array([face.defects.mean()]),
+    }
+    if setup.card:
+        features["card"] = np.array(cv2.mean(setup.card.cut(image, "grey card"))[:3])
+    return features
+
+
+def check_frame(frame: Features, method: Method) -> None:
+    if method.recipe == "paper":
+        if not method.target:
+            paper.check_screen(frame["screen"])
+        return
+    if not method.target and frame["defects"][0] > MOSTLY_DEFECT:
+        raise Refusal("the face is mostly defect or glare: cut the sample again")
+    if method.setup.card and "card" not in frame:
+        raise Refusal("the model needs the grey card, and none is set up")
+    low, high = CARD_LEVELS
+    if method.setup.card and not low <= frame["card"].min() <= frame["card"].max() <= high:
+        raise Refusal("the grey card is hidden, too dark or overexposed")
+
+
+def _log_rgb(frame: Features, method: Method) -> Floats:
+    if method.recipe == "paper":
+        return np.log(frame["mean"] + 1)
+    lamp = frame["card"] if method.setup.card else 0
+    return np.log(frame["mean" if method.target else "sound"] + 1) - np.log(lamp + 1)
+
+
+def _tint(frame: Features, method: Method) -> Floats:
+    red, green, blue = _log_rgb(frame, method)
+    return np.array([red - green, blue - green])
+
+
+def _views(method: Method, viewpoint: Floats | None = None, facing: float = 0) -> ensemble.Views:
+    return {
+        "angle": lambda frame: paper.colour_angle(frame["mean"][None], viewpoint, facing),
+        "tint": partial(_tint, method=method),
+        "colour": partial(_log_rgb, method=method),
+    }
+
+
+class CopperModel(AmountModel, frozen=True, kw_only=True):
+    UNIT = "% Cu"
+    EXTENSIVE = False
+
+    members: list[Member]
+    tints: Floats
+    viewpoint: Floats
+    facing: float
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return (-math.inf, math.inf) if self.method.target else (0, 100)
+
+    def predict(self, frame: Features) -> float:
+        check_frame(frame, self.method)
+        nearest = np.linalg.norm(self.tints - _tint(frame, self.method), axis=1).min()
+        if nearest > max(NEARBY * float(np.linalg.norm(np.ptp(self.tints, axis=0))), 0.03):
+            raise Refusal("the colour is outside the range that the model was calibrated on")
+        return ensemble.predict(
+            self.members, _views(self.method, self.viewpoint, self.facing), frame
+        )
+
+
+def fit(examples: Sequence[Example], method: Method) -> CopperModel:
+    frames = [average(example.frames) for example in examples]
+    y = np.array([example.amount for example in examples])
+    folds = grouped_folds([example.group for example in examples], len(y), method.seed)
+    viewpoint, facing = paper.fit_viewpoint(np.array([frame["mean"] for frame in frames]), y)
+    x = {
+        name: np.array([view(frame) for frame in frames])
+        for name, view in _views(method, viewpoint, facing).items()
+    }
+    if method.recipe == "paper":
+        members = [Member("angle", lssvr(x["angle"], y, folds, GAMMAS)[0])]
+        summary = "LSSVR on the transformed colour vector angle"
+    else:
+        # A few dozen samples are too few to choose among these, and their mean beats the choice.
+        members = [
+            Member("tint", lssvr(x["tint"], y, folds, GAMMAS)[0], share=1 / 3),
+            Member("tint", locus(x["tint"], y, folds), share=1 / 3),
+            Member("colour", locus(x["colour"], y, folds), share=1 / 3),
+        ]
+        summary = "LSSVR and calibration curves on the sound metal's colour"
+        summary += ", over the grey card" if method.setup.card else ""
+    return CopperModel(
+        method=method,
+        summary=summary,
+        members=members,
+        tints=x["tint"],
+        viewpoint=viewpoint,
+        facing=facing,
+    )
+
+
+ESTIMATOR = Estimator(measure, fit, CopperModel, check_frame)

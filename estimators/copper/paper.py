@@ -1,0 +1,71 @@
+"""The published method: a defect screen, the colour vector angle, and LSSVR.
+
+Zhang, Ge, Yuan, Song and Ye, "Rapid vision-based system for secondary copper content estimation",
+Trans. Nonferrous Met. Soc. China 24 (2014); the sections cited are its own.
+"""
+
+from itertools import product
+
+import cv2
+import numpy as np
+
+from estimators.arrays import Floats, Image
+from estimators.errors import Refusal
+
+MAX_LUMINANCE_DEVIATION = 25.0  # section 3.2
+MAX_EDGE_PCT = 25.0
+STRONG_EDGE = 0.43  # section 5.2, as a share of the steepest gradient
+LEAST_STEEPEST = 40.0
+"""A flawless face's steepest gradient is only noise, which must not set the bar for an edge."""
+TO_UV = np.array([[-0.299, -0.587, 0.886], [0.701, -0.587, -0.114]]) * [[0.492], [0.877]]
+"""From RGB to the vectorscope's axes, 0.492 (B - Y) and 0.877 (R - Y)."""
+
+
+def screen(region: Image) -> Floats:
+    """The standard deviation of the luminance, and the percentage of Canny edge pixels."""
+    luminance = cv2.cvtColor(region, cv2.COLOR_RGB2Lab)[..., 0].astype(np.float32)
+    smooth = cv2.GaussianBlur(luminance, (0, 0), np.sqrt(2))
+    dx, dy = cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)
+    gain = 10_000 / max(float(cv2.magnitude(dx, dy).max()), LEAST_STEEPEST)
+    steps = (dx * gain).astype(np.int16), (dy * gain).astype(np.int16)
+    edges = cv2.Canny(*steps, 0, STRONG_EDGE * 10_000, L2gradient=True)
+    return np.array([luminance.std(), 100 * np.count_nonzero(edges) / edges.size])
+
+
+def check_screen(measures: Floats) -> None:
+    deviation, edge_pct = measures
+    if deviation >= MAX_LUMINANCE_DEVIATION:
+        raise Refusal("speckled face, or a region that reaches beyond it: cut the sample again")
+    if edge_pct >= MAX_EDGE_PCT:
+        raise Refusal("scratched face: cut the sample again")
+
+
+def colour_angle(rgb: Floats, viewpoint: Floats | None = None, facing: float = 180) -> Floats:
+    """In degrees, within half a turn of `facing`. A `viewpoint` gives the transformed angle."""
+    u, v = (rgb @ TO_UV.T - (0 if viewpoint is None else viewpoint)).T
+    return (np.degrees(np.arctan2(v, u)) - facing + 180) % 360 + facing - 180
+
+
+def fit_viewpoint(rgb: Floats, y: Floats) -> tuple[Floats, float]:
+    """The viewpoint whose angle tells contents apart best, and its direction to the colours.
+
+    The paper found its offsets by trial (section 3.3). So does this, on the training faces.
+    """
+    uv = rgb @ TO_UV.T
+    centre = uv.mean(axis=0)
+    reach = max(float(np.linalg.norm(uv - centre, axis=1).max()), 1e-3)
+    trials = [np.zeros(2)] + [
+        centre + distance * reach * np.array([np.cos(turn), np.sin(turn)])
+        for distance, turn in product((1.5, 3, 8), np.linspace(0, 2 * np.pi, 24, endpoint=False))
+    ]
+
+    def facing(viewpoint: Floats) -> float:
+        return float(np.degrees(np.arctan2(*(centre - viewpoint)[::-1])))
+
+    def misfit(viewpoint: Floats) -> float:
+        angles = colour_angle(rgb, viewpoint, facing(viewpoint))
+        powers = np.vander((angles - angles.mean()) / (angles.std() or 1), min(len(y) // 2, 4))
+        return float(((powers @ np.linalg.lstsq(powers, y)[0] - y) ** 2).sum())
+
+    best = min(trials, key=misfit)
+    return best, facing(best)

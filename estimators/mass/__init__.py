@@ -1,0 +1,1 @@
+"""Mass from one image of loose material."""

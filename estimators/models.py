@@ -1,0 +1,96 @@
+"""What every model has and does, and what it learns from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from estimators.camera import Setup
+from estimators.features import Features
+from estimators.results import Amount, Grading
+from estimators.sieving.curve import Curve
+from estimators.validation.intervals import Spread
+
+
+@dataclass(frozen=True)
+class Example:
+    """Frames, and what the lab found for them."""
+
+    sample: str
+    group: str
+    """Examples of one group stay in one fold."""
+    frames: Sequence[Features]
+    truth: float | Curve
+    adds_up: bool = False
+    """The frames show successive parts of the sample, as on a belt, not all of it each."""
+
+    @property
+    def amount(self) -> float:
+        assert not isinstance(self.truth, Curve)
+        return self.truth
+
+    @property
+    def curve(self) -> Curve:
+        assert isinstance(self.truth, Curve)
+        return self.truth
+
+
+class Method(Struct, frozen=True):
+    """How a model is to be trained."""
+
+    recipe: str = "auto"
+    setup: Setup = Setup()
+    target: str | None = None
+    """A column other than the quantity's own; the rules particular to it then do not apply."""
+    seed: int = 0
+
+
+class Model(Struct, frozen=True, kw_only=True):
+    method: Method
+    summary: str
+    """What the recipe chose, in a few words."""
+
+    def estimate(self, frames: Sequence[Features], adds_up: bool = False) -> Amount | Grading:
+        """One answer for one frame, or for all the frames of a sample. May raise `Refusal`."""
+        raise NotImplementedError
+
+    def with_intervals(self, examples: Sequence[Example], held_out: Sequence[Any]) -> Self:
+        """This model with intervals, from what its recipe estimated for unseen examples."""
+        raise NotImplementedError
+
+
+class AmountModel(Model, frozen=True, kw_only=True):
+    """A model of a single number."""
+
+    UNIT: ClassVar[str]
+    EXTENSIVE: ClassVar[bool]
+    """Twice the material gives twice the number: true of a mass, not of a content."""
+
+    spread: Spread | None = None
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        raise NotImplementedError
+
+    def predict(self, frame: Features) -> float:
+        raise NotImplementedError
+
+    def estimate(self, frames: Sequence[Features], adds_up: bool = False) -> Amount:
+        low, high = self.limits
+        values = [min(max(self.predict(frame), low), high) for frame in frames]
+        parts = len(frames) if adds_up and self.EXTENSIVE else 1
+        value, interval = parts * float(np.mean(values)), None
+        if self.spread:
+            # The error of a calibration is shared by all frames, so it does not average out.
+            half = parts * self.spread.half_width(value / parts)
+            interval = max(value - half, low), min(value + half, high)
+        return Amount(value, self.method.target or self.UNIT, interval)
+
+    def with_intervals(self, examples: Sequence[Example], held_out: Sequence[Amount]) -> Self:
+        parts = np.array([len(e.frames) if e.adds_up and self.EXTENSIVE else 1 for e in examples])
+        estimates = np.array([estimate.value for estimate in held_out]) / parts
+        truths = np.array([example.amount for example in examples]) / parts
+        return replace(self, spread=Spread.fit(estimates, truths, may_grow=self.EXTENSIVE))

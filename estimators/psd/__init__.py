@@ -1,0 +1,1 @@
+"""Particle size distribution: outlines, then sizes, then a curve by mass."""

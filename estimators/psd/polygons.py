@@ -1,0 +1,41 @@
+"""Outlines as polygons, to draw over the photo."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+from scipy.ndimage import find_objects
+
+from estimators.camera import Setup
+from estimators.psd.particles import Cells, size_particles
+
+
+@dataclass(frozen=True)
+class Outline:
+    polygon: list[list[int]]
+    """[x, y] in pixels of the upright image."""
+    size_mm: float | None
+
+
+@dataclass(frozen=True)
+class Outlines:
+    width: int
+    height: int
+    particles: list[Outline]
+
+    @classmethod
+    def trace(cls, cells: Cells, shape: tuple[int, ...], setup: Setup) -> Self:
+        sizes = size_particles(cells, setup.pixel_mm).size_mm if setup.pixel_mm else None
+        origin = setup.roi[:2] if setup.roi else (0, 0)
+        particles = []
+        for index, (rows, columns) in enumerate(find_objects(cells.labels)):
+            mask = (cells.labels[rows, columns] == index + 1).view(np.uint8)
+            contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+            corners = cv2.approxPolyDP(max(contours, key=len), 0.7, closed=True)[:, 0]
+            pixels = (
+                np.add(corners, (columns.start + 0.5, rows.start + 0.5)) * cells.cell_px + origin
+            )
+            size_mm = None if sizes is None else float(f"{sizes[index]:.3g}")
+            particles.append(Outline(pixels.round().astype(int).tolist(), size_mm))
+        return cls(shape[1], shape[0], particles)

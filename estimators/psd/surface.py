@@ -1,0 +1,123 @@
+"""What is kept of a frame of stones, and what can be read from it without any lab result."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from estimators.arrays import Floats, Image
+from estimators.features import Features
+from estimators.psd.particles import Cells, Particles
+
+EDGES_PX = np.geomspace(2, 2048, 121)
+"""Size classes, twelve to each doubling."""
+RESOLVED_PX = 13
+"""Stones of this sieve size are found reliably. Finer sieves are inferred."""
+MOST_HIDDEN = 6
+"""The inferred fines are at most this many times the fines that were seen."""
+SCALES_PX = (1, 2, 4, 8)
+PATCH_PX = 512
+EMPTY_COVER = 0.01
+EMPTY_LARGEST_PX = 20
+"""Less cover than the one, with no stone as large as the other, is crumbs on an empty belt."""
+
+
+def summarise(region: Image, cells: Cells, particles: Particles, pixel_mm: Floats) -> Features:
+    """Sums by size class, so a sample or a shift is the sum of its frames."""
+    mm_per_px = math.sqrt(pixel_mm[0] * pixel_mm[1])
+    frame_mm2 = region.shape[0] * region.shape[1] * mm_per_px**2
+    size_px = np.clip(particles.size_mm / mm_per_px, EDGES_PX[0], EDGES_PX[-1])
+    empty = (
+        particles.area_mm2.sum() < EMPTY_COVER * frame_mm2
+        and size_px.max(initial=0) < EMPTY_LARGEST_PX
+    )
+    classes = [
+        np.histogram(size_px, EDGES_PX, weights=amount * (not empty))[0].astype(np.float32)
+        for amount in (particles.area_mm2, particles.volume_mm3)
+    ]
+    return {
+        "area": classes[0],
+        "volume": classes[1],
+        "frame": np.array([mm_per_px, frame_mm2, 0 if empty else len(size_px)]),
+        "texture": np.zeros(11, np.float32) if empty else _texture(region, cells),
+    }
+
+
+def _texture(region: Image, cells: Cells) -> Floats:
+    """Fines are too small to outline, but they lighten and roughen the gaps between stones."""
+    grey, stones = _patches(region, cells)
+    gaps = 1 - cv2.dilate(stones, np.ones((3, 3), np.uint8))
+    level = cv2.mean(grey, stones if stones.any() else None)[0] + 1
+    mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(grey, mask=gaps))
+    measures = [mean / level, deviation / level, float(gaps.mean())]
+    sharper = grey
+    for sigma in SCALES_PX:
+        softer = cv2.GaussianBlur(grey, (0, 0), sigma)
+        detail, sharper = cv2.absdiff(sharper, softer), softer
+        measures += [cv2.mean(detail, gaps)[0] / level, cv2.mean(detail)[0] / level]
+    return np.array(measures, np.float32)
+
+
+def _patches(region: Image, cells: Cells) -> tuple[Floats, Image]:
+    """The grey image and where it shows stones; of a large frame, a lattice of sixteen patches."""
+
+    def picked(side: int) -> Floats:
+        if side <= 2 * PATCH_PX:
+            return np.arange(side)
+        starts = (np.arange(4) + 0.5) * side / 4 - PATCH_PX / 4
+        return (starts.astype(int)[:, None] + np.arange(PATCH_PX // 2)).ravel()
+
+    rows, columns = picked(region.shape[0]), picked(region.shape[1])
+    grey = cv2.cvtColor(region.take(rows, 0).take(columns, 1), cv2.COLOR_RGB2GRAY)
+    labels = cells.labels.take((rows / cells.cell_px[1]).astype(int), 0)
+    stones = labels.take((columns / cells.cell_px[0]).astype(int), 1) > 0
+    return grey.astype(np.float32), stones.view(np.uint8)
+
+
+class Surface:
+    """The frames of a sample that show material, added up."""
+
+    def __init__(self, frames: Sequence[Features]) -> None:
+        self.frames = [frame for frame in frames if frame["frame"][2]]
+        self.particles = int(sum(frame["frame"][2] for frame in frames))
+        self.mm_per_px = max(float(frame["frame"][0]) for frame in frames)
+        self._areas_mm2 = np.array([frame["frame"][1] for frame in self.frames])
+
+    @property
+    def resolved_mm(self) -> float:
+        return RESOLVED_PX * self.mm_per_px
+
+    @property
+    def texture(self) -> Floats:
+        return np.average([frame["texture"] for frame in self.frames], 0, self._areas_mm2)
+
+    def finer_than(self, amount: str, sizes_mm: Floats) -> Floats:
+        """The `area` or `volume` of the visible stones below each size, per unit of belt area."""
+        total = sum(
+            np.interp(
+                np.log(sizes_mm / frame["frame"][0]),
+                np.log(EDGES_PX),
+                np.append(0, np.cumsum(frame[amount], dtype=float)),
+            )
+            for frame in self.frames
+        )
+        return np.asarray(total / self._areas_mm2.sum())
+
+    def passing_pct(self, sieves_mm: Sequence[float]) -> Floats:
+        """By the volume of the visible stones, and so by mass if they are equally dense.
+
+        Small stones hide, so below the resolved size the curve goes on as the power law that the
+        next coarser stones follow (Gaudin and Schuhmann).
+        """
+        sieves, limit = np.array(sieves_mm), self.resolved_mm
+        seen_fines, lower, upper, total = self.finer_than(
+            "volume", limit * np.array([1, 2**0.5, 2, 1e9])
+        )
+        rise = (upper - lower + 1e-12) / (lower - seen_fines + 1e-12)
+        power = float(np.clip(2 * np.log2(rise), 1, 5))
+        fines = min((upper - seen_fines) / (2**power - 1), MOST_HIDDEN * seen_fines)
+        hidden = max(fines - seen_fines, 0)
+        passing = self.finer_than("volume", sieves)
+        hidden_shape = np.minimum(sieves / limit, 1) ** power
+        return np.minimum(100 * (passing + hidden * hidden_shape) / (total + hidden), 100)

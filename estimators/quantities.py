@@ -1,0 +1,46 @@
+"""The three quantities, and where to find the estimator of each without importing the others."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from estimators.arrays import Image
+from estimators.camera import Setup
+from estimators.features import Features
+from estimators.models import Example, Method, Model
+
+RECIPES = ("auto", "paper")
+
+
+@dataclass(frozen=True)
+class Estimator:
+    measure: Callable[[Image, Setup], Features]
+    """May raise `Refusal`, for a picture that no model could judge."""
+    fit: Callable[[Sequence[Example], Method], Model]
+    model_type: type[Model]
+    check_frame: Callable[[Features, Method], None] = lambda frame, method: None
+    """Raises `Refusal` for a frame that this method must not learn from."""
+    untrained: Model | None = None
+    """The model that works before any lab result has arrived."""
+
+
+@dataclass(frozen=True)
+class Quantity:
+    name: str
+    extractor: int
+    """Rises whenever `measure` changes, so that old and new features are never mixed."""
+    column: str = ""
+    at_most: float = math.inf
+
+    @property
+    def estimator(self) -> Estimator:
+        found: Estimator = import_module(f"estimators.{self.name}.estimator").ESTIMATOR
+        return found
+
+
+QUANTITIES = {
+    "mass": Quantity("mass", extractor=1, column="mass_g"),
+    "psd": Quantity("psd", extractor=1),
+    "copper": Quantity("copper", extractor=1, column="copper_pct", at_most=100),
+}

@@ -1,0 +1,63 @@
+"""What an estimator answers, and its form in JSON for the command line and the API alike."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from estimators.sieving.curve import Curve
+
+
+@dataclass(frozen=True)
+class Amount:
+    """A mass or a content. The interval is 90 %, or None before calibration."""
+
+    value: float
+    unit: str
+    interval: tuple[float, float] | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "status": "ok",
+            "value": _digits(self.value),
+            "unit": self.unit,
+            "interval": self.interval and [_digits(end) for end in self.interval],
+            **self.details,
+        }
+
+
+@dataclass(frozen=True)
+class Grading:
+    """Percent passing by mass on each sieve; None for an empty belt."""
+
+    sieves_mm: tuple[float, ...]
+    value: tuple[float, ...] | None
+    particles: int
+    inferred: tuple[bool, ...]
+    """For each sieve, whether it is finer than the camera resolves."""
+    interval: tuple[tuple[float, float], ...] | None = None
+
+    @property
+    def curve(self) -> Curve | None:
+        return Curve(self.sieves_mm, self.value) if self.value else None
+
+    def as_json(self) -> dict[str, Any]:
+        sizes = {f"d{x}_mm": self.curve and self.curve.size_at(x) for x in (10, 50, 80, 90)}
+        return {
+            "status": "ok",
+            "sieves_mm": list(self.sieves_mm),
+            "value": self.value and [round(passing, 2) for passing in self.value],
+            "unit": "% passing",
+            "interval": self.interval
+            and [[round(end, 2) for end in ends] for ends in self.interval],
+            "inferred": list(self.inferred),
+            **{name: size and _digits(size, 4) for name, size in sizes.items()},
+            "particles": self.particles,
+        }
+
+
+def refused(reason: object) -> dict[str, Any]:
+    return {"status": "refused", "reason": str(reason)}
+
+
+def _digits(value: float, count: int = 6) -> float:
+    return float(f"{value:.{count}g}")

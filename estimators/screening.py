@@ -1,0 +1,71 @@
+"""Whether a picture can be judged at all: it may be dark, washed out or out of focus."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from estimators.arrays import Image
+from estimators.errors import Refusal
+
+DARK_BELOW = 16
+WASHED_OUT_ABOVE = 252
+SOFTEST = 3.4
+"""`Health.softness` of an edge blurred by a Gaussian of about 3.5 pixels."""
+VISIBLE_CONTRAST = 24
+PATCH_PX = 1024
+
+
+@dataclass(frozen=True)
+class Health:
+    darkest: int
+    median: int
+    brightest: int
+    softness: float
+    """How much more the strongest edges rise over 8 pixels than over 2: from 1 (crisp) to 4.
+
+    It is 0 where there is no edge to judge by, as on a clean, empty belt.
+    """
+
+    def check_exposure(self) -> None:
+        if self.brightest < DARK_BELOW:
+            raise Refusal("too dark: check the lamp, and that the lens is not covered")
+        if self.darkest > WASHED_OUT_ABOVE:
+            raise Refusal("overexposed: shorten the exposure")
+
+    def check_focus(self, softest: float = SOFTEST) -> None:
+        if self.softness > softest:
+            raise Refusal("out of focus")
+
+
+def examine(image: Image) -> Health:
+    grey = cv2.cvtColor(_patches(image), cv2.COLOR_RGB2GRAY)
+    smooth = cv2.blur(grey, (2, 2))
+    darkest, median, brightest = _quantiles(smooth, (0.001, 0.5, 0.999))
+    return Health(darkest, median, brightest, _softness(smooth))
+
+
+def _patches(image: Image) -> Image:
+    """All of a small image; of a large one, bands from top to bottom, to bound the time taken."""
+    height, width = image.shape[:2]
+    bands = max(PATCH_PX**2 // (width * 64), 4)
+    if height <= 64 * bands * 2:
+        return image
+    return np.vstack(
+        [image[top : top + 64] for top in np.linspace(0, height - 64, bands, dtype=int)]
+    )
+
+
+def _softness(grey: Image) -> float:
+    # Along the rows only: a large image's bands have false edges between them.
+    if grey.shape[1] <= 64:
+        return 0.0
+    fine, coarse, wide = (
+        _quantiles(cv2.absdiff(grey[:, step:], grey[:, :-step]), (0.998,))[0] for step in (2, 8, 48)
+    )
+    return coarse / max(fine - 0.5, 0.5) if wide >= VISIBLE_CONTRAST else 0.0
+
+
+def _quantiles(grey: Image, shares: tuple[float, ...]) -> list[int]:
+    counts = np.cumsum(cv2.calcHist([grey], [0], None, [256], [0, 256]), dtype=float)
+    return [int(np.searchsorted(counts, share * counts[-1])) for share in shares]

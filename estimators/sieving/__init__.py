@@ -1,0 +1,1 @@
+"""The grading curve and its arithmetic, for camera and lab alike."""

@@ -1,0 +1,89 @@
+"""A grading curve: the percentage of the mass that passes each sieve."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from estimators.arrays import Floats
+from estimators.errors import BadInput
+
+DEFAULT_SIEVES_MM = (2.0, 4.0, 5.6, 8.0, 11.2, 16.0, 22.4, 31.5, 45.0, 63.0, 90.0, 125.0)
+SIEVE_RANGE_MM = (0.0001, 5000.0)
+MAX_SIEVES = 200
+
+
+@dataclass(frozen=True)
+class Curve:
+    sieves_mm: tuple[float, ...]
+    passing_pct: tuple[float, ...]
+
+    @classmethod
+    def checked(cls, points: Iterable[tuple[float, float]]) -> "Curve":
+        """From (sieve, passing) pairs in any order, refusing what no sieving can give."""
+        ordered = sorted(points)
+        sieves_mm = sieve_series(size for size, _ in ordered)
+        for size, passing in ordered:
+            if not 0 <= passing <= 100:
+                raise BadInput(f"{passing:g} % passes the {size:g} mm sieve. Check the column.")
+        for (fine, less), (coarse, more) in pairwise(ordered):
+            if more < less:
+                raise BadInput(
+                    f"{less:g} % passes {fine:g} mm, but only {more:g} % passes {coarse:g} mm. "
+                    "Give the percentage passing, not retained."
+                )
+        return cls(sieves_mm, tuple(passing for _, passing in ordered))
+
+    def size_at(self, passing_pct: float) -> float | None:
+        """Dx, interpolated on log(size). None outside the sieves; on a flat step, its finest."""
+        points = list(zip(self.sieves_mm, self.passing_pct, strict=True))
+        if passing_pct == self.passing_pct[0]:
+            return self.sieves_mm[0]
+        for (fine, less), (coarse, more) in pairwise(points):
+            if less < passing_pct <= more:
+                return float(fine * (coarse / fine) ** ((passing_pct - less) / (more - less)))
+        return None
+
+    def passing_at(self, sieves_mm: Sequence[float] | Floats) -> Floats:
+        """Interpolated on log(size). NaN beyond the sieves, unless the curve has ended there."""
+        return np.interp(
+            np.log(sieves_mm),
+            np.log(self.sieves_mm),
+            self.passing_pct,
+            left=0 if self.passing_pct[0] == 0 else math.nan,
+            right=100 if self.passing_pct[-1] == 100 else math.nan,
+        )
+
+
+def sieve_series(sizes_mm: Iterable[float]) -> tuple[float, ...]:
+    series = tuple(sorted(map(float, sizes_mm)))
+    low, high = SIEVE_RANGE_MM
+    if not 1 <= len(series) <= MAX_SIEVES:
+        raise BadInput(f"Give between 1 and {MAX_SIEVES} sieves.")
+    for size in series:
+        if not low <= size <= high:
+            raise BadInput(f"A sieve of {size:g} mm is not between {low:g} and {high:g} mm.")
+    for size, following in pairwise(series):
+        if size == following:
+            raise BadInput(f"The {size:g} mm sieve is there twice.")
+    return series
+
+
+def parse_sieves(text: str) -> tuple[float, ...]:
+    try:
+        sizes = [float(part) for part in text.split(",")]
+    except ValueError:
+        raise BadInput(f"'{text}' is no sieve series. Write it like 2,4,5.6,8.") from None
+    return sieve_series(sizes)
+
+
+def mean_curve(curves: Sequence[Curve]) -> Curve:
+    """Repeat tests of one sample, averaged on each sieve that lies within all of them."""
+    sieves_mm = np.unique(np.concatenate([curve.sieves_mm for curve in curves]))
+    passing = np.mean([curve.passing_at(sieves_mm) for curve in curves], axis=0)
+    known = ~np.isnan(passing)
+    if not known.any():
+        return curves[-1]
+    return Curve(tuple(sieves_mm[known].tolist()), tuple(passing[known].tolist()))

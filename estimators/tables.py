@@ -1,0 +1,121 @@
+"""Delimited text as people save it: any common separator, titles, gaps and decimal commas."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from charset_normalizer import from_bytes
+
+from estimators.errors import BadInput
+
+SEPARATORS = ",;\t|"
+MAX_TITLE_ROWS = 50
+
+_NUMBER = {
+    ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?(e[-+]?\d+)?", re.ASCII),
+    ",": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?(e[-+]?\d+)?", re.ASCII),
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    """As a spreadsheet counts it, from 1."""
+    cells: dict[str, str]
+    overflows: bool
+    """It has more cells than the header has names, so some may stand in the wrong column."""
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    rows: list[Row]
+    separator: str
+
+
+def column_name(header: str) -> str:
+    """One spelling for `Mass (g)`, `mass g` and `MASS_G`, and for `passing 5,6`."""
+    text = header.lower().replace("%", " pct ").replace(",", ".")
+    return re.sub(r"[^\w.]+", "_", text).strip("_")
+
+
+def read_table(data: bytes, key_column: str) -> Table:
+    """The table that begins at the first row with a cell named `key_column`."""
+    match = from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None or "\0" in str(match):
+        raise BadInput("This is no text file. Save the sheet as CSV.")
+    text = str(match)
+    try:
+        found = [table for s in SEPARATORS if (table := _below_header(text, s, key_column))]
+    except csv.Error as error:
+        raise BadInput(f"The file is no readable CSV: {error}.") from None
+    if not found:
+        raise BadInput(f"No header row with a column '{key_column}' was found.")
+    return max(found, key=lambda table: len(table.columns))
+
+
+def _below_header(text: str, separator: str, key_column: str) -> Table | None:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    lines = enumerate(reader, 1)
+    headers = ([column_name(cell) for cell in cells] for _, cells in islice(lines, MAX_TITLE_ROWS))
+    header = next((names for names in headers if key_column in names), None)
+    if header is None:
+        return None
+    columns = [name for name in header if name]
+    if len(set(columns)) < len(columns):
+        twice = next(name for name in columns if columns.count(name) > 1)
+        raise BadInput(f"The column '{twice}' is there twice. Remove one.")
+    rows = []
+    for number, raw in lines:
+        cells = [cell.strip() for cell in raw] + [""] * (len(header) - len(raw))
+        named = {name: cell for name, cell in zip(header, cells, strict=False) if name}
+        repeats_header = column_name(named[key_column]) == key_column and (
+            [column_name(cell) for cell in named.values()] == columns
+        )
+        if any(cells) and not repeats_header:
+            rows.append(Row(number, named, any(cells[len(header) :])))
+    return Table(columns, rows, separator)
+
+
+class Numbers:
+    """Reads a table's numbers. Whether 1,234 is large or small is settled by the other cells."""
+
+    def __init__(self, table: Table, columns: Collection[str]) -> None:
+        cells = {row.cells[name] for row in table.rows for name in columns}
+        self._marks = _marks_in_use(cells) or ({"."} if table.separator == "," else set())
+        self._proven = bool(_marks_in_use(cells))
+
+    def read(self, cell: str, at_most: float = math.inf) -> float:
+        """`at_most` rules out a reading that cannot be, such as 12,500 % for 12.5 %."""
+        readings = _readings(cell)
+        if not readings:
+            raise BadInput(f"'{cell}' is no number." if cell else "The cell is empty.")
+        values = set(readings.values())
+        if len(values) == 1 or max(values) > at_most:
+            return min(values)
+        if len(self._marks) == 1 and (self._proven or "." in cell):
+            return readings[next(iter(self._marks))]
+        raise BadInput(
+            f"'{cell}' can mean {min(values):g} or {max(values):g}. "
+            "Write it without a thousands separator, or with another number of decimals."
+        )
+
+
+def _readings(cell: str) -> dict[str, float]:
+    """The value under each decimal mark that the cell allows."""
+    text = cell.lower().replace("\xa0", " ").replace("\u202f", " ").replace("\u2019", "'")
+    readings = {}
+    for mark, pattern in _NUMBER.items():
+        if pattern.fullmatch(text) and re.match(r"[-+]?[.,]?\d", text):
+            value = float(re.sub(rf"[^-+\de{mark}]", "", text).replace(mark, "."))
+            if math.isfinite(value):
+                readings[mark] = value
+    return readings
+
+
+def _marks_in_use(cells: Iterable[str]) -> set[str]:
+    return {mark for cell in cells if len(found := _readings(cell)) == 1 for mark in found}

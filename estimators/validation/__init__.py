@@ -1,0 +1,1 @@
+"""Grouped splits, intervals and agreement statistics."""
