@@ -1,0 +1,1 @@
+"""The Beltlab platform. docs/architecture.md lists its apps."""

@@ -1,0 +1,4 @@
+from beltlab.cli.main import main
+
+if __name__ == "__main__":
+    main()

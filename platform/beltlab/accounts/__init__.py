@@ -1,0 +1,1 @@
+"""Organisations, plants, roles and tokens, and the scope that keeps tenants apart."""

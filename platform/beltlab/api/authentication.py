@@ -1,0 +1,40 @@
+"""The middleware has already looked the token up; this tells REST framework what it found."""
+
+from typing import TYPE_CHECKING, Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+
+from beltlab.accounts.access import Access
+from beltlab.accounts.middleware import access_of
+
+if TYPE_CHECKING:
+    from rest_framework.views import APIView
+
+
+class BearerToken(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[None, Access] | None:
+        if access := access_of(request):
+            return None, access
+        if "Authorization" in request.headers:
+            raise AuthenticationFailed("Unknown token. Send 'Authorization: Bearer TOKEN'.")
+        return None
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class HasToken(BasePermission):
+    def has_permission(self, request: Request, view: "APIView") -> bool:
+        return request.auth is not None
+
+
+class BearerTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = BearerToken
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}

@@ -1,0 +1,138 @@
+"""The shapes of requests and answers."""
+
+from datetime import datetime
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.serializers import ModelSerializer, Serializer
+
+from beltlab.accounts.models import NAME_LENGTH, Plant
+from beltlab.estimates.models import Estimate
+from beltlab.frames.models import CODE_LENGTH, Frame
+from beltlab.lab.importing import Changed
+from beltlab.lab.models import LabImport
+from beltlab.quality.models import Comparison
+from beltlab.streams.models import QuantityName, Stream
+from beltlab.training.models import TrainingRun
+from estimators.quantities import RECIPES
+
+
+class LocalDateTimeField(serializers.DateTimeField):
+    def enforce_timezone(self, value: datetime) -> datetime:
+        """Leave a time without an offset as it is: only the plant knows its zone."""
+        return value
+
+
+class FrameUploadSerializer(Serializer[None]):
+    image = serializers.FileField()
+    captured_at = LocalDateTimeField(help_text="Without an offset, the plant's local time.")
+    sample = serializers.CharField(max_length=CODE_LENGTH, default="", allow_blank=True)
+
+
+class LabUploadSerializer(Serializer[None]):
+    file = serializers.FileField(allow_empty_file=True)
+    lab = serializers.CharField(max_length=NAME_LENGTH, default="", allow_blank=True)
+    changed = serializers.ChoiceField(Changed.choices, default=Changed.REFUSE)
+    reason = serializers.CharField(max_length=1000, default="", allow_blank=True)
+
+
+class TrainingStartSerializer(Serializer[None]):
+    quantity = serializers.ChoiceField(QuantityName.choices)
+    recipe = serializers.ChoiceField(RECIPES, default="auto")
+
+
+class FilterSerializer(Serializer[None]):
+    plant = serializers.IntegerField(required=False)
+    stream = serializers.IntegerField(required=False)
+    quantity = serializers.ChoiceField(QuantityName.choices, required=False)
+
+
+class PlantSerializer(ModelSerializer[Plant]):
+    class Meta:
+        model = Plant
+        fields = ["id", "name", "time_zone"]
+
+
+class StreamSerializer(ModelSerializer[Stream]):
+    class Meta:
+        model = Stream
+        fields = ["id", "plant", "name", "kind", "quantities"]
+
+
+class FrameSerializer(ModelSerializer[Frame]):
+    sample = serializers.CharField(source="sample_code")
+
+    class Meta:
+        model = Frame
+        fields = ["id", "stream", "captured_at", "sample", "name", "sha256"]
+
+
+class ParticleSerializer(Serializer[None]):
+    size_mm = serializers.FloatField(allow_null=True)
+    polygon = serializers.ListField(
+        child=serializers.ListField(child=serializers.IntegerField()), help_text="[x, y] in pixels."
+    )
+
+
+class OutlinesSerializer(Serializer[None]):
+    width = serializers.IntegerField()
+    height = serializers.IntegerField()
+    particles = ParticleSerializer(many=True)
+
+
+class EstimateSerializer(ModelSerializer[Estimate]):
+    """With every field that `beltlab estimate --json` prints for the quantity."""
+
+    image = serializers.CharField(source="frame.name")
+    sample = serializers.CharField(source="frame.sample_code")
+    model_version = serializers.IntegerField(source="version_id", allow_null=True)
+    simulated = serializers.BooleanField(source="organisation.simulated")
+    status = serializers.ChoiceField(["ok", "refused"], source="answer.status")
+    reason = serializers.CharField(source="answer.reason", required=False)
+    value = serializers.JSONField(source="answer.value", required=False)
+    unit = serializers.CharField(source="answer.unit", required=False)
+    interval = serializers.JSONField(source="answer.interval", required=False)
+
+    class Meta:
+        model = Estimate
+        fields = [
+            *("id", "frame", "image", "stream", "captured_at", "sample", "quantity"),
+            *("model_version", "simulated", "status", "reason", "value", "unit", "interval"),
+        ]
+
+    def to_representation(self, instance: Estimate) -> dict[str, Any]:
+        return {**super().to_representation(instance), **instance.answer}
+
+
+class ComparisonSerializer(ModelSerializer[Comparison]):
+    sample = serializers.CharField(source="sample.code")
+    sampled_on = serializers.DateField(source="sample.sampled_on")
+    plant = serializers.IntegerField(source="sample.plant_id")
+    model_version = serializers.IntegerField(source="version_id")
+    simulated = serializers.BooleanField(source="organisation.simulated")
+
+    class Meta:
+        model = Comparison
+        fields = [
+            *("id", "plant", "stream", "sample", "sampled_on", "captured_at", "frames", "quantity"),
+            *("sieves_mm", "estimate", "interval", "lab", "model_version", "out_of_fold"),
+            "simulated",
+        ]
+
+
+class LabImportSerializer(ModelSerializer[LabImport]):
+    class Meta:
+        model = LabImport
+        fields = ["id", "plant", "name", "added", "already_known", "created_at"]
+
+
+class TrainingRunSerializer(ModelSerializer[TrainingRun]):
+    model_version = serializers.IntegerField(source="version_id", allow_null=True)
+    figures = serializers.JSONField(source="version.figures", allow_null=True)
+
+    class Meta:
+        model = TrainingRun
+        fields = [
+            *("id", "stream", "quantity", "recipe", "state", "message", "model_version"),
+            *("figures", "created_at"),
+        ]

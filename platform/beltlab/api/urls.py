@@ -1,0 +1,16 @@
+from django.urls import path
+
+from beltlab.api import views
+
+app_name = "api"
+urlpatterns = [
+    path("plants/", views.Plants.as_view()),
+    path("plants/<int:pk>/lab-imports/", views.LabImports.as_view()),
+    path("streams/", views.Streams.as_view()),
+    path("streams/<int:pk>/frames/", views.Frames.as_view(), name="frames"),
+    path("streams/<int:pk>/training-runs/", views.TrainingRuns.as_view()),
+    path("frames/<int:pk>/outlines/", views.FrameOutlines.as_view()),
+    path("estimates/", views.Estimates.as_view()),
+    path("comparisons/", views.Comparisons.as_view()),
+    path("training-runs/<int:pk>/", views.TrainingRunDetail.as_view()),
+]

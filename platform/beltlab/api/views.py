@@ -1,0 +1,138 @@
+"""Each view checks access, calls the function that the pages call too, and shapes the answer."""
+
+from dataclasses import asdict
+from typing import Any, cast
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework.generics import GenericAPIView, ListAPIView
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+
+from beltlab.accounts.access import Access, Action
+from beltlab.accounts.models import Plant
+from beltlab.accounts.tenancy import M
+from beltlab.api import serializers as shapes
+from beltlab.estimates.models import Estimate
+from beltlab.estimates.outlines import outlines_of
+from beltlab.frames.intake import receive
+from beltlab.frames.models import Frame
+from beltlab.lab.importing import Delivery, import_file
+from beltlab.quality.models import Comparison
+from beltlab.streams.models import Stream
+from beltlab.training.models import TrainingRun
+from beltlab.training.runs import start_run
+
+
+class View(GenericAPIView[Any]):
+    @property
+    def access(self) -> Access:
+        return cast(Access, self.request.auth)
+
+    def checked(self, shape: type[Serializer[None]], data: Any) -> dict[str, Any]:
+        serializer = shape(data=data)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+    def narrowed(self, model: type[M]) -> QuerySet[M]:
+        """The rows that the query string asks for. A foreign plant or stream answers 404."""
+        rows = self.access.all(model).prefetch_related("organisation")
+        wanted = self.checked(shapes.FilterSerializer, self.request.query_params)
+        if "plant" in wanted:
+            rows = rows.filter(stream__plant=self.access.get(Plant, wanted.pop("plant")))
+        if "stream" in wanted:
+            rows = rows.filter(stream=self.access.get(Stream, wanted.pop("stream")))
+        return rows.filter(**wanted)
+
+
+class Plants(View, ListAPIView[Plant]):
+    serializer_class = shapes.PlantSerializer
+
+    def get_queryset(self) -> QuerySet[Plant]:
+        return self.access.all(Plant, None)
+
+
+class Streams(View, ListAPIView[Stream]):
+    serializer_class = shapes.StreamSerializer
+
+    def get_queryset(self) -> QuerySet[Stream]:
+        return self.access.all(Stream, None)
+
+
+class Frames(View):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(
+        request=shapes.FrameUploadSerializer,
+        responses={201: shapes.FrameSerializer, 200: shapes.FrameSerializer},
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        """Store an image: 201 once it is safe on disk, and 200 for a repeat."""
+        stream = self.access.get(Stream, pk, Action.SEND_FRAMES)
+        sent = self.checked(shapes.FrameUploadSerializer, request.data)
+        frame, new = receive(stream, sent["image"], sent["captured_at"], sent["sample"])
+        return Response(shapes.FrameSerializer(frame).data, 201 if new else 200)
+
+
+class FrameOutlines(View):
+    serializer_class = shapes.OutlinesSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        """The particles of a frame whose stream measures particle size."""
+        return Response(asdict(outlines_of(self.access.get(Frame, pk))))
+
+
+@extend_schema(parameters=[shapes.FilterSerializer])
+class Estimates(View, ListAPIView[Estimate]):
+    """The estimates of record: one for each frame and quantity."""
+
+    serializer_class = shapes.EstimateSerializer
+
+    def get_queryset(self) -> QuerySet[Estimate]:
+        return self.narrowed(Estimate).filter(of_record=True).select_related("frame")
+
+
+@extend_schema(parameters=[shapes.FilterSerializer])
+class Comparisons(View, ListAPIView[Comparison]):
+    """The samples that have both an estimate and a lab result."""
+
+    serializer_class = shapes.ComparisonSerializer
+
+    def get_queryset(self) -> QuerySet[Comparison]:
+        return self.narrowed(Comparison).filter(reason="").select_related("sample")
+
+
+class LabImports(View):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(
+        request=shapes.LabUploadSerializer,
+        responses={201: shapes.LabImportSerializer, 200: shapes.LabImportSerializer},
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        """Import a lab file: 201, or 200 for a repeat, or 400 with `problems` and no change."""
+        plant = self.access.get(Plant, pk, Action.IMPORT_RESULTS)
+        sent = self.checked(shapes.LabUploadSerializer, request.data)
+        source, new = import_file(plant, sent.pop("file"), Delivery(self.access.name, **sent))
+        return Response(shapes.LabImportSerializer(source).data, 201 if new else 200)
+
+
+class TrainingRuns(View):
+    @extend_schema(
+        request=shapes.TrainingStartSerializer, responses={201: shapes.TrainingRunSerializer}
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        """Train a model from the stream's samples. A first model that passes goes live."""
+        stream = self.access.get(Stream, pk, Action.TRAIN)
+        sent = self.checked(shapes.TrainingStartSerializer, request.data)
+        run = start_run(stream, started_by=self.access.name, **sent)
+        return Response(shapes.TrainingRunSerializer(run).data, 201)
+
+
+class TrainingRunDetail(View):
+    serializer_class = shapes.TrainingRunSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return Response(self.get_serializer(self.access.get(TrainingRun, pk)).data)

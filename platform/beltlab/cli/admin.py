@@ -1,0 +1,85 @@
+"""Commands for whoever runs the machine: streams, tokens and people."""
+
+import json
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from beltlab.cli.database import open_database
+from estimators.errors import BadInput
+
+
+@contextmanager
+def _all_or_nothing() -> Iterator[None]:
+    open_database()
+    from django.core.exceptions import ValidationError
+    from django.db import transaction
+
+    try:
+        with transaction.atomic():
+            yield
+    except ValidationError as error:
+        raise BadInput(" ".join(error.messages)) from None
+
+
+@_all_or_nothing()
+def provision(arguments: Namespace) -> None:
+    from beltlab.accounts.models import Organisation, Plant, Role, validate_time_zone
+    from beltlab.accounts.tenancy import tenant
+    from beltlab.accounts.tokens import issue_token
+    from beltlab.streams.setups import SETUP_FIELDS, add_quantity, change_setup, create_stream
+
+    given = vars(arguments) | {"sieves_mm": arguments.sieves}
+    setup = {name: given[name] for name in SETUP_FIELDS if given.get(name) is not None}
+    validate_time_zone(time_zone := arguments.time_zone or "UTC")
+    organisation, _ = Organisation.objects.get_or_create(name=arguments.org)
+    with tenant(organisation.pk):
+        plant, _ = Plant.objects.get_or_create({"time_zone": time_zone}, name=arguments.plant)
+        plant.lock()
+        if stream := plant.streams.filter(name=arguments.stream).first():
+            add_quantity(stream, arguments.quantity)
+            change_setup(stream, setup)
+        else:
+            stream = create_stream(
+                plant, arguments.stream, [arguments.quantity], arguments.kind, **setup
+            )
+        for asked, found in ((arguments.time_zone, plant.time_zone), (arguments.kind, stream.kind)):
+            if asked not in (None, found):
+                raise BadInput(f"That exists already, with '{found}' and not '{asked}'.")
+        made = {
+            "plant": plant.pk,
+            "stream": stream.pk,
+            "token": issue_token("provision", Role.OWNER),
+        }
+    print(json.dumps(made) if arguments.json else "\n".join(f"{k}: {v}" for k, v in made.items()))
+
+
+@_all_or_nothing()
+def add_user(arguments: Namespace) -> None:
+    from django.core.validators import validate_email
+
+    from beltlab.accounts.members import add_member, set_password
+    from beltlab.accounts.models import Organisation, Plant
+    from beltlab.accounts.tenancy import tenant
+
+    validate_email(arguments.email)
+    if not (organisation := Organisation.objects.filter(name=arguments.org).first()):
+        raise BadInput(f"There is no organisation '{arguments.org}'. 'provision' creates one.")
+    with tenant(organisation.pk):
+        plant = Plant.objects.filter(name=arguments.plant).first() if arguments.plant else None
+        if arguments.plant and not plant:
+            raise BadInput(f"{organisation} has no plant '{arguments.plant}'.")
+        user, new = add_member(arguments.email, arguments.role, plant)
+    print(f"{user.email} is {arguments.role} in {plant or organisation}.")
+    if new:
+        print(f"Password: {set_password(user)}")
+
+
+@_all_or_nothing()
+def reset_password(arguments: Namespace) -> None:
+    from beltlab.accounts.members import set_password
+    from beltlab.accounts.models import User
+
+    if not (user := User.objects.filter(email=arguments.email.lower()).first()):
+        raise BadInput(f"Nobody has the address {arguments.email}.")
+    print(f"Password: {set_password(user)}")

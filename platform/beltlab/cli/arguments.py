@@ -1,0 +1,129 @@
+"""Every command and option. Importing this loads neither Django nor torch."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from estimators.camera import Box
+from estimators.errors import BadInput
+from estimators.quantities import QUANTITIES, RECIPES
+from estimators.sieving.curve import parse_sieves
+
+ROLES = ("owner", "manager", "lab", "data-scientist", "viewer")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message[0].upper()}{message[1:]}. See '{self.prog} --help'.")
+
+
+def parser() -> Parser:
+    top = Parser(
+        prog="beltlab", description="Mass, particle size and copper content from plant cameras."
+    )
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, run: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.set_defaults(run=run)
+        return sub
+
+    demo = command("demo", "demo:run", "Serve six simulated plants from a separate data folder")
+    demo.add_argument("--fresh", action="store_true", help="delete the demo's data and start anew")
+    serve = command("serve", "serve:run", "Run web, workers and scheduler on $BELTLAB_HOME")
+    _estimating(command("estimate", "estimate:run", "Estimate from images, without a server"))
+    _training(command("train", "train:run", "Train a model from a labels file, without a server"))
+
+    read_lab = command("read-lab", "read_lab:run", "Show what an import would read from a lab file")
+    read_lab.add_argument("file", type=Path)
+    _json(read_lab)
+
+    _provisioning(command("provision", "admin:provision", "Create a stream and an owner's token"))
+    user = command("add-user", "admin:add_user", "Give a person a role, and print their password")
+    user.add_argument("email")
+    user.add_argument("--org", required=True, type=_name)
+    user.add_argument("--role", required=True, choices=ROLES)
+    user.add_argument("--plant", type=_name, help="limit the role to this plant")
+    reset = command("reset-password", "admin:reset_password", "Print a new password for a person")
+    reset.add_argument("email")
+
+    command("migrate", "processes:migrate", "Bring the database up to date")
+    web = command("web", "processes:web", "Run only the web server")
+    worker = command("worker", "processes:worker", "Run only a worker")
+    worker.add_argument("queues", nargs="+", choices=("cpu", "gpu", "train"))
+    command("scheduler", "processes:scheduler", "Run only the scheduler")
+    for server in (demo, serve, web):
+        server.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+        server.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+
+    pretrain = command("pretrain", "pretrain:run", "Reproduce the shipped outline weights")
+    pretrain.add_argument("data", type=Path, help="holds pebbles/, cdw_belt/ and ore_belt/")
+    pretrain.add_argument("--work", type=Path, required=True, help="a folder for checkpoints")
+    pretrain.add_argument("--out", type=Path, required=True)
+    pretrain.add_argument("--effort", type=float, default=1.0, help="scales scenes and steps")
+    pretrain.add_argument("--score", action="store_true", help="also score on photos left out")
+    command("test", "test:run", "Run the tests of a checkout; other arguments go to pytest")
+    return top
+
+
+def _estimating(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("kind", choices=QUANTITIES)
+    sub.add_argument("inputs", nargs="+", metavar="INPUT", help="images, folders or a labels file")
+    sub.add_argument("--model", type=Path, metavar="FILE", help="from 'train'; optional for psd")
+    sub.add_argument("--by-sample", action="store_true", help="one line for a sample's frames")
+    sub.add_argument("--masks", type=Path, metavar="DIR", help="psd: write 16-bit label images")
+    _measuring(sub)
+
+
+def _training(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("kind", choices=QUANTITIES)
+    sub.add_argument("labels", type=Path, metavar="LABELS.csv")
+    sub.add_argument("--out", type=Path, required=True, metavar="FILE")
+    sub.add_argument("--recipe", choices=RECIPES, default="auto")
+    sub.add_argument("--seed", type=int, default=0)
+    _measuring(sub)
+
+
+def _provisioning(sub: argparse.ArgumentParser) -> None:
+    for name in ("org", "plant", "stream"):
+        sub.add_argument(f"--{name}", required=True, type=_name)
+    sub.add_argument("--quantity", required=True, choices=QUANTITIES)
+    sub.add_argument("--kind", choices=("belt", "bench", "cabinet"), help="of a new stream")
+    sub.add_argument("--time-zone", help="of a new plant; default: UTC")
+    _camera(sub)
+
+
+def _measuring(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("--target", metavar="COLUMN", help="another column than the quantity's own")
+    _camera(sub)
+
+
+def _camera(sub: argparse.ArgumentParser) -> None:
+    box, sieves = _with_own_message(Box.parse), _with_own_message(parse_sieves)
+    sub.add_argument("--mm-per-px", type=float, metavar="X", help="the scale")
+    sub.add_argument("--mm-per-px-along", type=float, metavar="X", help="if another down the image")
+    sub.add_argument("--roi", type=box, metavar="X,Y,W,H", help="the region to judge")
+    sub.add_argument("--card", type=box, metavar="X,Y,W,H", help="a neutral grey card")
+    sub.add_argument("--sieves", type=sieves, metavar="2,4,8", help="psd: sieve sizes in mm")
+    _json(sub)
+
+
+def _json(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("--json", action="store_true", help="print only JSON on standard output")
+
+
+def _with_own_message(function: Callable[[str], Any]) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        try:
+            return function(text)
+        except BadInput as error:
+            raise argparse.ArgumentTypeError(str(error).rstrip(".")) from None
+
+    return parse
+
+
+def _name(text: str) -> str:
+    if not 1 <= len(text.strip()) <= 100:
+        raise argparse.ArgumentTypeError("a name has 1 to 100 characters")
+    return text.strip()

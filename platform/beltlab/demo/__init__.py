@@ -1,0 +1,1 @@
+"""Six simulated plants, fed through the real pipeline."""

@@ -1,0 +1,1 @@
+"""The features and estimates of frames."""

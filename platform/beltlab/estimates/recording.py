@@ -1,0 +1,100 @@
+"""From features to the estimate of record."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from beltlab.estimates.measuring import Measured
+from beltlab.estimates.models import Estimate, FrameFeatures
+from beltlab.frames.models import Frame
+from beltlab.jobs.kinds import enqueue
+from beltlab.registry.deployments import History
+from beltlab.registry.models import ModelVersion
+from beltlab.registry.versions import load
+from beltlab.streams.models import SetupVersion, Stream
+from estimators.errors import Refusal
+from estimators.psd.model import CurveModel
+from estimators.results import refused
+
+NO_MODEL = "no model yet: this stream needs lab samples and a first training run"
+FAILED = "the image could not be processed; the server's log says why"
+
+
+def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -> None:
+    """Write the frames' estimates; without features, as failures. Runs in a transaction."""
+    # With the lock, a first model either is seen here or sees these estimates and catches up.
+    Stream(pk=stream_id).lock()
+    stream = Stream.objects.get(pk=stream_id)
+    standing = {
+        (estimate.frame_id, estimate.quantity): estimate
+        for estimate in Estimate.objects.filter(frame__in=frames, of_record=True)
+    }
+    new, replaced, stale = [], [], set()
+    for quantity in stream.quantities:
+        history = History(stream, quantity)
+        for frame in frames:
+            setup = stream.setup_at(frame.captured_at)
+            version = history.version_at(frame.captured_at) if measured is not None else None
+            old = standing.get((frame.pk, quantity))
+            if old and not _is_outdated(old.setup_id, old.version_id, setup, version):
+                continue
+            if measured is None:
+                answer = refused(FAILED)
+            elif (features := measured.get((frame.pk, quantity))) and features.setup_id == setup.pk:
+                answer = _answer(features, version, setup)
+            else:
+                stale.add(frame.pk)  # The stream was changed while its frame was being measured.
+                continue
+            replaced += [old.pk] if old else []
+            new.append(
+                Estimate(
+                    frame=frame,
+                    stream=stream,
+                    captured_at=frame.captured_at,
+                    quantity=quantity,
+                    version=version,
+                    setup=setup,
+                    of_record=True,
+                    answer=answer,
+                )
+            )
+    Estimate.objects.filter(pk__in=replaced).update(of_record=False)
+    Estimate.objects.bulk_create(new)
+    enqueue("estimate again", stale)
+    enqueue("compare frame", [frame.pk for frame in frames if frame.sample_code])
+
+
+def outdated_frames(stream: Stream) -> list[int]:
+    """Those that a first model, a corrected set-up or an added quantity has more to say about."""
+    seen = set()
+    for quantity in stream.quantities:
+        history = History(stream, quantity)
+        of_record = stream.estimates.filter(quantity=quantity, of_record=True)
+        rows = of_record.values_list("frame", "captured_at", "setup", "version")
+        for frame_id, time, setup_id, version_id in rows.iterator():
+            if _is_outdated(setup_id, version_id, stream.setup_at(time), history.version_at(time)):
+                seen.add(frame_id)
+        others = stream.estimates.exclude(frame__in=of_record.values("frame"))
+        seen.update(others.values_list("frame", flat=True))
+    return sorted(seen, reverse=True)
+
+
+def _is_outdated(
+    setup_id: int, version_id: int | None, setup: SetupVersion, version: ModelVersion | None
+) -> bool:
+    """A later model is no reason: what was reported at the time stands."""
+    return setup_id != setup.pk or (version_id is None and version is not None)
+
+
+def _answer(
+    features: FrameFeatures, version: ModelVersion | None, setup: SetupVersion
+) -> dict[str, Any]:
+    try:
+        frame = features.load()
+        if version is None:
+            raise Refusal(NO_MODEL)
+        model = load(version)
+        if isinstance(model, CurveModel) and setup.sieves_mm:
+            model = model.on_sieves(setup.sieves_mm)
+        return model.estimate([frame]).as_json()
+    except Refusal as reason:
+        return refused(reason)

@@ -1,0 +1,1 @@
+"""The intake and storage of images."""

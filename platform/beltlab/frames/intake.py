@@ -1,0 +1,81 @@
+"""An image arrives: check it, store it, record it, and ask for its estimates."""
+
+import hashlib
+from datetime import UTC, datetime
+
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils import timezone
+
+from beltlab.frames.models import Frame
+from beltlab.jobs.kinds import enqueue
+from beltlab.streams.models import QuantityName, Stream
+from estimators import images
+from estimators.errors import BadInput
+from estimators.files import check_size
+
+
+def receive(
+    stream: Stream, upload: File[bytes], captured_at: datetime | None, sample_code: str = ""
+) -> tuple[Frame, bool]:
+    """The frame, and whether it is new. Once this returns, the frame survives any crash.
+
+    The same stream, time and bytes are the same frame. Without a time, the same bytes are.
+    """
+    check_size(upload.size, images.MAX_BYTES)
+    data = upload.read()
+    sha256 = hashlib.sha256(data).hexdigest()
+    same = Frame.objects.filter(stream=stream, sha256=sha256)
+    time = _in_utc(captured_at, stream) if captured_at else timezone.now()
+    if captured_at:
+        same = same.filter(captured_at=time)
+    if frame := same.last():
+        return _repeat(frame, sample_code), False
+
+    folder = f"{stream.organisation_id}/frames/{stream.pk}/{time:%Y/%m/%d/%H}"
+    name = f"{folder}/{time:%M%S.%f}-{sha256}{images.verify(data)}"
+    default_storage.save(name, ContentFile(data))
+    with transaction.atomic():
+        stream.lock()
+        if frame := same.last():
+            return _repeat(frame, sample_code), False
+        frame = Frame.objects.create(
+            stream=stream,
+            captured_at=time,
+            time_source=Frame.TimeSource.SENDER if captured_at else Frame.TimeSource.UPLOAD,
+            sha256=sha256,
+            name=(upload.name or "")[-255:],
+            image=name,
+            sample_code=sample_code,
+        )
+        enqueue("outline" if QuantityName.PSD in stream.quantities else "estimate", [frame.pk])
+    return frame, True
+
+
+def _in_utc(time: datetime, stream: Stream) -> datetime:
+    """A time without an offset is the plant's local time."""
+    if not 1990 <= time.year <= 2100:
+        raise BadInput(f"The capture time is in the year {time.year}. Check the camera's clock.")
+    if time.tzinfo is None:
+        time = time.replace(tzinfo=stream.plant.zone)
+        if time.utcoffset() != time.replace(fold=1).utcoffset():
+            raise BadInput(
+                f"The clocks in {stream.plant.time_zone} changed around {time:%Y-%m-%d %H:%M}. "
+                "Give the capture time with its offset, such as +02:00."
+            )
+    return time.astimezone(UTC)
+
+
+@transaction.atomic
+def _repeat(frame: Frame, sample_code: str) -> Frame:
+    """A repeat may bring the code that the frame lacked, but not another one."""
+    if sample_code and sample_code != frame.sample_code:
+        if not Frame.objects.filter(pk=frame.pk, sample_code="").update(sample_code=sample_code):
+            frame.refresh_from_db()
+            if sample_code != frame.sample_code:
+                raise BadInput(f"This image is already part of the sample '{frame.sample_code}'.")
+        frame.sample_code = sample_code
+        enqueue("compare frame", [frame.pk])
+    return frame

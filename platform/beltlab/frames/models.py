@@ -1,0 +1,43 @@
+from django.db import models
+
+from beltlab.accounts.tenancy import TenantModel
+from beltlab.streams.models import Stream
+
+CODE_LENGTH = 100
+
+
+class Frame(TenantModel):
+    PLANT = "stream__plant"
+
+    class TimeSource(models.TextChoices):
+        SENDER = "sender", "stated by the sender"
+        UPLOAD = "upload", "the time of upload"
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="frames", db_index=False)
+    captured_at = models.DateTimeField()
+    time_source = models.CharField(max_length=10, choices=TimeSource)
+    clock_correction_s = models.FloatField(default=0, help_text="Already part of the capture time.")
+    received_at = models.DateTimeField(auto_now_add=True)
+    sha256 = models.CharField(max_length=64)
+    name = models.CharField(max_length=255, blank=True, help_text="Of the file that was sent.")
+    image = models.FileField(max_length=255, blank=True, help_text="The original bytes, if kept.")
+    belt_speed_m_s = models.FloatField(null=True, blank=True)
+    belt_running = models.BooleanField(null=True, blank=True)
+    sample_code = models.CharField(max_length=CODE_LENGTH, blank=True)
+    pinned = models.BooleanField(default=False, help_text="Part of a sample: never to be removed.")
+
+    class Meta(TenantModel.Meta):
+        constraints = [
+            models.UniqueConstraint(fields=["stream", "captured_at", "sha256"], name="same_frame")
+        ]
+        indexes = [
+            models.Index(fields=["sha256"]),
+            models.Index(
+                fields=["stream"], condition=~models.Q(sample_code=""), name="coded_frames"
+            ),
+        ]
+
+    def read(self) -> bytes:
+        with self.image.open("rb") as file:
+            data: bytes = file.read()
+        return data

@@ -1,0 +1,44 @@
+from django.db import models
+from django.utils import timezone
+
+from beltlab.accounts.tenancy import TenantModel
+
+
+class Queue(models.TextChoices):
+    CPU = "cpu"
+    GPU = "gpu"
+    TRAIN = "train"
+
+
+class Job(TenantModel):
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=40)
+    subject_id = models.BigIntegerField(help_text="The row to work on; the kind says of what.")
+    queue = models.CharField(max_length=10, choices=Queue)
+    priority = models.SmallIntegerField(help_text="The lowest goes first.")
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    due_at = models.DateTimeField(
+        default=timezone.now,
+        help_text="Queued: when it may start. Running: when its lease ends. Else: when it ended.",
+    )
+    attempts = models.SmallIntegerField(default=0)
+    claim = models.UUIDField(null=True)
+    error = models.TextField(blank=True)
+
+    class Meta(TenantModel.Meta):
+        indexes = [
+            models.Index(fields=["state", "priority", "organisation", "id"]),
+            models.Index(fields=["state", "due_at"]),
+        ]
+
+
+class WorkerPulse(models.Model):
+    """When a worker on this queue was last known to be alive."""
+
+    queue = models.CharField(max_length=10, choices=Queue, primary_key=True)
+    seen_at = models.DateTimeField()

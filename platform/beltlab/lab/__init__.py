@@ -1,0 +1,1 @@
+"""Labs, samples and their results."""

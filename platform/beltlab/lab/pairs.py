@@ -1,0 +1,56 @@
+"""A sample's frames on one stream, together with what the lab found. Comparisons and training
+both start from these."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import fmean
+
+from django.db.models import QuerySet
+
+from beltlab.frames.models import Frame
+from beltlab.lab.models import LabResult, Sample, SampleFrame, standing_results
+from beltlab.streams.models import Stream
+from estimators.sieving.curve import Curve, mean_curve
+
+
+@dataclass(frozen=True)
+class Pair:
+    sample: Sample
+    stream: Stream
+    quantity: str
+    frames: list[Frame]
+    results: list[LabResult]
+
+    @property
+    def captured_at(self) -> datetime:
+        return self.frames[0].captured_at
+
+    @property
+    def truth(self) -> float | Curve:
+        """The mean of repeat tests."""
+        truths = [result.truth for result in self.results]
+        curves = [truth for truth in truths if isinstance(truth, Curve)]
+        return mean_curve(curves) if curves else fmean(t for t in truths if isinstance(t, float))
+
+
+def pairs_of(samples: QuerySet[Sample]) -> list[Pair]:
+    """In order of capture."""
+    results: dict[tuple[int, str], list[LabResult]] = defaultdict(list)
+    for result in standing_results().filter(sample__in=samples):
+        if result.truth is not None:
+            results[result.sample_id, result.quantity].append(result)
+    links = SampleFrame.objects.filter(sample__in=samples).select_related("sample", "frame")
+    frames: dict[tuple[Sample, int], list[Frame]] = defaultdict(list)
+    for link in links.order_by("frame__captured_at", "frame"):
+        frames[link.sample, link.frame.stream_id].append(link.frame)
+    streams = Stream.objects.in_bulk({stream_id for _, stream_id in frames})
+    for (_, stream_id), seen in frames.items():
+        for frame in seen:
+            frame.stream = streams[stream_id]
+    return [
+        Pair(sample, streams[stream_id], quantity, seen, results[sample.pk, quantity])
+        for (sample, stream_id), seen in frames.items()
+        for quantity in streams[stream_id].quantities
+        if (sample.pk, quantity) in results
+    ]

@@ -1,0 +1,1 @@
+"""Reading lab files. Needs neither Django nor a database."""

@@ -1,0 +1,1 @@
+"""Estimates beside the lab's results."""

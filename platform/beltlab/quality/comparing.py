@@ -1,0 +1,84 @@
+"""Writing comparisons. No model is ever scored on a sample that it learnt from."""
+
+from functools import cache
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from beltlab.accounts.models import Plant
+from beltlab.estimates.measuring import Measured, stored_features
+from beltlab.estimates.recording import NO_MODEL
+from beltlab.lab.models import Sample
+from beltlab.lab.pairs import Pair, pairs_of
+from beltlab.quality.models import Comparison
+from beltlab.registry.deployments import History
+from beltlab.registry.models import Lesson
+from beltlab.registry.versions import load
+from estimators.errors import Refusal
+from estimators.models import Model
+from estimators.psd.model import CurveModel
+from estimators.samples import estimate_sample
+from estimators.sieving.curve import Curve
+
+KEY = ["sample", "stream", "quantity"]
+
+
+@transaction.atomic
+def compare(samples: QuerySet[Sample]) -> None:
+    for plant in Plant.objects.filter(pk__in=samples.values("plant")).order_by("pk"):
+        plant.lock()
+    pairs = pairs_of(samples)
+    measured = stored_features([frame for pair in pairs for frame in pair.frames])
+    lessons = Lesson.objects.filter(result__sample__in=samples)
+    folds = {
+        (v, s): fold for v, s, fold in lessons.values_list("version", "result__sample", "fold")
+    }
+    history = cache(History)
+    rows = []
+    for pair in pairs:
+        version = history(pair.stream, pair.quantity).version_at(pair.captured_at)
+        fold = folds.get((version.pk, pair.sample.pk)) if version else None
+        truth = pair.truth
+        row = Comparison(
+            sample=pair.sample,
+            stream=pair.stream,
+            quantity=pair.quantity,
+            captured_at=pair.captured_at,
+            frames=len(pair.frames),
+            version=version,
+            out_of_fold=fold is not None,
+            sieves_mm=truth.sieves_mm if isinstance(truth, Curve) else None,
+            lab=truth.passing_pct if isinstance(truth, Curve) else truth,
+        )
+        try:
+            if version is None:
+                raise Refusal(NO_MODEL)
+            _fill(row, pair, load(version, fold), measured)
+        except Refusal as reason:
+            row.reason = str(reason)
+        rows.append(row)
+    changing = [f.name for f in Comparison._meta.fields if f.name not in ("id", *KEY)]
+    Comparison.objects.bulk_create(
+        rows, update_conflicts=True, unique_fields=KEY, update_fields=changing
+    )
+    current = {(row.sample_id, row.stream_id, row.quantity) for row in rows}
+    stored = Comparison.objects.filter(sample__in=samples).values_list("pk", *KEY)
+    Comparison.objects.filter(pk__in=[k[0] for k in stored if k[1:] not in current]).delete()
+
+
+def _fill(row: Comparison, pair: Pair, model: Model, measured: Measured) -> None:
+    if any((frame.pk, pair.quantity) not in measured for frame in pair.frames):
+        raise Refusal("not every frame of the sample has been processed")
+    lab = row.lab
+    if isinstance(model, CurveModel):
+        lab = {s: p for s, p in zip(row.sieves_mm or (), lab, strict=True) if model.knows(s)}
+        if not lab:
+            raise Refusal("the model is calibrated on none of the lab's sieves")
+        model = model.on_sieves(list(lab))
+    frames = [measured[frame.pk, pair.quantity].load for frame in pair.frames]
+    answer = estimate_sample(model, frames, pair.stream.adds_up).as_json()
+    if answer["value"] is None:
+        raise Refusal("the sample's frames show an empty belt")
+    row.estimate, row.interval = answer["value"], answer["interval"]
+    if isinstance(lab, dict):
+        row.sieves_mm, row.lab, row.inferred = list(lab), list(lab.values()), answer["inferred"]

@@ -1,0 +1,1 @@
+"""Camera streams with their versioned set-up; materials, batches and shifts."""

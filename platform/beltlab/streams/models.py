@@ -1,0 +1,129 @@
+from datetime import datetime
+from functools import cached_property
+
+from django.db import models
+
+from beltlab.accounts.models import NAME_LENGTH, Plant
+from beltlab.accounts.tenancy import Record, TenantModel
+from estimators.camera import Box, Setup
+
+
+class QuantityName(models.TextChoices):
+    MASS = "mass", "Mass"
+    PSD = "psd", "Particle size"
+    COPPER = "copper", "Copper"
+
+
+class Shift(TenantModel):
+    """In the plant's local time. One that ends before it starts runs over midnight."""
+
+    PLANT = "plant"
+
+    plant = models.ForeignKey(Plant, models.CASCADE, related_name="shifts")
+    name = models.CharField(max_length=NAME_LENGTH)
+    starts = models.TimeField()
+    ends = models.TimeField()
+
+
+class Material(TenantModel):
+    name = models.CharField(max_length=NAME_LENGTH)
+
+    class Meta(TenantModel.Meta):
+        constraints = [
+            models.UniqueConstraint(fields=["organisation", "name"], name="material_name")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Stream(TenantModel):
+    """One camera position."""
+
+    PLANT = "plant"
+
+    class Kind(models.TextChoices):
+        BELT = "belt", "Belt: a sample's frames show different material, and add up"
+        BENCH = "bench", "Bench: a sample's frames show the same material, and are averaged"
+        CABINET = "cabinet", "Light cabinet: cut faces under a fixed lamp"
+
+    plant = models.ForeignKey(Plant, models.CASCADE, related_name="streams")
+    name = models.CharField(max_length=NAME_LENGTH)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.BELT)
+    quantities = models.JSONField(default=list)
+    material = models.ForeignKey(
+        Material, models.PROTECT, null=True, blank=True, help_text="Outside any batch."
+    )
+
+    class Meta(TenantModel.Meta):
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["plant", "name"], name="stream_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def adds_up(self) -> bool:
+        return self.kind == self.Kind.BELT
+
+    def lock(self) -> None:
+        """Make others who lock this stream wait for the end of the current transaction."""
+        Stream.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+    def setup_at(self, time: datetime) -> "SetupVersion":
+        """The latest word on how the camera stood then."""
+        return next(s for s in self._setups if s.valid_from is None or s.valid_from <= time)
+
+    def batch_at(self, time: datetime) -> "Batch | None":
+        running = (b for b in self._batches if b.ends_at is None or time < b.ends_at)
+        return next((batch for batch in running if batch.starts_at <= time), None)
+
+    def material_id_at(self, time: datetime) -> int | None:
+        batch = self.batch_at(time)
+        return (batch.material_id if batch else None) or self.material_id
+
+    @cached_property
+    def _setups(self) -> list["SetupVersion"]:
+        return list(self.setups.order_by("-pk"))
+
+    @cached_property
+    def _batches(self) -> list["Batch"]:
+        return list(self.batches.order_by("-starts_at"))
+
+
+class SetupVersion(Record):
+    PLANT = "stream__plant"
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="setups")
+    valid_from = models.DateTimeField(null=True, help_text="Empty for the stream's whole past.")
+    mm_per_px = models.FloatField(null=True, blank=True, help_text="Across the belt.")
+    mm_per_px_along = models.FloatField(null=True, blank=True)
+    roi = models.JSONField(null=True, blank=True)
+    card = models.JSONField(null=True, blank=True)
+    sieves_mm = models.JSONField(null=True, blank=True)
+    belt_speed_m_s = models.FloatField(null=True, blank=True)
+    travel_time_s = models.FloatField(
+        null=True, blank=True, help_text="From the camera to the sampling point."
+    )
+
+    @property
+    def camera(self) -> Setup:
+        return Setup(
+            self.mm_per_px,
+            Box(*self.roi) if self.roi else None,
+            Box(*self.card) if self.card else None,
+            self.mm_per_px_along,
+        )
+
+
+class Batch(TenantModel):
+    """A melt, job or stockpile: a period on a stream."""
+
+    PLANT = "stream__plant"
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="batches")
+    name = models.CharField(max_length=NAME_LENGTH)
+    material = models.ForeignKey(Material, models.PROTECT, null=True, blank=True)
+    product = models.CharField(max_length=NAME_LENGTH, blank=True)
+    starts_at = models.DateTimeField()
+    ends_at = models.DateTimeField(null=True, blank=True)

@@ -1,0 +1,64 @@
+"""Creating a stream, and recording changes to its camera."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from beltlab.accounts.models import Plant
+from beltlab.jobs.kinds import enqueue
+from beltlab.streams.models import QuantityName, SetupVersion, Stream
+
+SETUP_FIELDS = (
+    "mm_per_px",
+    "mm_per_px_along",
+    "roi",
+    "card",
+    "sieves_mm",
+    "belt_speed_m_s",
+    "travel_time_s",
+)
+
+
+@transaction.atomic
+def create_stream(
+    plant: Plant, name: str, quantities: Collection[str], kind: str = "", **setup: Any
+) -> Stream:
+    usual = Stream.Kind.CABINET if QuantityName.COPPER in quantities else Stream.Kind.BELT
+    stream = Stream(plant=plant, name=name, kind=kind or usual, quantities=list(quantities))
+    stream.clean_fields(exclude=["organisation"])
+    stream.save()
+    _save(SetupVersion(stream=stream, **setup))
+    return stream
+
+
+@transaction.atomic
+def change_setup(stream: Stream, changes: dict[str, Any], whole_past: bool = False) -> None:
+    """From now on or, with `whole_past`, for earlier frames too, which are then estimated again."""
+    stream.lock()
+    current = stream.setups.latest("pk")
+    before = {name: getattr(current, name) for name in SETUP_FIELDS}
+    after = before | {k: list(v) if isinstance(v, tuple) else v for k, v in changes.items()}
+    # Frames that had no scale had no sizes either, so nothing is lost by giving them the first.
+    whole_past |= current.valid_from is None and after == before | {
+        "mm_per_px": before["mm_per_px"] or after["mm_per_px"]
+    }
+    if after != before or (whole_past and current.valid_from):
+        _save(
+            SetupVersion(stream=stream, valid_from=None if whole_past else timezone.now(), **after)
+        )
+        enqueue("catch up", [stream.pk])
+
+
+@transaction.atomic
+def add_quantity(stream: Stream, quantity: str) -> None:
+    if quantity not in stream.quantities:
+        stream.quantities.append(quantity)
+        stream.save(update_fields=["quantities"])
+        enqueue("catch up", [stream.pk])
+
+
+def _save(version: SetupVersion) -> None:
+    _ = version.camera  # Raises for a scale that cannot be.
+    version.save()

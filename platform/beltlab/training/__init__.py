@@ -1,0 +1,1 @@
+"""Training runs: from a stream's samples to a model version."""
