@@ -1,0 +1,1 @@
+"""The pages: views, forms, templates, static files and chart specifications."""

@@ -1,0 +1,88 @@
+"""The first owner, plants, streams and their cameras."""
+
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+
+from beltlab.accounts.models import NAME_LENGTH
+from beltlab.streams.models import QuantityName, Stream
+from estimators.camera import SCALE_RANGE_MM_PER_PX, Box
+from estimators.sieving.curve import parse_sieves
+from frontend.forms.fields import DecimalField, Form, ParsedField
+
+_SCALE: dict[str, Any] = dict(zip(("min_value", "max_value"), SCALE_RANGE_MM_PER_PX, strict=True))
+
+
+class OwnerForm(Form):
+    organisation = forms.CharField(max_length=NAME_LENGTH)
+    email = forms.EmailField(label="Your e-mail address", max_length=254)
+    password = forms.CharField(
+        strip=False,
+        validators=[validate_password],
+        widget=forms.PasswordInput(attrs={"autocomplete": "new-password"}),
+        help_text="At least 10 characters.",
+    )
+
+
+class PlantForm(Form):
+    name = forms.CharField(max_length=NAME_LENGTH)
+    time_zone = forms.ChoiceField(
+        choices=lambda: [(name, name) for name in sorted(available_timezones())],
+        initial="UTC",
+        widget=forms.Select(attrs={"data-guess-zone": True}),
+        help_text="Times are shown, and days are counted, in it.",
+    )
+
+
+class CameraForm(Form):
+    mm_per_px = DecimalField(
+        label="Scale, mm per pixel",
+        required=False,
+        help_text="Needed for particle sizes. Photograph a ruler: its length over its pixels.",
+        **_SCALE,
+    )
+    roi = ParsedField(
+        Box.parse, label="Region", help_text="X,Y,W,H in pixels. Empty for the whole image."
+    )
+    card = ParsedField(
+        Box.parse, label="Grey card", help_text="X,Y,W,H. For copper: it cancels the lamp's drift."
+    )
+
+
+class StreamForm(CameraForm):
+    name = forms.CharField(max_length=NAME_LENGTH, help_text="Such as 'Crusher belt'.")
+    quantities = forms.MultipleChoiceField(
+        label="It measures", choices=QuantityName.choices, widget=forms.CheckboxSelectMultiple
+    )
+    kind = forms.ChoiceField(
+        label="The camera looks at",
+        choices=Stream.Kind.choices,
+        initial=Stream.Kind.BELT,
+        widget=forms.RadioSelect,
+    )
+    field_order = ["name", "quantities", "kind"]
+
+
+class SetupForm(CameraForm):
+    mm_per_px_along = DecimalField(
+        label="Scale down the image, mm per pixel",
+        required=False,
+        help_text="Only if it differs, as with a line camera.",
+        **_SCALE,
+    )
+    sieves_mm = ParsedField(parse_sieves, label="Sieves, mm", help_text="Such as 2,4,5.6,8.")
+    whole_past = forms.BooleanField(
+        label="The camera always stood like this",
+        required=False,
+        help_text="Earlier photos are then estimated again. Otherwise the change counts from now.",
+    )
+    field_order = ["mm_per_px", "mm_per_px_along"]
+
+    def clean_mm_per_px_along(self) -> float | None:
+        along: float | None = self.cleaned_data["mm_per_px_along"]
+        if along and not self.cleaned_data.get("mm_per_px"):
+            raise ValidationError("Give the scale across the image too.")
+        return along

@@ -1,0 +1,84 @@
+"""One frame: its picture, its outlines and its estimates."""
+
+from typing import Any
+
+import cv2
+from django.core.cache import cache
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import cache_control
+from django.views.decorators.gzip import gzip_page
+
+from beltlab.accounts.access import Access
+from beltlab.estimates.models import Estimate
+from beltlab.estimates.outlines import outlines_of
+from beltlab.frames.models import Frame
+from beltlab.quality.models import Comparison
+from estimators.images import decode
+from frontend import charts
+from frontend.pages import answer_poll, page
+
+
+def shown(estimate: Estimate) -> dict[str, Any]:
+    """What `parts/estimate.html` needs."""
+    answer, rows = estimate.answer, None
+    if answer.get("sieves_mm") and answer["value"]:
+        rows = charts.sieve_rows(*map(answer.get, ("sieves_mm", "value", "interval", "inferred")))
+    return {"estimate": estimate, "rows": rows, "chart": rows and charts.grading(rows)}
+
+
+@page
+def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    frame = access.get(Frame, pk)
+    estimates = frame.estimates.filter(of_record=True).select_related("version")
+    if poll := answer_poll(request, waiting=not estimates):
+        return poll
+    context = {
+        "frame": frame,
+        "stream": frame.stream,
+        "estimates": [shown(estimate) for estimate in estimates],
+        "comparisons": Comparison.objects.filter(sample__links__frame=frame, stream=frame.stream),
+    }
+    return render(request, "frame.html", context)
+
+
+@cache_control(private=True, max_age=3600)
+@page
+def preview(request: HttpRequest, access: Access, pk: int, side_px: int) -> HttpResponse:
+    """Upright and as JPEG, since browsers show neither TIFF nor 16 bits."""
+    frame = _with_image(access, pk)
+
+    def shrink() -> bytes:
+        image = decode(frame.read())
+        factor = min(side_px / max(image.shape), 1)
+        size = [max(round(side * factor), 1) for side in image.shape[1::-1]]
+        small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        return cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+
+    jpeg = cache.get_or_set(f"preview:{frame.sha256}:{side_px}", shrink, 3600)
+    return HttpResponse(jpeg, "image/jpeg")
+
+
+@gzip_page
+@page
+def outlines(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    found = outlines_of(access.get(Frame, pk))
+    path = "".join(
+        "M" + " ".join(f"{x},{y}" for x, y in particle.polygon) + "Z"
+        for particle in found.particles
+    )
+    context = {"outlines": found, "path": path}
+    return render(request, "parts/outlines.svg", context, "image/svg+xml")
+
+
+@page
+def original(request: HttpRequest, access: Access, pk: int) -> FileResponse:
+    frame = _with_image(access, pk)
+    return FileResponse(frame.image.open("rb"), as_attachment=True, filename=frame.name)
+
+
+def _with_image(access: Access, pk: int) -> Frame:
+    frame = access.get(Frame, pk)
+    if not frame.image:
+        raise Http404("This frame's image is not stored.")
+    return frame

@@ -1,0 +1,68 @@
+"""Adding plants and streams, and setting up their cameras."""
+
+from django.contrib import messages
+from django.db import IntegrityError, transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from beltlab.accounts.access import Access, Action
+from beltlab.accounts.models import Plant, Role
+from beltlab.accounts.tokens import issue_token
+from beltlab.streams.models import Stream
+from beltlab.streams.setups import change_setup, create_stream
+from frontend.forms.setup import PlantForm, SetupForm, StreamForm
+from frontend.pages import page
+
+
+@page
+def new_plant(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require(Action.CONFIGURE)
+    form = PlantForm(request.POST or None)
+    if form.is_valid():
+        try:
+            with transaction.atomic():
+                return redirect("new-stream", Plant.objects.create(**form.cleaned_data).pk)
+        except IntegrityError:
+            form.add_error("name", "There is a plant of this name already.")
+    return render(request, "new_plant.html", {"form": form, "first": not Plant.objects.exists()})
+
+
+@page
+def new_stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    plant = access.get(Plant, pk, Action.CONFIGURE)
+    form = StreamForm(request.POST or None)
+    if form.is_valid():
+        try:
+            return redirect("stream", create_stream(plant, **form.cleaned_data).pk)
+        except IntegrityError:
+            form.add_error("name", f"{plant} has a stream of this name already.")
+    context = {"form": form, "plant": plant, "first": not Stream.objects.exists()}
+    return render(request, "new_stream.html", context)
+
+
+@page
+def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    stream = access.get(Stream, pk, Action.CONFIGURE)
+    form = SetupForm(request.POST or None, initial=vars(stream.setups.latest("pk")))
+    if form.is_valid():
+        whole_past = form.cleaned_data.pop("whole_past")
+        change_setup(stream, form.cleaned_data, whole_past)
+        messages.success(request, "The set-up is saved.")
+        return redirect("stream", pk)
+    return render(request, "stream_setup.html", {"form": form, "stream": stream})
+
+
+@require_POST
+@never_cache
+@page
+def device_token(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    stream = access.get(Stream, pk, Action.CONFIGURE)
+    context = {
+        "stream": stream,
+        "token": issue_token(f"camera of {stream}", Role.DEVICE, stream.plant),
+        "url": request.build_absolute_uri(reverse("api:frames", args=[pk])),
+    }
+    return render(request, "device_token.html", context)
