@@ -1,0 +1,83 @@
+import cv2
+import numpy as np
+import pytest
+
+from estimators.camera import Box, Setup
+from estimators.copper.estimator import ESTIMATOR, measure
+from estimators.copper.paper import check_screen, colour_angle, screen
+from estimators.errors import BadInput, Refusal
+from estimators.models import Example, Method
+from estimators.simulation.faces import CARD, DEFECTS, FACE, SRGB
+from estimators.training import train
+from tests.pictures import face
+
+CABINET = Setup(roi=FACE, card=CARD)
+
+
+def trained(recipe):
+    contents = np.linspace(72, 99, 24).tolist()
+    examples = [Example(str(c), str(c), [measure(face(c), CABINET)], c) for c in contents]
+    return train(ESTIMATOR, examples, Method(recipe, CABINET)).model
+
+
+@pytest.fixture(scope="module")
+def auto():
+    return trained("auto")
+
+
+@pytest.fixture(scope="module")
+def paper():
+    return trained("paper")
+
+
+def copper(model, image):
+    return model.estimate([measure(image, CABINET)]).value
+
+
+def test_the_angles_of_brass_and_copper():
+    assert colour_angle(SRGB) == pytest.approx([149.4, 140.0, 132.9, 120.0], abs=0.1)
+
+
+@pytest.mark.parametrize("content", [75.5, 88.3, 96.1])
+def test_both_recipes_read_a_clean_face(auto, paper, content):
+    assert copper(auto, face(content)) == pytest.approx(content, abs=0.8)
+    assert copper(paper, face(content)) == pytest.approx(content, abs=1.2)
+
+
+@pytest.mark.parametrize("defect", DEFECTS)
+def test_auto_reads_past_a_defect(auto, defect):
+    assert copper(auto, face(93.3, defect)) == pytest.approx(93.3, abs=0.8)
+
+
+def test_the_grey_card_cancels_a_reddening_lamp(auto, paper):
+    image = face(80.2, lamp=(1.03, 1, 0.98))
+    assert copper(auto, image) == pytest.approx(80.2, abs=0.8)
+    assert copper(paper, image) > 83
+
+
+def test_the_papers_screen_refuses_speckles_and_scratches(paper):
+    with pytest.raises(Refusal, match="speckled"):
+        copper(paper, face(90, "speckle"))
+    scratched = FACE.cut(face(90), "").copy()
+    scratched[:, ::6] -= 60
+    with pytest.raises(Refusal, match="scratched"):
+        check_screen(screen(scratched))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda image: np.dstack([image[..., 1]] * 3), "grey image"),
+        (lambda image: image[..., ::-1].copy(), "outside the range"),
+        (lambda image: cv2.rectangle(image, (265, 75), (345, 165), (0, 0, 0), -1), "grey card"),
+        (lambda image: cv2.multiply(image, (1.5, 1.5, 1.5, 0)), "glare"),
+    ],
+)
+def test_what_cannot_be_judged_is_refused(auto, spoil, reason):
+    with pytest.raises(Refusal, match=reason):
+        copper(auto, spoil(face(90)))
+
+
+def test_a_region_outside_the_image_is_an_error():
+    with pytest.raises(BadInput, match="outside the 360 x 240 image"):
+        measure(face(90), Setup(roi=Box(300, 0, 100, 100)))

@@ -1,0 +1,119 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from estimators.camera import Setup
+from estimators.errors import Refusal
+from estimators.features import pack
+from estimators.models import Example, Method
+from estimators.psd.estimator import ESTIMATOR, measure
+from estimators.psd.model import UNCALIBRATED
+from estimators.psd.particles import Cells, size_particles
+from estimators.sieving.curve import DEFAULT_SIEVES_MM, Curve
+from estimators.simulation.rubble import sieve
+from estimators.training import error_of, train
+from tests.pictures import rubble
+
+BELT = Setup(mm_per_px=0.6)
+LAB_SIEVES = (0.5, 2, 4, 8, 16, 31.5, 63)
+
+
+def passing(image, setup=BELT):
+    return UNCALIBRATED.estimate([measure(image, setup)]).value
+
+
+def discs(*diameters_px):
+    """Features of a frame with perfect outlines, at 1 mm a pixel."""
+    labels = np.zeros((120, 120 * len(diameters_px)), np.int32)
+    for index, diameter in enumerate(diameters_px):
+        cv2.circle(labels, (120 * index + 60, 60), diameter // 2, index + 1, -1)
+    image = np.dstack([np.where(labels, 200, 30).astype(np.uint8)] * 3)
+    return measure(image, Setup(mm_per_px=1), Cells(labels, (1, 1)))
+
+
+@pytest.mark.parametrize("angle", [0, 30, 90])
+def test_an_ellipse_is_sized_by_its_shorter_axis_however_it_lies(angle):
+    labels = cv2.ellipse(
+        np.zeros((300, 300), np.int32), (150, 150), (120, 50), angle, 0, 360, 1, -1
+    )
+    stone = size_particles(Cells(labels, (1, 1)), (0.5, 0.5))
+    assert stone.size_mm == pytest.approx([50 * np.sqrt((1 + 0.7**2) / 2)], rel=0.02)
+    assert stone.volume_mm3 == pytest.approx([4 / 3 * np.pi * 60 * 25 * 0.7 * 25], rel=0.04)
+
+
+def test_unequal_scales_undo_a_stretched_image():
+    labels = cv2.circle(np.zeros((300, 300), np.int32), (150, 150), 80, 1, -1)
+    square = size_particles(Cells(labels, (1, 1)), (1, 1))
+    squeezed = size_particles(Cells(labels[::2].copy(), (1, 1)), (1, 2))
+    assert squeezed.size_mm == pytest.approx(square.size_mm, rel=0.01)
+
+
+def test_the_curve_goes_by_mass_and_invents_no_fines_for_clean_stones():
+    curve = UNCALIBRATED.on_sieves([8, 45, 90]).estimate([discs(*[40] * 8, 80)])
+    assert curve.value == pytest.approx([0, 50, 100], abs=1)
+
+
+def test_frames_are_combined_by_mass_not_by_averaging_their_percentages():
+    curve = UNCALIBRATED.on_sieves([45]).estimate([discs(40), discs(80)])
+    assert (curve.value[0], curve.particles) == (pytest.approx(100 / 9, abs=0.5), 2)
+
+
+@given(st.lists(st.integers(6, 110), min_size=1, max_size=12))
+def test_any_stones_give_a_rising_curve_that_ends_at_100(diameters):
+    values = UNCALIBRATED.estimate([discs(*diameters, 40)]).value
+    assert values[0] >= 0 and np.diff(values).min() >= -1e-9 and values[-1] == pytest.approx(100)
+
+
+def test_a_thin_load_reads_close_to_its_sieve_result():
+    frame = rubble(9004, side=900)
+    errors = np.subtract(passing(frame.image), sieve([frame], DEFAULT_SIEVES_MM))
+    assert np.abs(errors[1:9]).mean() < 4
+
+
+def test_cropping_two_pixels_or_losing_the_colour_changes_little():
+    image = rubble(9004, side=900).image
+    grey = np.dstack([cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)] * 3)
+    assert passing(image[2:, 2:]) == pytest.approx(passing(image), abs=2)
+    assert passing(grey) == pytest.approx(passing(image), abs=3)
+
+
+def test_an_empty_belt_has_no_curve():
+    assert passing(rubble(9005, depth_mm=0).image) is None
+
+
+def test_no_scale_no_sizes():
+    with pytest.raises(Refusal, match="no scale"):
+        passing(rubble(1).image, Setup())
+
+
+def test_a_blurred_heap_is_refused():
+    with pytest.raises(Refusal, match="out of focus"):
+        passing(cv2.GaussianBlur(rubble(1).image, (0, 0), 6))
+
+
+def test_a_frames_features_fit_in_two_kilobytes():
+    assert len(pack(measure(rubble(1).image, BELT))) < 2000
+
+
+def test_calibration_learns_fines_that_the_camera_cannot_see():
+    def example(seed):
+        frame = rubble(seed, 12 + seed % 12)
+        with_sand = 20 + 0.8 * np.array(sieve([frame], LAB_SIEVES))
+        curve = Curve(LAB_SIEVES, tuple(with_sand.round(1)))
+        return Example(str(seed), str(seed), [measure(frame.image, BELT)], curve)
+
+    trained = train(ESTIMATOR, [example(seed) for seed in range(9100, 9116)], Method())
+    unseen = example(9200)
+    result = trained.model.estimate(unseen.frames)
+    low, high = np.transpose(result.interval)
+    assert trained.figures.passes and trained.figures.rmse < 0.5 * trained.figures.baseline_rmse
+    assert result.sieves_mm == LAB_SIEVES and result.inferred[:4] == (True, True, True, False)
+    assert np.abs(error_of(result, unseen)).mean() < 4
+    assert (
+        (np.diff(result.value) >= 0).all()
+        and (low <= result.value).all()
+        and (result.value <= high).all()
+    )
+    assert not trained.model.knows(0.063) and trained.model.knows(90)

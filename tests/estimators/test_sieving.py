@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from estimators.errors import BadInput
+from estimators.sieving.curve import Curve, mean_curve
+
+SIEVES = (0.5, 1, 2, 4, 5.6, 8, 11.2, 16, 22.4, 31.5, 45)
+passings = st.lists(st.integers(0, 1000), min_size=11, max_size=11)
+curves = passings.map(lambda values: Curve(SIEVES, tuple(v / 10 for v in sorted(values))))
+
+
+def test_d50_is_interpolated_on_log_size():
+    assert Curve((8, 11.2), (45, 51.5)).size_at(50) == pytest.approx(10.36, abs=0.005)
+
+
+def test_there_is_no_d10_if_a_third_passes_the_finest_sieve():
+    assert Curve((2, 4), (33, 100)).size_at(10) is None
+
+
+def test_a_flat_step_gives_its_smallest_size():
+    assert Curve((1, 2, 4, 8), (20, 50, 50, 100)).size_at(50) == 2
+
+
+def test_nothing_is_made_up_beyond_the_sieves():
+    open_ended, closed = Curve((2, 4), (10, 90)), Curve((2, 4), (0, 100))
+    assert np.isnan(open_ended.passing_at([1, 8])).all()
+    assert closed.passing_at([1, 8]).tolist() == [0, 100]
+
+
+@pytest.mark.parametrize(
+    ("points", "message"),
+    [([(2, 60), (4, 40)], "not retained"), ([(8, 104)], "104 %"), ([(2, 1), (2, 3)], "twice")],
+)
+def test_an_impossible_curve_says_why(points, message):
+    with pytest.raises(BadInput, match=message):
+        Curve.checked(points)
+
+
+@given(curves, st.floats(0, 100))
+def test_size_and_passing_undo_each_other(curve, passing):
+    if (size := curve.size_at(passing)) is None:
+        assert not curve.passing_pct[0] <= passing <= curve.passing_pct[-1]
+    else:
+        assert curve.passing_at([np.clip(size, 0.5, 45)])[0] == pytest.approx(passing, abs=1e-6)
+
+
+@given(curves, curves)
+def test_the_mean_of_repeat_tests_is_halfway(first, second):
+    halfway = np.add(first.passing_pct, second.passing_pct) / 2
+    assert mean_curve([first, second]).passing_pct == pytest.approx(halfway)

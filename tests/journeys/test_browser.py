@@ -1,0 +1,81 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.pictures import encoded, rubble
+
+
+def upload(page, label, name, data):
+    page.get_by_label(label).set_input_files(
+        {"name": name, "mimeType": "image/png", "buffer": data}
+    )
+
+
+def expect_outlines_and_curve(page):
+    expect(page.locator(".value")).to_contain_text("D50")
+    expect(page.locator(".chart svg .mark-line").first).to_be_visible()
+    outlines = page.request.get(page.locator(".picture img + img").evaluate("img => img.src"))
+    assert outlines.text().count("Z") >= 5
+
+
+def first_visit(server, page, scale):
+    page.goto(server.start().url)
+    page.get_by_label("Organisation").fill("Gravel Ltd")
+    page.get_by_label("e-mail").fill("owner@example.org")
+    page.get_by_label("Password").fill("a long enough phrase")
+    page.get_by_role("button", name="Create the owner").click()
+    page.get_by_label("Name").fill("Quarry")
+    page.get_by_role("button", name="Add the plant").click()
+    page.get_by_label("Name").fill("Crusher belt")
+    page.get_by_label("Particle size", exact=True).check()
+    page.get_by_label("Scale").fill(scale)
+    page.get_by_role("button", name="Add the stream").click()
+    return page.url
+
+
+def test_from_the_first_visit_to_a_sieve_result_beside_its_estimate(server, page):
+    first_visit(server, page, "0,6")
+    upload(page, "Drop photos", "heap.png", encoded(rubble(1).image))
+    page.get_by_label("Sample code").fill("A1")
+    page.get_by_role("button", name="Estimate").click()
+    expect_outlines_and_curve(page)
+
+    page.get_by_role("link", name="Lab results").click()
+    sheet = b"sample;sieve_mm;passing_pct\nA1;8;15,5\nA1;16;48\nA1;45;100\n"
+    upload(page, "Drop the results", "sieve.csv", sheet)
+    page.get_by_role("button", name="Import").click()
+    page.get_by_role("link", name="points apart").click()
+    expect(page.get_by_role("row", name=re.compile(r"^8 .* 15\.5"))).to_be_visible()
+    expect(page.locator(".chart svg").get_by_text("Lab", exact=True)).to_be_visible()
+
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_real_photos_come_back_with_outlines_and_curves(server, page, data):
+    stream = first_visit(server, page, "0.39")
+    for photo in ("pebbles/5_P1060351_2.jpg", "cdw_belt/train000.jpg"):
+        page.goto(stream)
+        page.get_by_label("Drop photos").set_input_files(data / "real" / photo)
+        page.get_by_role("button", name="Estimate").click()
+        expect_outlines_and_curve(page)
+
+
+def test_the_demo_shows_six_plants_of_which_one_drifts(server, page):
+    page.goto(server.start("demo").url)
+    expect(page.get_by_text("Simulated data.")).to_be_visible()
+    page.get_by_label("Email").fill("viewer@demo.example")
+    page.get_by_label("Password").fill(re.search(r"viewer@\S+ +(\S+)", server.log.read_text())[1])
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.locator(".verdict.good")).to_have_count(5)
+    expect(page.locator("section", has=page.locator(".verdict.bad"))).to_contain_text(
+        "Copper Lakes"
+    )
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    for quantity, charts in (("mass", 2), ("psd", 3), ("copper", 2)):
+        page.goto(f"{server.url}/against-lab/?quantity={quantity}")
+        expect(page.locator(".chart svg")).to_have_count(charts)
+        expect(page.locator(".lead")).to_contain_text("nineteen times in twenty")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert not (server.log.parent / "home" / "beltlab.sqlite3").exists()

@@ -1,0 +1,33 @@
+"""Simulated photos, as files."""
+
+import io
+from functools import cache
+
+import numpy as np
+import PIL.Image
+
+from estimators.simulation.faces import cut_face
+from estimators.simulation.film import film_frame
+from estimators.simulation.rubble import Load, Look, rubble_frame
+
+
+def encoded(image, format="PNG", **options):
+    buffer = io.BytesIO()
+    PIL.Image.fromarray(image).save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+@cache
+def film(seed, pieces=None):
+    pieces = 2 + seed % 11 if pieces is None else pieces
+    return film_frame(np.random.default_rng(seed), (150, 200), pieces)
+
+
+@cache
+def rubble(seed, d63_mm=20, side=320, depth_mm=3):
+    load = Load(d63_mm, 2.0, 45, depth_mm, (0.7, 0.8))
+    return rubble_frame(np.random.default_rng(seed), (side, side), 0.6, load, Look())
+
+
+def face(copper_pct, defect=None, lamp=(1, 1, 1)):
+    return cut_face(np.random.default_rng(int(copper_pct * 100)), copper_pct, defect, lamp)

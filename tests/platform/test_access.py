@@ -1,0 +1,111 @@
+"""Every address that names an object, tried by its owner and by those who must not reach it."""
+
+import re
+
+import pytest
+from django.test import Client
+from django.urls import get_resolver
+
+from beltlab.accounts.members import add_member
+from beltlab.accounts.models import Plant, Role
+from beltlab.quality.models import Comparison
+from tests.pictures import rubble
+
+POSTS = ("train/", "token/", "make-live/", "enter/", "api/v1/streams/<", "lab-imports/")
+
+
+def routes(patterns, prefix=""):
+    for pattern in patterns:
+        if hasattr(pattern, "url_patterns"):
+            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
+        else:
+            yield prefix + str(pattern.pattern)
+
+
+def test_an_object_answers_its_owner_and_nobody_else(site, outsider):
+    site.weigh(range(12))
+    frame = site.send(rubble(1).image, stream=site.crusher)
+    run = site.train()
+    ids = {
+        "plants": site.plant.pk,
+        "streams": site.belt.pk,
+        "frames": frame.pk,
+        "models": run.version_id,
+        "training-runs": run.pk,
+        "imports": site.plant.lab_imports.get().pk,
+        "against-lab": Comparison.objects.first().pk,
+    }
+    elsewhere = Plant.objects.create(name="Elsewhere")
+    clients = {
+        "owner": (site.browser(), site.api()),
+        "other plant": (site.browser(plant=elsewhere), site.api(plant=elsewhere)),
+        "other tenant": (outsider.browser(), outsider.api()),
+        "stranger": (Client(), Client()),
+    }
+    named = [r for r in routes(get_resolver().url_patterns) if "<" in r and "enter/" not in r]
+    assert len(named) > 15
+    for route in named:
+        kind = re.search(r"([\w-]+)/<int:pk>", route)[1]
+        url = "/" + route.replace("<int:pk>", str(ids[kind])).replace("<slug:quantity>", "mass")
+        method, api = "post" if any(part in route for part in POSTS) else "get", "api/" in route
+        answers = {who: getattr(pair[api], method)(url) for who, pair in clients.items()}
+        assert answers["owner"].status_code in (200, 302, 400), route
+        assert "sign-in" not in answers["owner"].get("Location", ""), route
+        assert answers["other plant"].status_code == 404, route
+        assert answers["other tenant"].status_code == 404, route
+        stranger = answers["stranger"]
+        assert stranger.status_code == 401 if api else "sign-in" in stranger["Location"], route
+
+    for who in ("other plant", "other tenant"):
+        browser, api = clients[who]
+        for url in ("/", "/against-lab/", "/against-lab/?quantity=mass", "/lab/"):
+            assert "ours works" in clients["owner"][0].get(url).text
+            assert "ours works" not in browser.get(url).text
+        for name in ("estimates", "comparisons"):
+            assert clients["owner"][1].get(f"/api/v1/{name}/").json()["results"]
+            assert api.get(f"/api/v1/{name}/").json()["results"] == []
+            assert api.get(f"/api/v1/{name}/?stream={site.belt.pk}").status_code == 404
+            assert api.get(f"/api/v1/{name}/?plant={site.plant.pk}").status_code == 404
+        assert browser.get(f"/against-lab/?plant={site.plant.pk}").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("role", "allowed"),
+    [
+        (Role.OWNER, {"read", "frames", "lab", "train"}),
+        (Role.MANAGER, {"read", "frames", "lab"}),
+        (Role.LAB, {"read", "frames", "lab"}),
+        (Role.DATA_SCIENTIST, {"read", "frames", "train"}),
+        (Role.VIEWER, {"read"}),
+        (Role.DEVICE, {"frames"}),
+    ],
+)
+def test_what_each_role_may_do(site, role, allowed):
+    api = site.api(role, site.plant)
+    answers = {
+        "read": api.get(f"/api/v1/estimates/?stream={site.belt.pk}"),
+        "frames": api.post(f"/api/v1/streams/{site.belt.pk}/frames/"),
+        "lab": api.post(f"/api/v1/plants/{site.plant.pk}/lab-imports/"),
+        "train": api.post(f"/api/v1/streams/{site.belt.pk}/training-runs/"),
+    }
+    assert {name for name, answer in answers.items() if answer.status_code != 403} == allowed
+
+
+def test_a_viewer_cannot_post_to_the_pages(site):
+    viewer = site.browser(Role.VIEWER)
+    for url in (f"/streams/{site.belt.pk}/", f"/streams/{site.belt.pk}/setup/", "/plants/new/"):
+        assert viewer.post(url).status_code == 403
+
+
+def test_the_api_takes_no_cookies_and_no_made_up_token(site):
+    assert site.browser().get("/api/v1/plants/").status_code == 401
+    assert Client().get("/api/v1/plants/", headers={"Authorization": "Bearer x"}).status_code == 401
+
+
+def test_only_ones_own_organisations_can_be_entered(site, outsider):
+    browser, url = site.browser(), f"/organisations/{outsider.organisation.pk}/enter/"
+    assert browser.post(url).status_code == 404
+    with outsider.scope():
+        add_member("ownerNone@ours.example", Role.VIEWER)
+    page = browser.post(url, follow=True).text
+    assert "other works" in page and "ours works" not in page and "Add a plant" not in page

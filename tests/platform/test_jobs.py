@@ -1,0 +1,138 @@
+import threading
+import time
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from beltlab.accounts.tenancy import current_tenant
+from beltlab.jobs import leases
+from beltlab.jobs.broker import served_by
+from beltlab.jobs.kinds import KINDS, Kind, enqueue
+from beltlab.jobs.leases import claim_next, run
+from beltlab.jobs.models import Job, Queue, WorkerPulse
+from beltlab.jobs.sweeper import sweep
+from beltlab.jobs.worker import Worker
+
+POISON = 13
+
+
+@pytest.fixture
+def done(monkeypatch):
+    """The batches that two kinds of job have committed, and the subjects given up on."""
+    record = []
+
+    def work(subjects):
+        if POISON in subjects:
+            raise ValueError("poison")
+        return lambda: record.append((current_tenant(), subjects))
+
+    monkeypatch.setitem(KINDS, "usual", Kind(work, batch=3, give_up=record.append))
+    monkeypatch.setitem(KINDS, "urgent", Kind(work, priority=1))
+    monkeypatch.setattr(leases, "RETRY_AFTER_S", (0, 0, 0))
+    return record
+
+
+def work_off():
+    worker = Worker()
+    while worker.step():
+        pass
+
+
+def lapse():
+    Job.objects.update(due_at=timezone.now() - timedelta(seconds=1))
+
+
+def test_batches_go_by_priority_and_in_turn_across_tenants(site, outsider, done):
+    enqueue("usual", range(1, 8))
+    with outsider.scope():
+        enqueue("usual", range(21, 25))
+        enqueue("urgent", [30])
+    work_off()
+    ours, theirs = site.organisation.pk, outsider.organisation.pk
+    assert done == [
+        (theirs, [30]),
+        (ours, [1, 2, 3]),
+        (theirs, [21, 22, 23]),
+        (ours, [4, 5, 6]),
+        (theirs, [24]),
+        (ours, [7]),
+    ]
+
+
+def test_one_bad_subject_fails_alone_and_visibly(site, done):
+    enqueue("usual", [12, POISON, 14])
+    work_off()
+    assert done == [(site.organisation.pk, [12]), POISON, (site.organisation.pk, [14])]
+    assert "poison" in Job.objects.get(state=Job.State.FAILED).error
+
+
+def test_a_worker_that_wakes_after_its_lease_commits_nothing(site, done):
+    enqueue("usual", [1])
+    frozen = claim_next([Queue.CPU])
+    sweep()
+    assert claim_next([Queue.CPU]) is None
+    lapse()
+    sweep()
+    successor = claim_next([Queue.CPU])
+    run(frozen)
+    assert done == []
+    run(successor)
+    assert len(done) == 1
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up(site, done):
+    enqueue("usual", [1])
+    while claim_next([Queue.CPU]):
+        lapse()
+        sweep()
+    assert done == [1] and Job.objects.get().attempts == 4
+
+
+def test_finished_jobs_are_pruned(site, done):
+    enqueue("usual", [1])
+    work_off()
+    Job.objects.update(due_at=timezone.now() - timedelta(hours=2))
+    sweep()
+    assert not Job.objects.exists()
+
+
+def test_jobs_wait_for_a_gpu_only_while_its_worker_is_alive(db):
+    pulse = WorkerPulse.objects.create(queue=Queue.GPU, seen_at=timezone.now())
+    assert served_by(Queue.GPU) == Queue.GPU
+    pulse.seen_at -= timedelta(minutes=1)
+    pulse.save()
+    assert served_by(Queue.GPU) == Queue.CPU
+
+
+@pytest.mark.django_db(transaction=True)
+def test_workers_side_by_side_run_each_job_once(site, done):
+    def worker():
+        work_off()
+        connection.close()
+
+    enqueue("usual", range(100, 400))
+    threads = [threading.Thread(target=worker) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert Counter(s for _, subjects in done for s in subjects) == Counter(range(100, 400))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_long_job_renews_its_lease(site, monkeypatch):
+    def work(subjects):
+        first, deadline = Job.objects.get().due_at, time.monotonic() + 10
+        while Job.objects.get().due_at == first:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        return lambda: None
+
+    monkeypatch.setattr(leases, "RENEW_EVERY_S", 0.02)
+    monkeypatch.setitem(KINDS, "long", Kind(work))
+    enqueue("long", [1])
+    Worker().step()
+    assert Job.objects.get().state == Job.State.DONE

@@ -1,0 +1,124 @@
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from django.utils import timezone
+
+from beltlab.estimates.models import Estimate
+from beltlab.frames.models import Frame
+from beltlab.jobs.models import Queue
+from beltlab.jobs.worker import Worker
+from beltlab.lab.models import Sample
+from beltlab.quality.models import Comparison
+from beltlab.registry.deployments import deploy
+from beltlab.registry.models import Deployment, Lesson
+from beltlab.streams.models import Batch, Material
+from tests.pictures import film
+from tests.plants import MONDAY, drain
+
+
+def comparison(code):
+    drain()
+    return Comparison.objects.get(sample__code=code)
+
+
+def test_a_first_model_is_live_with_its_comparisons_by_the_time_the_run_is_done(site):
+    site.weigh(range(20))
+    api = site.api()
+    url = f"/api/v1/streams/{site.belt.pk}/training-runs/"
+    started = api.post(url, {"quantity": "mass"}, content_type="application/json")
+    assert (started.status_code, started.json()["state"]) == (201, "queued")
+    Worker().step([Queue.TRAIN])
+    run = api.get(f"/api/v1/training-runs/{started.json()['id']}/").json()
+    compared = api.get(f"/api/v1/comparisons/?plant={site.plant.pk}").json()["results"]
+    errors = [c["estimate"] - c["lab"] for c in compared]
+    assert run["state"] == "done" and run["message"].endswith("Version 1 is live.")
+    assert len(compared) == 20 and all(c["out_of_fold"] for c in compared)
+    assert np.sqrt(np.mean(np.square(errors))) == pytest.approx(run["figures"]["rmse"], rel=1e-3)
+
+
+def test_no_comparison_comes_from_a_model_that_saw_the_sample(site):
+    """A wild lab value drags every model that learns from it, so it must not drag its own."""
+    site.weigh(range(20))
+    first = site.train().version
+    before = comparison("S7").estimate
+    site.lab("sample,mass_g\nS7,60\n", changed="correction", reason="test")
+    second = site.train().version
+    Deployment.objects.filter(version=first).delete()
+    deploy(second, Deployment.Role.LIVE, "the test")
+    site.lab("sample,mass_g\nS7,61\n", changed="repeat")
+    assert (comparison("S7").version, comparison("S7").estimate) == (second, before)
+
+
+def test_earlier_frames_get_estimates_and_keep_one_of_record(site):
+    site.weigh(range(12))
+    drain()
+    site.train()
+    of_record = Estimate.objects.filter(of_record=True)
+    assert [estimate.answer["status"] for estimate in of_record] == ["ok"] * 12
+    assert Estimate.objects.count() == 24
+
+
+def test_a_later_sample_adds_up_its_frames_and_has_an_interval(site):
+    site.weigh(range(12))
+    site.train()
+    frames = [site.send(film(seed).image, "N") for seed in (50, 51)]
+    site.lab("sample,mass_g\nN,40\n")
+    c = comparison("N")
+    parts = [frame.estimates.get().answer["value"] for frame in frames]
+    assert c.estimate == pytest.approx(sum(parts), rel=1e-4)
+    assert not c.out_of_fold and c.interval[0] < c.estimate < c.interval[1]
+
+    site.send(film(52).image // 30, "N")
+    assert comparison("N").estimate is None and "1 of its 3 frames" in comparison("N").reason
+
+
+def test_a_second_model_waits_and_then_answers_only_for_later_frames(site):
+    site.weigh(range(12))
+    first, second = site.train().version, site.train().version
+    assert second.deployments.get().role == Deployment.Role.CHALLENGER
+    deploy(second, Deployment.Role.LIVE, "the test")
+    late, new = (site.send(film(50).image, at=time) for time in (MONDAY, timezone.now()))
+    drain()
+    assert (late.estimates.get().version, new.estimates.get().version) == (first, second)
+    assert Estimate.objects.filter(version=second).count() == 1
+
+
+def test_too_few_samples_fail_with_the_count(site):
+    site.weigh(range(4))
+    run = site.train()
+    assert run.state == "failed" and "4 of 10 samples" in run.message
+
+
+def test_a_model_no_better_than_the_mean_stays_off(site):
+    for seed in range(16):
+        site.send(film(seed % 2).image, f"S{seed}", MONDAY + timedelta(minutes=seed))
+    site.lab("sample,mass_g\n" + "\n".join(f"S{seed},{10 + seed // 2}" for seed in range(16)))
+    assert "not live" in site.train().message and not Deployment.objects.exists()
+
+
+def test_it_learns_from_features_alone_without_check_standards_and_with_batches_together(site):
+    site.weigh(range(16))
+    drain()
+    Frame.objects.update(image="")
+    Sample.objects.filter(code="S15").update(purpose=Sample.Purpose.CHECK_STANDARD)
+    Batch.objects.create(stream=site.belt, starts_at=MONDAY, ends_at=MONDAY + timedelta(minutes=4))
+    site.train()
+    folds = dict(Lesson.objects.values_list("result__sample__code", "fold"))
+    assert len(folds) == 15 and "S15" not in folds
+    assert len({folds[f"S{seed}"] for seed in range(4)}) == 1
+
+
+def test_a_model_of_one_material_does_not_answer_for_another(site):
+    site.belt.material = Material.objects.create(name="Film")
+    site.belt.save()
+    site.weigh(range(12))
+    site.train()
+    then = MONDAY + timedelta(days=1)
+    paper = Material.objects.create(name="Paper")
+    Batch.objects.create(
+        stream=site.belt, material=paper, starts_at=then, ends_at=then + timedelta(1)
+    )
+    frame = site.send(film(50).image, at=then)
+    drain()
+    assert "no model yet" in frame.estimates.get().answer["reason"]
