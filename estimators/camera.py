@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from estimators.arrays import Image
 from estimators.errors import BadInput
+from estimators.files import Blob
 
 SCALE_RANGE_MM_PER_PX = (0.001, 50.0)
 
@@ -43,12 +44,26 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True)
 class Setup:
+    """Everything that decides what is measured in a frame, whatever model then reads it."""
+
     mm_per_px: float | None = None
     """Across the belt, which is along the image's rows."""
     roi: Box | None = None
     card: Box | None = None
     mm_per_px_along: float | None = None
     """Down the image, where a line camera's differs from the scale across."""
+    dark: Blob | None = None
+    """An image file taken with the lens capped."""
+    flat: Blob | None = None
+    """An image file of an even, neutral surface under the working light."""
+    outline_weights: Blob | None = None
+    """From `train segmenter`, in place of the shipped ones."""
+    sam: bool = False
+    """Outline with SAM 2.1, as the published method does."""
+    particle_model: Blob | None = None
+    """From `train particles`: it sizes and weighs each outlined stone, in place of geometry."""
+    pretrained: bool = False
+    """Also measure mass with a pretrained image network."""
 
     def __post_init__(self) -> None:
         low, high = SCALE_RANGE_MM_PER_PX
@@ -57,6 +72,13 @@ class Setup:
                 raise BadInput(
                     f"The scale {scale:g} is not between {low:g} and {high:g} mm a pixel."
                 )
+
+    def corrected(self, image: Image) -> Image:
+        if not (self.dark or self.flat):
+            return image
+        from estimators.flatfield import correct
+
+        return correct(image, self.dark, self.flat)
 
     def region(self, image: Image) -> Image:
         return self.roi.cut(image, "region") if self.roi else image

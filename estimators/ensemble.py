@@ -12,7 +12,6 @@ from estimators.features import Features
 from estimators.regression import Regression
 
 Views = Mapping[str, Callable[[Features], Floats]]
-ROUNDS = 20
 
 _LINKS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
     "plain": (lambda y: y, lambda z: z),
@@ -25,6 +24,8 @@ class Member(Struct, frozen=True):
     view: str
     regression: Regression
     link: str = "plain"
+    per: str | None = None
+    """The view that the regression's answer is multiplied by, such as an area."""
     share: float = 1.0
 
 
@@ -34,37 +35,51 @@ class Candidate:
     fit: Callable[[Floats, Floats, Integers], tuple[Regression, Floats]]
     """Gives the regression and its out-of-fold predictions."""
     link: str = "plain"
+    per: str | None = None
 
 
-def predict(members: Sequence[Member], views: Views, frame: Features) -> float:
-    return sum(
-        m.share * float(_LINKS[m.link][1](m.regression.predict(views[m.view](frame)[None]))[0])
+@dataclass(frozen=True)
+class Fitted:
+    member: Member
+    held_out: Floats
+
+
+def predict(members: Sequence[Member], views: Views, frames: Sequence[Features]) -> Floats:
+    parts = [
+        m.share
+        * _LINKS[m.link][1](m.regression.predict(_rows(views, m.view, frames)))
+        * _rows(views, m.per, frames)
         for m in members
-    )
+    ]
+    return np.sum(parts, axis=0)
 
 
-def blend(
+def fit_each(
     candidates: Sequence[Candidate],
     views: Views,
     frames: Sequence[Features],
     y: Floats,
     folds: Integers,
-) -> list[Member]:
-    """Greedy selection with replacement (Caruana et al. 2004): shares that are never negative."""
-    members, held_out = [], []
-    for candidate in candidates:
-        if candidate.link == "plain" or y.min() > 0:
-            there, back = _LINKS[candidate.link]
-            x = np.array([views[candidate.view](frame) for frame in frames])
-            regression, predictions = candidate.fit(x, there(y), folds)
-            members.append(Member(candidate.view, regression, candidate.link))
-            held_out.append(back(predictions))
-    errors, picks = np.array(held_out) - y, np.zeros(len(members))
-    for _ in range(ROUNDS):
-        picks[((picks @ errors + errors) ** 2).sum(axis=1).argmin()] += 1
-    shares = picks / ROUNDS
-    chosen = [replace(m, share=float(s)) for m, s in zip(members, shares, strict=True) if s]
-    return sorted(chosen, key=lambda member: -member.share)
+) -> list[Fitted]:
+    """Without those whose link cannot take the values."""
+    fitted = []
+    for c in candidates:
+        if c.link == "plain" or y.min() > 0:
+            (there, back), per = _LINKS[c.link], _rows(views, c.per, frames)
+            regression, held_out = c.fit(_rows(views, c.view, frames), there(y / per), folds)
+            fitted.append(Fitted(Member(c.view, regression, c.link, c.per), back(held_out) * per))
+    return fitted
+
+
+def blend(pool: Sequence[Fitted], y: Floats) -> tuple[list[Member], float]:
+    """The blend and its RMSE. Shares fall steeply with the error: fitting them would overfit."""
+    errors = np.array([fitted.held_out - y for fitted in pool])
+    squared = np.mean(errors**2, axis=1) + 1e-300
+    shares = (squared.min() / squared) ** 4
+    shares[shares < 0.05] = 0
+    shares /= shares.sum()
+    chosen = [replace(f.member, share=float(s)) for f, s in zip(pool, shares, strict=True) if s]
+    return sorted(chosen, key=lambda m: -m.share), float(np.sqrt(np.mean((shares @ errors) ** 2)))
 
 
 def describe(members: Sequence[Member]) -> str:
@@ -72,3 +87,7 @@ def describe(members: Sequence[Member]) -> str:
     for member in members:
         shares[member.view] = shares.get(member.view, 0) + member.share
     return ", ".join(f"{share:.0%} {view}" for view, share in shares.items())
+
+
+def _rows(views: Views, name: str | None, frames: Sequence[Features]) -> Floats:
+    return np.array([views[name](frame) for frame in frames]) if name else np.ones(len(frames))

@@ -19,6 +19,8 @@ def unpack(data: bytes) -> Features:
     return safetensors.numpy.load(data)
 
 
-def average(frames: Sequence[Features]) -> Features:
+def average(frames: Sequence[Features], weights: Sequence[float] | None = None) -> Features:
     shared = set.intersection(*map(set, frames))
-    return {name: np.mean([frame[name] for frame in frames], 0, float) for name in shared}
+    return {
+        name: np.average(np.array([f[name] for f in frames], float), 0, weights) for name in shared
+    }

@@ -8,6 +8,13 @@ from pathlib import Path
 from estimators.errors import BadInput
 
 
+class Blob(bytes):
+    """A file that is carried along inside a set-up or a model."""
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} bytes>"
+
+
 def read_file(path: Path, max_bytes: int) -> bytes:
     try:
         check_size(path.stat().st_size, max_bytes)

@@ -64,10 +64,17 @@ class LabelsFile:
                 curves.append(Curve.checked(points) if points else None)
         return curves
 
+    def texts(self, column: str) -> list[str] | None:
+        """None if there is no such column."""
+        present = column in self._table.columns
+        return [row.cells[column] for row in self._table.rows] if present else None
+
+    def files(self) -> list[Path]:
+        """The labels file itself, and every file that it names."""
+        return [self.path, *filter(None, self.paths("image") + self.paths("mask"))]
+
     def paths(self, column: str) -> list[Path | None]:
-        if column not in self._table.columns:
-            return [None] * len(self.photos)
-        cells = [row.cells[column] for row in self._table.rows]
+        cells = self.texts(column) or [""] * len(self.photos)
         return [self._resolve(cell) if cell else None for cell in cells]
 
     def _photo(self, row: Row) -> Photo:

@@ -1,8 +1,8 @@
 """Model files: safetensors with a JSON manifest in the header. Opening one runs no code."""
 
 import json
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 
 from estimators.arrays import Floats
 from estimators.errors import BadInput
-from estimators.files import naming, read_file
+from estimators.files import Blob
 from estimators.models import Model
 from estimators.quantities import Quantity
 
@@ -27,7 +27,8 @@ def dumps(quantity: Quantity, models: Sequence[Model]) -> bytes:
     def set_aside(value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
-        arrays[name := str(len(arrays))] = np.ascontiguousarray(value)
+        array = np.frombuffer(value, np.uint8) if isinstance(value, Blob) else value
+        arrays[name := str(len(arrays))] = np.ascontiguousarray(array)
         return name
 
     manifest = {
@@ -39,25 +40,37 @@ def dumps(quantity: Quantity, models: Sequence[Model]) -> bytes:
     return safetensors.numpy.save(arrays, {"beltlab": json.dumps(manifest)})
 
 
+def quantity_of(data: bytes) -> str:
+    with _parsing():
+        return str(_manifest(data)["quantity"])
+
+
 def loads(quantity: Quantity, data: bytes) -> list[Model]:
-    try:
-        arrays = safetensors.numpy.load(data)
-        # safetensors reads metadata only from files; its header is JSON after an 8-byte length.
-        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        manifest = json.loads(header["__metadata__"]["beltlab"])
-        if manifest["quantity"] != quantity.name:
-            raise BadInput(f"This model estimates {manifest['quantity']}, not {quantity.name}.")
+    if (found := quantity_of(data)) != quantity.name:
+        raise BadInput(f"This model estimates {found}, not {quantity.name}.")
+    with _parsing():
+        manifest, arrays = _manifest(data), safetensors.numpy.load(bytes(data))
         if manifest["format"] > FORMAT or manifest["extractor"] > quantity.extractor:
             raise BadInput("A newer Beltlab wrote this model. Upgrade, or train it again here.")
+
+        def fetch(wanted: type, name: str) -> Any:
+            return Blob(arrays[name].tobytes()) if wanted is Blob else arrays[name]
+
         kind = quantity.estimator.model_type
-        return [
-            msgspec.convert(model, kind, dec_hook=lambda _, name: arrays[name])
-            for model in manifest["models"]
-        ]
-    except (SafetensorError, KeyError, TypeError, json.JSONDecodeError, msgspec.ValidationError):
+        return [msgspec.convert(m, kind, dec_hook=fetch) for m in manifest["models"]]
+
+
+def _manifest(data: bytes) -> Any:
+    # safetensors reads metadata only from files; its header is JSON after an 8-byte length.
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    return json.loads(header["__metadata__"]["beltlab"])
+
+
+@contextmanager
+def _parsing() -> Iterator[None]:
+    try:
+        yield
+    except BadInput:
+        raise
+    except (SafetensorError, LookupError, TypeError, ValueError, RecursionError):
         raise BadInput("This is no Beltlab model, or a damaged one.") from None
-
-
-def read_model(quantity: Quantity, path: Path) -> Model:
-    with naming(path):
-        return loads(quantity, read_file(path, MAX_BYTES))[0]

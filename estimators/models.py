@@ -14,6 +14,10 @@ from estimators.results import Amount, Grading
 from estimators.sieving.curve import Curve
 from estimators.validation.intervals import Spread
 
+Weights = Sequence[float] | None
+"""For frames that show successive parts of a sample, as on a belt: how many times each counts.
+None if each shows all of it."""
+
 
 @dataclass(frozen=True)
 class Example:
@@ -24,8 +28,9 @@ class Example:
     """Examples of one group stay in one fold."""
     frames: Sequence[Features]
     truth: float | Curve
-    adds_up: bool = False
-    """The frames show successive parts of the sample, as on a belt, not all of it each."""
+    weights: Weights = None
+    retained_on_mm: float = 0.0
+    """Of a single particle: the coarsest sieve that holds it back."""
 
     @property
     def amount(self) -> float:
@@ -46,6 +51,9 @@ class Method(Struct, frozen=True):
     target: str | None = None
     """A column other than the quantity's own; the rules particular to it then do not apply."""
     seed: int = 0
+    augment: bool = False
+    grid_search: bool = False
+    """This and `augment` are the options of the published particle network."""
 
 
 class Model(Struct, frozen=True, kw_only=True):
@@ -53,7 +61,7 @@ class Model(Struct, frozen=True, kw_only=True):
     summary: str
     """What the recipe chose, in a few words."""
 
-    def estimate(self, frames: Sequence[Features], adds_up: bool = False) -> Amount | Grading:
+    def estimate(self, frames: Sequence[Features], weights: Weights = None) -> Amount | Grading:
         """One answer for one frame, or for all the frames of a sample. May raise `Refusal`."""
         raise NotImplementedError
 
@@ -78,11 +86,12 @@ class AmountModel(Model, frozen=True, kw_only=True):
     def predict(self, frame: Features) -> float:
         raise NotImplementedError
 
-    def estimate(self, frames: Sequence[Features], adds_up: bool = False) -> Amount:
+    def estimate(self, frames: Sequence[Features], weights: Weights = None) -> Amount:
         low, high = self.limits
         values = [min(max(self.predict(frame), low), high) for frame in frames]
-        parts = len(frames) if adds_up and self.EXTENSIVE else 1
-        value, interval = parts * float(np.mean(values)), None
+        weights = weights if self.EXTENSIVE else None
+        parts = sum(weights or [1])
+        value, interval = parts * float(np.average(values, weights=weights)), None
         if self.spread:
             # The error of a calibration is shared by all frames, so it does not average out.
             half = parts * self.spread.half_width(value / parts)
@@ -90,7 +99,7 @@ class AmountModel(Model, frozen=True, kw_only=True):
         return Amount(value, self.method.target or self.UNIT, interval)
 
     def with_intervals(self, examples: Sequence[Example], held_out: Sequence[Amount]) -> Self:
-        parts = np.array([len(e.frames) if e.adds_up and self.EXTENSIVE else 1 for e in examples])
+        parts = np.array([sum(e.weights) if e.weights and self.EXTENSIVE else 1 for e in examples])
         estimates = np.array([estimate.value for estimate in held_out]) / parts
         truths = np.array([example.amount for example in examples]) / parts
         return replace(self, spread=Spread.fit(estimates, truths, may_grow=self.EXTENSIVE))

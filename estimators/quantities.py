@@ -44,3 +44,5 @@ QUANTITIES = {
     "psd": Quantity("psd", extractor=1),
     "copper": Quantity("copper", extractor=1, column="copper_pct", at_most=100),
 }
+PARTICLES = Quantity("particles", extractor=1, column="mass_g")
+"""Single stones' classes and masses. No stream measures it; a curve can be built from it."""

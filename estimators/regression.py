@@ -93,25 +93,32 @@ def splits(folds: Integers) -> Iterator[tuple[Integers, Integers]]:
         yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
 
-def ridge(x: Floats, y: Floats, folds: Integers) -> tuple[Linear, Floats]:
+def ridge(
+    x: Floats, y: Floats, folds: Integers, through_zero: bool = False
+) -> tuple[Linear, Floats]:
     """Ridge regression with the penalty that validates best, and its out-of-fold predictions."""
     scaler = Scaler.fit(x)
+    if through_zero:
+        scaler = Scaler(np.zeros_like(scaler.mean), scaler.deviation)
     scaled = scaler(x)
     held_out = np.empty((len(y), len(PENALTIES)))
     for learn, score in splits(folds):
-        weights, offsets = _ridge_path(scaled[learn], y[learn])
+        weights, offsets = _ridge_path(scaled[learn], y[learn], through_zero)
         held_out[score] = scaled[score] @ weights + offsets
     best = ((held_out - y[:, None]) ** 2).sum(axis=0).argmin()
-    weights, offsets = _ridge_path(scaled, y)
-    return Linear(scaler, weights[:, best], float(offsets[best])), held_out[:, best]
+    weights, offsets = _ridge_path(scaled, y, through_zero)
+    return Linear(scaler, weights[:, best].copy(), float(offsets[best])), held_out[:, best]
 
 
-def _ridge_path(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    centre = x.mean(axis=0)
-    u, singular, vt = np.linalg.svd(x - centre, full_matrices=False)
-    shrunk = singular[:, None] / (singular[:, None] ** 2 + len(y) * PENALTIES)
-    weights = vt.T @ (shrunk * (u.T @ (y - y.mean()))[:, None])
-    return weights, y.mean() - centre @ weights
+def _ridge_path(x: Floats, y: Floats, through_zero: bool) -> tuple[Floats, Floats]:
+    """A column of weights and an offset for each penalty, from the smaller of the two Grams."""
+    centre, mean = (np.zeros(x.shape[1]), 0) if through_zero else (x.mean(axis=0), y.mean())
+    x, y, wide = x - centre, y - mean, x.shape[1] > len(x)
+    values, vectors = np.linalg.eigh(x @ x.T if wide else x.T @ x)
+    projected = vectors.T @ (y if wide else x.T @ y)
+    solved = vectors @ (projected[:, None] / (values[:, None] + len(y) * PENALTIES))
+    weights = x.T @ solved if wide else solved
+    return weights, mean - centre @ weights
 
 
 def lssvr(

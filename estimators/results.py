@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from estimators.sieving.curve import Curve
+from estimators.sieving.fits import rosin_rammler, swebrec
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Grading:
 
     def as_json(self) -> dict[str, Any]:
         sizes = {f"d{x}_mm": self.curve and self.curve.size_at(x) for x in (10, 50, 80, 90)}
+        fits = {f.__name__: self.curve and f(self.curve) for f in (rosin_rammler, swebrec)}
         return {
             "status": "ok",
             "sieves_mm": list(self.sieves_mm),
@@ -51,12 +53,18 @@ class Grading:
             and [[round(end, 2) for end in ends] for ends in self.interval],
             "inferred": list(self.inferred),
             **{name: size and _digits(size, 4) for name, size in sizes.items()},
+            "oversize_pct": self.value and round(100 - self.value[-1], 2),
+            **{name: fit and _rounded(fit) for name, fit in fits.items()},
             "particles": self.particles,
         }
 
 
 def refused(reason: object) -> dict[str, Any]:
     return {"status": "refused", "reason": str(reason)}
+
+
+def _rounded(fit: Any) -> dict[str, float]:
+    return {name: _digits(value, 4) for name, value in vars(fit).items()}
 
 
 def _digits(value: float, count: int = 6) -> float:

@@ -4,49 +4,48 @@ from collections.abc import Callable, Sequence
 
 from estimators.errors import Refusal
 from estimators.features import Features
-from estimators.models import AmountModel, Method, Model
+from estimators.models import Method, Model, Weights
 from estimators.quantities import Estimator
 from estimators.results import Amount, Grading
 
 Pending = Callable[[], Features]
 """Gives a frame's features, or raises the `Refusal` that measuring it met."""
 
+MOST_REFUSED = 0.05
+"""Up to this share of a total may be filled in from the mean of the other frames."""
+
 
 def estimate_sample(
-    model: Model, frames: Sequence[Pending], adds_up: bool = False
+    model: Model, frames: Sequence[Pending], weights: Weights = None
 ) -> Amount | Grading:
     def check(frame: Features) -> object:
         return len(frames) > 1 and model.estimate([frame])
 
-    return model.estimate(_usable(frames, check, adds_up and _is_summed(type(model))), adds_up)
+    return model.estimate(*_usable(frames, weights, check))
 
 
 def learnable_frames(
-    estimator: Estimator, method: Method, frames: Sequence[Pending], adds_up: bool
-) -> list[Features]:
-    def check(frame: Features) -> None:
-        estimator.check_frame(frame, method)
-
-    return _usable(frames, check, adds_up and _is_summed(estimator.model_type))
-
-
-def _is_summed(kind: type[Model]) -> bool:
-    return issubclass(kind, AmountModel) and kind.EXTENSIVE
+    estimator: Estimator, method: Method, frames: Sequence[Pending], weights: Weights
+) -> tuple[list[Features], Weights]:
+    return _usable(frames, weights, lambda frame: estimator.check_frame(frame, method))
 
 
 def _usable(
-    frames: Sequence[Pending], check: Callable[[Features], object], needs_all: bool
-) -> list[Features]:
+    frames: Sequence[Pending], weights: Weights, check: Callable[[Features], object]
+) -> tuple[list[Features], Weights]:
     """A curve or a content can do without a frame. A total cannot: it would just read low."""
-    usable, refusals = [], []
-    for pending in frames:
+    usable, refusals = {}, []
+    for index, pending in enumerate(frames):
         try:
             check(frame := pending())
-            usable.append(frame)
+            usable[index] = frame
         except Refusal as refusal:
             refusals.append(refusal)
     if not usable:
         raise refusals[0]
-    if refusals and needs_all:
-        raise Refusal(f"{len(refusals)} of its {len(frames)} frames refused: {refusals[0]}")
-    return usable
+    if weights and refusals:
+        kept = sum(weights[index] for index in usable) / sum(weights)
+        if kept < 1 - MOST_REFUSED:
+            raise Refusal(f"{len(refusals)} of its {len(frames)} frames refused: {refusals[0]}")
+        weights = [weights[index] / kept for index in usable]
+    return list(usable.values()), weights

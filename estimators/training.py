@@ -109,6 +109,6 @@ def error_of(result: Amount | Grading, example: Example) -> Floats:
 
 def _attempt(model: Model, example: Example) -> Amount | Grading | None:
     try:
-        return model.estimate(example.frames, example.adds_up)
+        return model.estimate(example.frames, example.weights)
     except Refusal:
         return None

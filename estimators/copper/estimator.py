@@ -6,13 +6,14 @@ from functools import partial
 
 import cv2
 import numpy as np
+from msgspec import structs
 
 from estimators import ensemble
 from estimators.arrays import Floats, Image
 from estimators.camera import Setup
 from estimators.copper import paper
 from estimators.copper.face import examine_face
-from estimators.ensemble import Member
+from estimators.ensemble import Candidate, Member
 from estimators.errors import Refusal
 from estimators.features import Features, average
 from estimators.models import AmountModel, Example, Method
@@ -26,11 +27,14 @@ LEAST_COLOUR = 3
 """Channels that differ by less than this everywhere are those of a grey image."""
 MOSTLY_DEFECT = 0.8
 CARD_LEVELS = (20, 250)
-NEARBY = 0.5
+NEARBY = 0.25
 """How far a tint may lie from every training tint, as a share of their whole range."""
+LEAST_RANGE = 0.06
+"""About ten points of copper, so that a model of one narrow grade does not refuse its noise."""
 
 
 def measure(image: Image, setup: Setup) -> Features:
+    image = setup.corrected(image)
     region = setup.region(image)
     examine(region).check_exposure()
     if np.ptp(region[::4, ::4], axis=2).max() < LEAST_COLOUR:
@@ -97,11 +101,11 @@ class CopperModel(AmountModel, frozen=True, kw_only=True):
     def predict(self, frame: Features) -> float:
         check_frame(frame, self.method)
         nearest = np.linalg.norm(self.tints - _tint(frame, self.method), axis=1).min()
-        if nearest > max(NEARBY * float(np.linalg.norm(np.ptp(self.tints, axis=0))), 0.03):
+        whole_range = max(float(np.linalg.norm(np.ptp(self.tints, axis=0))), LEAST_RANGE)
+        if nearest > (2 if self.method.target else 1) * NEARBY * whole_range:
             raise Refusal("the colour is outside the range that the model was calibrated on")
-        return ensemble.predict(
-            self.members, _views(self.method, self.viewpoint, self.facing), frame
-        )
+        views = _views(self.method, self.viewpoint, self.facing)
+        return float(ensemble.predict(self.members, views, [frame])[0])
 
 
 def fit(examples: Sequence[Example], method: Method) -> CopperModel:
@@ -118,10 +122,11 @@ def fit(examples: Sequence[Example], method: Method) -> CopperModel:
         summary = "LSSVR on the transformed colour vector angle"
     else:
         # A few dozen samples are too few to choose among these, and their mean beats the choice.
+        kernels = [Candidate(view, partial(lssvr, gammas=GAMMAS)) for view in ("tint", "colour")]
+        blended, _ = ensemble.blend(ensemble.fit_each(kernels, _views(method), frames, y, folds), y)
         members = [
-            Member("tint", lssvr(x["tint"], y, folds, GAMMAS)[0], share=1 / 3),
-            Member("tint", locus(x["tint"], y, folds), share=1 / 3),
-            Member("colour", locus(x["colour"], y, folds), share=1 / 3),
+            *(structs.replace(member, share=0.5 * member.share) for member in blended),
+            *(Member(view, locus(x[view], y, folds), share=0.25) for view in ("tint", "colour")),
         ]
         summary = "LSSVR and calibration curves on the sound metal's colour"
         summary += ", over the grey card" if method.setup.card else ""

@@ -4,6 +4,7 @@ Zhang, Ge, Yuan, Song and Ye, "Rapid vision-based system for secondary copper co
 Trans. Nonferrous Met. Soc. China 24 (2014); the sections cited are its own.
 """
 
+from collections.abc import Callable
 from itertools import product
 
 import cv2
@@ -56,7 +57,7 @@ def fit_viewpoint(rgb: Floats, y: Floats) -> tuple[Floats, float]:
     reach = max(float(np.linalg.norm(uv - centre, axis=1).max()), 1e-3)
     trials = [np.zeros(2)] + [
         centre + distance * reach * np.array([np.cos(turn), np.sin(turn)])
-        for distance, turn in product((1.5, 3, 8), np.linspace(0, 2 * np.pi, 24, endpoint=False))
+        for distance, turn in product((2, 4, 8), np.linspace(0, 2 * np.pi, 24, endpoint=False))
     ]
 
     def facing(viewpoint: Floats) -> float:
@@ -65,7 +66,37 @@ def fit_viewpoint(rgb: Floats, y: Floats) -> tuple[Floats, float]:
     def misfit(viewpoint: Floats) -> float:
         angles = colour_angle(rgb, viewpoint, facing(viewpoint))
         powers = np.vander((angles - angles.mean()) / (angles.std() or 1), min(len(y) // 2, 4))
-        return float(((powers @ np.linalg.lstsq(powers, y)[0] - y) ** 2).sum())
+        basis = np.linalg.qr(powers).Q
+        left_out = (basis @ (basis.T @ y) - y) / np.maximum(1 - (basis**2).sum(axis=1), 1e-6)
+        return float(left_out @ left_out)
 
+    # The best of many trials is partly luck, so it must beat the plain angle by a margin.
     best = min(trials, key=misfit)
+    best = best if misfit(best) < 0.6 * misfit(trials[0]) else trials[0]
     return best, facing(best)
+
+
+def hue(rgb: Floats) -> Floats:
+    """The hue of the HSI model, in degrees from red; the metals lie between 0 and 60."""
+    red, green, blue = rgb.T
+    return np.degrees(np.arctan2(np.sqrt(3) * (green - blue), 2 * red - green - blue))
+
+
+def fit_hue_logarithm(rgb: Floats, y: Floats) -> Callable[[Floats], Floats]:
+    """The model that the paper compares with: content = -t ln((hue - x0) / A).
+
+    For a given x0 that is a straight line, so least squares is a search over x0 alone.
+    """
+    hues = hue(rgb)
+    gaps = (np.ptp(hues) + 1e-9) * np.geomspace(0.02, 100, 80)
+
+    def terms(values: Floats, x0: float) -> Floats:
+        side = np.sign(hues[0] - x0)
+        return np.vander(np.log(np.maximum(side * (values - x0), gaps[0])), 2)
+
+    fits = {
+        x0: np.linalg.lstsq(terms(hues, x0), y)[0]
+        for x0 in (*hues.min() - gaps, *hues.max() + gaps)
+    }
+    best = min(fits, key=lambda x0: float(((terms(hues, x0) @ fits[x0] - y) ** 2).sum()))
+    return lambda new: terms(hue(new), best) @ fits[best]

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Self
 
+import numpy as np
 from msgspec import Struct
 
+from estimators.arrays import Floats
 from estimators.errors import Refusal
 from estimators.features import Features
 from estimators.screening import Health
@@ -21,26 +23,29 @@ class Familiar(Struct, frozen=True):
     side_mm: tuple[float, float]
     """Zeros if the scale was not known."""
     softest: float
-    least_cover: float
-    """Of the images that showed material."""
+    empty_cover: float
+    """Up to this, what differs from the belt is its own marks."""
 
     @classmethod
-    def fit(cls, frames: Sequence[Features]) -> Self:
+    def fit(cls, frames: Sequence[Features], masses: Floats) -> Self:
         def span(block: str, index: int) -> tuple[float, float]:
             values = [float(frame[block][index]) for frame in frames]
             return min(values), max(values)
 
+        covers = np.array([cover(frame) for frame in frames])
+        least = covers[(masses != 0) & (covers > 1e-3)].min(initial=1)
+        marks = covers[masses == 0].max(initial=0)
         return cls(
             darkest=span("health", 0),
             median=span("health", 1),
             side_px=span("side", 0),
             side_mm=span("side", 1),
             softest=span("health", 3)[1],
-            least_cover=min((c for f in frames if (c := cover(f)) > 1e-3), default=0.0),
+            empty_cover=float(min(max(1.5 * marks, min(0.1 * least, 0.002)), 0.8 * least)),
         )
 
     def check(self, frame: Features) -> None:
-        health, (side_px, side_mm) = Health(*frame["health"]), frame["side"]
+        health, (side_px, side_mm, _) = Health(*frame["health"]), frame["side"]
         if not _within(side_px, self.side_px, SIZE_FACTOR):
             raise Refusal("the image or region has another size than those the model learnt from")
         if side_mm and self.side_mm[0] and not _within(side_mm, self.side_mm, SIZE_FACTOR):
@@ -53,7 +58,7 @@ class Familiar(Struct, frozen=True):
             health.check_focus(max(self.softest + SOFTNESS_MARGIN, 2.5))
 
     def is_empty(self, frame: Features) -> bool:
-        return cover(frame) <= min(0.1 * self.least_cover, 0.002)
+        return cover(frame) <= self.empty_cover
 
 
 def cover(frame: Features) -> float:

@@ -1,35 +1,43 @@
 """Sums over the pieces that stand out from the belt. Twice the material gives twice each sum."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
 from estimators.arrays import Floats, Image
+from estimators.features import Features
 
 WORKING_PIXELS = 250_000
 CONTRASTS = (10, 20, 34, 55)
 """How far from the belt's colour, in 8-bit Lab, a pixel must be to count as material."""
 GRID = 48
+TEXTURE_WAVES = 64
 
 
-def piece_sums(region: Image) -> Floats:
-    """Shape (2, contrasts, 8): for all that differs from the belt, then leaving out the darker.
-
-    Dark pieces need the first, and the second is rid of shadows. Lengths are in units of the
-    region's mean side.
-    """
+def piece_features(region: Image) -> Features:
+    """All in units of the region's area, and of its mean side."""
     shrink = np.sqrt(WORKING_PIXELS / (region.shape[0] * region.shape[1]))
     if shrink < 1:
         size = [max(round(side * shrink), 4) for side in region.shape[1::-1]]
         region = cv2.resize(region, size, interpolation=cv2.INTER_AREA)
-    lab = cv2.cvtColor(cv2.GaussianBlur(region, (3, 3), 0), cv2.COLOR_RGB2Lab).astype(np.float32)
-    light, red, yellow = (lab[..., channel] for channel in range(3))
-    creases = cv2.magnitude(cv2.Sobel(light, -1, 1, 0), cv2.Sobel(light, -1, 0, 1))
-    belt_light, belt_red, belt_yellow = _belt(lab, creases)
-    lighter, tinted = light - belt_light, cv2.magnitude(red - belt_red, yellow - belt_yellow)
-    departures = cv2.magnitude(lighter, tinted), cv2.magnitude(np.maximum(lighter, 0), tinted)
-    return np.array(
-        [[_sums(away > bar, away, creases) for bar in CONTRASTS] for away in departures], np.float32
+    crisp = cv2.cvtColor(region, cv2.COLOR_RGB2Lab)
+    light, red, yellow = (
+        c.astype(np.float32) for c in cv2.split(cv2.GaussianBlur(crisp, (3, 3), 0))
     )
+    creases = cv2.magnitude(cv2.Sobel(light, -1, 1, 0), cv2.Sobel(light, -1, 0, 1))
+    colourful = cv2.magnitude(red - 128, yellow - 128)
+    belt_light, belt_red, belt_yellow = _belt(cv2.merge([light, red, yellow]), creases)
+    lighter, tinted = light - belt_light, cv2.magnitude(red - belt_red, yellow - belt_yellow)
+    # Dark pieces need the first of these, and the second is rid of shadows.
+    departures = cv2.magnitude(lighter, tinted), cv2.magnitude(np.maximum(lighter, 0), tinted)
+    sums = [[_sums(away > bar, away, creases) for bar in CONTRASTS] for away in departures]
+    material = (departures[0] > CONTRASTS[0]).view(np.uint8)
+    return {
+        "pieces": np.array(sums, np.float32),
+        "shades": _shades(light, creases, colourful),
+        "texture": _texture(material, crisp[..., 0].astype(np.float32), colourful),
+    }
 
 
 def _belt(lab: Floats, creases: Floats) -> list[Floats]:
@@ -37,9 +45,9 @@ def _belt(lab: Floats, creases: Floats) -> list[Floats]:
     colours = cv2.resize(lab, (GRID, GRID), interpolation=cv2.INTER_NEAREST).reshape(-1, 3)
     busy = cv2.resize(creases, (GRID, GRID), interpolation=cv2.INTER_AREA).ravel()
     calm = colours[busy <= np.median(busy)]
-    seeds = calm[:: max(len(calm) // 100, 1)]
-    fitted = seeds[(np.linalg.norm(seeds[:, None] - calm, axis=2) < 8).sum(axis=1).argmax()]
-    y, x = (axis.ravel() for axis in np.mgrid[-1 : 1 : GRID * 1j, -1 : 1 : GRID * 1j])
+    seeds = calm[:: max(len(calm) // 60, 1)]
+    fitted = seeds[(np.linalg.norm(seeds[:, None] - calm[::2], axis=2) < 8).sum(axis=1).argmax()]
+    y, x = (axis.ravel() for axis in np.meshgrid(*[np.linspace(-1, 1, GRID)] * 2, indexing="ij"))
     terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
     damping = np.diag([1e-6, 1, 1, 1, 1, 1])
     for _ in range(5):
@@ -62,7 +70,48 @@ def _sums(material: Image, away: Floats, creases: Floats) -> list[float]:
         np.count_nonzero(depth > 0.02),
         depth.sum(),  # a volume, if pieces are as thick as they are wide
         depth @ depth,
-        away[material].sum() / 255,
-        creases[material].sum() / 255,
+        cv2.mean(away, mask)[0] * len(depth) / 255,
+        cv2.mean(creases, mask)[0] * len(depth) / 255,
     )
     return [*(float(total) / material.size for total in by_pixel), float((areas**1.5).sum())]
+
+
+def _shades(light: Floats, creases: Floats, colourful: Floats) -> Floats:
+    """The shares of pixels that are at least so light, so creased and so colourful.
+
+    No pixel is called belt here: a regression on these learns from the masses which ones are.
+    """
+    planes = [light, np.minimum(12 * np.sqrt(creases), 255), np.minimum(5 * colourful, 255)]
+    counts = cv2.calcHist(planes, [0, 1, 2], None, [8, 5, 2], [0, 256] * 3).reshape(8, 5, 2)
+    return counts[::-1, ::-1, ::-1].cumsum(0).cumsum(1).cumsum(2).ravel()[:-1] / light.size
+
+
+def _texture(material: Image, light: Floats, colourful: Floats) -> Floats:
+    """Each spot of each piece is described by its shade, its colour and its relief at three sizes.
+
+    The sums of many smooth functions of that let a linear model give every kind of spot its own
+    mass (a mean embedding in random Fourier features). The first sum is the area.
+    """
+    material = cv2.morphologyEx(material, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    inner = cv2.erode(material, np.ones((5, 5), np.uint8)).astype(np.float32)
+    window = (int(np.sqrt(light.size) / 16) | 1,) * 2
+    weight = cv2.blur(inner, window)[::3, ::3]
+    spots = (material[::3, ::3] > 0) & (weight > 0.02)
+
+    def nearby(plane: Floats) -> Floats:
+        return cv2.blur(plane * inner, window)[::3, ::3][spots] / weight[spots]
+
+    softer = [
+        cv2.GaussianBlur(light * inner, (0, 0), s) / (cv2.GaussianBlur(inner, (0, 0), s) + 1e-6)
+        for s in (1, 2, 4)
+    ]
+    shade = nearby(light) + 8
+    relief = [nearby(cv2.absdiff(a, b)) / shade for a, b in pairwise([light, *softer])]
+    logs = (np.log([shade, *np.add(relief, 0.003)]).T + np.array([-4.7, 4, 4, 4])) / 0.6
+    spot = np.column_stack([logs, nearby(colourful) / 20 - 0.7])
+    # RandomState, whose stream numpy never changes: stored features must keep their meaning.
+    fixed = np.random.RandomState(0)
+    turns, phases = fixed.normal(0, 0.5, (5, TEXTURE_WAVES)), fixed.uniform(0, 6.28, TEXTURE_WAVES)
+    waves = np.cos((spot @ turns + phases).astype(np.float32)).sum(axis=0)
+    sums = [len(spot), *spot.sum(axis=0), *(spot.T @ spot)[np.triu_indices(5)], *waves]
+    return np.array(sums, np.float32) / spots.size

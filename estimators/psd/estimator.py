@@ -2,34 +2,74 @@
 
 import numpy as np
 
+from estimators import modelfile
 from estimators.arrays import Image
 from estimators.camera import Setup
 from estimators.errors import Refusal
 from estimators.features import Features
-from estimators.psd.model import UNCALIBRATED, CurveModel, check_frame, fit
-from estimators.psd.particles import Cells, size_particles
+from estimators.files import Blob
+from estimators.models import Method
+from estimators.psd.calibration import fit
+from estimators.psd.model import UNCALIBRATED, CurveModel
+from estimators.psd.particles import Cells, Particles, size_particles
 from estimators.psd.surface import summarise
-from estimators.quantities import Estimator
+from estimators.quantities import PARTICLES, QUANTITIES, Estimator
 from estimators.screening import examine
 
 
 def outline(image: Image, setup: Setup) -> Cells:
-    from estimators.psd.outlining.segmenter import shipped_segmenter
+    return _outline(setup.region(setup.corrected(image)), setup)
 
-    return shipped_segmenter()(setup.region(image))
+
+def _outline(region: Image, setup: Setup) -> Cells:
+    if setup.sam:
+        from estimators.psd.outlining.sam import outline_with_sam
+
+        return outline_with_sam(region)
+    from estimators.psd.outlining.segmenter import segmenter_with
+
+    return segmenter_with(setup.outline_weights)(region)
+
+
+def sized(region: Image, cells: Cells, setup: Setup) -> Particles:
+    assert setup.pixel_mm
+    if setup.particle_model is None:
+        return size_particles(cells, setup.pixel_mm)
+    from estimators.psd.weighing import weigh_particles
+
+    return weigh_particles(region, cells, setup.pixel_mm, setup.particle_model)
 
 
 def measure(image: Image, setup: Setup, cells: Cells | None = None) -> Features:
     """Pass `cells` if the frame has been outlined already."""
-    region = setup.region(image)
+    region = setup.region(setup.corrected(image))
     if setup.pixel_mm is None:
         raise Refusal("no scale: sizes need the millimetres per pixel")
     health = examine(region)
     health.check_exposure()
     health.check_focus()
-    cells = cells or outline(image, setup)
-    particles = size_particles(cells, setup.pixel_mm)
-    return summarise(region, cells, particles, np.array(setup.pixel_mm))
+    cells = cells or _outline(region, setup)
+    whole = setup.particle_model is None
+    return summarise(region, cells, sized(region, cells, setup), np.array(setup.pixel_mm), whole)
+
+
+def check_frame(frame: Features, method: Method) -> None:
+    if not frame["frame"][2]:
+        raise Refusal("it shows an empty belt")
+
+
+def load_curve_model(data: bytes) -> CurveModel:
+    """From a file of `train psd`, `train segmenter` or `train particles`."""
+    if modelfile.quantity_of(data) != PARTICLES.name:
+        model = modelfile.loads(QUANTITIES["psd"], data)[0]
+        assert isinstance(model, CurveModel)
+        return model
+    from estimators.psd.weighing import particle_model
+
+    stones = particle_model(file := Blob(data))
+    sieves_mm = tuple(sieve for sieve in stones.classes_mm if sieve > 0)
+    method = Method(stones.method.recipe, Setup(particle_model=file))
+    return CurveModel(method=method, summary=stones.summary, sieves_mm=sieves_mm)
 
 
 ESTIMATOR = Estimator(measure, fit, CurveModel, check_frame, UNCALIBRATED)

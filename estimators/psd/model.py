@@ -1,6 +1,5 @@
 """The grading curve of a surface: as it is seen, or calibrated to the lab's sieves."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Self
 
@@ -9,14 +8,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from estimators.arrays import Floats
-from estimators.errors import BadInput, Refusal
+from estimators.errors import Refusal
 from estimators.features import Features
-from estimators.models import Example, Method, Model
+from estimators.models import Example, Method, Model, Weights
 from estimators.psd.surface import Surface
-from estimators.regression import Linear, ridge
+from estimators.regression import Linear
 from estimators.results import Grading
-from estimators.sieving.curve import DEFAULT_SIEVES_MM, Curve
-from estimators.validation.folds import grouped_folds
+from estimators.sieving.curve import DEFAULT_SIEVES_MM
 from estimators.validation.intervals import error_bound
 
 CLASSES_PX = 2 ** np.arange(2.5, 9.1, 0.5)
@@ -25,7 +23,7 @@ UNLIKE = 6.0
 """The texture's distance from the training mean, in deviations, at which a frame is refused."""
 
 
-def _angle(passing_pct: Floats) -> Floats:
+def as_angle(passing_pct: Floats) -> Floats:
     """The arcsine transform, under which a curve's errors are alike at its middle and its ends."""
     return np.arcsin(np.sqrt(np.clip(passing_pct, 0, 100) / 100))
 
@@ -34,7 +32,7 @@ def _percent(angle: Floats) -> Floats:
     return 100 * np.sin(np.clip(angle, 0, np.pi / 2)) ** 2
 
 
-def _texture(surface: Surface) -> Floats:
+def log_texture(surface: Surface) -> Floats:
     return np.log(surface.texture + 1e-3)
 
 
@@ -68,13 +66,13 @@ class Calibration(Struct, frozen=True):
         low, high = self.mm_per_px
         if not low / SCALE_FACTOR <= surface.mm_per_px <= high * SCALE_FACTOR:
             raise Refusal("the image has another scale than those the model learnt from")
-        away = (_texture(surface) - self.texture_mean) / self.texture_deviation
+        away = (log_texture(surface) - self.texture_mean) / self.texture_deviation
         if np.sqrt(np.mean(away**2)) > UNLIKE:
             raise Refusal("the material or the light is unlike what the model learnt from")
 
     def angles(self, surface: Surface) -> Floats:
-        x = _inputs(surface, self.mm_per_px[0])[None]
-        seen = _angle(surface.passing_pct(self.sieves_mm))
+        x = inputs_of(surface, self.mm_per_px[0])[None]
+        seen = as_angle(surface.passing_pct(self.sieves_mm))
         read = [
             s.outright_share * s.outright.predict(x)[0]
             + (1 - s.outright_share) * (base + s.correction.predict(x)[0])
@@ -83,8 +81,8 @@ class Calibration(Struct, frozen=True):
         return _monotone(np.array(read))
 
 
-def _inputs(surface: Surface, mm_per_px: float) -> Floats:
-    return np.concatenate([_cover(surface, mm_per_px), _texture(surface)])
+def inputs_of(surface: Surface, mm_per_px: float) -> Floats:
+    return np.concatenate([_cover(surface, mm_per_px), log_texture(surface)])
 
 
 def _monotone(values: Floats) -> Floats:
@@ -106,7 +104,7 @@ class CurveModel(Model, frozen=True, kw_only=True):
         """Reporting on those of the given sieves that it knows, if any."""
         return replace(self, sieves_mm=tuple(filter(self.knows, sieves_mm)) or self.sieves_mm)
 
-    def estimate(self, frames: Sequence[Features], adds_up: bool = False) -> Grading:
+    def estimate(self, frames: Sequence[Features], weights: Weights = None) -> Grading:
         surface = Surface(frames)
         inferred = tuple(sieve < surface.resolved_mm for sieve in self.sieves_mm)
         if not surface.particles:
@@ -133,7 +131,8 @@ class CurveModel(Model, frozen=True, kw_only=True):
         sieves_mm = self.calibration.sieves_mm
         errors = np.array(
             [
-                _angle(result.curve.passing_at(sieves_mm)) - _angle(e.curve.passing_at(sieves_mm))
+                as_angle(result.curve.passing_at(sieves_mm))
+                - as_angle(e.curve.passing_at(sieves_mm))
                 for e, result in zip(examples, held_out, strict=True)
                 if result.curve
             ]
@@ -145,58 +144,6 @@ class CurveModel(Model, frozen=True, kw_only=True):
         standard = (errors / scales)[:, scales > 0.1 * scales.max()]
         half_widths = scales * error_bound(standard[np.isfinite(standard)]) * (1 + 1.5 / counts)
         return replace(self, calibration=replace(self.calibration, half_widths=half_widths))
-
-
-def check_frame(frame: Features, method: Method) -> None:
-    if not frame["frame"][2]:
-        raise Refusal("it shows an empty belt")
-
-
-def fit(examples: Sequence[Example], method: Method) -> CurveModel:
-    """Learns from whole samples' curves alone, down to the finest sieve that most of them used."""
-    if method.recipe == "paper":
-        raise BadInput("The published method has no calibration to sieve results. Use 'auto'.")
-    used = Counter(sieve for example in examples for sieve in example.curve.sieves_mm)
-    sizes_mm = sorted(size for size, count in used.items() if count >= 0.2 * len(examples))
-    lab = np.array([example.curve.passing_at(sizes_mm) for example in examples])
-    surfaces = [Surface(example.frames) for example in examples]
-    scales = [surface.mm_per_px for surface in surfaces]
-    x = np.array([_inputs(surface, min(scales)) for surface in surfaces])
-    seen = _angle(np.array([surface.passing_pct(sizes_mm) for surface in surfaces]))
-    groups = np.array([example.group for example in examples])
-
-    fitted = []
-    for size_mm, truth, base in zip(sizes_mm, _angle(lab).T, seen.T, strict=True):
-        rows = np.isfinite(truth)
-        if rows.mean() >= 0.5 and len(set(groups[rows])) >= 2:
-            folds = grouped_folds(groups[rows].tolist(), 10, method.seed)
-            outright, first = ridge(x[rows], truth[rows], folds)
-            correction, second = ridge(x[rows], (truth - base)[rows], folds)
-            misses = [
-                np.mean(miss**2) + 1e-9
-                for miss in (first - truth[rows], second - (truth - base)[rows])
-            ]
-            fitted.append(Sieve(size_mm, outright, correction, float(misses[1] / sum(misses))))
-    if not fitted:
-        raise BadInput("The samples have no sieve in common.")
-    textures = np.array([_texture(surface) for surface in surfaces])
-    calibration = Calibration(
-        fitted,
-        (min(scales), max(scales)),
-        textures.mean(axis=0),
-        textures.std(axis=0) + 0.05,
-        top_passes_all=all(_passes_all(e.curve, fitted[-1].size_mm) for e in examples),
-    )
-    return CurveModel(
-        method=method,
-        summary=f"calibrated on {len(fitted)} sieves from {fitted[0].size_mm:g} mm",
-        sieves_mm=calibration.sieves_mm,
-        calibration=calibration,
-    )
-
-
-def _passes_all(curve: Curve, sieve_mm: float) -> bool:
-    return bool(curve.passing_at([sieve_mm])[0] == 100)
 
 
 UNCALIBRATED = CurveModel(method=Method(), summary="the visible stones' volumes, not calibrated")

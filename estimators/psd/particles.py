@@ -11,6 +11,20 @@ from estimators.camera import Setup
 
 THICKNESS = 0.7
 """A stone's short axis, which points at the camera, over its middle one, as in crushed rock."""
+HIDING = np.array(
+    [
+        (-0.17, -0.25),  # the share of its rim that touches other stones
+        (0.48, 0.75),  # the share that touches larger stones
+        (0.17, 1.15),  # the share that lies on the frame's edge
+        (0.73, 0.9),  # the first share times the log of its elongation
+        (0.78, 0.8),  # the third share times the same
+        (0.9, 1.8),  # the first share times the log of its ellipse's area over its own
+    ]
+)
+"""How much larger, in log size and log volume, a partly hidden stone is than it looks.
+
+Fitted on the simulator's heaps by `hiding.fit_hiding`.
+"""
 
 
 @dataclass(frozen=True)
@@ -40,19 +54,68 @@ class Particles:
     volume_mm3: Floats
 
 
-def size_particles(cells: Cells, pixel_mm: tuple[float, float]) -> Particles:
-    """Each is taken for the ellipsoid that has its outline's second moments."""
+@dataclass(frozen=True)
+class Shapes:
+    """The outlines as they are seen."""
+
+    area_mm2: Floats
+    width_mm: Floats
+    """The shorter axis of the ellipse with the same second moments."""
+    signs_of_hiding: Floats
+    """For each, the terms that `HIDING` weighs."""
+
+    @property
+    def size_mm(self) -> Floats:
+        """A flat stone slips through a square hole along its diagonal."""
+        return self.width_mm * np.sqrt((1 + THICKNESS**2) / 2)
+
+    @property
+    def volume_mm3(self) -> Floats:
+        return 2 / 3 * self.area_mm2 * THICKNESS * self.width_mm
+
+
+def shapes_of(cells: Cells, pixel_mm: tuple[float, float]) -> Shapes:
     wide, high = np.multiply(cells.cell_px, pixel_mm)
     count, x, y, xx, xy, yy = _moments(cells.labels, int(cells.labels.max()))[1:].T
     x, y = x / count, y / count
     across = (xx / count - x * x + 1 / 12) * wide**2
     along = (yy / count - y * y + 1 / 12) * high**2
-    skew = (xy / count - x * y) * wide * high
-    middle = 4 * np.sqrt((across + along) / 2 - np.hypot((across - along) / 2, skew))
+    spread = np.hypot((across - along) / 2, (xy / count - x * y) * wide * high)
+    width, length = (4 * np.sqrt((across + along) / 2 + sign * spread) for sign in (-1, 1))
     area = count * wide * high
-    # A flat stone slips through a square hole along its diagonal.
-    size = middle * np.sqrt((1 + THICKNESS**2) / 2)
-    return Particles(area, size, 2 / 3 * area * THICKNESS * middle)
+    rim, *beside = _rims(cells.labels, np.append(0, count))[1:].T
+    at_stones, at_larger, at_edge = beside / rim
+    long = np.minimum(np.log(length / width), 1.5)
+    hollow = np.clip(np.log(np.pi / 4 * width * length / area), 0, 0.5)
+    signs = [at_stones, at_larger, at_edge, at_stones * long, at_edge * long, at_stones * hollow]
+    return Shapes(area, width, np.column_stack(signs))
+
+
+def size_particles(cells: Cells, pixel_mm: tuple[float, float]) -> Particles:
+    """A stone that lies free is taken for the ellipsoid with its outline's second moments."""
+    seen = shapes_of(cells, pixel_mm)
+    larger, heavier = np.exp(seen.signs_of_hiding @ HIDING).T
+    return Particles(seen.area_mm2, seen.size_mm * larger, seen.volume_mm3 * heavier)
+
+
+@njit(cache=True, nogil=True)
+def _rims(labels: Labels, cell_counts: Floats) -> Floats:
+    """Each rim's length: all of it, along other stones, along larger ones, along the edge."""
+    rows, columns = labels.shape
+    lengths = np.zeros((len(cell_counts), 4))
+    for y in range(rows):
+        for x in range(columns):
+            label = labels[y, x]
+            if not label:
+                continue
+            for v, u in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
+                other = labels[v, u] if 0 <= v < rows and 0 <= u < columns else -1
+                if other != label:
+                    lengths[label, 0] += 1
+                    lengths[label, 1] += other > 0
+                    lengths[label, 2] += other > 0 and cell_counts[other] > cell_counts[label]
+                    lengths[label, 3] += other < 0
+    return lengths
 
 
 @njit(cache=True, nogil=True)

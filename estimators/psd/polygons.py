@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from scipy.ndimage import find_objects
 
+from estimators.arrays import Image
 from estimators.camera import Setup
-from estimators.psd.particles import Cells, size_particles
+from estimators.psd.estimator import outline, sized
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,10 @@ class Outlines:
     particles: list[Outline]
 
     @classmethod
-    def trace(cls, cells: Cells, shape: tuple[int, ...], setup: Setup) -> Self:
-        sizes = size_particles(cells, setup.pixel_mm).size_mm if setup.pixel_mm else None
+    def trace(cls, image: Image, setup: Setup) -> Self:
+        cells, shape = outline(image, setup), image.shape
+        region = setup.region(setup.corrected(image))
+        sizes = sized(region, cells, setup).size_mm if setup.pixel_mm else None
         origin = setup.roi[:2] if setup.roi else (0, 0)
         particles = []
         for index, (rows, columns) in enumerate(find_objects(cells.labels)):

@@ -14,7 +14,8 @@ EDGES_PX = np.geomspace(2, 2048, 121)
 """Size classes, twelve to each doubling."""
 RESOLVED_PX = 13
 """Stones of this sieve size are found reliably. Finer sieves are inferred."""
-MOST_HIDDEN = 6
+USUAL_POWER = 1.5
+MOST_HIDDEN = 20
 """The inferred fines are at most this many times the fines that were seen."""
 SCALES_PX = (1, 2, 4, 8)
 PATCH_PX = 512
@@ -23,8 +24,13 @@ EMPTY_LARGEST_PX = 20
 """Less cover than the one, with no stone as large as the other, is crumbs on an empty belt."""
 
 
-def summarise(region: Image, cells: Cells, particles: Particles, pixel_mm: Floats) -> Features:
-    """Sums by size class, so a sample or a shift is the sum of its frames."""
+def summarise(
+    region: Image, cells: Cells, particles: Particles, pixel_mm: Floats, whole: bool
+) -> Features:
+    """Sums by size class, so a sample or a shift is the sum of its frames.
+
+    With `whole`, the stones' volumes stand for the whole load: those that lie hidden are added.
+    """
     mm_per_px = math.sqrt(pixel_mm[0] * pixel_mm[1])
     frame_mm2 = region.shape[0] * region.shape[1] * mm_per_px**2
     size_px = np.clip(particles.size_mm / mm_per_px, EDGES_PX[0], EDGES_PX[-1])
@@ -32,16 +38,28 @@ def summarise(region: Image, cells: Cells, particles: Particles, pixel_mm: Float
         particles.area_mm2.sum() < EMPTY_COVER * frame_mm2
         and size_px.max(initial=0) < EMPTY_LARGEST_PX
     )
+    volumes = particles.volume_mm3
+    if whole:
+        volumes = volumes / _chance_to_be_seen(particles, frame_mm2)
     classes = [
         np.histogram(size_px, EDGES_PX, weights=amount * (not empty))[0].astype(np.float32)
-        for amount in (particles.area_mm2, particles.volume_mm3)
+        for amount in (particles.area_mm2, volumes)
     ]
     return {
         "area": classes[0],
         "volume": classes[1],
-        "frame": np.array([mm_per_px, frame_mm2, 0 if empty else len(size_px)]),
+        "frame": np.array([mm_per_px, frame_mm2, 0 if empty else len(size_px), whole]),
         "texture": np.zeros(11, np.float32) if empty else _texture(region, cells),
     }
+
+
+def _chance_to_be_seen(particles: Particles, frame_mm2: float) -> Floats:
+    """A stone may lie under a larger one, so the chance falls as the larger ones cover more."""
+    order = np.argsort(-particles.size_mm)
+    uncovered = np.empty(len(order))
+    areas = particles.area_mm2[order]
+    uncovered[order] = 1 - (np.cumsum(areas) - areas) / frame_mm2
+    return np.maximum(uncovered, 0.01) ** 0.25
 
 
 def _texture(region: Image, cells: Cells) -> Floats:
@@ -111,13 +129,13 @@ class Surface:
         next coarser stones follow (Gaudin and Schuhmann).
         """
         sieves, limit = np.array(sieves_mm), self.resolved_mm
-        seen_fines, lower, upper, total = self.finer_than(
-            "volume", limit * np.array([1, 2**0.5, 2, 1e9])
+        seen, lower, upper, total = self.finer_than("volume", limit * np.array([1, 3**0.5, 3, 1e9]))
+        rise = (upper - lower + 1e-12) / (lower - seen + 1e-12)
+        # One frame's slope is noisy, so it is drawn a little towards that of crushed rock.
+        power = float(np.clip(2 * np.log(rise) / np.log(3), 1, 5)) ** 0.75 * USUAL_POWER**0.25
+        fines = min((upper - seen) / (3**power - 1), MOST_HIDDEN * seen)
+        hidden = max(fines - seen, 0) if all(frame["frame"][3] for frame in self.frames) else 0
+        passing = (
+            self.finer_than("volume", sieves) + hidden * np.minimum(sieves / limit, 1) ** power
         )
-        rise = (upper - lower + 1e-12) / (lower - seen_fines + 1e-12)
-        power = float(np.clip(2 * np.log2(rise), 1, 5))
-        fines = min((upper - seen_fines) / (2**power - 1), MOST_HIDDEN * seen_fines)
-        hidden = max(fines - seen_fines, 0)
-        passing = self.finer_than("volume", sieves)
-        hidden_shape = np.minimum(sieves / limit, 1) ** power
-        return np.minimum(100 * (passing + hidden * hidden_shape) / (total + hidden), 100)
+        return np.minimum(100 * passing / (total + hidden), 100)

@@ -45,6 +45,18 @@ def sand_bed(
     return tone.astype(np.float32) * np.exp(shade[..., None] + tint), relief
 
 
+def cake(
+    rng: np.random.Generator, colour: Floats, relief: Floats, mud: float
+) -> tuple[Floats, Floats]:
+    """A sand bed with less grain, and with the crusts, ledges and hollows of dried mud."""
+    colour = colour + mud * (cv2.GaussianBlur(colour, (0, 0), 6) - colour)
+    relief = relief + mud * (cv2.GaussianBlur(relief, (0, 0), 1.5) - relief)
+    crusts = fractal(rng, relief.shape, log_uniform(rng, 12, 90), rng.uniform(0.55, 0.8))
+    hollows = ramp(crusts, rng.uniform(0.3, 1.6), log_uniform(rng, 0.15, 1.2))
+    shade = rng.uniform(0, 0.3) - rng.uniform(0.1, 0.8) * hollows - rng.uniform(0, 0.1) * crusts
+    return colour * np.exp(shade)[..., None], relief - rng.uniform(0, 6) * hollows
+
+
 def rail(rng: np.random.Generator, shape: tuple[int, int]) -> tuple[slice, Floats]:
     """The columns that a side rail covers, and its colours there."""
     width = int(shape[1] * rng.uniform(0.04, 0.2))

@@ -41,12 +41,15 @@ def film_frame(
     """A crumpled shred lies in several layers: it is heavier, more opaque and more creased."""
     scene = worn_belt(rng, shape, np.full(3, rubber), np.full(3, 0.25), wear=0.15)
     mm_per_px, mass_g = FIELD_MM / shape[1], 0.0
+    taken = np.zeros(shape, np.float32)
     for _ in range(pieces):
         side = min(int(rng.uniform(110, 190) / mm_per_px), *shape)
-        top, left = (rng.integers(whole - side + 1) for whole in shape)
-        window = np.s_[top : top + side, left : left + side]
-        layers = 1 + rng.gamma(2, 2)
-        shred = _shred(rng, side)
+        layers, shred = 1 + rng.gamma(2, 2), _shred(rng, side)
+        # A sorting line spreads film out to one layer, as far as there is room.
+        corners = rng.integers(np.subtract(shape, side - 1), size=(40, 2))
+        places = [np.s_[y : y + side, x : x + side] for y, x in corners]
+        window = min(places, key=lambda place: float((taken[place] * shred).sum()))
+        taken[window] += shred
         colour, opacity = FILMS[rng.integers(len(FILMS))]
         folds = 1 - np.abs(fractal(rng, (side, side), side / (1.5 * layers), 0.5))
         hidden = shred * (1 - (1 - opacity) ** (layers * np.exp(0.3 * folds)))

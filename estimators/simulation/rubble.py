@@ -1,13 +1,13 @@
 """Frames of stones on a belt, with their true outlines and the sieve result of the whole load."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
 from estimators.arrays import Floats, Image, Labels
-from estimators.simulation.belt import rail, sand_bed, worn_belt
+from estimators.simulation.belt import cake, rail, sand_bed, worn_belt
 from estimators.simulation.minerals import PALETTES, paint_stones
 from estimators.simulation.noise import blend, blobs, fractal, log_uniform, ramp
 from estimators.simulation.optics import Lamp, illuminate, photograph
@@ -48,6 +48,8 @@ class Look:
     wear: float = 0.4
     sand: float = 0.0
     """How deeply the stones are bedded in fines; at 0 the belt shows between them."""
+    mud: float = 0.0
+    """How far the fines are caked smooth, so that no grain tells them from a stone."""
     dust: float = 0.0
     clumping: float = 0.2
     rails: bool = False
@@ -148,6 +150,8 @@ def _render(
     ground_height = np.zeros_like(height)
     if look.sand:
         ground, relief = sand_bed(rng, shape, fines)
+        if look.mud:
+            ground, relief = cake(rng, ground, relief, look.mud)
         reach = int(log_uniform(rng, 15, 70))
         level = cv2.blur(cv2.blur(height, (reach, reach)), (reach, reach))
         ground_height = 0.85 * look.sand * level + 0.3 * relief * (1 + 2 * bare)
@@ -171,3 +175,23 @@ def random_frame(rng: np.random.Generator, side_px: int) -> RubbleFrame:
     layers = 0 if rng.random() < 0.03 else 0.05 + 1.5 * rng.random() ** 1.5
     load = Load(d63, log_uniform(rng, 1.3, 4.5), min(3 * d63, 520), depth_mm=0.6 * d63 * layers)
     return rubble_frame(rng, (side_px, side_px), 1.0, load, Look.random(rng))
+
+
+def random_gravel(rng: np.random.Generator, side_px: int) -> RubbleFrame:
+    """The hardest kind of frame: dusty pebbles bedded in sand or mud, under a flat, soft light."""
+    d63 = log_uniform(rng, 22, 110)
+    load = Load(d63, rng.uniform(1.1, 2.2), 3 * d63, d63 * rng.uniform(0.08, 0.5), (0.6, 1.2))
+    look = replace(
+        Look.random(rng),
+        palette=str(rng.choice(["river", "river", "river", "granite", "limestone", "rubble"])),
+        angularity=rng.uniform(0, 0.7),
+        flatness=rng.uniform(0.35, 0.75),
+        variety=rng.uniform(0.25, 0.85),
+        marking=log_uniform(rng, 0.5, 1.5),
+        sand=rng.uniform(0.45, 1.2),
+        mud=rng.uniform(0, 0.9),
+        dust=rng.uniform(0.1, 1),
+        lamp=replace(Lamp.random(rng), ambient=rng.uniform(0.55, 0.9), crevice=rng.uniform(0, 0.7)),
+        blur_px=rng.uniform(0.6, 1.3),
+    )
+    return rubble_frame(rng, (side_px, side_px), 1.0, load, look)

@@ -14,9 +14,9 @@ CELL_PX = 2
 BODY, RIM, TOWARDS_X, TOWARDS_Y = range(4)
 
 SMALLEST_CELLS = 5
-JOIN_BELOW_RIM = 0.3
+JOIN_BELOW_RIM = 0.2
 """Two basins are one particle if the mean chance of a rim between them is lower than this."""
-LEAST_CONFIDENCE = 0.6
+LEAST_CONFIDENCE = 0.5
 
 
 @njit(cache=True, nogil=True)

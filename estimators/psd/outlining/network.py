@@ -1,7 +1,5 @@
 """A small U-Net that says, for each 2 x 2 pixel cell, what `fields.py` defines."""
 
-from functools import cache
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -88,13 +86,3 @@ def as_input(images: Image, device: torch.device, dtype: torch.dtype) -> Tensor:
     batch, height, width, _ = images.shape
     signed = torch.from_numpy((images ^ 128).view(np.int8)).to(device)
     return signed.reshape(batch, height, width // 4, 12).permute(0, 3, 1, 2).to(dtype)
-
-
-@cache
-def hardware() -> tuple[torch.device, torch.dtype]:
-    """CUDA if there is a GPU; bfloat16 where the processor computes in it natively."""
-    if torch.cuda.is_available():
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.device("cuda"), torch.bfloat16 if native else torch.float32
-    native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.device("cpu"), torch.bfloat16 if native else torch.float32

@@ -10,9 +10,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from estimators.hardware import hardware
 from estimators.psd.outlining.augmentation import Crop, Outlined, random_crop
 from estimators.psd.outlining.fields import BODY, RIM, TOWARDS_X
-from estimators.psd.outlining.network import OutlineNet, as_input, hardware
+from estimators.psd.outlining.network import OutlineNet, as_input
 
 log = logging.getLogger(__name__)
 

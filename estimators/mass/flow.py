@@ -1,0 +1,43 @@
+"""From frames to the belt that they stand for: overlaps count once, and outages not at all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from estimators.arrays import Floats
+
+OUTAGE_INTERVALS = 3.0
+"""A wait this many times the usual one between frames is an outage."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """The belt that passed a camera during a period."""
+
+    weights: Floats
+    """How many times each frame's mass counts: under 1 where frames overlap, over 1 where not
+    all the belt is photographed."""
+    seen: float
+    """The share of the belt that is in at least one frame."""
+    running_s: float
+    """How much of the period the frames stand for. The rest is outage."""
+
+
+def passage(times_s: Floats, speeds_m_s: Floats, lengths_m: Floats, period_s: float) -> Passage:
+    """`times_s` rise from 0 to `period_s`; `lengths_m` is how much belt each frame shows.
+
+    Each frame stands for the time that is nearer to it than to any other frame, and so for the
+    belt that passes in that time.
+    """
+    waits = np.diff(times_s)
+    usual = float(np.median(waits[waits > 0])) if (waits > 0).any() else period_s
+    longest = OUTAGE_INTERVALS * usual
+    halves = np.where(waits > longest, usual, waits) / 2
+    first, last = (
+        gap if gap <= longest else usual / 2 for gap in (times_s[0], period_s - times_s[-1])
+    )
+    durations = np.append(first, halves) + np.append(halves, last)
+    travelled = speeds_m_s * durations
+    running_s, total = float(durations.sum()), travelled.sum()
+    in_view = np.minimum(travelled, lengths_m).sum() / total if total else 1.0
+    return Passage(travelled / lengths_m, float(in_view * running_s / period_s), running_s)

@@ -1,0 +1,83 @@
+"""The candidates that `auto` chooses among, from the plainest to the most elaborate."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from estimators import ensemble
+from estimators.arrays import Floats, Integers
+from estimators.ensemble import Candidate, Member
+from estimators.features import Features
+from estimators.regression import ridge
+
+PAPER = "the paper's features"
+PRETRAINED = "pretrained features"
+ONE_CRUMB = np.array([1e-4, 1e-4, 1e-4, 1e-6, 1e-8, 1e-5, 1e-5, 1e-6])
+"""About what it adds to each sum, so that a sum of nothing has a logarithm."""
+
+
+def _volume(frame: Features) -> Floats:
+    return frame["pieces"][..., 3].mean(dtype=float) + 1e-6
+
+
+def _area(frame: Features) -> Floats:
+    return frame["texture"][0].astype(float) + 1e-4
+
+
+def _proportions(frame: Features) -> Floats:
+    return np.log((frame["pieces"] + ONE_CRUMB) / _volume(frame)).ravel()
+
+
+def _mean_texture(frame: Features) -> Floats:
+    return frame["texture"][1:] / _area(frame)
+
+
+def _joined(frame: Features, blocks: Sequence[str]) -> Floats:
+    return np.concatenate([frame[block].ravel() for block in blocks], dtype=float)
+
+
+VIEWS: ensemble.Views = {
+    "volume": _volume,
+    "area": _area,
+    "sums over pieces": partial(_joined, blocks=["pieces"]),
+    "sums of shape and texture": partial(_joined, blocks=["pieces", "texture"]),
+    "proportions": _proportions,
+    "mean texture": _mean_texture,
+    "proportions and texture": lambda frame: np.append(_proportions(frame), _mean_texture(frame)),
+    "learnt shades": partial(_joined, blocks=["shades"]),
+    "sums and the paper's features": partial(_joined, blocks=["pieces", "paper"]),
+    PAPER: partial(_joined, blocks=["paper"]),
+    PRETRAINED: partial(_joined, blocks=["appearance"]),
+}
+
+_through_zero = partial(ridge, through_zero=True)
+ADDITIVE = (
+    Candidate("sums over pieces", _through_zero),
+    Candidate("sums of shape and texture", _through_zero),
+    Candidate("proportions", ridge, "log", per="volume"),
+    Candidate("proportions and texture", ridge, "log", per="volume"),
+    Candidate("mean texture", ridge, per="area"),
+)
+"""Under each of these, twice the material reads exactly twice the mass."""
+WHOLE_IMAGE = (
+    Candidate("learnt shades", ridge),
+    Candidate("sums and the paper's features", ridge),
+    Candidate(PAPER, ridge),
+)
+LEARNT_ELSEWHERE = (Candidate(PRETRAINED, ridge, "root"), Candidate(PRETRAINED, ridge))
+TIERS = ((ADDITIVE, 1.0), (WHOLE_IMAGE, 0.96), (LEARNT_ELSEWHERE, 0.85))
+"""Each tier joins only if it cuts the validation error to this share of what it was."""
+
+
+def choose(frames: Sequence[Features], y: Floats, folds: Integers) -> list[Member]:
+    pool: list[ensemble.Fitted] = []
+    chosen, least = list[Member](), np.inf
+    for candidates, share in TIERS:
+        if candidates is LEARNT_ELSEWHERE and not all("appearance" in frame for frame in frames):
+            continue
+        pool += ensemble.fit_each(candidates, VIEWS, frames, y, folds)
+        members, error = ensemble.blend(pool, y)
+        if error < share * least:
+            chosen, least = members, error
+    return chosen

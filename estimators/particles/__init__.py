@@ -1,0 +1,1 @@
+"""Single particles: the sieve class and the mass of one stone, cut out on black."""

@@ -1,0 +1,59 @@
+"""Learning what the top layer says about the whole load, from the lab's sieve results."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from estimators.errors import BadInput
+from estimators.models import Example, Method
+from estimators.psd.model import Calibration, CurveModel, Sieve, as_angle, inputs_of, log_texture
+from estimators.psd.surface import Surface
+from estimators.regression import ridge
+from estimators.sieving.curve import Curve
+from estimators.validation.folds import grouped_folds
+
+
+def fit(examples: Sequence[Example], method: Method) -> CurveModel:
+    """Learns from whole samples' curves alone, down to the finest sieve that most of them used."""
+    used = Counter(sieve for example in examples for sieve in example.curve.sieves_mm)
+    sizes_mm = sorted(size for size, count in used.items() if count >= 0.2 * len(examples))
+    lab = np.array([example.curve.passing_at(sizes_mm) for example in examples])
+    surfaces = [Surface(example.frames) for example in examples]
+    scales = [surface.mm_per_px for surface in surfaces]
+    x = np.array([inputs_of(surface, min(scales)) for surface in surfaces])
+    seen = as_angle(np.array([surface.passing_pct(sizes_mm) for surface in surfaces]))
+    groups = np.array([example.group for example in examples])
+
+    fitted = []
+    for size_mm, truth, base in zip(sizes_mm, as_angle(lab).T, seen.T, strict=True):
+        rows = np.isfinite(truth)
+        if rows.mean() >= 0.5 and len(set(groups[rows])) >= 2:
+            folds = grouped_folds(groups[rows].tolist(), 10, method.seed)
+            outright, first = ridge(x[rows], truth[rows], folds)
+            correction, second = ridge(x[rows], (truth - base)[rows], folds)
+            misses = [
+                np.mean(miss**2) + 1e-9
+                for miss in (first - truth[rows], second - (truth - base)[rows])
+            ]
+            fitted.append(Sieve(size_mm, outright, correction, float(misses[1] / sum(misses))))
+    if not fitted:
+        raise BadInput("The samples have no sieve in common.")
+    textures = np.array([log_texture(surface) for surface in surfaces])
+    calibration = Calibration(
+        fitted,
+        (min(scales), max(scales)),
+        textures.mean(axis=0),
+        textures.std(axis=0) + 0.05,
+        top_passes_all=all(_passes_all(e.curve, fitted[-1].size_mm) for e in examples),
+    )
+    return CurveModel(
+        method=method,
+        summary=f"calibrated on {len(fitted)} sieves from {fitted[0].size_mm:g} mm",
+        sieves_mm=calibration.sieves_mm,
+        calibration=calibration,
+    )
+
+
+def _passes_all(curve: Curve, sieve_mm: float) -> bool:
+    return bool(curve.passing_at([sieve_mm])[0] == 100)
