@@ -33,6 +33,11 @@ def signed(value: float) -> str:
 
 
 @register.filter
+def tonnes(value: float) -> str:
+    return f"{number(value)} t" if value >= 1 else f"{number(1000 * value)} kg"
+
+
+@register.filter
 def plain(value: float) -> str:
     return f"{value:g}"
 

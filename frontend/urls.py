@@ -1,7 +1,7 @@
 from allauth.account import views as allauth
 from django.urls import path
 
-from frontend.views import agreement, assets, entry, frames, lab, overview, setup, streams
+from frontend.views import agreement, assets, entry, frames, furnace, lab, overview, setup, streams
 
 urlpatterns = [
     path("", overview.all_plants, name="overview"),
@@ -23,6 +23,8 @@ urlpatterns = [
     path("frames/<int:pk>/thumbnail.jpg", frames.preview, {"side_px": 320}, name="thumbnail"),
     path("frames/<int:pk>/preview.jpg", frames.preview, {"side_px": 2048}, name="preview"),
     path("frames/<int:pk>/outlines.svg", frames.outlines, name="outlines"),
+    path("frames/<int:pk>/defects.png", frames.defects, name="defects"),
+    path("streams/<int:pk>/furnace/", furnace.furnace, name="furnace"),
     path("frames/<int:pk>/original/", frames.original, name="original"),
     path("lab/", lab.upload, name="lab"),
     path("lab/imports/<int:pk>/", lab.imported, name="lab-import"),

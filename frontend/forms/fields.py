@@ -23,7 +23,7 @@ class DecimalField(forms.FloatField):
     widget = forms.TextInput(attrs={"inputmode": "decimal"})
 
     def to_python(self, value: Any) -> Any:
-        return super().to_python(str(value or "").replace(",", "."))
+        return super().to_python(("" if value is None else str(value)).replace(",", "."))
 
 
 class ParsedField(forms.CharField):

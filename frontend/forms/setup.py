@@ -8,8 +8,12 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
 from beltlab.accounts.models import NAME_LENGTH
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams import attachments
+from beltlab.streams.models import MAX_SPEED_M_S, QuantityName, Stream
 from estimators.camera import SCALE_RANGE_MM_PER_PX, Box
+from estimators.errors import BadInput
+from estimators.files import Blob
+from estimators.images import verify
 from estimators.sieving.curve import parse_sieves
 from frontend.forms.fields import DecimalField, Form, ParsedField
 
@@ -74,12 +78,54 @@ class SetupForm(CameraForm):
         **_SCALE,
     )
     sieves_mm = ParsedField(parse_sieves, label="Sieves, mm", help_text="Such as 2,4,5.6,8.")
+    belt_speed_m_s = DecimalField(
+        label="Belt speed, m/s",
+        required=False,
+        min_value=0,
+        max_value=MAX_SPEED_M_S,
+        help_text="For kg/h and tonnes. The belt must run up or down the image.",
+    )
+    travel_time_s = DecimalField(
+        label="Travel time from the camera to the scale, s",
+        required=False,
+        min_value=0,
+        max_value=86400,
+    )
+    dark = forms.FileField(
+        label="Dark frame", required=False, help_text="Taken with the lens capped."
+    )
+    flat = forms.FileField(
+        label="Flat field", required=False, help_text="Of an even, neutral surface."
+    )
+    model = forms.FileField(
+        label="Outline or particle model",
+        required=False,
+        help_text="A file from 'beltlab train segmenter' or 'beltlab train particles'.",
+    )
+    drop_files = forms.BooleanField(label="Stop using the files given earlier", required=False)
     whole_past = forms.BooleanField(
         label="The camera always stood like this",
         required=False,
         help_text="Earlier photos are then estimated again. Otherwise the change counts from now.",
     )
     field_order = ["mm_per_px", "mm_per_px_along"]
+
+    def clean(self) -> dict[str, Any]:
+        """The changes as `change_setup` takes them: a file that is not given stays as it is."""
+        changes = dict(self.cleaned_data)
+        uploads = {name: changes.pop(name, None) for name in ("dark", "flat", "model")}
+        if changes.pop("drop_files", False):
+            changes |= dict.fromkeys(attachments.FIELDS, "")
+        for name, upload in uploads.items():
+            try:
+                if upload and name == "model":
+                    changes |= attachments.parts_of_model(upload.read())
+                elif upload:
+                    changes[name] = Blob(upload.read())
+                    verify(changes[name])
+            except BadInput as error:
+                self.add_error(name, str(error))
+        return changes
 
     def clean_mm_per_px_along(self) -> float | None:
         along: float | None = self.cleaned_data["mm_per_px_along"]

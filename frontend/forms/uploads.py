@@ -41,6 +41,18 @@ class PhotosForm(Form):
             raise ValidationError("Give a time like 2027-03-31 14:05.") from None
 
 
+class FaceForm(Form):
+    photo = forms.FileField(
+        label="Take or drop a photo of the cut face",
+        allow_empty_file=True,
+        widget=forms.FileInput(
+            attrs={"accept": "image/*", "class": "drop", "data-send-at-once": True}
+        ),
+    )
+    sample = PhotosForm.base_fields["sample"]
+    field_order = ["sample", "photo"]
+
+
 class LabForm(Form):
     plant = forms.Field()
     file = forms.FileField(

@@ -12,6 +12,7 @@ from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
 from beltlab.frames.models import Frame
 from beltlab.lab.models import TEST_OF, LabResult
+from beltlab.lab.windows import frames_within
 from beltlab.quality.models import Comparison
 from beltlab.quality.summaries import summarise
 from beltlab.streams.models import QuantityName
@@ -70,7 +71,8 @@ def comparison(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     c = access.get(Comparison, pk)
     rows = c.sieves_mm and charts.sieve_rows(c.sieves_mm, c.estimate, c.interval, c.inferred, c.lab)
     results = LabResult.objects.filter(sample=c.sample, kind=TEST_OF[c.quantity]).order_by("pk")
-    frames = Frame.objects.filter(link__sample=c.sample, stream=c.stream).order_by("captured_at")
+    named = Frame.objects.filter(link__sample=c.sample, stream=c.stream).order_by("captured_at")
+    frames = frames_within(c.sample) if c.sample.ends_at else named
     context = {
         "comparison": c,
         "stream": c.stream,

@@ -1,8 +1,10 @@
 """One frame: its picture, its outlines and its estimates."""
 
+from contextlib import suppress
 from typing import Any
 
 import cv2
+import numpy as np
 from django.core.cache import cache
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -14,9 +16,14 @@ from beltlab.estimates.models import Estimate
 from beltlab.estimates.outlines import outlines_of
 from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
+from estimators.camera import Box
+from estimators.copper.face import examine_face
+from estimators.errors import BadInput
 from estimators.images import decode
 from frontend import charts
 from frontend.pages import answer_poll, page
+
+OVERLAY_BGRA = (168, 101, 21, 230)
 
 
 def shown(estimate: Estimate) -> dict[str, Any]:
@@ -69,6 +76,25 @@ def outlines(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     )
     context = {"outlines": found, "path": path}
     return render(request, "parts/outlines.svg", context, "image/svg+xml")
+
+
+@page
+def defects(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    """To lay over a cut face: the region's border, and hatching on what was left out of it."""
+    frame = _with_image(access, pk)
+    camera = frame.stream.setup_at(frame.captured_at).camera
+    image = decode(frame.read())
+    zoom = 900 / max(image.shape)
+    height, width = (max(round(side * zoom), 1) for side in image.shape[:2])
+    overlay = np.zeros((height, width, 4), np.uint8)
+    box = camera.roi or Box(0, 0, *image.shape[1::-1])
+    with suppress(BadInput):
+        left_out = examine_face(camera.region(camera.corrected(image))).defects.view(np.uint8)
+        if (part := overlay[Box(*(round(side * zoom) for side in box)).slices]).size:
+            hatching = np.indices(part.shape[:2]).sum(axis=0) % 8 < 3
+            part[hatching & (cv2.resize(left_out, part.shape[1::-1]) > 0)] = OVERLAY_BGRA
+            part[:2] = part[-2:] = part[:, :2] = part[:, -2:] = OVERLAY_BGRA
+    return HttpResponse(cv2.imencode(".png", overlay)[1].tobytes(), "image/png")
 
 
 @page

@@ -29,6 +29,6 @@ def one_plant(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "plant": plant,
         "standings": standings(plant.streams.all()),
         "without_result": samples.filter(results=None)[:LISTED_SAMPLES],
-        "without_frames": samples.filter(links=None)[:LISTED_SAMPLES],
+        "without_frames": samples.filter(links=None, comparisons=None)[:LISTED_SAMPLES],
     }
     return render(request, "plant.html", context)

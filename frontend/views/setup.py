@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant, Role
 from beltlab.accounts.tokens import issue_token
+from beltlab.streams import attachments
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import change_setup, create_stream
 from frontend.forms.setup import PlantForm, SetupForm, StreamForm
@@ -46,13 +47,16 @@ def new_stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 @page
 def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     stream = access.get(Stream, pk, Action.CONFIGURE)
-    form = SetupForm(request.POST or None, initial=vars(stream.setups.latest("pk")))
+    current = stream.setups.latest("pk")
+    typed = {name: value for name, value in vars(current).items() if name not in attachments.FIELDS}
+    form = SetupForm(request.POST or None, request.FILES or None, initial=typed)
     if form.is_valid():
         whole_past = form.cleaned_data.pop("whole_past")
         change_setup(stream, form.cleaned_data, whole_past)
         messages.success(request, "The set-up is saved.")
         return redirect("stream", pk)
-    return render(request, "stream_setup.html", {"form": form, "stream": stream})
+    files = [name.replace("_", " ") for name in attachments.FIELDS if getattr(current, name)]
+    return render(request, "stream_setup.html", {"form": form, "stream": stream, "files": files})
 
 
 @require_POST

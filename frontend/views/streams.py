@@ -1,5 +1,6 @@
 """A stream: drop photos in, see what came of them, and train its models."""
 
+from datetime import datetime
 from typing import Any
 
 from django.contrib import messages
@@ -10,6 +11,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
+from beltlab.estimates.flow import Flow, mass_flow
 from beltlab.estimates.models import Estimate
 from beltlab.frames.intake import receive
 from beltlab.registry.deployments import deploy
@@ -78,9 +80,20 @@ def _panel(standing: Standing) -> dict[str, Any]:
         "standing": standing,
         "latest": standing.latest and shown(standing.latest),
         "trend": points[1:] and charts.trend(TREND_TITLES[quantity], points, stream.plant.zone),
+        "flow": _recent_flow(stream, [time for time, _ in points]) if quantity == "mass" else None,
         "run": stream.training_runs.filter(quantity=quantity).order_by("pk").last(),
         "versions": stream.versions.filter(quantity=quantity, number__gt=0).order_by("-number")[:5],
     }
+
+
+def _recent_flow(stream: Stream, times: list[datetime]) -> Flow | str:
+    """Over the frames that the trend shows, or what is missing for it."""
+    if not stream.adds_up or len(set(times)) < 2:
+        return ""
+    try:
+        return mass_flow(stream, min(times), max(times))
+    except BadInput as error:
+        return str(error)
 
 
 @require_POST

@@ -102,6 +102,7 @@ CACHES = {
     }
 }
 BROKER_URL = env.str("BELTLAB_BROKER_URL", "")
+PRETRAINED = env.bool("BELTLAB_PRETRAINED", True)
 
 MEDIA_ROOT = HOME / "files"
 STORAGES = {

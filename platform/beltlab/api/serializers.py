@@ -7,12 +7,13 @@ from rest_framework import serializers
 from rest_framework.serializers import ModelSerializer, Serializer
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
+from beltlab.estimates.flow import Flow
 from beltlab.estimates.models import Estimate
 from beltlab.frames.models import CODE_LENGTH, Frame
 from beltlab.lab.importing import Changed
 from beltlab.lab.models import LabImport
 from beltlab.quality.models import Comparison
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.models import MAX_SPEED_M_S, QuantityName, Stream
 from beltlab.training.models import TrainingRun
 from estimators.quantities import RECIPES
 
@@ -27,6 +28,7 @@ class FrameUploadSerializer(Serializer[None]):
     image = serializers.FileField()
     captured_at = LocalDateTimeField(help_text="Without an offset, the plant's local time.")
     sample = serializers.CharField(max_length=CODE_LENGTH, default="", allow_blank=True)
+    belt_speed_m_s = serializers.FloatField(min_value=0, max_value=MAX_SPEED_M_S, default=None)
 
 
 class LabUploadSerializer(Serializer[None]):
@@ -45,6 +47,22 @@ class FilterSerializer(Serializer[None]):
     plant = serializers.IntegerField(required=False)
     stream = serializers.IntegerField(required=False)
     quantity = serializers.ChoiceField(QuantityName.choices, required=False)
+
+
+class PeriodSerializer(Serializer[None]):
+    starts_at = LocalDateTimeField()
+    ends_at = LocalDateTimeField()
+
+
+class FlowSerializer(Serializer[Flow]):
+    starts_at = serializers.DateTimeField()
+    ends_at = serializers.DateTimeField()
+    frames = serializers.IntegerField()
+    kg_per_h = serializers.FloatField()
+    tonnes = serializers.FloatField()
+    tonnes_interval = serializers.ListField(child=serializers.FloatField(), allow_null=True)
+    seen_pct = serializers.FloatField()
+    outage_pct = serializers.FloatField()
 
 
 class PlantSerializer(ModelSerializer[Plant]):

@@ -9,6 +9,7 @@ urlpatterns = [
     path("streams/", views.Streams.as_view()),
     path("streams/<int:pk>/frames/", views.Frames.as_view(), name="frames"),
     path("streams/<int:pk>/training-runs/", views.TrainingRuns.as_view()),
+    path("streams/<int:pk>/flow/", views.StreamFlow.as_view()),
     path("frames/<int:pk>/outlines/", views.FrameOutlines.as_view()),
     path("estimates/", views.Estimates.as_view()),
     path("comparisons/", views.Comparisons.as_view()),

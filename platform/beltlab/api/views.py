@@ -15,9 +15,10 @@ from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.accounts.tenancy import M
 from beltlab.api import serializers as shapes
+from beltlab.estimates.flow import mass_flow
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.outlines import outlines_of
-from beltlab.frames.intake import receive
+from beltlab.frames.intake import in_utc, receive
 from beltlab.frames.models import Frame
 from beltlab.lab.importing import Delivery, import_file
 from beltlab.quality.models import Comparison
@@ -72,8 +73,20 @@ class Frames(View):
         """Store an image: 201 once it is safe on disk, and 200 for a repeat."""
         stream = self.access.get(Stream, pk, Action.SEND_FRAMES)
         sent = self.checked(shapes.FrameUploadSerializer, request.data)
-        frame, new = receive(stream, sent["image"], sent["captured_at"], sent["sample"])
+        frame, new = receive(
+            stream, sent["image"], sent["captured_at"], sent["sample"], sent["belt_speed_m_s"]
+        )
         return Response(shapes.FrameSerializer(frame).data, 201 if new else 200)
+
+
+class StreamFlow(View):
+    @extend_schema(parameters=[shapes.PeriodSerializer], responses=shapes.FlowSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """The mass that a belt carried in a period."""
+        stream = self.access.get(Stream, pk)
+        period = self.checked(shapes.PeriodSerializer, request.query_params)
+        flow = mass_flow(stream, **{name: in_utc(t, stream.plant) for name, t in period.items()})
+        return Response(shapes.FlowSerializer(flow).data)
 
 
 class FrameOutlines(View):

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from beltlab.cli.database import open_database
+from estimators import modelfile
 from estimators.errors import BadInput
+from estimators.files import naming, read_file
 
 
 @contextmanager
@@ -27,10 +29,14 @@ def provision(arguments: Namespace) -> None:
     from beltlab.accounts.models import Organisation, Plant, Role, validate_time_zone
     from beltlab.accounts.tenancy import tenant
     from beltlab.accounts.tokens import issue_token
+    from beltlab.streams.attachments import parts_of_model
     from beltlab.streams.setups import SETUP_FIELDS, add_quantity, change_setup, create_stream
 
     given = vars(arguments) | {"sieves_mm": arguments.sieves}
     setup = {name: given[name] for name in SETUP_FIELDS if given.get(name) is not None}
+    if arguments.model:
+        with naming(arguments.model):
+            setup |= parts_of_model(read_file(arguments.model, modelfile.MAX_BYTES))
     validate_time_zone(time_zone := arguments.time_zone or "UTC")
     organisation, _ = Organisation.objects.get_or_create(name=arguments.org)
     with tenant(organisation.pk):

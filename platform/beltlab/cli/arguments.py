@@ -1,12 +1,14 @@
 """Every command and option. Importing this loads neither Django nor torch."""
 
 import argparse
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
 from estimators.camera import Box
 from estimators.errors import BadInput
+from estimators.files import Blob, read_file
 from estimators.quantities import QUANTITIES, RECIPES
 from estimators.sieving.curve import parse_sieves
 
@@ -68,7 +70,7 @@ def parser() -> Parser:
 
 
 def _estimating(sub: argparse.ArgumentParser) -> None:
-    sub.add_argument("kind", choices=QUANTITIES)
+    sub.add_argument("kind", choices=(*QUANTITIES, "particles"))
     sub.add_argument("inputs", nargs="+", metavar="INPUT", help="images, folders or a labels file")
     sub.add_argument("--model", type=Path, metavar="FILE", help="from 'train'; optional for psd")
     sub.add_argument("--by-sample", action="store_true", help="one line for a sample's frames")
@@ -77,11 +79,19 @@ def _estimating(sub: argparse.ArgumentParser) -> None:
 
 
 def _training(sub: argparse.ArgumentParser) -> None:
-    sub.add_argument("kind", choices=QUANTITIES)
+    sub.add_argument("kind", choices=(*QUANTITIES, "particles", "segmenter"))
     sub.add_argument("labels", type=Path, metavar="LABELS.csv")
     sub.add_argument("--out", type=Path, required=True, metavar="FILE")
     sub.add_argument("--recipe", choices=RECIPES, default="auto")
-    sub.add_argument("--seed", type=int, default=0)
+    sub.add_argument("--seed", type=_at_least(0), default=0)
+    sub.add_argument("--model", type=Path, metavar="FILE", help="psd, segmenter: build on this one")
+    sub.add_argument("--steps", type=_at_least(1), help="segmenter: default 500")
+    for flag, meaning in (
+        ("--no-pretrained", "mass: do not try pretrained image features"),
+        ("--augment", "particles, paper: the tenfold augmentation"),
+        ("--grid-search", "particles, paper: 12 settings, five folds, two seeds"),
+    ):
+        sub.add_argument(flag, action="store_true", help=meaning)
     _measuring(sub)
 
 
@@ -91,6 +101,11 @@ def _provisioning(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--quantity", required=True, choices=QUANTITIES)
     sub.add_argument("--kind", choices=("belt", "bench", "cabinet"), help="of a new stream")
     sub.add_argument("--time-zone", help="of a new plant; default: UTC")
+    sub.add_argument("--belt-speed", dest="belt_speed_m_s", type=_finite, metavar="M_PER_S")
+    sub.add_argument("--travel-time", dest="travel_time_s", type=_finite, metavar="SECONDS")
+    sub.add_argument(
+        "--model", type=Path, metavar="FILE", help="from 'train segmenter' or 'particles'"
+    )
     _camera(sub)
 
 
@@ -106,6 +121,10 @@ def _camera(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--roi", type=box, metavar="X,Y,W,H", help="the region to judge")
     sub.add_argument("--card", type=box, metavar="X,Y,W,H", help="a neutral grey card")
     sub.add_argument("--sieves", type=sieves, metavar="2,4,8", help="psd: sieve sizes in mm")
+    image = _with_own_message(_image_file)
+    sub.add_argument("--dark", type=image, metavar="IMAGE", help="taken with the lens capped")
+    sub.add_argument("--flat", type=image, metavar="IMAGE", help="of an even, neutral surface")
+    sub.add_argument("--sam", action="store_true", default=None, help="psd: outline with SAM 2.1")
     _json(sub)
 
 
@@ -121,6 +140,28 @@ def _with_own_message(function: Callable[[str], Any]) -> Callable[[str], Any]:
             raise argparse.ArgumentTypeError(str(error).rstrip(".")) from None
 
     return parse
+
+
+def _image_file(text: str) -> Blob:
+    from estimators.images import MAX_BYTES, verify
+
+    verify(data := read_file(Path(text), MAX_BYTES))
+    return Blob(data)
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"it must be {least} or more")
+        return int(text)
+
+    return whole_number
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
 
 
 def _name(text: str) -> str:

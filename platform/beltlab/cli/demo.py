@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> None:
         for name in [name for name in os.environ if name.startswith("BELTLAB_")]:
             if name not in ("BELTLAB_HOST", "BELTLAB_URL"):
                 del os.environ[name]
-        os.environ["BELTLAB_HOME"] = str(folder)
+        os.environ.update(BELTLAB_HOME=str(folder), BELTLAB_PRETRAINED="false")
         filled = folder / "filled"
         if folder.exists() and (arguments.fresh or not filled.exists()):
             shutil.rmtree(folder)

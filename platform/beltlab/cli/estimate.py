@@ -3,65 +3,65 @@
 import json
 from argparse import Namespace
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-from beltlab.cli.photos import find_photos, read_ahead, setup_for
+from beltlab.cli.main import showing_progress
+from beltlab.cli.photos import KINDS, find_photos, read_model, setup_for
 from estimators.arrays import Image
 from estimators.camera import Setup
 from estimators.errors import BadInput, Refusal
 from estimators.features import Features
 from estimators.files import write_file
-from estimators.images import encode_mask
+from estimators.images import encode_mask, read_image
 from estimators.labels import Photo
-from estimators.modelfile import read_model
 from estimators.models import Model
+from estimators.pipeline import side_by_side
 from estimators.psd.model import CurveModel
-from estimators.quantities import QUANTITIES
 from estimators.results import refused
-from estimators.samples import estimate_sample
+from estimators.samples import Pending, estimate_sample
 
 
+@showing_progress()
 def run(arguments: Namespace) -> None:
     model, photos = _model(arguments), find_photos(arguments.inputs)
     if arguments.masks:
         _check_mask_names(photos, arguments.masks)
     setups = {photo: setup_for(arguments, photo, model.method.setup) for photo in photos}
-    samples: dict[str, list[Callable[[], Features]]] = defaultdict(list)
-    unreadable = []
-    for photo, image in read_ahead(photos):
-        measured: Future[Features] = Future()
+
+    def measure(photo: Photo) -> Features:
         try:
-            measured.set_result(_measure(arguments, photo, image.result(), setups[photo]))
-        except (BadInput, Refusal) as error:
-            measured.set_exception(Refusal(str(error)))
-            if isinstance(error, BadInput):
-                unreadable.append(f"{photo.name}: {error}")
+            return _measure(arguments, photo, read_image(photo.path), setups[photo])
+        except BadInput as error:
+            unreadable[photo] = f"{photo.name}: {error}"
+            raise Refusal(str(error)) from None
+
+    samples: dict[str, list[Pending]] = defaultdict(list)
+    unreadable: dict[Photo, str] = {}
+    for photo, measured in zip(photos, side_by_side(measure, photos), strict=True):
         if arguments.by_sample:
+            measured.exception()  # Waits, so that only a few images are in memory at a time.
             samples[photo.sample].append(measured.result)
         else:
             _report(arguments, "image", photo.name, model, [measured.result])
     for sample, frames in samples.items():
         _report(arguments, "sample", sample, model, frames)
     if unreadable:
-        others = f" {len(unreadable) - 1} more could not be used." if unreadable[1:] else ""
-        raise BadInput(unreadable[0] + others)
+        first = next(unreadable[photo] for photo in photos if photo in unreadable)
+        others = f" {len(unreadable) - 1} more could not be used." if len(unreadable) > 1 else ""
+        raise BadInput(first + others)
 
 
 def _model(arguments: Namespace) -> Model:
-    quantity = QUANTITIES[arguments.kind]
-    model = (
-        read_model(quantity, arguments.model) if arguments.model else quantity.estimator.untrained
-    )
+    quantity, path = KINDS[arguments.kind], arguments.model
+    model = read_model(quantity.name, path) if path else quantity.estimator.untrained
     if model is None:
         raise BadInput(f"Give --model FILE, as 'beltlab train {quantity.name}' writes it.")
     if arguments.target not in (None, model.method.target or quantity.column):
         raise BadInput(f"The model was not trained on '{arguments.target}'.")
     if not isinstance(model, CurveModel):
-        if arguments.sieves or arguments.masks:
-            raise BadInput("--sieves and --masks are for psd only.")
+        if arguments.sieves or arguments.masks or arguments.sam:
+            raise BadInput("--sieves, --masks and --sam are for psd only.")
         return model
     if unknown := [sieve for sieve in arguments.sieves or () if not model.knows(sieve)]:
         raise BadInput(f"The model's sieve results did not reach {unknown[0]:g} mm.")
@@ -81,7 +81,7 @@ def _check_mask_names(photos: list[Photo], folder: Path) -> None:
 
 def _measure(arguments: Namespace, photo: Photo, image: Image, setup: Setup) -> Features:
     if not arguments.masks:
-        return QUANTITIES[arguments.kind].estimator.measure(image, setup)
+        return KINDS[arguments.kind].estimator.measure(image, setup)
     from estimators.psd.estimator import measure, outline
 
     cells = outline(image, setup)
@@ -89,9 +89,7 @@ def _measure(arguments: Namespace, photo: Photo, image: Image, setup: Setup) -> 
     return measure(image, setup, cells)
 
 
-def _report(
-    arguments: Namespace, key: str, name: str, model: Model, frames: list[Callable[[], Features]]
-) -> None:
+def _report(arguments: Namespace, key: str, name: str, model: Model, frames: list[Pending]) -> None:
     try:
         answer = estimate_sample(model, frames).as_json()
     except Refusal as reason:
@@ -106,7 +104,10 @@ def _in_words(answer: dict[str, Any]) -> str:
     if "sieves_mm" not in answer:
         ends = answer["interval"]
         interval = f"90 % interval {ends[0]:.4g} to {ends[1]:.4g}" if ends else "no interval yet"
-        return f"{answer['value']:.5g} {answer['unit']} ({interval})"
+        sieve = (
+            f", retained on {answer['retained_on_mm']:g} mm" if "retained_on_mm" in answer else ""
+        )
+        return f"{answer['value']:.5g} {answer['unit']} ({interval}){sieve}"
     if answer["value"] is None:
         return "empty belt"
     d50 = f", D50 {answer['d50_mm']:g} mm" if answer["d50_mm"] else ""

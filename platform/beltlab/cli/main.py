@@ -3,6 +3,8 @@
 import logging
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
@@ -31,8 +33,14 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
-def show_progress() -> None:
+@contextmanager
+def showing_progress() -> Iterator[None]:
     """The estimators' progress goes to standard error."""
-    log = logging.getLogger("estimators")
-    log.addHandler(logging.StreamHandler())
+    log, handler = logging.getLogger("estimators"), logging.StreamHandler()
+    log.addHandler(handler)
     log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)

@@ -8,7 +8,7 @@ import numpy as np
 
 from estimators.arrays import Image
 from estimators.simulation import faces
-from estimators.simulation.film import film_frame
+from estimators.simulation.film import FIELD_MM, film_frame
 from estimators.simulation.rubble import Load, Look, rubble_frame, sieve
 
 SIEVES_MM = (2, 4, 5.6, 8, 11.2, 16, 22.4, 31.5, 45)
@@ -72,7 +72,14 @@ def _copper(low_pct: float, high_pct: float, lamp_ages: bool) -> Camera:
 
 
 _FILM = DemoPlant(
-    "Film West", "Europe/Madrid", "Shredder belt", "Plastic film", "mass", "mass_g", _film(0.12)
+    "Film West",
+    "Europe/Madrid",
+    "Shredder belt",
+    "Plastic film",
+    "mass",
+    "mass_g",
+    _film(0.12),
+    {"mm_per_px": FIELD_MM / 400, "belt_speed_m_s": 1.2},
 )
 _RUBBLE = DemoPlant(
     "Rubble North",

@@ -1,8 +1,7 @@
 from dataclasses import replace
 from functools import partial
 
-from beltlab.estimates.measuring import measure
-from beltlab.estimates.recording import outdated_frames, record
+from beltlab.estimates.recording import estimate_frames, outdated_frames, record
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import KINDS, Commit, Kind, enqueue
 from beltlab.jobs.models import Queue
@@ -10,14 +9,8 @@ from beltlab.streams.models import Stream
 
 
 def estimate(frame_ids: list[int]) -> Commit:
-    frames = list(Frame.objects.filter(pk__in=frame_ids).prefetch_related("stream").order_by("pk"))
-    measured = measure(frames)
-
-    def commit() -> None:
-        for stream_id in sorted({frame.stream_id for frame in frames}):
-            record(stream_id, [frame for frame in frames if frame.stream_id == stream_id], measured)
-
-    return commit
+    frames = Frame.objects.filter(pk__in=frame_ids).prefetch_related("stream").order_by("pk")
+    return estimate_frames(list(frames))
 
 
 def show_failure(frame_id: int) -> None:
@@ -30,6 +23,6 @@ def catch_up(stream_ids: list[int]) -> Commit:
 
 
 KINDS["estimate"] = Kind(estimate, batch=32, give_up=show_failure)
-KINDS["outline"] = replace(KINDS["estimate"], queue=Queue.GPU, batch=4)
+KINDS["outline"] = replace(KINDS["estimate"], queue=Queue.GPU, batch=8)
 KINDS["estimate again"] = replace(KINDS["estimate"], priority=9, batch=16)
 KINDS["catch up"] = Kind(catch_up, priority=8)

@@ -1,22 +1,41 @@
 """From features to the estimate of record."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-from beltlab.estimates.measuring import Measured
+from beltlab.estimates.measuring import Measured, can_gain_appearance, measure
 from beltlab.estimates.models import Estimate, FrameFeatures
 from beltlab.frames.models import Frame
-from beltlab.jobs.kinds import enqueue
+from beltlab.jobs.kinds import Commit, enqueue
+from beltlab.lab.windows import windows_around
 from beltlab.registry.deployments import History
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load
-from beltlab.streams.models import SetupVersion, Stream
+from beltlab.streams.models import QuantityName, SetupVersion, Stream
 from estimators.errors import Refusal
 from estimators.psd.model import CurveModel
 from estimators.results import refused
 
 NO_MODEL = "no model yet: this stream needs lab samples and a first training run"
 FAILED = "the image could not be processed; the server's log says why"
+
+
+def estimate_frames(frames: Sequence[Frame]) -> Commit:
+    """Measures the frames, and returns the step that records their estimates."""
+    history = cache(History)
+
+    def needs_pretrained(frame: Frame) -> bool:
+        version = history(frame.stream, QuantityName.MASS).trained_at(frame.captured_at)
+        return bool(version and load(version).method.setup.pretrained)
+
+    measured = measure(frames, needs_pretrained)
+
+    def commit() -> None:
+        for stream_id in sorted({frame.stream_id for frame in frames}):
+            record(stream_id, [frame for frame in frames if frame.stream_id == stream_id], measured)
+
+    return commit
 
 
 def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -> None:
@@ -39,7 +58,9 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
                 continue
             if measured is None:
                 answer = refused(FAILED)
-            elif (features := measured.get((frame.pk, quantity))) and features.setup_id == setup.pk:
+            elif (features := measured.get((frame.pk, quantity))) and _is_current(
+                features, frame, setup, version
+            ):
                 answer = _answer(features, version, setup)
             else:
                 stale.add(frame.pk)  # The stream was changed while its frame was being measured.
@@ -60,6 +81,8 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
     Estimate.objects.filter(pk__in=replaced).update(of_record=False)
     Estimate.objects.bulk_create(new)
     enqueue("estimate again", stale)
+    windows = windows_around(stream, [frame.captured_at for frame in frames])
+    enqueue("compare window", windows.values_list("pk", flat=True))
     enqueue("compare frame", [frame.pk for frame in frames if frame.sample_code])
 
 
@@ -83,6 +106,15 @@ def _is_outdated(
 ) -> bool:
     """A later model is no reason: what was reported at the time stands."""
     return setup_id != setup.pk or (version_id is None and version is not None)
+
+
+def _is_current(
+    features: FrameFeatures, frame: Frame, setup: SetupVersion, version: ModelVersion | None
+) -> bool:
+    needs_more = version and load(version).method.setup.pretrained
+    return features.setup_id == setup.pk and not (
+        needs_more and can_gain_appearance(features, frame)
+    )
 
 
 def _answer(

@@ -9,6 +9,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
+from beltlab.accounts.models import Plant
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import enqueue
 from beltlab.streams.models import QuantityName, Stream
@@ -18,7 +19,11 @@ from estimators.files import check_size
 
 
 def receive(
-    stream: Stream, upload: File[bytes], captured_at: datetime | None, sample_code: str = ""
+    stream: Stream,
+    upload: File[bytes],
+    captured_at: datetime | None,
+    sample_code: str = "",
+    belt_speed_m_s: float | None = None,
 ) -> tuple[Frame, bool]:
     """The frame, and whether it is new. Once this returns, the frame survives any crash.
 
@@ -28,7 +33,7 @@ def receive(
     data = upload.read()
     sha256 = hashlib.sha256(data).hexdigest()
     same = Frame.objects.filter(stream=stream, sha256=sha256)
-    time = _in_utc(captured_at, stream) if captured_at else timezone.now()
+    time = in_utc(captured_at, stream.plant) if captured_at else timezone.now()
     if captured_at:
         same = same.filter(captured_at=time)
     if frame := same.last():
@@ -49,21 +54,23 @@ def receive(
             name=(upload.name or "")[-255:],
             image=name,
             sample_code=sample_code,
+            belt_speed_m_s=belt_speed_m_s,
+            belt_running=None if belt_speed_m_s is None else belt_speed_m_s > 0,
         )
         enqueue("outline" if QuantityName.PSD in stream.quantities else "estimate", [frame.pk])
     return frame, True
 
 
-def _in_utc(time: datetime, stream: Stream) -> datetime:
+def in_utc(time: datetime, plant: Plant) -> datetime:
     """A time without an offset is the plant's local time."""
     if not 1990 <= time.year <= 2100:
-        raise BadInput(f"The capture time is in the year {time.year}. Check the camera's clock.")
+        raise BadInput(f"The time is in the year {time.year}. Check the clock.")
     if time.tzinfo is None:
-        time = time.replace(tzinfo=stream.plant.zone)
+        time = time.replace(tzinfo=plant.zone)
         if time.utcoffset() != time.replace(fold=1).utcoffset():
             raise BadInput(
-                f"The clocks in {stream.plant.time_zone} changed around {time:%Y-%m-%d %H:%M}. "
-                "Give the capture time with its offset, such as +02:00."
+                f"The clocks in {plant.time_zone} changed around {time:%Y-%m-%d %H:%M}. "
+                "Give the time with its offset, such as +02:00."
             )
     return time.astimezone(UTC)
 

@@ -16,6 +16,7 @@ from beltlab.lab.matching import match_frames, samples_by_code
 from beltlab.lab.models import Lab, LabImport, LabResult, Sample, standing_results
 from beltlab.lab.reading.plain import MAX_BYTES, read_lab_file
 from beltlab.lab.reading.results import Problem, Reading, Rejected
+from beltlab.lab.windows import locate
 from estimators.errors import BadInput
 from estimators.files import check_size
 
@@ -90,7 +91,11 @@ def _new_results(plant: Plant, readings: list[Reading], delivery: Delivery) -> l
     results, problems, filled = [], [], set()
     for reading in readings:
         values = _values(reading)
-        candidates = _candidates(plant, reading, known[reading.sample])
+        try:
+            candidates = _candidates(plant, reading, known[reading.sample])
+        except BadInput as error:
+            problems.append(Problem(reading.row, "starts_at", str(error)))
+            continue
         if any(
             all(getattr(result, name) == value for name, value in values.items())
             for sample in candidates
@@ -130,11 +135,33 @@ def _new_results(plant: Plant, readings: list[Reading], delivery: Delivery) -> l
 
 def _candidates(plant: Plant, reading: Reading, namesakes: list[Sample]) -> list[Sample]:
     """The samples that the reading may be about; a new one, if there is none."""
+    if reading.window:
+        return [_windowed(plant, reading, namesakes)]
     fitting = [s for s in namesakes if reading.sampled_on in (None, s.sampled_on)]
     if not fitting:
         fitting = [Sample(plant=plant, code=reading.sample, sampled_on=reading.sampled_on)]
         namesakes += fitting
     return fitting
+
+
+def _windowed(plant: Plant, reading: Reading, namesakes: list[Sample]) -> Sample:
+    assert reading.window
+    stream, starts_at, ends_at = locate(plant, reading.window)
+    day = starts_at.astimezone(plant.zone).date()
+    for sample in namesakes:
+        if (sample.stream_id, sample.starts_at, sample.ends_at) == (stream.pk, starts_at, ends_at):
+            return sample
+        if sample.sampled_on == day:
+            raise BadInput(f"The code '{sample.code}' names another sample on that day.")
+    overlapping = Sample.objects.filter(stream=stream, starts_at__lt=ends_at, ends_at__gt=starts_at)
+    if other := overlapping.first():
+        raise BadInput(f"The weighing overlaps that of '{other.code}'.")
+    # Saved at once, so that the file's later rows are checked against it too.
+    sample = plant.samples.create(
+        code=reading.sample, sampled_on=day, stream=stream, starts_at=starts_at, ends_at=ends_at
+    )
+    namesakes.append(sample)
+    return sample
 
 
 def _values(reading: Reading) -> dict[str, Any]:

@@ -44,15 +44,16 @@ def match_frames(plant: Plant, frame_ids: Collection[int] | None = None) -> None
 
 def _sample_of(frame: Frame, plant: Plant, namesakes: list[Sample]) -> Sample:
     time, day = frame.captured_at, frame.captured_at.astimezone(plant.zone).date()
+    others = [s for s in namesakes if s.ends_at is None]
     candidates = [
         *(s for s in namesakes if s.sampled_on == day),
-        *(s for s in namesakes if s.starts_at and abs(s.starts_at - time) <= SAME_SAMPLE_WITHIN),
+        *(s for s in others if s.starts_at and abs(s.starts_at - time) <= SAME_SAMPLE_WITHIN),
         *(s for s in namesakes if s.sampled_on is None),
     ]
     sample = candidates[0] if candidates else Sample(plant=plant, code=frame.sample_code)
     if not candidates:
         namesakes.append(sample)
-    if sample.starts_at is None or time < sample.starts_at:
+    if sample.ends_at is None and (sample.starts_at is None or time < sample.starts_at):
         sample.sampled_on, sample.starts_at = sample.sampled_on or day, time
         sample.save()
     return sample

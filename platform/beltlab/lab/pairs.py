@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from statistics import fmean
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from beltlab.frames.models import Frame
 from beltlab.lab.models import LabResult, Sample, SampleFrame, standing_results
+from beltlab.lab.windows import frames_within
 from beltlab.streams.models import Stream
 from estimators.sieving.curve import Curve, mean_curve
 
@@ -34,16 +35,24 @@ class Pair:
         return mean_curve(curves) if curves else fmean(t for t in truths if isinstance(t, float))
 
 
+def samples_on(stream: Stream) -> QuerySet[Sample]:
+    named = SampleFrame.objects.filter(frame__stream=stream).values("sample")
+    return Sample.objects.filter(Q(pk__in=named) | Q(stream=stream))
+
+
 def pairs_of(samples: QuerySet[Sample]) -> list[Pair]:
-    """In order of capture."""
     results: dict[tuple[int, str], list[LabResult]] = defaultdict(list)
     for result in standing_results().filter(sample__in=samples):
         if result.truth is not None:
             results[result.sample_id, result.quantity].append(result)
-    links = SampleFrame.objects.filter(sample__in=samples).select_related("sample", "frame")
+    by_code = samples.filter(ends_at=None)
+    links = SampleFrame.objects.filter(sample__in=by_code).select_related("sample", "frame")
     frames: dict[tuple[Sample, int], list[Frame]] = defaultdict(list)
     for link in links.order_by("frame__captured_at", "frame"):
         frames[link.sample, link.frame.stream_id].append(link.frame)
+    for sample in samples.exclude(ends_at=None).distinct():
+        if inside := frames_within(sample):
+            frames[sample, inside[0].stream_id] = inside
     streams = Stream.objects.in_bulk({stream_id for _, stream_id in frames})
     for (_, stream_id), seen in frames.items():
         for frame in seen:

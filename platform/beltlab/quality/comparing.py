@@ -8,8 +8,10 @@ from django.db.models import QuerySet
 from beltlab.accounts.models import Plant
 from beltlab.estimates.measuring import Measured, stored_features
 from beltlab.estimates.recording import NO_MODEL
+from beltlab.estimates.weights import weights_of
 from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair, pairs_of
+from beltlab.lab.windows import pin_frames
 from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import History
 from beltlab.registry.models import Lesson
@@ -27,6 +29,8 @@ KEY = ["sample", "stream", "quantity"]
 def compare(samples: QuerySet[Sample]) -> None:
     for plant in Plant.objects.filter(pk__in=samples.values("plant")).order_by("pk"):
         plant.lock()
+    for sample in samples.exclude(ends_at=None):
+        pin_frames(sample)
     pairs = pairs_of(samples)
     measured = stored_features([frame for pair in pairs for frame in pair.frames])
     lessons = Lesson.objects.filter(result__sample__in=samples)
@@ -76,7 +80,7 @@ def _fill(row: Comparison, pair: Pair, model: Model, measured: Measured) -> None
             raise Refusal("the model is calibrated on none of the lab's sieves")
         model = model.on_sieves(list(lab))
     frames = [measured[frame.pk, pair.quantity].load for frame in pair.frames]
-    answer = estimate_sample(model, frames, pair.stream.adds_up).as_json()
+    answer = estimate_sample(model, frames, weights_of(pair, measured)).as_json()
     if answer["value"] is None:
         raise Refusal("the sample's frames show an empty belt")
     row.estimate, row.interval = answer["value"], answer["interval"]

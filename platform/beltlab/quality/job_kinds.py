@@ -21,4 +21,6 @@ def compare_frames(frame_ids: list[int]) -> Commit:
 
 
 KINDS["compare"] = Kind(compare_samples, priority=3, batch=200)
+# Each batch of late frames asks for this, so it waits until the backlog has gone.
+KINDS["compare window"] = Kind(compare_samples, priority=7, batch=200)
 KINDS["compare frame"] = Kind(compare_frames, priority=3, batch=200)

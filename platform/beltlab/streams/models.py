@@ -1,11 +1,19 @@
 from datetime import datetime
 from functools import cached_property
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.accounts.tenancy import Record, TenantModel
+from beltlab.streams import attachments
 from estimators.camera import Box, Setup
+
+MAX_SPEED_M_S = 20
+
+
+def _up_to(limit: float) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(0), MaxValueValidator(limit)]
 
 
 class QuantityName(models.TextChoices):
@@ -101,18 +109,29 @@ class SetupVersion(Record):
     roi = models.JSONField(null=True, blank=True)
     card = models.JSONField(null=True, blank=True)
     sieves_mm = models.JSONField(null=True, blank=True)
-    belt_speed_m_s = models.FloatField(null=True, blank=True)
+    belt_speed_m_s = models.FloatField(null=True, blank=True, validators=_up_to(MAX_SPEED_M_S))
     travel_time_s = models.FloatField(
-        null=True, blank=True, help_text="From the camera to the sampling point."
+        null=True,
+        blank=True,
+        validators=_up_to(86400),
+        help_text="From the camera to the sampling point.",
     )
+    dark = models.FileField(max_length=255, blank=True)
+    flat = models.FileField(max_length=255, blank=True)
+    outline_weights = models.FileField(max_length=255, blank=True)
+    particle_model = models.FileField(max_length=255, blank=True)
+    sam = models.BooleanField(default=False)
 
     @property
     def camera(self) -> Setup:
+        files = {name: getattr(self, name) for name in attachments.FIELDS}
         return Setup(
             self.mm_per_px,
             Box(*self.roi) if self.roi else None,
             Box(*self.card) if self.card else None,
             self.mm_per_px_along,
+            sam=self.sam,
+            **{name: attachments.load(file.name) for name, file in files.items() if file},  # type: ignore[arg-type]
         )
 
 

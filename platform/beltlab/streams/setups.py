@@ -8,7 +8,9 @@ from django.utils import timezone
 
 from beltlab.accounts.models import Plant
 from beltlab.jobs.kinds import enqueue
+from beltlab.streams import attachments
 from beltlab.streams.models import QuantityName, SetupVersion, Stream
+from estimators.files import Blob
 
 SETUP_FIELDS = (
     "mm_per_px",
@@ -18,6 +20,8 @@ SETUP_FIELDS = (
     "sieves_mm",
     "belt_speed_m_s",
     "travel_time_s",
+    "sam",
+    *attachments.FIELDS,
 )
 
 
@@ -29,7 +33,7 @@ def create_stream(
     stream = Stream(plant=plant, name=name, kind=kind or usual, quantities=list(quantities))
     stream.clean_fields(exclude=["organisation"])
     stream.save()
-    _save(SetupVersion(stream=stream, **setup))
+    _save(SetupVersion(stream=stream, **_as_stored(setup)))
     return stream
 
 
@@ -38,11 +42,11 @@ def change_setup(stream: Stream, changes: dict[str, Any], whole_past: bool = Fal
     """From now on or, with `whole_past`, for earlier frames too, which are then estimated again."""
     stream.lock()
     current = stream.setups.latest("pk")
-    before = {name: getattr(current, name) for name in SETUP_FIELDS}
-    after = before | {k: list(v) if isinstance(v, tuple) else v for k, v in changes.items()}
-    # Frames that had no scale had no sizes either, so nothing is lost by giving them the first.
+    before = dict(stream.setups.values(*SETUP_FIELDS).get(pk=current.pk))
+    after = before | _as_stored(changes)
+    # Earlier frames lose nothing by being given what their set-up lacked.
     whole_past |= current.valid_from is None and after == before | {
-        "mm_per_px": before["mm_per_px"] or after["mm_per_px"]
+        name: before[name] or after[name] for name in ("mm_per_px", "belt_speed_m_s")
     }
     if after != before or (whole_past and current.valid_from):
         _save(
@@ -59,6 +63,16 @@ def add_quantity(stream: Stream, quantity: str) -> None:
         enqueue("catch up", [stream.pk])
 
 
+def _as_stored(values: dict[str, Any]) -> dict[str, Any]:
+    def stored(value: Any) -> Any:
+        if isinstance(value, Blob):
+            return attachments.store(value)
+        return list(value) if isinstance(value, tuple) else value
+
+    return {name: stored(value) for name, value in values.items()}
+
+
 def _save(version: SetupVersion) -> None:
     _ = version.camera  # Raises for a scale that cannot be.
+    version.clean_fields(exclude=["organisation", "valid_from"])
     version.save()

@@ -2,21 +2,23 @@
 
 from functools import partial
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from beltlab.jobs.kinds import Commit, enqueue
 from beltlab.lab.matching import match_frames
-from beltlab.lab.models import Sample
-from beltlab.lab.pairs import Pair
+from beltlab.lab.pairs import Pair, samples_on
 from beltlab.quality.comparing import compare
 from beltlab.registry.deployments import History, deploy
 from beltlab.registry.models import Deployment
 from beltlab.registry.versions import register
-from beltlab.streams.models import Stream
+from beltlab.streams.models import QuantityName, Stream
 from beltlab.training.datasets import examples_of, training_pairs
 from beltlab.training.models import TrainingRun
+from estimators.camera import Setup
 from estimators.errors import BadInput
+from estimators.mass.appearance import is_available
 from estimators.models import Method
 from estimators.quantities import QUANTITIES
 from estimators.training import Trained, train
@@ -30,6 +32,8 @@ def start_run(stream: Stream, quantity: str, started_by: str, recipe: str = "aut
     """For the material that is on the stream now. A second click joins the run that waits."""
     if quantity not in stream.quantities:
         raise BadInput(f"This stream measures {' and '.join(stream.quantities)}, not {quantity}.")
+    if (quantity, recipe) == (QuantityName.PSD, "paper"):
+        raise BadInput("The published method has no calibration to sieve results. Use 'auto'.")
     stream.lock()
     run, new = stream.training_runs.get_or_create(  # type: ignore[misc]
         defaults={"started_by": started_by},
@@ -48,8 +52,17 @@ def execute(run_id: int) -> Commit:
     _set(run_id, State.RUNNING)
     stream = run.stream
     match_frames(stream.plant)
-    method = Method(run.recipe, stream.setup_at(timezone.now()).camera)
     pairs = training_pairs(stream, run.quantity, run.material_id)
+    camera = stream.setup_at(timezone.now()).camera
+    tries_pretrained = (run.quantity, run.recipe) == (
+        QuantityName.MASS,
+        "auto",
+    ) and settings.PRETRAINED
+    pretrained = tries_pretrained and len(pairs) >= MIN_SAMPLES and is_available()
+    # The set-up's files stay with the stream; a model needs to know only these.
+    method = Method(
+        run.recipe, Setup(camera.mm_per_px, camera.roi, camera.card, pretrained=pretrained)
+    )
     usable = examples_of(pairs, method)
     try:
         if len(usable) < MIN_SAMPLES:
@@ -82,7 +95,7 @@ def _finish(run: TrainingRun, trained: Trained, pairs: list[Pair]) -> None:
         outcome = "stands by as the challenger"
     else:
         deploy(run.version, Deployment.Role.LIVE, run.started_by)
-        compare(Sample.objects.filter(links__frame__stream=stream))
+        compare(samples_on(stream))
         outcome = "is live"
     run.state, run.message = (
         State.DONE,

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, datetime
 from statistics import fmean
 from typing import Any
 
-from beltlab.lab.reading.results import Problem, Reading, Rejected, Sheet
+from beltlab.lab.reading.results import Problem, Reading, Rejected, Sheet, Window
 from estimators.errors import BadInput
 from estimators.sieving.curve import SIEVE_RANGE_MM, Curve
 from estimators.tables import Numbers, Row, read_table
@@ -99,7 +99,23 @@ def _scale(rows: list[Row], numbers: Numbers) -> dict[str, Any]:
                     f"Row {rows[0].number} gives this sample {masses[0]:g} g. That is too far from "
                     f"{mass:g} g for a repeat weighing; give one row with the whole sample's mass."
                 )
-    return {"mass_g": fmean(masses)}
+    return {"mass_g": fmean(masses), "window": _window(rows)}
+
+
+def _window(rows: list[Row]) -> Window | None:
+    spans = {(row.cells.get("starts_at", ""), row.cells.get("ends_at", "")) for row in rows}
+    if spans == {("", "")}:
+        return None
+    times = []
+    for column in ("starts_at", "ends_at"):
+        with _cell(rows[-1], column) as text:
+            if len(spans) > 1:
+                raise BadInput("This sample's rows give different times. Give each its own code.")
+            try:
+                times.append(datetime.fromisoformat(text if ":" in text else ""))
+            except ValueError:
+                raise BadInput(f"'{text}' is no time like 2027-03-31 14:05:00.") from None
+    return Window(times[0], times[1], rows[0].cells.get("stream", ""))
 
 
 def _spectro(rows: list[Row], numbers: Numbers) -> dict[str, Any]:

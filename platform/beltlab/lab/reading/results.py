@@ -1,11 +1,20 @@
 """What a lab file is found to say."""
 
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from estimators.errors import BadInput
 from estimators.sieving.curve import Curve
+
+
+@dataclass(frozen=True)
+class Window:
+    """When a belt's material reached the scale. Without an offset, in the plant's time."""
+
+    starts_at: datetime
+    ends_at: datetime
+    stream: str = ""
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,7 @@ class Reading:
     below_pct: float | None = None
     """The detection limit, where copper was below it."""
     curve: Curve | None = None
+    window: Window | None = None
 
     def __str__(self) -> str:
         return in_words(self.curve, self.mass_g, self.copper_pct, self.below_pct)
@@ -41,6 +51,8 @@ class Reading:
             "below_pct": self.below_pct,
             "sampled_on": self.sampled_on and str(self.sampled_on),
         }
+        if self.window:
+            extras |= {name: str(value) or None for name, value in vars(self.window).items()}
         known = {name: value for name, value in extras.items() if value is not None}
         return {"sample": self.sample, "kind": self.kind, **values, **known}
 

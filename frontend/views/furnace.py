@@ -1,0 +1,57 @@
+"""The furnace floor: a photo in, and at once the copper content against the target grade."""
+
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from beltlab.accounts.access import Access, Action
+from beltlab.estimates.recording import estimate_frames
+from beltlab.frames.intake import receive
+from beltlab.streams.models import QuantityName, Stream
+from estimators.errors import BadInput
+from frontend.forms.filters import GradeChoice
+from frontend.forms.uploads import FaceForm
+from frontend.pages import page
+
+
+@page
+def furnace(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    stream = access.get(Stream, pk, Action.SEND_FRAMES)
+    if QuantityName.COPPER not in stream.quantities:
+        raise Http404
+    form = FaceForm(request.POST, request.FILES) if request.method == "POST" else FaceForm()
+    if form.is_valid():
+        try:
+            frame, _ = receive(
+                stream, form.cleaned_data["photo"], None, form.cleaned_data["sample"]
+            )
+        except BadInput as error:
+            form.add_error("photo", str(error))
+        else:
+            # Here and now, since the melt waits. The frame's job will find nothing left to do.
+            transaction.atomic(estimate_frames([frame]))()
+            query = request.GET.copy()
+            query["frame"] = str(frame.pk)
+            return redirect(f"{request.path}?{query.urlencode()}")
+
+    shown = request.GET.get("frame", "")
+    estimates = stream.estimates.filter(quantity=QuantityName.COPPER, of_record=True)
+    # After a photo that was not taken, an earlier melt's figure would be mistaken for its own.
+    estimate = None
+    if shown.isdecimal() and len(shown) < 18 and not form.is_bound:
+        estimate = estimates.filter(frame=int(shown)).first()
+    choice = GradeChoice(request.GET)
+    grade, interval = choice.chosen(), estimate and estimate.answer.get("interval")
+    context = {
+        "stream": stream,
+        "form": form,
+        "choice": choice,
+        "grade": grade,
+        "estimate": estimate,
+    }
+    if grade and interval:
+        context |= {
+            "verdict": grade.verdict(interval),
+            "decides": grade.can_be_decided_by(interval),
+        }
+    return render(request, "furnace.html", context)

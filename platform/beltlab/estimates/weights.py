@@ -1,0 +1,47 @@
+"""How many times each frame of a sample counts towards its mass."""
+
+import numpy as np
+
+from beltlab.estimates.measuring import Measured
+from beltlab.frames.models import Frame
+from beltlab.lab.pairs import Pair
+from beltlab.streams.models import QuantityName
+from estimators.errors import Refusal
+from estimators.mass.flow import passage
+from estimators.models import Weights
+
+LEAST_COVERED = 0.95
+
+
+def weights_of(pair: Pair, measured: Measured) -> Weights:
+    """Raises `Refusal` where the frames cannot stand for what the scale weighed."""
+    if pair.quantity != QuantityName.MASS or not pair.stream.adds_up:
+        return None
+    rows = [measured[frame.pk, pair.quantity] for frame in pair.frames]
+    lengths_m = [row.load()["side"][2] / 1000 for row in rows if not row.refusal]
+    length_m = float(np.median(lengths_m)) if lengths_m else 0
+    speeds = np.array([_speed(frame) for frame in pair.frames], float)
+    known = length_m > 0 and not np.isnan(speeds).any()
+    start, end = pair.sample.starts_at, pair.sample.ends_at
+    assert start
+    times_s = np.array([(frame.captured_at - start).total_seconds() for frame in pair.frames])
+    if end is None:
+        # The frames that name a code show all of the sample, and may show some of it twice.
+        timed = all(frame.time_source != Frame.TimeSource.UPLOAD for frame in pair.frames)
+        if not (known and timed and np.diff(times_s).all()):
+            return [1.0] * len(rows)
+        return [1.0, *np.minimum(np.diff(times_s) * speeds[1:] / length_m, 1).tolist()]
+    if not known:
+        raise Refusal("a scale total needs the scale and the belt's speed in the stream's set-up")
+    period_s = (end - start).total_seconds()
+    passed = passage(times_s, speeds, np.full(len(rows), length_m), period_s)
+    covered = passed.running_s / period_s if len(rows) > 1 else 0
+    if covered < LEAST_COVERED or not passed.weights.any():
+        raise Refusal(f"frames of a moving belt cover only {covered:.0%} of the weighing")
+    return (passed.weights / covered).tolist()
+
+
+def _speed(frame: Frame) -> float | None:
+    if frame.belt_speed_m_s is not None:
+        return frame.belt_speed_m_s
+    return frame.stream.setup_at(frame.captured_at).belt_speed_m_s
