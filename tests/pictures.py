@@ -2,6 +2,7 @@
 
 import io
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -9,6 +10,7 @@ import PIL.Image
 from estimators.simulation.faces import cut_face
 from estimators.simulation.film import film_frame
 from estimators.simulation.rubble import Load, Look, rubble_frame
+from estimators.simulation.singles import single_stone
 
 
 def encoded(image, format="PNG", **options):
@@ -31,3 +33,14 @@ def rubble(seed, d63_mm=20, side=320, depth_mm=3):
 
 def face(copper_pct, defect=None, lamp=(1, 1, 1)):
     return cut_face(np.random.default_rng(int(copper_pct * 100)), copper_pct, defect, lamp)
+
+
+@cache
+def single(seed):
+    return single_stone(np.random.default_rng(seed))
+
+
+def save(name, image):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_bytes(encoded(image))
+    return name

@@ -12,7 +12,7 @@ for _name in [n for n in os.environ if n.startswith("BELTLAB_") and "_TEST_" not
     del os.environ[_name]
 _home = tempfile.mkdtemp(prefix="beltlab-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
-os.environ.update(BELTLAB_HOME=_home, BELTLAB_DATABASE_URL=_url)
+os.environ.update(BELTLAB_HOME=_home, BELTLAB_DATABASE_URL=_url, BELTLAB_PRETRAINED="false")
 
 from beltlab.settings import *  # noqa: E402, F403
 from beltlab.settings import DATABASES  # noqa: E402

@@ -8,13 +8,7 @@ import numpy as np
 import pytest
 
 from estimators.simulation.faces import CARD, FACE
-from tests.pictures import encoded, face, film, rubble
-
-
-def save(name, image):
-    Path(name).parent.mkdir(exist_ok=True)
-    Path(name).write_bytes(encoded(image))
-    return name
+from tests.pictures import face, film, rubble, save
 
 
 def film_labels(count=14):
@@ -26,17 +20,18 @@ def film_labels(count=14):
 def test_a_mass_model_is_trained_and_used(beltlab, recipe):
     film_labels()
     (report,) = beltlab(
-        "train", "mass", "labels.csv", "--out", "m", "--recipe", recipe, "--json"
+        "train", "mass", "labels.csv", "--no-pretrained", "--out", "m", "--recipe", recipe, "--json"
     ).lines
     lines = beltlab("estimate", "mass", "labels.csv", "--model", "m", "--json").lines
-    assert report["samples"] == 14
+    html = Path(report["report"]).read_text()
+    assert report["samples"] == 14 and "<svg" in html and ("F-tests" in html) == (recipe == "paper")
     assert [line["image"] for line in lines] == [f"{seed}.png" for seed in range(14)]
     assert all(line["unit"] == "g" and line["interval"][1] > line["value"] for line in lines)
 
 
 def test_estimating_mass_loads_neither_django_nor_torch_nor_sklearn(beltlab):
     film_labels()
-    beltlab("train", "mass", "labels.csv", "--out", "m")
+    beltlab("train", "mass", "labels.csv", "--no-pretrained", "--out", "m")
     command = [sys.executable, "-X", "importtime", "-m", "beltlab", "estimate", "mass", "1.png"]
     done = subprocess.run([*command, "--model", "m"], capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
@@ -98,7 +93,7 @@ def test_by_sample_adds_up_a_samples_frames(beltlab):
         ("estimate psd 1.png --masks .", "overwrite"),
         ("estimate gold 1.png", "invalid choice"),
         ("train copper labels.csv --out m", "no column 'copper_pct'"),
-        ("train mass labels.csv --out m", "Only 2"),
+        ("train mass labels.csv --no-pretrained --out m", "Only 2"),
         ("train mass labels.csv --out labels.csv", "overwrite"),
         ("read-lab labels.csv", "column 'sample'"),
     ],
@@ -124,7 +119,7 @@ def test_read_lab_reports_problems_with_status_0(beltlab):
 @pytest.mark.parametrize(
     ("kind", "folder", "column", "options", "rmse"),
     [
-        ("mass", "real/shrimp", "mass_g", "", 0.7),
+        ("mass", "real/shrimp", "mass_g", "--no-pretrained", 0.7),
         (
             "copper",
             "simulated/cut_faces",
@@ -144,3 +139,24 @@ def test_half_of_a_public_set_predicts_the_other_half(
     paths, truths = zip(*rows[1::2], strict=True)
     lines = beltlab("estimate", kind, *paths, "--model", "m", "--json").lines
     assert np.sqrt(np.mean((np.array([line["value"] for line in lines]) - truths) ** 2)) < rmse
+
+
+def test_pretrained_features_are_chosen_where_they_clearly_win(beltlab, data):
+    labels = data / "real/food/labels.csv"
+    (report,) = beltlab("train", "mass", labels, "--out", "m", "--json").lines
+    (line,) = beltlab(
+        "estimate", "mass", next(labels.parent.glob("*.jpg")), "--model", "m", "--json"
+    ).lines
+    assert "pretrained" in report["chose"] and report["rmse"] < 100 and line["status"] == "ok"
+
+
+def test_the_copper_papers_report_compares_six_models(beltlab):
+    defects = {c: "speckle" if c % 8 == 0 else None for c in range(72, 100)}
+    rows = [f"{save(f'{c}.png', face(c, d))},{c},{d or ''}\n" for c, d in defects.items()]
+    Path("labels.csv").write_text("image,copper_pct,defect\n" + "".join(rows))
+    outcome = beltlab(
+        "train", "copper", "labels.csv", "--out", "m", "--roi", FACE, "--recipe", "paper"
+    )
+    html = Path("m.html").read_text()
+    screened = outcome.err.count("speckled face")
+    assert screened and f"{screened / 4:.0%} of 4" in html and "6: hue logarithm" in html

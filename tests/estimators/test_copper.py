@@ -4,7 +4,15 @@ import pytest
 
 from estimators.camera import Box, Setup
 from estimators.copper.estimator import ESTIMATOR, measure
-from estimators.copper.paper import check_screen, colour_angle, screen
+from estimators.copper.grades import Grade
+from estimators.copper.paper import (
+    check_screen,
+    colour_angle,
+    fit_hue_logarithm,
+    fit_viewpoint,
+    hue,
+    screen,
+)
 from estimators.errors import BadInput, Refusal
 from estimators.models import Example, Method
 from estimators.simulation.faces import CARD, DEFECTS, FACE, SRGB
@@ -81,3 +89,35 @@ def test_what_cannot_be_judged_is_refused(auto, spoil, reason):
 def test_a_region_outside_the_image_is_an_error():
     with pytest.raises(BadInput, match="outside the 360 x 240 image"):
         measure(face(90), Setup(roi=Box(300, 0, 100, 100)))
+
+
+def test_a_content_well_beyond_the_calibration_is_refused():
+    examples = [
+        Example(str(c), str(c), [measure(face(c), CABINET)], c) for c in np.arange(70.0, 86)
+    ]
+    with pytest.raises(Refusal, match="outside the range"):
+        copper(ESTIMATOR.fit(examples, Method(setup=CABINET)), face(98))
+
+
+def test_the_viewpoint_moves_where_the_plain_angle_cannot_tell_colours_apart():
+    paler = np.linspace(0.5, 1, 20)
+    rgb = 150 + np.outer(paler, [40, 0, -30]) + np.random.default_rng(0).normal(0, 0.05, (20, 3))
+    moved = colour_angle(rgb, *fit_viewpoint(rgb, paler))
+    assert (
+        abs(np.corrcoef(moved, paler)[0, 1])
+        > 0.99
+        > abs(np.corrcoef(colour_angle(rgb), paler)[0, 1])
+    )
+
+
+def test_the_hue_logarithm_recovers_its_own_curve():
+    rgb = np.linspace(SRGB[0], SRGB[-1], 12)
+    content = -20 * np.log((hue(rgb) - 5) / 1500)
+    assert fit_hue_logarithm(rgb, content)(rgb) == pytest.approx(content, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("interval", "verdict"), [((57.2, 58.9), True), ((58.5, 59.5), None), ((59.1, 60), False)]
+)
+def test_a_grade_is_called_only_if_the_interval_allows(interval, verdict):
+    assert Grade("CW614N", 57, 59).verdict(interval) is verdict

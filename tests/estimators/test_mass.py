@@ -10,6 +10,7 @@ from estimators import modelfile
 from estimators.camera import Setup
 from estimators.errors import BadInput, Refusal
 from estimators.mass.estimator import ESTIMATOR, measure
+from estimators.mass.flow import passage
 from estimators.mass.haralick import haralick
 from estimators.mass.paper import MODELS, paper_features
 from estimators.models import Example, Method
@@ -85,7 +86,7 @@ def test_an_image_unlike_the_training_is_refused(model, spoil, reason):
 def test_belt_frames_add_up_and_bench_frames_average(model):
     frames = [measure(film(seed).image, Setup()) for seed in (101, 102)]
     total = sum(model.estimate([frame]).value for frame in frames)
-    assert model.estimate(frames, adds_up=True).value == pytest.approx(total)
+    assert model.estimate(frames, [1, 1]).value == pytest.approx(total)
     assert model.estimate(frames).value == pytest.approx(total / 2)
 
 
@@ -111,3 +112,28 @@ def test_a_model_file_gives_the_same_estimates_and_only_for_its_quantity(model):
         modelfile.loads(QUANTITIES["copper"], data)
     with pytest.raises(BadInput, match="damaged"):
         modelfile.loads(QUANTITIES["mass"], data[:-9])
+
+
+def test_twice_the_material_reads_twice_the_mass(model):
+    empty, pieces = film(500, pieces=0).image, film(3, pieces=12).image[:, :100]
+    once, twice = np.hstack([pieces, empty[:, 100:]]), np.hstack([pieces, pieces[::-1, ::-1]])
+    assert estimate(model, twice).value == pytest.approx(2 * estimate(model, once).value, rel=0.12)
+
+
+@pytest.mark.parametrize(("every_s", "seen"), [(0.25, 1), (0.5, 1), (2, 0.25)])
+def test_the_same_belt_weighs_the_same_at_any_frame_rate(every_s, seen):
+    times = np.arange(every_s / 2, 60, every_s)
+    passed = passage(times, np.full(len(times), 2.0), np.ones(len(times)), 60)
+    assert (passed.weights.sum(), passed.seen, passed.running_s) == pytest.approx((120, seen, 60))
+
+
+def test_an_outage_and_a_stopped_belt_add_nothing():
+    times = np.r_[0.5:20, 40.5:60]
+    passed = passage(times, np.where(times < 10, 0, 1.0), np.ones(40), 60)
+    assert (passed.weights.sum(), passed.running_s) == pytest.approx((30, 40))
+
+
+@given(st.lists(st.floats(0, 100), min_size=2, max_size=30))
+def test_frames_never_stand_for_more_than_the_period(times):
+    passed = passage(np.sort(times), np.ones(len(times)), np.ones(len(times)), 100)
+    assert passed.weights.min() >= 0 and passed.running_s <= 100 + 1e-9 and passed.seen <= 1 + 1e-9

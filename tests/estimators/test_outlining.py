@@ -9,9 +9,11 @@ from estimators.psd.estimator import outline
 from estimators.psd.outlining.augmentation import Outlined
 from estimators.psd.outlining.fields import decode, encode
 from estimators.psd.outlining.network import OutlineNet
+from estimators.psd.outlining.sam import outline_with_sam
 from estimators.psd.outlining.scoring import Score, match, score
-from estimators.psd.outlining.segmenter import shipped_segmenter
+from estimators.psd.outlining.segmenter import Segmenter
 from estimators.psd.outlining.training import Source, train
+from estimators.simulation.rubble import Load, Look, rubble_frame
 from tests.pictures import rubble
 
 
@@ -31,7 +33,7 @@ def test_scoring_counts_small_stones_neither_way():
 
 def test_the_shipped_weights_outline_unseen_simulated_heaps():
     frames = [rubble(seed, depth_mm=6) for seed in (9001, 9002)]
-    assert score(shipped_segmenter(), [Outlined(f.image, f.labels) for f in frames]).f1 > 0.8
+    assert score(Segmenter(), [Outlined(f.image, f.labels) for f in frames]).f1 > 0.8
 
 
 def test_outlines_lie_where_the_region_is_whatever_its_size():
@@ -43,16 +45,35 @@ def test_outlines_lie_where_the_region_is_whatever_its_size():
 
 
 def test_a_boulder_of_600_pixels_is_one_particle():
-    frame = rubble(9003, 40, depth_mm=2)
-    biggest = np.bincount(frame.labels[frame.labels > 0]).argmax()
-    x, y, width, height = cv2.boundingRect((frame.labels == biggest).view(np.uint8))
-    zoom, window = (
-        600 / max(width, height),
-        np.s_[max(y - 20, 0) : y + height + 20, max(x - 20, 0) : x + width + 20],
-    )
-    image = cv2.resize(frame.image[window], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-    true = cv2.resize((frame.labels[window] == biggest).view(np.uint8), image.shape[1::-1])
-    assert match(outline(image, Setup()).in_pixels(image, Setup()), true).found == 1
+    load = Load(d63_mm=520, uniformity=12, top_mm=600, depth_mm=45)
+    frame = rubble_frame(np.random.default_rng(9003), (1400, 1400), 1, load, Look())
+    boulder = (frame.labels == np.bincount(frame.labels[frame.labels > 0]).argmax()).view(np.uint8)
+    drawn = outline(frame.image, Setup()).in_pixels(frame.image, Setup())
+    assert max(cv2.boundingRect(boulder)[2:]) > 550 and match(drawn, boulder).found == 1
+
+
+def test_strips_leave_no_seam(monkeypatch):
+    image, segmenter = np.vstack([rubble(seed).image for seed in range(8)]), Segmenter()
+    whole = decode(segmenter.fields(image))
+    monkeypatch.setattr("estimators.psd.outlining.segmenter.STRIP_PIXELS", 1)
+    assert match(decode(segmenter.fields(image)), whole).f1 > 0.99
+
+
+def test_full_precision_gives_the_outlines_that_the_fast_path_gives(monkeypatch):
+    image = rubble(9001, depth_mm=6).image
+    fast = Segmenter()(image).labels
+    exact = (torch.device("cpu"), torch.float32)
+    monkeypatch.setattr("estimators.psd.outlining.segmenter.hardware", lambda: exact)
+    assert match(Segmenter()(image).labels, fast).f1 > 0.97
+
+
+def test_sam_joins_its_tiles_without_doubling_a_stone(monkeypatch):
+    monkeypatch.setattr("estimators.psd.outlining.sam.OVERLAP_PX", 600)
+    true = np.zeros((200, 1300), np.int32)
+    for number, x in enumerate((170, 470, 830, 1120), 1):
+        cv2.circle(true, (x, 100), 70, number, -1)
+    image = np.dstack([np.where(true, 190, 30).astype(np.uint8)] * 3)
+    assert match(outline_with_sam(image, prompts_a_side=3).labels, true) == Score(found=4)
 
 
 def test_an_interrupted_training_ends_with_the_same_weights(tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from estimators.features import pack
 from estimators.models import Example, Method
 from estimators.psd.estimator import ESTIMATOR, measure
 from estimators.psd.model import UNCALIBRATED
-from estimators.psd.particles import Cells, size_particles
+from estimators.psd.particles import Cells, shapes_of, size_particles
 from estimators.sieving.curve import DEFAULT_SIEVES_MM, Curve
 from estimators.simulation.rubble import sieve
 from estimators.training import error_of, train
@@ -41,6 +41,16 @@ def test_an_ellipse_is_sized_by_its_shorter_axis_however_it_lies(angle):
     stone = size_particles(Cells(labels, (1, 1)), (0.5, 0.5))
     assert stone.size_mm == pytest.approx([50 * np.sqrt((1 + 0.7**2) / 2)], rel=0.02)
     assert stone.volume_mm3 == pytest.approx([4 / 3 * np.pi * 60 * 25 * 0.7 * 25], rel=0.04)
+
+
+def test_stones_that_are_cut_or_covered_count_as_larger_than_they_look():
+    labels = np.zeros((200, 600), np.int32)
+    for label, (x, radius) in enumerate([(100, 30), (0, 30), (345, 30), (400, 60)], 1):
+        cv2.circle(labels, (x, 100), radius, label, -1)
+    cells = Cells(labels, (1, 1))
+    seen, sized = shapes_of(cells, (1, 1)).size_mm, size_particles(cells, (1, 1)).size_mm
+    assert sized[0] == seen[0]
+    assert (np.abs(sized[1:3] - seen[0]) < 0.8 * np.abs(seen[1:3] - seen[0])).all()
 
 
 def test_unequal_scales_undo_a_stretched_image():

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from estimators.errors import BadInput
 from estimators.sieving.curve import Curve, mean_curve
+from estimators.sieving.fits import rosin_rammler, swebrec
 
 SIEVES = (0.5, 1, 2, 4, 5.6, 8, 11.2, 16, 22.4, 31.5, 45)
 passings = st.lists(st.integers(0, 1000), min_size=11, max_size=11)
@@ -50,3 +51,23 @@ def test_size_and_passing_undo_each_other(curve, passing):
 def test_the_mean_of_repeat_tests_is_halfway(first, second):
     halfway = np.add(first.passing_pct, second.passing_pct) / 2
     assert mean_curve([first, second]).passing_pct == pytest.approx(halfway)
+
+
+@given(st.floats(6, 30), st.floats(0.7, 2.5))
+def test_rosin_rammler_parameters_are_recovered(size_mm, uniformity):
+    passing = 100 * (1 - np.exp(-((np.array(SIEVES) / size_mm) ** uniformity)))
+    fit = rosin_rammler(Curve(SIEVES, tuple(passing)))
+    assert (fit.size_mm, fit.uniformity) == pytest.approx((size_mm, uniformity))
+
+
+@given(st.floats(5, 20), st.floats(50, 150), st.floats(1.5, 3.5))
+def test_swebrec_parameters_are_recovered(x50, top, b):
+    passing = 100 / (1 + (np.log(top / np.array(SIEVES)) / np.log(top / x50)) ** b)
+    fit = swebrec(Curve(SIEVES, tuple(passing)))
+    assert (fit.x50_mm, fit.max_mm, fit.undulation) == pytest.approx((x50, top, b), rel=0.03)
+
+
+@given(curves)
+def test_any_curve_gives_finite_fits_or_none(curve):
+    for fit in filter(None, (rosin_rammler(curve), swebrec(curve))):
+        assert np.isfinite(list(vars(fit).values())).all()

@@ -9,7 +9,12 @@ from beltlab.accounts.models import Plant, User
 from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
 from beltlab.streams.setups import create_stream
-from tests.pictures import encoded, film
+from estimators import modelfile
+from estimators.camera import Setup
+from estimators.models import Example, Method
+from estimators.particles import estimator as particles
+from estimators.quantities import PARTICLES
+from tests.pictures import encoded, film, rubble, single
 from tests.plants import drain
 
 OWNER = {"organisation": "ours", "email": "A@example.org", "password": "a long enough phrase"}
@@ -115,3 +120,27 @@ def test_more_plants_and_samples_need_no_more_queries(site, url):
         )
     drain()
     assert queries() == few
+
+
+def test_a_stream_can_take_its_curve_from_a_particle_model(site):
+    stones = [
+        Example(
+            str(n),
+            str(n),
+            [particles.measure(s.image, Setup(0.6))],
+            s.mass_g,
+            None,
+            s.retained_on_mm,
+        )
+        for n, s in enumerate(map(single, range(60)))
+    ]
+    file = modelfile.dumps(PARTICLES, [particles.fit(stones, Method())])
+    frame = site.send(rubble(1).image, stream=site.crusher)
+    drain()
+    browser, url = site.browser(), f"/streams/{site.crusher.pk}/setup/"
+    assert "no Beltlab model" in browser.post(url, {"model": ContentFile(b"text", "m")}).text
+    browser.post(url, {"mm_per_px": "0.6", "model": ContentFile(file, "m"), "whole_past": "on"})
+    drain()
+    before, after = (estimate.answer["value"] for estimate in frame.estimates.order_by("pk"))
+    assert before != after == pytest.approx(before, abs=20)
+    assert "Files in use: particle model" in browser.get(url).text

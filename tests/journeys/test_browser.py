@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.pictures import encoded, rubble
+from tests.pictures import encoded, face, rubble
 
 
 def upload(page, label, name, data):
@@ -64,8 +64,8 @@ def test_real_photos_come_back_with_outlines_and_curves(server, page, data):
 def test_the_demo_shows_six_plants_of_which_one_drifts(server, page):
     page.goto(server.start("demo").url)
     expect(page.get_by_text("Simulated data.")).to_be_visible()
-    page.get_by_label("Email").fill("viewer@demo.example")
-    page.get_by_label("Password").fill(re.search(r"viewer@\S+ +(\S+)", server.log.read_text())[1])
+    page.get_by_label("Email").fill("lab@demo.example")
+    page.get_by_label("Password").fill(re.search(r"lab@\S+ +(\S+)", server.log.read_text())[1])
     page.get_by_role("button", name="Sign in").click()
     expect(page.locator(".verdict.good")).to_have_count(5)
     expect(page.locator("section", has=page.locator(".verdict.bad"))).to_contain_text(
@@ -73,6 +73,16 @@ def test_the_demo_shows_six_plants_of_which_one_drifts(server, page):
     )
 
     page.set_viewport_size({"width": 390, "height": 800})
+    page.locator("section", has_text="Copper East").get_by_role("link", name="Furnace").click()
+    page.get_by_role("link", name="Furnace floor").click()
+    page.get_by_label("Target grade").select_option("ISRI Birch/Cliff")
+    page.get_by_role("button", name="Set the target").click()
+    for content, verdict in ((97.0, "Within ISRI"), (88.0, "Outside ISRI")):
+        upload(page, "Take or drop", "face.png", encoded(face(content, "speckle")))
+        expect(page.locator(".verdict")).to_contain_text(verdict)
+        assert abs(float(page.locator(".value").inner_text().split()[0]) - content) < 1
+        page.wait_for_function("document.querySelector('.picture img + img').naturalWidth")
+
     for quantity, charts in (("mass", 2), ("psd", 3), ("copper", 2)):
         page.goto(f"{server.url}/against-lab/?quantity={quantity}")
         expect(page.locator(".chart svg")).to_have_count(charts)

@@ -9,9 +9,18 @@ from django.urls import get_resolver
 from beltlab.accounts.members import add_member
 from beltlab.accounts.models import Plant, Role
 from beltlab.quality.models import Comparison
+from beltlab.streams.setups import add_quantity
 from tests.pictures import rubble
 
-POSTS = ("train/", "token/", "make-live/", "enter/", "api/v1/streams/<", "lab-imports/")
+POSTS = (
+    "train/",
+    "token/",
+    "make-live/",
+    "enter/",
+    "/frames/$",
+    "/training-runs/$",
+    "lab-imports/",
+)
 
 
 def routes(patterns, prefix=""):
@@ -26,6 +35,7 @@ def test_an_object_answers_its_owner_and_nobody_else(site, outsider):
     site.weigh(range(12))
     frame = site.send(rubble(1).image, stream=site.crusher)
     run = site.train()
+    add_quantity(site.belt, "copper")
     ids = {
         "plants": site.plant.pk,
         "streams": site.belt.pk,
@@ -47,7 +57,10 @@ def test_an_object_answers_its_owner_and_nobody_else(site, outsider):
     for route in named:
         kind = re.search(r"([\w-]+)/<int:pk>", route)[1]
         url = "/" + route.replace("<int:pk>", str(ids[kind])).replace("<slug:quantity>", "mass")
-        method, api = "post" if any(part in route for part in POSTS) else "get", "api/" in route
+        method, api = (
+            "post" if any(re.search(part, route) for part in POSTS) else "get",
+            "api/" in route,
+        )
         answers = {who: getattr(pair[api], method)(url) for who, pair in clients.items()}
         assert answers["owner"].status_code in (200, 302, 400), route
         assert "sign-in" not in answers["owner"].get("Location", ""), route

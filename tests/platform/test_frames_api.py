@@ -59,7 +59,7 @@ def test_a_repeat_may_add_a_sample_code_but_not_change_it(site):
         ({"data": PHOTO[:5000]}, "truncated"),
         ({"data": b"no image"}, "not a whole"),
         ({"captured_at": "yesterday"}, "wrong format"),
-        ({"captured_at": "1970-01-01T00:00:00Z"}, "camera's clock"),
+        ({"captured_at": "1970-01-01T00:00:00Z"}, "Check the clock"),
         ({"captured_at": "2026-10-25T02:30:00"}, "clocks in Europe/Berlin changed"),
         ({"sample": "x" * 101}, "100 characters"),
     ],

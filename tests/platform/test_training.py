@@ -13,7 +13,9 @@ from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import deploy
 from beltlab.registry.models import Deployment, Lesson
 from beltlab.streams.models import Batch, Material
-from tests.pictures import film
+from estimators.mass import recipes
+from estimators.simulation.rubble import sieve
+from tests.pictures import film, rubble
 from tests.plants import MONDAY, drain
 
 
@@ -122,3 +124,33 @@ def test_a_model_of_one_material_does_not_answer_for_another(site):
     frame = site.send(film(50).image, at=then)
     drain()
     assert "no model yet" in frame.estimates.get().answer["reason"]
+
+
+def test_a_stream_calibrates_its_curve_to_its_sieve_results(site):
+    rows = ["sample,sieve_mm,passing_pct"]
+    for seed in range(12):
+        frame = rubble(seed, 12 + seed)
+        site.send(frame.image, f"S{seed}", stream=site.crusher)
+        passing = 20 + 0.8 * np.array(sieve([frame], [1, 8, 16]))
+        rows += [f"S{seed},{size},{p:.1f}" for size, p in zip([1, 8, 16], passing, strict=True)]
+    site.lab("\n".join(rows))
+    assert site.train(site.crusher).message.endswith("is live.")
+    assert comparison("S3").out_of_fold and comparison("S3").estimate[0] == pytest.approx(20, abs=2)
+    new = site.send(rubble(77).image, stream=site.crusher)
+    drain()
+    assert len(new.estimates.get().answer["interval"]) == 3
+
+
+def test_a_model_with_pretrained_features_gets_them_for_earlier_and_later_frames(
+    site, settings, monkeypatch
+):
+    settings.PRETRAINED = True
+    monkeypatch.setattr(recipes, "TIERS", [(recipes.LEARNT_ELSEWHERE, 1.0)])
+    earlier = site.send(film(50).image)
+    site.weigh(range(24))
+    assert "pretrained" in site.train().version.summary
+    later = site.send(film(51).image)
+    drain()
+    assert [f.estimates.get(of_record=True).answer["status"] for f in (earlier, later)] == [
+        "ok"
+    ] * 2

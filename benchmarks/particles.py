@@ -1,0 +1,37 @@
+"""Single simulated stones in nine classes: the default recipe against the published network."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.timing import report
+from estimators.camera import Setup
+from estimators.models import Example, Method
+from estimators.particles.estimator import measure
+from estimators.particles.training import score, train_particles
+from estimators.simulation.singles import MM_PER_PX, single_stone
+
+TO_LEARN, TO_TEST = 1186, 300
+
+
+def run(data: Path, scratch: Path) -> None:
+    stones = [single_stone(np.random.default_rng(seed)) for seed in range(TO_LEARN + TO_TEST)]
+    examples = [
+        Example(
+            str(n), str(n), [measure(s.image, Setup(MM_PER_PX))], s.mass_g, None, s.retained_on_mm
+        )
+        for n, s in enumerate(stones)
+    ]
+    tested = examples[TO_LEARN:]
+    for recipe in ("auto", "paper"):
+        start = time.perf_counter()
+        model = train_particles(examples[:TO_LEARN], Method(recipe)).model
+        trained = time.perf_counter()
+        estimates = model.estimate_each([example.frames[0] for example in tested])
+        each_ms = 1000 * (time.perf_counter() - trained) / TO_TEST
+        report(
+            f"{recipe}: training, and estimating",
+            f"{trained - start:.0f} s; {each_ms:.2f} ms a stone",
+        )
+        report(recipe, str(score(tested, estimates, len(examples))))

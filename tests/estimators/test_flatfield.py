@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from estimators.camera import Setup
+from estimators.errors import BadInput
+from estimators.files import Blob
+from tests.pictures import encoded, rubble
+
+COLUMNS = np.random.default_rng(0)
+OFFSET = COLUMNS.uniform(0, 12, (320, 3))
+GAIN = COLUMNS.uniform(0.9, 1, (320, 1)) * (1 - 0.4 * np.linspace(-1, 1, 320)[:, None] ** 2)
+
+
+def through_the_camera(scene):
+    return np.rint(0.9 * scene * GAIN + OFFSET).astype(np.uint8)
+
+
+def reference(level, rows=320):
+    return Blob(encoded(through_the_camera(np.full((rows, 320, 3), level))))
+
+
+@pytest.mark.parametrize("rows", [320, 16], ids=["area camera", "line camera"])
+def test_stripes_and_fall_off_are_undone(rows):
+    scene, setup = rubble(1).image, Setup(dark=reference(0, rows), flat=reference(180, rows))
+    corrected = setup.corrected(through_the_camera(scene))
+    assert np.abs(corrected - 0.9 * GAIN.mean() * scene).mean() < 0.6
+
+
+@pytest.mark.parametrize(
+    ("setup", "message"),
+    [(Setup(flat=reference(3)), "too dark"), (Setup(dark=Blob(b"text")), "The dark frame: ")],
+)
+def test_an_unusable_reference_says_why(setup, message):
+    with pytest.raises(BadInput, match=message):
+        setup.corrected(rubble(1).image)
+
+
+def test_a_reference_from_another_camera_says_so():
+    with pytest.raises(BadInput, match="320 pixels wide, and the image 300"):
+        Setup(dark=reference(0)).corrected(rubble(1).image[:, :300])

@@ -1,0 +1,77 @@
+import cv2
+import numpy as np
+import pytest
+
+from estimators.camera import Setup
+from estimators.errors import Refusal
+from estimators.models import Example, Method
+from estimators.particles import paper
+from estimators.particles.estimator import fit, measure
+from estimators.particles.network import MultitaskNet
+from estimators.particles.training import score, train_particles
+from estimators.simulation.singles import MM_PER_PX
+from tests.pictures import single
+
+
+def examples(seeds):
+    return [
+        Example(
+            str(n), str(n), [measure(s.image, Setup(MM_PER_PX))], s.mass_g, None, s.retained_on_mm
+        )
+        for n, s in zip(seeds, map(single, seeds), strict=True)
+    ]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return train_particles(examples(range(150)), Method()).model
+
+
+def test_the_default_recipe_classes_and_weighs_unseen_stones(model):
+    tested = examples(range(150, 220))
+    estimates = model.estimate_each([example.frames[0] for example in tested])
+    ratios = [a.value / e.amount for a, e in zip(estimates, tested, strict=True)]
+    assert score(tested, estimates, 0).accuracy > 0.65 and np.abs(np.log(ratios)).mean() < 0.25
+
+
+def test_a_photo_at_twice_the_resolution_gives_the_same_stone(model):
+    image = max(map(single, range(150, 160)), key=lambda stone: stone.mass_g).image
+    plain = model.estimate([measure(image, Setup())])
+    finer = model.estimate([measure(cv2.resize(image, None, fx=2, fy=2), Setup(MM_PER_PX / 2))])
+    assert finer.value == pytest.approx(plain.value, rel=0.1) and finer.details == plain.details
+
+
+@pytest.mark.parametrize(("level", "reason"), [(0, "no particle"), (90, "on black")])
+def test_what_is_no_cut_out_is_refused(level, reason):
+    with pytest.raises(Refusal, match=reason):
+        measure(np.full((50, 50, 3), level, np.uint8), Setup())
+
+
+def test_the_published_network_has_its_size():
+    assert sum(p.numel() for p in MultitaskNet(9).parameters()) == pytest.approx(505_400, abs=100)
+
+
+def test_augmentation_gives_ten_repeatable_versions_within_five_percent_of_the_mass():
+    image = single(1).image
+    versions = [
+        paper.augmented(image, 10.0, variant, [0, 1]) for variant in range(len(paper.VARIANTS))
+    ]
+    assert len({picture.tobytes() for picture, _ in versions}) == len(versions) == 10
+    assert versions[0] == (image, 10) and all(0 < abs(g - 10) <= 0.5 for _, g in versions[1:])
+    assert paper.augmented(image, 10.0, 7, [0, 1])[1] == versions[7][1]
+
+
+def test_the_published_network_learns(monkeypatch):
+    monkeypatch.setattr(paper, "MAX_EPOCHS", 25)
+    model, tested = fit(examples(range(150)), Method("paper")), examples(range(150, 220))
+    figures = score(tested, model.estimate_each([example.frames[0] for example in tested]), 0)
+    assert figures.accuracy > 0.3 and figures.rmse < 0.7 * np.std([e.amount for e in tested])
+
+
+def test_the_grid_search_tries_each_setting_and_keeps_the_best(monkeypatch):
+    monkeypatch.setattr(paper, "MAX_EPOCHS", 3)
+    monkeypatch.setattr(paper, "GRID", [paper.GRID[0], paper.GRID[-1]])
+    model = fit(examples(range(10)), Method("paper", grid_search=True))
+    assert [row[:3] for row in model.reader.search] == [(1e-5, 0.1, False), (1e-3, 0.2, True)]
+    a, b, c = (paper.Settings(rate) for rate in (1, 2, 3))
+    assert paper.best_of({a: (0.8, 14), b: (0.9, 12), c: (0.7, 11)}) == b
