@@ -12,7 +12,8 @@ from estimators.particles.estimator import measure
 from estimators.particles.training import score, train_particles
 from estimators.simulation.singles import MM_PER_PX, single_stone
 
-TO_LEARN, TO_TEST = 1186, 300
+TO_LEARN, TO_TEST = 1186, 3000
+"""The paper tested on 300, where a few heavy stones decide the RMSE. Both are reported."""
 
 
 def run(data: Path, scratch: Path) -> None:
@@ -34,4 +35,5 @@ def run(data: Path, scratch: Path) -> None:
             f"{recipe}: training, and estimating",
             f"{trained - start:.0f} s; {each_ms:.2f} ms a stone",
         )
-        report(recipe, str(score(tested, estimates, len(examples))))
+        for count in (300, TO_TEST):
+            report(recipe, str(score(tested[:count], estimates[:count], TO_LEARN + count)))

@@ -15,6 +15,8 @@ from benchmarks.timing import beltlab, report, report_ratio, seconds
 from estimators.arrays import Floats, Image
 from estimators.camera import Box, Setup
 from estimators.copper import estimator as copper
+from estimators.copper.face import at_working_size
+from estimators.copper.paper import screen
 from estimators.images import read_image
 from estimators.mass.paper import paper_features
 from estimators.simulation.faces import cut_face
@@ -35,6 +37,15 @@ def binary_pattern_screen(region: Image) -> Floats:
     return np.bincount(local_binary_pattern(grey, 16, 2, "uniform").astype(int).ravel())
 
 
+def _faces(name: str, faces: list[Image], setup: Setup) -> None:
+    regions = [setup.region(face) for face in faces]
+    usual_s = seconds(lambda: [*map(binary_pattern_screen, regions)], 1)
+    screen_s = seconds(lambda: [screen(cv2.medianBlur(at_working_size(r), 3)) for r in regions])
+    whole_s = seconds(lambda: [copper.measure(face, setup) for face in faces])
+    report_ratio(f"64 faces, {name}: the screen", screen_s, "binary patterns", usual_s)
+    report_ratio(f"64 faces, {name}: screen, mask and colour", whole_s, "binary patterns", usual_s)
+
+
 def run(data: Path, scratch: Path) -> None:
     rng = np.random.default_rng(0)
     food = cv2.resize(read_image(next((data / "real/food").glob("*.jpg"))), (1456, 1088))
@@ -47,16 +58,8 @@ def run(data: Path, scratch: Path) -> None:
         )
 
     faces = [cv2.resize(cut_face(rng, content), (1024, 768)) for content in np.linspace(70, 99, 64)]
-    for name, roi in (
-        ("the paper's 160 px region", Box(290, 300, 160, 160)),
-        ("whole images", None),
-    ):
-        setup = Setup(roi=roi)
-        ours_s = seconds(lambda s=setup: [copper.measure(face, s) for face in faces], 3)  # type: ignore[misc]
-        usual_s = seconds(
-            lambda s=setup: [binary_pattern_screen(s.region(f)) for f in faces], 1, False
-        )  # type: ignore[misc]
-        report_ratio(f"copper, 64 faces, {name}", ours_s, "binary patterns", usual_s)
+    for name, roi in (("160 px region", Box(290, 300, 160, 160)), ("whole image", None)):
+        _faces(name, faces, Setup(roi=roi))
 
     cabinet = ["--roi", CABINET.roi, "--card", CABINET.card]
     for kind, photo, options in (

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import cv2
+
 from estimators.arrays import Image
 from estimators.errors import BadInput
 from estimators.files import Blob
@@ -89,3 +91,12 @@ class Setup:
         if self.mm_per_px is None:
             return None
         return self.mm_per_px, self.mm_per_px_along or self.mm_per_px
+
+
+def shrunk(image: Image, pixels: int) -> Image:
+    """With about that many pixels, if it has more."""
+    factor = (pixels / (image.shape[0] * image.shape[1])) ** 0.5
+    if factor >= 1:
+        return image
+    size = [max(round(side * factor), 4) for side in image.shape[1::-1]]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -86,8 +87,7 @@ class Numbers:
 
     def __init__(self, table: Table, columns: Collection[str]) -> None:
         cells = {row.cells[name] for row in table.rows for name in columns}
-        self._marks = _marks_in_use(cells) or ({"."} if table.separator == "," else set())
-        self._proven = bool(_marks_in_use(cells))
+        self._marks, self._by_commas = _marks_in_use(cells), table.separator == ","
 
     def read(self, cell: str, at_most: float = math.inf) -> float:
         """`at_most` rules out a reading that cannot be, such as 12,500 % for 12.5 %."""
@@ -97,8 +97,10 @@ class Numbers:
         values = set(readings.values())
         if len(values) == 1 or max(values) > at_most:
             return min(values)
-        if len(self._marks) == 1 and (self._proven or "." in cell):
-            return readings[next(iter(self._marks))]
+        # Between commas a point is a decimal point, unless a quoted decimal comma casts doubt.
+        marks = self._marks | ({"."} if self._by_commas and "." in cell else set())
+        if len(marks) == 1:
+            return readings[marks.pop()]
         raise BadInput(
             f"'{cell}' can mean {min(values):g} or {max(values):g}. "
             "Write it without a thousands separator, or with another number of decimals."
@@ -107,7 +109,7 @@ class Numbers:
 
 def _readings(cell: str) -> dict[str, float]:
     """The value under each decimal mark that the cell allows."""
-    text = cell.lower().replace("\xa0", " ").replace("\u202f", " ").replace("\u2019", "'")
+    text = unicodedata.normalize("NFKC", cell).lower().replace("\u2019", "'")
     readings = {}
     for mark, pattern in _NUMBER.items():
         if pattern.fullmatch(text) and re.match(r"[-+]?[.,]?\d", text):

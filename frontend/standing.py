@@ -40,6 +40,8 @@ class Standing:
             return "open", f"Not yet calibrated: {self.samples} of {MIN_SAMPLES} samples"
         if self.live is None:
             return "open", f"Ready to train on {self.samples} samples"
+        if 2 * sum(bool(c.reason) for c in self.recent) > max(len(self.recent), LEAST_JUDGED):
+            return "bad", "Refuses most samples"
         judged = [comparison for comparison in self.recent if comparison.interval]
         if len(judged) < LEAST_JUDGED:
             return "open", f"Calibrated; {len(judged)} of {LEAST_JUDGED} samples checked since"
@@ -66,7 +68,7 @@ def standings(streams: QuerySet[Stream]) -> list[Standing]:
     counts = {(stream_id, quantity): count for stream_id, quantity, count in counted}
     age = Window(RowNumber(), [F("stream"), F("quantity")], "-captured_at")
     recent = defaultdict(list)
-    for c in comparisons.filter(reason="").annotate(age=age).filter(age__lte=RECENT_SAMPLES):
+    for c in comparisons.exclude(version=None).annotate(age=age).filter(age__lte=RECENT_SAMPLES):
         recent[c.stream_id, c.quantity].append(c)
     return [
         Standing(

@@ -4,12 +4,26 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from estimators.errors import BadInput
+from estimators.mass import appearance
+from estimators.pretrained import load_pretrained
+from estimators.psd.outlining import sam
+
 pytest_plugins = ["tests.plants"]
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
 DATA = Path(os.environ.get("BELTLAB_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(scope="session")
+def pretrained():
+    try:
+        load_pretrained(appearance.NAME, "Dinov2Model")
+        load_pretrained(sam.NAME, "Sam2Model")
+    except BadInput as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from estimators import ensemble
 from estimators.arrays import Floats, Image
 from estimators.camera import Setup
 from estimators.copper import paper
-from estimators.copper.face import examine_face
+from estimators.copper.face import at_working_size, examine_face
 from estimators.ensemble import Candidate, Member
 from estimators.errors import Refusal
 from estimators.features import Features, average
@@ -35,16 +35,17 @@ LEAST_RANGE = 0.06
 
 def measure(image: Image, setup: Setup) -> Features:
     image = setup.corrected(image)
-    region = setup.region(image)
-    examine(region).check_exposure()
-    if np.ptp(region[::4, ::4], axis=2).max() < LEAST_COLOUR:
+    region = at_working_size(setup.region(image))
+    examine(region[::3, ::3]).check_exposure()
+    red, green, blue = cv2.split(region)
+    if max(cv2.norm(green, other, cv2.NORM_INF) for other in (red, blue)) < LEAST_COLOUR:
         raise Refusal("a grey image: copper is read from colour")
     filtered, face = cv2.medianBlur(region, 3), examine_face(region)
     features = {
         "screen": paper.screen(filtered),
         "mean": np.array(cv2.mean(filtered)[:3]),
         "sound": face.rgb,
-        "defects": np.array([face.defects.mean()]),
+        "defects": np.array([cv2.mean(face.defects)[0]]),
     }
     if setup.card:
         features["card"] = np.array(cv2.mean(setup.card.cut(image, "grey card"))[:3])
@@ -91,6 +92,7 @@ class CopperModel(AmountModel, frozen=True, kw_only=True):
 
     members: list[Member]
     tints: Floats
+    brightness: tuple[float, float]
     viewpoint: Floats
     facing: float
 
@@ -104,6 +106,11 @@ class CopperModel(AmountModel, frozen=True, kw_only=True):
         whole_range = max(float(np.linalg.norm(np.ptp(self.tints, axis=0))), LEAST_RANGE)
         if nearest > (2 if self.method.target else 1) * NEARBY * whole_range:
             raise Refusal("the colour is outside the range that the model was calibrated on")
+        (dimmest, brightest), light = self.brightness, _log_rgb(frame, self.method).mean()
+        reads_light = any(member.view == "colour" for member in self.members)
+        margin = max(0.5 * (brightest - dimmest), 0.08) if reads_light else 0.7
+        if not dimmest - margin <= light <= brightest + margin:
+            raise Refusal("darker or brighter than the faces that the model learnt from")
         views = _views(self.method, self.viewpoint, self.facing)
         return float(ensemble.predict(self.members, views, [frame])[0])
 
@@ -122,11 +129,13 @@ def fit(examples: Sequence[Example], method: Method) -> CopperModel:
         summary = "LSSVR on the transformed colour vector angle"
     else:
         # A few dozen samples are too few to choose among these, and their mean beats the choice.
-        kernels = [Candidate(view, partial(lssvr, gammas=GAMMAS)) for view in ("tint", "colour")]
+        # Brightness tells of the metal only where a card shows what the lamp and exposure did.
+        views = ("tint", "colour") if method.setup.card or method.target else ("tint",)
+        kernels = [Candidate(view, partial(lssvr, gammas=GAMMAS)) for view in views]
         blended, _ = ensemble.blend(ensemble.fit_each(kernels, _views(method), frames, y, folds), y)
         members = [
             *(structs.replace(member, share=0.5 * member.share) for member in blended),
-            *(Member(view, locus(x[view], y, folds), share=0.25) for view in ("tint", "colour")),
+            *(Member(view, locus(x[view], y, folds), share=0.5 / len(views)) for view in views),
         ]
         summary = "LSSVR and calibration curves on the sound metal's colour"
         summary += ", over the grey card" if method.setup.card else ""
@@ -135,6 +144,7 @@ def fit(examples: Sequence[Example], method: Method) -> CopperModel:
         summary=summary,
         members=members,
         tints=x["tint"],
+        brightness=(float(x["colour"].mean(1).min()), float(x["colour"].mean(1).max())),
         viewpoint=viewpoint,
         facing=facing,
     )

@@ -64,7 +64,8 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
             return 0.0
         if self.method.setup.pretrained and "appearance" not in frame:
             raise Refusal("the model needs pretrained features, which this frame lacks")
-        return float(ensemble.predict(self.members, recipes.VIEWS, [frame])[0])
+        (mass,) = ensemble.predict(self.members, recipes.VIEWS, [frame])
+        return self.familiar.check_mass(float(mass))
 
 
 def per_frame(examples: Sequence[Example]) -> tuple[list[Features], Floats]:

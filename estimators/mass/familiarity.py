@@ -9,11 +9,16 @@ from msgspec import Struct
 from estimators.arrays import Floats
 from estimators.errors import Refusal
 from estimators.features import Features
+from estimators.regression import Scaler
 from estimators.screening import Health
 
 LIGHT_FACTOR = 1.8
 SIZE_FACTOR = 1.1
 SOFTNESS_MARGIN = 0.9
+EMPTY_LIGHT_FACTOR = 1.25
+LOOK_FACTOR = 1.6
+"""Material may look this much odder than the oddest that the model learnt from."""
+MOST_MASS_FACTOR = 5.0
 
 
 class Familiar(Struct, frozen=True):
@@ -25,6 +30,9 @@ class Familiar(Struct, frozen=True):
     softest: float
     empty_cover: float
     """Up to this, what differs from the belt is its own marks."""
+    look: Scaler
+    oddest: float
+    heaviest: float
 
     @classmethod
     def fit(cls, frames: Sequence[Features], masses: Floats) -> Self:
@@ -35,7 +43,13 @@ class Familiar(Struct, frozen=True):
         covers = np.array([cover(frame) for frame in frames])
         least = covers[(masses != 0) & (covers > 1e-3)].min(initial=1)
         marks = covers[masses == 0].max(initial=0)
+        looks = np.array([_look(f) for f in frames if cover(f) > 1e-3] or [_look(frames[0])])
+        # Few samples understate the variety, so a little is always allowed.
+        look = Scaler(looks.mean(axis=0), looks.std(axis=0) + 0.08)
         return cls(
+            look=look,
+            oddest=float(np.sqrt((look(looks) ** 2).mean(axis=1)).max()),
+            heaviest=float(np.abs(masses).max()),
             darkest=span("health", 0),
             median=span("health", 1),
             side_px=span("side", 0),
@@ -51,11 +65,20 @@ class Familiar(Struct, frozen=True):
         if side_mm and self.side_mm[0] and not _within(side_mm, self.side_mm, SIZE_FACTOR):
             raise Refusal("the image has another scale than those the model learnt from")
         # The median is the belt on an empty frame, which no training image may have been.
-        usual = self.darkest[0] if self.is_empty(frame) else self.median[0], self.median[1]
-        if not _within(health.median + 4, (usual[0] + 4, usual[1] + 4), LIGHT_FACTOR):
+        empty = self.is_empty(frame)
+        usual = (self.darkest if empty else self.median)[0] + 4, self.median[1] + 4
+        if not _within(health.median + 4, usual, EMPTY_LIGHT_FACTOR if empty else LIGHT_FACTOR):
             raise Refusal("much darker or brighter than the images the model learnt from")
-        if not self.is_empty(frame):
-            health.check_focus(max(self.softest + SOFTNESS_MARGIN, 2.5))
+        if empty:
+            return
+        health.check_focus(max(self.softest + SOFTNESS_MARGIN, 2.5))
+        if np.sqrt((self.look(_look(frame)) ** 2).mean()) > max(LOOK_FACTOR * self.oddest, 3.5):
+            raise Refusal("the material is unlike any that the model learnt from")
+
+    def check_mass(self, mass: float) -> float:
+        if abs(mass) > MOST_MASS_FACTOR * self.heaviest:
+            raise Refusal("far more material than the model learnt from")
+        return mass
 
     def is_empty(self, frame: Features) -> bool:
         return cover(frame) <= self.empty_cover
@@ -64,6 +87,11 @@ class Familiar(Struct, frozen=True):
 def cover(frame: Features) -> float:
     """The share of the region that is covered by anything thicker than grit."""
     return float(frame["pieces"][0, 0, 1])
+
+
+def _look(frame: Features) -> Floats:
+    """The material's mean shade, relief and colour, however much of it there is."""
+    return frame["texture"][1:6] / (frame["texture"][0] + 1e-6)
 
 
 def _within(value: float, span: Sequence[float], factor: float) -> bool:

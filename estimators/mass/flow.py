@@ -8,6 +8,8 @@ from estimators.arrays import Floats
 
 OUTAGE_INTERVALS = 3.0
 """A wait this many times the usual one between frames is an outage."""
+LONGEST_USUAL_S = 120.0
+"""No frame stands for more than this, however rarely frames come."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class Passage:
     running_s: float
     """How much of the period the frames stand for. The rest is outage."""
 
+    def sampling_error(self, masses: Floats) -> float:
+        """Half the 90 % interval of a total that takes the unseen belt to be like the seen."""
+        unseen = np.maximum(self.weights**2 - self.weights, 0).sum()
+        return float(1.645 * masses.std(ddof=1) * np.sqrt(unseen))
+
 
 def passage(times_s: Floats, speeds_m_s: Floats, lengths_m: Floats, period_s: float) -> Passage:
     """`times_s` rise from 0 to `period_s`; `lengths_m` is how much belt each frame shows.
@@ -31,6 +38,7 @@ def passage(times_s: Floats, speeds_m_s: Floats, lengths_m: Floats, period_s: fl
     """
     waits = np.diff(times_s)
     usual = float(np.median(waits[waits > 0])) if (waits > 0).any() else period_s
+    usual = min(usual, LONGEST_USUAL_S)
     longest = OUTAGE_INTERVALS * usual
     halves = np.where(waits > longest, usual, waits) / 2
     first, last = (

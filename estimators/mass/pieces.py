@@ -4,8 +4,10 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
+from numba import njit
 
 from estimators.arrays import Floats, Image
+from estimators.camera import shrunk
 from estimators.features import Features
 
 WORKING_PIXELS = 250_000
@@ -17,11 +19,7 @@ TEXTURE_WAVES = 64
 
 def piece_features(region: Image) -> Features:
     """All in units of the region's area, and of its mean side."""
-    shrink = np.sqrt(WORKING_PIXELS / (region.shape[0] * region.shape[1]))
-    if shrink < 1:
-        size = [max(round(side * shrink), 4) for side in region.shape[1::-1]]
-        region = cv2.resize(region, size, interpolation=cv2.INTER_AREA)
-    crisp = cv2.cvtColor(region, cv2.COLOR_RGB2Lab)
+    crisp = cv2.cvtColor(shrunk(region, WORKING_PIXELS), cv2.COLOR_RGB2Lab)
     light, red, yellow = (
         c.astype(np.float32) for c in cv2.split(cv2.GaussianBlur(crisp, (3, 3), 0))
     )
@@ -61,19 +59,27 @@ def _belt(lab: Floats, creases: Floats) -> list[Floats]:
 
 def _sums(material: Image, away: Floats, creases: Floats) -> list[float]:
     mask, side = material.view(np.uint8), float(np.sqrt(material.size))
-    depth = np.minimum(cv2.distanceTransform(mask, cv2.DIST_L2, 3)[material], side) / side
+    by_pixel = _pixel_sums(cv2.distanceTransform(mask, cv2.DIST_L2, 3), away, creases, side)
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     areas = np.array([cv2.contourArea(contour) for contour in contours]) / material.size
-    by_pixel = (
-        len(depth),
-        np.count_nonzero(depth > 0.006),  # without threads and grit
-        np.count_nonzero(depth > 0.02),
-        depth.sum(),  # a volume, if pieces are as thick as they are wide
-        depth @ depth,
-        cv2.mean(away, mask)[0] * len(depth) / 255,
-        cv2.mean(creases, mask)[0] * len(depth) / 255,
-    )
-    return [*(float(total) / material.size for total in by_pixel), float((areas**1.5).sum())]
+    return [*(total / material.size for total in by_pixel), float((areas**1.5).sum())]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _pixel_sums(depths: Floats, away: Floats, creases: Floats, side: float) -> tuple[float, ...]:
+    area = thick = thicker = volume = bulk = contrast = relief = 0.0
+    for y in range(depths.shape[0]):
+        for x in range(depths.shape[1]):
+            depth = min(depths[y, x] / side, 1.0)
+            inside = 1.0 if depth > 0 else 0.0
+            area += inside
+            thick += depth > 0.006  # without threads and grit
+            thicker += depth > 0.02
+            volume += depth  # if pieces are as thick as they are wide
+            bulk += depth * depth
+            contrast += inside * away[y, x]
+            relief += inside * creases[y, x]
+    return area, thick, thicker, volume, bulk, contrast / 255, relief / 255
 
 
 def _shades(light: Floats, creases: Floats, colourful: Floats) -> Floats:

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
-from beltlab.frames.models import CODE_LENGTH
+from beltlab.frames.codes import CODE_LENGTH
 from beltlab.lab.importing import Changed
 from estimators.images import SUFFIXES
 from frontend.forms.fields import Form, SeveralFilesField, SeveralFilesInput

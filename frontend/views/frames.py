@@ -89,7 +89,7 @@ def defects(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     overlay = np.zeros((height, width, 4), np.uint8)
     box = camera.roi or Box(0, 0, *image.shape[1::-1])
     with suppress(BadInput):
-        left_out = examine_face(camera.region(camera.corrected(image))).defects.view(np.uint8)
+        left_out = examine_face(camera.region(camera.corrected(image))).defects
         if (part := overlay[Box(*(round(side * zoom) for side in box)).slices]).size:
             hatching = np.indices(part.shape[:2]).sum(axis=0) % 8 < 3
             part[hatching & (cv2.resize(left_out, part.shape[1::-1]) > 0)] = OVERLAY_BGRA

@@ -1,6 +1,6 @@
 """A stream: drop photos in, see what came of them, and train its models."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib import messages
@@ -87,11 +87,14 @@ def _panel(standing: Standing) -> dict[str, Any]:
 
 
 def _recent_flow(stream: Stream, times: list[datetime]) -> Flow | str:
-    """Over the frames that the trend shows, or what is missing for it."""
-    if not stream.adds_up or len(set(times)) < 2:
+    """In the last hour that has frames, or what is missing for it."""
+    if not stream.adds_up or not times:
         return ""
+    earliest = stream.frames.filter(captured_at__gte=max(times) - timedelta(hours=1))
+    if (start := earliest.earliest("captured_at").captured_at) == max(times):
+        return "A mass flow needs frames that follow each other within minutes."
     try:
-        return mass_flow(stream, min(times), max(times))
+        return mass_flow(stream, start, max(times))
     except BadInput as error:
         return str(error)
 

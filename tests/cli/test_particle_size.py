@@ -91,6 +91,7 @@ def test_a_segmenter_learns_a_plants_own_idea_of_a_particle(beltlab):
     assert tuned < 0.8 * shipped
 
 
+@pytest.mark.usefixtures("pretrained")
 def test_without_masks_the_segmenter_learns_from_sam_and_says_so(beltlab, monkeypatch):
     monkeypatch.setattr("estimators.psd.outlining.sam.outline_with_sam.__defaults__", (5,))
     Path("labels.csv").write_text("image\n" + save("a.png", rubble(1, 30, depth_mm=12).image))

@@ -121,3 +121,10 @@ def test_the_hue_logarithm_recovers_its_own_curve():
 )
 def test_a_grade_is_called_only_if_the_interval_allows(interval, verdict):
     assert Grade("CW614N", 57, 59).verdict(interval) is verdict
+
+
+def test_without_a_card_the_exposure_does_not_move_the_content():
+    setup = Setup(roi=FACE)
+    examples = [Example(str(c), str(c), [measure(face(c), setup)], c) for c in np.arange(76.0, 100)]
+    model = ESTIMATOR.fit(examples, Method(setup=setup))
+    assert copper(model, face(95.5, lamp=(0.7, 0.7, 0.7))) == pytest.approx(95.5, abs=1)

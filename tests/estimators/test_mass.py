@@ -75,6 +75,7 @@ def test_an_empty_belt_weighs_nothing(model):
         (lambda image: image // 20, "too dark"),
         (lambda image: cv2.GaussianBlur(image, (0, 0), 4), "out of focus"),
         (lambda image: cv2.resize(image, None, fx=2, fy=2), "another size"),
+        (lambda image: np.where(image > 70, np.uint8([255, 0, 255]), image), "unlike any"),
         (lambda image: 255 - image, "darker or brighter"),
     ],
 )
@@ -137,3 +138,16 @@ def test_an_outage_and_a_stopped_belt_add_nothing():
 def test_frames_never_stand_for_more_than_the_period(times):
     passed = passage(np.sort(times), np.ones(len(times)), np.ones(len(times)), 100)
     assert passed.weights.min() >= 0 and passed.running_s <= 100 + 1e-9 and passed.seen <= 1 + 1e-9
+
+
+def test_a_photo_a_day_stands_for_minutes_and_sparse_frames_widen_the_interval():
+    daily = passage(86400.0 * np.arange(14), np.ones(14), np.ones(14), 13 * 86400)
+    dense = passage(np.arange(14.0), np.ones(14), np.ones(14), 13)
+    masses = np.arange(14.0)
+    assert daily.running_s == 13 * 120
+    assert (
+        dense.sampling_error(masses)
+        == 0
+        < 0.2 * (daily.weights @ masses)
+        < daily.sampling_error(masses)
+    )

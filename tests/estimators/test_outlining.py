@@ -67,6 +67,7 @@ def test_full_precision_gives_the_outlines_that_the_fast_path_gives(monkeypatch)
     assert match(Segmenter()(image).labels, fast).f1 > 0.97
 
 
+@pytest.mark.usefixtures("pretrained")
 def test_sam_joins_its_tiles_without_doubling_a_stone(monkeypatch):
     monkeypatch.setattr("estimators.psd.outlining.sam.OVERLAP_PX", 600)
     true = np.zeros((200, 1300), np.int32)

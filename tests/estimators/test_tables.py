@@ -29,7 +29,10 @@ def test_numbers_as_they_are_typed(cells, values):
     assert masses("sample;mass_g\n" + "\n".join(f"a;{cell}" for cell in cells)) == values
 
 
-@pytest.mark.parametrize("text", ["sample;mass_g\na;13.750", 'sample,mass_g\na,"13,750"'])
+@pytest.mark.parametrize(
+    "text",
+    ["sample;mass_g\na;13.750", 'sample,mass_g\na,"13,750"', 'sample,mass_g\na,13.750\nb,"1,5"'],
+)
 def test_a_number_that_can_mean_two_things_is_not_guessed(text):
     with pytest.raises(BadInput, match=r"can mean 13\.75 or 13750"):
         masses(text)

@@ -59,6 +59,7 @@ def test_a_repeat_may_add_a_sample_code_but_not_change_it(site):
         ({"data": PHOTO[:5000]}, "truncated"),
         ({"data": b"no image"}, "not a whole"),
         ({"captured_at": "yesterday"}, "wrong format"),
+        ({"captured_at": "2199-01-01T00:00:00Z"}, "Check the clock"),
         ({"captured_at": "1970-01-01T00:00:00Z"}, "Check the clock"),
         ({"captured_at": "2026-10-25T02:30:00"}, "clocks in Europe/Berlin changed"),
         ({"sample": "x" * 101}, "100 characters"),
@@ -121,6 +122,11 @@ def test_a_frame_that_cannot_be_processed_fails_visibly_and_alone(site, monkeypa
     first, second = (e.answer["reason"] for e in Estimate.objects.order_by("frame"))
     assert "could not be processed" in first and "no model yet" in second
 
+    Path(lost.image.path).write_bytes(encoded(film(1).image))
+    site.send(film(1).image)
+    Worker().step()
+    assert "no model yet" in lost.estimates.get().answer["reason"]
+
 
 def test_lists_come_in_pages(site):
     frames = [site.send(film(seed).image).pk for seed in range(3)]
@@ -129,6 +135,7 @@ def test_lists_come_in_pages(site):
     second = site.api().get(first["next"]).json()
     assert [e["frame"] for e in first["results"] + second["results"]] == frames
     assert second["next"] is None
+    assert site.api().get("/api/v1/estimates/?cursor=cD1hYmM%3D").status_code == 404
 
 
 def test_the_schema_is_valid_and_public(client, db, tmp_path):

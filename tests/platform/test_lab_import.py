@@ -3,6 +3,9 @@ from datetime import timedelta
 import pytest
 from django.core.files.base import ContentFile
 
+from beltlab.estimates.recording import estimate_frames
+from beltlab.frames.models import Frame
+from beltlab.jobs.models import Job
 from beltlab.lab.models import LabImport, LabResult, Sample, standing_results
 from beltlab.lab.reading.results import Rejected
 from beltlab.quality.models import Comparison
@@ -87,7 +90,8 @@ def test_a_sample_may_run_over_midnight(site):
     for seed, minutes in enumerate((-1, 1)):
         site.send(film(seed).image, "1", midnight + timedelta(minutes=minutes))
     drain()
-    assert Sample.objects.get().links.count() == 2
+    site.lab("sample,sampled_on,mass_g\n1,2026-03-03,5\n")
+    assert Sample.objects.get().links.count() == 2 and labs() == [5]
 
 
 def test_an_ambiguous_code_needs_its_date(site):
@@ -104,3 +108,36 @@ def test_codes_of_other_tenants_are_other_samples(site, outsider):
     site.lab("sample,mass_g\nA,10\n")
     drain()
     assert not Comparison.across_tenants.exists()
+
+
+def test_a_value_that_an_older_namesake_has_is_not_silently_dropped(site):
+    site.send(film(1).image, "1")
+    site.lab("sample,mass_g\n1,10\n")
+    site.send(film(2).image, "1", MONDAY + WEEK)
+    with pytest.raises(Rejected, match="sampled_on"):
+        site.lab("sample,mass_g\n1,10.0\n")
+
+
+def test_a_long_forgotten_sample_does_not_take_a_new_result(site):
+    site.send(film(1).image, "1")
+    drain()
+    Sample.objects.update(created_at=MONDAY)
+    with pytest.raises(Rejected, match="last used on 2026-03-02"):
+        site.lab("sample,mass_g\n1,10\n")
+
+
+def test_a_correction_can_go_back_to_an_earlier_file(site):
+    site.send(film(1).image, "A")
+    for mass_g in (10, 20, 10, 10):
+        site.lab(f"sample,mass_g\nA,{mass_g}\n", changed="correction", reason="weighed again")
+    assert labs() == [10] and LabResult.objects.count() == 3
+
+
+def test_a_code_that_comes_while_its_frame_is_being_estimated_is_compared(site):
+    site.lab("sample,sieve_mm,passing_pct\nA,8,20\n")
+    frame = site.send(rubble(1).image, stream=site.crusher)
+    commit = estimate_frames([frame])
+    Job.objects.all().delete()
+    Frame.objects.update(sample_code="A")
+    commit()
+    assert labs() == [[20]]

@@ -22,6 +22,23 @@ def test_burns_are_averaged_and_a_summary_row_is_no_sample():
     assert (results, problems) == ([{"sample": "A", "kind": "spectro", "copper_pct": 58}], [])
 
 
+@pytest.mark.parametrize(
+    "day", ["2026-03-14", "14.03.2026", "3/14/2026", "14/03/2026", "14 Mar 2026"]
+)
+def test_a_date_in_any_spelling_that_can_mean_only_one_day(day):
+    assert read(f"sample,mass_g,sampled_on\nA,1,{day}\n")[0][0]["sampled_on"] == "2026-03-14"
+
+
+def test_a_row_of_units_and_invisible_differences_change_nothing():
+    typed = "sample,mass_g\n,[g]\nKo\u0308ln\xa0 2,\uff11\uff12\n"
+    assert read(typed) == read("sample,mass_g\nK\xf6ln 2,12\n")
+
+
+def test_std_is_a_sample_unless_it_stands_in_a_summary():
+    results, _ = read("sample,mass_g\nSTD,1\nA,3\nMean,2\nSD,1.4\n")
+    assert [result["sample"] for result in results] == ["STD", "A"]
+
+
 def test_below_the_limit_stays_below_the_limit():
     (result,), _ = read("sample,copper_pct\nA,<0.001\n")
     assert (result["copper_pct"], result["below_pct"]) == (None, 0.001)
@@ -32,11 +49,16 @@ def test_below_the_limit_stays_below_the_limit():
     [
         ("sample,copper_pct\nA,\n", 2, "copper_pct", "empty"),
         ("sample,copper_pct\nA,58\nA,581\n", 3, "copper_pct", "between 0 and 100"),
+        ("sample,copper_pct\nA,58.1\nA,5.81\n", 3, "copper_pct", "too far"),
+        ("sample,mass_g,unit\nA,13.7,kg\n", 2, "unit", "not the unit"),
         ("sample,mass_g\nA,-4\n", 2, "mass_g", "no possible mass"),
         ("sample,mass_g\nA,13,75\n", 2, "sample", "more cells"),
         ("sample,mass_g\nA,10\nA,20\n", 3, "mass_g", "too far"),
         ("sample,mass_g\n,10\n", 2, "sample", "names no sample"),
-        ("sample,mass_g,sampled_on\nA,1,01/02/2026\n", 2, "sampled_on", "no date"),
+        ("sample,mass_g,sampled_on\nA,1,01/02/2026\n", 2, "sampled_on", "more than one day"),
+        ("sample,mass_g,sampled_on\nA,1,March 2026\n", 2, "sampled_on", "more than one day"),
+        ("sample,mass_g,sampled_on\nA,1,46095\n", 2, "sampled_on", "no date"),
+        ("sample,mass_g\nunit,kg\n", 2, "mass_g", "no number"),
         ("sample,sieve_mm,passing_pct\nA,4,60\nA,8,40\n", 3, "passing_pct", "not retained"),
         ("sample,sieve_mm,passing_pct\nA,4,60\nA,4,61\n", 3, "passing_pct", "twice"),
     ],

@@ -94,8 +94,8 @@ def test_too_few_samples_fail_with_the_count(site):
 
 def test_a_model_no_better_than_the_mean_stays_off(site):
     for seed in range(16):
-        site.send(film(seed % 2).image, f"S{seed}", MONDAY + timedelta(minutes=seed))
-    site.lab("sample,mass_g\n" + "\n".join(f"S{seed},{10 + seed // 2}" for seed in range(16)))
+        site.send(film(seed).image, f"S{seed}", MONDAY + timedelta(minutes=seed))
+    site.lab("sample,mass_g\n" + "\n".join(f"S{seed},{10 + seed * 7 % 4}" for seed in range(16)))
     assert "not live" in site.train().message and not Deployment.objects.exists()
 
 
@@ -141,6 +141,7 @@ def test_a_stream_calibrates_its_curve_to_its_sieve_results(site):
     assert len(new.estimates.get().answer["interval"]) == 3
 
 
+@pytest.mark.usefixtures("pretrained")
 def test_a_model_with_pretrained_features_gets_them_for_earlier_and_later_frames(
     site, settings, monkeypatch
 ):
@@ -154,3 +155,20 @@ def test_a_model_with_pretrained_features_gets_them_for_earlier_and_later_frames
     assert [f.estimates.get(of_record=True).answer["status"] for f in (earlier, later)] == [
         "ok"
     ] * 2
+
+
+def test_one_photo_under_many_codes_is_one_sample(site):
+    for n in range(16):
+        site.send(film(n % 4).image, f"S{n}", MONDAY + timedelta(minutes=n))
+    site.lab("sample,mass_g\n" + "\n".join(f"S{n},{film(n % 4).mass_g:.2f}" for n in range(16)))
+    assert "4 of 10 samples" in site.train().message
+
+
+def test_the_overview_warns_once_most_samples_are_refused(site):
+    site.weigh(range(12))
+    site.train()
+    for n in range(6):
+        site.send(film(n).image // 30, f"D{n}", MONDAY + timedelta(hours=1))
+    site.lab("sample,mass_g\n" + "\n".join(f"D{n},5" for n in range(6)))
+    drain()
+    assert "Refuses most samples" in site.browser().get("/").text

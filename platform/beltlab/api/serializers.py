@@ -9,7 +9,8 @@ from rest_framework.serializers import ModelSerializer, Serializer
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.estimates.flow import Flow
 from beltlab.estimates.models import Estimate
-from beltlab.frames.models import CODE_LENGTH, Frame
+from beltlab.frames.codes import CODE_LENGTH
+from beltlab.frames.models import Frame
 from beltlab.lab.importing import Changed
 from beltlab.lab.models import LabImport
 from beltlab.quality.models import Comparison

@@ -21,6 +21,7 @@ from beltlab.estimates.outlines import outlines_of
 from beltlab.frames.intake import in_utc, receive
 from beltlab.frames.models import Frame
 from beltlab.lab.importing import Delivery, import_file
+from beltlab.lab.reading.results import Problem, Rejected
 from beltlab.quality.models import Comparison
 from beltlab.streams.models import Stream
 from beltlab.training.models import TrainingRun
@@ -127,7 +128,10 @@ class LabImports(View):
     def post(self, request: Request, pk: int) -> Response:
         """Import a lab file: 201, or 200 for a repeat, or 400 with `problems` and no change."""
         plant = self.access.get(Plant, pk, Action.IMPORT_RESULTS)
-        sent = self.checked(shapes.LabUploadSerializer, request.data)
+        form = shapes.LabUploadSerializer(data=request.data)
+        if not form.is_valid():
+            raise Rejected([Problem(None, None, f"{k}: {v[0]}") for k, v in form.errors.items()])
+        sent = dict(form.validated_data)
         source, new = import_file(plant, sent.pop("file"), Delivery(self.access.name, **sent))
         return Response(shapes.LabImportSerializer(source).data, 201 if new else 200)
 

@@ -13,7 +13,7 @@ from rich.progress import Progress
 from beltlab.accounts.members import add_member, set_password
 from beltlab.accounts.models import Organisation, Plant, Role
 from beltlab.accounts.tenancy import tenant
-from beltlab.demo.plants import PLANTS, DemoPlant
+from beltlab.demo.plants import PLANTS, DemoPlant, Shot
 from beltlab.frames.intake import receive
 from beltlab.jobs.worker import Worker
 from beltlab.lab.importing import Delivery, import_file
@@ -26,6 +26,8 @@ WEEKS = 4
 FRAMES_A_WEEK = 21
 """Three a day, of which every second one goes to the lab."""
 TRAINED_AFTER_WEEKS = 2
+LAST_MINUTE_FRAMES = 30
+"""A film belt also streams, so that it has a mass flow to show."""
 
 
 def fill() -> None:
@@ -58,17 +60,25 @@ def _play(
         for number in range(week * FRAMES_A_WEEK + 1, (week + 1) * FRAMES_A_WEEK + 1):
             when = number / (WEEKS * FRAMES_A_WEEK)
             shot, code = demo.camera(rng, when), f"S{number:03}" if number % 2 else ""
-            _, jpeg = cv2.imencode(".jpg", shot.image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 95])
-            time = start + timedelta(weeks=when * WEEKS, minutes=-rng.uniform(0, 50))
-            receive(stream, ContentFile(jpeg.tobytes(), f"simulated-{number:03}.jpg"), time, code)
+            time = start + timedelta(weeks=when * WEEKS, minutes=-rng.uniform(70, 120))
+            receive(stream, _photo(shot, f"simulated-{number:03}.jpg"), time, code)
             rows += [f"{code},{row}" for row in shot.lab_rows if code]
             advance()
         sheet = ContentFile("\n".join(rows).encode(), f"simulated-week-{week + 1}.csv")
         import_file(stream.plant, sheet, Delivery("the simulator"))
         if week + 1 == TRAINED_AFTER_WEEKS:
             start_run(stream, demo.quantity, "the simulator")
+        if week + 1 == WEEKS and demo.quantity == "mass":
+            for second in range(0, 2 * LAST_MINUTE_FRAMES, 2):
+                time = start + timedelta(weeks=WEEKS, seconds=-second)
+                receive(stream, _photo(demo.camera(rng, 1), f"simulated-live-{second}.jpg"), time)
         while worker.step():
             pass
+
+
+def _photo(shot: Shot, name: str) -> ContentFile[bytes]:
+    _, jpeg = cv2.imencode(".jpg", shot.image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 95])
+    return ContentFile(jpeg.tobytes(), name)
 
 
 def _create(demo: DemoPlant) -> Stream:

@@ -59,13 +59,15 @@ def mass_flow(stream: Stream, starts_at: datetime, ends_at: datetime) -> Flow:
     period_s = (ends_at - starts_at).total_seconds()
     passed = passage(times_s, speeds, lengths_mm / 1000, period_s)
     tonnes, low, high = (np.array(masses_g) @ passed.weights / 1e6).tolist()
+    sampling = passed.sampling_error(masses_g[0]) / 1e6
+    below, above = np.hypot([tonnes - low, high - tonnes], sampling).tolist()
     return Flow(
         starts_at,
         ends_at,
         frames=len(rows),
         kg_per_h=1000 * tonnes / (passed.running_s / 3600),
         tonnes=tonnes,
-        tonnes_interval=None if np.isnan(low) else (low, high),
+        tonnes_interval=None if np.isnan(low) else (max(tonnes - below, 0), tonnes + above),
         seen_pct=100 * passed.seen,
         outage_pct=max(100 * (1 - passed.running_s / period_s), 0),
     )

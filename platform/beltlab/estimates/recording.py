@@ -43,6 +43,8 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
     # With the lock, a first model either is seen here or sees these estimates and catches up.
     Stream(pk=stream_id).lock()
     stream = Stream.objects.get(pk=stream_id)
+    if measured is not None:
+        Estimate.objects.filter(frame__in=frames, answer__reason=FAILED).delete()
     standing = {
         (estimate.frame_id, estimate.quantity): estimate
         for estimate in Estimate.objects.filter(frame__in=frames, of_record=True)
@@ -83,7 +85,9 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
     enqueue("estimate again", stale)
     windows = windows_around(stream, [frame.captured_at for frame in frames])
     enqueue("compare window", windows.values_list("pk", flat=True))
-    enqueue("compare frame", [frame.pk for frame in frames if frame.sample_code])
+    # Read anew: a repeat upload may have brought the code meanwhile.
+    coded = Frame.objects.filter(pk__in=[frame.pk for frame in frames]).exclude(sample_code="")
+    enqueue("compare frame", coded.values_list("pk", flat=True))
 
 
 def outdated_frames(stream: Stream) -> list[int]:

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from beltlab.accounts.models import Plant
+from beltlab.frames.codes import CODE_LENGTH, tidy_code
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import enqueue
 from beltlab.streams.models import QuantityName, Stream
@@ -30,7 +31,7 @@ def receive(
     The same stream, time and bytes are the same frame. Without a time, the same bytes are.
     """
     check_size(upload.size, images.MAX_BYTES)
-    data = upload.read()
+    data, sample_code = upload.read(), tidy_code(sample_code)[:CODE_LENGTH]
     sha256 = hashlib.sha256(data).hexdigest()
     same = Frame.objects.filter(stream=stream, sha256=sha256)
     time = in_utc(captured_at, stream.plant) if captured_at else timezone.now()
@@ -63,7 +64,7 @@ def receive(
 
 def in_utc(time: datetime, plant: Plant) -> datetime:
     """A time without an offset is the plant's local time."""
-    if not 1990 <= time.year <= 2100:
+    if not 1990 <= time.year <= timezone.now().year + 1:
         raise BadInput(f"The time is in the year {time.year}. Check the clock.")
     if time.tzinfo is None:
         time = time.replace(tzinfo=plant.zone)
@@ -84,5 +85,6 @@ def _repeat(frame: Frame, sample_code: str) -> Frame:
             if sample_code != frame.sample_code:
                 raise BadInput(f"This image is already part of the sample '{frame.sample_code}'.")
         frame.sample_code = sample_code
-        enqueue("compare frame", [frame.pk])
+    # Links a new code, and gives a frame that failed another chance. Nothing is measured twice.
+    enqueue("estimate", [frame.pk])
     return frame

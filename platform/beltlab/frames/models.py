@@ -1,9 +1,8 @@
 from django.db import models
 
 from beltlab.accounts.tenancy import TenantModel
+from beltlab.frames.codes import CODE_LENGTH
 from beltlab.streams.models import Stream
-
-CODE_LENGTH = 100
 
 
 class Frame(TenantModel):

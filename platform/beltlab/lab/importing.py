@@ -3,12 +3,14 @@
 import hashlib
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime, time, timedelta
 from typing import Any
 
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import models, transaction
+from django.utils import timezone
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.jobs.kinds import enqueue
@@ -19,6 +21,9 @@ from beltlab.lab.reading.results import Problem, Reading, Rejected
 from beltlab.lab.windows import locate
 from estimators.errors import BadInput
 from estimators.files import check_size
+
+LONGEST_TURNAROUND = timedelta(days=45)
+"""A sample that has waited longer for its result may have lost its code to a new one."""
 
 
 class Changed(models.TextChoices):
@@ -56,9 +61,12 @@ def import_file(plant: Plant, upload: File[bytes], delivery: Delivery) -> tuple[
     with transaction.atomic():
         # Takes the plant's lock, and lets frames that are still queued claim their codes first.
         match_frames(plant)
-        if earlier := plant.lab_imports.filter(sha256=sha256).first():
+        earlier = plant.lab_imports.filter(sha256=sha256).last()
+        # Only as a correction, back to its values, can a known file change anything.
+        skip = earlier and delivery.changed != Changed.CORRECTION
+        results = [] if skip else _new_results(plant, sheet.results, delivery)
+        if earlier and not results:
             return earlier, False
-        results = _new_results(plant, sheet.results, delivery)
         lab, _ = Lab.objects.get_or_create(name=delivery.lab or f"{plant} lab"[:NAME_LENGTH])
         name = f"{plant.organisation_id}/lab/{plant.pk}/{sha256}"
         source = LabImport.objects.create(
@@ -96,17 +104,23 @@ def _new_results(plant: Plant, readings: list[Reading], delivery: Delivery) -> l
         except BadInput as error:
             problems.append(Problem(reading.row, "starts_at", str(error)))
             continue
-        if any(
+        untested = [s for s in candidates if (s.pk, reading.kind) not in tested]
+        repeated = any(
             all(getattr(result, name) == value for name, value in values.items())
             for sample in candidates
             for result in tested.get((sample.pk, reading.kind), ())
-        ):
+        )
+        if repeated and not untested:
             continue
-        waiting = [s for s in candidates if (s.pk, reading.kind) not in tested] or candidates
-        sample = waiting[0]
+        sample, *others = untested or candidates
         earlier = tested.get((sample.pk, reading.kind), [])
-        if len(waiting) > 1 or (id(sample), reading.kind) in filled:
+        undated = not (reading.sampled_on or reading.window)
+        if others or repeated or (id(sample), reading.kind) in filled:
             message = "was used on several days. Add a column sampled_on, with a date in each row."
+        elif undated and untested and timezone.now() - sample.created_at > LONGEST_TURNAROUND:
+            message = (
+                f"was last used on {sample.sampled_on}. Add a column sampled_on with its date."
+            )
         elif earlier and delivery.changed == Changed.REFUSE:
             message = (
                 f"already has another {reading.kind} result. Say whether this is a repeat test or "
@@ -137,7 +151,13 @@ def _candidates(plant: Plant, reading: Reading, namesakes: list[Sample]) -> list
     """The samples that the reading may be about; a new one, if there is none."""
     if reading.window:
         return [_windowed(plant, reading, namesakes)]
-    fitting = [s for s in namesakes if reading.sampled_on in (None, s.sampled_on)]
+    day = reading.sampled_on
+    fitting = [s for s in namesakes if day in (None, s.sampled_on)]
+    if day and not fitting:
+        # A sample that ran over midnight bears its first day's date.
+        midnight = datetime.combine(day, time(), plant.zone)
+        night = [s for s in namesakes if s.sampled_on == day - timedelta(days=1) and s.pk]
+        fitting = [s for s in night if s.links.filter(frame__captured_at__gte=midnight).exists()]
     if not fitting:
         fitting = [Sample(plant=plant, code=reading.sample, sampled_on=reading.sampled_on)]
         namesakes += fitting

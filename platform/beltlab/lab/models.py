@@ -1,8 +1,10 @@
 from django.db import models
+from django.utils import timezone
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.accounts.tenancy import Record, TenantModel
-from beltlab.frames.models import CODE_LENGTH, Frame
+from beltlab.frames.codes import CODE_LENGTH
+from beltlab.frames.models import Frame
 from beltlab.lab.reading.results import in_words
 from beltlab.streams.models import QuantityName, Stream
 from estimators.sieving.curve import Curve
@@ -33,7 +35,7 @@ class LabImport(Record):
     already_known = models.PositiveIntegerField()
 
     class Meta(Record.Meta):
-        constraints = [models.UniqueConstraint(fields=["plant", "sha256"], name="same_lab_file")]
+        indexes = [models.Index(fields=["plant", "sha256"])]
 
 
 class Sample(TenantModel):
@@ -53,6 +55,7 @@ class Sample(TenantModel):
     stream = models.ForeignKey(Stream, models.PROTECT, null=True, help_text="Of the time window.")
     starts_at = models.DateTimeField(null=True, help_text="When the camera first saw it.")
     ends_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta(TenantModel.Meta):
         constraints = [

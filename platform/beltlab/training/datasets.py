@@ -27,6 +27,7 @@ def training_pairs(stream: Stream, quantity: str, material_id: int | None) -> li
 def examples_of(pairs: list[Pair], method: Method) -> list[tuple[Pair, Example]]:
     """Without the samples whose images the method cannot learn from."""
     found = []
+    first_with: dict[str, tuple[str, str]] = {}
     for pair in pairs:
         measured = measure(pair.frames, lambda frame: method.setup.pretrained)
         pending = [measured[frame.pk, pair.quantity].load for frame in pair.frames]
@@ -40,5 +41,9 @@ def examples_of(pairs: list[Pair], method: Method) -> list[tuple[Pair, Example]]
             )
             name = f"sample {pair.sample.pk}"
             group = f"batch {batch.pk}" if batch else name
+            # One photo under two codes is one sample, or each copy would vouch for the other.
+            hashes = [frame.sha256 for frame in pair.frames]
+            name, group = next((first_with[h] for h in hashes if h in first_with), (name, group))
+            first_with |= dict.fromkeys(hashes, (name, group))
             found.append((pair, Example(name, group, frames, pair.truth, weights)))
     return found

@@ -65,11 +65,11 @@ def execute(run_id: int) -> Commit:
     )
     usable = examples_of(pairs, method)
     try:
-        if len(usable) < MIN_SAMPLES:
+        if (count := len({example.sample for _, example in usable})) < MIN_SAMPLES:
             unusable = len(pairs) - len(usable)
             raise BadInput(
-                f"Not yet calibrated: {len(usable)} of {MIN_SAMPLES} samples have both usable "
-                "frames and a lab result."
+                f"Not yet calibrated: {count} of {MIN_SAMPLES} samples have both usable frames of "
+                "their own and a lab result."
                 + (f" The images of {unusable} more were refused." if unusable else "")
             )
         trained = train(QUANTITIES[run.quantity].estimator, [e for _, e in usable], method)
@@ -84,6 +84,7 @@ def show_failure(run_id: int) -> None:
 
 def _finish(run: TrainingRun, trained: Trained, pairs: list[Pair]) -> None:
     stream = run.stream
+    stream.plant.lock()  # Comparing needs it, and it is always taken before the stream's.
     stream.lock()
     run.version = register(
         stream, run.quantity, run.material_id, trained, [p.results for p in pairs]

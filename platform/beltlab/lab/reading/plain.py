@@ -4,18 +4,22 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import date, datetime
+from datetime import date
 from statistics import fmean
 from typing import Any
 
+from beltlab.frames.codes import CODE_LENGTH, tidy_code
+from beltlab.lab.reading.dates import read_time
 from beltlab.lab.reading.results import Problem, Reading, Rejected, Sheet, Window
 from estimators.errors import BadInput
 from estimators.sieving.curve import SIEVE_RANGE_MM, Curve
-from estimators.tables import Numbers, Row, read_table
+from estimators.tables import Numbers, Row, column_name, read_table
 
 MAX_BYTES = 20 * 2**20
-MAX_CODE_LENGTH = 100
-SUMMARY_ROW = re.compile(r"(total|sum|mean|average|std|stdev|sd|min|max):?", re.IGNORECASE)
+NUMERIC = ("sieve_mm", "passing_pct", "mass_g", "copper_pct")
+SUMMARY_ROW = re.compile(r"(total|sum|mean|average):?", re.IGNORECASE)
+BELOW_A_SUMMARY = re.compile(r"(std|stdev|sd|min|max):?", re.IGNORECASE)
+"""Elsewhere these are samples' codes."""
 PAN = ("pan", "0")
 PLAIN_HEADERS = "sample,sieve_mm,passing_pct or sample,mass_g or sample,copper_pct"
 
@@ -29,9 +33,13 @@ def read_lab_file(data: bytes) -> Sheet:
     numbers = Numbers(table, [column for columns, _ in tests.values() for column in columns])
     sheet = Sheet()
     samples: dict[tuple[str, date | None, str], list[Row]] = defaultdict(list)
-    doubtful = set()
+    doubtful, in_summary = set(), False
     for row in table.rows:
-        if SUMMARY_ROW.fullmatch(code := row.cells["sample"]):
+        code = row.cells["sample"] = tidy_code(row.cells["sample"])
+        in_summary = bool(
+            SUMMARY_ROW.fullmatch(code) or (in_summary and BELOW_A_SUMMARY.fullmatch(code))
+        )
+        if in_summary or _repeats_the_units(row):
             continue
         given = [kind for kind, (columns, _) in tests.items() if row.cells[columns[-1]]]
         try:
@@ -56,6 +64,12 @@ def read_lab_file(data: bytes) -> Sheet:
     return sheet
 
 
+def _repeats_the_units(row: Row) -> bool:
+    """A row of other units than the header's is a problem like any other text."""
+    units = {name: column_name(row.cells[name]) for name in NUMERIC if row.cells.get(name)}
+    return bool(units) and all(unit == name.split("_")[-1] for name, unit in units.items())
+
+
 @contextmanager
 def _cell(row: Row, column: str) -> Iterator[str]:
     try:
@@ -71,13 +85,18 @@ def _check(row: Row) -> date | None:
             raise BadInput("The row has more cells than the header. Quote a decimal comma.")
         if not code:
             raise BadInput("The row names no sample.")
-        if len(code) > MAX_CODE_LENGTH:
-            raise BadInput(f"A sample's code may have {MAX_CODE_LENGTH} characters.")
+        if len(code) > CODE_LENGTH:
+            raise BadInput(f"A sample's code may have {CODE_LENGTH} characters.")
+    for column in {"unit", "units"} & set(row.cells):
+        with _cell(row, column) as unit:
+            if unit and column_name(unit) not in {
+                name.split("_")[-1] for name in row.cells if name in NUMERIC
+            }:
+                raise BadInput(
+                    f"'{unit}' is not the unit that the header names. Convert the value."
+                )
     with _cell(row, "sampled_on") as text:
-        try:
-            return date.fromisoformat(text) if text else None
-        except ValueError:
-            raise BadInput(f"'{text}' is no date like 2027-03-31.") from None
+        return read_time(text).date() if text else None
 
 
 def _percent(text: str, numbers: Numbers) -> float:
@@ -111,10 +130,9 @@ def _window(rows: list[Row]) -> Window | None:
         with _cell(rows[-1], column) as text:
             if len(spans) > 1:
                 raise BadInput("This sample's rows give different times. Give each its own code.")
-            try:
-                times.append(datetime.fromisoformat(text if ":" in text else ""))
-            except ValueError:
-                raise BadInput(f"'{text}' is no time like 2027-03-31 14:05:00.") from None
+            if ":" not in text:
+                raise BadInput(f"'{text}' is no time like 2027-03-31 14:05:00.")
+            times.append(read_time(text))
     return Window(times[0], times[1], rows[0].cells.get("stream", ""))
 
 
@@ -126,6 +144,10 @@ def _spectro(rows: list[Row], numbers: Numbers) -> dict[str, Any]:
                 limits.append(_percent(text[1:].strip(), numbers))
             else:
                 contents.append(_percent(text, numbers))
+            if contents and abs(contents[-1] - contents[0]) > max(0.1 * contents[0], 0.05):
+                raise BadInput(
+                    f"That is too far from row {rows[0].number} for a burn of one sample."
+                )
             if contents and limits:
                 raise BadInput("Some burns of this sample are below the limit and some are not.")
     return {"below_pct": max(limits)} if limits else {"copper_pct": round(fmean(contents), 10)}
