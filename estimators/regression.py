@@ -97,6 +97,15 @@ def ridge(
     x: Floats, y: Floats, folds: Integers, through_zero: bool = False
 ) -> tuple[Linear, Floats]:
     """Ridge regression with the penalty that validates best, and its out-of-fold predictions."""
+    models, held_out = ridges(x, y, folds, through_zero)
+    best = ((held_out - y[:, None]) ** 2).sum(axis=0).argmin()
+    return models[best], held_out[:, best]
+
+
+def ridges(
+    x: Floats, y: Floats, folds: Integers, through_zero: bool = False
+) -> tuple[list[Linear], Floats]:
+    """For each of `PENALTIES`, the regression and a column of out-of-fold predictions."""
     scaler = Scaler.fit(x)
     if through_zero:
         scaler = Scaler(np.zeros_like(scaler.mean), scaler.deviation)
@@ -105,9 +114,9 @@ def ridge(
     for learn, score in splits(folds):
         weights, offsets = _ridge_path(scaled[learn], y[learn], through_zero)
         held_out[score] = scaled[score] @ weights + offsets
-    best = ((held_out - y[:, None]) ** 2).sum(axis=0).argmin()
     weights, offsets = _ridge_path(scaled, y, through_zero)
-    return Linear(scaler, weights[:, best].copy(), float(offsets[best])), held_out[:, best]
+    pairs = zip(weights.T.copy(), offsets.tolist(), strict=True)
+    return [Linear(scaler, *pair) for pair in pairs], held_out
 
 
 def _ridge_path(x: Floats, y: Floats, through_zero: bool) -> tuple[Floats, Floats]:

@@ -16,7 +16,7 @@ LIGHT_FACTOR = 1.8
 SIZE_FACTOR = 1.1
 SOFTNESS_MARGIN = 0.9
 EMPTY_LIGHT_FACTOR = 1.25
-LOOK_FACTOR = 1.6
+LOOK_FACTOR = 1.4
 """Material may look this much odder than the oddest that the model learnt from."""
 MOST_MASS_FACTOR = 5.0
 
@@ -48,7 +48,7 @@ class Familiar(Struct, frozen=True):
         look = Scaler(looks.mean(axis=0), looks.std(axis=0) + 0.08)
         return cls(
             look=look,
-            oddest=float(np.sqrt((look(looks) ** 2).mean(axis=1)).max()),
+            oddest=float(np.abs(look(looks)).max()),
             heaviest=float(np.abs(masses).max()),
             darkest=span("health", 0),
             median=span("health", 1),
@@ -72,7 +72,7 @@ class Familiar(Struct, frozen=True):
         if empty:
             return
         health.check_focus(max(self.softest + SOFTNESS_MARGIN, 2.5))
-        if np.sqrt((self.look(_look(frame)) ** 2).mean()) > max(LOOK_FACTOR * self.oddest, 3.5):
+        if np.abs(self.look(_look(frame))).max() > max(LOOK_FACTOR * self.oddest, 6):
             raise Refusal("the material is unlike any that the model learnt from")
 
     def check_mass(self, mass: float) -> float:

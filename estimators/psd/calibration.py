@@ -2,16 +2,32 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from estimators.arrays import Floats, Integers
 from estimators.errors import BadInput
 from estimators.models import Example, Method
 from estimators.psd.model import Calibration, CurveModel, Sieve, as_angle, inputs_of, log_texture
 from estimators.psd.surface import Surface
-from estimators.regression import ridge
+from estimators.regression import Linear, ridges
 from estimators.sieving.curve import Curve
 from estimators.validation.folds import grouped_folds
+
+
+@dataclass(frozen=True)
+class Tried:
+    """One sieve's regression and its mean squared error, for each penalty."""
+
+    size_mm: float
+    models: list[Linear]
+    errors: Floats
+
+
+def _tried(size_mm: float, x: Floats, y: Floats, folds: Integers) -> Tried:
+    models, held_out = ridges(x, y, folds)
+    return Tried(size_mm, models, ((held_out - y[:, None]) ** 2).mean(axis=0) + 1e-12)
 
 
 def fit(examples: Sequence[Example], method: Method) -> CurveModel:
@@ -22,23 +38,29 @@ def fit(examples: Sequence[Example], method: Method) -> CurveModel:
     surfaces = [Surface(example.frames) for example in examples]
     scales = [surface.mm_per_px for surface in surfaces]
     x = np.array([inputs_of(surface, min(scales)) for surface in surfaces])
-    seen = as_angle(np.array([surface.passing_pct(sizes_mm) for surface in surfaces]))
+    seen = as_angle(np.array([surface.visible_pct(sizes_mm) for surface in surfaces]))
     groups = np.array([example.group for example in examples])
 
-    fitted = []
+    outright, correction = [], []
     for size_mm, truth, base in zip(sizes_mm, as_angle(lab).T, seen.T, strict=True):
         rows = np.isfinite(truth)
         if rows.mean() >= 0.5 and len(set(groups[rows])) >= 2:
-            folds = grouped_folds(groups[rows].tolist(), 10, method.seed)
-            outright, first = ridge(x[rows], truth[rows], folds)
-            correction, second = ridge(x[rows], (truth - base)[rows], folds)
-            misses = [
-                np.mean(miss**2) + 1e-9
-                for miss in (first - truth[rows], second - (truth - base)[rows])
-            ]
-            fitted.append(Sieve(size_mm, outright, correction, float(misses[1] / sum(misses))))
-    if not fitted:
+            folds = grouped_folds(groups[rows].tolist(), 20 if len(x) < 50 else 5, method.seed)
+            outright.append(_tried(size_mm, x[rows], truth[rows], folds))
+            correction.append(_tried(size_mm, x[rows], (truth - base)[rows], folds))
+    if not outright:
         raise BadInput("The samples have no sieve in common.")
+    # One penalty for all sieves: a single sieve's errors are too few to choose by.
+    first, second = (np.sum([t.errors for t in way], 0).argmin() for way in (outright, correction))
+    fitted = [
+        Sieve(
+            a.size_mm,
+            a.models[first],
+            b.models[second],
+            outright_share=float(b.errors[second] / (a.errors[first] + b.errors[second])),
+        )
+        for a, b in zip(outright, correction, strict=True)
+    ]
     textures = np.array([log_texture(surface) for surface in surfaces])
     calibration = Calibration(
         fitted,

@@ -72,7 +72,7 @@ class Calibration(Struct, frozen=True):
 
     def angles(self, surface: Surface) -> Floats:
         x = inputs_of(surface, self.mm_per_px[0])[None]
-        seen = as_angle(surface.passing_pct(self.sieves_mm))
+        seen = as_angle(surface.visible_pct(self.sieves_mm))
         read = [
             s.outright_share * s.outright.predict(x)[0]
             + (1 - s.outright_share) * (base + s.correction.predict(x)[0])

@@ -13,12 +13,12 @@ THICKNESS = 0.7
 """A stone's short axis, which points at the camera, over its middle one, as in crushed rock."""
 HIDING = np.array(
     [
-        (-0.17, -0.25),  # the share of its rim that touches other stones
-        (0.48, 0.75),  # the share that touches larger stones
-        (0.17, 1.15),  # the share that lies on the frame's edge
-        (0.73, 0.9),  # the first share times the log of its elongation
-        (0.78, 0.8),  # the third share times the same
-        (0.9, 1.8),  # the first share times the log of its ellipse's area over its own
+        (-0.22, -0.31),  # the share of its rim that touches other stones
+        (0.48, 0.79),  # the share that touches larger stones
+        (0.27, 1.27),  # the share that lies on the frame's edge
+        (0.67, 0.85),  # the first share times the log of its elongation
+        (0.75, 1.0),  # the third share times the same
+        (0.84, 1.5),  # the first share times the log of its ellipse's area over its own
     ]
 )
 """How much larger, in log size and log volume, a partly hidden stone is than it looks.

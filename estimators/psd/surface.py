@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Image
+from estimators.arrays import Floats, Image, Labels
 from estimators.features import Features
 from estimators.psd.particles import Cells, Particles
 
 EDGES_PX = np.geomspace(2, 2048, 121)
 """Size classes, twelve to each doubling."""
-RESOLVED_PX = 13
+RESOLVED_PX = 10
 """Stones of this sieve size are found reliably. Finer sieves are inferred."""
 USUAL_POWER = 1.5
 MOST_HIDDEN = 20
@@ -49,7 +49,9 @@ def summarise(
         "area": classes[0],
         "volume": classes[1],
         "frame": np.array([mm_per_px, frame_mm2, 0 if empty else len(size_px), whole]),
-        "texture": np.zeros(11, np.float32) if empty else _texture(region, cells),
+        "texture": np.zeros(11, np.float32)
+        if empty
+        else _texture(region, cells, size_px >= RESOLVED_PX),
     }
 
 
@@ -62,9 +64,10 @@ def _chance_to_be_seen(particles: Particles, frame_mm2: float) -> Floats:
     return np.maximum(uncovered, 0.01) ** 0.25
 
 
-def _texture(region: Image, cells: Cells) -> Floats:
+def _texture(region: Image, cells: Cells, resolved: Floats) -> Floats:
     """Fines are too small to outline, but they lighten and roughen the gaps between stones."""
-    grey, stones = _patches(region, cells)
+    grey, labels = _patches(region, cells)
+    stones = np.append(False, resolved)[labels].view(np.uint8)
     gaps = 1 - cv2.dilate(stones, np.ones((3, 3), np.uint8))
     level = cv2.mean(grey, stones if stones.any() else None)[0] + 1
     mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(grey, mask=gaps))
@@ -77,8 +80,8 @@ def _texture(region: Image, cells: Cells) -> Floats:
     return np.array(measures, np.float32)
 
 
-def _patches(region: Image, cells: Cells) -> tuple[Floats, Image]:
-    """The grey image and where it shows stones; of a large frame, a lattice of sixteen patches."""
+def _patches(region: Image, cells: Cells) -> tuple[Floats, Labels]:
+    """The grey image and its outlines; of a large frame, a lattice of sixteen patches."""
 
     def picked(side: int) -> Floats:
         if side <= 2 * PATCH_PX:
@@ -89,8 +92,7 @@ def _patches(region: Image, cells: Cells) -> tuple[Floats, Image]:
     rows, columns = picked(region.shape[0]), picked(region.shape[1])
     grey = cv2.cvtColor(region.take(rows, 0).take(columns, 1), cv2.COLOR_RGB2GRAY)
     labels = cells.labels.take((rows / cells.cell_px[1]).astype(int), 0)
-    stones = labels.take((columns / cells.cell_px[0]).astype(int), 1) > 0
-    return grey.astype(np.float32), stones.view(np.uint8)
+    return grey.astype(np.float32), labels.take((columns / cells.cell_px[0]).astype(int), 1)
 
 
 class Surface:
@@ -122,6 +124,10 @@ class Surface:
         )
         return np.asarray(total / self._areas_mm2.sum())
 
+    def visible_pct(self, sieves_mm: Sequence[float]) -> Floats:
+        volumes = self.finer_than("volume", np.array([*sieves_mm, 1e9]))
+        return 100 * volumes[:-1] / volumes[-1]
+
     def passing_pct(self, sieves_mm: Sequence[float]) -> Floats:
         """By the volume of the visible stones, and so by mass if they are equally dense.
 
@@ -129,11 +135,11 @@ class Surface:
         next coarser stones follow (Gaudin and Schuhmann).
         """
         sieves, limit = np.array(sieves_mm), self.resolved_mm
-        seen, lower, upper, total = self.finer_than("volume", limit * np.array([1, 3**0.5, 3, 1e9]))
+        seen, lower, upper, total = self.finer_than("volume", limit * np.array([1, 2**0.5, 2, 1e9]))
         rise = (upper - lower + 1e-12) / (lower - seen + 1e-12)
-        # One frame's slope is noisy, so it is drawn a little towards that of crushed rock.
-        power = float(np.clip(2 * np.log(rise) / np.log(3), 1, 5)) ** 0.75 * USUAL_POWER**0.25
-        fines = min((upper - seen) / (3**power - 1), MOST_HIDDEN * seen)
+        # One frame's slope is noisy, so it is drawn halfway to that of crushed rock.
+        power = math.sqrt(np.clip(2 * np.log2(rise), 1, 5) * USUAL_POWER)
+        fines = min((upper - seen) / (2**power - 1), MOST_HIDDEN * seen)
         hidden = max(fines - seen, 0) if all(frame["frame"][3] for frame in self.frames) else 0
         passing = (
             self.finer_than("volume", sieves) + hidden * np.minimum(sieves / limit, 1) ** power

@@ -14,7 +14,9 @@ CELL_PX = 2
 BODY, RIM, TOWARDS_X, TOWARDS_Y = range(4)
 
 SMALLEST_CELLS = 5
-JOIN_BELOW_RIM = 0.2
+BODY_FROM = -0.4
+"""The logit above which a cell is a particle. On unfamiliar stones the network is too cautious."""
+JOIN_BELOW_RIM = 0.22
 """Two basins are one particle if the mean chance of a rim between them is lower than this."""
 LEAST_CONFIDENCE = 0.5
 
@@ -79,7 +81,7 @@ def _drain(fields: Floats) -> tuple[Labels, int]:
     count = 0
     for row in range(rows):
         for column in range(columns):
-            if fields[row, column, BODY] <= 0 or basins[row, column]:
+            if fields[row, column, BODY] <= BODY_FROM or basins[row, column]:
                 continue
             y, x, steps = row, column, 0
             while basins[y, x] == 0:
@@ -90,7 +92,7 @@ def _drain(fields: Floats) -> tuple[Labels, int]:
                 least = 0.414 * max(abs(dx), abs(dy))  # tan(22.5 degrees): the nearest of eight
                 u = min(max(x + (dx > least) - (dx < -least), 0), columns - 1)
                 v = min(max(y + (dy > least) - (dy < -least), 0), rows - 1)
-                if fields[v, u, BODY] > 0:
+                if fields[v, u, BODY] > BODY_FROM:
                     y, x = v, u
             basin = basins[y, x]
             if basin < 0:
@@ -152,7 +154,7 @@ def _keep_confident(basins: Labels, owner: Integers, fields: Floats, least: floa
                 particle = owner[basins[y, x]]
                 cells[particle] += 1
                 pull = np.sqrt(fields[y, x, TOWARDS_X] ** 2 + fields[y, x, TOWARDS_Y] ** 2)
-                confidence[particle] += pull * _chance(fields[y, x, BODY])
+                confidence[particle] += pull * _chance(fields[y, x, BODY] - BODY_FROM)
     kept = (cells >= SMALLEST_CELLS) & (confidence >= least * cells)
     numbers = (np.cumsum(kept) * kept)[owner]
     for y in range(basins.shape[0]):

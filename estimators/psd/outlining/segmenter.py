@@ -14,6 +14,7 @@ from estimators.arrays import Floats, Image
 from estimators.errors import BadInput
 from estimators.files import Blob
 from estimators.hardware import hardware
+from estimators.psd.outlining.boulders import SHRINK, join_boulders, may_have_boulders
 from estimators.psd.outlining.fields import CELL_PX, decode
 from estimators.psd.outlining.network import SIDE_STEP_PX, OutlineNet, as_input
 from estimators.psd.particles import Cells
@@ -70,6 +71,10 @@ class Segmenter:
             upside_down = self.fields(cv2.flip(image, -1))
             fields = (fields + upside_down[::-1, ::-1] * np.array([1, 1, -1, -1], np.float32)) / 2
         labels = decode(fields)
+        if may_have_boulders(labels):
+            small = [CELL_PX * -(-cells // SHRINK) for cells in labels.shape[::-1]]
+            shrunken = cv2.resize(image, small, interpolation=cv2.INTER_AREA)
+            labels = join_boulders(labels, decode(self.fields(shrunken)))
         return Cells(labels, (width / labels.shape[1], height / labels.shape[0]))
 
     def fields(self, image: Image) -> Floats:
