@@ -15,12 +15,14 @@ PIECE = 0.02
 
 def may_have_boulders(labels: Labels) -> bool:
     sample = labels[::8, ::8]
-    return bool(np.bincount(sample[sample > 0], minlength=1).max() * 64 > LEAST_CELLS / 3)
+    return bool(np.bincount(sample[sample > 0], minlength=1).max() * 64 > LEAST_CELLS / 2)
 
 
 def join_boulders(labels: Labels, coarse: Labels) -> Labels:
     """Only large pieces are joined, so a bed of gravel never becomes a boulder."""
-    areas, joined = np.bincount(labels.ravel()), False
+    if np.bincount(coarse.ravel())[1:].max(initial=0) * SHRINK**2 < LEAST_CELLS:
+        return labels
+    areas = np.bincount(labels.ravel())
     for number, box in enumerate(find_objects(coarse), 1):
         mask = (coarse[box] == number).view(np.uint8)
         if (cells := int(mask.sum()) * SHRINK**2) < LEAST_CELLS:
@@ -35,9 +37,6 @@ def join_boulders(labels: Labels, coarse: Labels) -> Labels:
             continue
         core = cv2.erode(inside.view(np.uint8), np.ones((9, 9), np.uint8), borderValue=(0,)) > 0
         window[pieces[window] | (core & (window == 0))] = pieces.argmax()
-        joined = True
-    if not joined:
-        return labels
     present = np.bincount(labels.ravel()) > 0
     present[0] = False
     return np.cumsum(present, dtype=np.int32)[labels]
