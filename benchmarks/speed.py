@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 from skimage.feature import local_binary_pattern
 
-from beltlab.lab.reading.plain import read_lab_file
+from beltlab.lab.reading.files import read_lab_file
 from benchmarks.copper import CABINET
 from benchmarks.timing import beltlab, report, report_ratio, seconds
 from estimators.arrays import Floats, Image

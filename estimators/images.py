@@ -25,6 +25,12 @@ MIN_SIDE_PX = 8
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
+def is_photo(path: Path) -> bool:
+    """By its name."""
+    name = path.name.lower()
+    return name.endswith(SUFFIXES) and not name.endswith("_mask.png") and not name.startswith(".")
+
+
 def read_image(path: Path) -> Image:
     return decode(read_file(path, MAX_BYTES))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from estimators.errors import BadInput
 from estimators.files import naming, read_file
 from estimators.sieving.curve import Curve
-from estimators.tables import Numbers, Row, column_name, read_table
+from estimators.tables import Row, column_name, read_table
 
 MAX_BYTES = 64 * 2**20
 PASSING = re.compile(r"passing_(\d*\.?\d+)(?:_?mm)?")
@@ -30,7 +30,7 @@ class LabelsFile:
             self._table = read_table(read_file(path, MAX_BYTES), "image")
             if not self._table.rows:
                 raise BadInput("There is no row below the header.")
-        self._scales = Numbers(self._table, {"mm_per_px"} & set(self._table.columns))
+        self._scales = self._table.numbers({"mm_per_px"} & set(self._table.columns))
         self.photos = [self._photo(row) for row in self._table.rows]
 
     def amounts(
@@ -38,7 +38,7 @@ class LabelsFile:
     ) -> list[float | None]:
         """One column's numbers, with None for an empty cell."""
         name, (low, high) = self._require(column), limits
-        numbers = Numbers(self._table, [name])
+        numbers = self._table.numbers([name])
         values = []
         for row in self._table.rows:
             with naming(f"{self._place(row)}, column {column}"):

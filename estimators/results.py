@@ -42,7 +42,7 @@ class Grading:
         return Curve(self.sieves_mm, self.value) if self.value else None
 
     def as_json(self) -> dict[str, Any]:
-        sizes = {f"d{x}_mm": self.curve and self.curve.size_at(x) for x in (10, 50, 80, 90)}
+        sizes = self.curve.sizes() if self.curve else {}
         fits = {f.__name__: self.curve and f(self.curve) for f in (rosin_rammler, swebrec)}
         return {
             "status": "ok",
@@ -52,11 +52,19 @@ class Grading:
             "interval": self.interval
             and [[round(end, 2) for end in ends] for ends in self.interval],
             "inferred": list(self.inferred),
-            **{name: size and _digits(size, 4) for name, size in sizes.items()},
+            **{f"d{x}_mm": sizes.get(f"d{x}_mm") for x in (10, 50, 80, 90)},
             "oversize_pct": self.value and round(100 - self.value[-1], 2),
             **{name: fit and _rounded(fit) for name, fit in fits.items()},
             "particles": self.particles,
         }
+
+
+def with_sizes(answer: dict[str, Any], linear: bool) -> dict[str, Any]:
+    """An answer with D50 and its kin as a plant wants them interpolated."""
+    if not (linear and answer.get("sieves_mm") and answer["value"]):
+        return answer
+    sizes = Curve(tuple(answer["sieves_mm"]), tuple(answer["value"])).sizes(linear)
+    return answer | {name: size for name, size in sizes.items() if name in answer}
 
 
 def refused(reason: object) -> dict[str, Any]:

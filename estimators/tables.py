@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from charset_normalizer import from_bytes
@@ -16,6 +17,7 @@ from estimators.errors import BadInput
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 50
 
+_BEYOND_DOUBT = re.compile(r"\d{1,15}([.,](\d\d?|\d{4,20}))?", re.ASCII)
 _NUMBER = {
     ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?(e[-+]?\d+)?", re.ASCII),
     ",": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?(e[-+]?\d+)?", re.ASCII),
@@ -37,6 +39,10 @@ class Table:
     rows: list[Row]
     separator: str
 
+    def numbers(self, columns: Collection[str]) -> "Numbers":
+        cells = (row.cells[name] for row in self.rows for name in columns)
+        return Numbers(cells, by_commas=self.separator == ",")
+
 
 def column_name(header: str) -> str:
     """One spelling for `Mass (g)`, `mass g` and `MASS_G`, and for `passing 5,6`."""
@@ -44,12 +50,16 @@ def column_name(header: str) -> str:
     return re.sub(r"[^\w.]+", "_", text).strip("_")
 
 
-def read_table(data: bytes, key_column: str) -> Table:
-    """The table that begins at the first row with a cell named `key_column`."""
+def as_text(data: bytes) -> str:
     match = from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None or "\0" in str(match):
         raise BadInput("This is no text file. Save the sheet as CSV.")
-    text = str(match)
+    return str(match)
+
+
+def read_table(data: bytes, key_column: str) -> Table:
+    """The table that begins at the first row with a cell named `key_column`."""
+    text = as_text(data)
     try:
         found = [table for s in SEPARATORS if (table := _below_header(text, s, key_column))]
     except csv.Error as error:
@@ -82,15 +92,24 @@ def _below_header(text: str, separator: str, key_column: str) -> Table | None:
     return Table(columns, rows, separator)
 
 
+class Ambiguous(BadInput):
+    def __init__(self, cell: str, readings: dict[str, float]) -> None:
+        low, high = sorted(readings.values())
+        super().__init__(f"'{cell}' can mean {low:g} or {high:g}, as a thousands separator or not.")
+        self.readings = readings
+        """By decimal mark."""
+
+
 class Numbers:
     """Reads a table's numbers. Whether 1,234 is large or small is settled by the other cells."""
 
-    def __init__(self, table: Table, columns: Collection[str]) -> None:
-        cells = {row.cells[name] for row in table.rows for name in columns}
-        self._marks, self._by_commas = _marks_in_use(cells), table.separator == ","
+    def __init__(self, cells: Iterable[str], by_commas: bool) -> None:
+        self._cells, self._by_commas = cells, by_commas
 
     def read(self, cell: str, at_most: float = math.inf) -> float:
         """`at_most` rules out a reading that cannot be, such as 12,500 % for 12.5 %."""
+        if _BEYOND_DOUBT.fullmatch(cell):
+            return float(cell.replace(",", "."))
         readings = _readings(cell)
         if not readings:
             raise BadInput(f"'{cell}' is no number." if cell else "The cell is empty.")
@@ -101,15 +120,17 @@ class Numbers:
         marks = self._marks | ({"."} if self._by_commas and "." in cell else set())
         if len(marks) == 1:
             return readings[marks.pop()]
-        raise BadInput(
-            f"'{cell}' can mean {min(values):g} or {max(values):g}. "
-            "Write it without a thousands separator, or with another number of decimals."
-        )
+        raise Ambiguous(cell, readings)
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        found = map(_readings, {cell for cell in self._cells if "," in cell or "." in cell})
+        return {mark for readings in found if len(readings) == 1 for mark in readings}
 
 
 def _readings(cell: str) -> dict[str, float]:
     """The value under each decimal mark that the cell allows."""
-    text = unicodedata.normalize("NFKC", cell).lower().replace("\u2019", "'")
+    text = unicodedata.normalize("NFKC", cell).lower().replace("\u2019", "'").replace("\u2212", "-")
     readings = {}
     for mark, pattern in _NUMBER.items():
         if pattern.fullmatch(text) and re.match(r"[-+]?[.,]?\d", text):
@@ -117,7 +138,3 @@ def _readings(cell: str) -> dict[str, float]:
             if math.isfinite(value):
                 readings[mark] = value
     return readings
-
-
-def _marks_in_use(cells: Iterable[str]) -> set[str]:
-    return {mark for cell in cells if len(found := _readings(cell)) == 1 for mark in found}

@@ -1,6 +1,6 @@
 """Vega-Lite specifications. Camera and lab keep their colour and their mark everywhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from statistics import fmean
@@ -8,6 +8,7 @@ from typing import Any
 
 from beltlab.quality.models import Comparison
 from beltlab.quality.summaries import Summary, points_of
+from estimators.sieving.curve import Curve
 
 Spec = dict[str, Any]
 
@@ -77,6 +78,30 @@ def grading(rows: Sequence[SieveRow]) -> Chart:
         )
     x = _sieve_axis([row.sieve_mm for row in rows])
     return _chart("Grading curve", values, layers, x=x)
+
+
+def lab_curves(curves: Mapping[str, Curve]) -> Chart:
+    values = [
+        {"sample": name, "sieve_mm": size, "passing": round(passing, 2)}
+        for name, curve in curves.items()
+        for size, passing in zip(curve.sieves_mm, curve.passing_pct, strict=True)
+    ]
+    encoding = {"y": _number("passing", "Passing by mass, %", scale={"domain": [0, 100]})}
+    dashes = {"strokeDash": {"field": "sample", "type": "nominal"}} if len(curves) > 1 else {}
+    layers: list[Spec] = [
+        {"mark": {"type": "line", "color": LAB}, "encoding": encoding | dashes},
+        {
+            "mark": _dot(50) | {"color": LAB, "shape": "diamond"},
+            "encoding": encoding | {"detail": {"field": "sample"}},
+        },
+    ]
+    sieves_mm = sorted({size for curve in curves.values() for size in curve.sieves_mm})
+    return _chart(
+        "The lab's grading curves" if dashes else "The lab's grading curve",
+        values,
+        layers,
+        x=_sieve_axis(sieves_mm),
+    )
 
 
 def trend(title: str, points: Sequence[tuple[datetime, dict[str, Any]]], zone: tzinfo) -> Chart:

@@ -10,10 +10,12 @@ from django.template.context import Context
 from beltlab.accounts.access import Action
 from beltlab.accounts.middleware import access_of
 from beltlab.accounts.models import Organisation, Plant
+from beltlab.lab.models import LabResult
+from beltlab.lab.reading.results import Reading
 from beltlab.quality.models import Comparison
 from beltlab.quality.summaries import DIFFERENCE_UNITS, points_of
 from beltlab.streams.models import QuantityName
-from estimators.results import Grading
+from estimators.sieving.curve import Curve
 from frontend.charts import LAB_UNITS
 
 register = template.Library()
@@ -49,6 +51,31 @@ def local(time: datetime, plant: Plant) -> str:
 
 
 @register.filter
+def to_the_second(time: datetime, plant: Plant) -> str:
+    there = time.astimezone(plant.zone)
+    return f"{there.day} {there:%b %Y, %H:%M:%S %Z}"
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    for limit, unit, size in ((120, "s", 1), (7200, "min", 60), (172800, "h", 3600)):
+        if seconds < limit:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds / 86400:.0f} days"
+
+
+@register.filter
+def briefly(test: Reading | LabResult, plant: Plant) -> str:
+    """A lab's result in a few words."""
+    return d50_of(test.curve, plant) if test.curve else str(test)
+
+
+def d50_of(curve: Curve, plant: Plant) -> str:
+    sizes = {"sieves_mm": curve.sieves_mm, "value": curve.passing_pct}
+    return headline({"status": "ok", **sizes, **curve.sizes(plant.linear_sizes)})
+
+
+@register.filter
 def quantity_name(quantity: str) -> str:
     return str(QuantityName(quantity).label)
 
@@ -63,7 +90,7 @@ def headline(answer: dict[str, Any]) -> str:
     if answer["value"] is None:
         return "Empty belt"
     if answer["d50_mm"]:
-        return f"D50 {number(answer['d50_mm'])} mm"
+        return f"D50 {answer['d50_mm']:g} mm"
     sign, sieve = ("<", 0) if answer["value"][0] > 50 else (">", -1)
     return f"D50 {sign} {answer['sieves_mm'][sieve]:g} mm"
 
@@ -88,7 +115,7 @@ def side_by_side(comparison: Comparison) -> tuple[str, str, str]:
     c, points = comparison, points_of(comparison)
     if c.sieves_mm:
         camera, lab = (
-            headline(Grading(c.sieves_mm, passing, 0, ()).as_json()) if passing else number(None)
+            d50_of(Curve(c.sieves_mm, passing), c.stream.plant) if passing else number(None)
             for passing in (c.estimate, c.lab)
         )
         gap = points and f"{number(fmean(abs(p.camera - p.lab) for p in points))} points apart"

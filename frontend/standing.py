@@ -57,7 +57,9 @@ def standings(streams: QuerySet[Stream]) -> list[Standing]:
     found = streams.select_related("plant").annotate(
         **{q: Subquery(newest.filter(quantity=q).values("pk")[:1]) for q in QuantityName.values}
     )
-    latest = Estimate.objects.in_bulk([getattr(s, q) or 0 for s in found for q in s.quantities])
+    latest = Estimate.objects.select_related("stream__plant").in_bulk(
+        [getattr(s, q) or 0 for s in found for q in s.quantities]
+    )
     deployed = Deployment.objects.filter(stream__in=streams, role=Deployment.Role.LIVE)
     live = {
         (d.stream_id, d.quantity): d.version

@@ -1,7 +1,19 @@
 from allauth.account import views as allauth
 from django.urls import path
 
-from frontend.views import agreement, assets, entry, frames, furnace, lab, overview, setup, streams
+from frontend.views import (
+    agreement,
+    assets,
+    entry,
+    frames,
+    furnace,
+    lab_entry,
+    lab_files,
+    overview,
+    samples,
+    setup,
+    streams,
+)
 
 urlpatterns = [
     path("", overview.all_plants, name="overview"),
@@ -13,6 +25,7 @@ urlpatterns = [
     path("organisations/<int:pk>/enter/", entry.switch, name="switch"),
     path("plants/new/", setup.new_plant, name="new-plant"),
     path("plants/<int:pk>/", overview.one_plant, name="plant"),
+    path("plants/<int:pk>/settings/", setup.plant_settings, name="plant-settings"),
     path("plants/<int:pk>/streams/new/", setup.new_stream, name="new-stream"),
     path("streams/<int:pk>/", streams.stream, name="stream"),
     path("streams/<int:pk>/setup/", setup.stream_setup, name="stream-setup"),
@@ -26,9 +39,22 @@ urlpatterns = [
     path("frames/<int:pk>/defects.png", frames.defects, name="defects"),
     path("streams/<int:pk>/furnace/", furnace.furnace, name="furnace"),
     path("frames/<int:pk>/original/", frames.original, name="original"),
-    path("lab/", lab.upload, name="lab"),
-    path("lab/imports/<int:pk>/", lab.imported, name="lab-import"),
-    path("lab/imports/<int:pk>/original/", lab.original, name="lab-original"),
+    path("lab/", lab_files.upload, name="lab"),
+    path("lab/export/", lab_files.export, name="lab-export"),
+    path("lab/template/", lab_files.template, name="lab-template"),
+    path("lab/drafts/<int:pk>/", lab_files.draft, name="lab-draft"),
+    path("lab/imports/<int:pk>/", lab_files.imported, name="lab-import"),
+    path("lab/imports/<int:pk>/original/", lab_files.original, name="lab-original"),
+    path("lab/imports/<int:pk>/undo/", lab_files.undo, name="lab-undo"),
+    path("lab/profiles/<int:pk>/forget/", lab_files.forget, name="lab-forget"),
+    path("plants/<int:pk>/enter/<slug:kind>/", lab_entry.enter_result, name="enter"),
+    path("lab/results/<int:pk>/correct/", lab_entry.correct, name="correct"),
+    path("lab/results/<int:pk>/retract/", lab_entry.retract, name="retract"),
+    path("samples/", samples.samples, name="samples"),
+    path("samples/<int:pk>/", samples.sample, name="sample"),
+    path("samples/<int:pk>/match/", samples.match, name="match"),
+    path("samples/<int:pk>/label/", samples.label, name="label"),
+    path("streams/<int:pk>/take-sample/", samples.take, name="take-sample"),
     path("against-lab/", agreement.against_lab, name="agreement"),
     path("against-lab/<int:pk>/", agreement.comparison, name="comparison"),
     path("charts.js", assets.chart_library, name="chart-library"),

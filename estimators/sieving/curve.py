@@ -11,7 +11,7 @@ from estimators.arrays import Floats
 from estimators.errors import BadInput
 
 DEFAULT_SIEVES_MM = (2.0, 4.0, 5.6, 8.0, 11.2, 16.0, 22.4, 31.5, 45.0, 63.0, 90.0, 125.0)
-SIEVE_RANGE_MM = (0.0001, 5000.0)
+SIEVE_RANGE_MM = (0.00001, 5000.0)
 MAX_SIEVES = 200
 
 
@@ -36,15 +36,24 @@ class Curve:
                 )
         return cls(sieves_mm, tuple(passing for _, passing in ordered))
 
-    def size_at(self, passing_pct: float) -> float | None:
-        """Dx, interpolated on log(size). None outside the sieves; on a flat step, its finest."""
+    def size_at(self, passing_pct: float, linear: bool = False) -> float | None:
+        """Dx, on log(size) unless `linear`. None outside the sieves; on a flat step, its finest."""
         points = list(zip(self.sieves_mm, self.passing_pct, strict=True))
         if passing_pct == self.passing_pct[0]:
             return self.sieves_mm[0]
         for (fine, less), (coarse, more) in pairwise(points):
             if less < passing_pct <= more:
-                return float(fine * (coarse / fine) ** ((passing_pct - less) / (more - less)))
+                part = (passing_pct - less) / (more - less)
+                return fine + part * (coarse - fine) if linear else fine * (coarse / fine) ** part
         return None
+
+    def sizes(self, linear: bool = False) -> dict[str, float | None]:
+        """The figures that describe a curve, rounded as they are shown everywhere."""
+        d = {x: self.size_at(x, linear) for x in (10, 30, 50, 60, 80, 90)}
+        figures = {f"d{x}_mm": d[x] for x in (10, 50, 80, 90)}
+        figures["uniformity"] = d[10] and d[60] and d[60] / d[10]
+        figures["curvature"] = d[10] and d[30] and d[60] and d[30] ** 2 / (d[10] * d[60])
+        return {name: value and float(f"{value:.4g}") for name, value in figures.items()}
 
     def passing_at(self, sieves_mm: Sequence[float] | Floats) -> Floats:
         """Interpolated on log(size). NaN beyond the sieves, unless the curve has ended there."""

@@ -1,11 +1,14 @@
 """Form fields for what plants type."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 
+from beltlab.accounts.models import Plant
 from estimators.errors import BadInput
 
 
@@ -42,6 +45,35 @@ class ParsedField(forms.CharField):
 
     def prepare_value(self, value: Any) -> Any:
         return ",".join(f"{part:g}" for part in value) if isinstance(value, list) else value
+
+
+class TimeField(forms.CharField):
+    """A wall-clock time. It stays without a zone: only the plant knows which."""
+
+    def __init__(self, required: bool = False, **kwargs: Any) -> None:
+        widget = forms.TextInput(attrs={"type": "datetime-local", "step": 1})
+        super().__init__(required=required, widget=widget, **kwargs)
+
+    def clean(self, value: Any) -> datetime | None:
+        text = super().clean(value)
+        try:
+            return datetime.fromisoformat(text) if text else None
+        except ValueError:
+            raise ValidationError("Give a time like 2027-03-31 14:05.") from None
+
+    def prepare_value(self, value: Any) -> Any:
+        return value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+
+
+class PlantField(forms.ModelChoiceField[Plant]):
+    def __init__(self, plants: QuerySet[Plant], required: bool = True) -> None:
+        choose = None if len(plants) == 1 else "Choose a plant"
+        super().__init__(
+            plants,
+            label="Plant",
+            required=required,
+            empty_label=choose if required else "All plants",
+        )
 
 
 class SeveralFilesInput(forms.FileInput):

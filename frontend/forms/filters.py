@@ -1,16 +1,30 @@
 """Choices that live in the URL."""
 
-from django import forms
+from typing import Any
 
+from django import forms
+from django.db.models import QuerySet
+
+from beltlab.accounts.models import Plant
+from beltlab.spreadsheets import FORMATS
 from beltlab.streams.models import QuantityName
 from estimators.copper.grades import PRESETS, Grade
-from frontend.forms.fields import DecimalField, Form
+from frontend.forms.fields import DecimalField, Form, PlantField
 
 
 class AgreementFilter(forms.Form):
     quantity = forms.ChoiceField(choices=QuantityName.choices, required=False)
     plant = forms.IntegerField(required=False)
     days = forms.IntegerField(required=False, min_value=1, max_value=36500)
+
+
+class ExportChoice(Form):
+    plant = forms.Field()
+    format = forms.ChoiceField(choices=list(FORMATS.items()))
+
+    def __init__(self, plants: QuerySet[Plant], *args: Any) -> None:
+        super().__init__(*args, auto_id="export_%s")
+        self.fields["plant"] = PlantField(plants)
 
 
 class GradeChoice(Form):

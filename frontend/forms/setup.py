@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 
 from beltlab.accounts.models import NAME_LENGTH
 from beltlab.streams import attachments
-from beltlab.streams.models import MAX_SPEED_M_S, QuantityName, Stream
+from beltlab.streams.models import MAX_SPEED_M_S, Basis, QuantityName, Stream
 from estimators.camera import SCALE_RANGE_MM_PER_PX, Box
 from estimators.errors import BadInput
 from estimators.files import Blob
@@ -39,6 +39,18 @@ class PlantForm(Form):
         widget=forms.Select(attrs={"data-guess-zone": True}),
         help_text="Times are shown, and days are counted, in it.",
     )
+
+
+class PlantSettingsForm(PlantForm):
+    linear_sizes = forms.BooleanField(
+        label="Interpolate D50 and its kin on size, not on log size",
+        required=False,
+        help_text="Choose as your lab does. The two can differ by several percent.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        del self.fields["time_zone"].widget.attrs["data-guess-zone"]
 
 
 class CameraForm(Form):
@@ -86,10 +98,20 @@ class SetupForm(CameraForm):
         help_text="For kg/h and tonnes. The belt must run up or down the image.",
     )
     travel_time_s = DecimalField(
-        label="Travel time from the camera to the scale, s",
+        label="Travel time from the camera to the scale or sampling point, s",
         required=False,
         min_value=0,
         max_value=86400,
+    )
+    sample_duration_s = DecimalField(
+        label="How long taking a sample lasts, s",
+        required=False,
+        min_value=0,
+        max_value=3600,
+        help_text="The frames of that time are the sample's. Empty for 10.",
+    )
+    mass_basis = forms.ChoiceField(
+        label="Masses are reported", choices=Basis.choices, required=False
     )
     dark = forms.FileField(
         label="Dark frame", required=False, help_text="Taken with the lens capped."

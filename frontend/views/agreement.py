@@ -10,9 +10,8 @@ from django.utils import timezone
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
-from beltlab.frames.models import Frame
 from beltlab.lab.models import TEST_OF, LabResult
-from beltlab.lab.windows import frames_within
+from beltlab.lab.windows import frames_of
 from beltlab.quality.models import Comparison
 from beltlab.quality.summaries import summarise
 from beltlab.streams.models import QuantityName
@@ -71,14 +70,13 @@ def comparison(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     c = access.get(Comparison, pk)
     rows = c.sieves_mm and charts.sieve_rows(c.sieves_mm, c.estimate, c.interval, c.inferred, c.lab)
     results = LabResult.objects.filter(sample=c.sample, kind=TEST_OF[c.quantity]).order_by("pk")
-    named = Frame.objects.filter(link__sample=c.sample, stream=c.stream).order_by("captured_at")
-    frames = frames_within(c.sample) if c.sample.ends_at else named
+    frames = [frame for frame in frames_of(c.sample) if frame.stream_id == c.stream_id]
     context = {
         "comparison": c,
         "stream": c.stream,
         "rows": rows,
         "chart": rows and charts.grading(rows),
         "frames": frames[:24],
-        "results": results.select_related("lab", "source", "replaced_by"),
+        "results": results.filter(replaced_by=None).select_related("lab", "source"),
     }
     return render(request, "comparison.html", context)

@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
-from beltlab.lab.models import Sample
+from beltlab.lab.states import with_states
 from beltlab.streams.models import Stream
 from frontend.pages import page
 from frontend.standing import standings
@@ -24,11 +24,11 @@ def all_plants(request: HttpRequest, access: Access) -> HttpResponse:
 @page
 def one_plant(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     plant = access.get(Plant, pk)
-    samples = Sample.objects.filter(plant=plant).order_by("-pk")
+    samples = with_states(plant.samples.order_by("-pk"))
     context = {
         "plant": plant,
         "standings": standings(plant.streams.all()),
-        "without_result": samples.filter(results=None)[:LISTED_SAMPLES],
-        "without_frames": samples.filter(links=None, comparisons=None)[:LISTED_SAMPLES],
+        "without_result": samples.filter(untested=True)[:LISTED_SAMPLES],
+        "without_frames": samples.filter(unmatched=True)[:LISTED_SAMPLES],
     }
     return render(request, "plant.html", context)

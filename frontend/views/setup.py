@@ -13,8 +13,8 @@ from beltlab.accounts.models import Plant, Role
 from beltlab.accounts.tokens import issue_token
 from beltlab.streams import attachments
 from beltlab.streams.models import Stream
-from beltlab.streams.setups import change_setup, create_stream
-from frontend.forms.setup import PlantForm, SetupForm, StreamForm
+from beltlab.streams.setups import change_setup, create_stream, set_mass_basis
+from frontend.forms.setup import PlantForm, PlantSettingsForm, SetupForm, StreamForm
 from frontend.pages import page
 
 
@@ -29,6 +29,20 @@ def new_plant(request: HttpRequest, access: Access) -> HttpResponse:
         except IntegrityError:
             form.add_error("name", "There is a plant of this name already.")
     return render(request, "new_plant.html", {"form": form, "first": not Plant.objects.exists()})
+
+
+@page
+def plant_settings(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    plant = access.get(Plant, pk, Action.CONFIGURE)
+    form = PlantSettingsForm(request.POST or None, initial=vars(plant))
+    if form.is_valid():
+        try:
+            with transaction.atomic():
+                Plant.objects.filter(pk=pk).update(**form.cleaned_data)
+            return redirect("plant", pk)
+        except IntegrityError:
+            form.add_error("name", "There is a plant of this name already.")
+    return render(request, "plant_settings.html", {"form": form, "plant": plant})
 
 
 @page
@@ -47,11 +61,12 @@ def new_stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 @page
 def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     stream = access.get(Stream, pk, Action.CONFIGURE)
-    current = stream.setups.latest("pk")
+    current = stream.current_setup
     typed = {name: value for name, value in vars(current).items() if name not in attachments.FIELDS}
-    form = SetupForm(request.POST or None, request.FILES or None, initial=typed)
+    form = SetupForm(request.POST or None, request.FILES or None, initial=typed | vars(stream))
     if form.is_valid():
         whole_past = form.cleaned_data.pop("whole_past")
+        set_mass_basis(stream, form.cleaned_data.pop("mass_basis") or stream.mass_basis)
         change_setup(stream, form.cleaned_data, whole_past)
         messages.success(request, "The set-up is saved.")
         return redirect("stream", pk)

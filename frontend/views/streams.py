@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Prefetch
+from django.db.models import Exists, OuterRef, Prefetch
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -16,9 +16,11 @@ from beltlab.estimates.models import Estimate
 from beltlab.frames.intake import receive
 from beltlab.registry.deployments import deploy
 from beltlab.registry.models import Deployment, ModelVersion
+from beltlab.registry.versions import outdated_lessons
 from beltlab.streams.models import Stream
 from beltlab.training.runs import start_run
 from estimators.errors import BadInput
+from estimators.results import with_sizes
 from frontend import charts
 from frontend.forms.uploads import PhotosForm
 from frontend.pages import answer_poll, page
@@ -39,7 +41,11 @@ def stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if form.is_valid():
         return _take_photos(request, stream, **form.cleaned_data)
 
-    of_record = Prefetch("estimates", Estimate.objects.filter(of_record=True), "of_record")
+    of_record = Prefetch(
+        "estimates",
+        Estimate.objects.filter(of_record=True).select_related("stream__plant"),
+        "of_record",
+    )
     frames = stream.frames.order_by("-captured_at", "-pk").prefetch_related(of_record)
     listed = Paginator(frames, FRAMES_A_PAGE).get_page(request.GET.get("page"))
     last_sent = stream.frames.order_by("pk").last()
@@ -75,14 +81,20 @@ def _panel(standing: Standing) -> dict[str, Any]:
     stream, quantity = standing.stream, standing.quantity
     estimates = stream.estimates.filter(quantity=quantity, of_record=True).order_by("-captured_at")
     recent = estimates.values_list("captured_at", "answer")[:TREND_FRAMES]
-    points = [(time, answer) for time, answer in recent if answer["status"] == "ok"]
+    points = [
+        (time, with_sizes(answer, stream.plant.linear_sizes))
+        for time, answer in recent
+        if answer["status"] == "ok"
+    ]
     return {
         "standing": standing,
         "latest": standing.latest and shown(standing.latest),
         "trend": points[1:] and charts.trend(TREND_TITLES[quantity], points, stream.plant.zone),
         "flow": _recent_flow(stream, [time for time, _ in points]) if quantity == "mass" else None,
         "run": stream.training_runs.filter(quantity=quantity).order_by("pk").last(),
-        "versions": stream.versions.filter(quantity=quantity, number__gt=0).order_by("-number")[:5],
+        "versions": stream.versions.filter(quantity=quantity, number__gt=0)
+        .order_by("-number")
+        .annotate(outdated=Exists(outdated_lessons().filter(version=OuterRef("pk"))))[:5],
     }
 
 

@@ -4,12 +4,12 @@ from hypothesis import strategies as st
 
 from estimators.errors import BadInput
 from estimators.labels import LabelsFile
-from estimators.tables import Numbers, read_table
+from estimators.tables import read_table
 
 
 def masses(text):
     table = read_table(text.encode(), "sample")
-    numbers = Numbers(table, ["mass_g"])
+    numbers = table.numbers(["mass_g"])
     return [numbers.read(row.cells["mass_g"]) for row in table.rows]
 
 

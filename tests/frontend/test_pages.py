@@ -65,10 +65,10 @@ def test_a_scale_may_be_typed_with_a_comma_and_a_bad_region_says_why(site):
 
 
 def test_a_lab_files_problems_are_listed(site):
-    body = {"plant": site.plant.pk, "changed": "refuse"}
+    body = {"plant": site.plant.pk}
     file = ContentFile(b"sample,mass_g\nA,x\n", "a.csv")
-    page = site.browser().post("/lab/", body | {"file": file}).text
-    assert "Nothing was imported" in page and "Row 2, column mass_g" in page
+    page = site.browser().post("/lab/", body | {"file": file}, follow=True).text
+    assert "Nothing is imported" in page and "Row 2, column mass_g" in page
 
 
 def test_users_text_stays_text_and_simulated_data_is_always_labelled(site):
@@ -90,6 +90,9 @@ def test_users_text_stays_text_and_simulated_data_is_always_labelled(site):
         f"/streams/{site.belt.pk}/",
         f"/frames/{frame.pk}/",
         f"/lab/imports/{source.pk}/",
+        "/samples/",
+        *(f"/samples/{compared.sample_id}/{part}" for part in ("", "match/", "label/")),
+        f"/plants/{site.plant.pk}/enter/scale/",
     ):
         page = browser.get(url).text
         assert "&lt;/script&gt;&lt;b&gt;" in page and mark not in page, url

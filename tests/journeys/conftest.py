@@ -17,7 +17,7 @@ import psycopg
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=int(os.environ.get("BELTLAB_TEST_PATIENCE_MS", 90_000)))
 
 
 class Server:
@@ -54,6 +54,13 @@ class Server:
         headers = {"Authorization": f"Bearer {made['token']}"}
         url = f"{self.url}/api/v1/"
         return made, httpx.Client(base_url=url, headers=headers, timeout=120, trust_env=False)
+
+    def sign_in(self, page, role):
+        said = self.command("add-user", f"{role}@example.org", "--org", "Org", "--role", role)
+        page.goto(self.url)
+        page.get_by_label("Email").fill(f"{role}@example.org")
+        page.get_by_label("Password").fill(said.stdout.split()[-1])
+        page.get_by_role("button", name="Sign in").click()
 
     def children(self):
         return psutil.Process(self.process.pid).children(recursive=True)
@@ -108,3 +115,15 @@ def page():
         yield page
         browser.close()
     assert faults == []
+
+
+@pytest.fixture
+def look(page):
+    """Keeps a picture of the page in the folder that BELTLAB_TEST_PICTURES names, if it does."""
+
+    def keep(name):
+        if folder := os.environ.get("BELTLAB_TEST_PICTURES"):
+            page.wait_for_load_state("networkidle")
+            page.screenshot(path=f"{folder}/{name}.png", full_page=True)
+
+    return keep

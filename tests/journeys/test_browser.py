@@ -43,6 +43,7 @@ def test_from_the_first_visit_to_a_sieve_result_beside_its_estimate(server, page
     page.get_by_role("link", name="Lab results").click()
     sheet = b"sample;sieve_mm;passing_pct\nA1;8;15,5\nA1;16;48\nA1;45;100\n"
     upload(page, "Drop the results", "sieve.csv", sheet)
+    page.get_by_role("button", name="Read it").click()
     page.get_by_role("button", name="Import").click()
     page.get_by_role("link", name="points apart").click()
     expect(page.get_by_role("row", name=re.compile(r"^8 .* 15\.5"))).to_be_visible()

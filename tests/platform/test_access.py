@@ -8,6 +8,7 @@ from django.urls import get_resolver
 
 from beltlab.accounts.members import add_member
 from beltlab.accounts.models import Plant, Role
+from beltlab.lab.models import LabDraft, LabResult
 from beltlab.quality.models import Comparison
 from beltlab.streams.setups import add_quantity
 from tests.pictures import rubble
@@ -20,6 +21,11 @@ POSTS = (
     "/frames/$",
     "/training-runs/$",
     "lab-imports/",
+    "undo/",
+    "forget/",
+    "take-sample/",
+    "retraction/",
+    "/samples/$",
 )
 
 
@@ -43,6 +49,10 @@ def test_an_object_answers_its_owner_and_nobody_else(site, outsider):
         "models": run.version_id,
         "training-runs": run.pk,
         "imports": site.plant.lab_imports.get().pk,
+        "drafts": LabDraft.objects.create(plant=site.plant, data=b"").pk,
+        "profiles": site.plant.lab_profiles.get().pk,
+        "samples": site.plant.samples.first().pk,
+        **dict.fromkeys(("results", "lab-results"), LabResult.objects.first().pk),
         "against-lab": Comparison.objects.first().pk,
     }
     elsewhere = Plant.objects.create(name="Elsewhere")
@@ -56,13 +66,16 @@ def test_an_object_answers_its_owner_and_nobody_else(site, outsider):
     assert len(named) > 15
     for route in named:
         kind = re.search(r"([\w-]+)/<int:pk>", route)[1]
-        url = "/" + route.replace("<int:pk>", str(ids[kind])).replace("<slug:quantity>", "mass")
+        url = "/" + route.replace("<int:pk>", str(ids[kind])).replace(
+            "<slug:quantity>", "mass"
+        ).replace("<slug:kind>", "scale")
         method, api = (
             "post" if any(re.search(part, route) for part in POSTS) else "get",
             "api/" in route,
         )
-        answers = {who: getattr(pair[api], method)(url) for who, pair in clients.items()}
-        assert answers["owner"].status_code in (200, 302, 400), route
+        # The owner comes last, so that a 404 cannot mean that the object has been deleted.
+        answers = {who: getattr(clients[who][api], method)(url) for who in reversed(clients)}
+        assert answers["owner"].status_code in (200, 201, 302, 400), route
         assert "sign-in" not in answers["owner"].get("Location", ""), route
         assert answers["other plant"].status_code == 404, route
         assert answers["other tenant"].status_code == 404, route
@@ -71,7 +84,7 @@ def test_an_object_answers_its_owner_and_nobody_else(site, outsider):
 
     for who in ("other plant", "other tenant"):
         browser, api = clients[who]
-        for url in ("/", "/against-lab/", "/against-lab/?quantity=mass", "/lab/"):
+        for url in ("/", "/against-lab/", "/against-lab/?quantity=mass", "/lab/", "/samples/"):
             assert "ours works" in clients["owner"][0].get(url).text
             assert "ours works" not in browser.get(url).text
         for name in ("estimates", "comparisons"):

@@ -79,7 +79,7 @@ def test_overlapping_frames_of_one_sample_count_once(belt):
     ("rows", "message"),
     [
         ("A,2026-03-02 09:00,2026-03-02 08:00,5", "end after"),
-        ("A,2026-03-02,2026-03-03,5", "no time like"),
+        ("A,2026-03-02,2026-03-03,5", "both its times"),
         (
             "A,2026-03-02 08:00,2026-03-02 09:00,5\nB,2026-03-02 08:59,2026-03-02 10:00,5",
             "overlaps",

@@ -39,6 +39,9 @@ class Plant(TenantModel):
 
     name = models.CharField(max_length=NAME_LENGTH)
     time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_time_zone])
+    linear_sizes = models.BooleanField(
+        default=False, help_text="D50 and its kin are interpolated on size, not on log size."
+    )
 
     class Meta(TenantModel.Meta):
         ordering = ["name"]
@@ -50,6 +53,10 @@ class Plant(TenantModel):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    @property
+    def interpolation(self) -> str:
+        return "on size" if self.linear_sizes else "on log size"
 
     def lock(self) -> None:
         """Make others who lock this plant wait for the end of the current transaction."""

@@ -8,12 +8,16 @@ from rest_framework.response import Response
 from beltlab.lab.reading.results import Rejected
 from estimators.errors import BadInput
 
+MOST_LISTED = 1000
+
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     from rest_framework.views import exception_handler
 
     if isinstance(error, Rejected):
-        return Response({"detail": str(error), "problems": list(map(asdict, error.problems))}, 400)
+        problems = [problem.as_json() for problem in error.problems[:MOST_LISTED]]
+        questions = [asdict(question) for question in error.questions[:MOST_LISTED]]
+        return Response({"detail": str(error), "problems": problems, "questions": questions}, 400)
     if isinstance(error, BadInput):
         return Response({"detail": str(error)}, 400)
     return exception_handler(error, context)

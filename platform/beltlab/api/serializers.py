@@ -11,9 +11,10 @@ from beltlab.estimates.flow import Flow
 from beltlab.estimates.models import Estimate
 from beltlab.frames.codes import CODE_LENGTH
 from beltlab.frames.models import Frame
-from beltlab.lab.importing import Changed
-from beltlab.lab.models import LabImport
+from beltlab.lab.models import VALUES, LabImport, LabResult, Sample
+from beltlab.lab.planning import Changed
 from beltlab.quality.models import Comparison
+from beltlab.spreadsheets import FORMATS
 from beltlab.streams.models import MAX_SPEED_M_S, QuantityName, Stream
 from beltlab.training.models import TrainingRun
 from estimators.quantities import RECIPES
@@ -35,8 +36,21 @@ class FrameUploadSerializer(Serializer[None]):
 class LabUploadSerializer(Serializer[None]):
     file = serializers.FileField(allow_empty_file=True)
     lab = serializers.CharField(max_length=NAME_LENGTH, default="", allow_blank=True)
-    changed = serializers.ChoiceField(Changed.choices, default=Changed.REFUSE)
+    changed = serializers.ChoiceField(Changed.choices, default="", allow_blank=True)
     reason = serializers.CharField(max_length=1000, default="", allow_blank=True)
+    assume = serializers.ListField(
+        child=serializers.CharField(max_length=300),
+        default=list,
+        help_text="KEY=VALUE, as for read-lab.",
+    )
+
+
+class ReasonSerializer(Serializer[None]):
+    reason = serializers.CharField(max_length=1000)
+
+
+class ExportSerializer(Serializer[None]):
+    type = serializers.ChoiceField(list(FORMATS), default="xlsx")
 
 
 class TrainingStartSerializer(Serializer[None]):
@@ -120,7 +134,7 @@ class EstimateSerializer(ModelSerializer[Estimate]):
         ]
 
     def to_representation(self, instance: Estimate) -> dict[str, Any]:
-        return {**super().to_representation(instance), **instance.answer}
+        return {**super().to_representation(instance), **instance.shown}
 
 
 class ComparisonSerializer(ModelSerializer[Comparison]):
@@ -128,6 +142,7 @@ class ComparisonSerializer(ModelSerializer[Comparison]):
     sampled_on = serializers.DateField(source="sample.sampled_on")
     plant = serializers.IntegerField(source="sample.plant_id")
     model_version = serializers.IntegerField(source="version_id")
+    time_uncertain = serializers.BooleanField(source="sample.is_uncertain")
     simulated = serializers.BooleanField(source="organisation.simulated")
 
     class Meta:
@@ -135,14 +150,43 @@ class ComparisonSerializer(ModelSerializer[Comparison]):
         fields = [
             *("id", "plant", "stream", "sample", "sampled_on", "captured_at", "frames", "quantity"),
             *("sieves_mm", "estimate", "interval", "lab", "model_version", "out_of_fold"),
-            "simulated",
+            *("time_uncertain", "simulated"),
         ]
 
 
 class LabImportSerializer(ModelSerializer[LabImport]):
     class Meta:
         model = LabImport
-        fields = ["id", "plant", "name", "added", "already_known", "created_at"]
+        fields = [
+            "id",
+            "plant",
+            "name",
+            "added",
+            "already_known",
+            "notes",
+            "left_out",
+            "flagged",
+            "created_at",
+        ]
+
+
+class LabResultSerializer(ModelSerializer[LabResult]):
+    sample = serializers.CharField(source="sample.code")
+    plant = serializers.IntegerField(source="sample.plant_id")
+    lab = serializers.CharField(source="lab.name")
+
+    class Meta:
+        model = LabResult
+        fields = [
+            *("id", "plant", "sample", "kind", "status", "invalid", "lab", "source", *VALUES),
+            *("workings", "replaces", "entered_by", "reason", "created_at"),
+        ]
+
+
+class SampleSerializer(ModelSerializer[Sample]):
+    class Meta:
+        model = Sample
+        fields = ["id", "plant", "code", "purpose", "sampled_at", "stream", "starts_at", "ends_at"]
 
 
 class TrainingRunSerializer(ModelSerializer[TrainingRun]):

@@ -1,11 +1,15 @@
 from django.urls import path
 
-from beltlab.api import views
+from beltlab.api import lab, views
 
 app_name = "api"
 urlpatterns = [
     path("plants/", views.Plants.as_view()),
-    path("plants/<int:pk>/lab-imports/", views.LabImports.as_view()),
+    path("plants/<int:pk>/lab-imports/", lab.Imports.as_view()),
+    path("plants/<int:pk>/lab-export/", lab.Export.as_view()),
+    path("plants/<int:pk>/lab-results/", lab.Results.as_view()),
+    path("lab-results/<int:pk>/retraction/", lab.Retraction.as_view()),
+    path("streams/<int:pk>/samples/", lab.Samples.as_view()),
     path("streams/", views.Streams.as_view()),
     path("streams/<int:pk>/frames/", views.Frames.as_view(), name="frames"),
     path("streams/<int:pk>/training-runs/", views.TrainingRuns.as_view()),

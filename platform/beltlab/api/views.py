@@ -18,10 +18,9 @@ from beltlab.api import serializers as shapes
 from beltlab.estimates.flow import mass_flow
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.outlines import outlines_of
-from beltlab.frames.intake import in_utc, receive
+from beltlab.frames.capture import in_utc
+from beltlab.frames.intake import receive
 from beltlab.frames.models import Frame
-from beltlab.lab.importing import Delivery, import_file
-from beltlab.lab.reading.results import Problem, Rejected
 from beltlab.quality.models import Comparison
 from beltlab.streams.models import Stream
 from beltlab.training.models import TrainingRun
@@ -86,7 +85,9 @@ class StreamFlow(View):
         """The mass that a belt carried in a period."""
         stream = self.access.get(Stream, pk)
         period = self.checked(shapes.PeriodSerializer, request.query_params)
-        flow = mass_flow(stream, **{name: in_utc(t, stream.plant) for name, t in period.items()})
+        flow = mass_flow(
+            stream, **{name: in_utc(t, stream.plant.zone) for name, t in period.items()}
+        )
         return Response(shapes.FlowSerializer(flow).data)
 
 
@@ -105,7 +106,12 @@ class Estimates(View, ListAPIView[Estimate]):
     serializer_class = shapes.EstimateSerializer
 
     def get_queryset(self) -> QuerySet[Estimate]:
-        return self.narrowed(Estimate).filter(of_record=True).select_related("frame")
+        return (
+            self.narrowed(Estimate)
+            .filter(of_record=True)
+            .select_related("frame")
+            .prefetch_related("stream__plant")
+        )
 
 
 @extend_schema(parameters=[shapes.FilterSerializer])
@@ -116,24 +122,6 @@ class Comparisons(View, ListAPIView[Comparison]):
 
     def get_queryset(self) -> QuerySet[Comparison]:
         return self.narrowed(Comparison).filter(reason="").select_related("sample")
-
-
-class LabImports(View):
-    parser_classes = [MultiPartParser]
-
-    @extend_schema(
-        request=shapes.LabUploadSerializer,
-        responses={201: shapes.LabImportSerializer, 200: shapes.LabImportSerializer},
-    )
-    def post(self, request: Request, pk: int) -> Response:
-        """Import a lab file: 201, or 200 for a repeat, or 400 with `problems` and no change."""
-        plant = self.access.get(Plant, pk, Action.IMPORT_RESULTS)
-        form = shapes.LabUploadSerializer(data=request.data)
-        if not form.is_valid():
-            raise Rejected([Problem(None, None, f"{k}: {v[0]}") for k, v in form.errors.items()])
-        sent = dict(form.validated_data)
-        source, new = import_file(plant, sent.pop("file"), Delivery(self.access.name, **sent))
-        return Response(shapes.LabImportSerializer(source).data, 201 if new else 200)
 
 
 class TrainingRuns(View):

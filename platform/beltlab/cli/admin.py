@@ -4,11 +4,16 @@ import json
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from beltlab.cli.database import open_database
 from estimators import modelfile
 from estimators.errors import BadInput
 from estimators.files import naming, read_file
+
+if TYPE_CHECKING:
+    from beltlab.accounts.models import Organisation
+    from beltlab.streams.models import Stream
 
 
 @contextmanager
@@ -24,16 +29,49 @@ def _all_or_nothing() -> Iterator[None]:
         raise BadInput(" ".join(error.messages)) from None
 
 
+def setup_given(arguments: Namespace) -> dict[str, Any]:
+    from beltlab.streams.setups import SETUP_FIELDS
+
+    given = vars(arguments) | {"sieves_mm": arguments.sieves}
+    return {name: given[name] for name in SETUP_FIELDS if given.get(name) is not None}
+
+
+def find_organisation(name: str) -> "Organisation":
+    from beltlab.accounts.models import Organisation
+
+    if not (organisation := Organisation.objects.filter(name=name).first()):
+        raise BadInput(f"There is no organisation '{name}'. 'provision' creates one.")
+    return organisation
+
+
+@contextmanager
+def find_stream(arguments: Namespace) -> Iterator["Stream"]:
+    """The one that --org, --plant and --stream name, inside its tenant."""
+    open_database()
+    from django.core.exceptions import ValidationError
+
+    from beltlab.accounts.tenancy import tenant
+    from beltlab.streams.models import Stream
+
+    with tenant(find_organisation(arguments.org).pk):
+        stream = Stream.objects.filter(plant__name=arguments.plant, name=arguments.stream).first()
+        if stream is None:
+            raise BadInput(f"There is no stream '{arguments.stream}' in '{arguments.plant}'.")
+        try:
+            yield stream
+        except ValidationError as error:
+            raise BadInput(" ".join(error.messages)) from None
+
+
 @_all_or_nothing()
 def provision(arguments: Namespace) -> None:
     from beltlab.accounts.models import Organisation, Plant, Role, validate_time_zone
     from beltlab.accounts.tenancy import tenant
     from beltlab.accounts.tokens import issue_token
     from beltlab.streams.attachments import parts_of_model
-    from beltlab.streams.setups import SETUP_FIELDS, add_quantity, change_setup, create_stream
+    from beltlab.streams.setups import add_quantity, change_setup, create_stream
 
-    given = vars(arguments) | {"sieves_mm": arguments.sieves}
-    setup = {name: given[name] for name in SETUP_FIELDS if given.get(name) is not None}
+    setup = setup_given(arguments)
     if arguments.model:
         with naming(arguments.model):
             setup |= parts_of_model(read_file(arguments.model, modelfile.MAX_BYTES))
@@ -65,12 +103,11 @@ def add_user(arguments: Namespace) -> None:
     from django.core.validators import validate_email
 
     from beltlab.accounts.members import add_member, set_password
-    from beltlab.accounts.models import Organisation, Plant
+    from beltlab.accounts.models import Plant
     from beltlab.accounts.tenancy import tenant
 
     validate_email(arguments.email)
-    if not (organisation := Organisation.objects.filter(name=arguments.org).first()):
-        raise BadInput(f"There is no organisation '{arguments.org}'. 'provision' creates one.")
+    organisation = find_organisation(arguments.org)
     with tenant(organisation.pk):
         plant = Plant.objects.filter(name=arguments.plant).first() if arguments.plant else None
         if arguments.plant and not plant:

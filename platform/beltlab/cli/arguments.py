@@ -39,9 +39,13 @@ def parser() -> Parser:
 
     read_lab = command("read-lab", "read_lab:run", "Show what an import would read from a lab file")
     read_lab.add_argument("file", type=Path)
+    _assuming(read_lab)
     _json(read_lab)
 
     _provisioning(command("provision", "admin:provision", "Create a stream and an owner's token"))
+    _history(
+        command("import-history", "history:run", "Bring in an archive of photos and lab files")
+    )
     user = command("add-user", "admin:add_user", "Give a person a role, and print their password")
     user.add_argument("email")
     user.add_argument("--org", required=True, type=_name)
@@ -101,12 +105,33 @@ def _provisioning(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--quantity", required=True, choices=QUANTITIES)
     sub.add_argument("--kind", choices=("belt", "bench", "cabinet"), help="of a new stream")
     sub.add_argument("--time-zone", help="of a new plant; default: UTC")
-    sub.add_argument("--belt-speed", dest="belt_speed_m_s", type=_finite, metavar="M_PER_S")
-    sub.add_argument("--travel-time", dest="travel_time_s", type=_finite, metavar="SECONDS")
+    _belt(sub)
     sub.add_argument(
         "--model", type=Path, metavar="FILE", help="from 'train segmenter' or 'particles'"
     )
     _camera(sub)
+
+
+def _history(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("folder", type=Path, nargs="?", help="of photos, at any depth")
+    for name in ("org", "plant", "stream"):
+        sub.add_argument(f"--{name}", required=True, type=_name)
+    sub.add_argument("--pattern", help="of the paths, such as '%%Y/%%m/%%d/{sample}_%%H%%M%%S'")
+    sub.add_argument("--manifest", type=Path, help="a CSV with image, and sample or captured_at")
+    sub.add_argument("--modified", action="store_true", help="failing all else, use files' times")
+    sub.add_argument("--lab", type=Path, action="append", default=[], metavar="FILE")
+    _assuming(sub)
+    sub.add_argument("--skip-unusable", action="store_true", help="leave out what has a problem")
+    sub.add_argument("--yes", action="store_true", help="import it; otherwise, only preview")
+    sub.add_argument("--undo", type=int, metavar="NUMBER", help="take an archive out again")
+    _belt(sub)
+    _camera(sub)
+
+
+def _belt(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("--belt-speed", dest="belt_speed_m_s", type=_finite, metavar="M_PER_S")
+    sub.add_argument("--travel-time", dest="travel_time_s", type=_finite, metavar="SECONDS")
+    sub.add_argument("--sample-duration", dest="sample_duration_s", type=_finite, metavar="SECONDS")
 
 
 def _measuring(sub: argparse.ArgumentParser) -> None:
@@ -126,6 +151,11 @@ def _camera(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--flat", type=image, metavar="IMAGE", help="of an even, neutral surface")
     sub.add_argument("--sam", action="store_true", default=None, help="psd: outline with SAM 2.1")
     _json(sub)
+
+
+def _assuming(sub: argparse.ArgumentParser) -> None:
+    meaning = "what a lab file leaves open, such as values=passing, size_unit=um or unit=ppm"
+    sub.add_argument("--assume", action="append", default=[], metavar="KEY=VALUE", help=meaning)
 
 
 def _json(sub: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from estimators import modelfile
 from estimators.camera import Setup
 from estimators.errors import BadInput
 from estimators.files import naming, read_file
-from estimators.images import SUFFIXES
+from estimators.images import is_photo
 from estimators.labels import LabelsFile, Photo
 from estimators.models import Model
 from estimators.quantities import PARTICLES, QUANTITIES
@@ -22,7 +22,7 @@ def find_photos(inputs: Iterable[str]) -> list[Photo]:
     for given in inputs:
         path = Path(given)
         if path.is_dir():
-            names = [str(file) for file in sorted(path.iterdir()) if _is_photo(file)]
+            names = [str(file) for file in sorted(path.iterdir()) if is_photo(file)]
             if not names:
                 raise BadInput(f"{given}: The folder holds no JPEG, PNG, TIFF, BMP or WebP image.")
             photos += [Photo(Path(name), name, name) for name in names]
@@ -31,11 +31,6 @@ def find_photos(inputs: Iterable[str]) -> list[Photo]:
         else:
             photos.append(Photo(path, given, given))
     return photos
-
-
-def _is_photo(path: Path) -> bool:
-    name = path.name.lower()
-    return name.endswith(SUFFIXES) and not name.endswith("_mask.png") and not name.startswith(".")
 
 
 def read_model(kind: str, path: Path) -> Model:

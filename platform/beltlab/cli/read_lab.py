@@ -1,19 +1,27 @@
 """`beltlab read-lab`: what an import would read."""
 
 import json
+import sys
 from argparse import Namespace
-from dataclasses import asdict
 
-from beltlab.lab.reading.plain import MAX_BYTES, read_lab_file
+from beltlab.lab.reading.asking import parse_answers
+from beltlab.lab.reading.files import read_lab_file
+from beltlab.lab.reading.grids import MAX_BYTES
 from estimators.files import naming, read_file
 
 
 def run(arguments: Namespace) -> None:
+    answers = parse_answers(arguments.assume)
     with naming(arguments.file):
-        sheet = read_lab_file(read_file(arguments.file, MAX_BYTES))
+        sheet = read_lab_file(read_file(arguments.file, MAX_BYTES), answers)
+    for key, (question, answer) in sheet.assumed.items():
+        if key not in answers:
+            print(f"{question.text} It is read with {key}={answer}.", file=sys.stderr)
+    for note in (*sheet.notes, *(f"Left out: {problem}" for problem in sheet.left_out)):
+        print(note, file=sys.stderr)
     if arguments.json:
         results = [reading.as_json() for reading in sheet.results]
-        print(json.dumps({"results": results, "problems": list(map(asdict, sheet.problems))}))
+        print(json.dumps({"results": results, "problems": [p.as_json() for p in sheet.problems]}))
         return
     for reading in sheet.results:
         print(f"{reading.sample}: {reading}")

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.db.models.functions import Coalesce
 
@@ -7,6 +9,7 @@ from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import QuantityName, SetupVersion, Stream
 from estimators.errors import Refusal
 from estimators.features import Features, unpack
+from estimators.results import with_sizes
 
 
 class FrameFeatures(TenantModel):
@@ -62,3 +65,7 @@ class Estimate(TenantModel):
             ),
         ]
         indexes = [models.Index(fields=["stream", "quantity", "captured_at"])]
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        return with_sizes(self.answer, self.stream.plant.linear_sizes)

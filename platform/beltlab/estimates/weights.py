@@ -27,7 +27,7 @@ def weights_of(pair: Pair, measured: Measured) -> Weights:
     times_s = np.array([(frame.captured_at - start).total_seconds() for frame in pair.frames])
     if end is None:
         # The frames that name a code show all of the sample, and may show some of it twice.
-        timed = all(frame.time_source != Frame.TimeSource.UPLOAD for frame in pair.frames)
+        timed = all(frame.time_source not in Frame.UNTIMED for frame in pair.frames)
         if not (known and timed and np.diff(times_s).all()):
             return [1.0] * len(rows)
         return [1.0, *np.minimum(np.diff(times_s) * speeds[1:] / length_m, 1).tolist()]

@@ -1,7 +1,7 @@
 """An image arrives: check it, store it, record it, and ask for its estimates."""
 
 import hashlib
-from datetime import UTC, datetime
+from datetime import datetime
 
 from django.core.files import File
 from django.core.files.base import ContentFile
@@ -9,9 +9,9 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
-from beltlab.accounts.models import Plant
+from beltlab.frames.capture import in_utc
 from beltlab.frames.codes import CODE_LENGTH, tidy_code
-from beltlab.frames.models import Frame
+from beltlab.frames.models import Archive, Frame
 from beltlab.jobs.kinds import enqueue
 from beltlab.streams.models import QuantityName, Stream
 from estimators import images
@@ -25,6 +25,8 @@ def receive(
     captured_at: datetime | None,
     sample_code: str = "",
     belt_speed_m_s: float | None = None,
+    time_source: str = Frame.TimeSource.SENDER,
+    archive: Archive | None = None,
 ) -> tuple[Frame, bool]:
     """The frame, and whether it is new. Once this returns, the frame survives any crash.
 
@@ -34,7 +36,7 @@ def receive(
     data, sample_code = upload.read(), tidy_code(sample_code)[:CODE_LENGTH]
     sha256 = hashlib.sha256(data).hexdigest()
     same = Frame.objects.filter(stream=stream, sha256=sha256)
-    time = in_utc(captured_at, stream.plant) if captured_at else timezone.now()
+    time = in_utc(captured_at, stream.plant.zone) if captured_at else timezone.now()
     if captured_at:
         same = same.filter(captured_at=time)
     if frame := same.last():
@@ -50,30 +52,18 @@ def receive(
         frame = Frame.objects.create(
             stream=stream,
             captured_at=time,
-            time_source=Frame.TimeSource.SENDER if captured_at else Frame.TimeSource.UPLOAD,
+            time_source=time_source if captured_at else Frame.TimeSource.UPLOAD,
             sha256=sha256,
             name=(upload.name or "")[-255:],
             image=name,
             sample_code=sample_code,
             belt_speed_m_s=belt_speed_m_s,
             belt_running=None if belt_speed_m_s is None else belt_speed_m_s > 0,
+            archive=archive,
         )
-        enqueue("outline" if QuantityName.PSD in stream.quantities else "estimate", [frame.pk])
+        live = "outline" if QuantityName.PSD in stream.quantities else "estimate"
+        enqueue("estimate again" if archive else live, [frame.pk])
     return frame, True
-
-
-def in_utc(time: datetime, plant: Plant) -> datetime:
-    """A time without an offset is the plant's local time."""
-    if not 1990 <= time.year <= timezone.now().year + 1:
-        raise BadInput(f"The time is in the year {time.year}. Check the clock.")
-    if time.tzinfo is None:
-        time = time.replace(tzinfo=plant.zone)
-        if time.utcoffset() != time.replace(fold=1).utcoffset():
-            raise BadInput(
-                f"The clocks in {plant.time_zone} changed around {time:%Y-%m-%d %H:%M}. "
-                "Give the time with its offset, such as +02:00."
-            )
-    return time.astimezone(UTC)
 
 
 @transaction.atomic

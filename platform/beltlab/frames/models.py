@@ -2,7 +2,19 @@ from django.db import models
 
 from beltlab.accounts.tenancy import TenantModel
 from beltlab.frames.codes import CODE_LENGTH
-from beltlab.streams.models import Stream
+from beltlab.streams.models import SetupVersion, Stream
+
+
+class Archive(TenantModel):
+    """Old photos that came in together. They raise no alerts, and can be taken out again."""
+
+    PLANT = "stream__plant"
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="archives")
+    folder = models.TextField()
+    setup = models.ForeignKey(SetupVersion, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    undone_at = models.DateTimeField(null=True)
 
 
 class Frame(TenantModel):
@@ -10,7 +22,14 @@ class Frame(TenantModel):
 
     class TimeSource(models.TextChoices):
         SENDER = "sender", "stated by the sender"
+        NAME = "name", "from the file's name"
+        EXIF = "exif", "from the image's EXIF data"
+        MODIFIED = "modified", "when the file was last written"
+        DAY = "day", "only the day is known"
         UPLOAD = "upload", "the time of upload"
+
+    UNTIMED = (TimeSource.DAY, TimeSource.UPLOAD)
+    """Such frames meet a sample only by its code."""
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="frames", db_index=False)
     captured_at = models.DateTimeField()
@@ -24,6 +43,7 @@ class Frame(TenantModel):
     belt_running = models.BooleanField(null=True, blank=True)
     sample_code = models.CharField(max_length=CODE_LENGTH, blank=True)
     pinned = models.BooleanField(default=False, help_text="Part of a sample: never to be removed.")
+    archive = models.ForeignKey(Archive, models.PROTECT, null=True, related_name="frames")
 
     class Meta(TenantModel.Meta):
         constraints = [

@@ -1,195 +1,238 @@
 """A lab file becomes results: all of them or none."""
 
 import hashlib
-from collections import defaultdict
-from dataclasses import dataclass
-from datetime import datetime, time, timedelta
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from uuid import UUID
 
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import models, transaction
-from django.utils import timezone
+from django.db import transaction
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
+from beltlab.frames.models import Archive
 from beltlab.jobs.kinds import enqueue
-from beltlab.lab.matching import match_frames, samples_by_code
-from beltlab.lab.models import Lab, LabImport, LabResult, Sample, standing_results
-from beltlab.lab.reading.plain import MAX_BYTES, read_lab_file
-from beltlab.lab.reading.results import Problem, Reading, Rejected
-from beltlab.lab.windows import locate
+from beltlab.lab.matching import match_frames
+from beltlab.lab.models import Lab, LabImport, LabProfile, LabResult, Sample
+from beltlab.lab.planning import Changed, Plan, plan_for, values_of
+from beltlab.lab.profiles import profile_for, remember
+from beltlab.lab.reading.cells import Table
+from beltlab.lab.reading.files import UNNAMED, read_tables, tables_of
+from beltlab.lab.reading.grids import MAX_BYTES, Grid, read_grids
+from beltlab.lab.reading.results import Problem, Question, Reading, Rejected, Sheet, Unclear
 from estimators.errors import BadInput
 from estimators.files import check_size
 
-LONGEST_TURNAROUND = timedelta(days=45)
-"""A sample that has waited longer for its result may have lost its code to a new one."""
-
-
-class Changed(models.TextChoices):
-    """What it means if a sample already has another value."""
-
-    REFUSE = "refuse", "Stop and tell me"
-    REPEAT = "repeat", "It is a repeat test: keep both"
-    CORRECTION = "correction", "It is a correction: replace the earlier value"
+DESCRIBED = [
+    "sampled_on",
+    "purpose",
+    "sampled_at",
+    "sampled_until",
+    "time_within_s",
+    "stream",
+    "starts_at",
+    "ends_at",
+]
 
 
 @dataclass(frozen=True)
 class Delivery:
-    """What the sender says about a file."""
+    """What the sender says about a file, or about a result that is typed in."""
 
     sent_by: str
     lab: str = ""
-    changed: str = Changed.REFUSE
+    changed: str = ""
+    """For every code that already has another value."""
     reason: str = ""
+    answers: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def all_answers(self) -> dict[str, str]:
+        answers = {**self.answers, **({"changed:*": self.changed} if self.changed else {})}
+        for key, value in answers.items():
+            if key.startswith("changed:") and value not in Changed.values:
+                raise BadInput(
+                    f"'{key}' cannot be '{value}'. Choose from {', '.join(Changed.values)}."
+                )
+        return answers
 
 
-def import_file(plant: Plant, upload: File[bytes], delivery: Delivery) -> tuple[LabImport, bool]:
-    """The import, and whether it is new. Raises `Rejected` with every problem found."""
+@dataclass
+class Preview:
+    """How a file is read and what it would change, as far as that can be told."""
+
+    grids: list[Grid] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    answers: dict[str, str] = field(default_factory=dict)
+    profile: LabProfile | None = None
+    sheet: Sheet = field(default_factory=Sheet)
+    plan: Plan = field(default_factory=Plan)
+    failure: BadInput | None = None
+
+    @property
+    def problems(self) -> list[Problem]:
+        failure = [Problem(None, None, str(self.failure))] if self.failure else []
+        return [*failure, *(p for p in self.sheet.problems if p.blocks), *self.plan.problems]
+
+    @property
+    def flagged(self) -> list[Problem]:
+        return [problem for problem in self.sheet.problems if not problem.blocks]
+
+    @property
+    def left_out(self) -> list[Problem]:
+        return self.sheet.left_out + self.plan.left_out
+
+    @property
+    def questions(self) -> list[Question]:
+        return [self.failure.question] if isinstance(self.failure, Unclear) else self.plan.questions
+
+    @property
+    def notes(self) -> list[str]:
+        taken = [f"{q.text} Read as: {q.options[a]}." for q, a in self.sheet.assumed.values()]
+        return taken + self.sheet.notes
+
+
+def read_for(plant: Plant, data: bytes, delivery: Delivery) -> Preview:
+    """The slow half of a preview, which needs no lock."""
+    seen = Preview()
     try:
-        if delivery.changed == Changed.CORRECTION and not delivery.reason:
-            raise BadInput("A correction needs its reason.")
+        seen.answers, seen.grids = delivery.all_answers, read_grids(data)
+        seen.tables = tables_of(seen.grids, {})
+        seen.profile = profile_for(plant, delivery.lab, seen.grids, seen.tables)
+        seen.answers = {**(seen.profile.answers if seen.profile else {}), **seen.answers}
+        if seen.answers:
+            seen.tables = tables_of(seen.grids, seen.answers)
+        seen.sheet = read_tables(seen.tables, seen.answers)
+        if any(reading.sample.startswith(UNNAMED) for reading in seen.sheet.results):
+            raise Unclear(Question("sample", "The file names no sample. What is its code?", {}))
+    except BadInput as error:
+        seen.failure = error
+    return seen
+
+
+@transaction.atomic
+def complete(plant: Plant, seen: Preview, delivery: Delivery) -> Preview:
+    # Takes the plant's lock, and lets frames that are still queued claim their codes first.
+    match_frames(plant)
+    try:
+        if not seen.failure:
+            seen.plan = plan_for(plant, seen.sheet.results, seen.answers)
+            _check_reason(seen.plan, delivery)
+            if not (seen.plan.steps or seen.problems):
+                raise BadInput("With those rows left out, there is no result to import.")
+    except BadInput as error:
+        seen.failure = error
+    return seen
+
+
+def preview(plant: Plant, data: bytes, delivery: Delivery) -> Preview:
+    return complete(plant, read_for(plant, data, delivery), delivery)
+
+
+def contents(upload: File[bytes]) -> bytes:
+    try:
         check_size(upload.size, MAX_BYTES)
-        data = upload.read()
-        sheet = read_lab_file(data)
     except BadInput as error:
         raise Rejected([Problem(None, None, str(error))]) from None
-    if sheet.problems:
-        raise Rejected(sheet.problems)
+    return upload.read()
 
+
+def earlier_import(plant: Plant, data: bytes) -> LabImport | None:
     sha256 = hashlib.sha256(data).hexdigest()
+    return plant.lab_imports.filter(sha256=sha256, undone_at=None).last()
+
+
+def import_file(
+    plant: Plant,
+    upload: File[bytes],
+    delivery: Delivery,
+    archive: Archive | None = None,
+    seen: Preview | None = None,
+) -> tuple[LabImport, bool]:
+    """The import, and whether it is new. Raises `Rejected` with every problem found."""
+    data, name = contents(upload), (upload.name or "")[-255:]
+    # A known file can change something only with new answers, or as a correction.
+    settled = not delivery.answers and delivery.changed != Changed.CORRECTION
+    if settled and (earlier := earlier_import(plant, data)):
+        return earlier, False
+    seen = seen or read_for(plant, data, delivery)
     with transaction.atomic():
-        # Takes the plant's lock, and lets frames that are still queued claim their codes first.
-        match_frames(plant)
-        earlier = plant.lab_imports.filter(sha256=sha256).last()
-        # Only as a correction, back to its values, can a known file change anything.
-        skip = earlier and delivery.changed != Changed.CORRECTION
-        results = [] if skip else _new_results(plant, sheet.results, delivery)
-        if earlier and not results:
+        complete(plant, seen, delivery)
+        earlier = earlier_import(plant, data)
+        if earlier and (settled or not (seen.problems or seen.plan.changes)):
             return earlier, False
-        lab, _ = Lab.objects.get_or_create(name=delivery.lab or f"{plant} lab"[:NAME_LENGTH])
-        name = f"{plant.organisation_id}/lab/{plant.pk}/{sha256}"
+        if seen.problems:
+            raise Rejected(seen.problems, seen.questions)
+        lab = seen.profile.lab if seen.profile else _lab(plant, delivery)
+        sha256 = hashlib.sha256(data).hexdigest()
         source = LabImport.objects.create(
             plant=plant,
             lab=lab,
-            name=(upload.name or "")[-255:],
+            name=name,
             sha256=sha256,
-            file=default_storage.save(name, ContentFile(data)),
+            file=default_storage.save(
+                f"{plant.organisation_id}/lab/{plant.pk}/{sha256}", ContentFile(data)
+            ),
             sent_by=delivery.sent_by,
-            added=len(results),
-            already_known=len(sheet.results) - len(results),
+            added=len(seen.plan.changes),
+            already_known=len(seen.plan.steps) - len(seen.plan.changes),
+            notes=seen.notes,
+            left_out=[problem.as_json() for problem in seen.left_out],
+            flagged=[problem.as_json() for problem in seen.flagged],
+            archive=archive,
         )
-        new_samples = {id(r.sample): r.sample for r in results if r.sample.pk is None}
-        Sample.objects.bulk_create(new_samples.values())
-        for result in results:
-            result.lab, result.source = lab, source
-        LabResult.objects.bulk_create(results)
-        enqueue("compare", {result.sample.pk for result in results if result.sample.starts_at})
+        _carry_out(seen.plan, delivery, lab=lab, source=source)
+        remember(plant, lab, name, seen.grids, seen.tables, seen.answers)
     return source, True
 
 
-def _new_results(plant: Plant, readings: list[Reading], delivery: Delivery) -> list[LabResult]:
-    known = samples_by_code(plant, {reading.sample for reading in readings})
-    tested: dict[tuple[int, str], list[LabResult]] = defaultdict(list)
-    ids = [sample.pk for namesakes in known.values() for sample in namesakes]
-    for start in range(0, len(ids), 5000):
-        for result in standing_results().filter(sample__in=ids[start : start + 5000]):
-            tested[result.sample_id, result.kind].append(result)
-
-    results, problems, filled = [], [], set()
-    for reading in readings:
-        values = _values(reading)
-        try:
-            candidates = _candidates(plant, reading, known[reading.sample])
-        except BadInput as error:
-            problems.append(Problem(reading.row, "starts_at", str(error)))
-            continue
-        untested = [s for s in candidates if (s.pk, reading.kind) not in tested]
-        repeated = any(
-            all(getattr(result, name) == value for name, value in values.items())
-            for sample in candidates
-            for result in tested.get((sample.pk, reading.kind), ())
-        )
-        if repeated and not untested:
-            continue
-        sample, *others = untested or candidates
-        earlier = tested.get((sample.pk, reading.kind), [])
-        undated = not (reading.sampled_on or reading.window)
-        if others or repeated or (id(sample), reading.kind) in filled:
-            message = "was used on several days. Add a column sampled_on, with a date in each row."
-        elif undated and untested and timezone.now() - sample.created_at > LONGEST_TURNAROUND:
-            message = (
-                f"was last used on {sample.sampled_on}. Add a column sampled_on with its date."
-            )
-        elif earlier and delivery.changed == Changed.REFUSE:
-            message = (
-                f"already has another {reading.kind} result. Say whether this is a repeat test or "
-                "a correction; for a new sample with an old code, add a column sampled_on."
-            )
-        elif len(earlier) > 1 and delivery.changed == Changed.CORRECTION:
-            message = "has several tests, so it is unclear which one to correct."
-        else:
-            filled.add((id(sample), reading.kind))
-            corrects = earlier[0] if earlier and delivery.changed == Changed.CORRECTION else None
-            results.append(
-                LabResult(
-                    sample=sample,
-                    replaces=corrects,
-                    entered_by=delivery.sent_by,
-                    reason=delivery.reason if earlier else "",
-                    **values,
-                )
-            )
-            continue
-        problems.append(Problem(reading.row, "sample", f"The code '{reading.sample}' {message}"))
-    if problems:
-        raise Rejected(problems)
-    return results
+@transaction.atomic
+def enter(plant: Plant, reading: Reading, delivery: Delivery, key: UUID) -> Sample:
+    """A result that was typed in. The same `key` again is the same click."""
+    match_frames(plant)
+    if entered := LabResult.objects.filter(entry_key=key).first():
+        return entered.sample
+    answers = delivery.all_answers | ({"stream": reading.stream} if reading.stream else {})
+    plan = plan_for(plant, [reading], answers, again=True)
+    if plan.problems:
+        raise Rejected(plan.problems, plan.questions)
+    _check_reason(plan, delivery)
+    _carry_out(plan, delivery, lab=_lab(plant, delivery), entry_key=key)
+    return plan.steps[0].sample
 
 
-def _candidates(plant: Plant, reading: Reading, namesakes: list[Sample]) -> list[Sample]:
-    """The samples that the reading may be about; a new one, if there is none."""
-    if reading.window:
-        return [_windowed(plant, reading, namesakes)]
-    day = reading.sampled_on
-    fitting = [s for s in namesakes if day in (None, s.sampled_on)]
-    if day and not fitting:
-        # A sample that ran over midnight bears its first day's date.
-        midnight = datetime.combine(day, time(), plant.zone)
-        night = [s for s in namesakes if s.sampled_on == day - timedelta(days=1) and s.pk]
-        fitting = [s for s in night if s.links.filter(frame__captured_at__gte=midnight).exists()]
-    if not fitting:
-        fitting = [Sample(plant=plant, code=reading.sample, sampled_on=reading.sampled_on)]
-        namesakes += fitting
-    return fitting
+def _check_reason(plan: Plan, delivery: Delivery) -> None:
+    if not delivery.reason.strip() and any(step.replaces for step in plan.steps):
+        raise BadInput("A correction needs its reason.")
 
 
-def _windowed(plant: Plant, reading: Reading, namesakes: list[Sample]) -> Sample:
-    assert reading.window
-    stream, starts_at, ends_at = locate(plant, reading.window)
-    day = starts_at.astimezone(plant.zone).date()
-    for sample in namesakes:
-        if (sample.stream_id, sample.starts_at, sample.ends_at) == (stream.pk, starts_at, ends_at):
-            return sample
-        if sample.sampled_on == day:
-            raise BadInput(f"The code '{sample.code}' names another sample on that day.")
-    overlapping = Sample.objects.filter(stream=stream, starts_at__lt=ends_at, ends_at__gt=starts_at)
-    if other := overlapping.first():
-        raise BadInput(f"The weighing overlaps that of '{other.code}'.")
-    # Saved at once, so that the file's later rows are checked against it too.
-    sample = plant.samples.create(
-        code=reading.sample, sampled_on=day, stream=stream, starts_at=starts_at, ends_at=ends_at
-    )
-    namesakes.append(sample)
-    return sample
+def _lab(plant: Plant, delivery: Delivery) -> Lab:
+    return Lab.objects.get_or_create(name=delivery.lab or f"{plant} lab"[:NAME_LENGTH])[0]
 
 
-def _values(reading: Reading) -> dict[str, Any]:
-    return {
-        "kind": reading.kind,
-        "mass_g": reading.mass_g,
-        "sieves_mm": reading.curve and list(reading.curve.sieves_mm),
-        "passing_pct": reading.curve and list(reading.curve.passing_pct),
-        "elements_pct": {} if reading.copper_pct is None else {"Cu": reading.copper_pct},
-        "below_pct": {} if reading.below_pct is None else {"Cu": reading.below_pct},
+def _carry_out(plan: Plan, delivery: Delivery, **origin: object) -> None:
+    steps = plan.changes
+    samples = {id(step.sample): step.sample for step in steps}.values()
+    described = {
+        id(s.sample): s.sample
+        for s in steps
+        if s.sample.pk and (s.reading.sampled_on or s.reading.taken or s.reading.check_standard)
     }
+    Sample.objects.bulk_update(described.values(), DESCRIBED, 500)
+    Sample.objects.bulk_create([sample for sample in samples if sample.pk is None], 2000)
+    LabResult.objects.bulk_create(
+        (
+            LabResult(
+                sample=step.sample,
+                replaces=step.replaces,
+                entered_by=delivery.sent_by,
+                reason=delivery.reason if step.replaces else "",
+                **values_of(step.reading),
+                **origin,
+            )
+            for step in steps
+        ),
+        2000,
+    )
+    enqueue("compare", [sample.pk for sample in samples if sample.starts_at])

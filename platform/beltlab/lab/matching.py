@@ -12,6 +12,7 @@ from beltlab.lab.models import Sample, SampleFrame
 
 SAME_SAMPLE_WITHIN = timedelta(hours=12)
 """A code that comes again on another day, and later than this, has restarted."""
+SURELY_THE_SAME = timedelta(minutes=30)
 
 
 def samples_by_code(plant: Plant, codes: Collection[str]) -> defaultdict[str, list[Sample]]:
@@ -31,29 +32,47 @@ def match_frames(plant: Plant, frame_ids: Collection[int] | None = None) -> None
     if frame_ids is not None:
         waiting = waiting.filter(pk__in=frame_ids)
     frames = list(waiting.order_by("captured_at"))
-    known = samples_by_code(plant, {frame.sample_code for frame in frames})
-    links = [
-        SampleFrame(sample=_sample_of(frame, plant, known[frame.sample_code]), frame=frame)
-        for frame in frames
-    ]
-    SampleFrame.objects.bulk_create(links)
+    SampleFrame.objects.bulk_create(link_frames(plant, frames))
     for frame in frames:
         frame.pinned = True
     Frame.objects.bulk_update(frames, ["pinned"], 500)
 
 
+def link_frames(plant: Plant, frames: list[Frame]) -> list[SampleFrame]:
+    """The samples are saved, and the links are not. The frames come in order of capture."""
+    known = samples_by_code(plant, {frame.sample_code for frame in frames})
+    return [
+        SampleFrame(sample=_sample_of(frame, plant, known[frame.sample_code]), frame=frame)
+        for frame in frames
+    ]
+
+
 def _sample_of(frame: Frame, plant: Plant, namesakes: list[Sample]) -> Sample:
     time, day = frame.captured_at, frame.captured_at.astimezone(plant.zone).date()
-    others = [s for s in namesakes if s.ends_at is None]
+
+    def seen_within(span: timedelta) -> list[Sample]:
+        seen = [s for s in namesakes if s.starts_at and abs(s.starts_at - time) <= span]
+        return sorted(seen, key=lambda sample: abs((sample.starts_at or time) - time))
+
     candidates = [
-        *(s for s in namesakes if s.sampled_on == day),
-        *(s for s in others if s.starts_at and abs(s.starts_at - time) <= SAME_SAMPLE_WITHIN),
+        *seen_within(SURELY_THE_SAME),
+        *(s for s in namesakes if s.starts_at is None and s.sampled_on == day),
+        *(s for s in reversed(namesakes) if s.sampled_on == day and not _is_followed(s, namesakes)),
+        *(s for s in seen_within(SAME_SAMPLE_WITHIN) if not _is_followed(s, namesakes)),
         *(s for s in namesakes if s.sampled_on is None),
     ]
     sample = candidates[0] if candidates else Sample(plant=plant, code=frame.sample_code)
     if not candidates:
         namesakes.append(sample)
+    if sample.ends_at and not (sample.sampled_until or sample.by_hand):
+        # A code says more than a clock does.
+        sample.stream, sample.starts_at, sample.ends_at = None, None, None
     if sample.ends_at is None and (sample.starts_at is None or time < sample.starts_at):
         sample.sampled_on, sample.starts_at = sample.sampled_on or day, time
         sample.save()
     return sample
+
+
+def _is_followed(sample: Sample, namesakes: list[Sample]) -> bool:
+    """The lab has since called another sample by this code, and that one has no frame yet."""
+    return any(s.sampled_on is None and s.created_at > sample.created_at for s in namesakes)

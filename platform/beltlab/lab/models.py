@@ -4,9 +4,9 @@ from django.utils import timezone
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.accounts.tenancy import Record, TenantModel
 from beltlab.frames.codes import CODE_LENGTH
-from beltlab.frames.models import Frame
+from beltlab.frames.models import Archive, Frame
 from beltlab.lab.reading.results import in_words
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.models import Basis, QuantityName, Stream
 from estimators.sieving.curve import Curve
 
 
@@ -33,13 +33,45 @@ class LabImport(Record):
     sent_by = models.CharField(max_length=255)
     added = models.PositiveIntegerField()
     already_known = models.PositiveIntegerField()
+    notes = models.JSONField(default=list, help_text="How it was read, where it did not say.")
+    left_out = models.JSONField(default=list, help_text="The problems that the sender let pass.")
+    flagged = models.JSONField(default=list, help_text="Its invalid tests.")
+    archive = models.ForeignKey(Archive, models.PROTECT, null=True, related_name="lab_imports")
+    undone_at = models.DateTimeField(null=True)
 
     class Meta(Record.Meta):
         indexes = [models.Index(fields=["plant", "sha256"])]
 
 
+class LabDraft(TenantModel):
+    """A file that waits for someone to confirm how it is read."""
+
+    PLANT = "plant"
+
+    plant = models.ForeignKey(Plant, models.CASCADE, related_name="+")
+    lab = models.CharField(max_length=NAME_LENGTH, blank=True)
+    name = models.CharField(max_length=255)
+    data = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class LabProfile(TenantModel):
+    """The answers that were confirmed for one layout of one lab."""
+
+    PLANT = "plant"
+
+    plant = models.ForeignKey(Plant, models.CASCADE, related_name="lab_profiles")
+    lab = models.ForeignKey(Lab, models.CASCADE)
+    headings = models.JSONField(help_text="A file has this layout if it has all of these texts.")
+    answers = models.JSONField()
+    learnt_from = models.CharField(max_length=255)
+
+
 class Sample(TenantModel):
-    """Material that both the camera and the lab have seen. Codes restart, so the date counts."""
+    """Material that both the camera and the lab have seen. Codes restart, so the date counts.
+
+    With `ends_at` it is a window on its stream. Without, it is the frames that are linked to it.
+    """
 
     PLANT = "plant"
 
@@ -52,18 +84,47 @@ class Sample(TenantModel):
     code = models.CharField(max_length=CODE_LENGTH)
     sampled_on = models.DateField(null=True, help_text="Empty until a frame or the lab tells.")
     purpose = models.CharField(max_length=20, choices=Purpose, default=Purpose.ROUTINE)
+    sampled_at = models.DateTimeField(null=True, help_text="At the sampling point.")
+    sampled_until = models.DateTimeField(null=True, help_text="Of a scale's total.")
+    time_within_s = models.FloatField(default=0, help_text="How exactly that time is known.")
     stream = models.ForeignKey(Stream, models.PROTECT, null=True, help_text="Of the time window.")
     starts_at = models.DateTimeField(null=True, help_text="When the camera first saw it.")
     ends_at = models.DateTimeField(null=True)
+    by_hand = models.BooleanField(default=False, help_text="Someone chose its frames.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta(TenantModel.Meta):
-        constraints = [
-            models.UniqueConstraint(fields=["plant", "code", "sampled_on"], name="sample_code"),
-            models.UniqueConstraint(
-                fields=["plant", "code"], condition=models.Q(sampled_on=None), name="undated_code"
-            ),
+        indexes = [
+            models.Index(fields=["plant", "code"]),
+            models.Index(fields=["stream", "ends_at"]),
         ]
+
+    def __str__(self) -> str:
+        return self.code
+
+    @property
+    def window_s(self) -> float:
+        return (
+            (self.ends_at - self.starts_at).total_seconds()
+            if self.starts_at and self.ends_at
+            else 0
+        )
+
+    @property
+    def is_uncertain(self) -> bool:
+        """Its frames may show other material than the lab had."""
+        return bool(self.ends_at) and not self.by_hand and self.time_within_s > self.window_s
+
+
+class SampleChange(Record):
+    """Someone changed which frames a sample has, or what it is for."""
+
+    PLANT = "sample__plant"
+
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="changes")
+    what = models.TextField()
+    changed_by = models.CharField(max_length=255)
+    reason = models.TextField()
 
 
 class SampleFrame(TenantModel):
@@ -74,7 +135,7 @@ class SampleFrame(TenantModel):
 
 
 class LabResult(Record):
-    """A repeat test stands beside the first result. A correction `replaces` it."""
+    """A repeat test stands beside the first result. A correction or retraction `replaces` it."""
 
     PLANT = "sample__plant"
 
@@ -94,28 +155,43 @@ class LabResult(Record):
     lab = models.ForeignKey(Lab, models.PROTECT)
     source = models.ForeignKey(LabImport, models.PROTECT, null=True, related_name="results")
     mass_g = models.FloatField(null=True)
+    basis = models.CharField(max_length=3, choices=Basis, blank=True, help_text="If stated.")
+    moisture_pct = models.FloatField(null=True, help_text="Of the wet mass.")
     sieves_mm = models.JSONField(null=True)
     passing_pct = models.JSONField(null=True)
     elements_pct = models.JSONField(default=dict, help_text='Such as {"Cu": 58.1}.')
     below_pct = models.JSONField(default=dict, help_text="The limits that elements were below.")
+    workings = models.JSONField(default=dict, help_text="The burns or masses that it came from.")
+    invalid = models.TextField(blank=True, help_text="Why the test does not count.")
+    entry_key = models.UUIDField(null=True, unique=True, help_text="A double click enters once.")
     replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="replaced_by")
     entered_by = models.CharField(max_length=255)
     reason = models.TextField(blank=True)
 
     def __str__(self) -> str:
-        curve = self.truth if isinstance(self.truth, Curve) else None
-        return in_words(curve, self.mass_g, self.elements_pct.get("Cu"), self.below_pct.get("Cu"))
+        return in_words(self)
 
     @property
     def quantity(self) -> str:
-        return next(quantity for quantity, kind in TEST_OF.items() if kind == self.kind)
+        return QUANTITY_OF[self.kind]
 
     @property
-    def truth(self) -> float | Curve | None:
-        """What a camera is held to; None for copper below the limit."""
-        if self.kind == self.Kind.SIEVE:
-            return Curve(tuple(self.sieves_mm), tuple(self.passing_pct))  # type: ignore[arg-type]
-        return self.mass_g if self.kind == self.Kind.SCALE else self.elements_pct.get("Cu")
+    def curve(self) -> Curve | None:
+        return Curve(tuple(self.sieves_mm), tuple(self.passing_pct)) if self.sieves_mm else None  # type: ignore[arg-type]
+
+    def truth(self, basis: str = "") -> float | Curve | None:
+        """What a camera is held to.
+
+        None for copper below the limit, and for a mass on another basis without its moisture.
+        """
+        if self.mass_g is None:
+            return self.curve or self.elements_pct.get("Cu")
+        if not (basis and self.basis) or basis == self.basis:
+            return self.mass_g
+        if self.moisture_pct is None:
+            return None
+        solids = 1 - self.moisture_pct / 100
+        return self.mass_g * solids if basis == Basis.DRY else self.mass_g / solids
 
 
 TEST_OF: dict[str, str] = {
@@ -123,6 +199,16 @@ TEST_OF: dict[str, str] = {
     QuantityName.PSD: LabResult.Kind.SIEVE,
     QuantityName.COPPER: LabResult.Kind.SPECTRO,
 }
+QUANTITY_OF = {kind: quantity for quantity, kind in TEST_OF.items()}
+VALUES = (
+    "mass_g",
+    "basis",
+    "moisture_pct",
+    "sieves_mm",
+    "passing_pct",
+    "elements_pct",
+    "below_pct",
+)
 
 
 def standing_results() -> models.QuerySet[LabResult]:

@@ -30,7 +30,7 @@ class Pair:
     @property
     def truth(self) -> float | Curve:
         """The mean of repeat tests."""
-        truths = [result.truth for result in self.results]
+        truths = [result.truth(self.stream.mass_basis) for result in self.results]
         curves = [truth for truth in truths if isinstance(truth, Curve)]
         return mean_curve(curves) if curves else fmean(t for t in truths if isinstance(t, float))
 
@@ -43,8 +43,7 @@ def samples_on(stream: Stream) -> QuerySet[Sample]:
 def pairs_of(samples: QuerySet[Sample]) -> list[Pair]:
     results: dict[tuple[int, str], list[LabResult]] = defaultdict(list)
     for result in standing_results().filter(sample__in=samples):
-        if result.truth is not None:
-            results[result.sample_id, result.quantity].append(result)
+        results[result.sample_id, result.quantity].append(result)
     by_code = samples.filter(ends_at=None)
     links = SampleFrame.objects.filter(sample__in=by_code).select_related("sample", "frame")
     frames: dict[tuple[Sample, int], list[Frame]] = defaultdict(list)
@@ -58,8 +57,12 @@ def pairs_of(samples: QuerySet[Sample]) -> list[Pair]:
         for frame in seen:
             frame.stream = streams[stream_id]
     return [
-        Pair(sample, streams[stream_id], quantity, seen, results[sample.pk, quantity])
+        Pair(sample, streams[stream_id], quantity, seen, usable)
         for (sample, stream_id), seen in frames.items()
         for quantity in streams[stream_id].quantities
-        if (sample.pk, quantity) in results
+        if (usable := _with_truth(results[sample.pk, quantity], streams[stream_id]))
     ]
+
+
+def _with_truth(results: list[LabResult], stream: Stream) -> list[LabResult]:
+    return [result for result in results if result.truth(stream.mass_basis) is not None]

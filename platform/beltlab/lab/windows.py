@@ -1,46 +1,98 @@
-"""Samples that are a stretch of time on a belt, such as a bale between two weighings."""
+"""Samples that are a stretch of time on a belt: a belt cut, or a bale between two weighings."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
 import numpy as np
+from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
-from beltlab.accounts.models import Plant
-from beltlab.frames.intake import in_utc
 from beltlab.frames.models import Frame
+from beltlab.jobs.kinds import enqueue
 from beltlab.lab.models import Sample
-from beltlab.lab.reading.results import Window
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.models import Stream
 from estimators.errors import BadInput
 
 MOST_FRAMES = 1000
 """Of a longer window, this many evenly spread frames stand for all."""
+USUAL_DURATION_S = 10.0
+BUTTON_WITHIN_S = 2.0
+DOUBLE_CLICK = timedelta(seconds=3)
 
 
-def locate(plant: Plant, window: Window) -> tuple[Stream, datetime, datetime]:
-    """The stream, and when its camera saw what reached the scale during the window."""
-    belts = [s for s in plant.streams.all() if s.adds_up and QuantityName.MASS in s.quantities]
-    named = [belt for belt in belts if window.stream.lower() in ("", belt.name.lower())]
-    if len(named) != 1:
-        choices = ", ".join(map(str, belts)) or "this plant has none"
-        raise BadInput(f"Name the belt that measures mass in a column 'stream': {choices}.")
-    stream = named[0]
-    starts_at, ends_at = in_utc(window.starts_at, plant), in_utc(window.ends_at, plant)
-    if ends_at <= starts_at:
-        raise BadInput("The weighing must end after it starts.")
-    travel = timedelta(seconds=stream.setup_at(starts_at).travel_time_s or 0)
-    return stream, starts_at - travel, ends_at - travel
+def place(sample: Sample, stream: Stream) -> None:
+    """Set the window in which the camera saw what later reached the sampling point."""
+    assert sample.sampled_at
+    setup = stream.setup_at(sample.sampled_at)
+    half = timedelta(seconds=setup.sample_duration_s or USUAL_DURATION_S) / 2
+    start, end = sample.sampled_at - half, sample.sampled_at + half
+    if sample.sampled_until:
+        start, end = sample.sampled_at, sample.sampled_until
+    travel = timedelta(seconds=setup.travel_time_s or 0)
+    sample.stream, sample.starts_at, sample.ends_at = stream, start - travel, end - travel
+
+
+def move_windows(stream: Stream) -> None:
+    timed = Sample.objects.filter(stream=stream, by_hand=False).exclude(sampled_at=None)
+    for sample in timed.exclude(ends_at=None):
+        before = sample.starts_at, sample.ends_at
+        place(sample, stream)
+        if (sample.starts_at, sample.ends_at) != before:
+            sample.save(update_fields=["starts_at", "ends_at"])
+            if sample.results.exists():
+                what = "Its window moved, because the stream's set-up was corrected."
+                sample.changes.create(what=what, changed_by="Beltlab", reason="")
+
+
+@transaction.atomic
+def take_sample(stream: Stream, purpose: str = Sample.Purpose.ROUTINE) -> Sample:
+    """Someone is taking material off the belt right now. Codes count up through the day."""
+    if not stream.adds_up:
+        raise BadInput("Only a belt is sampled by time. Give this stream's photos a code.")
+    plant, now = stream.plant, timezone.now()
+    plant.lock()
+    if (
+        just_now := plant.samples.filter(stream=stream, created_at__gt=now - DOUBLE_CLICK)
+        .filter(time_within_s=BUTTON_WITHIN_S)
+        .last()
+    ):
+        return just_now
+    day = now.astimezone(plant.zone).date()
+    used = set(
+        plant.samples.filter(code__startswith=f"S{day:%y%m%d}-").values_list("code", flat=True)
+    )
+    code = next(c for n in range(1, len(used) + 2) if (c := f"S{day:%y%m%d}-{n:02}") not in used)
+    sample = Sample(plant=plant, code=code, purpose=purpose, sampled_on=day, sampled_at=now)
+    sample.time_within_s = BUTTON_WITHIN_S
+    place(sample, stream)
+    sample.save()
+    enqueue("compare", [sample.pk])
+    return sample
+
+
+def timed_frames(stream_id: int | None, starts_at: datetime, ends_at: datetime) -> QuerySet[Frame]:
+    """The time of an upload says nothing of when material passed."""
+    inside = Frame.objects.filter(
+        stream=stream_id, captured_at__gte=starts_at, captured_at__lt=ends_at
+    )
+    return inside.exclude(time_source__in=Frame.UNTIMED).order_by("captured_at", "pk")
 
 
 def frames_within(sample: Sample) -> list[Frame]:
-    inside = Frame.objects.filter(
-        stream=sample.stream_id, captured_at__gte=sample.starts_at, captured_at__lt=sample.ends_at
-    )
-    ids = list(inside.order_by("captured_at", "pk").values_list("pk", flat=True))
-    spread = np.linspace(0, len(ids) - 1, min(len(ids), MOST_FRAMES)).round().astype(int)
-    chosen = Frame.objects.filter(pk__in=[ids[index] for index in spread])
-    return list(chosen.order_by("captured_at", "pk"))
+    assert sample.starts_at and sample.ends_at
+    inside = timed_frames(sample.stream_id, sample.starts_at, sample.ends_at)
+    if len(first := list(inside[: MOST_FRAMES + 1])) <= MOST_FRAMES:
+        return first
+    ids = list(inside.values_list("pk", flat=True))
+    spread = np.linspace(0, len(ids) - 1, MOST_FRAMES).round().astype(int)
+    return list(inside.filter(pk__in=[ids[index] for index in spread]))
+
+
+def frames_of(sample: Sample) -> list[Frame]:
+    if sample.ends_at:
+        return frames_within(sample)
+    return list(Frame.objects.filter(link__sample=sample).order_by("captured_at")[:MOST_FRAMES])
 
 
 def windows_around(stream: Stream, times: Collection[datetime]) -> QuerySet[Sample]:
@@ -48,6 +100,8 @@ def windows_around(stream: Stream, times: Collection[datetime]) -> QuerySet[Samp
 
 
 def pin_frames(sample: Sample) -> None:
-    window = (sample.starts_at, sample.ends_at)
-    inside = Frame.objects.filter(stream=sample.stream_id, captured_at__range=window)
+    """With those that it may turn out to be, where its time is uncertain."""
+    assert sample.starts_at and sample.ends_at
+    doubt = timedelta(seconds=sample.time_within_s if sample.is_uncertain else 0)
+    inside = timed_frames(sample.stream_id, sample.starts_at - doubt, sample.ends_at + doubt)
     inside.filter(pinned=False).update(pinned=True)

@@ -1,6 +1,7 @@
 """Writing comparisons. No model is ever scored on a sample that it learnt from."""
 
 from functools import cache
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -9,6 +10,7 @@ from beltlab.accounts.models import Plant
 from beltlab.estimates.measuring import Measured, stored_features
 from beltlab.estimates.recording import NO_MODEL
 from beltlab.estimates.weights import weights_of
+from beltlab.jobs.kinds import is_pending
 from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair, pairs_of
 from beltlab.lab.windows import pin_frames
@@ -23,6 +25,13 @@ from estimators.samples import estimate_sample
 from estimators.sieving.curve import Curve
 
 KEY = ["sample", "stream", "quantity"]
+UNPROCESSED = "not every frame of the sample has been processed"
+
+
+def is_unsettled(samples: QuerySet[Any]) -> bool:
+    """Whether a worker is about to say more about any of the samples, given by their ids."""
+    unprocessed = Comparison.objects.filter(sample__in=samples, reason=UNPROCESSED)
+    return is_pending("compare", samples) or unprocessed.exists()
 
 
 @transaction.atomic
@@ -72,7 +81,7 @@ def compare(samples: QuerySet[Sample]) -> None:
 
 def _fill(row: Comparison, pair: Pair, model: Model, measured: Measured) -> None:
     if any((frame.pk, pair.quantity) not in measured for frame in pair.frames):
-        raise Refusal("not every frame of the sample has been processed")
+        raise Refusal(UNPROCESSED)
     lab = row.lab
     if isinstance(model, CurveModel):
         lab = {s: p for s, p in zip(row.sieves_mm or (), lab, strict=True) if model.knows(s)}

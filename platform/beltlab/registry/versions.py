@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db.models import Max
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
-from beltlab.lab.models import LabResult
+from beltlab.lab.models import LabResult, SampleChange
 from beltlab.registry.models import Lesson, ModelVersion
 from beltlab.streams.models import Stream
 from estimators import modelfile
@@ -73,3 +73,11 @@ def load(version: ModelVersion, fold: int | None = None) -> Model:
 def _models(quantity: str, name: str) -> list[Model]:
     with default_storage.open(name) as file:
         return modelfile.loads(QUANTITIES[quantity], file.read())
+
+
+def outdated_lessons() -> QuerySet[Lesson]:
+    """Those whose result has since been corrected or retracted, or whose sample was changed."""
+    changed = SampleChange.objects.filter(
+        sample=OuterRef("result__sample"), created_at__gt=OuterRef("version__created_at")
+    )
+    return Lesson.objects.filter(Q(result__replaced_by__isnull=False) | Exists(changed))

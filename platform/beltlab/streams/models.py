@@ -22,6 +22,11 @@ class QuantityName(models.TextChoices):
     COPPER = "copper", "Copper"
 
 
+class Basis(models.TextChoices):
+    WET = "wet", "Wet, as it lies on the belt"
+    DRY = "dry", "Dry"
+
+
 class Shift(TenantModel):
     """In the plant's local time. One that ends before it starts runs over midnight."""
 
@@ -62,6 +67,7 @@ class Stream(TenantModel):
     material = models.ForeignKey(
         Material, models.PROTECT, null=True, blank=True, help_text="Outside any batch."
     )
+    mass_basis = models.CharField(max_length=3, choices=Basis, default=Basis.WET)
 
     class Meta(TenantModel.Meta):
         ordering = ["name"]
@@ -80,7 +86,11 @@ class Stream(TenantModel):
 
     def setup_at(self, time: datetime) -> "SetupVersion":
         """The latest word on how the camera stood then."""
-        return next(s for s in self._setups if s.valid_from is None or s.valid_from <= time)
+        return next(setup for setup in self._setups if setup.holds_at(time))
+
+    @property
+    def current_setup(self) -> "SetupVersion":
+        return self.setups.filter(valid_until=None).latest("pk")
 
     def batch_at(self, time: datetime) -> "Batch | None":
         running = (b for b in self._batches if b.ends_at is None or time < b.ends_at)
@@ -92,7 +102,8 @@ class Stream(TenantModel):
 
     @cached_property
     def _setups(self) -> list["SetupVersion"]:
-        return list(self.setups.order_by("-pk"))
+        """A set-up for a stated period of the past outranks those without an end."""
+        return sorted(self.setups.order_by("-pk"), key=lambda setup: setup.valid_until is None)
 
     @cached_property
     def _batches(self) -> list["Batch"]:
@@ -104,6 +115,7 @@ class SetupVersion(Record):
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="setups")
     valid_from = models.DateTimeField(null=True, help_text="Empty for the stream's whole past.")
+    valid_until = models.DateTimeField(null=True, blank=True)
     mm_per_px = models.FloatField(null=True, blank=True, help_text="Across the belt.")
     mm_per_px_along = models.FloatField(null=True, blank=True)
     roi = models.JSONField(null=True, blank=True)
@@ -116,11 +128,18 @@ class SetupVersion(Record):
         validators=_up_to(86400),
         help_text="From the camera to the sampling point.",
     )
+    sample_duration_s = models.FloatField(
+        null=True, blank=True, validators=_up_to(3600), help_text="How long taking a sample lasts."
+    )
     dark = models.FileField(max_length=255, blank=True)
     flat = models.FileField(max_length=255, blank=True)
     outline_weights = models.FileField(max_length=255, blank=True)
     particle_model = models.FileField(max_length=255, blank=True)
     sam = models.BooleanField(default=False)
+
+    def holds_at(self, time: datetime) -> bool:
+        started = self.valid_from is None or self.valid_from <= time
+        return started and (self.valid_until is None or time < self.valid_until)
 
     @property
     def camera(self) -> Setup:

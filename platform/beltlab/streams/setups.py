@@ -1,6 +1,7 @@
 """Creating a stream, and recording changes to its camera."""
 
 from collections.abc import Collection
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -20,9 +21,11 @@ SETUP_FIELDS = (
     "sieves_mm",
     "belt_speed_m_s",
     "travel_time_s",
+    "sample_duration_s",
     "sam",
     *attachments.FIELDS,
 )
+FILLED_IN_LATER = ("mm_per_px", "belt_speed_m_s", "travel_time_s", "sample_duration_s")
 
 
 @transaction.atomic
@@ -41,18 +44,38 @@ def create_stream(
 def change_setup(stream: Stream, changes: dict[str, Any], whole_past: bool = False) -> None:
     """From now on or, with `whole_past`, for earlier frames too, which are then estimated again."""
     stream.lock()
-    current = stream.setups.latest("pk")
+    current = stream.current_setup
     before = dict(stream.setups.values(*SETUP_FIELDS).get(pk=current.pk))
     after = before | _as_stored(changes)
     # Earlier frames lose nothing by being given what their set-up lacked.
     whole_past |= current.valid_from is None and after == before | {
-        name: before[name] or after[name] for name in ("mm_per_px", "belt_speed_m_s")
+        name: before[name] or after[name] for name in FILLED_IN_LATER
     }
     if after != before or (whole_past and current.valid_from):
         _save(
             SetupVersion(stream=stream, valid_from=None if whole_past else timezone.now(), **after)
         )
         enqueue("catch up", [stream.pk])
+        enqueue("match again", [stream.pk])
+
+
+def record_past_setup(
+    stream: Stream, changes: dict[str, Any], starts_at: datetime, ends_at: datetime
+) -> SetupVersion:
+    """How the camera stood for a while, as it differed from what is on record for that time."""
+    before = stream.setups.values(*SETUP_FIELDS).get(pk=stream.setup_at(starts_at).pk)
+    values = dict(before) | _as_stored(changes)
+    _save(
+        version := SetupVersion(stream=stream, valid_from=starts_at, valid_until=ends_at, **values)
+    )
+    enqueue("match again", [stream.pk])
+    return version
+
+
+@transaction.atomic
+def set_mass_basis(stream: Stream, basis: str) -> None:
+    if Stream.objects.filter(pk=stream.pk).exclude(mass_basis=basis).update(mass_basis=basis):
+        enqueue("match again", [stream.pk])
 
 
 @transaction.atomic

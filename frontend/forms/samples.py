@@ -1,0 +1,62 @@
+"""Finding samples, and changing which frames they have."""
+
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+
+from beltlab.accounts.models import Plant
+from beltlab.frames.capture import in_utc
+from beltlab.lab.models import Sample
+from estimators.errors import BadInput
+from frontend.forms.fields import PlantField, TimeField
+from frontend.forms.lab import ReasonForm
+
+STATES = {
+    "": "All",
+    "unmatched": "Tested, but without frames",
+    "untested": "Waiting for the lab",
+    "uncertain": "Time less certain than the window is long",
+    "invalid": "With an invalid test",
+}
+
+
+class SampleFilter(forms.Form):
+    plant = forms.Field()
+    state = forms.ChoiceField(label="Show", choices=list(STATES.items()), required=False)
+    code = forms.CharField(required=False, max_length=100)
+
+    def __init__(self, plants: QuerySet[Plant], *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["plant"] = PlantField(plants, required=False)
+
+
+class PurposeForm(ReasonForm):
+    purpose = forms.ChoiceField(choices=Sample.Purpose.choices)
+    field_order = ["purpose"]
+
+
+class WindowForm(ReasonForm):
+    stream = forms.Field()
+    starts_at = TimeField(
+        label="From", required=True, help_text="At the camera, in the plant's time."
+    )
+    ends_at = TimeField(label="To", required=True)
+    field_order = ["stream", "starts_at", "ends_at"]
+
+    def __init__(self, plant: Plant, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._plant = plant
+        self.fields["stream"] = forms.ModelChoiceField(plant.streams.all(), empty_label=None)
+
+    def clean(self) -> dict[str, Any]:
+        given = dict(self.cleaned_data)
+        try:
+            return given | {
+                n: in_utc(given[n], self._plant.zone)
+                for n in ("starts_at", "ends_at")
+                if n in given
+            }
+        except BadInput as error:
+            raise ValidationError(str(error)) from None

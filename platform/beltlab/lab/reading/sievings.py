@@ -1,0 +1,228 @@
+"""A sieve test's curve, from whatever its values are: passing, retained or cumulative."""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+from beltlab.lab.reading.asking import Reader
+from beltlab.lab.reading.cells import Cell, Entry, Series
+from beltlab.lab.reading.grids import Typed
+from beltlab.lab.reading.results import Rejected
+from beltlab.lab.reading.series_of_sieves import Sieves
+from beltlab.lab.reading.sieve_values import Point, Shape, as_stated, what_values_are
+from beltlab.lab.reading.weighings import GRAMS
+from beltlab.lab.reading.words import Meaning, meaning, plain
+from estimators.errors import BadInput
+from estimators.sieving.curve import Curve
+from estimators.sieving.worksheet import CLOSURE_WITHIN_PCT, Worksheet
+
+NOT_USED = ("", "na", "n a", "nan", "null", "none", "x", "n b")
+PREFERRED = ("passing", "retained", "upper_edge", "cumulative", "retained_pct", "cumulative_pct")
+"""Of a form's columns, the lab's own curve comes first, and then the least rounded."""
+SAMPLED_LINES = 300
+LASER_CLASSES = 30
+
+
+class Sievings:
+    def __init__(self, reader: Reader) -> None:
+        self._reader, self._sieves = reader, Sieves(reader)
+        self._factors: dict[str, float] = {}
+        self._meaning_of = cache(self._what_values_are)
+
+    def __call__(self, reader: Reader, lines: list[Series]) -> dict[str, Any]:
+        by_values: dict[str, list[Series]] = defaultdict(list)
+        used = [line for line in lines if any(map(_is_used, line.entries))]
+        for line in used:
+            if line.measure.role not in ("gross", "tare"):
+                by_values[self._meaning_of(line.measure)].append(line)
+        if used and not by_values:
+            by_values["retained"] = [self._net(used)]
+        if not by_values:
+            with reader.at(next((e.value for e in lines[0].entries), lines[0].sample)):
+                raise BadInput("The cell is empty.")
+        best = min(by_values, key=PREFERRED.index)
+        found = self._read(best, by_values[best])
+        if best == "passing" and "retained" in by_values:
+            with suppress(Rejected):
+                found = self._read("retained", by_values["retained"]) | {"curve": found["curve"]}
+        return found
+
+    def _net(self, lines: list[Series]) -> Series:
+        """What lies on each sieve, where the form gives only the loaded and the empty sieves."""
+        tares = {e.key: e for line in lines if line.measure.role == "tare" for e in line.entries}
+        loaded = next((line for line in lines if line.measure.role == "gross"), lines[0])
+        entries = []
+        for entry in filter(_is_used, loaded.entries):
+            with self._reader.at(entry.value) as text:
+                if entry.key not in tares or loaded.measure.role != "gross":
+                    raise BadInput("A sieve needs its mass both with its load and without it.")
+                net = (
+                    self._reader.amount(text)[0]
+                    - self._reader.amount(tares[entry.key].value.text)[0]
+                )
+            entries.append(entry._replace(value=entry.value._replace(text=Typed(round(net, 9)))))
+        return replace(loaded, entries=entries)
+
+    def _read(self, values: str, lines: list[Series]) -> dict[str, Any]:
+        reader = self._reader
+        points = self._points(
+            [e for line in lines for e in line.entries], values.endswith(("pct", "passing"))
+        )
+        points = (
+            [replace(p, value=p.value * f) for p in points]
+            if (f := self._factors.get(values, 1)) > 1
+            else points
+        )
+        fields = {role: cell for line in lines for role, cell in line.fields.items()}
+        if values == "passing" and lines[0].measure.unit not in GRAMS:
+            # Of classes, what passes is given at the upper edge, and the open class has none.
+            edge = "up_to_mm" if self._sieves.are_classes else "size_mm"
+            return {"curve": self._passing([p for p in points if getattr(p.sieve, edge)])}
+        for point in points:
+            with reader.at(point.entry.value):
+                if point.value < 0:
+                    raise BadInput(f"{point.value:g} is less than nothing. Check the cell.")
+        if values.startswith("cumulative"):
+            points = self._differences(points)
+        unit = next((point.unit for point in points if point.unit in GRAMS), "")
+        masses = {
+            r: self._mass(fields.get(r), unit) for r in ("mass", "washed", "washed_out", "total")
+        }
+        with reader.at(points[0].entry.value):
+            if values == "passing":
+                if not (whole := masses["mass"] or masses["total"]):
+                    raise BadInput("Masses that pass need the sample's dry mass beside them.")
+                scaled = [
+                    replace(p, value=100 * p.value / whole) for p in points if p.sieve.size_mm
+                ]
+                return {"curve": self._passing(scaled)}
+            if values.endswith("pct"):
+                return self._from_shares(points)
+            return self._from_masses(points, masses, values == "upper_edge", GRAMS.get(unit, 1))
+
+    def _points(self, entries: list[Entry], percent: bool) -> list[Point]:
+        """From the finest up."""
+        points: dict[float, Point] = {}
+        for entry in filter(_is_used, entries):
+            if entry is entries[-1] and not entry.key.text and self._is_sum(entry, points):
+                break
+            with self._reader.at(entry.key) as text:
+                sieve = self._sieves[text]
+            with self._reader.at(entry.value) as text:
+                value, unit = self._reader.amount(text, 100.5 if percent else float("inf"))
+                if (earlier := points.get(sieve.size_mm)) and not (
+                    percent and earlier.value == value
+                ):
+                    if sieve.size_mm or earlier.entry.key.text == entry.key.text:
+                        raise BadInput(
+                            f"The sieve {entry.key.text} is there twice for this sample."
+                        )
+                    value += earlier.value
+            points[sieve.size_mm] = Point(sieve, value, entry, unit or entry.unit)
+        return [points[size] for size in sorted(points)]
+
+    def _is_sum(self, entry: Entry, points: dict[float, Point]) -> bool:
+        with self._reader.at(entry.value) as text:
+            value = self._reader.amount(text)[0]
+        return abs(sum(point.value for point in points.values()) - value) <= 0.01 * value
+
+    def _passing(self, points: list[Point]) -> Curve:
+        pairs = [(p.sieve.up_to_mm or p.sieve.size_mm, _snapped(p.value)) for p in points]
+        for index, point in enumerate(points):
+            with self._reader.at(point.entry.value):
+                Curve.checked(pairs[max(index - 1, 0) : index + 1])
+        if not points:
+            raise Rejected(
+                [self._reader.problem(self._reader.table.series[0].sample, "It has no sieve.")]
+            )
+        with self._reader.at(points[0].entry.key):
+            return Curve.checked(pairs)
+
+    def _differences(self, points: list[Point]) -> list[Point]:
+        shares = []
+        for finer, coarser in pairwise(points):
+            with self._reader.at(finer.entry.value):
+                if finer.value < coarser.value:
+                    raise BadInput(
+                        f"{finer.value:g} is less than the {coarser.value:g} on coarser sieves."
+                    )
+            shares.append(replace(finer, value=finer.value - coarser.value))
+        return [*shares, points[-1]]
+
+    def _mass(self, cell: Cell | None, unit: str) -> float | None:
+        """In the unit of the masses on the sieves."""
+        if cell is None:
+            return None
+        with self._reader.at(cell) as text:
+            value, own = self._reader.amount(text)
+        own = own or meaning(cell.heading).unit
+        return value * GRAMS[own] / GRAMS[unit or "g"] if own in GRAMS else value
+
+    def _from_shares(self, points: list[Point]) -> dict[str, Any]:
+        total, has_pan = sum(p.value for p in points), not points[0].sieve.size_mm
+        if total > 100 + 5 * CLOSURE_WITHIN_PCT:
+            raise BadInput(f"The shares add up to {total:.1f} %. Check the column.")
+        retained = {p.sieve.size_mm: p.value for p in points if p.sieve.size_mm}
+        # A laser instrument has no pan: its many classes are all that it saw.
+        complete = has_pan or len(points) > LASER_CLASSES
+        whole = total if complete and abs(total - 100) <= CLOSURE_WITHIN_PCT else 100
+        curve = self._topped(Worksheet(retained, None, whole).curve, points)
+        short = total < 100 - CLOSURE_WITHIN_PCT and has_pan
+        off = short or total > 100 + CLOSURE_WITHIN_PCT
+        return {"curve": curve} | (
+            {"invalid": f"its shares add up to {total:.1f} %"} if off else {}
+        )
+
+    def _from_masses(
+        self, points: list[Point], masses: dict[str, float | None], upper_edge: bool, grams: float
+    ) -> dict[str, Any]:
+        sizes, amounts = [p.sieve.size_mm for p in points], [grams * p.value for p in points]
+        dry, washed, lost, total = (mass and grams * mass for mass in masses.values())
+        if upper_edge and sizes[0]:
+            # Each class lies on the next finer sieve, and the finest in the pan.
+            sizes, amounts = [0, *sizes], [*amounts, 0]
+        retained = dict(zip(sizes, amounts, strict=True))
+        pan = retained.pop(0, None)
+        if lost is not None and not washed:
+            dry = dry or sum(amounts) + lost
+            washed = dry - lost
+        if pan is None and not (dry := dry or total):
+            self._reader.note(
+                "With no pan and no dry mass, nothing is taken to pass the finest sieve."
+            )
+        sheet = Worksheet(retained, pan, dry, washed)
+        curve = replace(sheet, dry_g=None, washed_g=None).curve if upper_edge else sheet.curve
+        return {"curve": self._topped(curve, points), "workings": sheet.as_json()} | (
+            {"invalid": sheet.fault} if sheet.fault else {}
+        )
+
+    @staticmethod
+    def _topped(curve: Curve, points: list[Point]) -> Curve:
+        """All of a sample passes the upper edge of its coarsest class."""
+        top = points[-1].sieve.up_to_mm
+        return Curve((*curve.sieves_mm, top), (*curve.passing_pct, 100.0)) if top else curve
+
+    def _what_values_are(self, measure: Meaning) -> str:
+        stated, seen = as_stated(self._reader, measure), []
+        lines = [line for line in self._reader.table.series if line.measure == measure]
+        for line in lines[:SAMPLED_LINES]:
+            with suppress(Rejected):
+                seen.append(
+                    self._points(line.entries, stated.unit == "pct" or stated.role == "passing")
+                )
+        shape = Shape([points for points in seen if points])
+        values, self._factors[values] = what_values_are(self._reader, self._sieves, stated, shape)
+        return values
+
+
+def _is_used(entry: Entry) -> bool:
+    text = entry.value.text
+    return text[-1:].isdigit() or plain(text) not in NOT_USED or text.startswith("#")
+
+
+def _snapped(passing_pct: float) -> float:
+    """A spreadsheet's own arithmetic can end a hair outside 0 to 100."""
+    return min(max(passing_pct, 0.0), 100.0) if -1e-4 < passing_pct < 100.0001 else passing_pct

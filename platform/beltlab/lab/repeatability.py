@@ -1,0 +1,65 @@
+"""How well a lab agrees with itself, from its repeat tests. No camera can be proved better."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from math import sqrt
+from statistics import variance
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from beltlab.lab.models import LabResult, Sample, standing_results
+from estimators.sieving.curve import Curve
+
+LIMIT_IN_DEVIATIONS = 1.96 * sqrt(2)
+UNITS = {"mass": "g", "psd": "points", "copper": "points"}
+
+
+@dataclass(frozen=True)
+class Repeatability:
+    lab: str
+    quantity: str
+    samples: int
+    deviation: float
+    """Pooled over the samples; of a curve, on its least repeatable sieve."""
+    sieve_mm: float | None
+
+    @property
+    def limit(self) -> float:
+        """Two tests of one sample differ by less than this nineteen times in twenty."""
+        return LIMIT_IN_DEVIATIONS * self.deviation
+
+    @property
+    def unit(self) -> str:
+        return UNITS[self.quantity]
+
+
+def repeatabilities(samples: QuerySet[Sample]) -> list[Repeatability]:
+    others = standing_results().filter(
+        sample=OuterRef("sample"), kind=OuterRef("kind"), lab=OuterRef("lab")
+    )
+    repeated = standing_results().filter(
+        Exists(others.exclude(pk=OuterRef("pk"))), sample__in=samples
+    )
+    tests: dict[tuple[str, str], dict[float | None, dict[tuple[int, str], list[float]]]]
+    tests = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for result in repeated.select_related("lab"):
+        for sieve_mm, value in _values(result):
+            tests[result.lab.name, result.quantity][sieve_mm][
+                result.sample_id, result.basis
+            ].append(value)
+    found = []
+    for (lab, quantity), by_sieve in sorted(tests.items()):
+        figures = []
+        for sieve_mm, by_sample in by_sieve.items():
+            if groups := [values for values in by_sample.values() if len(values) > 1]:
+                squares = sum(variance(values) * (len(values) - 1) for values in groups)
+                deviation = sqrt(squares / sum(len(values) - 1 for values in groups))
+                figures.append(Repeatability(lab, quantity, len(groups), deviation, sieve_mm))
+        found += [max(figures, key=lambda figure: figure.deviation)] if figures else []
+    return found
+
+
+def _values(result: LabResult) -> list[tuple[float | None, float]]:
+    if isinstance(truth := result.truth(), Curve):
+        return list(zip(truth.sieves_mm, truth.passing_pct, strict=True))
+    return [] if truth is None else [(None, truth)]

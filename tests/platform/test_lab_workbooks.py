@@ -1,0 +1,188 @@
+import io
+import zipfile
+from datetime import datetime
+
+import pytest
+import xlsxwriter
+import xlwt
+
+from beltlab.lab.reading.files import read_lab_file
+from beltlab.lab.reading.results import Unclear
+from estimators.errors import BadInput
+
+
+def xlsx(fill):
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as book:
+        fill(book, book.add_worksheet())
+    return out.getvalue()
+
+
+def ods(rows):
+    out = io.BytesIO()
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    body = (
+        f'<office:spreadsheet><table:table table:name="S">{rows}</table:table></office:spreadsheet>'
+    )
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body>{body}</office:body></office:document-content>",
+        )
+    return out.getvalue()
+
+
+def percent_xlsx():
+    def fill(book, sheet):
+        sheet.write_row(1, 1, ["Sample", "Cu"])
+        sheet.write(2, 1, "A1")
+        sheet.write(2, 2, 0.581, book.add_format({"num_format": "0.0%"}))
+
+    return xlsx(fill)
+
+
+def percent_xls():
+    book, out = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("S")
+    for place, text in {(0, 0): "Sample", (0, 1): "Cu %", (1, 0): "A1"}.items():
+        sheet.write(*place, text)
+    sheet.write(1, 1, 0.581, xlwt.easyxf(num_format_str="0.00%"))
+    book.save(out)
+    return out.getvalue()
+
+
+def percent_ods():
+    def text(words):
+        return f'<table:table-cell office:value-type="string"><text:p>{words}</text:p></table:table-cell>'
+
+    share = '<table:table-cell office:value-type="percentage" office:value="0.581"/>'
+    rows = [text("Sample") + text("Cu %"), text("A1") + share]
+    return ods("".join(f"<table:table-row>{row}</table:table-row>" for row in rows))
+
+
+@pytest.mark.parametrize("make", [percent_xlsx, percent_xls, percent_ods])
+def test_a_cell_formatted_as_a_percentage_is_read_as_it_is_shown(make):
+    assert read_lab_file(make()).results[0].elements_pct == {"Cu": 58.1}
+
+
+def test_merged_codes_dates_and_hidden_sheets():
+    def fill(book, sheet):
+        sheet.write_row(0, 0, ["Sample", "Sampled at", "Cu %"])
+        sheet.merge_range(1, 0, 2, 0, "A1")
+        when = book.add_format({"num_format": "dd/mm/yy hh:mm"})
+        for row, copper in ((1, 1.234), (2, 1.236)):
+            sheet.write(row, 1, datetime.fromisoformat("2026-02-01 14:05"), when)
+            sheet.write(row, 2, copper)
+        old = book.add_worksheet()
+        old.write_row(0, 0, ["Sample", "Cu %"])
+        old.write_row(1, 0, ["Old", 3])
+        old.hide()
+
+    (result,) = read_lab_file(xlsx(fill)).results
+    assert (result.elements_pct["Cu"], str(result.taken.at)) == (1.235, "2026-02-01 14:05:00")
+
+
+def test_a_number_stored_as_text_takes_no_hint_from_the_stored_numbers():
+    def fill(book, sheet):
+        for row, cells in enumerate([["Sample", "Net kg"], ["A", 1.5], ["B", "1,250"]]):
+            sheet.write_row(row, 0, cells)
+
+    with pytest.raises(Unclear, match="1,250"):
+        read_lab_file(xlsx(fill))
+
+
+def zip_bomb():
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", b" " * (401 * 2**20))
+    return out.getvalue()
+
+
+def far_corner():
+    return xlsx(lambda book, sheet: [sheet.write(*place, 1) for place in ((0, 0), (10**6, 16000))])
+
+
+def endless_rows():
+    cell = '<table:table-cell office:value-type="float" office:value="1" table:number-columns-repeated="16000"/>'
+    return ods(f'<table:table-row table:number-rows-repeated="1000000">{cell}</table:table-row>')
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (zip_bomb, "over 400 MB"),
+        (far_corner, "million cells"),
+        (endless_rows, "million cells|no readable"),
+        (lambda: b"a\n" * 600_000, "500,000 rows"),
+        (lambda: percent_xlsx()[:900], "no readable"),
+        (lambda: percent_xls()[:900], "no readable"),
+    ],
+)
+def test_a_file_that_is_too_large_or_damaged_is_refused(make, message):
+    with pytest.raises(BadInput, match=message):
+        read_lab_file(make())
+
+
+@pytest.fixture
+def real(data):
+    def read(name, **answers):
+        sheet = read_lab_file((data / "real/lab" / name).read_bytes(), answers)
+        return {r.sample: r.as_json() for r in sheet.results}, sheet.problems
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("name", "answers", "count", "sample", "figures"),
+    [
+        (
+            "sieve_ags4.ags",
+            {},
+            3,
+            "BH01 1.20 m B4",
+            {"d10_mm": 0.3896, "d50_mm": 2.344, "d90_mm": 25.03},
+        ),
+        ("sieve_samples_across.xlsx", {}, 10, "Soil C (ISO)", {"d10_mm": 0.3478, "d50_mm": 9.514}),
+        (
+            "sieve_upper_edge_form.xlsx",
+            {"values": "upper_edge"},
+            1,
+            "sample_one",
+            {"d50_mm": 46.24},
+        ),
+        ("sieve_sample_per_row.txt", {}, 24, "LAN001", {"d50_mm": 0.1536}),
+        (
+            "xrf_niton.csv",
+            {"alike": "same"},
+            1,
+            "Standardprobe_Bodemerton_getr",
+            {"copper_pct": 23.538e-4, "burns": 5},
+        ),
+        ("xrf_vanta.csv", {}, 1, "Reading 1", {"copper_pct": 37e-4}),
+        ("xrf_rigaku.csv", {}, 4, "AMIS0299", {"copper_pct": 236e-4}),
+        ("xrf_axios_oxides.csv", {}, 4, "HEMATITA -20 MICRO -", {"copper_pct": 0.024765}),
+        (
+            "metal_replicates_form.xlsx",
+            {"unit": "pct"},
+            1,
+            "B2",
+            {"copper_pct": 4.38982, "burns": 6},
+        ),
+    ],
+)
+def test_a_real_file_gives_its_right_values(real, name, answers, count, sample, figures):
+    results, problems = real(name, **answers)
+    assert (len(results), problems) == (count, [])
+    assert {key: results[sample][key] for key in figures} == pytest.approx(figures, rel=3e-4)
+
+
+def test_a_real_curve_that_falls_is_flagged_by_row_and_a_real_doubt_is_asked(real):
+    results, (problem,) = real("sieve_ags4_not_monotone.ags")
+    assert (len(results), problem.row) == (3, 72)
+    with pytest.raises(Unclear, match="upper_edge"):
+        real("sieve_upper_edge_form.xlsx")
