@@ -20,6 +20,7 @@ SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
 MAX_BYTES = 256 * 2**20
 MAX_PIXELS = 80_000_000
 MIN_SIDE_PX = 8
+ORIENTATION = 0x0112
 
 # Pillow's warnings about size and damage come on top of the errors that this module raises.
 warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -52,6 +53,13 @@ def verify(data: bytes) -> str:
         return {"JPEG": ".jpg", "MPO": ".jpg"}.get(
             str(picture.format), f".{picture.format}".lower()
         )
+
+
+def size_of(data: bytes) -> tuple[int, int]:
+    """The upright image's width and height, without decoding it."""
+    with _opened(data) as picture:
+        lies_on_its_side = picture.getexif().get(ORIENTATION) in (5, 6, 7, 8)
+        return picture.size[::-1] if lies_on_its_side else picture.size
 
 
 def read_mask(path: Path) -> Labels:

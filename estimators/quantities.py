@@ -1,8 +1,8 @@
 """The three quantities, and where to find the estimator of each without importing the others."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
 
 from estimators.arrays import Image
@@ -32,6 +32,8 @@ class Quantity:
     """Rises whenever `measure` changes, so that old and new features are never mixed."""
     column: str = ""
     at_most: float = math.inf
+    shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict, compare=False)
+    """Of the arrays that `measure` gives. A name that ends in ? is not always there."""
 
     @property
     def estimator(self) -> Estimator:
@@ -39,10 +41,16 @@ class Quantity:
         return found
 
 
+_MASS = {"health": (4,), "side": (3,), "paper": (18,), "pieces": (2, 4, 8), "shades": (79,)}
+_COPPER = {"screen": (2,), "mean": (3,), "sound": (3,), "defects": (1,), "card?": (3,)}
 QUANTITIES = {
-    "mass": Quantity("mass", extractor=1, column="mass_g"),
-    "psd": Quantity("psd", extractor=1),
-    "copper": Quantity("copper", extractor=1, column="copper_pct", at_most=100),
+    "mass": Quantity(
+        "mass", 1, "mass_g", shapes=_MASS | {"texture": (85,), "appearance?": (1536,)}
+    ),
+    "psd": Quantity(
+        "psd", 1, shapes={"area": (120,), "volume": (120,), "frame": (4,), "texture": (11,)}
+    ),
+    "copper": Quantity("copper", 1, "copper_pct", at_most=100, shapes=_COPPER),
 }
 PARTICLES = Quantity("particles", extractor=1, column="mass_g")
 """Single stones' classes and masses. No stream measures it; a curve can be built from it."""

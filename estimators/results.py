@@ -61,7 +61,7 @@ class Grading:
 
 def with_sizes(answer: dict[str, Any], linear: bool) -> dict[str, Any]:
     """An answer with D50 and its kin as a plant wants them interpolated."""
-    if not (linear and answer.get("sieves_mm") and answer["value"]):
+    if not (linear and answer.get("sieves_mm") and answer.get("value")):
         return answer
     sizes = Curve(tuple(answer["sieves_mm"]), tuple(answer["value"])).sizes(linear)
     return answer | {name: size for name, size in sizes.items() if name in answer}

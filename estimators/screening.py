@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from estimators.arrays import Image
+from estimators.camera import Box, shrunk
 from estimators.errors import Refusal
 
 DARK_BELOW = 16
@@ -14,6 +15,9 @@ SOFTEST = 3.4
 """`Health.softness` of an edge blurred by a Gaussian of about 3.5 pixels."""
 VISIBLE_CONTRAST = 24
 PATCH_PX = 1024
+LEAST_DETAIL = 0.33
+"""Real empty belts show twenty times this. Something right in front of the lens shows less."""
+COVERED = "the lens is covered: the image shows nothing at all"
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,28 @@ def examine(image: Image) -> Health:
     smooth = cv2.blur(grey, (2, 2))
     darkest, median, brightest = _quantiles(smooth, (0.001, 0.5, 0.999))
     return Health(darkest, median, brightest, _softness(smooth))
+
+
+def trouble_with(image: Image, roi: Box | None, needs_focus: bool) -> str:
+    """What is wrong with a fixed camera, if anything: dark, bright, covered or blurred."""
+    region = image[roi.slices] if roi and image[roi.slices].size else image
+    health = examine(region)
+    if health.brightest < DARK_BELOW:
+        return "dark"
+    if health.darkest > WASHED_OUT_ABOVE:
+        return "bright"
+    if _detail(image) < LEAST_DETAIL:
+        return "covered"
+    return "blurred" if needs_focus and health.softness > SOFTEST else ""
+
+
+def _detail(image: Image) -> float:
+    """The strongest marks of about a fiftieth of the image's side, in grey levels."""
+    step = max(max(image.shape) // 768, 1)
+    grey = cv2.cvtColor(np.ascontiguousarray(image[::step, ::step]), cv2.COLOR_RGB2GRAY)
+    small = shrunk(grey.astype(np.float32), 256**2)
+    marks = cv2.GaussianBlur(small, (0, 0), 1.5) - cv2.GaussianBlur(small, (0, 0), 3)
+    return float(np.quantile(np.abs(marks[::2, ::2]), 0.998))
 
 
 def _patches(image: Image) -> Image:

@@ -6,14 +6,17 @@ from datetime import UTC, datetime, tzinfo
 from statistics import fmean
 from typing import Any
 
+from beltlab.accounts.models import Plant
 from beltlab.quality.models import Comparison
 from beltlab.quality.summaries import Summary, points_of
+from estimators.results import with_sizes
 from estimators.sieving.curve import Curve
 
 Spec = dict[str, Any]
 
 CAMERA, LAB, RULE = "#1565a8", "#b4500a", "#7a838c"
 PLANTS = ["#00796b", "#7b3fa0", "#5f6b00", "#b0295f", "#37474f", "#8a6200"]
+TREND_TITLES = {"mass": "Mass, g", "psd": "D50, mm", "copper": "Copper, %"}
 LAB_UNITS = {"mass": "g", "psd": "% passing", "copper": "% Cu"}
 
 
@@ -104,13 +107,13 @@ def lab_curves(curves: Mapping[str, Curve]) -> Chart:
     )
 
 
-def trend(title: str, points: Sequence[tuple[datetime, dict[str, Any]]], zone: tzinfo) -> Chart:
+def trend(quantity: str, points: Sequence[tuple[datetime, dict[str, Any]]], plant: Plant) -> Chart:
     """Points, not a line, so that an outage stays a gap."""
+    zone, answers = plant.zone, [(time, with_sizes(a, plant.linear_sizes)) for time, a in points]
     values = [
-        {"time": _clock(time, zone), "value": answer.get("d50_mm", answer["value"])}
-        for time, answer in points
+        {"time": _clock(time, zone), "value": a.get("d50_mm", a["value"])} for time, a in answers
     ]
-    y = _number("value", title, scale={"zero": False})
+    y = _number("value", TREND_TITLES[quantity], scale={"zero": False})
     layer = {"mark": _dot(22) | {"color": CAMERA}, "encoding": {"y": y}}
     return _chart("Recent frames", values, [layer], x=_time_axis(zone))
 

@@ -9,7 +9,7 @@ from estimators.mass import appearance
 from estimators.pretrained import load_pretrained
 from estimators.psd.outlining import sam
 
-pytest_plugins = ["tests.plants", "tests.commands"]
+pytest_plugins = ["tests.plants", "tests.commands", "tests.journeys.peers"]
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

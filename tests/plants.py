@@ -12,6 +12,7 @@ from beltlab.accounts.models import Organisation, Plant, Role
 from beltlab.accounts.tenancy import tenant
 from beltlab.accounts.tokens import issue_token
 from beltlab.frames.intake import receive
+from beltlab.jobs.kinds import hurry
 from beltlab.jobs.models import Job
 from beltlab.jobs.worker import Worker
 from beltlab.lab.importing import Delivery, import_file
@@ -24,7 +25,7 @@ MONDAY = datetime(2026, 3, 2, 8, tzinfo=UTC)
 
 def drain():
     worker = Worker()
-    while worker.step():
+    while worker.step() or hurry():
         pass
     assert not list(Job.across_tenants.exclude(error="").values_list("error"))
 

@@ -154,3 +154,18 @@ class SetupForm(CameraForm):
         if along and not self.cleaned_data.get("mm_per_px"):
             raise ValidationError("Give the scale across the image too.")
         return along
+
+
+class RetentionForm(Form):
+    keep_days = forms.IntegerField(
+        label="Keep images for, days", required=False, min_value=1, max_value=36500
+    )
+    keep_gb = DecimalField(
+        label="And at most, GB", required=False, min_value=0.001, max_value=10**9
+    )
+    turnaround_days = forms.IntegerField(
+        label="The lab reports within, days",
+        min_value=0,
+        max_value=3650,
+        help_text="No younger image is removed, since a sample may yet turn out to have it.",
+    )

@@ -18,6 +18,7 @@ from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
 from estimators.camera import Box
 from estimators.copper.face import examine_face
+from estimators.drawing import picture
 from estimators.errors import BadInput
 from estimators.images import decode
 from frontend import charts
@@ -26,12 +27,17 @@ from frontend.pages import answer_poll, page
 OVERLAY_BGRA = (168, 101, 21, 230)
 
 
+def curve_of(answer: dict[str, Any]) -> dict[str, Any]:
+    """The rows and the chart of an answer's grading curve, if it has one."""
+    if not (answer.get("sieves_mm") and answer["value"]):
+        return {}
+    rows = charts.sieve_rows(*map(answer.get, ("sieves_mm", "value", "interval", "inferred")))  # type: ignore[arg-type]
+    return {"rows": rows, "chart": charts.grading(rows)}
+
+
 def shown(estimate: Estimate) -> dict[str, Any]:
     """What `parts/estimate.html` needs."""
-    answer, rows = estimate.answer, None
-    if answer.get("sieves_mm") and answer["value"]:
-        rows = charts.sieve_rows(*map(answer.get, ("sieves_mm", "value", "interval", "inferred")))
-    return {"estimate": estimate, "rows": rows, "chart": rows and charts.grading(rows)}
+    return {"estimate": estimate, **curve_of(estimate.answer)}
 
 
 @page
@@ -55,14 +61,8 @@ def preview(request: HttpRequest, access: Access, pk: int, side_px: int) -> Http
     """Upright and as JPEG, since browsers show neither TIFF nor 16 bits."""
     frame = _with_image(access, pk)
 
-    def shrink() -> bytes:
-        image = decode(frame.read())
-        factor = min(side_px / max(image.shape), 1)
-        size = [max(round(side * factor), 1) for side in image.shape[1::-1]]
-        small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-        return cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
-
-    jpeg = cache.get_or_set(f"preview:{frame.sha256}:{side_px}", shrink, 3600)
+    key = f"preview:{frame.sha256}:{side_px}"
+    jpeg = cache.get_or_set(key, lambda: picture(decode(frame.read()), side_px), 3600)
     return HttpResponse(jpeg, "image/jpeg")
 
 

@@ -1,7 +1,11 @@
 """Adding plants and streams, and setting up their cameras."""
 
+import base64
+from typing import Any
+
 from django.contrib import messages
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -11,11 +15,17 @@ from django.views.decorators.http import require_POST
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant, Role
 from beltlab.accounts.tokens import issue_token
+from beltlab.estimates.live import link_of
+from beltlab.estimates.retention import projection, set_rule
+from beltlab.estimates.trials import try_setup
+from beltlab.frames.models import Frame
 from beltlab.streams import attachments
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import change_setup, create_stream, set_mass_basis
-from frontend.forms.setup import PlantForm, PlantSettingsForm, SetupForm, StreamForm
+from estimators.images import size_of
+from frontend.forms.setup import PlantForm, PlantSettingsForm, RetentionForm, SetupForm, StreamForm
 from frontend.pages import page
+from frontend.views.frames import curve_of
 
 
 @page
@@ -70,8 +80,60 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         change_setup(stream, form.cleaned_data, whole_past)
         messages.success(request, "The set-up is saved.")
         return redirect("stream", pk)
-    files = [name.replace("_", " ") for name in attachments.FIELDS if getattr(current, name)]
-    return render(request, "stream_setup.html", {"form": form, "stream": stream, "files": files})
+    frame = _latest_with_image(stream)
+    context = {
+        "form": form,
+        "stream": stream,
+        "files": [name.replace("_", " ") for name in attachments.FIELDS if getattr(current, name)],
+        "frame": frame,
+        "size": frame and size_of(frame.read()),
+        "link": link_of(stream),
+        "projection": projection(stream),
+        "retention": RetentionForm(initial=vars(stream)),
+    }
+    return render(request, "stream_setup.html", context)
+
+
+def _latest_with_image(stream: Stream) -> Frame | None:
+    return stream.frames.filter(~Q(image="")).order_by("-captured_at").first()
+
+
+@require_POST
+@page
+def trial(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    """What the latest frame would give under the set-up as it is typed. Nothing is saved."""
+    stream, form = access.get(Stream, pk, Action.CONFIGURE), SetupForm(request.POST)
+    context: dict[str, Any] = {"stream": stream, "form": form}
+    if form.is_valid() and (frame := _latest_with_image(stream)):
+        jpeg, answers = try_setup(frame, form.cleaned_data)
+        context |= {
+            "picture": base64.b64encode(jpeg).decode(),
+            "answers": [(q, a, curve_of(a)) for q, a in answers.items()],
+        }
+    return render(request, "parts/trial.html", context)
+
+
+@require_POST
+@page
+def ask_for_picture(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    stream = access.get(Stream, pk, Action.CONFIGURE)
+    stream.frames.filter(pk__in=stream.frames.order_by("-captured_at").values("pk")[:1]).update(
+        pinned=True
+    )
+    messages.info(request, "The agent is asked for its latest image. Reload in a few seconds.")
+    return redirect("stream-setup", pk)
+
+
+@require_POST
+@page
+def retention(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    stream, form = access.get(Stream, pk, Action.CONFIGURE), RetentionForm(request.POST)
+    if form.is_valid():
+        set_rule(stream, **form.cleaned_data)
+        messages.success(request, "The rule for keeping images is saved.")
+    for name, errors in form.errors.items():
+        messages.error(request, f"{form[name].label}: {errors[0]} The rule is as it was.")
+    return redirect("stream-setup", pk)
 
 
 @require_POST
@@ -82,6 +144,7 @@ def device_token(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     context = {
         "stream": stream,
         "token": issue_token(f"camera of {stream}", Role.DEVICE, stream.plant),
+        "server": request.build_absolute_uri("/").rstrip("/"),
         "url": request.build_absolute_uri(reverse("api:frames", args=[pk])),
     }
     return render(request, "device_token.html", context)

@@ -11,16 +11,16 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
-from beltlab.estimates.flow import Flow, mass_flow
 from beltlab.estimates.models import Estimate
+from beltlab.estimates.totals import mass_flow
 from beltlab.frames.intake import receive
 from beltlab.registry.deployments import deploy
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import outdated_lessons
 from beltlab.streams.models import Stream
+from beltlab.streams.periods import minute_of
 from beltlab.training.runs import start_run
 from estimators.errors import BadInput
-from estimators.results import with_sizes
 from frontend import charts
 from frontend.forms.uploads import PhotosForm
 from frontend.pages import answer_poll, page
@@ -29,7 +29,6 @@ from frontend.views.frames import shown
 
 FRAMES_A_PAGE = 12
 TREND_FRAMES = 500
-TREND_TITLES = {"mass": "Mass, g", "psd": "D50, mm", "copper": "Copper, %"}
 
 
 @page
@@ -81,15 +80,11 @@ def _panel(standing: Standing) -> dict[str, Any]:
     stream, quantity = standing.stream, standing.quantity
     estimates = stream.estimates.filter(quantity=quantity, of_record=True).order_by("-captured_at")
     recent = estimates.values_list("captured_at", "answer")[:TREND_FRAMES]
-    points = [
-        (time, with_sizes(answer, stream.plant.linear_sizes))
-        for time, answer in recent
-        if answer["status"] == "ok"
-    ]
+    points = [(time, answer) for time, answer in recent if answer["status"] == "ok"]
     return {
         "standing": standing,
         "latest": standing.latest and shown(standing.latest),
-        "trend": points[1:] and charts.trend(TREND_TITLES[quantity], points, stream.plant.zone),
+        "trend": points[1:] and charts.trend(quantity, points, stream.plant),
         "flow": _recent_flow(stream, [time for time, _ in points]) if quantity == "mass" else None,
         "run": stream.training_runs.filter(quantity=quantity).order_by("pk").last(),
         "versions": stream.versions.filter(quantity=quantity, number__gt=0)
@@ -98,15 +93,13 @@ def _panel(standing: Standing) -> dict[str, Any]:
     }
 
 
-def _recent_flow(stream: Stream, times: list[datetime]) -> Flow | str:
+def _recent_flow(stream: Stream, times: list[datetime]) -> dict[str, Any] | str:
     """In the last hour that has frames, or what is missing for it."""
     if not stream.adds_up or not times:
         return ""
-    earliest = stream.frames.filter(captured_at__gte=max(times) - timedelta(hours=1))
-    if (start := earliest.earliest("captured_at").captured_at) == max(times):
-        return "A mass flow needs frames that follow each other within minutes."
+    end = minute_of(max(times))[1]
     try:
-        return mass_flow(stream, start, max(times))
+        return mass_flow(stream, (end - timedelta(hours=1), end))
     except BadInput as error:
         return str(error)
 

@@ -121,11 +121,11 @@ def test_twice_the_material_reads_twice_the_mass(model):
     assert estimate(model, twice).value == pytest.approx(2 * estimate(model, once).value, rel=0.12)
 
 
-@pytest.mark.parametrize(("every_s", "seen"), [(0.25, 1), (0.5, 1), (2, 0.25)])
-def test_the_same_belt_weighs_the_same_at_any_frame_rate(every_s, seen):
+@pytest.mark.parametrize("every_s", [0.25, 0.5, 2])
+def test_the_same_belt_weighs_the_same_at_any_frame_rate(every_s):
     times = np.arange(every_s / 2, 60, every_s)
     passed = passage(times, np.full(len(times), 2.0), np.ones(len(times)), 60)
-    assert (passed.weights.sum(), passed.seen, passed.running_s) == pytest.approx((120, seen, 60))
+    assert (passed.weights.sum(), passed.running_s) == pytest.approx((120, 60))
 
 
 def test_an_outage_and_a_stopped_belt_add_nothing():
@@ -137,17 +137,8 @@ def test_an_outage_and_a_stopped_belt_add_nothing():
 @given(st.lists(st.floats(0, 100), min_size=2, max_size=30))
 def test_frames_never_stand_for_more_than_the_period(times):
     passed = passage(np.sort(times), np.ones(len(times)), np.ones(len(times)), 100)
-    assert passed.weights.min() >= 0 and passed.running_s <= 100 + 1e-9 and passed.seen <= 1 + 1e-9
+    assert passed.weights.min() >= 0 and passed.running_s <= 100 + 1e-9
 
 
-def test_a_photo_a_day_stands_for_minutes_and_sparse_frames_widen_the_interval():
-    daily = passage(86400.0 * np.arange(14), np.ones(14), np.ones(14), 13 * 86400)
-    dense = passage(np.arange(14.0), np.ones(14), np.ones(14), 13)
-    masses = np.arange(14.0)
-    assert daily.running_s == 13 * 120
-    assert (
-        dense.sampling_error(masses)
-        == 0
-        < 0.2 * (daily.weights @ masses)
-        < daily.sampling_error(masses)
-    )
+def test_a_photo_a_day_stands_for_no_belt():
+    assert passage(86400.0 * np.arange(14), np.ones(14), np.ones(14), 13 * 86400).running_s == 0

@@ -25,11 +25,11 @@ class Server:
         self.log = folder / "server.log"
         self.environment = {**os.environ, "BELTLAB_HOME": str(folder / "home"), **environment}
         self.program = [sys.executable, "-P", "-m", "beltlab"]
-        self.process = None
+        self.process, self.url, self.port = None, "", 0
 
     def start(self, command="serve"):
         with self.log.open("w") as log:
-            arguments = [*self.program, command, "--port", "0"]
+            arguments = [*self.program, command, "--port", str(self.port)]
             self.process = subprocess.Popen(
                 arguments, env=self.environment, stdout=log, stderr=log, cwd=self.log.parent
             )
@@ -48,8 +48,17 @@ class Server:
         run = [*self.program, *arguments]
         return subprocess.run(run, env=self.environment, capture_output=True, text=True)
 
-    def provision(self, quantity, *options):
-        names = ["--org", "Org", "--plant", "Plant", "--stream", quantity, "--quantity", quantity]
+    def provision(self, quantity, *options, stream=None):
+        names = [
+            "--org",
+            "Org",
+            "--plant",
+            "Plant",
+            "--stream",
+            stream or quantity,
+            "--quantity",
+            quantity,
+        ]
         made = json.loads(self.command("provision", *names, *options, "--json").stdout)
         headers = {"Authorization": f"Bearer {made['token']}"}
         url = f"{self.url}/api/v1/"

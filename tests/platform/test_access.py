@@ -22,6 +22,11 @@ POSTS = (
     "/training-runs/$",
     "lab-imports/",
     "undo/",
+    "trial/",
+    "picture/",
+    "retention/",
+    "features/",
+    "heartbeat/",
     "forget/",
     "take-sample/",
     "retraction/",
@@ -49,6 +54,7 @@ def test_an_object_answers_its_owner_and_nobody_else(site, outsider):
         "models": run.version_id,
         "training-runs": run.pk,
         "imports": site.plant.lab_imports.get().pk,
+        "setups": site.belt.current_setup.pk,
         "drafts": LabDraft.objects.create(plant=site.plant, data=b"").pk,
         "profiles": site.plant.lab_profiles.get().pk,
         "samples": site.plant.samples.first().pk,
@@ -75,7 +81,7 @@ def test_an_object_answers_its_owner_and_nobody_else(site, outsider):
         )
         # The owner comes last, so that a 404 cannot mean that the object has been deleted.
         answers = {who: getattr(clients[who][api], method)(url) for who in reversed(clients)}
-        assert answers["owner"].status_code in (200, 201, 302, 400), route
+        assert answers["owner"].status_code in (200, 201, 302, 400, 415), route
         assert "sign-in" not in answers["owner"].get("Location", ""), route
         assert answers["other plant"].status_code == 404, route
         assert answers["other tenant"].status_code == 404, route

@@ -96,7 +96,10 @@ def test_a_frame_uses_the_set_up_of_its_capture_time(site):
     change_setup(site.crusher, {"mm_per_px": 1.2})
     for time in (MONDAY, timezone.now() + timedelta(seconds=1)):
         site.send(rubble(1).image, at=time, stream=site.crusher)
-    before, after = (estimate["d80_mm"] for estimate in estimates(site, site.crusher))
+    before, after = (
+        estimate["d80_mm"]
+        for estimate in sorted(estimates(site, site.crusher), key=lambda e: e["frame"])
+    )
     assert after == pytest.approx(2 * before, rel=0.1)
 
 

@@ -228,10 +228,12 @@ def test_an_export_imports_again_unchanged(site, extension):
     site.lab("sample,mass_g\n007,1.3", changed="repeat")
     site.lab("sample,Cu %,Zn ppm\nA,58,400\nA,58.3,410\nB,<0.001,<5\nC,< LOD,\nMean time,1e-05,")
     site.lab(
-        "Sample,Sampled at,Dry mass g,8 mm,2 mm,Pan\nD,2025-10-26T02:30:07+01:00,90,1,2,3\nE,2026-03-02 09:00,7,1,2,4"
+        "Sample,Sampled at,Dry mass g,8 mm,2 mm,Pan"
+        "\nD,2025-10-26T02:30:07+01:00,90,1,2,3\nE,2026-03-02 09:00,7,1,2,4"
     )
     site.lab(
-        "sample,starts_at,ends_at,mass_g,purpose\nF,2026-03-02 08:00,2026-03-02 09:00,5,check standard"
+        "sample,starts_at,ends_at,mass_g,purpose"
+        "\nF,2026-03-02 08:00,2026-03-02 09:00,5,check standard"
     )
 
     def exported(plant, how=extension):

@@ -1,12 +1,39 @@
 // What the pages need beyond links and forms. Each part looks for its own data- attribute.
 const each = (selector, act, root = document) => root.querySelectorAll(selector).forEach(act);
 
+const drawn = new Map();
+
 function drawCharts(root) {
-  each(".chart:not([data-drawn])", (chart) => {
-    chart.dataset.drawn = "";
+  for (const [chart, result] of drawn) {
+    if (!chart.isConnected) result.then(({ finalize }) => finalize(), () => {}), drawn.delete(chart);
+  }
+  each(".chart", (chart) => {
+    if (drawn.has(chart)) return;
     const spec = JSON.parse(chart.querySelector("script").textContent);
-    vegaEmbed(chart.querySelector("div"), spec, { actions: false, renderer: "svg", ast: true });
+    drawn.set(chart, vegaEmbed(chart.querySelector("div"), spec, { actions: false, renderer: "svg", ast: true }));
   }, root);
+  return Promise.allSettled(drawn.values());
+}
+
+// The next state is drawn out of sight, and shown once it is whole, so that nothing flickers.
+async function keepsLive(box) {
+  const lost = box.parentElement.querySelector("[data-lost]");
+  for (;;) {
+    await new Promise((resume) => setTimeout(resume, 500));
+    if (document.hidden || document.querySelector("[data-pause]:checked")) continue;
+    try {
+      const shown = box.firstElementChild;
+      const answer = await fetch(`${location.pathname}?after=${shown.dataset.state}`, { redirect: "error", signal: AbortSignal.timeout(10000) });
+      lost.hidden = answer.ok;
+      if (answer.status !== 200) continue;
+      box.insertAdjacentHTML("beforeend", await answer.text());
+      const next = box.lastElementChild;
+      await Promise.allSettled([drawCharts(next), ...[...next.querySelectorAll("img")].map((image) => image.decode())]);
+      shown.remove();
+    } catch {
+      lost.hidden = false;
+    }
+  }
 }
 
 // On the document, so that it holds from the first keystroke, while the page is still loading.
@@ -36,6 +63,12 @@ document.addEventListener("DOMContentLoaded", () => {
   drawCharts(document);
   document.addEventListener("htmx:afterSettle", () => drawCharts(document));
   each("[data-send-at-once]", (field) => field.addEventListener("change", () => field.form.requestSubmit()));
+  each("[data-live]", keepsLive);
+  each("[data-copy]", (button) => button.addEventListener("click", () => {
+    const text = document.getElementById(button.dataset.copy);
+    getSelection().selectAllChildren(text);
+    navigator.clipboard?.writeText(text.textContent);
+  }));
   each("[data-read-again]", readsAgain);
   each("[data-print]", (button) => button.addEventListener("click", () => print()));
   each("[data-print-at-once]", () => addEventListener("load", () => print()));

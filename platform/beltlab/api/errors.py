@@ -5,6 +5,7 @@ from typing import Any
 
 from rest_framework.response import Response
 
+from beltlab.frames.intake import NotNow
 from beltlab.lab.reading.results import Rejected
 from estimators.errors import BadInput
 
@@ -18,6 +19,10 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         problems = [problem.as_json() for problem in error.problems[:MOST_LISTED]]
         questions = [asdict(question) for question in error.questions[:MOST_LISTED]]
         return Response({"detail": str(error), "problems": problems, "questions": questions}, 400)
+    if isinstance(error, NotNow):
+        return Response(
+            {"detail": str(error)}, error.status, headers={"Retry-After": str(error.wait_s)}
+        )
     if isinstance(error, BadInput):
         return Response({"detail": str(error)}, 400)
     return exception_handler(error, context)

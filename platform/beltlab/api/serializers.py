@@ -7,8 +7,7 @@ from rest_framework import serializers
 from rest_framework.serializers import ModelSerializer, Serializer
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
-from beltlab.estimates.flow import Flow
-from beltlab.estimates.models import Estimate
+from beltlab.estimates.models import Estimate, Span
 from beltlab.frames.codes import CODE_LENGTH
 from beltlab.frames.models import Frame
 from beltlab.lab.models import VALUES, LabImport, LabResult, Sample
@@ -26,11 +25,23 @@ class LocalDateTimeField(serializers.DateTimeField):
         return value
 
 
-class FrameUploadSerializer(Serializer[None]):
-    image = serializers.FileField()
+class CaptureSerializer(Serializer[None]):
     captured_at = LocalDateTimeField(help_text="Without an offset, the plant's local time.")
     sample = serializers.CharField(max_length=CODE_LENGTH, default="", allow_blank=True)
     belt_speed_m_s = serializers.FloatField(min_value=0, max_value=MAX_SPEED_M_S, default=None)
+    clock_correction_s = serializers.FloatField(
+        min_value=-2e9, max_value=2e9, default=0, help_text="What to add to the sender's clock."
+    )
+    time_source = serializers.ChoiceField(["sender", "name", "exif", "modified"], default="sender")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if any(value != value for value in attrs.values()):
+            raise serializers.ValidationError("NaN is no number.")
+        return attrs
+
+
+class FrameUploadSerializer(CaptureSerializer):
+    image = serializers.FileField()
 
 
 class LabUploadSerializer(Serializer[None]):
@@ -69,7 +80,12 @@ class PeriodSerializer(Serializer[None]):
     ends_at = LocalDateTimeField()
 
 
-class FlowSerializer(Serializer[Flow]):
+class RollupQuerySerializer(PeriodSerializer):
+    quantity = serializers.ChoiceField(QuantityName.choices, required=False)
+    span = serializers.ChoiceField(Span.choices, required=False, help_text="Without it, one total.")
+
+
+class FlowSerializer(Serializer[Any]):
     starts_at = serializers.DateTimeField()
     ends_at = serializers.DateTimeField()
     frames = serializers.IntegerField()

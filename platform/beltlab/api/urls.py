@@ -1,6 +1,6 @@
 from django.urls import path
 
-from beltlab.api import lab, views
+from beltlab.api import agents, lab, views
 
 app_name = "api"
 urlpatterns = [
@@ -14,6 +14,10 @@ urlpatterns = [
     path("streams/<int:pk>/frames/", views.Frames.as_view(), name="frames"),
     path("streams/<int:pk>/training-runs/", views.TrainingRuns.as_view()),
     path("streams/<int:pk>/flow/", views.StreamFlow.as_view()),
+    path("streams/<int:pk>/rollups/", views.Rollups.as_view()),
+    path("streams/<int:pk>/features/", agents.Features.as_view()),
+    path("streams/<int:pk>/heartbeat/", agents.Heartbeat.as_view()),
+    path("setups/<int:pk>/", agents.Setup.as_view()),
     path("frames/<int:pk>/outlines/", views.FrameOutlines.as_view()),
     path("estimates/", views.Estimates.as_view()),
     path("comparisons/", views.Comparisons.as_view()),

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any, cast
 
 from django.db.models import QuerySet
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.generics import GenericAPIView, ListAPIView
 from rest_framework.parsers import MultiPartParser
@@ -15,7 +16,7 @@ from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.accounts.tenancy import M
 from beltlab.api import serializers as shapes
-from beltlab.estimates.flow import mass_flow
+from beltlab.estimates import totals
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.outlines import outlines_of
 from beltlab.frames.capture import in_utc
@@ -23,8 +24,12 @@ from beltlab.frames.intake import receive
 from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
 from beltlab.streams.models import Stream
+from beltlab.streams.periods import Period
 from beltlab.training.models import TrainingRun
 from beltlab.training.runs import start_run
+from estimators.errors import BadInput
+
+MOST_ROLLUPS = 5000
 
 
 class View(GenericAPIView[Any]):
@@ -73,9 +78,7 @@ class Frames(View):
         """Store an image: 201 once it is safe on disk, and 200 for a repeat."""
         stream = self.access.get(Stream, pk, Action.SEND_FRAMES)
         sent = self.checked(shapes.FrameUploadSerializer, request.data)
-        frame, new = receive(
-            stream, sent["image"], sent["captured_at"], sent["sample"], sent["belt_speed_m_s"]
-        )
+        frame, new = receive(stream, *map(sent.pop, ("image", "captured_at", "sample")), **sent)
         return Response(shapes.FrameSerializer(frame).data, 201 if new else 200)
 
 
@@ -84,11 +87,33 @@ class StreamFlow(View):
     def get(self, request: Request, pk: int) -> Response:
         """The mass that a belt carried in a period."""
         stream = self.access.get(Stream, pk)
-        period = self.checked(shapes.PeriodSerializer, request.query_params)
-        flow = mass_flow(
-            stream, **{name: in_utc(t, stream.plant.zone) for name, t in period.items()}
-        )
-        return Response(shapes.FlowSerializer(flow).data)
+        period = _period(self.checked(shapes.PeriodSerializer, request.query_params), stream)
+        return Response(shapes.FlowSerializer(totals.mass_flow(stream, period)).data)
+
+
+class Rollups(View):
+    @extend_schema(parameters=[shapes.RollupQuerySerializer], responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, pk: int) -> Response:
+        """A period's total or, with `span`, those of its minutes, hours, shifts and so on."""
+        stream = self.access.get(Stream, pk)
+        wanted = self.checked(shapes.RollupQuerySerializer, request.query_params)
+        quantity, period = wanted.get("quantity", stream.quantities[0]), _period(wanted, stream)
+        if "span" not in wanted:
+            return Response({"results": [totals.total(stream, quantity, period)], "next": None})
+        rows = list(totals.series(stream, quantity, wanted["span"], period)[: MOST_ROLLUPS + 1])
+        if len(rows) > MOST_ROLLUPS:
+            raise BadInput(f"That is over {MOST_ROLLUPS} roll-ups. Ask for a longer span.")
+        results = [
+            totals.shown(r.summary, stream, r.starts_at, r.ends_at) | {"batch": r.batch_id}
+            for r in rows
+        ]
+        return Response({"results": results, "next": None})
+
+
+def _period(given: dict[str, Any], stream: Stream) -> Period:
+    return in_utc(given["starts_at"], stream.plant.zone), in_utc(
+        given["ends_at"], stream.plant.zone
+    )
 
 
 class FrameOutlines(View):

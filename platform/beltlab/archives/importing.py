@@ -16,7 +16,8 @@ from django.utils import timezone
 
 from beltlab.archives.surveying import OldPhoto
 from beltlab.estimates.models import Estimate, FrameFeatures
-from beltlab.frames.intake import receive
+from beltlab.estimates.rolling import mark_stale
+from beltlab.frames.intake import ask_for_estimates, receive
 from beltlab.frames.models import Archive, Frame
 from beltlab.jobs.kinds import enqueue
 from beltlab.lab.importing import Delivery, import_file
@@ -89,7 +90,12 @@ def import_archive(
         with naming(photo.path):
             upload = ContentFile(read_file(photo.path, images.MAX_BYTES), photo.path.name)
             receive(
-                stream, upload, photo.captured_at, photo.sample, None, photo.time_source, archive
+                stream,
+                upload,
+                photo.captured_at,
+                photo.sample,
+                time_source=photo.time_source,
+                archive=archive,
             )
         advance()
     with transaction.atomic():
@@ -135,6 +141,8 @@ def undo_archive(archive: Archive, by: str) -> int:
             samples = list(Sample.objects.filter(inside | Q(links__frame__in=frames)).distinct())
             SampleFrame.objects.filter(frame__in=frames).delete()
             Frame.objects.filter(pk__in=[frame.pk for frame in frames]).delete()
+            stream.count_bytes(-sum(frame.size_bytes for frame in frames if frame.image))
+            mark_stale(stream, [frame.captured_at for frame in frames])
             for sample in samples:
                 _after_losing_frames(sample, by, reason)
         for frame in frames:
@@ -147,7 +155,7 @@ def undo_archive(archive: Archive, by: str) -> int:
             Estimate.objects.filter(setup=setup).delete()
             FrameFeatures.objects.filter(setup=setup).delete()
             setup.delete()
-            enqueue("estimate again", later)
+            ask_for_estimates(stream, later, "again")
             enqueue("match again", [stream.pk])
         Archive.objects.filter(pk=archive.pk).update(undone_at=timezone.now())
     return removed

@@ -3,6 +3,7 @@
 import argparse
 import math
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -54,6 +55,13 @@ def parser() -> Parser:
     reset = command("reset-password", "admin:reset_password", "Print a new password for a person")
     reset.add_argument("email")
 
+    _agent(command("agent", "agent:run", "Send a folder, a video or an RTSP camera to a server"))
+    audit = command("audit-storage", "audit:run", "Hold the stored files against the database")
+    audit.add_argument(
+        "--deep", action="store_true", help="also read each file, and check its hash"
+    )
+    audit.add_argument("--remove-spare", action="store_true", help="delete what belongs to nothing")
+    _json(audit)
     command("migrate", "processes:migrate", "Bring the database up to date")
     web = command("web", "processes:web", "Run only the web server")
     worker = command("worker", "processes:worker", "Run only a worker")
@@ -110,6 +118,31 @@ def _provisioning(sub: argparse.ArgumentParser) -> None:
         "--model", type=Path, metavar="FILE", help="from 'train segmenter' or 'particles'"
     )
     _camera(sub)
+
+
+def _agent(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("source", nargs="?", help="a folder, a video file or an rtsp:// address")
+    sub.add_argument("--server", metavar="URL")
+    sub.add_argument("--stream", type=int, metavar="ID")
+    sub.add_argument("--config", type=Path, metavar="FILE", help="several cameras, in TOML")
+    sub.add_argument("--once", action="store_true", help="end when the source is drained")
+    sub.add_argument(
+        "--local", action="store_true", default=None, help="send features, and few images"
+    )
+    sub.add_argument(
+        "--rate", type=_finite, metavar="PER_S", help="of a video or camera; default: 1"
+    )
+    sub.add_argument("--time", choices=("modified", "name", "exif"), help="of a folder's images")
+    sub.add_argument("--pattern", help="of the paths, such as 'cam_%%Y%%m%%d_%%H%%M%%S_%%f'")
+    sub.add_argument("--start", type=datetime.fromisoformat, metavar="TIME", help="of a video")
+    sub.add_argument(
+        "--delete", action="store_true", default=None, help="remove files once spooled"
+    )
+    sub.add_argument("--spool", type=Path, metavar="DIR", help="default: $BELTLAB_HOME/agent")
+    sub.add_argument("--spool-gb", type=_finite, metavar="GB", help="default: 20")
+    sub.add_argument(
+        "--budget-mb", type=_finite, metavar="MB", help="--local: images a day; default: 500"
+    )
 
 
 def _history(sub: argparse.ArgumentParser) -> None:

@@ -15,6 +15,7 @@ from beltlab.accounts.models import Organisation, Plant, Role
 from beltlab.accounts.tenancy import tenant
 from beltlab.demo.plants import PLANTS, DemoPlant, Shot
 from beltlab.frames.intake import receive
+from beltlab.jobs.kinds import hurry
 from beltlab.jobs.worker import Worker
 from beltlab.lab.importing import Delivery, import_file
 from beltlab.streams.models import Material, Stream
@@ -72,7 +73,7 @@ def _play(
             for second in range(0, 2 * LAST_MINUTE_FRAMES, 2):
                 time = start + timedelta(weeks=WEEKS, seconds=-second)
                 receive(stream, _photo(demo.camera(rng, 1), f"simulated-live-{second}.jpg"), time)
-        while worker.step():
+        while worker.step() or hurry():
             pass
 
 

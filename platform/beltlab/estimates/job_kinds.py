@@ -1,9 +1,12 @@
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 
+from beltlab.estimates import retention, rolling
 from beltlab.estimates.recording import estimate_frames, outdated_frames, record
+from beltlab.frames.intake import ask_for_estimates
 from beltlab.frames.models import Frame
-from beltlab.jobs.kinds import KINDS, Commit, Kind, enqueue
+from beltlab.jobs.kinds import CHORES, KINDS, Commit, Kind
 from beltlab.jobs.models import Queue
 from beltlab.streams.models import Stream
 
@@ -19,10 +22,22 @@ def show_failure(frame_id: int) -> None:
 
 
 def catch_up(stream_ids: list[int]) -> Commit:
-    return partial(enqueue, "estimate again", outdated_frames(Stream.objects.get(pk=stream_ids[0])))
+    stream = Stream.objects.get(pk=stream_ids[0])
+    return partial(ask_for_estimates, stream, outdated_frames(stream), "again")
 
 
-KINDS["estimate"] = Kind(estimate, batch=32, give_up=show_failure)
-KINDS["outline"] = replace(KINDS["estimate"], queue=Queue.GPU, batch=8)
-KINDS["estimate again"] = replace(KINDS["estimate"], priority=9, batch=16)
+# A live frame waits for the batch that is under way, so the less urgent a batch, the shorter.
+_LIGHT = Kind(estimate, batch=32, give_up=show_failure)
+_HEAVY = replace(_LIGHT, queue=Queue.GPU, batch=4)
+KINDS["estimate"] = replace(_LIGHT, newest_first=True)
+KINDS["outline"] = replace(_HEAVY, newest_first=True)
+KINDS["estimate late"] = replace(_LIGHT, priority=6)
+KINDS["outline late"] = replace(_HEAVY, priority=6)
+KINDS["estimate again"] = replace(_LIGHT, priority=9, batch=16)
+KINDS["outline again"] = replace(_HEAVY, priority=9, batch=2)
 KINDS["catch up"] = Kind(catch_up, priority=8)
+KINDS["roll up"] = Kind(rolling.roll_up, priority=4, gathers_for=timedelta(seconds=4))
+KINDS["roll up more"] = Kind(rolling.roll_up, priority=7, gathers_for=timedelta(0))
+KINDS["regroup"] = Kind(rolling.regroup, priority=4, gathers_for=timedelta(0))
+KINDS["retain"] = Kind(retention.retain, priority=4, gathers_for=timedelta(0))
+CHORES[retention.ask_for_retention] = timedelta(minutes=5)

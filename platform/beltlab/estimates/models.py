@@ -6,7 +6,7 @@ from django.db.models.functions import Coalesce
 from beltlab.accounts.tenancy import TenantModel
 from beltlab.frames.models import Frame
 from beltlab.registry.models import ModelVersion
-from beltlab.streams.models import QuantityName, SetupVersion, Stream
+from beltlab.streams.models import Batch, QuantityName, SetupVersion, Stream
 from estimators.errors import Refusal
 from estimators.features import Features, unpack
 from estimators.results import with_sizes
@@ -49,6 +49,7 @@ class Estimate(TenantModel):
     version = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
     setup = models.ForeignKey(SetupVersion, models.PROTECT, related_name="+")
     of_record = models.BooleanField()
+    refused = models.BooleanField()
     answer = models.JSONField(help_text="As `beltlab estimate --json` prints it.")
 
     class Meta(TenantModel.Meta):
@@ -69,3 +70,41 @@ class Estimate(TenantModel):
     @property
     def shown(self) -> dict[str, Any]:
         return with_sizes(self.answer, self.stream.plant.linear_sizes)
+
+
+class Span(models.TextChoices):
+    MINUTE = "minute"
+    HOUR = "hour"
+    SHIFT = "shift"
+    DAY = "day"
+    WEEK = "week"
+    BATCH = "batch"
+
+
+class Rollup(TenantModel):
+    """The sum of a period's estimates of record. A period without frames has none."""
+
+    PLANT = "stream__plant"
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="rollups", db_index=False)
+    quantity = models.CharField(max_length=10, choices=QuantityName)
+    span = models.CharField(max_length=10, choices=Span)
+    starts_at = models.DateTimeField()
+    ends_at = models.DateTimeField(null=True, help_text="Empty for a batch that is running.")
+    batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="rollups")
+    tally = models.BinaryField()
+    summary = models.JSONField()
+
+    class Meta(TenantModel.Meta):
+        constraints = [
+            models.UniqueConstraint(
+                fields=["stream", "quantity", "span", "starts_at"], name="same_rollup"
+            )
+        ]
+
+
+class StaleMinute(TenantModel):
+    """Its estimates have changed since it was rolled up."""
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="stale_minutes")
+    starts_at = models.DateTimeField()

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from estimators.psd.polygons import Outlines
 
 # One frame takes all the cores and up to a gigabyte, so requests take turns.
-_one_at_a_time = threading.Lock()
+one_at_a_time = threading.Lock()
 
 
 def outlines_of(frame: Frame) -> "Outlines":
@@ -31,7 +31,7 @@ def outlines_of(frame: Frame) -> "Outlines":
 
     key = f"outlines:{frame.sha256}:{setup.pk}:{QUANTITIES['psd'].extractor}"
     try:
-        with _one_at_a_time:
+        with one_at_a_time:
             found: Outlines = cache.get_or_set(key, compute, 3600)  # type: ignore[assignment]
     except BadInput as error:
         raise Http404(str(error)) from None

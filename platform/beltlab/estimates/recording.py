@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from beltlab.estimates.measuring import Measured, can_gain_appearance, measure
+from beltlab.estimates.local import needs_pretrained
+from beltlab.estimates.measuring import Measured, can_gain_appearance, holds, measure
 from beltlab.estimates.models import Estimate, FrameFeatures
+from beltlab.estimates.rolling import mark_stale
+from beltlab.frames.intake import ask_for_estimates
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit, enqueue
 from beltlab.lab.windows import windows_around
 from beltlab.registry.deployments import History
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load
-from beltlab.streams.models import QuantityName, SetupVersion, Stream
+from beltlab.streams.models import SetupVersion, Stream
 from estimators.errors import Refusal
 from estimators.psd.model import CurveModel
 from estimators.results import refused
@@ -25,11 +28,7 @@ def estimate_frames(frames: Sequence[Frame]) -> Commit:
     """Measures the frames, and returns the step that records their estimates."""
     history = cache(History)
 
-    def needs_pretrained(frame: Frame) -> bool:
-        version = history(frame.stream, QuantityName.MASS).trained_at(frame.captured_at)
-        return bool(version and load(version).method.setup.pretrained)
-
-    measured = measure(frames, needs_pretrained)
+    measured = measure(frames, lambda frame: needs_pretrained(history(frame.stream, "mass"), frame))
 
     def commit() -> None:
         for stream_id in sorted({frame.stream_id for frame in frames}):
@@ -49,21 +48,28 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
         (estimate.frame_id, estimate.quantity): estimate
         for estimate in Estimate.objects.filter(frame__in=frames, of_record=True)
     }
+    # Read anew: a repeat upload may have brought a code, and an archive may have been undone.
+    frames = list(stream.frames.filter(pk__in=[frame.pk for frame in frames]))
+    if not frames:
+        return
     new, replaced, stale = [], [], set()
     for quantity in stream.quantities:
         history = History(stream, quantity)
         for frame in frames:
-            setup = stream.setup_at(frame.captured_at)
+            setup, features = (
+                stream.setup_at(frame.captured_at),
+                (measured or {}).get((frame.pk, quantity)),
+            )
+            if features and not frame.image and not holds(features, frame):
+                setup = stream.setup_numbered(features.setup_id)  # It cannot be measured again.
             version = history.version_at(frame.captured_at) if measured is not None else None
             old = standing.get((frame.pk, quantity))
             if old and not _is_outdated(old.setup_id, old.version_id, setup, version):
                 continue
             if measured is None:
                 answer = refused(FAILED)
-            elif (features := measured.get((frame.pk, quantity))) and _is_current(
-                features, frame, setup, version
-            ):
-                answer = _answer(features, version, setup)
+            elif features and _is_current(features, frame, version):
+                answer = answer_from(features, version, setup)
             else:
                 stale.add(frame.pk)  # The stream was changed while its frame was being measured.
                 continue
@@ -77,17 +83,17 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
                     version=version,
                     setup=setup,
                     of_record=True,
+                    refused=answer["status"] == "refused",
                     answer=answer,
                 )
             )
     Estimate.objects.filter(pk__in=replaced).update(of_record=False)
     Estimate.objects.bulk_create(new)
-    enqueue("estimate again", stale)
+    mark_stale(stream, [estimate.captured_at for estimate in new])
+    ask_for_estimates(stream, stale, "again")
     windows = windows_around(stream, [frame.captured_at for frame in frames])
     enqueue("compare window", windows.values_list("pk", flat=True))
-    # Read anew: a repeat upload may have brought the code meanwhile.
-    coded = Frame.objects.filter(pk__in=[frame.pk for frame in frames]).exclude(sample_code="")
-    enqueue("compare frame", coded.values_list("pk", flat=True))
+    enqueue("compare frame", [frame.pk for frame in frames if frame.sample_code])
 
 
 def outdated_frames(stream: Stream) -> list[int]:
@@ -112,16 +118,14 @@ def _is_outdated(
     return setup_id != setup.pk or (version_id is None and version is not None)
 
 
-def _is_current(
-    features: FrameFeatures, frame: Frame, setup: SetupVersion, version: ModelVersion | None
-) -> bool:
+def _is_current(features: FrameFeatures, frame: Frame, version: ModelVersion | None) -> bool:
     needs_more = version and load(version).method.setup.pretrained
-    return features.setup_id == setup.pk and not (
-        needs_more and can_gain_appearance(features, frame)
+    return not frame.image or (
+        holds(features, frame) and not (needs_more and can_gain_appearance(features, frame))
     )
 
 
-def _answer(
+def answer_from(
     features: FrameFeatures, version: ModelVersion | None, setup: SetupVersion
 ) -> dict[str, Any]:
     try:

@@ -33,12 +33,15 @@ class Frame(TenantModel):
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="frames", db_index=False)
     captured_at = models.DateTimeField()
+    stated_at = models.DateTimeField(help_text="The same by the sender's clock, not corrected.")
     time_source = models.CharField(max_length=10, choices=TimeSource)
-    clock_correction_s = models.FloatField(default=0, help_text="Already part of the capture time.")
     received_at = models.DateTimeField(auto_now_add=True)
     sha256 = models.CharField(max_length=64)
     name = models.CharField(max_length=255, blank=True, help_text="Of the file that was sent.")
     image = models.FileField(max_length=255, blank=True, help_text="The original bytes, if kept.")
+    size_bytes = models.PositiveIntegerField(help_text="Of the original, stored or not.")
+    image_gone = models.BooleanField(default=False, help_text="No agent has the image either.")
+    trouble = models.CharField(max_length=10, blank=True, help_text="With the camera.")
     belt_speed_m_s = models.FloatField(null=True, blank=True)
     belt_running = models.BooleanField(null=True, blank=True)
     sample_code = models.CharField(max_length=CODE_LENGTH, blank=True)
@@ -47,10 +50,21 @@ class Frame(TenantModel):
 
     class Meta(TenantModel.Meta):
         constraints = [
-            models.UniqueConstraint(fields=["stream", "captured_at", "sha256"], name="same_frame")
+            models.UniqueConstraint(fields=["stream", "stated_at", "sha256"], name="same_frame")
         ]
         indexes = [
             models.Index(fields=["sha256"]),
+            models.Index(fields=["stream", "captured_at"]),
+            models.Index(
+                fields=["stream", "captured_at"],
+                condition=~models.Q(image=""),
+                name="stored_images",
+            ),
+            models.Index(
+                fields=["stream"],
+                condition=models.Q(pinned=True, image="", image_gone=False),
+                name="wanted_images",
+            ),
             models.Index(
                 fields=["stream"], condition=~models.Q(sample_code=""), name="coded_frames"
             ),
@@ -60,3 +74,16 @@ class Frame(TenantModel):
         with self.image.open("rb") as file:
             data: bytes = file.read()
         return data
+
+
+class CameraLink(TenantModel):
+    """What is passing between a stream's agent, its workers and whoever watches it."""
+
+    PLANT = "stream__plant"
+
+    stream = models.OneToOneField(Stream, models.CASCADE, related_name="link")
+    agent_seen_at = models.DateTimeField(null=True)
+    agent_report = models.JSONField(default=dict)
+    watched_until = models.DateTimeField(null=True, help_text="Until then, workers draw outlines.")
+    picture = models.BinaryField(default=b"")
+    picture_of = models.ForeignKey(Frame, models.SET_NULL, null=True, related_name="+")

@@ -1,6 +1,7 @@
 """Files in a folder, written so that they survive a power cut."""
 
 import os
+import shutil
 from pathlib import Path
 from uuid import uuid4
 
@@ -13,6 +14,12 @@ class DurableStorage(FileSystemStorage):
 
     def __init__(self) -> None:
         super().__init__(allow_overwrite=True)
+
+    def disk(self) -> tuple[int, int]:
+        """Its free bytes, and all its bytes."""
+        Path(self.location).mkdir(exist_ok=True)
+        usage = shutil.disk_usage(self.location)
+        return usage.free, usage.total
 
     def _save(self, name: str, content: File[bytes]) -> str:
         path = Path(self.path(name))

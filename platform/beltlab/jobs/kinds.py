@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import islice
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from beltlab.jobs.broker import ring
 from beltlab.jobs.models import Job, Queue
@@ -25,23 +27,49 @@ class Kind:
     batch: int = 1
     give_up: Callable[[int], object] = lambda subject_id: None
     """Shows users that the job has failed for good."""
+    newest_first: bool = False
+    gathers_for: timedelta | None = None
+    """The job waits this long, and stands for every other request for its subject meanwhile."""
 
 
 KINDS: dict[str, Kind] = {}
+CHORES: dict[Callable[[], object], timedelta] = {}
+"""What the scheduler calls, and how often. Each only asks for jobs, so it takes no time."""
 
 
-def enqueue(name: str, subject_ids: Iterable[int]) -> None:
+def enqueue(name: str, subject_ids: Iterable[int], lane: int = 0) -> None:
     """Call it in the transaction that makes the job necessary, so that neither exists alone."""
-    kind = KINDS[name]
+    kind, due_at = KINDS[name], timezone.now()
+    if kind.gathers_for is not None:
+        due_at, subject_ids = due_at + kind.gathers_for, set(subject_ids)
+        # Locked, so that a job that is to stand for this request cannot start before it commits.
+        waiting = Job.objects.filter(state=Job.State.QUEUED, priority=kind.priority, kind=name)
+        waiting = waiting.filter(subject_id__in=subject_ids).select_for_update(skip_locked=True)
+        subject_ids -= set(waiting.values_list("subject_id", flat=True))
     jobs = (
-        Job(kind=name, subject_id=subject_id, queue=kind.queue, priority=kind.priority)
-        for subject_id in subject_ids
+        Job(
+            kind=name,
+            subject_id=pk,
+            queue=kind.queue,
+            priority=kind.priority,
+            lane=lane,
+            due_at=due_at,
+        )
+        for pk in subject_ids
     )
     added = 0
     while chunk := list(islice(jobs, 2000)):
         added += len(Job.objects.bulk_create(chunk))
-    if added:
+    if added and not kind.gathers_for:
         transaction.on_commit(lambda: ring(kind.queue))
+
+
+def hurry() -> bool:
+    """Ends the wait of the jobs that are gathering requests. For playing a history back quickly."""
+    waiting = Job.across_tenants.filter(
+        state=Job.State.QUEUED, attempts=0, due_at__gt=timezone.now()
+    )
+    return bool(waiting.update(due_at=timezone.now()))
 
 
 def is_pending(name: str, subject_ids: Iterable[Any]) -> bool:

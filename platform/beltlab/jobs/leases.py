@@ -15,6 +15,7 @@ from django.utils import timezone
 from beltlab.accounts.tenancy import tenant
 from beltlab.jobs.kinds import KINDS
 from beltlab.jobs.models import Job
+from beltlab.jobs.turns import Turns
 
 log = logging.getLogger(__name__)
 
@@ -39,20 +40,20 @@ class Claim:
         return Job.across_tenants.filter(pk__in=self.jobs, claim=self.token)
 
 
-def claim_next(queues: Collection[str], after_organisation_id: int = 0) -> Claim | None:
-    """The most urgent jobs. Among equals, the tenant next in turn after the given one."""
+def claim_next(queues: Collection[str], turns: Turns | None = None) -> Claim | None:
     while True:
         due = Job.across_tenants.filter(state=Job.State.QUEUED, queue__in=queues)
-        due = due.filter(due_at__lte=timezone.now()).order_by("priority", "organisation_id", "id")
-        if (head := due.first()) is None:
+        due = due.filter(due_at__lte=timezone.now())
+        if (head := (turns or Turns()).next_of(due)) is None:
             return None
-        equals = due.filter(priority=head.priority)
-        head = equals.filter(organisation__gt=after_organisation_id).first() or head
+        batch = due.filter(
+            priority=head.priority, organisation=head.organisation_id, lane=head.lane
+        )
         # A retry runs alone, so that one bad image cannot take its batch down twice.
-        if head.attempts:
-            batch = equals.filter(pk=head.pk)
-        else:
-            batch = equals.filter(organisation=head.organisation_id, kind=head.kind, attempts=0)
+        batch = (
+            batch.filter(pk=head.pk) if head.attempts else batch.filter(kind=head.kind, attempts=0)
+        )
+        batch = batch.order_by("-pk" if KINDS[head.kind].newest_first else "pk")
         with transaction.atomic():
             free = batch.select_for_update(skip_locked=True).values_list("pk", "subject_id")
             jobs, token = dict(free[: KINDS[head.kind].batch]), uuid4()

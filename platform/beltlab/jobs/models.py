@@ -20,6 +20,7 @@ class Job(TenantModel):
     kind = models.CharField(max_length=40)
     subject_id = models.BigIntegerField(help_text="The row to work on; the kind says of what.")
     queue = models.CharField(max_length=10, choices=Queue)
+    lane = models.BigIntegerField(default=0, help_text="A tenant's lanes, its streams, take turns.")
     priority = models.SmallIntegerField(help_text="The lowest goes first.")
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     due_at = models.DateTimeField(
@@ -32,7 +33,9 @@ class Job(TenantModel):
 
     class Meta(TenantModel.Meta):
         indexes = [
-            models.Index(fields=["state", "priority", "organisation", "id"]),
+            models.Index(fields=["state", "priority", "organisation", "lane", "id"]),
+            models.Index(fields=["state", "organisation", "priority"]),
+            models.Index(fields=["lane", "state", "kind"]),
             models.Index(fields=["state", "due_at"]),
         ]
 

@@ -9,12 +9,13 @@ from django.db import close_old_connections
 from django.utils import timezone
 
 from beltlab.jobs.broker import ring
+from beltlab.jobs.kinds import CHORES
 from beltlab.jobs.leases import release
 from beltlab.jobs.models import Job, Queue
 
 log = logging.getLogger(__name__)
 
-SWEEP_EVERY_S = 2.0
+SWEEP_EVERY_S = 1.0
 KEEP = {Job.State.DONE: timedelta(hours=1), Job.State.FAILED: timedelta(days=30)}
 
 
@@ -33,10 +34,15 @@ def sweep() -> None:
 
 
 def run_scheduler() -> NoReturn:
+    chores = {sweep: timedelta(0), **CHORES}
+    due = dict.fromkeys(chores, time.monotonic())
     while True:
-        try:
-            close_old_connections()
-            sweep()
-        except Exception:
-            log.exception("The sweep failed; trying again")
+        for chore, every in chores.items():
+            if time.monotonic() >= due[chore]:
+                due[chore] = time.monotonic() + every.total_seconds()
+                try:
+                    close_old_connections()
+                    chore()
+                except Exception:
+                    log.exception("%s failed, and will be tried again", chore.__name__)
         time.sleep(SWEEP_EVERY_S)

@@ -9,17 +9,17 @@ from django.utils import timezone
 from beltlab.jobs.broker import TASK, celery_app, ring, served_by
 from beltlab.jobs.leases import claim_next, repeating, run
 from beltlab.jobs.models import Queue, WorkerPulse
+from beltlab.jobs.turns import Turns
 
 
 class Worker:
     def __init__(self) -> None:
-        self._last_organisation_id = 0
+        self._turns = Turns()
 
     def step(self, queues: Collection[str] = tuple(Queue), ring_again: str | None = None) -> bool:
         """Run one batch, if there is one."""
-        if (claim := claim_next(queues, self._last_organisation_id)) is None:
+        if (claim := claim_next(queues, self._turns)) is None:
             return False
-        self._last_organisation_id = claim.organisation_id
         if ring_again:
             # Before the work, so that an idle worker takes the next batch meanwhile.
             ring(ring_again)

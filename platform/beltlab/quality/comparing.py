@@ -31,7 +31,8 @@ UNPROCESSED = "not every frame of the sample has been processed"
 def is_unsettled(samples: QuerySet[Any]) -> bool:
     """Whether a worker is about to say more about any of the samples, given by their ids."""
     unprocessed = Comparison.objects.filter(sample__in=samples, reason=UNPROCESSED)
-    return is_pending("compare", samples) or unprocessed.exists()
+    pending = (is_pending(kind, samples) for kind in ("compare", "compare window"))
+    return any(pending) or unprocessed.exists()
 
 
 @transaction.atomic

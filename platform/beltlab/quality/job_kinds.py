@@ -1,3 +1,4 @@
+from datetime import timedelta
 from functools import partial
 
 from beltlab.accounts.models import Plant
@@ -30,13 +31,14 @@ def match_again(stream_ids: list[int]) -> Commit:
         stream = Stream.objects.get(pk=stream_ids[0])
         stream.plant.lock()
         move_windows(stream)
-        enqueue("compare window", samples_on(stream).values_list("pk", flat=True))
+        enqueue("compare", samples_on(stream).values_list("pk", flat=True))
 
     return commit
 
 
 KINDS["match again"] = Kind(match_again, priority=8)
 KINDS["compare"] = Kind(compare_samples, priority=3, batch=200)
-# Each batch of late frames asks for this, so it waits until the backlog has gone.
-KINDS["compare window"] = Kind(compare_samples, priority=7, batch=200)
+KINDS["compare window"] = Kind(
+    compare_samples, priority=4, batch=200, gathers_for=timedelta(seconds=2)
+)
 KINDS["compare frame"] = Kind(compare_frames, priority=3, batch=200)

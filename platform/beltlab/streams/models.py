@@ -68,6 +68,12 @@ class Stream(TenantModel):
         Material, models.PROTECT, null=True, blank=True, help_text="Outside any batch."
     )
     mass_basis = models.CharField(max_length=3, choices=Basis, default=Basis.WET)
+    keep_days = models.PositiveIntegerField(null=True, blank=True, help_text="Of images.")
+    keep_gb = models.FloatField(null=True, blank=True)
+    turnaround_days = models.PositiveIntegerField(
+        default=14, help_text="The lab may yet claim a frame of this age, so its image stays."
+    )
+    stored_bytes = models.BigIntegerField(default=0, editable=False)
 
     class Meta(TenantModel.Meta):
         ordering = ["name"]
@@ -80,6 +86,9 @@ class Stream(TenantModel):
     def adds_up(self) -> bool:
         return self.kind == self.Kind.BELT
 
+    def count_bytes(self, change: int) -> None:
+        Stream.objects.filter(pk=self.pk).update(stored_bytes=models.F("stored_bytes") + change)
+
     def lock(self) -> None:
         """Make others who lock this stream wait for the end of the current transaction."""
         Stream.objects.select_for_update(no_key=True).get(pk=self.pk)
@@ -91,6 +100,9 @@ class Stream(TenantModel):
     @property
     def current_setup(self) -> "SetupVersion":
         return self.setups.filter(valid_until=None).latest("pk")
+
+    def setup_numbered(self, pk: int) -> "SetupVersion":
+        return next(setup for setup in self._setups if setup.pk == pk)
 
     def batch_at(self, time: datetime) -> "Batch | None":
         running = (b for b in self._batches if b.ends_at is None or time < b.ends_at)
@@ -140,6 +152,12 @@ class SetupVersion(Record):
     def holds_at(self, time: datetime) -> bool:
         started = self.valid_from is None or self.valid_from <= time
         return started and (self.valid_until is None or time < self.valid_until)
+
+    @property
+    def optics(self) -> tuple[object, ...]:
+        """What decides a frame's features."""
+        names = ("mm_per_px", "mm_per_px_along", "roi", "card", "sam", *attachments.FIELDS)
+        return tuple(getattr(self, name) or None for name in names)
 
     @property
     def camera(self) -> Setup:

@@ -15,6 +15,39 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="StaleMinute",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("starts_at", models.DateTimeField()),
+                (
+                    "organisation",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.organisation",
+                    ),
+                ),
+                (
+                    "stream",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="stale_minutes",
+                        to="streams.stream",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
             name="Estimate",
             fields=[
                 (
@@ -32,6 +65,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("of_record", models.BooleanField()),
+                ("refused", models.BooleanField()),
                 ("answer", models.JSONField(help_text="As `beltlab estimate --json` prints it.")),
                 (
                     "frame",
@@ -155,6 +189,81 @@ class Migration(migrations.Migration):
                 "constraints": [
                     models.UniqueConstraint(
                         fields=("frame", "quantity", "setup", "extractor"), name="same_features"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Rollup",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "quantity",
+                    models.CharField(
+                        choices=[("mass", "Mass"), ("psd", "Particle size"), ("copper", "Copper")],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "span",
+                    models.CharField(
+                        choices=[
+                            ("minute", "Minute"),
+                            ("hour", "Hour"),
+                            ("shift", "Shift"),
+                            ("day", "Day"),
+                            ("week", "Week"),
+                            ("batch", "Batch"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("starts_at", models.DateTimeField()),
+                (
+                    "ends_at",
+                    models.DateTimeField(help_text="Empty for a batch that is running.", null=True),
+                ),
+                ("tally", models.BinaryField()),
+                ("summary", models.JSONField()),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rollups",
+                        to="streams.batch",
+                    ),
+                ),
+                (
+                    "organisation",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.organisation",
+                    ),
+                ),
+                (
+                    "stream",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rollups",
+                        to="streams.stream",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "base_manager_name": "objects",
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("stream", "quantity", "span", "starts_at"), name="same_rollup"
                     )
                 ],
             },

@@ -66,6 +66,12 @@ class Migration(migrations.Migration):
                 ),
                 ("captured_at", models.DateTimeField()),
                 (
+                    "stated_at",
+                    models.DateTimeField(
+                        help_text="The same by the sender's clock, not corrected."
+                    ),
+                ),
+                (
                     "time_source",
                     models.CharField(
                         choices=[
@@ -78,10 +84,6 @@ class Migration(migrations.Migration):
                         ],
                         max_length=10,
                     ),
-                ),
-                (
-                    "clock_correction_s",
-                    models.FloatField(default=0, help_text="Already part of the capture time."),
                 ),
                 ("received_at", models.DateTimeField(auto_now_add=True)),
                 ("sha256", models.CharField(max_length=64)),
@@ -99,6 +101,18 @@ class Migration(migrations.Migration):
                         max_length=255,
                         upload_to="",
                     ),
+                ),
+                (
+                    "size_bytes",
+                    models.PositiveIntegerField(help_text="Of the original, stored or not."),
+                ),
+                (
+                    "image_gone",
+                    models.BooleanField(default=False, help_text="No agent has the image either."),
+                ),
+                (
+                    "trouble",
+                    models.CharField(blank=True, help_text="With the camera.", max_length=10),
                 ),
                 ("belt_speed_m_s", models.FloatField(blank=True, null=True)),
                 ("belt_running", models.BooleanField(blank=True, null=True)),
@@ -140,19 +154,94 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
                 "base_manager_name": "objects",
-                "indexes": [
-                    models.Index(fields=["sha256"], name="frames_fram_sha256_930f65_idx"),
-                    models.Index(
-                        condition=models.Q(("sample_code", ""), _negated=True),
-                        fields=["stream"],
-                        name="coded_frames",
-                    ),
-                ],
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("stream", "captured_at", "sha256"), name="same_frame"
-                    )
-                ],
             },
+        ),
+        migrations.CreateModel(
+            name="CameraLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("agent_seen_at", models.DateTimeField(null=True)),
+                ("agent_report", models.JSONField(default=dict)),
+                (
+                    "watched_until",
+                    models.DateTimeField(help_text="Until then, workers draw outlines.", null=True),
+                ),
+                ("picture", models.BinaryField(default=b"")),
+                (
+                    "organisation",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.organisation",
+                    ),
+                ),
+                (
+                    "stream",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="link",
+                        to="streams.stream",
+                    ),
+                ),
+                (
+                    "picture_of",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="frames.frame",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.AddIndex(
+            model_name="frame",
+            index=models.Index(fields=["sha256"], name="frames_fram_sha256_930f65_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="frame",
+            index=models.Index(
+                fields=["stream", "captured_at"], name="frames_fram_stream__8b9d81_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="frame",
+            index=models.Index(
+                condition=models.Q(("image", ""), _negated=True),
+                fields=["stream", "captured_at"],
+                name="stored_images",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="frame",
+            index=models.Index(
+                condition=models.Q(("image", ""), ("image_gone", False), ("pinned", True)),
+                fields=["stream"],
+                name="wanted_images",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="frame",
+            index=models.Index(
+                condition=models.Q(("sample_code", ""), _negated=True),
+                fields=["stream"],
+                name="coded_frames",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="frame",
+            constraint=models.UniqueConstraint(
+                fields=("stream", "stated_at", "sha256"), name="same_frame"
+            ),
         ),
     ]

@@ -46,6 +46,12 @@ class Migration(migrations.Migration):
                         choices=[("cpu", "Cpu"), ("gpu", "Gpu"), ("train", "Train")], max_length=10
                     ),
                 ),
+                (
+                    "lane",
+                    models.BigIntegerField(
+                        default=0, help_text="A tenant's lanes, its streams, take turns."
+                    ),
+                ),
                 ("priority", models.SmallIntegerField(help_text="The lowest goes first.")),
                 (
                     "state",
@@ -85,9 +91,14 @@ class Migration(migrations.Migration):
                 "base_manager_name": "objects",
                 "indexes": [
                     models.Index(
-                        fields=["state", "priority", "organisation", "id"],
-                        name="jobs_job_state_34767e_idx",
+                        fields=["state", "priority", "organisation", "lane", "id"],
+                        name="jobs_job_state_ee30cc_idx",
                     ),
+                    models.Index(
+                        fields=["state", "organisation", "priority"],
+                        name="jobs_job_state_f960ed_idx",
+                    ),
+                    models.Index(fields=["lane", "state", "kind"], name="jobs_job_lane_f6abf2_idx"),
                     models.Index(fields=["state", "due_at"], name="jobs_job_state_1b876f_idx"),
                 ],
             },

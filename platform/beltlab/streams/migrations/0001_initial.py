@@ -106,6 +106,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "keep_days",
+                    models.PositiveIntegerField(blank=True, help_text="Of images.", null=True),
+                ),
+                ("keep_gb", models.FloatField(blank=True, null=True)),
+                (
+                    "turnaround_days",
+                    models.PositiveIntegerField(
+                        default=14,
+                        help_text="The lab may yet claim a frame of this age, so its image stays.",
+                    ),
+                ),
+                ("stored_bytes", models.BigIntegerField(default=0, editable=False)),
+                (
                     "material",
                     models.ForeignKey(
                         blank=True,

@@ -1,0 +1,71 @@
+"""One camera frame to the features of all its quantities, on the server or in the plant alike."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from safetensors import SafetensorError
+
+from estimators.arrays import Image
+from estimators.camera import Setup
+from estimators.errors import BadInput, Refusal
+from estimators.features import pack, unpack
+from estimators.quantities import QUANTITIES
+from estimators.screening import COVERED, trouble_with
+
+PICTURE_SIDE_PX = 1400
+
+
+@dataclass(frozen=True)
+class Measurement:
+    features: dict[str, bytes]
+    refusals: dict[str, str]
+    """Each quantity is in one of the two."""
+    trouble: str = ""
+    """With the camera: dark, bright, covered or blurred."""
+    picture: bytes = b""
+    """A JPEG with the outlines drawn in, if that was asked for."""
+
+
+def measure_frame(
+    image: Image, camera: Setup, quantities: Collection[str], with_picture: bool = False
+) -> Measurement:
+    features, refusals, cells = {}, {}, None
+    trouble = trouble_with(image, camera.roi, needs_focus=set(quantities) != {"copper"})
+    for name in quantities:
+        try:
+            if trouble == "covered":
+                raise Refusal(COVERED)
+            if name == "psd" and with_picture and not trouble:
+                from estimators.psd.estimator import measure, outline
+
+                features[name] = pack(measure(image, camera, cells := outline(image, camera)))
+            else:
+                features[name] = pack(QUANTITIES[name].estimator.measure(image, camera))
+        except (Refusal, BadInput) as reason:
+            refusals[name] = str(reason)
+    if not with_picture:
+        return Measurement(features, refusals, trouble)
+    from estimators.drawing import picture
+
+    return Measurement(
+        features, refusals, trouble, picture(image, PICTURE_SIDE_PX, cells, camera.roi)
+    )
+
+
+def check_features(quantity: str, data: bytes) -> None:
+    """For features that were measured elsewhere."""
+    shapes = QUANTITIES[quantity].shapes
+    try:
+        arrays = unpack(data)
+    except (SafetensorError, KeyError, ValueError):
+        raise BadInput(f"The features of {quantity} are damaged.") from None
+    found = {name: array.shape for name, array in arrays.items()}
+    wanted = {
+        name.rstrip("?"): s for name, s in shapes.items() if name[-1] != "?" or name[:-1] in found
+    }
+    sound = all(
+        a.dtype.kind == "f" and (np.abs(a.astype(float)) < 1e30).all() for a in arrays.values()
+    )
+    if found != wanted or not sound:
+        raise BadInput(f"These are not the features of {quantity}. Upgrade the agent.")

@@ -1,0 +1,1 @@
+"""The program in the plant. It talks HTTP to the server, and needs no Django."""

@@ -1,0 +1,74 @@
+"""Measuring frames in the plant, with the code that the server's workers use."""
+
+import base64
+import json
+import re
+import zlib
+from dataclasses import replace
+from functools import cache
+
+from beltlab.agent.link import Link, NotAllowed
+from beltlab.agent.spool import Spooled
+from beltlab.agent.state import State
+from estimators.camera import Setup
+from estimators.errors import BadInput
+from estimators.images import decode
+from estimators.measuring import Measurement, measure_frame
+from estimators.pipeline import THREADS, side_by_side
+from estimators.quantities import QUANTITIES
+
+
+class Measurer:
+    def __init__(self, state: State, link: Link) -> None:
+        self._state, self._setup = state, cache(link.setup)
+
+    def step(self) -> bool:
+        """Whether there was anything to measure. Under overload the newest still come first."""
+        spool = self._state.spool
+        frames, usual = spool.newest("new", 2 * THREADS), spool.note("recipe")
+        if not (frames and usual):
+            return False
+        # The server names another recipe for a frame from before a change of the set-up.
+        recipes = [
+            json.loads(frame.measured)["recipe"] if frame.measured else usual for frame in frames
+        ]
+        tasks = [
+            (frame, recipe, *self._understood(recipe))
+            for frame, recipe in zip(frames, recipes, strict=True)
+        ]
+        for frame, done in zip(
+            frames, side_by_side(lambda task: self._measure(*task), tasks), strict=True
+        ):
+            spool.move([frame], "measured", done.result())
+            self._state.to_send.set()
+        return True
+
+    def _understood(self, recipe: str) -> tuple[Setup, list[str]]:
+        number, *parts = recipe.split("-")
+        wanted = dict(re.findall(r"([a-z]+)(\d+)", " ".join(parts)))
+        if any(
+            name not in QUANTITIES or QUANTITIES[name].extractor != int(n)
+            for name, n in wanted.items()
+        ):
+            raise NotAllowed(
+                "This agent measures differently from the server. Give both one version."
+            )
+        return replace(self._setup(number), pretrained="pretrained" in parts), list(wanted)
+
+    def _measure(self, frame: Spooled, recipe: str, camera: Setup, quantities: list[str]) -> str:
+        try:
+            found = measure_frame(decode(self._state.spool.image(frame)), camera, quantities)
+        except BadInput as reason:
+            found = Measurement({}, dict.fromkeys(quantities, str(reason)))
+        packed = {
+            name: base64.b64encode(zlib.compress(data)).decode()
+            for name, data in found.features.items()
+        }
+        return json.dumps(
+            {
+                "recipe": recipe,
+                "features": packed,
+                "refusals": found.refusals,
+                "trouble": found.trouble,
+            }
+        )

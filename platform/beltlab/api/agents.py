@@ -1,0 +1,135 @@
+"""What `beltlab agent` calls, besides sending frames."""
+
+import base64
+import zlib
+from typing import Any
+
+from django.utils import timezone
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import JSONParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+
+from beltlab.accounts.access import Action
+from beltlab.api.serializers import CaptureSerializer
+from beltlab.api.views import View
+from beltlab.estimates import live
+from beltlab.estimates.local import Measured, needs_pretrained, receive_features, recipe
+from beltlab.frames.intake import described
+from beltlab.frames.models import Frame
+from beltlab.registry.deployments import History
+from beltlab.streams.models import QuantityName, SetupVersion, Stream
+from estimators.images import MAX_BYTES
+from estimators.measuring import Measurement
+
+MOST_FRAMES = 200
+MOST_FEATURE_BYTES = 2**16
+
+
+class PackedField(serializers.CharField):
+    """zlib, then base64."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            packed = base64.b64decode(super().to_internal_value(data), validate=True)
+            return zlib.decompressobj().decompress(packed, MOST_FEATURE_BYTES)
+        except (ValueError, zlib.error):
+            raise serializers.ValidationError("It must be zlib data in base64.") from None
+
+    def run_validators(self, value: Any) -> None:
+        """Those of a text do not apply to bytes."""
+
+
+class MeasuredFrameSerializer(CaptureSerializer):
+    sha256 = serializers.RegexField(r"^[0-9a-f]{64}$")
+    size_bytes = serializers.IntegerField(min_value=0, max_value=MAX_BYTES)
+    name = serializers.CharField(max_length=4096, allow_blank=True, default="")
+    recipe = serializers.CharField(max_length=100)
+    trouble = serializers.ChoiceField(
+        ["dark", "bright", "covered", "blurred"], allow_blank=True, default=""
+    )
+    features = serializers.DictField(child=PackedField(), default=dict)
+    refusals = serializers.DictField(child=serializers.CharField(max_length=500), default=dict)
+
+
+class FeaturesSerializer(Serializer[None]):
+    frames = MeasuredFrameSerializer(many=True, min_length=1, max_length=MOST_FRAMES)  # type: ignore[call-arg]
+
+
+class ReportSerializer(Serializer[None]):
+    version = serializers.CharField(max_length=40, default="")
+    local = serializers.BooleanField(default=False)
+    trouble = serializers.CharField(max_length=500, allow_blank=True, default="")
+    waiting = serializers.IntegerField(min_value=0, max_value=10**12, default=0)
+    spool_pct = serializers.IntegerField(min_value=0, max_value=1000, default=0)
+    rejected = serializers.IntegerField(min_value=0, max_value=10**12, default=0)
+    clock_offset_s = serializers.FloatField(min_value=-4e9, max_value=4e9, default=0)
+    missing = serializers.ListField(
+        child=serializers.IntegerField(min_value=0, max_value=2**62),
+        max_length=1000,
+        default=list,
+        help_text="Wanted frames whose images the agent no longer has.",
+    )
+
+
+class Features(View):
+    parser_classes = [JSONParser]
+
+    @extend_schema(request=FeaturesSerializer, responses=OpenApiTypes.OBJECT)
+    def post(self, request: Request, pk: int) -> Response:
+        """Frames without their images. Each gets its `id`, or the `recipe` to measure it by."""
+        stream, sent = self.access.get(Stream, pk, Action.SEND_FRAMES), []
+        for item in self.checked(FeaturesSerializer, request.data)["frames"]:
+            measurement = Measurement(
+                *(item.pop(name) for name in ("features", "refusals", "trouble"))
+            )
+            named = sorted([*measurement.features, *measurement.refusals])
+            said = (
+                item.pop("recipe")
+                if named == sorted(stream.quantities)
+                else item.pop("recipe") and ""
+            )
+            frame = described(
+                stream, item.pop("captured_at"), sample_code=item.pop("sample"), **item
+            )
+            sent.append(Measured(frame, said, measurement))
+        return Response({"frames": receive_features(stream, sent)})
+
+
+class Heartbeat(View):
+    parser_classes = [JSONParser]
+
+    @extend_schema(request=ReportSerializer, responses=OpenApiTypes.OBJECT)
+    def post(self, request: Request, pk: int) -> Response:
+        """The agent's health in; the time, the latest values and the images that are wanted out."""
+        stream = self.access.get(Stream, pk, Action.SEND_FRAMES)
+        report = self.checked(ReportSerializer, request.data)
+        missing = report.pop("missing")
+        wanted, now = live.hear_agent(stream, report, missing), timezone.now()
+        pretrained = needs_pretrained(History(stream, QuantityName.MASS), Frame(captured_at=now))
+        answer = {
+            "time_zone": stream.plant.time_zone,
+            "recipe": recipe(stream, stream.setup_at(now), pretrained),
+            "wanted": [
+                {"id": f.pk, "captured_at": f.stated_at, "sha256": f.sha256} for f in wanted
+            ],
+            "has_image": stream.frames.exclude(image="").exists(),
+            "values": live.latest_values(stream),
+        }
+        return Response(answer | {"time": timezone.now()})
+
+
+class Setup(View):
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, pk: int) -> Response:
+        """A version of a stream's set-up, with its files in base64."""
+        camera = vars(self.access.get(SetupVersion, pk, Action.SEND_FRAMES).camera)
+        return Response(
+            {
+                k: base64.b64encode(v).decode() if isinstance(v, bytes) else v
+                for k, v in camera.items()
+            }
+        )

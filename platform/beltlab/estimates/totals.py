@@ -1,0 +1,159 @@
+"""Any period's total: from the largest roll-ups that fit in it, and from frames at its edges."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+import numpy as np
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from beltlab.estimates import tallies
+from beltlab.estimates.measuring import stored_features
+from beltlab.estimates.models import Estimate, Rollup, Span
+from beltlab.estimates.tallies import Tally
+from beltlab.streams import periods
+from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.periods import Period
+from estimators.errors import BadInput
+from estimators.mass.flow import LONGEST_WAIT_S, NEIGHBOURS, stands_for
+from estimators.results import with_sizes
+
+NESTED = (Span.WEEK, Span.DAY, Span.HOUR, Span.MINUTE)
+REACH = timedelta(seconds=NEIGHBOURS * LONGEST_WAIT_S)
+
+
+def bounds(span: str, moment: datetime, stream: Stream) -> Period:
+    if span == Span.MINUTE:
+        return periods.minute_of(moment)
+    of = {Span.HOUR: periods.hour_of, Span.DAY: periods.day_of, Span.WEEK: periods.week_of}
+    return of[Span(span)](moment, stream.plant.zone)
+
+
+def of_record(stream: Stream, quantity: str) -> QuerySet[Estimate]:
+    return Estimate.objects.filter(stream=stream, quantity=quantity, of_record=True)
+
+
+def neighbours(
+    stream: Stream, quantity: str, period: Period
+) -> tuple[list[datetime], list[datetime]]:
+    """The nearest instants with an estimate, before the period and after it."""
+    times = of_record(stream, quantity).filter(refused=False).values_list("captured_at", flat=True)
+    before = times.filter(captured_at__lt=period[0], captured_at__gte=period[0] - REACH)
+    after = times.filter(captured_at__gte=period[1], captured_at__lte=period[1] + REACH)
+    return (
+        list(before.order_by("-captured_at").distinct()[:NEIGHBOURS])[::-1],
+        list(after.order_by("captured_at").distinct()[:NEIGHBOURS]),
+    )
+
+
+def frame_tallies(
+    stream: Stream, quantity: str, period: Period
+) -> Iterator[tuple[datetime, Tally]]:
+    inside = of_record(stream, quantity).filter(
+        captured_at__gte=period[0], captured_at__lt=period[1]
+    )
+    if not (estimates := list(inside.select_related("frame").order_by("captured_at"))):
+        return
+    before, after = neighbours(stream, quantity, period)
+    times = [*before, *(e.captured_at for e in estimates if not e.refused), *after]
+    seconds = iter(
+        stands_for(np.array([(t - period[0]).total_seconds() for t in times]))[len(before) :]
+    )
+    for estimate in estimates:
+        estimate.frame.stream = stream
+    has_stones = quantity == QuantityName.PSD
+    features = stored_features([estimate.frame for estimate in estimates]) if has_stones else {}
+    for estimate in estimates:
+        speed, row = estimate.frame.belt_speed_m_s, features.get((estimate.frame_id, quantity))
+        if speed is None:
+            speed = stream.setup_at(estimate.captured_at).belt_speed_m_s
+        surface = (
+            (estimate.version_id, row.load())
+            if row and estimate.version_id and not (estimate.refused or row.refusal)
+            else None
+        )
+        own_s = 0 if estimate.refused else next(seconds)
+        yield (
+            estimate.captured_at,
+            tallies.of_frame(estimate.answer, own_s, speed if stream.adds_up else None, surface),
+        )
+
+
+def tally_of(
+    stream: Stream, quantity: str, period: Period, spans: tuple[str, ...] = NESTED
+) -> Tally:
+    parts, edges = [], [period]
+    for span in spans:
+        remaining = []
+        for start, end in edges:
+            first, next_start = bounds(span, start, stream)
+            inner = (start if first == start else next_start), bounds(span, end, stream)[0]
+            if inner[0] < inner[1]:
+                # Each with the index's leading columns, so that only those rows are read.
+                parts.append(
+                    Q(
+                        stream=stream,
+                        quantity=quantity,
+                        span=span,
+                        starts_at__gte=inner[0],
+                        starts_at__lt=inner[1],
+                    )
+                )
+                remaining += [(start, inner[0]), (inner[1], end)]
+            else:
+                remaining.append((start, end))
+        edges = [edge for edge in remaining if edge[0] < edge[1]]
+    stored = (
+        Rollup.objects.filter(Q(*parts, _connector=Q.OR)).values_list("tally", flat=True)
+        if parts
+        else ()
+    )
+    loose = (tally for edge in edges for _, tally in frame_tallies(stream, quantity, edge))
+    return tallies.added([*map(tallies.loads, stored), *loose])
+
+
+def total(
+    stream: Stream, quantity: str, period: Period, spans: tuple[str, ...] = NESTED
+) -> dict[str, Any]:
+    if period[1] <= period[0]:
+        raise BadInput("The period must end after it starts.")
+    return shown(tallies.summary(tally_of(stream, quantity, period, spans), {}), stream, *period)
+
+
+def shown(
+    summary: dict[str, Any], stream: Stream, starts_at: datetime, ends_at: datetime | None
+) -> dict[str, Any]:
+    """With its period, and how much of that the frames stand for. The rest is a gap, not a zero."""
+    now = timezone.now()
+    seconds = (min(ends_at or now, now) - starts_at).total_seconds()
+    covered = min(100 * summary["covered_s"] / seconds, 100) if seconds > 0 else 100
+    period = {
+        "starts_at": starts_at,
+        "ends_at": ends_at,
+        "coverage_pct": covered if stream.adds_up else None,
+    }
+    return period | with_sizes(summary, stream.plant.linear_sizes)
+
+
+def series(stream: Stream, quantity: str, span: str, period: Period) -> QuerySet[Rollup]:
+    """Those that start in the period, and the one that is running when it starts."""
+    rows = Rollup.objects.filter(
+        stream=stream, quantity=quantity, span=span, starts_at__lt=period[1]
+    )
+    if span != Span.BATCH:
+        rows = rows.filter(starts_at__gt=period[0] - timedelta(days=8 if span == Span.WEEK else 2))
+    return rows.exclude(ends_at__lte=period[0]).defer("tally").order_by("starts_at")
+
+
+def mass_flow(stream: Stream, period: Period, spans: tuple[str, ...] = NESTED) -> dict[str, Any]:
+    """Raises `BadInput`, naming what is missing, where there is no flow to state."""
+    if not stream.adds_up or QuantityName.MASS not in stream.quantities:
+        raise BadInput("Only a belt that measures mass has a mass flow.")
+    found = total(stream, QuantityName.MASS, period, spans)
+    if not found["covered_s"]:
+        raise BadInput("A mass flow needs a live model, and frames within minutes of each other.")
+    if "tonnes" not in found:
+        raise BadInput("A mass flow needs the scale and the belt's speed in the stream's set-up.")
+    covered = found["coverage_pct"]
+    return found | {"outage_pct": 100 - covered, "seen_pct": found["seen_pct"] * covered / 100}
