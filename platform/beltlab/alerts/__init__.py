@@ -1,0 +1,1 @@
+"""Episodes of trouble, and telling people and programs about them."""

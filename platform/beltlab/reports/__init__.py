@@ -1,0 +1,1 @@
+"""Reports: their figures, and the PDFs that are frozen when issued."""
