@@ -1,5 +1,6 @@
 """AGS4, the exchange format of ground investigations, reduced to plain tables."""
 
+import re
 from collections import defaultdict
 
 HEADINGS = {
@@ -12,6 +13,10 @@ HEADINGS = {
 def is_ags4(rows: list[list[str]]) -> bool:
     starts = [row[0].upper() for row in rows[:100] if row]
     return "GROUP" in starts and "HEADING" in starts
+
+
+def is_ags3(rows: list[list[str]]) -> bool:
+    return any(re.fullmatch(r"\*\*[A-Z]{4}", row[0]) for row in rows[:100] if row)
 
 
 def as_plain_tables(rows: list[list[str]]) -> list[list[str]]:
@@ -32,7 +37,7 @@ def as_plain_tables(rows: list[list[str]]) -> list[list[str]]:
         if wanted and kind == "HEADING":
             line = ["sample", *(wanted.get(name, "") for name in header[1:])]
         elif wanted and kind in ("UNIT", "DATA"):
-            line = [cells.get(name, "") if name in wanted else "" for name in header] or [""]
+            line = [text if name in wanted else "" for name, text in zip(header, row, strict=False)]
         else:
             line = []
         if line and kind == "DATA":

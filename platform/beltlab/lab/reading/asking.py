@@ -2,8 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import chain
 
@@ -92,15 +91,9 @@ class Reader:
         place = f"{letters(cell.column)}{cell.row}"
         return Problem(cell.row, cell.column_name, message, self.table.grid.name, place, blocks)
 
-    @contextmanager
-    def at(self, cell: Cell) -> Iterator[str]:
-        """Turns a complaint into a problem that names the cell."""
-        try:
-            yield cell.text
-        except (Unclear, Rejected):
-            raise
-        except BadInput as error:
-            raise Rejected([self.problem(cell, str(error))]) from None
+    def at(self, cell: Cell) -> "_Blame":
+        """A context that turns a complaint into a problem that names the cell."""
+        return _Blame(self, cell)
 
     def number(self, text: str, at_most: float = math.inf) -> float:
         try:
@@ -126,13 +119,35 @@ class Reader:
         return found.pop() if len(found) == 1 else ""
 
     @cached_property
+    def rows_to_leave_out(self) -> set[str]:
+        return set(re.findall(r"all|\d+", self.answers.get("leave_out", "")))
+
+    @cached_property
     def _numbers(self) -> Numbers:
         table = self.table
-        cells = (cell.text for line in table.series for entry in line.entries for cell in entry[:2])
-        others = (t for row in table.grid.rows[:500] for t in row if _TELLING.fullmatch(t))
+        keys = (entry.key.text for line in table.series for entry in line.entries)
+        cells = chain(keys, (text for line in table.series for text in line.texts))
+        around = [] if table.is_plain and table.grid.by_commas else table.grid.rows[:500]
+        others = (t for row in around for t in row if _TELLING.fullmatch(t))
         texts = (
             re.sub(r"^[<>]\s*|\s*[^\d]+$", "", text)
             for text in chain(cells, others)
-            if not isinstance(text, Typed) and is_numeric(text)
+            if not isinstance(text, Typed) and len(text) < 50 and is_numeric(text)
         )
         return Numbers(texts, table.grid.by_commas)
+
+
+class _Blame:
+    """Entered for every cell, for which `contextlib.contextmanager` is too slow."""
+
+    __slots__ = ("_cell", "_reader")
+
+    def __init__(self, reader: Reader, cell: Cell) -> None:
+        self._reader, self._cell = reader, cell
+
+    def __enter__(self) -> str:
+        return self._cell.text
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if kind and isinstance(error, BadInput) and not isinstance(error, Unclear | Rejected):
+            raise Rejected([self._reader.problem(self._cell, str(error))]) from None

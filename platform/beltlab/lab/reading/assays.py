@@ -1,15 +1,20 @@
 """A spectrograph's result: the mean of a sample's burns, for copper and every other element."""
 
+import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
+from itertools import chain
 from statistics import fmean, median
 from typing import Any
 
 from beltlab.lab.reading.asking import Reader
 from beltlab.lab.reading.cells import Entry, Series
+from beltlab.lab.reading.grids import Typed
 from beltlab.lab.reading.results import Unclear
+from beltlab.lab.reading.weighings import GRAMS
 from beltlab.lab.reading.words import is_copper, meaning, plain
 from estimators.errors import BadInput
 
@@ -18,33 +23,25 @@ COPPER_IN = {"Cu": 1.0, "CuO": 0.79887, "Cu2O": 0.88819}
 BURNS_WITHIN, BURNS_WITHIN_PCT = 0.1, 0.5
 """A burn that is further than both from the others is of another sample, or mistyped."""
 
+EMPTY = "The copper cell is empty."
+
 _BELOW = re.compile(
     r"n ?d|n n|bdl|bld|bql|lod|loq|[lm]?dl|ld|lq|ng|nwg|bg|not detected|non detecte|no detectado"
     r"|nicht nachweisbar|below .*|traces?|spuren|trazas"
 )
+_BARE = re.compile(r"[\d.,]+")
 _NUMBERED = re.compile(r"\b(\d+|burn|run|rep|reading|messung|mesure|lectura|no|nm)\b")
 
 
 class Assays:
     def __init__(self, reader: Reader) -> None:
-        self._reader = reader
+        self._reader, self._columns = reader, cache(self._columns_under)
 
     def __call__(self, reader: Reader, lines: list[Series]) -> dict[str, Any]:
-        """An average that the file gives beside its burns is not averaged in again."""
-        copper = [(line, e) for line in lines for e in line.entries if e.key.text in self._copper]
-        given = [(line, entry) for line, entry in copper if entry.value.text.strip("-")]
-        burns = [
-            (line, e) for line, e in given if not (line.measure.mean or meaning(e.key.text).mean)
-        ]
-        if not given:
-            with reader.at(copper[0][1].value if copper else lines[0].sample):
-                raise BadInput(
-                    "The copper cell is empty." if copper else "It has no copper result."
-                )
         contents, limits = [], []
-        for line, entry in burns or given:
-            with reader.at(entry.value):
-                value, below = self._content(line, entry)
+        for line, entry in self._burns(lines):
+            with reader.at(entry.value) as text:
+                value, below = self._content(text, self._stated(line, entry))
                 share = COPPER_IN[meaning(entry.key.text).element]
                 if below:
                     limits.append(value and round(value * share, 12))
@@ -54,56 +51,58 @@ class Assays:
                     raise BadInput(
                         "Some burns of this sample are below the limit and some are not."
                     )
-        elements, below_pct = self._others(
-            [line for line in lines if not line.measure.mean] or lines
-        )
+        single = [line for line in lines if not line.measure.mean]
+        elements, below_pct = self._others(single or lines)
         if limits:
             limit = max((value for value in limits if value), default=None)
             return {"elements_pct": elements, "below_pct": below_pct | {"Cu": limit}}
         values = [value for value, _ in contents]
         if len(values) > 1:
-            middle = median(values) if len(values) > 2 else values[0]
-            furthest, entry = max(contents, key=lambda pair: abs(pair[0] - middle))
-            with reader.at(entry.value):
-                if abs(furthest - middle) > max(BURNS_WITHIN * middle, BURNS_WITHIN_PCT):
-                    raise BadInput(
-                        f"{furthest:g} % is too far from {middle:g} % for a burn of one sample."
-                    )
+            self._check_spread(contents)
         return {
             "elements_pct": {"Cu": round(fmean(values), 12)} | elements,
             "below_pct": below_pct,
             "workings": {"burns_pct": values} if len(values) > 1 else {},
         }
 
-    def _content(self, line: Series, entry: Entry) -> tuple[float | None, bool]:
+    def _burns(self, lines: list[Series]) -> list[tuple[Series, Entry]]:
+        """An average that the file gives beside its burns is not averaged in again."""
+        copper = [(line, e) for line in lines for e in line.entries if e.key.text in self._copper]
+        given = [(line, entry) for line, entry in copper if entry.value.text.strip("-")]
+        if self._reader.table.is_plain:
+            given = copper
+        if not given:
+            with self._reader.at(copper[0][1].value if copper else lines[0].sample):
+                raise BadInput(EMPTY if copper else "It has no copper result.")
+        burns = [(ln, e) for ln, e in given if not (ln.measure.mean or meaning(e.key.text).mean)]
+        return burns or given
+
+    def _check_spread(self, contents: list[tuple[float, Entry]]) -> None:
+        values = [value for value, _ in contents]
+        middle = median(values) if len(values) > 2 else values[0]
+        furthest, entry = max(contents, key=lambda pair: abs(pair[0] - middle))
+        if abs(furthest - middle) > max(BURNS_WITHIN * middle, BURNS_WITHIN_PCT):
+            with self._reader.at(entry.value):
+                raise BadInput(
+                    f"{furthest:g} % is too far from {middle:g} % for a burn of one sample."
+                )
+
+    def _content(self, text: str, stated: str) -> tuple[float | None, bool]:
         """In percent, and whether that is only the limit that it was below."""
-        text = entry.value.text
-        below = text[0] in "<≤"
-        if not re.search(r"\d", text) and (below or _BELOW.fullmatch(plain(text))):
+        number, below = (text, False) if _BARE.fullmatch(text) else _number_in(text)
+        if below and not number:
             return None, True
-        if text[0] in ">≥" or plain(text) in ("bal", "balance", "rem", "rest"):
-            raise BadInput(f"'{text}' is no measured content. Give the number.")
-        stated = self._stated(line, entry)
-        number = (
-            re.sub(r"^[<≤][^\d.,]*|\)$| ?(±|\+/-).*", "", text)
-            if below or " " in text or "±" in text
-            else text
-        )
-        value, own = self._reader.amount(number, 100 if stated == "pct" else float("inf"))
+        value, own = self._reader.amount(number, 100 if stated == "pct" else math.inf)
         if own and stated not in ("", own):
             raise BadInput(f"'{text}' has another unit than its heading. Convert the value.")
-        unit = own or stated or self._unstated
-        if unit not in PERCENT:
+        if (unit := own or stated or self._unstated) not in PERCENT:
             raise BadInput("Its unit is no share of the sample's mass. Give percent or ppm.")
-        if not 0 <= value * PERCENT[unit] <= 100:
-            raise BadInput(
-                f"{value * PERCENT[unit]:g} % is not between 0 and 100. Check the column."
-            )
-        return value * PERCENT[unit], below
+        if not 0 <= (content := value * PERCENT[unit]) <= 100:
+            raise BadInput(f"{content:g} % is not between 0 and 100. Check the column.")
+        return content, below
 
     def _stated(self, line: Series, entry: Entry) -> str:
-        beside = line.fields["unit"].text if "unit" in line.fields else ""
-        beside = meaning(beside).unit or beside
+        beside = _unit_of_row(line)
         if entry.unit and beside not in ("", entry.unit) and entry.key.row != entry.value.row:
             raise BadInput(f"'{beside}' is not the unit that the heading names. Convert the value.")
         return entry.unit or beside or self._in_title
@@ -112,19 +111,46 @@ class Assays:
         """They are kept where they are plain to read, and never hold up the copper."""
         found, below_pct = defaultdict(list), {}
         for line in lines:
-            for entry in line.entries:
-                said = meaning(entry.key.text)
-                if entry.value.text and said.element and not is_copper(said) and not said.mean:
-                    with suppress(BadInput):
-                        if not self._stated(line, entry) and not self._all_fit:
-                            continue
-                        value, below = self._content(line, entry)
-                        if below:
-                            below_pct[said.element] = value and round(value, 12)
-                        elif value is not None:
-                            found[said.element].append(value)
-        means = {name: round(fmean(v), 12) for name, v in found.items() if name not in below_pct}
+            for (element, unit), text in self._beside_copper(line):
+                if not (element and text):
+                    continue
+                try:
+                    value, below = self._content(text, unit)
+                except BadInput:
+                    continue
+                if below:
+                    below_pct[element] = value and round(value, 12)
+                elif value is not None:
+                    found[element].append(value)
+        means = {n: round(sum(v) / len(v), 12) for n, v in found.items() if n not in below_pct}
         return means, below_pct
+
+    def _beside_copper(self, line: Series) -> Iterator[tuple[tuple[str, str], str]]:
+        """Each value, after its element and unit."""
+        own = []
+        for entry in line.entries:
+            if entry.value.text and _other_element(entry.key.text):
+                with suppress(BadInput):
+                    column = self._column(entry.key.text, self._stated(line, entry))
+                    own.append((column, entry.value.text))
+        headings, units, texts = line.others
+        return chain(
+            own, zip(self._columns(headings, units, _unit_of_row(line)), texts, strict=True)
+        )
+
+    def _columns_under(
+        self, headings: tuple[str, ...], units: tuple[str, ...], beside: str
+    ) -> list[tuple[str, str]]:
+        return [
+            ("", "")
+            if unit and beside not in ("", unit)
+            else self._column(heading, unit or beside or self._in_title)
+            for heading, unit in zip(headings, units, strict=True)
+        ]
+
+    def _column(self, heading: str, unit: str) -> tuple[str, str]:
+        """Its element and unit. No element, if the unit is in doubt."""
+        return _other_element(heading) if unit or self._all_fit else "", unit
 
     @cached_property
     def _copper(self) -> set[str]:
@@ -137,6 +163,7 @@ class Assays:
         )
         named = [key for key in keys if is_copper(meaning(key))]
         named = [key for key in named if meaning(key).element == "Cu"] or named
+        named = [key for key in named if meaning(key).unit not in GRAMS] or named
         if not named:
             return {
                 e.key.text
@@ -164,11 +191,10 @@ class Assays:
         totals = []
         for line in self._reader.table.series[:200]:
             by_element = {}
-            for entry in line.entries:
+            headings = [*(entry.key.text for entry in line.entries), *line.others.headings]
+            for heading, text in zip(headings, line.texts, strict=True):
                 with suppress(BadInput):
-                    by_element[meaning(entry.key.text).element] = self._reader.number(
-                        entry.value.text, 100
-                    )
+                    by_element[meaning(heading).element] = self._reader.number(text, 100)
             totals += [sum(by_element.values())] if len(by_element) > 1 else []
         return totals
 
@@ -185,3 +211,28 @@ class Assays:
             return max(self._totals, default=0) * PERCENT[self._unstated] <= 101.5
         except Unclear:
             return False
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _number_in(text: str) -> tuple[str, bool]:
+    """Without its sign and uncertainty, and whether the content is below it."""
+    if not text:
+        raise BadInput(EMPTY)
+    below = text[0] in "<≤"
+    if not re.search(r"\d", text) and (below or _BELOW.fullmatch(plain(text))):
+        return "", True
+    if text[0] in ">≥" or plain(text) in ("bal", "balance", "rem", "rest"):
+        raise BadInput(f"'{text}' is no measured content. Give the number.")
+    if isinstance(text, Typed):
+        return text, False
+    return re.sub(r"^[<≤][^\d.,]*|(?<=\d)\(\d\d?\)$|\)$| ?(±|\+/-).*", "", text) or text, below
+
+
+def _other_element(heading: str) -> str:
+    said = meaning(heading)
+    return "" if is_copper(said) or said.mean else said.element
+
+
+def _unit_of_row(line: Series) -> str:
+    text = line.fields["unit"].text if "unit" in line.fields else ""
+    return meaning(text).unit or text

@@ -1,6 +1,7 @@
 """What is found in a sheet before any of it is taken for a number."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ FIELDS = (
 _NUMERIC = re.compile(
     r"[<>≤]? ?[-+\u2212]?[.,]?\d[\d.,'\u2019\s]*(e[-+]?\d+)? ?(%|[a-zµ/]{1,5})?", re.I
 )
+_UNCERTAIN = re.compile(r"\d[\d.,]* ?(±|\+/-|\() ?\d")
 
 
 class Cell(NamedTuple):
@@ -43,6 +45,17 @@ class Entry(NamedTuple):
     unit: str = ""
 
 
+class Others(NamedTuple):
+    """The elements beside copper. No problem names their cells, and there may be millions."""
+
+    headings: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
+    texts: Sequence[str] = ()
+
+
+NO_OTHERS = Others()
+
+
 @dataclass(slots=True)
 class Series:
     """One line of values: a sample's sieving, one burn, or one weighing."""
@@ -54,6 +67,12 @@ class Series:
     measure: Meaning = NOTHING
     """What the line's own heading says: passing or retained, a unit, or that it is a mean."""
     fault: str = ""
+    others: Others = NO_OTHERS
+
+    @property
+    def texts(self) -> list[str]:
+        """Of all its values."""
+        return [*(entry.value.text for entry in self.entries), *self.others.texts]
 
 
 @dataclass
@@ -67,6 +86,8 @@ class Table:
     title: list[str] = field(default_factory=list)
     """The texts above it, which may name a unit or what the values are."""
     size_heading: str = ""
+    is_plain: bool = False
+    """It has Beltlab's own header, so its numbers mean just what that says, and none is missing."""
 
 
 def is_numeric(text: str) -> bool:
@@ -75,4 +96,5 @@ def is_numeric(text: str) -> bool:
 
 
 def is_value(text: str) -> bool:
-    return text.startswith("<") or is_numeric(text)
+    """A number, a limit, or a number with its uncertainty."""
+    return text.startswith("<") or is_numeric(text) or _UNCERTAIN.match(text) is not None

@@ -16,7 +16,16 @@ from estimators.errors import BadInput
 _STANDARD = re.compile(
     r"\b(standard|std|crm|qc|control\w*|kontroll\w*|etalon|patron|referenz\w*)\b"
 )
+_INVALID = re.compile(r"invalid|ungultig|void|cancel|storn|annul|anulad|exclu|verworfen")
 _CLOCK = re.compile(r"\d\d? ?[:h] ?\d\d.*")
+
+
+def _is_invalid(status: Cell) -> bool:
+    """Under 'Status' a word says so, and under 'Valid' a no."""
+    denied = plain(status.text) in ("no", "n", "nein", "non", "false", "falsch", "faux", "0")
+    return bool(_INVALID.match(plain(status.text))) or (
+        denied and plain(status.heading) != "status"
+    )
 
 
 class Circumstances:
@@ -63,7 +72,7 @@ class Circumstances:
         texts = {role: fields[role].text for role in ("stream", "test") if role in fields}
         if "purpose" in fields and _STANDARD.search(plain(fields["purpose"].text)):
             found["check_standard"] = True
-        if "status" in fields and plain(fields["status"].text).startswith(("invalid", "ungultig")):
+        if "status" in fields and _is_invalid(fields["status"]):
             found["invalid"] = "the lab marked it invalid"
         return found | texts
 

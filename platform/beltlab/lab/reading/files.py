@@ -19,6 +19,8 @@ from beltlab.lab.reading.weighings import read_weighing
 from estimators.errors import BadInput
 
 UNNAMED = "Unnamed"
+COMPARED = 50
+"""How many of a sample's earlier results a result may be a copy of."""
 Interpret = Callable[[Reader, list[Series]], dict[str, Any]]
 
 
@@ -127,7 +129,13 @@ def _tests(reader: Reader, among_others: bool) -> list[tuple[dict[str, Any], lis
             continue
         # A sample's burns follow each other by minutes, so only a scale's times tell tests apart.
         taken = known.get("taken")
-        key = (code, known.get("sampled_on"), known.get("test"), taken and taken.until)
+        key = (
+            code,
+            known.get("sampled_on"),
+            known.get("test"),
+            taken and taken.until,
+            "invalid" in known,
+        )
         tests.setdefault(key, ({"sample": code, **known}, []))[1].append(line)
     return [test for key, test in tests.items() if key[0] not in doubtful]
 
@@ -184,8 +192,7 @@ def _read_test(
 
 def _leave_out(reader: Reader, problem: Problem) -> bool:
     """Files the problem as left out on purpose, or as open."""
-    chosen = reader.answers.get("leave_out", "")
-    wanted = chosen == "all" or str(problem.row) in re.findall(r"\d+", chosen)
+    wanted = not reader.rows_to_leave_out.isdisjoint(("all", str(problem.row)))
     (reader.sheet.left_out if wanted else reader.sheet.problems).append(problem)
     return wanted
 
@@ -212,9 +219,14 @@ def _without_copies(results: list[Reading]) -> list[Reading]:
     kept = []
     for reading in results:
         earlier = seen[
-            reading.sample, reading.kind, reading.sampled_on, reading.test, reading.taken
+            reading.sample,
+            reading.kind,
+            reading.sampled_on,
+            reading.test,
+            reading.taken,
+            reading.invalid,
         ]
-        if not any(_agree(reading, other) for other in earlier):
+        if not any(_agree(reading, other) for other in earlier[-COMPARED:]):
             earlier.append(reading)
             kept.append(reading)
     return kept

@@ -83,9 +83,13 @@ def _delimited(text: str) -> list[Grid]:
             raise BadInput(workbooks.TOO_LARGE)
         if separator == " ":
             text, separator = re.sub(r"(?<=\S) {2,}", "\t", text), "\t" if "  " in text else " "
-        rows = [[], *([_unguarded(cell.strip()) for cell in row] for row in _rows(text, separator))]
+        rows = [[], *([*map(str.strip, row)] for row in _rows(text, separator))]
+        if "=" in text or "'" in text:
+            rows = [[*map(_unguarded, row)] for row in rows]
     except csv.Error as error:
         raise BadInput(f"The file is no readable CSV: {error}.") from None
+    if ags4.is_ags3(rows):
+        raise BadInput("This is an AGS3 file. Ask the lab for AGS4, xlsx or CSV.")
     if ags4.is_ags4(rows):
         return [Grid("", ags4.as_plain_tables(rows), separator == ",")]
     return [Grid("", rows, separator == ",")]

@@ -1,12 +1,21 @@
 """From the sizes as a table writes them to millimetres."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from beltlab.lab.reading.asking import Reader
 from beltlab.lab.reading.grids import Typed
-from beltlab.lab.reading.sizes import INCH_MM, MESH_MM, Label, inches, is_mesh_heading, size_label
+from beltlab.lab.reading.sizes import (
+    INCH_MM,
+    MESH_MM,
+    TYLER_MM,
+    Label,
+    inches,
+    is_mesh_heading,
+    size_label,
+)
 from beltlab.lab.reading.words import meaning
 from estimators.errors import BadInput
 from estimators.sieving.curve import SIEVE_RANGE_MM
@@ -28,6 +37,7 @@ class Sieves:
         self._reader, self._known = reader, dict[str, Sieve]()
         texts = dict.fromkeys(e.key.text for line in reader.table.series for e in line.entries)
         self._labels = {text: label for text in texts if (label := size_label(text))}
+        self._mesh_mm = TYLER_MM if "tyler" in reader.table.size_heading.lower() else MESH_MM
         labels = self._labels.values()
         self.are_classes = any(len(label.numbers) == 2 for label in labels)
         self.are_limits = sum(label.below for label in labels) > 1 and not self.are_classes
@@ -41,7 +51,7 @@ class Sieves:
     def _read(self, text: str) -> Sieve:
         if (label := self._labels.get(text)) is None:
             raise BadInput(f"'{text}' is no sieve size." if text else "The sieve size is missing.")
-        if self._heading_unit == "phi" and isinstance(text, str) and len(label.numbers) == 1:
+        if self._heading_unit == "phi" and len(label.numbers) == 1:
             return Sieve(round(2 ** -self._reader.number(text), 6))
         if not label.numbers:
             return Sieve(0)
@@ -61,43 +71,38 @@ class Sieves:
         if fraction := inches(number):
             return INCH_MM.get(fraction, round(25.4 * fraction, 2))
         unit = label.unit or self._unit
-        if (
-            unit == "um"
-            and len(number) == 5
-            and number[1] in ".,"
-            and not isinstance(number, Typed)
-            and number[0] != "0"
-        ):
-            number = (
-                number.replace(number[1], "")
-                if number.endswith("0") and self._is_coarse
-                else number
-            )
+        if unit == "um" and self._has_thousands(number):
+            number = number[0] + number[2:]
         value = self._reader.number(number, 999 if unit != "um" else float("inf"))
-        if unit == "mesh" and (value not in MESH_MM or self._precedes_inches(label)):
+        if unit == "mesh" and (value not in self._mesh_mm or label in self._among_inches):
             if value > 4 or label.unit:
                 raise BadInput(f"No. {value:g} is no US sieve. Give its size in mm.")
             unit = "in"
-        if unit in ("mesh", "in"):
-            return float(
-                MESH_MM[value] if unit == "mesh" else INCH_MM.get(value, round(25.4 * value, 2))
-            )
+        if unit == "mesh":
+            return float(self._mesh_mm[value])
+        if unit == "in":
+            return float(INCH_MM.get(value, round(25.4 * value, 2)))
         if unit not in MM:
             raise BadInput(f"'{unit}' is no unit of a sieve.")
         return round(value * MM[unit], 9)
 
-    @cached_property
-    def _is_coarse(self) -> bool:
+    def _has_thousands(self, micrometres: str) -> bool:
         """Among sieves of hundreds of micrometres, 1.180 has a thousands separator."""
-        plain = [label.roughly for label in self._bare if not {".", ","} & set(label.numbers[0])]
-        return min(plain, default=0) >= 20
+        grouped = re.fullmatch(r"[1-9][.,]\d\d0", micrometres)
+        return bool(grouped) and not isinstance(micrometres, Typed) and self._finest_whole >= 20
 
-    def _precedes_inches(self, label: Label) -> bool:
+    @cached_property
+    def _finest_whole(self) -> float:
+        whole = [label.roughly for label in self._bare if not {".", ","} & set(label.numbers[0])]
+        return min(whole, default=0)
+
+    @cached_property
+    def _among_inches(self) -> set[Label]:
         """In 4, 3, 3/4, 4, 10 only the second 4 could be a mesh number."""
-        labels = list(self._labels.values())
-        falling = [other for other in labels if other.numbers][-1].roughly >= 4
-        later = labels[labels.index(label) :] if falling else labels[: labels.index(label)]
-        return not label.unit and any(other.numbers and inches(other.numbers[0]) for other in later)
+        labels = [label for label in self._labels.values() if label.numbers]
+        rising = labels[::-1] if labels[-1].roughly >= 4 else labels
+        from_inches = dropwhile(lambda label: not inches(label.numbers[0]), rising)
+        return {label for label in from_inches if not label.unit}
 
     @cached_property
     def _bare(self) -> list[Label]:
@@ -118,7 +123,7 @@ class Sieves:
         values = [label.roughly for label in self._bare if label.roughly]
         labels = [label for label in self._labels.values() if label.numbers]
         american = any(b.unit in ("in", "mesh") or inches(b.numbers[0]) for b in labels)
-        meshes = all(value in MESH_MM or (american and value <= 4) for value in values)
+        meshes = all(value in self._mesh_mm or (american and value <= 4) for value in values)
         if meshes and is_mesh_heading(self._reader.table.size_heading):
             return "mesh"
         if self._heading_unit:

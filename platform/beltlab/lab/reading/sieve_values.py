@@ -1,6 +1,7 @@
 """What a sieve table's numbers are: by its headings, by what they allow, or by asking."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from beltlab.lab.reading.asking import Reader
 from beltlab.lab.reading.cells import MEASURES, Entry
@@ -9,8 +10,7 @@ from beltlab.lab.reading.weighings import GRAMS
 from beltlab.lab.reading.words import Meaning, meaning
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(NamedTuple):
     sieve: Sieve
     value: float
     entry: Entry
@@ -53,12 +53,15 @@ def what_values_are(
     reader: Reader, sieves: Sieves, said: Meaning, shape: Shape
 ) -> tuple[str, float]:
     """One of the answers to `values`, and the factor that makes percentages of fractions."""
+    if reader.table.is_plain:
+        return "passing", 1
     unit = said.unit or (min(shape.units) if len(shape.units) == 1 else "")
     unit = unit or reader.stated_unit(("pct", "g", "kg"))
     weighed = unit in GRAMS or (said.role == "mass" and unit != "pct")
     whole = not weighed and (shape.adds_up_to(100) or shape.adds_up_to(1))
     curve_to_one = shape.top == 1 and (unit == "pct" or said.role == "passing" or shape.rising)
-    factor = 100 if not weighed and (curve_to_one or shape.adds_up_to(1)) else 1
+    shares_of_one = said.role != "passing" and shape.adds_up_to(1)
+    factor = 100 if not weighed and (curve_to_one or shares_of_one) else 1
     if factor > 1:
         reader.note("The values are read as fractions: 1 is 100 %.")
     suffix = "_pct" if unit == "pct" or whole else ""

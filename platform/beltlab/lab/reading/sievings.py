@@ -1,5 +1,6 @@
 """A sieve test's curve, from whatever its values are: passing, retained or cumulative."""
 
+import math
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +14,7 @@ from beltlab.lab.reading.grids import Typed
 from beltlab.lab.reading.results import Rejected
 from beltlab.lab.reading.series_of_sieves import Sieves
 from beltlab.lab.reading.sieve_values import Point, Shape, as_stated, what_values_are
+from beltlab.lab.reading.sizes import PAN, size_label
 from beltlab.lab.reading.weighings import GRAMS
 from beltlab.lab.reading.words import Meaning, meaning, plain
 from estimators.errors import BadInput
@@ -34,7 +36,7 @@ class Sievings:
 
     def __call__(self, reader: Reader, lines: list[Series]) -> dict[str, Any]:
         by_values: dict[str, list[Series]] = defaultdict(list)
-        used = [line for line in lines if any(map(_is_used, line.entries))]
+        used = [line for line in lines if any(map(self._is_used, line.entries))]
         for line in used:
             if line.measure.role not in ("gross", "tare"):
                 by_values[self._meaning_of(line.measure)].append(line)
@@ -55,7 +57,7 @@ class Sievings:
         tares = {e.key: e for line in lines if line.measure.role == "tare" for e in line.entries}
         loaded = next((line for line in lines if line.measure.role == "gross"), lines[0])
         entries = []
-        for entry in filter(_is_used, loaded.entries):
+        for entry in filter(self._is_used, loaded.entries):
             with self._reader.at(entry.value) as text:
                 if entry.key not in tares or loaded.measure.role != "gross":
                     raise BadInput("A sieve needs its mass both with its load and without it.")
@@ -71,20 +73,16 @@ class Sievings:
         points = self._points(
             [e for line in lines for e in line.entries], values.endswith(("pct", "passing"))
         )
-        points = (
-            [replace(p, value=p.value * f) for p in points]
-            if (f := self._factors.get(values, 1)) > 1
-            else points
-        )
+        if (factor := self._factors.get(values, 1)) > 1:
+            points = [p._replace(value=p.value * factor) for p in points]
         fields = {role: cell for line in lines for role, cell in line.fields.items()}
         if values == "passing" and lines[0].measure.unit not in GRAMS:
             # Of classes, what passes is given at the upper edge, and the open class has none.
             edge = "up_to_mm" if self._sieves.are_classes else "size_mm"
-            return {"curve": self._passing([p for p in points if getattr(p.sieve, edge)])}
-        for point in points:
-            with reader.at(point.entry.value):
-                if point.value < 0:
-                    raise BadInput(f"{point.value:g} is less than nothing. Check the cell.")
+            return {"curve": self._passing([p for p in points if getattr(p.sieve, edge)], lines)}
+        if negative := next((point for point in points if point.value < 0), None):
+            with reader.at(negative.entry.value):
+                raise BadInput(f"{negative.value:g} is less than nothing. Check the cell.")
         if values.startswith("cumulative"):
             points = self._differences(points)
         unit = next((point.unit for point in points if point.unit in GRAMS), "")
@@ -96,26 +94,26 @@ class Sievings:
                 if not (whole := masses["mass"] or masses["total"]):
                     raise BadInput("Masses that pass need the sample's dry mass beside them.")
                 scaled = [
-                    replace(p, value=100 * p.value / whole) for p in points if p.sieve.size_mm
+                    p._replace(value=100 * p.value / whole) for p in points if p.sieve.size_mm
                 ]
-                return {"curve": self._passing(scaled)}
+                return {"curve": self._passing(scaled, lines)}
             if values.endswith("pct"):
                 return self._from_shares(points)
             return self._from_masses(points, masses, values == "upper_edge", GRAMS.get(unit, 1))
 
     def _points(self, entries: list[Entry], percent: bool) -> list[Point]:
         """From the finest up."""
-        points: dict[float, Point] = {}
-        for entry in filter(_is_used, entries):
+        reader, points = self._reader, dict[float, Point]()
+        at_most = 100.5 if percent else math.inf
+        for entry in filter(self._is_used, entries):
             if entry is entries[-1] and not entry.key.text and self._is_sum(entry, points):
                 break
-            with self._reader.at(entry.key) as text:
+            with reader.at(entry.key) as text:
                 sieve = self._sieves[text]
-            with self._reader.at(entry.value) as text:
-                value, unit = self._reader.amount(text, 100.5 if percent else float("inf"))
-                if (earlier := points.get(sieve.size_mm)) and not (
-                    percent and earlier.value == value
-                ):
+            with reader.at(entry.value) as text:
+                value, unit = reader.amount(text, at_most)
+                earlier = points.get(sieve.size_mm)
+                if earlier and not (percent and earlier.value == value):
                     if sieve.size_mm or earlier.entry.key.text == entry.key.text:
                         raise BadInput(
                             f"The sieve {entry.key.text} is there twice for this sample."
@@ -124,21 +122,27 @@ class Sievings:
             points[sieve.size_mm] = Point(sieve, value, entry, unit or entry.unit)
         return [points[size] for size in sorted(points)]
 
+    def _is_used(self, entry: Entry) -> bool:
+        """A form has a place for each of the lab's sieves. A plain file lists only those used."""
+        text = entry.value.text
+        if text[-1:].isdigit() or text.startswith("#") or plain(text) not in NOT_USED:
+            return True
+        return self._reader.table.is_plain and size_label(entry.key.text) != PAN
+
     def _is_sum(self, entry: Entry, points: dict[float, Point]) -> bool:
         with self._reader.at(entry.value) as text:
             value = self._reader.amount(text)[0]
-        return abs(sum(point.value for point in points.values()) - value) <= 0.01 * value
+        total = sum(point.value for point in points.values())
+        return not self._reader.table.is_plain and abs(total - value) <= 0.01 * value
 
-    def _passing(self, points: list[Point]) -> Curve:
+    def _passing(self, points: list[Point], lines: list[Series]) -> Curve:
         pairs = [(p.sieve.up_to_mm or p.sieve.size_mm, _snapped(p.value)) for p in points]
-        for index, point in enumerate(points):
+        with suppress(BadInput):
+            return Curve.checked(pairs)
+        for index, point in enumerate(points):  # To find the cell that is to blame.
             with self._reader.at(point.entry.value):
                 Curve.checked(pairs[max(index - 1, 0) : index + 1])
-        if not points:
-            raise Rejected(
-                [self._reader.problem(self._reader.table.series[0].sample, "It has no sieve.")]
-            )
-        with self._reader.at(points[0].entry.key):
+        with self._reader.at(points[0].entry.key if points else lines[0].sample):
             return Curve.checked(pairs)
 
     def _differences(self, points: list[Point]) -> list[Point]:
@@ -149,7 +153,7 @@ class Sievings:
                     raise BadInput(
                         f"{finer.value:g} is less than the {coarser.value:g} on coarser sieves."
                     )
-            shares.append(replace(finer, value=finer.value - coarser.value))
+            shares.append(finer._replace(value=finer.value - coarser.value))
         return [*shares, points[-1]]
 
     def _mass(self, cell: Cell | None, unit: str) -> float | None:
@@ -216,11 +220,6 @@ class Sievings:
         shape = Shape([points for points in seen if points])
         values, self._factors[values] = what_values_are(self._reader, self._sieves, stated, shape)
         return values
-
-
-def _is_used(entry: Entry) -> bool:
-    text = entry.value.text
-    return text[-1:].isdigit() or plain(text) not in NOT_USED or text.startswith("#")
 
 
 def _snapped(passing_pct: float) -> float:

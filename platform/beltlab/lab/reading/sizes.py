@@ -7,13 +7,20 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from beltlab.lab.reading.words import UNITS, meaning, plain
+from beltlab.lab.reading.vocabulary import UNITS
+from beltlab.lab.reading.words import meaning, plain
 
 MESH_MM: dict[float, float] = {
     **{3.5: 5.6, 4: 4.75, 5: 4, 6: 3.35, 7: 2.8, 8: 2.36, 10: 2, 12: 1.7, 14: 1.4, 16: 1.18},
     **{18: 1, 20: 0.85, 25: 0.71, 30: 0.6, 35: 0.5, 40: 0.425, 45: 0.355, 50: 0.3, 60: 0.25},
     **{70: 0.212, 80: 0.18, 100: 0.15, 120: 0.125, 140: 0.106, 170: 0.09, 200: 0.075, 230: 0.063},
     **{270: 0.053, 325: 0.045, 400: 0.038, 450: 0.032, 500: 0.025, 635: 0.02},
+}
+TYLER_MM: dict[float, float] = {
+    **{3: 6.7, 3.5: 5.6, 4: 4.75, 5: 4, 6: 3.35, 7: 2.8, 8: 2.36, 9: 2, 10: 1.7, 12: 1.4, 14: 1.18},
+    **{16: 1, 20: 0.85, 24: 0.71, 28: 0.6, 32: 0.5, 35: 0.425, 42: 0.355, 48: 0.3, 60: 0.25},
+    **{65: 0.212, 80: 0.18, 100: 0.15, 115: 0.125, 150: 0.106, 170: 0.09, 200: 0.075, 250: 0.063},
+    **{270: 0.053, 325: 0.045, 400: 0.038},
 }
 INCH_MM = {
     **{0.25: 6.3, 0.3125: 8, 0.375: 9.5, 0.4375: 11.2, 0.5: 12.5, 0.625: 16, 0.75: 19, 0.875: 22.4},
@@ -52,7 +59,7 @@ _LABEL = re.compile(
 _BESIDE_A_SIZE = re.compile(
     r"(no|n|nr|num|x|us|astm|std|at|on|a|bei|of|plus|minus|pct|g|less|than)?"
 )
-_MESH = re.compile(r"\b(no|n|nr|num|number|numero|mesh|us|astm)\b")
+_MESH = re.compile(r"\b(no|n|nr|num|number|numero|mesh|us|astm|tyler)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +102,7 @@ def size_label(text: str) -> Label | None:
         "NFKC", re.sub(r"(?<=\d)(?=[¼½¾⅛⅜⅝⅞])", " ", text.replace("º", "°"))
     )
     text = re.sub("[\u2010-\u2015\u2212]", "-", text).replace("\u2044", "/").lower()
+    text = re.sub(r"\b(m|ma|gew|masse)\.?-%", "%", text)
     text = re.sub(r"(?<=[a-z])\.", " ", re.sub(r"(?<=\d)_(?=\d)", ".", text))
     # Of '3/8" (9.5 mm)' and '4.75 mm (No. 4)', the metric one is exact.
     if both := re.fullmatch(r"(.*\d.*?) ?[(\[](.*\d.*)[)\]]", text):

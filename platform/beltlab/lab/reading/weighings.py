@@ -29,54 +29,67 @@ def read_weighing(reader: Reader, lines: list[Series]) -> dict[str, Any]:
 
 
 def _one(reader: Reader, line: Series) -> tuple[dict[str, Any], Cell]:
-    given: dict[str, Entry] = {}
-    # Of a wet and a dry mass, the wet one is what the camera saw.
-    for entry in sorted(line.entries, key=lambda e: meaning(e.key.text).basis != "dry"):
-        if entry.value.text:
-            role = meaning(entry.key.text).role
-            with reader.at(entry.value):
-                if (
-                    role in given
-                    and meaning(given[role].key.text).basis == meaning(entry.key.text).basis
-                ):
-                    raise BadInput(
-                        f"Both '{given[role].key.text}' and '{entry.key.text}' could be the mass. "
-                        "Mark one as to be left out."
-                    )
-            given[role] = entry
+    given = _by_role(reader, line)
     masses = {role: _grams(reader, line, entry) for role, entry in given.items()}
     own = given.get("net") or (None if len(given) > 2 else given.get("mass"))
     entry = own or given.get("gross") or line.entries[0]
-    workings = {f"{role}_g": masses[role] for role in ("gross", "tare") if role in masses}
     with reader.at(entry.value):
-        if own is None and "gross" not in masses:
-            raise BadInput("The cell is empty.")
-        if own is None and "tare" not in masses:
-            raise BadInput("A gross mass needs its tare. If this is the net mass, name it so.")
-        if own is given.get("mass") and "tare" in masses and "gross" not in masses:
-            raise BadInput("Beside a tare, it is unclear whether this is gross or net. Name it.")
-        difference = masses["gross"] - masses["tare"] if len(workings) == 2 else None
-        mass_g = masses[meaning(own.key.text).role] if own else difference or 0
-        if difference is not None and abs(difference - mass_g) > 0.005 * masses["gross"]:
-            raise BadInput(f"Gross less tare is {difference:g} g, but net is {mass_g:g} g.")
-        if not 0 <= mass_g < MOST_G:
-            raise BadInput(f"{mass_g:g} g is no possible mass.")
-    values = {
+        mass_g = _net(masses, meaning(own.key.text).role if own else "")
+    values: dict[str, Any] = {
         "mass_g": round(mass_g, 9),
         "basis": meaning(entry.key.text).basis,
-        "workings": workings,
+        "workings": {f"{role}_g": masses[role] for role in ("gross", "tare") if role in masses},
     }
+    return values | _wetness(reader, line, values["basis"]), entry.value
+
+
+def _by_role(reader: Reader, line: Series) -> dict[str, Entry]:
+    """Of a wet and a dry mass, the wet one is what the camera saw."""
+    filled = [(meaning(entry.key.text), entry) for entry in line.entries if entry.value.text]
+    if any(said.role == "net" for said, _ in filled):
+        # A weighbridge's first and second weighings say nothing that the net does not.
+        filled = [(said, entry) for said, entry in filled if said.role != "mass"]
+    given: dict[str, Entry] = {}
+    for said, entry in sorted(filled, key=lambda pair: pair[0].basis != "dry"):
+        if (other := given.get(said.role)) and meaning(other.key.text).basis == said.basis:
+            with reader.at(entry.value):
+                raise BadInput(
+                    f"Both '{other.key.text}' and '{entry.key.text}' could be the mass. "
+                    "Mark one as to be left out."
+                )
+        given[said.role] = entry
+    return given
+
+
+def _net(masses: dict[str, float], role: str) -> float:
+    """`role` is that of the mass that the file gives as its result, if it gives one."""
+    gross, tare = masses.get("gross"), masses.get("tare")
+    if not role and gross is None:
+        raise BadInput("The cell is empty.")
+    if not role and tare is None:
+        raise BadInput("A gross mass needs its tare. If this is the net mass, name it so.")
+    if role == "mass" and tare is not None and gross is None:
+        raise BadInput("Beside a tare, it is unclear whether this is gross or net. Name it.")
+    difference = (gross or 0) - (tare or 0)
+    mass_g = masses.get(role, difference)
+    if gross is not None and tare is not None and abs(difference - mass_g) > 0.005 * gross:
+        raise BadInput(f"Gross less tare is {difference:g} g, but net is {mass_g:g} g.")
+    if not 0 <= mass_g < MOST_G:
+        raise BadInput(f"{mass_g:g} g is no possible mass.")
+    return mass_g
+
+
+def _wetness(reader: Reader, line: Series, basis: str) -> dict[str, Any]:
     if cell := line.fields.get("basis"):
         with reader.at(cell) as text:
             if not (basis := meaning(text).basis):
                 raise BadInput(f"'{text}' is neither wet nor dry.")
-        values["basis"] = basis
-    if cell := line.fields.get("moisture"):
-        with reader.at(cell) as text:
-            if not 0 <= (moisture := reader.amount(text, 100)[0]) < 100:
-                raise BadInput(f"{moisture:g} % is no possible moisture.")
-        values |= {"moisture_pct": moisture, "basis": values["basis"] or "wet"}
-    return values, entry.value
+    if not (cell := line.fields.get("moisture")):
+        return {"basis": basis}
+    with reader.at(cell) as text:
+        if not 0 <= (moisture := reader.amount(text, 100)[0]) < 100:
+            raise BadInput(f"{moisture:g} % is no possible moisture.")
+    return {"moisture_pct": moisture, "basis": basis or "wet"}
 
 
 def _grams(reader: Reader, line: Series, entry: Entry) -> float:

@@ -10,7 +10,6 @@ from beltlab.lab.reading.cells import (
     NO_CELL,
     SIEVE,
     Cell,
-    Entry,
     Series,
     Table,
     is_numeric,
@@ -18,17 +17,15 @@ from beltlab.lab.reading.cells import (
 )
 from beltlab.lab.reading.grids import Grid
 from beltlab.lab.reading.layouts.across_header import Header, header_at
+from beltlab.lab.reading.layouts.across_values import Values
 from beltlab.lab.reading.layouts.forms import fields_for, role_of_label, statements
-from beltlab.lab.reading.layouts.rows import (
-    cells_of,
-    fault_of,
-    starts_a_table,
-    unit_beside,
-    value_at,
-)
-from beltlab.lab.reading.words import BELOW_A_SUMMARY, MEAN, is_summary, meaning, plain
+from beltlab.lab.reading.layouts.rows import cells_of, fault_of, field_headings, starts_a_table
+from beltlab.lab.reading.summaries import continues_a_summary, is_summary, whose_mean
+from beltlab.lab.reading.vocabulary import FREE_TEXT
+from beltlab.lab.reading.words import meaning, plain
 
 SAMPLED_ROWS = 200
+SAMPLED_COLUMNS = 1000
 MOST_BURNS = 20
 
 
@@ -62,7 +59,9 @@ def _body(grid: Grid, header: Header) -> Iterator[int]:
         texts = [cells[column] for column in keyed if column < len(cells)]
         valued, label = any(map(is_value, texts)), next(text for text in cells if text)
         # A sample's code has a digit far more often than a heading has.
-        suspect = not valued or label.replace(" ", "").rstrip(":").isalpha()
+        suspect = not valued or (
+            label.replace(" ", "").rstrip(":").isalpha() and _may_be_heading(grid, header, row)
+        )
         if cells == grid.rows[header.row] or (suspect and starts_a_table(cells)):
             return
         set_apart = begun and not any(grid.rows[row - 1])
@@ -75,6 +74,15 @@ def _body(grid: Grid, header: Header) -> Iterator[int]:
             waiting.append(row)
 
 
+def _may_be_heading(grid: Grid, header: Header, row: int) -> bool:
+    """Of a row with a value. Among its like, 'Lot | 12' is only a sample called Lot."""
+    if header.blocks[0].kind == SIEVE or not any(grid.rows[row - 1]):
+        return True
+    below = grid.rows[row + 1] if row + 1 < len(grid.rows) else []
+    is_stated = any(text.endswith(":") for text in grid.rows[row])
+    return is_stated or (any(below) and not any(map(is_value, below)))
+
+
 def _is_code(text: str) -> bool:
     """As opposed to a remark."""
     remark = len(text.split()) > 2 or re.search(r"^[#*-]|[:.]$|: ", text)
@@ -85,7 +93,7 @@ def _column_of_codes(grid: Grid, header: Header, rows: list[int]) -> Cell | None
     """By its heading or, failing that, the first one with words that are no date or unit."""
     filled = {
         cell: [text for row in rows[:SAMPLED_ROWS] if (text := grid.at(row, cell.column))]
-        for cell in header.labels
+        for cell in header.labels[:SAMPLED_COLUMNS]
     }
     named = [cell for cell in filled if meaning(cell.text).role == "sample"]
     if most := max((len(filled[cell]) for cell in named), default=0):
@@ -117,17 +125,13 @@ class _Rows:
         codes = _column_of_codes(grid, header, rows)
         doubtful = codes and "sample" in form and meaning(codes.text).role != "sample"
         self._codes = None if doubtful else codes
-        self._fields: dict[str, Cell] = {}
-        for cell in header.labels:
-            role = role_of_label(cell.text) or meaning(cell.text).role
-            if role in (*FIELDS, "mass") and not meaning(cell.text).element:
-                self._fields.setdefault(
-                    "sampled too" if role == "sampled" and role in self._fields else role, cell
-                )
+        self._fields = field_headings(header.labels)
         self._keys = header.keys
         self._worded = [c.column for c in header.labels if c.column < self._keys[0].column][:12]
         self._worded += [codes.column] if codes and codes.column not in self._worded else []
-        self._units = {key: meaning(key.text).unit for key in self._keys}
+        free = {c.column for c in header.labels if c != codes and FREE_TEXT.search(plain(c.text))}
+        self._worded_beside_a_code = [column for column in self._worded if column not in free]
+        self._values = [(b, Values(grid, b.kind, b.keys, rows[0])) for b in header.blocks]
         self._previous, self._in_summary = NO_CELL, False
 
     def __iter__(self) -> Iterator[tuple[str, Series]]:
@@ -137,8 +141,7 @@ class _Rows:
             if is_blank and (stated := fields_for(statements(grid, [row]))):
                 self._form = self._form | stated
                 continue
-            own = cells_of(grid, row, self._fields)
-            words = [t for c in self._worded if (t := grid.at(row, c)) and not t[-1].isdigit()]
+            own, words = cells_of(grid, row, self._fields), self._words(row)
             if code := self._code(row, own, words):
                 self._previous = code
                 made = list(self._lines(row, code, self._form | own, words))
@@ -147,20 +150,15 @@ class _Rows:
     def _lines(
         self, row: int, code: Cell, fields: dict[str, Cell], words: list[str]
     ) -> Iterator[tuple[str, Series]]:
-        grid, fault = self._grid, fault_of(self._grid, row, self._header.row)
+        fault = fault_of(self._grid, row, self._header.row)
         said = next((m for m in map(meaning, words) if m.role in (*MEASURES, "mass")), None)
-        for block in self._header.blocks:
-            entries = [
-                Entry(
-                    key,
-                    value_at(grid, row, key.column, key.text),
-                    self._units[key] or unit_beside(grid, row, key.column),
-                )
-                for key in block.keys
-            ]
+        for block, values in self._values:
             measure = said if said and block.kind == SIEVE else block.measure
             measure = replace(measure, mean=True) if self._in_summary else measure
-            yield block.kind, Series(code, entries, fields, measure, fault)
+            yield (
+                block.kind,
+                Series(code, values.entries(row), fields, measure, fault, values.others(row)),
+            )
 
     def _code(self, row: int, own: dict[str, Cell], words: list[str]) -> Cell | None:
         """None for a summary, unless it is one sample's mean."""
@@ -169,20 +167,27 @@ class _Rows:
         burn = own.get("burn", NO_CELL)
         # Below a mean, whatever has words in place of a burn's number is no further burn.
         goes_on = self._in_summary and (
-            any(BELOW_A_SUMMARY.fullmatch(plain(text)) for text in words)
+            any(map(continues_a_summary, words))
             or bool(words and not code.text and not burn.text[-1:].isdigit())
         )
-        mean = next(filter(None, map(MEAN.fullmatch, words)), None)
+        goes_on = goes_on and not any(meaning(text).role == "value" for text in words)
+        means = {text: whose for text in words if (whose := whose_mean(text)) is not None}
         # Beside a code, only the plainest words count: an alloy or a method may be called anything.
         labels = [text for text in words if code.text in ("", text) or len(text) < 12]
         goes_on |= top is None and any(meaning(text).role == "ignore" for text in labels)
-        self._in_summary = goes_on or bool(mean) or any(map(is_summary, labels))
+        self._in_summary = goes_on or bool(means) or any(map(is_summary, labels))
         if not self._in_summary:
             return code if code.text else self._implied(code, burn, words)
-        if mean is None or top is None:
-            return self._form.get("sample") if mean else None
-        whose = mean[1] if mean.string == code.text else code.text
+        if not means or top is None:
+            return self._form.get("sample") if means else None
+        whose = means.get(code.text, code.text)
         return code._replace(text=whose) if whose else None
+
+    def _words(self, row: int) -> list[str]:
+        """The labels that may say what kind of row it is."""
+        has_code = self._codes and self._grid.at(row, self._codes.column)
+        columns = self._worded_beside_a_code if has_code else self._worded
+        return [text for c in columns if (text := self._grid.at(row, c)) and not text[-1].isdigit()]
 
     def _implied(self, empty: Cell, burn: Cell, words: list[str]) -> Cell:
         """The code of a row that gives none."""

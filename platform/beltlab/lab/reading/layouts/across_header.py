@@ -1,6 +1,7 @@
 """The header of a table that has a column for each sieve, element or mass."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from beltlab.lab.reading.cells import (
     MASSES,
@@ -17,6 +18,7 @@ from beltlab.lab.reading.sizes import Label, look_like_sieves, size_label
 from beltlab.lab.reading.words import NOTHING, Meaning, is_copper, meaning, plain
 
 MOST_ROWS = 4
+MOST_RUNS = 20
 SPANNING = ("content", *MASSES)
 
 
@@ -37,11 +39,11 @@ class Header:
     """For each column, joined from all of the header's rows."""
     blocks: list[Block]
 
-    @property
+    @cached_property
     def keys(self) -> list[Cell]:
         return [key for block in self.blocks for key in block.keys]
 
-    @property
+    @cached_property
     def labels(self) -> list[Cell]:
         keys = set(self.keys)
         return [cell for cell in self.headings if cell not in keys]
@@ -89,14 +91,15 @@ def _is_lower_header(grid: Grid, row: int, keyed: list[int]) -> bool:
 
 
 def _joined(grid: Grid, rows: range, above: list[str], keyed: list[int]) -> list[Cell]:
-    headings, spanning = [], ""
+    headings, spanning, keys = [], "", set(keyed)
+    above = above if sum(map(bool, above)) > 1 else []
     for column in range(max(len(grid.rows[row]) for row in rows)):
         own, *lower = (grid.at(row, column) for row in rows)
-        upper = above[column] if column < len(above) and sum(map(bool, above)) > 1 else ""
+        upper = above[column] if column < len(above) else ""
         spanning = own or spanning
         if not own and any(lower) and meaning(spanning).role in SPANNING:
             own = spanning
-        if column in keyed:
+        if column in keys:
             parts = [own, *lower, upper if meaning(upper).role == "unit only" else ""]
         elif meaning(own).role in ("sample", "element"):
             parts = [own]
@@ -110,7 +113,9 @@ def _joined(grid: Grid, rows: range, above: list[str], keyed: list[int]) -> list
 
 
 def _blocks(headings: list[Cell], above: list[str]) -> list[Block]:
-    if blocks := [b for run in _size_runs(headings) if (b := _sieves(run, headings, above))]:
+    if blocks := [
+        b for run in _size_runs(headings)[:MOST_RUNS] if (b := _sieves(run, headings, above))
+    ]:
         return blocks
     said = {cell: meaning(cell.text) for cell in headings if cell.text}
     masses = [cell for cell, s in said.items() if s.role in MASSES and s.unit != "pct"]
@@ -154,4 +159,17 @@ def _sieves(run: dict[Label, Cell], headings: list[Cell], above: list[str]) -> B
     around = [own, *over, *before]
     telling = [said for said in around if said.role in MEASURES]
     telling += [said for said in around if said.unit in ("pct", "g", "kg")]
-    return Block(SIEVE, keys, next(iter(telling), NOTHING)) if found else None
+    if not found:
+        return None
+    return Block(SIEVE, _with_mistyped(keys, headings), next(iter(telling), NOTHING))
+
+
+def _with_mistyped(keys: list[Cell], headings: list[Cell]) -> list[Cell]:
+    """Without the mass under an '8 mn', the curve would be wrong. As a key it gives a problem."""
+    near = headings[max(keys[0].column - 1, 0) : keys[-1].column + 2]
+    mistyped = [
+        cell
+        for cell in near
+        if is_numeric(cell.text) and not (size_label(cell.text) or meaning(cell.text).role)
+    ]
+    return sorted(keys + mistyped, key=lambda cell: cell.column)

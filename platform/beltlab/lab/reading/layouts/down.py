@@ -21,8 +21,9 @@ from beltlab.lab.reading.layouts.down_columns import Column
 from beltlab.lab.reading.layouts.down_extent import extent
 from beltlab.lab.reading.layouts.down_start import Start, starts_in
 from beltlab.lab.reading.layouts.forms import Statement, fields_for, role_of_label, statements
-from beltlab.lab.reading.layouts.rows import cells_of, fault_of, unit_beside, value_at
-from beltlab.lab.reading.words import MEAN, Meaning, is_summary, meaning
+from beltlab.lab.reading.layouts.rows import cells_of, fault_of, sign_column, unit_beside, value_at
+from beltlab.lab.reading.summaries import is_summary, whose_mean
+from beltlab.lab.reading.words import Meaning, meaning
 
 APART = ("sampled", "date", "test", "burn")
 """Rows of one sample that differ in one of these belong to different lines."""
@@ -68,8 +69,7 @@ def _table(start: Start) -> Table | None:
     )
     key_heading = " ".join(dict.fromkeys(filter(None, tops)))
     series: list[Series] = []
-    for column in values:
-        form = down_columns.form_for(start, column, values, said)
+    for column, form in zip(values, down_columns.forms_for(start, values, said), strict=True):
         series += _Lines(start, column, codes, fields, key_heading).read(rows, form)
     cells = (
         Cell(text, row, column) for row in header for column, text in enumerate(grid.rows[row])
@@ -109,21 +109,18 @@ class _Lines:
         fields: dict[str, Cell],
         key_heading: str,
     ) -> None:
-        self._start, self._column, self._fields, self._key_heading = (
-            start,
-            column,
-            fields,
-            key_heading,
-        )
-        self._codes, self._heading = codes and codes.top, column.top.text
+        self._start, self._column = start, column
+        self._fields, self._key_heading = fields, key_heading
+        self._codes = codes and codes.top
         self._found: dict[tuple[str, ...], Series] = {}
         self._line: Series | None = None
 
     def read(self, rows: list[int], form: dict[str, Cell]) -> Iterator[Series]:
         start, grid = self._start, self._start.grid
+        top, signs = self._column.top, sign_column(grid, start.header, self._column.index)
         for row in rows:
             key = Cell(start.key_in(row), row, start.key, self._key_heading)
-            value = value_at(grid, row, self._column.index, self._heading)
+            value = value_at(grid, row, top, signs)
             if not start.is_key(row):
                 if not self._codes and (stated := statements(grid, [row])):
                     form = self._with_statements(form, stated)
@@ -154,7 +151,7 @@ class _Lines:
         if top:
             code = Cell(self._start.grid.at(key.row, top.column), key.row, top.column, top.text)
             if not code.text[-1:].isdigit() and (
-                MEAN.fullmatch(code.text) or is_summary(code.text)
+                whose_mean(code.text) is not None or is_summary(code.text)
             ):
                 return None
             # A list may give the code and the date only in a sample's first row.

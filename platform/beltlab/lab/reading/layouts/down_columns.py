@@ -1,6 +1,7 @@
 """The columns beside a column of sieves, elements or masses: whose values each holds, and which."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from beltlab.lab.reading.cells import (
     FIELDS,
     MASSES,
     MEASURES,
+    NO_CELL,
     SCALE,
     SIEVE,
     SPECTRO,
@@ -16,7 +18,9 @@ from beltlab.lab.reading.cells import (
 )
 from beltlab.lab.reading.layouts.down_start import LOOK_AHEAD, Start
 from beltlab.lab.reading.layouts.forms import Statement, fields_for, role_of_label
-from beltlab.lab.reading.words import SURE, Meaning, is_summary, meaning, plain
+from beltlab.lab.reading.summaries import is_summary
+from beltlab.lab.reading.vocabulary import SURE
+from beltlab.lab.reading.words import Meaning, meaning, plain
 
 VALUES = {
     SIEVE: (*MEASURES, *MASSES, "value", "unit only"),
@@ -170,34 +174,41 @@ def _may_hold_values(start: Start, column: Column) -> bool:
     return fits and (column.index > start.key or role in (*MEASURES, "value"))
 
 
-def form_for(
-    start: Start, column: Column, values: list[Column], said: list[Statement]
-) -> dict[str, Cell]:
-    """What the form says about a column's sample, with its code."""
-    measures = [replace(other.measure, basis="") for other in values]
-    distinct = len(set(measures)) == len(values) and all(measure.role for measure in measures)
+def forms_for(
+    start: Start, values: list[Column], said: list[Statement]
+) -> Iterator[dict[str, Cell]]:
+    """What the form says about each column's sample, with its code."""
+    measures = {replace(column.measure, basis="") for column in values}
+    distinct = len(measures) == len(values) and all(measure.role for measure in measures)
     one_sample = (distinct or len(values) == 1) and start.span == slice(0, None)
-    fields = fields_for(said, None if one_sample else column.index)
-    own = Cell(column.name or "".join(column.texts[:1]), column.row, column.index)
-    label = next((s for s in said if fields.get("sample") in s.values), None)
-    if label is None:
-        numbered = len(values) > 1 and all(c.texts and c.texts[0].isdigit() for c in values)
-        return fields | {"sample": own} if column.name or numbered else fields
-    shared = len(label.values) < len({other.name for other in values} - {""})
-    if column.name and len(values) > 1 and (shared or label.meaning.rank >= SURE):
-        return fields | {"sample": own}
-    repeats = start.kind == SIEVE and len(label.values) == 1 and column.is_replicate
-    return fields | {"test": own} if repeats else fields
+    several, names = len(values) > 1, {column.name for column in values} - {""}
+    numbered = several and all(c.texts and c.texts[0].isdigit() for c in values)
+    labels = {code: s for s in reversed(said) if s.role == "sample" for code in s.values}
+    for column in values:
+        fields = fields_for(said, None if one_sample else column.index)
+        own = Cell(column.name or "".join(column.texts[:1]), column.row, column.index)
+        label = labels.get(fields.get("sample", NO_CELL))
+        if label is None:
+            yield fields | {"sample": own} if column.name or numbered else fields
+        elif (
+            column.name
+            and several
+            and (len(label.values) < len(names) or label.meaning.rank >= SURE)
+        ):
+            yield fields | {"sample": own}
+        else:
+            repeats = start.kind == SIEVE and len(label.values) == 1 and column.is_replicate
+            yield fields | {"test": own} if repeats else fields
 
 
 def field_columns(columns: list[Column], values: list[Column], is_list: bool) -> dict[str, Cell]:
     """The headings of what each row says besides its value, by role."""
     beside_masses = is_list and any(column.said.role in MEASURES for column in values)
-    fields: dict[str, Cell] = {}
+    fields, valued = dict[str, Cell](), set(values)
     for column in columns:
         role = column.said.role
         is_whole = beside_masses and role == "mass" and column.said.basis == "dry"
-        if is_whole or (role in FIELDS and column not in values):
+        if is_whole or (role in FIELDS and column not in valued):
             fields.setdefault(
                 "sampled too" if role == "sampled" and role in fields else role, column.top
             )

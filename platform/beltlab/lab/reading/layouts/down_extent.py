@@ -6,7 +6,8 @@ from beltlab.lab.reading.layouts.down_start import LOOK_AHEAD, Start
 from beltlab.lab.reading.layouts.forms import role_of_label, statements
 from beltlab.lab.reading.layouts.rows import starts_a_table
 from beltlab.lab.reading.sizes import PAN, size_label
-from beltlab.lab.reading.words import SURE, meaning
+from beltlab.lab.reading.vocabulary import SURE
+from beltlab.lab.reading.words import meaning
 
 
 def extent(start: Start, is_list: bool) -> tuple[list[int], range]:

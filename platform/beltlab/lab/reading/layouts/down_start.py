@@ -1,5 +1,6 @@
 """Where a table begins that has a row for each sieve, element or mass."""
 
+import re
 from dataclasses import dataclass
 
 from beltlab.lab.reading.cells import MASSES, MEASURES, SCALE, SIEVE, SPECTRO, is_numeric, is_value
@@ -13,6 +14,7 @@ HEADER_WITHIN = 14
 LOOK_AHEAD = 200
 SEARCHED_COLUMNS = 60
 KEY_HEADING = {SIEVE: "size", SPECTRO: "element"}
+_OVER_VALUES = (*MEASURES, *MASSES, "value", "unit only", "content", "ignore", "burn")
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,21 @@ def starts_in(grid: Grid, row: int, floor: int, kinds: tuple[str, ...]) -> list[
         two = _has_two_edges(grid, row, min(group)) and group[min(group)][0] == SIEVE
         key, (kind, header) = min(group) if two else key, group[key]
         columns = frozenset({*group, key + two})
-        starts.append(Start(grid, kind, key, header, row, floor, slice(left, right), columns, two))
+        first = row
+        while kind == SIEVE and first - 1 > header and _is_garbled(grid, first - 1, key):
+            first -= 1
+        span = slice(left, right)
+        starts.append(Start(grid, kind, key, header, first, floor, span, columns, two))
     return starts
+
+
+def _is_garbled(grid: Grid, row: int, column: int) -> bool:
+    """A first sieve that was mistyped, or turned into a date, must not pass for a heading."""
+    text, before = grid.at(row, column), grid.rows[row][:column]
+    same_sample = any(before) and before == grid.rows[row + 1][:column]
+    unknown = not (role_of_label(text) or meaning(text).role)
+    valued = any(map(is_numeric, grid.rows[row][column + 1 :]))
+    return unknown and valued and (same_sample or bool(re.search(r"^#[A-Z]|\d", text)))
 
 
 def _is_metric(grid: Grid, rows: range, column: int) -> bool:
@@ -95,6 +110,8 @@ def _header_of(grid: Grid, row: int, column: int, floor: int, kind: str) -> int 
     under_its_heading = kind == SPECTRO and meaning(grid.at(nearest, column)).role == "element"
     if not (under_its_heading or _is_key(grid.at(row, column), kind)):
         return None
+    if kind != SIEVE and _holds_codes(grid, above, column):
+        return None
     below = [grid.at(r, column) for r in range(row, min(row + LOOK_AHEAD, len(grid.rows)))]
     if kind == SPECTRO and not any(is_copper(meaning(text)) for text in below):
         return None
@@ -105,15 +122,7 @@ def _header_of(grid: Grid, row: int, column: int, floor: int, kind: str) -> int 
     cells = grid.rows[row]
     if kind == SIEVE:
         heading = grid.at(nearest, column)
-        of_values = meaning(heading).role in (
-            *MEASURES,
-            *MASSES,
-            "value",
-            "unit only",
-            "content",
-            "ignore",
-            "burn",
-        )
+        of_values = meaning(heading).role in _OVER_VALUES
         leads = not (of_values or size_label(heading) or any(map(is_numeric, cells[:column])))
         return nearest if leads and look_like_sieves(_first_series(below)) else None
     if any(text.endswith(":") for text in cells[:column]):
@@ -122,6 +131,15 @@ def _header_of(grid: Grid, row: int, column: int, floor: int, kind: str) -> int 
         r for r in above if any(meaning(t).role == "value" for t in grid.rows[r][column + 1 :])
     )
     return next(valued, nearest) if any(map(is_value, cells[column + 1 :])) else None
+
+
+def _holds_codes(grid: Grid, above: list[int], column: int) -> bool:
+    """Under 'Sample | Sieve | Passing', a 'Cu' is a sample's code."""
+    return any(
+        meaning(grid.at(row, column)).role == "sample"
+        and any(meaning(text).role in MEASURES for text in grid.rows[row][:SEARCHED_COLUMNS])
+        for row in above
+    )
 
 
 def _named_header(grid: Grid, above: list[int], column: int, kind: str) -> int | None:
@@ -133,7 +151,8 @@ def _named_header(grid: Grid, above: list[int], column: int, kind: str) -> int |
         only_mm = kind == SIEVE and said.role == "unit only" and said.unit in ("mm", "um")
         if only_mm and meaning(higher).role != wanted:
             return row
-        if is_numeric(text) or said.role in (*MEASURES, "value", "gross", "tare"):
+        is_number = is_numeric(text) and (kind != SIEVE or size_label(text) is not None)
+        if is_number or said.role in (*MEASURES, "value", "gross", "tare"):
             break
     return None
 

@@ -7,6 +7,7 @@ from beltlab.lab.reading.cells import SCALE, SIEVE, SPECTRO, Table, is_value
 from beltlab.lab.reading.grids import Grid, column_of
 from beltlab.lab.reading.layouts.across import find_across
 from beltlab.lab.reading.layouts.down import find_down
+from beltlab.lab.reading.layouts.plain import find_plain
 from beltlab.lab.reading.sizes import PAN, size_label
 from beltlab.lab.reading.words import meaning, plain
 from estimators.errors import BadInput
@@ -63,9 +64,11 @@ def with_pointing(grid: Grid, answers: Mapping[str, str]) -> Grid:
 
 def find_tables(grids: list[Grid]) -> list[Table]:
     tables = [table for grid in grids for table in _tables(grid, (SIEVE, SPECTRO))]
-    if any(table.kind != SCALE for table in tables):
+    if any(table.kind != SCALE or table.is_plain for table in tables):
         # A lone mass in a form is its sample's, not a result of its own.
-        return [t for t in tables if t.kind != SCALE or len(t.series) > 1 or _has_codes(t)]
+        return [
+            t for t in tables if t.kind != SCALE or t.is_plain or len(t.series) > 1 or _has_codes(t)
+        ]
     if any(
         size_label(text) == PAN for grid in grids for row in grid.rows[:200] for text in row[:5]
     ):
@@ -75,7 +78,7 @@ def find_tables(grids: list[Grid]) -> list[Table]:
 
 def _is_filled_in(table: Table) -> bool:
     """As opposed to a blank form, or a list of methods."""
-    values = (entry.value.text for line in table.series for entry in line.entries)
+    values = (text for line in table.series for text in line.texts)
     return bool(table.series) and (any(map(is_value, values)) or _has_codes(table))
 
 
@@ -91,6 +94,7 @@ def _has_codes(table: Table) -> bool:
 def _is_uniformity(table: Table) -> bool:
     """Beside D60 or Cc, a bare 'Cu' is the coefficient of uniformity."""
     keys = {entry.key.text for line in table.series[:50] for entry in line.entries}
+    keys |= set(table.series[0].others.headings)
     if table.kind != SPECTRO or {plain(key) for key in keys} != {"cu"}:
         return False
     texts = (text for row in table.grid.rows[: table.ends_before + 5][-200:] for text in row[:100])
@@ -102,6 +106,10 @@ def _tables(grid: Grid, kinds: tuple[str, ...]) -> Iterator[Table]:
     while row < len(grid.rows) and waited < PATIENCE_ROWS:
         if not any(grid.rows[row]):
             row += 1
+            continue
+        if found := find_plain(grid, row, floor):
+            yield from found
+            row = floor = found[0].ends_before
             continue
         found = find_down(grid, row, floor, kinds) or find_across(grid, row, floor)
         found = [table for table in found if _is_filled_in(table) and not _is_uniformity(table)]

@@ -1,12 +1,14 @@
 """What a form says around its table: 'Sample: A1', 'Dry mass | 10000 | g'."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from beltlab.lab.reading.cells import FIELDS, Cell, is_numeric
 from beltlab.lab.reading.grids import Grid
-from beltlab.lab.reading.words import SURE, Meaning, meaning, plain
+from beltlab.lab.reading.vocabulary import SURE
+from beltlab.lab.reading.words import Meaning, meaning, plain
 
 _SYMBOLS = {"m 1": "mass", "m 2": "washed"}
 """As EN 933-1 names the dry masses before and after washing."""
@@ -21,7 +23,8 @@ class Statement:
     """Several, if samples stand side by side."""
 
     def for_column(self, column: int) -> Cell:
-        return ([cell for cell in self.values if cell.column <= column] or self.values[:1])[-1]
+        after = bisect_right(self.values, column, key=lambda cell: cell.column)
+        return self.values[max(after - 1, 0)]
 
 
 def role_of_label(text: str) -> str:
@@ -47,14 +50,16 @@ def statements(grid: Grid, rows: Iterable[int], left: int = 0) -> list[Statement
         ]
         for index, cell in enumerate(cells):
             for label, inline in _pairs(cell.text):
-                role = role_of_label(label)
-                values = [cell._replace(text=inline)] if inline else _following(cells[index + 1 :])
+                if not (role := role_of_label(label)):
+                    continue
+                rest = map(cells.__getitem__, range(index + 1, len(cells)))
+                values = [cell._replace(text=inline)] if inline else _following(rest)
                 below = grid.at(row + 1, cell.column) if row + 1 in spanned else ""
                 if not values and below and not _is_label(below):
                     values = [Cell(below, row + 1, cell.column)]
                 if role in ("mass", "washed", "washed_out", "total"):
-                    values = _with_units([v for v in values if is_numeric(v.text)], cells)
-                if role and values:
+                    values = _with_unit(grid, [v for v in values if is_numeric(v.text)], row)
+                if values:
                     named = [value._replace(heading=label) for value in values]
                     found.append(Statement(cell._replace(text=label), meaning(label), role, named))
     return found
@@ -82,7 +87,7 @@ def _is_label(text: str) -> bool:
     return text.endswith(":") or bool(role_of_label(text) and not re.fullmatch(r"M\d", text))
 
 
-def _following(cells: list[Cell]) -> list[Cell]:
+def _following(cells: Iterable[Cell]) -> list[Cell]:
     """Up to the next label."""
     values: list[Cell] = []
     for cell in cells:
@@ -95,16 +100,14 @@ def _following(cells: list[Cell]) -> list[Cell]:
     return values
 
 
-def _with_units(values: list[Cell], row: list[Cell]) -> list[Cell]:
-    units = {c.column: c.text for c in row if meaning(c.text).role == "unit only"}
-    if len(values) == 1 and values[0].text[-1].isdigit():
-        beside = units.get(values[0].column + 1) or units.get(values[0].column - 1) or ""
-        return [
-            values[0]._replace(
-                text=type(values[0].text)(f"{values[0].text} {beside.strip('[]()')}".strip())
-            )
-        ]
-    return values
+def _with_unit(grid: Grid, values: list[Cell], row: int) -> list[Cell]:
+    """A lone value takes the unit that stands beside it in the label's row."""
+    if len(values) != 1 or not values[0].text[-1].isdigit():
+        return values
+    text, column = values[0].text, values[0].column
+    beside = (grid.at(row, column + 1), grid.at(row, column - 1))
+    unit = next((t.strip("[]()") for t in beside if meaning(t).role == "unit only"), "")
+    return [values[0]._replace(text=type(text)(f"{text} {unit}".strip()))]
 
 
 def fields_for(found: list[Statement], column: int | None = None) -> dict[str, Cell]:
