@@ -17,7 +17,7 @@ from estimators.errors import BadInput
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 50
 
-_BEYOND_DOUBT = re.compile(r"\d{1,15}([.,](\d\d?|\d{4,20}))?", re.ASCII)
+_BEYOND_DOUBT = re.compile(r"\d{1,15}(?:[.,](?:\d\d?|\d{4,20}))?|0[.,]\d{3}", re.ASCII)
 _NUMBER = {
     ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?(e[-+]?\d+)?", re.ASCII),
     ",": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?(e[-+]?\d+)?", re.ASCII),
@@ -108,8 +108,8 @@ class Numbers:
 
     def read(self, cell: str, at_most: float = math.inf) -> float:
         """`at_most` rules out a reading that cannot be, such as 12,500 % for 12.5 %."""
-        if _BEYOND_DOUBT.fullmatch(cell):
-            return float(cell.replace(",", "."))
+        if (value := beyond_doubt(cell)) is not None:
+            return value
         readings = _readings(cell)
         if not readings:
             raise BadInput(f"'{cell}' is no number." if cell else "The cell is empty.")
@@ -126,6 +126,11 @@ class Numbers:
     def _marks(self) -> set[str]:
         found = map(_readings, {cell for cell in self._cells if "," in cell or "." in cell})
         return {mark for readings in found if len(readings) == 1 for mark in readings}
+
+
+def beyond_doubt(cell: str) -> float | None:
+    """The value of a bare number that reads the same in every language, as nearly all do."""
+    return float(cell.replace(",", ".")) if _BEYOND_DOUBT.fullmatch(cell) else None
 
 
 def _readings(cell: str) -> dict[str, float]:

@@ -32,7 +32,8 @@ def ods(rows):
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
         archive.writestr(
             "content.xml",
-            f"<office:document-content {spaces}><office:body>{body}</office:body></office:document-content>",
+            f"<office:document-content {spaces}><office:body>{body}</office:body>"
+            "</office:document-content>",
         )
     return out.getvalue()
 
@@ -58,7 +59,8 @@ def percent_xls():
 
 def percent_ods():
     def text(words):
-        return f'<table:table-cell office:value-type="string"><text:p>{words}</text:p></table:table-cell>'
+        shown = f"<text:p>{words}</text:p>"
+        return f'<table:table-cell office:value-type="string">{shown}</table:table-cell>'
 
     share = '<table:table-cell office:value-type="percentage" office:value="0.581"/>'
     rows = [text("Sample") + text("Cu %"), text("A1") + share]
@@ -108,7 +110,8 @@ def far_corner():
 
 
 def endless_rows():
-    cell = '<table:table-cell office:value-type="float" office:value="1" table:number-columns-repeated="16000"/>'
+    wide = 'table:number-columns-repeated="16000"'
+    cell = f'<table:table-cell office:value-type="float" office:value="1" {wide}/>'
     return ods(f'<table:table-row table:number-rows-repeated="1000000">{cell}</table:table-row>')
 
 

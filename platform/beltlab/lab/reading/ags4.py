@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+MOST_HEADINGS = 200
 HEADINGS = {
     "GRAT": {"GRAT_SIZE": "sieve size", "GRAT_PERP": "passing"},
     "ERES": {"ERES_NAME": "element", "ERES_RTXT": "result", "ERES_RUNI": "unit"},
@@ -32,7 +33,7 @@ def as_plain_tables(rows: list[list[str]]) -> list[list[str]]:
             group = "".join(row[1:2]).upper()
             wanted, header = HEADINGS.get(group, {}), []
         elif kind == "HEADING":
-            header = [name.upper() for name in row]
+            header = [name.upper() for name in row[:MOST_HEADINGS]]
         cells = dict(zip(header, row, strict=False))
         if wanted and kind == "HEADING":
             line = ["sample", *(wanted.get(name, "") for name in header[1:])]

@@ -11,7 +11,7 @@ from beltlab.lab.reading.grids import Typed, letters
 from beltlab.lab.reading.results import Problem, Question, Rejected, Sheet, Unclear
 from beltlab.lab.reading.words import meaning
 from estimators.errors import BadInput
-from estimators.tables import Ambiguous, Numbers
+from estimators.tables import Ambiguous, Numbers, beyond_doubt
 
 OPTIONS: dict[str, dict[str, str]] = {
     "values": {
@@ -110,6 +110,13 @@ class Reader:
         if meaning(found[2].lower()).role != "unit only":
             raise BadInput(f"'{text}' is no number.")
         return self.number(type(text)(found[1]), at_most), meaning(found[2].lower()).unit
+
+    def amount_at(self, cell: Cell, at_most: float = math.inf) -> tuple[float, str]:
+        """As `amount`, with a problem that names the cell."""
+        if (value := beyond_doubt(cell.text)) is not None:
+            return value, ""
+        with self.at(cell) as text:
+            return self.amount(text, at_most)
 
     def stated_unit(self, units: Iterable[str]) -> str:
         """The one that a title such as 'All values in %' names."""

@@ -17,6 +17,7 @@ from beltlab.lab.reading.results import Unclear
 from beltlab.lab.reading.weighings import GRAMS
 from beltlab.lab.reading.words import is_copper, meaning, plain
 from estimators.errors import BadInput
+from estimators.tables import beyond_doubt
 
 PERCENT = {"pct": 1.0, "ppm": 1e-4, "ppb": 1e-7, "permille": 0.1}
 COPPER_IN = {"Cu": 1.0, "CuO": 0.79887, "Cu2O": 0.88819}
@@ -36,6 +37,7 @@ _NUMBERED = re.compile(r"\b(\d+|burn|run|rep|reading|messung|mesure|lectura|no|n
 class Assays:
     def __init__(self, reader: Reader) -> None:
         self._reader, self._columns = reader, cache(self._columns_under)
+        self._other_content = lru_cache(maxsize=4096, typed=True)(self._content_if_plain)
 
     def __call__(self, reader: Reader, lines: list[Series]) -> dict[str, Any]:
         contents, limits = [], []
@@ -109,21 +111,38 @@ class Assays:
 
     def _others(self, lines: list[Series]) -> tuple[dict[str, float], dict[str, float | None]]:
         """They are kept where they are plain to read, and never hold up the copper."""
-        found, below_pct = defaultdict(list), {}
-        for line in lines:
-            for (element, unit), text in self._beside_copper(line):
-                if not (element and text):
-                    continue
-                try:
-                    value, below = self._content(text, unit)
-                except BadInput:
-                    continue
-                if below:
-                    below_pct[element] = value and round(value, 12)
-                elif value is not None:
-                    found[element].append(value)
-        means = {n: round(sum(v) / len(v), 12) for n, v in found.items() if n not in below_pct}
+        if len(lines) == 1:
+            return self._others_in(lines[0])
+        found, below_pct = defaultdict(list), dict[str, float | None]()
+        for contents, limits in map(self._others_in, lines):
+            below_pct |= limits
+            for element, value in contents.items():
+                found[element].append(value)
+        means = {name: round(fmean(v), 12) for name, v in found.items() if name not in below_pct}
         return means, below_pct
+
+    def _others_in(self, line: Series) -> tuple[dict[str, float], dict[str, float | None]]:
+        found, below_pct, burns = dict[str, float](), {}, dict[str, list[float]]()
+        for (element, unit), text in self._beside_copper(line):
+            value, below = self._other_content(text, unit) if element and text else (None, False)
+            if below:
+                below_pct[element] = value
+            elif value is not None and element in found:
+                burns.setdefault(element, [found[element]]).append(value)
+            elif value is not None:
+                found[element] = value
+        found |= {name: round(fmean(values), 12) for name, values in burns.items()}
+        return {name: v for name, v in found.items() if name not in below_pct}, below_pct
+
+    def _content_if_plain(self, text: str, unit: str) -> tuple[float | None, bool]:
+        value, factor = beyond_doubt(text), PERCENT.get(unit)
+        if value is not None and factor and value * factor <= 100:
+            return round(value * factor, 12), False
+        try:
+            value, below = self._content(text, unit)
+        except BadInput:
+            return None, False
+        return value and round(value, 12), below
 
     def _beside_copper(self, line: Series) -> Iterator[tuple[tuple[str, str], str]]:
         """Each value, after its element and unit."""
@@ -213,7 +232,6 @@ class Assays:
             return False
 
 
-@lru_cache(maxsize=1024, typed=True)
 def _number_in(text: str) -> tuple[str, bool]:
     """Without its sign and uncertainty, and whether the content is below it."""
     if not text:

@@ -45,9 +45,9 @@ class Circumstances:
 
     def of(self, line: Series) -> dict[str, Any]:
         """The fields of its `Reading`."""
-        fields, found = line.fields, dict[str, Any]()
-        if not fields:
-            return found
+        if not (fields := line.fields):
+            return {}
+        found: dict[str, Any] = {}
         # A day and a time of sampling may stand in two columns, in either order.
         stated = [fields[role] for role in ("sampled", "sampled too") if role in fields]
         plain_ones = [fields[role] for role in ("date", "time") if role in fields]

@@ -11,6 +11,7 @@ from beltlab.lab.reading.asking import Reader, check_answers
 from beltlab.lab.reading.assays import Assays
 from beltlab.lab.reading.cells import SCALE, SIEVE, Cell, Series, Table, is_numeric
 from beltlab.lab.reading.circumstances import Circumstances
+from beltlab.lab.reading.collector import collector_paused
 from beltlab.lab.reading.grids import Grid, read_grids
 from beltlab.lab.reading.layouts.finding import find_tables, with_pointing
 from beltlab.lab.reading.results import Problem, Reading, Rejected, Sheet, UnknownLayout
@@ -24,6 +25,7 @@ COMPARED = 50
 Interpret = Callable[[Reader, list[Series]], dict[str, Any]]
 
 
+@collector_paused()
 def read_lab_file(data: bytes, answers: Mapping[str, str] | None = None) -> Sheet:
     """Raises `Unclear` where the file leaves open what its numbers mean."""
     return read_tables(tables_of(read_grids(data), answers or {}), answers or {})
@@ -37,6 +39,7 @@ def read_typed(rows: list[list[str]]) -> Reading:
     return sheet.results[0]
 
 
+@collector_paused()
 def tables_of(grids: list[Grid], answers: Mapping[str, str]) -> list[Table]:
     check_answers(answers)
     name = answers.get("sheet")
@@ -47,6 +50,7 @@ def tables_of(grids: list[Grid], answers: Mapping[str, str]) -> list[Table]:
     return find_tables([with_pointing(grid, answers) for grid in grids])
 
 
+@collector_paused()
 def read_tables(tables: list[Table], answers: Mapping[str, str]) -> Sheet:
     """A test with a problem gives no result, unless the rows with problems are left out."""
     if not tables:

@@ -3,12 +3,14 @@
 import csv
 import io
 import re
-import string
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from beltlab.lab.reading import ags4, workbooks
+from beltlab.lab.reading.addresses import column_of as column_of
+from beltlab.lab.reading.addresses import letters as letters
+from beltlab.lab.reading.collector import collector_paused
 from estimators.errors import BadInput
 from estimators.tables import as_text
 
@@ -24,6 +26,8 @@ _GUARDED = re.compile(r"""="(.*)"|'([-+=@'].*)""", re.DOTALL)
 class Typed(str):
     """A number that a workbook holds as one, so its point is a decimal point."""
 
+    __slots__ = ()
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -37,14 +41,7 @@ class Grid:
         return cells[column] if 0 <= column < len(cells) else ""
 
 
-def letters(column: int) -> str:
-    return (letters(column // 26 - 1) if column >= 26 else "") + string.ascii_uppercase[column % 26]
-
-
-def column_of(name: str) -> int:
-    return sum((ord(c) - 64) * 26**power for power, c in enumerate(reversed(name.upper()))) - 1
-
-
+@collector_paused()
 def read_grids(data: bytes) -> list[Grid]:
     if workbooks.is_workbook(data):
         sheets = workbooks.sheets_of(data).items()

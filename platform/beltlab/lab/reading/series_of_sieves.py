@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import dropwhile, pairwise
 
 from beltlab.lab.reading.asking import Reader
+from beltlab.lab.reading.cells import Cell
 from beltlab.lab.reading.grids import Typed
 from beltlab.lab.reading.sizes import (
     INCH_MM,
@@ -43,10 +44,11 @@ class Sieves:
         self.are_limits = sum(label.below for label in labels) > 1 and not self.are_classes
         """Several of '< 2 mm' head what passes. A single one is the pan."""
 
-    def __getitem__(self, text: str) -> Sieve:
-        if text not in self._known:
-            self._known[text] = self._read(text)
-        return self._known[text]
+    def at(self, cell: Cell) -> Sieve:
+        if cell.text not in self._known:
+            with self._reader.at(cell) as text:
+                self._known[text] = self._read(text)
+        return self._known[cell.text]
 
     def _read(self, text: str) -> Sieve:
         if (label := self._labels.get(text)) is None:
@@ -120,7 +122,7 @@ class Sieves:
         """Of the sizes that have none of their own."""
         if self._heading_unit not in ("", "in"):
             return self._heading_unit
-        values = [label.roughly for label in self._bare if label.roughly]
+        values = [label.roughly for label in self._bare if label.roughly] or [1]
         labels = [label for label in self._labels.values() if label.numbers]
         american = any(b.unit in ("in", "mesh") or inches(b.numbers[0]) for b in labels)
         meshes = all(value in self._mesh_mm or (american and value <= 4) for value in values)

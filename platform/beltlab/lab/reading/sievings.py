@@ -15,7 +15,7 @@ from beltlab.lab.reading.results import Rejected
 from beltlab.lab.reading.series_of_sieves import Sieves
 from beltlab.lab.reading.sieve_values import Point, Shape, as_stated, what_values_are
 from beltlab.lab.reading.sizes import PAN, size_label
-from beltlab.lab.reading.weighings import GRAMS
+from beltlab.lab.reading.weighings import GRAMS, MOST_G
 from beltlab.lab.reading.words import Meaning, meaning, plain
 from estimators.errors import BadInput
 from estimators.sieving.curve import Curve
@@ -80,9 +80,11 @@ class Sievings:
             # Of classes, what passes is given at the upper edge, and the open class has none.
             edge = "up_to_mm" if self._sieves.are_classes else "size_mm"
             return {"curve": self._passing([p for p in points if getattr(p.sieve, edge)], lines)}
-        if negative := next((point for point in points if point.value < 0), None):
-            with reader.at(negative.entry.value):
-                raise BadInput(f"{negative.value:g} is less than nothing. Check the cell.")
+        for point in points:
+            if not 0 <= point.value < MOST_G:
+                fault = "less than nothing" if point.value < 0 else "too much"
+                message = f"{point.value:g} is {fault}. Check the cell."
+                raise Rejected([reader.problem(point.entry.value, message)])
         if values.startswith("cumulative"):
             points = self._differences(points)
         unit = next((point.unit for point in points if point.unit in GRAMS), "")
@@ -108,17 +110,14 @@ class Sievings:
         for entry in filter(self._is_used, entries):
             if entry is entries[-1] and not entry.key.text and self._is_sum(entry, points):
                 break
-            with reader.at(entry.key) as text:
-                sieve = self._sieves[text]
-            with reader.at(entry.value) as text:
-                value, unit = reader.amount(text, at_most)
-                earlier = points.get(sieve.size_mm)
-                if earlier and not (percent and earlier.value == value):
-                    if sieve.size_mm or earlier.entry.key.text == entry.key.text:
-                        raise BadInput(
-                            f"The sieve {entry.key.text} is there twice for this sample."
-                        )
-                    value += earlier.value
+            sieve = self._sieves.at(entry.key)
+            value, unit = reader.amount_at(entry.value, at_most)
+            earlier = points.get(sieve.size_mm)
+            if earlier and not (percent and earlier.value == value):
+                if sieve.size_mm or earlier.entry.key.text == entry.key.text:
+                    message = f"The sieve {entry.key.text} is there twice for this sample."
+                    raise Rejected([reader.problem(entry.value, message)])
+                value += earlier.value
             points[sieve.size_mm] = Point(sieve, value, entry, unit or entry.unit)
         return [points[size] for size in sorted(points)]
 
@@ -130,8 +129,7 @@ class Sievings:
         return self._reader.table.is_plain and size_label(entry.key.text) != PAN
 
     def _is_sum(self, entry: Entry, points: dict[float, Point]) -> bool:
-        with self._reader.at(entry.value) as text:
-            value = self._reader.amount(text)[0]
+        value, _ = self._reader.amount_at(entry.value)
         total = sum(point.value for point in points.values())
         return not self._reader.table.is_plain and abs(total - value) <= 0.01 * value
 
@@ -160,8 +158,9 @@ class Sievings:
         """In the unit of the masses on the sieves."""
         if cell is None:
             return None
-        with self._reader.at(cell) as text:
-            value, own = self._reader.amount(text)
+        value, own = self._reader.amount_at(cell)
+        if value and not 1 / MOST_G < value < MOST_G:
+            raise Rejected([self._reader.problem(cell, f"{value:g} is no possible mass.")])
         own = own or meaning(cell.heading).unit
         return value * GRAMS[own] / GRAMS[unit or "g"] if own in GRAMS else value
 

@@ -51,6 +51,7 @@ _PAN = re.compile(
     r"|pfanne|teller|fond|fondo|bandeja|base|charola|plato|finos|feinanteil|dust|undersize)\b.*"
 )
 _NUMBER = r"(?:\d+(?:[.,]\d+)?(?:e[-+]\d\d?)?|[.,]\d+)"
+_GROUPED = re.compile(r"[1-9]\d?[.,]\d\d0")
 _FRACTION = re.compile(r"(?:(\d)[ -]?)?(\d)/(2|4|8|16)")
 _LABEL = re.compile(
     rf"(?P<before>[^\d]*?)(?P<first>(?:\d[ -]?)?\d/\d\d?(?![\d.,])|{_NUMBER})"
@@ -102,6 +103,7 @@ def size_label(text: str) -> Label | None:
         "NFKC", re.sub(r"(?<=\d)(?=[¼½¾⅛⅜⅝⅞])", " ", text.replace("º", "°"))
     )
     text = re.sub("[\u2010-\u2015\u2212]", "-", text).replace("\u2044", "/").lower()
+    text = re.sub(r"(?<![\d.,])(\d\d?) (\d\d0)\b", r"\1\2", text)  # 2 000 µm
     text = re.sub(r"\b(m|ma|gew|masse)\.?-%", "%", text)
     text = re.sub(r"(?<=[a-z])\.", " ", re.sub(r"(?<=\d)_(?=\d)", ".", text))
     # Of '3/8" (9.5 mm)' and '4.75 mm (No. 4)', the metric one is exact.
@@ -143,7 +145,12 @@ def look_like_sieves(labels: Sequence[Label]) -> bool:
     sized = [label for label in labels if label.numbers]
     if len(sized) >= 2 and 2 * sum(bool(label.unit) for label in sized) > len(sized):
         return True
-    values = [label.roughly for label in sized if label.roughly]
+    fine = any(label.roughly >= 200 for label in sized)  # Beside 250 µm, a 2,000 is no 2.
+    values = [
+        label.roughly * (1000 if fine and _GROUPED.fullmatch(label.numbers[0]) else 1)
+        for label in sized
+        if label.roughly
+    ]
     values = list(dict.fromkeys(values))  # '< 0.063' follows '0.063'.
     if len(values) < 3 or values not in (sorted(set(values)), sorted(set(values), reverse=True)):
         return False

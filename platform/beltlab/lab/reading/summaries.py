@@ -35,7 +35,8 @@ _MEAN = re.compile(
 
 def is_summary(text: str) -> bool:
     """Whether it stands in place of a code in a row that is no sample."""
-    return _SUMMARY.fullmatch(plain(text).removesuffix(" pct")) is not None
+    is_infinity = text in ("inf", "-inf")  # As programs write it. A French lower limit is 'Inf.'
+    return not is_infinity and _SUMMARY.fullmatch(plain(text).removesuffix(" pct")) is not None
 
 
 def is_statistic(text: str) -> bool:

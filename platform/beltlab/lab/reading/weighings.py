@@ -93,8 +93,7 @@ def _wetness(reader: Reader, line: Series, basis: str) -> dict[str, Any]:
 
 
 def _grams(reader: Reader, line: Series, entry: Entry) -> float:
-    with reader.at(entry.value) as text:
-        value, own = reader.amount(text)
+    value, own = reader.amount_at(entry.value)
     cell = line.fields.get("unit", entry.value)
     with reader.at(cell) as text:
         beside = (meaning(text.lower()).unit or text) if cell != entry.value else ""

@@ -20,8 +20,9 @@ from beltlab.lab.reading.vocabulary import (
 
 LONGEST_HEADING = 200
 
-_COPPER_OXIDES = {"cuo": "CuO", "cu 2 o": "Cu2O"}
+_COPPER_OXIDES = {"cu ?o": "CuO", "cu 2 o": "Cu2O"}
 _FORMULA = re.compile(r"\d{0,3} ?([A-Z][A-Za-z]?)(\d?O\d?)?(?![A-Za-z])")
+_LONG_NUMBER = re.compile("[0-9]{2,}")
 _RATIO = re.compile(r"([A-Z][a-z]?) ?[/+] ?([A-Z][a-z]?)\b")
 _SIGNS = {
     **{"%": " pct ", "‰": " permille ", "±": " error ", "#": " no ", "+": " plus "},
@@ -58,6 +59,12 @@ def plain(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def meaning(text: str) -> Meaning:
+    # No meaning hangs on a long number's digits, so S100 to S999 need to be looked up only once.
+    return _meaning(_LONG_NUMBER.sub(lambda digits: "9" * len(digits[0]), text[:LONGEST_HEADING]))
+
+
+@lru_cache(maxsize=8192)
+def _meaning(text: str) -> Meaning:
     words = plain(text)
     if not re.search("[a-z]", words):
         return NOTHING

@@ -63,9 +63,7 @@ def header_at(grid: Grid, row: int, floor: int) -> Header | None:
     keyed = [key.column for block in blocks for key in block.keys]
     if any(is_numeric(grid.at(row, c + 1)) for c in keyed) and blocks[0].kind != SIEVE:
         return None  # The values stand to the right of these labels, not below them.
-    first = row + 1
-    while first < min(row + MOST_ROWS, len(grid.rows)) and _is_lower_header(grid, first, keyed):
-        first += 1
+    first = _first_below(grid, row, keyed)
     headings = _joined(grid, range(row, first), above, keyed)
     return Header(row, first, headings, blocks) if (blocks := _blocks(headings, above)) else None
 
@@ -76,6 +74,18 @@ def _numbers_samples(grid: Grid, row: int, block: Block) -> bool:
     below = [size_label(grid.at(r, corner)) for r in range(row + 1, row + 5)]
     sizes = [label for label in below if label]
     return meaning(grid.at(row, corner)).role == "size" and look_like_sieves(sizes)
+
+
+def _first_below(grid: Grid, row: int, keyed: list[int]) -> int:
+    """A row of units may also follow an empty row, or one of dashes."""
+    first = row + 1
+    for lower in range(row + 1, min(row + MOST_ROWS, len(grid.rows))):
+        adjoins = lower == first or meaning(grid.at(lower, keyed[0])).role == "unit only"
+        if adjoins and _is_lower_header(grid, lower, keyed):
+            first = lower + 1
+        elif any(text.strip("-") for text in grid.rows[lower]):
+            break
+    return first
 
 
 def _is_lower_header(grid: Grid, row: int, keyed: list[int]) -> bool:
@@ -167,9 +177,12 @@ def _sieves(run: dict[Label, Cell], headings: list[Cell], above: list[str]) -> B
 def _with_mistyped(keys: list[Cell], headings: list[Cell]) -> list[Cell]:
     """Without the mass under an '8 mn', the curve would be wrong. As a key it gives a problem."""
     near = headings[max(keys[0].column - 1, 0) : keys[-1].column + 2]
+    between = range(keys[0].column, keys[-1].column)
+    has_one_gap = len(between) == len(keys) > 3
     mistyped = [
         cell
         for cell in near
-        if is_numeric(cell.text) and not (size_label(cell.text) or meaning(cell.text).role)
+        if (is_numeric(cell.text) or (has_one_gap and cell.column in between))
+        and not (size_label(cell.text) or meaning(cell.text).role)
     ]
     return sorted(keys + mistyped, key=lambda cell: cell.column)
