@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -51,6 +52,10 @@ def column_name(header: str) -> str:
 
 
 def as_text(data: bytes) -> str:
+    # Valid UTF-8 is no accident, but the library may prefer to see one rare letter as two others.
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in data:
+            return data.decode("utf-8-sig")
     match = from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None or "\0" in str(match):
         raise BadInput("This is no text file. Save the sheet as CSV.")

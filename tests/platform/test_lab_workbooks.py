@@ -72,6 +72,18 @@ def test_a_cell_formatted_as_a_percentage_is_read_as_it_is_shown(make):
     assert read_lab_file(make()).results[0].elements_pct == {"Cu": 58.1}
 
 
+def test_only_the_cells_and_sheets_that_are_formatted_so_are_percentages():
+    def fill(book, first):
+        for sheet, code in ((first, "A"), (book.add_worksheet("B & C"), "B")):
+            sheet.write_row(0, 27, ["Sample", "Cu %"])
+            sheet.write_row(1, 27, [code, 0.5])
+        sheet.write_row(2, 27, ["C", 0.5], book.add_format({"num_format": 9}))
+        sheet.write_row(3, 27, ["D", 0.5], book.add_format({"num_format": '0.0"%"'}))
+
+    results = read_lab_file(xlsx(fill)).results
+    assert [result.elements_pct["Cu"] for result in results] == [0.5, 0.5, 50, 0.5]
+
+
 def test_merged_codes_dates_and_hidden_sheets():
     def fill(book, sheet):
         sheet.write_row(0, 0, ["Sample", "Sampled at", "Cu %"])

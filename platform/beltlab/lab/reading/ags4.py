@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 MOST_HEADINGS = 200
+COPPER_CAS = "7440-50-8"
 HEADINGS = {
     "GRAT": {"GRAT_SIZE": "sieve size", "GRAT_PERP": "passing"},
     "ERES": {"ERES_NAME": "element", "ERES_RTXT": "result", "ERES_RUNI": "unit"},
@@ -35,10 +36,12 @@ def as_plain_tables(rows: list[list[str]]) -> list[list[str]]:
         elif kind == "HEADING":
             header = [name.upper() for name in row[:MOST_HEADINGS]]
         cells = dict(zip(header, row, strict=False))
+        if group == "ERES" and kind == "DATA":
+            cells |= _eres_defaults(cells)
         if wanted and kind == "HEADING":
             line = ["sample", *(wanted.get(name, "") for name in header[1:])]
         elif wanted and kind in ("UNIT", "DATA"):
-            line = [text if name in wanted else "" for name, text in zip(header, row, strict=False)]
+            line = [cells.get(name, "") if name in wanted else "" for name in header]
         else:
             line = []
         if line and kind == "DATA":
@@ -52,6 +55,16 @@ def as_plain_tables(rows: list[list[str]]) -> list[list[str]]:
             for line in lines:
                 line[0] = " ".join(filter(None, [code, "specimen", *specimen]))
     return plain
+
+
+def _eres_defaults(cells: dict[str, str]) -> dict[str, str]:
+    """A row may give only its determinand's CAS number, and only the number with its qualifier."""
+    number = cells.get("ERES_IQLF", "") + cells.get("ERES_RVAL", "")
+    by_cas = "Copper" if cells.get("ERES_CODE") == COPPER_CAS else ""
+    return {
+        "ERES_NAME": cells.get("ERES_NAME") or by_cas,
+        "ERES_RTXT": cells.get("ERES_RTXT") or number,
+    }
 
 
 def _code(cells: dict[str, str]) -> str:

@@ -28,6 +28,7 @@ class Shape:
         self.top = round(max((value for values in self._all for value in values), default=0), 6)
         self.rising = _most([v == sorted(v) and v[0] < v[-1] <= 100.5 for v in self._all])
         self.falling = _most([v == sorted(v, reverse=True) and len(v) > 2 for v in sieved])
+        self.is_a_series = _most([len(values) > 2 for values in self._all])
         self.is_ample = len(seen) > 1 and sum(map(len, sieved)) >= 10
 
     def adds_up_to(self, whole: float) -> bool:
@@ -59,7 +60,11 @@ def what_values_are(
     unit = unit or reader.stated_unit(("pct", "g", "kg"))
     weighed = unit in GRAMS or (said.role == "mass" and unit != "pct")
     whole = not weighed and (shape.adds_up_to(100) or shape.adds_up_to(1))
-    curve_to_one = shape.top == 1 and (unit == "pct" or said.role == "passing" or shape.rising)
+    curve_to_one = (
+        shape.top == 1
+        and shape.is_a_series
+        and (unit == "pct" or said.role == "passing" or shape.rising)
+    )
     shares_of_one = said.role != "passing" and shape.adds_up_to(1)
     factor = 100 if not weighed and (curve_to_one or shares_of_one) else 1
     if factor > 1:

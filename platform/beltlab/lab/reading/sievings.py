@@ -45,6 +45,8 @@ class Sievings:
         if not by_values:
             with reader.at(next((e.value for e in lines[0].entries), lines[0].sample)):
                 raise BadInput("The cell is empty.")
+        if percentages := [p for p in by_values.get("passing", ()) if p.measure.unit not in GRAMS]:
+            by_values["passing"] = percentages  # The masses that pass would only repeat them.
         best = min(by_values, key=PREFERRED.index)
         found = self._read(best, by_values[best])
         if best == "passing" and "retained" in by_values:

@@ -13,9 +13,11 @@ _SPREAD = (
     r"|ecart type|desv[a-z]* (estandar|est|tipica|std)|variance|median[ae]?"
     r"|variationskoeffizient|coef[a-z]* (of |de )?varia[a-z]*"
 )
-_STATISTIC = re.compile(f"{_TOTAL}|{_SPREAD}")
+_CARRIED = r"(carried|brought) forward|ue?bertrag|a reporter|suma y sigue"
+_STATISTIC = re.compile(f"{_TOTAL}|{_SPREAD}|{_CARRIED}")
+_PERIODS_TOTAL = re.compile(rf"{_TOTAL}:? \w\w+\W+\w", re.IGNORECASE)
 _SUMMARY = re.compile(
-    rf"{_TOTAL}\b.*|{_SPREAD}|count|number|anzahl|range|spannweite|etendue|rango|cv|vk"
+    rf"{_TOTAL}\b.*|{_SPREAD}|{_CARRIED}|count|number|anzahl|range|spannweite|etendue|rango|cv|vk"
     r"|((spec|specification|limit|soll(wert)?|grenzwert|limite|fuseau|huso|target) )?"
     r"((min|max)(imum|imo|i)?|lower|upper|low|high|(inf|sup)(erior|erieure?)?)( (spec|limit|soll))?"
     r"|limits?|spec|specification|lsl|usl"
@@ -31,6 +33,11 @@ _MEAN = re.compile(
     r"[.:)]*(?: \(?(?:of|n ?=).*)?",
     re.IGNORECASE,
 )
+
+
+def is_numbered(text: str) -> bool:
+    """'Max 2' and 'Total 5' are codes, whatever their words. 'Total March 2026' is none."""
+    return text[-1:].isdigit() and not _PERIODS_TOTAL.match(text)
 
 
 def is_summary(text: str) -> bool:

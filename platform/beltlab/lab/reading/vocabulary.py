@@ -62,6 +62,7 @@ _MASS = r"mass|*masse|masa|weight|wt|*gewicht|poids|peso|*waage|menge|quantity|c
 
 _BURN = r"burn|spark|run|rep|replicat*|reading|shot|abfunkung|funken?|messung|mesure|lectura"
 _BURN += r"|medicion|medida|essai|ensayo|test|versuch|trial|quema|etincel*"
+_VESSEL = r"container|dish|bucket|pan|schale|behalter|eimer|recipiente?"
 _QUALIFIER = r"qualifiers?|flags?|prefix|sign|vorzeichen"
 
 ROLES = tuple(
@@ -76,9 +77,10 @@ ROLES = tuple(
             r"min|max|minim*|maxim*|mini|maxi|cps|kcps|counts|iraw|inet|intensi*|recovery|diff",
             r"lod|loq|mdl|dl|^(bg|ng|nwg|lq|ld|rl|pql)$|compound|ratio|modul*|depth|tiefe",
             r"lsl|usl|jmf|expected|nennwert*|referenzwert*|zertifi*|certifiee?s?|certificad[oa]s?",
-            r"(reference|assigned) values?|(valeurs?|teneur|valor) (nominale?|cible|de referenc*)",
+            r"(reference|assigned|crm|true) values?",
+            r"(valeurs?|teneur|valor) (nominale?|cible|de referenc*)",
             rf"^[a-z][a-z]? (std|[23] s)( pct| ppm)?$|cu eq*|(k?g|t) (h|m [23]|cm 3)|{_QUALIFIER}",
-            r"^d \d+|^1 q 3|diff?eren(ces?|z|cia)",
+            r"(at|atom*|mol) pct|^d \d+|^1 q 3|diff?eren(ces?|z|cia)",
             r"^(method[eo]?|metodo|mode|program*|operator|operateur|bediener|user|typ|type|alloy"
             r"|grade|material|werkstoff|product|comments?|remarks?|bemerkung*|notes?)( name)?$",
         ),
@@ -113,14 +115,22 @@ ROLES = tuple(
             r"*durchgang*|summenlinie|kornsumme",
             r"passants?|tamisats?|pasa|pasantes?|cernido",
         ),
-        ("retained", r"retained|retain|ret|oversize|^p 3 pct|*rue?ckstand*|refus|retenu*|retenid*"),
+        (
+            "retained",
+            r"retained|retain|ret|coarser|oversize|^p 3 pct|*rue?ckstand*|refus|retenu*|retenid*",
+        ),
         (
             "tare",
             r"tare|tara*|leergewicht|siebgewicht|empty|vide|vacio",
             r"^((weight|mass|wt) of (the )?sieve|sieve (mass|weight|wt))( g)?$",
             r"^(masse|poids|peso) d[eu]l? tami[sz]( g)?$",
+            rf"^(({_MASS}) (of |du |del )?({_VESSEL})|({_VESSEL}) ({_MASS}))( k?g)?$",
         ),
-        ("gross", r"gross|brutto*|brut|bruto|(sieve|sieb|tami[sz]) (and|und|et|y|plus) *"),
+        (
+            "gross",
+            r"gross|brutto*|brut|bruto",
+            rf"(sieve|sieb|tami[sz]|{_VESSEL}) (and|und|et|y|plus) *",
+        ),
         ("net", r"nett?|netto*|neto"),
         ("total", r"^(total|totals|totale?s|sum|summe|somme|suma|gesamt)( g| kg| pct)?$"),
         ("mass", rf"(?!mass fraction)({_MASS})"),
@@ -178,7 +188,7 @@ UNITS = tuple(
 AROUND_A_UNIT = any_of(
     r"in|en|wt|w|m|mass|masse|masa|gew|ma|by|weight|peso|ts|tm|ms|dw|unit|einheit"
 )
-CUMULATIVE = any_of(r"cum*|kum*|acum*|accum*|summ*|*summe")
+CUMULATIVE = any_of(r"coarser|cum*|kum*|acum*|accum*|summ*|*summe")
 DRY = any_of(r"dry|dried|trocken*|sec|seche|sec[oa]")
 WET = any_of(r"wet|moist|feucht*|nass*|humed[oa]|humide")
 QUALIFIER = any_of(_QUALIFIER)

@@ -70,6 +70,8 @@ def _net(masses: dict[str, float], role: str) -> float:
         raise BadInput("A gross mass needs its tare. If this is the net mass, name it so.")
     if role == "mass" and tare is not None and gross is None:
         raise BadInput("Beside a tare, it is unclear whether this is gross or net. Name it.")
+    if role == "mass" and gross is not None and tare is None:
+        raise BadInput("Beside a gross mass, it is unclear whether this is tare or net. Name it.")
     difference = (gross or 0) - (tare or 0)
     mass_g = masses.get(role, difference)
     if gross is not None and tare is not None and abs(difference - mass_g) > 0.005 * gross:

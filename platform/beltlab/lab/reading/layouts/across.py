@@ -20,7 +20,7 @@ from beltlab.lab.reading.layouts.across_header import Header, header_at
 from beltlab.lab.reading.layouts.across_values import Values
 from beltlab.lab.reading.layouts.forms import fields_for, role_of_label, statements
 from beltlab.lab.reading.layouts.rows import cells_of, fault_of, field_headings, starts_a_table
-from beltlab.lab.reading.summaries import continues_a_summary, is_summary, whose_mean
+from beltlab.lab.reading.summaries import continues_a_summary, is_numbered, is_summary, whose_mean
 from beltlab.lab.reading.vocabulary import FREE_TEXT
 from beltlab.lab.reading.words import meaning, plain
 
@@ -187,7 +187,7 @@ class _Rows:
         """The labels that may say what kind of row it is."""
         has_code = self._codes and self._grid.at(row, self._codes.column)
         columns = self._worded_beside_a_code if has_code else self._worded
-        return [text for c in columns if (text := self._grid.at(row, c)) and not text[-1].isdigit()]
+        return [text for c in columns if (text := self._grid.at(row, c)) and not is_numbered(text)]
 
     def _implied(self, empty: Cell, burn: Cell, words: list[str]) -> Cell:
         """The code of a row that gives none."""

@@ -22,7 +22,7 @@ from beltlab.lab.reading.layouts.down_extent import extent
 from beltlab.lab.reading.layouts.down_start import Start, starts_in
 from beltlab.lab.reading.layouts.forms import Statement, fields_for, role_of_label, statements
 from beltlab.lab.reading.layouts.rows import cells_of, fault_of, sign_column, unit_beside, value_at
-from beltlab.lab.reading.summaries import is_summary, whose_mean
+from beltlab.lab.reading.summaries import is_numbered, is_summary, whose_mean
 from beltlab.lab.reading.words import Meaning, meaning
 
 APART = ("sampled", "date", "test", "burn")
@@ -150,7 +150,7 @@ class _Lines:
         code, line, top = form.get("sample", NO_CELL), self._line, self._codes
         if top:
             code = Cell(self._start.grid.at(key.row, top.column), key.row, top.column, top.text)
-            if not code.text[-1:].isdigit() and (
+            if not is_numbered(code.text) and (
                 whose_mean(code.text) is not None or is_summary(code.text)
             ):
                 return None

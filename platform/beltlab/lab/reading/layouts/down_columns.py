@@ -52,6 +52,11 @@ class Column:
     def is_replicate(self) -> bool:
         return any(_NUMBERED.fullmatch(t) or meaning(t).role == "burn" for t in self.texts)
 
+    @property
+    def numbers_the_rows(self) -> bool:
+        """A bare 'Test' or 'Run' does, where 'Run 2' heads values."""
+        return self.said.role == "burn" and not re.search(r"\d", self.top.text)
+
     @cached_property
     def name(self) -> str:
         """The code in its heading, if there is one beside the words for its values."""
@@ -148,6 +153,7 @@ def value_columns(
     used = [c for c in candidates if any(is_value(start.grid.at(row, c.index)) for row in keyed)]
     telling = [c for c in used if c.said.role in roles or c.is_replicate]
     if is_list:
+        telling = [column for column in telling if not column.numbers_the_rows] or telling
         empty = [column for column in candidates if column.said.role in roles]
         return telling or empty[:1] or (used if len(used) == 1 else [])
     # Beside columns that say what they hold, an unknown one is no further sample.

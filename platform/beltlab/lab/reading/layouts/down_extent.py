@@ -21,7 +21,7 @@ def extent(start: Start, is_list: bool) -> tuple[list[int], range]:
         cells = grid.rows[row]
         if not any(cells) or (is_list and cells == grid.rows[start.header]):
             continue
-        if start.is_key(row) and not _is_header_of_elements(start, cells):
+        if start.is_key(row) and not _is_header_of_elements(start, cells, is_list):
             stops = closed and not is_list and start.kind == SIEVE
         elif not is_list and _names_a_sample(grid, row):
             stops, closed = not _restarts_below(start, row, named=True), False
@@ -41,8 +41,14 @@ def extent(start: Start, is_list: bool) -> tuple[list[int], range]:
     return rows, range(rows[-1] + 1, end)
 
 
-def _is_header_of_elements(start: Start, cells: list[str]) -> bool:
-    return start.kind == SPECTRO and not any(map(is_value, cells)) and starts_a_table(cells)
+def _is_header_of_elements(start: Start, cells: list[str], is_list: bool) -> bool:
+    """As opposed to 'A2 | Copper | | mg/kg', a row that lacks its value."""
+    if start.kind != SPECTRO or any(map(is_value, cells)):
+        return False
+    roles = [meaning(text).role for text in cells]
+    return starts_a_table(cells) and (
+        "sample" in roles or roles.count("content") > 2 or not is_list
+    )
 
 
 def _names_a_sample(grid: Grid, row: int) -> bool:

@@ -41,11 +41,22 @@ class Start:
             and is_numeric(upper := self.grid.at(row, self.key + 1))
         ):
             return f"{own} - {upper}"
-        if own.strip("-") or self.kind != SIEVE:
+        if self.kind != SIEVE:
             return own
+        if own.strip("-"):
+            return "pan" if self._is_what_passed(row) else own
         # The pan has no size, so its name may stand in a neighbouring column.
         beside = (self.grid.at(row, column) for column in range(self.key + 2)[self.span])
         return next((t for t in beside if size_label(t) == PAN or role_of_label(t)), "")
+
+    def _is_what_passed(self, row: int) -> bool:
+        """Below the 4 mm sieve, a row 'Passing' or 'Passing 4 mm' is the pan's."""
+        own, above = self.grid.at(row, self.key), self.grid.at(row - 1, self.key)
+        if meaning(own).role != "passing" or meaning(above).role in MEASURES:
+            return False
+        finest, label = size_label(above), size_label(own)
+        same = finest and (label.numbers == finest.numbers if label else len(own.split()) == 1)
+        return bool(same) and finest != PAN and is_numeric(self.grid.at(row, self.key + 1))
 
     def is_key(self, row: int) -> bool:
         return _is_key(self.key_in(row), self.kind)

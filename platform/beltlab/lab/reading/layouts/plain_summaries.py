@@ -6,7 +6,13 @@ from dataclasses import dataclass
 
 from beltlab.lab.reading.cells import Cell
 from beltlab.lab.reading.grids import Grid
-from beltlab.lab.reading.summaries import continues_a_summary, is_statistic, is_summary, whose_mean
+from beltlab.lab.reading.summaries import (
+    continues_a_summary,
+    is_numbered,
+    is_statistic,
+    is_summary,
+    whose_mean,
+)
 from beltlab.lab.reading.vocabulary import FREE_TEXT
 from beltlab.lab.reading.words import plain
 
@@ -48,7 +54,7 @@ def without_summaries(
     whole, part, in_summary = _Tally(), _Tally(), False
     for row in rows:
         code, value = grid.at(row, codes.column), _roughly(grid.at(row, values.column))
-        labels = [] if code[-1:].isdigit() or code in first_rows or not first_rows else [code]
+        labels = [] if is_numbered(code) or code in first_rows or not first_rows else [code]
         if not code or (code in first_rows and sizes is None):
             # A further row of a sample may say in another column that it is the burns' spread.
             first = first_rows.get(code, codes.row)

@@ -1,0 +1,122 @@
+"""The three plain files import without questions, and lose no row, whatever else they hold."""
+
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from beltlab.lab.reading.files import read_lab_file
+
+CODES = [
+    "A1",
+    "7",
+    "007",
+    "1,5",
+    "2026-03-02",
+    "08:00",
+    "Cu-1",
+    "Cu",
+    "Copper wire",
+    "Pan",
+    "Max 2",
+    "Total 5",
+    "M1",
+    "No. 4",
+    "Köln",
+    "样品",
+    "Sample",
+    "Lot",
+    "Charge",
+    "Net",
+    "Tare",
+    "4-8",
+    "8 mm",
+    "kg",
+    "%",
+    "S",
+    "Low",
+    "Target",
+    "Error",
+    "TOTAL-A",
+    "Total Recycling",
+    "Heat: 5",
+    "<5",
+    "#12",
+    "-",
+]
+EXTRAS = {
+    "notes": ("", "Total", "mean", "Sample", "a; b"),
+    "operator": ("Max", "Min"),
+    "material": ("Copper", "Pan"),
+    "id": ("1", "x"),
+    "price": ("1,20",),
+    "result": ("pass",),
+    "site": ("Lower",),
+}
+
+
+def read(text, **answers):
+    return read_lab_file(text.replace("|", "\n").encode(), answers)
+
+
+def value_of(result):
+    if result.curve:
+        return dict(zip(result.curve.sieves_mm, result.curve.passing_pct, strict=True))
+    return result.elements_pct.get("Cu", result.mass_g)
+
+
+@given(st.data(), st.sampled_from(["mass_g", "copper_pct", "passing_pct"]))
+def test_any_codes_in_any_column_order_beside_any_other_columns(data, column):
+    codes = data.draw(st.lists(st.sampled_from(CODES), min_size=1, max_size=3, unique=True))
+    extras = data.draw(st.lists(st.sampled_from(list(EXTRAS)), max_size=2, unique=True))
+    rows, expected = [], {}
+    for code, value in zip(codes, data.draw(st.permutations([1, 1.234, 58.1])), strict=False):
+        row = {"sample": code, column: value}
+        row |= {name: data.draw(st.sampled_from(EXTRAS[name])) for name in extras}
+        rows.append(row | {"sieve_mm": 4} if column == "passing_pct" else row)
+        expected[code] = {4: value} if column == "passing_pct" else value
+    out = io.StringIO()
+    writer = csv.DictWriter(out, data.draw(st.permutations(list(rows[0]))))
+    writer.writeheader()
+    writer.writerows(rows)
+
+    sheet = read_lab_file(out.getvalue().encode())
+    assert ({r.sample: value_of(r) for r in sheet.results}, sheet.problems) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("sample,mass_g|A,1|B,2|Total,3|C,4|Max,4|Min,1", {"A": 1, "B": 2, "C": 4}),
+        ("sample,mass_g|A,1|B,2|Max,7", {"A": 1, "B": 2, "Max": 7}),
+        ("sample,mass_g|A,1|Total 5,2|Total March 2026,3", {"A": 1, "Total 5": 2}),
+        ("sample,copper_pct|A,58|A,59|A mean,58.5|B,60", {"A": 58.5, "B": 60}),
+        ("sample,type,copper_pct|A,burn,0.2|A,burn,0.4|A,Std. Dev.,0.14", {"A": 0.3}),
+        ("```|sample,mass_g|A,1|```", {"A": 1}),
+        ("sample,mass_g,size|A,1,4", {"A": 1}),
+        ("sample,mass_g,copper_pct|A,1,|B,,58||sample,mass_g|C,3", {"A": 1, "B": 58, "C": 3}),
+        ("sample,sieve_mm,passing_pct|A,1,0.2|,2,0.5|,4,1|,pan,", {"A": {1: 0.2, 2: 0.5, 4: 1}}),
+        ("sample,sieve_mm,mass_g|A,4,30|A,pan,10", {"A": {4: 25}}),
+    ],
+)
+def test_only_what_plainly_is_a_summary_or_a_remark_is_passed_over(text, expected):
+    sheet = read(text)
+    assert ({r.sample: value_of(r) for r in sheet.results}, sheet.problems) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("sample,sieve_mm,passing_pct|A,n/a,5|A,2,30", 2),
+        ("sample,sieve_mm,passing_pct|A,1,|A,2,30", 2),
+        ("sample,sieve_mm,passing_pct|A,1,10|A,2,30|A,,40", 4),
+        ("sample,copper_pct|A,58|A,", 3),
+        ("sample,mass_g|A,1|North,|B,2", 3),
+    ],
+)
+def test_a_row_that_lacks_a_number_is_a_problem_that_can_be_left_out(text, row):
+    assert [problem.row for problem in read(text).problems] == [row]
+    sheet = read(text, leave_out=str(row))
+    assert sheet.results and not sheet.problems
