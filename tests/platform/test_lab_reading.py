@@ -251,6 +251,7 @@ WORDS = [
     *("Pan", "Total", "Mean", "Net kg", "Tare", "Dry mass", "Date", "sampled_at", "starts_at", "g"),
     *("", "", "", "0", "1", "2", "4", "8", "63", "100", "0.5", "1.234", "<1", "-3", "4-8", "3/8"),
     *("No. 4", "1e999", "2026-03-02 08:00", "08:00", "31/02/2026", "Burn", "%", "Unit", "\u00b2"),
+    *("sample", "mass_g", "copper_pct", "sieve_mm", "passing_pct", "Flag", "<", "Passing", "Max"),
 ]
 
 

@@ -9,43 +9,12 @@ from hypothesis import strategies as st
 
 from beltlab.lab.reading.files import read_lab_file
 
-CODES = [
-    "A1",
-    "7",
-    "007",
-    "1,5",
-    "2026-03-02",
-    "08:00",
-    "Cu-1",
-    "Cu",
-    "Copper wire",
-    "Pan",
-    "Max 2",
-    "Total 5",
-    "M1",
-    "No. 4",
-    "Köln",
-    "样品",
-    "Sample",
-    "Lot",
-    "Charge",
-    "Net",
-    "Tare",
-    "4-8",
-    "8 mm",
-    "kg",
-    "%",
-    "S",
-    "Low",
-    "Target",
-    "Error",
-    "TOTAL-A",
-    "Total Recycling",
-    "Heat: 5",
-    "<5",
-    "#12",
-    "-",
-]
+CODES = (
+    *("A1", "7", "007", "1,5", "2026-03-02", "08:00", "Cu-1", "Cu", "Copper wire", "Pan", "Max 2"),
+    *("Total 5", "M1", "No. 4", "Köln", "样品", "Sample", "Lot", "Charge", "Net", "Tare", "4-8"),
+    *("8 mm", "kg", "%", "S", "Low", "Target", "Error", "TOTAL-A", "Total Recycling", "Heat: 5"),
+    *("<5", "#12", "-"),
+)
 EXTRAS = {
     "notes": ("", "Total", "mean", "Sample", "a; b"),
     "operator": ("Max", "Min"),
@@ -90,6 +59,7 @@ def test_any_codes_in_any_column_order_beside_any_other_columns(data, column):
     ("text", "expected"),
     [
         ("sample,mass_g|A,1|B,2|Total,3|C,4|Max,4|Min,1", {"A": 1, "B": 2, "C": 4}),
+        ("sample,mass_g|A,1|B,2|High,3|2\u03c3,4", {"A": 1, "B": 2, "High": 3, "2\u03c3": 4}),
         ("sample,mass_g|A,1|B,2|Max,7", {"A": 1, "B": 2, "Max": 7}),
         ("sample,mass_g|A,1|Total 5,2|Total March 2026,3", {"A": 1, "Total 5": 2}),
         ("sample,copper_pct|A,58|A,59|A mean,58.5|B,60", {"A": 58.5, "B": 60}),

@@ -103,6 +103,8 @@ def test_a_file_gives_its_values(text, expected):
         ("Sample: A|Dry mass g,1e-320|Sieve mm,Retained g|8,50|Pan,5", "B2"),
         ("Sample,Analyte,Qualifier,Result,Units|A,Copper,>,5,mg/kg", "D2"),
         ("Sample,Analyte,Result,Units|A,Copper,5,mg/kg|B,Copper,,mg/kg", "C3"),
+        ("Sample: A|Size (phi),Retained g|-2000,5|1,50|Pan,5", "A3"),
+        ("Sample: A|Size mm,Retained g|8-8,5|4-8,50|Pan,5", "A3"),
         ("Sample,Weight g,Gross g|A,100,190", "B2"),
     ],
 )

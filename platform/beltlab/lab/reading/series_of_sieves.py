@@ -54,7 +54,9 @@ class Sieves:
         if (label := self._labels.get(text)) is None:
             raise BadInput(f"'{text}' is no sieve size." if text else "The sieve size is missing.")
         if self._heading_unit == "phi" and len(label.numbers) == 1:
-            return Sieve(round(2 ** -self._reader.number(text), 6))
+            if not -12 <= (phi := self._reader.number(text)) <= 16:
+                raise BadInput(f"{phi:g} phi is no possible sieve.")
+            return Sieve(round(2**-phi, 6))
         if not label.numbers:
             return Sieve(0)
         numbers = label.numbers
@@ -63,8 +65,11 @@ class Sieves:
         sizes = sorted(
             self._in_mm(Typed(n) if isinstance(text, Typed) else n, label) for n in numbers
         )
-        if sizes[0] and not SIEVE_RANGE_MM[0] <= sizes[0] <= SIEVE_RANGE_MM[1]:
-            raise BadInput(f"{sizes[0]:g} mm is no possible sieve.")
+        for size in filter(None, sizes):
+            if not SIEVE_RANGE_MM[0] <= size <= SIEVE_RANGE_MM[1]:
+                raise BadInput(f"{size:g} mm is no possible sieve.")
+        if len(set(sizes)) < len(sizes):
+            raise BadInput(f"'{text}' is no class of sizes.")
         if label.below and not self.are_limits:
             return Sieve(0, sizes[0] if self.are_classes else None)
         return Sieve(*sizes)

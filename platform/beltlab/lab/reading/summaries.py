@@ -46,6 +46,11 @@ def is_summary(text: str) -> bool:
     return not is_infinity and _SUMMARY.fullmatch(plain(text).removesuffix(" pct")) is not None
 
 
+def is_total(text: str) -> bool:
+    """With or without what it is the total of."""
+    return re.match(rf"{_TOTAL}\b", plain(text)) is not None
+
+
 def is_statistic(text: str) -> bool:
     """A summary's label that nobody would give to a sample."""
     is_latin = all(letter < "\u0250" for letter in text)

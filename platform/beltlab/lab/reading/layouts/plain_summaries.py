@@ -1,6 +1,7 @@
 """The summary rows of a plain file. 'Max' is a sample unless its number shows that it is not."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from beltlab.lab.reading.summaries import (
     is_numbered,
     is_statistic,
     is_summary,
+    is_total,
     whose_mean,
 )
 from beltlab.lab.reading.vocabulary import FREE_TEXT
@@ -32,15 +34,15 @@ class _Tally:
 
     def bears_out(self, label: str, value: float) -> bool:
         """Whether the value is the figure that its label names."""
-        words = plain(label)
         if self.count < 2:
             return False
         if whose_mean(label) is not None:
             return math.isclose(value, self.total / self.count, rel_tol=2e-3)
-        figures = {"min": self.least, "max": self.most, "cou": self.count, "anz": self.count}
-        return is_summary(label) and math.isclose(
-            value, figures.get(words[:3], self.total), rel_tol=1e-4
-        )
+        if is_total(label):
+            return self.total > self.most and math.isclose(value, self.total, rel_tol=1e-4)
+        figures = {"min": self.least, "max": self.most, "count": self.count, "anzahl": self.count}
+        name = re.sub(r"(imum|imo|i)$", "", plain(label))
+        return value == figures.get(name)
 
 
 def without_summaries(
