@@ -132,6 +132,11 @@ def test_ags3_is_refused_by_name_and_the_collector_runs_again():
     assert gc.isenabled()
 
 
+def test_a_row_may_be_longer_than_a_cell_may():
+    notes = ",".join(["x" * 1000] * 200)
+    assert values(f"sample,mass_g{',note' * 200}|A,1,{notes}") == {"A": 1}
+
+
 WIDE = 10_000
 CODES = ",".join(f"S{n}" for n in range(WIDE))
 AWKWARD = {

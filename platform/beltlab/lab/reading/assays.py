@@ -124,7 +124,11 @@ class Assays:
     def _others_in(self, line: Series) -> tuple[dict[str, float], dict[str, float | None]]:
         found, below_pct, burns = dict[str, float](), {}, dict[str, list[float]]()
         for (element, unit), text in self._beside_copper(line):
-            value, below = self._other_content(text, unit) if element and text else (None, False)
+            if not (element and text):
+                continue
+            value, below = _bare_content(text, unit), False
+            if value is None:
+                value, below = self._other_content(text, unit)
             if below:
                 below_pct[element] = value
             elif value is not None and element in found:
@@ -135,9 +139,6 @@ class Assays:
         return {name: v for name, v in found.items() if name not in below_pct}, below_pct
 
     def _content_if_plain(self, text: str, unit: str) -> tuple[float | None, bool]:
-        value, factor = beyond_doubt(text), PERCENT.get(unit)
-        if value is not None and factor and value * factor <= 100:
-            return round(value * factor, 12), False
         try:
             value, below = self._content(text, unit)
         except BadInput:
@@ -244,6 +245,14 @@ def _number_in(text: str) -> tuple[str, bool]:
     if isinstance(text, Typed):
         return text, False
     return re.sub(r"^[<≤][^\d.,]*|(?<=\d)\(\d\d?\)$|\)$| ?(±|\+/-).*", "", text) or text, below
+
+
+def _bare_content(text: str, unit: str) -> float | None:
+    """The short way to percent, for the many cells that hold nothing but a possible number."""
+    value, factor = beyond_doubt(text), PERCENT.get(unit)
+    if value is None or factor is None or value * factor > 100:
+        return None
+    return round(value * factor, 12)
 
 
 def _other_element(heading: str) -> str:

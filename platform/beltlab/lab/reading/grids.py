@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -96,12 +97,18 @@ def _rows(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
 
 
+def _split_rows(text: str, separator: str) -> list[list[str]]:
+    """Under a wrong separator, a wide row is one cell that is too long for `csv`."""
+    rows = []
+    with suppress(csv.Error):
+        for row in islice(_rows(text, separator), SNIFFED_ROWS):
+            rows += [row] if len(row) > 1 else []
+    return rows
+
+
 def _separator(text: str) -> str:
     """Commas also stand in numbers and titles, so any other separator needs less support."""
-    split = {
-        separator: [row for row in islice(_rows(text, separator), SNIFFED_ROWS) if len(row) > 1]
-        for separator in "\t;|,"
-    }
+    split = {separator: _split_rows(text, separator) for separator in "\t;|,"}
     best = max("\t;|", key=lambda separator: len(split[separator]))
     rows, by_commas = split[best], len(split[","])
     still_joined = sum(any(map(_COMMA_SEPARATED.search, row)) for row in rows)
