@@ -144,6 +144,7 @@ AWKWARD = {
     "named across": f"Sample,{CODES}|Sieve mm,Passing %|8{',100' * WIDE}|2{',30' * WIDE}",
     "one size many times": f"Sample{',4 mm' * WIDE}|A{',58' * WIDE}",
     "a wide title": f"{CODES}|sample,mass_g|A,1",
+    "a long heading": f"Sieve mm;a{' ' * 100_000}b|4;5|8;9",
     "a long code": f"Probe;Net g|{'(' * 100_000};1",
 }
 

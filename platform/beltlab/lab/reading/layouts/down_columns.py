@@ -20,7 +20,7 @@ from beltlab.lab.reading.layouts.down_start import LOOK_AHEAD, Start
 from beltlab.lab.reading.layouts.forms import Statement, fields_for, role_of_label
 from beltlab.lab.reading.summaries import is_summary
 from beltlab.lab.reading.vocabulary import SURE
-from beltlab.lab.reading.words import Meaning, meaning, plain
+from beltlab.lab.reading.words import LONGEST_HEADING, Meaning, meaning, plain
 
 VALUES = {
     SIEVE: (*MEASURES, *MASSES, "value", "unit only"),
@@ -60,7 +60,7 @@ class Column:
     @cached_property
     def name(self) -> str:
         """The code in its heading, if there is one beside the words for its values."""
-        for text in self.texts:
+        for text in (whole[:LONGEST_HEADING] for whole in self.texts):
             label, colon, code = text.partition(":")
             role = meaning(text).role
             if colon and meaning(label).role == "sample":
