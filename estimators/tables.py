@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -17,7 +18,7 @@ from estimators.errors import BadInput
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 50
 
-_BEYOND_DOUBT = re.compile(r"\d{1,15}([.,](\d\d?|\d{4,20}))?", re.ASCII)
+_BEYOND_DOUBT = re.compile(r"\d{1,15}(?:[.,](?:\d\d?|\d{4,20}))?|0[.,]\d{3}", re.ASCII)
 _NUMBER = {
     ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?(e[-+]?\d+)?", re.ASCII),
     ",": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?(e[-+]?\d+)?", re.ASCII),
@@ -51,6 +52,10 @@ def column_name(header: str) -> str:
 
 
 def as_text(data: bytes) -> str:
+    # Valid UTF-8 is no accident, but the library may prefer to see one rare letter as two others.
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in data:
+            return data.decode("utf-8-sig")
     match = from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None or "\0" in str(match):
         raise BadInput("This is no text file. Save the sheet as CSV.")
@@ -108,8 +113,8 @@ class Numbers:
 
     def read(self, cell: str, at_most: float = math.inf) -> float:
         """`at_most` rules out a reading that cannot be, such as 12,500 % for 12.5 %."""
-        if _BEYOND_DOUBT.fullmatch(cell):
-            return float(cell.replace(",", "."))
+        if (value := beyond_doubt(cell)) is not None:
+            return value
         readings = _readings(cell)
         if not readings:
             raise BadInput(f"'{cell}' is no number." if cell else "The cell is empty.")
@@ -126,6 +131,11 @@ class Numbers:
     def _marks(self) -> set[str]:
         found = map(_readings, {cell for cell in self._cells if "," in cell or "." in cell})
         return {mark for readings in found if len(readings) == 1 for mark in readings}
+
+
+def beyond_doubt(cell: str) -> float | None:
+    """The value of a bare number that reads the same in every language, as nearly all do."""
+    return float(cell.replace(",", ".")) if _BEYOND_DOUBT.fullmatch(cell) else None
 
 
 def _readings(cell: str) -> dict[str, float]:

@@ -53,7 +53,8 @@ def approx(expected):
         ("Probe A1|Fraktion mm;Masse g|8-16;60|2-8;80|0,063-2;50|<0,063;10", CURVE),
         ("Sample:,A1|Size (um),Mass (g)|-16000+8000,6|-8000+2000,8|-2000+63,5|-63,1", CURVE),
         (
-            "Probe:;A1|Kornklasse;[mm];p3 [%];Q3 [%]|0;0,063;5;5|0,063;2;25;30|2;8;40;70|8;16;30;100",
+            "Probe:;A1|Kornklasse;[mm];p3 [%];Q3 [%]|0;0,063;5;5|0,063;2;25;30|2;8;40;70"
+            "|8;16;30;100",
             CURVE,
         ),
         (
@@ -250,6 +251,7 @@ WORDS = [
     *("Pan", "Total", "Mean", "Net kg", "Tare", "Dry mass", "Date", "sampled_at", "starts_at", "g"),
     *("", "", "", "0", "1", "2", "4", "8", "63", "100", "0.5", "1.234", "<1", "-3", "4-8", "3/8"),
     *("No. 4", "1e999", "2026-03-02 08:00", "08:00", "31/02/2026", "Burn", "%", "Unit", "\u00b2"),
+    *("sample", "mass_g", "copper_pct", "sieve_mm", "passing_pct", "Flag", "<", "Passing", "Max"),
 ]
 
 

@@ -32,7 +32,8 @@ def ods(rows):
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
         archive.writestr(
             "content.xml",
-            f"<office:document-content {spaces}><office:body>{body}</office:body></office:document-content>",
+            f"<office:document-content {spaces}><office:body>{body}</office:body>"
+            "</office:document-content>",
         )
     return out.getvalue()
 
@@ -58,7 +59,8 @@ def percent_xls():
 
 def percent_ods():
     def text(words):
-        return f'<table:table-cell office:value-type="string"><text:p>{words}</text:p></table:table-cell>'
+        shown = f"<text:p>{words}</text:p>"
+        return f'<table:table-cell office:value-type="string">{shown}</table:table-cell>'
 
     share = '<table:table-cell office:value-type="percentage" office:value="0.581"/>'
     rows = [text("Sample") + text("Cu %"), text("A1") + share]
@@ -68,6 +70,18 @@ def percent_ods():
 @pytest.mark.parametrize("make", [percent_xlsx, percent_xls, percent_ods])
 def test_a_cell_formatted_as_a_percentage_is_read_as_it_is_shown(make):
     assert read_lab_file(make()).results[0].elements_pct == {"Cu": 58.1}
+
+
+def test_only_the_cells_and_sheets_that_are_formatted_so_are_percentages():
+    def fill(book, first):
+        for sheet, code in ((first, "A"), (book.add_worksheet("B & C"), "B")):
+            sheet.write_row(0, 27, ["Sample", "Cu %"])
+            sheet.write_row(1, 27, [code, 0.5])
+        sheet.write_row(2, 27, ["C", 0.5], book.add_format({"num_format": 9}))
+        sheet.write_row(3, 27, ["D", 0.5], book.add_format({"num_format": '0.0"%"'}))
+
+    results = read_lab_file(xlsx(fill)).results
+    assert [result.elements_pct["Cu"] for result in results] == [0.5, 0.5, 50, 0.5]
 
 
 def test_merged_codes_dates_and_hidden_sheets():
@@ -108,7 +122,8 @@ def far_corner():
 
 
 def endless_rows():
-    cell = '<table:table-cell office:value-type="float" office:value="1" table:number-columns-repeated="16000"/>'
+    wide = 'table:number-columns-repeated="16000"'
+    cell = f'<table:table-cell office:value-type="float" office:value="1" {wide}/>'
     return ods(f'<table:table-row table:number-rows-repeated="1000000">{cell}</table:table-row>')
 
 

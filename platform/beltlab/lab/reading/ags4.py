@@ -1,7 +1,10 @@
 """AGS4, the exchange format of ground investigations, reduced to plain tables."""
 
+import re
 from collections import defaultdict
 
+MOST_HEADINGS = 200
+COPPER_CAS = "7440-50-8"
 HEADINGS = {
     "GRAT": {"GRAT_SIZE": "sieve size", "GRAT_PERP": "passing"},
     "ERES": {"ERES_NAME": "element", "ERES_RTXT": "result", "ERES_RUNI": "unit"},
@@ -12,6 +15,10 @@ HEADINGS = {
 def is_ags4(rows: list[list[str]]) -> bool:
     starts = [row[0].upper() for row in rows[:100] if row]
     return "GROUP" in starts and "HEADING" in starts
+
+
+def is_ags3(rows: list[list[str]]) -> bool:
+    return any(re.fullmatch(r"\*\*[A-Z]{4}", row[0]) for row in rows[:100] if row)
 
 
 def as_plain_tables(rows: list[list[str]]) -> list[list[str]]:
@@ -27,12 +34,14 @@ def as_plain_tables(rows: list[list[str]]) -> list[list[str]]:
             group = "".join(row[1:2]).upper()
             wanted, header = HEADINGS.get(group, {}), []
         elif kind == "HEADING":
-            header = [name.upper() for name in row]
+            header = [name.upper() for name in row[:MOST_HEADINGS]]
         cells = dict(zip(header, row, strict=False))
+        if group == "ERES" and kind == "DATA":
+            cells |= _eres_defaults(cells)
         if wanted and kind == "HEADING":
             line = ["sample", *(wanted.get(name, "") for name in header[1:])]
         elif wanted and kind in ("UNIT", "DATA"):
-            line = [cells.get(name, "") if name in wanted else "" for name in header] or [""]
+            line = [cells.get(name, "") if name in wanted else "" for name in header]
         else:
             line = []
         if line and kind == "DATA":
@@ -46,6 +55,16 @@ def as_plain_tables(rows: list[list[str]]) -> list[list[str]]:
             for line in lines:
                 line[0] = " ".join(filter(None, [code, "specimen", *specimen]))
     return plain
+
+
+def _eres_defaults(cells: dict[str, str]) -> dict[str, str]:
+    """A row may give only its determinand's CAS number, and only the number with its qualifier."""
+    number = cells.get("ERES_IQLF", "") + cells.get("ERES_RVAL", "")
+    by_cas = "Copper" if cells.get("ERES_CODE") == COPPER_CAS else ""
+    return {
+        "ERES_NAME": cells.get("ERES_NAME") or by_cas,
+        "ERES_RTXT": cells.get("ERES_RTXT") or number,
+    }
 
 
 def _code(cells: dict[str, str]) -> str:

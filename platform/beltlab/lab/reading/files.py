@@ -11,6 +11,7 @@ from beltlab.lab.reading.asking import Reader, check_answers
 from beltlab.lab.reading.assays import Assays
 from beltlab.lab.reading.cells import SCALE, SIEVE, Cell, Series, Table, is_numeric
 from beltlab.lab.reading.circumstances import Circumstances
+from beltlab.lab.reading.collector import collector_paused
 from beltlab.lab.reading.grids import Grid, read_grids
 from beltlab.lab.reading.layouts.finding import find_tables, with_pointing
 from beltlab.lab.reading.results import Problem, Reading, Rejected, Sheet, UnknownLayout
@@ -19,9 +20,12 @@ from beltlab.lab.reading.weighings import read_weighing
 from estimators.errors import BadInput
 
 UNNAMED = "Unnamed"
+COMPARED = 50
+"""How many of a sample's earlier results a result may be a copy of."""
 Interpret = Callable[[Reader, list[Series]], dict[str, Any]]
 
 
+@collector_paused()
 def read_lab_file(data: bytes, answers: Mapping[str, str] | None = None) -> Sheet:
     """Raises `Unclear` where the file leaves open what its numbers mean."""
     return read_tables(tables_of(read_grids(data), answers or {}), answers or {})
@@ -35,6 +39,7 @@ def read_typed(rows: list[list[str]]) -> Reading:
     return sheet.results[0]
 
 
+@collector_paused()
 def tables_of(grids: list[Grid], answers: Mapping[str, str]) -> list[Table]:
     check_answers(answers)
     name = answers.get("sheet")
@@ -45,6 +50,7 @@ def tables_of(grids: list[Grid], answers: Mapping[str, str]) -> list[Table]:
     return find_tables([with_pointing(grid, answers) for grid in grids])
 
 
+@collector_paused()
 def read_tables(tables: list[Table], answers: Mapping[str, str]) -> Sheet:
     """A test with a problem gives no result, unless the rows with problems are left out."""
     if not tables:
@@ -127,7 +133,13 @@ def _tests(reader: Reader, among_others: bool) -> list[tuple[dict[str, Any], lis
             continue
         # A sample's burns follow each other by minutes, so only a scale's times tell tests apart.
         taken = known.get("taken")
-        key = (code, known.get("sampled_on"), known.get("test"), taken and taken.until)
+        key = (
+            code,
+            known.get("sampled_on"),
+            known.get("test"),
+            taken and taken.until,
+            "invalid" in known,
+        )
         tests.setdefault(key, ({"sample": code, **known}, []))[1].append(line)
     return [test for key, test in tests.items() if key[0] not in doubtful]
 
@@ -184,8 +196,7 @@ def _read_test(
 
 def _leave_out(reader: Reader, problem: Problem) -> bool:
     """Files the problem as left out on purpose, or as open."""
-    chosen = reader.answers.get("leave_out", "")
-    wanted = chosen == "all" or str(problem.row) in re.findall(r"\d+", chosen)
+    wanted = not reader.rows_to_leave_out.isdisjoint(("all", str(problem.row)))
     (reader.sheet.left_out if wanted else reader.sheet.problems).append(problem)
     return wanted
 
@@ -212,9 +223,14 @@ def _without_copies(results: list[Reading]) -> list[Reading]:
     kept = []
     for reading in results:
         earlier = seen[
-            reading.sample, reading.kind, reading.sampled_on, reading.test, reading.taken
+            reading.sample,
+            reading.kind,
+            reading.sampled_on,
+            reading.test,
+            reading.taken,
+            reading.invalid,
         ]
-        if not any(_agree(reading, other) for other in earlier):
+        if not any(_agree(reading, other) for other in earlier[-COMPARED:]):
             earlier.append(reading)
             kept.append(reading)
     return kept

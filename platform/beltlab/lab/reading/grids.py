@@ -3,12 +3,15 @@
 import csv
 import io
 import re
-import string
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from beltlab.lab.reading import ags4, workbooks
+from beltlab.lab.reading.addresses import column_of as column_of
+from beltlab.lab.reading.addresses import letters as letters
+from beltlab.lab.reading.collector import collector_paused
 from estimators.errors import BadInput
 from estimators.tables import as_text
 
@@ -24,6 +27,8 @@ _GUARDED = re.compile(r"""="(.*)"|'([-+=@'].*)""", re.DOTALL)
 class Typed(str):
     """A number that a workbook holds as one, so its point is a decimal point."""
 
+    __slots__ = ()
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -37,14 +42,7 @@ class Grid:
         return cells[column] if 0 <= column < len(cells) else ""
 
 
-def letters(column: int) -> str:
-    return (letters(column // 26 - 1) if column >= 26 else "") + string.ascii_uppercase[column % 26]
-
-
-def column_of(name: str) -> int:
-    return sum((ord(c) - 64) * 26**power for power, c in enumerate(reversed(name.upper()))) - 1
-
-
+@collector_paused()
 def read_grids(data: bytes) -> list[Grid]:
     if workbooks.is_workbook(data):
         sheets = workbooks.sheets_of(data).items()
@@ -83,9 +81,13 @@ def _delimited(text: str) -> list[Grid]:
             raise BadInput(workbooks.TOO_LARGE)
         if separator == " ":
             text, separator = re.sub(r"(?<=\S) {2,}", "\t", text), "\t" if "  " in text else " "
-        rows = [[], *([_unguarded(cell.strip()) for cell in row] for row in _rows(text, separator))]
+        rows = [[], *([*map(str.strip, row)] for row in _rows(text, separator))]
+        if "=" in text or "'" in text:
+            rows = [[*map(_unguarded, row)] for row in rows]
     except csv.Error as error:
         raise BadInput(f"The file is no readable CSV: {error}.") from None
+    if ags4.is_ags3(rows):
+        raise BadInput("This is an AGS3 file. Ask the lab for AGS4, xlsx or CSV.")
     if ags4.is_ags4(rows):
         return [Grid("", ags4.as_plain_tables(rows), separator == ",")]
     return [Grid("", rows, separator == ",")]
@@ -95,12 +97,18 @@ def _rows(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
 
 
+def _split_rows(text: str, separator: str) -> list[list[str]]:
+    """Under a wrong separator, a wide row is one cell that is too long for `csv`."""
+    rows = []
+    with suppress(csv.Error):
+        for row in islice(_rows(text, separator), SNIFFED_ROWS):
+            rows += [row] if len(row) > 1 else []
+    return rows
+
+
 def _separator(text: str) -> str:
     """Commas also stand in numbers and titles, so any other separator needs less support."""
-    split = {
-        separator: [row for row in islice(_rows(text, separator), SNIFFED_ROWS) if len(row) > 1]
-        for separator in "\t;|,"
-    }
+    split = {separator: _split_rows(text, separator) for separator in "\t;|,"}
     best = max("\t;|", key=lambda separator: len(split[separator]))
     rows, by_commas = split[best], len(split[","])
     still_joined = sum(any(map(_COMMA_SEPARATED.search, row)) for row in rows)

@@ -6,7 +6,8 @@ from beltlab.lab.reading.layouts.down_start import LOOK_AHEAD, Start
 from beltlab.lab.reading.layouts.forms import role_of_label, statements
 from beltlab.lab.reading.layouts.rows import starts_a_table
 from beltlab.lab.reading.sizes import PAN, size_label
-from beltlab.lab.reading.words import SURE, meaning
+from beltlab.lab.reading.vocabulary import SURE
+from beltlab.lab.reading.words import meaning
 
 
 def extent(start: Start, is_list: bool) -> tuple[list[int], range]:
@@ -20,7 +21,7 @@ def extent(start: Start, is_list: bool) -> tuple[list[int], range]:
         cells = grid.rows[row]
         if not any(cells) or (is_list and cells == grid.rows[start.header]):
             continue
-        if start.is_key(row) and not _is_header_of_elements(start, cells):
+        if start.is_key(row) and not _is_header_of_elements(start, cells, is_list):
             stops = closed and not is_list and start.kind == SIEVE
         elif not is_list and _names_a_sample(grid, row):
             stops, closed = not _restarts_below(start, row, named=True), False
@@ -40,8 +41,14 @@ def extent(start: Start, is_list: bool) -> tuple[list[int], range]:
     return rows, range(rows[-1] + 1, end)
 
 
-def _is_header_of_elements(start: Start, cells: list[str]) -> bool:
-    return start.kind == SPECTRO and not any(map(is_value, cells)) and starts_a_table(cells)
+def _is_header_of_elements(start: Start, cells: list[str], is_list: bool) -> bool:
+    """As opposed to 'A2 | Copper | | mg/kg', a row that lacks its value."""
+    if start.kind != SPECTRO or any(map(is_value, cells)):
+        return False
+    roles = [meaning(text).role for text in cells]
+    return starts_a_table(cells) and (
+        "sample" in roles or roles.count("content") > 2 or not is_list
+    )
 
 
 def _names_a_sample(grid: Grid, row: int) -> bool:
