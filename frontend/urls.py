@@ -1,10 +1,8 @@
-from allauth.account import views as allauth
-from django.urls import path
+from django.urls import include, path
 
 from frontend.views import (
     agreement,
     assets,
-    entry,
     frames,
     furnace,
     lab_entry,
@@ -18,12 +16,7 @@ from frontend.views import (
 
 urlpatterns = [
     path("", overview.all_plants, name="overview"),
-    path("welcome/", entry.welcome, name="welcome"),
-    path("sign-in/", entry.sign_in, name="account_login"),
-    path("sign-out/", allauth.logout, name="account_logout"),
-    path("password/", allauth.password_change, name="account_change_password"),
-    path("inactive/", allauth.account_inactive, name="account_inactive"),
-    path("organisations/<int:pk>/enter/", entry.switch, name="switch"),
+    path("", include("frontend.people_urls")),
     path("plants/new/", setup.new_plant, name="new-plant"),
     path("plants/<int:pk>/", overview.one_plant, name="plant"),
     path("plants/<int:pk>/settings/", setup.plant_settings, name="plant-settings"),

@@ -1,8 +1,10 @@
-"""Django's settings: the same wherever Beltlab runs, but for those in `deployment`."""
+"""Django's settings: the same wherever Beltlab runs, but for the two modules it takes in."""
 
 import django_stubs_ext
 
 from beltlab.deployment import *  # noqa: F403
+from beltlab.identity import *  # noqa: F403
+from beltlab.identity import IDENTITY_APPS
 
 django_stubs_ext.monkeypatch()
 
@@ -10,6 +12,7 @@ INSTALLED_APPS = [
     "frontend",
     "beltlab.accounts",
     "beltlab.jobs",
+    "beltlab.alerts",
     "beltlab.streams",
     "beltlab.frames",
     "beltlab.lab",
@@ -18,8 +21,7 @@ INSTALLED_APPS = [
     "beltlab.quality",
     "beltlab.training",
     "beltlab.site",
-    "allauth",
-    "allauth.account",
+    *IDENTITY_APPS,
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -54,7 +56,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["frontend.filters"],
+            "builtins": ["frontend.filters", "django.templatetags.i18n"],
         },
     }
 ]
@@ -66,23 +68,6 @@ WHITENOISE_USE_FINDERS = True
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2500
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20  # Cells that are pasted.
-
-AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
-AUTH_PASSWORD_VALIDATORS = [
-    {
-        "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",
-        "OPTIONS": {"min_length": 10},
-    },
-    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
-]
-LOGIN_URL = "account_login"
-LOGIN_REDIRECT_URL = "overview"
-ACCOUNT_ADAPTER = "beltlab.accounts.adapter.AccountAdapter"
-ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_LOGIN_METHODS = {"email"}
-ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
-ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["beltlab.api.authentication.BearerToken"],

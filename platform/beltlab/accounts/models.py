@@ -4,7 +4,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from beltlab.accounts.tenancy import TenantModel
+from beltlab.accounts.tenancy import Record, TenantModel
 
 NAME_LENGTH = 100
 
@@ -99,3 +99,13 @@ class Token(Grant):
                 condition=~models.Q(role=Role.DEVICE, plant=None), name="device_has_one_plant"
             )
         ]
+
+
+class AuditEntry(Record):
+    """Someone changed something that an owner may have to answer for."""
+
+    PLANT = "plant"
+
+    plant = models.ForeignKey(Plant, models.CASCADE, null=True, related_name="+")
+    who = models.CharField(max_length=255)
+    what = models.TextField()
