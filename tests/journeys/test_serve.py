@@ -38,6 +38,7 @@ def test_the_whole_loop_by_api_and_ctrl_c_leaves_nothing_behind(server):
     assert server.command("serve", "--port", server.url.split(":")[-1]).returncode == 2
     assert len(server.children()) >= 4 and server.stop() == []
     assert server.process.returncode == 0 and "Traceback" not in server.log.read_text()
+    assert server.log.read_text().endswith("Press Ctrl-C to stop.\n")
 
 
 def test_killed_processes_lose_no_frame(server):

@@ -1,6 +1,5 @@
 """Overload, a full disk, retention, the audit, and what a camera's frames say of its health."""
 
-import os
 from datetime import timedelta
 
 import cv2
@@ -15,6 +14,7 @@ from beltlab.estimates.retention import ask_for_retention, projection, set_rule
 from beltlab.frames import intake
 from beltlab.frames.models import Frame
 from beltlab.jobs.leases import claim_next
+from beltlab.site import auditing
 from beltlab.site.auditing import audit
 from beltlab.streams.setups import change_setup
 from estimators.simulation.film import film_frame
@@ -43,7 +43,7 @@ def test_a_backlog_is_told_to_wait_while_live_frames_and_other_streams_go_first(
 
 
 def test_with_a_full_disk_intake_refuses_and_says_so(site, monkeypatch):
-    monkeypatch.setattr(intake, "SPARE_BYTES", 2**62)
+    monkeypatch.setattr(default_storage, "disk", lambda: (2**20, 2**40), raising=False)
     answer = post(site, 1)
     assert (answer.status_code, Frame.objects.count()) == (
         507,
@@ -89,19 +89,18 @@ def test_the_projection_is_the_cameras_bytes_a_day(site):
     assert projection(site.belt).gb_a_day == pytest.approx(frames[0].size_bytes * 43200 / 1e9)
 
 
-def test_the_audit_finds_what_is_missing_damaged_or_spare(site):
-    for name in audit(False, False).spare:
-        default_storage.delete(name)
+def test_the_audit_finds_what_is_missing_damaged_or_spare(site, outsider, monkeypatch):
+    for organisation in (site.organisation, outsider.organisation):
+        default_storage.delete_folder(str(organisation.pk))
     lost, damaged, _ = (site.send(film(seed).image).image for seed in range(3))
-    spare, young = (
-        default_storage.save(f"{site.organisation.pk}/{n}", ContentFile(b"x")) for n in "ab"
-    )
-    os.utime(default_storage.path(spare), (0, 0))
+    spare = default_storage.save(f"{site.organisation.pk}/a", ContentFile(b"x"))
+    assert audit(deep=False, remove_spare=True).spare == [] and default_storage.exists(spare)
+    monkeypatch.setattr(auditing, "SETTLED_AFTER", timedelta(minutes=-1))
     default_storage.delete(lost.name)
     default_storage.save(damaged.name, ContentFile(b"rot"))
     found = audit(deep=True, remove_spare=True)
     assert (found.missing, found.damaged, found.spare) == ([lost.name], [damaged.name], [spare])
-    assert default_storage.exists(young) and not default_storage.exists(spare)
+    assert default_storage.exists(damaged.name) and not default_storage.exists(spare)
 
 
 def noisy(image, seed):

@@ -63,7 +63,18 @@ def parser() -> Parser:
     audit.add_argument("--remove-spare", action="store_true", help="delete what belongs to nothing")
     _json(audit)
     command("migrate", "processes:migrate", "Bring the database up to date")
+    command("check", "check:run", "Check production's settings, and that the services work")
+    backup = command("backup", "backups:backup", "Write the whole site to one file, while it runs")
+    restore = command("restore", "backups:restore", "Fill an empty site from a backup")
+    export = command("export-organisation", "tenants:export", "Write a tenant's data to a zip file")
+    delete = command("delete-organisation", "tenants:delete", "Delete a tenant and all its data")
+    delete.add_argument("--confirm", metavar="NAME", help="its name again, instead of being asked")
+    for sub in (export, delete):
+        sub.add_argument("name", type=_name)
+    for sub in (backup, restore, export):
+        sub.add_argument("file", type=Path)
     web = command("web", "processes:web", "Run only the web server")
+    web.add_argument("--workers", type=_at_least(1), default=1, help="processes; default: 1")
     worker = command("worker", "processes:worker", "Run only a worker")
     worker.add_argument("queues", nargs="+", choices=("cpu", "gpu", "train"))
     command("scheduler", "processes:scheduler", "Run only the scheduler")

@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 from dataclasses import asdict
 
-from beltlab.cli.database import open_database
+from beltlab.cli.database import naming_outages, open_database
 
 LISTED = 20
 FAULTS_FOUND = 1
@@ -14,7 +14,8 @@ def run(arguments: Namespace) -> int:
     open_database()
     from beltlab.site.auditing import audit
 
-    found = audit(arguments.deep, arguments.remove_spare)
+    with naming_outages():
+        found = audit(arguments.deep, arguments.remove_spare)
     if arguments.json:
         print(json.dumps(asdict(found)))
     else:

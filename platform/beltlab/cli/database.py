@@ -1,8 +1,12 @@
 """Starting Django, for the commands that need the database."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from estimators.errors import BadInput
+
+SCHEMA_LOCK = int.from_bytes(b"beltlab")
 
 
 def start_django() -> None:
@@ -17,16 +21,62 @@ def start_django() -> None:
         ) from None
 
 
+def start_safely() -> None:
+    """Start Django for a process that stays, unless it is production on unsafe settings."""
+    start_django()
+    from django.conf import settings
+
+    from beltlab.site.safety import unsafe_settings
+
+    if settings.PRODUCTION and (faults := unsafe_settings()):
+        raise BadInput(f"Production does not start on these settings. {' '.join(faults)}")
+
+
 def open_database() -> None:
     """Start Django and apply any new migrations, one process at a time."""
     start_django()
-    from django.conf import settings
     from django.core.management import call_command
-    from django.db import OperationalError
+
+    with naming_outages(), holding_schema():
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def prepare_storage() -> None:
+    from django.core.files.storage import default_storage
+
+    with naming_outages():
+        default_storage.prepare()  # type: ignore[attr-defined]
+
+
+@contextmanager
+def holding_schema() -> Iterator[None]:
+    """Nobody else migrates meanwhile, on this machine or on another."""
+    from django.conf import settings
+    from django.db import connection
     from filelock import FileLock
 
-    try:
+    if connection.vendor != "postgresql":
         with FileLock(settings.HOME / "migrate.lock"):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-    except OperationalError as error:
-        raise BadInput(f"Cannot open the database: {error}") from None
+            yield
+        return
+    # On a connection of its own, whose end gives the lock back whatever has gone wrong.
+    holder = connection.copy()
+    try:
+        holder.cursor().execute("SELECT pg_advisory_lock(%s)", [SCHEMA_LOCK])
+        yield
+    finally:
+        holder.close()
+
+
+@contextmanager
+def naming_outages() -> Iterator[None]:
+    from django.db import InterfaceError, OperationalError
+
+    from beltlab.jobs.outages import StorageDown
+
+    try:
+        yield
+    except (InterfaceError, OperationalError) as error:
+        raise BadInput(f"Cannot open the database: {' '.join(str(error).split())}") from None
+    except StorageDown as error:
+        raise BadInput(str(error)) from None

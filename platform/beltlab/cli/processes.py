@@ -1,38 +1,57 @@
 """The parts that `serve` starts, which can also run alone."""
 
 import os
+import shutil
+import socket
 from argparse import Namespace
+from copy import deepcopy
 
-from beltlab.cli.database import open_database, start_django
+from beltlab.cli.database import open_database, prepare_storage, start_safely
+from beltlab.cli.serve import check_address
 from beltlab.cli.supervisor import end_with_supervisor
+from beltlab.home import home_folder
 
 
 def migrate(arguments: Namespace) -> None:
     open_database()
+    prepare_storage()
 
 
 def web(arguments: Namespace) -> None:
+    from django.conf import settings
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
     end_with_supervisor()
-    os.environ["BELTLAB_HOST"] = arguments.host
-    Granian(
-        "beltlab.wsgi:application",
-        address=arguments.host,
-        port=arguments.port,
-        interface=Interfaces.WSGI,
-        blocking_threads=8,
-        websockets=False,
-        log_level=LogLevels.error,
-        workers_kill_timeout=3,
-    ).serve()
+    check_address(arguments)
+    start_safely()
+    # Each process counts its requests in a file there, and whichever is asked adds them all up.
+    counts = home_folder() / "metrics" / f"{socket.gethostname()}-{arguments.host}"
+    shutil.rmtree(counts := counts / str(arguments.port), ignore_errors=True)
+    counts.mkdir(parents=True)
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(counts)
+    try:
+        Granian(
+            "beltlab.wsgi:application",
+            address=arguments.host,
+            port=arguments.port,
+            interface=Interfaces.WSGI,
+            workers=arguments.workers,
+            respawn_failed_workers=True,
+            blocking_threads=8,
+            websockets=False,
+            log_level=LogLevels.error,
+            log_dictconfig=deepcopy(settings.LOGGING),
+            workers_kill_timeout=3,
+        ).serve()
+    finally:
+        shutil.rmtree(counts, ignore_errors=True)
 
 
 def worker(arguments: Namespace) -> None:
     end_with_supervisor()
-    start_django()
+    start_safely()
     from beltlab.jobs.worker import run_worker
 
     run_worker(arguments.queues)
@@ -40,7 +59,7 @@ def worker(arguments: Namespace) -> None:
 
 def scheduler(arguments: Namespace) -> None:
     end_with_supervisor()
-    start_django()
+    start_safely()
     from beltlab.jobs.sweeper import run_scheduler
 
     run_scheduler()

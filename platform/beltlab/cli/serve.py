@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from http.client import HTTPConnection
 
-from beltlab.cli.database import open_database
+from beltlab.cli.database import open_database, prepare_storage, start_safely
 from beltlab.cli.supervisor import supervise
 from estimators.errors import BadInput
 
@@ -16,7 +16,9 @@ WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 def run(arguments: Namespace) -> None:
     check_address(arguments)
+    start_safely()
     open_database()
+    prepare_storage()
     from django.conf import settings
 
     from beltlab.accounts.first_visit import needs_owner, welcome_key

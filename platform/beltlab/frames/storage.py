@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -15,9 +16,16 @@ class DurableStorage(FileSystemStorage):
     def __init__(self) -> None:
         super().__init__(allow_overwrite=True)
 
+    def prepare(self) -> None:
+        Path(self.location).mkdir(exist_ok=True)
+
+    def delete_folder(self, folder: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.path(folder))
+
     def disk(self) -> tuple[int, int]:
         """Its free bytes, and all its bytes."""
-        Path(self.location).mkdir(exist_ok=True)
+        self.prepare()
         usage = shutil.disk_usage(self.location)
         return usage.free, usage.total
 

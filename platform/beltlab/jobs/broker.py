@@ -1,6 +1,7 @@
 """The bell. A message names no job: it only tells a queue's workers to look in the database."""
 
 import logging
+import time
 from datetime import timedelta
 from functools import cache
 from typing import Any
@@ -14,6 +15,10 @@ log = logging.getLogger(__name__)
 
 TASK = "beltlab.answer"
 ALIVE_FOR = timedelta(seconds=20)
+RING_AGAIN_AFTER_S = 2.0
+"""After a failure, so that uploads do not each wait for a broker that is down."""
+
+_down_until = 0.0
 
 
 @cache
@@ -27,9 +32,17 @@ def celery_app() -> Any:
         task_publish_retry=False,
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
+        worker_redirect_stdouts=False,
         worker_prefetch_multiplier=1,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        broker_transport_options={
+            "max_retries": 0,
+            "socket_connect_timeout": 2,
+            "socket_timeout": 5,
+            "socket_keepalive": True,
+        },
     )
     # Not `broker_url`, which another project's CELERY_BROKER_URL would override.
     app.conf.broker_read_url = app.conf.broker_write_url = settings.BROKER_URL or "localhost"
@@ -47,10 +60,29 @@ def served_by(queue: str) -> str:
     return (Queue.GPU if alive.exists() else Queue.CPU).value
 
 
-def ring(queue: str) -> None:
-    """Never fails: the job is safe in the database, and the sweeper rings again."""
+def ring(queue: str, afresh: bool = False) -> None:
+    """Never fails: the job is safe in the database, and the sweeper rings again.
+
+    `afresh` drops the rings that nobody has answered, which would pile up while workers are away.
+    """
+    global _down_until
+    if time.monotonic() < _down_until:
+        return
     try:
-        name = served_by(queue)
-        celery_app().send_task(TASK, [name], queue=name)
-    except Exception:
-        log.exception("Could not ring the %s queue", queue)
+        name, app = served_by(queue), celery_app()
+        with app.producer_or_acquire() as producer:
+            try:
+                if afresh:
+                    producer.channel.queue_purge(name)
+                app.send_task(TASK, [name], queue=name, producer=producer)
+            except Exception:
+                producer.connection.collect()  # Or the pool would hand the broken one out again.
+                raise
+    except Exception as error:
+        _down_until = time.monotonic() + RING_AGAIN_AFTER_S
+        log.warning("Could not ring the %s queue: %r", queue, error)
+
+
+def probe_broker() -> None:
+    with celery_app().connection_for_write() as connection:
+        connection.ensure_connection(max_retries=0)

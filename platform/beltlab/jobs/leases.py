@@ -2,25 +2,31 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 from uuid import UUID, uuid4
 
+from django.conf import settings
 from django.db import close_old_connections, connection, transaction
+from django.db.backends.signals import connection_created
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from beltlab.accounts.tenancy import tenant
 from beltlab.jobs.kinds import KINDS
 from beltlab.jobs.models import Job
+from beltlab.jobs.outages import excuses_job, is_outage
 from beltlab.jobs.turns import Turns
 
 log = logging.getLogger(__name__)
 
-LEASE = timedelta(seconds=30)
-RENEW_EVERY_S = 5.0
+LEASE = timedelta(seconds=settings.LEASE_S)
+RENEW_EVERY_S = min(settings.LEASE_S / 6, 5.0)
+AFTER_OUTAGE = timedelta(seconds=5)
 RETRY_AFTER_S = (0, 2, 20)
 """The waits before the second, third and last attempt."""
 
@@ -85,7 +91,29 @@ def run(claim: Claim) -> None:
                     transaction.set_rollback(True)
     except Exception as error:
         log.exception("Job %s failed on %s", claim.kind, list(claim.jobs.values()))
-        release(claim.held, repr(error))
+        _hand_back(claim, error)
+
+
+def _hand_back(claim: Claim, error: Exception) -> None:
+    """An outage costs a job no attempt, however long it lasts."""
+    excused = excuses_job(error)
+    while True:
+        try:
+            if excused:
+                claim.held.update(
+                    state=Job.State.QUEUED,
+                    claim=None,
+                    attempts=F("attempts") - 1,
+                    due_at=timezone.now() + AFTER_OUTAGE,
+                )
+            else:
+                release(claim.held, repr(error))
+            return
+        except Exception as another:
+            if not is_outage(another):
+                raise
+            connection.close()
+            time.sleep(RENEW_EVERY_S / 2)
 
 
 def release(jobs: QuerySet[Job], error: str) -> None:
@@ -96,11 +124,33 @@ def release(jobs: QuerySet[Job], error: str) -> None:
                 job.claim, job.error, job.due_at = None, error, timezone.now()
                 if job.attempts > len(RETRY_AFTER_S):
                     job.state = Job.State.FAILED
-                    KINDS[job.kind].give_up(job.subject_id)
+                    _give_up(job)
                 else:
                     job.state = Job.State.QUEUED
                     job.due_at += timedelta(seconds=RETRY_AFTER_S[job.attempts - 1])
                 job.save()
+
+
+def _give_up(job: Job) -> None:
+    """A fault here must not keep the sweeper from every other lapsed lease."""
+    try:
+        with transaction.atomic():
+            KINDS[job.kind].give_up(job.subject_id)
+    except Exception as error:
+        if is_outage(error):
+            raise
+        log.exception("Could not show that %s failed on %s", job.kind, job.subject_id)
+
+
+def limit_idle_transactions() -> None:
+    """Has PostgreSQL take this process's locks away if it freezes inside a transaction."""
+
+    def limit(connection: Any, **kwargs: Any) -> None:
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute(f"SET idle_in_transaction_session_timeout = {2000 * LEASE.seconds}")
+
+    connection_created.connect(limit, weak=False)
 
 
 @contextmanager

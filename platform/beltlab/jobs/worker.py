@@ -1,15 +1,19 @@
 """The Celery worker: each time it is rung, it runs one batch."""
 
+import logging
 import warnings
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from django.db import close_old_connections
 from django.utils import timezone
 
 from beltlab.jobs.broker import TASK, celery_app, ring, served_by
-from beltlab.jobs.leases import claim_next, repeating, run
+from beltlab.jobs.leases import claim_next, limit_idle_transactions, repeating, run
 from beltlab.jobs.models import Queue, WorkerPulse
 from beltlab.jobs.turns import Turns
+
+log = logging.getLogger(__name__)
 
 
 class Worker:
@@ -28,25 +32,46 @@ class Worker:
 
 
 def run_worker(queues: Sequence[str]) -> None:
+    from celery import signals
+    from celery.apps.worker import install_worker_term_handler
+
     def pulse() -> None:
-        for queue in queues:
-            WorkerPulse.objects.update_or_create(queue=queue, defaults={"seen_at": timezone.now()})
+        # One statement, so that a worker that freezes holds no lock that the others wait for.
+        WorkerPulse.objects.bulk_create(
+            [WorkerPulse(queue, timezone.now()) for queue in sorted(set(queues))],
+            update_conflicts=True,
+            unique_fields=["queue"],
+            update_fields=["seen_at"],
+        )
 
     worker, app = Worker(), celery_app()
 
     def answer(bell: str) -> None:
-        close_old_connections()
-        worker.step(
-            [queue for queue in Queue if bell in (queue, served_by(queue))], ring_again=bell
-        )
+        try:
+            close_old_connections()
+            served = [queue for queue in Queue if bell in (queue, served_by(queue))]
+            worker.step(served, ring_again=bell)
+        except Exception:
+            log.exception("Could not take a job from the %s queue", bell)
+
+    class QuietWorker(app.Worker):  # type: ignore[name-defined,misc]
+        def install_platform_tweaks(self, worker: Any) -> None:
+            super().install_platform_tweaks(worker)
+            install_worker_term_handler(worker, verbose=False)
 
     app.task(answer, name=TASK)
+    # Celery leaves the log alone if anything listens for this.
+    signals.setup_logging.connect(lambda **kwargs: None, weak=False)
     # Celery's advice to root is an option that this command does not have.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
-    pulse()
+    limit_idle_transactions()
+    try:
+        pulse()
+    except Exception:
+        log.exception("Could not reach the database; trying again")
     with repeating(pulse):
         # One process without forks: CUDA cannot start after a fork, and models stay loaded.
-        app.Worker(
+        QuietWorker(
             queues=queues,
             pool_cls="solo",
             concurrency=1,

@@ -1,7 +1,6 @@
 """The storage, held against the database."""
 
 import hashlib
-import re
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -9,7 +8,8 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from beltlab.accounts.models import Organisation
-from beltlab.site.files import named_files, stored_files
+from beltlab.site.deleting import delete_files
+from beltlab.site.files import BEING_DELETED, fits_its_name, named_files, stored_files
 
 SETTLED_AFTER = timedelta(hours=1)
 """A file is written before its row, so a young one without a row is no fault."""
@@ -40,6 +40,12 @@ def audit(deep: bool, remove_spare: bool) -> Audit:
         ]
     for name in found.spare if remove_spare else ():
         default_storage.delete(name)
+    for mark in stored_files(BEING_DELETED):
+        folder = mark.rpartition("/")[2]
+        if folder.isdecimal() and not Organisation.objects.filter(pk=folder).exists():
+            found.spare += stored_files(folder)
+            if remove_spare:
+                delete_files(int(folder))
     return found
 
 
@@ -49,4 +55,4 @@ def _is_whole(name: str) -> bool:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
     except FileNotFoundError:
         return True  # Retention has just removed it.
-    return digest in re.findall("[0-9a-f]{64}", name)
+    return fits_its_name(name, digest)

@@ -1,28 +1,41 @@
 """Every stored file: as the database names them, and as the storage lists them."""
 
-from collections.abc import Iterator
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from django.apps import apps
 from django.core.files.storage import default_storage
 from django.db import models
 
 from beltlab.accounts.tenancy import TenantModel
+from beltlab.site.tables import columns, read, rows_of
+
+BEING_DELETED = "being-deleted"
+"""A folder with an empty file for each organisation whose files are still to be removed."""
 
 
 def tenant_models() -> list[type[TenantModel]]:
-    return [model for model in apps.get_models() if issubclass(model, TenantModel)]
+    found = [model for model in apps.get_models() if not model._meta.proxy]
+    return [model for model in found if issubclass(model, TenantModel)]
+
+
+def tenant_rows(organisation_id: int) -> list[models.QuerySet[Any]]:
+    return [rows_of(model).filter(organisation=organisation_id) for model in tenant_models()]
+
+
+def files_of(tables: Iterable[models.QuerySet[Any]]) -> Iterator[str]:
+    """A file that several rows name comes as often."""
+    for rows in tables:
+        for field in columns(rows.model):
+            if isinstance(field, models.FileField):
+                named = read(rows.exclude(**{field.name: ""}), [field])
+                yield from (name for (name,) in named if name)
 
 
 def named_files(organisation_id: int) -> set[str]:
-    names: set[str] = set()
-    for model in tenant_models():
-        rows = model.across_tenants.filter(organisation=organisation_id)
-        for field in model._meta.fields:
-            if isinstance(field, models.FileField):
-                names.update(
-                    rows.exclude(**{field.name: ""}).values_list(field.name, flat=True).iterator()
-                )
-    return names
+    return set(files_of(tenant_rows(organisation_id)))
 
 
 def stored_files(folder: str) -> Iterator[str]:
@@ -33,3 +46,24 @@ def stored_files(folder: str) -> Iterator[str]:
     yield from (f"{folder}/{name}" for name in files)
     for name in folders:
         yield from stored_files(f"{folder}/{name}")
+
+
+def fits_its_name(name: str, sha256: str) -> bool:
+    hashes = re.findall("[0-9a-f]{64}", name)
+    return not hashes or sha256 in hashes
+
+
+class NamesSeen:
+    """A set in a temporary file: one camera's year of names would not fit in memory."""
+
+    def __init__(self) -> None:
+        self._names = sqlite3.connect("", check_same_thread=False)
+        self._names.execute("CREATE TABLE seen (name TEXT PRIMARY KEY) WITHOUT ROWID")
+
+    def new_among(self, names: Iterable[str]) -> Iterator[str]:
+        for name in names:
+            if self._names.execute("INSERT OR IGNORE INTO seen VALUES (?)", [name]).rowcount:
+                yield name
+
+    def close(self) -> None:
+        self._names.close()

@@ -1,9 +1,5 @@
-from django.http import HttpRequest, JsonResponse
 from django.urls import path
 
+from beltlab.site.probes import PROBES
 
-def alive(request: HttpRequest) -> JsonResponse:
-    return JsonResponse({"status": "ok"})
-
-
-urlpatterns = [path("healthz", alive)]
+urlpatterns = [path(name, view, name=name) for name, view in PROBES.items()]

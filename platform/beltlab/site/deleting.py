@@ -1,0 +1,90 @@
+"""Removing an organisation, with its rows, its files, and the people who belong nowhere else."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from django.apps import apps
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import OperationalError, models, transaction
+from django.db.models.functions import Cast
+
+from beltlab.accounts.models import Membership, Organisation, User
+from beltlab.accounts.tenancy import TenantModel, tenant
+from beltlab.site.files import BEING_DELETED, tenant_models, tenant_rows
+from beltlab.site.tables import Column, Model, columns, erase, rows_of, tables
+
+ATTEMPTS = 5
+
+
+def delete_organisation(organisation_id: int) -> None:
+    """The rows go in one transaction, and the files once that has committed.
+
+    If it is cut short between the two, the storage audit finds the files by the mark left here.
+    """
+    default_storage.save(f"{BEING_DELETED}/{organisation_id}", ContentFile(b""))
+    for attempt in range(1, ATTEMPTS + 1):
+        try:
+            with tenant(organisation_id), transaction.atomic():
+                _delete_rows(organisation_id)
+            break
+        except OperationalError:
+            # An upload or a worker that was under way can deadlock with it.
+            if attempt == ATTEMPTS:
+                raise
+    transaction.on_commit(partial(delete_files, organisation_id))
+
+
+def delete_files(organisation_id: int) -> None:
+    default_storage.delete_folder(str(organisation_id))  # type: ignore[attr-defined]
+    default_storage.delete(f"{BEING_DELETED}/{organisation_id}")
+
+
+def _delete_rows(organisation_id: int) -> None:
+    organisation = Organisation.objects.filter(pk=organisation_id)
+    # Every new row points at this one, so with its lock nothing more can be added.
+    if not organisation.select_for_update():
+        return
+    people = _people_of_no_other(organisation_id)
+    doomed = [*tenant_rows(organisation_id), organisation]
+    for rows in (*doomed, User.objects.filter(pk__in=people)):
+        _forget_in_admin_log(rows)
+    for rows in doomed:
+        for model, key in _keys_to(rows.model):
+            if not issubclass(model, TenantModel):
+                pointing = rows_of(model).filter(**{f"{key.name}__in": rows})
+                if key.null:
+                    pointing.update(**{key.name: None})
+                else:
+                    pointing.delete()
+    for rows in doomed:
+        erase(rows)
+    User.objects.filter(pk__in=people).delete()
+
+
+def _people_of_no_other(organisation_id: int) -> list[int]:
+    """Not the site's operators, nor anyone whom another tenant's rows name, if only its log."""
+    members = rows_of(Membership).filter(organisation=organisation_id).values("user")
+    users = User.objects.filter(pk__in=members)
+    for model, key in _keys_to(User):
+        if model in tenant_models():
+            naming = rows_of(model).filter(**{key.name: models.OuterRef("pk")})
+            users = users.exclude(models.Exists(naming.exclude(organisation=organisation_id)))
+    flags = ("is_staff", "is_superuser")
+    return [user.pk for user in users if not any(getattr(user, flag, False) for flag in flags)]
+
+
+def _keys_to(target: Model) -> Iterator[tuple[Model, Column]]:
+    for model in tables(apps):
+        yield from ((model, key) for key in columns(model) if key.related_model is target)
+
+
+def _forget_in_admin_log(rows: models.QuerySet[Any]) -> None:
+    """Its entries quote the rows' names, and point at them by no foreign key."""
+    if apps.is_installed("django.contrib.admin"):
+        rows_of(apps.get_model("admin", "LogEntry")).filter(
+            content_type__app_label=rows.model._meta.app_label,
+            content_type__model=rows.model._meta.model_name,
+            object_id__in=rows.values(text=Cast("pk", models.TextField())),
+        ).delete()
