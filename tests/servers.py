@@ -39,7 +39,8 @@ class Server:
 
     def command(self, *arguments):
         run = [*self.program, *arguments]
-        return subprocess.run(run, env=self.environment, capture_output=True, text=True)
+        options = {"capture_output": True, "text": True, "timeout": 600}
+        return subprocess.run(run, env=self.environment, **options)
 
     def provision(self, quantity, *options, stream=None):
         names = [

@@ -20,11 +20,3 @@ def secret_key(home: Path) -> str:
         if not path.read_text():
             path.write_text(secrets.token_urlsafe(48))
         return path.read_text()
-
-
-def keep_secret_key(home: Path, key: str) -> Path:
-    path = home / "secret-key"
-    with FileLock(home / "secret-key.lock"):
-        path.touch(mode=0o600)
-        path.write_text(key)
-    return path

@@ -6,7 +6,6 @@ from argparse import Namespace
 
 from beltlab.cli.database import holding_schema, naming_outages, prepare_storage, start_django
 from beltlab.cli.output import new_private_file
-from beltlab.home import keep_secret_key
 
 LISTED = 20
 FAULTS_FOUND = 1
@@ -28,8 +27,6 @@ def backup(arguments: Namespace) -> int:
 
 def restore(arguments: Namespace) -> None:
     start_django()
-    from django.conf import settings
-
     from beltlab.site import restoring
 
     # So that being stopped takes back what has been stored, as Ctrl-C does.
@@ -40,7 +37,3 @@ def restore(arguments: Namespace) -> None:
         head = restoring.verify(arguments.file)
         restoring.restore(arguments.file, head)
     print(f"Restored the site as it was at {head.made_at[:19]} UTC.")
-    if head.secret_key != settings.SECRET_KEY:
-        path = keep_secret_key(settings.HOME, head.secret_key)
-        if settings.SECRET_KEY_IS_GIVEN or settings.PRODUCTION:
-            print(f"Its secret key is now in {path}. Set BELTLAB_SECRET_KEY to that.")

@@ -8,8 +8,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from beltlab.accounts.models import Organisation
-from beltlab.site.deleting import delete_files
-from beltlab.site.files import BEING_DELETED, fits_its_name, named_files, stored_files
+from beltlab.site.files import DELETED, fits_its_name, named_files, stored_files
 
 SETTLED_AFTER = timedelta(hours=1)
 """A file is written before its row, so a young one without a row is no fault."""
@@ -38,14 +37,13 @@ def audit(deep: bool, remove_spare: bool) -> Audit:
         found.spare += [
             name for name in unnamed if default_storage.get_modified_time(name) < settled
         ]
-    for name in found.spare if remove_spare else ():
-        default_storage.delete(name)
-    for mark in stored_files(BEING_DELETED):
+    # Only by a mark, or pointing a new database at the storage would make every file spare.
+    for mark in stored_files(DELETED):
         folder = mark.rpartition("/")[2]
         if folder.isdecimal() and not Organisation.objects.filter(pk=folder).exists():
             found.spare += stored_files(folder)
-            if remove_spare:
-                delete_files(int(folder))
+    for name in found.spare if remove_spare else ():
+        default_storage.delete(name)
     return found
 
 

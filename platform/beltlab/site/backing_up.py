@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Any
 
-from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.utils import timezone
@@ -36,12 +35,7 @@ def back_up(file: IO[bytes]) -> Contents:
     if not (migrations := applied_migrations()):
         raise BadInput("There is nothing to back up. Check BELTLAB_HOME and BELTLAB_DATABASE_URL.")
     tables, writer, contents = tables_after(migrations, "The database"), Writer(file), Contents()
-    head = {
-        "form": FORM,
-        "made_at": timezone.now().isoformat(),
-        "migrations": migrations,
-        "secret_key": settings.SECRET_KEY,
-    }
+    head = {"form": FORM, "made_at": timezone.now().isoformat(), "migrations": migrations}
     writer.add(HEAD, json.dumps(head).encode())
 
     with closing(NamesSeen()) as seen:

@@ -1,6 +1,6 @@
 """A backup's form: a plain tar file, written and read one member at a time.
 
-    beltlab.json            the form's number, the migrations applied, and the secret key
+    beltlab.json            the form's number, the time, and the migrations applied
     files/NAME              each stored file
     rows/APP.MODEL/N.gz     lines of JSON: the columns' names, then up to a few megabytes of rows
     end.json                a hash of the names and hashes of all the members before it

@@ -10,9 +10,10 @@ from django.core.files.storage import default_storage
 from django.db import OperationalError, models, transaction
 from django.db.models.functions import Cast
 
-from beltlab.accounts.models import Membership, Organisation, User
+from beltlab.accounts.models import Organisation, User
 from beltlab.accounts.tenancy import TenantModel, tenant
-from beltlab.site.files import BEING_DELETED, tenant_models, tenant_rows
+from beltlab.site.files import DELETED, delete_folder
+from beltlab.site.ownership import members, tenant_rows
 from beltlab.site.tables import Column, Model, columns, erase, rows_of, tables
 
 ATTEMPTS = 5
@@ -21,9 +22,10 @@ ATTEMPTS = 5
 def delete_organisation(organisation_id: int) -> None:
     """The rows go in one transaction, and the files once that has committed.
 
-    If it is cut short between the two, the storage audit finds the files by the mark left here.
+    By the mark left here, the storage audit finds any file that a crash between the two has
+    spared, or that an upload or a worker under way has written since.
     """
-    default_storage.save(f"{BEING_DELETED}/{organisation_id}", ContentFile(b""))
+    default_storage.save(f"{DELETED}/{organisation_id}", ContentFile(b""))
     for attempt in range(1, ATTEMPTS + 1):
         try:
             with tenant(organisation_id), transaction.atomic():
@@ -33,12 +35,7 @@ def delete_organisation(organisation_id: int) -> None:
             # An upload or a worker that was under way can deadlock with it.
             if attempt == ATTEMPTS:
                 raise
-    transaction.on_commit(partial(delete_files, organisation_id))
-
-
-def delete_files(organisation_id: int) -> None:
-    default_storage.delete_folder(str(organisation_id))  # type: ignore[attr-defined]
-    default_storage.delete(f"{BEING_DELETED}/{organisation_id}")
+    transaction.on_commit(partial(delete_folder, str(organisation_id)))
 
 
 def _delete_rows(organisation_id: int) -> None:
@@ -50,9 +47,10 @@ def _delete_rows(organisation_id: int) -> None:
     doomed = [*tenant_rows(organisation_id), organisation]
     for rows in (*doomed, User.objects.filter(pk__in=people)):
         _forget_in_admin_log(rows)
+    owned = {rows.model for rows in doomed}
     for rows in doomed:
         for model, key in _keys_to(rows.model):
-            if not issubclass(model, TenantModel):
+            if model not in owned:
                 pointing = rows_of(model).filter(**{f"{key.name}__in": rows})
                 if key.null:
                     pointing.update(**{key.name: None})
@@ -65,19 +63,20 @@ def _delete_rows(organisation_id: int) -> None:
 
 def _people_of_no_other(organisation_id: int) -> list[int]:
     """Not the site's operators, nor anyone whom another tenant's rows name, if only its log."""
-    members = rows_of(Membership).filter(organisation=organisation_id).values("user")
-    users = User.objects.filter(pk__in=members)
+    operators = {"is_staff", "is_superuser"} & {field.name for field in columns(User)}
+    users = members(organisation_id).filter(**dict.fromkeys(operators, False))
     for model, key in _keys_to(User):
-        if model in tenant_models():
+        if issubclass(model, TenantModel):
             naming = rows_of(model).filter(**{key.name: models.OuterRef("pk")})
             users = users.exclude(models.Exists(naming.exclude(organisation=organisation_id)))
-    flags = ("is_staff", "is_superuser")
-    return [user.pk for user in users if not any(getattr(user, flag, False) for flag in flags)]
+    return list(users.values_list("pk", flat=True))
 
 
 def _keys_to(target: Model) -> Iterator[tuple[Model, Column]]:
     for model in tables(apps):
-        yield from ((model, key) for key in columns(model) if key.related_model is target)
+        for key in columns(model):
+            if isinstance(key, models.ForeignKey) and key.target_field.model is target:
+                yield model, key
 
 
 def _forget_in_admin_log(rows: models.QuerySet[Any]) -> None:

@@ -7,11 +7,11 @@ from contextlib import closing
 from typing import Any
 
 from django.core.files.storage import default_storage
-from django.db.models import QuerySet
 
-from beltlab.accounts.models import Membership, Organisation, User
-from beltlab.site.files import NamesSeen, files_of, tenant_rows
-from beltlab.site.tables import Column, as_line, columns, read, rows_of
+from beltlab.accounts.models import Organisation
+from beltlab.site.files import NamesSeen, files_of
+from beltlab.site.ownership import members, tenant_rows
+from beltlab.site.tables import Column, as_line, columns, read
 
 CHUNK_BYTES = 2**20
 README = """\
@@ -40,13 +40,8 @@ def export_organisation(organisation_id: int) -> Iterator[bytes]:
 def _fill(archive: zipfile.ZipFile, organisation_id: int) -> Iterator[None]:
     """Yields wherever what has been written may be sent on."""
     owned = tenant_rows(organisation_id)
-    members = rows_of(Membership).filter(organisation=organisation_id).values("user")
-    shared: list[QuerySet[Any]] = [
-        Organisation.objects.filter(pk=organisation_id),
-        User.objects.filter(pk__in=members),
-    ]
     archive.writestr("README.txt", README)
-    for rows in (*shared, *owned):
+    for rows in (Organisation.objects.filter(pk=organisation_id), members(organisation_id), *owned):
         fields = [field for field in columns(rows.model) if not _is_secret(field)]
         names = [field.attname for field in fields]
         path = f"tables/{rows.model._meta.label_lower}.jsonl"

@@ -5,24 +5,14 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.apps import apps
 from django.core.files.storage import default_storage
 from django.db import models
 
-from beltlab.accounts.tenancy import TenantModel
-from beltlab.site.tables import columns, read, rows_of
+from beltlab.site.ownership import tenant_rows
+from beltlab.site.tables import columns, read
 
-BEING_DELETED = "being-deleted"
-"""A folder with an empty file for each organisation whose files are still to be removed."""
-
-
-def tenant_models() -> list[type[TenantModel]]:
-    found = [model for model in apps.get_models() if not model._meta.proxy]
-    return [model for model in found if issubclass(model, TenantModel)]
-
-
-def tenant_rows(organisation_id: int) -> list[models.QuerySet[Any]]:
-    return [rows_of(model).filter(organisation=organisation_id) for model in tenant_models()]
+DELETED = "deleted"
+"""A folder with an empty file for each organisation that has been deleted."""
 
 
 def files_of(tables: Iterable[models.QuerySet[Any]]) -> Iterator[str]:
@@ -46,6 +36,10 @@ def stored_files(folder: str) -> Iterator[str]:
     yield from (f"{folder}/{name}" for name in files)
     for name in folders:
         yield from stored_files(f"{folder}/{name}")
+
+
+def delete_folder(folder: str) -> None:
+    default_storage.delete_folder(folder)  # type: ignore[attr-defined]
 
 
 def fits_its_name(name: str, sha256: str) -> bool:

@@ -22,7 +22,8 @@ def ready(request: HttpRequest) -> HttpResponse:
     if faults := readiness.faults():
         log.warning("Not ready: %s", faults)
     states = {name: "failing" if name in faults else "ok" for name in readiness.PROBES}
-    return JsonResponse(states, status=503 if faults else 200)
+    # Requests do without the broker, so its outage must not take every web server out of service.
+    return JsonResponse(states, status=503 if faults.keys() - {"broker"} else 200)
 
 
 def metrics(request: HttpRequest) -> HttpResponse:

@@ -14,6 +14,7 @@ from django.db import DataError, IntegrityError, connection, transaction
 
 from beltlab.jobs.outages import StorageDown
 from beltlab.site.backup_file import FORM, HEAD, members
+from beltlab.site.files import delete_folder
 from beltlab.site.schema import Migration, applied_migrations, rebuild_to, tables_after
 from beltlab.site.tables import AT_A_TIME, Model, erase, insert, rows_of
 from estimators.errors import BadInput
@@ -26,7 +27,6 @@ SIGNS_OF_USE = ("accounts.organisation", "accounts.user")
 class Head:
     made_at: str
     migrations: list[Migration]
-    secret_key: str
 
 
 def verify(path: Path) -> Head:
@@ -39,7 +39,7 @@ def verify(path: Path) -> Head:
             raise BadInput(f"{path} names a file outside the storage. Use another backup.")
     migrations = sorted((app, name) for app, name in head["migrations"])
     tables_after(migrations, "The backup")
-    return Head(head["made_at"], migrations, head["secret_key"])
+    return Head(head["made_at"], migrations)
 
 
 def require_empty() -> None:
@@ -79,7 +79,7 @@ def restore(path: Path, head: Head) -> None:
     except BaseException as error:
         for folder in folders:
             with suppress(StorageDown, OSError):
-                default_storage.delete_folder(folder)  # type: ignore[attr-defined]
+                delete_folder(folder)
         if isinstance(error, IntegrityError):
             raise BadInput(f"The backup's rows do not fit together: {error}") from None
         raise

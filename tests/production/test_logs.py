@@ -1,0 +1,49 @@
+import json
+import logging
+import sys
+
+import pytest
+
+from beltlab.jobs.outages import StorageDown
+from beltlab.site.logs import BriefOutages, JsonLines, PlainLines
+
+
+def record_of(error):
+    try:
+        raise error
+    except Exception:
+        return logging.LogRecord("a", logging.ERROR, "", 0, "Saw %s", (error,), sys.exc_info())
+
+
+@pytest.mark.parametrize("formatter", [PlainLines, JsonLines])
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("postgres://beltlab:hush@db/beltlab", "@db/beltlab"),
+        ("redis://:hush@valkey:6379/0", "@valkey:6379/0"),
+        ("/welcome/?key=hush", "/welcome/"),
+        ("/join/hush/", "/join/"),
+        ("/accounts/password/reset/key/1-hush/", "/password/reset/key/"),
+        ("Authorization: Bearer hush", "Bearer"),
+        ("the token blt_hush is unknown", "is unknown"),
+        ("the provider refused a-long-hush", "refused"),
+    ],
+)
+def test_secrets_are_in_neither_message_nor_traceback(formatter, text, kept, monkeypatch):
+    monkeypatch.setenv("BELTLAB_OIDC_CLIENT_SECRET", "a-long-hush")
+    line = formatter().format(record_of(ValueError(text)))
+    assert "hush" not in line and line.count(kept) == 2
+
+
+def test_an_outage_takes_one_line_and_a_fault_keeps_its_traceback():
+    outage, fault = record_of(StorageDown("no\nanswer")), record_of(ValueError("bad"))
+    assert BriefOutages().filter(outage) and BriefOutages().filter(fault)
+    assert ["traceback" in json.loads(JsonLines().format(r)) for r in (outage, fault)] == [0, 1]
+
+
+def test_a_request_is_logged_with_its_route_and_organisation(site, caplog):
+    with caplog.at_level(logging.INFO, "beltlab"):
+        site.api().get("/api/v1/plants/?cursor=")
+    line = json.loads(JsonLines().format(caplog.records[-1]))
+    wanted = {"route": "/api/v1/plants/", "status": 200, "organisation": site.organisation.pk}
+    assert wanted.items() <= line.items()

@@ -1,0 +1,133 @@
+"""Exporting and deleting an organisation, with tables that neither has been told of."""
+
+import io
+import json
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.apps import apps
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import connection, models
+
+from beltlab.accounts.members import add_member, set_password
+from beltlab.accounts.models import Organisation, Role, Token, User
+from beltlab.accounts.tenancy import TenantModel, tenant
+from beltlab.site.auditing import audit
+from beltlab.site.deleting import delete_organisation
+from beltlab.site.exporting import export_organisation
+from beltlab.site.files import named_files, stored_files
+from beltlab.site.tables import rows_of, tables
+from tests.pictures import encoded, film
+from tests.plants import drain
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def newcomer(transactional_db):
+    class Newcomer(TenantModel):
+        secret = models.TextField()
+        file = models.FileField()
+        pause = models.DurationField(default=timedelta(seconds=90))
+        streams = models.ManyToManyField("streams.Stream", related_name="+")
+        author = models.ForeignKey(User, models.PROTECT, related_name="+")
+        twin = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+
+        class Meta(TenantModel.Meta):
+            app_label = "site"
+
+    with connection.schema_editor() as editor:
+        editor.create_model(Newcomer)
+    yield Newcomer
+    with connection.schema_editor() as editor:
+        editor.delete_model(Newcomer)
+    for model in (Newcomer, Newcomer.streams.through):
+        del apps.all_models["site"][model._meta.model_name]
+    apps.clear_cache()
+
+
+def fill(site, newcomer, seeds):
+    name, pk = site.organisation.name, site.organisation.pk
+    default_storage.delete_folder(str(pk))
+    site.weigh(seeds)
+    site.api()
+    with site.scope():
+        add_member("both@example.org", Role.VIEWER)
+        set_password(author := add_member(f"{name}@example.org", Role.OWNER)[0])
+        file = default_storage.save(f"{pk}/new/a", ContentFile(name.encode()))
+        row = newcomer.objects.create(secret=f"{name}-hush", file=file, author=author)
+        row.streams.add(site.belt)
+        newcomer.objects.update(twin=row)
+    drain()
+
+
+def exported(site):
+    with tenant(None):
+        data = b"".join(export_organisation(site.organisation.pk))
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def table(export, name):
+    return [json.loads(line) for line in export[f"tables/{name}.jsonl"].splitlines()]
+
+
+def test_an_export_has_all_of_one_organisation_and_no_secret(site, outsider, newcomer):
+    fill(site, newcomer, range(3))
+    fill(outsider, newcomer, range(3, 5))
+    export = exported(site)
+
+    for model in tables(apps):
+        if issubclass(model, TenantModel):
+            rows = table(export, model._meta.label_lower)
+            assert len(rows) == model.objects.count()
+            assert {row["organisation_id"] for row in rows} <= {site.organisation.pk}
+    assert [row["stream_id"] for row in table(export, "site.newcomer_streams")] == [site.belt.pk]
+    emails = {row["email"] for row in table(export, "accounts.user")}
+    assert emails == {"ours@example.org", "both@example.org"}
+    files = {name.removeprefix("files/") for name in export if name.startswith("files/")}
+    assert files == set(stored_files(str(site.organisation.pk))) and len(files) == 5
+    frame = table(export, "frames.frame")[0]
+    assert export[f"files/{frame['image']}"] == encoded(film(0).image) and frame["sha256"]
+
+    password = User.objects.get(email="ours@example.org").password
+    everything = b"".join(export.values()).decode("latin-1")
+    for unwanted in (password, Token.objects.get().sha256, "ours-hush", "other works"):
+        assert unwanted not in everything
+
+
+def test_an_export_names_the_files_that_the_storage_has_lost(site):
+    default_storage.delete(lost := site.send(film(1).image).image.name)
+    assert exported(site)["missing.txt"].decode().split() == [lost]
+
+
+def test_deleting_leaves_nothing_of_one_and_all_of_the_other(site, outsider, newcomer):
+    fill(outsider, newcomer, range(2))
+    fill(site, newcomer, range(14))
+    assert site.train().state == "done"
+    theirs, folder = exported(outsider), str(site.organisation.pk)
+
+    with tenant(None):
+        delete_organisation(site.organisation.pk)
+
+    assert exported(outsider) == theirs and list(stored_files(folder)) == []
+    assert set(stored_files(str(outsider.organisation.pk))) == named_files(outsider.organisation.pk)
+    for model in tables(apps):
+        if issubclass(model, TenantModel):
+            assert not rows_of(model).exclude(organisation=outsider.organisation).exists()
+    assert {user.email for user in User.objects.all()} == {"other@example.org", "both@example.org"}
+
+    late = default_storage.save(f"{folder}/models/late", ContentFile(b"from a worker under way"))
+    assert late in audit(deep=False, remove_spare=True).spare and not default_storage.exists(late)
+
+
+def test_the_commands_overwrite_no_file_and_delete_only_when_confirmed(site, beltlab, tmp_path):
+    assert beltlab("export-organisation", "ours", "ours.zip").status == 0
+    assert zipfile.is_zipfile(file := tmp_path / "ours.zip") and file.stat().st_mode & 0o077 == 0
+    assert "exists already" in beltlab("export-organisation", "other", "ours.zip").err
+    for unconfirmed in ([], ["--confirm", "other"]):
+        assert "Nothing was deleted" in beltlab("delete-organisation", "ours", *unconfirmed).err
+    assert beltlab("delete-organisation", "ours", "--confirm", "ours").status == 0
+    assert [organisation.name for organisation in Organisation.objects.all()] == ["other"]
