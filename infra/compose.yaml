@@ -136,7 +136,7 @@ services:
       - --requirepass
       - ${VALKEY_PASSWORD:?Set it in .env}
 
-  # Only its S3 port asks for keys, so all its others stay on the container's loopback.
+  # Its master, filer and volumes ask for no keys, so they stay on the container's loopback.
   s3:
     <<: *service
     image: chrislusf/seaweedfs:4.18

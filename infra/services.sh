@@ -132,7 +132,9 @@ wait_for() {
   local deadline=$((SECONDS + 90))
   until answers "$1"; do
     sleep 0.2
-    pid_of "$1" >/dev/null && ((SECONDS < deadline)) || fail "$1 did not start. See $dir/$1.log."
+    if ! pid_of "$1" >/dev/null || ((SECONDS > deadline)); then
+      fail "$1 did not start. Its log ends: $(tail -n 5 "$dir/$1.log")"
+    fi
   done
 }
 

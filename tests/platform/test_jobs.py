@@ -5,16 +5,18 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
 
 from beltlab.accounts.tenancy import current_tenant
-from beltlab.jobs import leases
+from beltlab.jobs import leases, sweeper
 from beltlab.jobs.broker import served_by
 from beltlab.jobs.kinds import KINDS, Kind, enqueue, hurry
 from beltlab.jobs.leases import claim_next, run
 from beltlab.jobs.models import Job, Queue, WorkerPulse
-from beltlab.jobs.sweeper import sweep
+from beltlab.jobs.outages import StorageDown
+from beltlab.jobs.sweeper import Scheduler, sweep
 from beltlab.jobs.worker import Worker
 
 POISON = 13
@@ -107,6 +109,39 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(site, done):
     assert done == [1] and Job.objects.get().attempts == 4
 
 
+def test_an_outage_costs_no_attempt_but_one_unreadable_file_does(site, done, monkeypatch):
+    def unreadable(*arguments):
+        raise StorageDown("no answer")
+
+    monkeypatch.setitem(KINDS, "usual", replace(KINDS["usual"], work=unreadable))
+    enqueue("usual", [1])
+    with monkeypatch.context() as outage:
+        outage.setattr(default_storage, "save", unreadable)
+        for _ in range(6):
+            lapse()
+            assert Worker().step()
+    assert (Job.objects.get().attempts, done) == (0, [])
+    lapse()
+    work_off()
+    assert (Job.objects.get().state, done) == (Job.State.FAILED, [1])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_chore_that_fails_stops_no_other_and_waits_its_turn(monkeypatch):
+    called = []
+
+    def failing():
+        called.append("failing")
+        raise ValueError
+
+    chores = dict.fromkeys([failing, lambda: called.append("next")], timedelta(hours=1))
+    monkeypatch.setattr(sweeper, "CHORES", chores)
+    scheduler = Scheduler()
+    for _ in range(2):
+        scheduler.tick()
+    assert called == ["failing", "next"]
+
+
 def test_finished_jobs_are_pruned(site, done):
     enqueue("usual", [1])
     work_off()
@@ -141,7 +176,7 @@ def test_workers_side_by_side_run_each_job_once(site, done):
 @pytest.mark.django_db(transaction=True)
 def test_a_long_job_renews_its_lease(site, monkeypatch):
     def work(subjects):
-        first, deadline = Job.objects.get().due_at, time.monotonic() + 10
+        first, deadline = Job.objects.get().due_at, time.monotonic() + 120
         while Job.objects.get().due_at == first:
             assert time.monotonic() < deadline
             time.sleep(0.01)

@@ -4,7 +4,6 @@ import secrets
 import shutil
 import subprocess
 import tempfile
-from glob import glob
 from pathlib import Path
 
 import pytest
@@ -17,7 +16,7 @@ from tests.services import empty_site
 @pytest.fixture(scope="session")
 def services():
     """These tests' own, since some of them kill these."""
-    if not glob("/usr/lib/postgresql/*/bin/initdb"):
+    if not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
         program("initdb")
     for name in ("valkey-server", "weed", "curl"):
         program(name)

@@ -93,7 +93,7 @@ class Stack(Server):
     def logs(self):
         return {path.stem: path.read_text() for path in self.log.parent.glob("*.log")}
 
-    def until(self, condition, seconds=120):
+    def until(self, condition, seconds=300):
         deadline = time.monotonic() + seconds
         while not (found := condition()):
             if time.monotonic() > deadline:

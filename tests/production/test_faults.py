@@ -99,10 +99,11 @@ def test_every_acknowledged_frame_ends_with_one_estimate_or_one_visible_failure(
         os.kill(worker, signal.SIGCONT)
         stack.until(lambda: "Lost the claim" in "".join(stack.logs().values()))
 
-        # A worker is killed with a batch in hand, and then the web server.
+        # A worker is killed with a batch in hand, and then the web server and the schedulers.
         frame, worker = worker_that_freezes()
         os.kill(worker, signal.SIGKILL)
-        stack.signal("web", signal.SIGKILL)
+        for name in ("web", "first scheduler", "second scheduler"):
+            stack.signal(name, signal.SIGKILL)
         stack.until(lambda: camera.answers["no answer"] and estimated(frame))
         work_goes_on()
 

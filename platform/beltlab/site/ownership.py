@@ -1,4 +1,4 @@
-"""Which rows are an organisation's. Found from Django's models, so that a new one is never missed."""
+"""Which rows are an organisation's. Found from Django's models, so that no new one is missed."""
 
 from typing import Any
 

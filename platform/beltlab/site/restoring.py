@@ -14,7 +14,7 @@ from django.db import DataError, IntegrityError, connection, transaction
 
 from beltlab.jobs.outages import StorageDown
 from beltlab.site.backup_file import FORM, HEAD, members
-from beltlab.site.files import delete_folder
+from beltlab.site.files import delete_folder, stored_files
 from beltlab.site.schema import Migration, applied_migrations, rebuild_to, tables_after
 from beltlab.site.tables import AT_A_TIME, Model, erase, insert, rows_of
 from estimators.errors import BadInput
@@ -49,7 +49,8 @@ def require_empty() -> None:
             "This site already has organisations or users. Restore into a new database, or a new "
             "BELTLAB_HOME."
         )
-    if any(folder.isdecimal() for folder in default_storage.listdir("")[0]):
+    tenants = [folder for folder in default_storage.listdir("")[0] if folder.isdecimal()]
+    if any(any(stored_files(folder)) for folder in tenants):
         raise BadInput(
             "This site's storage already has files. Restore into an empty bucket, or a new "
             "BELTLAB_HOME."
