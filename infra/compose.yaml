@@ -108,7 +108,7 @@ services:
 
   postgres:
     <<: *service
-    image: postgres:15
+    image: postgres:15-bookworm
     shm_size: 256mb
     ports: ["${SERVICES_ADDRESS:-127.0.0.1}:15432:5432"]
     environment:
@@ -158,10 +158,21 @@ services:
       AWS_ACCESS_KEY_ID: ${BELTLAB_S3_ACCESS_KEY:-beltlab}
       AWS_SECRET_ACCESS_KEY: ${BELTLAB_S3_SECRET_KEY:?Set it in .env}
     volumes: ["s3:/data"]
+    depends_on:
+      s3-disk: {condition: service_completed_successfully}
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
       interval: 5s
       start_period: 2m
+
+  # SeaweedFS acknowledges a file before it is on the disk, so a power cut could lose frames. With
+  # this attribute, which new files inherit, the file system itself makes each write wait.
+  s3-disk:
+    image: postgres:15-bookworm # Only for its chattr.
+    network_mode: none
+    entrypoint: [sh, -c]
+    command: ["chattr +S /data || echo 'This file system may lose frames in a power cut. Use ext4.'"]
+    volumes: ["s3:/data"]
 
 volumes:
   caddy:
