@@ -1,23 +1,33 @@
 """The first visit, signing in, and moving between organisations."""
 
+import logging
+from collections.abc import Callable
+
 from allauth.account import views as allauth
+from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth import login
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from filelock import FileLock
 
 from beltlab.accounts.access import Access
+from beltlab.accounts.audit import audit
 from beltlab.accounts.first_visit import may_become_owner, needs_owner
+from beltlab.accounts.mail import can_mail_links
 from beltlab.accounts.members import add_member, set_password
 from beltlab.accounts.middleware import SESSION_KEY
 from beltlab.accounts.models import Organisation, Plant, Role
 from beltlab.accounts.tenancy import tenant
 from frontend.forms.setup import OwnerForm
 from frontend.pages import page
+
+log = logging.getLogger(__name__)
 
 
 def welcome(request: HttpRequest) -> HttpResponse:
@@ -32,9 +42,10 @@ def welcome(request: HttpRequest) -> HttpResponse:
     with FileLock(settings.HOME / "welcome.lock"), transaction.atomic():
         if not needs_owner():
             return redirect("overview")
-        organisation, _ = Organisation.objects.get_or_create(name=form.cleaned_data["organisation"])
+        organisation = Organisation.objects.get_or_create(name=form.cleaned_data["organisation"])[0]
         with tenant(organisation.pk):
-            owner, _ = add_member(form.cleaned_data["email"], Role.OWNER)
+            owner = add_member(form.cleaned_data["email"], Role.OWNER)[0]
+            audit(owner.email, "Became the first owner.")
             set_password(owner, form.cleaned_data["password"])
             has_plants = Plant.objects.exists()
     login(request, owner)
@@ -42,7 +53,34 @@ def welcome(request: HttpRequest) -> HttpResponse:
 
 
 def sign_in(request: HttpRequest) -> HttpResponse:
-    return redirect("welcome") if needs_owner() else allauth.login(request)
+    if needs_owner():
+        return redirect("welcome")
+    return allauth.LoginView.as_view(extra_context={"provider": settings.OIDC_NAME})(request)
+
+
+def to_provider(request: HttpRequest, provider_id: str) -> HttpResponse:
+    return _through_provider(oidc.login, request, provider_id)
+
+
+def from_provider(request: HttpRequest, provider_id: str) -> HttpResponse:
+    return _through_provider(oidc.callback, request, provider_id)
+
+
+def _through_provider(
+    view: Callable[..., HttpResponse], request: HttpRequest, provider_id: str
+) -> HttpResponse:
+    try:
+        return view(request, provider_id)
+    except OSError as error:  # allauth lets a failure to fetch the provider's settings through.
+        log.warning("The OIDC provider did not answer: %r", error)
+        messages.error(request, _("The provider does not answer. Try later, or use a password."))
+        return redirect("account_login")
+
+
+def lost_password(request: HttpRequest) -> HttpResponse:
+    if can_mail_links():
+        return allauth.password_reset(request)
+    return render(request, "account/no_mail.html")
 
 
 @require_POST

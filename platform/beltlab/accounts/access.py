@@ -7,6 +7,7 @@ from enum import Enum
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404
+from django.utils.translation import gettext as _
 
 from beltlab.accounts.models import Grant, Organisation, Role, User
 from beltlab.accounts.tenancy import M
@@ -18,13 +19,16 @@ class Action(Enum):
     IMPORT_RESULTS = "upload lab results"
     TRAIN = "train models"
     CONFIGURE = "set up plants and streams"
+    ACKNOWLEDGE = "acknowledge alerts"
+    MANAGE_PEOPLE = "manage people and tokens"
+    ADMINISTER = "run the organisation"
 
 
 ALLOWED: dict[str, set[Action]] = {
     Role.OWNER: set(Action),
-    Role.MANAGER: set(Action) - {Action.TRAIN},
-    Role.LAB: {Action.VIEW, Action.SEND_FRAMES, Action.IMPORT_RESULTS},
-    Role.DATA_SCIENTIST: {Action.VIEW, Action.SEND_FRAMES, Action.TRAIN},
+    Role.MANAGER: set(Action) - {Action.TRAIN, Action.ADMINISTER},
+    Role.LAB: {Action.VIEW, Action.SEND_FRAMES, Action.IMPORT_RESULTS, Action.ACKNOWLEDGE},
+    Role.DATA_SCIENTIST: {Action.VIEW, Action.SEND_FRAMES, Action.TRAIN, Action.ACKNOWLEDGE},
     Role.VIEWER: {Action.VIEW},
     Role.DEVICE: {Action.SEND_FRAMES},
 }
@@ -46,6 +50,29 @@ class Access:
     def require(self, action: Action, plant_id: int | None = None) -> None:
         if not self.may(action, plant_id):
             raise PermissionDenied(f"Your role does not let you {action.value} here.")
+
+    def may_anywhere(self, action: Action) -> bool:
+        return bool(self._plants(action))
+
+    @property
+    def manages_people(self) -> bool:
+        return self.may_anywhere(Action.MANAGE_PEOPLE)
+
+    @property
+    def administers(self) -> bool:
+        return self.may_anywhere(Action.ADMINISTER)
+
+    def require_anywhere(self, action: Action) -> None:
+        if not self.may_anywhere(action):
+            self.require(action)
+
+    def may_grant(self, role: str, plant_id: int | None) -> bool:
+        """Nobody gives, or takes away, more than they hold there themselves."""
+        return all(self.may(a, plant_id) for a in ALLOWED[role] | {Action.MANAGE_PEOPLE})
+
+    def require_grant(self, role: str, plant_id: int | None) -> None:
+        if not self.may_grant(role, plant_id):
+            raise PermissionDenied(_("That role can do more than yours can there. Ask an owner."))
 
     def all(self, model: type[M], action: Action | None = Action.VIEW) -> QuerySet[M]:
         """The rows in the plants where the action is allowed; for None, where any is."""

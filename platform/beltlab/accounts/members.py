@@ -7,8 +7,11 @@ from beltlab.accounts.models import Membership, Plant, Role, User
 
 
 def add_member(email: str, role: str, plant: Plant | None = None) -> tuple[User, bool]:
-    """Set the person's role in the plant or the organisation. Also says whether they are new."""
-    user, new = User.objects.get_or_create(email=email.lower())
+    """Set the person's role in the plant or the organisation. Also says whether they are new.
+
+    It is for the operator, who vouches for a new address. Everyone else invites.
+    """
+    user, new = User.objects.get_or_create({"verified": True}, email=email.lower())
     Membership.objects.update_or_create(user=user, plant=plant, defaults={"role": Role(role)})
     return user, new
 

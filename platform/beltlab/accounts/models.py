@@ -3,6 +3,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.tenancy import Record, TenantModel
 
@@ -14,6 +15,10 @@ class User(AbstractBaseUser):
 
     email = models.EmailField(unique=True)
     is_active = models.BooleanField(default=True)
+    verified = models.BooleanField(
+        default=False,
+        help_text="A mail, the OIDC provider or the operator vouches that the address is theirs.",
+    )
 
     USERNAME_FIELD = "email"
     objects = BaseUserManager["User"]()
@@ -64,16 +69,18 @@ class Plant(TenantModel):
 
 
 class Role(models.TextChoices):
-    OWNER = "owner"
-    MANAGER = "manager"
-    LAB = "lab"
-    DATA_SCIENTIST = "data-scientist"
-    VIEWER = "viewer"
-    DEVICE = "device"
+    OWNER = "owner", _("Owner")
+    MANAGER = "manager", _("Manager")
+    LAB = "lab", _("Lab")
+    DATA_SCIENTIST = "data-scientist", _("Data scientist")
+    VIEWER = "viewer", _("Viewer")
+    DEVICE = "device", _("Device")
 
 
 class Grant(TenantModel):
     """A role in one plant or, without a plant, in the whole organisation."""
+
+    PLANT = "plant"
 
     role = models.CharField(max_length=20, choices=Role)
     plant = models.ForeignKey(Plant, models.CASCADE, null=True, blank=True, related_name="+")
@@ -82,9 +89,25 @@ class Grant(TenantModel):
     class Meta(TenantModel.Meta):
         abstract = True
 
+    @property
+    def place(self) -> str:
+        """As the audit log words it."""
+        return f"{self.role} in {self.plant or 'all plants'}"
+
 
 class Membership(Grant):
     user = models.ForeignKey(User, models.CASCADE)
+
+
+class Invitation(Grant):
+    """Only a hash of the link's key is kept."""
+
+    email = models.EmailField(db_index=True)
+    sha256 = models.CharField(max_length=64, unique=True)
+    invited_by = models.CharField(max_length=255)
+    mailed = models.BooleanField(default=False, help_text="The inviter never saw the link.")
+    expires_at = models.DateTimeField()
+    closed_at = models.DateTimeField(null=True, help_text="When it was accepted or revoked.")
 
 
 class Token(Grant):
@@ -92,6 +115,8 @@ class Token(Grant):
 
     name = models.CharField(max_length=2 * NAME_LENGTH)
     sha256 = models.CharField(max_length=64, unique=True)
+    created_by = models.CharField(max_length=255, blank=True)
+    last_used_at = models.DateTimeField(null=True, help_text="To within a minute.")
 
     class Meta(Grant.Meta):
         constraints = [

@@ -2,22 +2,56 @@
 
 import hashlib
 import secrets
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access
+from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant, Role, Token
+from estimators.errors import BadInput
+
+USE_NOTED_EVERY = timedelta(minutes=1)
+"""A write with each request would double a camera's."""
 
 
-def issue_token(name: str, role: Role, plant: Plant | None = None) -> str:
+def issue_token(name: str, role: Role, plant: Plant | None = None, by: str = "") -> str:
+    """With `by`, the audit log names them as its maker."""
     secret = f"blt_{secrets.token_urlsafe(32)}"
-    Token.objects.create(name=name, role=role, plant=plant, sha256=_digest(secret))
+    token = Token.objects.create(
+        name=name, role=role, plant=plant, sha256=digest(secret), created_by=by
+    )
+    if by:
+        audit(by, f"Made the token '{name}', as {token.place}.", token.plant_id)
     return secret
 
 
+@transaction.atomic
+def make_token(access: Access, name: str, role: Role, plant: Plant | None) -> str:
+    access.require_grant(role, plant.pk if plant else None)
+    if role == Role.DEVICE and plant is None:
+        raise BadInput(_("A device's token reaches one plant only. Choose the plant."))
+    return issue_token(name, role, plant, access.name)
+
+
+@transaction.atomic
+def revoke_token(access: Access, token: Token) -> None:
+    access.require_grant(token.role, token.plant_id)
+    token.delete()
+    audit(access.name, f"Revoked the token '{token.name}', {token.place}.", token.plant_id)
+
+
 def access_of_token(secret: str) -> Access | None:
-    tokens = Token.across_tenants.select_related("organisation")
-    token = tokens.filter(sha256=_digest(secret)).first()
-    return Access(token.organisation, [token], f"token '{token.name}'") if token else None
+    found = Token.across_tenants.filter(sha256=digest(secret))
+    if not (token := found.select_related("organisation").first()):
+        return None
+    now = timezone.now()
+    if not token.last_used_at or now - token.last_used_at > USE_NOTED_EVERY:
+        found.update(last_used_at=now)
+    return Access(token.organisation, [token], f"token '{token.name}'")
 
 
-def _digest(secret: str) -> str:
+def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,9 +1,12 @@
+from urllib.parse import urlsplit
+from uuid import uuid4
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from beltlab.accounts.models import Plant
-from beltlab.accounts.tenancy import TenantModel
+from beltlab.accounts.models import Plant, User
+from beltlab.accounts.tenancy import Record, TenantModel
 
 
 class Alert(TenantModel):
@@ -37,3 +40,64 @@ class Alert(TenantModel):
                 name="one_episode",
             )
         ]
+        indexes = [models.Index(fields=["organisation", "started_at"])]
+
+
+class Subscription(TenantModel):
+    """The kinds of alert that a person has chosen to get by mail. Without one, the role decides."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    kinds = models.JSONField(default=list)
+
+    class Meta(TenantModel.Meta):
+        constraints = [
+            models.UniqueConstraint(fields=["organisation", "user"], name="one_subscription")
+        ]
+
+
+class Webhook(TenantModel):
+    """It is told of one plant's alerts or, without a plant, of all."""
+
+    PLANT = "plant"
+
+    plant = models.ForeignKey(Plant, models.CASCADE, null=True, related_name="+")
+    url = models.URLField(max_length=2000)
+    secret = models.CharField(max_length=64, help_text="Kept as it is, since signing needs it.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def host(self) -> str:
+        """Names it in logs: the rest of the address is often a secret."""
+        return urlsplit(self.url).netloc
+
+
+class Delivery(TenantModel):
+    """One event on its way to one person or one webhook."""
+
+    class Event(models.TextChoices):
+        STARTED = "alert.started", _("Started")
+        ENDED = "alert.ended", _("Ended")
+        TEST = "test", _("Test")
+
+    class State(models.TextChoices):
+        WAITING = "waiting", _("Waiting")
+        DELIVERED = "delivered", _("Delivered")
+        FAILED = "failed", _("Given up")
+
+    key = models.UUIDField(default=uuid4, help_text="Lets a receiver tell a repeat.")
+    event = models.CharField(max_length=20, choices=Event)
+    alert = models.ForeignKey(Alert, models.CASCADE, null=True, related_name="deliveries")
+    webhook = models.ForeignKey(Webhook, models.CASCADE, null=True, related_name="deliveries")
+    email = models.EmailField(blank=True)
+    body = models.TextField(blank=True, help_text="For a webhook; the same in every attempt.")
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    due_at = models.DateTimeField(default=timezone.now, help_text="Of the next attempt.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Attempt(Record):
+    delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="attempts")
+    outcome = models.CharField(max_length=255)
+
+    class Meta(Record.Meta):
+        ordering = ["pk"]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from beltlab.api import agents, lab, views
+from beltlab.api import agents, alerts, lab, views
 
 app_name = "api"
 urlpatterns = [
@@ -22,4 +22,5 @@ urlpatterns = [
     path("estimates/", views.Estimates.as_view()),
     path("comparisons/", views.Comparisons.as_view()),
     path("training-runs/<int:pk>/", views.TrainingRunDetail.as_view()),
+    *alerts.urlpatterns,
 ]

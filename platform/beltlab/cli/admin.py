@@ -65,6 +65,7 @@ def find_stream(arguments: Namespace) -> Iterator["Stream"]:
 
 @_all_or_nothing()
 def provision(arguments: Namespace) -> None:
+    from beltlab.accounts.audit import OPERATOR
     from beltlab.accounts.models import Organisation, Plant, Role, validate_time_zone
     from beltlab.accounts.tenancy import tenant
     from beltlab.accounts.tokens import issue_token
@@ -93,7 +94,7 @@ def provision(arguments: Namespace) -> None:
         made = {
             "plant": plant.pk,
             "stream": stream.pk,
-            "token": issue_token("provision", Role.OWNER),
+            "token": issue_token("provision", Role.OWNER, by=OPERATOR),
         }
     print(json.dumps(made) if arguments.json else "\n".join(f"{k}: {v}" for k, v in made.items()))
 
@@ -102,8 +103,9 @@ def provision(arguments: Namespace) -> None:
 def add_user(arguments: Namespace) -> None:
     from django.core.validators import validate_email
 
-    from beltlab.accounts.members import add_member, set_password
+    from beltlab.accounts.members import set_password
     from beltlab.accounts.models import Plant
+    from beltlab.accounts.roles import add_as_operator
     from beltlab.accounts.tenancy import tenant
 
     validate_email(arguments.email)
@@ -112,7 +114,7 @@ def add_user(arguments: Namespace) -> None:
         plant = Plant.objects.filter(name=arguments.plant).first() if arguments.plant else None
         if arguments.plant and not plant:
             raise BadInput(f"{organisation} has no plant '{arguments.plant}'.")
-        user, new = add_member(arguments.email, arguments.role, plant)
+        user, new = add_as_operator(arguments.email, arguments.role, plant)
     print(f"{user.email} is {arguments.role} in {plant or organisation}.")
     if new:
         print(f"Password: {set_password(user)}")
@@ -120,9 +122,12 @@ def add_user(arguments: Namespace) -> None:
 
 @_all_or_nothing()
 def reset_password(arguments: Namespace) -> None:
-    from beltlab.accounts.members import set_password
     from beltlab.accounts.models import User
+    from beltlab.accounts.resets import end_two_factor, reset_as_operator
 
     if not (user := User.objects.filter(email=arguments.email.lower()).first()):
         raise BadInput(f"Nobody has the address {arguments.email}.")
-    print(f"Password: {set_password(user)}")
+    if vars(arguments).get("two_factor_off"):
+        end_two_factor(user)
+        print("Two-factor sign-in is off.")
+    print(f"Password: {reset_as_operator(user)}")

@@ -27,6 +27,13 @@ class Migration(migrations.Migration):
                 ),
                 ("email", models.EmailField(max_length=254, unique=True)),
                 ("is_active", models.BooleanField(default=True)),
+                (
+                    "verified",
+                    models.BooleanField(
+                        default=False,
+                        help_text="A mail, the OIDC provider or the operator vouches that the address is theirs.",
+                    ),
+                ),
             ],
             options={
                 "abstract": False,
@@ -107,7 +114,7 @@ class Migration(migrations.Migration):
                             ("owner", "Owner"),
                             ("manager", "Manager"),
                             ("lab", "Lab"),
-                            ("data-scientist", "Data Scientist"),
+                            ("data-scientist", "Data scientist"),
                             ("viewer", "Viewer"),
                             ("device", "Device"),
                         ],
@@ -120,6 +127,67 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
                     ),
+                ),
+                (
+                    "organisation",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.organisation",
+                    ),
+                ),
+                (
+                    "plant",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.plant",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("owner", "Owner"),
+                            ("manager", "Manager"),
+                            ("lab", "Lab"),
+                            ("data-scientist", "Data scientist"),
+                            ("viewer", "Viewer"),
+                            ("device", "Device"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("email", models.EmailField(db_index=True, max_length=254)),
+                ("sha256", models.CharField(max_length=64, unique=True)),
+                ("invited_by", models.CharField(max_length=255)),
+                (
+                    "mailed",
+                    models.BooleanField(default=False, help_text="The inviter never saw the link."),
+                ),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "closed_at",
+                    models.DateTimeField(help_text="When it was accepted or revoked.", null=True),
                 ),
                 (
                     "organisation",
@@ -198,7 +266,7 @@ class Migration(migrations.Migration):
                             ("owner", "Owner"),
                             ("manager", "Manager"),
                             ("lab", "Lab"),
-                            ("data-scientist", "Data Scientist"),
+                            ("data-scientist", "Data scientist"),
                             ("viewer", "Viewer"),
                             ("device", "Device"),
                         ],
@@ -208,6 +276,8 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("name", models.CharField(max_length=200)),
                 ("sha256", models.CharField(max_length=64, unique=True)),
+                ("created_by", models.CharField(blank=True, max_length=255)),
+                ("last_used_at", models.DateTimeField(help_text="To within a minute.", null=True)),
                 (
                     "organisation",
                     models.ForeignKey(

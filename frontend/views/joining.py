@@ -1,0 +1,62 @@
+"""Accepting an invitation."""
+
+from allauth.account.utils import perform_login
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from beltlab.accounts import invitations
+from beltlab.accounts.middleware import SESSION_KEY
+from beltlab.accounts.models import Invitation, User
+from beltlab.accounts.oidc import signed_in_at_provider
+from estimators.errors import BadInput
+from frontend.forms.people import JoinForm
+
+
+@never_cache
+def join(request: HttpRequest, key: str) -> HttpResponse:
+    """It looks the same whether or not the address has an account: the inviter may open it too."""
+    if not (invitation := invitations.with_key(key)):
+        return render(request, "account/join_ended.html", status=404)
+    form = JoinForm(request.POST or None)
+    if isinstance(request.user, User):
+        if request.method == "POST" and request.user.email == invitation.email:
+            return _accept(request, invitation, request.user)
+    elif form.is_valid():
+        try:
+            user = invitations.accept_as_new(invitation, form.cleaned_data["password"])
+            return perform_login(request, user)
+        except BadInput as error:
+            form.add_error(None, str(error))
+    return render(request, "account/join.html", {"invitation": invitation, "form": form})
+
+
+def waiting_for_visitor(request: HttpRequest) -> list[Invitation]:
+    """The provider's word for an address stands in for the link that would go to it."""
+    if isinstance(request.user, User) and signed_in_at_provider(request):
+        return list(invitations.waiting_for(request.user.email))
+    return []
+
+
+@require_POST
+@login_required
+def accept_waiting(request: HttpRequest) -> HttpResponse:
+    for invitation in waiting_for_visitor(request):
+        if str(invitation.pk) == request.POST.get("invitation") and isinstance(request.user, User):
+            return _accept(request, invitation, request.user)
+    raise Http404
+
+
+def _accept(request: HttpRequest, invitation: Invitation, user: User) -> HttpResponse:
+    try:
+        invitations.accept(invitation, user)
+    except BadInput as error:
+        messages.error(request, str(error))
+        return redirect("account")
+    request.session[SESSION_KEY] = invitation.organisation_id
+    messages.success(request, _("You have joined %s.") % invitation.organisation)
+    return redirect("overview")

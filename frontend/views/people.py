@@ -1,0 +1,110 @@
+"""An organisation's people: inviting them, and changing and removing their roles."""
+
+from allauth.mfa.models import Authenticator
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from beltlab.accounts import invitations, roles
+from beltlab.accounts.access import Access, Action
+from beltlab.accounts.mail import can_mail_links
+from beltlab.accounts.members import access_of_user
+from beltlab.accounts.models import Invitation, Membership
+from beltlab.accounts.resets import reset_path_to_pass_on
+from estimators.errors import BadInput
+from frontend.forms.people import InvitationForm, RoleForm
+from frontend.pages import page
+
+
+@never_cache
+@page
+def people(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require_anywhere(Action.MANAGE_PEOPLE)
+    form = InvitationForm(access, request.POST or None)
+    if form.is_valid():
+        email = form.cleaned_data["email"]
+        try:
+            if path := invitations.invite(access, **form.cleaned_data):
+                return _link_to_pass_on(request, "organisation/invitation_link.html", email, path)
+            messages.success(request, _("The invitation is mailed to %s.") % email)
+            return redirect("people")
+        except BadInput as error:
+            form.add_error(None, str(error))
+    apps = Authenticator.objects.filter(user=OuterRef("user"), type=Authenticator.Type.TOTP)
+    members = access.all(Membership, Action.MANAGE_PEOPLE).select_related("user", "plant")
+    members = members.annotate(two_factor=Exists(apps)).order_by("user__email", "pk")
+    invited = invitations.still_open(access.all(Invitation, Action.MANAGE_PEOPLE))
+    context = {
+        "form": form,
+        "members": [(m, access.may_grant(m.role, m.plant_id)) for m in members],
+        "invitations": [(i, access.may_grant(i.role, i.plant_id)) for i in invited],
+        "can_mail": can_mail_links(),
+    }
+    return render(request, "organisation/people.html", context)
+
+
+@page
+def member(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    membership = access.get(Membership, pk, Action.MANAGE_PEOPLE)
+    access.require_grant(membership.role, membership.plant_id)
+    held = {"role": membership.role, "plant": membership.plant_id}
+    form = RoleForm(access, request.POST or None, initial=held)
+    if form.is_valid():
+        try:
+            roles.set_role(access, membership.user, **form.cleaned_data)
+            messages.success(request, _("The role is saved."))
+            return _onward(access)
+        except BadInput as error:
+            form.add_error(None, str(error))
+    context = {"form": form, "membership": membership, "can_mail": can_mail_links()}
+    return render(request, "organisation/member.html", context)
+
+
+@require_POST
+@page
+def remove_member(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    try:
+        roles.remove(access, access.get(Membership, pk, Action.MANAGE_PEOPLE))
+    except BadInput as error:
+        messages.error(request, str(error))
+        return redirect("member", pk)
+    messages.success(request, _("The role is removed."))
+    return _onward(access)
+
+
+@require_POST
+@never_cache
+@page
+def reset_link(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    user = access.get(Membership, pk, Action.ADMINISTER).user
+    try:
+        path = reset_path_to_pass_on(access, user)
+    except BadInput as error:
+        messages.error(request, str(error))
+        return redirect("member", pk)
+    return _link_to_pass_on(request, "organisation/reset_link.html", user.email, path)
+
+
+@require_POST
+@page
+def revoke(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    invitations.revoke(access, access.get(Invitation, pk, Action.MANAGE_PEOPLE))
+    messages.success(request, _("The invitation's link no longer works."))
+    return redirect("people")
+
+
+def _link_to_pass_on(request: HttpRequest, template: str, email: str, path: str) -> HttpResponse:
+    """The Host header will do here, since only its sender sees the link."""
+    link = settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    return render(request, template, {"email": email, "secret": link, "can_mail": can_mail_links()})
+
+
+def _onward(before: Access) -> HttpResponse:
+    """Someone who changed their own role may no longer see the list."""
+    now = before.user and access_of_user(before.user, before.organisation.pk)
+    return redirect("people" if now and now.may_anywhere(Action.MANAGE_PEOPLE) else "account")

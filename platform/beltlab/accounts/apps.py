@@ -1,0 +1,12 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class AccountsConfig(AppConfig):
+    name = "beltlab.accounts"
+
+    def ready(self) -> None:
+        """These listen to allauth's signals."""
+        import_module("beltlab.accounts.resets")
+        import_module("beltlab.accounts.sign_in_log")

@@ -1,0 +1,132 @@
+"""Inviting people. An invitation gives a role to an account, and never opens one that exists."""
+
+import secrets
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.hashers import make_password
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from beltlab.accounts.access import Access
+from beltlab.accounts.audit import audit
+from beltlab.accounts.mail import can_mail_links, letter, send_now
+from beltlab.accounts.models import Invitation, Membership, Plant, Role, User
+from beltlab.accounts.tenancy import tenant
+from beltlab.accounts.tokens import digest
+from estimators.errors import BadInput
+
+VALID_FOR = timedelta(days=7)
+MOST_AN_HOUR = 100
+"""One tenant must not make the server's mail look like spam."""
+
+
+def still_open(invitations: QuerySet[Invitation]) -> QuerySet[Invitation]:
+    valid = invitations.filter(closed_at=None, expires_at__gt=timezone.now())
+    return valid.select_related("organisation", "plant").order_by("pk")
+
+
+def waiting_for(email: str) -> QuerySet[Invitation]:
+    return still_open(Invitation.across_tenants.filter(email=email))
+
+
+def with_key(key: str) -> Invitation | None:
+    return still_open(Invitation.across_tenants.filter(sha256=digest(key))).first()
+
+
+def invite(access: Access, email: str, role: Role, plant: Plant | None) -> str | None:
+    """The link's path if it could not be mailed. A mailed link is proof of the address."""
+    access.require_grant(role, plant.pk if plant else None)
+    email, key, now = email.lower(), secrets.token_urlsafe(32), timezone.now()
+    with transaction.atomic():
+        if Membership.objects.filter(user__email=email, plant=plant).exists():
+            raise BadInput(_("This person has a role there already. Change it in the list."))
+        if Invitation.objects.filter(created_at__gt=now - timedelta(hours=1))[MOST_AN_HOUR - 1 :]:
+            raise BadInput(_("That is too many invitations in an hour. Try again later."))
+        for earlier in still_open(Invitation.objects.filter(email=email, plant=plant)):
+            revoke(access, earlier)
+        invitation = Invitation.objects.create(
+            email=email,
+            role=role,
+            plant=plant,
+            sha256=digest(key),
+            invited_by=access.name,
+            expires_at=now + VALID_FOR,
+        )
+        audit(access.name, f"Invited {email} as {invitation.place}.", invitation.plant_id)
+    path = reverse("join", args=[key])
+    if not (can_mail_links() and _mail(invitation, path)):
+        return path
+    Invitation.objects.filter(pk=invitation.pk).update(mailed=True)
+    return None
+
+
+def _mail(invitation: Invitation, path: str) -> bool:
+    words = {
+        "inviter": invitation.invited_by,
+        "organisation": invitation.organisation,
+        "role": invitation.get_role_display(),
+        "plant": invitation.plant or _("All plants"),
+        "days": VALID_FOR.days,
+    }
+    return send_now(
+        letter(
+            invitation.email,
+            _("Join %(organisation)s") % words,
+            _("%(inviter)s invites you to %(organisation)s on Beltlab.") % words,
+            _("Role: %(role)s (%(plant)s)") % words,
+            f"{settings.PUBLIC_URL}{path}",
+            _("The link works once, for %(days)d days.") % words,
+        )
+    )
+
+
+@transaction.atomic
+def revoke(access: Access, invitation: Invitation) -> None:
+    access.require_grant(invitation.role, invitation.plant_id)
+    withdraw(invitation, access.name)
+
+
+def withdraw(invitation: Invitation, who: str) -> None:
+    if _close(invitation):
+        what = f"Revoked the invitation of {invitation.email} as {invitation.place}."
+        audit(who, what, invitation.plant_id)
+
+
+@transaction.atomic
+def accept_as_new(invitation: Invitation, password: str) -> User:
+    user, new = User.objects.get_or_create(
+        {"password": make_password(password)}, email=invitation.email
+    )
+    if not new:
+        raise BadInput(_("This link cannot set a password for this address. Sign in to join."))
+    accept(invitation, user)
+    return user
+
+
+def accept(invitation: Invitation, user: User) -> None:
+    """The caller has made sure that the account is the visitor's own."""
+    if user.email != invitation.email:
+        raise BadInput(_("This invitation is for another address. Sign out first."))
+    with tenant(invitation.organisation_id), transaction.atomic():
+        if not _close(invitation):
+            raise BadInput(_("This invitation is no longer valid. Ask for a new one."))
+        # A role that they were given meanwhile stays: it might be that of the last owner.
+        membership = Membership.objects.get_or_create(
+            {"role": invitation.role}, user=user, plant=invitation.plant
+        )[0]
+        if invitation.mailed:
+            user.verified = True
+            user.save(update_fields=["verified"])
+        what = f"Joined as {membership.place}, invited by {invitation.invited_by}."
+        audit(user.email, what, invitation.plant_id)
+
+
+def _close(invitation: Invitation) -> bool:
+    """True for one caller only."""
+    now = timezone.now()
+    valid = Invitation.objects.filter(pk=invitation.pk, closed_at=None, expires_at__gt=now)
+    return bool(valid.update(closed_at=now))

@@ -1,0 +1,1 @@
+"""What the navigation shows of alerts."""
