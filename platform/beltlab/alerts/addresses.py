@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from ipaddress import IPv6Address, ip_address, ip_network
+from urllib.parse import urlsplit
 
 import httpx
 from django.conf import settings
@@ -41,7 +42,7 @@ def check_url(text: str) -> None:
     """What can be told without the network. A name is looked up, and judged, at each call."""
     try:
         url = httpx.URL(text)
-        host = url.host.rstrip(".")
+        host = url.host.rstrip(".") if urlsplit(text).hostname and " " not in text else ""
     except (httpx.InvalidURL, ValueError):
         url, host = httpx.URL(), ""
     if not host or url.scheme not in ("http", "https") or not 0 < (url.port or 1) < 2**16:

@@ -1,0 +1,129 @@
+"""A mail server, a webhook receiver and an OIDC provider, each on loopback."""
+
+import base64
+import hashlib
+import json
+import re
+import socket
+import threading
+import time
+from contextlib import contextmanager
+from email import message_from_bytes, policy
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import jwt
+from aiosmtpd.controller import Controller
+from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
+from cryptography.hazmat.primitives.asymmetric import ec
+
+PUBLIC_URL = "https://beltlab.example"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def totp(secret, steps_ahead=0):
+    return format_hotp_value(hotp_value(secret, int(time.time()) // 30 + steps_ahead))
+
+
+class Inbox(list):
+    port, refused = 0, ()
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.refused:
+            return "450 Try later"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.append(message_from_bytes(envelope.content, policy=policy.default))
+        return "250 OK"
+
+    def link(self):
+        return re.search(r"http\S+", self[-1].get_content())[0]
+
+
+@contextmanager
+def mail_server(settings=None, **options):
+    inbox = Inbox()
+    inbox.port = free_port()
+    controller = Controller(inbox, "127.0.0.1", inbox.port, server_hostname="localhost", **options)
+    controller.start()
+    if settings:
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", inbox.port
+        settings.MAIL_IS_SET, settings.PUBLIC_URL = True, PUBLIC_URL
+    try:
+        yield inbox
+    finally:
+        controller.stop()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+    def answer(self, status, body=b"", **headers):
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def body(self):
+        return self.rfile.read(int(self.headers["Content-Length"]))
+
+
+class Receiver(Handler):
+    def do_POST(self):
+        self.server.calls.append((self.headers, self.body()))
+        self.server.respond(self)
+
+
+class Provider(Handler):
+    """It signs in whoever `claims` describes, without asking."""
+
+    def do_GET(self):
+        url, here = urlsplit(self.path), self.server.url
+        if url.path == "/authorize":
+            self.server.asked = asked = dict(parse_qsl(url.query))
+            back = urlencode({"code": "the code", "state": asked["state"]})
+            return self.answer(302, Location=f"{asked['redirect_uri']}?{back}")
+        described = {
+            "issuer": here,
+            "authorization_endpoint": f"{here}/authorize",
+            "token_endpoint": f"{here}/token",
+            "userinfo_endpoint": f"{here}/userinfo",
+            "jwks_uri": f"{here}/keys",
+        }
+        found = self.server.claims if url.path == "/userinfo" else described
+        return self.answer(200, json.dumps(found).encode())
+
+    def do_POST(self):
+        sent = dict(parse_qsl(self.body().decode()))
+        proof = base64.urlsafe_b64encode(hashlib.sha256(sent["code_verifier"].encode()).digest())
+        expected = ("hush", self.server.asked["code_challenge"])
+        if (sent["client_secret"], proof.decode().rstrip("=")) != expected:
+            return self.answer(400, b"{}")
+        claims = {"iss": self.server.url, "aud": "beltlab", "exp": int(time.time()) + 60}
+        key = ec.generate_private_key(ec.SECP256R1())
+        token = jwt.encode(claims | self.server.claims, key, "ES256")
+        return self.answer(200, json.dumps({"access_token": "a", "id_token": token}).encode())
+
+
+@contextmanager
+def http_server(handler, tls=None):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.socket.listen(64)
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.url, server.calls = f"http://127.0.0.1:{server.server_port}", []
+        server.respond = lambda request: request.answer(204)
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
