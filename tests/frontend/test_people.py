@@ -8,7 +8,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
-from python_calamine import load_workbook
+from openpyxl import load_workbook
 
 from beltlab.accounts import invitations
 from beltlab.accounts.audit import audit
@@ -186,7 +186,7 @@ def test_usage_counts_a_frame_once_in_the_plants_own_month(site, tmp_path):
     assert usage_in(today.replace(day=1), [site.plant])[0].lab_results == 3
     owner, file = site.browser(), tmp_path / "usage.xlsx"
     file.write_bytes(owner.get("/organisation/usage/?month=2026-04&format=xlsx").getvalue())
-    rows = load_workbook(file, load_merged_cells=False).get_sheet_by_index(0).to_python()
+    rows = list(load_workbook(file).active.values)
     assert [row[2] for row in rows[1:4]] == [1, 3, 0] and len(rows) == 13
     assert owner.get("/organisation/usage/?month=2026-13").status_code == 404
 

@@ -13,7 +13,7 @@ from tests.receivers import Receiver, free_port, http_server, mail_server, totp
 
 PASSWORD = "a long enough phrase"
 RAISE_AN_ALERT = """
-import django; django.setup()
+from beltlab.cli.database import start_django; start_django()
 from beltlab.accounts.tenancy import tenant
 from beltlab.alerts.episodes import start_episode
 with tenant(1):
