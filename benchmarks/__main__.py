@@ -7,7 +7,17 @@ from pathlib import Path
 
 import beltlab.cli  # noqa: F401 - the thread settings that users get
 
-NAMES = ("mass", "copper", "curves", "particles", "frame_speed", "sam", "speed", "server")
+NAMES = (
+    "mass",
+    "copper",
+    "curves",
+    "particles",
+    "frame_speed",
+    "sam",
+    "speed",
+    "learning",
+    "server",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)

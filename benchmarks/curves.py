@@ -13,7 +13,8 @@ from estimators.models import Example, Method
 from estimators.psd.estimator import ESTIMATOR, measure
 from estimators.psd.model import UNCALIBRATED
 from estimators.results import Grading
-from estimators.training import error_of, train
+from estimators.samples import error_of
+from estimators.training import train
 
 FROM_4_TO_45 = np.s_[..., 1:9]
 

@@ -1,7 +1,9 @@
 """The labels file: a CSV of images, with what the lab found for them."""
 
+import csv
 import math
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -98,3 +100,11 @@ class LabelsFile:
 
     def _place(self, row: Row) -> str:
         return f"{self.path}, row {row.number}"
+
+
+def write_labels(path: Path, rows: Sequence[Mapping[str, object]]) -> Path:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list({name: None for row in rows for name in row}))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path

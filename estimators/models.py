@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -69,6 +70,10 @@ class Model(Struct, frozen=True, kw_only=True):
         """This model with intervals, from what its recipe estimated for unseen examples."""
         raise NotImplementedError
 
+    def adjusted(self, examples: Sequence[Example], answers: Sequence[Any], share: float) -> Self:
+        """This model less that share of the bias which its answers to the examples show."""
+        raise NotImplementedError
+
 
 class AmountModel(Model, frozen=True, kw_only=True):
     """A model of a single number."""
@@ -78,6 +83,8 @@ class AmountModel(Model, frozen=True, kw_only=True):
     """Twice the material gives twice the number: true of a mass, not of a content."""
 
     spread: Spread | None = None
+    adjustment: tuple[float, float] = (1.0, 0.0)
+    """The factor and the offset that fit a model of several plants to one of them."""
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -87,8 +94,8 @@ class AmountModel(Model, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def estimate(self, frames: Sequence[Features], weights: Weights = None) -> Amount:
-        low, high = self.limits
-        values = [min(max(self.predict(frame), low), high) for frame in frames]
+        (low, high), (factor, offset) = self.limits, self.adjustment
+        values = [min(max(factor * self.predict(frame) + offset, low), high) for frame in frames]
         weights = weights if self.EXTENSIVE else None
         parts = sum(weights or [1])
         value, interval = parts * float(np.average(values, weights=weights)), None
@@ -103,3 +110,11 @@ class AmountModel(Model, frozen=True, kw_only=True):
         estimates = np.array([estimate.value for estimate in held_out]) / parts
         truths = np.array([example.amount for example in examples]) / parts
         return replace(self, spread=Spread.fit(estimates, truths, may_grow=self.EXTENSIVE))
+
+    def adjusted(
+        self, examples: Sequence[Example], answers: Sequence[Amount], share: float
+    ) -> Self:
+        lab, own = fmean(e.amount for e in examples), fmean(answer.value for answer in answers)
+        if not self.EXTENSIVE:
+            return replace(self, adjustment=(1.0, share * (lab - own)))
+        return replace(self, adjustment=((lab / own) ** share if lab * own > 0 else 1.0, 0.0))

@@ -9,6 +9,8 @@ from msgspec import Struct
 from estimators.arrays import Floats, Integers
 
 PENALTIES = np.geomspace(1e-6, 1e3, 19)
+MOST_EXACT = 150
+"""Rows up to which LSSVR is solved exactly, at a cost that grows with their cube."""
 
 
 class Scaler(Struct, frozen=True):
@@ -138,6 +140,8 @@ def lssvr(
     Solves Suykens' system [[0, 1'], [1, K + I/C]] [b, a] = [0, y]. The errors on a left-out fold
     follow from a block of that system's inverse, so no fold is ever refitted.
     """
+    if len(y) > MOST_EXACT:
+        return _fixed_size_lssvr(x, y, folds, gammas)
     scaler = Scaler.fit(x)
     scaled = scaler(x)
     members = [score for _, score in splits(folds) if len(score) > 1]
@@ -156,6 +160,33 @@ def lssvr(
             tried.append((Kernel(scaler, scaled, gamma, weights, offset), errors))
     kernel, errors = min(tried, key=lambda pair: float(pair[1] @ pair[1]))
     return kernel, y - errors
+
+
+def _fixed_size_lssvr(
+    x: Floats, y: Floats, folds: Integers, gammas: tuple[float, ...]
+) -> tuple[Kernel, Floats]:
+    """The same in the span of a few centres (Nystroem), at a cost that grows only with the rows."""
+    scaler = Scaler.fit(x)
+    scaled = scaler(x)
+    # Each centre is the row farthest from those before it, so that rare colours get one too.
+    chosen, away = [0], np.linalg.norm(scaled - scaled[0], axis=1)
+    while len(chosen) < 20 * x.shape[1] and away.any():
+        chosen.append(int(away.argmax()))
+        away = np.minimum(away, np.linalg.norm(scaled - scaled[chosen[-1]], axis=1))
+    centres, tried = scaled[chosen], []
+    for gamma in gammas:
+        values, vectors = np.linalg.eigh(rbf(centres, centres, gamma))
+        kept = values > 1e-9 * values.max()
+        basis = vectors[:, kept] / np.sqrt(values[kept])
+        mapped, held_out = rbf(scaled, centres, gamma) @ basis, np.empty((len(y), len(PENALTIES)))
+        for learn, score in splits(folds % 5):
+            weights, offsets = _ridge_path(mapped[learn], y[learn], False)
+            held_out[score] = mapped[score] @ weights + offsets
+        best = ((held_out - y[:, None]) ** 2).sum(axis=0).argmin()
+        weights, offsets = _ridge_path(mapped, y, False)
+        kernel = Kernel(scaler, centres, gamma, basis @ weights[:, best], float(offsets[best]))
+        tried.append((kernel, held_out[:, best]))
+    return min(tried, key=lambda pair: float(((pair[1] - y) ** 2).sum()))
 
 
 def locus(x: Floats, y: Floats, folds: Integers) -> Locus:

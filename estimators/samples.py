@@ -1,10 +1,13 @@
-"""What becomes of a sample when some of its frames are refused."""
+"""A sample's estimate and its error, when some of its frames may be refused."""
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
+from estimators.arrays import Floats
 from estimators.errors import Refusal
 from estimators.features import Features
-from estimators.models import Method, Model, Weights
+from estimators.models import Example, Method, Model, Weights
 from estimators.quantities import Estimator
 from estimators.results import Amount, Grading
 
@@ -49,3 +52,19 @@ def _usable(
             raise Refusal(f"{len(refusals)} of its {len(frames)} frames refused: {refusals[0]}")
         weights = [weights[index] / kept for index in usable]
     return list(usable.values()), weights
+
+
+def error_of(result: Amount | Grading, example: Example) -> Floats:
+    """Estimate minus lab: one number, or one for each of the lab's sieves that both have."""
+    if isinstance(result, Amount):
+        return np.array([result.value - example.amount])
+    assert result.curve
+    errors = result.curve.passing_at(example.curve.sieves_mm) - example.curve.passing_pct
+    return np.asarray(errors[~np.isnan(errors)])
+
+
+def attempt(model: Model, example: Example) -> Amount | Grading | None:
+    try:
+        return model.estimate(example.frames, example.weights)
+    except Refusal:
+        return None

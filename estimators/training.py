@@ -1,18 +1,21 @@
 """Train a model of any quantity, and find out honestly how good it is."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from estimators.arrays import Floats
-from estimators.errors import BadInput, Refusal
+from estimators.errors import BadInput
 from estimators.models import Example, Method, Model
 from estimators.quantities import Estimator
 from estimators.regression import splits
 from estimators.results import Amount, Grading
+from estimators.samples import attempt, error_of
 from estimators.validation.folds import grouped_folds
 from estimators.validation.intervals import MIN_SAMPLES
+
+log = logging.getLogger(__name__)
 
 MIN_GROUPS = 4
 CLEARLY_BETTER = 0.85
@@ -63,10 +66,11 @@ def train(estimator: Estimator, examples: Sequence[Example], method: Method) -> 
             f"{MIN_GROUPS}. Samples of one batch count as one."
         )
     folds = grouped_folds(groups, 10 if len(examples) <= 200 else 5, method.seed)
-    fold_models = [
-        estimator.fit([examples[row] for row in learn], method) for learn, _ in splits(folds)
-    ]
-    held_out = [_attempt(fold_models[f], e) for f, e in zip(folds, examples, strict=True)]
+    fold_models, count = list[Model](), folds.max() + 1
+    for learn, _ in splits(folds):
+        log.debug("Fold %d of %d", len(fold_models) + 1, count)
+        fold_models.append(estimator.fit([examples[row] for row in learn], method))
+    held_out = [attempt(fold_models[f], e) for f, e in zip(folds, examples, strict=True)]
     answered = [(e, result) for e, result in zip(examples, held_out, strict=True) if result]
     if not answered:
         raise BadInput("The images differ so much that each was refused once it was left out.")
@@ -75,10 +79,10 @@ def train(estimator: Estimator, examples: Sequence[Example], method: Method) -> 
         model = model.with_intervals(*zip(*answered, strict=True))
 
     baselines, errors = [], []
+    amounts = np.array([] if estimator.untrained else [example.amount for example in examples])
     for example, result, fold in zip(examples, held_out, folds, strict=True):
-        others = (e for e, f in zip(examples, folds, strict=True) if f != fold)
         guess = estimator.untrained and estimator.untrained.estimate(example.frames)
-        baseline = guess or Amount(float(np.mean([other.amount for other in others])), "")
+        baseline = guess or Amount(float(amounts[folds != fold].mean()), "")
         baselines.append(error_of(baseline, example))
         errors.append(error_of(result or baseline, example))
     error, baseline_error = np.concatenate(errors), np.concatenate(baselines)
@@ -96,19 +100,3 @@ def train(estimator: Estimator, examples: Sequence[Example], method: Method) -> 
         passes=rmse < (NO_WORSE if estimator.untrained else CLEARLY_BETTER) * baseline_rmse,
     )
     return Trained(model, figures, fold_models, folds.tolist(), held_out)
-
-
-def error_of(result: Amount | Grading, example: Example) -> Floats:
-    """Estimate minus lab: one number, or one for each of the lab's sieves that both have."""
-    if isinstance(result, Amount):
-        return np.array([result.value - example.amount])
-    assert result.curve
-    errors = result.curve.passing_at(example.curve.sieves_mm) - example.curve.passing_pct
-    return np.asarray(errors[~np.isnan(errors)])
-
-
-def _attempt(model: Model, example: Example) -> Amount | Grading | None:
-    try:
-        return model.estimate(example.frames, example.weights)
-    except Refusal:
-        return None

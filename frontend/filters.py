@@ -1,11 +1,10 @@
 """How numbers, times and permissions read in templates."""
 
-from datetime import datetime
 from statistics import fmean
-from typing import Any
 
 from django import template
 from django.template.context import Context
+from django.utils.html import format_html
 
 from beltlab.accounts.access import Action
 from beltlab.accounts.middleware import access_of
@@ -14,46 +13,36 @@ from beltlab.lab.models import LabResult
 from beltlab.lab.reading.results import Reading
 from beltlab.quality.models import Comparison
 from beltlab.quality.summaries import DIFFERENCE_UNITS, points_of
-from beltlab.streams.models import QuantityName
+from beltlab.reports import wording
+from beltlab.reports.documents import Cell
+from beltlab.reports.wording import LAB_UNITS, d50_of, number, signed
+from beltlab.streams.models import Material, QuantityName
 from estimators.sieving.curve import Curve
-from frontend.charts import LAB_UNITS
 
 register = template.Library()
 
 
-@register.filter
-def number(value: float | None) -> str:
-    if value is None or isinstance(value, str):
-        return "\N{EN DASH}"
-    decimals = 0 if abs(value) >= 1000 else 2 if abs(value) < 1 and value else 1
-    return f"{value:z,.{decimals}f}"
+for _shared in (
+    number,
+    signed,
+    wording.tonnes,
+    wording.local,
+    wording.to_the_second,
+    wording.headline,
+):
+    register.filter(_shared)
 
 
 @register.filter
-def signed(value: float) -> str:
-    return ("+" if value >= 0 else "\N{MINUS SIGN}") + number(abs(value))
-
-
-@register.filter
-def tonnes(value: float) -> str:
-    return f"{number(value)} t" if value >= 1 else f"{number(1000 * value)} kg"
+def cell(shown: Cell) -> str:
+    if shown.style:
+        return format_html('<span class="verdict {}">{}</span>', shown.style, shown.text)
+    return format_html('<a href="{}">{}</a>', shown.link, shown.text) if shown.link else shown.text
 
 
 @register.filter
 def plain(value: float) -> str:
     return f"{value:g}"
-
-
-@register.filter
-def local(time: datetime, plant: Plant) -> str:
-    there = time.astimezone(plant.zone)
-    return f"{there.day} {there:%b %Y, %H:%M %Z}"
-
-
-@register.filter
-def to_the_second(time: datetime, plant: Plant) -> str:
-    there = time.astimezone(plant.zone)
-    return f"{there.day} {there:%b %Y, %H:%M:%S %Z}"
 
 
 @register.filter
@@ -70,35 +59,20 @@ def briefly(test: Reading | LabResult, plant: Plant) -> str:
     return d50_of(test.curve, plant) if test.curve else str(test)
 
 
-def d50_of(curve: Curve, plant: Plant) -> str:
-    sizes = {"sieves_mm": curve.sieves_mm, "value": curve.passing_pct}
-    return headline({"status": "ok", **sizes, **curve.sizes(plant.linear_sizes)})
-
-
 @register.filter
 def quantity_name(quantity: str) -> str:
     return str(QuantityName(quantity).label)
-
-
-@register.filter
-def headline(answer: dict[str, Any]) -> str:
-    """An estimate in a few words."""
-    if answer["status"] == "refused":
-        return "Refused"
-    if "sieves_mm" not in answer:
-        return f"{number(answer['value'])} {answer['unit']}"
-    if answer["value"] is None:
-        return "Empty belt"
-    if answer["d50_mm"]:
-        return f"D50 {answer['d50_mm']:g} mm"
-    sign, sieve = ("<", 0) if answer["value"][0] > 50 else (">", -1)
-    return f"D50 {sign} {answer['sieves_mm'][sieve]:g} mm"
 
 
 @register.simple_tag(takes_context=True)
 def may(context: Context, action: str, plant: Plant | None = None) -> bool:
     access = access_of(context["request"])
     return bool(access and access.may(Action[action], plant.pk if plant else None))
+
+
+@register.simple_tag
+def materials() -> list[str]:
+    return sorted(Material.objects.values_list("name", flat=True))
 
 
 @register.simple_tag(takes_context=True)

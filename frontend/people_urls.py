@@ -5,7 +5,17 @@ from allauth.account.decorators import reauthentication_required
 from django.contrib.auth.decorators import login_required
 from django.urls import include, path, re_path
 
-from frontend.views import account, alerts, entry, joining, people, records, tokens, webhooks
+from frontend.views import (
+    account,
+    alerts,
+    entry,
+    joining,
+    leaving,
+    people,
+    records,
+    tokens,
+    webhooks,
+)
 
 _OIDC = {"provider_id": "oidc"}
 
@@ -50,6 +60,8 @@ urlpatterns = [
     path("organisation/tokens/<int:pk>/revoke/", tokens.revoke, name="revoke-token"),
     path("organisation/audit/", records.audit_log, name="audit-log"),
     path("organisation/usage/", records.usage, name="usage"),
+    path("organisation/export/", leaving.export, name="export-organisation"),
+    path("organisation/delete/", leaving.delete, name="delete-organisation"),
     path("organisation/webhooks/", webhooks.webhooks, name="webhooks"),
     path("organisation/webhooks/<int:pk>/", webhooks.webhook, name="webhook"),
     path("organisation/webhooks/<int:pk>/test/", webhooks.test, name="test-webhook"),

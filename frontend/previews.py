@@ -10,7 +10,7 @@ from beltlab.lab.planning import Changed
 from beltlab.lab.reading.grids import Grid, letters
 from beltlab.lab.reading.layouts.finding import POINTED
 from beltlab.lab.reading.results import Question
-from frontend import charts
+from beltlab.reports.charts.curves import lab_curves
 
 FIRST_ROWS, MOST_COLUMNS, MOST_LISTED, MOST_CURVES = 45, 40, 100, 12
 OUTCOMES = {
@@ -71,7 +71,7 @@ def shown_preview(seen: Preview, own_answers: dict[str, str], plant: Plant) -> d
         ],
         "counts": Counter(step.outcome == "known" for step in seen.plan.steps),
         "corrects": any(step.replaces for step in seen.plan.steps),
-        "chart": curves and charts.lab_curves(curves),
+        "chart": curves and lab_curves(curves),
         "leaves_all_out": own_answers.get("leave_out") == "all",
     }
 

@@ -128,15 +128,7 @@ class CurveModel(Model, frozen=True, kw_only=True):
 
     def with_intervals(self, examples: Sequence[Example], held_out: Sequence[Grading]) -> Self:
         assert self.calibration
-        sieves_mm = self.calibration.sieves_mm
-        errors = np.array(
-            [
-                as_angle(result.curve.passing_at(sieves_mm))
-                - as_angle(e.curve.passing_at(sieves_mm))
-                for e, result in zip(examples, held_out, strict=True)
-                if result.curve
-            ]
-        )
+        errors = _angle_errors(self.calibration, examples, held_out)
         # Twenty errors place one sieve's bound poorly. Each in units of its sieve's RMSE, the
         # errors of all sieves place it well; the factor allows for those RMSEs being estimates.
         counts = np.maximum(np.isfinite(errors).sum(axis=0), 3)
@@ -144,6 +136,36 @@ class CurveModel(Model, frozen=True, kw_only=True):
         standard = (errors / scales)[:, scales > 0.1 * scales.max()]
         half_widths = scales * error_bound(standard[np.isfinite(standard)]) * (1 + 1.5 / counts)
         return replace(self, calibration=replace(self.calibration, half_widths=half_widths))
+
+    def adjusted(
+        self, examples: Sequence[Example], answers: Sequence[Grading], share: float
+    ) -> Self:
+        assert self.calibration
+        errors = _angle_errors(self.calibration, examples, answers)
+        biases = share * np.nansum(errors, axis=0) / np.maximum(np.isfinite(errors).sum(axis=0), 1)
+        sieves = [
+            replace(
+                sieve,
+                outright=replace(sieve.outright, offset=sieve.outright.offset - bias),
+                correction=replace(sieve.correction, offset=sieve.correction.offset - bias),
+            )
+            for sieve, bias in zip(self.calibration.sieves, biases.tolist(), strict=True)
+        ]
+        return replace(self, calibration=replace(self.calibration, sieves=sieves))
+
+
+def _angle_errors(
+    calibration: Calibration, examples: Sequence[Example], answers: Sequence[Grading]
+) -> Floats:
+    """A row for each example, and a column for each of the calibration's sieves."""
+    sieves_mm = calibration.sieves_mm
+    return np.array(
+        [
+            as_angle(answer.curve.passing_at(sieves_mm)) - as_angle(e.curve.passing_at(sieves_mm))
+            for e, answer in zip(examples, answers, strict=True)
+            if answer.curve
+        ]
+    )
 
 
 UNCALIBRATED = CurveModel(method=Method(), summary="the visible stones' volumes, not calibrated")

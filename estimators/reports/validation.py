@@ -8,7 +8,8 @@ import numpy as np
 from estimators.models import Example
 from estimators.reports import page
 from estimators.results import Amount
-from estimators.training import Trained, error_of
+from estimators.samples import error_of
+from estimators.training import Trained
 from estimators.validation.agreement import MIN_PAIRS, agreement
 
 WORST = 8

@@ -46,7 +46,8 @@ def agreement(camera: Floats, lab: Floats) -> Agreement:
 
 
 def _deming(camera: Floats, lab: Floats) -> tuple[float, float] | None:
-    (xx, xy), (_, yy) = np.cov(lab, camera)
+    x, y = lab - lab.mean(), camera - camera.mean()
+    xx, xy, yy = x @ x, x @ y, y @ y
     if abs(xy) < 1e-12:
         return None
     slope = (yy - xx + np.hypot(yy - xx, 2 * xy)) / (2 * xy)

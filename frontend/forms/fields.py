@@ -6,9 +6,13 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
+from django.http import Http404
+from django.utils.translation import gettext_lazy as _
 
-from beltlab.accounts.models import Plant
+from beltlab.accounts.models import NAME_LENGTH, Plant
+from beltlab.streams.periods import FIRST_DAY, LAST_DAY
 from estimators.errors import BadInput
 
 
@@ -63,6 +67,37 @@ class TimeField(forms.CharField):
 
     def prepare_value(self, value: Any) -> Any:
         return value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+
+
+class DayField(forms.DateField):
+    widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
+    default_validators = [MinValueValidator(FIRST_DAY), MaxValueValidator(LAST_DAY)]
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(required=False, input_formats=["%Y-%m-%d"], **kwargs)
+
+
+class MaterialField(forms.CharField):
+    """It goes with `parts/materials.html`."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        widget = forms.TextInput(attrs={"list": "materials", "size": 14})
+        super().__init__(
+            label=_("Material"), max_length=NAME_LENGTH, required=False, widget=widget, **kwargs
+        )
+
+
+class RowFilter(forms.ModelChoiceField[Any]):
+    """A row that is not one's own answers 404, as it would in the path."""
+
+    def __init__(self, rows: QuerySet[Any], label: Any) -> None:
+        super().__init__(rows, label=label, required=False, empty_label=_("All"))
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return super().to_python(value)
+        except ValidationError:
+            raise Http404 from None
 
 
 class PlantField(forms.ModelChoiceField[Plant]):

@@ -4,18 +4,62 @@ from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
 
+from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
+from beltlab.lab.models import Lab
+from beltlab.registry.models import ModelVersion
+from beltlab.reports.production import STEPS
 from beltlab.spreadsheets import FORMATS
-from beltlab.streams.models import QuantityName
-from estimators.copper.grades import PRESETS, Grade
-from frontend.forms.fields import DecimalField, Form, PlantField
+from beltlab.streams.models import Material, QuantityName, Stream
+from estimators.limits import GRADES, Limit
+from frontend.forms.fields import DayField, DecimalField, Form, PlantField, RowFilter, TimeField
 
 
-class AgreementFilter(forms.Form):
-    quantity = forms.ChoiceField(choices=QuantityName.choices, required=False)
-    plant = forms.IntegerField(required=False)
-    days = forms.IntegerField(required=False, min_value=1, max_value=36500)
+class PeriodFilter(Form):
+    since = DayField(label=_("From"))
+    until = DayField(label=_("To"))
+    by = forms.ChoiceField(
+        label=_("Steps"),
+        required=False,
+        choices=[("", _("as fits")), *((name, words) for name, (words, _most) in STEPS.items())],
+    )
+
+
+class AgreementFilter(Form):
+    """A stream and a model version are chosen by following a link."""
+
+    quantity = forms.ChoiceField(
+        label=_("Quantity"),
+        required=False,
+        choices=[("", _("The latest tested")), *QuantityName.choices],
+    )
+
+    def __init__(self, access: Access, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields |= {
+            "plant": RowFilter(access.all(Plant), _("Plant")),
+            "material": RowFilter(Material.objects.order_by("name"), _("Material")),
+            "lab": RowFilter(Lab.objects.order_by("name"), _("Lab")),
+            "since": DayField(label=_("From")),
+            "until": DayField(label=_("To")),
+        }
+        for name, model, label in (
+            ("stream", Stream, _("Stream")),
+            ("version", ModelVersion, _("Model")),
+        ):
+            if given := self.data.get(name):
+                rows = access.all(model).filter(
+                    pk=int(given) if given.isdecimal() and len(given) < 18 else 0
+                )
+                self.fields[name] = RowFilter(rows, label)
+
+
+class EvidenceFilter(forms.Form):
+    quantity = forms.ChoiceField(choices=QuantityName.choices)
+    starts_at = TimeField(required=True)
+    ends_at = TimeField(required=True)
 
 
 class ExportChoice(Form):
@@ -32,18 +76,18 @@ class GradeChoice(Form):
         label="Target grade",
         required=False,
         choices=[
-            ("", "None, or the limits below"),
-            *((g.name, f"{g.name}: {g.low_pct:g} to {g.high_pct:g} %") for g in PRESETS),
+            ("", _("The running batch's, or the limits below")),
+            *((name, f"{name}: {g.low_pct:g} to {g.high_pct:g} %") for name, g in GRADES.items()),
         ],
     )
     low = DecimalField(label="At least, % Cu", required=False, min_value=0, max_value=100)
     high = DecimalField(label="At most, % Cu", required=False, min_value=0, max_value=100)
 
-    def chosen(self) -> Grade | None:
+    def chosen(self) -> tuple[str, Limit] | None:
         if not self.is_valid():
             return None
         name, low, high = (self.cleaned_data[field] for field in ("grade", "low", "high"))
         if name or (low is None and high is None):
-            return next((grade for grade in PRESETS if grade.name == name), None)
+            return (name, GRADES[name]) if name else None
         low, high = sorted((low or 0, 100 if high is None else high))
-        return Grade("the limits", low, high)
+        return str(_("the limits")), Limit(None, low, high)

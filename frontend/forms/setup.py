@@ -15,9 +15,11 @@ from estimators.errors import BadInput
 from estimators.files import Blob
 from estimators.images import verify
 from estimators.sieving.curve import parse_sieves
-from frontend.forms.fields import DecimalField, Form, ParsedField
+from frontend.forms.fields import DecimalField, Form, MaterialField, ParsedField
 
 _SCALE: dict[str, Any] = dict(zip(("min_value", "max_value"), SCALE_RANGE_MM_PER_PX, strict=True))
+
+_CLOCK = forms.TimeInput(format="%H:%M", attrs={"type": "time"})
 
 
 class OwnerForm(Form):
@@ -53,6 +55,12 @@ class PlantSettingsForm(PlantForm):
         del self.fields["time_zone"].widget.attrs["data-guess-zone"]
 
 
+class ShiftForm(Form):
+    name = forms.CharField(label="Shift", max_length=NAME_LENGTH)
+    starts = forms.TimeField(label="Starts", input_formats=["%H:%M"], widget=_CLOCK)
+    ends = forms.TimeField(label="Ends", input_formats=["%H:%M"], widget=_CLOCK)
+
+
 class CameraForm(Form):
     mm_per_px = DecimalField(
         label="Scale, mm per pixel",
@@ -79,7 +87,10 @@ class StreamForm(CameraForm):
         initial=Stream.Kind.BELT,
         widget=forms.RadioSelect,
     )
-    field_order = ["name", "quantities", "kind"]
+    material = MaterialField(
+        help_text="With the same material as a sister plant, it starts from that one's samples."
+    )
+    field_order = ["name", "quantities", "kind", "material"]
 
 
 class SetupForm(CameraForm):
@@ -112,6 +123,13 @@ class SetupForm(CameraForm):
     )
     mass_basis = forms.ChoiceField(
         label="Masses are reported", choices=Basis.choices, required=False
+    )
+    material = MaterialField(help_text="Outside any batch. It can be named once.")
+    camera_name = forms.CharField(
+        label="Camera and lens",
+        max_length=NAME_LENGTH,
+        required=False,
+        help_text="If they change, the model is in doubt.",
     )
     dark = forms.FileField(
         label="Dark frame", required=False, help_text="Taken with the lens capped."

@@ -17,9 +17,9 @@ from beltlab.accounts.access import Access, Action
 from beltlab.alerts import episodes
 from beltlab.alerts.models import Alert
 from beltlab.spreadsheets import Value
+from frontend.downloads import download
 from frontend.forms.people import AlertFilter
 from frontend.pages import page
-from frontend.views.lab_files import download
 
 
 @page

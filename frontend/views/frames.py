@@ -16,12 +16,12 @@ from beltlab.estimates.models import Estimate
 from beltlab.estimates.outlines import outlines_of
 from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
+from beltlab.reports.charts.curves import grading, sieve_rows
 from estimators.camera import Box
 from estimators.copper.face import examine_face
 from estimators.drawing import picture
 from estimators.errors import BadInput
 from estimators.images import decode
-from frontend import charts
 from frontend.pages import answer_poll, page
 
 OVERLAY_BGRA = (168, 101, 21, 230)
@@ -31,8 +31,8 @@ def curve_of(answer: dict[str, Any]) -> dict[str, Any]:
     """The rows and the chart of an answer's grading curve, if it has one."""
     if not (answer.get("sieves_mm") and answer["value"]):
         return {}
-    rows = charts.sieve_rows(*map(answer.get, ("sieves_mm", "value", "interval", "inferred")))  # type: ignore[arg-type]
-    return {"rows": rows, "chart": charts.grading(rows)}
+    rows = sieve_rows(answer)
+    return {"rows": rows, "chart": grading(rows)}
 
 
 def shown(estimate: Estimate) -> dict[str, Any]:
@@ -50,6 +50,9 @@ def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "frame": frame,
         "stream": frame.stream,
         "estimates": [shown(estimate) for estimate in estimates],
+        "beside": frame.estimates.filter(of_record=False)
+        .exclude(version=None)
+        .select_related("version"),
         "comparisons": Comparison.objects.filter(sample__links__frame=frame, stream=frame.stream),
     }
     return render(request, "frame.html", context)

@@ -9,6 +9,7 @@ from beltlab.estimates.recording import estimate_frames
 from beltlab.frames.intake import receive
 from beltlab.streams.models import QuantityName, Stream
 from estimators.errors import BadInput
+from estimators.limits import Limit
 from frontend.forms.filters import GradeChoice
 from frontend.forms.uploads import FaceForm
 from frontend.pages import page
@@ -41,17 +42,27 @@ def furnace(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if shown.isdecimal() and len(shown) < 18 and not form.is_bound:
         estimate = estimates.filter(frame=int(shown)).first()
     choice = GradeChoice(request.GET)
-    grade, interval = choice.chosen(), estimate and estimate.answer.get("interval")
+    name, grade = choice.chosen() or _grade_of_batch(stream) or ("", None)
+    interval = estimate and estimate.answer.get("interval")
     context = {
         "stream": stream,
         "form": form,
         "choice": choice,
+        "name": name,
         "grade": grade,
         "estimate": estimate,
     }
     if grade and interval:
         context |= {
-            "verdict": grade.verdict(interval),
+            "verdict": grade.holds(interval),
             "decides": grade.can_be_decided_by(interval),
         }
     return render(request, "furnace.html", context)
+
+
+def _grade_of_batch(stream: Stream) -> tuple[str, Limit] | None:
+    running = stream.batches.filter(
+        ends_at=None, product__product__quantity=QuantityName.COPPER
+    ).first()
+    product = running.product if running else None
+    return (product.product.name, product.limits[0]) if product else None

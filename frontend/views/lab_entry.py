@@ -15,8 +15,8 @@ from beltlab.lab import revising
 from beltlab.lab.importing import Delivery, enter
 from beltlab.lab.models import QUANTITY_OF, LabResult
 from beltlab.lab.reading.results import Question, Rejected
+from beltlab.reports.charts.curves import lab_curves
 from estimators.errors import BadInput
-from frontend import charts
 from frontend.forms.lab import (
     RESULT_FORMS,
     ReasonForm,
@@ -87,7 +87,7 @@ def _outcome(form: ResultForm, plant: Plant) -> dict[str, Any]:
         "plant": plant,
         "reading": reading,
         "sizes": curve and curve.sizes(plant.linear_sizes),
-        "chart": curve and charts.lab_curves({"Lab": curve}),
+        "chart": curve and lab_curves({"Lab": curve}),
     }
 
 

@@ -1,6 +1,5 @@
 """Lab files: sending one, seeing how it is read, and what became of it; exports and templates."""
 
-import io
 from datetime import timedelta
 
 from django.contrib import messages
@@ -11,7 +10,6 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from beltlab import spreadsheets
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.lab import exporting
@@ -22,6 +20,7 @@ from beltlab.lab.repeatability import repeatabilities
 from beltlab.lab.revising import undo_import
 from beltlab.quality.comparing import is_unsettled
 from estimators.errors import BadInput
+from frontend.downloads import download
 from frontend.forms.filters import ExportChoice
 from frontend.forms.lab import LabForm, answers_in
 from frontend.pages import answer_poll, page
@@ -152,8 +151,3 @@ def template(request: HttpRequest, access: Access) -> FileResponse:
     if (name := request.GET.get("name", "")) not in exporting.TEMPLATES:
         raise Http404
     return download(name, "xlsx", {name: exporting.TEMPLATES[name]})
-
-
-def download(name: str, extension: str, tables: dict[str, spreadsheets.Rows]) -> FileResponse:
-    data = io.BytesIO(spreadsheets.write(extension, tables))
-    return FileResponse(data, as_attachment=True, filename=f"{name.replace('/', '-')}.{extension}")

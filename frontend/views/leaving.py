@@ -3,8 +3,6 @@
 import logging
 
 from allauth.account.decorators import reauthentication_required
-from beltlab.site.deleting import delete_organisation
-from beltlab.site.exporting import export_organisation
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -17,6 +15,8 @@ from django.views.decorators.cache import never_cache
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.audit import audit
+from beltlab.site.deleting import delete_organisation
+from beltlab.site.exporting import export_organisation
 from frontend.forms.people import DeletionForm
 from frontend.pages import page
 

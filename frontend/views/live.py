@@ -13,8 +13,9 @@ from beltlab.estimates import totals
 from beltlab.estimates.live import health, latest_values, watch
 from beltlab.frames.intake import waiting
 from beltlab.frames.models import CameraLink
+from beltlab.reports.charts.parts import Chart
+from beltlab.reports.charts.series import recent
 from beltlab.streams.models import Stream
-from frontend import charts
 from frontend.pages import page
 from frontend.views.frames import curve_of
 
@@ -64,10 +65,10 @@ def live(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     return render(request, "parts/live.html" if "after" in request.GET else "live.html", context)
 
 
-def _trend(stream: Stream, quantity: str) -> charts.Chart | None:
-    recent = totals.of_record(stream, quantity).filter(refused=False).order_by("-captured_at")
-    points = list(recent.values_list("captured_at", "answer")[:TREND_FRAMES])
-    return charts.trend(quantity, points, stream.plant) if points[1:] else None
+def _trend(stream: Stream, quantity: str) -> Chart | None:
+    newest = totals.of_record(stream, quantity).filter(refused=False).order_by("-captured_at")
+    points = list(newest.values_list("captured_at", "answer")[:TREND_FRAMES])
+    return recent(quantity, points, stream.plant) if points[1:] else None
 
 
 @cache_control(private=True, max_age=60)

@@ -13,10 +13,10 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import AuditEntry, Plant
 from beltlab.spreadsheets import Value
+from frontend.downloads import download
 from frontend.forms.people import AuditFilter, UsageFilter
 from frontend.pages import page
 from frontend.usage import MONTH, usage_in
-from frontend.views.lab_files import download
 
 MONTHS_IN_A_FILE = 12
 

@@ -19,11 +19,11 @@ from beltlab.lab.models import LabResult, Sample
 from beltlab.lab.repeatability import repeatabilities
 from beltlab.lab.windows import frames_of, take_sample
 from beltlab.quality.comparing import is_unsettled
+from beltlab.registry.lessons import outdated_lessons
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import outdated_lessons
+from beltlab.reports.charts.curves import lab_curves
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
-from frontend import charts
 from frontend.forms.samples import PurposeForm, SampleFilter, WindowForm
 from frontend.pages import answer_poll, page
 
@@ -73,7 +73,7 @@ def sample(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "current": current,
         "history": sorted([*results, *sample.changes.all()], key=lambda row: row.created_at),
         "comparisons": sample.comparisons.select_related("stream__plant"),
-        "chart": curves and charts.lab_curves(curves),
+        "chart": curves and lab_curves(curves),
         "outdated": ModelVersion.objects.filter(pk__in=outdated).select_related("stream"),
         "repeatabilities": repeatabilities(Sample.objects.filter(pk=pk)),
         "purpose": purpose,

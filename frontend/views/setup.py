@@ -13,6 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
+from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant, Role
 from beltlab.accounts.tokens import issue_token
 from beltlab.estimates.live import link_of
@@ -20,12 +21,24 @@ from beltlab.estimates.retention import projection, set_rule
 from beltlab.estimates.trials import try_setup
 from beltlab.frames.models import Frame
 from beltlab.streams import attachments
-from beltlab.streams.models import Stream
-from beltlab.streams.setups import change_setup, create_stream, set_mass_basis
+from beltlab.streams.models import Shift, Stream
+from beltlab.streams.plants import change_plant
+from beltlab.streams.setups import change_setup, create_stream, name_material, set_mass_basis
+from estimators.errors import BadInput
 from estimators.images import size_of
-from frontend.forms.setup import PlantForm, PlantSettingsForm, RetentionForm, SetupForm, StreamForm
+from frontend.forms.rows import Rows
+from frontend.forms.setup import (
+    PlantForm,
+    PlantSettingsForm,
+    RetentionForm,
+    SetupForm,
+    ShiftForm,
+    StreamForm,
+)
 from frontend.pages import page
 from frontend.views.frames import curve_of
+
+MOST_SHIFTS = 5
 
 
 @page
@@ -45,14 +58,18 @@ def new_plant(request: HttpRequest, access: Access) -> HttpResponse:
 def plant_settings(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     plant = access.get(Plant, pk, Action.CONFIGURE)
     form = PlantSettingsForm(request.POST or None, initial=vars(plant))
-    if form.is_valid():
+    rows = Rows(ShiftForm, request, list(map(vars, plant.shifts.order_by("starts"))), MOST_SHIFTS)
+    if form.is_valid() and rows.is_valid():
         try:
-            with transaction.atomic():
-                Plant.objects.filter(pk=pk).update(**form.cleaned_data)
+            change_plant(
+                plant, form.cleaned_data, [Shift(**row) for row in rows.filled], access.name
+            )
             return redirect("plant", pk)
         except IntegrityError:
             form.add_error("name", "There is a plant of this name already.")
-    return render(request, "plant_settings.html", {"form": form, "plant": plant})
+        except BadInput as error:
+            form.add_error(None, str(error))
+    return render(request, "plant_settings.html", {"form": form, "rows": rows, "plant": plant})
 
 
 @page
@@ -74,7 +91,11 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     current = stream.current_setup
     typed = {name: value for name, value in vars(current).items() if name not in attachments.FIELDS}
     form = SetupForm(request.POST or None, request.FILES or None, initial=typed | vars(stream))
+    if stream.material:
+        form.initial["material"], form.fields["material"].disabled = stream.material.name, True
     if form.is_valid():
+        name_material(stream, form.cleaned_data.pop("material"))
+        audit(access.name, f"Saved the set-up of {stream}.", stream.plant_id)
         whole_past = form.cleaned_data.pop("whole_past")
         set_mass_basis(stream, form.cleaned_data.pop("mass_basis") or stream.mass_basis)
         change_setup(stream, form.cleaned_data, whole_past)
@@ -130,6 +151,7 @@ def retention(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     stream, form = access.get(Stream, pk, Action.CONFIGURE), RetentionForm(request.POST)
     if form.is_valid():
         set_rule(stream, **form.cleaned_data)
+        audit(access.name, f"Changed how long {stream} keeps its images.", stream.plant_id)
         messages.success(request, "The rule for keeping images is saved.")
     for name, errors in form.errors.items():
         messages.error(request, f"{form[name].label}: {errors[0]} The rule is as it was.")
@@ -143,7 +165,7 @@ def device_token(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     stream = access.get(Stream, pk, Action.CONFIGURE)
     context = {
         "stream": stream,
-        "token": issue_token(f"camera of {stream}", Role.DEVICE, stream.plant),
+        "token": issue_token(f"camera of {stream}", Role.DEVICE, stream.plant, access.name),
         "server": request.build_absolute_uri("/").rstrip("/"),
         "url": request.build_absolute_uri(reverse("api:frames", args=[pk])),
     }

@@ -1,30 +1,28 @@
-"""A stream: drop photos in, see what came of them, and train its models."""
+"""A stream: drop photos in, and see what came of them."""
 
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, Prefetch
-from django.http import Http404, HttpRequest, HttpResponse
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
-from beltlab.estimates.models import Estimate
+from beltlab.estimates import live
 from beltlab.estimates.totals import mass_flow
-from beltlab.frames.intake import receive
-from beltlab.registry.deployments import deploy
-from beltlab.registry.models import Deployment, ModelVersion
-from beltlab.registry.versions import outdated_lessons
+from beltlab.frames import intake
+from beltlab.registry.lessons import outdated_lessons
+from beltlab.reports.charts import series
+from beltlab.reports.glance import Glance, glances
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import minute_of
-from beltlab.training.runs import start_run
+from beltlab.training.models import TrainingRun
 from estimators.errors import BadInput
-from frontend import charts
+from frontend.forms.products import BatchForm
 from frontend.forms.uploads import PhotosForm
+from frontend.gallery import newest_first
 from frontend.pages import answer_poll, page
-from frontend.standing import Standing, standings
 from frontend.views.frames import shown
 
 FRAMES_A_PAGE = 12
@@ -40,22 +38,29 @@ def stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if form.is_valid():
         return _take_photos(request, stream, **form.cleaned_data)
 
-    of_record = Prefetch(
-        "estimates",
-        Estimate.objects.filter(of_record=True).select_related("stream__plant"),
-        "of_record",
+    runs = list(
+        stream.training_runs.exclude(state=TrainingRun.State.DRAFT).defer("log").order_by("-pk")[:6]
     )
-    frames = stream.frames.order_by("-captured_at", "-pk").prefetch_related(of_record)
-    listed = Paginator(frames, FRAMES_A_PAGE).get_page(request.GET.get("page"))
-    last_sent = stream.frames.order_by("pk").last()
-    waiting = bool(last_sent and not last_sent.estimates.exists()) or any(
-        run.is_open for run in stream.training_runs.order_by("-pk")[:3]
+    # A camera that streams always has a frame under way. That is for the live page.
+    waiting = (not live.health(stream).usual_wait and intake.is_busy(stream)) or any(
+        run.is_open for run in runs
     )
     if poll := answer_poll(request, waiting):
         return poll
-    panels = [_panel(standing) for standing in standings(Stream.objects.filter(pk=pk))]
-    context = {"stream": stream, "form": form, "frames": listed, "panels": panels}
-    return render(request, "stream.html", context | {"waiting": waiting})
+    last = (
+        stream.batches.select_related("product__product", "material").order_by("starts_at").last()
+    )
+    context = {
+        "stream": stream,
+        "form": form,
+        "waiting": waiting,
+        "batch": last if last and last.ends_at is None else None,
+        "batch_form": BatchForm(stream, last),
+        "panels": [_panel(glance, runs) for glance in glances(Stream.objects.filter(pk=pk))],
+    }
+    return render(
+        request, "stream.html", context | newest_first(request, stream.frames.all(), FRAMES_A_PAGE)
+    )
 
 
 def _take_photos(
@@ -64,7 +69,7 @@ def _take_photos(
     taken = []
     for photo in photos:
         try:
-            taken.append(receive(stream, photo, captured_at, sample))
+            taken.append(intake.receive(stream, photo, captured_at, sample))
         except BadInput as error:
             messages.error(request, f"{photo.name} was not taken. {error}")
     if repeats := sum(not new for _, new in taken):
@@ -76,17 +81,17 @@ def _take_photos(
     return redirect("stream", stream.pk)
 
 
-def _panel(standing: Standing) -> dict[str, Any]:
-    stream, quantity = standing.stream, standing.quantity
+def _panel(glance: Glance, runs: list[TrainingRun]) -> dict[str, Any]:
+    stream, quantity = glance.stream, glance.quantity
     estimates = stream.estimates.filter(quantity=quantity, of_record=True).order_by("-captured_at")
     recent = estimates.values_list("captured_at", "answer")[:TREND_FRAMES]
     points = [(time, answer) for time, answer in recent if answer["status"] == "ok"]
     return {
-        "standing": standing,
-        "latest": standing.latest and shown(standing.latest),
-        "trend": points[1:] and charts.trend(quantity, points, stream.plant),
+        "glance": glance,
+        "latest": glance.latest and shown(glance.latest),
+        "trend": points[1:] and series.recent(quantity, points, stream.plant),
         "flow": _recent_flow(stream, [time for time, _ in points]) if quantity == "mass" else None,
-        "run": stream.training_runs.filter(quantity=quantity).order_by("pk").last(),
+        "run": next((run for run in runs if run.quantity == quantity), None),
         "versions": stream.versions.filter(quantity=quantity, number__gt=0)
         .order_by("-number")
         .annotate(outdated=Exists(outdated_lessons().filter(version=OuterRef("pk"))))[:5],
@@ -102,24 +107,3 @@ def _recent_flow(stream: Stream, times: list[datetime]) -> dict[str, Any] | str:
         return mass_flow(stream, (end - timedelta(hours=1), end))
     except BadInput as error:
         return str(error)
-
-
-@require_POST
-@page
-def train(request: HttpRequest, access: Access, pk: int, quantity: str) -> HttpResponse:
-    try:
-        start_run(access.get(Stream, pk, Action.TRAIN), quantity, access.name)
-    except BadInput:
-        raise Http404 from None
-    return redirect("stream", pk)
-
-
-@require_POST
-@page
-def make_live(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    version = access.get(ModelVersion, pk, Action.TRAIN)
-    if not version.number:
-        raise Http404
-    deploy(version, Deployment.Role.LIVE, access.name)
-    messages.success(request, f"Version {version.number} answers for frames taken from now on.")
-    return redirect("stream", version.stream_id)

@@ -104,7 +104,9 @@ else:
         "LOCATION": HOME / "cache",
         "OPTIONS": {"MAX_ENTRIES": 5000},
     }
-CACHES = {"default": _cache}
+# A count for each upload would be too slow in files. Without Valkey, each process counts alone.
+_in_memory = {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
+CACHES = {"default": _cache, "rates": _cache if CACHE_URL else _in_memory}
 
 _lease = env.str("BELTLAB_LEASE_S", "") or "30"
 if not (_lease.isdecimal() and 3 <= int(_lease) <= 3600):

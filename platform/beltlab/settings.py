@@ -1,10 +1,11 @@
-"""Django's settings: the same wherever Beltlab runs, but for the two modules it takes in."""
+"""Django's settings: the same wherever Beltlab runs, but for the modules it takes in."""
 
 import django_stubs_ext
 
 from beltlab.deployment import *  # noqa: F403
 from beltlab.identity import *  # noqa: F403
 from beltlab.identity import IDENTITY_APPS
+from frontend.admin.theme import UNFOLD  # noqa: F401
 
 django_stubs_ext.monkeypatch()
 
@@ -20,14 +21,18 @@ INSTALLED_APPS = [
     "beltlab.estimates",
     "beltlab.quality",
     "beltlab.training",
+    "beltlab.reports",
     "beltlab.site",
     *IDENTITY_APPS,
+    "unfold.apps.BasicAppConfig",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "csp",
     "django_htmx",
     "drf_spectacular",
     "rest_framework",
@@ -35,6 +40,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "beltlab.site.middleware.observe",
     "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "beltlab.frames.middleware.limit_request_size",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -45,6 +51,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "beltlab.accounts.middleware.enter_tenant",
+    "beltlab.site.rates.limit_uploads",
 ]
 ROOT_URLCONF = "beltlab.urls"
 TEMPLATES = [
@@ -54,12 +61,21 @@ TEMPLATES = [
         "OPTIONS": {
             "context_processors": [
                 "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
             "builtins": ["frontend.filters", "django.templatetags.i18n"],
         },
     }
 ]
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{name: ["'self'"] for name in ("default-src", "script-src", "style-src", "form-action")},
+        **{name: ["'none'"] for name in ("base-uri", "frame-ancestors", "object-src")},
+        "img-src": ["'self'", "data:"],
+    }
+}
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"

@@ -4,7 +4,6 @@ import pytest
 
 from estimators.camera import Box, Setup
 from estimators.copper.estimator import ESTIMATOR, measure
-from estimators.copper.grades import Grade
 from estimators.copper.paper import (
     check_screen,
     colour_angle,
@@ -14,6 +13,7 @@ from estimators.copper.paper import (
     screen,
 )
 from estimators.errors import BadInput, Refusal
+from estimators.limits import Limit
 from estimators.models import Example, Method
 from estimators.simulation.faces import CARD, DEFECTS, FACE, SRGB
 from estimators.training import train
@@ -120,7 +120,7 @@ def test_the_hue_logarithm_recovers_its_own_curve():
     ("interval", "verdict"), [((57.2, 58.9), True), ((58.5, 59.5), None), ((59.1, 60), False)]
 )
 def test_a_grade_is_called_only_if_the_interval_allows(interval, verdict):
-    assert Grade("CW614N", 57, 59).verdict(interval) is verdict
+    assert Limit(None, 57, 59).holds(interval) is verdict
 
 
 def test_without_a_card_the_exposure_does_not_move_the_content():

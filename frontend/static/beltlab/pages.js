@@ -1,6 +1,7 @@
 // What the pages need beyond links and forms. Each part looks for its own data- attribute.
 const each = (selector, act, root = document) => root.querySelectorAll(selector).forEach(act);
 
+const DRAWING = { actions: false, renderer: "svg", ast: true, defaultStyle: false, tooltip: { disableDefaultStyle: true } };
 const drawn = new Map();
 
 function drawCharts(root) {
@@ -10,7 +11,7 @@ function drawCharts(root) {
   each(".chart", (chart) => {
     if (drawn.has(chart)) return;
     const spec = JSON.parse(chart.querySelector("script").textContent);
-    drawn.set(chart, vegaEmbed(chart.querySelector("div"), spec, { actions: false, renderer: "svg", ast: true }));
+    drawn.set(chart, vegaEmbed(chart.querySelector("div"), spec, DRAWING));
   }, root);
   return Promise.allSettled(drawn.values());
 }

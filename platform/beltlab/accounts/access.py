@@ -20,15 +20,17 @@ class Action(Enum):
     TRAIN = "train models"
     CONFIGURE = "set up plants and streams"
     ACKNOWLEDGE = "acknowledge alerts"
+    ISSUE = "issue reports"
     MANAGE_PEOPLE = "manage people and tokens"
     ADMINISTER = "run the organisation"
 
 
+_STAFF = (Action.ACKNOWLEDGE, Action.ISSUE)
 ALLOWED: dict[str, set[Action]] = {
     Role.OWNER: set(Action),
     Role.MANAGER: set(Action) - {Action.TRAIN, Action.ADMINISTER},
-    Role.LAB: {Action.VIEW, Action.SEND_FRAMES, Action.IMPORT_RESULTS, Action.ACKNOWLEDGE},
-    Role.DATA_SCIENTIST: {Action.VIEW, Action.SEND_FRAMES, Action.TRAIN, Action.ACKNOWLEDGE},
+    Role.LAB: {Action.VIEW, Action.SEND_FRAMES, Action.IMPORT_RESULTS, *_STAFF},
+    Role.DATA_SCIENTIST: {Action.VIEW, Action.SEND_FRAMES, Action.TRAIN, *_STAFF},
     Role.VIEWER: {Action.VIEW},
     Role.DEVICE: {Action.SEND_FRAMES},
 }
@@ -57,6 +59,10 @@ class Access:
     @property
     def manages_people(self) -> bool:
         return self.may_anywhere(Action.MANAGE_PEOPLE)
+
+    @property
+    def trains(self) -> bool:
+        return self.may_anywhere(Action.TRAIN)
 
     @property
     def administers(self) -> bool:

@@ -21,7 +21,7 @@ from estimators.errors import BadInput
 class ResetKeys(PasswordResetTokenGenerator):
     """An owner who keeps a link must not gain by it later.
 
-    So a key dies when its person joins another organisation or becomes an operator, and when a
+    So a key dies when its person joins another organisation, and when a
     mail server is set, after which a key counts as proof of the address.
     """
 
@@ -29,11 +29,10 @@ class ResetKeys(PasswordResetTokenGenerator):
         return f"{super()._make_hash_value(user, timestamp)}{_reach(user)}{can_mail_links()}"
 
 
-def _reach(user: User) -> tuple[list[int], bool]:
-    """Their organisations, and whether they have powers over the whole site."""
-    places = Membership.across_tenants.filter(user=user).values_list("organisation", flat=True)
-    flags = (getattr(user, flag, False) for flag in ("is_staff", "is_superuser"))
-    return sorted(set(places)), any(flags)
+def _reach(user: User) -> list[int]:
+    return sorted(
+        set(Membership.across_tenants.filter(user=user).values_list("organisation", flat=True))
+    )
 
 
 def reset_path(key: str) -> str:
@@ -46,7 +45,7 @@ def reset_path_to_pass_on(access: Access, user: User) -> str:
     access.require(Action.ADMINISTER)
     if can_mail_links():
         raise BadInput(_("They can ask for a link themselves, on the sign-in page."))
-    if _reach(user) != ([access.organisation.pk], False):
+    if _reach(user) != [access.organisation.pk]:
         raise BadInput(
             _(
                 "Only whoever runs this server can give this person a new password, with the "

@@ -15,8 +15,6 @@ from beltlab.lab.planning import Changed
 from beltlab.quality.models import Comparison
 from beltlab.spreadsheets import FORMATS
 from beltlab.streams.models import MAX_SPEED_M_S, QuantityName, Stream
-from beltlab.training.models import TrainingRun
-from estimators.quantities import RECIPES
 
 
 class LocalDateTimeField(serializers.DateTimeField):
@@ -64,15 +62,16 @@ class ExportSerializer(Serializer[None]):
     type = serializers.ChoiceField(list(FORMATS), default="xlsx")
 
 
-class TrainingStartSerializer(Serializer[None]):
-    quantity = serializers.ChoiceField(QuantityName.choices)
-    recipe = serializers.ChoiceField(RECIPES, default="auto")
-
-
 class FilterSerializer(Serializer[None]):
     plant = serializers.IntegerField(required=False)
     stream = serializers.IntegerField(required=False)
     quantity = serializers.ChoiceField(QuantityName.choices, required=False)
+
+
+class EstimateFilterSerializer(FilterSerializer):
+    model_version = serializers.IntegerField(
+        required=False, help_text="Its estimates, of record or not."
+    )
 
 
 class PeriodSerializer(Serializer[None]):
@@ -146,7 +145,16 @@ class EstimateSerializer(ModelSerializer[Estimate]):
         model = Estimate
         fields = [
             *("id", "frame", "image", "stream", "captured_at", "sample", "quantity"),
-            *("model_version", "simulated", "status", "reason", "value", "unit", "interval"),
+            *(
+                "model_version",
+                "of_record",
+                "simulated",
+                "status",
+                "reason",
+                "value",
+                "unit",
+                "interval",
+            ),
         ]
 
     def to_representation(self, instance: Estimate) -> dict[str, Any]:
@@ -203,15 +211,3 @@ class SampleSerializer(ModelSerializer[Sample]):
     class Meta:
         model = Sample
         fields = ["id", "plant", "code", "purpose", "sampled_at", "stream", "starts_at", "ends_at"]
-
-
-class TrainingRunSerializer(ModelSerializer[TrainingRun]):
-    model_version = serializers.IntegerField(source="version_id", allow_null=True)
-    figures = serializers.JSONField(source="version.figures", allow_null=True)
-
-    class Meta:
-        model = TrainingRun
-        fields = [
-            *("id", "stream", "quantity", "recipe", "state", "message", "model_version"),
-            *("figures", "created_at"),
-        ]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from beltlab.api import agents, alerts, lab, views
+from beltlab.api import agents, alerts, batches, lab, reports, training, views
 
 app_name = "api"
 urlpatterns = [
@@ -12,7 +12,6 @@ urlpatterns = [
     path("streams/<int:pk>/samples/", lab.Samples.as_view()),
     path("streams/", views.Streams.as_view()),
     path("streams/<int:pk>/frames/", views.Frames.as_view(), name="frames"),
-    path("streams/<int:pk>/training-runs/", views.TrainingRuns.as_view()),
     path("streams/<int:pk>/flow/", views.StreamFlow.as_view()),
     path("streams/<int:pk>/rollups/", views.Rollups.as_view()),
     path("streams/<int:pk>/features/", agents.Features.as_view()),
@@ -21,6 +20,8 @@ urlpatterns = [
     path("frames/<int:pk>/outlines/", views.FrameOutlines.as_view()),
     path("estimates/", views.Estimates.as_view()),
     path("comparisons/", views.Comparisons.as_view()),
-    path("training-runs/<int:pk>/", views.TrainingRunDetail.as_view()),
+    *training.urlpatterns,
+    *batches.urlpatterns,
+    *reports.urlpatterns,
     *alerts.urlpatterns,
 ]

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any, cast
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.generics import GenericAPIView, ListAPIView
@@ -23,10 +23,9 @@ from beltlab.frames.capture import in_utc
 from beltlab.frames.intake import receive
 from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
+from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import Period
-from beltlab.training.models import TrainingRun
-from beltlab.training.runs import start_run
 from estimators.errors import BadInput
 
 MOST_ROLLUPS = 5000
@@ -124,16 +123,20 @@ class FrameOutlines(View):
         return Response(asdict(outlines_of(self.access.get(Frame, pk))))
 
 
-@extend_schema(parameters=[shapes.FilterSerializer])
+@extend_schema(parameters=[shapes.EstimateFilterSerializer])
 class Estimates(View, ListAPIView[Estimate]):
     """The estimates of record: one for each frame and quantity."""
 
     serializer_class = shapes.EstimateSerializer
 
     def get_queryset(self) -> QuerySet[Estimate]:
+        pk = self.checked(shapes.EstimateFilterSerializer, self.request.query_params).get(
+            "model_version"
+        )
+        wanted = Q(of_record=True) if pk is None else Q(version=self.access.get(ModelVersion, pk))
         return (
             self.narrowed(Estimate)
-            .filter(of_record=True)
+            .filter(wanted)
             .select_related("frame")
             .prefetch_related("stream__plant")
         )
@@ -147,22 +150,3 @@ class Comparisons(View, ListAPIView[Comparison]):
 
     def get_queryset(self) -> QuerySet[Comparison]:
         return self.narrowed(Comparison).filter(reason="").select_related("sample")
-
-
-class TrainingRuns(View):
-    @extend_schema(
-        request=shapes.TrainingStartSerializer, responses={201: shapes.TrainingRunSerializer}
-    )
-    def post(self, request: Request, pk: int) -> Response:
-        """Train a model from the stream's samples. A first model that passes goes live."""
-        stream = self.access.get(Stream, pk, Action.TRAIN)
-        sent = self.checked(shapes.TrainingStartSerializer, request.data)
-        run = start_run(stream, started_by=self.access.name, **sent)
-        return Response(shapes.TrainingRunSerializer(run).data, 201)
-
-
-class TrainingRunDetail(View):
-    serializer_class = shapes.TrainingRunSerializer
-
-    def get(self, request: Request, pk: int) -> Response:
-        return Response(self.get_serializer(self.access.get(TrainingRun, pk)).data)

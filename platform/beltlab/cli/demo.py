@@ -3,6 +3,7 @@
 import os
 import shutil
 from argparse import Namespace
+from threading import Thread
 
 from filelock import FileLock, Timeout
 
@@ -29,12 +30,13 @@ def run(arguments: Namespace) -> None:
         if folder.exists() and (arguments.fresh or not filled.exists()):
             shutil.rmtree(folder)
         open_database()
-        from beltlab.demo.filling import fill, fresh_passwords
+        from beltlab.demo.filling import fill, fresh_passwords, keep_streaming
 
         if not filled.exists():
             fill()
             filled.touch()
         accounts = [f"  {email:32} {password}" for email, password in fresh_passwords().items()]
+        Thread(target=keep_streaming, daemon=True).start()
         serve(
             arguments,
             lambda address: "\n".join(

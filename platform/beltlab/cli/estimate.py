@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from beltlab.cli.main import showing_progress
-from beltlab.cli.photos import KINDS, find_photos, read_model, setup_for
 from estimators.arrays import Image
 from estimators.camera import Setup
 from estimators.errors import BadInput, Refusal
@@ -16,6 +15,7 @@ from estimators.files import write_file
 from estimators.images import encode_mask, read_image
 from estimators.labels import Photo
 from estimators.models import Model
+from estimators.photos import KINDS, find_photos, read_model, setup_for
 from estimators.pipeline import side_by_side
 from estimators.psd.model import CurveModel
 from estimators.results import refused
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> None:
     model, photos = _model(arguments), find_photos(arguments.inputs)
     if arguments.masks:
         _check_mask_names(photos, arguments.masks)
-    setups = {photo: setup_for(arguments, photo, model.method.setup) for photo in photos}
+    setups = {photo: setup_for(vars(arguments), photo, model.method.setup) for photo in photos}
 
     def measure(photo: Photo) -> Features:
         try:

@@ -1,7 +1,9 @@
 """Plays the demo's history through intake, lab import, jobs and training, as a plant would."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime, timedelta
+from time import sleep
 
 import cv2
 import numpy as np
@@ -10,25 +12,32 @@ from django.utils import timezone
 from rich.console import Console
 from rich.progress import Progress
 
+from beltlab.accounts.access import Access
 from beltlab.accounts.members import add_member, set_password
-from beltlab.accounts.models import Organisation, Plant, Role
+from beltlab.accounts.models import Membership, Organisation, Plant, Role
 from beltlab.accounts.tenancy import tenant
 from beltlab.demo.plants import PLANTS, DemoPlant, Shot
-from beltlab.frames.intake import receive
+from beltlab.estimates.rolling import roll_up_batch
+from beltlab.frames.intake import NotNow, receive
 from beltlab.jobs.kinds import hurry
 from beltlab.jobs.worker import Worker
 from beltlab.lab.importing import Delivery, import_file
-from beltlab.streams.models import Material, Stream
+from beltlab.quality.batches import write_limits
+from beltlab.streams.models import ProductVersion, Stream
 from beltlab.streams.setups import create_stream
 from beltlab.training.runs import start_run
+from estimators.limits import Limit
 
 ORGANISATION = "Demo Recycling"
 WEEKS = 4
 FRAMES_A_WEEK = 21
-"""Three a day, of which every second one goes to the lab."""
+"""Three a day."""
 TRAINED_AFTER_WEEKS = 2
-LAST_MINUTE_FRAMES = 30
+LAST_HOURS_FRAMES, LAST_HOURS_EVERY = 60, timedelta(minutes=2)
 """A film belt also streams, so that it has a mass flow to show."""
+LIVE_EVERY_S = 5
+SHIFTS = (("Early", 6, 14), ("Late", 14, 22), ("Night", 22, 6))
+BY = "the simulator"
 
 
 def fill() -> None:
@@ -56,25 +65,64 @@ def _play(
     demo: DemoPlant, rng: np.random.Generator, start: datetime, advance: Callable[[], None]
 ) -> None:
     stream, worker = _create(demo), Worker()
+    product = demo.product and _limits(*demo.product)
     for week in range(WEEKS):
         rows = [f"sample,{demo.lab_header}"]
         for number in range(week * FRAMES_A_WEEK + 1, (week + 1) * FRAMES_A_WEEK + 1):
             when = number / (WEEKS * FRAMES_A_WEEK)
-            shot, code = demo.camera(rng, when), f"S{number:03}" if number % 2 else ""
-            time = start + timedelta(weeks=when * WEEKS, minutes=-rng.uniform(70, 120))
+            shot, code = (
+                demo.camera(rng, when),
+                f"S{number:03}" * ((number - 1) % demo.sampled_every == 0),
+            )
+            time = start + timedelta(weeks=when * WEEKS, minutes=-rng.uniform(420, 460))
+            if (number - 1) % demo.frames_a_batch == 0 and product:
+                _start_batch(
+                    stream, product, number // demo.frames_a_batch, time - timedelta(minutes=30)
+                )
             receive(stream, _photo(shot, f"simulated-{number:03}.jpg"), time, code)
             rows += [f"{code},{row}" for row in shot.lab_rows if code]
             advance()
         sheet = ContentFile("\n".join(rows).encode(), f"simulated-week-{week + 1}.csv")
-        import_file(stream.plant, sheet, Delivery("the simulator"))
+        import_file(stream.plant, sheet, Delivery(BY))
         if week + 1 == TRAINED_AFTER_WEEKS:
-            start_run(stream, demo.quantity, "the simulator")
+            start_run(stream, demo.quantity, BY)
         if week + 1 == WEEKS and demo.quantity == "mass":
-            for second in range(0, 2 * LAST_MINUTE_FRAMES, 2):
-                time = start + timedelta(weeks=WEEKS, seconds=-second)
-                receive(stream, _photo(demo.camera(rng, 1), f"simulated-live-{second}.jpg"), time)
+            for back in range(LAST_HOURS_FRAMES):
+                time = start + timedelta(weeks=WEEKS) - back * LAST_HOURS_EVERY
+                receive(stream, _photo(demo.camera(rng, 1), f"simulated-flow-{back}.jpg"), time)
         while worker.step() or hurry():
             pass
+
+
+def keep_streaming() -> None:
+    """The film belts run for as long as the demo does."""
+    rng = np.random.default_rng()
+    with tenant(Organisation.objects.get(name=ORGANISATION).pk):
+        while True:
+            for demo in (demo for demo in PLANTS if demo.quantity == "mass"):
+                for stream in Stream.objects.filter(plant__name=demo.name, name=demo.stream):
+                    with suppress(NotNow):
+                        receive(
+                            stream,
+                            _photo(demo.camera(rng, 1), "simulated-live.jpg"),
+                            timezone.now(),
+                        )
+            sleep(LIVE_EVERY_S)
+
+
+def _limits(name: str, limits: list[Limit]) -> ProductVersion:
+    owner = Access(Organisation.objects.get(name=ORGANISATION), [Membership(role=Role.OWNER)], BY)
+    return write_limits(name, limits, "Made up for the demo", owner)
+
+
+def _start_batch(stream: Stream, product: ProductVersion, number: int, time: datetime) -> None:
+    """Backdated, which no user can do."""
+    for running in stream.batches.filter(ends_at=None):
+        running.ends_at = time
+        running.save()
+        roll_up_batch(running)
+    name = f"{'Stockpile' if stream.adds_up else 'Melt'} {101 + number}"
+    stream.batches.create(name=name, product=product, starts_at=time)
 
 
 def _photo(shot: Shot, name: str) -> ContentFile[bytes]:
@@ -84,7 +132,9 @@ def _photo(shot: Shot, name: str) -> ContentFile[bytes]:
 
 def _create(demo: DemoPlant) -> Stream:
     plant = Plant.objects.create(name=demo.name, time_zone=demo.time_zone)
-    stream = create_stream(plant, demo.stream, [demo.quantity], **demo.setup)
-    stream.material, _ = Material.objects.get_or_create(name=demo.material)
+    for name, starts, ends in SHIFTS:
+        plant.shifts.create(name=name, starts=f"{starts:02}:00", ends=f"{ends:02}:00")
+    stream = create_stream(plant, demo.stream, [demo.quantity], "", demo.material, **demo.setup)
+    stream.trains_itself, stream.keep_gb, stream.turnaround_days = demo.trains_itself, 0.2, 0
     stream.save()
     return stream

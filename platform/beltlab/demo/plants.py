@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from estimators.arrays import Image
+from estimators.limits import Limit
 from estimators.simulation import faces
 from estimators.simulation.film import FIELD_MM, film_frame
 from estimators.simulation.rubble import Load, Look, rubble_frame, sieve
@@ -36,6 +37,10 @@ class DemoPlant:
     lab_header: str
     camera: Camera
     setup: dict[str, Any] = field(default_factory=dict)
+    product: tuple[str, list[Limit]] | None = None
+    frames_a_batch: int = 21
+    sampled_every: int = 2
+    trains_itself: bool = True
 
 
 def _film(rubber: float) -> Camera:
@@ -63,7 +68,7 @@ def _copper(low_pct: float, high_pct: float, lamp_ages: bool) -> Camera:
     def camera(rng: np.random.Generator, when: float) -> Shot:
         copper_pct = rng.uniform(low_pct, high_pct)
         defect = str(rng.choice(faces.DEFECTS)) if rng.random() < 0.15 else None
-        reddening = 0.04 * max(when - 0.55, 0) if lamp_ages else 0
+        reddening = 0.015 * min(max(when - 0.55, 0) / 0.1, 1) if lamp_ages else 0
         red, green, blue = rng.normal(1, 0.01) * np.array([1 + reddening, 1, 1 - reddening / 2])
         image = faces.cut_face(rng, copper_pct, defect, (red, green, blue))
         return Shot(image, [f"{copper_pct + rng.normal(0, 0.1):.2f}"])
@@ -90,6 +95,7 @@ _RUBBLE = DemoPlant(
     "sieve_mm,passing_pct",
     _rubble(17, Look()),
     {"mm_per_px": RUBBLE_MM_PER_PX, "sieves_mm": SIEVES_MM},
+    ("Crushed 0/45", [Limit(4, 2, 25), Limit(8, 10, 50), Limit(16, 35, 90), Limit(45, 90, 100)]),
 )
 _COPPER = DemoPlant(
     "Copper East",
@@ -100,6 +106,8 @@ _COPPER = DemoPlant(
     "copper_pct",
     _copper(86, 99, lamp_ages=False),
     {"roi": faces.FACE, "card": faces.CARD},
+    ("Secondary copper", [Limit(None, 87, 100)]),
+    frames_a_batch=1,
 )
 PLANTS = (
     _FILM,
@@ -119,5 +127,8 @@ PLANTS = (
         time_zone="America/Chicago",
         camera=_copper(75, 92, lamp_ages=True),
         setup={"roi": faces.FACE},
+        product=("Red brass", [Limit(None, 74, 92)]),
+        sampled_every=1,
+        trains_itself=False,
     ),
 )

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from beltlab.estimates import totals
 from beltlab.frames.models import CameraLink, Frame
@@ -22,15 +23,15 @@ FLOW_OVER = timedelta(minutes=1)
 WATCHING_LASTS = timedelta(seconds=40)
 
 HEALTH = {
-    "fine": ("good", "Camera is fine"),
-    "idle": ("open", "Takes photos on demand"),
-    "none": ("open", "No frame yet"),
-    "silent": ("bad", "Camera is silent"),
-    "frozen": ("bad", "Camera is frozen: it repeats one image"),
-    "dark": ("bad", "Camera is dark"),
-    "bright": ("bad", "Camera is overexposed"),
-    "covered": ("bad", "Lens is covered"),
-    "blurred": ("bad", "Camera is blurred"),
+    "fine": ("good", _("Camera is fine")),
+    "idle": ("open", _("Takes photos on demand")),
+    "none": ("open", _("No frame yet")),
+    "silent": ("bad", _("Camera is silent")),
+    "frozen": ("bad", _("Camera is frozen: it repeats one image")),
+    "dark": ("bad", _("Camera is dark")),
+    "bright": ("bad", _("Camera is overexposed")),
+    "covered": ("bad", _("Lens is covered")),
+    "blurred": ("bad", _("Camera is blurred")),
 }
 
 
@@ -42,7 +43,12 @@ class Health:
 
     @property
     def verdict(self) -> tuple[str, str]:
-        return HEALTH[self.state]
+        style, words = HEALTH[self.state]
+        return style, str(words)
+
+
+def is_silent(last_at: datetime, usual_wait: timedelta | None) -> bool:
+    return bool(usual_wait and timezone.now() - last_at > max(SILENT_AFTER, 5 * usual_wait))
 
 
 def health_of(recent: list[tuple[datetime, str, str]], is_belt: bool) -> Health:
@@ -53,7 +59,7 @@ def health_of(recent: list[tuple[datetime, str, str]], is_belt: bool) -> Health:
     waits = [later - earlier for later, earlier in pairwise(times) if later > earlier]
     usual = median_low(waits) if waits else None
     streaming = is_belt and len(waits) >= 5 and usual is not None and usual < timedelta(minutes=10)
-    if streaming and usual and timezone.now() - times[0] > max(SILENT_AFTER, 5 * usual):
+    if streaming and is_silent(times[0], usual):
         state = "silent"
     elif trouble := next(
         (t for t in troubles[:3] if t and troubles[:4].count(t) * 2 >= len(troubles[:4])), ""

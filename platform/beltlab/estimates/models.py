@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Self
 
 from django.db import models
 from django.db.models.functions import Coalesce
@@ -66,6 +66,28 @@ class Estimate(TenantModel):
             ),
         ]
         indexes = [models.Index(fields=["stream", "quantity", "captured_at"])]
+
+    @classmethod
+    def of(
+        cls,
+        frame: Frame,
+        quantity: str,
+        version: ModelVersion | None,
+        setup: SetupVersion,
+        answer: dict[str, Any],
+        of_record: bool,
+    ) -> Self:
+        return cls(
+            frame=frame,
+            stream=frame.stream,
+            captured_at=frame.captured_at,
+            quantity=quantity,
+            version=version,
+            setup=setup,
+            of_record=of_record,
+            refused=answer["status"] == "refused",
+            answer=answer,
+        )
 
     @property
     def shown(self) -> dict[str, Any]:

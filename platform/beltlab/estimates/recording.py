@@ -74,20 +74,13 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
                 stale.add(frame.pk)  # The stream was changed while its frame was being measured.
                 continue
             replaced += [old.pk] if old else []
-            new.append(
-                Estimate(
-                    frame=frame,
-                    stream=stream,
-                    captured_at=frame.captured_at,
-                    quantity=quantity,
-                    version=version,
-                    setup=setup,
-                    of_record=True,
-                    refused=answer["status"] == "refused",
-                    answer=answer,
-                )
-            )
+            new.append(Estimate.of(frame, quantity, version, setup, answer, of_record=True))
     Estimate.objects.filter(pk__in=replaced).update(of_record=False)
+    # Reprocessing may have given the same answer already, beside the record.
+    keys = {(e.frame_id, e.quantity, e.version_id, e.setup_id) for e in new}
+    beside = Estimate.objects.filter(frame__in=frames, of_record=False)
+    rows = beside.values_list("pk", "frame", "quantity", "version", "setup")
+    Estimate.objects.filter(pk__in=[row[0] for row in rows if row[1:] in keys]).delete()
     Estimate.objects.bulk_create(new)
     mark_stale(stream, [estimate.captured_at for estimate in new])
     ask_for_estimates(stream, stale, "again")

@@ -46,6 +46,7 @@ def roll_up(stream_ids: list[int]) -> Commit:
             roller = _Roller(stream, quantity)
             roller.above(roller.minutes(sorted(stale.values())))
         StaleMinute.objects.filter(pk__in=stale).delete()
+        enqueue("watch", [stream.pk] * bool(stale))
         enqueue("roll up more", [stream.pk] * (len(stale) == MINUTES_AT_A_TIME))
 
     return commit

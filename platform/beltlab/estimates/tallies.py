@@ -79,6 +79,10 @@ def _of_stones(answer: dict[str, Any], version_id: int, features: Features) -> T
     }
 
 
+def versions_in(tally: Tally) -> set[int]:
+    return {int(name.split()[1]) for name in tally if name.startswith("surface ")}
+
+
 def summary(tally: Tally, versions: dict[int, ModelVersion]) -> dict[str, Any]:
     """`versions` is a cache by id, which this fills."""
     frames, refused, covered_s = tally.get("frames", np.zeros(3)).tolist()

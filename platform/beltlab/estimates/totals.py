@@ -1,6 +1,7 @@
 """Any period's total: from the largest roll-ups that fit in it, and from frames at its edges."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -12,6 +13,7 @@ from beltlab.estimates import tallies
 from beltlab.estimates.measuring import stored_features
 from beltlab.estimates.models import Estimate, Rollup, Span
 from beltlab.estimates.tallies import Tally
+from beltlab.registry.models import ModelVersion
 from beltlab.streams import periods
 from beltlab.streams.models import QuantityName, Stream
 from beltlab.streams.periods import Period
@@ -83,34 +85,50 @@ def frame_tallies(
 def tally_of(
     stream: Stream, quantity: str, period: Period, spans: tuple[str, ...] = NESTED
 ) -> Tally:
+    return _tallies([(stream, quantity)], period, spans)[0]
+
+
+def _tallies(
+    wanted: Sequence[tuple[Stream, str]], period: Period, spans: tuple[str, ...]
+) -> list[Tally]:
+    """The streams share a time zone."""
+    # Each part with the index's leading columns, so that only its rows are read.
+    leading = Q(stream__in={s.pk for s, _ in wanted}, quantity__in={q for _, q in wanted})
     parts, edges = [], [period]
     for span in spans:
         remaining = []
         for start, end in edges:
-            first, next_start = bounds(span, start, stream)
-            inner = (start if first == start else next_start), bounds(span, end, stream)[0]
+            first, next_start = bounds(span, start, wanted[0][0])
+            inner = (start if first == start else next_start), bounds(span, end, wanted[0][0])[0]
             if inner[0] < inner[1]:
-                # Each with the index's leading columns, so that only those rows are read.
                 parts.append(
-                    Q(
-                        stream=stream,
-                        quantity=quantity,
-                        span=span,
-                        starts_at__gte=inner[0],
-                        starts_at__lt=inner[1],
-                    )
+                    leading & Q(span=span, starts_at__gte=inner[0], starts_at__lt=inner[1])
                 )
                 remaining += [(start, inner[0]), (inner[1], end)]
             else:
                 remaining.append((start, end))
         edges = [edge for edge in remaining if edge[0] < edge[1]]
-    stored = (
-        Rollup.objects.filter(Q(*parts, _connector=Q.OR)).values_list("tally", flat=True)
-        if parts
-        else ()
+    found = defaultdict(list)
+    rows = Rollup.objects.filter(Q(*parts, _connector=Q.OR)) if parts else Rollup.objects.none()
+    for stream_id, quantity, stored in rows.values_list("stream", "quantity", "tally"):
+        found[stream_id, quantity].append(tallies.loads(stored))
+    for stream, quantity in wanted:
+        found[stream.pk, quantity] += [
+            t for edge in edges for _, t in frame_tallies(stream, quantity, edge)
+        ]
+    return [tallies.added(found[stream.pk, quantity]) for stream, quantity in wanted]
+
+
+def plant_totals(wanted: Sequence[tuple[Stream, str]], days: Period) -> list[dict[str, Any]]:
+    """Of streams of one plant, over whole days, in two queries."""
+    found = _tallies(wanted, days, NESTED) if wanted else []
+    versions = ModelVersion.objects.in_bulk(
+        {pk for tally in found for pk in tallies.versions_in(tally)}
     )
-    loose = (tally for edge in edges for _, tally in frame_tallies(stream, quantity, edge))
-    return tallies.added([*map(tallies.loads, stored), *loose])
+    return [
+        shown(tallies.summary(tally, versions), stream, *days)
+        for tally, (stream, _) in zip(found, wanted, strict=True)
+    ]
 
 
 def total(
@@ -137,10 +155,12 @@ def shown(
 
 
 def series(stream: Stream, quantity: str, span: str, period: Period) -> QuerySet[Rollup]:
-    """Those that start in the period, and the one that is running when it starts."""
-    rows = Rollup.objects.filter(
-        stream=stream, quantity=quantity, span=span, starts_at__lt=period[1]
-    )
+    return during(span, period).filter(stream=stream, quantity=quantity)
+
+
+def during(span: str, period: Period) -> QuerySet[Rollup]:
+    """Those that start in the period, and those that are running when it starts."""
+    rows = Rollup.objects.filter(span=span, starts_at__lt=period[1])
     if span != Span.BATCH:
         rows = rows.filter(starts_at__gt=period[0] - timedelta(days=8 if span == Span.WEEK else 2))
     return rows.exclude(ends_at__lte=period[0]).defer("tally").order_by("starts_at")

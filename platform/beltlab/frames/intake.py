@@ -115,6 +115,11 @@ def waiting(stream: Stream) -> QuerySet[Job]:
     return Job.objects.filter(lane=stream.pk, state=Job.State.QUEUED, kind__in=WAITING_KINDS)
 
 
+def is_busy(stream: Stream) -> bool:
+    unfinished = Job.objects.filter(lane=stream.pk, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    return unfinished.filter(kind__in=WAITING_KINDS).exists()
+
+
 def check_backlog(stream: Stream, captured_at: datetime) -> None:
     most = MOST_WAITING if urgency(captured_at) else 2 * MOST_WAITING
     if waiting(stream)[most - 1 : most].exists():

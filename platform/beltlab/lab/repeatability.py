@@ -6,6 +6,7 @@ from math import sqrt
 from statistics import variance
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext as _
 
 from beltlab.lab.models import LabResult, Sample, standing_results
 from estimators.sieving.curve import Curve
@@ -31,6 +32,18 @@ class Repeatability:
     @property
     def unit(self) -> str:
         return UNITS[self.quantity]
+
+    @property
+    def sentence(self) -> str:
+        where = (
+            _(" at {size:g} mm, its worst sieve").format(size=self.sieve_mm)
+            if self.sieve_mm
+            else ""
+        )
+        return _(
+            "{lab} agrees with itself within {limit:,.1f} {unit}{where} nineteen times in twenty, "
+            "from {samples} tested twice."
+        ).format(lab=self.lab, limit=self.limit, unit=self.unit, where=where, samples=self.samples)
 
 
 def repeatabilities(samples: QuerySet[Sample]) -> list[Repeatability]:

@@ -1,8 +1,10 @@
 """Writing comparisons. No model is ever scored on a sample that it learnt from."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
+import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -10,13 +12,13 @@ from beltlab.accounts.models import Plant
 from beltlab.estimates.measuring import Measured, stored_features
 from beltlab.estimates.recording import NO_MODEL
 from beltlab.estimates.weights import weights_of
-from beltlab.jobs.kinds import is_pending
+from beltlab.jobs.kinds import enqueue, is_pending
 from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair, pairs_of
 from beltlab.lab.windows import pin_frames
 from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import History
-from beltlab.registry.models import Lesson
+from beltlab.registry.lessons import Syllabus
 from beltlab.registry.versions import load
 from estimators.errors import Refusal
 from estimators.models import Model
@@ -43,34 +45,19 @@ def compare(samples: QuerySet[Sample]) -> None:
         pin_frames(sample)
     pairs = pairs_of(samples)
     measured = stored_features([frame for pair in pairs for frame in pair.frames])
-    lessons = Lesson.objects.filter(result__sample__in=samples)
-    folds = {
-        (v, s): fold for v, s, fold in lessons.values_list("version", "result__sample", "fold")
-    }
-    history = cache(History)
-    rows = []
+    history, syllabus = cache(History), cache(Syllabus)
+    rows = list[Comparison]()
     for pair in pairs:
         version = history(pair.stream, pair.quantity).version_at(pair.captured_at)
-        fold = folds.get((version.pk, pair.sample.pk)) if version else None
-        truth = pair.truth
-        row = Comparison(
-            sample=pair.sample,
-            stream=pair.stream,
-            quantity=pair.quantity,
-            captured_at=pair.captured_at,
-            frames=len(pair.frames),
-            version=version,
-            out_of_fold=fold is not None,
-            sieves_mm=truth.sieves_mm if isinstance(truth, Curve) else None,
-            lab=truth.passing_pct if isinstance(truth, Curve) else truth,
-        )
+        rows.append(row := _blank(pair))
+        row.version = version
         try:
             if version is None:
                 raise Refusal(NO_MODEL)
+            row.out_of_fold = (fold := syllabus(version).fold_without(pair)) is not None
             _fill(row, pair, load(version, fold), measured)
         except Refusal as reason:
             row.reason = str(reason)
-        rows.append(row)
     changing = [f.name for f in Comparison._meta.fields if f.name not in ("id", *KEY)]
     Comparison.objects.bulk_create(
         rows, update_conflicts=True, unique_fields=KEY, update_fields=changing
@@ -78,6 +65,31 @@ def compare(samples: QuerySet[Sample]) -> None:
     current = {(row.sample_id, row.stream_id, row.quantity) for row in rows}
     stored = Comparison.objects.filter(sample__in=samples).values_list("pk", *KEY)
     Comparison.objects.filter(pk__in=[k[0] for k in stored if k[1:] not in current]).delete()
+    enqueue("assess news", {key[1] for key in current} | {row[2] for row in stored})
+
+
+def tried(pair: Pair, model: Model, measured: Measured) -> Comparison:
+    """A comparison that is not of record. Without an estimate, if the model refuses."""
+    row = _blank(pair)
+    with suppress(Refusal):
+        _fill(row, pair, model, measured)
+    return row
+
+
+def _blank(pair: Pair) -> Comparison:
+    truth = pair.truth
+    return Comparison(
+        sample=pair.sample,
+        stream=pair.stream,
+        quantity=pair.quantity,
+        captured_at=pair.captured_at,
+        frames=len(pair.frames),
+        material_id=pair.stream.material_id_at(pair.captured_at),
+        tested_by_id=pair.results[0].lab_id,
+        archived=pair.frames[0].archive_id is not None,
+        sieves_mm=truth.sieves_mm if isinstance(truth, Curve) else None,
+        lab=truth.passing_pct if isinstance(truth, Curve) else truth,
+    )
 
 
 def _fill(row: Comparison, pair: Pair, model: Model, measured: Measured) -> None:
@@ -96,3 +108,4 @@ def _fill(row: Comparison, pair: Pair, model: Model, measured: Measured) -> None
     row.estimate, row.interval = answer["value"], answer["interval"]
     if isinstance(lab, dict):
         row.sieves_mm, row.lab, row.inferred = list(lab), list(lab.values()), answer["inferred"]
+    row.difference = float(np.mean(np.subtract(row.estimate, row.lab)))

@@ -2,12 +2,14 @@ from datetime import timedelta
 from functools import partial
 
 from beltlab.accounts.models import Plant
-from beltlab.jobs.kinds import KINDS, Commit, Kind, enqueue
+from beltlab.jobs.kinds import CHORES, KINDS, Commit, Kind, enqueue
 from beltlab.lab.matching import match_frames
 from beltlab.lab.models import Sample
 from beltlab.lab.pairs import samples_on
 from beltlab.lab.windows import move_windows
 from beltlab.quality.comparing import compare
+from beltlab.quality.trust import assess
+from beltlab.quality.watching import listen_for_silence, watch, watch_storage
 from beltlab.streams.models import Stream
 
 
@@ -36,6 +38,32 @@ def match_again(stream_ids: list[int]) -> Commit:
     return commit
 
 
+def _locked(stream_id: int) -> Stream:
+    Stream(pk=stream_id).lock()
+    return Stream.objects.select_related("plant").get(pk=stream_id)
+
+
+def assess_stream(stream_ids: list[int], is_news: bool = False) -> Commit:
+    def commit() -> None:
+        stream = _locked(stream_ids[0])
+        for quantity in stream.quantities:
+            assess(stream, quantity, is_news)
+        enqueue("watch", stream_ids)
+
+    return commit
+
+
+def watch_stream(stream_ids: list[int]) -> Commit:
+    return lambda: watch(_locked(stream_ids[0]))
+
+
+CHORES[listen_for_silence] = timedelta(seconds=30)
+CHORES[watch_storage] = timedelta(minutes=10)
+KINDS["assess"] = Kind(assess_stream, priority=4, gathers_for=timedelta(0))
+KINDS["assess news"] = Kind(
+    partial(assess_stream, is_news=True), priority=4, gathers_for=timedelta(seconds=1)
+)
+KINDS["watch"] = Kind(watch_stream, priority=4, gathers_for=timedelta(seconds=5))
 KINDS["match again"] = Kind(match_again, priority=8)
 KINDS["compare"] = Kind(compare_samples, priority=3, batch=200)
 KINDS["compare window"] = Kind(

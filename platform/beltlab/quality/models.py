@@ -1,9 +1,9 @@
 from django.db import models
 
 from beltlab.accounts.tenancy import TenantModel
-from beltlab.lab.models import Sample
+from beltlab.lab.models import Lab, Sample
 from beltlab.registry.models import ModelVersion
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.models import Material, QuantityName, Stream
 
 
 class Comparison(TenantModel):
@@ -24,14 +24,53 @@ class Comparison(TenantModel):
         default=False,
         help_text="The version learnt from this sample, so a twin that did not answers.",
     )
+    material = models.ForeignKey(Material, models.PROTECT, null=True, related_name="+")
+    tested_by = models.ForeignKey(Lab, models.PROTECT, related_name="+")
+    archived = models.BooleanField(default=False, help_text="Old photos raise no alerts.")
     sieves_mm = models.JSONField(null=True)
     lab = models.JSONField()
     estimate = models.JSONField(null=True)
     interval = models.JSONField(null=True)
     inferred = models.JSONField(null=True)
+    difference = models.FloatField(null=True, help_text="Camera minus lab; for a curve, the mean.")
     reason = models.TextField(blank=True, help_text="Why there is no estimate.")
 
     class Meta(TenantModel.Meta):
         constraints = [
             models.UniqueConstraint(fields=["sample", "stream", "quantity"], name="same_comparison")
         ]
+        indexes = [
+            models.Index(fields=["stream", "quantity", "captured_at"]),
+            models.Index(fields=["organisation", "quantity", "captured_at"]),
+        ]
+
+
+class Standing(TenantModel):
+    """What the workers last found of one quantity on one stream, so that no page works it out."""
+
+    PLANT = "stream__plant"
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="standings")
+    quantity = models.CharField(max_length=10, choices=QuantityName)
+    live = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
+    samples = models.PositiveIntegerField(default=0)
+    trust = models.CharField(max_length=12, default="untrained")
+    checked = models.PositiveIntegerField(default=0, help_text="Recent samples with an interval.")
+    checked_at = models.DateTimeField(null=True)
+    changed = models.CharField(
+        max_length=12, blank=True, help_text="In the set-up, since training."
+    )
+    agreement = models.JSONField(null=True, help_text="Of the recent samples, on the worst sieve.")
+    drifting = models.BooleanField(default=False)
+    odd_trait = models.CharField(max_length=40, blank=True, help_text="Of the recent images.")
+    health = models.CharField(max_length=10, default="none")
+    usual_wait = models.DurationField(null=True, help_text="Between the frames of a live belt.")
+    batch = models.ForeignKey("streams.Batch", models.SET_NULL, null=True, related_name="+")
+    verdict = models.JSONField(null=True, help_text="On the batch's latest frames.")
+    news_since = models.DateTimeField(
+        null=True, help_text="Comparisons that training has not seen."
+    )
+    news_until = models.DateTimeField(null=True)
+
+    class Meta(TenantModel.Meta):
+        constraints = [models.UniqueConstraint(fields=["stream", "quantity"], name="same_standing")]

@@ -1,13 +1,16 @@
 """The agreement of many comparisons, in figures and in one plain sentence."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from math import nan
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
+from django.utils.translation import gettext as _
 
-from beltlab.quality.models import Comparison
 from beltlab.streams.models import QuantityName
+from estimators.arrays import Floats
 from estimators.validation.agreement import MIN_PAIRS, Agreement, agreement
 
 DIFFERENCE_UNITS: dict[str, str] = {
@@ -17,11 +20,18 @@ DIFFERENCE_UNITS: dict[str, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Point:
+class Compared(Protocol):
+    """A `Comparison`, or a row of its values."""
+
+    sieves_mm: Any
+    lab: Any
+    estimate: Any
+    interval: Any
+
+
+class Point(NamedTuple):
     """One number from the camera, and the lab's."""
 
-    comparison: Comparison
     sieve_mm: float | None
     camera: float
     lab: float
@@ -42,57 +52,90 @@ class Line:
     """How often the lab's value lay inside the 90 % interval, where there was one."""
 
 
-@dataclass(frozen=True)
 class Summary:
-    unit: str
-    samples: int
-    lines: list[Line]
+    def __init__(self, quantity: str, numbers: Floats) -> None:
+        """A row for each point: its comparison's place, its sieve or 0, camera, lab, and inside."""
+        self.quantity, self.unit, self.numbers = quantity, DIFFERENCE_UNITS[quantity], numbers
+        self.samples = len(np.unique(numbers[:, 0]))
+        ordered = numbers[np.argsort(numbers[:, 1], kind="stable")]
+        sieves_mm, starts = np.unique(ordered[:, 1], return_index=True)
+        self._columns = {
+            sieve_mm or None: rows[:, 2:].T
+            for sieve_mm, rows in zip(
+                sieves_mm.tolist(), np.split(ordered, starts[1:]), strict=False
+            )
+            if len(rows) >= MIN_PAIRS
+        }
+
+    @classmethod
+    def of(cls, quantity: str, comparisons: Iterable[Compared]) -> Self:
+        flat: list[float] = []
+        for place, comparison in enumerate(comparisons):
+            for sieve_mm, camera, lab, ends in _numbers(comparison):
+                flat += (
+                    place,
+                    sieve_mm or 0,
+                    camera,
+                    lab,
+                    ends[0] <= lab <= ends[1] if ends else nan,
+                )
+        return cls(quantity, np.array(flat, float).reshape(-1, 5))
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return [self._line(sieve_mm) for sieve_mm in self._columns]
+
+    @cached_property
+    def worst(self) -> Line | None:
+        errors = {size: np.square(c[0] - c[1]).mean() for size, c in self._columns.items()}
+        return self._line(max(errors, key=errors.__getitem__)) if errors else None
 
     @property
-    def worst(self) -> Line | None:
-        return max(self.lines, key=lambda line: line.figures.rmse, default=None)
+    def gist(self) -> dict[str, Any]:
+        """What `sentence_of` needs, in a form that can be stored."""
+        if self.worst is None:
+            return {"count": self.samples}
+        figures = self.worst.figures
+        return {
+            "count": figures.count,
+            "bias": figures.bias,
+            "within": max(map(abs, figures.limits)),
+            "unit": self.unit,
+            "sieve_mm": self.worst.sieve_mm,
+        }
 
     @property
     def sentence(self) -> str:
-        if self.worst is None:
-            return f"Too few samples to judge: {self.samples} of {MIN_PAIRS}."
-        figures, sieve_mm = self.worst.figures, self.worst.sieve_mm
-        where = f" at {sieve_mm:g} mm, its worst sieve" if sieve_mm else ""
-        bias = f"{abs(figures.bias):,.1f} {self.unit} {'high' if figures.bias > 0 else 'low'}"
-        return (
-            f"Reads {bias if abs(figures.bias) >= 0.05 else 'true on average'}{where}, within "
-            f"{max(map(abs, figures.limits)):,.1f} {self.unit} nineteen times in twenty, "
-            f"from {figures.count} samples."
+        return sentence_of(self.gist)
+
+    def _line(self, sieve_mm: float | None) -> Line:
+        camera, lab, inside = self._columns[sieve_mm]
+        judged = inside[~np.isnan(inside)]
+        return Line(
+            sieve_mm, agreement(camera, lab), 100 * float(judged.mean()) if len(judged) else None
         )
 
 
-def points_of(comparison: Comparison) -> list[Point]:
-    c = comparison
+def sentence_of(gist: dict[str, Any]) -> str:
+    if "bias" not in gist:
+        return _("Too few samples to judge: {count} of {least}.").format(**gist, least=MIN_PAIRS)
+    size, unit = abs(gist["bias"]), _("points") if gist["unit"] == "points" else gist["unit"]
+    way = _("{size:,.1f} {unit} high") if gist["bias"] > 0 else _("{size:,.1f} {unit} low")
+    reads = way.format(size=size, unit=unit) if size >= 0.05 else _("true on average")
+    if gist["sieve_mm"]:
+        reads = _("{reads} at {sieve_mm:g} mm, its worst sieve").format(**gist, reads=reads)
+    return _(
+        "Reads {reads}, within {within:,.1f} {unit} nineteen times in twenty, from {count} samples."
+    ).format(**gist | {"reads": reads, "unit": unit})
+
+
+def points_of(comparison: Compared) -> list[Point]:
+    return [Point(*numbers) for numbers in _numbers(comparison)]
+
+
+def _numbers(c: Compared) -> Iterable[tuple[Any, ...]]:
     if c.estimate is None:
-        return []
+        return ()
     if not c.sieves_mm:
-        return [Point(c, None, c.estimate, c.lab, c.interval)]
-    intervals = c.interval or [None] * len(c.lab)
-    return [Point(c, *row) for row in zip(c.sieves_mm, c.estimate, c.lab, intervals, strict=True)]
-
-
-def summarise(quantity: str, comparisons: Sequence[Comparison]) -> Summary:
-    by_sieve = defaultdict(list)
-    for comparison in comparisons:
-        for point in points_of(comparison):
-            by_sieve[point.sieve_mm].append(point)
-    lines = [_line(points) for points in by_sieve.values() if len(points) >= MIN_PAIRS]
-    return Summary(
-        DIFFERENCE_UNITS[quantity],
-        sum(comparison.estimate is not None for comparison in comparisons),
-        sorted(lines, key=lambda line: line.sieve_mm or 0),
-    )
-
-
-def _line(points: list[Point]) -> Line:
-    inside = [point.inside for point in points if point.interval]
-    return Line(
-        points[0].sieve_mm,
-        agreement(np.array([p.camera for p in points]), np.array([p.lab for p in points])),
-        100 * sum(inside) / len(inside) if inside else None,
-    )
+        return [(None, c.estimate, c.lab, c.interval)]
+    return zip(c.sieves_mm, c.estimate, c.lab, c.interval or [None] * len(c.lab), strict=True)

@@ -2,10 +2,12 @@
 
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
+from beltlab.accounts.audit import audit
 from beltlab.jobs.kinds import enqueue
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import shipped_version
@@ -13,7 +15,7 @@ from beltlab.streams.models import Stream
 
 
 @transaction.atomic
-def deploy(version: ModelVersion, role: Deployment.Role, deployed_by: str) -> None:
+def deploy(version: ModelVersion, role: Deployment.Role, deployed_by: str, **why: Any) -> None:
     version.stream.lock()
     Deployment.objects.create(
         stream=version.stream,
@@ -23,9 +25,17 @@ def deploy(version: ModelVersion, role: Deployment.Role, deployed_by: str) -> No
         role=role,
         starts_at=timezone.now(),
         deployed_by=deployed_by,
+        **why,
     )
     if role == Deployment.Role.LIVE:
+        verb = "Rolled back to" if why.get("rolls_back") else "Made live"
+        audit(
+            deployed_by,
+            f"{verb} {version} for {version.quantity} on {version.stream}.",
+            version.stream.plant_id,
+        )
         enqueue("catch up", [version.stream_id])
+    enqueue("assess", [version.stream_id])
 
 
 class History:
@@ -36,8 +46,25 @@ class History:
         live = stream.deployments.filter(quantity=quantity, role=Deployment.Role.LIVE)
         self._deployments = list(live.select_related("version").order_by("starts_at", "pk"))
 
-    def has_model_for(self, material_id: int | None) -> bool:
-        return bool(self._of(material_id))
+    def live(self, material_id: int | None) -> ModelVersion | None:
+        """The one that was made for this very material."""
+        return next(reversed(self._standing_on(material_id)), None)
+
+    def before_live(self, material_id: int | None) -> ModelVersion | None:
+        """Where a rollback leads. A second one leads further back."""
+        return next(reversed(self._standing_on(material_id)[:-1]), None)
+
+    def challenger(self, material_id: int | None) -> ModelVersion | None:
+        """It stops being one when any version goes live."""
+        own = self.stream.deployments.filter(quantity=self.quantity, material=material_id)
+        last = own.select_related("version").order_by("pk").last()
+        return last.version if last and last.role == Deployment.Role.CHALLENGER else None
+
+    def _standing_on(self, material_id: int | None) -> list[ModelVersion]:
+        stack: list[ModelVersion] = []
+        for deployment in self._of(material_id):
+            stack = stack[:-1] if deployment.rolls_back else [*stack, deployment.version]
+        return stack
 
     def trained_at(self, time: datetime) -> ModelVersion | None:
         """The version that was live then. The first one also answers for the time before it."""
@@ -47,6 +74,22 @@ class History:
 
     def version_at(self, time: datetime) -> ModelVersion | None:
         return self.trained_at(time) or self._shipped
+
+    def versions_during(self, start: datetime, end: datetime) -> list[ModelVersion]:
+        batches = self.stream.batches.filter(starts_at__gt=start, starts_at__lt=end).exclude(
+            material=None
+        )
+        times = [start, *(d.starts_at for d in self._deployments if start < d.starts_at < end)]
+        times += [
+            time
+            for pair in batches.values_list("starts_at", "ends_at")
+            for time in pair
+            if time and time < end
+        ]
+        return sorted(
+            {v for time in times if (v := self.version_at(time))},
+            key=lambda version: version.number,
+        )
 
     def _of(self, material_id: int | None) -> list[Deployment]:
         return [d for d in self._deployments if d.material_id == material_id]

@@ -1,8 +1,10 @@
 from django.db import models
+from django.utils.translation import gettext as _
 
 from beltlab.accounts.tenancy import Record, TenantModel
 from beltlab.lab.models import LabResult
 from beltlab.streams.models import Material, QuantityName, Stream
+from estimators.validation.intervals import MIN_SAMPLES
 
 
 class ModelVersion(Record):
@@ -20,7 +22,16 @@ class ModelVersion(Record):
     folds_file = models.FileField(
         max_length=255, blank=True, help_text="For each fold, the model that did not see it."
     )
+    report = models.FileField(max_length=255, blank=True)
     figures = models.JSONField(default=dict)
+    seed = models.PositiveIntegerField(default=0)
+    libraries = models.JSONField(default=dict)
+    is_foreign = models.BooleanField(
+        default=False, help_text="It learnt from a file, so nobody knows from which samples."
+    )
+    learnt_until = models.DateTimeField(null=True, help_text="It saw nothing later than this.")
+    view = models.JSONField(default=dict, help_text="The set-up that it was calibrated under.")
+    look = models.JSONField(default=dict, help_text="Of the images that it learnt from.")
 
     class Meta(Record.Meta):
         constraints = [
@@ -28,7 +39,14 @@ class ModelVersion(Record):
         ]
 
     def __str__(self) -> str:
-        return f"version {self.number}" if self.number else "uncalibrated"
+        return (
+            _("version {number}").format(number=self.number) if self.number else _("uncalibrated")
+        )
+
+    @property
+    def is_provisional(self) -> bool:
+        """It leans on its sisters, and has too few samples of its own for intervals."""
+        return bool(self.figures.get("samples", MIN_SAMPLES) < MIN_SAMPLES)
 
 
 class Lesson(TenantModel):
@@ -38,7 +56,11 @@ class Lesson(TenantModel):
 
     version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="lessons")
     result = models.ForeignKey(LabResult, models.PROTECT, related_name="lessons")
-    fold = models.PositiveSmallIntegerField()
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="+")
+    captured_at = models.DateTimeField()
+    photos = models.JSONField(help_text="The start of each frame's hash.")
+    fold = models.PositiveSmallIntegerField(null=True, help_text="Empty for a sister's sample.")
+    held_out = models.JSONField(null=True, help_text="[lab, estimate] for each sieve, out of fold.")
 
 
 class Deployment(Record):
@@ -57,3 +79,15 @@ class Deployment(Record):
     role = models.CharField(max_length=10, choices=Role)
     starts_at = models.DateTimeField()
     deployed_by = models.CharField(max_length=255)
+    rolls_back = models.BooleanField(default=False)
+    evidence = models.TextField(blank=True, help_text="What the gate said at the time.")
+    reason = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.stream}: {self.version} {self.role}"
+
+    @property
+    def deed(self) -> str:
+        if self.role == self.Role.CHALLENGER:
+            return _("Stood by as the challenger")
+        return _("Rolled back to") if self.rolls_back else _("Went live")

@@ -1,55 +1,57 @@
 """Storing model versions, and loading them once a process."""
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import lru_cache
+from importlib import metadata
+from platform import python_version
+from typing import Any
 
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Max
 
-from beltlab.lab.models import LabResult, SampleChange
-from beltlab.registry.models import Lesson, ModelVersion
+from beltlab.registry.models import ModelVersion
+from beltlab.streams import attachments
 from beltlab.streams.models import Stream
 from estimators import modelfile
 from estimators.models import Model
 from estimators.quantities import QUANTITIES
-from estimators.training import Trained
+
+LIBRARIES = (
+    "beltlab",
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "opencv-python-headless",
+    "numba",
+    "torch",
+)
 
 
 def register(
-    stream: Stream,
-    quantity: str,
-    material_id: int | None,
-    trained: Trained,
-    learnt_from: Sequence[Sequence[LabResult]],
+    stream: Stream, quantity: str, model: Model, fold_models: Sequence[Model] = (), **facts: Any
 ) -> ModelVersion:
-    """`learnt_from` has the results of each example. The caller holds the stream's lock."""
+    """The caller holds the stream's lock."""
 
-    def store(models: Sequence[Model]) -> str:
+    def stored(models: Sequence[Model]) -> str:
         data = modelfile.dumps(QUANTITIES[quantity], models)
-        name = f"{stream.organisation_id}/models/{hashlib.sha256(data).hexdigest()}.safetensors"
-        return default_storage.save(name, ContentFile(data))
+        return attachments.store(data, "models", ".safetensors") if models else ""
 
     latest = stream.versions.filter(quantity=quantity).aggregate(n=Max("number", default=0))["n"]
-    version = ModelVersion.objects.create(
+    return ModelVersion.objects.create(
         stream=stream,
         quantity=quantity,
-        material_id=material_id,
         number=latest + 1,
-        recipe=trained.model.method.recipe,
-        summary=trained.model.summary,
-        file=store([trained.model]),
-        folds_file=store(trained.fold_models),
-        figures=asdict(trained.figures),
+        recipe=model.method.recipe[:20],
+        summary=model.summary[:255],
+        seed=model.method.seed % 2**31,
+        file=stored([model]),
+        folds_file=stored(fold_models),
+        **facts,
     )
-    Lesson.objects.bulk_create(
-        Lesson(version=version, result=result, fold=fold)
-        for results, fold in zip(learnt_from, trained.folds, strict=True)
-        for result in results
-    )
-    return version
+
+
+def libraries() -> dict[str, str]:
+    return {"python": python_version()} | {name: metadata.version(name) for name in LIBRARIES}
 
 
 def shipped_version(stream: Stream, quantity: str) -> ModelVersion | None:
@@ -73,11 +75,3 @@ def load(version: ModelVersion, fold: int | None = None) -> Model:
 def _models(quantity: str, name: str) -> list[Model]:
     with default_storage.open(name) as file:
         return modelfile.loads(QUANTITIES[quantity], file.read())
-
-
-def outdated_lessons() -> QuerySet[Lesson]:
-    """Those whose result has since been corrected or retracted, or whose sample was changed."""
-    changed = SampleChange.objects.filter(
-        sample=OuterRef("result__sample"), created_at__gt=OuterRef("version__created_at")
-    )
-    return Lesson.objects.filter(Q(result__replaced_by__isnull=False) | Exists(changed))

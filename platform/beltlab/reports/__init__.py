@@ -1,1 +1,1 @@
-"""Reports: their figures, and the PDFs that are frozen when issued."""
+"""What managers read: one document for the page, the API, the spreadsheet and the PDF."""

@@ -128,7 +128,7 @@ class _Download(File[bytes]):
         self._storage, self._key = storage, name
 
     @cached_property
-    def size(self) -> int:  # type: ignore[override]
+    def size(self) -> int:
         return self._storage.size(self._key)
 
     def open(self, mode: str | None = None, *args: Any, **kwargs: Any) -> Self:

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from django.apps import apps
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import OperationalError, models, transaction
-from django.db.models.functions import Cast
 
 from beltlab.accounts.models import Organisation, User
 from beltlab.accounts.tenancy import TenantModel, tenant
@@ -45,8 +43,6 @@ def _delete_rows(organisation_id: int) -> None:
         return
     people = _people_of_no_other(organisation_id)
     doomed = [*tenant_rows(organisation_id), organisation]
-    for rows in (*doomed, User.objects.filter(pk__in=people)):
-        _forget_in_admin_log(rows)
     owned = {rows.model for rows in doomed}
     for rows in doomed:
         for model, key in _keys_to(rows.model):
@@ -62,9 +58,8 @@ def _delete_rows(organisation_id: int) -> None:
 
 
 def _people_of_no_other(organisation_id: int) -> list[int]:
-    """Not the site's operators, nor anyone whom another tenant's rows name, if only its log."""
-    operators = {"is_staff", "is_superuser"} & {field.name for field in columns(User)}
-    users = members(organisation_id).filter(**dict.fromkeys(operators, False))
+    """Not anyone whom another tenant's rows name."""
+    users = members(organisation_id)
     for model, key in _keys_to(User):
         if issubclass(model, TenantModel):
             naming = rows_of(model).filter(**{key.name: models.OuterRef("pk")})
@@ -77,13 +72,3 @@ def _keys_to(target: Model) -> Iterator[tuple[Model, Column]]:
         for key in columns(model):
             if isinstance(key, models.ForeignKey) and key.target_field.model is target:
                 yield model, key
-
-
-def _forget_in_admin_log(rows: models.QuerySet[Any]) -> None:
-    """Its entries quote the rows' names, and point at them by no foreign key."""
-    if apps.is_installed("django.contrib.admin"):
-        rows_of(apps.get_model("admin", "LogEntry")).filter(
-            content_type__app_label=rows.model._meta.app_label,
-            content_type__model=rows.model._meta.model_name,
-            object_id__in=rows.values(text=Cast("pk", models.TextField())),
-        ).delete()

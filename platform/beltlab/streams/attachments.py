@@ -13,8 +13,8 @@ from estimators.files import Blob
 FIELDS = ("dark", "flat", "outline_weights", "particle_model")
 
 
-def store(data: Blob) -> str:
-    name = f"{current_tenant()}/setups/{hashlib.sha256(data).hexdigest()}"
+def store(data: bytes, folder: str = "setups", suffix: str = "") -> str:
+    name = f"{current_tenant()}/{folder}/{hashlib.sha256(data).hexdigest()}{suffix}"
     return default_storage.save(name, ContentFile(data))
 
 

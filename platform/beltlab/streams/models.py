@@ -1,13 +1,16 @@
+from bisect import bisect_right
 from datetime import datetime
 from functools import cached_property
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.accounts.tenancy import Record, TenantModel
 from beltlab.streams import attachments
 from estimators.camera import Box, Setup
+from estimators.limits import Limit
 
 MAX_SPEED_M_S = 20
 
@@ -17,9 +20,9 @@ def _up_to(limit: float) -> list[MinValueValidator | MaxValueValidator]:
 
 
 class QuantityName(models.TextChoices):
-    MASS = "mass", "Mass"
-    PSD = "psd", "Particle size"
-    COPPER = "copper", "Copper"
+    MASS = "mass", _("Mass")
+    PSD = "psd", _("Particle size")
+    COPPER = "copper", _("Copper")
 
 
 class Basis(models.TextChoices):
@@ -73,6 +76,14 @@ class Stream(TenantModel):
     turnaround_days = models.PositiveIntegerField(
         default=14, help_text="The lab may yet claim a frame of this age, so its image stays."
     )
+    trains_itself = models.BooleanField(
+        _("train by itself"), default=True, help_text=_("New lab results train a new model.")
+    )
+    promotes_itself = models.BooleanField(
+        _("promote by itself"),
+        default=False,
+        help_text=_("A challenger goes live once it has won in shadow."),
+    )
     stored_bytes = models.BigIntegerField(default=0, editable=False)
 
     class Meta(TenantModel.Meta):
@@ -105,8 +116,10 @@ class Stream(TenantModel):
         return next(setup for setup in self._setups if setup.pk == pk)
 
     def batch_at(self, time: datetime) -> "Batch | None":
-        running = (b for b in self._batches if b.ends_at is None or time < b.ends_at)
-        return next((batch for batch in running if batch.starts_at <= time), None)
+        """Batches never overlap."""
+        started = bisect_right(self._batches, time, key=lambda batch: batch.starts_at)
+        last = self._batches[started - 1] if started else None
+        return last if last and (last.ends_at is None or time < last.ends_at) else None
 
     def material_id_at(self, time: datetime) -> int | None:
         batch = self.batch_at(time)
@@ -119,7 +132,7 @@ class Stream(TenantModel):
 
     @cached_property
     def _batches(self) -> list["Batch"]:
-        return list(self.batches.order_by("-starts_at"))
+        return list(self.batches.order_by("starts_at"))
 
 
 class SetupVersion(Record):
@@ -148,6 +161,7 @@ class SetupVersion(Record):
     outline_weights = models.FileField(max_length=255, blank=True)
     particle_model = models.FileField(max_length=255, blank=True)
     sam = models.BooleanField(default=False)
+    camera_name = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="With its lens.")
 
     def holds_at(self, time: datetime) -> bool:
         started = self.valid_from is None or self.valid_from <= time
@@ -158,6 +172,16 @@ class SetupVersion(Record):
         """What decides a frame's features."""
         names = ("mm_per_px", "mm_per_px_along", "roi", "card", "sam", *attachments.FIELDS)
         return tuple(getattr(self, name) or None for name in names)
+
+    @property
+    def view(self) -> dict[str, object]:
+        """What a model's calibration depends on."""
+        return {
+            "scale": self.mm_per_px and [self.mm_per_px, self.mm_per_px_along],
+            "region": [self.roi, self.card],
+            "camera": self.camera_name or None,
+            "measuring": [self.sam, *(getattr(self, n).name or "" for n in attachments.FIELDS)],
+        }
 
     @property
     def camera(self) -> Setup:
@@ -172,6 +196,40 @@ class SetupVersion(Record):
         )
 
 
+class Product(TenantModel):
+    """What a plant sells: a grading envelope, or a copper grade."""
+
+    name = models.CharField(max_length=NAME_LENGTH)
+    quantity = models.CharField(max_length=10, choices=QuantityName)
+
+    class Meta(TenantModel.Meta):
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(fields=["organisation", "name"], name="product_name")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ProductVersion(Record):
+    product = models.ForeignKey(Product, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    bands = models.JSONField(help_text="[sieve in mm, or null for copper; at least; at most].")
+    source = models.CharField(max_length=255, blank=True)
+    written_by = models.CharField(max_length=255)
+
+    class Meta(Record.Meta):
+        constraints = [models.UniqueConstraint(fields=["product", "number"], name="limits_number")]
+
+    def __str__(self) -> str:
+        return _("{product}, version {number}").format(product=self.product, number=self.number)
+
+    @property
+    def limits(self) -> list[Limit]:
+        return [Limit(*band) for band in self.bands]
+
+
 class Batch(TenantModel):
     """A melt, job or stockpile: a period on a stream."""
 
@@ -180,6 +238,14 @@ class Batch(TenantModel):
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="batches")
     name = models.CharField(max_length=NAME_LENGTH)
     material = models.ForeignKey(Material, models.PROTECT, null=True, blank=True)
-    product = models.CharField(max_length=NAME_LENGTH, blank=True)
+    product = models.ForeignKey(
+        ProductVersion, models.PROTECT, null=True, help_text="As it stood when the batch started."
+    )
     starts_at = models.DateTimeField()
     ends_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta(TenantModel.Meta):
+        indexes = [models.Index(fields=["stream", "starts_at"])]
+
+    def __str__(self) -> str:
+        return self.name

@@ -7,6 +7,7 @@ from beltlab.streams.models import Shift
 
 Period = tuple[datetime, datetime]
 MINUTE = timedelta(minutes=1)
+FIRST_DAY, LAST_DAY = date(1990, 1, 1), date(2200, 1, 1)
 
 
 def minute_of(moment: datetime) -> Period:
@@ -52,3 +53,7 @@ def shift_of(
             if period[0] <= moment < period[1]:
                 return shift, period
     return None
+
+
+def days_from(first: date, last: date, zone: tzinfo) -> Period:
+    return at(first, time(), zone), at(last + timedelta(1), time(), zone)

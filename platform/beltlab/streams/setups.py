@@ -10,7 +10,7 @@ from django.utils import timezone
 from beltlab.accounts.models import Plant
 from beltlab.jobs.kinds import enqueue
 from beltlab.streams import attachments
-from beltlab.streams.models import QuantityName, SetupVersion, Stream
+from beltlab.streams.models import Material, QuantityName, SetupVersion, Stream
 from estimators.files import Blob
 
 SETUP_FIELDS = (
@@ -23,17 +23,30 @@ SETUP_FIELDS = (
     "travel_time_s",
     "sample_duration_s",
     "sam",
+    "camera_name",
     *attachments.FIELDS,
 )
-FILLED_IN_LATER = ("mm_per_px", "belt_speed_m_s", "travel_time_s", "sample_duration_s")
+FILLED_IN_LATER = (
+    "mm_per_px",
+    "belt_speed_m_s",
+    "travel_time_s",
+    "sample_duration_s",
+    "camera_name",
+)
 
 
 @transaction.atomic
 def create_stream(
-    plant: Plant, name: str, quantities: Collection[str], kind: str = "", **setup: Any
+    plant: Plant,
+    name: str,
+    quantities: Collection[str],
+    kind: str = "",
+    material: str = "",
+    **setup: Any,
 ) -> Stream:
     usual = Stream.Kind.CABINET if QuantityName.COPPER in quantities else Stream.Kind.BELT
     stream = Stream(plant=plant, name=name, kind=kind or usual, quantities=list(quantities))
+    stream.material = material_named(material)
     stream.clean_fields(exclude=["organisation"])
     stream.save()
     _save(SetupVersion(stream=stream, **_as_stored(setup)))
@@ -57,6 +70,7 @@ def change_setup(stream: Stream, changes: dict[str, Any], whole_past: bool = Fal
         )
         enqueue("catch up", [stream.pk])
         enqueue("match again", [stream.pk])
+        enqueue("assess", [stream.pk])
 
 
 def record_past_setup(
@@ -75,6 +89,23 @@ def record_past_setup(
 @transaction.atomic
 def set_mass_basis(stream: Stream, basis: str) -> None:
     if Stream.objects.filter(pk=stream.pk).exclude(mass_basis=basis).update(mass_basis=basis):
+        enqueue("match again", [stream.pk])
+
+
+def material_named(name: str) -> Material | None:
+    """However it is capitalised, since sister plants find each other by it."""
+    if not name:
+        return None
+    known = (each for each in Material.objects.all() if each.name.casefold() == name.casefold())
+    return next(known, None) or Material.objects.get_or_create(name=name)[0]
+
+
+@transaction.atomic
+def name_material(stream: Stream, name: str) -> None:
+    """Only once, since it holds for the stream's whole past. A change of material is a batch."""
+    if name and Stream.objects.filter(pk=stream.pk, material=None).update(
+        material=material_named(name)
+    ):
         enqueue("match again", [stream.pk])
 
 

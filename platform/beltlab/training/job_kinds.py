@@ -1,5 +1,13 @@
-from beltlab.jobs.kinds import KINDS, Kind
-from beltlab.jobs.models import Queue
-from beltlab.training.runs import execute, show_failure
+from datetime import timedelta
 
-KINDS["train"] = Kind(lambda run_ids: execute(run_ids[0]), Queue.TRAIN, give_up=show_failure)
+from beltlab.jobs.kinds import CHORES, KINDS, Kind
+from beltlab.jobs.models import Queue
+from beltlab.training import automation, reprocessing, rounds, runs
+
+KINDS["train"] = Kind(lambda ids: runs.execute(ids[0]), Queue.TRAIN, give_up=runs.show_failure)
+KINDS["replay"] = Kind(rounds.replay, Queue.TRAIN, priority=6)
+KINDS["review"] = Kind(automation.review, Queue.TRAIN, priority=7, gathers_for=timedelta(0))
+KINDS["reprocess"] = Kind(
+    reprocessing.reprocess, Queue.TRAIN, priority=9, give_up=reprocessing.show_failure
+)
+CHORES[automation.ask_for_reviews] = timedelta(seconds=10)

@@ -1,30 +1,107 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
-from beltlab.accounts.tenancy import TenantModel
+from beltlab.accounts.tenancy import Record, TenantModel
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Material, QuantityName, Stream
+from estimators.orders import Order
+
+KINDS = [*QuantityName.choices, ("particles", _("Single particles")), ("segmenter", _("Outlines"))]
+RECIPES = [("auto", _("auto: the best we have")), ("paper", _("paper: the published method"))]
 
 
 class TrainingRun(TenantModel):
     PLANT = "stream__plant"
 
     class State(models.TextChoices):
-        QUEUED = "queued"
-        RUNNING = "running"
-        DONE = "done"
-        FAILED = "failed"
-        CANCELLED = "cancelled"
+        DRAFT = "draft", _("Draft")
+        QUEUED = "queued", _("Queued")
+        RUNNING = "running", _("Running")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+        CANCELLED = "cancelled", _("Cancelled")
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="training_runs")
-    quantity = models.CharField(max_length=10, choices=QuantityName)
-    material = models.ForeignKey(Material, models.PROTECT, null=True)
-    recipe = models.CharField(max_length=20)
+    quantity = models.CharField(_("what to learn"), max_length=10, choices=KINDS)
+    recipe = models.CharField(max_length=20, choices=RECIPES, default="auto")
+    material = models.ForeignKey(
+        Material,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        help_text=_("Empty for the one on the stream now."),
+    )
+    sisters = models.ManyToManyField(
+        Stream,
+        related_name="+",
+        blank=True,
+        help_text=_("Other streams, whose samples serve as a prior."),
+    )
+    since = models.DateField(_("samples from"), null=True, blank=True)
+    until = models.DateField(_("up to and including"), null=True, blank=True)
+    left_out = models.JSONField(default=list, blank=True, help_text="The ids of samples.")
+    upload = models.FileField(
+        max_length=255,
+        blank=True,
+        help_text=_("A zip of images with a labels file or, for outlines, label images or COCO."),
+    )
+    seed = models.PositiveIntegerField(default=0)
+    steps = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(100_000)],
+        help_text=_("For outlines. Empty for 500."),
+    )
+    augment = models.BooleanField(default=False, help_text=_("For the paper's particles: tenfold."))
+    grid_search = models.BooleanField(
+        default=False, help_text=_("For the paper's particles: 120 trainings.")
+    )
     started_by = models.CharField(max_length=255)
     created_at = models.DateTimeField(auto_now_add=True)
-    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    offered = models.PositiveIntegerField(default=0, help_text="The samples that the stream had.")
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    progress_pct = models.PositiveSmallIntegerField(default=0)
+    log = models.TextField(blank=True)
     message = models.TextField(blank=True)
-    version = models.OneToOneField(ModelVersion, models.PROTECT, null=True)
+    version = models.OneToOneField(ModelVersion, models.PROTECT, null=True, related_name="run")
+    output = models.FileField(max_length=255, blank=True, help_text="Of outlines or particles.")
+    report = models.FileField(max_length=255, blank=True)
+
+    def __str__(self) -> str:
+        return _("Training run {number}").format(number=self.pk)
 
     @property
     def is_open(self) -> bool:
         return self.state in (self.State.QUEUED, self.State.RUNNING)
+
+    @property
+    def order(self) -> Order:
+        """Raises `BadInput` for options that do not go together."""
+        return Order(
+            self.quantity, self.recipe, self.seed, self.steps, self.augment, self.grid_search
+        )
+
+
+class Replay(Record):
+    """How two versions' recipes would have done, had each learnt only from what came before."""
+
+    PLANT = "challenger__stream__plant"
+
+    challenger = models.ForeignKey(ModelVersion, models.CASCADE, related_name="replays")
+    live = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
+    rounds = models.JSONField(help_text="Each sample's code, and the two errors on it.")
+
+
+class Reprocessing(TenantModel):
+    """A version's estimates for a period of the past. They stand beside those of record."""
+
+    PLANT = "version__stream__plant"
+
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="reprocessings")
+    starts_at = models.DateTimeField()
+    ends_at = models.DateTimeField()
+    started_by = models.CharField(max_length=255)
+    reached = models.DateTimeField(help_text="The frames before this are done.")
+    frames = models.PositiveIntegerField(default=0)
+    failed = models.BooleanField(default=False)

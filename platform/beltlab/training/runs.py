@@ -1,110 +1,145 @@
-"""A training run, from the request to a model that is live."""
+"""A training run, from the request to a model that is live or stands by."""
 
+from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
+from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from beltlab.jobs.kinds import Commit, enqueue
-from beltlab.lab.matching import match_frames
-from beltlab.lab.pairs import Pair, samples_on
+from beltlab.lab.pairs import samples_on
 from beltlab.quality.comparing import compare
 from beltlab.registry.deployments import History, deploy
-from beltlab.registry.models import Deployment
-from beltlab.registry.versions import register
+from beltlab.registry.models import Deployment, ModelVersion
+from beltlab.registry.versions import libraries
+from beltlab.streams import attachments
 from beltlab.streams.models import QuantityName, Stream
-from beltlab.training.datasets import examples_of, training_pairs
+from beltlab.training import from_samples, from_uploads
+from beltlab.training.exchange import register_foreign
+from beltlab.training.gate import challenge
 from beltlab.training.models import TrainingRun
-from estimators.camera import Setup
+from beltlab.training.progress import Cancelled, reporting
+from estimators import modelfile
 from estimators.errors import BadInput
-from estimators.mass.appearance import is_available
-from estimators.models import Method
-from estimators.quantities import QUANTITIES
-from estimators.training import Trained, train
-from estimators.validation.intervals import MIN_SAMPLES
+from estimators.orders import Outcome
+from estimators.reports import page
 
 State = TrainingRun.State
 
 
+def check(run: TrainingRun) -> None:
+    """Raises `BadInput` for a run that cannot work."""
+    stream, measured = run.stream, run.order.quantity.name.replace("particles", "psd")
+    if measured not in stream.quantities:
+        raise BadInput(f"This stream measures {' and '.join(stream.quantities)}, not {measured}.")
+    if run.quantity not in QuantityName.values and not run.upload:
+        raise BadInput("Outlines and single particles are learnt from an upload. Add a zip file.")
+    if run.since and run.until and run.until < run.since:
+        raise BadInput("The dates are the wrong way round.")
+
+
 @transaction.atomic
-def start_run(stream: Stream, quantity: str, started_by: str, recipe: str = "auto") -> TrainingRun:
+def start_run(stream: Stream, quantity: str, started_by: str, **options: Any) -> TrainingRun:
     """For the material that is on the stream now. A second click joins the run that waits."""
-    if quantity not in stream.quantities:
-        raise BadInput(f"This stream measures {' and '.join(stream.quantities)}, not {quantity}.")
-    if (quantity, recipe) == (QuantityName.PSD, "paper"):
-        raise BadInput("The published method has no calibration to sieve results. Use 'auto'.")
-    stream.lock()
-    run, new = stream.training_runs.get_or_create(  # type: ignore[misc]
-        defaults={"started_by": started_by},
-        quantity=quantity,
-        material_id=stream.material_id_at(timezone.now()),
-        recipe=recipe,
-        state=State.QUEUED,
+    material_id = stream.material_id_at(timezone.now())
+    run = TrainingRun(
+        stream=stream, quantity=quantity, material_id=material_id, started_by=started_by, **options
     )
-    if new:
-        enqueue("train", [run.pk])
+    check(run)
+    stream.lock()
+    names = ("quantity", "material_id", "recipe", "since", "until", "left_out", "seed")
+    for waiting in stream.training_runs.filter(state=State.QUEUED, upload="", sisters=None):
+        if all(getattr(waiting, name) == getattr(run, name) for name in names):
+            return waiting
+    run.save()
+    launch(run)
     return run
 
 
-def execute(run_id: int) -> Commit:
-    run = TrainingRun.objects.get(pk=run_id)
-    _set(run_id, State.RUNNING)
-    stream = run.stream
-    match_frames(stream.plant)
-    pairs = training_pairs(stream, run.quantity, run.material_id)
-    camera = stream.setup_at(timezone.now()).camera
-    tries_pretrained = (run.quantity, run.recipe) == (
-        QuantityName.MASS,
-        "auto",
-    ) and settings.PRETRAINED
-    pretrained = tries_pretrained and len(pairs) >= MIN_SAMPLES and is_available()
-    # The set-up's files stay with the stream; a model needs to know only these.
-    method = Method(
-        run.recipe, Setup(camera.mm_per_px, camera.roi, camera.card, pretrained=pretrained)
+@transaction.atomic
+def launch(run: TrainingRun) -> None:
+    run.state = State.QUEUED
+    if TrainingRun.objects.filter(pk=run.pk, state=State.DRAFT).update(
+        state=run.state, left_out=run.left_out
+    ):
+        enqueue("train", [run.pk])
+
+
+def cancel(run: TrainingRun, by: str) -> None:
+    unfinished = TrainingRun.objects.filter(
+        pk=run.pk, state__in=[State.DRAFT, State.QUEUED, State.RUNNING]
     )
-    usable = examples_of(pairs, method)
+    unfinished.update(state=State.CANCELLED, message=f"Cancelled by {by}.")
+
+
+def execute(run_id: int) -> Commit:
+    run = TrainingRun.objects.select_related("stream__plant").get(pk=run_id)
+    offered = run.stream.comparisons.filter(quantity=run.quantity).count()
+    if not _set(run_id, State.RUNNING, offered=offered):
+        return lambda: None
     try:
-        if (count := len({example.sample for _, example in usable})) < MIN_SAMPLES:
-            unusable = len(pairs) - len(usable)
-            raise BadInput(
-                f"Not yet calibrated: {count} of {MIN_SAMPLES} samples have both usable frames of "
-                "their own and a lab result."
-                + (f" The images of {unusable} more were refused." if unusable else "")
-            )
-        trained = train(QUANTITIES[run.quantity].estimator, [e for _, e in usable], method)
+        with reporting(run):
+            if run.upload:
+                return partial(_finish, run, partial(_keep_upload, run, from_uploads.learn(run)))
+            return partial(_finish, run, partial(_keep_own, run, from_samples.learn(run)))
     except BadInput as error:
-        return partial(_set, run_id, State.FAILED, str(error))
-    return partial(_finish, run, trained, [pair for pair, _ in usable])
+        return partial(_set, run_id, State.FAILED, message=str(error))
+    except Cancelled:
+        return lambda: None
 
 
 def show_failure(run_id: int) -> None:
-    _set(run_id, State.FAILED, "Training broke off. The server's log says why.")
+    _set(run_id, State.FAILED, message="Training broke off. The server's log says why.")
 
 
-def _finish(run: TrainingRun, trained: Trained, pairs: list[Pair]) -> None:
-    stream = run.stream
-    stream.plant.lock()  # Comparing needs it, and it is always taken before the stream's.
-    stream.lock()
-    run.version = register(
-        stream, run.quantity, run.material_id, trained, [p.results for p in pairs]
+def _finish(run: TrainingRun, keep: Callable[[], str]) -> None:
+    run.stream.plant.lock()  # Comparing needs it, and it is always taken before the stream's.
+    run.stream.lock()
+    if _set(run.pk, State.DONE, progress_pct=100):
+        run.message = keep()
+        run.save(update_fields=["message", "version", "output", "report"])
+
+
+def _keep_own(run: TrainingRun, learnt: from_samples.Learnt) -> str:
+    run.version = from_samples.keep(run, learnt)
+    place = _place(run.version, run.started_by)
+    return f"{learnt.trained.figures} Version {run.version.number} {place}."
+
+
+def _keep_upload(run: TrainingRun, outcome: Outcome) -> str:
+    report = page.document(f"{run}: {run.quantity}", outcome.report)
+    run.report = attachments.store(report, "reports", ".html")
+    if run.quantity not in QuantityName.values:
+        data = modelfile.dumps(run.order.quantity, [outcome.model])
+        run.output = attachments.store(data, "models", ".safetensors")
+        return str(outcome.figures)
+    facts = {
+        "figures": asdict(outcome.figures),
+        "libraries": libraries(),
+        "report": run.report.name,
+    }
+    run.version = register_foreign(
+        run.stream, run.quantity, outcome.model, run.material_id, **facts
     )
-    if not trained.figures.passes:
-        outcome = "is not live, because that is not good enough"
-    elif History(stream, run.quantity).has_model_for(run.material_id):
-        deploy(run.version, Deployment.Role.CHALLENGER, run.started_by)
-        outcome = "stands by as the challenger"
-    else:
-        deploy(run.version, Deployment.Role.LIVE, run.started_by)
-        compare(samples_on(stream))
-        outcome = "is live"
-    run.state, run.message = (
-        State.DONE,
-        f"{trained.figures} Version {run.version.number} {outcome}.",
-    )
-    run.save()
+    challenge(run.version, run.started_by)
+    return f"{outcome.figures} Version {run.version.number} stands by as the challenger."
 
 
-def _set(run_id: int, state: TrainingRun.State, message: str = "") -> None:
+def _place(version: ModelVersion, by: str) -> str:
+    if not version.figures["passes"]:
+        return "is not live, because that is not good enough"
+    live = History(version.stream, version.quantity).live(version.material_id)
+    if live and not (live.is_provisional and not version.is_provisional):
+        challenge(version, by)
+        return "stands by as the challenger"
+    evidence = "The first to have intervals." if live else "The first, and it passed out of fold."
+    deploy(version, Deployment.Role.LIVE, by, evidence=evidence)
+    compare(samples_on(version.stream))
+    return "is live"
+
+
+def _set(run_id: int, state: TrainingRun.State, **more: Any) -> bool:
     unfinished = TrainingRun.objects.filter(pk=run_id, state__in=[State.QUEUED, State.RUNNING])
-    unfinished.update(state=state, message=message)
+    return bool(unfinished.update(state=state, **more))

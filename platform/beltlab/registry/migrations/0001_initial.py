@@ -42,7 +42,31 @@ class Migration(migrations.Migration):
                         upload_to="",
                     ),
                 ),
+                ("report", models.FileField(blank=True, max_length=255, upload_to="")),
                 ("figures", models.JSONField(default=dict)),
+                ("seed", models.PositiveIntegerField(default=0)),
+                ("libraries", models.JSONField(default=dict)),
+                (
+                    "is_foreign",
+                    models.BooleanField(
+                        default=False,
+                        help_text="It learnt from a file, so nobody knows from which samples.",
+                    ),
+                ),
+                (
+                    "learnt_until",
+                    models.DateTimeField(help_text="It saw nothing later than this.", null=True),
+                ),
+                (
+                    "view",
+                    models.JSONField(
+                        default=dict, help_text="The set-up that it was calibrated under."
+                    ),
+                ),
+                (
+                    "look",
+                    models.JSONField(default=dict, help_text="Of the images that it learnt from."),
+                ),
                 (
                     "material",
                     models.ForeignKey(
@@ -83,7 +107,20 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("fold", models.PositiveSmallIntegerField()),
+                ("captured_at", models.DateTimeField()),
+                ("photos", models.JSONField(help_text="The start of each frame's hash.")),
+                (
+                    "fold",
+                    models.PositiveSmallIntegerField(
+                        help_text="Empty for a sister's sample.", null=True
+                    ),
+                ),
+                (
+                    "held_out",
+                    models.JSONField(
+                        help_text="[lab, estimate] for each sieve, out of fold.", null=True
+                    ),
+                ),
                 (
                     "organisation",
                     models.ForeignKey(
@@ -99,6 +136,14 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="lessons",
                         to="lab.labresult",
+                    ),
+                ),
+                (
+                    "stream",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="streams.stream",
                     ),
                 ),
                 (
@@ -140,6 +185,12 @@ class Migration(migrations.Migration):
                 ),
                 ("starts_at", models.DateTimeField()),
                 ("deployed_by", models.CharField(max_length=255)),
+                ("rolls_back", models.BooleanField(default=False)),
+                (
+                    "evidence",
+                    models.TextField(blank=True, help_text="What the gate said at the time."),
+                ),
+                ("reason", models.TextField(blank=True)),
                 (
                     "material",
                     models.ForeignKey(

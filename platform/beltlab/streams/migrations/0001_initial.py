@@ -37,6 +37,81 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Product",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "quantity",
+                    models.CharField(
+                        choices=[("mass", "Mass"), ("psd", "Particle size"), ("copper", "Copper")],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "organisation",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.organisation",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
+            name="ProductVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("number", models.PositiveIntegerField()),
+                (
+                    "bands",
+                    models.JSONField(
+                        help_text="[sieve in mm, or null for copper; at least; at most]."
+                    ),
+                ),
+                ("source", models.CharField(blank=True, max_length=255)),
+                ("written_by", models.CharField(max_length=255)),
+                (
+                    "organisation",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.organisation",
+                    ),
+                ),
+                (
+                    "product",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="streams.product",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "base_manager_name": "objects",
+            },
+        ),
+        migrations.CreateModel(
             name="Shift",
             fields=[
                 (
@@ -115,6 +190,22 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(
                         default=14,
                         help_text="The lab may yet claim a frame of this age, so its image stays.",
+                    ),
+                ),
+                (
+                    "trains_itself",
+                    models.BooleanField(
+                        default=True,
+                        help_text="New lab results train a new model.",
+                        verbose_name="train by itself",
+                    ),
+                ),
+                (
+                    "promotes_itself",
+                    models.BooleanField(
+                        default=False,
+                        help_text="A challenger goes live once it has won in shadow.",
+                        verbose_name="promote by itself",
                     ),
                 ),
                 ("stored_bytes", models.BigIntegerField(default=0, editable=False)),
@@ -216,6 +307,10 @@ class Migration(migrations.Migration):
                 ("particle_model", models.FileField(blank=True, max_length=255, upload_to="")),
                 ("sam", models.BooleanField(default=False)),
                 (
+                    "camera_name",
+                    models.CharField(blank=True, help_text="With its lens.", max_length=100),
+                ),
+                (
                     "organisation",
                     models.ForeignKey(
                         editable=False,
@@ -248,7 +343,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=100)),
-                ("product", models.CharField(blank=True, max_length=100)),
                 ("starts_at", models.DateTimeField()),
                 ("ends_at", models.DateTimeField(blank=True, null=True)),
                 (
@@ -267,6 +361,15 @@ class Migration(migrations.Migration):
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         to="streams.material",
+                    ),
+                ),
+                (
+                    "product",
+                    models.ForeignKey(
+                        help_text="As it stood when the batch started.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="streams.productversion",
                     ),
                 ),
                 (
@@ -290,7 +393,23 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="product",
+            constraint=models.UniqueConstraint(
+                fields=("organisation", "name"), name="product_name"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="productversion",
+            constraint=models.UniqueConstraint(fields=("product", "number"), name="limits_number"),
+        ),
+        migrations.AddConstraint(
             model_name="stream",
             constraint=models.UniqueConstraint(fields=("plant", "name"), name="stream_name"),
+        ),
+        migrations.AddIndex(
+            model_name="batch",
+            index=models.Index(
+                fields=["stream", "starts_at"], name="streams_bat_stream__2554f2_idx"
+            ),
         ),
     ]

@@ -1,0 +1,114 @@
+"""From the rows of a labels file to what a model learns from."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from estimators.camera import Setup
+from estimators.errors import BadInput, Refusal
+from estimators.features import Features
+from estimators.files import naming
+from estimators.images import read_image, read_mask
+from estimators.labels import LabelsFile, Photo
+from estimators.models import Example, Method
+from estimators.pipeline import side_by_side
+from estimators.quantities import Quantity
+from estimators.sieving.curve import Curve
+
+if TYPE_CHECKING:
+    from estimators.psd.outlining.augmentation import Outlined
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Row:
+    index: int
+    photo: Photo
+    example: Example
+
+
+def measure_rows(
+    quantity: Quantity,
+    setup_of: Callable[[Photo], Setup],
+    labels: LabelsFile,
+    truths: Sequence[float | Curve | None],
+) -> list[Row]:
+    """An image that cannot be read stops the training. One that is refused is left out."""
+
+    def measure(index: int) -> Features:
+        if truths[index] is None:
+            raise Refusal("it has no lab value")
+        photo = labels.photos[index]
+        with naming(photo.path):
+            return quantity.estimator.measure(read_image(photo.path), setup_of(photo))
+
+    rows = []
+    for index, measured in enumerate(side_by_side(measure, range(len(truths)))):
+        photo, truth = labels.photos[index], truths[index]
+        if index % 50 == 0:
+            log.debug("Measuring image %d of %d", index + 1, len(truths))
+        try:
+            frame = measured.result()
+        except Refusal as reason:
+            _leave_out(photo, reason)
+            continue
+        assert truth is not None
+        rows.append(Row(index, photo, Example(photo.sample, photo.sample, [frame], truth)))
+    return rows
+
+
+def learnable(quantity: Quantity, method: Method, rows: list[Row]) -> list[Row]:
+    kept = []
+    for row in rows:
+        try:
+            quantity.estimator.check_frame(row.example.frames[0], method)
+            kept.append(row)
+        except Refusal as reason:
+            _leave_out(row.photo, reason)
+    return kept
+
+
+def sample_curves(labels: LabelsFile) -> list[Curve | None]:
+    """A curve describes its whole sample, so it may stand in any or all of the sample's rows."""
+    curves: dict[str, Curve] = {}
+    for photo, curve in zip(labels.photos, labels.curves(), strict=True):
+        if curve and curves.setdefault(photo.sample, curve) != curve:
+            raise BadInput(f"The rows of the sample '{photo.sample}' give different curves.")
+    return [curves.get(photo.sample) for photo in labels.photos]
+
+
+def by_sample(rows: list[Row]) -> list[Example]:
+    samples = defaultdict(list)
+    for row in rows:
+        samples[row.example.sample].append(row.example)
+    return [replace(same[0], frames=[e.frames[0] for e in same]) for same in samples.values()]
+
+
+def outlined(labels: LabelsFile, setup: Setup) -> list["Outlined"]:
+    """Each photo's region with its mask or, where the file names none, with SAM's outlines."""
+    from estimators.psd.outlining.augmentation import Outlined
+    from estimators.psd.outlining.sam import outline_with_sam
+
+    found = []
+    for photo, path in zip(labels.photos, labels.paths("mask"), strict=True):
+        with naming(photo.path):
+            image = setup.corrected(read_image(photo.path))
+            region = setup.region(image)
+        if path is None:
+            # SAM misses stones, so finding one where it saw none must not be punished in full.
+            found.append(Outlined(region, outline_with_sam(region).labels.astype(np.uint16), 0.5))
+            continue
+        with naming(path):
+            if (mask := read_mask(path)).shape != image.shape[:2]:
+                raise BadInput("The mask has another size than its image.")
+        found.append(Outlined(region, setup.region(mask)))
+    return found
+
+
+def _leave_out(photo: Photo, reason: Refusal) -> None:
+    log.warning("Left out %s: %s", photo.name, reason)

@@ -1,0 +1,76 @@
+"""A product's limits, and whether an estimate can tell that the material is within them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from estimators.errors import BadInput
+from estimators.sieving.curve import sieve_series
+
+
+class Limit(NamedTuple):
+    sieve_mm: float | None
+    """None for a copper content."""
+    low_pct: float
+    high_pct: float
+
+    def holds(self, interval: Sequence[float]) -> bool | None:
+        """Within it, outside it, or None if that is too close to call."""
+        # Passing is reported to the whole percent. Else no camera could ever confirm "100".
+        low, high = (round(end) if self.sieve_mm else end for end in interval)
+        if high < self.low_pct or low > self.high_pct:
+            return False
+        return True if self.low_pct <= low and high <= self.high_pct else None
+
+    def can_be_decided_by(self, interval: Sequence[float]) -> bool:
+        return interval[1] - interval[0] <= self.high_pct - self.low_pct
+
+
+def checked(limits: Sequence[Limit]) -> list[Limit]:
+    """In the order of their sieves, refusing what no material can meet."""
+    if not limits:
+        raise BadInput("Give at least one limit.")
+    if len(limits) > 1 or limits[0].sieve_mm is not None:
+        sieve_series(limit.sieve_mm or 0 for limit in limits)
+    least = 0.0
+    for sieve_mm, low, high in (ordered := sorted(limits)):
+        where = f" at {sieve_mm:g} mm" if sieve_mm else ""
+        if not 0 <= low <= high <= 100:
+            raise BadInput(
+                f"The limits{where} must rise from 0 to 100: {low:g} to {high:g} do not."
+            )
+        if high < (least := max(least, low)):
+            raise BadInput(
+                f"At most {high:g} % may pass{where}, but {least:g} % must pass a finer sieve."
+            )
+    return ordered
+
+
+def _envelope(sieves_mm: Sequence[float], *bands: tuple[float, float]) -> list[Limit]:
+    return [Limit(sieve, *band) for sieve, band in zip(sieves_mm, bands, strict=True)]
+
+
+_BASE_COURSE = (5, 35), (9, 40), (16, 47), (22, 60), (35, 68), (55, 85), (90, 99), (100, 100)
+_STONE_57 = (0, 5), (0, 10), (25, 60), (95, 100), (100, 100)
+# Starting points from secondary sources, each named after its specification. Not the standards.
+GRADES = {
+    "ISRI Birch/Cliff": Limit(None, 94, 100),
+    "CW614N, CW617N": Limit(None, 57, 59),
+    "HPb59-1": Limit(None, 57, 60),
+    "H62": Limit(None, 60.5, 63.5),
+}
+PRESETS: dict[str, tuple[list[Limit], str]] = {
+    "Base course 0/45": (
+        _envelope((0.5, 1, 2, 5.6, 11.2, 22.4, 45, 63), *_BASE_COURSE),
+        "A German table of 2009 for unbound base course; the two coarsest sieves are unconfirmed",
+    ),
+    "Base course 0/32": (
+        _envelope((0.5, 1, 2, 4, 8, 16, 31.5, 45), *_BASE_COURSE),
+        "A German table of 2009 for unbound base course; the sieves are unconfirmed",
+    ),
+    "Size 57 stone": (
+        _envelope((2.36, 4.75, 12.5, 25, 37.5), *_STONE_57),
+        "ASTM size 57, from a secondary source",
+    ),
+    **{name: ([limit], f"{name}, from a secondary source") for name, limit in GRADES.items()},
+}
+"""Each product's limits, and where they come from."""

@@ -1,0 +1,153 @@
+"""Every recipe of `beltlab train`, from a labels file. The admin's uploads take the same way."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from estimators import examples
+from estimators.camera import Setup
+from estimators.errors import BadInput
+from estimators.labels import LabelsFile, Photo
+from estimators.mass.appearance import is_available
+from estimators.models import Example, Method, Model
+from estimators.photos import KINDS, setup_for
+from estimators.quantities import Quantity
+from estimators.reports import page
+from estimators.reports.validation import validation_report
+from estimators.sieving.curve import Curve
+from estimators.training import train
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to train, and how. The names are those of the command's options."""
+
+    kind: str
+    recipe: str = "auto"
+    seed: int = 0
+    steps: int | None = None
+    augment: bool = False
+    grid_search: bool = False
+    no_pretrained: bool = False
+    target: str | None = None
+    sieves: Sequence[float] | None = None
+    start: Setup | None = None
+    """What an earlier model, or a stream, remembers of the camera."""
+    camera: Mapping[str, Any] = field(default_factory=dict)
+    """Parts of a `Setup` that overrule both that and the labels file."""
+
+    def __post_init__(self) -> None:
+        kind, paper = self.kind, self.recipe == "paper"
+        network = kind == "particles" and paper, "the paper's particles"
+        for option, given, applies, where in (
+            ("--target", self.target, kind in ("mass", "copper"), "mass and copper"),
+            ("--sieves", self.sieves, kind == "psd", "psd"),
+            ("--steps", self.steps, kind == "segmenter", "segmenter"),
+            ("--recipe paper", paper, self.quantity.name != "psd", "mass, copper and particles"),
+            ("--augment", self.augment, *network),
+            ("--grid-search", self.grid_search, *network),
+        ):
+            if given and not applies:
+                raise BadInput(f"{option} is only for {where}.")
+
+    @property
+    def quantity(self) -> Quantity:
+        return KINDS["psd" if self.kind == "segmenter" else self.kind]
+
+    def method(self, setup: Setup) -> Method:
+        tries = (self.kind, self.recipe) == ("mass", "auto") and not self.no_pretrained
+        setup = replace(setup, pretrained=tries and is_available())
+        target = None if self.target == self.quantity.column else self.target
+        return Method(self.recipe, setup, target, self.seed, self.augment, self.grid_search)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: Model
+    figures: Any
+    report: Iterable[str]
+
+
+def fill(order: Order, labels: LabelsFile) -> Outcome:
+    one_scale = len({photo.mm_per_px for photo in labels.photos}) == 1
+    setup = setup_for(order.camera, labels.photos[0] if one_scale else None, order.start or Setup())
+    return TRAINERS.get(order.kind, _amounts)(order, labels, order.method(setup))
+
+
+def paper_report(
+    order: Order, found: Sequence[Example], defective: Sequence[bool] = ()
+) -> Iterator[str]:
+    """What the published method reports, if it is that which was trained."""
+    if (order.kind, order.recipe) == ("mass", "paper"):
+        from estimators.reports import mass
+
+        yield from mass.paper_report(found, order.seed)
+    elif (order.kind, order.recipe) == ("copper", "paper"):
+        from estimators.reports import copper
+
+        yield from copper.paper_report(found, defective or [False] * len(found), order.seed)
+
+
+def _measured(
+    order: Order, method: Method, labels: LabelsFile, truths: Sequence[float | Curve | None]
+) -> list[examples.Row]:
+    def setup_of(photo: Photo) -> Setup:
+        return setup_for(order.camera, photo, method.setup)
+
+    return examples.measure_rows(order.quantity, setup_of, labels, truths)
+
+
+def _amounts(order: Order, labels: LabelsFile, method: Method) -> Outcome:
+    quantity = order.quantity
+    limits = (-float("inf"), float("inf")) if method.target else (0, quantity.at_most)
+    truths = labels.amounts(method.target or quantity.column, limits)
+    rows = _measured(order, method, labels, truths)
+    usable = [row.example for row in examples.learnable(quantity, method, rows)]
+    trained = train(quantity.estimator, usable, method)
+    defects = labels.texts("defect") or [""] * len(labels.photos)
+    defective = [defects[row.index].lower() not in ("", "none") for row in rows]
+    published = paper_report(order, [row.example for row in rows], defective)
+    return Outcome(
+        trained.model, trained.figures, [*validation_report(trained, usable), *published]
+    )
+
+
+def _curves(order: Order, labels: LabelsFile, method: Method) -> Outcome:
+    from estimators.psd.model import CurveModel
+
+    rows = _measured(order, method, labels, examples.sample_curves(labels))
+    samples = examples.by_sample(examples.learnable(KINDS["psd"], method, rows))
+    trained = train(KINDS["psd"].estimator, samples, method)
+    assert isinstance(trained.model, CurveModel)
+    model = trained.model.on_sieves(order.sieves or ())
+    return Outcome(model, trained.figures, validation_report(trained, samples))
+
+
+def _particles(order: Order, labels: LabelsFile, method: Method) -> Outcome:
+    from estimators.particles.training import train_particles
+    from estimators.reports.particles import particles_report
+
+    sieves, masses = (labels.amounts(name, (0, 1e9)) for name in ("retained_on_mm", "mass_g"))
+    known = [None if sieve is None else mass for sieve, mass in zip(sieves, masses, strict=True)]
+    rows = _measured(order, method, labels, known)
+    stones = [replace(row.example, retained_on_mm=sieves[row.index] or 0.0) for row in rows]
+    trained = train_particles(stones, method)
+    return Outcome(trained.model, trained.figures, particles_report(trained))
+
+
+def _segmenter(order: Order, labels: LabelsFile, method: Method) -> Outcome:
+    from estimators.psd.model import CurveModel
+    from estimators.psd.outlining.finetuning import STEPS, fine_tune
+
+    photos, groups = examples.outlined(labels, method.setup), [p.sample for p in labels.photos]
+    start, steps = method.setup.outline_weights, order.steps or STEPS
+    weights, figures = fine_tune(photos, groups, start, steps, method.seed)
+    setup = replace(method.setup, outline_weights=weights, sam=False)
+    by_sam = labels.paths("mask").count(None)
+    summary = f"outlines fine-tuned on {len(photos) - figures.tested} photos"
+    summary += f"; {by_sam} of all {len(photos)} are model-labelled by SAM" if by_sam else ""
+    model = CurveModel(method=Method(setup=setup), summary=summary)
+    return Outcome(model, figures, [page.paragraph(f"{summary.capitalize()}. {figures}")])
+
+
+TRAINERS = {"psd": _curves, "particles": _particles, "segmenter": _segmenter}

@@ -1,0 +1,123 @@
+"""Streams: which of them drift, and what to do about it."""
+
+from typing import Any
+
+from django.contrib.admin import RelatedOnlyFieldListFilter, display
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import FileResponse, HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.utils.html import format_html_join
+from django.utils.translation import gettext_lazy as _
+
+from beltlab.accounts.access import Access
+from beltlab.accounts.audit import audit
+from beltlab.quality.drifting import drift_of
+from beltlab.quality.models import Standing
+from beltlab.quality.summaries import DIFFERENCE_UNITS
+from beltlab.quality.trust import trust_in_words
+from beltlab.registry.deployments import History
+from beltlab.reports.charts.errors import control_chart
+from beltlab.reports.glance import Glance, glances
+from beltlab.streams.models import QuantityName, Stream
+from beltlab.training import exchange
+from beltlab.training.automation import as_before
+from beltlab.training.gate import gate_of
+from beltlab.training.runs import start_run
+from estimators.errors import BadInput
+from estimators.validation.drift import LEAST_BASELINE
+from frontend.admin.scoped import Scoped, page_of
+
+SWITCHES = ("trains_itself", "promotes_itself")
+IN_TROUBLE = ("doubt", "refuses", "drifting", "disagrees")
+
+
+def _quantity(request: HttpRequest, stream: Stream) -> str:
+    if (quantity := request.GET.get("quantity", "")) not in stream.quantities:
+        raise BadInput(_("The stream does not measure that."))
+    return quantity
+
+
+def retrain(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
+    quantity = _quantity(request, stream)
+    live = History(stream, quantity).live(stream.material_id_at(timezone.now()))
+    return redirect(page_of(start_run(stream, quantity, access.name, **as_before(live))))
+
+
+@transaction.atomic
+def automate(request: HttpRequest, access: Access, stream: Stream) -> str:
+    chosen = {name: name in request.POST for name in SWITCHES}
+    Stream.objects.filter(pk=stream.pk).update(**chosen)
+    said = ", ".join(
+        f"{name.replace('_', ' ')}: {'yes' if on else 'no'}" for name, on in chosen.items()
+    )
+    audit(access.name, f"Set whether {stream} {said}.", stream.plant_id)
+    return str(_("Saved."))
+
+
+def upload(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
+    if not (file := request.FILES.get("model")):
+        raise BadInput(_("Choose a file from 'beltlab train'."))
+    return redirect(page_of(exchange.upload_model(stream, file.read(), access.name)))
+
+
+def data_set(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
+    file = exchange.data_set(stream, quantity := _quantity(request, stream))
+    return FileResponse(file, as_attachment=True, filename=f"stream-{stream.pk}-{quantity}.zip")
+
+
+class StreamAdmin(Scoped):
+    path = "streams"
+    posts = {"retrain": retrain, "automate": automate, "upload": upload}
+    gets = {"data-set": data_set}
+    list_display = ["plant", "name", "material", "trust", *SWITCHES]
+    list_display_links = ["plant", "name"]
+    list_filter = [("plant", RelatedOnlyFieldListFilter), ("material", RelatedOnlyFieldListFilter)]
+    search_fields = ["name", "plant__name"]
+    ordering = ["plant__name", "name"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Stream]:
+        troubled = Exists(Standing.objects.filter(stream=OuterRef("pk"), trust__in=IN_TROUBLE))
+        streams = super().get_queryset(request).annotate(troubled=troubled)
+        return streams.select_related("plant", "material").prefetch_related("standings")
+
+    def get_ordering(self, request: HttpRequest) -> list[str]:
+        return ["-troubled", *self.ordering]
+
+    @display(description=_("trust"))
+    def trust(self, stream: Stream) -> str:
+        known = {standing.quantity: standing for standing in stream.standings.all()}
+        said = [
+            (QuantityName(q).label, *trust_in_words(known.get(q, Standing())))
+            for q in stream.quantities
+        ]
+        return format_html_join(" ", '{}: <span class="verdict {}">{}</span>', said)
+
+    def details(self, request: HttpRequest, access: Access, row: Stream) -> HttpResponseBase:
+        context = {
+            "title": f"{row.plant}, {row}",
+            "stream": row,
+            "panels": [_panel(glance) for glance in glances(Stream.objects.filter(pk=row.pk))],
+            "switches": [(Stream._meta.get_field(name), getattr(row, name)) for name in SWITCHES],
+        }
+        return self.render(request, row, "stream.html", context)
+
+
+def _panel(glance: Glance) -> dict[str, Any]:
+    stream, quantity, now = glance.stream, glance.quantity, timezone.now()
+    history, material_id = History(stream, quantity), stream.material_id_at(now)
+    live, challenger = history.trained_at(now), history.challenger(material_id)
+    drift = drift_of(live) if live else None
+    return {
+        "glance": glance,
+        "live": live,
+        "earlier": live and history.before_live(live.material_id),
+        "gate": challenger and gate_of(challenger),
+        "drift": drift,
+        "least": LEAST_BASELINE,
+        "chart": drift
+        and drift.chart
+        and control_chart(drift, DIFFERENCE_UNITS[quantity], stream.plant.zone),
+    }

@@ -1,0 +1,56 @@
+"""Scheduling a report."""
+
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+
+from beltlab.accounts.models import Plant
+from beltlab.reports.models import Schedule
+from beltlab.reports.schedules import readers
+from beltlab.streams.models import QuantityName
+from frontend.forms.fields import Form, PlantField
+
+
+class ScheduleForm(Form):
+    plant = forms.Field()
+    against_lab = forms.ChoiceField(
+        label=_("Report"),
+        required=False,
+        choices=[
+            ("", _("The period's output")),
+            *(
+                (name, format_lazy(_("{quantity} against the lab"), quantity=label))
+                for name, label in QuantityName.choices
+            ),
+        ],
+    )
+    every = forms.ChoiceField(
+        label=_("When"),
+        choices=Schedule.Every.choices,
+        help_text=_("At 06:30 by the plant's clock, for the day, week or month before."),
+    )
+    recipients = forms.CharField(
+        label=_("Mail it to"),
+        required=False,
+        max_length=5000,
+        help_text=_("Addresses of people who may see the plant, with commas between them."),
+    )
+
+    def __init__(self, plants: QuerySet[Plant], *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["plant"] = PlantField(plants)
+
+    def clean_recipients(self) -> list[str]:
+        typed = set(
+            self.cleaned_data["recipients"].lower().replace(",", " ").replace(";", " ").split()
+        )
+        if (plant := self.cleaned_data.get("plant")) and (others := typed - set(readers(plant.pk))):
+            raise ValidationError(
+                _("%(email)s has no role in this plant. Invite them first."),
+                params={"email": min(others)},
+            )
+        return sorted(typed)

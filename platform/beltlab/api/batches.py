@@ -1,0 +1,85 @@
+"""Products and batches, for a control system that knows when a melt or a job starts."""
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from beltlab.accounts.access import Action
+from beltlab.accounts.models import NAME_LENGTH
+from beltlab.api.views import View
+from beltlab.quality.batches import end_batch, start_batch
+from beltlab.streams.models import Batch, Product, ProductVersion, Stream
+
+
+class ProductVersionSerializer(serializers.ModelSerializer[ProductVersion]):
+    class Meta:
+        model = ProductVersion
+        fields = ["id", "number", "bands", "source", "created_at"]
+
+
+class ProductSerializer(serializers.ModelSerializer[Product]):
+    versions = ProductVersionSerializer(many=True)
+
+    class Meta:
+        model = Product
+        fields = ["id", "name", "quantity", "versions"]
+
+
+class BatchStartSerializer(serializers.Serializer[None]):
+    name = serializers.CharField(max_length=NAME_LENGTH, default="", allow_blank=True)
+    material = serializers.CharField(max_length=NAME_LENGTH, default="", allow_blank=True)
+    product = serializers.IntegerField(default=None, allow_null=True)
+
+
+class BatchSerializer(serializers.ModelSerializer[Batch]):
+    material = serializers.CharField(source="material.name", allow_null=True)
+    product_version = serializers.IntegerField(source="product_id", allow_null=True)
+
+    class Meta:
+        model = Batch
+        fields = ["id", "stream", "name", "material", "product_version", "starts_at", "ends_at"]
+
+
+class Products(View, ListAPIView[Product]):
+    serializer_class = ProductSerializer
+
+    def get_queryset(self) -> QuerySet[Product]:
+        self.access.require_anywhere(Action.VIEW)
+        return Product.objects.prefetch_related("versions")
+
+
+class Batches(View, ListAPIView[Batch]):
+    serializer_class = BatchSerializer
+
+    def get_queryset(self) -> QuerySet[Batch]:
+        return self.access.get(Stream, self.kwargs["pk"]).batches.select_related("material")
+
+    @extend_schema(request=BatchStartSerializer, responses={201: BatchSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Start one now. That ends the one that is running."""
+        stream = self.access.get(Stream, pk, Action.CONFIGURE)
+        sent = self.checked(BatchStartSerializer, request.data)
+        if sent["product"] is not None:
+            sent["product"] = get_object_or_404(Product, pk=sent["product"])
+        return Response(BatchSerializer(start_batch(stream, self.access.name, **sent)).data, 201)
+
+
+class End(View):
+    @extend_schema(request=None, responses=BatchSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """A repeat changes nothing."""
+        end_batch(batch := self.access.get(Batch, pk, Action.CONFIGURE), self.access.name)
+        batch.refresh_from_db()
+        return Response(BatchSerializer(batch).data)
+
+
+urlpatterns = [
+    path("products/", Products.as_view()),
+    path("streams/<int:pk>/batches/", Batches.as_view()),
+    path("batches/<int:pk>/end/", End.as_view()),
+]

@@ -1,0 +1,68 @@
+"""Training runs."""
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from beltlab.accounts.access import Action
+from beltlab.api.views import View
+from beltlab.streams.models import QuantityName, Stream
+from beltlab.training.models import TrainingRun
+from beltlab.training.runs import cancel, start_run
+from estimators.quantities import RECIPES
+
+
+class TrainingStartSerializer(serializers.Serializer[None]):
+    quantity = serializers.ChoiceField(QuantityName.choices)
+    recipe = serializers.ChoiceField(RECIPES, default="auto")
+    seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
+    since = serializers.DateField(default=None, help_text="The first day of samples.")
+    until = serializers.DateField(default=None, help_text="The last day of samples.")
+
+
+class TrainingRunSerializer(serializers.ModelSerializer[TrainingRun]):
+    model_version = serializers.IntegerField(source="version_id", allow_null=True)
+    figures = serializers.JSONField(source="version.figures", allow_null=True)
+
+    class Meta:
+        model = TrainingRun
+        fields = [
+            *("id", "stream", "quantity", "recipe", "seed", "state", "progress_pct", "message"),
+            *("model_version", "figures", "created_at"),
+        ]
+
+
+class Start(View):
+    @extend_schema(request=TrainingStartSerializer, responses={201: TrainingRunSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Train a model from the stream's samples. A first model that passes goes live."""
+        stream = self.access.get(Stream, pk, Action.TRAIN)
+        sent = self.checked(TrainingStartSerializer, request.data)
+        return Response(
+            TrainingRunSerializer(start_run(stream, started_by=self.access.name, **sent)).data, 201
+        )
+
+
+class Detail(View):
+    serializer_class = TrainingRunSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        return Response(self.get_serializer(self.access.get(TrainingRun, pk)).data)
+
+
+class Cancellation(View):
+    @extend_schema(request=None, responses=TrainingRunSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """A run that has ended stays as it is."""
+        cancel(run := self.access.get(TrainingRun, pk, Action.TRAIN), self.access.name)
+        run.refresh_from_db()
+        return Response(TrainingRunSerializer(run).data)
+
+
+urlpatterns = [
+    path("streams/<int:pk>/training-runs/", Start.as_view()),
+    path("training-runs/<int:pk>/", Detail.as_view()),
+    path("training-runs/<int:pk>/cancellation/", Cancellation.as_view()),
+]

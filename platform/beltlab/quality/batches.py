@@ -1,0 +1,81 @@
+"""Products, and the batches that are made to them."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from beltlab.accounts.access import Access, Action
+from beltlab.accounts.audit import audit
+from beltlab.estimates.rolling import roll_up_batch
+from beltlab.jobs.kinds import enqueue
+from beltlab.streams.models import Batch, Product, ProductVersion, QuantityName, Stream
+from beltlab.streams.setups import material_named
+from estimators.errors import BadInput
+from estimators.limits import Limit, checked
+
+DOUBLE_CLICK = timedelta(seconds=2)
+
+
+@transaction.atomic
+def write_limits(name: str, limits: Sequence[Limit], source: str, access: Access) -> ProductVersion:
+    """A new version, for the batches that start from now. Those before keep theirs."""
+    bands = [list(limit) for limit in checked(limits)]
+    quantity = QuantityName.PSD if bands[0][0] else QuantityName.COPPER
+    product = Product.objects.select_for_update().get_or_create({"quantity": quantity}, name=name)[
+        0
+    ]
+    if product.quantity != quantity:
+        raise BadInput(f"'{name}' is a product of another kind. Give this one another name.")
+    made = Batch.objects.filter(product__product=product)
+    if made.exclude(stream__in=access.all(Stream, Action.CONFIGURE)).exists():
+        raise BadInput(f"Plants that you do not manage make '{name}'. Give yours another name.")
+    by, last = access.name, product.versions.order_by("number").last()
+    if last and (last.bands, last.source) == (bands, source):
+        return last
+    number = last.number + 1 if last else 1
+    version = product.versions.create(number=number, bands=bands, source=source, written_by=by)
+    audit(by, f"Wrote the limits of {version}.")
+    return version
+
+
+@transaction.atomic
+def start_batch(
+    stream: Stream, by: str, name: str = "", product: Product | None = None, material: str = ""
+) -> Batch:
+    """It ends the one that is running."""
+    if product and product.quantity not in stream.quantities:
+        raise BadInput(f"{stream} does not measure what the limits of {product} are about.")
+    stream.lock()
+    version = product.versions.latest("number") if product else None
+    for running in stream.batches.filter(ends_at=None):
+        same = running.product_id == (version and version.pk) and name in ("", running.name)
+        if same and timezone.now() - running.starts_at < DOUBLE_CLICK:
+            return running
+        end_batch(running, by)
+    now = timezone.now()
+    batch = stream.batches.create(
+        name=name or f"{now.astimezone(stream.plant.zone):%Y-%m-%d %H:%M}",
+        product=version,
+        material=material_named(material),
+        starts_at=now,
+    )
+    _after_change(batch, by, "Started")
+    return batch
+
+
+@transaction.atomic
+def end_batch(batch: Batch, by: str) -> None:
+    batch.stream.lock()
+    batch.ends_at = timezone.now()
+    if Batch.objects.filter(pk=batch.pk, ends_at=None).update(ends_at=batch.ends_at):
+        _after_change(batch, by, "Ended")
+
+
+def _after_change(batch: Batch, by: str, verb: str) -> None:
+    roll_up_batch(batch)
+    audit(by, f"{verb} the batch {batch} on {batch.stream}.", batch.stream.plant_id)
+    batch.stream.standings.update(batch=None, verdict=None)
+    enqueue("watch", [batch.stream_id])
+    enqueue("assess", [batch.stream_id])

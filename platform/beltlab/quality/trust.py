@@ -1,0 +1,139 @@
+"""How far the lab bears out a stream's live model."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from beltlab.alerts.episodes import end_episode, start_episode
+from beltlab.alerts.models import Alert
+from beltlab.quality.drifting import drift_of
+from beltlab.quality.models import Comparison, Standing
+from beltlab.quality.summaries import Summary, points_of
+from beltlab.registry.deployments import History
+from beltlab.registry.lessons import LEARNT
+from beltlab.registry.models import ModelVersion
+from beltlab.streams.models import Stream
+from estimators.validation.intervals import MIN_SAMPLES
+
+RECENT_SAMPLES = 10
+LEAST_JUDGED = 5
+LEAST_INSIDE = 0.6
+"""Of ten 90 % intervals, fewer than six hold the lab's value by chance once in 600 times."""
+CHECK_LASTS = timedelta(days=30)
+
+TRUST = {
+    "untrained": ("open", _("Not yet calibrated: {samples} of {needed} samples")),
+    "ready": ("open", _("Ready to train on {samples} samples")),
+    "provisional": ("open", _("Leans on its sister plants: {samples} of {needed} samples")),
+    "doubt": ("bad", _("In doubt: {changed} has changed")),
+    "refuses": ("bad", _("Refuses most samples")),
+    "drifting": ("bad", _("Drifting from the lab")),
+    "disagrees": ("bad", _("Disagrees with the lab")),
+    "odd": ("bad", _("Its images have changed in {trait}")),
+    "unchecked": ("open", _("Calibrated; {checked} of {least} samples checked since")),
+    "stale": ("open", _("Not checked by the lab for {days} days")),
+    "agrees": ("good", _("Agrees with the lab")),
+}
+PARTS = {
+    "scale": _("the scale"),
+    "region": _("the region"),
+    "camera": _("the camera"),
+    "measuring": _("how it measures"),
+}
+
+
+def trust_in_words(standing: Standing) -> tuple[str, str]:
+    """A style, and the words."""
+    state, age = standing.trust, timezone.now() - (standing.checked_at or timezone.now())
+    if state in ("agrees", "unchecked") and standing.odd_trait:
+        state = "odd"
+    elif state == "agrees" and age > CHECK_LASTS:
+        state = "stale"
+    style, words = TRUST[state]
+    return style, words.format(
+        samples=standing.samples,
+        needed=MIN_SAMPLES,
+        checked=standing.checked,
+        least=LEAST_JUDGED,
+        changed=PARTS.get(standing.changed),
+        trait=standing.odd_trait,
+        days=age.days,
+    )
+
+
+def standing_of(stream: Stream, quantity: str) -> Standing:
+    standing = Standing.objects.get_or_create(stream=stream, quantity=quantity)[0]
+    standing.stream = stream
+    return standing
+
+
+def mark(standing: Standing, kind: str, title: str, detail: str, path: str) -> None:
+    """Starts the stream's episode of that kind or, without a title, ends it."""
+    stream, subject = standing.stream, f"{standing.stream_id} {standing.quantity}"
+    if title:
+        start_episode(
+            kind, subject, stream.plant_id, f"{stream.plant}, {stream}: {title}", detail, path
+        )
+    else:
+        end_episode(kind, subject)
+
+
+def assess(stream: Stream, quantity: str, is_news: bool) -> None:
+    """The caller holds the stream's lock."""
+    standing, now = standing_of(stream, quantity), timezone.now()
+    version = History(stream, quantity).version_at(now)
+    comparisons = stream.comparisons.filter(quantity=quantity)
+    own = comparisons.filter(version=version) if version else comparisons.none()
+    recent = list(own.order_by("-captured_at")[:RECENT_SAMPLES])
+    judged = [comparison for comparison in recent if comparison.interval]
+    summary = Summary.of(quantity, recent)
+    standing.live = version if version and version.number else None
+    standing.samples, standing.checked = comparisons.count(), len(judged)
+    standing.checked_at = judged[0].captured_at if judged else None
+    standing.agreement = summary.gist if summary.samples else None
+    standing.drifting = bool(version and drift_of(version).is_on)
+    standing.changed = _changed(stream, standing.live, judged) if standing.live else ""
+    standing.trust = _trust(standing, recent, judged)
+    if is_news:
+        standing.news_since, standing.news_until = standing.news_since or now, now
+    standing.save()
+    path = f"/against-lab/?quantity={quantity}&stream={stream.pk}"
+    title = "the camera drifts from the lab" * standing.drifting
+    mark(
+        standing,
+        Alert.Kind.DRIFT,
+        title,
+        f"{summary.sentence} Check the camera, then retrain.",
+        path,
+    )
+
+
+def _changed(stream: Stream, live: ModelVersion, judged: Sequence[Comparison]) -> str:
+    """A doubt ends once enough samples under the new set-up have been judged."""
+    view = stream.setup_at(timezone.now()).view
+    since = [c for c in judged if not c.out_of_fold and stream.setup_at(c.captured_at).view == view]
+    if len(since) >= LEAST_JUDGED and _agrees(since):
+        return ""
+    return next((part for part, was in live.view.items() if was not in (None, view[part])), "")
+
+
+def _agrees(judged: Sequence[Comparison]) -> bool:
+    inside = [point.inside for comparison in judged for point in points_of(comparison)]
+    return sum(inside) >= LEAST_INSIDE * len(inside)
+
+
+def _trust(standing: Standing, recent: Sequence[Comparison], judged: Sequence[Comparison]) -> str:
+    if standing.live is None:
+        return "untrained" if standing.samples < MIN_SAMPLES else "ready"
+    refused = sum(c.reason not in ("", LEARNT) for c in recent)
+    cases = {
+        "doubt": standing.changed,
+        "refuses": 2 * refused > max(len(recent), LEAST_JUDGED),
+        "drifting": standing.drifting,
+        "provisional": standing.live.is_provisional,
+        "unchecked": len(judged) < LEAST_JUDGED,
+        "disagrees": not _agrees(judged),
+    }
+    return next((state for state, holds in cases.items() if holds), "agrees")

@@ -1,0 +1,1 @@
+"""Vega-Lite specifications, for the browser and the PDF alike."""

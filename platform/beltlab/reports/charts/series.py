@@ -1,0 +1,117 @@
+"""Values over time. Nothing joins two of them, so that an outage stays a gap."""
+
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from beltlab.accounts.models import Plant
+from beltlab.reports.charts.parts import (
+    CAMERA,
+    LIMITS,
+    Chart,
+    Spec,
+    band,
+    chart,
+    clock,
+    dot,
+    ends,
+    measure,
+    source,
+    time_axis,
+)
+from estimators.results import with_sizes
+
+AXES = {
+    "mass": gettext_lazy("Mass a frame, g"),
+    "psd": gettext_lazy("D50, mm"),
+    "copper": gettext_lazy("Copper, %"),
+}
+
+
+class Stretch(NamedTuple):
+    """The camera's value for a period."""
+
+    starts_at: datetime
+    ends_at: datetime
+    value: float
+    interval: Sequence[float] | None = None
+    link: str = ""
+    limits: Sequence[float] | None = None
+
+
+class Tested(NamedTuple):
+    """The lab's value for a sample."""
+
+    at: datetime
+    value: float
+    code: str
+    link: str
+
+
+def recent(quantity: str, points: Sequence[tuple[datetime, dict[str, Any]]], plant: Plant) -> Chart:
+    zone, answers = plant.zone, [(time, with_sizes(a, plant.linear_sizes)) for time, a in points]
+    values = [
+        {"time": clock(time, zone), "value": a.get("d50_mm", a["value"])} for time, a in answers
+    ]
+    y = measure("value", str(AXES[quantity]), scale={"zero": False})
+    layer = {"mark": dot(22) | {"color": CAMERA, "aria": False}, "encoding": {"y": y}}
+    return chart(_("Recent frames"), values, [layer], x=time_axis(zone))
+
+
+def over_time(
+    title: str, axis: str, stretches: Sequence[Stretch], tested: Sequence[Tested], zone: tzinfo
+) -> Chart:
+    """Each period is a level line in its 90 % interval."""
+    values = [
+        {
+            "start": clock(s.starts_at, zone),
+            "end": clock(s.ends_at, zone),
+            "time": clock(s.starts_at + (s.ends_at - s.starts_at) / 2, zone),
+            "value": round(s.value, 4),
+            "link": s.link,
+            **ends(s.interval),
+        }
+        for s in stretches
+    ]
+    limited = [v | ends(s.limits) for v, s in zip(values, stretches, strict=True) if s.limits]
+    shown = ["camera", *["lab"] * bool(tested), *["limits"] * bool(limited)]
+    x, y = time_axis(zone), measure("value", axis, scale={"zero": False})
+    lasting = {"x": x | {"field": "start"}, "x2": {"field": "end"}}
+
+    def dots(name: str, size: int, *told: str) -> Spec:
+        tip = [{"field": field} for field in (*told, "value")]
+        placed = {"x": x, "y": y, "href": {"field": "link"}, "tooltip": tip}
+        return {"mark": dot(size) | {"aria": False}, "encoding": placed | source(name, shown)}
+
+    steps = [band(y, CAMERA, "rect")] if any(s.interval for s in stretches) else []
+    steps.append(
+        {
+            "mark": {"type": "rule", "color": CAMERA, "strokeWidth": 2, "aria": False},
+            "encoding": {"y": y},
+        }
+    )
+    layers: list[Spec] = [{"encoding": lasting, "layer": steps}, dots("camera", 25)]
+    if limited:
+        layers.insert(
+            0,
+            {
+                "data": {"values": limited},
+                "encoding": lasting,
+                "layer": [band(y, LIMITS, "rect", 0.12)],
+            },
+        )
+    if tested:
+        found = [
+            {
+                "time": clock(t.at, zone),
+                "value": round(t.value, 4),
+                "sample": t.code,
+                "link": t.link,
+            }
+            for t in tested
+        ]
+        layers.append({"data": {"values": found}, **dots("lab", 60, "sample")})
+    return chart(title, values, layers)

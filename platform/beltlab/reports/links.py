@@ -1,0 +1,23 @@
+"""Where a number's evidence is. Spelt out, since `reverse` is too slow for a thousand cells."""
+
+from datetime import UTC, datetime
+
+
+def evidence(stream_id: int, quantity: str, starts_at: datetime, ends_at: datetime) -> str:
+    first, last = (
+        f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}".removesuffix(".000000")
+        for time in (starts_at, ends_at)
+    )
+    return f"/streams/{stream_id}/evidence/?quantity={quantity}&starts_at={first}Z&ends_at={last}Z"
+
+
+def comparison(pk: int) -> str:
+    return f"/against-lab/{pk}/"
+
+
+def batch(pk: int) -> str:
+    return f"/batches/{pk}/"
+
+
+def model(pk: int) -> str:
+    return f"/models/{pk}/"

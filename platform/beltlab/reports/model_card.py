@@ -1,0 +1,171 @@
+"""What a model version learnt from, and how it did on what it had not seen."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Any
+
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from beltlab.accounts.access import Access
+from beltlab.frames.models import Frame
+from beltlab.quality.summaries import DIFFERENCE_UNITS
+from beltlab.registry.lessons import outdated_lessons
+from beltlab.registry.models import ModelVersion
+from beltlab.reports.charts.errors import parity
+from beltlab.reports.documents import (
+    Cell,
+    Column,
+    Document,
+    Section,
+    Table,
+    amount,
+    label,
+    moment,
+    words,
+)
+from beltlab.reports.wording import LAB_UNITS, local
+from beltlab.streams.models import QuantityName, Stream
+from estimators.training import Figures
+
+WORST, MOST_POINTS = 6, 1500
+_FIELDS = (
+    "result_id",
+    "result__sample_id",
+    "result__sample__code",
+    "stream_id",
+    "captured_at",
+    "fold",
+    "held_out",
+)
+
+
+def model_card(access: Access, version: ModelVersion) -> Document:
+    stream, figures = version.stream, dict(version.figures)
+    left_out, streams = (
+        figures.pop("plants_left_out", {}),
+        access.all(Stream).select_related("plant").in_bulk(),
+    )
+    lessons = list(version.lessons.order_by("-captured_at", "pk").values_list(*_FIELDS, named=True))
+    visible = [lesson for lesson in lessons if lesson.stream_id in streams]
+    points = [
+        {
+            "plant": stream.plant.name,
+            "sample": each.result__sample__code,
+            "link": _link(each),
+            "lab": lab,
+            "camera": camera,
+        }
+        for each in visible[:MOST_POINTS]
+        for lab, camera in each.held_out or ()
+    ][:MOST_POINTS]
+    passes = (
+        ("good", _("Passed out of fold"))
+        if figures.get("passes")
+        else ("bad", _("Did not pass out of fold"))
+    )
+    tested = Section(
+        _("Grouped validation"),
+        str(Figures(**figures)) if figures else _("It has no validation on record."),
+        verdicts=[passes] * bool(figures),
+        notes=list(_facts(version, len(lessons) - len(visible))),
+        charts=[parity(points, LAB_UNITS[version.quantity])] if points else [],
+        tables=[_sisters(left_out, streams)] if left_out else [],
+    )
+    learnt = Section(
+        _("The lab revisions that it learnt from"), tables=[_lessons(version, visible, streams)]
+    )
+    title = f"{QuantityName(version.quantity).label}, {version}"
+    subtitle = f"{stream.plant}, {stream}, {local(version.created_at, stream.plant)}"
+    return Document(
+        title, subtitle, access.organisation.simulated, [tested, *[learnt] * bool(visible)]
+    )
+
+
+def worst_samples(version: ModelVersion) -> list[dict[str, Any]]:
+    """Each with its largest error out of fold, and its first frame."""
+    own = version.lessons.filter(held_out__isnull=False).values_list(*_FIELDS, "photos", named=True)
+    errors = {
+        each.result__sample_id: (
+            max((camera - lab for lab, camera in each.held_out), key=abs),
+            each,
+        )
+        for each in own
+    }
+    worst = sorted(errors.values(), key=lambda entry: -abs(entry[0]))[:WORST]
+    then = Frame.objects.filter(
+        stream=version.stream_id, captured_at__in=[each.captured_at for _error, each in worst]
+    )
+    frames = {frame.sha256[:16]: frame for frame in then}
+    return [
+        {
+            "code": each.result__sample__code,
+            "link": _link(each),
+            "error": error,
+            "unit": DIFFERENCE_UNITS[version.quantity],
+            "frame": frames.get(each.photos[0]),
+        }
+        for error, each in worst
+    ]
+
+
+def _link(lesson: Any) -> str:
+    return f"/samples/{lesson.result__sample_id}/"
+
+
+def _facts(version: ModelVersion, hidden: int) -> Iterator[str]:
+    yield _("Recipe {recipe}, seed {seed}. {summary}.").format(
+        recipe=version.recipe, seed=version.seed, summary=capfirst(version.summary)
+    )
+    if version.libraries:
+        yield ", ".join(f"{name} {number}" for name, number in sorted(version.libraries.items()))
+    if version.is_foreign:
+        yield _("It learnt from a file, so only samples from after its upload can score it.")
+    if hidden:
+        yield _("It also learnt from {count} results of plants in which you have no role.").format(
+            count=hidden
+        )
+
+
+def _sisters(errors: dict[str, float], streams: dict[int, Stream]) -> Table:
+    rows = [
+        [
+            words(f"{s.plant}, {s}" if (s := streams.get(int(pk))) else _("Another plant")),
+            amount(error),
+        ]
+        for pk, error in errors.items()
+    ]
+    note = _("Each sister in turn, started from the others and a few samples of its own.")
+    return Table(
+        "sisters", _("Leaving a plant out"), [label(_("Stream")), Column("RMSE")], rows, note=note
+    )
+
+
+def _lessons(version: ModelVersion, lessons: Sequence[Any], streams: dict[int, Stream]) -> Table:
+    changed = set(outdated_lessons().filter(version=version).values_list("result", flat=True))
+
+    def row(each: Any) -> list[Cell]:
+        plant = streams[each.stream_id].plant
+        error = fmean(camera - lab for lab, camera in each.held_out) if each.held_out else None
+        return [
+            words(each.result__sample__code, _link(each)),
+            Cell(each.result_id, str(each.result_id), _link(each)),
+            words(plant),
+            moment(each.captured_at, plant.zone),
+            amount(None if each.fold is None else each.fold + 1, decimals=0),
+            amount(error, sign="+"),
+            words(_("Changed since") * (each.result_id in changed), style="bad"),
+        ]
+
+    columns = [
+        label(_("Sample")),
+        Column(_("Revision")),
+        label(_("Plant")),
+        label(_("Taken")),
+        Column(_("Fold")),
+    ]
+    columns += [
+        Column(_("Error out of fold, {unit}").format(unit=DIFFERENCE_UNITS[version.quantity])),
+        label(_("State")),
+    ]
+    return Table("lessons", "", columns, lessons, row)

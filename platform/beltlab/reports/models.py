@@ -1,0 +1,52 @@
+from django.db import models
+from django.db.models.fields.files import FieldFile
+from django.utils.translation import gettext_lazy as _
+
+from beltlab.accounts.models import Plant
+from beltlab.accounts.tenancy import TenantModel
+from beltlab.streams.models import QuantityName
+
+
+class Report(TenantModel):
+    """A document as it stood when it was issued. Its files never change."""
+
+    PLANT = "plant"
+
+    plant = models.ForeignKey(Plant, models.CASCADE, null=True, related_name="+")
+    title = models.CharField(max_length=400)
+    subtitle = models.TextField()
+    issued_by = models.CharField(max_length=255)
+    issued_at = models.DateTimeField()
+    pdf = models.FileField(max_length=255)
+    workbook = models.FileField(max_length=255)
+    unmailed = models.JSONField(null=True, help_text="The addresses that still wait for it.")
+
+    class Meta(TenantModel.Meta):
+        indexes = [
+            models.Index(
+                fields=["issued_at"], condition=models.Q(unmailed__isnull=False), name="unmailed"
+            )
+        ]
+
+    def file(self, extension: str) -> FieldFile:
+        return self.pdf if extension == "pdf" else self.workbook
+
+
+class Schedule(TenantModel):
+    """Each morning, week or month, the report on the one before."""
+
+    PLANT = "plant"
+
+    class Every(models.TextChoices):
+        DAY = "day", _("Every day")
+        WEEK = "week", _("Every Monday")
+        MONTH = "month", _("On the first of each month")
+
+    plant = models.ForeignKey(Plant, models.CASCADE, related_name="+")
+    against_lab = models.CharField(
+        max_length=10, choices=QuantityName, blank=True, help_text="Empty for the period's output."
+    )
+    every = models.CharField(max_length=5, choices=Every)
+    recipients = models.JSONField(default=list)
+    made_by = models.CharField(max_length=255)
+    due_at = models.DateTimeField(db_index=True)

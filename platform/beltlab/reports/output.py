@@ -1,0 +1,80 @@
+"""What one quantity on one stream came to, with the lab's results beside it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+
+from beltlab.accounts.models import Plant
+from beltlab.estimates import totals
+from beltlab.reports import links
+from beltlab.streams.models import ProductVersion, Stream
+from beltlab.streams.periods import Period
+from estimators.sieving.curve import Curve
+
+
+class Part(NamedTuple):
+    """A shift, a day or the like, or a batch."""
+
+    starts_at: datetime
+    ends_at: datetime | None
+    summary: dict[str, Any]
+    batch_id: int | None = None
+    name: str = ""
+    product: ProductVersion | None = None
+
+
+class Sampled(NamedTuple):
+    """A comparison."""
+
+    pk: int
+    code: str
+    captured_at: datetime
+    frames: int
+    sieves_mm: list[float] | None
+    lab: Any
+    estimate: Any
+    starts_at: datetime | None
+    ends_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Output:
+    """Its lists run from the newest to the oldest."""
+
+    stream: Stream
+    quantity: str
+    period: Period
+    total: dict[str, Any]
+    parts: Sequence[Part]
+    batches: Sequence[Part]
+    samples: Sequence[Sampled]
+
+    @property
+    def key(self) -> str:
+        return f"{self.stream.pk}-{self.quantity}"
+
+    @cached_property
+    def product(self) -> ProductVersion | None:
+        """The latest that limited this quantity."""
+        return next((batch.product for batch in self.batches if batch.product), None)
+
+    def shown(self, part: Part) -> dict[str, Any]:
+        return totals.shown(part.summary, self.stream, part.starts_at, part.ends_at)
+
+    def link(self, part: Part) -> str:
+        if part.batch_id:
+            return links.batch(part.batch_id)
+        return links.evidence(
+            self.stream.pk, self.quantity, part.starts_at, part.ends_at or timezone.now()
+        )
+
+
+def in_one_number(sieves_mm: Sequence[float] | None, values: Any, plant: Plant) -> float | None:
+    """A sample's value from the lab or the camera: of a curve, its D50."""
+    if not (sieves_mm and values):
+        return values
+    return Curve(tuple(sieves_mm), values).sizes(plant.linear_sizes)["d50_mm"]

@@ -1,0 +1,233 @@
+"""The report on a period, or on a batch."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from beltlab.accounts.models import Plant
+from beltlab.estimates import totals
+from beltlab.estimates.models import Span
+from beltlab.quality.models import Comparison
+from beltlab.quality.verdicts import judge, verdict_in_words, verdict_on
+from beltlab.reports import links, output_tables
+from beltlab.reports.charts.curves import sieve_rows
+from beltlab.reports.documents import Document, Section
+from beltlab.reports.output import Output, Part, Sampled
+from beltlab.reports.output_charts import charts_of
+from beltlab.reports.wording import local, number, tonnes, total_in_words
+from beltlab.streams.models import Batch, ProductVersion, QuantityName, Stream
+from beltlab.streams.periods import Period, days_from
+from estimators.errors import BadInput
+
+STEPS = {
+    Span.HOUR.value: (gettext_lazy("by hour"), 62),
+    Span.SHIFT.value: (gettext_lazy("by shift"), 732),
+    Span.DAY.value: (gettext_lazy("by day"), 1830),
+    Span.WEEK.value: (gettext_lazy("by week"), 7320),
+}
+"""Each in words, and the most days that a report covers in such steps."""
+USUAL_DAYS = 14
+
+
+def usual_days(plant: Plant, since: date | None, until: date | None) -> tuple[date, date]:
+    until = until or max(timezone.now().astimezone(plant.zone).date(), since or date.min)
+    return since or until - timedelta(USUAL_DAYS - 1), until
+
+
+def on_period(
+    plant: Plant,
+    stream: Stream | None,
+    since: date | None = None,
+    until: date | None = None,
+    by: str = "",
+) -> Document:
+    """From the start of `since` to the end of `until`, by the plant's clock."""
+    since, until = usual_days(plant, since, until)
+    days = (until - since).days + 1
+    by = by or (Span.HOUR if days <= 2 else Span.DAY if days <= 120 else Span.WEEK)
+    if days < 1:
+        raise BadInput(_("The dates are the wrong way round."))
+    if days > STEPS[by][1]:
+        raise BadInput(
+            _("A report {step} covers at most {days} days.").format(
+                step=STEPS[by][0], days=STEPS[by][1]
+            )
+        )
+    if by == Span.SHIFT and not plant.shifts.exists():
+        raise BadInput(_("This plant has no shifts. A manager can enter them in its settings."))
+    streams, period = (
+        [stream] if stream else list(plant.streams.all()),
+        days_from(since, until, plant.zone),
+    )
+    for each in streams:
+        each.plant = plant
+    wanted = [(each, quantity) for each in streams for quantity in each.quantities]
+    outputs = _gathered(wanted, period, by, totals.plant_totals(wanted, period))
+    dates = (
+        f"{since:%-d %b %Y}"
+        if days == 1
+        else _("{since:%-d %b %Y} to {until:%-d %b %Y}").format(since=since, until=until)
+    )
+    return Document(
+        f"{plant}, {stream}" if stream else plant.name,
+        f"{dates}, {plant.time_zone}",
+        plant.organisation.simulated,
+        [_section(output, by) for output in outputs],
+    )
+
+
+def on_batch(batch: Batch) -> Document:
+    stream, plant = batch.stream, batch.stream.plant
+    period = batch.starts_at, batch.ends_at or max(timezone.now(), batch.starts_at)
+    by = Span.HOUR if period[1] - period[0] <= timedelta(days=4) else Span.DAY
+    rolled = dict(batch.rollups.values_list("quantity", "summary"))
+    nothing = {"frames": 0, "refused": 0, "covered_s": 0}
+    sums = [totals.shown(rolled.get(q, nothing), stream, *period) for q in stream.quantities]
+    sections = []
+    for output in _gathered([(stream, q) for q in stream.quantities], period, by, sums, batch):
+        # An hour in which the batch began or ended also holds other material.
+        inside = [
+            p
+            for p in output.parts
+            if p.starts_at >= period[0]
+            and not (batch.ends_at and p.ends_at and p.ends_at > batch.ends_at)
+        ]
+        section = _section(replace(output, parts=inside), by, with_batches=False)
+        if batch.product and batch.product.product.quantity == output.quantity:
+            style, verdict, note = verdict_in_words(
+                verdict_on(batch, output.total), is_over=bool(batch.ends_at)
+            )
+            judged = output_tables.limits(
+                output, batch.product, judge(batch.product.limits, output.total)
+            )
+            said = [(style, verdict)], [*filter(None, [note]), *section.notes]
+            section = replace(
+                section, verdicts=said[0], notes=said[1], tables=[judged, *section.tables]
+            )
+        sections.append(section)
+    end = local(batch.ends_at, plant) if batch.ends_at else _("now")
+    subtitle = _("{plant}, {stream}. {start} to {end}").format(
+        plant=plant, stream=stream, start=local(period[0], plant), end=end
+    )
+    return Document(
+        _("Batch {name}").format(name=batch), subtitle, plant.organisation.simulated, sections
+    )
+
+
+def _gathered(
+    wanted: Sequence[tuple[Stream, str]],
+    period: Period,
+    by: str,
+    sums: Sequence[dict[str, object]],
+    only: Batch | None = None,
+) -> Iterator[Output]:
+    """In four queries, however many streams there are."""
+    theirs = Q(stream__in={s.pk for s, _ in wanted}, quantity__in={q for _, q in wanted})
+    parts, batches, samples = defaultdict(list), defaultdict(list), defaultdict(list)
+    times = ("stream", "quantity", "starts_at", "ends_at", "summary")
+    for pk, quantity, *part in (
+        totals.during(by, period).filter(theirs).reverse().values_list(*times)
+    ):
+        parts[pk, quantity].append(Part(*part))
+    made = (
+        totals.during(Span.BATCH, period).filter(theirs, Q(batch=only) if only else Q()).reverse()
+    )
+    rows = list(made.values_list(*times, "batch", "batch__name", "batch__product"))
+    products = ProductVersion.objects.select_related("product").in_bulk(
+        {row[-1] or 0 for row in rows}
+    )
+    for pk, quantity, *part, product_id in rows:
+        product = products.get(product_id)
+        batches[pk, quantity].append(
+            Part(*part)._replace(
+                product=product if product and product.product.quantity == quantity else None
+            )
+        )
+    compared = Comparison.objects.filter(
+        theirs, captured_at__gte=period[0], captured_at__lt=period[1]
+    )
+    fields = (
+        "pk",
+        "sample__code",
+        "captured_at",
+        "frames",
+        "sieves_mm",
+        "lab",
+        "estimate",
+        "sample__starts_at",
+        "sample__ends_at",
+    )
+    for pk, quantity, *sample in compared.order_by("-captured_at").values_list(
+        "stream", "quantity", *fields
+    ):
+        samples[pk, quantity].append(Sampled(*sample))
+    for (stream, quantity), total in zip(wanted, sums, strict=True):
+        key = stream.pk, quantity
+        yield Output(stream, quantity, period, total, parts[key], batches[key], samples[key])
+
+
+def _section(output: Output, by: str, with_batches: bool = True) -> Section:
+    title, step = f"{output.stream}: {QuantityName(output.quantity).label}", str(STEPS[by][0])
+    if not output.total["frames"]:
+        return Section(title, _("No frames in this time."))
+    has_curve = output.quantity == "psd" and output.total.get("value")
+    tables = [
+        output_tables.periods(output, step.capitalize(), by in (Span.HOUR, Span.SHIFT)),
+        *([output_tables.sieves(output, sieve_rows(output.total))] if has_curve else []),
+        *([output_tables.batches(output)] if with_batches else []),
+        output_tables.samples(output),
+    ]
+    return Section(
+        title,
+        _lead(output),
+        links.evidence(output.stream.pk, output.quantity, *output.period),
+        notes=list(_notes(output)),
+        charts=list(charts_of(output, step)),
+        tables=[table for table in tables if table.items],
+    )
+
+
+def _lead(output: Output) -> str:
+    total = output.total
+    said = {"frames": total["frames"], "what": total_in_words(output.quantity, total)}
+    if total.get("value") is None:
+        return _("None of {frames:,} frames gave a value.").format(**said)
+    ends, shown = (
+        (total["tonnes_interval"], tonnes) if "tonnes" in total else (total["interval"], number)
+    )
+    if ends and output.quantity != "psd":
+        said["what"] = _("{what} (90 % interval {low} to {high})").format(
+            **said, low=shown(ends[0]), high=shown(ends[1])
+        )
+    if "tonnes" in total:
+        return _("{what}, at {flow} kg/h, from {frames:,} frames.").format(
+            **said, flow=number(total["kg_per_h"])
+        )
+    return _("{what}, from {frames:,} frames.").format(**said)
+
+
+def _notes(output: Output) -> Iterator[str]:
+    total, plant = output.total, output.stream.plant
+    if total.get("value") is None:
+        return
+    if total["interval"] is None:
+        yield _("Not calibrated throughout, so there is no interval.")
+    if output.stream.adds_up and total["coverage_pct"] < 99.5:
+        yield _(
+            "The frames cover {share:.1f} % of the time. The rest is a gap, and adds nothing."
+        ).format(share=total["coverage_pct"])
+    if output.quantity == "mass" and output.stream.adds_up and "tonnes" not in total:
+        yield _("Tonnes need the scale and the belt's speed in the set-up, and a live camera.")
+    if output.quantity == "psd":
+        yield _(
+            "Frames count by the volume of their stones. The band is the 90 % interval, the bars "
+            "hold nine frames in ten, and dashes mark inferred sieves. Sizes are interpolated {how}."
+        ).format(how=plant.interpolation)
+        if output.product:
+            yield _("The envelope is that of {product}.").format(product=output.product)

@@ -1,0 +1,59 @@
+// Lays out what pdf.py hands over.
+#let report = json(bytes(sys.inputs.content))
+#let quiet = rgb("#56626e")
+#let inks = (good: rgb("#1b6b3a"), bad: rgb("#a8231b"), open: quiet, "n camera": rgb("#1565a8"), "n lab": rgb("#b4500a"))
+#let signs = (good: "✓ ", bad: "▲ ", open: "○ ")
+#let verdict(style, words) = text(fill: inks.at(style), weight: "bold", signs.at(style) + words)
+
+#set document(title: report.title)
+#set text(font: ("Liberation Sans", "DejaVu Sans", "Libertinus Serif"), size: 9.5pt, fill: rgb("#1c2630"))
+#set page(
+  paper: "a4",
+  flipped: report.wide,
+  margin: (x: 16mm, y: 20mm),
+  header: text(fill: rgb("#5c4400"), weight: "bold", report.warning),
+  footer: context text(size: 8pt, fill: quiet)[#report.footer #h(1fr) #counter(page).display("1 / 1", both: true)],
+)
+#show heading.where(level: 1): set text(size: 18pt)
+#show heading.where(level: 2): set block(above: 1.8em, below: 0.9em)
+
+#let figures(it) = {
+  if it.title != "" { heading(level: 3, it.title) }
+  if it.note != "" { block(sticky: true, text(size: 8pt, fill: quiet, it.note)) }
+  set text(size: 8pt)
+  table(
+    columns: it.columns.len(),
+    align: it.columns.map(column => bottom + if column.look == "" { left } else { right }),
+    stroke: (x: none, top: none, bottom: 0.4pt + rgb("#dde2e7")),
+    inset: (x: 6pt, y: 3.5pt),
+    table.header(..it.columns.map(column => text(fill: quiet, weight: "bold", column.name))),
+    ..for row in it.rows {
+      row.zip(it.columns).map((((words, style), column)) => {
+        if style != "" { verdict(style, words) }
+        else if column.look == "" { words }
+        else { text(fill: inks.at(column.look, default: rgb("#1c2630")), words.replace(" ", "\u{a0}")) }
+      })
+    },
+  )
+}
+
+#heading(level: 1, report.title)
+#text(fill: quiet, report.subtitle)
+
+#for section in report.sections {
+  heading(level: 2, section.title)
+  for (style, words) in section.verdicts { block(sticky: true, text(size: 13pt, verdict(style, words))) }
+  if section.lead != "" { block(sticky: true, text(size: 11.5pt, section.lead)) }
+  if section.notes != () { block(text(size: 8.5pt, fill: quiet, section.notes.join(linebreak()))) }
+  if section.charts != () {
+    grid(
+      columns: (1fr, 1fr),
+      gutter: 6mm,
+      ..section.charts.map(chart => block(breakable: false)[
+        #strong(chart.title) \
+        #image(bytes(chart.svg), format: "svg", width: 86mm, alt: chart.title)
+      ]),
+    )
+  }
+  for it in section.tables { figures(it) }
+}

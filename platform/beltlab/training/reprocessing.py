@@ -1,0 +1,55 @@
+"""A version's estimates for frames of the past, beside those of record."""
+
+from django.db import transaction
+from django.db.models import F
+
+from beltlab.accounts.audit import audit
+from beltlab.estimates import totals
+from beltlab.estimates.measuring import measure
+from beltlab.estimates.models import Estimate
+from beltlab.estimates.recording import answer_from
+from beltlab.jobs.kinds import Commit, enqueue
+from beltlab.registry.models import ModelVersion
+from beltlab.registry.versions import load
+from beltlab.streams.periods import Period
+from beltlab.training.models import Reprocessing
+
+AT_A_TIME = 200
+
+
+@transaction.atomic
+def start_reprocessing(version: ModelVersion, period: Period, by: str) -> None:
+    start, end = period
+    task = version.reprocessings.create(starts_at=start, ends_at=end, reached=start, started_by=by)
+    audit(by, f"Reprocessed frames of {version.stream} with {version}.", version.stream.plant_id)
+    enqueue("reprocess", [task.pk], lane=version.stream_id)
+
+
+def reprocess(task_ids: list[int]) -> Commit:
+    task = Reprocessing.objects.select_related("version__stream").get(pk=task_ids[0])
+    version, stream = task.version, task.version.stream
+    rest = totals.of_record(stream, version.quantity).order_by("captured_at")
+    rest = rest.filter(captured_at__gte=task.reached, captured_at__lt=task.ends_at)
+    times = list(rest.values_list("captured_at", flat=True).distinct()[: AT_A_TIME + 1])
+    reached = times[AT_A_TIME] if times[AT_A_TIME:] else task.ends_at
+    frames = list(stream.frames.filter(pk__in=rest.filter(captured_at__lt=reached).values("frame")))
+    measured = measure(frames, lambda frame: load(version).method.setup.pretrained)
+    new = []
+    for frame in frames:
+        setup = stream.setup_at(frame.captured_at)
+        answer = answer_from(measured[frame.pk, version.quantity], version, setup)
+        new.append(Estimate.of(frame, version.quantity, version, setup, answer, of_record=False))
+
+    def commit() -> None:
+        stream.lock()
+        Estimate.objects.bulk_create(new, ignore_conflicts=True)
+        Reprocessing.objects.filter(pk=task.pk).update(
+            reached=reached, frames=F("frames") + len(new)
+        )
+        enqueue("reprocess", [task.pk] * (reached < task.ends_at), lane=stream.pk)
+
+    return commit
+
+
+def show_failure(task_id: int) -> None:
+    Reprocessing.objects.filter(pk=task_id).update(failed=True)
