@@ -116,8 +116,10 @@ class RunAdmin(Scoped):
     def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, **kwargs)
         for name in self.autocomplete_fields:
-            form.base_fields[name].queryset = access_in(request).all(Stream, Action.TRAIN)
-            form.base_fields[name].label_from_instance = with_plant
+            field = form.base_fields[name]
+            field.widget = field.widget.widget  # Without the links that add and change a stream.
+            field.queryset = access_in(request).all(Stream, Action.TRAIN)
+            field.label_from_instance = with_plant
         return form
 
     def render_change_form(

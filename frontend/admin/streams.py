@@ -76,15 +76,19 @@ class StreamAdmin(Scoped):
     list_display_links = ["plant", "name"]
     list_filter = [("plant", RelatedOnlyFieldListFilter), ("material", RelatedOnlyFieldListFilter)]
     search_fields = ["name", "plant__name"]
-    ordering = ["plant__name", "name"]
+    ordering = [
+        Exists(Standing.objects.filter(stream=OuterRef("pk"), trust__in=IN_TROUBLE)).desc(),
+        "plant__name",
+        "name",
+    ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Stream]:
-        troubled = Exists(Standing.objects.filter(stream=OuterRef("pk"), trust__in=IN_TROUBLE))
-        streams = super().get_queryset(request).annotate(troubled=troubled)
-        return streams.select_related("plant", "material").prefetch_related("standings")
-
-    def get_ordering(self, request: HttpRequest) -> list[str]:
-        return ["-troubled", *self.ordering]
+        return (
+            super()
+            .get_queryset(request)
+            .select_related("plant", "material")
+            .prefetch_related("standings")
+        )
 
     @display(description=_("trust"))
     def trust(self, stream: Stream) -> str:

@@ -59,7 +59,14 @@ UNFOLD = {
             },
             {
                 "separator": True,
-                "items": [{"title": _("Back to the plants"), "icon": "factory", "link": "/?"}],
+                "items": [
+                    {
+                        "title": _("Back to the plants"),
+                        "icon": "factory",
+                        "link": "/",
+                        "active": False,
+                    }
+                ],
             },
         ]
     },

@@ -88,6 +88,9 @@ def test_users_text_stays_text_and_simulated_data_is_always_labelled(site):
         f"/against-lab/{compared.pk}/",
         f"/plants/{site.plant.pk}/",
         f"/streams/{site.belt.pk}/",
+        f"/streams/{site.belt.pk}/report/?since=2026-03-01",
+        f"/admin/streams/{site.belt.pk}/",
+        f"/admin/models/{compared.version_id}/",
         f"/frames/{frame.pk}/",
         f"/lab/imports/{source.pk}/",
         "/samples/",
@@ -96,7 +99,7 @@ def test_users_text_stays_text_and_simulated_data_is_always_labelled(site):
     ):
         page = browser.get(url).text
         assert "&lt;/script&gt;&lt;b&gt;" in page and mark not in page, url
-        assert "Simulated data." in page, url
+        assert "Simulated data" in page, url
 
 
 def test_the_overview_counts_the_samples_still_needed(site):
@@ -105,11 +108,14 @@ def test_the_overview_counts_the_samples_still_needed(site):
     assert "Not yet calibrated: 4 of 10 samples" in site.browser().get("/").text
 
 
-@pytest.mark.parametrize("url", ["/", "/against-lab/"])
+@pytest.mark.parametrize(
+    "url",
+    ["/", "/against-lab/", "/admin/streams/", "/plants/{}/?since=2026-03-01&until=2026-03-30"],
+)
 def test_more_plants_and_samples_need_no_more_queries(site, url):
     def queries():
         with CaptureQueriesContext(connection) as captured:
-            assert browser.get(url).status_code == 200
+            assert browser.get(url.format(site.plant.pk)).status_code == 200
         return len(captured)
 
     browser = site.browser()

@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from tests.servers import Server
@@ -52,3 +53,20 @@ def look(page):
             page.screenshot(path=f"{folder}/{name}.png", full_page=True)
 
     return keep
+
+
+@pytest.fixture
+def check(page, look):
+    """The page fits a phone and a desk, and axe finds no serious fault in it."""
+
+    def examine(name, within="html"):
+        for size, width in (("phone", 375), ("desk", 1280)):
+            page.set_viewport_size({"width": width, "height": 720})
+            expect(page.locator(".plot svg")).to_have_count(page.locator(".plot").count())
+            expect(page.locator("html")).to_have_js_property("scrollWidth", width)
+            look(f"{name}-{size}")
+        faults = Axe().run(page, within).response["violations"]
+        serious = [f for f in faults if f["impact"] in ("serious", "critical")]
+        assert [(f["id"], f["nodes"][0]["html"][:200]) for f in serious] == [], name
+
+    return examine

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.pictures import encoded, face, rubble
+from tests.pictures import encoded, rubble
 
 
 def upload(page, label, name, data):
@@ -13,7 +13,7 @@ def upload(page, label, name, data):
 
 def expect_outlines_and_curve(page):
     expect(page.locator(".value")).to_contain_text("D50")
-    expect(page.locator(".chart svg .mark-line").first).to_be_visible()
+    expect(page.locator(".plot svg .mark-line").first).to_be_visible()
     outlines = page.request.get(page.locator(".picture img + img").evaluate("img => img.src"))
     assert outlines.text().count("Z") >= 5
 
@@ -47,7 +47,7 @@ def test_from_the_first_visit_to_a_sieve_result_beside_its_estimate(server, page
     page.get_by_role("button", name="Import").click()
     page.get_by_role("link", name="points apart").click()
     expect(page.get_by_role("row", name=re.compile(r"^8 .* 15\.5"))).to_be_visible()
-    expect(page.locator(".chart svg").get_by_text("Lab", exact=True)).to_be_visible()
+    expect(page.locator(".plot svg").get_by_text("Lab", exact=True)).to_be_visible()
 
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
@@ -60,33 +60,3 @@ def test_real_photos_come_back_with_outlines_and_curves(server, page, data):
         page.get_by_label("Drop photos").set_input_files(data / "real" / photo)
         page.get_by_role("button", name="Estimate").click()
         expect_outlines_and_curve(page)
-
-
-def test_the_demo_shows_six_plants_of_which_one_drifts(server, page):
-    page.goto(server.start("demo").url)
-    expect(page.get_by_text("Simulated data.")).to_be_visible()
-    page.get_by_label("Email").fill("lab@demo.example")
-    page.get_by_label("Password").fill(re.search(r"lab@\S+ +(\S+)", server.log.read_text())[1])
-    page.get_by_role("button", name="Sign in").click()
-    expect(page.locator(".verdict.good")).to_have_count(5)
-    expect(page.locator("section", has=page.locator(".verdict.bad"))).to_contain_text(
-        "Copper Lakes"
-    )
-
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.locator("section", has_text="Copper East").get_by_role("link", name="Furnace").click()
-    page.get_by_role("link", name="Furnace floor").click()
-    page.get_by_label("Target grade").select_option("ISRI Birch/Cliff")
-    page.get_by_role("button", name="Set the target").click()
-    for content, verdict in ((97.0, "Within ISRI"), (88.0, "Outside ISRI")):
-        upload(page, "Take or drop", "face.png", encoded(face(content, "speckle")))
-        expect(page.locator(".verdict")).to_contain_text(verdict)
-        assert abs(float(page.locator(".value").inner_text().split()[0]) - content) < 1
-        page.wait_for_function("document.querySelector('.picture img + img').naturalWidth")
-
-    for quantity, charts in (("mass", 2), ("psd", 3), ("copper", 2)):
-        page.goto(f"{server.url}/against-lab/?quantity={quantity}")
-        expect(page.locator(".chart svg")).to_have_count(charts)
-        expect(page.locator(".lead")).to_contain_text("nineteen times in twenty")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert not (server.log.parent / "home" / "beltlab.sqlite3").exists()

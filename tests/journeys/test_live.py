@@ -34,7 +34,7 @@ def test_setting_a_stream_up_on_a_real_frame_and_watching_it(server, page, look,
     page.get_by_label("They are apart").fill("180")
     expect(page.locator("#id_mm_per_px")).to_have_value(re.compile(r"^0\.(6|59|60)"))
     expect(page.locator("#trial .value")).to_contain_text("D50")
-    expect(page.locator("#trial .chart svg")).to_be_visible()
+    expect(page.locator("#trial .plot svg")).to_be_visible()
     look("setup")
     page.get_by_label("Belt speed").fill("1,5")
     page.get_by_role("button", name="Save", exact=True).click()
@@ -52,7 +52,7 @@ def test_setting_a_stream_up_on_a_real_frame_and_watching_it(server, page, look,
         (folder / f"{number}.png").write_bytes(encoded(rubble(min(number, 1), side=400).image))
         expect(shown.get_by_role("link", name=f"{number}.png")).to_be_visible()
     expect(shown).to_contain_text("Camera is frozen")
-    expect(shown.locator(".chart svg")).to_have_count(2)
+    expect(shown.locator(".plot svg")).to_have_count(2)
     assert shown.locator("img").evaluate(
         "image => image.src.includes('live.jpg') && image.naturalWidth"
     )

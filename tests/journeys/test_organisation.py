@@ -6,7 +6,6 @@ import subprocess
 import sys
 
 import httpx
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.receivers import Receiver, free_port, http_server, mail_server, totp
@@ -21,16 +20,7 @@ with tenant(1):
 """
 
 
-def test_a_colleague_joins_a_token_is_revoked_and_an_alert_acknowledged(server, page, look):
-    def check(name):
-        for size, width in (("phone", 375), ("desk", 1280)):
-            page.set_viewport_size({"width": width, "height": 720})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, name
-            look(f"{name}-{size}")
-        faults = Axe().run(page).response["violations"]
-        assert [f["id"] for f in faults if f["impact"] in ("serious", "critical")] == [], name
-        assert page.locator("[style]:not([style='']), script:not([src])").count() == 0, name
-
+def test_a_colleague_joins_a_token_is_revoked_and_an_alert_acknowledged(server, page, check):
     def press(name):
         page.get_by_role("button", name=name).first.click()
         page.wait_for_load_state()

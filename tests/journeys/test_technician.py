@@ -46,7 +46,7 @@ def test_a_technicians_day(server, page, look):
     expect(page.locator("#outcome")).to_contain_text("closure is -2.60 %")
     page.keyboard.press("Backspace")
     expect(page.locator("#outcome")).to_contain_text("Closure 0.21 %")
-    expect(page.locator("#outcome .chart svg")).to_be_visible()
+    expect(page.locator("#outcome .plot svg")).to_be_visible()
     look("worksheet")
     page.keyboard.press("Enter")
     page.keyboard.press("Enter")

@@ -8,7 +8,7 @@ function drawCharts(root) {
   for (const [chart, result] of drawn) {
     if (!chart.isConnected) result.then(({ finalize }) => finalize(), () => {}), drawn.delete(chart);
   }
-  each(".chart", (chart) => {
+  each(".plot", (chart) => {
     if (drawn.has(chart)) return;
     const spec = JSON.parse(chart.querySelector("script").textContent);
     drawn.set(chart, vegaEmbed(chart.querySelector("div"), spec, DRAWING));

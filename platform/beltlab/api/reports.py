@@ -1,7 +1,6 @@
 """The documents that the pages show, as JSON or as files."""
 
 import io
-from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet

@@ -1,8 +1,10 @@
 """Plays the demo's history through intake, lab import, jobs and training, as a plant would."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from datetime import datetime, timedelta
+from functools import partial
 from time import sleep
 
 import cv2
@@ -17,7 +19,6 @@ from beltlab.accounts.members import add_member, set_password
 from beltlab.accounts.models import Membership, Organisation, Plant, Role
 from beltlab.accounts.tenancy import tenant
 from beltlab.demo.plants import PLANTS, DemoPlant, Shot
-from beltlab.estimates.rolling import roll_up_batch
 from beltlab.frames.intake import NotNow, receive
 from beltlab.jobs.kinds import hurry
 from beltlab.jobs.worker import Worker
@@ -32,6 +33,7 @@ ORGANISATION = "Demo Recycling"
 WEEKS = 4
 FRAMES_A_WEEK = 21
 """Three a day."""
+FRAMES = WEEKS * FRAMES_A_WEEK
 TRAINED_AFTER_WEEKS = 2
 LAST_HOURS_FRAMES, LAST_HOURS_EVERY = 60, timedelta(minutes=2)
 """A film belt also streams, so that it has a mass flow to show."""
@@ -44,11 +46,21 @@ def fill() -> None:
     organisation = Organisation.objects.create(name=ORGANISATION, simulated=True)
     start = timezone.now() - timedelta(weeks=WEEKS)
     console = Console(stderr=True)
-    console.print(f"Simulating {WEEKS} weeks in {len(PLANTS)} plants. This takes about a minute.")
-    with tenant(organisation.pk), Progress(console=console, transient=True) as progress:
-        bar = progress.add_task("Frames", total=len(PLANTS) * WEEKS * FRAMES_A_WEEK)
+    console.print(f"Simulating {WEEKS} weeks in {len(PLANTS)} plants. This takes a minute or two.")
+    simulator = ThreadPoolExecutor(1)
+    with (
+        tenant(organisation.pk),
+        Progress(console=console, transient=True) as progress,
+        ExitStack() as stack,
+    ):
+        stack.callback(simulator.shutdown, cancel_futures=True)
+        bar = progress.add_task("Frames", total=len(PLANTS) * FRAMES)
+        # The photos are made on one core while the other takes them in.
+        shots = [
+            simulator.map(partial(_shot, seed), range(1, FRAMES + 1)) for seed in range(len(PLANTS))
+        ]
         for seed, demo in enumerate(PLANTS):
-            _play(demo, np.random.default_rng(seed), start, lambda: progress.advance(bar))
+            _play(demo, shots[seed], start, lambda: progress.advance(bar))
             console.print(f"  {seed + 1} of {len(PLANTS)}: {demo.name} is ready.")
 
 
@@ -61,17 +73,21 @@ def fresh_passwords() -> dict[str, str]:
     return {user.email: set_password(user) for user in users}
 
 
+def _shot(plant: int, number: int) -> Shot:
+    return PLANTS[plant].camera(np.random.default_rng([plant, number]), number / FRAMES)
+
+
 def _play(
-    demo: DemoPlant, rng: np.random.Generator, start: datetime, advance: Callable[[], None]
+    demo: DemoPlant, shots: Iterator[Shot], start: datetime, advance: Callable[[], None]
 ) -> None:
-    stream, worker = _create(demo), Worker()
+    stream, worker, rng = _create(demo), Worker(), np.random.default_rng(0)
     product = demo.product and _limits(*demo.product)
     for week in range(WEEKS):
         rows = [f"sample,{demo.lab_header}"]
         for number in range(week * FRAMES_A_WEEK + 1, (week + 1) * FRAMES_A_WEEK + 1):
-            when = number / (WEEKS * FRAMES_A_WEEK)
+            when = number / FRAMES
             shot, code = (
-                demo.camera(rng, when),
+                next(shots),
                 f"S{number:03}" * ((number - 1) % demo.sampled_every == 0),
             )
             time = start + timedelta(weeks=when * WEEKS, minutes=-rng.uniform(420, 460))
@@ -117,10 +133,8 @@ def _limits(name: str, limits: list[Limit]) -> ProductVersion:
 
 def _start_batch(stream: Stream, product: ProductVersion, number: int, time: datetime) -> None:
     """Backdated, which no user can do."""
-    for running in stream.batches.filter(ends_at=None):
-        running.ends_at = time
-        running.save()
-        roll_up_batch(running)
+    stream.batches.filter(ends_at=None).update(ends_at=time)
+    stream.rollups.filter(ends_at=None).update(ends_at=time)
     name = f"{'Stockpile' if stream.adds_up else 'Melt'} {101 + number}"
     stream.batches.create(name=name, product=product, starts_at=time)
 

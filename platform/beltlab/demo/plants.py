@@ -38,7 +38,7 @@ class DemoPlant:
     camera: Camera
     setup: dict[str, Any] = field(default_factory=dict)
     product: tuple[str, list[Limit]] | None = None
-    frames_a_batch: int = 21
+    frames_a_batch: int = 6
     sampled_every: int = 2
     trains_itself: bool = True
 

@@ -24,7 +24,7 @@ WATCHING_LASTS = timedelta(seconds=40)
 
 HEALTH = {
     "fine": ("good", _("Camera is fine")),
-    "idle": ("open", _("Takes photos on demand")),
+    "idle": ("open", _("Photos on demand")),
     "none": ("open", _("No frame yet")),
     "silent": ("bad", _("Camera is silent")),
     "frozen": ("bad", _("Camera is frozen: it repeats one image")),

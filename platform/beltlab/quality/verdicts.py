@@ -18,7 +18,7 @@ STATES = {
     "close": ("open", _("Too close to call: sample now")),
     "in": ("good", _("In limits")),
     "unseen": ("open", _("Not measured")),
-    "uncalibrated": ("open", _("No verdict until it is calibrated")),
+    "uncalibrated": ("open", _("No verdict: not calibrated")),
     "none": ("open", _("Nothing to judge yet")),
 }
 """A period takes the first of these that any of its sieves has."""
@@ -90,7 +90,7 @@ def verdict_on(batch: Batch, summary: dict[str, Any]) -> dict[str, Any]:
         verdict["sieves_mm"] = [
             j.limit.sieve_mm for j in judged if j.state == state and j.limit.sieve_mm
         ]
-    elif unseen := [each.limit for each in judged if each.state == "unseen"]:
+    elif state == "in" and (unseen := [each.limit for each in judged if each.state == "unseen"]):
         verdict["others"] = _labs_word(batch, unseen)
     return verdict
 

@@ -57,6 +57,11 @@ class Output:
     def key(self) -> str:
         return f"{self.stream.pk}-{self.quantity}"
 
+    @property
+    def is_continuous(self) -> bool:
+        """Photos that are hours apart stand for no time at all."""
+        return self.stream.adds_up and self.total["covered_s"] > 0
+
     @cached_property
     def product(self) -> ProductVersion | None:
         """The latest that limited this quantity."""

@@ -72,7 +72,7 @@ def _columns(output: Output) -> list[Column]:
     else:
         name = _("Mass a frame, g") if output.quantity == "mass" else _("Copper, %")
         own = [Column(name, CAMERA), span(_("90 % interval"))]
-    covered = [Column(_("Time covered, %"))] * output.stream.adds_up
+    covered = [Column(_("Time covered, %"))] * output.is_continuous
     return [*own, Column(_("Frames")), Column(_("Refused")), *covered]
 
 
@@ -88,7 +88,7 @@ def _figures(output: Output, part: dict[str, Any], link: str) -> list[Cell]:
         own.append(amount(part.get("kg_per_h"), link))
     else:
         own = [amount(part.get("value"), link), between(part.get("interval"))]
-    covered = [amount(part["coverage_pct"], decimals=1)] * output.stream.adds_up
+    covered = [amount(part["coverage_pct"], decimals=1)] * output.is_continuous
     return [*own, amount(part["frames"], link, 0), amount(part["refused"], decimals=0), *covered]
 
 

@@ -10,7 +10,6 @@ from beltlab.reports.charts.parts import Chart
 from beltlab.reports.documents import Document, Table
 
 MOST_ROWS = 200
-MOST_COLUMNS_UPRIGHT = 9
 FONT = "Liberation Sans"
 """The one that vl-convert carries, and measures its labels in."""
 
@@ -28,9 +27,6 @@ def as_pdf(document: Document, footer: str) -> bytes:
         "footer": footer,
         "warning": _("Simulated data. It comes from a simulator, not from a plant.")
         * document.simulated,
-        "wide": any(
-            len(table.columns) > MOST_COLUMNS_UPRIGHT for table in document.tables.values()
-        ),
     }
     template = files("beltlab.reports").joinpath("report.typ").read_bytes()
     return typst.compile(template, sys_inputs={"content": json.dumps(content)})

@@ -218,7 +218,7 @@ def _notes(output: Output) -> Iterator[str]:
         return
     if total["interval"] is None:
         yield _("Not calibrated throughout, so there is no interval.")
-    if output.stream.adds_up and total["coverage_pct"] < 99.5:
+    if output.is_continuous and total["coverage_pct"] < 99.5:
         yield _(
             "The frames cover {share:.1f} % of the time. The rest is a gap, and adds nothing."
         ).format(share=total["coverage_pct"])
@@ -227,7 +227,8 @@ def _notes(output: Output) -> Iterator[str]:
     if output.quantity == "psd":
         yield _(
             "Frames count by the volume of their stones. The band is the 90 % interval, the bars "
-            "hold nine frames in ten, and dashes mark inferred sieves. Sizes are interpolated {how}."
+            "hold nine frames in ten, and dashes mark inferred sieves. "
+            "Sizes are interpolated {how}."
         ).format(how=plant.interpolation)
         if output.product:
             yield _("The envelope is that of {product}.").format(product=output.product)

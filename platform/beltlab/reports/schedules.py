@@ -58,7 +58,7 @@ def add_schedule(
         )
     first = {
         "made_by": by,
-        "due_at": _next_after(timezone.now(), every, plant),
+        "due_at": next_after(timezone.now(), every, plant),
         "recipients": list(recipients),
     }
     Schedule.objects.update_or_create(first, plant=plant, every=every, against_lab=against_lab)
@@ -73,7 +73,7 @@ def remove_schedule(schedule: Schedule, by: str) -> None:
     audit(by, f"Stopped a report that was issued every {schedule.every}.", schedule.plant_id)
 
 
-def _next_after(moment: datetime, every: str, plant: Plant) -> datetime:
+def next_after(moment: datetime, every: str, plant: Plant) -> datetime:
     start: date = moment.astimezone(plant.zone).date() + _BACK_TO_START[every]
     mornings = (at(day, MORNING, plant.zone) for day in (start, start + _LENGTH[every]))
     return next(morning for morning in mornings if morning > moment)
@@ -116,7 +116,7 @@ def issue_due(schedule_ids: list[int]) -> Commit:
 
     def commit() -> None:
         if due.filter(due_at=schedule.due_at).update(
-            due_at=_next_after(schedule.due_at, every, plant)
+            due_at=next_after(schedule.due_at, every, plant)
         ):
             publish(report, schedule.recipients if settings.MAIL_IS_SET else ())
 

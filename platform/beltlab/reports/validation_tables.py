@@ -85,7 +85,7 @@ def _units(quantity: str) -> str:
 
 def _columns() -> list[Column]:
     bias = [Column(_("Bias")), span(_("Its 95 % confidence")), span(_("Limits of agreement"))]
-    errors = [Column("RMSE"), Column("nMAE"), Column(_("Inside the 90 % interval, %"))]
+    errors = [Column("RMSE"), Column("nMAE"), Column(_("Inside its interval, %"))]
     return [
         Column(_("Samples")),
         *bias,

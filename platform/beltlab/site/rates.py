@@ -1,7 +1,7 @@
 """How often one person or token may upload."""
 
-import time
 from hashlib import sha256
+from time import time
 
 from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -19,7 +19,7 @@ def limit_uploads(get_response: Handler) -> Handler:
         )
         if is_upload and (access := access_of(request)):
             (minute, second), most = (
-                divmod(int(time.time()), 60),
+                divmod(int(time()), 60),
                 FRAMES_A_MINUTE if is_frame else FILES_A_MINUTE,
             )
             sender = (

@@ -1,0 +1,268 @@
+"""Challengers, promotion, and the loop that closes by itself."""
+
+import itertools
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from django.utils import timezone
+
+from beltlab.accounts.models import AuditEntry, Plant
+from beltlab.alerts.models import Alert
+from beltlab.estimates.models import Estimate, Rollup
+from beltlab.jobs import leases
+from beltlab.jobs.models import Job, Queue
+from beltlab.jobs.sweeper import sweep
+from beltlab.jobs.turns import Turns
+from beltlab.quality.models import Comparison, Standing
+from beltlab.quality.trust import trust_in_words
+from beltlab.registry.deployments import History
+from beltlab.registry.models import ModelVersion
+from beltlab.streams.models import Stream
+from beltlab.streams.setups import change_setup, create_stream
+from beltlab.training import from_samples
+from beltlab.training.automation import ask_for_reviews
+from beltlab.training.gate import gate_of, promote, roll_back
+from beltlab.training.models import TrainingRun
+from beltlab.training.reprocessing import start_reprocessing
+from beltlab.training.runs import cancel, start_run
+from estimators.errors import BadInput
+from estimators.simulation.faces import FACE
+from tests.pictures import face
+from tests.plants import MONDAY, drain
+
+
+class Cabinet:
+    """A copper stream whose lab can be made to read otherwise than its model has learnt."""
+
+    def __init__(self, site, name="Cabinet"):
+        self.site, self.numbers = site, vars(site).setdefault("numbers", itertools.count())
+        with site.scope():
+            self.stream = create_stream(site.plant, name, ["copper"], material="Scrap", roi=FACE)
+
+    def sample(self, count, bias=0.0, lamp=1.0, at=MONDAY):
+        rows = ["sample,copper_pct"]
+        for number in itertools.islice(self.numbers, count):
+            # The golden ratio spreads the contents, and never gives one photo twice.
+            content, code = round(80 + 15 * (number * 0.618034 % 1), 2), f"S{number}"
+            rng = np.random.default_rng(number)
+            image = face(content, lamp=(lamp,) * 3)
+            self.site.send(image, code, at + timedelta(minutes=number), self.stream)
+            rows.append(f"{code},{content + bias + rng.normal(0, 0.2):.2f}")
+        self.site.lab("\n".join(rows))
+        drain()
+
+    def train(self, **options):
+        run = start_run(self.stream, "copper", "the test", **options)
+        drain()
+        run.refresh_from_db()
+        return run.version
+
+    def wait(self):
+        """Until the results have stopped coming."""
+        Standing.objects.exclude(news_since=None).update(news_until=MONDAY)
+        ask_for_reviews()
+        drain()
+
+    @property
+    def live(self):
+        return History(self.stream, "copper").live(self.stream.material_id)
+
+    @property
+    def trust(self):
+        return trust_in_words(self.stream.standings.get())[1]
+
+
+@pytest.fixture
+def cabinet(site):
+    return Cabinet(site)
+
+
+@pytest.fixture
+def shifted(cabinet):
+    """Its first model is live, and since the next day the lab has read two points more."""
+    cabinet.sample(20)
+    cabinet.train()
+    cabinet.sample(12, bias=2, at=MONDAY + timedelta(1))
+    return cabinet
+
+
+def test_a_challenger_gathers_evidence_in_shadow_and_is_promoted_and_rolled_back(shifted):
+    first, challenger = shifted.live, shifted.train(since=(MONDAY + timedelta(1)).date())
+    shifted.sample(3, bias=2, at=MONDAY + timedelta(2))
+    assert gate_of(challenger).evidence[0].headline == "In shadow, not enough evidence: 3 of 10"
+    shifted.sample(8, bias=2, at=MONDAY + timedelta(2))
+    duel = gate_of(challenger).evidence[0].duel
+    assert (duel.samples, duel.verdict) == (11, "wins") and duel.live == pytest.approx(2, abs=0.4)
+
+    def past():
+        return [
+            list(model.objects.order_by("pk").values()) for model in (Estimate, Rollup, Comparison)
+        ]
+
+    before = past()
+    promote(gate_of(challenger), "a scientist")
+    drain()
+    assert shifted.live == challenger and past() == before
+    assert "the challenger wins" in challenger.deployments.last().evidence
+    assert roll_back(challenger, "a scientist") == shifted.live == first
+    with pytest.raises(BadInput, match="not live"):
+        roll_back(challenger, "a double click")
+    assert [
+        entry.what.split()[0]
+        for entry in AuditEntry.objects.filter(who="a scientist").order_by("pk")
+    ] == ["Made", "Rolled"]
+
+
+def test_a_replay_answers_at_once_and_a_worse_model_needs_a_reason(shifted):
+    shifted.sample(14, bias=2, at=MONDAY + timedelta(1))
+    first, better = shifted.live, shifted.train(since=(MONDAY + timedelta(1)).date())
+    shadow, replay = gate_of(better).evidence
+    assert (shadow.duel.samples, replay.duel.verdict) == (0, "wins")
+    promote(gate_of(better), "a scientist")
+    shifted.sample(4, bias=2, at=MONDAY + timedelta(2))
+    with pytest.raises(BadInput, match="why it should go live"):
+        promote(gate_of(first), "a scientist", " ")
+    promote(gate_of(first), "a scientist", "The lab's standard was wrong.")
+    assert (shifted.live, first.deployments.last().reason) == (
+        first,
+        "The lab's standard was wrong.",
+    )
+
+
+def test_no_comparison_of_record_uses_a_model_that_learnt_from_its_sample(shifted):
+    """Were a model ever scored on its own lessons, the comparison would not be out of fold."""
+    promote(gate_of(shifted.train()), "the test", "test")
+    shifted.sample(4, at=timezone.now() + timedelta(minutes=1))
+    shifted.sample(4)
+    promote(gate_of(shifted.train()), "the test", "test")
+    change_setup(shifted.stream, {"travel_time_s": 5})
+    drain()
+    scored = Comparison.objects.exclude(estimate=None)
+    assert scored.count() == 40 and scored.values("version").distinct().count() > 1
+    for comparison in scored:
+        lesson = comparison.version.lessons.filter(result__sample=comparison.sample).first()
+        assert comparison.out_of_fold == bool(lesson)
+        assert not lesson or comparison.estimate == pytest.approx(lesson.held_out[0][1], abs=1e-3)
+
+
+def test_drift_raises_one_alert_an_episode(shifted):
+    assert shifted.trust == "Drifting from the lab"
+    shifted.sample(3, bias=2, at=MONDAY + timedelta(2))
+    assert Alert.objects.get().kind == "drift" and Alert.objects.get().ended_at is None
+    shifted.sample(16, at=MONDAY + timedelta(3))
+    assert Alert.objects.get().ended_at
+
+
+def test_changed_images_raise_an_alert_without_any_help_from_the_lab(cabinet):
+    cabinet.sample(12)
+    cabinet.train()
+    for number in range(14):
+        at = MONDAY + timedelta(days=1, seconds=number)
+        cabinet.site.send(face(85 + number / 2, lamp=(0.75,) * 3), at=at, stream=cabinet.stream)
+        drain()
+    assert "changed in brightness" in Alert.objects.get(kind="images").title
+
+
+def test_the_loop_closes_by_itself(cabinet):
+    cabinet.sample(9)
+    cabinet.wait()
+    assert (
+        cabinet.trust == "Not yet calibrated: 9 of 10 samples" and not TrainingRun.objects.exists()
+    )
+    cabinet.sample(3)
+    cabinet.wait()
+    assert cabinet.live.number == 1
+    cabinet.sample(30, bias=2)
+    cabinet.wait()
+    cabinet.sample(12, bias=2)
+    cabinet.wait()
+    assert cabinet.live.number == 1 and ModelVersion.objects.count() == 2
+    Stream.objects.update(promotes_itself=True)
+    cabinet.sample(1, bias=2)
+    cabinet.wait()
+    assert cabinet.live.number == 2 and cabinet.live.deployments.last().deployed_by == "Beltlab"
+
+
+@pytest.mark.parametrize(
+    ("change", "part"),
+    [
+        ({"roi": (50, 50, 120, 120)}, "region"),
+        ({"card": (0, 0, 9, 9)}, "region"),
+        ({"camera_name": "B"}, "camera"),
+        ({"mm_per_px": 0.2}, "scale"),
+    ],
+)
+def test_a_changed_set_up_puts_the_model_in_doubt(cabinet, change, part):
+    change_setup(cabinet.stream, {"camera_name": "A", "mm_per_px": 0.1})
+    cabinet.sample(12)
+    cabinet.train()
+    change_setup(cabinet.stream, change)
+    drain()
+    assert cabinet.trust == f"In doubt: the {part} has changed"
+
+
+def test_a_new_plant_starts_from_its_sisters_and_never_from_another_tenant(site, outsider):
+    Cabinet(outsider, "Foreign").sample(20)
+    new = Cabinet(site, "New")
+    new.sample(5, bias=1)
+    new.wait()
+    assert new.live is None
+    home, site.plant = site.plant, Plant.objects.create(name="Sister")
+    for name in "AB":
+        Cabinet(site, name).sample(14)
+    site.plant = home
+    new.sample(1, bias=1)
+    new.wait()
+    assert new.trust == "Leans on its sister plants: 6 of 10 samples"
+    assert new.live.lessons.count() == 34 and len(new.live.figures["plants_left_out"]) == 2
+    assert new.live.figures["rmse"] < 1
+    page = site.browser(plant=home).get(f"/models/{new.live.pk}/").text
+    assert "28 results of plants in which you have no role" in page and "Sister" not in page
+
+
+def test_the_same_data_and_seed_give_the_same_file(site):
+    site.weigh(range(14))
+    assert site.train().version.file.name == site.train().version.file.name
+
+
+def test_a_run_survives_its_worker_and_never_sits_on_the_estimates_queue(cabinet):
+    cabinet.sample(12)
+    run = start_run(cabinet.stream, "copper", "the test")
+    assert leases.claim_next([Queue.CPU, Queue.GPU], Turns()) is None
+    assert leases.claim_next([Queue.TRAIN], Turns())
+    TrainingRun.objects.update(state="running", log="0.1 s  Fold 1 of 10")
+    Job.objects.filter(state="running").update(due_at=MONDAY)
+    sweep()
+    Job.objects.update(due_at=MONDAY, error="")
+    drain()
+    run.refresh_from_db()
+    assert (
+        run.state == "done"
+        and "Its worker stopped" in run.log
+        and ModelVersion.objects.count() == 1
+    )
+
+
+def test_a_run_that_is_cancelled_while_it_learns_leaves_no_model(cabinet, monkeypatch):
+    cabinet.sample(12)
+    learn = from_samples.learn
+    monkeypatch.setattr(from_samples, "learn", lambda run: cancel(run, "a scientist") or learn(run))
+    assert cabinet.train() is None and not ModelVersion.objects.exists()
+    assert TrainingRun.objects.get().message == "Cancelled by a scientist."
+
+
+def test_reprocessing_puts_new_estimates_beside_those_of_record(shifted, monkeypatch):
+    monkeypatch.setattr("beltlab.training.reprocessing.AT_A_TIME", 5)
+    version = shifted.train()
+    before = list(Estimate.objects.filter(of_record=True).values()), list(Rollup.objects.values())
+    start_reprocessing(version, (MONDAY + timedelta(1), timezone.now()), "the test")
+    drain()
+    assert (
+        list(Estimate.objects.filter(of_record=True).values()),
+        list(Rollup.objects.values()),
+    ) == before
+    beside = (
+        shifted.site.api().get(f"/api/v1/estimates/?model_version={version.pk}").json()["results"]
+    )
+    assert [estimate["of_record"] for estimate in beside] == [False] * 12
