@@ -1,90 +1,27 @@
-"""A running `serve`, on loopback: intake, worker, lab import, training and pages."""
+"""A running `serve`, on loopback: intake, agent, worker, lab import, training and pages."""
 
-import json
 import os
-import re
-import subprocess
-import sys
-import time
-from collections.abc import Callable
+import shutil
 from functools import partial
 from pathlib import Path
 
-import httpx
-
 from benchmarks.frame_speed import FRAMES, sustained_s
-from benchmarks.timing import beltlab, report, report_ratio, seconds
+from benchmarks.serving import Session, running, serving, use_folder
+from benchmarks.timing import report, report_ratio, seconds
 from estimators.labels import LabelsFile
-
-
-class Session:
-    def __init__(self, url: str) -> None:
-        self.http = httpx.Client(base_url=url, timeout=300, trust_env=False, follow_redirects=True)
-        self.sent = 0
-
-    def provision(self, quantity: str, *options: object) -> dict[str, int]:
-        names = ["--org", "O", "--plant", "P", "--stream", quantity, "--quantity", quantity]
-        made = json.loads(beltlab("provision", *names, *options, "--json"))
-        self.http.headers["Authorization"] = f"Bearer {made['token']}"
-        return dict(made)
-
-    def estimate(self, stream: int, photos: list[Path], coded: bool = False) -> None:
-        """Until the last one's estimate can be read."""
-        for photo in photos:
-            self.sent += 1
-            fields = {
-                "captured_at": f"2026-03-02T08:00:00.{self.sent:06}Z",
-                "sample": photo.stem * coded,
-            }
-            files = {"image": photo.read_bytes()}
-            answer = self.http.post(f"/api/v1/streams/{stream}/frames/", data=fields, files=files)
-        url = f"/frames/{answer.json()['id']}/"
-        self.until(lambda: self.http.get(url, headers={"HX-Request": "true"}).status_code == 200)
-
-    def lab(self, plant: int, rows: list[str]) -> None:
-        files = {"file": "\n".join(["sample,mass_g", *rows])}
-        self.http.post(f"/api/v1/plants/{plant}/lab-imports/", files=files).raise_for_status()
-
-    def train(self, stream: int, quantity: str) -> None:
-        run = self.http.post(
-            f"/api/v1/streams/{stream}/training-runs/", json={"quantity": quantity}
-        )
-        url = f"/api/v1/training-runs/{run.json()['id']}/"
-        self.until(lambda: self.http.get(url).json()["state"] == "done")
-
-    def form(self, url: str, files: dict[str, bytes] | None = None, **fields: str) -> None:
-        if "csrftoken" not in self.http.cookies:
-            self.http.get(url)
-        fields["csrfmiddlewaretoken"] = self.http.cookies["csrftoken"]
-        self.http.post(url, data=fields, files=files).raise_for_status()
-
-    def until(self, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + 300
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
 
 
 def run(data: Path, scratch: Path) -> None:
     frame = data / "simulated/line_frame/f0.jpg"
     alone_s = sustained_s(frame.read_bytes())
-    for name in [name for name in os.environ if name.startswith("BELTLAB_")]:
-        del os.environ[name]
-    os.environ.update(BELTLAB_HOME=str(scratch), BELTLAB_PRETRAINED="false")
-    command = [sys.executable, "-P", "-m", "beltlab", "serve", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout
-            _measure(
-                Session(re.findall(r"http://[\d.:]+", server.stdout.readline())[0]), data, alone_s
-            )
-        finally:
-            server.terminate()
+    use_folder(scratch)
+    with serving() as session:
+        _measure(session, data, alone_s)
+        _through_the_agent(session, data, scratch, alone_s)
 
 
 def _measure(session: Session, data: Path, alone_s: float) -> None:
     once = partial(seconds, repeats=1, warm_up=False)
-    session.form("/welcome/", organisation="O", email="a@example.org", password=os.urandom(9).hex())
     frame, psd = data / "simulated/line_frame/f0.jpg", session.provision("psd", "--mm-per-px", 0.37)
     one_s = seconds(partial(session.estimate, psd["stream"], [frame]), 3)
     each_s = once(partial(session.estimate, psd["stream"], [frame] * 2 * FRAMES)) / (2 * FRAMES)
@@ -118,3 +55,44 @@ def _measure(session: Session, data: Path, alone_s: float) -> None:
     )
     for url in ("/", f"/streams/{mass['stream']}/", "/against-lab/", "/api/v1/estimates/"):
         report(f"GET {url}", f"{1000 * seconds(partial(session.http.get, url)):.0f} ms")
+
+
+def _through_the_agent(session: Session, data: Path, scratch: Path, alone_s: float) -> None:
+    """From a file's arrival in the watched folder until the live page names it."""
+    for what, quantity, photo, count in (
+        ("4096 px", "psd", data / "simulated/line_frame/f0.jpg", 2 * FRAMES),
+        ("640 x 360 mass", "mass", LabelsFile(data / "real/shrimp/labels.csv").photos[0].path, 400),
+    ):
+        made = session.provision(quantity, "--mm-per-px", 0.37, stream=f"agent {quantity}")
+        (folder := scratch / quantity).mkdir()
+        os.environ["BELTLAB_TOKEN"], stream = str(made["token"]), made["stream"]
+
+        def arrive(names: list[str], folder: Path = folder, photo: Path = photo) -> None:
+            for name in names:
+                shutil.copy(photo, folder / name)
+
+        def shown(name: str, stream: int = stream) -> None:
+            arrive([name])
+            session.until(lambda: name in session.http.get(f"/streams/{stream}/live/?after=0").text)
+
+        def estimated(count: int, stream: int = stream) -> None:
+            arrive([f"many-{number}.jpg" for number in range(count)])
+            url = f"/api/v1/estimates/?stream={stream}&page_size=5000"
+            session.until(lambda: session.http.get(url).text.count("many-") == count, every_s=0.5)
+
+        with running("agent", "--server", session.http.base_url, "--stream", stream, folder):
+            names = (f"one-{number}.jpg" for number in range(9))
+            report(
+                f"{what} frame, from the folder to the live page",
+                f"{seconds(lambda names=names: shown(next(names))):.2g} s",
+            )  # type: ignore[misc]
+            each_s = seconds(partial(estimated, count), 1, warm_up=False) / count
+        if quantity == "psd":
+            report_ratio(
+                "4096 px frames through agent, API and worker, each",
+                each_s,
+                "without them",
+                alone_s,
+            )
+        else:
+            report(f"{what} frames through agent, API and worker", f"{1 / each_s:.0f} a second")

@@ -54,10 +54,11 @@ def _rubble(rng: np.random.Generator) -> Shoot:
     return shoot
 
 
+CAMERAS = {"mass": _film, "copper": _copper, "psd": _rubble}
+
+
 def plant(quantity: str, seed: int, samples: int) -> list[Example]:
-    shoot = {"mass": _film, "copper": _copper, "psd": _rubble}[quantity](
-        np.random.default_rng(seed)
-    )
+    shoot = CAMERAS[quantity](np.random.default_rng(seed))
     measure, found = QUANTITIES[quantity].estimator.measure, []
     for number in range(samples):
         (image, truth), name = shoot(), f"{seed} {number}"

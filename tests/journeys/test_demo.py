@@ -42,8 +42,8 @@ class Visit:
 
 
 def viewer(visit, page, check):
-    expect(page.get_by_role("row").nth(1)).to_contain_text("Copper Lakes")
-    expect(page.get_by_role("row").nth(1)).to_contain_text("Drifting from the lab")
+    expect(page.get_by_role("row").nth(1)).to_contain_text("Out of limits")
+    expect(page.get_by_role("row").nth(2)).to_contain_text("Drifting from the lab")
     expect(page.get_by_role("link", name="Agrees with the lab")).to_have_count(5)
     check("overview")
     visit.follow("D50", visit.row("Rubble North"))
