@@ -95,7 +95,8 @@ def _multiply(row: TenantModel, source: str, **columns: object) -> None:
     with connection.cursor() as cursor:
         listed = ", ".join(f'"{name}"' for name in names)
         cursor.execute(
-            f"INSERT INTO {table} ({listed}) SELECT {values} FROM {table} one, {source} AND one.id = {row.pk}"
+            f"INSERT INTO {table} ({listed}) "
+            f"SELECT {values} FROM {table} one, {source} AND one.id = {row.pk}"
         )
 
 

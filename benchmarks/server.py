@@ -4,6 +4,7 @@ import os
 import shutil
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from benchmarks.frame_speed import FRAMES, sustained_s
 from benchmarks.serving import Session, running, serving, use_folder
@@ -81,11 +82,11 @@ def _through_the_agent(session: Session, data: Path, scratch: Path, alone_s: flo
             session.until(lambda: session.http.get(url).text.count("many-") == count, every_s=0.5)
 
         with running("agent", "--server", session.http.base_url, "--stream", stream, folder):
-            names = (f"one-{number}.jpg" for number in range(9))
-            report(
-                f"{what} frame, from the folder to the live page",
-                f"{seconds(lambda names=names: shown(next(names))):.2g} s",
-            )  # type: ignore[misc]
+            lags = [
+                seconds(partial(shown, f"one-{number}.jpg"), 1, warm_up=False)
+                for number in range(6)
+            ]
+            report(f"{what} frame, from the folder to the live page", f"{median(lags[1:]):.2g} s")
             each_s = seconds(partial(estimated, count), 1, warm_up=False) / count
         if quantity == "psd":
             report_ratio(

@@ -1,4 +1,4 @@
-"""Intake and workers apart, on PostgreSQL, Valkey and S3. It needs the programs of `services.sh`."""
+"""Intake and workers apart, on PostgreSQL, Valkey and S3. See `services.sh` for the programs."""
 
 import os
 import shlex
@@ -31,7 +31,7 @@ def run(data: Path, scratch: Path) -> None:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with ExitStack() as stack:
-        stack.callback(subprocess.run, [SERVICES, "stop", scratch / "services"])
+        stack.callback(subprocess.call, [str(SERVICES), "stop", f"{scratch}/services"])
         beltlab("migrate")
         stack.enter_context(running("web", "--port", port))
         database = stack.enter_context(

@@ -63,15 +63,8 @@ def laid_out(document: Document, key: str = "", page: str | None = None) -> dict
 
     def shown(table: Table) -> dict[str, Any]:
         pages = Paginator(table.items, ROWS_A_PAGE if key else FIRST_ROWS)
-        listed, looks = (
-            pages.get_page(page if key else 1),
-            [column.look for column in table.columns],
-        )
-        rows = [
-            (first, list(zip(looks[1:], rest, strict=True)))
-            for first, *rest in map(table.row, listed)
-        ]
-        return {"table": table, "page": listed, "rows": rows}
+        listed = pages.get_page(page if key else 1)
+        return {"table": table, "page": listed, "rows": map(table.row, listed)}
 
     sections = [
         (section, tables)

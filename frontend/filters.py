@@ -1,10 +1,11 @@
 """How numbers, times and permissions read in templates."""
 
+from collections.abc import Sequence
 from statistics import fmean
 
 from django import template
 from django.template.context import Context
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
 from beltlab.accounts.access import Action
 from beltlab.accounts.middleware import access_of
@@ -14,7 +15,7 @@ from beltlab.lab.reading.results import Reading
 from beltlab.quality.models import Comparison
 from beltlab.quality.summaries import DIFFERENCE_UNITS, points_of
 from beltlab.reports import wording
-from beltlab.reports.documents import Cell
+from beltlab.reports.documents import Cell, Table
 from beltlab.reports.wording import LAB_UNITS, d50_of, number, signed
 from beltlab.streams.models import Material, QuantityName
 from estimators.sieving.curve import Curve
@@ -38,6 +39,15 @@ def cell(shown: Cell) -> str:
     if shown.style:
         return format_html('<span class="verdict {}">{}</span>', shown.style, shown.text)
     return format_html('<a href="{}">{}</a>', shown.link, shown.text) if shown.link else shown.text
+
+
+@register.filter
+def table_row(cells: Sequence[Cell], table: Table) -> str:
+    looks = (column.look for column in table.columns[1:])
+    rest = format_html_join(
+        "", '<td class="{}">{}</td>', zip(looks, map(cell, cells[1:]), strict=True)
+    )
+    return format_html("<tr><th>{}</th>{}</tr>", cell(cells[0]), rest)
 
 
 @register.filter

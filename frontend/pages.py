@@ -9,6 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
+from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRefresh
 
 from beltlab.accounts.access import Access
@@ -26,7 +27,7 @@ def page(
         if access := access_of(request):
             return view(request, access, **parameters)
         if request.user.is_authenticated:
-            raise PermissionDenied("You belong to no organisation. Ask an owner to add you.")
+            raise PermissionDenied(_("You belong to no organisation. Ask an owner to add you."))
         return redirect("welcome") if needs_owner() else redirect_to_login(request.get_full_path())
 
     return guarded

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext_lazy as _
+
 from beltlab.accounts.models import Plant
 from beltlab.lab.importing import Preview
 from beltlab.lab.planning import Changed
@@ -14,11 +16,11 @@ from beltlab.reports.charts.curves import lab_curves
 
 FIRST_ROWS, MOST_COLUMNS, MOST_LISTED, MOST_CURVES = 45, 40, 100, 12
 OUTCOMES = {
-    "first": "New",
-    "known": "Known already",
-    Changed.NEW.value: "A new sample",
-    Changed.REPEAT.value: "Repeat test",
-    Changed.CORRECTION.value: "Correction",
+    "first": _("New"),
+    "known": _("Known already"),
+    Changed.NEW.value: _("A new sample"),
+    Changed.REPEAT.value: _("Repeat test"),
+    Changed.CORRECTION.value: _("Correction"),
 }
 
 

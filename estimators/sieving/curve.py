@@ -53,7 +53,10 @@ class Curve:
         figures = {f"d{x}_mm": d[x] for x in (10, 50, 80, 90)}
         figures["uniformity"] = d[10] and d[60] and d[60] / d[10]
         figures["curvature"] = d[10] and d[30] and d[60] and d[30] ** 2 / (d[10] * d[60])
-        return {name: value and float(f"{value:.4g}") for name, value in figures.items()}
+        return {name: _as_shown(value) for name, value in figures.items()}
+
+    def shown_size(self, passing_pct: float, linear: bool = False) -> float | None:
+        return _as_shown(self.size_at(passing_pct, linear))
 
     def passing_at(self, sieves_mm: Sequence[float] | Floats) -> Floats:
         """Interpolated on log(size). NaN beyond the sieves, unless the curve has ended there."""
@@ -64,6 +67,10 @@ class Curve:
             left=0 if self.passing_pct[0] == 0 else math.nan,
             right=100 if self.passing_pct[-1] == 100 else math.nan,
         )
+
+
+def _as_shown(value: float | None) -> float | None:
+    return value and float(f"{value:.4g}")
 
 
 def sieve_series(sizes_mm: Iterable[float]) -> tuple[float, ...]:

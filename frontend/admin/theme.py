@@ -39,6 +39,7 @@ UNFOLD = {
     "SITE_HEADER": "Beltlab",
     "SITE_FAVICONS": [{"rel": "icon", "href": "/static/beltlab/icon.svg"}],
     "STYLES": ["/static/beltlab/admin.css"],
+    "SCRIPTS": ["/static/beltlab/admin.js"],
     "THEME": "light",
     "SHOW_HISTORY": False,
     "ENVIRONMENT": _organisation,

@@ -63,7 +63,7 @@ class TimeField(forms.CharField):
         try:
             return datetime.fromisoformat(text) if text else None
         except ValueError:
-            raise ValidationError("Give a time like 2027-03-31 14:05.") from None
+            raise ValidationError(_("Give a time like 2027-03-31 14:05.")) from None
 
     def prepare_value(self, value: Any) -> Any:
         return value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
@@ -102,12 +102,12 @@ class RowFilter(forms.ModelChoiceField[Any]):
 
 class PlantField(forms.ModelChoiceField[Plant]):
     def __init__(self, plants: QuerySet[Plant], required: bool = True) -> None:
-        choose = None if len(plants) == 1 else "Choose a plant"
+        choose = None if len(plants) == 1 else _("Choose a plant")
         super().__init__(
             plants,
-            label="Plant",
+            label=_("Plant"),
             required=required,
-            empty_label=choose if required else "All plants",
+            empty_label=choose if required else _("All plants"),
         )
 
 

@@ -73,15 +73,15 @@ class ExportChoice(Form):
 
 class GradeChoice(Form):
     grade = forms.ChoiceField(
-        label="Target grade",
+        label=_("Target grade"),
         required=False,
         choices=[
             ("", _("The running batch's, or the limits below")),
             *((name, f"{name}: {g.low_pct:g} to {g.high_pct:g} %") for name, g in GRADES.items()),
         ],
     )
-    low = DecimalField(label="At least, % Cu", required=False, min_value=0, max_value=100)
-    high = DecimalField(label="At most, % Cu", required=False, min_value=0, max_value=100)
+    low = DecimalField(label=_("At least, % Cu"), required=False, min_value=0, max_value=100)
+    high = DecimalField(label=_("At most, % Cu"), required=False, min_value=0, max_value=100)
 
     def chosen(self) -> tuple[str, Limit] | None:
         if not self.is_valid():

@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.db.models import QuerySet
 from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.frames.codes import CODE_LENGTH, tidy_code
@@ -28,7 +29,7 @@ def _lab_field() -> forms.CharField:
     return forms.CharField(
         max_length=NAME_LENGTH,
         required=False,
-        help_text="Empty for the plant's own.",
+        help_text=_("Empty for the plant's own."),
         widget=forms.TextInput(attrs={"list": "labs"}),
     )
 
@@ -36,14 +37,14 @@ def _lab_field() -> forms.CharField:
 class LabForm(Form):
     plant = forms.Field()
     file = forms.FileField(
-        label="Drop the results here, or choose the file",
+        label=_("Drop the results here, or choose the file"),
         required=False,
         allow_empty_file=True,
-        help_text="CSV, TSV, xlsx, xls, ods or AGS4, as the lab or the instrument saved it.",
+        help_text=_("CSV, TSV, xlsx, xls, ods or AGS4, as the lab or the instrument saved it."),
         widget=forms.FileInput(attrs={"class": "drop"}),
     )
     pasted = forms.CharField(
-        label="Or paste cells from a spreadsheet",
+        label=_("Or paste cells from a spreadsheet"),
         required=False,
         strip=False,
         widget=forms.Textarea({"rows": 3}),
@@ -58,7 +59,7 @@ class LabForm(Form):
         given = dict(self.cleaned_data)
         pasted = given.pop("pasted", "")
         if bool(pasted.strip()) == (given.get("file") is not None):
-            raise ValidationError("Either choose a file or paste cells.")
+            raise ValidationError(_("Either choose a file or paste cells."))
         return given | (
             {"file": ContentFile(pasted.encode(), "pasted.tsv")} if pasted.strip() else {}
         )
@@ -78,7 +79,7 @@ def answers_in(posted: QueryDict) -> dict[str, str]:
     return {key: value for key, value in answers.items() if value and key != posted.get("forget")}
 
 
-def _number(label: str, required: bool = False, help_text: str = "") -> forms.CharField:
+def _number(label: Any, required: bool = False, help_text: Any = "") -> forms.CharField:
     """As text: the reader of lab files makes the number, by the same rules."""
     widget = forms.TextInput(attrs={"inputmode": "decimal", "autocomplete": "off"})
     return forms.CharField(
@@ -106,11 +107,13 @@ class ResultForm(Form):
         try:
             self.reading = read_typed(self.table())
         except Unclear as error:
-            raise ValidationError(f"{error.question.text} Write it another way.") from None
+            raise ValidationError(
+                _("{text} Write it another way.").format(text=error.question.text)
+            ) from None
         except Rejected as error:
             raise ValidationError([f"{p.column}: {p.message}" for p in error.problems]) from None
         except BadInput:
-            raise ValidationError("Enter the result.") from None
+            raise ValidationError(_("Enter the result.")) from None
 
 
 def _typed(value: float | None) -> str:
@@ -122,12 +125,12 @@ class SieveForm(ResultForm):
     template_name = "lab/worksheet.html"
 
     values = forms.ChoiceField(
-        label="I have",
-        choices=[("retained", "Grams on each sieve"), ("passing", "Percent passing")],
+        label=_("I have"),
+        choices=[("retained", _("Grams on each sieve")), ("passing", _("Percent passing"))],
     )
-    dry_g = _number("Dry mass before washing, g")
-    washed_g = _number("Dry mass after washing, g", help_text="Empty if it was not washed.")
-    pan_g = _number("Pan, g")
+    dry_g = _number(_("Dry mass before washing, g"))
+    washed_g = _number(_("Dry mass after washing, g"), help_text=_("Empty if it was not washed."))
+    pan_g = _number(_("Pan, g"))
 
     @property
     def sieves(self) -> list[tuple[str, str]]:
@@ -142,13 +145,13 @@ class SieveForm(ResultForm):
         given = self.cleaned_data
         rows = [[size.strip(), value.strip()] for size, value in self.sieves if value.strip()]
         if any(not size for size, _ in rows):
-            raise ValidationError("A value stands beside no sieve.")
+            raise ValidationError(_("A value stands beside no sieve."))
         if not rows:
-            raise ValidationError("Enter what is on the sieves.")
+            raise ValidationError(_("Enter what is on the sieves."))
         if given["values"] == "passing":
             return [["sample", "Sieve, mm", "% passing"], *(["-", *row] for row in rows)]
         if not given["pan_g"]:
-            raise ValidationError("Enter the pan's mass, even if it is 0.")
+            raise ValidationError(_("Enter the pan's mass, even if it is 0."))
         header = ["sample", "Dry mass, g", "After washing, g", "Sieve, mm", "Retained, g"]
         masses = ["-", given["dry_g"], given["washed_g"]]
         return [header, *([*masses, *row] for row in (*rows, ["pan", given["pan_g"]]))]
@@ -170,11 +173,13 @@ class SieveForm(ResultForm):
 class ScaleForm(ResultForm):
     KIND = "scale"
 
-    mass = _number("Mass on the scale", required=True)
-    tare = _number("Tare", help_text="Empty if the mass is net.")
+    mass = _number(_("Mass on the scale"), required=True)
+    tare = _number(_("Tare"), help_text=_("Empty if the mass is net."))
     unit = forms.ChoiceField(choices=[(unit, unit) for unit in ("g", "kg", "t")])
-    basis = forms.ChoiceField(label="It was weighed", choices=Basis.choices)
-    moisture = _number("Moisture, % of the wet mass", help_text="It converts between wet and dry.")
+    basis = forms.ChoiceField(label=_("It was weighed"), choices=Basis.choices)
+    moisture = _number(
+        "Moisture, % of the wet mass", help_text=_("It converts between wet and dry.")
+    )
 
     def table(self) -> list[list[str]]:
         given = self.cleaned_data
@@ -204,9 +209,11 @@ class SpectroForm(ResultForm):
     KIND = "spectro"
 
     burns = forms.CharField(
-        label="Copper",
+        label=_("Copper"),
         max_length=400,
-        help_text="One value, or several burns with spaces between them. <0.01 is below the limit.",
+        help_text=_(
+            "One value, or several burns with spaces between them. <0.01 is below the limit."
+        ),
     )
     unit = forms.ChoiceField(choices=[("%", "% Cu"), ("ppm", "ppm Cu")])
 
@@ -237,22 +244,23 @@ class SampleForm(Form):
     """Whose result is being typed in."""
 
     sample = forms.CharField(
-        label="Sample code",
+        label=_("Sample code"),
         max_length=CODE_LENGTH,
         widget=forms.TextInput(attrs={"list": "waiting", "autofocus": True}),
     )
     sampled_at = TimeField(
-        label="Sampled at", help_text="The plant's time. Needed only if no photo has the code."
+        label=_("Sampled at"),
+        help_text=_("The plant's time. Needed only if no photo has the code."),
     )
-    stream = forms.ChoiceField(label="Sampled from", required=False)
+    stream = forms.ChoiceField(label=_("Sampled from"), required=False)
     lab = _lab_field()
-    check_standard = forms.BooleanField(label="It is a check standard", required=False)
+    check_standard = forms.BooleanField(label=_("It is a check standard"), required=False)
     key = forms.UUIDField(initial=uuid4, widget=forms.HiddenInput)
 
     def __init__(self, belts: list[str], *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["stream"] = forms.ChoiceField(
-            label="Sampled from", choices=[(b, b) for b in belts]
+            label=_("Sampled from"), choices=[(b, b) for b in belts]
         )
         if len(belts) < 2:
             del self.fields["stream"]
@@ -270,4 +278,4 @@ class SampleForm(Form):
 
 
 class ReasonForm(Form):
-    reason = forms.CharField(max_length=1000, help_text="It stays on record, with your name.")
+    reason = forms.CharField(max_length=1000, help_text=_("It stays on record, with your name."))

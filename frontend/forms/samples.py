@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import Plant
 from beltlab.frames.capture import in_utc
@@ -14,17 +15,17 @@ from frontend.forms.fields import PlantField, TimeField
 from frontend.forms.lab import ReasonForm
 
 STATES = {
-    "": "All",
-    "unmatched": "Tested, but without frames",
-    "untested": "Waiting for the lab",
-    "uncertain": "Time less certain than the window is long",
-    "invalid": "With an invalid test",
+    "": _("All"),
+    "unmatched": _("Tested, but without frames"),
+    "untested": _("Waiting for the lab"),
+    "uncertain": _("Time less certain than the window is long"),
+    "invalid": _("With an invalid test"),
 }
 
 
 class SampleFilter(forms.Form):
     plant = forms.Field()
-    state = forms.ChoiceField(label="Show", choices=list(STATES.items()), required=False)
+    state = forms.ChoiceField(label=_("Show"), choices=list(STATES.items()), required=False)
     code = forms.CharField(required=False, max_length=100)
 
     def __init__(self, plants: QuerySet[Plant], *args: Any, **kwargs: Any) -> None:
@@ -40,7 +41,7 @@ class PurposeForm(ReasonForm):
 class WindowForm(ReasonForm):
     stream = forms.Field()
     starts_at = TimeField(
-        label="From", required=True, help_text="At the camera, in the plant's time."
+        label=_("From"), required=True, help_text=_("At the camera, in the plant's time.")
     )
     ends_at = TimeField(label="To", required=True)
     field_order = ["stream", "starts_at", "ends_at"]

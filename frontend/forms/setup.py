@@ -6,6 +6,7 @@ from zoneinfo import available_timezones
 from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import NAME_LENGTH
 from beltlab.streams import attachments
@@ -24,12 +25,12 @@ _CLOCK = forms.TimeInput(format="%H:%M", attrs={"type": "time"})
 
 class OwnerForm(Form):
     organisation = forms.CharField(max_length=NAME_LENGTH)
-    email = forms.EmailField(label="Your e-mail address", max_length=254)
+    email = forms.EmailField(label=_("Your e-mail address"), max_length=254)
     password = forms.CharField(
         strip=False,
         validators=[validate_password],
         widget=forms.PasswordInput(attrs={"autocomplete": "new-password"}),
-        help_text="At least 10 characters.",
+        help_text=_("At least 10 characters."),
     )
 
 
@@ -39,15 +40,15 @@ class PlantForm(Form):
         choices=lambda: [(name, name) for name in sorted(available_timezones())],
         initial="UTC",
         widget=forms.Select(attrs={"data-guess-zone": True}),
-        help_text="Times are shown, and days are counted, in it.",
+        help_text=_("Times are shown, and days are counted, in it."),
     )
 
 
 class PlantSettingsForm(PlantForm):
     linear_sizes = forms.BooleanField(
-        label="Interpolate D50 and its kin on size, not on log size",
+        label=_("Interpolate D50 and its kin on size, not on log size"),
         required=False,
-        help_text="Choose as your lab does. The two can differ by several percent.",
+        help_text=_("Choose as your lab does. The two can differ by several percent."),
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -56,97 +57,101 @@ class PlantSettingsForm(PlantForm):
 
 
 class ShiftForm(Form):
-    name = forms.CharField(label="Shift", max_length=NAME_LENGTH)
-    starts = forms.TimeField(label="Starts", input_formats=["%H:%M"], widget=_CLOCK)
-    ends = forms.TimeField(label="Ends", input_formats=["%H:%M"], widget=_CLOCK)
+    name = forms.CharField(label=_("Shift"), max_length=NAME_LENGTH)
+    starts = forms.TimeField(label=_("Starts"), input_formats=["%H:%M"], widget=_CLOCK)
+    ends = forms.TimeField(label=_("Ends"), input_formats=["%H:%M"], widget=_CLOCK)
 
 
 class CameraForm(Form):
     mm_per_px = DecimalField(
-        label="Scale, mm per pixel",
+        label=_("Scale, mm per pixel"),
         required=False,
-        help_text="Needed for particle sizes. Photograph a ruler: its length over its pixels.",
+        help_text=_("Needed for particle sizes. Photograph a ruler: its length over its pixels."),
         **_SCALE,
     )
     roi = ParsedField(
-        Box.parse, label="Region", help_text="X,Y,W,H in pixels. Empty for the whole image."
+        Box.parse, label=_("Region"), help_text=_("X,Y,W,H in pixels. Empty for the whole image.")
     )
     card = ParsedField(
-        Box.parse, label="Grey card", help_text="X,Y,W,H. For copper: it cancels the lamp's drift."
+        Box.parse,
+        label=_("Grey card"),
+        help_text=_("X,Y,W,H. For copper: it cancels the lamp's drift."),
     )
 
 
 class StreamForm(CameraForm):
-    name = forms.CharField(max_length=NAME_LENGTH, help_text="Such as 'Crusher belt'.")
+    name = forms.CharField(max_length=NAME_LENGTH, help_text=_("Such as 'Crusher belt'."))
     quantities = forms.MultipleChoiceField(
-        label="It measures", choices=QuantityName.choices, widget=forms.CheckboxSelectMultiple
+        label=_("It measures"), choices=QuantityName.choices, widget=forms.CheckboxSelectMultiple
     )
     kind = forms.ChoiceField(
-        label="The camera looks at",
+        label=_("The camera looks at"),
         choices=Stream.Kind.choices,
         initial=Stream.Kind.BELT,
         widget=forms.RadioSelect,
     )
     material = MaterialField(
-        help_text="With the same material as a sister plant, it starts from that one's samples."
+        help_text=_("With the same material as a sister plant, it starts from that one's samples.")
     )
     field_order = ["name", "quantities", "kind", "material"]
 
 
 class SetupForm(CameraForm):
     mm_per_px_along = DecimalField(
-        label="Scale down the image, mm per pixel",
+        label=_("Scale down the image, mm per pixel"),
         required=False,
-        help_text="Only if it differs, as with a line camera.",
+        help_text=_("Only if it differs, as with a line camera."),
         **_SCALE,
     )
-    sieves_mm = ParsedField(parse_sieves, label="Sieves, mm", help_text="Such as 2,4,5.6,8.")
+    sieves_mm = ParsedField(parse_sieves, label=_("Sieves, mm"), help_text=_("Such as 2,4,5.6,8."))
     belt_speed_m_s = DecimalField(
-        label="Belt speed, m/s",
+        label=_("Belt speed, m/s"),
         required=False,
         min_value=0,
         max_value=MAX_SPEED_M_S,
-        help_text="For kg/h and tonnes. The belt must run up or down the image.",
+        help_text=_("For kg/h and tonnes. The belt must run up or down the image."),
     )
     travel_time_s = DecimalField(
-        label="Travel time from the camera to the scale or sampling point, s",
+        label=_("Travel time from the camera to the scale or sampling point, s"),
         required=False,
         min_value=0,
         max_value=86400,
     )
     sample_duration_s = DecimalField(
-        label="How long taking a sample lasts, s",
+        label=_("How long taking a sample lasts, s"),
         required=False,
         min_value=0,
         max_value=3600,
-        help_text="The frames of that time are the sample's. Empty for 10.",
+        help_text=_("The frames of that time are the sample's. Empty for 10."),
     )
     mass_basis = forms.ChoiceField(
-        label="Masses are reported", choices=Basis.choices, required=False
+        label=_("Masses are reported"), choices=Basis.choices, required=False
     )
-    material = MaterialField(help_text="Outside any batch. It can be named once.")
+    material = MaterialField(help_text=_("Outside any batch. It can be named once."))
     camera_name = forms.CharField(
-        label="Camera and lens",
+        label=_("Camera and lens"),
         max_length=NAME_LENGTH,
         required=False,
-        help_text="If they change, the model is in doubt.",
+        help_text=_("If they change, the model is in doubt."),
     )
     dark = forms.FileField(
-        label="Dark frame", required=False, help_text="Taken with the lens capped."
+        label=_("Dark frame"), required=False, help_text=_("Taken with the lens capped.")
     )
     flat = forms.FileField(
-        label="Flat field", required=False, help_text="Of an even, neutral surface."
+        label=_("Flat field"), required=False, help_text=_("Of an even, neutral surface.")
     )
     model = forms.FileField(
-        label="Outline or particle model",
+        label=_("Outline or particle model"),
         required=False,
-        help_text="A file from 'beltlab train segmenter' or 'beltlab train particles'.",
+        help_text=_("A file from 'beltlab train segmenter' or 'beltlab train particles'."),
     )
-    drop_files = forms.BooleanField(label="Stop using the files given earlier", required=False)
+    drop_files = forms.BooleanField(label=_("Stop using the files given earlier"), required=False)
     whole_past = forms.BooleanField(
-        label="The camera always stood like this",
+        label=_("The camera always stood like this"),
         required=False,
-        help_text="Earlier photos are then estimated again. Otherwise the change counts from now.",
+        help_text=_(
+            "Earlier photos are then estimated again. Otherwise the change counts from now."
+        ),
     )
     field_order = ["mm_per_px", "mm_per_px_along"]
 
@@ -170,20 +175,20 @@ class SetupForm(CameraForm):
     def clean_mm_per_px_along(self) -> float | None:
         along: float | None = self.cleaned_data["mm_per_px_along"]
         if along and not self.cleaned_data.get("mm_per_px"):
-            raise ValidationError("Give the scale across the image too.")
+            raise ValidationError(_("Give the scale across the image too."))
         return along
 
 
 class RetentionForm(Form):
     keep_days = forms.IntegerField(
-        label="Keep images for, days", required=False, min_value=1, max_value=36500
+        label=_("Keep images for, days"), required=False, min_value=1, max_value=36500
     )
     keep_gb = DecimalField(
-        label="And at most, GB", required=False, min_value=0.001, max_value=10**9
+        label=_("And at most, GB"), required=False, min_value=0.001, max_value=10**9
     )
     turnaround_days = forms.IntegerField(
-        label="The lab reports within, days",
+        label=_("The lab reports within, days"),
         min_value=0,
         max_value=3650,
-        help_text="No younger image is removed, since a sample may yet turn out to have it.",
+        help_text=_("No younger image is removed, since a sample may yet turn out to have it."),
     )

@@ -1,6 +1,7 @@
 """Photos and lab files."""
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from beltlab.frames.codes import CODE_LENGTH
 from estimators.images import SUFFIXES
@@ -9,22 +10,22 @@ from frontend.forms.fields import Form, SeveralFilesField, SeveralFilesInput, Ti
 
 class PhotosForm(Form):
     photos = SeveralFilesField(
-        label="Drop photos here, or choose them",
+        label=_("Drop photos here, or choose them"),
         allow_empty_file=True,
         widget=SeveralFilesInput(attrs={"accept": ",".join(SUFFIXES), "class": "drop"}),
     )
     sample = forms.CharField(
-        label="Sample code",
+        label=_("Sample code"),
         max_length=CODE_LENGTH,
         required=False,
-        help_text="If this material goes to the lab.",
+        help_text=_("If this material goes to the lab."),
     )
-    captured_at = TimeField(label="Taken at", help_text="The plant's time. Empty for now.")
+    captured_at = TimeField(label=_("Taken at"), help_text=_("The plant's time. Empty for now."))
 
 
 class FaceForm(Form):
     photo = forms.FileField(
-        label="Take or drop a photo of the cut face",
+        label=_("Take or drop a photo of the cut face"),
         allow_empty_file=True,
         widget=forms.FileInput(
             attrs={"accept": "image/*", "class": "drop", "data-send-at-once": True}

@@ -34,7 +34,9 @@ def welcome(request: HttpRequest) -> HttpResponse:
     if not needs_owner():
         return redirect("overview")
     if not may_become_owner(request.GET.get("key", "")):
-        raise PermissionDenied("To create the owner, open the link that 'beltlab serve' printed.")
+        raise PermissionDenied(
+            _("To create the owner, open the link that 'beltlab serve' printed.")
+        )
     provisioned = Organisation.objects.order_by("pk").first()
     form = OwnerForm(request.POST or None, initial={"organisation": provisioned})
     if not form.is_valid():

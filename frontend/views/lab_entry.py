@@ -8,6 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
@@ -27,7 +28,11 @@ from frontend.forms.lab import (
 )
 from frontend.pages import page
 
-TITLES = {"sieve": "Sieve worksheet", "scale": "Scale result", "spectro": "Spectrograph result"}
+TITLES = {
+    "sieve": _("Sieve worksheet"),
+    "scale": _("Scale result"),
+    "spectro": _("Spectrograph result"),
+}
 
 
 @page

@@ -8,6 +8,7 @@ from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
@@ -26,7 +27,7 @@ from frontend.forms.lab import LabForm, answers_in
 from frontend.pages import answer_poll, page
 from frontend.previews import shown_preview
 
-RESULTS_A_PAGE = 100
+RESULTS_A_PAGE, RECENT_SAMPLES = 100, 2000
 DRAFTS_LAST = timedelta(days=2)
 
 
@@ -48,7 +49,7 @@ def upload(request: HttpRequest, access: Access) -> HttpResponse:
         "templates": exporting.TEMPLATES,
         "imports": access.all(LabImport).select_related("plant", "lab").order_by("-pk")[:20],
         "profiles": access.all(LabProfile, Action.IMPORT_RESULTS).select_related("plant", "lab"),
-        "repeatabilities": repeatabilities(access.all(Sample)),
+        "repeatabilities": repeatabilities(access.all(Sample).order_by("-pk")[:RECENT_SAMPLES]),
     }
     return render(request, "lab/home.html", context)
 
@@ -59,7 +60,7 @@ def _take(
     """A layout that this lab has confirmed before needs no click."""
     data, delivery = contents(file), Delivery(access.name, lab)
     if earlier := earlier_import(plant, data):
-        messages.info(request, "This file was imported before. Nothing has changed.")
+        messages.info(request, _("This file was imported before. Nothing has changed."))
         return redirect("lab-import", earlier.pk)
     seen = preview(plant, data, delivery)
     if seen.profile and not seen.problems and "alike" not in seen.sheet.assumed:
@@ -74,7 +75,7 @@ def _confirm(
 ) -> HttpResponse:
     source, new = import_file(plant, file, delivery, seen=seen)
     if not new:
-        messages.info(request, "This file was imported before. Nothing has changed.")
+        messages.info(request, _("This file was imported before. Nothing has changed."))
     return redirect("lab-import", source.pk)
 
 
@@ -133,7 +134,9 @@ def undo(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 @page
 def forget(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     access.get(LabProfile, pk, Action.IMPORT_RESULTS).delete()
-    messages.success(request, "The next file of that layout will be shown before it is imported.")
+    messages.success(
+        request, _("The next file of that layout will be shown before it is imported.")
+    )
     return redirect("lab")
 
 

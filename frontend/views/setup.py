@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -50,7 +51,7 @@ def new_plant(request: HttpRequest, access: Access) -> HttpResponse:
             with transaction.atomic():
                 return redirect("new-stream", Plant.objects.create(**form.cleaned_data).pk)
         except IntegrityError:
-            form.add_error("name", "There is a plant of this name already.")
+            form.add_error("name", _("There is a plant of this name already."))
     return render(request, "new_plant.html", {"form": form, "first": not Plant.objects.exists()})
 
 
@@ -66,7 +67,7 @@ def plant_settings(request: HttpRequest, access: Access, pk: int) -> HttpRespons
             )
             return redirect("plant", pk)
         except IntegrityError:
-            form.add_error("name", "There is a plant of this name already.")
+            form.add_error("name", _("There is a plant of this name already."))
         except BadInput as error:
             form.add_error(None, str(error))
     return render(request, "plant_settings.html", {"form": form, "rows": rows, "plant": plant})
@@ -80,7 +81,9 @@ def new_stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         try:
             return redirect("stream", create_stream(plant, **form.cleaned_data).pk)
         except IntegrityError:
-            form.add_error("name", f"{plant} has a stream of this name already.")
+            form.add_error(
+                "name", _("{plant} has a stream of this name already.").format(plant=plant)
+            )
     context = {"form": form, "plant": plant, "first": not Stream.objects.exists()}
     return render(request, "new_stream.html", context)
 
@@ -99,7 +102,7 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         whole_past = form.cleaned_data.pop("whole_past")
         set_mass_basis(stream, form.cleaned_data.pop("mass_basis") or stream.mass_basis)
         change_setup(stream, form.cleaned_data, whole_past)
-        messages.success(request, "The set-up is saved.")
+        messages.success(request, _("The set-up is saved."))
         return redirect("stream", pk)
     frame = _latest_with_image(stream)
     context = {
@@ -141,7 +144,7 @@ def ask_for_picture(request: HttpRequest, access: Access, pk: int) -> HttpRespon
     stream.frames.filter(pk__in=stream.frames.order_by("-captured_at").values("pk")[:1]).update(
         pinned=True
     )
-    messages.info(request, "The agent is asked for its latest image. Reload in a few seconds.")
+    messages.info(request, _("The agent is asked for its latest image. Reload in a few seconds."))
     return redirect("stream-setup", pk)
 
 
@@ -152,9 +155,14 @@ def retention(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if form.is_valid():
         set_rule(stream, **form.cleaned_data)
         audit(access.name, f"Changed how long {stream} keeps its images.", stream.plant_id)
-        messages.success(request, "The rule for keeping images is saved.")
+        messages.success(request, _("The rule for keeping images is saved."))
     for name, errors in form.errors.items():
-        messages.error(request, f"{form[name].label}: {errors[0]} The rule is as it was.")
+        messages.error(
+            request,
+            _("{label}: {errors} The rule is as it was.").format(
+                label=form[name].label, errors=errors[0]
+            ),
+        )
     return redirect("stream-setup", pk)
 
 

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access, Action
 from beltlab.estimates import live
@@ -71,13 +72,20 @@ def _take_photos(
         try:
             taken.append(intake.receive(stream, photo, captured_at, sample))
         except BadInput as error:
-            messages.error(request, f"{photo.name} was not taken. {error}")
+            messages.error(
+                request, _("{name} was not taken. {error}").format(name=photo.name, error=error)
+            )
     if repeats := sum(not new for _, new in taken):
-        messages.info(request, f"Already here, and not added again: {repeats} of {len(photos)}.")
+        messages.info(
+            request,
+            _("Already here, and not added again: {repeats} of {photos}.").format(
+                repeats=repeats, photos=len(photos)
+            ),
+        )
     if len(taken) == 1:
         return redirect("frame", taken[0][0].pk)
     if added := len(taken) - repeats:
-        messages.success(request, f"Photos added: {added}.")
+        messages.success(request, _("Photos added: {added}.").format(added=added))
     return redirect("stream", stream.pk)
 
 

@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 from django.db import models
+from django.db.models.lookups import Exact
 
 _current: ContextVar[int | None] = ContextVar("tenant", default=None)
 M = TypeVar("M", bound="TenantModel")
@@ -46,6 +47,13 @@ class CurrentTenant(models.Expression):
         return "%s", (current_tenant(),)
 
 
+class _OfCurrentTenant(Exact[Any]):
+    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        """The plus keeps SQLite off the organisation's index, which it believes to be selective."""
+        sql, parameters = self.as_sql(compiler, connection)
+        return f"+{sql}", parameters
+
+
 class TenantQuerySet(models.QuerySet[M]):
     def bulk_create(self, objs: Iterable[M], *args: Any, **kwargs: Any) -> list[M]:
         rows = list(objs)
@@ -69,12 +77,12 @@ class TenantQuerySet(models.QuerySet[M]):
 @cache
 def _scoped(model: type[M]) -> TenantQuerySet[M]:
     """Never run itself. To copy it is ten times as quick as to build it."""
-    return TenantQuerySet(model).filter(organisation=CurrentTenant())
+    return TenantQuerySet(model).filter(_OfCurrentTenant(models.F("organisation"), CurrentTenant()))
 
 
 class TenantManager(models.Manager[M]):
     def get_queryset(self) -> TenantQuerySet[M]:
-        return _scoped(self.model).using(self._db)  # type: ignore[arg-type]
+        return _scoped(self.model).using(self._db)
 
 
 class TenantModel(models.Model):

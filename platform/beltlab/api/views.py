@@ -46,7 +46,9 @@ class View(GenericAPIView[Any]):
         rows = self.access.all(model).prefetch_related("organisation")
         wanted = self.checked(shapes.FilterSerializer, self.request.query_params)
         if "plant" in wanted:
-            rows = rows.filter(stream__plant=self.access.get(Plant, wanted.pop("plant")))
+            rows = rows.filter(
+                stream__in=list(self.access.get(Plant, wanted.pop("plant")).streams.all())
+            )
         if "stream" in wanted:
             rows = rows.filter(stream=self.access.get(Stream, wanted.pop("stream")))
         return rows.filter(**wanted)

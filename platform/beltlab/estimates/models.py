@@ -5,6 +5,7 @@ from django.db.models.functions import Coalesce
 
 from beltlab.accounts.tenancy import TenantModel
 from beltlab.frames.models import Frame
+from beltlab.quick_json import QuickDecoder
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Batch, QuantityName, SetupVersion, Stream
 from estimators.errors import Refusal
@@ -43,14 +44,16 @@ class Estimate(TenantModel):
     PLANT = "stream__plant"
 
     frame = models.ForeignKey(Frame, models.CASCADE, related_name="estimates")
-    stream = models.ForeignKey(Stream, models.CASCADE, related_name="estimates")
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="estimates", db_index=False)
     captured_at = models.DateTimeField()
     quantity = models.CharField(max_length=10, choices=QuantityName)
     version = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
     setup = models.ForeignKey(SetupVersion, models.PROTECT, related_name="+")
     of_record = models.BooleanField()
     refused = models.BooleanField()
-    answer = models.JSONField(help_text="As `beltlab estimate --json` prints it.")
+    answer = models.JSONField(
+        decoder=QuickDecoder, help_text="As `beltlab estimate --json` prints it."
+    )
 
     class Meta(TenantModel.Meta):
         constraints = [
@@ -65,7 +68,10 @@ class Estimate(TenantModel):
                 fields=["frame", "quantity"], condition=models.Q(of_record=True), name="of_record"
             ),
         ]
-        indexes = [models.Index(fields=["stream", "quantity", "captured_at"])]
+        indexes = [
+            models.Index(fields=["stream", "quantity", "captured_at"]),
+            models.Index(fields=["stream", "id"]),
+        ]
 
     @classmethod
     def of(
@@ -115,7 +121,7 @@ class Rollup(TenantModel):
     ends_at = models.DateTimeField(null=True, help_text="Empty for a batch that is running.")
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="rollups")
     tally = models.BinaryField()
-    summary = models.JSONField()
+    summary = models.JSONField(decoder=QuickDecoder)
 
     class Meta(TenantModel.Meta):
         constraints = [

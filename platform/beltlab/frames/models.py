@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.tenancy import TenantModel
 from beltlab.frames.codes import CODE_LENGTH
@@ -21,12 +22,12 @@ class Frame(TenantModel):
     PLANT = "stream__plant"
 
     class TimeSource(models.TextChoices):
-        SENDER = "sender", "stated by the sender"
-        NAME = "name", "from the file's name"
-        EXIF = "exif", "from the image's EXIF data"
-        MODIFIED = "modified", "when the file was last written"
-        DAY = "day", "only the day is known"
-        UPLOAD = "upload", "the time of upload"
+        SENDER = "sender", _("stated by the sender")
+        NAME = "name", _("from the file's name")
+        EXIF = "exif", _("from the image's EXIF data")
+        MODIFIED = "modified", _("when the file was last written")
+        DAY = "day", _("only the day is known")
+        UPLOAD = "upload", _("the time of upload")
 
     UNTIMED = (TimeSource.DAY, TimeSource.UPLOAD)
     """Such frames meet a sample only by its code."""

@@ -1,6 +1,7 @@
 """The Celery worker: each time it is rung, it runs one batch."""
 
 import logging
+import os
 import warnings
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -34,6 +35,9 @@ class Worker:
 def run_worker(queues: Sequence[str]) -> None:
     from celery import signals
     from celery.apps.worker import install_worker_term_handler
+
+    if list(queues) == [Queue.TRAIN]:
+        os.nice(10)  # On a machine that it shares with other workers, estimates come first.
 
     def pulse() -> None:
         # One statement, so that a worker that freezes holds no lock that the others wait for.

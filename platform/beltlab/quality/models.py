@@ -2,6 +2,7 @@ from django.db import models
 
 from beltlab.accounts.tenancy import TenantModel
 from beltlab.lab.models import Lab, Sample
+from beltlab.quick_json import QuickDecoder
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Material, QuantityName, Stream
 
@@ -27,10 +28,12 @@ class Comparison(TenantModel):
     material = models.ForeignKey(Material, models.PROTECT, null=True, related_name="+")
     tested_by = models.ForeignKey(Lab, models.PROTECT, related_name="+")
     archived = models.BooleanField(default=False, help_text="Old photos raise no alerts.")
-    sieves_mm = models.JSONField(null=True)
-    lab = models.JSONField()
-    estimate = models.JSONField(null=True)
-    interval = models.JSONField(null=True)
+    sieves_mm = models.JSONField(decoder=QuickDecoder, null=True)
+    lab = models.JSONField(
+        decoder=QuickDecoder,
+    )
+    estimate = models.JSONField(decoder=QuickDecoder, null=True)
+    interval = models.JSONField(decoder=QuickDecoder, null=True)
     inferred = models.JSONField(null=True)
     difference = models.FloatField(null=True, help_text="Camera minus lab; for a curve, the mean.")
     reason = models.TextField(blank=True, help_text="Why there is no estimate.")
@@ -41,7 +44,7 @@ class Comparison(TenantModel):
         ]
         indexes = [
             models.Index(fields=["stream", "quantity", "captured_at"]),
-            models.Index(fields=["organisation", "quantity", "captured_at"]),
+            models.Index(fields=["quantity", "captured_at"]),
         ]
 
 

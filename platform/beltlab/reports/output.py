@@ -82,4 +82,4 @@ def in_one_number(sieves_mm: Sequence[float] | None, values: Any, plant: Plant) 
     """A sample's value from the lab or the camera: of a curve, its D50."""
     if not (sieves_mm and values):
         return values
-    return Curve(tuple(sieves_mm), values).sizes(plant.linear_sizes)["d50_mm"]
+    return Curve(tuple(sieves_mm), values).shown_size(50, plant.linear_sizes)

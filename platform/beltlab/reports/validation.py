@@ -16,7 +16,7 @@ from beltlab.accounts.models import Plant
 from beltlab.lab.models import Lab, Sample
 from beltlab.lab.repeatability import Repeatability, repeatabilities
 from beltlab.quality.models import Comparison
-from beltlab.quality.summaries import Summary, points_of
+from beltlab.quality.summaries import Summary
 from beltlab.registry.models import ModelVersion
 from beltlab.reports import links, validation_tables
 from beltlab.reports.charts import errors
@@ -29,7 +29,7 @@ from beltlab.streams.periods import days_from
 from estimators.errors import BadInput
 
 MOST_SAMPLES = 1000
-MOST_POINTS = 1200
+MOST_DRAWN, MOST_POINTS = 400, 900
 MOST_SENTENCES = 6
 _FIELDS = (
     *("pk", "sample_id", "sample__code", "captured_at", "stream_id", "material_id", "tested_by_id"),
@@ -179,6 +179,8 @@ class _Study:
             yield _("Samples without an estimate, listed below with the reason: {count}.").format(
                 count=unscored
             )
+        if self.summary.samples > MOST_DRAWN or len(self.summary.numbers) > MOST_POINTS:
+            yield _("The charts show the newest samples. The figures cover them all.")
         if len(self.rows) == MOST_SAMPLES:
             yield _(
                 "These are the newest {count:,} samples. Choose dates to see earlier ones."
@@ -186,31 +188,43 @@ class _Study:
 
     def _charts(self) -> Iterator[Chart]:
         summary, zone, unit = self.summary, self.selection.zone, LAB_UNITS[self.quantity]
-        worst, everywhere, on_worst, in_time = summary.worst, list[Spec](), [], []
-        for row in (row for row in self.rows if row.estimate is not None):
-            known = {
+        drawn = [row for row in self.rows if row.estimate is not None][:MOST_DRAWN]
+        known = [
+            {
                 "plant": self.streams[row.stream_id].plant.name,
                 "sample": row.sample__code,
                 "link": links.comparison(row.pk),
             }
-            in_time.append(
-                known
-                | {"time": clock(row.captured_at, zone), "difference": round(row.difference, 3)}
+            for row in drawn
+        ]
+        numbers = (
+            summary.numbers[summary.numbers[:, 0] <= self.rows.index(drawn[-1])]
+            if drawn
+            else summary.numbers
+        )
+        places = np.unique(numbers[:, 0], return_inverse=True)[1]
+
+        def points(chosen: Any) -> list[Spec]:
+            both = numbers[chosen, 2:4].round(3).tolist()
+            return [
+                known[place] | {"camera": camera, "lab": lab}
+                for place, (camera, lab) in zip(places[chosen].tolist(), both, strict=True)
+            ]
+
+        if not drawn:
+            return
+        yield errors.parity(points(slice(MOST_POINTS)), unit)
+        if worst := summary.worst:
+            yield errors.bland_altman(
+                points(numbers[:, 1] == (worst.sieve_mm or 0)), worst, summary.unit, unit
             )
-            for point in points_of(row):
-                if (is_worst := worst and point.sieve_mm == worst.sieve_mm) or len(
-                    everywhere
-                ) < MOST_POINTS:
-                    drawn = known | {"camera": point.camera, "lab": round(point.lab, 3)}
-                    on_worst += [drawn] if is_worst else []
-                    everywhere += [drawn] if len(everywhere) < MOST_POINTS else []
-        if everywhere:
-            yield errors.parity(everywhere, unit)
-            if worst:
-                yield errors.bland_altman(on_worst, worst, summary.unit, unit)
-            if summary.lines[1:]:
-                yield errors.by_sieve(summary)
-            yield errors.differences(in_time, summary.unit, zone)
+        if summary.lines[1:]:
+            yield errors.by_sieve(summary)
+        in_time = [
+            point | {"time": clock(row.captured_at, zone), "difference": round(row.difference, 3)}
+            for point, row in zip(known, drawn, strict=True)
+        ]
+        yield errors.differences(in_time, summary.unit, zone)
 
     def _by(
         self,

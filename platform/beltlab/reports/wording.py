@@ -39,7 +39,7 @@ def to_the_second(time: datetime, plant: Plant) -> str:
 
 
 def d50_of(curve: Curve, plant: Plant) -> str:
-    if d50_mm := curve.sizes(plant.linear_sizes)["d50_mm"]:
+    if d50_mm := curve.shown_size(50, plant.linear_sizes):
         return f"D50 {d50_mm:g} mm"
     return _beyond_the_sieves({"sieves_mm": curve.sieves_mm, "value": curve.passing_pct})
 

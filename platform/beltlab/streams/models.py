@@ -26,8 +26,8 @@ class QuantityName(models.TextChoices):
 
 
 class Basis(models.TextChoices):
-    WET = "wet", "Wet, as it lies on the belt"
-    DRY = "dry", "Dry"
+    WET = "wet", _("Wet, as it lies on the belt")
+    DRY = "dry", _("Dry")
 
 
 class Shift(TenantModel):
@@ -59,9 +59,9 @@ class Stream(TenantModel):
     PLANT = "plant"
 
     class Kind(models.TextChoices):
-        BELT = "belt", "Belt: a sample's frames show different material, and add up"
-        BENCH = "bench", "Bench: a sample's frames show the same material, and are averaged"
-        CABINET = "cabinet", "Light cabinet: cut faces under a fixed lamp"
+        BELT = "belt", _("Belt: a sample's frames show different material, and add up")
+        BENCH = "bench", _("Bench: a sample's frames show the same material, and are averaged")
+        CABINET = "cabinet", _("Light cabinet: cut faces under a fixed lamp")
 
     plant = models.ForeignKey(Plant, models.CASCADE, related_name="streams")
     name = models.CharField(max_length=NAME_LENGTH)

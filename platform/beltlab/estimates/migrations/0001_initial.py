@@ -2,6 +2,8 @@ import django.db.models.deletion
 import django.db.models.functions.comparison
 from django.db import migrations, models
 
+import beltlab.quick_json
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -66,7 +68,13 @@ class Migration(migrations.Migration):
                 ),
                 ("of_record", models.BooleanField()),
                 ("refused", models.BooleanField()),
-                ("answer", models.JSONField(help_text="As `beltlab estimate --json` prints it.")),
+                (
+                    "answer",
+                    models.JSONField(
+                        decoder=beltlab.quick_json.QuickDecoder,
+                        help_text="As `beltlab estimate --json` prints it.",
+                    ),
+                ),
                 (
                     "frame",
                     models.ForeignKey(
@@ -95,6 +103,7 @@ class Migration(migrations.Migration):
                 (
                     "stream",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="estimates",
                         to="streams.stream",
@@ -117,7 +126,8 @@ class Migration(migrations.Migration):
                     models.Index(
                         fields=["stream", "quantity", "captured_at"],
                         name="estimates_e_stream__8b31d4_idx",
-                    )
+                    ),
+                    models.Index(fields=["stream", "id"], name="estimates_e_stream__135137_idx"),
                 ],
                 "constraints": [
                     models.UniqueConstraint(
@@ -229,7 +239,7 @@ class Migration(migrations.Migration):
                     models.DateTimeField(help_text="Empty for a batch that is running.", null=True),
                 ),
                 ("tally", models.BinaryField()),
-                ("summary", models.JSONField()),
+                ("summary", models.JSONField(decoder=beltlab.quick_json.QuickDecoder)),
                 (
                     "batch",
                     models.ForeignKey(

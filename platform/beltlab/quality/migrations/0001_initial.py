@@ -1,6 +1,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+import beltlab.quick_json
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -42,10 +44,10 @@ class Migration(migrations.Migration):
                     "archived",
                     models.BooleanField(default=False, help_text="Old photos raise no alerts."),
                 ),
-                ("sieves_mm", models.JSONField(null=True)),
-                ("lab", models.JSONField()),
-                ("estimate", models.JSONField(null=True)),
-                ("interval", models.JSONField(null=True)),
+                ("sieves_mm", models.JSONField(decoder=beltlab.quick_json.QuickDecoder, null=True)),
+                ("lab", models.JSONField(decoder=beltlab.quick_json.QuickDecoder)),
+                ("estimate", models.JSONField(decoder=beltlab.quick_json.QuickDecoder, null=True)),
+                ("interval", models.JSONField(decoder=beltlab.quick_json.QuickDecoder, null=True)),
                 ("inferred", models.JSONField(null=True)),
                 (
                     "difference",
@@ -113,8 +115,7 @@ class Migration(migrations.Migration):
                         name="quality_com_stream__e1407e_idx",
                     ),
                     models.Index(
-                        fields=["organisation", "quantity", "captured_at"],
-                        name="quality_com_organis_b3898b_idx",
+                        fields=["quantity", "captured_at"], name="quality_com_quantit_e76782_idx"
                     ),
                 ],
                 "constraints": [
