@@ -3,6 +3,9 @@
 #   docker build -f infra/Dockerfile --target gpu -t beltlab:gpu .
 
 FROM python:3.11-slim-bookworm AS base
+# For the PDFs, in any script that a plant's name may use.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-liberation fonts-noto-cjk \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --home-dir /data --create-home beltlab && python -m venv /opt/beltlab
 # The libraries keep their caches, such as pretrained networks and compiled code, under HOME.
 ENV PATH=/opt/beltlab/bin:$PATH HOME=/data BELTLAB_HOME=/data PYTHONUNBUFFERED=1

@@ -25,6 +25,7 @@ def test_installed_from_a_wheel_it_serves_pages_and_estimates(server, tmp_path):
     files, fields = {"image": encoded(rubble(1).image)}, {"captured_at": "2026-03-02T08:00:00Z"}
     api.post(f"streams/{made['stream']}/frames/", data=fields, files=files)
     assert server.until(lambda: api.get("estimates/").json()["results"])[0]["particles"] > 50
-    for path in ("/welcome/", "/static/beltlab/pages.css"):
+    for path in ("/welcome/", "/static/beltlab/pages.css", "/static/unfold/css/styles.css"):
         assert httpx.get(server.url + path, trust_env=False).status_code == 200
+    assert api.get("agreement/?type=pdf").content.startswith(b"%PDF")
     assert "checkout" in server.command("test").stderr

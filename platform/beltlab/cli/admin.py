@@ -127,7 +127,7 @@ def reset_password(arguments: Namespace) -> None:
 
     if not (user := User.objects.filter(email=arguments.email.lower()).first()):
         raise BadInput(f"Nobody has the address {arguments.email}.")
-    if vars(arguments).get("two_factor_off"):
+    if arguments.two_factor_off:
         end_two_factor(user)
         print("Two-factor sign-in is off.")
     print(f"Password: {reset_as_operator(user)}")

@@ -54,6 +54,7 @@ def parser() -> Parser:
     user.add_argument("--plant", type=_name, help="limit the role to this plant")
     reset = command("reset-password", "admin:reset_password", "Print a new password for a person")
     reset.add_argument("email")
+    reset.add_argument("--two-factor-off", action="store_true", help="for a lost phone")
 
     _agent(command("agent", "agent:run", "Send a folder, a video or an RTSP camera to a server"))
     audit = command("audit-storage", "audit:run", "Hold the stored files against the database")
@@ -103,7 +104,7 @@ def _estimating(sub: argparse.ArgumentParser) -> None:
 
 def _training(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("kind", choices=(*QUANTITIES, "particles", "segmenter"))
-    sub.add_argument("labels", type=Path, metavar="LABELS.csv")
+    sub.add_argument("labels", type=Path, metavar="LABELS.csv", help="for segmenter, COCO .json too")
     sub.add_argument("--out", type=Path, required=True, metavar="FILE")
     sub.add_argument("--recipe", choices=RECIPES, default="auto")
     sub.add_argument("--seed", type=_at_least(0), default=0)
