@@ -54,7 +54,7 @@ def _pattern(demo: DemoPlant) -> Stream:
         shot, time = demo.camera(rng, 0), NOW - timedelta(days=DAYS + 9, seconds=number)
         photo = ContentFile(cv2.imencode(".jpg", shot.image[..., ::-1])[1].tobytes(), "frame.jpg")
         receive(stream, photo, time, f"P{number}")
-        rows += [f"P{number},{row}" for row in shot.lab_rows]
+        rows += [f"P{number},{row}" for row in shot.test()]
     sheet = ContentFile("\n".join([f"sample,{demo.lab_header}", *rows]).encode(), "lab.csv")
     import_file(plant, sheet, Delivery("the benchmark"))
     start_run(stream, demo.quantity, "the benchmark")

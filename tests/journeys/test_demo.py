@@ -69,11 +69,12 @@ def viewer(visit, page, check):
         expect(page.locator(".plot svg")).to_have_count(charts)
         expect(page.locator(".lead").first).to_contain_text("nineteen times in twenty")
     check("agreement")
-    visit.follow("S083")
+    visit.sees("agrees with itself within")
+    visit.follow("S056")
     check("comparison")
     with page.expect_download() as sheet:
         page.get_by_role("link", name="simulated-week-4.csv").click()
-    assert "S083,8," in sheet.value.path().read_text()
+    assert "S056,8," in sheet.value.path().read_text()
 
 
 def manager(visit, page, check):
@@ -144,7 +145,7 @@ def data_scientist(visit, page, check):
     visit.follow("Choose dates, recipe and samples")
     check("admin-add", "#content-main input")
     visit.press("Save")
-    page.get_by_label("Leave out S030").check()
+    page.get_by_label("Leave out S020").check()
     check("admin-draft", ".belt")
     visit.press("Start training")
     visit.follow("Open version 2")

@@ -104,7 +104,9 @@ def _estimating(sub: argparse.ArgumentParser) -> None:
 
 def _training(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("kind", choices=(*QUANTITIES, "particles", "segmenter"))
-    sub.add_argument("labels", type=Path, metavar="LABELS.csv", help="for segmenter, COCO .json too")
+    sub.add_argument(
+        "labels", type=Path, metavar="LABELS.csv", help="for segmenter, COCO .json too"
+    )
     sub.add_argument("--out", type=Path, required=True, metavar="FILE")
     sub.add_argument("--recipe", choices=RECIPES, default="auto")
     sub.add_argument("--seed", type=_at_least(0), default=0)

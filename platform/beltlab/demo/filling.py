@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import islice
 from time import sleep
 
 import cv2
@@ -31,8 +32,9 @@ from estimators.limits import Limit
 
 ORGANISATION = "Demo Recycling"
 WEEKS = 4
-FRAMES_A_WEEK = 21
-"""Three a day."""
+FRAMES_A_WEEK = 14
+"""Two a day, and the lab tests each one's material."""
+TESTED_TWICE = 4
 FRAMES = WEEKS * FRAMES_A_WEEK
 TRAINED_AFTER_WEEKS = 2
 LAST_HOURS_FRAMES, LAST_HOURS_EVERY = 60, timedelta(minutes=2)
@@ -46,7 +48,7 @@ def fill() -> None:
     organisation = Organisation.objects.create(name=ORGANISATION, simulated=True)
     start = timezone.now() - timedelta(weeks=WEEKS)
     console = Console(stderr=True)
-    console.print(f"Simulating {WEEKS} weeks in {len(PLANTS)} plants. This takes a minute or two.")
+    console.print(f"Simulating {WEEKS} weeks in {len(PLANTS)} plants. This takes about a minute.")
     simulator = ThreadPoolExecutor(1)
     with (
         tenant(organisation.pk),
@@ -83,23 +85,21 @@ def _play(
     stream, worker, rng = _create(demo), Worker(), np.random.default_rng(0)
     product = demo.product and _limits(*demo.product)
     for week in range(WEEKS):
-        rows = [f"sample,{demo.lab_header}"]
+        tested = {}
         for number in range(week * FRAMES_A_WEEK + 1, (week + 1) * FRAMES_A_WEEK + 1):
             when = number / FRAMES
-            shot, code = (
-                next(shots),
-                f"S{number:03}" * ((number - 1) % demo.sampled_every == 0),
-            )
+            shot, code = next(shots), f"S{number:03}"
             time = start + timedelta(weeks=when * WEEKS, minutes=-rng.uniform(420, 460))
             if (number - 1) % demo.frames_a_batch == 0 and product:
                 _start_batch(
                     stream, product, number // demo.frames_a_batch, time - timedelta(minutes=30)
                 )
             receive(stream, _photo(shot, f"simulated-{number:03}.jpg"), time, code)
-            rows += [f"{code},{row}" for row in shot.lab_rows if code]
+            tested[code] = shot
             advance()
-        sheet = ContentFile("\n".join(rows).encode(), f"simulated-week-{week + 1}.csv")
-        import_file(stream.plant, sheet, Delivery(BY))
+        _report(stream, demo, f"week-{week + 1}", tested)
+        if week == 0:
+            _report(stream, demo, "repeats", dict(islice(tested.items(), TESTED_TWICE)), "repeat")
         if week + 1 == TRAINED_AFTER_WEEKS:
             start_run(stream, demo.quantity, BY)
         if week + 1 == WEEKS and demo.quantity == "mass":
@@ -108,6 +108,16 @@ def _play(
                 receive(stream, _photo(demo.camera(rng, 1), f"simulated-flow-{back}.jpg"), time)
         while worker.step() or hurry():
             pass
+
+
+def _report(
+    stream: Stream, demo: DemoPlant, name: str, tested: dict[str, Shot], changed: str = ""
+) -> None:
+    rows = [f"{code},{row}" for code, shot in tested.items() for row in shot.test()]
+    sheet = ContentFile(
+        "\n".join([f"sample,{demo.lab_header}", *rows]).encode(), f"simulated-{name}.csv"
+    )
+    import_file(stream.plant, sheet, Delivery(BY, changed=changed))
 
 
 def keep_streaming() -> None:

@@ -19,8 +19,8 @@ RUBBLE_MM_PER_PX = 0.6
 @dataclass(frozen=True)
 class Shot:
     image: Image
-    lab_rows: list[str]
-    """What the lab would find, as rows of its file without the sample's code."""
+    test: Callable[[], list[str]]
+    """What the lab finds this time, as rows of its file without the sample's code."""
 
 
 Camera = Callable[[np.random.Generator, float], Shot]
@@ -38,15 +38,14 @@ class DemoPlant:
     camera: Camera
     setup: dict[str, Any] = field(default_factory=dict)
     product: tuple[str, list[Limit]] | None = None
-    frames_a_batch: int = 6
-    sampled_every: int = 2
+    frames_a_batch: int = 4
     trains_itself: bool = True
 
 
 def _film(rubber: float) -> Camera:
     def camera(rng: np.random.Generator, when: float) -> Shot:
         frame = film_frame(rng, (300, 400), int(rng.integers(3, 15)), rubber)
-        return Shot(frame.image, [f"{frame.mass_g:.2f}"])
+        return Shot(frame.image, lambda: [f"{frame.mass_g + rng.normal(0, 0.05):.2f}"])
 
     return camera
 
@@ -57,9 +56,13 @@ def _rubble(d63_mm: float, look: Look) -> Camera:
         load = Load(d63_mm * crusher_gap, rng.uniform(1.6, 2), 45, rng.uniform(5, 7), (0.7, 0.8))
         frame = rubble_frame(rng, (448, 576), RUBBLE_MM_PER_PX, load, look)
         passing = np.array(sieve([frame], SIEVES_MM))
-        weighed = np.diff(passing, prepend=0, append=100).clip(0) * rng.lognormal(0, 0.03, 10)
-        found = 100 * np.cumsum(weighed)[:-1] / weighed.sum()
-        return Shot(frame.image, [f"{s},{p:.1f}" for s, p in zip(SIEVES_MM, found, strict=True)])
+
+        def test() -> list[str]:
+            weighed = np.diff(passing, prepend=0, append=100).clip(0) * rng.lognormal(0, 0.03, 10)
+            found = 100 * np.cumsum(weighed)[:-1] / weighed.sum()
+            return [f"{size},{pct:.1f}" for size, pct in zip(SIEVES_MM, found, strict=True)]
+
+        return Shot(frame.image, test)
 
     return camera
 
@@ -71,7 +74,7 @@ def _copper(low_pct: float, high_pct: float, lamp_ages: bool) -> Camera:
         reddening = 0.015 * min(max(when - 0.55, 0) / 0.1, 1) if lamp_ages else 0
         red, green, blue = rng.normal(1, 0.01) * np.array([1 + reddening, 1, 1 - reddening / 2])
         image = faces.cut_face(rng, copper_pct, defect, (red, green, blue))
-        return Shot(image, [f"{copper_pct + rng.normal(0, 0.1):.2f}"])
+        return Shot(image, lambda: [f"{copper_pct + rng.normal(0, 0.1):.2f}"])
 
     return camera
 
@@ -128,7 +131,6 @@ PLANTS = (
         camera=_copper(75, 92, lamp_ages=True),
         setup={"roi": faces.FACE},
         product=("Red brass", [Limit(None, 74, 92)]),
-        sampled_every=1,
         trains_itself=False,
     ),
 )
