@@ -1,10 +1,15 @@
+import threading
 from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
 
-from beltlab.agent.config import checked
+from beltlab.agent.config import Camera, checked
+from beltlab.agent.link import Rejected, Unreachable
 from beltlab.agent.redaction import Redaction
+from beltlab.agent.sending import Heart, Sender
 from beltlab.agent.spool import Full, Shot, Spool
+from beltlab.agent.state import State
 from beltlab.frames.capture import PathPattern
 from estimators.errors import BadInput
 
@@ -59,6 +64,8 @@ def test_passwords_are_kept_out_of_any_text():
     ("camera", "message"),
     [
         ({"rate": 0}, "rate"),
+        ({"source": ""}, "source"),
+        ({"name": "Belt #2"}, "MQTT topic"),
         ({"delte": True}, "delte"),
         ({"time": "name"}, "pattern with a time"),
         ({"pattern": "%Y%Q"}, "%Q"),
@@ -66,8 +73,19 @@ def test_passwords_are_kept_out_of_any_text():
     ],
 )
 def test_a_wrong_setting_is_named(camera, message):
+    given = {"server": "http://127.0.0.1", "mqtt": {"host": "127.0.0.1"}}
     with pytest.raises(BadInput, match=message):
-        checked({"server": "http://127.0.0.1", "camera": [{"stream": 1, "source": "."} | camera]})
+        checked(given | {"camera": [{"stream": 1, "source": "."} | camera]})
+
+
+def test_a_frame_that_the_server_rejects_is_reported_once(spool):
+    link, state = Mock(), State(Camera(1, "."), spool, False, threading.Event(), heard_at=0)
+    link.send_image.side_effect, link.heartbeat.side_effect = Rejected("No."), Unreachable("Down.")
+    add(spool, "a")
+    Sender(state, link, heart := Heart(state, link, str)).step()
+    with pytest.raises(Unreachable):
+        heart.beat()
+    assert link.heartbeat.call_args.args[0]["rejected"] == state.rejected == 1
 
 
 def test_a_pattern_reads_the_time_and_the_code_from_the_end_of_a_path():

@@ -18,7 +18,7 @@ Positive = Annotated[float, Meta(gt=0, le=1e9)]
 
 class Camera(Struct, frozen=True, forbid_unknown_fields=True):
     stream: Annotated[int, Meta(gt=0)]
-    source: str
+    source: Annotated[str, Meta(min_length=1)]
     name: str = ""
     """In the control room. Without one, `stream-` and its number."""
     rate: Annotated[float, Meta(gt=0, le=100)] = 1.0
@@ -49,7 +49,7 @@ class Camera(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Mqtt(Struct, frozen=True, forbid_unknown_fields=True):
     host: str
-    port: int = 1883
+    port: Annotated[int, Meta(gt=0, le=65535)] = 1883
     topic: str = "beltlab"
     username: str | None = None
     password: str | None = None
@@ -101,4 +101,7 @@ def checked(given: dict[str, Any]) -> Config:
             raise BadInput(f"There is no folder or video '{camera.source.rpartition('@')[2]}'.")
         if camera.time_source == "name" and not PathPattern(camera.pattern).has_clock:
             raise BadInput("Times from names need a pattern with a time, such as '*%Y%m%d_%H%M%S'.")
+        topic = f"{config.mqtt.topic}/{camera.label}" if config.mqtt else ""
+        if "#" in topic or "+" in topic:
+            raise BadInput(f"'{topic}' cannot be an MQTT topic. Leave out # and +.")
     return config

@@ -78,7 +78,7 @@ class Agent:
                 link.close()
         if self._failure:
             raise self._failure
-        if self._once and (unusable := sum(state.unusable for state in states)):
+        if self._once and (unusable := sum(s.unusable + s.rejected for s in states)):
             raise BadInput(f"{unusable} of the images could not be sent. The lines above say why.")
 
     def _start_camera(self, state: State, link: Link, heart: Heart) -> None:

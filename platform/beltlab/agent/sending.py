@@ -99,7 +99,7 @@ class Sender:
 
     def _reject(self, frame: Spooled, error: Rejected) -> None:
         log.error("The server rejects %s: %s", frame.name, error)
-        self._state.unusable += 1
+        self._state.rejected += 1
         self._spool.move([frame], "rejected", remark=str(error))
 
     def _send_features(self, frames: list[Spooled]) -> None:

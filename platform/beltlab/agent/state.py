@@ -28,7 +28,9 @@ class State:
     troubles: dict[str, str] = field(default_factory=dict)
     """What is wrong now, by the part that it is wrong with."""
     unusable: int = 0
-    """Files and frames that were no images."""
+    """Files that were passed over since the start. They never reached the spool."""
+    rejected: int = 0
+    """Frames that the server turned down since the start. The spool still holds them."""
     values: dict[str, Any] = field(default_factory=dict)
     """The server's latest, for the control room."""
     heard_at: float | None = None
