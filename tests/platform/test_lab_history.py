@@ -10,6 +10,7 @@ from django.core.files.base import ContentFile
 
 from beltlab import spreadsheets
 from beltlab.accounts.models import Plant
+from beltlab.archives.surveying import survey
 from beltlab.frames.intake import receive
 from beltlab.frames.models import Frame
 from beltlab.lab import exporting, revising
@@ -21,9 +22,10 @@ from beltlab.lab.repeatability import repeatabilities
 from beltlab.lab.states import with_states
 from beltlab.lab.windows import frames_of
 from beltlab.quality.models import Comparison
-from beltlab.registry.versions import outdated_lessons
+from beltlab.registry.lessons import outdated_lessons
 from beltlab.streams.setups import change_setup, create_stream, set_mass_basis
 from beltlab.training.datasets import training_pairs
+from estimators.errors import BadInput
 from tests.pictures import encoded, film, rubble
 from tests.plants import MONDAY, drain
 
@@ -311,3 +313,15 @@ def test_an_archive_is_previewed_brought_in_with_its_own_setup_and_undone(
     assert not first.image.storage.exists(first.image.name)
     beltlab(*command, "--yes", "--skip-unusable")
     assert labs() == [[20], [30]]
+
+
+def test_rows_to_leave_out_may_have_spaces_between_them(site):
+    post(site, "sample,mass_g\nA,1\nB,2")
+    taken = post(site, "sample,mass_g\nA,5\nB,6\nC,7", assume="leave_out=2 3").json()
+    assert [problem["row"] for problem in taken["left_out"]] == [2, 3]
+
+
+def test_a_manifest_that_says_nothing_under_a_known_heading_is_refused(tmp_path):
+    (manifest := tmp_path / "manifest.csv").write_text("image,code,time\na.jpg,A1,2026-03-02")
+    with pytest.raises(BadInput, match="no column 'sample' or 'captured_at'"):
+        survey(tmp_path, UTC, None, manifest, modified=True)

@@ -83,8 +83,11 @@ def survey(
 def _read_manifest(path: Path) -> dict[Path, tuple[Named, bool]]:
     """With whether each time is more than a day."""
     labels = LabelsFile(path)
+    codes, times = labels.texts("sample"), labels.texts("captured_at")
+    if not (codes or times):
+        raise BadInput(f"{path}: There is no column 'sample' or 'captured_at'. Name one so.")
     blank = [""] * len(labels.photos)
-    codes, times = labels.texts("sample") or blank, labels.texts("captured_at") or blank
+    codes, times = codes or blank, times or blank
     orders = {day_order(text) for text in times} - {""}
 
     def order(text: str) -> str:

@@ -15,6 +15,7 @@ from beltlab.accounts.models import Plant
 from beltlab.frames.capture import ClocksChanged, in_utc
 from beltlab.lab.matching import samples_by_code
 from beltlab.lab.models import QUANTITY_OF, LabResult, Sample
+from beltlab.lab.reading.asking import rows_to_leave_out
 from beltlab.lab.reading.results import Problem, Question, Reading, Unclear
 from beltlab.lab.windows import place
 from beltlab.streams.models import Stream
@@ -100,7 +101,7 @@ def plan_for(
 ) -> Plan:
     """With `again`, a repeat test may give the very value that its sample has already."""
     planner, plan = _Planner(plant, readings, answers, again), Plan()
-    left_out = answers.get("leave_out", "").replace(" ", "").split(",")
+    left_out = rows_to_leave_out(answers)
     for reading in readings:
         try:
             plan.steps.append(planner.step(reading))
@@ -109,7 +110,7 @@ def plan_for(
         except BadInput as error:
             problem = Problem(reading.row, "sample", str(error))
             if str(reading.row) in left_out or (
-                left_out == ["all"] and not isinstance(error, _Conflict)
+                "all" in left_out and not isinstance(error, _Conflict)
             ):
                 plan.left_out.append(problem)
                 continue

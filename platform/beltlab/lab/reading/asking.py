@@ -66,6 +66,11 @@ def parse_answers(pairs: Iterable[str]) -> dict[str, str]:
     return answers
 
 
+def rows_to_leave_out(answers: Mapping[str, str]) -> set[str]:
+    """Row numbers as text, or 'all'."""
+    return set(re.findall(r"all|\d+", answers.get("leave_out", "")))
+
+
 class Reader:
     """Reads one table. What the file states outright is never overridden by an answer."""
 
@@ -127,7 +132,7 @@ class Reader:
 
     @cached_property
     def rows_to_leave_out(self) -> set[str]:
-        return set(re.findall(r"all|\d+", self.answers.get("leave_out", "")))
+        return rows_to_leave_out(self.answers)
 
     @cached_property
     def _numbers(self) -> Numbers:
