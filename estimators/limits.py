@@ -13,10 +13,18 @@ class Limit(NamedTuple):
     low_pct: float
     high_pct: float
 
+    @property
+    def decimals(self) -> int:
+        """To which a value is rounded for judging. Else no camera could ever confirm "100".
+
+        Passing goes by the whole percent and copper by the tenth, unless the limit is finer.
+        """
+        places = range(0 if self.sieve_mm else 1, 4)
+        return next((n for n in places if all(round(end, n) == end for end in self[1:])), 4)
+
     def holds(self, interval: Sequence[float]) -> bool | None:
         """Within it, outside it, or None if that is too close to call."""
-        # Passing is reported to the whole percent. Else no camera could ever confirm "100".
-        low, high = (round(end) if self.sieve_mm else end for end in interval)
+        low, high = (round(end, self.decimals) for end in interval)
         if high < self.low_pct or low > self.high_pct:
             return False
         return True if self.low_pct <= low and high <= self.high_pct else None

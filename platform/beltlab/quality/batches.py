@@ -1,7 +1,7 @@
 """Products, and the batches that are made to them."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.utils import timezone
@@ -44,17 +44,17 @@ def write_limits(name: str, limits: Sequence[Limit], source: str, access: Access
 def start_batch(
     stream: Stream, by: str, name: str = "", product: Product | None = None, material: str = ""
 ) -> Batch:
-    """It ends the one that is running."""
+    """It ends the one that is running at the same instant, so that no frame falls between."""
     if product and product.quantity not in stream.quantities:
         raise BadInput(f"{stream} does not measure what the limits of {product} are about.")
     stream.lock()
     version = product.versions.latest("number") if product else None
+    now = timezone.now()
     for running in stream.batches.filter(ends_at=None):
         same = running.product_id == (version and version.pk) and name in ("", running.name)
-        if same and timezone.now() - running.starts_at < DOUBLE_CLICK:
+        if same and now - running.starts_at < DOUBLE_CLICK:
             return running
-        end_batch(running, by)
-    now = timezone.now()
+        end_batch(running, by, now)
     batch = stream.batches.create(
         name=name or f"{now.astimezone(stream.plant.zone):%Y-%m-%d %H:%M}",
         product=version,
@@ -66,9 +66,9 @@ def start_batch(
 
 
 @transaction.atomic
-def end_batch(batch: Batch, by: str) -> None:
+def end_batch(batch: Batch, by: str, at: datetime | None = None) -> None:
     batch.stream.lock()
-    batch.ends_at = timezone.now()
+    batch.ends_at = at or timezone.now()
     if Batch.objects.filter(pk=batch.pk, ends_at=None).update(ends_at=batch.ends_at):
         _after_change(batch, by, "Ended")
 

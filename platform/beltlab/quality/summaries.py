@@ -59,6 +59,7 @@ class Summary:
         self.samples = len(np.unique(numbers[:, 0]))
         ordered = numbers[np.argsort(numbers[:, 1], kind="stable")]
         sieves_mm, starts = np.unique(ordered[:, 1], return_index=True)
+        self._most_on_a_sieve = int(np.diff([*starts, len(ordered)]).max(initial=0))
         self._columns = {
             sieve_mm or None: rows[:, 2:].T
             for sieve_mm, rows in zip(
@@ -94,7 +95,7 @@ class Summary:
     def gist(self) -> dict[str, Any]:
         """What `sentence_of` needs, in a form that can be stored."""
         if self.worst is None:
-            return {"count": self.samples}
+            return {"count": self._most_on_a_sieve}
         figures = self.worst.figures
         return {
             "count": figures.count,

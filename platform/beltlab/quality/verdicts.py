@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from math import inf, isnan, nan
 from typing import Any
 
 import numpy as np
+from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
+from beltlab.lab.models import standing_results
 from beltlab.quality.models import Comparison
 from beltlab.streams.models import Batch
 from estimators.limits import Limit
-from estimators.sieving.curve import Curve
+from estimators.sieving.curve import Curve, mean_curve
 
 STATES = {
     "out": ("bad", _("Out of limits")),
@@ -22,7 +25,9 @@ STATES = {
     "none": ("open", _("Nothing to judge yet")),
 }
 """A period takes the first of these that any of its sieves has."""
-CLOSE = _("Too close to call")
+WHEN_OVER = {"close": _("Too close to call"), "none": _("Nothing to judge")}
+PARTLY_IN = _("In limits on the measured sieves")
+SEARCHED_SAMPLES, CONFIRMS_FOR = 10, timedelta(days=90)
 _OF_LIMIT = {True: "in", False: "out", None: "close"}
 
 
@@ -75,9 +80,8 @@ def state_of(judged: Sequence[Judged]) -> str:
 def briefly(judged: Sequence[Judged]) -> tuple[str, str]:
     """A style and the words, for a list of periods that are over."""
     style, words = STATES[state := state_of(judged)]
-    if state == "in" and any(each.state == "unseen" for each in judged):
-        words = _("In limits on the measured sieves")
-    return style, str(CLOSE if state == "close" else words)
+    is_partial = state == "in" and any(each.state == "unseen" for each in judged)
+    return style, str(PARTLY_IN if is_partial else WHEN_OVER.get(state, words))
 
 
 def verdict_on(batch: Batch, summary: dict[str, Any]) -> dict[str, Any]:
@@ -96,34 +100,56 @@ def verdict_on(batch: Batch, summary: dict[str, Any]) -> dict[str, Any]:
 
 
 def _labs_word(batch: Batch, limits: Sequence[Limit]) -> list[Any]:
-    """Whether the latest sample that had any of these sieves met their limits, and its day."""
-    samples = Comparison.objects.filter(stream=batch.stream_id, quantity="psd")
-    samples = samples.filter(captured_at__lt=batch.ends_at) if batch.ends_at else samples
-    for sample in samples.order_by("-captured_at")[:10]:
-        found = Curve(sample.sieves_mm or (), sample.lab).passing_at(
-            [each.sieve_mm or nan for each in limits]
-        )
-        if met := [
-            limit.holds((p, p)) for limit, p in zip(limits, found, strict=True) if not isnan(p)
-        ]:
-            return [all(met), f"{sample.captured_at.astimezone(batch.stream.plant.zone):%-d %b %Y}"]
+    """Whether the product's latest sample that decides these limits met them, and its day.
+
+    To confirm them it must have all their sieves. Only the batch's own sample can fail it.
+    """
+    for captured_at, curve in _sieved(batch):
+        found = curve.passing_at([limit.sieve_mm or nan for limit in limits]).tolist()
+        met = [each.holds((p, p)) for each, p in zip(limits, found, strict=True) if not isnan(p)]
+        if not all(met) and captured_at < batch.starts_at:
+            return []
+        if not all(met) or len(met) == len(limits):
+            return [all(met), f"{captured_at.astimezone(batch.stream.plant.zone):%-d %b %Y}"]
     return []
+
+
+def _sieved(batch: Batch) -> list[tuple[datetime, Curve]]:
+    """From the results themselves: a comparison keeps only the sieves that its model knows."""
+    assert batch.product
+    alike = Batch.objects.filter(
+        Q(ends_at=None) | Q(ends_at__gt=OuterRef("captured_at")),
+        stream=batch.stream_id,
+        product__product=batch.product.product_id,
+        starts_at__lte=OuterRef("captured_at"),
+    ).exclude(starts_at__gt=batch.starts_at)
+    compared = Comparison.objects.filter(Exists(alike), stream=batch.stream_id, quantity="psd")
+    compared = compared.filter(captured_at__gte=batch.starts_at - CONFIRMS_FOR)
+    compared = compared.filter(captured_at__lt=batch.ends_at) if batch.ends_at else compared
+    latest = compared.order_by("-captured_at").values_list("sample", "captured_at")
+    times = dict(latest[:SEARCHED_SAMPLES])
+    results = standing_results().filter(sample__in=times)
+    return [
+        (captured_at, mean_curve(curves))
+        for pk, captured_at in times.items()
+        if (curves := [r.curve for r in results if r.sample_id == pk and r.curve])
+    ]
 
 
 def verdict_in_words(verdict: dict[str, Any], is_over: bool = False) -> tuple[str, str, str]:
     """A style, the words, and what there is to add."""
     style, words = STATES[verdict["state"]]
-    words = CLOSE if is_over and verdict["state"] == "close" else words
-    note = ""
+    words = WHEN_OVER.get(verdict["state"], words) if is_over else words
     if sieves_mm := verdict.get("sieves_mm"):
-        note = _("At {sieves} mm.").format(sieves=", ".join(f"{size:g}" for size in sieves_mm))
-    elif others := verdict.get("others"):
-        met = _("On the measured sieves; the others were last confirmed by the lab on {day}.")
-        missed = _("On the measured sieves; the lab found the others out of limits on {day}.")
-        style, note = (
-            style if others[0] else "bad",
-            (met if others[0] else missed).format(day=others[1]),
-        )
-    elif others is not None:
-        note = str(_("On the measured sieves; the lab has not yet tested the others."))
-    return style, str(words), note
+        sieves = ", ".join(f"{size:g}" for size in sieves_mm)
+        return style, str(words), _("At {sieves} mm.").format(sieves=sieves)
+    match verdict.get("others"):
+        case [True, day]:
+            note = _("The lab last confirmed the others on {day}.")
+            return style, str(PARTLY_IN), note.format(day=day)
+        case [False, day]:
+            note = _("Found by the lab on {day}, on a sieve that the camera does not measure.")
+            return "bad", str(STATES["out"][1]), note.format(day=day)
+        case []:
+            return style, str(PARTLY_IN), str(_("The lab has not confirmed the others."))
+    return style, str(words), ""

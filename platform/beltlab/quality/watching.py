@@ -55,16 +55,18 @@ def _judge(standing: Standing, batch: Batch | None) -> None:
     frames = totals.of_record(stream, quantity).filter(
         captured_at__gte=batch.starts_at, refused=False
     )
-    summary = {}
+    summary, at = {}, None
     if newest := frames.order_by("-captured_at").values_list("captured_at", flat=True).first():
         end = minute_of(newest)[1]
         summary = totals.total(stream, quantity, (max(batch.starts_at, end - JUDGED_OVER), end))
+        at = newest.isoformat()
     is_new, standing.batch = standing.batch_id != batch.pk, batch
-    standing.verdict = verdict = verdict_on(batch, summary)
-    if is_new or verdict["state"] == "in":
+    standing.verdict = verdict_on(batch, summary) | {"at": at}
+    style, _words, note = verdict_in_words(standing.verdict)
+    if is_new or style == "good":
         mark(standing, Alert.Kind.LIMITS, "", "", "")
-    if verdict["state"] == "out":
-        detail = f"Batch {batch}, {batch.product}. {verdict_in_words(verdict)[2]}".strip()
+    if style == "bad":
+        detail = f"Batch {batch}, {batch.product}. {note}".strip()
         mark(standing, Alert.Kind.LIMITS, "out of limits", detail, f"/batches/{batch.pk}/")
 
 
