@@ -13,8 +13,8 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
-from beltlab.reports.documents import Document, Table
-from beltlab.reports.issuing import FORMATS, as_file, frozen, publish
+from beltlab.reports.documents import Document, Section, Table
+from beltlab.reports.issuing import FORMATS, as_file, file_name, frozen, publish
 from estimators.errors import BadInput
 from frontend.downloads import attachment
 
@@ -52,10 +52,16 @@ def show(
     if extension not in (None, *FORMATS) or key not in ("", *document.tables):
         raise Http404
     if extension:
-        return attachment(
-            f"{document.title} {key}".strip() + f".{extension}", as_file(document, extension, key)
-        )
+        name = file_name(document.title, document.subtitle, extension, key)
+        return attachment(name, as_file(document, extension, key))
     return render(request, template, context() | laid_out(document, key, request.GET.get("page")))
+
+
+def one_table(access: Access, title: str, table: Table, extension: str) -> HttpResponseBase:
+    """The download of a page that is no report."""
+    document = Document(title, "", access.organisation.simulated, [Section("", tables=[table])])
+    name = file_name(title, table.title, extension)
+    return attachment(name, document.as_file(extension, table.key))
 
 
 def laid_out(document: Document, key: str = "", page: str | None = None) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from statistics import fmean
 from django import template
 from django.template.context import Context
 from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Action
 from beltlab.accounts.middleware import access_of
@@ -102,12 +103,13 @@ def side_by_side(comparison: Comparison) -> tuple[str, str, str]:
             d50_of(Curve(c.sieves_mm, passing), c.stream.plant) if passing else number(None)
             for passing in (c.estimate, c.lab)
         )
-        gap = points and f"{number(fmean(abs(p.camera - p.lab) for p in points))} points apart"
+        apart = [abs(point.camera - point.lab) for point in points]
+        gap = _("{gap} points apart").format(gap=number(fmean(apart))) if apart else ""
     else:
         unit = LAB_UNITS[c.quantity]
         camera, lab = (
             f"{number(c.estimate)} {unit}" if points else number(None),
             f"{number(c.lab)} {unit}",
         )
-        gap = points and f"{signed(points[0].camera - c.lab)} {DIFFERENCE_UNITS[c.quantity]}"
+        gap = f"{signed(c.estimate - c.lab)} {DIFFERENCE_UNITS[c.quantity]}" if points else ""
     return camera, lab, gap or number(None)

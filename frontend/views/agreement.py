@@ -1,6 +1,6 @@
 """Estimate against lab: across plants, for one plant, and for one sample."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
@@ -8,9 +8,10 @@ from beltlab.accounts.access import Access
 from beltlab.lab.models import TEST_OF, LabResult
 from beltlab.lab.windows import frames_of
 from beltlab.quality.models import Comparison
-from beltlab.reports import validation
+from beltlab.reports import validation, validation_tables
 from beltlab.reports.charts.curves import grading, sieve_rows
-from frontend.documents import filtered, issue, show
+from beltlab.spreadsheets import FORMATS
+from frontend.documents import filtered, issue, one_table, show
 from frontend.forms.filters import AgreementFilter
 from frontend.pages import page
 
@@ -28,9 +29,11 @@ def against_lab(request: HttpRequest, access: Access) -> HttpResponseBase:
 
 
 @page
-def comparison(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+def comparison(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
     c = access.get(Comparison, pk)
     rows = c.sieves_mm and sieve_rows(vars(c) | {"value": c.estimate})
+    if rows and (extension := request.GET.get("format", "")) in FORMATS:
+        return one_table(access, c.sample.code, validation_tables.one_sample(rows), extension)
     results = LabResult.objects.filter(sample=c.sample, kind=TEST_OF[c.quantity]).order_by("pk")
     frames = [frame for frame in frames_of(c.sample) if frame.stream_id == c.stream_id]
     context = {

@@ -16,14 +16,15 @@ from beltlab.frames.capture import in_utc
 from beltlab.frames.models import Frame
 from beltlab.registry.deployments import History
 from beltlab.registry.models import ModelVersion
+from beltlab.reports.documents import Column, Table, exact
 from beltlab.reports.model_card import model_card, worst_samples
 from beltlab.reports.wording import total_in_words
 from beltlab.spreadsheets import FORMATS
 from beltlab.streams import attachments
 from beltlab.streams.models import SetupVersion, Stream
 from estimators.errors import BadInput
-from frontend.documents import show
-from frontend.downloads import download, training_report
+from frontend.documents import one_table, show
+from frontend.downloads import training_report
 from frontend.forms.filters import EvidenceFilter
 from frontend.gallery import newest_first
 from frontend.pages import page
@@ -45,21 +46,15 @@ def period(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     except BadInput:
         raise Http404 from None
     inside = Q(captured_at__gte=start, captured_at__lt=end)
-    changes = [
-        start,
-        *stream.setups.filter(valid_from__gt=start, valid_from__lt=end).values_list(
-            "valid_from", flat=True
-        ),
-    ]
+    spans = stream.setups.values_list("valid_from", "valid_until")
+    changes = [start, *(time for span in spans for time in span if time and start < time < end)]
     context = {
         "stream": stream,
         "quantity": quantity,
         "total": total,
         "said": total_in_words(quantity, total),
         "versions": History(stream, quantity).versions_during(start, end),
-        "setups": sorted(
-            {stream.setup_at(time) for time in changes if time}, key=lambda setup: setup.pk
-        ),
+        "setups": sorted({stream.setup_at(time) for time in changes}, key=lambda setup: setup.pk),
         "comparisons": stream.comparisons.filter(inside, quantity=quantity)
         .select_related("sample")
         .order_by("-captured_at")[:MOST_SAMPLES],
@@ -112,11 +107,10 @@ def particles(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase
         )
     stones.sort(key=lambda stone: -(stone[0].size_mm or stone[3]))
     if (extension := request.GET.get("format", "")) in FORMATS:
-        rows: list[list[Any]] = [
-            [_("Sieve size, mm"), "x", "y"],
-            *([stone.size_mm, x, y] for stone, x, y, _reach in stones),
-        ]
-        return download(f"{frame.name} particles", extension, {"particles": rows})
+        columns = [Column(name) for name in (_("Sieve size, mm"), "x, px", "y, px")]
+        rows = [[*map(exact, (stone.size_mm, x, y))] for stone, x, y, _reach in stones]
+        table = Table("particles", _("Particles"), columns, rows)
+        return one_table(access, frame.name, table, extension)
     listed = Paginator(stones, PARTICLES_A_PAGE).get_page(request.GET.get("page"))
     shown = [
         (

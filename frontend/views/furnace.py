@@ -5,6 +5,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from beltlab.accounts.access import Access, Action
+from beltlab.estimates.models import Estimate
 from beltlab.estimates.recording import estimate_frames
 from beltlab.frames.intake import receive
 from beltlab.streams.models import QuantityName, Stream
@@ -42,7 +43,7 @@ def furnace(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if shown.isdecimal() and len(shown) < 18 and not form.is_bound:
         estimate = estimates.filter(frame=int(shown)).first()
     choice = GradeChoice(request.GET)
-    name, grade = choice.chosen() or _grade_of_batch(stream) or ("", None)
+    name, grade = choice.chosen() or _grade_of_batch(stream, estimate) or ("", None)
     interval = estimate and estimate.answer.get("interval")
     context = {
         "stream": stream,
@@ -60,9 +61,11 @@ def furnace(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     return render(request, "furnace.html", context)
 
 
-def _grade_of_batch(stream: Stream) -> tuple[str, Limit] | None:
-    running = stream.batches.filter(
-        ends_at=None, product__product__quantity=QuantityName.COPPER
-    ).first()
-    product = running.product if running else None
-    return (product.product.name, product.limits[0]) if product else None
+def _grade_of_batch(stream: Stream, estimate: Estimate | None) -> tuple[str, Limit] | None:
+    """A photo keeps the target of its own melt when the next one starts."""
+    own = stream.batch_at(estimate.captured_at) if estimate else None
+    batch = own or stream.batches.filter(ends_at=None).first()
+    product = batch.product if batch else None
+    if product is None or product.product.quantity != QuantityName.COPPER:
+        return None
+    return product.product.name, product.limits[0]

@@ -1,33 +1,53 @@
 """Products and their limits; starting and ending batches."""
 
+from collections.abc import Iterable
+
 from django.contrib import messages
 from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
 from beltlab.quality import batches
+from beltlab.reports.documents import Table, exact, label, words
+from beltlab.spreadsheets import FORMATS
 from beltlab.streams.models import Batch, Product, ProductVersion, QuantityName, Stream
 from estimators.errors import BadInput
 from estimators.limits import PRESETS, Limit
+from frontend.documents import one_table
 from frontend.forms.products import BandForm, BatchForm, GradeForm, ProductForm
 from frontend.forms.rows import Rows
 from frontend.pages import page
 
-LEAST_ROWS, SPARE_ROWS = 12, 3
+LEAST_ROWS, SPARE_ROWS = 14, 3
 
 
 @page
-def products(request: HttpRequest, access: Access) -> HttpResponse:
+def products(request: HttpRequest, access: Access) -> HttpResponseBase:
     newest = Prefetch("versions", ProductVersion.objects.order_by("-number"))
+    found = Product.objects.prefetch_related(newest)
+    if (extension := request.GET.get("format", "")) in FORMATS:
+        return one_table(access, _("Products"), _all_limits(found), extension)
     context = {
-        "products": Product.objects.prefetch_related(newest),
+        "products": found,
         "presets": PRESETS,
         "may_write": access.may_anywhere(Action.CONFIGURE),
     }
     return render(request, "products.html", context)
+
+
+def _all_limits(products: Iterable[Product]) -> Table:
+    names = [_("Product"), _("Version"), _("Sieve, mm"), _("At least, %"), _("At most, %")]
+    rows = [
+        [words(product), *map(exact, (version.number, *limit)), words(version.source)]
+        for product in products
+        for version in product.versions.all()
+        for limit in version.limits
+    ]
+    return Table("limits", _("Limits"), [*map(label, (*names, _("Source")))], rows)
 
 
 @page

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.reports import schedules
+from beltlab.reports.issuing import file_name
 from beltlab.reports.models import Report, Schedule
 from estimators.errors import BadInput
 from frontend.downloads import stored
@@ -30,10 +31,9 @@ def reports(request: HttpRequest, access: Access) -> HttpResponse:
             return redirect("reports")
         except BadInput as error:
             form.add_error(None, str(error))
+    listed = access.all(Report).select_related("plant").order_by("-pk")
     context = {
-        "reports": Paginator(access.all(Report).order_by("-pk"), REPORTS_A_PAGE).get_page(
-            request.GET.get("page")
-        ),
+        "reports": Paginator(listed, REPORTS_A_PAGE).get_page(request.GET.get("page")),
         "schedules": access.all(Schedule, Action.CONFIGURE)
         .select_related("plant")
         .order_by("plant__name", "pk"),
@@ -46,9 +46,7 @@ def reports(request: HttpRequest, access: Access) -> HttpResponse:
 @page
 def issued(request: HttpRequest, access: Access, pk: int, extension: str) -> FileResponse:
     report = access.get(Report, pk)
-    return stored(
-        f"{report.title}, {report.issued_at:%Y-%m-%d}.{extension}", report.file(extension)
-    )
+    return stored(file_name(report.title, report.subtitle, extension), report.file(extension))
 
 
 @require_POST

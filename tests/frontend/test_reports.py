@@ -19,10 +19,17 @@ from python_calamine import CalamineWorkbook
 from beltlab.accounts.members import add_member
 from beltlab.accounts.models import Membership, Plant, Role
 from beltlab.alerts.models import Alert
-from beltlab.quality.verdicts import judge, state_of
+from beltlab.estimates.rolling import roll_up_batch
+from beltlab.quality import batches
+from beltlab.quality.models import Comparison, Standing
+from beltlab.quality.summaries import Summary
+from beltlab.quality.verdicts import judge, state_of, verdict_in_words, verdict_on
 from beltlab.quality.watching import listen_for_silence, watch_storage
 from beltlab.reports import documents, schedules
+from beltlab.reports.charts.errors import parity
+from beltlab.reports.issuing import as_file, file_name
 from beltlab.reports.models import Report, Schedule
+from beltlab.reports.wording import tonnes
 from beltlab.streams.models import Batch, Product
 from beltlab.streams.setups import change_setup, create_stream
 from estimators.limits import PRESETS, Limit, checked
@@ -152,6 +159,7 @@ def test_shifts_regroup_the_past_and_must_not_overlap(sieved):
     )
     assert {row[0][11:] for row in table["rows"]} == {"06:00:00+01:00", "18:00:00+01:00"}
     assert sum(row[table["columns"].index("Frames")] for row in table["rows"]) == 12
+    assert {(row[0][11:13], row[1]) for row in table["rows"]} == {("06", "Day"), ("18", "Night")}
 
 
 @pytest.mark.parametrize(
@@ -315,3 +323,163 @@ def test_a_filling_disk_alerts_once(site, monkeypatch):
         monkeypatch.setattr("beltlab.quality.watching.default_storage", storage)
         watch_storage()
         assert bool(Alert.objects.get(kind="storage").ended_at) == (free == 900)
+
+
+def product_of(*bands, quantity="copper", name="Birch"):
+    product = Product.objects.create(name=name, quantity=quantity)
+    return product.versions.create(number=1, bands=bands)
+
+
+def first_section(site, path):
+    return site.api().get(f"/api/v1/{path}").json()["sections"][0]
+
+
+def column(table, name):
+    return [row[table["columns"].index(name)] for row in table["rows"]]
+
+
+@pytest.mark.parametrize(
+    ("limit", "interval", "holds"),
+    [
+        ((0.063, 0, 1.7), (1.5, 1.6), True),
+        ((0.063, 0, 1.2), (1.3, 1.4), False),
+        ((8, 30, 50), (29.6, 50.4), True),
+        ((None, 94, 100), (93.96, 95), True),
+        ((None, 99.95, 100), (99.91, 99.94), False),
+    ],
+)
+def test_an_interval_is_rounded_as_its_limit_is_written(limit, interval, holds):
+    assert Limit(*limit).holds(interval) is holds
+
+
+def test_rows_add_up_to_a_period_or_a_batch_that_cuts_through_them(sieved):
+    path = f"streams/{sieved.crusher.pk}/report/?since=2026-03-03&until=2026-03-04&by=week"
+    section = first_section(sieved, path)
+    assert section["lead"].endswith("from 6 frames.")
+    assert column(section["tables"][0], "Frames") == [6]
+    period = {"starts_at": MONDAY - timedelta(minutes=5), "ends_at": MONDAY + timedelta(minutes=5)}
+    sieved.send(rubble(1, 20).image, at=MONDAY + timedelta(minutes=6), stream=sieved.crusher)
+    drain()
+    roll_up_batch(batch := sieved.crusher.batches.create(name="Short", **period))
+    section = first_section(sieved, f"batches/{batch.pk}/report/")
+    assert section["lead"].endswith("from 1 frame.")
+    assert column(section["tables"][0], "Frames") == [1]
+
+
+def test_refused_frames_are_not_counted_in_and_sizes_beyond_the_sieves_are_named(site):
+    stream = create_stream(site.plant, "Coarse", ["psd"], mm_per_px=0.6, sieves_mm=[45, 63])
+    image = rubble(0, 12).image
+    site.send(image, stream=stream)
+    site.send(image // 60, at=MONDAY + timedelta(hours=1), stream=stream)
+    drain()
+    section = first_section(site, f"streams/{stream.pk}/report/?{WEEK}")
+    assert section["lead"] == "D50 < 45 mm, from 1 frame."
+    assert "Refused, and left out: 1 of 2 frames." in section["notes"]
+    assert column(section["tables"][0], "D50, mm") == ["< 45"]
+
+
+def test_only_a_sample_of_the_same_product_speaks_for_the_sieves_that_no_camera_sees(sieved):
+    fines = product_of([2, 0, 5], [4, 0, 100], [8, 30, 50], quantity="psd")
+    other = product_of([8, 0, 100], quantity="psd", name="Other")
+    curve = CURVE | {"sieves_mm": [4, 8, 32]}
+    first, second = (
+        sieved.crusher.batches.create(
+            product=fines, starts_at=MONDAY + timedelta(day), ends_at=MONDAY + timedelta(day + 1)
+        )
+        for day in (0, 10)
+    )
+
+    def said(batch):
+        style, _, note = verdict_in_words(verdict_on(batch, curve))
+        return style, note
+
+    unconfirmed = "good", "The lab has not confirmed the others."
+    assert said(first) == unconfirmed
+    for passing, own, later in (
+        (4, *[("good", "The lab last confirmed the others on 2 Mar 2026.")] * 2),
+        (
+            6,
+            ("bad", "Found by the lab on 2 Mar 2026, on a sieve that the camera does not measure."),
+            unconfirmed,
+        ),
+    ):
+        sieving = f"sample,sieve_mm,passing_pct\nS0,2,{passing}\nS0,8,40"
+        sieved.lab(sieving, changed="correction", reason="test")
+        drain()
+        assert (said(first), said(second)) == (own, later)
+    Batch.objects.filter(pk=first.pk).update(product=other)
+    assert said(second) == unconfirmed
+
+
+def test_a_running_batch_shows_both_verdicts_and_an_old_one_says_its_age(site, cabinet):
+    start, browser = timezone.now() - timedelta(hours=3), site.browser()
+    batch = cabinet.batches.create(
+        name="Melt", product=product_of([None, 92, 100]), starts_at=start
+    )
+    for minutes, content in ((1, 98.1), (2, 98.2), (60, 89.1)):
+        site.send(face(content), at=start + timedelta(minutes=minutes), stream=cabinet)
+    drain()
+    page = browser.get(Alert.objects.get().path).text
+    assert "The whole batch: In limits" in page and "Its latest frames: Out of limits" in page
+    frame = site.send(face(97.3), at=start + timedelta(minutes=90), stream=cabinet)
+    drain()
+    assert "In limits" in (page := browser.get("/").text) and "As of " in page
+    Standing.objects.filter(stream=cabinet).update(usual_wait=timedelta(seconds=1))
+    assert "In limits" not in (page := browser.get("/").text) and "No recent verdict" in page
+
+    brass = product_of([None, 57, 59], name="Brass").product
+    following = batches.start_batch(cabinet, "the test", product=brass)
+    assert Batch.objects.get(pk=batch.pk).ends_at == following.starts_at
+    assert "Within Birch" in browser.get(f"/streams/{cabinet.pk}/furnace/?frame={frame.pk}").text
+
+
+def test_labs_that_share_no_sieve_have_too_few_samples():
+    rows = [Comparison(sieves_mm=[size], lab=[40], estimate=[41]) for size in (4, 4, 4.75, 4.75)]
+    assert Summary.of("psd", rows).sentence == "Too few samples to judge: 2 of 3."
+
+
+def test_the_hour_that_the_clocks_repeat_names_its_zone():
+    first, zone = datetime(2026, 10, 25, tzinfo=ZoneInfo("UTC")), ZoneInfo("Europe/Berlin")
+    shown = [documents.moment(first + timedelta(hours=n), zone).text[13:] for n in range(3)]
+    assert shown == ["02:00 CEST", "02:00 CET", "03:00"]
+
+
+@given(st.floats(1, 1e6))
+def test_tonnes_read_the_same_in_a_sentence_and_in_a_table(value):
+    assert tonnes(value) == f"{documents.in_tonnes(value).text} t"
+    assert np.isclose(documents.in_tonnes(value).value, value, rtol=0.005)
+
+
+def test_a_second_manager_joins_a_schedule_and_it_follows_the_plants_clock(site):
+    for email in ("a@example.org", "b@example.org"):
+        schedules.add_schedule(site.plant, email, "week", "psd", [email])
+    assert Schedule.objects.get().recipients == ["a@example.org", "b@example.org"]
+    Schedule.objects.update(due_at=datetime(2026, 3, 9, 6, 30, tzinfo=site.plant.zone))
+    Plant.objects.update(time_zone="America/Chicago")
+    schedules.ask_for_reports()
+    drain()
+    report = Report.objects.get()
+    assert report.subtitle == "ours works, 2 Mar 2026 to 8 Mar 2026"
+    assert "Nothing to report" in pdf_text(site.browser().get(f"/reports/{report.pk}/pdf/"))
+
+
+def test_any_name_makes_a_chart_a_pdf_and_a_file_name():
+    name = 'Łódź <Завод> & "工厂" \x0b\x01/' + "铜" * 90
+    points = [{"plant": p, "sample": p, "link": "", "camera": 1, "lab": 2} for p in (name, "B")]
+    section = documents.Section(name, charts=[parity(points, "g")])
+    pdf = as_file(documents.Document(name, "", False, [section]), "pdf")
+    assert "Łódź <Завод>" in PdfReader(io.BytesIO(pdf)).pages[0].extract_text()
+    assert (file := file_name(name, "", "pdf")).startswith("Łódź -Завод- & -工厂- ---铜")
+    assert len(file.encode()) < 255
+
+
+def test_limits_samples_and_particles_can_be_downloaded(sieved):
+    product_of([None, 99.95, 100])
+    browser, comparison = sieved.browser(Role.VIEWER), Comparison.objects.earliest("pk")
+    for path, start in (
+        ("/products/", "Birch,1,,99.95,100"),
+        (f"/against-lab/{comparison.pk}/", "4,"),
+        (f"/frames/{sieved.crusher.frames.earliest('pk').pk}/particles/", ""),
+    ):
+        assert "format=csv" in browser.get(path).text
+        assert body(browser.get(f"{path}?format=csv")).decode().splitlines()[1].startswith(start)

@@ -46,7 +46,7 @@ def viewer(visit, page, check):
     expect(page.get_by_role("row").nth(2)).to_contain_text("Drifting from the lab")
     expect(page.get_by_role("link", name="Agrees with the lab")).to_have_count(5)
     check("overview")
-    visit.follow("D50", visit.row("Rubble North"))
+    visit.follow(re.compile("^D50"), visit.row("Rubble North"))
     check("evidence")
     evidence = page.url
     visit.follow("D50")
@@ -89,7 +89,7 @@ def manager(visit, page, check):
     visit.press("Start the next")
     visit.sees("Base course 0/45, version 1")
     visit.press("End the batch")
-    visit.sees("Nothing to judge yet")
+    visit.sees("Nothing to judge")
     visit.follow("Rubble North")
     page.get_by_label("Steps").select_option("shift")
     visit.press("Show")

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from beltlab import spreadsheets
 from beltlab.reports.charts.parts import Chart
-from beltlab.reports.wording import NOTHING, decimals_for
+from beltlab.reports.wording import NOTHING, beyond, decimals_for, decimals_of_tonnes
 from estimators.errors import BadInput
 
 
@@ -44,6 +44,19 @@ def exact(value: float | None, link: str = "") -> Cell:
     return EMPTY if value is None else Cell(value, f"{value:g}", link)
 
 
+def in_tonnes(value: float | None, link: str = "") -> Cell:
+    return amount(value, link, decimals_of_tonnes(value or 0))
+
+
+def size(total: dict[str, Any], x: int, link: str = "") -> Cell:
+    """Dx of a curve, if `total` has one."""
+    if not (total.get("sieves_mm") and total["value"]):
+        return EMPTY
+    if size_mm := total[f"d{x}_mm"]:
+        return exact(size_mm, link)
+    return words(beyond(total["sieves_mm"], total["value"], x), link)
+
+
 def between(ends: Sequence[float] | None, decimals: int | None = None, sign: str = "") -> Cell:
     if not ends:
         return EMPTY
@@ -55,7 +68,10 @@ def moment(time: datetime | None, zone: tzinfo, link: str = "", clock: bool = Tr
     if time is None:
         return EMPTY
     there = time.astimezone(zone).replace(microsecond=0)
-    return Cell(there, f"{there:%-d %b %Y, %H:%M}" if clock else f"{there:%a %-d %b %Y}", link)
+    if not clock:
+        return Cell(there, f"{there:%a %-d %b %Y}", link)
+    is_repeated = there.utcoffset() != there.replace(fold=1 - there.fold).utcoffset()
+    return Cell(there, f"{there:%-d %b %Y, %H:%M}" + f" {there:%Z}" * is_repeated, link)
 
 
 class Column(NamedTuple):
@@ -146,11 +162,18 @@ class Document:
             table.key[:31]: table.as_sheet() for table in tables
         }
         if not key:
-            said = [[s.title, *(v[1] for v in s.verdicts), s.lead, *s.notes] for s in self.sections]
-            sheets = {"report": [[self.title, self.subtitle], *said]} | sheets
+            sheets = {"report": list(self._contents())} | sheets
         if self.simulated:
             sheets["simulated"] = [[_("Simulated data.")]]
         return spreadsheets.write(extension, sheets)
+
+    def _contents(self) -> Iterator[list[str]]:
+        """A sheet's name is too short to say whose table it is, so this one does."""
+        yield [self.title, self.subtitle]
+        for section in self.sections:
+            verdicts = [said for _style, said in section.verdicts]
+            yield [section.title, *verdicts, section.lead, *section.notes]
+            yield from (["", table.key, table.title, table.note] for table in section.tables)
 
     def as_json(self) -> dict[str, Any]:
         sections = [

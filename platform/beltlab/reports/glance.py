@@ -17,7 +17,7 @@ from beltlab.quality.models import Standing
 from beltlab.quality.summaries import sentence_of
 from beltlab.quality.trust import trust_in_words
 from beltlab.quality.verdicts import verdict_in_words
-from beltlab.quality.watching import last_frame_at
+from beltlab.quality.watching import JUDGED_OVER, last_frame_at
 from beltlab.reports import links
 from beltlab.reports.documents import (
     EMPTY,
@@ -27,12 +27,13 @@ from beltlab.reports.documents import (
     Section,
     Table,
     amount,
-    exact,
+    in_tonnes,
     label,
     moment,
+    size,
     words,
 )
-from beltlab.reports.wording import total_in_words
+from beltlab.reports.wording import local, total_in_words
 from beltlab.streams.models import QuantityName, Stream
 from beltlab.streams.periods import day_of
 
@@ -49,7 +50,18 @@ class Glance:
 
     @cached_property
     def verdict(self) -> tuple[str, str, str] | None:
-        return verdict_in_words(self.standing.verdict) if self.standing.verdict else None
+        """On the running batch's latest frames. A belt that nobody sees is not "in limits"."""
+        if not (verdict := self.standing.verdict):
+            return None
+        style, said, note = verdict_in_words(verdict)
+        at = datetime.fromisoformat(verdict["at"]) if verdict.get("at") else timezone.now()
+        is_old, wait = timezone.now() - at > JUDGED_OVER, self.standing.usual_wait
+        when = {"time": local(at, self.stream.plant)}
+        if style == "good" and is_old and live.is_silent(at, wait):
+            return "open", _("No recent verdict"), _("Last in limits on {time}.").format(**when)
+        if style == "good" and self.standing.health == "frozen":
+            return "open", _("No recent verdict"), _("The camera repeats one image.")
+        return style, said, f"{note} {_('As of {time}.').format(**when) * is_old}".strip()
 
     @cached_property
     def camera(self) -> tuple[str, str]:
@@ -86,9 +98,10 @@ class Glance:
     @cached_property
     def urgency(self) -> int:
         """From 0, for material out of limits, to 4 where nothing needs attention."""
-        is_close = (self.standing.verdict or {}).get("state") == "close"
-        styles = [self.verdict and self.verdict[0], self.camera[0], self.trust[0]]
-        return [*(style == "bad" for style in styles), is_close, True].index(True)
+        state, shown = (self.standing.verdict or {}).get("state"), self.verdict and self.verdict[0]
+        is_undecided = state in ("in", "close") and shown == "open"
+        styles = [shown, self.camera[0], self.trust[0]]
+        return [*(style == "bad" for style in styles), is_undecided, True].index(True)
 
     @property
     def needs_attention(self) -> bool:
@@ -137,16 +150,17 @@ def glances(streams: QuerySet[Stream]) -> list[Glance]:
 
 def as_document(organisation: Organisation, rows: list[Glance]) -> Document:
     def figures(glance: Glance, day: dict[str, Any]) -> list[Cell]:
-        copper = day.get("value") if glance.quantity == QuantityName.COPPER else None
-        return [amount(day.get("tonnes"), decimals=4), exact(day.get("d50_mm")), amount(copper)]
+        own = {glance.quantity: day.get("value")}
+        mass = [in_tonnes(day.get("tonnes")), amount(own.get(QuantityName.MASS))]
+        return [*mass, size(day, 50), amount(own.get(QuantityName.COPPER))]
 
     def row(g: Glance) -> list[Cell]:
         said = [
             g.stream.plant,
             g.stream,
-            g.quantity,
+            QuantityName(g.quantity).label,
             g.standing.batch,
-            g.verdict and " ".join(g.verdict[1:]).strip(),
+            g.verdict and ". ".join(filter(None, g.verdict[1:])),
         ]
         said += [g.camera[1], g.trust[1], g.agreement]
         return [
@@ -161,7 +175,7 @@ def as_document(organisation: Organisation, rows: list[Glance]) -> Document:
     measured = [
         Column(f"{day}, {what}")
         for day in (_("Today"), _("Yesterday"))
-        for what in (_("tonnes"), _("D50 in mm"), _("copper in %"))
+        for what in (_("tonnes"), _("g a frame"), _("D50 in mm"), _("copper in %"))
     ]
     table = Table("streams", "", [*map(label, names), *measured], rows, row)
     when = f"{organisation}, {timezone.now():%-d %b %Y, %H:%M} UTC"

@@ -1,5 +1,6 @@
 """Issuing a report, which freezes it."""
 
+import re
 from collections.abc import Sequence
 
 from django.db import transaction
@@ -16,6 +17,13 @@ from beltlab.reports.pdf import as_pdf
 from beltlab.streams import attachments
 
 FORMATS = ("pdf", *spreadsheets.FORMATS)
+
+
+def file_name(title: str, subtitle: str, extension: str, table: str = "") -> str:
+    """In any script, without what some file system refuses, and within 255 bytes."""
+    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "-", ", ".join(filter(None, [title, table, subtitle])))
+    short = " ".join(name.split()).encode()[:200].decode(errors="ignore")
+    return f"{short}.{extension}"
 
 
 def as_file(document: Document, extension: str, table: str = "") -> bytes:

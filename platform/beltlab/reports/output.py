@@ -11,7 +11,7 @@ from django.utils import timezone
 from beltlab.accounts.models import Plant
 from beltlab.estimates import totals
 from beltlab.reports import links
-from beltlab.streams.models import ProductVersion, Stream
+from beltlab.streams.models import ProductVersion, Shift, Stream
 from beltlab.streams.periods import Period
 from estimators.sieving.curve import Curve
 
@@ -52,6 +52,8 @@ class Output:
     parts: Sequence[Part]
     batches: Sequence[Part]
     samples: Sequence[Sampled]
+    shifts: Sequence[Shift] = ()
+    """The plant's, if the parts are shifts."""
 
     @property
     def key(self) -> str:
@@ -78,8 +80,8 @@ class Output:
         )
 
 
-def in_one_number(sieves_mm: Sequence[float] | None, values: Any, plant: Plant) -> float | None:
-    """A sample's value from the lab or the camera: of a curve, its D50."""
-    if not (sieves_mm and values):
-        return values
-    return Curve(tuple(sieves_mm), values).shown_size(50, plant.linear_sizes)
+def sized(sieves_mm: Sequence[float], passing_pct: Any, plant: Plant) -> dict[str, Any]:
+    """A sample's curve from the lab or the camera, with its D50 as a roll-up has it."""
+    curve = passing_pct and Curve(tuple(sieves_mm), passing_pct)
+    d50_mm = curve and curve.shown_size(50, plant.linear_sizes)
+    return {"sieves_mm": sieves_mm, "value": passing_pct, "d50_mm": d50_mm}

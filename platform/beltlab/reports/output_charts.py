@@ -1,6 +1,7 @@
 """The charts of a stream's output."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -9,7 +10,7 @@ from beltlab.reports import links
 from beltlab.reports.charts.curves import grading, sieve_rows
 from beltlab.reports.charts.parts import Chart
 from beltlab.reports.charts.series import AXES, Stretch, Tested, over_time
-from beltlab.reports.output import Output, Part, Sampled, in_one_number
+from beltlab.reports.output import Output, Part, Sampled, sized
 from estimators.sieving.curve import Curve
 
 MOST_DRAWN, MOST_CURVES = 400, 12
@@ -52,9 +53,11 @@ def _titled(what: str, step: str, parts: Sequence[Part]) -> str:
     return f"{what}, {step}{newest}"
 
 
-def _as_a_frame(output: Output, sample: Sampled) -> float | None:
+def _as_a_frame(output: Output, sample: Sampled) -> Any:
+    if sample.sieves_mm:
+        return sized(sample.sieves_mm, sample.lab, output.stream.plant)["d50_mm"]
     if output.quantity != "mass" or not output.stream.adds_up:
-        return in_one_number(sample.sieves_mm, sample.lab, output.stream.plant)
+        return sample.lab
     return None if sample.ends_at else sample.lab / sample.frames
 
 

@@ -16,14 +16,19 @@ from beltlab.reports.documents import (
     amount,
     between,
     exact,
+    in_tonnes,
     label,
     moment,
+    size,
     span,
     words,
 )
-from beltlab.reports.output import Output, Part, Sampled, in_one_number
+from beltlab.reports.output import Output, Part, Sampled, sized
+from beltlab.reports.wording import decimals_of_tonnes
 from beltlab.streams.models import ProductVersion
+from beltlab.streams.periods import shift_of
 
+SIZES = 10, 50, 80, 90
 CAMERA, LAB = "n camera", "n lab"
 SAMPLE_UNITS = {"mass": "g", "psd": "D50 mm", "copper": "% Cu"}
 
@@ -32,45 +37,38 @@ def periods(output: Output, title: str, with_clock: bool) -> Table:
     zone = output.stream.plant.zone
 
     def row(part: Part) -> list[Cell]:
-        link = output.link(part)
-        return [
-            moment(part.starts_at, zone, link, with_clock),
-            *_figures(output, output.shown(part), link),
-        ]
+        link, found = output.link(part), shift_of(part.starts_at, zone, output.shifts)
+        shift = [words(found and found[0].name)] if output.shifts else []
+        figures = _figures(output, output.shown(part), link)
+        return [moment(part.starts_at, zone, link, with_clock), *shift, *figures]
 
-    return Table(
-        f"periods-{output.key}", title, [label(_("From")), *_columns(output)], output.parts, row
-    )
+    columns = [label(_("From")), *[label(_("Shift"))] * bool(output.shifts), *_columns(output)]
+    return Table(f"periods-{output.key}", title, columns, output.parts, row)
 
 
 def batches(output: Output) -> Table:
-    zone = output.stream.plant.zone
+    zone, is_judged = output.stream.plant.zone, bool(output.product)
 
     def row(part: Part) -> list[Cell]:
         link, product = output.link(part), part.product
         style, verdict = briefly(judge(product.limits, part.summary)) if product else ("", "")
-        named = [
-            words(part.name, link),
-            moment(part.starts_at, zone),
-            words(product),
-            words(verdict, style=style),
-        ]
-        return [*named, *_figures(output, output.shown(part), link)]
+        named = [words(part.name, link), moment(part.starts_at, zone)]
+        judged = [words(verdict, style=style), words(product)] * is_judged
+        return [*named, *judged, *_figures(output, output.shown(part), link)]
 
-    columns = [
-        *map(label, (_("Batch"), _("Started"), _("Product"), _("Verdict"))),
-        *_columns(output),
-    ]
+    names = [_("Batch"), _("Started"), *[_("Verdict"), _("Product")] * is_judged]
+    columns = [*map(label, names), *_columns(output)]
     return Table(f"batches-{output.key}", _("By batch"), columns, output.batches, row)
 
 
 def _columns(output: Output) -> list[Column]:
+    name = _("Mass a frame, g") if output.quantity == "mass" else _("Copper, %")
     if output.quantity == "psd":
-        own = [Column(f"D{x}, mm", CAMERA) for x in (10, 50, 80, 90)]
+        own = [Column(f"D{x}, mm", CAMERA) for x in SIZES]
     elif "tonnes" in output.total:
-        own = [Column(_("Tonnes"), CAMERA), span(_("90 % interval")), Column("kg/h", CAMERA)]
+        own = [Column(_("Tonnes"), CAMERA), span(_("90 % interval"))]
+        own += [Column("kg/h", CAMERA), Column(name, CAMERA)]
     else:
-        name = _("Mass a frame, g") if output.quantity == "mass" else _("Copper, %")
         own = [Column(name, CAMERA), span(_("90 % interval"))]
     covered = [Column(_("Time covered, %"))] * output.is_continuous
     return [*own, Column(_("Frames")), Column(_("Refused")), *covered]
@@ -78,14 +76,11 @@ def _columns(output: Output) -> list[Column]:
 
 def _figures(output: Output, part: dict[str, Any], link: str) -> list[Cell]:
     if output.quantity == "psd":
-        own = [exact(part.get(f"d{x}_mm"), link) for x in (10, 50, 80, 90)]
+        own = [size(part, x, link) for x in SIZES]
     elif "tonnes" in output.total:
-        decimals = 4 if part.get("tonnes", 0) < 1 else 1
-        own = [
-            amount(part.get("tonnes"), link, decimals),
-            between(part.get("tonnes_interval"), decimals),
-        ]
-        own.append(amount(part.get("kg_per_h"), link))
+        decimals = decimals_of_tonnes(part.get("tonnes", 0))
+        own = [in_tonnes(part.get("tonnes"), link), between(part.get("tonnes_interval"), decimals)]
+        own += [amount(part.get("kg_per_h"), link), amount(part.get("value"), link)]
     else:
         own = [amount(part.get("value"), link), between(part.get("interval"))]
     covered = [amount(part["coverage_pct"], decimals=1)] * output.is_continuous
@@ -116,8 +111,9 @@ def limits(output: Output, product: ProductVersion, judged: Sequence[Judged]) ->
     def row(each: Judged) -> list[Cell]:
         style, verdict = STATES["unseen"] if each.state == "unseen" else briefly([each])
         what = exact(each.limit.sieve_mm) if each.limit.sieve_mm else words(_("Copper"))
-        found = [amount(each.value, decimals=1), between(each.interval, 1)]
-        return [what, between(each.limit[1:], 1), *found, words(verdict, style=style)]
+        decimals = each.limit.decimals
+        found = [amount(each.value, "", max(decimals, 1)), between(each.interval, max(decimals, 1))]
+        return [what, between(each.limit[1:], decimals), *found, words(verdict, style=style)]
 
     columns = [
         label(_("Sieve, mm") if output.quantity == "psd" else _("Element")),
@@ -125,11 +121,14 @@ def limits(output: Output, product: ProductVersion, judged: Sequence[Judged]) ->
     ]
     columns += [Column(_("Camera, %"), CAMERA), span(_("90 % interval")), label(_("Verdict"))]
     title = _("Against {product}").format(product=product)
-    return Table(f"limits-{output.key}", title, columns, judged, row, product.source)
+    note = _("Each interval is judged rounded as its limits are written.")
+    if source := product.source.rstrip("."):
+        note += " " + _("Source: {source}.").format(source=source)
+    return Table(f"limits-{output.key}", title, columns, judged, row, note)
 
 
 def sample_cell(sieves_mm: Sequence[float] | None, values: Any, plant: Plant, link: str) -> Cell:
-    return (exact if sieves_mm else amount)(in_one_number(sieves_mm, values, plant), link)
+    return size(sized(sieves_mm, values, plant), 50, link) if sieves_mm else amount(values, link)
 
 
 def samples(output: Output) -> Table:

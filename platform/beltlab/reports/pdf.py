@@ -1,17 +1,19 @@
 """A document as a PDF. Its text reaches the template as data, and so is never markup."""
 
 import json
+import re
 from importlib.resources import files
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from beltlab.reports.charts.parts import Chart
-from beltlab.reports.documents import Document, Table
+from beltlab.reports.documents import Document, Section, Table
 
 MOST_ROWS = 200
 FONT = "Liberation Sans"
 """The one that vl-convert carries, and measures its labels in."""
+_NOT_XML = re.compile(r"[\x00-\x1f\ufffe\uffff]")
 
 
 def as_pdf(document: Document, footer: str) -> bytes:
@@ -20,7 +22,7 @@ def as_pdf(document: Document, footer: str) -> bytes:
     sections = [
         vars(section)
         | {"charts": [*map(_drawn, section.charts)], "tables": [*map(_set, section.tables)]}
-        for section in document.sections
+        for section in document.sections or [Section(_("Nothing to report for this time."))]
     ]
     content = vars(document) | {
         "sections": sections,
@@ -35,12 +37,21 @@ def as_pdf(document: Document, footer: str) -> bytes:
 def _drawn(chart: Chart) -> dict[str, str]:
     import vl_convert
 
-    spec = chart.spec | {
+    spec = _printable(chart.spec) | {
         "width": 440,
         "height": 290,
         "config": chart.spec["config"] | {"font": FONT},
     }
     return {"title": chart.title, "svg": vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])}
+
+
+def _printable(part: Any) -> Any:
+    """A control character in a label, as pasted with a name, makes vl-convert end the process."""
+    if isinstance(part, dict):
+        return {key: _printable(value) for key, value in part.items()}
+    if isinstance(part, list | tuple):
+        return [*map(_printable, part)]
+    return _NOT_XML.sub(" ", part) if isinstance(part, str) else part
 
 
 def _set(table: Table) -> dict[str, Any]:

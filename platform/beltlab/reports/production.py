@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, ngettext
 
 from beltlab.accounts.models import Plant
 from beltlab.estimates import totals
@@ -18,9 +18,10 @@ from beltlab.quality.verdicts import judge, verdict_in_words, verdict_on
 from beltlab.reports import links, output_tables
 from beltlab.reports.charts.curves import sieve_rows
 from beltlab.reports.documents import Document, Section
+from beltlab.reports.glance import glances
 from beltlab.reports.output import Output, Part, Sampled
 from beltlab.reports.output_charts import charts_of
-from beltlab.reports.wording import local, number, tonnes, total_in_words
+from beltlab.reports.wording import days_in_words, local, number, tonnes, total_in_words
 from beltlab.streams.models import Batch, ProductVersion, QuantityName, Stream
 from beltlab.streams.periods import Period, days_from
 from estimators.errors import BadInput
@@ -33,6 +34,8 @@ STEPS = {
 }
 """Each in words, and the most days that a report covers in such steps."""
 USUAL_DAYS = 14
+AHEAD = timedelta(days=31)
+"""The evidence page refuses times far in the future."""
 
 
 def usual_days(plant: Plant, since: date | None, until: date | None) -> tuple[date, date]:
@@ -59,7 +62,8 @@ def on_period(
                 step=STEPS[by][0], days=STEPS[by][1]
             )
         )
-    if by == Span.SHIFT and not plant.shifts.exists():
+    shifts = list(plant.shifts.all()) if by == Span.SHIFT else []
+    if by == Span.SHIFT and not shifts:
         raise BadInput(_("This plant has no shifts. A manager can enter them in its settings."))
     streams, period = (
         [stream] if stream else list(plant.streams.all()),
@@ -69,16 +73,11 @@ def on_period(
         each.plant = plant
     wanted = [(each, quantity) for each in streams for quantity in each.quantities]
     outputs = _gathered(wanted, period, by, totals.plant_totals(wanted, period))
-    dates = (
-        f"{since:%-d %b %Y}"
-        if days == 1
-        else _("{since:%-d %b %Y} to {until:%-d %b %Y}").format(since=since, until=until)
-    )
     return Document(
         f"{plant}, {stream}" if stream else plant.name,
-        f"{dates}, {plant.time_zone}",
+        f"{days_in_words(since, until)}, {plant.time_zone}",
         plant.organisation.simulated,
-        [_section(output, by) for output in outputs],
+        [_section(replace(output, shifts=shifts), by) for output in outputs],
     )
 
 
@@ -91,32 +90,33 @@ def on_batch(batch: Batch) -> Document:
     sums = [totals.shown(rolled.get(q, nothing), stream, *period) for q in stream.quantities]
     sections = []
     for output in _gathered([(stream, q) for q in stream.quantities], period, by, sums, batch):
-        # An hour in which the batch began or ended also holds other material.
-        inside = [
-            p
-            for p in output.parts
-            if p.starts_at >= period[0]
-            and not (batch.ends_at and p.ends_at and p.ends_at > batch.ends_at)
-        ]
-        section = _section(replace(output, parts=inside), by, with_batches=False)
-        if batch.product and batch.product.product.quantity == output.quantity:
-            style, verdict, note = verdict_in_words(
-                verdict_on(batch, output.total), is_over=bool(batch.ends_at)
-            )
-            judged = output_tables.limits(
-                output, batch.product, judge(batch.product.limits, output.total)
-            )
-            said = [(style, verdict)], [*filter(None, [note]), *section.notes]
-            section = replace(
-                section, verdicts=said[0], notes=said[1], tables=[judged, *section.tables]
-            )
-        sections.append(section)
-    end = local(batch.ends_at, plant) if batch.ends_at else _("now")
+        section = _section(output, by, with_batches=False)
+        sections.append(_with_verdict(section, batch, output))
+    end = local(period[1], plant) + ("" if batch.ends_at else _(", still running"))
     subtitle = _("{plant}, {stream}. {start} to {end}").format(
         plant=plant, stream=stream, start=local(period[0], plant), end=end
     )
     return Document(
         _("Batch {name}").format(name=batch), subtitle, plant.organisation.simulated, sections
+    )
+
+
+def _with_verdict(section: Section, batch: Batch, output: Output) -> Section:
+    if not batch.product or batch.product.product.quantity != output.quantity:
+        return section
+    whole = verdict_in_words(verdict_on(batch, output.total), is_over=bool(batch.ends_at))
+    # The overview and the alerts lead here, and judge only the latest frames.
+    running = [] if batch.ends_at else glances(Stream.objects.filter(pk=batch.stream_id))
+    lately = next((glance.verdict for glance in running if glance.verdict), None)
+    verdicts = [("{}", whole)]
+    if lately and lately[:2] != whole[:2]:
+        verdicts = [(_("The whole batch: {}"), whole), (_("Its latest frames: {}"), lately)]
+    judged = output_tables.limits(output, batch.product, judge(batch.product.limits, output.total))
+    return replace(
+        section,
+        verdicts=[(style, of.format(said)) for of, (style, said, _note) in verdicts],
+        notes=[*(of.format(note) for of, (_s, _w, note) in verdicts if note), *section.notes],
+        tables=[judged, *section.tables],
     )
 
 
@@ -127,7 +127,7 @@ def _gathered(
     sums: Sequence[dict[str, object]],
     only: Batch | None = None,
 ) -> Iterator[Output]:
-    """In four queries, however many streams there are."""
+    """In a few queries, however many streams there are."""
     theirs = Q(stream__in={s.pk for s, _ in wanted}, quantity__in={q for _, q in wanted})
     parts, batches, samples = defaultdict(list), defaultdict(list), defaultdict(list)
     times = ("stream", "quantity", "starts_at", "ends_at", "summary")
@@ -135,6 +135,8 @@ def _gathered(
         totals.during(by, period).filter(theirs).reverse().values_list(*times)
     ):
         parts[pk, quantity].append(Part(*part))
+    if by != Span.SHIFT:
+        _trim(parts, wanted, period, by, is_over=not only or bool(only.ends_at))
     made = (
         totals.during(Span.BATCH, period).filter(theirs, Q(batch=only) if only else Q()).reverse()
     )
@@ -172,10 +174,35 @@ def _gathered(
         yield Output(stream, quantity, period, total, parts[key], batches[key], samples[key])
 
 
+def _trim(
+    parts: dict[tuple[int, str], list[Part]],
+    wanted: Sequence[tuple[Stream, str]],
+    period: Period,
+    by: str,
+    is_over: bool,
+) -> None:
+    """A week or an hour that reaches beyond the period is cut to it, so that the rows add up."""
+    if not (wanted and parts):
+        return
+    edges = {totals.bounds(by, time, wanted[0][0]) for time in period}
+    for start, end in edges:
+        inside = max(start, period[0]), min(end, period[1]) if is_over else end
+        if inside == (start, end) or inside[0] >= inside[1]:
+            continue
+        sums = totals.plant_totals(wanted, inside)
+        for (stream, quantity), total in zip(wanted, sums, strict=True):
+            parts[stream.pk, quantity] = [
+                Part(*inside, total) if part.starts_at == start else part
+                for part in parts[stream.pk, quantity]
+                if part.starts_at != start or total["frames"]
+            ]
+
+
 def _section(output: Output, by: str, with_batches: bool = True) -> Section:
     title, step = f"{output.stream}: {QuantityName(output.quantity).label}", str(STEPS[by][0])
     if not output.total["frames"]:
         return Section(title, _("No frames in this time."))
+    start, end = output.period
     has_curve = output.quantity == "psd" and output.total.get("value")
     tables = [
         output_tables.periods(output, step.capitalize(), by in (Span.HOUR, Span.SHIFT)),
@@ -186,7 +213,7 @@ def _section(output: Output, by: str, with_batches: bool = True) -> Section:
     return Section(
         title,
         _lead(output),
-        links.evidence(output.stream.pk, output.quantity, *output.period),
+        links.evidence(output.stream.pk, output.quantity, start, min(end, timezone.now() + AHEAD)),
         notes=list(_notes(output)),
         charts=list(charts_of(output, step)),
         tables=[table for table in tables if table.items],
@@ -195,9 +222,13 @@ def _section(output: Output, by: str, with_batches: bool = True) -> Section:
 
 def _lead(output: Output) -> str:
     total = output.total
-    said = {"frames": total["frames"], "what": total_in_words(output.quantity, total)}
+    count = total["frames"] - total["refused"]
+    frames = ngettext("{count:,} frame", "{count:,} frames", count).format(count=count)
+    said = {"frames": frames, "what": total_in_words(output.quantity, total)}
+    if not count:
+        return _("Every frame was refused. Open them to see why.")
     if total.get("value") is None:
-        return _("None of {frames:,} frames gave a value.").format(**said)
+        return _("No curve from {frames}: the belt was empty, or stood still.").format(**said)
     ends, shown = (
         (total["tonnes_interval"], tonnes) if "tonnes" in total else (total["interval"], number)
     )
@@ -206,16 +237,23 @@ def _lead(output: Output) -> str:
             **said, low=shown(ends[0]), high=shown(ends[1])
         )
     if "tonnes" in total:
-        return _("{what}, at {flow} kg/h, from {frames:,} frames.").format(
+        return _("{what}, at {flow} kg/h, from {frames}.").format(
             **said, flow=number(total["kg_per_h"])
         )
-    return _("{what}, from {frames:,} frames.").format(**said)
+    return _("{what}, from {frames}.").format(**said)
 
 
 def _notes(output: Output) -> Iterator[str]:
     total, plant = output.total, output.stream.plant
     if total.get("value") is None:
         return
+    if total["refused"]:
+        yield _("Refused, and left out: {refused:,} of {frames:,} frames.").format(**total)
+    if output.shifts:
+        yield _(
+            "Each shift is whole, also where it reaches beyond these dates, "
+            "and frames outside the shifts are in no row."
+        )
     if total["interval"] is None:
         yield _("Not calibrated throughout, so there is no interval.")
     if output.is_continuous and total["coverage_pct"] < 99.5:

@@ -9,6 +9,7 @@
 #set text(font: ("Liberation Sans", "DejaVu Sans", "Libertinus Serif"), size: 9.5pt, fill: rgb("#1c2630"))
 #set page(
   paper: "a4",
+  flipped: report.sections.any(section => section.tables.any(it => it.columns.len() > 14)),
   margin: (x: 16mm, y: 20mm),
   header: text(fill: rgb("#5c4400"), weight: "bold", report.warning),
   footer: context text(size: 8pt, fill: quiet)[#report.footer #h(1fr) #counter(page).display("1 / 1", both: true)],
@@ -22,17 +23,18 @@
   let wide = it.columns.len() > 9
   set text(size: if wide { 6.5pt } else { 8pt })
   table(
-    columns: it.columns.enumerate().map(((n, _)) => if n == 0 and not wide { 1fr } else { auto }),
-    align: it.columns.map(column => bottom + if column.look == "" { left } else { right }),
+    // An empty last column takes the spare width. As any other, it would shrink to nothing.
+    columns: (auto,) * it.columns.len() + (1fr,),
+    align: it.columns.map(column => top + if column.look == "" { left } else { right }),
     stroke: (x: none, top: none, bottom: 0.4pt + rgb("#dde2e7")),
     inset: (x: if wide { 3pt } else { 6pt }, y: 3.5pt),
-    table.header(..it.columns.map(column => text(fill: quiet, weight: "bold", column.name))),
+    table.header(..it.columns.map(column => text(fill: quiet, weight: "bold", column.name)), []),
     ..for row in it.rows {
       row.zip(it.columns).map((((words, style), column)) => {
         if style != "" { verdict(style, words) }
         else if column.look == "" { words }
         else { text(fill: inks.at(column.look, default: rgb("#1c2630")), words.replace(" ", "\u{a0}")) }
-      })
+      }) + ([],)
     },
   )
 }

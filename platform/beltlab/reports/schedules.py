@@ -9,7 +9,6 @@ from django.db import transaction
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access
@@ -18,16 +17,15 @@ from beltlab.accounts.mail import letter, send_now
 from beltlab.accounts.models import Membership, Plant, Role
 from beltlab.accounts.tenancy import tenant
 from beltlab.jobs.kinds import Commit, enqueue, is_pending
-from beltlab.reports.issuing import frozen, publish
+from beltlab.reports.issuing import file_name, frozen, publish
 from beltlab.reports.models import Report, Schedule
 from beltlab.reports.production import on_period
 from beltlab.reports.validation import Selection, against_lab
 from beltlab.streams.periods import at
-from estimators.errors import BadInput
 
 MORNING = time(6, 30)
 """By the plant's clock: after a night shift that ends at six."""
-MOST_A_PLANT = 20
+ZONES_APART = timedelta(hours=14)
 MAILS_FOR = timedelta(days=2)
 _LENGTH = {
     "day": relativedelta(days=1),
@@ -51,17 +49,14 @@ def readers(plant_id: int | None) -> list[str]:
 def add_schedule(
     plant: Plant, by: str, every: str, against_lab: str, recipients: Sequence[str]
 ) -> None:
+    """A plant has each report once. Whoever schedules it again adds to its recipients."""
     plant.lock()
-    if Schedule.objects.filter(plant=plant)[MOST_A_PLANT - 1 :]:
-        raise BadInput(
-            _("A plant can have {count} schedules. Remove one first.").format(count=MOST_A_PLANT)
-        )
-    first = {
-        "made_by": by,
-        "due_at": next_after(timezone.now(), every, plant),
-        "recipients": list(recipients),
-    }
-    Schedule.objects.update_or_create(first, plant=plant, every=every, against_lab=against_lab)
+    first = {"made_by": by, "due_at": next_after(timezone.now(), every, plant)}
+    schedule = Schedule.objects.get_or_create(
+        first, plant=plant, every=every, against_lab=against_lab
+    )[0]
+    schedule.recipients = sorted({*schedule.recipients, *recipients})
+    schedule.save(update_fields=["recipients"])
     audit(
         by, f"Scheduled a report every {every}, for {', '.join(recipients) or 'nobody'}.", plant.pk
     )
@@ -99,7 +94,12 @@ def issue_due(schedule_ids: list[int]) -> Commit:
     if not (schedule := due.select_related("plant").first()):
         return lambda: None
     plant, every = schedule.plant, schedule.every
-    day = schedule.due_at.astimezone(plant.zone).date() + _BACK_TO_START[every]
+    unchanged = due.filter(due_at=schedule.due_at)
+    # These differ only if the plant's time zone has changed since.
+    morning = next_after(schedule.due_at - ZONES_APART, every, plant)
+    if morning > timezone.now():
+        return lambda: unchanged.update(due_at=morning)
+    day = morning.astimezone(plant.zone).date()
     since, until = day - _LENGTH[every], day - timedelta(1)
     if schedule.against_lab:
         viewer = Access(plant.organisation, [Membership(role=Role.VIEWER, plant=plant)], "")
@@ -115,9 +115,7 @@ def issue_due(schedule_ids: list[int]) -> Commit:
     )
 
     def commit() -> None:
-        if due.filter(due_at=schedule.due_at).update(
-            due_at=next_after(schedule.due_at, every, plant)
-        ):
+        if unchanged.update(due_at=next_after(morning, every, plant)):
             publish(report, schedule.recipients if settings.MAIL_IS_SET else ())
 
     return commit
@@ -139,7 +137,7 @@ def mail_report(report_ids: list[int]) -> Commit:
             _("The report is attached."),
             link,
         )
-        message.attach(f"{slugify(report.title) or 'report'}.pdf", pdf, "application/pdf")
+        message.attach(file_name(report.title, report.subtitle, "pdf"), pdf, "application/pdf")
         if not send_now(message):
             break
         waiting.pop(0)

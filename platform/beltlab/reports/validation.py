@@ -23,7 +23,7 @@ from beltlab.reports.charts import errors
 from beltlab.reports.charts.parts import Chart, Spec, clock
 from beltlab.reports.documents import Document, Section
 from beltlab.reports.validation_tables import Group
-from beltlab.reports.wording import LAB_UNITS
+from beltlab.reports.wording import LAB_UNITS, days_in_words
 from beltlab.streams.models import Material, QuantityName, Stream
 from beltlab.streams.periods import days_from
 from estimators.errors import BadInput
@@ -104,11 +104,12 @@ def against_lab(access: Access, selection: Selection) -> Document:
         selection.lab,
         selection.version,
     ]
-    if study.rows:
-        first, last = (
-            row.captured_at.astimezone(selection.zone) for row in (study.rows[-1], study.rows[0])
-        )
-        named.append(_("{since:%-d %b %Y} to {until:%-d %b %Y}").format(since=first, until=last))
+    ends = *study.rows[:1], *study.rows[-1:]
+    last, first = [row.captured_at.astimezone(selection.zone) for row in ends] or (None, None)
+    # Beyond the most samples, the figures start later than was asked.
+    since = first if len(study.rows) == MOST_SAMPLES else selection.since or first
+    if since and (until := selection.until or last):
+        named.append(days_in_words(since, until))
     return Document(
         _("{quantity} against the lab").format(quantity=QuantityName(quantity).label),
         ", ".join(str(name) for name in named if name),

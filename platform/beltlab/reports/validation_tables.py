@@ -12,6 +12,7 @@ from beltlab.lab.repeatability import Repeatability
 from beltlab.quality.summaries import DIFFERENCE_UNITS, Line, Summary
 from beltlab.registry.models import ModelVersion
 from beltlab.reports import links
+from beltlab.reports.charts.curves import SieveRow
 from beltlab.reports.documents import (
     EMPTY,
     Cell,
@@ -113,6 +114,16 @@ def _figures(line: Line) -> list[Cell]:
         amount(intercept, sign="+"),
         between(f.lab_range),
     ]
+
+
+def one_sample(rows: Sequence[SieveRow]) -> Table:
+    def row(r: SieveRow) -> list[Cell]:
+        figures = [amount(r.camera), between(r.interval), amount(r.lab), amount(r.difference)]
+        return [exact(r.sieve_mm), *figures, words(_("inferred") * bool(r.inferred))]
+
+    columns = [label(_("Sieve, mm")), Column(_("Camera, % passing")), span(_("90 % interval"))]
+    columns += [Column(_("Lab, % passing")), Column(_("Difference")), label(_("How"))]
+    return Table("sieves", _("Camera against lab"), columns, rows, row)
 
 
 def samples(

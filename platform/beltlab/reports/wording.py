@@ -1,6 +1,7 @@
 """How numbers and times read, wherever they are shown."""
 
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import date, datetime
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -26,12 +27,23 @@ def signed(value: float) -> str:
     return ("+" if value >= 0 else "\N{MINUS SIGN}") + number(abs(value))
 
 
+def decimals_of_tonnes(value: float) -> int:
+    return 4 if value < 1 else 2 if value < 100 else decimals_for(value)
+
+
 def tonnes(value: float) -> str:
-    return f"{number(value)} t" if value >= 1 else f"{number(1000 * value)} kg"
+    if value < 1:
+        return f"{number(1000 * value)} kg"
+    return f"{value:,.{decimals_of_tonnes(value)}f} t"
 
 
 def local(time: datetime, plant: Plant) -> str:
     return f"{time.astimezone(plant.zone):%-d %b %Y, %H:%M %Z}"
+
+
+def days_in_words(since: date, until: date) -> str:
+    first, last = f"{since:%-d %b %Y}", f"{until:%-d %b %Y}"
+    return first if first == last else _("{first} to {last}").format(first=first, last=last)
 
 
 def to_the_second(time: datetime, plant: Plant) -> str:
@@ -65,6 +77,10 @@ def total_in_words(quantity: str, total: dict[str, Any]) -> str:
     return headline({"status": "ok", "unit": unit, **total})
 
 
+def beyond(sieves_mm: Sequence[float], passing_pct: Sequence[float], x: float) -> str:
+    """All that is known of a Dx outside the sieves."""
+    return f"< {sieves_mm[0]:g}" if passing_pct[0] > x else f"> {sieves_mm[-1]:g}"
+
+
 def _beyond_the_sieves(answer: dict[str, Any]) -> str:
-    sign, sieve = ("<", 0) if answer["value"][0] > 50 else (">", -1)
-    return f"D50 {sign} {answer['sieves_mm'][sieve]:g} mm"
+    return f"D50 {beyond(answer['sieves_mm'], answer['value'], 50)} mm"

@@ -86,7 +86,7 @@ def clock(time: datetime, zone: tzinfo) -> str:
 
 
 def time_axis(zone: tzinfo) -> Spec:
-    formats = {"hours": "%H:%M", "minutes": "%H:%M", "seconds": "%H:%M:%S"}
+    formats = {"hours": "%H:%M", "minutes": "%H:%M", "seconds": "%H:%M:%S", "year": "%-d %b %Y"}
     formats |= dict.fromkeys(("date", "week"), "%-d %b") | dict.fromkeys(("month", "quarter"), "%b")
     return {
         "field": "time",
