@@ -13,8 +13,10 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
+from beltlab.quality.batches import DOUBLE_CLICK
 from beltlab.reports.documents import Document, Section, Table
 from beltlab.reports.issuing import FORMATS, as_file, file_name, frozen, publish
+from beltlab.reports.models import Report
 from estimators.errors import BadInput
 from frontend.downloads import attachment
 
@@ -34,7 +36,11 @@ def issue(
     request: HttpRequest, access: Access, document: Document, plant: Plant | None
 ) -> HttpResponseBase:
     access.require(Action.ISSUE, plant.pk if plant else None)
-    publish(frozen(document, plant, access.name))
+    report = frozen(document, plant, access.name)
+    # A double click issues it once.
+    same = {name: getattr(report, name) for name in ("plant", "title", "subtitle", "issued_by")}
+    if not Report.objects.filter(**same, issued_at__gt=report.issued_at - DOUBLE_CLICK).exists():
+        publish(report)
     messages.success(request, _("The report is issued. It stays as it is, whatever changes later."))
     return redirect("reports")
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from django.core.cache import cache
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import cache_control
 from django.views.decorators.gzip import gzip_page
@@ -17,11 +18,14 @@ from beltlab.estimates.outlines import outlines_of
 from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
 from beltlab.reports.charts.curves import grading, sieve_rows
+from beltlab.reports.validation_tables import one_sample
+from beltlab.spreadsheets import FORMATS
 from estimators.camera import Box
 from estimators.copper.face import examine_face
 from estimators.drawing import picture
 from estimators.errors import BadInput
 from estimators.images import decode
+from frontend.documents import one_table
 from frontend.pages import answer_poll, page
 
 OVERLAY_BGRA = (168, 101, 21, 230)
@@ -41,11 +45,14 @@ def shown(estimate: Estimate) -> dict[str, Any]:
 
 
 @page
-def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
     frame = access.get(Frame, pk)
     estimates = frame.estimates.filter(of_record=True).select_related("version")
     if poll := answer_poll(request, waiting=not estimates):
         return poll
+    if (extension := request.GET.get("format", "")) in FORMATS:
+        rows = [row for estimate in estimates for row in curve_of(estimate.answer).get("rows", ())]
+        return one_table(access, frame.name, one_sample(rows), extension)
     context = {
         "frame": frame,
         "stream": frame.stream,

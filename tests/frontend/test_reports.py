@@ -249,11 +249,14 @@ def test_every_preset_can_be_saved_as_it_is_offered(site):
         assert Product.objects.get(name=name).versions.get().limits == checked(limits)
 
 
-def test_an_issued_report_stays_as_it_was_and_users_text_stays_text(sieved):
+def test_an_issued_report_stays_as_it_was_and_users_text_stays_text(sieved, monkeypatch):
     name = '#panic("x") *$ <b>=1'
     Plant.objects.update(name=name)
     manager, url = sieved.browser(Role.MANAGER), f"/against-lab/?plant={sieved.plant.pk}"
     manager.post(url)
+    with monkeypatch.context() as slow_machine:
+        slow_machine.setattr("frontend.documents.DOUBLE_CLICK", timedelta(hours=1))
+        manager.post(url)
     issued = f"/reports/{Report.objects.get().pk}/pdf/"
     before = pdf_text(manager.get(issued))
     sieved.lab("sample,sieve_mm,passing_pct\nS1,8,1\nS1,16,2", changed="correction", reason="test")

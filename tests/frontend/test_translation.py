@@ -4,6 +4,7 @@ from pathlib import Path
 import frontend
 
 NOT_TEXT = re.compile(
+    r"\{% block width %\}\w*|"
     r"\{% blocktranslate.*?endblocktranslate %\}|<(pre|code)\b.*?</\1>|\{%.*?%\}|\{\{.*?\}\}|&\w+;",
     re.S,
 )
