@@ -1,6 +1,7 @@
 """Outlines in the COCO format, as labelling tools export them."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +26,15 @@ class Runs(msgspec.Struct):
 
 class Annotation(msgspec.Struct):
     image_id: int | str
-    segmentation: list[list[float]] | Runs = []
+    segmentation: list[list[float]] | Runs | None = None
     iscrowd: int | bool = 0
 
 
 class Picture(msgspec.Struct):
     id: int | str
     file_name: str
+    width: float | None = None
+    height: float | None = None
 
 
 class Coco(msgspec.Struct):
@@ -39,11 +42,32 @@ class Coco(msgspec.Struct):
     annotations: list[Annotation]
 
 
-def labels_from_coco(path: Path, scratch: Path, within: Path | None = None) -> Path:
-    """Writes label images, and a labels file for them, into `scratch`.
+def labels_from_coco(path: Path, scratch: Path) -> Path:
+    """Writes label images, and a labels file for them, into `scratch`."""
+    # The usual layout has annotations/ beside the folders of images.
+    root = path.resolve().parents[1] if path.parent.name == "annotations" else path.parent
+    return labels_from_several([path], scratch, root)
 
-    Tools disagree on what `file_name` is relative to, so an image is found by the end of its path.
-    """
+
+def labels_from_several(paths: Sequence[Path], scratch: Path, root: Path) -> Path:
+    """From an export that has a file for each split."""
+    photos, rows = defaultdict(list), dict[Path, dict[str, object]]()
+    for photo in filter(is_photo, root.resolve().rglob("*")):
+        photos[photo.name].append(photo)
+    for path in paths:
+        for photo, mask in _outlined(path, photos):
+            # An image that is listed twice could be both learnt from and tested on.
+            if photo not in rows:
+                cv2.imwrite(str(scratch / (name := f"coco-{len(rows)}_mask.png")), mask)
+                rows[photo] = {"image": photo, "mask": name}
+    if not rows:
+        raise BadInput(
+            f"{paths[0].name}: It holds no outline. Export polygons or masks, not boxes."
+        )
+    return write_labels(scratch / "coco-labels.csv", list(rows.values()))
+
+
+def _outlined(path: Path, photos: Mapping[str, list[Path]]) -> Iterator[tuple[Path, Labels]]:
     with naming(path.name):
         try:
             coco = msgspec.json.decode(
@@ -51,31 +75,27 @@ def labels_from_coco(path: Path, scratch: Path, within: Path | None = None) -> P
             )
         except msgspec.DecodeError as error:
             raise BadInput(f"This is no COCO file: {error}.") from None
-        outlines, photos = defaultdict(list), defaultdict(list)
+        outlines = defaultdict(list)
         for annotation in coco.annotations:
             if annotation.segmentation and not annotation.iscrowd:
-                outlines[annotation.image_id].append(annotation.segmentation)
-        if not any(picture.id in outlines for picture in coco.images):
-            raise BadInput("It holds no outline. Export polygons or masks, not boxes.")
-        # The usual layout has annotations/ beside the folders of images.
-        root = within or (
-            path.resolve().parents[1] if path.parent.name == "annotations" else path.parent
-        )
-        for photo in filter(is_photo, root.resolve().rglob("*")):
-            photos[photo.name].append(photo)
-        rows = []
-        for number, picture in enumerate(p for p in coco.images if p.id in outlines):
+                outlines[str(annotation.image_id)].append(annotation.segmentation)
+        for picture in (p for p in coco.images if str(p.id) in outlines):
             with naming(picture.file_name):
                 parts = tuple(picture.file_name.replace("\\", "/").split("/"))
-                photo = _find(parts, photos[parts[-1]])
-                mask = _painted(outlines[picture.id], *size_of(read_file(photo, MAX_BYTES)))
-            cv2.imwrite(str(scratch / f"{number}_mask.png"), mask)
-            rows.append({"image": photo, "mask": f"{number}_mask.png"})
-    return write_labels(scratch / "coco-labels.csv", rows)
+                photo = _find(parts, photos.get(parts[-1], []), path.resolve().parent)
+                width, height = size_of(read_file(photo, MAX_BYTES))
+                if (picture.width or width, picture.height or height) != (width, height):
+                    raise BadInput(
+                        f"It has {width} x {height} pixels, and was outlined at another size."
+                    )
+                mask = _painted(outlines[str(picture.id)], width, height)
+            yield photo, mask
 
 
-def _find(parts: tuple[str, ...], namesakes: list[Path]) -> Path:
+def _find(parts: tuple[str, ...], namesakes: list[Path], folder: Path) -> Path:
+    """Tools disagree on what `file_name` is relative to, so the end of a path finds an image."""
     found = [photo for photo in namesakes if photo.parts[-len(parts) :] == parts] or namesakes
+    found = [photo for photo in found if photo.is_relative_to(folder)] or found
     if len(found) != 1:
         raise BadInput(f"There are {len(found)} images of this name, where one is needed.")
     return found[0]

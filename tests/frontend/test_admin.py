@@ -13,7 +13,10 @@ from django.core.files.base import ContentFile
 from beltlab.accounts.models import Role
 from beltlab.quality.models import Comparison
 from beltlab.registry.models import ModelVersion
+from beltlab.training import from_uploads
 from beltlab.training.models import TrainingRun
+from estimators.errors import BadInput
+from estimators.labels import LabelsFile
 from tests.pictures import encoded, film, rubble, single
 from tests.plants import drain
 
@@ -128,6 +131,7 @@ def test_outlines_are_learnt_from_an_upload(site, scientist, form):
     [
         ("copper", {}, "measures mass, not copper"),
         ("mass", {"upload": b"text"}, "no zip file"),
+        ("mass", {"seed": 2**31}, "2147483647"),
         ("mass", {"steps": 5}, "only for segmenter"),
         ("mass", {"since": "2026-03-02", "until": "2026-03-01"}, "wrong way round"),
     ],
@@ -150,3 +154,48 @@ def test_an_uploaded_labels_file_cannot_name_a_file_outside_its_zip(site, scient
         upload=zipped({"labels.csv": f"image,mass_g\n{tmp_path}/a.png,5"}),
     )
     assert run.state == "failed" and "outside the zip file" in run.message
+
+
+def coco(name, size=8):
+    outlines = [{"image_id": "1", "segmentation": s} for s in ([[1, 1, 6, 1, 6, 6]], None)]
+    images = [{"id": 1, "file_name": name, "width": size, "height": size}]
+    return json.dumps({"images": images, "annotations": outlines})
+
+
+def labelled(folder, files):
+    """Each photo that a zip file of outlines yields, with its label image."""
+    png = encoded(np.zeros((8, 8, 3), np.uint8))
+    from_uploads._unpack(zipped({name: text or png for name, text in files.items()}), folder)
+    labels = LabelsFile(from_uploads._labels_in(folder, "segmenter"))
+    assert all(path.exists() for path in labels.files())
+    return [str(path.relative_to(folder)) for path in labels.files()[1:]]
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        ({"images/a.png": "", "masks/a.png": "", "a.json": "{}"}, ["images/a.png", "masks/a.png"]),
+        ({"a.png": "", "a_mask.png": "", ".cache/a.png": ""}, ["a.png", "a_mask.png"]),
+        ({"set\\a.png": "", "labels.csv": "image\nset\\a.png"}, ["set/a.png"]),
+        ({"Bru\u0308ch.png": "", "labels.csv": "image\nBr\xfcch.png"}, ["Br\xfcch.png"]),
+        (
+            {f"{split}/a.png": "" for split in ("train", "valid")}
+            | {f"{split}/_annotations.coco.json": coco("a.png") for split in ("train", "valid")},
+            ["train/a.png", "valid/a.png", "coco-0_mask.png", "coco-1_mask.png"],
+        ),
+    ],
+)
+def test_zip_files_are_read_as_tools_make_them(tmp_path, files, found):
+    assert labelled(tmp_path, files) == found
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"a.png": "", "coco.json": coco("a.png", size=16)}, "outlined at another size"),
+        ({"a.png": "", "masks/b.png": ""}, "No photo goes with masks/b.png"),
+    ],
+)
+def test_outlines_that_do_not_fit_their_photos_are_refused(tmp_path, files, cause):
+    with pytest.raises(BadInput, match=cause):
+        labelled(tmp_path, files)

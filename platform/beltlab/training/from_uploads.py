@@ -1,7 +1,11 @@
 """Training on an uploaded zip file, exactly as `beltlab train` would on its contents."""
 
+import lzma
+import unicodedata
 import zipfile
 import zlib
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,13 +16,17 @@ from django.utils import timezone
 
 from beltlab.training.models import TrainingRun
 from estimators.camera import Setup
-from estimators.coco import labels_from_coco
+from estimators.coco import MOST_JSON_BYTES, labels_from_several
 from estimators.errors import BadInput
+from estimators.files import read_file
 from estimators.images import is_photo
 from estimators.labels import LabelsFile, write_labels
 from estimators.orders import Outcome, fill
 
 MOST_FILES, MOST_UNPACKED_BYTES = 100_000, 4 * 2**30
+MASK_FOLDERS = ("masks", "mask", "labels", "annotations")
+PHOTO_FOLDERS = ("images", "image", "img", "imgs", "photos")
+NAMES_ARE_UTF8 = 0x800
 
 
 def opened(file: IO[bytes]) -> zipfile.ZipFile:
@@ -61,29 +69,66 @@ def learn(run: TrainingRun) -> Outcome:
 def _unpack(file: IO[bytes], folder: Path) -> None:
     archive = opened(file)
     try:
-        archive.extractall(folder, [n for n in archive.namelist() if not n.startswith("__MACOSX")])
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
+        for member in archive.infolist():
+            member.filename = _name_of(member)
+            parts = set(member.filename.split("/")) - {".", ".."}
+            if not any(part.startswith((".", "__MACOSX")) for part in parts):
+                archive.extract(member, folder)
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        lzma.LZMAError,
+        RuntimeError,
+        EOFError,
+        OSError,
+        ValueError,
+    ) as error:
         raise BadInput(f"The zip file cannot be unpacked: {error}") from None
 
 
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """PowerShell writes backslashes; macOS writes decomposed UTF-8, and does not say so."""
+    name = member.filename
+    if not member.flag_bits & NAMES_ARE_UTF8:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return unicodedata.normalize("NFC", name).replace("\\", "/")
+
+
 def _labels_in(folder: Path, kind: str) -> Path:
-    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name[0] != ".")
-    lists = [path for path in files if path.suffix.lower() in (".csv", ".tsv")]
-    lists = [path for path in lists if path.stem.lower() == "labels"] or lists
-    if kind == "segmenter" and not lists:
-        lists = [path for path in files if path.suffix.lower() == ".json"]
-    if len(lists) > 1:
-        raise BadInput(f"It holds both {lists[0].name} and {lists[1].name}. Pack only one of them.")
-    if lists:
-        return (
-            labels_from_coco(lists[0], folder, folder)
-            if lists[0].suffix.lower() == ".json"
-            else lists[0]
-        )
-    if kind != "segmenter" or not (photos := list(filter(is_photo, files))):
-        raise BadInput("The zip file holds no labels file.")
-    masks = (photo.with_name(f"{photo.stem}_mask.png") for photo in photos)
-    rows = [
-        {"image": p, "mask": m if m.exists() else ""} for p, m in zip(photos, masks, strict=True)
-    ]
-    return write_labels(folder / "labels.csv", rows)
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    tables = [path for path in files if path.suffix.lower() in (".csv", ".tsv")]
+    named = [path for path in tables if path.stem.lower() == "labels"]
+    if kind == "segmenter" and not named and (cocos := list(filter(_is_coco, files))):
+        return labels_from_several(cocos, folder, folder)
+    if len(tables := named or tables) > 1:
+        first, second = tables[:2]
+        raise BadInput(f"It holds both {first} and {second}. Pack only one of them.")
+    if tables:
+        return tables[0]
+    if kind == "segmenter" and (rows := _with_masks([p.relative_to(folder) for p in files])):
+        return write_labels(folder / "labels.csv", rows)
+    raise BadInput("The zip file holds no labels file. Add one as labels.csv.")
+
+
+def _is_coco(path: Path) -> bool:
+    return path.suffix.lower() == ".json" and b'"annotations"' in read_file(path, MOST_JSON_BYTES)
+
+
+def _with_masks(files: Sequence[Path]) -> list[dict[str, object]]:
+    """Each photo with its label image: NAME_mask.png beside it, or NAME in a folder of masks."""
+
+    def is_mask(path: Path) -> bool:
+        in_folder = any(part.lower() in MASK_FOLDERS for part in path.parts[:-1])
+        return path.name.lower().endswith("_mask.png") or (in_folder and is_photo(path))
+
+    def key(path: Path) -> tuple[str, ...]:
+        folders = [p for p in path.parts[:-1] if p.lower() not in (*MASK_FOLDERS, *PHOTO_FOLDERS)]
+        return *folders, path.stem.lower().removesuffix("_mask")
+
+    masks = {key(path): path for path in files if is_mask(path)}
+    photos = [path for path in files if is_photo(path) and not is_mask(path)]
+    # Or SAM would outline the photos, and the user's own outlines would be dropped unnoticed.
+    if lost := sorted(masks.keys() - set(map(key, photos))):
+        raise BadInput(f"No photo goes with {masks[lost[0]]}. Pair them in a labels.csv.")
+    return [{"image": photo, "mask": masks.get(key(photo), "")} for photo in photos]
