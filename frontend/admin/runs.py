@@ -51,6 +51,8 @@ class RunForm(forms.ModelForm[TrainingRun]):
             runs.check(TrainingRun(**{name: given[name] for name in (*CHOSEN, "upload")}))
         except BadInput as error:
             raise ValidationError(str(error)) from None
+        if given["upload"] and given["sisters"]:
+            raise ValidationError(_("A run on an upload learns from that alone, without sisters."))
         if any(
             given["quantity"] not in s.quantities or s == given["stream"] for s in given["sisters"]
         ):

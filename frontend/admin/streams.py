@@ -14,6 +14,8 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.audit import audit
+from beltlab.jobs.kinds import enqueue
+from beltlab.quality.comparing import materials_on, to_learn_from
 from beltlab.quality.drifting import drift_of
 from beltlab.quality.models import Standing
 from beltlab.quality.summaries import DIFFERENCE_UNITS
@@ -21,7 +23,7 @@ from beltlab.quality.trust import trust_in_words
 from beltlab.registry.deployments import History
 from beltlab.reports.charts.errors import control_chart
 from beltlab.reports.glance import Glance, glances
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.models import Material, QuantityName, Stream
 from beltlab.training import exchange
 from beltlab.training.automation import as_before
 from beltlab.training.gate import gate_of
@@ -40,10 +42,24 @@ def _quantity(request: HttpRequest, stream: Stream) -> str:
     return quantity
 
 
+def _materials(stream: Stream, quantity: str) -> list[int | None]:
+    """The one on the stream now comes first."""
+    now = stream.material_id_at(timezone.now())
+    return list(dict.fromkeys([now, *materials_on(stream, quantity)]))
+
+
+def _material(request: HttpRequest, stream: Stream, quantity: str) -> int | None:
+    known = {str(pk or ""): pk for pk in _materials(stream, quantity)}
+    if (asked := request.GET.get("material", next(iter(known)))) not in known:
+        raise BadInput(_("The stream has no samples of that material."))
+    return known[asked]
+
+
 def retrain(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
-    quantity = _quantity(request, stream)
-    live = History(stream, quantity).live(stream.material_id_at(timezone.now()))
-    return redirect(page_of(start_run(stream, quantity, access.name, **as_before(live))))
+    material_id = _material(request, stream, quantity := _quantity(request, stream))
+    options = as_before(History(stream, quantity).live(material_id))
+    run = start_run(stream, quantity, access.name, material_id=material_id, **options)
+    return redirect(page_of(run))
 
 
 @transaction.atomic
@@ -54,6 +70,7 @@ def automate(request: HttpRequest, access: Access, stream: Stream) -> str:
         f"{name.replace('_', ' ')}: {'yes' if on else 'no'}" for name, on in chosen.items()
     )
     audit(access.name, f"Set whether {stream} {said}.", stream.plant_id)
+    enqueue("assess news", [stream.pk])
     return str(_("Saved."))
 
 
@@ -64,7 +81,8 @@ def upload(request: HttpRequest, access: Access, stream: Stream) -> HttpResponse
 
 
 def data_set(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
-    file = exchange.data_set(stream, quantity := _quantity(request, stream))
+    material_id = _material(request, stream, quantity := _quantity(request, stream))
+    file = exchange.data_set(stream, quantity, material_id)
     return FileResponse(file, as_attachment=True, filename=f"stream-{stream.pk}-{quantity}.zip")
 
 
@@ -103,21 +121,29 @@ class StreamAdmin(Scoped):
         context = {
             "title": f"{row.plant}, {row}",
             "stream": row,
-            "panels": [_panel(glance) for glance in glances(Stream.objects.filter(pk=row.pk))],
+            "panels": [
+                _panel(glance, material_id)
+                for glance in glances(Stream.objects.filter(pk=row.pk))
+                for material_id in _materials(row, glance.quantity)
+            ],
             "switches": [(Stream._meta.get_field(name), getattr(row, name)) for name in SWITCHES],
         }
         return self.render(request, row, "stream.html", context)
 
 
-def _panel(glance: Glance) -> dict[str, Any]:
-    stream, quantity, now = glance.stream, glance.quantity, timezone.now()
-    history, material_id = History(stream, quantity), stream.material_id_at(now)
-    live, challenger = history.trained_at(now), history.challenger(material_id)
+def _panel(glance: Glance, material_id: int | None) -> dict[str, Any]:
+    stream, quantity = glance.stream, glance.quantity
+    history = History(stream, quantity)
+    live, challenger = history.live(material_id), history.challenger(material_id)
     drift = drift_of(live) if live else None
     return {
         "glance": glance,
+        "material": Material.objects.filter(pk=material_id).first() if material_id else None,
+        "is_on_stream": material_id == stream.material_id_at(timezone.now()),
+        "samples": to_learn_from(stream, quantity, material_id).count(),
+        "query": f"quantity={quantity}&material={material_id or ''}",
         "live": live,
-        "earlier": live and history.before_live(live.material_id),
+        "earlier": live and history.before(live),
         "gate": challenger and gate_of(challenger),
         "drift": drift,
         "least": LEAST_BASELINE,

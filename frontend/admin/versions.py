@@ -1,9 +1,8 @@
 """Model versions, their gate, and the log of what went live."""
 
-from typing import Any
 
 from django.contrib.admin import RelatedOnlyFieldListFilter, display
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -11,7 +10,6 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.access import Access
 from beltlab.jobs.kinds import is_pending
-from beltlab.quality.models import Standing
 from beltlab.registry.deployments import History
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.reports.model_card import model_card, worst_samples
@@ -72,6 +70,7 @@ class VersionAdmin(Scoped):
         "__str__",
         "where",
         "quantity",
+        "material",
         "recipe",
         "samples",
         "rmse",
@@ -79,12 +78,11 @@ class VersionAdmin(Scoped):
         "created_at",
     ]
     list_filter = ["quantity", ("stream__plant", RelatedOnlyFieldListFilter)]
-    list_select_related = ["stream__plant"]
+    list_select_related = ["stream__plant", "material"]
     ordering = ["-pk"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ModelVersion]:
-        is_live = Exists(Standing.objects.filter(live=OuterRef("pk")))
-        return super().get_queryset(request).exclude(number=0).annotate(is_live=is_live)
+        return super().get_queryset(request).exclude(number=0)
 
     @display(description=_("stream"))
     def where(self, version: ModelVersion) -> str:
@@ -99,8 +97,9 @@ class VersionAdmin(Scoped):
         return "{rmse:.3g} {unit}".format(**version.figures) if version.figures else None
 
     @display(description=_("state"))
-    def live(self, version: Any) -> str:
-        return str(_("Live")) if version.is_live else ""
+    def live(self, version: ModelVersion) -> str:
+        live = History(version.stream, version.quantity).live(version.material_id)
+        return str(_("Live")) if live == version else ""
 
     def details(self, request: HttpRequest, access: Access, row: ModelVersion) -> HttpResponseBase:
         if poll := answer_poll(request, replaying := is_pending("replay", [row.pk])):
@@ -111,8 +110,7 @@ class VersionAdmin(Scoped):
             "version": row,
             "gate": found,
             "replaying": replaying,
-            "earlier": found.live == row
-            and History(row.stream, row.quantity).before_live(row.material_id),
+            "earlier": History(row.stream, row.quantity).before(row),
             "deployments": row.deployments.order_by("-pk"),
             "reprocessings": row.reprocessings.order_by("-pk")[:10],
             "worst": worst_samples(row),

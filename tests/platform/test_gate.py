@@ -14,12 +14,16 @@ from beltlab.jobs import leases
 from beltlab.jobs.models import Job, Queue
 from beltlab.jobs.sweeper import sweep
 from beltlab.jobs.turns import Turns
+from beltlab.lab.models import Sample
+from beltlab.lab.pairs import samples_on
+from beltlab.lab.revising import set_purpose
+from beltlab.quality.comparing import compare
 from beltlab.quality.models import Comparison, Standing
 from beltlab.quality.trust import trust_in_words
 from beltlab.registry.deployments import History
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Stream
-from beltlab.streams.setups import change_setup, create_stream
+from beltlab.streams.setups import change_setup, create_stream, material_named, name_material
 from beltlab.training import from_samples
 from beltlab.training.automation import ask_for_reviews
 from beltlab.training.gate import gate_of, promote, roll_back
@@ -266,3 +270,129 @@ def test_reprocessing_puts_new_estimates_beside_those_of_record(shifted, monkeyp
         shifted.site.api().get(f"/api/v1/estimates/?model_version={version.pk}").json()["results"]
     )
     assert [estimate["of_record"] for estimate in beside] == [False] * 12
+
+
+def batch(cabinet, material, day, days=1):
+    start = MONDAY + timedelta(day)
+    made = cabinet.stream.batches.create(
+        material=material_named(material), starts_at=start, ends_at=days and start + timedelta(days)
+    )
+    cabinet.stream = Stream.objects.get(pk=cabinet.stream.pk)
+    return made
+
+
+def test_naming_the_material_later_keeps_the_model_its_past_and_its_gate(cabinet):
+    Stream.objects.update(material=None)
+    cabinet.stream.refresh_from_db()
+    cabinet.sample(12)
+    cabinet.wait()
+    name_material(cabinet.stream, "Brass")
+    cabinet.stream.refresh_from_db()
+    drain()
+    cabinet.wait()
+    first = ModelVersion.objects.get()
+    second = cabinet.train()
+    assert cabinet.live == first and gate_of(second).live == first
+    promote(gate_of(second), "a scientist")
+    compare(samples_on(cabinet.stream))
+    assert set(Comparison.objects.values_list("version", flat=True)) == {first.pk}
+    assert roll_back(second, "a scientist") == cabinet.live == first
+
+
+def test_each_material_has_its_own_loop_even_after_its_batch_has_ended(cabinet):
+    cabinet.sample(6)
+    for day in range(1, 5):
+        bronze = batch(cabinet, "Bronze", day).material
+        cabinet.sample(5, at=MONDAY + timedelta(day))
+    cabinet.wait()
+    version = ModelVersion.objects.get()
+    assert (version.material, version.lessons.count()) == (bronze, 20)
+    assert cabinet.trust == "Not yet calibrated: 6 of 10 samples"
+
+    cabinet.sample(5)
+    cabinet.wait()
+    assert [v.lessons.count() for v in ModelVersion.objects.order_by("pk")] == [20, 11]
+    browser = cabinet.site.browser()
+    assert "Copper, Bronze" in browser.get(f"/admin/streams/{cabinet.stream.pk}/").text
+    assert browser.get("/admin/models/").text.count(">Live<") == 2
+
+    batch(cabinet, "Bronze", 5)
+    cabinet.sample(10, bias=2, at=MONDAY + timedelta(5))
+    assert "drifts from the lab on Bronze" in Alert.objects.get(kind="drift").title
+    start_reprocessing(version, (MONDAY, timezone.now()), "the test")
+    drain()
+    assert version.reprocessings.get().frames == 30
+
+    url, api = f"/api/v1/streams/{cabinet.stream.pk}/training-runs/", cabinet.site.api()
+    for name, status in (("bronze", 201), ("Tin", 400)):
+        sent = {"quantity": "copper", "material": name}
+        assert api.post(url, sent, content_type="application/json").status_code == status
+    assert TrainingRun.objects.latest("pk").material == bronze
+
+
+def test_another_materials_images_are_no_change(cabinet):
+    cabinet.sample(12)
+    cabinet.train()
+    batch(cabinet, "Bronze", 1)
+    cabinet.sample(12, lamp=0.75, at=MONDAY + timedelta(1))
+    assert not Alert.objects.exists()
+
+
+def test_one_long_batch_is_validated_day_by_day(cabinet):
+    batch(cabinet, "", 0, days=None)
+    for day in range(4):
+        cabinet.sample(3, at=MONDAY + timedelta(day))
+    cabinet.wait()
+    assert len(set(cabinet.live.lessons.values_list("captured_at__date", "fold"))) == 4
+
+
+def test_correcting_the_result_that_spoilt_the_first_model_trains_again_once(cabinet):
+    cabinet.sample(11)
+    cabinet.sample(1, bias=-70)
+    cabinet.wait()
+    assert cabinet.live is None
+    cabinet.site.lab("sample,copper_pct\nS11,92\n", changed="correction", reason="A typo.")
+    for _ in range(3):
+        drain()
+        cabinet.wait()
+    assert cabinet.live.number == TrainingRun.objects.count() == 2
+
+
+def test_check_standards_do_not_count_towards_a_model(cabinet):
+    cabinet.sample(10)
+    set_purpose(Sample.objects.first(), Sample.Purpose.CHECK_STANDARD, "the lab", "It is one.")
+    drain()
+    cabinet.wait()
+    assert "9 of 10" in cabinet.trust and not TrainingRun.objects.exists()
+
+
+def test_results_that_come_during_a_run_are_reviewed_after_it(cabinet):
+    cabinet.sample(12)
+    TrainingRun.objects.create(
+        stream=cabinet.stream, quantity="copper", state="running", offered=10
+    )
+    cabinet.wait()
+    TrainingRun.objects.update(state="failed")
+    cabinet.wait()
+    assert cabinet.live.lessons.count() == 12
+
+
+def test_a_challenger_that_refuses_as_much_as_the_live_model_is_not_frozen_for_ever(
+    cabinet, monkeypatch
+):
+    monkeypatch.setattr("beltlab.training.automation.LONGEST_SHADOW", 6)
+    cabinet.sample(12)
+    _, challenger = cabinet.train(), cabinet.train()
+    cabinet.sample(6, lamp=0.4)
+    cabinet.wait()
+    assert not gate_of(challenger).evidence[0].rounds and TrainingRun.objects.count() == 3
+
+
+def test_a_challenger_does_not_keep_a_plant_leaning_on_its_sisters(cabinet):
+    Cabinet(cabinet.site, "Sister").sample(14)
+    cabinet.sample(6)
+    first, second = cabinet.train(), cabinet.train()
+    assert cabinet.live == first and second.is_provisional
+    cabinet.sample(4)
+    cabinet.wait()
+    assert not cabinet.live.is_provisional

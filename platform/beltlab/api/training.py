@@ -8,18 +8,22 @@ from rest_framework.response import Response
 
 from beltlab.accounts.access import Action
 from beltlab.api.views import View
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.models import Material, QuantityName, Stream
 from beltlab.training.models import TrainingRun
-from beltlab.training.runs import cancel, start_run
+from beltlab.training.runs import MOST_SEED, cancel, start_run
+from estimators.errors import BadInput
 from estimators.quantities import RECIPES
 
 
 class TrainingStartSerializer(serializers.Serializer[None]):
     quantity = serializers.ChoiceField(QuantityName.choices)
     recipe = serializers.ChoiceField(RECIPES, default="auto")
-    seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
+    seed = serializers.IntegerField(min_value=0, max_value=MOST_SEED, default=0)
     since = serializers.DateField(default=None, help_text="The first day of samples.")
     until = serializers.DateField(default=None, help_text="The last day of samples.")
+    material = serializers.CharField(
+        default="", help_text="Its name. By default, the one on the stream now."
+    )
 
 
 class TrainingRunSerializer(serializers.ModelSerializer[TrainingRun]):
@@ -40,6 +44,10 @@ class Start(View):
         """Train a model from the stream's samples. A first model that passes goes live."""
         stream = self.access.get(Stream, pk, Action.TRAIN)
         sent = self.checked(TrainingStartSerializer, request.data)
+        if name := sent.pop("material"):
+            if not (material := Material.objects.filter(name__iexact=name).first()):
+                raise BadInput(f"No stream or batch carries the material '{name}'. Check its name.")
+            sent["material_id"] = material.pk
         return Response(
             TrainingRunSerializer(start_run(stream, started_by=self.access.name, **sent)).data, 201
         )

@@ -17,9 +17,10 @@ from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair, pairs_of
 from beltlab.lab.windows import pin_frames
 from beltlab.quality.models import Comparison
-from beltlab.registry.deployments import History
+from beltlab.registry.deployments import History, of_material
 from beltlab.registry.lessons import Syllabus
 from beltlab.registry.versions import load
+from beltlab.streams.models import Stream
 from estimators.errors import Refusal
 from estimators.models import Model
 from estimators.psd.model import CurveModel
@@ -35,6 +36,18 @@ def is_unsettled(samples: QuerySet[Any]) -> bool:
     unprocessed = Comparison.objects.filter(sample__in=samples, reason=UNPROCESSED)
     pending = (is_pending(kind, samples) for kind in ("compare", "compare window"))
     return any(pending) or unprocessed.exists()
+
+
+def to_learn_from(stream: Stream, quantity: str, material_id: int | None) -> QuerySet[Comparison]:
+    """One for each sample that counts towards a model of the material."""
+    own = stream.comparisons.filter(of_material(stream, material_id), quantity=quantity)
+    return own.exclude(sample__purpose=Sample.Purpose.CHECK_STANDARD)
+
+
+def materials_on(stream: Stream, quantity: str) -> list[int | None]:
+    """Those that the lab has tested."""
+    tested = stream.comparisons.filter(quantity=quantity).values_list("material", flat=True)
+    return sorted({pk or stream.material_id for pk in tested.distinct()}, key=lambda pk: pk or 0)
 
 
 @transaction.atomic

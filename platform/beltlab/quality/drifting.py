@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from django.utils import timezone
 
 from beltlab.estimates import totals
 from beltlab.estimates.models import FrameFeatures
@@ -55,7 +56,9 @@ def odd_trait(version: ModelVersion, was_odd: str) -> str:
         return ""
     since = totals.of_record(version.stream, version.quantity).order_by("-captured_at")
     since = since.filter(captured_at__gt=version.learnt_until)
-    latest = list(since.values_list("frame", "captured_at")[:2000])
+    material_at = version.stream.material_id_at
+    material_id, newest = material_at(timezone.now()), since.values_list("frame", "captured_at")
+    latest = [(pk, at) for pk, at in newest[:2000] if material_at(at) == material_id]
     ids = [
         pk
         for n, (pk, at) in enumerate(latest)

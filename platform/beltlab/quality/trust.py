@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
+from beltlab.quality.comparing import to_learn_from
 from beltlab.quality.drifting import drift_of
 from beltlab.quality.models import Comparison, Standing
 from beltlab.quality.summaries import Summary, points_of
@@ -69,9 +70,17 @@ def standing_of(stream: Stream, quantity: str) -> Standing:
     return standing
 
 
-def mark(standing: Standing, kind: str, title: str, detail: str, path: str) -> None:
+def mark(
+    standing: Standing,
+    kind: str,
+    title: str,
+    detail: str,
+    path: str,
+    material_id: int | None = None,
+) -> None:
     """Starts the stream's episode of that kind or, without a title, ends it."""
     stream, subject = standing.stream, f"{standing.stream_id} {standing.quantity}"
+    subject += f" {material_id}" * (material_id not in (None, stream.material_id))
     if title:
         start_episode(
             kind, subject, stream.plant_id, f"{stream.plant}, {stream}: {title}", detail, path
@@ -83,31 +92,45 @@ def mark(standing: Standing, kind: str, title: str, detail: str, path: str) -> N
 def assess(stream: Stream, quantity: str, is_news: bool) -> None:
     """The caller holds the stream's lock."""
     standing, now = standing_of(stream, quantity), timezone.now()
-    version = History(stream, quantity).version_at(now)
-    comparisons = stream.comparisons.filter(quantity=quantity)
-    own = comparisons.filter(version=version) if version else comparisons.none()
-    recent = list(own.order_by("-captured_at")[:RECENT_SAMPLES])
+    history = History(stream, quantity)
+    version = history.version_at(now)
+    recent = _recent(version) if version else []
     judged = [comparison for comparison in recent if comparison.interval]
     summary = Summary.of(quantity, recent)
     standing.live = version if version and version.number else None
-    standing.samples, standing.checked = comparisons.count(), len(judged)
+    standing.samples = to_learn_from(stream, quantity, stream.material_id_at(now)).count()
+    standing.checked = len(judged)
     standing.checked_at = judged[0].captured_at if judged else None
     standing.agreement = summary.gist if summary.samples else None
-    standing.drifting = bool(version and drift_of(version).is_on)
+    standing.drifting = version in _alert_drift(standing, history)
     standing.changed = _changed(stream, standing.live, judged) if standing.live else ""
     standing.trust = _trust(standing, recent, judged)
     if is_news:
         standing.news_since, standing.news_until = standing.news_since or now, now
     standing.save()
-    path = f"/against-lab/?quantity={quantity}&stream={stream.pk}"
-    title = "the camera drifts from the lab" * standing.drifting
-    mark(
-        standing,
-        Alert.Kind.DRIFT,
-        title,
-        f"{summary.sentence} Check the camera, then retrain.",
-        path,
-    )
+
+
+def _recent(version: ModelVersion) -> list[Comparison]:
+    own = Comparison.objects.filter(stream=version.stream_id, quantity=version.quantity)
+    return list(own.filter(version=version).order_by("-captured_at")[:RECENT_SAMPLES])
+
+
+def _alert_drift(standing: Standing, history: History) -> list[ModelVersion]:
+    """Each material has its own episode: the lab often reports after the batch has ended."""
+    stream, drifting = standing.stream, list[ModelVersion]()
+    path = f"/against-lab/?quantity={standing.quantity}&stream={stream.pk}"
+    for material_id in (stream.material_id, *history.materials - {stream.material_id}):
+        version, title, detail = history.live(material_id) or history.shipped, "", ""
+        if version and version not in drifting and drift_of(version).is_on:
+            drifting.append(version)
+            title = "the camera drifts from the lab"
+            title += f" on {version.material}" * (
+                version.material_id not in (None, stream.material_id)
+            )
+            summary = Summary.of(standing.quantity, _recent(version))
+            detail = f"{summary.sentence} Check the camera, then retrain."
+        mark(standing, Alert.Kind.DRIFT, title, detail, path, material_id)
+    return drifting
 
 
 def _changed(stream: Stream, live: ModelVersion, judged: Sequence[Comparison]) -> str:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from beltlab.accounts.audit import audit
@@ -14,13 +15,20 @@ from beltlab.registry.versions import shipped_version
 from beltlab.streams.models import Stream
 
 
+def of_material(stream: Stream, material_id: int | None) -> Q:
+    """Rows from before the stream's material was named are of that material too."""
+    if material_id in (None, stream.material_id):
+        return Q(material=stream.material_id) | Q(material=None)
+    return Q(material=material_id)
+
+
 @transaction.atomic
 def deploy(version: ModelVersion, role: Deployment.Role, deployed_by: str, **why: Any) -> None:
     version.stream.lock()
+    why.setdefault("material_id", version.material_id or version.stream.material_id)
     Deployment.objects.create(
         stream=version.stream,
         quantity=version.quantity,
-        material_id=version.material_id,
         version=version,
         role=role,
         starts_at=timezone.now(),
@@ -39,7 +47,10 @@ def deploy(version: ModelVersion, role: Deployment.Role, deployed_by: str, **why
 
 
 class History:
-    """The live versions of one quantity on one stream."""
+    """The live versions of one quantity on one stream.
+
+    A version of no named material stands in for each material until that has one of its own.
+    """
 
     def __init__(self, stream: Stream, quantity: str) -> None:
         self.stream, self.quantity = stream, quantity
@@ -47,18 +58,23 @@ class History:
         self._deployments = list(live.select_related("version").order_by("starts_at", "pk"))
 
     def live(self, material_id: int | None) -> ModelVersion | None:
-        """The one that was made for this very material."""
         return next(reversed(self._standing_on(material_id)), None)
 
-    def before_live(self, material_id: int | None) -> ModelVersion | None:
-        """Where a rollback leads. A second one leads further back."""
-        return next(reversed(self._standing_on(material_id)[:-1]), None)
+    def before(self, version: ModelVersion) -> ModelVersion | None:
+        """Where a rollback leads, if the version is live. A second one leads further back."""
+        stack = self._standing_on(version.material_id)
+        return stack[-2] if stack[1:] and stack[-1] == version else None
 
     def challenger(self, material_id: int | None) -> ModelVersion | None:
         """It stops being one when any version goes live."""
-        own = self.stream.deployments.filter(quantity=self.quantity, material=material_id)
-        last = own.select_related("version").order_by("pk").last()
+        own = self.stream.deployments.filter(of_material(self.stream, material_id))
+        last = own.filter(quantity=self.quantity).select_related("version").order_by("pk").last()
         return last.version if last and last.role == Deployment.Role.CHALLENGER else None
+
+    @property
+    def materials(self) -> set[int | None]:
+        """Those for which a version was made live."""
+        return {d.material_id or self.stream.material_id for d in self._deployments}
 
     def _standing_on(self, material_id: int | None) -> list[ModelVersion]:
         stack: list[ModelVersion] = []
@@ -68,12 +84,12 @@ class History:
 
     def trained_at(self, time: datetime) -> ModelVersion | None:
         """The version that was live then. The first one also answers for the time before it."""
-        deployments = self._of(self.stream.material_id_at(time)) or self._of(None)
+        deployments = self._of(self.stream.material_id_at(time))
         started = [d for d in deployments if d.starts_at <= time] or deployments[:1]
         return started[-1].version if started else None
 
     def version_at(self, time: datetime) -> ModelVersion | None:
-        return self.trained_at(time) or self._shipped
+        return self.trained_at(time) or self.shipped
 
     def versions_during(self, start: datetime, end: datetime) -> list[ModelVersion]:
         batches = self.stream.batches.filter(starts_at__gt=start, starts_at__lt=end).exclude(
@@ -92,8 +108,13 @@ class History:
         )
 
     def _of(self, material_id: int | None) -> list[Deployment]:
-        return [d for d in self._deployments if d.material_id == material_id]
+        material_id, found = material_id or self.stream.material_id, list[Deployment]()
+        for deployment in self._deployments:
+            has_own = bool(found and found[-1].material_id)
+            if deployment.material_id == material_id or not (deployment.material_id or has_own):
+                found.append(deployment)
+        return found
 
     @cached_property
-    def _shipped(self) -> ModelVersion | None:
+    def shipped(self) -> ModelVersion | None:
         return shipped_version(self.stream, self.quantity)

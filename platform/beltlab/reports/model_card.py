@@ -76,7 +76,8 @@ def model_card(access: Access, version: ModelVersion) -> Document:
         _("The lab revisions that it learnt from"), tables=[_lessons(version, visible, streams)]
     )
     title = f"{QuantityName(version.quantity).label}, {version}"
-    subtitle = f"{stream.plant}, {stream}, {local(version.created_at, stream.plant)}"
+    place = stream.plant, stream, version.material, local(version.created_at, stream.plant)
+    subtitle = ", ".join(str(part) for part in place if part)
     return Document(
         title, subtitle, access.organisation.simulated, [tested, *[learnt] * bool(visible)]
     )

@@ -1,6 +1,7 @@
 """The loop that closes by itself: first models, challengers and, if a stream wants, promotion."""
 
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -10,14 +11,18 @@ from django.utils import timezone
 
 from beltlab.accounts.tenancy import tenant
 from beltlab.jobs.kinds import Commit, enqueue
+from beltlab.lab.models import TEST_OF, LabResult, SampleChange
+from beltlab.lab.pairs import samples_on
+from beltlab.quality.comparing import materials_on, to_learn_from
 from beltlab.quality.models import Standing
-from beltlab.registry.deployments import History
+from beltlab.registry.deployments import History, of_material
 from beltlab.registry.lessons import outdated_lessons
 from beltlab.registry.models import ModelVersion
 from beltlab.training.datasets import sisters_of
-from beltlab.training.gate import gate_of, promote
+from beltlab.training.gate import Gate, gate_of, promote
 from beltlab.training.models import TrainingRun
-from beltlab.training.runs import start_run
+from beltlab.training.runs import State, start_run
+from estimators.errors import BadInput
 from estimators.sisters import LEAST_OWN
 from estimators.validation.intervals import MIN_SAMPLES
 
@@ -40,41 +45,77 @@ def ask_for_reviews() -> None:
 
 
 def review(standing_ids: list[int]) -> Commit:
+    """Of every material, since the lab often reports after the batch has ended."""
     standing = Standing.objects.select_related("stream__plant").get(pk=standing_ids[0])
+    materials = materials_on(standing.stream, standing.quantity)
+    steps = [_next_step(standing, material_id) for material_id in materials]
+    return lambda: [step() for step in steps if step]
+
+
+def _next_step(standing: Standing, material_id: int | None) -> Commit | None:
     stream, quantity = standing.stream, standing.quantity
-    material_id, history = stream.material_id_at(timezone.now()), History(stream, quantity)
+    history, samples = History(stream, quantity), to_learn_from(stream, quantity, material_id)
     live, challenger = history.live(material_id), history.challenger(material_id)
     if live and challenger and not _is_outdated(challenger):
         gate = gate_of(challenger)
-        shadow = gate.evidence[0].duel
-        if shadow.verdict == "wins" and stream.promotes_itself:
-            return partial(promote, gate, BY)
-        if shadow.verdict != "loses" and shadow.samples < LONGEST_SHADOW:
-            return lambda: None  # It stays frozen until it has had its chance.
-    if stream.trains_itself and _has_news(standing, material_id, live, challenger or live):
-        return partial(start_run, stream, quantity, BY, **as_before(live))
-    return lambda: None
-
-
-def _has_news(
-    standing: Standing,
-    material_id: int | None,
-    live: ModelVersion | None,
-    newest: ModelVersion | None,
-) -> bool:
-    stream, quantity = standing.stream, standing.quantity
-    runs = stream.training_runs.filter(quantity=quantity, material=material_id, upload="")
-    last = runs.exclude(state=TrainingRun.State.DRAFT).order_by("pk").last()
+        verdict = gate.evidence[0].duel.verdict if gate.evidence else "loses"
+        if verdict == "wins" and stream.promotes_itself and not gate.needs_reason:
+            return partial(_promote, gate)
+        # Samples that both refuse are no evidence, but they use up its time all the same.
+        shadowed = samples.filter(captured_at__gt=challenger.learnt_until).count()
+        if verdict != "loses" and shadowed < LONGEST_SHADOW and not live.is_provisional:
+            return None  # It stays frozen until it has had its chance.
+    if not stream.trains_itself:
+        return None
+    runs = stream.training_runs.filter(of_material(stream, material_id), quantity=quantity)
+    never_ran = Q(state=State.DRAFT) | Q(state=State.CANCELLED, offered=0)
+    last = runs.filter(upload="").exclude(never_ran).order_by("pk").last()
     if last and last.is_open:
-        return False
-    new = standing.samples - (last.offered if last else 0)
-    if live and not live.is_provisional:
-        corrected = newest and _is_outdated(newest) and (last is None or last.version == newest)
-        return bool(corrected) or new >= max(LEAST_NEW, standing.samples // 20)
-    own = stream.comparisons.filter(quantity=quantity)
-    count = (own.filter(material=material_id) if material_id else own).count()
+        return partial(_review_later, standing)
+    count = samples.count()
     may_borrow = live is None and sisters_of(stream, quantity, material_id).exists()
-    return new > standing.samples // 20 and count >= (LEAST_OWN if may_borrow else MIN_SAMPLES)
+    least_new = max(LEAST_NEW if live and not live.is_provisional else 1, count // 20)
+    has_news = (
+        last is None
+        or count - last.offered >= least_new
+        or _was_corrected(standing, last, live, challenger)
+    )
+    if has_news and count >= (LEAST_OWN if may_borrow else MIN_SAMPLES):
+        return partial(start_run, stream, quantity, BY, material_id=material_id, **as_before(live))
+    return None
+
+
+def _promote(gate: Gate) -> None:
+    with suppress(BadInput):  # Someone has just made another version live.
+        promote(gate, BY)
+
+
+def _review_later(standing: Standing) -> None:
+    """The run that is under way may have started before these results came."""
+    standing.stream.lock()
+    now = timezone.now()
+    Standing.objects.filter(pk=standing.pk, news_since=None).update(news_since=now, news_until=now)
+
+
+def _was_corrected(
+    standing: Standing,
+    last: TrainingRun,
+    live: ModelVersion | None,
+    challenger: ModelVersion | None,
+) -> bool:
+    """Whether the same samples would now teach something else than they did in that run."""
+    past_setups = standing.stream.setups.filter(valid_from=None, created_at__gt=last.created_at)
+    if (live is None or standing.changed) and past_setups.exists():
+        return True
+    learnt = [version for version in (last.version, live, challenger) if version]
+    matters = last.version is None or any(map(_is_outdated, learnt))
+    return matters and _has_revisions(standing, last.created_at)
+
+
+def _has_revisions(standing: Standing, since: datetime) -> bool:
+    later = Q(sample__in=samples_on(standing.stream), created_at__gt=since)
+    results = LabResult.objects.filter(later, kind=TEST_OF[standing.quantity])
+    return results.exclude(replaces=None).exists() or SampleChange.objects.filter(later).exists()
 
 
 def _is_outdated(version: ModelVersion) -> bool:

@@ -1,5 +1,6 @@
 """What a stream has to learn from."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
@@ -17,7 +18,10 @@ from estimators.errors import Refusal
 from estimators.models import Example, Method
 from estimators.quantities import QUANTITIES
 from estimators.samples import learnable_frames
+from estimators.training import MIN_GROUPS
 from estimators.validation.intervals import MIN_SAMPLES
+
+log = logging.getLogger("estimators")
 
 Usable = list[tuple[Pair, Example]]
 
@@ -30,22 +34,26 @@ def pairs_on(stream: Stream, quantity: str, samples: QuerySet[Sample]) -> list[P
     return sorted(found, key=lambda pair: (pair.captured_at, pair.sample.pk))
 
 
-def training_pairs(stream: Stream, quantity: str, material_id: int | None) -> list[Pair]:
-    """Check standards test a model, so it never learns from them."""
+def training_pairs(
+    stream: Stream, quantity: str, material_id: int | None, is_sister: bool = False
+) -> list[Pair]:
+    """Check standards test a model, so it never learns from them.
+
+    A sister that names no material was chosen by someone who knows what it carries.
+    """
+    wanted = {material_id or stream.material_id, *[None] * is_sister}
     samples = samples_on(stream).exclude(purpose=Sample.Purpose.CHECK_STANDARD)
     return [
         pair
         for pair in pairs_on(stream, quantity, samples)
-        if material_id in (None, stream.material_id_at(pair.captured_at))
+        if stream.material_id_at(pair.captured_at) in wanted
     ]
 
 
 def offered_to(run: TrainingRun, stream: Stream) -> list[Pair]:
     """Those of its own stream, or of a sister, within its dates. Some may be left out by hand."""
     first, last, zone = run.since or date.min, run.until or date.max, stream.plant.zone
-    # A sister that names no material was chosen by someone who knows what it carries.
-    material_id = run.material_id if stream == run.stream or stream.material_id else None
-    pairs = training_pairs(stream, run.quantity, material_id)
+    pairs = training_pairs(stream, run.quantity, run.material_id, stream != run.stream)
     return [pair for pair in pairs if first <= pair.captured_at.astimezone(zone).date() <= last]
 
 
@@ -72,26 +80,37 @@ def apart_from(own: Sequence[Pair], pairs: Sequence[Pair]) -> list[Pair]:
 
 def examples_of(pairs: Sequence[Pair], method: Method) -> Usable:
     """Without the samples whose images the method cannot learn from."""
-    found = []
-    first_with: dict[str, tuple[str, str]] = {}
     measured = measure(
         [f for pair in pairs for f in pair.frames], lambda frame: method.setup.pretrained
     )
+    usable = []
     for pair in pairs:
         pending = [measured[frame.pk, pair.quantity].load for frame in pair.frames]
-        estimator, batch = (
-            QUANTITIES[pair.quantity].estimator,
-            pair.stream.batch_at(pair.captured_at),
-        )
+        estimator = QUANTITIES[pair.quantity].estimator
         with suppress(Refusal):
-            frames, weights = learnable_frames(
-                estimator, method, pending, weights_of(pair, measured)
-            )
-            name = f"sample {pair.sample.pk}"
-            group = f"batch {batch.pk}" if batch else name
-            # One photo under two codes is one sample, or each copy would vouch for the other.
-            hashes = photos_of(pair)
-            name, group = next((first_with[h] for h in hashes if h in first_with), (name, group))
-            first_with |= dict.fromkeys(hashes, (name, group))
-            found.append((pair, Example(name, group, frames, pair.truth, weights)))
-    return found
+            weights = weights_of(pair, measured)
+            usable.append((pair, *learnable_frames(estimator, method, pending, weights)))
+    names = _names([pair for pair, *_ in usable], by_day=False)
+    if len({group for _, group in names}) < min(MIN_GROUPS, len({name for name, _ in names})):
+        log.info("Too few batches to leave one out, so folds keep a batch's day together")
+        names = _names([pair for pair, *_ in usable], by_day=True)
+    return [
+        (pair, Example(name, group, frames, pair.truth, weights))
+        for (pair, frames, weights), (name, group) in zip(usable, names, strict=True)
+    ]
+
+
+def _names(pairs: Sequence[Pair], by_day: bool) -> list[tuple[str, str]]:
+    """Of each one's sample, and of the group that stays in one fold."""
+    names, first_with = [], dict[str, tuple[str, str]]()
+    for pair in pairs:
+        name = group = f"sample {pair.sample.pk}"
+        if batch := pair.stream.batch_at(pair.captured_at):
+            group = f"batch {batch.pk}"
+            if by_day:
+                group += f" {pair.captured_at.astimezone(pair.stream.plant.zone).date()}"
+        # One photo under two codes is one sample, or each copy would vouch for the other.
+        hashes = photos_of(pair)
+        names.append(next((first_with[h] for h in hashes if h in first_with), (name, group)))
+        first_with |= dict.fromkeys(hashes, names[-1])
+    return names

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 from msgspec import structs
@@ -27,11 +28,11 @@ from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
 
 
-def data_set(stream: Stream, quantity: str) -> IO[bytes]:
+def data_set(stream: Stream, quantity: str, material_id: int | None) -> IO[bytes]:
     """A zip file of the samples' images with a labels file, as `beltlab train` takes it."""
     rows, notes, out = [], [], tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     with zipfile.ZipFile(out, "w") as archive, tempfile.TemporaryDirectory() as scratch:
-        for pair in training_pairs(stream, quantity, None):
+        for pair in training_pairs(stream, quantity, material_id):
             if why := _cannot_be_labelled(pair):
                 notes.append(f"Left out {pair.sample}: {why}.")
                 continue
@@ -92,6 +93,8 @@ def upload_model(stream: Stream, data: bytes, by: str) -> ModelVersion:
         raise BadInput(
             "It outlines or weighs stones otherwise than the stream. Give the file under Set-up."
         )
+    if model.method.setup.pretrained and not settings.PRETRAINED:
+        raise BadInput("This server uses no pretrained network. Train with --no-pretrained.")
     _try_out(stream, quantity, model)
     stream.lock()
     version = register_foreign(stream, quantity, model, stream.material_id_at(timezone.now()))

@@ -108,9 +108,9 @@ def promote(gate: Gate, by: str, reason: str = "") -> None:
 def roll_back(version: ModelVersion, by: str, reason: str = "") -> ModelVersion:
     """From that version, so that a double click goes back only once."""
     version.stream.lock()
-    history = History(version.stream, version.quantity)
-    earlier = history.before_live(version.material_id)
-    if earlier is None or history.live(version.material_id) != version:
+    if (earlier := History(version.stream, version.quantity).before(version)) is None:
         raise BadInput(f"Version {version.number} is not live, or none was live before it.")
-    deploy(earlier, Deployment.Role.LIVE, by, rolls_back=True, reason=reason.strip())
+    why = {"rolls_back": True, "reason": reason.strip()}
+    material_id = version.material_id or version.stream.material_id
+    deploy(earlier, Deployment.Role.LIVE, by, material_id=material_id, **why)
     return earlier

@@ -33,6 +33,8 @@ def reprocess(task_ids: list[int]) -> Commit:
     times = list(rest.values_list("captured_at", flat=True).distinct()[: AT_A_TIME + 1])
     reached = times[AT_A_TIME] if times[AT_A_TIME:] else task.ends_at
     frames = list(stream.frames.filter(pk__in=rest.filter(captured_at__lt=reached).values("frame")))
+    if version.material_id:
+        frames = [f for f in frames if stream.material_id_at(f.captured_at) == version.material_id]
     measured = measure(frames, lambda frame: load(version).method.setup.pretrained)
     new = []
     for frame in frames:

@@ -14,7 +14,7 @@ from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair
 from beltlab.quality.comparing import tried
 from beltlab.quality.summaries import points_of
-from beltlab.registry.deployments import History
+from beltlab.registry.deployments import History, of_material
 from beltlab.registry.lessons import Syllabus, photos_of
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load
@@ -39,7 +39,7 @@ def in_shadow(challenger: ModelVersion, live: ModelVersion) -> list[Round]:
     stream, both = challenger.stream, (live, challenger)
     later = stream.comparisons.filter(quantity=challenger.quantity)
     later = later.filter(captured_at__gt=max(v.learnt_until for v in both if v.learnt_until))
-    later = later.filter(material=challenger.material_id) if challenger.material_id else later
+    later = later.filter(of_material(stream, challenger.material_id))
     ids = list(later.order_by("-captured_at").values_list("sample", flat=True)[:MOST_ROUNDS])
     pairs = pairs_on(stream, challenger.quantity, Sample.objects.filter(pk__in=ids))
     known = [Syllabus(version) for version in both]

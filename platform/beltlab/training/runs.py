@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from beltlab.jobs.kinds import Commit, enqueue
 from beltlab.lab.pairs import samples_on
-from beltlab.quality.comparing import compare
+from beltlab.quality.comparing import compare, to_learn_from
 from beltlab.registry.deployments import History, deploy
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import libraries
@@ -27,6 +27,7 @@ from estimators.orders import Outcome
 from estimators.reports import page
 
 State = TrainingRun.State
+MOST_SEED = 2**31 - 1
 
 
 def check(run: TrainingRun) -> None:
@@ -38,15 +39,17 @@ def check(run: TrainingRun) -> None:
         raise BadInput("Outlines and single particles are learnt from an upload. Add a zip file.")
     if run.since and run.until and run.until < run.since:
         raise BadInput("The dates are the wrong way round.")
+    if run.upload and (run.since or run.until):
+        raise BadInput("Dates choose among the lab's samples, which a run on an upload never sees.")
+    if run.seed > MOST_SEED:
+        raise BadInput(f"The seed is too large. Choose one up to {MOST_SEED}.")
 
 
 @transaction.atomic
 def start_run(stream: Stream, quantity: str, started_by: str, **options: Any) -> TrainingRun:
-    """For the material that is on the stream now. A second click joins the run that waits."""
-    material_id = stream.material_id_at(timezone.now())
-    run = TrainingRun(
-        stream=stream, quantity=quantity, material_id=material_id, started_by=started_by, **options
-    )
+    """By default for the material on the stream now. A second click joins the run that waits."""
+    options.setdefault("material_id", stream.material_id_at(timezone.now()))
+    run = TrainingRun(stream=stream, quantity=quantity, started_by=started_by, **options)
     check(run)
     stream.lock()
     names = ("quantity", "material_id", "recipe", "since", "until", "left_out", "seed")
@@ -76,7 +79,7 @@ def cancel(run: TrainingRun, by: str) -> None:
 
 def execute(run_id: int) -> Commit:
     run = TrainingRun.objects.select_related("stream__plant").get(pk=run_id)
-    offered = run.stream.comparisons.filter(quantity=run.quantity).count()
+    offered = to_learn_from(run.stream, run.quantity, run.material_id).count()
     if not _set(run_id, State.RUNNING, offered=offered):
         return lambda: None
     try:
