@@ -175,7 +175,10 @@ def labelled(folder, files):
     ("files", "found"),
     [
         ({"images/a.png": "", "masks/a.png": "", "a.json": "{}"}, ["images/a.png", "masks/a.png"]),
-        ({"a.png": "", "a_mask.png": "", ".cache/a.png": ""}, ["a.png", "a_mask.png"]),
+        (
+            {"labels/a.png": "", "labels/a_mask.png": "", ".cache/a.png": ""},
+            ["labels/a.png", "labels/a_mask.png"],
+        ),
         ({"set\\a.png": "", "labels.csv": "image\nset\\a.png"}, ["set/a.png"]),
         ({"Bru\u0308ch.png": "", "labels.csv": "image\nBr\xfcch.png"}, ["Br\xfcch.png"]),
         (
@@ -193,7 +196,7 @@ def test_zip_files_are_read_as_tools_make_them(tmp_path, files, found):
     ("files", "cause"),
     [
         ({"a.png": "", "coco.json": coco("a.png", size=16)}, "outlined at another size"),
-        ({"a.png": "", "masks/b.png": ""}, "No photo goes with masks/b.png"),
+        ({"a.png": "", "masks/b.png": ""}, "No photo goes with .*masks/b.png"),
     ],
 )
 def test_outlines_that_do_not_fit_their_photos_are_refused(tmp_path, files, cause):

@@ -1,6 +1,7 @@
 """Training on an uploaded zip file, exactly as `beltlab train` would on its contents."""
 
 import lzma
+import os
 import unicodedata
 import zipfile
 import zlib
@@ -19,7 +20,7 @@ from estimators.camera import Setup
 from estimators.coco import MOST_JSON_BYTES, labels_from_several
 from estimators.errors import BadInput
 from estimators.files import read_file
-from estimators.images import is_photo
+from estimators.images import SUFFIXES, is_photo
 from estimators.labels import LabelsFile, write_labels
 from estimators.orders import Outcome, fill
 
@@ -106,7 +107,7 @@ def _labels_in(folder: Path, kind: str) -> Path:
         raise BadInput(f"It holds both {first} and {second}. Pack only one of them.")
     if tables:
         return tables[0]
-    if kind == "segmenter" and (rows := _with_masks([p.relative_to(folder) for p in files])):
+    if kind == "segmenter" and (rows := _with_masks(files)):
         return write_labels(folder / "labels.csv", rows)
     raise BadInput("The zip file holds no labels file. Add one as labels.csv.")
 
@@ -117,17 +118,21 @@ def _is_coco(path: Path) -> bool:
 
 def _with_masks(files: Sequence[Path]) -> list[dict[str, object]]:
     """Each photo with its label image: NAME_mask.png beside it, or NAME in a folder of masks."""
+    images = [path for path in files if path.suffix.lower() in SUFFIXES]
+    top = os.path.commonpath([path.parent for path in images] or [Path()])
+
+    def folders(path: Path) -> list[str]:
+        return [part.lower() for part in path.parent.relative_to(top).parts]
 
     def is_mask(path: Path) -> bool:
-        in_folder = any(part.lower() in MASK_FOLDERS for part in path.parts[:-1])
-        return path.name.lower().endswith("_mask.png") or (in_folder and is_photo(path))
+        return not is_photo(path) or any(name in MASK_FOLDERS for name in folders(path))
 
     def key(path: Path) -> tuple[str, ...]:
-        folders = [p for p in path.parts[:-1] if p.lower() not in (*MASK_FOLDERS, *PHOTO_FOLDERS)]
-        return *folders, path.stem.lower().removesuffix("_mask")
+        telling = [name for name in folders(path) if name not in (*MASK_FOLDERS, *PHOTO_FOLDERS)]
+        return *telling, path.stem.lower().removesuffix("_mask")
 
-    masks = {key(path): path for path in files if is_mask(path)}
-    photos = [path for path in files if is_photo(path) and not is_mask(path)]
+    masks = {key(path): path for path in images if is_mask(path)}
+    photos = [path for path in images if not is_mask(path)]
     # Or SAM would outline the photos, and the user's own outlines would be dropped unnoticed.
     if lost := sorted(masks.keys() - set(map(key, photos))):
         raise BadInput(f"No photo goes with {masks[lost[0]]}. Pair them in a labels.csv.")
