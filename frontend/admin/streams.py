@@ -135,7 +135,7 @@ def _panel(glance: Glance, material_id: int | None) -> dict[str, Any]:
     stream, quantity = glance.stream, glance.quantity
     history = History(stream, quantity)
     live, challenger = history.live(material_id), history.challenger(material_id)
-    drift = drift_of(live) if live else None
+    drift = drift_of(answering) if (answering := live or history.shipped) else None
     return {
         "glance": glance,
         "material": Material.objects.filter(pk=material_id).first() if material_id else None,

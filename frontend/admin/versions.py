@@ -1,6 +1,5 @@
 """Model versions, their gate, and the log of what went live."""
 
-
 from django.contrib.admin import RelatedOnlyFieldListFilter, display
 from django.db.models import QuerySet
 from django.http import HttpRequest

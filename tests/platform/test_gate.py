@@ -206,6 +206,15 @@ def test_a_changed_set_up_puts_the_model_in_doubt(cabinet, change, part):
     assert cabinet.trust == f"In doubt: the {part} has changed"
 
 
+def test_one_sample_under_a_new_set_up_does_not_end_the_doubt(cabinet):
+    change_setup(cabinet.stream, {"camera_name": "A"})
+    cabinet.sample(11)
+    change_setup(cabinet.stream, {"camera_name": "B"})
+    cabinet.sample(1, at=timezone.now())
+    cabinet.train()
+    assert cabinet.trust == "In doubt: the camera has changed"
+
+
 def test_a_new_plant_starts_from_its_sisters_and_never_from_another_tenant(site, outsider):
     Cabinet(outsider, "Foreign").sample(20)
     new = Cabinet(site, "New")
@@ -368,9 +377,8 @@ def test_check_standards_do_not_count_towards_a_model(cabinet):
 
 def test_results_that_come_during_a_run_are_reviewed_after_it(cabinet):
     cabinet.sample(12)
-    TrainingRun.objects.create(
-        stream=cabinet.stream, quantity="copper", state="running", offered=10
-    )
+    running = {"material": cabinet.stream.material, "state": "running", "offered": 10}
+    cabinet.stream.training_runs.create(quantity="copper", **running)
     cabinet.wait()
     TrainingRun.objects.update(state="failed")
     cabinet.wait()
@@ -396,3 +404,7 @@ def test_a_challenger_does_not_keep_a_plant_leaning_on_its_sisters(cabinet):
     cabinet.sample(4)
     cabinet.wait()
     assert not cabinet.live.is_provisional
+    roll_back(cabinet.live, "a scientist")
+    cabinet.sample(1)
+    cabinet.wait()
+    assert cabinet.live == first and cabinet.stream.versions.count() == 4

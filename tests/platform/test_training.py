@@ -134,6 +134,9 @@ def test_a_stream_calibrates_its_curve_to_its_sieve_results(site):
         passing = 20 + 0.8 * np.array(sieve([frame], [1, 8, 16]))
         rows += [f"S{seed},{size},{p:.1f}" for size, p in zip([1, 8, 16], passing, strict=True)]
     site.lab("\n".join(rows))
+    drain()
+    page = site.browser().get(f"/admin/streams/{site.crusher.pk}/").text
+    assert "baseline of 20 samples. It has 12." in page
     assert site.train(site.crusher).message.endswith("is live.")
     assert comparison("S3").out_of_fold and comparison("S3").estimate[0] == pytest.approx(20, abs=2)
     new = site.send(rubble(77).image, stream=site.crusher)

@@ -63,7 +63,7 @@ def _next_step(standing: Standing, material_id: int | None) -> Commit | None:
             return partial(_promote, gate)
         # Samples that both refuse are no evidence, but they use up its time all the same.
         shadowed = samples.filter(captured_at__gt=challenger.learnt_until).count()
-        if verdict != "loses" and shadowed < LONGEST_SHADOW and not live.is_provisional:
+        if verdict != "loses" and shadowed < LONGEST_SHADOW and not challenger.is_provisional:
             return None  # It stays frozen until it has had its chance.
     if not stream.trains_itself:
         return None

@@ -106,7 +106,8 @@ def keep(run: TrainingRun, learnt: Learnt) -> ModelVersion:
         figures=asdict(trained.figures) | {"plants_left_out": learnt.plants_left_out},
         libraries=libraries(),
         learnt_until=last.captured_at,
-        view=run.stream.setup_at(last.captured_at).view,
+        # A sample or two under a new set-up do not calibrate it for that.
+        view=run.stream.setup_at(learnt.own[-LEAST_OWN][0].captured_at).view,
         look=look_of(run.quantity, frames),
         report=learnt.report,
     )

@@ -134,7 +134,9 @@ def _place(version: ModelVersion, by: str) -> str:
     if not version.figures["passes"]:
         return "is not live, because that is not good enough"
     live = History(version.stream, version.quantity).live(version.material_id)
-    if live and not (live.is_provisional and not version.is_provisional):
+    # One that leans on its sisters makes way at once, unless someone has chosen to go back to it.
+    makes_way = live and live.is_provisional and not live.deployments.filter(rolls_back=True)
+    if live and (version.is_provisional or not makes_way):
         challenge(version, by)
         return "stands by as the challenger"
     evidence = "The first to have intervals." if live else "The first, and it passed out of fold."
