@@ -11,6 +11,7 @@ from beltlab.accounts.models import Plant
 from beltlab.lab.models import Lab
 from beltlab.registry.models import ModelVersion
 from beltlab.reports.production import STEPS
+from beltlab.reports.validation import seen_in
 from beltlab.spreadsheets import FORMATS
 from beltlab.streams.models import Material, QuantityName, Stream
 from estimators.limits import GRADES, Limit
@@ -40,8 +41,8 @@ class AgreementFilter(Form):
         super().__init__(*args)
         self.fields |= {
             "plant": RowFilter(access.all(Plant), _("Plant")),
-            "material": RowFilter(Material.objects.order_by("name"), _("Material")),
-            "lab": RowFilter(Lab.objects.order_by("name"), _("Lab")),
+            "material": RowFilter(seen_in(access, Material), _("Material")),
+            "lab": RowFilter(seen_in(access, Lab), _("Lab")),
             "since": DayField(label=_("From")),
             "until": DayField(label=_("To")),
         }

@@ -98,6 +98,10 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
+    "ENUM_NAME_OVERRIDES": {
+        "Quantity": "beltlab.streams.models.QuantityName",
+        "Learnable": "beltlab.training.models.KINDS",
+    },
 }
 
 TIME_ZONE = "UTC"

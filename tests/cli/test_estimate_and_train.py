@@ -95,7 +95,7 @@ def test_by_sample_adds_up_a_samples_frames(beltlab):
         ("train copper labels.csv --out m", "no column 'copper_pct'"),
         ("train mass labels.csv --no-pretrained --out m", "Only 2"),
         ("train mass labels.csv --out labels.csv", "overwrite"),
-        ("read-lab labels.csv", "column 'sample'"),
+        ("read-lab 1.png", "1.png"),
     ],
 )
 def test_bad_input_gives_status_2_and_one_line(beltlab, command, message):
@@ -111,7 +111,9 @@ def test_read_lab_reports_problems_with_status_0(beltlab):
     assert outcome.status == 0 and outcome.lines == [
         {
             "results": [{"sample": "A3", "kind": "scale", "mass_g": 13750}],
-            "problems": [{"row": 3, "column": "mass_g", "message": "'?' is no number."}],
+            "problems": [
+                {"row": 3, "column": "mass_g", "cell": "B3", "message": "'?' is no number."}
+            ],
         }
     ]
 

@@ -79,7 +79,7 @@ def test_a_segmenter_learns_a_plants_own_idea_of_a_particle(beltlab):
 
     outlined_folder("own", 5, only_bricks)
     (report,) = beltlab(
-        "train", "segmenter", "own/labels.csv", "--out", "m", "--steps", 150, "--json"
+        "train", "segmenter", "own/labels.csv", "--out", "m", "--steps", 80, "--json"
     ).lines
     assert report["tested"] == 1 and report["f1_after"] > report["f1_before"] + 0.1
     shipped, tuned = (

@@ -4,6 +4,7 @@ import io
 import json
 import pickle
 import zipfile
+from datetime import timedelta
 
 import cv2
 import numpy as np
@@ -13,12 +14,14 @@ from django.core.files.base import ContentFile
 from beltlab.accounts.models import Role
 from beltlab.quality.models import Comparison
 from beltlab.registry.models import ModelVersion
+from beltlab.streams.setups import create_stream
 from beltlab.training import from_uploads
 from beltlab.training.models import TrainingRun
 from estimators.errors import BadInput
 from estimators.labels import LabelsFile
-from tests.pictures import encoded, film, rubble, single
-from tests.plants import drain
+from estimators.simulation.faces import FACE
+from tests.pictures import encoded, face, film, rubble, single
+from tests.plants import MONDAY, drain
 
 
 @pytest.fixture
@@ -42,8 +45,11 @@ def add_run(browser, stream, quantity, **more):
 
 
 def test_a_draft_shows_its_samples_and_learns_without_those_left_out(site, scientist):
-    site.weigh(range(16))
-    page, run = add_run(scientist, site.belt, "mass", recipe="paper", seed=7)
+    cabinet = create_stream(site.plant, "Cabinet", ["copper"], roi=FACE)
+    for number in range(16):
+        site.send(face(84 + number), f"S{number}", MONDAY + timedelta(minutes=number), cabinet)
+    site.lab("sample,copper_pct\n" + "\n".join(f"S{n},{84 + n}" for n in range(16)))
+    page, run = add_run(scientist, cabinet, "copper", recipe="paper", seed=7)
     assert run.state == "draft" and page.count("Leave out S") == 16
     out = site.plant.samples.filter(code__in=["S1", "S2"]).values_list("pk", flat=True)
     scientist.post(f"/admin/training-runs/{run.pk}/start/", {"out": list(out)})

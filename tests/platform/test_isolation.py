@@ -174,12 +174,11 @@ def test_a_foreign_id_in_a_query_or_a_form_reaches_nothing(site, outsider):
             f"/api/v1/estimates/?model_version={ids['models']}",
             f"/api/v1/agreement/?version={ids['models']}",
         ]
-        if home is outsider:
-            reads += [
-                f"/{path}/?{key}={ids[key + 's']}"
-                for path in ("against-lab", "api/v1/agreement")
-                for key in ("material", "lab")
-            ]
+        reads += [
+            f"/{path}/?{key}={ids[key + 's']}"
+            for path in ("against-lab", "api/v1/agreement")
+            for key in ("material", "lab")
+        ]
         for url in reads:
             assert (api if "/api/" in url else browser).get(url).status_code == 404, url
         for url in (

@@ -113,7 +113,9 @@ class Agreement(DocumentView):
                 wanted[name] = self.access.get(model, wanted[name])
         for name, shared in (("material", Material), ("lab", Lab)):
             if name in wanted:
-                wanted[name] = get_object_or_404(shared, pk=wanted[name])
+                wanted[name] = get_object_or_404(
+                    validation.seen_in(self.access, shared), pk=wanted[name]
+                )
         return self.answer(validation.against_lab(self.access, validation.Selection(**wanted)))
 
 

@@ -39,8 +39,10 @@ def showing_progress() -> Iterator[None]:
     log, handler = logging.getLogger("estimators"), logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
+    log.propagate = False
     try:
         yield
     finally:
         log.removeHandler(handler)
         log.setLevel(logging.NOTSET)
+        log.propagate = True

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access
@@ -84,6 +84,12 @@ class Selection:
     def link(self, **more: object) -> str:
         given = {name: getattr(value, "pk", value) for name, value in vars(self).items() if value}
         return f"/against-lab/?{urlencode(given | more)}"
+
+
+def seen_in(access: Access, model: type[Material | Lab]) -> QuerySet[Any]:
+    """Only those of one's own plants' samples: a lab is often named after its plant."""
+    named = {"material" if model is Material else "tested_by": OuterRef("pk")}
+    return model.objects.filter(Exists(access.all(Comparison).filter(**named))).order_by("name")
 
 
 def against_lab(access: Access, selection: Selection) -> Document:
