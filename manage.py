@@ -31,6 +31,10 @@ def install() -> None:
         # Standard output belongs to the command, which may have to print nothing but JSON.
         if subprocess.run(pip, cwd=ROOT, stdout=sys.stderr).returncode:
             sys.exit("The installation failed; pip's messages above say why.")
+        # pip compiles the libraries. Where Python may not write bytecode, commands start sooner so.
+        subprocess.run(
+            [PYTHON, "-m", "compileall", "-q", "estimators", "frontend", "platform"], cwd=ROOT
+        )
         stamp.write_text(wanted)
 
 

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from estimators.psd.outlining import sam
 
 pytest_plugins = ["tests.plants", "tests.commands", "tests.journeys.peers"]
 
+gc.set_threshold(50_000, 20, 100)  # With torch loaded, each full collection takes 0.4 s.
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

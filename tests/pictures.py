@@ -15,7 +15,7 @@ from estimators.simulation.singles import single_stone
 
 def encoded(image, format="PNG", **options):
     buffer = io.BytesIO()
-    PIL.Image.fromarray(image).save(buffer, format, **options)
+    PIL.Image.fromarray(image).save(buffer, format, **{"compress_level": 1} | options)
     return buffer.getvalue()
 
 

@@ -42,8 +42,10 @@ class Visit:
 
 
 def viewer(visit, page, check):
-    expect(page.get_by_role("row").nth(1)).to_contain_text("Out of limits")
-    expect(page.get_by_role("row").nth(2)).to_contain_text("Drifting from the lab")
+    expect(page.locator(".urgent", has_text="Copper Lakes")).to_contain_text(
+        "Drifting from the lab"
+    )
+    expect(page.locator("tr:not(.urgent) ~ .urgent")).to_have_count(0)
     expect(page.get_by_role("link", name="Agrees with the lab")).to_have_count(5)
     check("overview")
     visit.follow(re.compile("^D50"), visit.row("Rubble North"))

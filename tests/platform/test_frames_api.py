@@ -1,8 +1,8 @@
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.utils import timezone
 
@@ -119,13 +119,13 @@ def test_a_region_outside_the_frame_is_a_refusal_that_says_so(site):
 def test_a_frame_that_cannot_be_processed_fails_visibly_and_alone(site, monkeypatch):
     monkeypatch.setattr(leases, "RETRY_AFTER_S", (0, 0, 0))
     lost, _ = (site.send(film(seed).image) for seed in (1, 2))
-    Path(lost.image.path).unlink()
+    default_storage.delete(lost.image.name)
     while Worker().step():
         pass
     first, second = (e.answer["reason"] for e in Estimate.objects.order_by("frame"))
     assert "could not be processed" in first and "no model yet" in second
 
-    Path(lost.image.path).write_bytes(encoded(film(1).image))
+    default_storage.save(lost.image.name, ContentFile(encoded(film(1).image)))
     site.send(film(1).image)
     Worker().step()
     assert "no model yet" in lost.estimates.get().answer["reason"]

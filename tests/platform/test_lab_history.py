@@ -49,7 +49,7 @@ def test_an_answer_is_remembered_for_that_labs_layout_and_no_other(site):
     assert (asked.status_code, asked.json()["questions"][0]["key"]) == (400, "unit")
     assert post(site, "Probe;Gewicht\nA;5", assume="unit=kg", lab="Acme").status_code == 201
     assert post(site, "March\n\nProbe;Gewicht\nB;6").status_code == 201
-    assert list(LabResult.objects.values_list("mass_g", "lab__name")) == [
+    assert list(LabResult.objects.order_by("pk").values_list("mass_g", "lab__name")) == [
         (5000, "Acme"),
         (6000, "Acme"),
     ]
