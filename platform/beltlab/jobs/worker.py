@@ -37,7 +37,7 @@ def run_worker(queues: Sequence[str]) -> None:
     from celery.apps.worker import install_worker_term_handler
 
     if list(queues) == [Queue.TRAIN]:
-        os.nice(10)  # On a machine that it shares with other workers, estimates come first.
+        os.nice(5)  # On a machine that it shares with other workers, estimates come first.
 
     def pulse() -> None:
         # One statement, so that a worker that freezes holds no lock that the others wait for.
