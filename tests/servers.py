@@ -4,23 +4,44 @@ import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 import psutil
+
+PROGRAM = [sys.executable, "-P", "-m", "beltlab"]
+
+
+@cache
+def migrated_database():
+    """Migrating takes longer than most tests."""
+    with TemporaryDirectory() as home:
+        subprocess.run([*PROGRAM, "migrate"], env={**os.environ, "BELTLAB_HOME": home}, check=True)
+        with closing(sqlite3.connect(f"{home}/beltlab.sqlite3")) as database:
+            return database.serialize()
 
 
 class Server:
     def __init__(self, folder, environment):
         self.log = folder / "server.log"
         self.environment = {**os.environ, "BELTLAB_HOME": str(folder / "home"), **environment}
-        self.program = [sys.executable, "-P", "-m", "beltlab"]
+        self.program = PROGRAM
         self.process, self.url, self.port = None, "", 0
         self.headers = {}
 
     def start(self, command="serve"):
+        home = Path(self.environment["BELTLAB_HOME"])
+        is_plain = self.program is PROGRAM and not self.environment.get("BELTLAB_DATABASE_URL")
+        if command == "serve" and is_plain and not home.exists():
+            home.mkdir(0o700)
+            (home / "beltlab.sqlite3").write_bytes(migrated_database())
         with self.log.open("w") as log:
             arguments = [*self.program, command, "--port", str(self.port)]
             self.process = subprocess.Popen(

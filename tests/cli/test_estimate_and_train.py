@@ -144,6 +144,7 @@ def test_half_of_a_public_set_predicts_the_other_half(
 
 
 @pytest.mark.usefixtures("pretrained")
+@pytest.mark.slow
 def test_pretrained_features_are_chosen_where_they_clearly_win(beltlab, data):
     labels = data / "real/food/labels.csv"
     (report,) = beltlab("train", "mass", labels, "--out", "m", "--json").lines

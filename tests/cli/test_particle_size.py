@@ -70,6 +70,7 @@ def test_a_particle_model_reads_single_stones_and_gives_a_frame_its_curve(
     assert curve["particles"] > 500 and (recipe == "paper" or np.abs(errors).mean() < 7)
 
 
+@pytest.mark.slow
 def test_a_segmenter_learns_a_plants_own_idea_of_a_particle(beltlab):
     def only_bricks(frame):
         red, green, _ = (
@@ -92,6 +93,7 @@ def test_a_segmenter_learns_a_plants_own_idea_of_a_particle(beltlab):
 
 
 @pytest.mark.usefixtures("pretrained")
+@pytest.mark.slow
 def test_without_masks_the_segmenter_learns_from_sam_and_says_so(beltlab, monkeypatch):
     monkeypatch.setattr("estimators.psd.outlining.sam.outline_with_sam.__defaults__", (5,))
     Path("labels.csv").write_text("image\n" + save("a.png", rubble(1, 30, depth_mm=12).image))
@@ -103,6 +105,7 @@ def test_without_masks_the_segmenter_learns_from_sam_and_says_so(beltlab, monkey
     )
 
 
+@pytest.mark.slow
 def test_the_recipe_of_the_shipped_weights_runs_from_start_to_end(beltlab):
     Path("sets").mkdir()
     for name, count in (("pebbles", 2), ("cdw_belt", 6), ("ore_belt", 6)):

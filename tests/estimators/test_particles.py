@@ -61,6 +61,7 @@ def test_augmentation_gives_ten_repeatable_versions_within_five_percent_of_the_m
     assert paper.augmented(image, 10.0, 7, [0, 1])[1] == versions[7][1]
 
 
+@pytest.mark.slow
 def test_the_published_network_learns(monkeypatch):
     monkeypatch.setattr(paper, "MAX_EPOCHS", 25)
     model, tested = fit(examples(range(150)), Method("paper")), examples(range(150, 220))
@@ -68,6 +69,7 @@ def test_the_published_network_learns(monkeypatch):
     assert figures.accuracy > 0.3 and figures.rmse < 0.7 * np.std([e.amount for e in tested])
 
 
+@pytest.mark.slow
 def test_the_grid_search_tries_each_setting_and_keeps_the_best(monkeypatch):
     monkeypatch.setattr(paper, "MAX_EPOCHS", 3)
     monkeypatch.setattr(paper, "GRID", [paper.GRID[0], paper.GRID[-1]])

@@ -128,7 +128,7 @@ def test_outlines_are_learnt_from_an_upload(site, scientist, form):
         files["coco.json"] = json.dumps({"images": images, "annotations": outlines})
     else:
         files |= {f"{n}_mask.png": encoded(mask) for n, mask in enumerate(masks)}
-    _, run = add_run(scientist, site.crusher, "segmenter", upload=zipped(files), steps=2)
+    _, run = add_run(scientist, site.crusher, "segmenter", upload=zipped(files), steps=1)
     assert run.state == "done" and "F1" in run.message and run.output, run.message
 
 

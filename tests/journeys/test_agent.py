@@ -223,6 +223,7 @@ def test_an_rtsp_camera_that_stalls_and_the_control_room(server, agent, spawn, t
     camera.start()
     try:
         server.until(lambda: quality() == "uncertain")
+        wait_for_port(opcua)
         with OpcUaClient(f"opc.tcp://127.0.0.1:{opcua}/") as control_room:
             d50 = control_room.get_node("ns=2;s=crusher.d50_mm")
 

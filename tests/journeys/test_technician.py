@@ -60,6 +60,8 @@ def test_a_technicians_day(server, page, look):
     page.get_by_label("On 45 mm").fill("410")
     page.get_by_label("Reason").fill("misread the scale")
     click("Save")
+    expect(page.get_by_text("misread the scale")).to_be_visible()
+    expect(page.get_by_text("Working on it")).to_have_count(0)
     click("Fix the match", "link")
     page.get_by_role("checkbox").first.check()
     look("match")

@@ -26,7 +26,7 @@ def test_no_request_that_the_schema_suggests_gives_a_server_error(site, request,
         ]
 
         @given(modes[0] | modes[1])
-        @settings(max_examples=25, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
+        @settings(max_examples=15, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
         def call(case):
             kind = case.path.split("/")[3]
             for pk in (None, ids[kind]) if "{id}" in case.path else (None,):

@@ -1,5 +1,6 @@
 """Starting Django, for the commands that need the database."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,12 +14,16 @@ def start_django() -> None:
     import django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "beltlab.settings"
+    gc.disable()  # Importing makes no garbage, and would set off a collection again and again.
     try:
         django.setup()
     except OSError as error:
         raise BadInput(
             f"Cannot use {error.filename}: {error.strerror}. Set BELTLAB_HOME."
         ) from None
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def start_safely() -> None:
