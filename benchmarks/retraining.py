@@ -1,5 +1,6 @@
 """Recalibrating from a thousand simulated samples, from the API's request until the run is done."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -7,8 +8,9 @@ import cv2
 import numpy as np
 
 from benchmarks.serving import serving, use_folder
-from benchmarks.simulated_plants import CAMERAS
+from benchmarks.simulated_plants import CAMERAS, Shoot
 from benchmarks.timing import report, seconds
+from estimators.arrays import Image
 from estimators.sieving.curve import Curve
 from estimators.simulation.faces import CARD, FACE
 
@@ -20,6 +22,14 @@ STREAMS = {
 }
 
 
+def _shots(shoot: Shoot) -> Iterator[tuple[Image, float | Curve]]:
+    """A heap is slow to simulate, so each quarter of it is a sample. Only the time is measured."""
+    while True:
+        image, truth = shoot()
+        quarters = (part for half in np.split(image, 2) for part in np.split(half, 2, axis=1))
+        yield from ((part, truth) for part in (quarters if isinstance(truth, Curve) else [image]))
+
+
 def run(data: Path, scratch: Path) -> None:
     use_folder(scratch)
     with serving() as session:
@@ -29,8 +39,7 @@ def run(data: Path, scratch: Path) -> None:
                 CAMERAS[quantity](np.random.default_rng(7)),
             )
             photos, rows = [scratch / f"{quantity}{number}.png" for number in range(SAMPLES)], []
-            for photo in photos:
-                image, truth = shoot()
+            for photo, (image, truth) in zip(photos, _shots(shoot), strict=False):
                 cv2.imwrite(str(photo), image[..., ::-1])
                 points = (
                     zip(truth.sieves_mm, truth.passing_pct, strict=True)

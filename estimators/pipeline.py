@@ -11,6 +11,10 @@ Result = TypeVar("Result")
 
 THREADS = min(os.cpu_count() or 1, 12)
 
+# Once a block of this size has been freed, glibc keeps smaller ones instead of giving them back.
+# Else fresh pages for each temporary array take a quarter of a small frame's time.
+bytes(31 * 2**20)
+
 
 def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Future[Result]]:
     """In the items' order, with only a few under way, so memory does not grow with their number.

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from statistics import fmean
+from typing import Any
 
+import msgspec
 from django import template
 from django.template.context import Context
 from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Action
@@ -49,6 +52,17 @@ def table_row(cells: Sequence[Cell], table: Table) -> str:
         "", '<td class="{}">{}</td>', zip(looks, map(cell, cells[1:]), strict=True)
     )
     return format_html("<tr><th>{}</th>{}</tr>", cell(cells[0]), rest)
+
+
+@register.filter
+def as_data(spec: dict[str, Any]) -> str:
+    """Like `json_script`, and ten times as quick. Without a < nothing can end the element."""
+    data = msgspec.json.encode(spec, enc_hook=_plainly).decode().replace("<", "\\u003c")
+    return mark_safe(f'<script type="application/json">{data}</script>')
+
+
+def _plainly(value: object) -> object:
+    return float(value) if isinstance(value, float) else str(value)
 
 
 @register.filter

@@ -1,7 +1,9 @@
 """Model versions, their gate, and the log of what went live."""
 
+from typing import Any
+
 from django.contrib.admin import RelatedOnlyFieldListFilter, display
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -81,7 +83,9 @@ class VersionAdmin(Scoped):
     ordering = ["-pk"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ModelVersion]:
-        return super().get_queryset(request).exclude(number=0)
+        went_live = Deployment.objects.filter(role=Deployment.Role.LIVE).select_related("version")
+        deployments = Prefetch("stream__deployments", went_live, "went_live")
+        return super().get_queryset(request).exclude(number=0).prefetch_related(deployments)
 
     @display(description=_("stream"))
     def where(self, version: ModelVersion) -> str:
@@ -96,8 +100,9 @@ class VersionAdmin(Scoped):
         return "{rmse:.3g} {unit}".format(**version.figures) if version.figures else None
 
     @display(description=_("state"))
-    def live(self, version: ModelVersion) -> str:
-        live = History(version.stream, version.quantity).live(version.material_id)
+    def live(self, version: Any) -> str:
+        history = History(version.stream, version.quantity, version.stream.went_live)
+        live = history.live(version.material_id)
         return str(_("Live")) if live == version else ""
 
     def details(self, request: HttpRequest, access: Access, row: ModelVersion) -> HttpResponseBase:

@@ -4,7 +4,6 @@ from datetime import timedelta
 
 import segno
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Prefetch
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -35,12 +34,17 @@ def samples(request: HttpRequest, access: Access) -> HttpResponse:
     if not (form := SampleFilter(access.all(Plant), request.GET)).is_valid():
         raise Http404
     plant, state, code = (form.cleaned_data[name] for name in ("plant", "state", "code"))
-    rows = states.with_states(access.all(Sample)).filter(code__icontains=code)
+    rows = states.with_states(access.all(Sample))
+    rows = rows.filter(code__icontains=code) if code else rows
+    if (before := request.GET.get("before", "")).isdecimal() and len(before) < 18:
+        rows = rows.filter(pk__lt=int(before))
     rows = rows.filter(**({"plant": plant} if plant else {}), **({state: True} if state else {}))
     current = Prefetch("results", LabResult.objects.filter(replaced_by=None), "current")
     rows = rows.select_related("plant").prefetch_related(current).order_by("-pk")
-    listed = Paginator(rows, SAMPLES_A_PAGE).get_page(request.GET.get("page"))
-    return render(request, "lab/samples.html", {"form": form, "samples": listed})
+    listed = list(rows[: SAMPLES_A_PAGE + 1])  # To count them would work out every sample's state.
+    earlier = listed[SAMPLES_A_PAGE:] and listed[-2].pk
+    context = {"form": form, "samples": listed[:SAMPLES_A_PAGE], "earlier": earlier}
+    return render(request, "lab/samples.html", context)
 
 
 @page

@@ -110,7 +110,13 @@ def test_the_overview_counts_the_samples_still_needed(site):
 
 @pytest.mark.parametrize(
     "url",
-    ["/", "/against-lab/", "/admin/streams/", "/plants/{}/?since=2026-03-01&until=2026-03-30"],
+    [
+        "/",
+        "/against-lab/",
+        "/admin/streams/",
+        "/admin/models/",
+        "/plants/{}/?since=2026-03-01&until=2026-03-30",
+    ],
 )
 def test_more_plants_and_samples_need_no_more_queries(site, url):
     def queries():
@@ -123,6 +129,7 @@ def test_more_plants_and_samples_need_no_more_queries(site, url):
     site.train()
     few = queries()
     site.weigh(range(12, 20))
+    site.train()
     for name in "abc":
         site.send(
             film(1).image, stream=create_stream(Plant.objects.create(name=name), name, ["mass"])

@@ -1,5 +1,6 @@
 """Which version answers for which frame."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -52,10 +53,17 @@ class History:
     A version of no named material stands in for each material until that has one of its own.
     """
 
-    def __init__(self, stream: Stream, quantity: str) -> None:
+    def __init__(
+        self, stream: Stream, quantity: str, known: Iterable[Deployment] | None = None
+    ) -> None:
+        """`known` are the stream's live deployments, if the caller has fetched them."""
         self.stream, self.quantity = stream, quantity
-        live = stream.deployments.filter(quantity=quantity, role=Deployment.Role.LIVE)
-        self._deployments = list(live.select_related("version").order_by("starts_at", "pk"))
+        if known is None:
+            known = stream.deployments.filter(role=Deployment.Role.LIVE).select_related("version")
+        own = (deployment for deployment in known if deployment.quantity == quantity)
+        self._deployments = sorted(
+            own, key=lambda deployment: (deployment.starts_at, deployment.pk)
+        )
 
     def live(self, material_id: int | None) -> ModelVersion | None:
         return next(reversed(self._standing_on(material_id)), None)

@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 
 def evidence(stream_id: int, quantity: str, starts_at: datetime, ends_at: datetime) -> str:
     first, last = (
-        f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}".removesuffix(".000000")
-        for time in (starts_at, ends_at)
+        time.astimezone(UTC).isoformat().removesuffix("+00:00") for time in (starts_at, ends_at)
     )
     return f"/streams/{stream_id}/evidence/?quantity={quantity}&starts_at={first}Z&ends_at={last}Z"
 
