@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -10,6 +12,8 @@ from benchmarks.frame_speed import FRAMES, sustained_s
 from benchmarks.serving import Session, running, serving, use_folder
 from benchmarks.timing import report, report_ratio, seconds
 from estimators.labels import LabelsFile
+
+ALONE = 6
 
 
 def run(data: Path, scratch: Path) -> None:
@@ -78,13 +82,16 @@ def _through_the_agent(session: Session, data: Path, scratch: Path, alone_s: flo
 
         def estimated(count: int, stream: int = stream) -> None:
             arrive([f"many-{number}.jpg" for number in range(count)])
-            url = f"/api/v1/estimates/?stream={stream}&page_size=5000"
-            session.until(lambda: session.http.get(url).text.count("many-") == count, every_s=0.5)
+            # From the database: to list them by API again and again would load the machine.
+            query = "SELECT count(*) FROM estimates_estimate WHERE stream_id = ?"
+            with closing(sqlite3.connect(scratch / "home/beltlab.sqlite3")) as database:
+                wanted = ALONE + count
+                session.until(lambda: database.execute(query, [stream]).fetchone() == (wanted,))
 
         with running("agent", "--server", session.http.base_url, "--stream", stream, folder):
             lags = [
                 seconds(partial(shown, f"one-{number}.jpg"), 1, warm_up=False)
-                for number in range(6)
+                for number in range(ALONE)
             ]
             report(f"{what} frame, from the folder to the live page", f"{median(lags[1:]):.2g} s")
             each_s = seconds(partial(estimated, count), 1, warm_up=False) / count
