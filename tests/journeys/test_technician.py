@@ -96,7 +96,7 @@ def test_a_technicians_day(server, page, look):
     page.get_by_label("A repeat test").click()
     click("Import")
     click("Lab results", "link")
-    expect(page.get_by_text("differ by less than 392.0 g")).to_be_visible()
+    expect(page.get_by_text("agrees with itself within 392.0 g")).to_be_visible()
     look("lab")
     with page.expect_download() as download:
         click("Download all results")
