@@ -7,12 +7,13 @@ from django.http import HttpRequest
 
 from beltlab.estimates.models import Estimate
 from beltlab.frames.models import Frame
+from frontend.forms.fields import is_id
 
 
 def newest_first(request: HttpRequest, frames: QuerySet[Frame], count: int) -> dict[str, Any]:
     """For `parts/frames.html`."""
     before = request.GET.get("before", "")
-    if before.isdecimal() and len(before) < 18 and (last := frames.filter(pk=int(before)).first()):
+    if is_id(before) and (last := frames.filter(pk=int(before)).first()):
         frames = frames.filter(
             Q(captured_at__lt=last.captured_at) | Q(pk__lt=last.pk),
             captured_at__lte=last.captured_at,

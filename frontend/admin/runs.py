@@ -26,6 +26,7 @@ from beltlab.training.models import TrainingRun
 from estimators.errors import BadInput
 from frontend.admin.scoped import Scoped, access_in, page_of, with_plant
 from frontend.downloads import stored, training_report
+from frontend.forms.fields import is_id
 
 CHOSEN = (
     "stream",
@@ -61,9 +62,7 @@ class RunForm(forms.ModelForm[TrainingRun]):
 
 
 def start(request: HttpRequest, access: Access, run: TrainingRun) -> str:
-    run.left_out = sorted(
-        {int(pk) for pk in request.POST.getlist("out") if pk.isdecimal() and len(pk) < 18}
-    )
+    run.left_out = sorted({int(pk) for pk in request.POST.getlist("out") if is_id(pk)})
     runs.launch(run)
     return str(_("The run has started."))
 

@@ -16,6 +16,11 @@ from beltlab.streams.periods import FIRST_DAY, LAST_DAY
 from estimators.errors import BadInput
 
 
+def is_id(text: str) -> bool:
+    """Whether it is a number that the database can take for a row's id."""
+    return text.isdecimal() and len(text) < 18
+
+
 class Form(forms.Form):
     template_name = "parts/form.html"
 

@@ -15,7 +15,15 @@ from beltlab.reports.validation import seen_in
 from beltlab.spreadsheets import FORMATS
 from beltlab.streams.models import Material, QuantityName, Stream
 from estimators.limits import GRADES, Limit
-from frontend.forms.fields import DayField, DecimalField, Form, PlantField, RowFilter, TimeField
+from frontend.forms.fields import (
+    DayField,
+    DecimalField,
+    Form,
+    PlantField,
+    RowFilter,
+    TimeField,
+    is_id,
+)
 
 
 class PeriodFilter(Form):
@@ -51,9 +59,7 @@ class AgreementFilter(Form):
             ("version", ModelVersion, _("Model")),
         ):
             if given := self.data.get(name):
-                rows = access.all(model).filter(
-                    pk=int(given) if given.isdecimal() and len(given) < 18 else 0
-                )
+                rows = access.all(model).filter(pk=int(given) if is_id(given) else 0)
                 self.fields[name] = RowFilter(rows, label)
 
 

@@ -11,6 +11,7 @@ from beltlab.frames.intake import receive
 from beltlab.streams.models import QuantityName, Stream
 from estimators.errors import BadInput
 from estimators.limits import Limit
+from frontend.forms.fields import is_id
 from frontend.forms.filters import GradeChoice
 from frontend.forms.uploads import FaceForm
 from frontend.pages import page
@@ -40,7 +41,7 @@ def furnace(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     estimates = stream.estimates.filter(quantity=QuantityName.COPPER, of_record=True)
     # After a photo that was not taken, an earlier melt's figure would be mistaken for its own.
     estimate = None
-    if shown.isdecimal() and len(shown) < 18 and not form.is_bound:
+    if is_id(shown) and not form.is_bound:
         estimate = estimates.filter(frame=int(shown)).first()
     choice = GradeChoice(request.GET)
     name, grade = choice.chosen() or _grade_of_batch(stream, estimate) or ("", None)

@@ -23,6 +23,7 @@ from beltlab.registry.models import ModelVersion
 from beltlab.reports.charts.curves import lab_curves
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
+from frontend.forms.fields import is_id
 from frontend.forms.samples import PurposeForm, SampleFilter, WindowForm
 from frontend.pages import answer_poll, page
 
@@ -36,7 +37,7 @@ def samples(request: HttpRequest, access: Access) -> HttpResponse:
     plant, state, code = (form.cleaned_data[name] for name in ("plant", "state", "code"))
     rows = states.with_states(access.all(Sample))
     rows = rows.filter(code__icontains=code) if code else rows
-    if (before := request.GET.get("before", "")).isdecimal() and len(before) < 18:
+    if is_id(before := request.GET.get("before", "")):
         rows = rows.filter(pk__lt=int(before))
     rows = rows.filter(**({"plant": plant} if plant else {}), **({state: True} if state else {}))
     current = Prefetch("results", LabResult.objects.filter(replaced_by=None), "current")
@@ -121,9 +122,7 @@ def match(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 
 def _chosen_frames(request: HttpRequest, access: Access) -> list[Frame]:
     def numbers(name: str) -> list[int]:
-        return [
-            int(text) for text in request.POST.getlist(name) if text.isdecimal() and len(text) < 18
-        ]
+        return [int(text) for text in request.POST.getlist(name) if is_id(text)]
 
     if other := numbers("other"):
         return frames_of(access.get(Sample, other[0], Action.IMPORT_RESULTS))
