@@ -23,7 +23,7 @@ FRAMES = 12
 
 def sustained_s(jpeg: bytes) -> float:
     def curve(data: bytes) -> object:
-        return UNCALIBRATED.estimate([measure(decode(data), LINE)]).as_json()
+        return UNCALIBRATED.estimate([measure(decode(data), LINE)]).as_answer().as_json()
 
     return seconds(lambda: [f.result() for f in side_by_side(curve, [jpeg] * FRAMES)], 1) / FRAMES
 

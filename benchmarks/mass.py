@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from benchmarks.held_out import compare, hold_out, read_examples, repeated_splits
 from benchmarks.timing import report
@@ -35,8 +36,7 @@ def run(data: Path, scratch: Path) -> None:
         if name == "food":
             report("shrimp and food: geometric mean of the ratios", f"{np.prod(ratios) ** 0.5:.2f}")
             plain = [
-                replace(e, frames=[{k: v for k, v in e.frames[0].items() if k != "appearance"}])
-                for e in examples
+                replace(e, frames=[structs.replace(e.frames[0], appearance=None)]) for e in examples
             ]
             compare(
                 "food, without pretrained features",

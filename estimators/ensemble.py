@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from estimators.arrays import Floats, Integers
-from estimators.features import Features
 from estimators.regression import Regression
 
-Views = Mapping[str, Callable[[Features], Floats]]
+Frame = TypeVar("Frame")
+Views = Mapping[str, Callable[[Frame], Floats]]
+"""By name, the ways to turn a frame's features into a regression's inputs."""
 
 _LINKS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
     "plain": (lambda y: y, lambda z: z),
@@ -44,7 +46,7 @@ class Fitted:
     held_out: Floats
 
 
-def predict(members: Sequence[Member], views: Views, frames: Sequence[Features]) -> Floats:
+def predict(members: Sequence[Member], views: Views[Frame], frames: Sequence[Frame]) -> Floats:
     parts = [
         m.share
         * _LINKS[m.link][1](m.regression.predict(_rows(views, m.view, frames)))
@@ -56,8 +58,8 @@ def predict(members: Sequence[Member], views: Views, frames: Sequence[Features])
 
 def fit_each(
     candidates: Sequence[Candidate],
-    views: Views,
-    frames: Sequence[Features],
+    views: Views[Frame],
+    frames: Sequence[Frame],
     y: Floats,
     folds: Integers,
 ) -> list[Fitted]:
@@ -89,5 +91,5 @@ def describe(members: Sequence[Member]) -> str:
     return ", ".join(f"{share:.0%} {view}" for view, share in shares.items())
 
 
-def _rows(views: Views, name: str | None, frames: Sequence[Features]) -> Floats:
+def _rows(views: Views[Frame], name: str | None, frames: Sequence[Frame]) -> Floats:
     return np.array([views[name](frame) for frame in frames]) if name else np.ones(len(frames))

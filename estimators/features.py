@@ -1,26 +1,44 @@
-"""What is kept of a frame: a few named arrays, from which any model of its quantity estimates."""
+"""What is kept of a frame, from which any model of its quantity estimates."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import ClassVar, TypeVar
 
 import numpy as np
-import safetensors.numpy
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
-from estimators.arrays import Floats
-
-Features: TypeAlias = dict[str, Floats]
-
-
-def pack(features: Features) -> bytes:
-    return safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in features.items()})
+LARGEST_NUMBER = 1e30
 
 
-def unpack(data: bytes) -> Features:
-    return safetensors.numpy.load(data)
+class Features(Struct, frozen=True, kw_only=True):
+    """The base of each quantity's features. A new field needs a default, for stored frames."""
+
+    SHAPES: ClassVar[dict[str, tuple[int, ...]]] = {}
+    """The shape of each field that is an array."""
+
+    def is_sound(self) -> bool:
+        """Check that each array has its shape, and that every number is finite."""
+        for name, value in asdict(self).items():
+            if isinstance(value, np.ndarray):
+                if value.dtype.kind != "f" or value.shape != self.SHAPES[name]:
+                    return False
+            elif not isinstance(value, int | float):
+                continue
+            if not np.all(np.abs(np.asarray(value, float)) < LARGEST_NUMBER):
+                return False
+        return True
 
 
-def average(frames: Sequence[Features], weights: Sequence[float] | None = None) -> Features:
-    shared = set.intersection(*map(set, frames))
-    return {
-        name: np.average(np.array([f[name] for f in frames], float), 0, weights) for name in shared
-    }
+SomeFeatures = TypeVar("SomeFeatures", bound=Features)
+
+
+def average(frames: Sequence[SomeFeatures], weights: Sequence[float] | None = None) -> SomeFeatures:
+    """Average each field over the frames. A field that any of them lacks is None."""
+    means: dict[str, object] = {}
+    for name in frames[0].__struct_fields__:
+        values = [getattr(frame, name) for frame in frames]
+        if any(value is None for value in values):
+            means[name] = None
+        else:
+            means[name] = np.average(np.array(values, float), axis=0, weights=weights)
+    return replace(frames[0], **means)

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 
 from estimators.arrays import Floats
+from estimators.copper.features import CopperFeatures
 from estimators.features import Features
+from estimators.mass.features import MassFeatures
+from estimators.psd.surface import SurfaceFeatures
 
 Look = dict[str, tuple[float, float]]
 """Each trait's mean and standard deviation."""
@@ -21,25 +24,25 @@ def _log(values: Any) -> Any:
     return np.log(np.maximum(values, 0) + 1e-3)
 
 
-def _mass(frame: Features) -> dict[str, float]:
-    darkest, median, _, softness = frame["health"]
+def _mass(frame: MassFeatures) -> dict[str, float]:
     return {
-        "brightness": _log(median + 4),
-        "shadows": _log(darkest + 8),
-        "sharpness": _log(softness + 1),
+        "brightness": _log(frame.median + 4),
+        "shadows": _log(frame.darkest + 8),
+        "sharpness": _log(frame.softness + 1),
     }
 
 
-def _psd(frame: Features) -> dict[str, float]:
-    return {f"texture {number}": value for number, value in enumerate(_log(frame["texture"]), 1)}
+def _psd(frame: SurfaceFeatures) -> dict[str, float]:
+    return {f"texture {number}": value for number, value in enumerate(_log(frame.texture), 1)}
 
 
-def _copper(frame: Features) -> dict[str, float]:
-    red, _, blue = _log(frame.get("card", np.ones(3)))
-    return {"brightness": _log(frame["sound"]).mean(), "the lamp's colour": red - blue}
+def _copper(frame: CopperFeatures) -> dict[str, float]:
+    lamp_rgb = np.ones(3) if frame.card_rgb is None else frame.card_rgb
+    red, _, blue = _log(lamp_rgb)
+    return {"brightness": _log(frame.sound_rgb).mean(), "the lamp's colour": red - blue}
 
 
-TRAITS: dict[str, Callable[[Features], dict[str, float]]] = {
+TRAITS: dict[str, Callable[[Any], dict[str, float]]] = {
     "mass": _mass,
     "psd": _psd,
     "copper": _copper,

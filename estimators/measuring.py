@@ -3,13 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-import numpy as np
-from safetensors import SafetensorError
-
 from estimators.arrays import Image
 from estimators.camera import Setup
 from estimators.errors import BadInput, Refusal
-from estimators.features import pack, unpack
+from estimators.packing import pack
 from estimators.quantities import QUANTITIES
 from estimators.screening import COVERED, trouble_with
 
@@ -54,18 +51,12 @@ def measure_frame(
 
 
 def check_features(quantity: str, data: bytes) -> None:
-    """For features that were measured elsewhere."""
-    shapes = QUANTITIES[quantity].shapes
+    """Raise `BadInput` unless features that were measured elsewhere are fit to be stored."""
     try:
-        arrays = unpack(data)
-    except (SafetensorError, KeyError, ValueError):
-        raise BadInput(f"The features of {quantity} are damaged.") from None
-    found = {name: array.shape for name, array in arrays.items()}
-    wanted = {
-        name.rstrip("?"): s for name, s in shapes.items() if name[-1] != "?" or name[:-1] in found
-    }
-    sound = all(
-        a.dtype.kind == "f" and (np.abs(a.astype(float)) < 1e30).all() for a in arrays.values()
-    )
-    if found != wanted or not sound:
+        features = QUANTITIES[quantity].unpack(data)
+    except (ValueError, RecursionError):
+        raise BadInput(
+            f"The features of {quantity} are damaged, or from a newer Beltlab than this server."
+        ) from None
+    if not features.is_sound():
         raise BadInput(f"These are not the features of {quantity}. Upgrade the agent.")

@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from estimators.camera import Setup
-from estimators.features import Features
 from estimators.results import Amount, Grading
 from estimators.sieving.curve import Curve
 from estimators.validation.intervals import Spread
@@ -27,7 +26,8 @@ class Example:
     sample: str
     group: str
     """Examples of one group stay in one fold."""
-    frames: Sequence[Features]
+    frames: Sequence[Any]
+    """The `Features` of each, all of the quantity's own type."""
     truth: float | Curve
     weights: Weights = None
     retained_on_mm: float = 0.0
@@ -58,11 +58,13 @@ class Method(Struct, frozen=True):
 
 
 class Model(Struct, frozen=True, kw_only=True):
+    """Each quantity's model narrows `Any` to its own features and results."""
+
     method: Method
     summary: str
     """What the recipe chose, in a few words."""
 
-    def estimate(self, frames: Sequence[Features], weights: Weights = None) -> Amount | Grading:
+    def estimate(self, frames: Sequence[Any], weights: Weights = None) -> Amount | Grading:
         """One answer for one frame, or for all the frames of a sample. May raise `Refusal`."""
         raise NotImplementedError
 
@@ -90,10 +92,10 @@ class AmountModel(Model, frozen=True, kw_only=True):
     def limits(self) -> tuple[float, float]:
         raise NotImplementedError
 
-    def predict(self, frame: Features) -> float:
+    def predict(self, frame: Any) -> float:
         raise NotImplementedError
 
-    def estimate(self, frames: Sequence[Features], weights: Weights = None) -> Amount:
+    def estimate(self, frames: Sequence[Any], weights: Weights = None) -> Amount:
         (low, high), (factor, offset) = self.limits, self.adjustment
         values = [min(max(factor * self.predict(frame) + offset, low), high) for frame in frames]
         weights = weights if self.EXTENSIVE else None

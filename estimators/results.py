@@ -1,10 +1,13 @@
-"""What an estimator answers, and its form in JSON for the command line and the API alike."""
+"""What a model estimates, at full precision. `as_answer` rounds it for reporting."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
+from estimators.answers import AmountAnswer, CurveAnswer, Interval
 from estimators.sieving.curve import Curve
-from estimators.sieving.fits import rosin_rammler, swebrec
+from estimators.sieving.fits import RosinRammler, Swebrec, rosin_rammler, swebrec
+
+Fit = TypeVar("Fit", RosinRammler, Swebrec)
 
 
 @dataclass(frozen=True)
@@ -13,17 +16,24 @@ class Amount:
 
     value: float
     unit: str
-    interval: tuple[float, float] | None = None
-    details: dict[str, Any] = field(default_factory=dict)
+    interval: Interval | None = None
+    length_mm: float | None = None
+    """How much of the belt a single frame shows, which a mass flow needs."""
+    retained_on_mm: float | None = None
+    """The sieve that holds back a single particle."""
 
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "status": "ok",
-            "value": _digits(self.value),
-            "unit": self.unit,
-            "interval": self.interval and [_digits(end) for end in self.interval],
-            **self.details,
-        }
+    def as_answer(self) -> AmountAnswer:
+        interval = None
+        if self.interval:
+            low, high = self.interval
+            interval = (_digits(low), _digits(high))
+        return AmountAnswer(
+            value=_digits(self.value),
+            unit=self.unit,
+            interval=interval,
+            length_mm=self.length_mm,
+            retained_on_mm=self.retained_on_mm,
+        )
 
 
 @dataclass(frozen=True)
@@ -35,44 +45,54 @@ class Grading:
     particles: int
     inferred: tuple[bool, ...]
     """For each sieve, whether it is finer than the camera resolves."""
-    interval: tuple[tuple[float, float], ...] | None = None
+    interval: tuple[Interval, ...] | None = None
 
     @property
     def curve(self) -> Curve | None:
         return Curve(self.sieves_mm, self.value) if self.value else None
 
-    def as_json(self) -> dict[str, Any]:
-        sizes = self.curve.sizes() if self.curve else {}
-        fits = {f.__name__: self.curve and f(self.curve) for f in (rosin_rammler, swebrec)}
-        return {
-            "status": "ok",
-            "sieves_mm": list(self.sieves_mm),
-            "value": self.value and [round(passing, 2) for passing in self.value],
-            "unit": "% passing",
-            "interval": self.interval
-            and [[round(end, 2) for end in ends] for ends in self.interval],
-            "inferred": list(self.inferred),
-            **{f"d{x}_mm": sizes.get(f"d{x}_mm") for x in (10, 50, 80, 90)},
-            "oversize_pct": self.value and round(100 - self.value[-1], 2),
-            **{name: fit and _rounded(fit) for name, fit in fits.items()},
-            "particles": self.particles,
-        }
+    def as_answer(self) -> CurveAnswer:
+        curve = self.curve
+        if curve is None:
+            return self._empty_belt()
+        interval = None
+        if self.interval:
+            interval = [(round(low, 2), round(high, 2)) for low, high in self.interval]
+        return CurveAnswer(
+            sieves_mm=list(self.sieves_mm),
+            value=[round(passing, 2) for passing in curve.passing_pct],
+            unit="% passing",
+            interval=interval,
+            inferred=list(self.inferred),
+            **curve.d_sizes(),
+            oversize_pct=round(100 - curve.passing_pct[-1], 2),
+            rosin_rammler=_rounded(rosin_rammler(curve)),
+            swebrec=_rounded(swebrec(curve)),
+            particles=self.particles,
+        )
+
+    def _empty_belt(self) -> CurveAnswer:
+        return CurveAnswer(
+            sieves_mm=list(self.sieves_mm),
+            value=None,
+            unit="% passing",
+            interval=None,
+            inferred=list(self.inferred),
+            d10_mm=None,
+            d50_mm=None,
+            d80_mm=None,
+            d90_mm=None,
+            oversize_pct=None,
+            rosin_rammler=None,
+            swebrec=None,
+            particles=self.particles,
+        )
 
 
-def with_sizes(answer: dict[str, Any], linear: bool) -> dict[str, Any]:
-    """An answer with D50 and its kin as a plant wants them interpolated."""
-    if not (linear and answer.get("sieves_mm") and answer.get("value")):
-        return answer
-    sizes = Curve(tuple(answer["sieves_mm"]), tuple(answer["value"])).sizes(linear)
-    return answer | {name: size for name, size in sizes.items() if name in answer}
-
-
-def refused(reason: object) -> dict[str, Any]:
-    return {"status": "refused", "reason": str(reason)}
-
-
-def _rounded(fit: Any) -> dict[str, float]:
-    return {name: _digits(value, 4) for name, value in vars(fit).items()}
+def _rounded(fit: Fit | None) -> Fit | None:
+    if fit is None:
+        return None
+    return replace(fit, **{name: _digits(value, 4) for name, value in vars(fit).items()})
 
 
 def _digits(value: float, count: int = 6) -> float:

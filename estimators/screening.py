@@ -22,9 +22,9 @@ COVERED = "the lens is covered: the image shows nothing at all"
 
 @dataclass(frozen=True)
 class Health:
-    darkest: int
-    median: int
-    brightest: int
+    darkest: float
+    median: float
+    brightest: float
     softness: float
     """How much more the strongest edges rise over 8 pixels than over 2: from 1 (crisp) to 4.
 

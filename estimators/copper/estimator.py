@@ -13,9 +13,10 @@ from estimators.arrays import Floats, Image
 from estimators.camera import Setup
 from estimators.copper import paper
 from estimators.copper.face import at_working_size, examine_face
+from estimators.copper.features import CopperFeatures
 from estimators.ensemble import Candidate, Member
 from estimators.errors import Refusal
-from estimators.features import Features, average
+from estimators.features import average
 from estimators.models import AmountModel, Example, Method
 from estimators.quantities import Estimator
 from estimators.regression import locus, lssvr
@@ -33,7 +34,7 @@ LEAST_RANGE = 0.06
 """About ten points of copper, so that a model of one narrow grade does not refuse its noise."""
 
 
-def measure(image: Image, setup: Setup) -> Features:
+def measure(image: Image, setup: Setup) -> CopperFeatures:
     image = setup.corrected(image)
     region = at_working_size(setup.region(image))
     examine(region[::3, ::3]).check_exposure()
@@ -41,46 +42,56 @@ def measure(image: Image, setup: Setup) -> Features:
     if max(cv2.norm(green, other, cv2.NORM_INF) for other in (red, blue)) < LEAST_COLOUR:
         raise Refusal("a grey image: copper is read from colour")
     filtered, face = cv2.medianBlur(region, 3), examine_face(region)
-    features = {
-        "screen": paper.screen(filtered),
-        "mean": np.array(cv2.mean(filtered)[:3]),
-        "sound": face.rgb,
-        "defects": np.array([cv2.mean(face.defects)[0]]),
-    }
+    luminance_deviation, edge_pct = paper.screen(filtered)
+    card_rgb = None
     if setup.card:
-        features["card"] = np.array(cv2.mean(setup.card.cut(image, "grey card"))[:3])
-    return features
+        card_rgb = np.array(cv2.mean(setup.card.cut(image, "grey card"))[:3])
+    return CopperFeatures(
+        luminance_deviation=luminance_deviation,
+        edge_pct=edge_pct,
+        mean_rgb=np.array(cv2.mean(filtered)[:3]),
+        sound_rgb=face.rgb,
+        defect_share=cv2.mean(face.defects)[0],
+        card_rgb=card_rgb,
+    )
 
 
-def check_frame(frame: Features, method: Method) -> None:
+def check_frame(frame: CopperFeatures, method: Method) -> None:
     if method.recipe == "paper":
         if not method.target:
-            paper.check_screen(frame["screen"])
+            paper.check_screen(frame.luminance_deviation, frame.edge_pct)
         return
-    if not method.target and frame["defects"][0] > MOSTLY_DEFECT:
+    if not method.target and frame.defect_share > MOSTLY_DEFECT:
         raise Refusal("the face is mostly defect or glare: cut the sample again")
-    if method.setup.card and "card" not in frame:
+    if not method.setup.card:
+        return
+    if frame.card_rgb is None:
         raise Refusal("the model needs the grey card, and none is set up")
     low, high = CARD_LEVELS
-    if method.setup.card and not low <= frame["card"].min() <= frame["card"].max() <= high:
+    if not low <= frame.card_rgb.min() <= frame.card_rgb.max() <= high:
         raise Refusal("the grey card is hidden, too dark or overexposed")
 
 
-def _log_rgb(frame: Features, method: Method) -> Floats:
+def _log_rgb(frame: CopperFeatures, method: Method) -> Floats:
     if method.recipe == "paper":
-        return np.log(frame["mean"] + 1)
-    lamp = frame["card"] if method.setup.card else 0
-    return np.log(frame["mean" if method.target else "sound"] + 1) - np.log(lamp + 1)
+        return np.log(frame.mean_rgb + 1)
+    rgb = frame.mean_rgb if method.target else frame.sound_rgb
+    if not method.setup.card:
+        return np.log(rgb + 1)
+    assert frame.card_rgb is not None
+    return np.log(rgb + 1) - np.log(frame.card_rgb + 1)
 
 
-def _tint(frame: Features, method: Method) -> Floats:
+def _tint(frame: CopperFeatures, method: Method) -> Floats:
     red, green, blue = _log_rgb(frame, method)
     return np.array([red - green, blue - green])
 
 
-def _views(method: Method, viewpoint: Floats | None = None, facing: float = 0) -> ensemble.Views:
+def _views(
+    method: Method, viewpoint: Floats | None = None, facing: float = 0
+) -> ensemble.Views[CopperFeatures]:
     return {
-        "angle": lambda frame: paper.colour_angle(frame["mean"][None], viewpoint, facing),
+        "angle": lambda frame: paper.colour_angle(frame.mean_rgb[None], viewpoint, facing),
         "tint": partial(_tint, method=method),
         "colour": partial(_log_rgb, method=method),
     }
@@ -100,7 +111,7 @@ class CopperModel(AmountModel, frozen=True, kw_only=True):
     def limits(self) -> tuple[float, float]:
         return (-math.inf, math.inf) if self.method.target else (0, 100)
 
-    def predict(self, frame: Features) -> float:
+    def predict(self, frame: CopperFeatures) -> float:
         check_frame(frame, self.method)
         nearest = np.linalg.norm(self.tints - _tint(frame, self.method), axis=1).min()
         whole_range = max(float(np.linalg.norm(np.ptp(self.tints, axis=0))), LEAST_RANGE)
@@ -119,7 +130,7 @@ def fit(examples: Sequence[Example], method: Method) -> CopperModel:
     frames = [average(example.frames) for example in examples]
     y = np.array([example.amount for example in examples])
     folds = grouped_folds([example.group for example in examples], len(y), method.seed)
-    viewpoint, facing = paper.fit_viewpoint(np.array([frame["mean"] for frame in frames]), y)
+    viewpoint, facing = paper.fit_viewpoint(np.array([frame.mean_rgb for frame in frames]), y)
     x = {
         name: np.array([view(frame) for frame in frames])
         for name, view in _views(method, viewpoint, facing).items()
@@ -150,4 +161,4 @@ def fit(examples: Sequence[Example], method: Method) -> CopperModel:
     )
 
 
-ESTIMATOR = Estimator(measure, fit, CopperModel, check_frame)
+ESTIMATOR = Estimator(measure, fit, CopperFeatures, CopperModel, check_frame)

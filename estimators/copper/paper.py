@@ -22,7 +22,7 @@ TO_UV = np.array([[-0.299, -0.587, 0.886], [0.701, -0.587, -0.114]]) * [[0.492],
 """From RGB to the vectorscope's axes, 0.492 (B - Y) and 0.877 (R - Y)."""
 
 
-def screen(region: Image) -> Floats:
+def screen(region: Image) -> tuple[float, float]:
     """The standard deviation of the luminance, and the percentage of Canny edge pixels."""
     luminance = cv2.cvtColor(region, cv2.COLOR_RGB2Lab)[..., 0].astype(np.float32)
     smooth = cv2.GaussianBlur(luminance, (0, 0), np.sqrt(2))
@@ -30,12 +30,11 @@ def screen(region: Image) -> Floats:
     gain = 10_000 / max(float(cv2.magnitude(dx, dy).max()), LEAST_STEEPEST)
     steps = (dx * gain).astype(np.int16), (dy * gain).astype(np.int16)
     edges = cv2.Canny(*steps, 0, STRONG_EDGE * 10_000, L2gradient=True)
-    return np.array([luminance.std(), 100 * np.count_nonzero(edges) / edges.size])
+    return float(luminance.std()), float(100 * np.count_nonzero(edges) / edges.size)
 
 
-def check_screen(measures: Floats) -> None:
-    deviation, edge_pct = measures
-    if deviation >= MAX_LUMINANCE_DEVIATION:
+def check_screen(luminance_deviation: float, edge_pct: float) -> None:
+    if luminance_deviation >= MAX_LUMINANCE_DEVIATION:
         raise Refusal("speckled face, or a region that reaches beyond it: cut the sample again")
     if edge_pct >= MAX_EDGE_PCT:
         raise Refusal("scratched face: cut the sample again")

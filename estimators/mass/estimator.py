@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -13,11 +13,12 @@ from estimators.arrays import Floats, Image
 from estimators.camera import Setup
 from estimators.ensemble import Member
 from estimators.errors import Refusal
-from estimators.features import Features, average
+from estimators.features import average
 from estimators.mass import paper, recipes
 from estimators.mass.appearance import appearance
 from estimators.mass.familiarity import Familiar
-from estimators.mass.pieces import piece_features
+from estimators.mass.features import MassFeatures
+from estimators.mass.pieces import piece_sums
 from estimators.models import AmountModel, Example, Method, Weights
 from estimators.quantities import Estimator
 from estimators.results import Amount
@@ -25,20 +26,27 @@ from estimators.screening import examine
 from estimators.validation.folds import grouped_folds
 
 
-def measure(image: Image, setup: Setup) -> Features:
-    """`side` has the region's mean side in pixels and in mm, and its length along the belt."""
+def measure(image: Image, setup: Setup) -> MassFeatures:
     region = setup.region(setup.corrected(image))
     health = examine(region)
     health.check_exposure()
     side_px = math.sqrt(region.shape[0] * region.shape[1])
     wide, high = setup.pixel_mm or (0, 0)
-    return {
-        "health": np.array(astuple(health), np.float32),
-        "side": np.array([side_px, side_px * math.sqrt(wide * high), len(region) * high]),
-        "paper": paper.paper_features(cv2.cvtColor(region, cv2.COLOR_RGB2GRAY)),
-        **piece_features(region),
-        **({"appearance": appearance(region)} if setup.pretrained else {}),
-    }
+    sums = piece_sums(region)
+    return MassFeatures(
+        darkest=health.darkest,
+        median=health.median,
+        brightest=health.brightest,
+        softness=health.softness,
+        side_px=side_px,
+        side_mm=side_px * math.sqrt(wide * high),
+        length_mm=len(region) * high,
+        paper=paper.paper_features(cv2.cvtColor(region, cv2.COLOR_RGB2GRAY)),
+        pieces=sums.pieces,
+        shades=sums.shades,
+        texture=sums.texture,
+        appearance=appearance(region) if setup.pretrained else None,
+    )
 
 
 class MassModel(AmountModel, frozen=True, kw_only=True):
@@ -52,23 +60,24 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
     def limits(self) -> tuple[float, float]:
         return -math.inf if self.method.target else 0, math.inf
 
-    def estimate(self, frames: Sequence[Features], weights: Weights = None) -> Amount:
-        """With the length of belt that a single frame shows, which a mass flow needs."""
-        amount, length_mm = super().estimate(frames, weights), float(frames[0]["side"][2])
-        known = length_mm and len(frames) == 1
-        return replace(amount, details={"length_mm": round(length_mm, 3)}) if known else amount
+    def estimate(self, frames: Sequence[MassFeatures], weights: Weights = None) -> Amount:
+        """Estimate the mass; for a single frame, also give the length of belt that it shows."""
+        amount = super().estimate(frames, weights)
+        if len(frames) == 1 and frames[0].length_mm:
+            return replace(amount, length_mm=round(frames[0].length_mm, 3))
+        return amount
 
-    def predict(self, frame: Features) -> float:
+    def predict(self, frame: MassFeatures) -> float:
         self.familiar.check(frame)
         if self.familiar.is_empty(frame) and not self.method.target:
             return 0.0
-        if self.method.setup.pretrained and "appearance" not in frame:
+        if self.method.setup.pretrained and frame.appearance is None:
             raise Refusal("the model needs pretrained features, which this frame lacks")
         (mass,) = ensemble.predict(self.members, recipes.VIEWS, [frame])
         return self.familiar.check_mass(float(mass))
 
 
-def per_frame(examples: Sequence[Example]) -> tuple[list[Features], Floats]:
+def per_frame(examples: Sequence[Example]) -> tuple[list[MassFeatures], Floats]:
     """Where frames add up, their mean features go with their mean mass."""
     frames = [average(example.frames, example.weights) for example in examples]
     return frames, np.array([e.amount / sum(e.weights or [1]) for e in examples])
@@ -85,7 +94,7 @@ def fit(examples: Sequence[Example], method: Method) -> MassModel:
     weighed = np.repeat(y, [len(example.frames) for example in examples])
     familiar = Familiar.fit(every_frame, weighed)
     if method.recipe == "paper":
-        x = np.array([frame["paper"] for frame in frames])
+        x = np.array([frame.paper for frame in frames])
         errors = paper.validation_errors(x, y, folds)
         best = min(errors, key=errors.__getitem__)
         members = [Member(recipes.PAPER, paper.MODELS[best](x, y))]
@@ -101,4 +110,4 @@ def fit(examples: Sequence[Example], method: Method) -> MassModel:
     return MassModel(method=method, summary=summary, members=members, familiar=familiar)
 
 
-ESTIMATOR = Estimator(measure, fit, MassModel)
+ESTIMATOR = Estimator(measure, fit, MassFeatures, MassModel)

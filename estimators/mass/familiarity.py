@@ -8,9 +8,8 @@ from msgspec import Struct
 
 from estimators.arrays import Floats
 from estimators.errors import Refusal
-from estimators.features import Features
+from estimators.mass.features import MassFeatures
 from estimators.regression import Scaler
-from estimators.screening import Health
 
 LIGHT_FACTOR = 1.8
 SIZE_FACTOR = 1.1
@@ -35,11 +34,7 @@ class Familiar(Struct, frozen=True):
     heaviest: float
 
     @classmethod
-    def fit(cls, frames: Sequence[Features], masses: Floats) -> Self:
-        def span(block: str, index: int) -> tuple[float, float]:
-            values = [float(frame[block][index]) for frame in frames]
-            return min(values), max(values)
-
+    def fit(cls, frames: Sequence[MassFeatures], masses: Floats) -> Self:
         covers = np.array([cover(frame) for frame in frames])
         least = covers[(masses != 0) & (covers > 1e-3)].min(initial=1)
         marks = covers[masses == 0].max(initial=0)
@@ -50,28 +45,31 @@ class Familiar(Struct, frozen=True):
             look=look,
             oddest=float(np.abs(look(looks)).max()),
             heaviest=float(np.abs(masses).max()),
-            darkest=span("health", 0),
-            median=span("health", 1),
-            side_px=span("side", 0),
-            side_mm=span("side", 1),
-            softest=span("health", 3)[1],
+            darkest=_span([frame.darkest for frame in frames]),
+            median=_span([frame.median for frame in frames]),
+            side_px=_span([frame.side_px for frame in frames]),
+            side_mm=_span([frame.side_mm for frame in frames]),
+            softest=max(frame.softness for frame in frames),
             empty_cover=float(min(max(1.5 * marks, min(0.1 * least, 0.002)), 0.8 * least)),
         )
 
-    def check(self, frame: Features) -> None:
-        health, (side_px, side_mm, _) = Health(*frame["health"]), frame["side"]
-        if not _within(side_px, self.side_px, SIZE_FACTOR):
+    def check(self, frame: MassFeatures) -> None:
+        if not _within(frame.side_px, self.side_px, SIZE_FACTOR):
             raise Refusal("the image or region has another size than those the model learnt from")
-        if side_mm and self.side_mm[0] and not _within(side_mm, self.side_mm, SIZE_FACTOR):
+        if (
+            frame.side_mm
+            and self.side_mm[0]
+            and not _within(frame.side_mm, self.side_mm, SIZE_FACTOR)
+        ):
             raise Refusal("the image has another scale than those the model learnt from")
         # The median is the belt on an empty frame, which no training image may have been.
         empty = self.is_empty(frame)
         usual = (self.darkest if empty else self.median)[0] + 4, self.median[1] + 4
-        if not _within(health.median + 4, usual, EMPTY_LIGHT_FACTOR if empty else LIGHT_FACTOR):
+        if not _within(frame.median + 4, usual, EMPTY_LIGHT_FACTOR if empty else LIGHT_FACTOR):
             raise Refusal("much darker or brighter than the images the model learnt from")
         if empty:
             return
-        health.check_focus(max(self.softest + SOFTNESS_MARGIN, 2.5))
+        frame.health.check_focus(max(self.softest + SOFTNESS_MARGIN, 2.5))
         if np.abs(self.look(_look(frame))).max() > max(LOOK_FACTOR * self.oddest, 6):
             raise Refusal("the material is unlike any that the model learnt from")
 
@@ -80,18 +78,22 @@ class Familiar(Struct, frozen=True):
             raise Refusal("far more material than the model learnt from")
         return mass
 
-    def is_empty(self, frame: Features) -> bool:
+    def is_empty(self, frame: MassFeatures) -> bool:
         return cover(frame) <= self.empty_cover
 
 
-def cover(frame: Features) -> float:
+def cover(frame: MassFeatures) -> float:
     """The share of the region that is covered by anything thicker than grit."""
-    return float(frame["pieces"][0, 0, 1])
+    return float(frame.pieces[0, 0, 1])
 
 
-def _look(frame: Features) -> Floats:
+def _look(frame: MassFeatures) -> Floats:
     """The material's mean shade, relief and colour, however much of it there is."""
-    return frame["texture"][1:6] / (frame["texture"][0] + 1e-6)
+    return frame.texture[1:6] / (frame.texture[0] + 1e-6)
+
+
+def _span(values: Sequence[float]) -> tuple[float, float]:
+    return float(min(values)), float(max(values))
 
 
 def _within(value: float, span: Sequence[float], factor: float) -> bool:

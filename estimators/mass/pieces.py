@@ -1,6 +1,7 @@
 """Sums over the pieces that stand out from the belt. Twice the material gives twice each sum."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -8,7 +9,6 @@ from numba import njit
 
 from estimators.arrays import Floats, Image
 from estimators.camera import shrunk
-from estimators.features import Features
 
 WORKING_PIXELS = 250_000
 CONTRASTS = (10, 20, 34, 55)
@@ -17,8 +17,16 @@ GRID = 48
 TEXTURE_WAVES = 64
 
 
-def piece_features(region: Image) -> Features:
-    """All in units of the region's area, and of its mean side."""
+class PieceSums(NamedTuple):
+    """The fields of `MassFeatures` that have these names."""
+
+    pieces: Floats
+    shades: Floats
+    texture: Floats
+
+
+def piece_sums(region: Image) -> PieceSums:
+    """Sum over the pieces, in units of the region's area, and of its mean side."""
     crisp = cv2.cvtColor(shrunk(region, WORKING_PIXELS), cv2.COLOR_RGB2Lab)
     light, red, yellow = (
         c.astype(np.float32) for c in cv2.split(cv2.GaussianBlur(crisp, (3, 3), 0))
@@ -31,11 +39,11 @@ def piece_features(region: Image) -> Features:
     departures = cv2.magnitude(lighter, tinted), cv2.magnitude(np.maximum(lighter, 0), tinted)
     sums = [[_sums(away > bar, away, creases) for bar in CONTRASTS] for away in departures]
     material = (departures[0] > CONTRASTS[0]).view(np.uint8)
-    return {
-        "pieces": np.array(sums, np.float32),
-        "shades": _shades(light, creases, colourful),
-        "texture": _texture(material, crisp[..., 0].astype(np.float32), colourful),
-    }
+    return PieceSums(
+        pieces=np.array(sums, np.float32),
+        shades=_shades(light, creases, colourful),
+        texture=_texture(material, crisp[..., 0].astype(np.float32), colourful),
+    )
 
 
 def _belt(lab: Floats, creases: Floats) -> list[Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 from estimators import ensemble
 from estimators.arrays import Floats, Integers
 from estimators.ensemble import Candidate, Member
-from estimators.features import Features
+from estimators.mass.features import MassFeatures
 from estimators.regression import ridge
 
 PAPER = "the paper's features"
@@ -17,38 +17,43 @@ ONE_CRUMB = np.array([1e-4, 1e-4, 1e-4, 1e-6, 1e-8, 1e-5, 1e-5, 1e-6])
 """About what it adds to each sum, so that a sum of nothing has a logarithm."""
 
 
-def _volume(frame: Features) -> Floats:
-    return frame["pieces"][..., 3].mean(dtype=float) + 1e-6
+def _volume(frame: MassFeatures) -> Floats:
+    return frame.pieces[..., 3].mean(dtype=float) + 1e-6
 
 
-def _area(frame: Features) -> Floats:
-    return frame["texture"][0].astype(float) + 1e-4
+def _area(frame: MassFeatures) -> Floats:
+    return frame.texture[0].astype(float) + 1e-4
 
 
-def _proportions(frame: Features) -> Floats:
-    return np.log((frame["pieces"] + ONE_CRUMB) / _volume(frame)).ravel()
+def _proportions(frame: MassFeatures) -> Floats:
+    return np.log((frame.pieces + ONE_CRUMB) / _volume(frame)).ravel()
 
 
-def _mean_texture(frame: Features) -> Floats:
-    return frame["texture"][1:] / _area(frame)
+def _mean_texture(frame: MassFeatures) -> Floats:
+    return frame.texture[1:] / _area(frame)
 
 
-def _joined(frame: Features, blocks: Sequence[str]) -> Floats:
-    return np.concatenate([frame[block].ravel() for block in blocks], dtype=float)
+def _joined(*blocks: Floats) -> Floats:
+    return np.concatenate([block.ravel() for block in blocks], dtype=float)
 
 
-VIEWS: ensemble.Views = {
+def _appearance(frame: MassFeatures) -> Floats:
+    assert frame.appearance is not None
+    return _joined(frame.appearance)
+
+
+VIEWS: ensemble.Views[MassFeatures] = {
     "volume": _volume,
     "area": _area,
-    "sums over pieces": partial(_joined, blocks=["pieces"]),
-    "sums of shape and texture": partial(_joined, blocks=["pieces", "texture"]),
+    "sums over pieces": lambda frame: _joined(frame.pieces),
+    "sums of shape and texture": lambda frame: _joined(frame.pieces, frame.texture),
     "proportions": _proportions,
     "mean texture": _mean_texture,
     "proportions and texture": lambda frame: np.append(_proportions(frame), _mean_texture(frame)),
-    "learnt shades": partial(_joined, blocks=["shades"]),
-    "sums and the paper's features": partial(_joined, blocks=["pieces", "paper"]),
-    PAPER: partial(_joined, blocks=["paper"]),
-    PRETRAINED: partial(_joined, blocks=["appearance"]),
+    "learnt shades": lambda frame: _joined(frame.shades),
+    "sums and the paper's features": lambda frame: _joined(frame.pieces, frame.paper),
+    PAPER: lambda frame: _joined(frame.paper),
+    PRETRAINED: _appearance,
 }
 
 _through_zero = partial(ridge, through_zero=True)
@@ -70,11 +75,11 @@ TIERS = ((ADDITIVE, 1.0), (WHOLE_IMAGE, 0.96), (LEARNT_ELSEWHERE, 0.85))
 """Each tier joins only if it cuts the validation error to this share of what it was."""
 
 
-def choose(frames: Sequence[Features], y: Floats, folds: Integers) -> list[Member]:
+def choose(frames: Sequence[MassFeatures], y: Floats, folds: Integers) -> list[Member]:
     pool: list[ensemble.Fitted] = []
     chosen, least = list[Member](), np.inf
     for candidates, share in TIERS:
-        if candidates is LEARNT_ELSEWHERE and not all("appearance" in frame for frame in frames):
+        if candidates is LEARNT_ELSEWHERE and any(frame.appearance is None for frame in frames):
             continue
         pool += ensemble.fit_each(candidates, VIEWS, frames, y, folds)
         members, error = ensemble.blend(pool, y)

@@ -26,9 +26,17 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def measure(image: Image, setup: Setup) -> Features:
+class StoneFeatures(Features, frozen=True, kw_only=True):
+    """One stone. These are never stored."""
+
+    cutout: Image
+    pixel_mm: tuple[float, float]
+    """A pixel's width and height; zeros if the scale is not known."""
+
+
+def measure(image: Image, setup: Setup) -> StoneFeatures:
     stone = isolate(setup.region(setup.corrected(image)))
-    return {"stone": stone, "pixel_mm": np.array(setup.pixel_mm or (0, 0))}
+    return StoneFeatures(cutout=stone, pixel_mm=setup.pixel_mm or (0, 0))
 
 
 class NetworkReader(Struct, frozen=True, tag=True, dict=True):
@@ -53,7 +61,7 @@ class ParticleModel(Model, frozen=True, kw_only=True):
     reader: ShapeReader | NetworkReader
     spread: Spread | None = None
 
-    def read(self, stones: Sequence[Features]) -> tuple[Floats, Floats]:
+    def read(self, stones: Sequence[StoneFeatures]) -> tuple[Floats, Floats]:
         """The sieve that retains each stone, and its mass in grams."""
         if isinstance(self.reader, ShapeReader):
             classes, masses_g = self.reader.read(_shapes(stones, self.mm_per_px))
@@ -62,19 +70,19 @@ class ParticleModel(Model, frozen=True, kw_only=True):
             classes, masses_g = logits.argmax(1).numpy(), masses.clamp(min=0).double().numpy()
         return np.array(self.classes_mm)[classes], masses_g
 
-    def pictures(self, stones: Sequence[Features]) -> Image:
+    def pictures(self, stones: Sequence[StoneFeatures]) -> Image:
         assert isinstance(self.reader, NetworkReader)
         return _pictures(stones, self.mm_per_px, self.reader.mm_per_px)
 
-    def estimate_each(self, stones: Sequence[Features]) -> list[Amount]:
+    def estimate_each(self, stones: Sequence[StoneFeatures]) -> list[Amount]:
         amounts = []
         for sieve_mm, mass_g in zip(*(part.tolist() for part in self.read(stones)), strict=True):
             half = self.spread.half_width(mass_g) if self.spread else None
             interval = None if half is None else (max(mass_g - half, 0), mass_g + half)
-            amounts.append(Amount(mass_g, "g", interval, {"retained_on_mm": sieve_mm}))
+            amounts.append(Amount(mass_g, "g", interval, retained_on_mm=sieve_mm))
         return amounts
 
-    def estimate(self, frames: Sequence[Features], weights: Weights = None) -> Amount:
+    def estimate(self, frames: Sequence[StoneFeatures], weights: Weights = None) -> Amount:
         if len(frames) > 1:
             raise Refusal("a particle is estimated from one image")
         return self.estimate_each(frames)[0]
@@ -84,18 +92,18 @@ class ParticleModel(Model, frozen=True, kw_only=True):
         return replace(self, spread=Spread.fit(np.array(estimates), np.array(truths), True))
 
 
-def _pixel_mm(stone: Features, trained_at: float) -> tuple[float, float]:
-    wide, high = stone["pixel_mm"]
+def _pixel_mm(stone: StoneFeatures, trained_at: float) -> tuple[float, float]:
+    wide, high = stone.pixel_mm
     return (wide, high) if wide and trained_at else (trained_at or 1.0,) * 2
 
 
-def _shapes(stones: Sequence[Features], trained_at: float) -> Floats:
-    return np.array([describe(stone["stone"], _pixel_mm(stone, trained_at)) for stone in stones])
+def _shapes(stones: Sequence[StoneFeatures], trained_at: float) -> Floats:
+    return np.array([describe(stone.cutout, _pixel_mm(stone, trained_at)) for stone in stones])
 
 
-def _pictures(stones: Sequence[Features], trained_at: float, mm_per_px: float) -> Image:
+def _pictures(stones: Sequence[StoneFeatures], trained_at: float, mm_per_px: float) -> Image:
     zooms = [np.divide(_pixel_mm(stone, trained_at), mm_per_px) for stone in stones]
-    return np.array([centred(s["stone"], (x, y)) for s, (x, y) in zip(stones, zooms, strict=True)])
+    return np.array([centred(s.cutout, (x, y)) for s, (x, y) in zip(stones, zooms, strict=True)])
 
 
 def fit(examples: Sequence[Example], method: Method) -> ParticleModel:
@@ -104,7 +112,7 @@ def fit(examples: Sequence[Example], method: Method) -> ParticleModel:
     if len(classes_mm) < 2:
         raise BadInput("All the particles are of one class. Give at least two.")
     masses_g = np.array([example.amount for example in examples])
-    scales = [float(stone["pixel_mm"][0]) for stone in stones]
+    scales = [float(stone.pixel_mm[0]) for stone in stones]
     if any(scales) and not all(scales):
         raise BadInput("Some particles have a scale and some have none.")
     mm_per_px, groups = float(np.median(scales)), [example.group for example in examples]
@@ -125,7 +133,7 @@ def fit(examples: Sequence[Example], method: Method) -> ParticleModel:
 
 
 def _fit_network(
-    stones: Sequence[Features],
+    stones: Sequence[StoneFeatures],
     trained_at: float,
     classes: Integers,
     masses_g: Floats,
@@ -134,7 +142,7 @@ def _fit_network(
 ) -> tuple[NetworkReader, str]:
     from estimators.particles import paper
 
-    longest = max(max(s["stone"].shape[:2]) * max(_pixel_mm(s, trained_at)) for s in stones)
+    longest = max(max(s.cutout.shape[:2]) * max(_pixel_mm(s, trained_at)) for s in stones)
     mm_per_px = max(trained_at or 1.0, float(longest) / SIDE_PX)
     pictures = _pictures(stones, trained_at, mm_per_px)
     data = paper.Stones(pictures, classes, masses_g, int(classes.max()) + 1)
@@ -152,4 +160,4 @@ def _fit_network(
     return NetworkReader(network.weights(), mm_per_px, search), summary
 
 
-ESTIMATOR = Estimator(measure, fit, ParticleModel)
+ESTIMATOR = Estimator(measure, fit, StoneFeatures, ParticleModel)

@@ -9,7 +9,6 @@ from msgspec import Struct
 from estimators import ensemble
 from estimators.arrays import Floats, Integers
 from estimators.ensemble import Candidate, Member
-from estimators.features import Features
 from estimators.regression import Linear, Scaler, lssvr, ridge
 
 MOST_FOR_A_KERNEL = 2000
@@ -21,7 +20,7 @@ def _terms(shapes: Floats) -> Floats:
     return np.concatenate([size, shapes[..., 1:7] - size, shapes[..., 7:], np.exp(-size / 2)], -1)
 
 
-VIEWS: ensemble.Views = {"shape": lambda stone: _terms(stone["shape"])}
+VIEWS: ensemble.Views[Floats] = {"shape": _terms}
 
 
 class ShapeReader(Struct, frozen=True, tag=True):
@@ -38,16 +37,12 @@ class ShapeReader(Struct, frozen=True, tag=True):
         # A stone lighter than the scale's last digit is written down as nothing.
         floor = masses_g[masses_g > 0].min(initial=1) / 2
         y = np.maximum(masses_g, floor)
-        mass, _ = ensemble.blend(ensemble.fit_each(candidates, VIEWS, _each(shapes), y, folds), y)
+        mass, _ = ensemble.blend(ensemble.fit_each(candidates, VIEWS, list(shapes), y, folds), y)
         return cls(*_ordinal(_terms(shapes), classes), mass)
 
     def read(self, shapes: Floats) -> tuple[Integers, Floats]:
         classes = np.searchsorted(self.cuts, self.size.predict(_terms(shapes)))
-        return classes, ensemble.predict(self.mass, VIEWS, _each(shapes))
-
-
-def _each(shapes: Floats) -> list[Features]:
-    return [{"shape": shape} for shape in shapes]
+        return classes, ensemble.predict(self.mass, VIEWS, list(shapes))
 
 
 def _ordinal(x: Floats, classes: Integers) -> tuple[Linear, Floats]:

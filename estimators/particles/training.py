@@ -76,8 +76,8 @@ def outcomes(
 ) -> tuple[Floats, Floats, Floats]:
     """The true classes, the estimated ones, and the errors of the masses."""
     pairs = zip(tested, estimates, strict=True)
-    rows = [(e.retained_on_mm, a.details["retained_on_mm"], a.value - e.amount) for e, a in pairs]
-    true, found, errors = np.transpose(rows)
+    rows = [(e.retained_on_mm, a.retained_on_mm, a.value - e.amount) for e, a in pairs]
+    true, found, errors = np.array(rows, float).T
     return true, found, errors
 
 

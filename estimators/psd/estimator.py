@@ -6,13 +6,12 @@ from estimators import modelfile
 from estimators.arrays import Image
 from estimators.camera import Setup
 from estimators.errors import Refusal
-from estimators.features import Features
 from estimators.files import Blob
 from estimators.models import Method
 from estimators.psd.calibration import fit
 from estimators.psd.model import UNCALIBRATED, CurveModel
 from estimators.psd.particles import Cells, Particles, size_particles
-from estimators.psd.surface import summarise
+from estimators.psd.surface import SurfaceFeatures, summarise
 from estimators.quantities import PARTICLES, QUANTITIES, Estimator
 from estimators.screening import examine
 
@@ -40,7 +39,7 @@ def sized(region: Image, cells: Cells, setup: Setup) -> Particles:
     return weigh_particles(region, cells, setup.pixel_mm, setup.particle_model)
 
 
-def measure(image: Image, setup: Setup, cells: Cells | None = None) -> Features:
+def measure(image: Image, setup: Setup, cells: Cells | None = None) -> SurfaceFeatures:
     """Pass `cells` if the frame has been outlined already."""
     region = setup.region(setup.corrected(image))
     if setup.pixel_mm is None:
@@ -53,8 +52,8 @@ def measure(image: Image, setup: Setup, cells: Cells | None = None) -> Features:
     return summarise(region, cells, sized(region, cells, setup), np.array(setup.pixel_mm), whole)
 
 
-def check_frame(frame: Features, method: Method) -> None:
-    if not frame["frame"][2]:
+def check_frame(frame: SurfaceFeatures, method: Method) -> None:
+    if not frame.particles:
         raise Refusal("it shows an empty belt")
 
 
@@ -72,4 +71,4 @@ def load_curve_model(data: bytes) -> CurveModel:
     return CurveModel(method=method, summary=stones.summary, sieves_mm=sieves_mm)
 
 
-ESTIMATOR = Estimator(measure, fit, CurveModel, check_frame, UNCALIBRATED)
+ESTIMATOR = Estimator(measure, fit, SurfaceFeatures, CurveModel, check_frame, UNCALIBRATED)

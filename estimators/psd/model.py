@@ -9,9 +9,8 @@ from msgspec.structs import replace
 
 from estimators.arrays import Floats
 from estimators.errors import Refusal
-from estimators.features import Features
 from estimators.models import Example, Method, Model, Weights
-from estimators.psd.surface import Surface
+from estimators.psd.surface import Surface, SurfaceFeatures
 from estimators.regression import Linear
 from estimators.results import Grading
 from estimators.sieving.curve import DEFAULT_SIEVES_MM
@@ -37,7 +36,7 @@ def log_texture(surface: Surface) -> Floats:
 
 
 def _cover(surface: Surface, mm_per_px: float) -> Floats:
-    return surface.finer_than("area", CLASSES_PX * mm_per_px)
+    return surface.area_finer_than(CLASSES_PX * mm_per_px)
 
 
 class Sieve(Struct, frozen=True):
@@ -104,7 +103,7 @@ class CurveModel(Model, frozen=True, kw_only=True):
         """Reporting on those of the given sieves that it knows, if any."""
         return replace(self, sieves_mm=tuple(filter(self.knows, sieves_mm)) or self.sieves_mm)
 
-    def estimate(self, frames: Sequence[Features], weights: Weights = None) -> Grading:
+    def estimate(self, frames: Sequence[SurfaceFeatures], weights: Weights = None) -> Grading:
         surface = Surface(frames)
         inferred = tuple(sieve < surface.resolved_mm for sieve in self.sieves_mm)
         if not surface.particles:

@@ -1,10 +1,11 @@
 """What is kept of a frame of stones, and what can be read from it without any lab result."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import cv2
 import numpy as np
+from msgspec.structs import replace
 
 from estimators.arrays import Floats, Image, Labels
 from estimators.features import Features
@@ -24,9 +25,60 @@ EMPTY_LARGEST_PX = 20
 """Less cover than the one, with no stone as large as the other, is crumbs on an empty belt."""
 
 
+class SurfaceFeatures(Features, frozen=True, kw_only=True):
+    """The stones of one frame by size class, or those of several frames added up."""
+
+    SHAPES = {"area_mm2": (120,), "volume_mm3": (120,), "texture": (11,)}
+
+    mm_per_px: float
+    frame_mm2: float
+    """The area of belt that was looked at."""
+    particles: int
+    """0 for an empty belt."""
+    whole_load: bool
+    """Whether the volumes include the stones that lie hidden."""
+    area_mm2: Floats
+    """The stones' visible area in each size class of `EDGES_PX`."""
+    volume_mm3: Floats
+    """The stones' volume in each size class."""
+    texture: Floats
+    """How light and how rough the image is, between the stones and overall."""
+
+    @property
+    def sum_key(self) -> Hashable:
+        """Surfaces can be added up only if they have the same key."""
+        return self.mm_per_px, self.whole_load
+
+    @property
+    def total_volume_mm3(self) -> float:
+        return float(self.volume_mm3.sum(dtype=float))
+
+
+def add_surfaces(surfaces: Sequence[SurfaceFeatures]) -> SurfaceFeatures:
+    """Add up surfaces of one `sum_key`, in any order. A model reads the sum as it reads them all.
+
+    An empty belt adds nothing.
+    """
+    if len({surface.sum_key for surface in surfaces}) != 1:
+        raise ValueError("Only surfaces that were measured alike can be added up.")
+    loaded = [surface for surface in surfaces if surface.particles]
+    if not loaded:
+        return surfaces[0]
+    frames_mm2 = np.array([surface.frame_mm2 for surface in loaded])
+    textures = np.array([surface.texture for surface in loaded], float)
+    return replace(
+        loaded[0],
+        frame_mm2=float(frames_mm2.sum()),
+        particles=sum(surface.particles for surface in loaded),
+        area_mm2=np.sum([surface.area_mm2 for surface in loaded], axis=0, dtype=float),
+        volume_mm3=np.sum([surface.volume_mm3 for surface in loaded], axis=0, dtype=float),
+        texture=frames_mm2 @ textures / frames_mm2.sum(),
+    )
+
+
 def summarise(
     region: Image, cells: Cells, particles: Particles, pixel_mm: Floats, whole: bool
-) -> Features:
+) -> SurfaceFeatures:
     """Sums by size class, so a sample or a shift is the sum of its frames.
 
     With `whole`, the stones' volumes stand for the whole load: those that lie hidden are added.
@@ -38,21 +90,33 @@ def summarise(
         particles.area_mm2.sum() < EMPTY_COVER * frame_mm2
         and size_px.max(initial=0) < EMPTY_LARGEST_PX
     )
+    if empty:
+        return SurfaceFeatures(
+            mm_per_px=mm_per_px,
+            frame_mm2=frame_mm2,
+            particles=0,
+            whole_load=whole,
+            area_mm2=np.zeros(len(EDGES_PX) - 1, np.float32),
+            volume_mm3=np.zeros(len(EDGES_PX) - 1, np.float32),
+            texture=np.zeros(SurfaceFeatures.SHAPES["texture"], np.float32),
+        )
     volumes = particles.volume_mm3
     if whole:
         volumes = volumes / _chance_to_be_seen(particles, frame_mm2)
-    classes = [
-        np.histogram(size_px, EDGES_PX, weights=amount * (not empty))[0].astype(np.float32)
-        for amount in (particles.area_mm2, volumes)
-    ]
-    return {
-        "area": classes[0],
-        "volume": classes[1],
-        "frame": np.array([mm_per_px, frame_mm2, 0 if empty else len(size_px), whole]),
-        "texture": np.zeros(11, np.float32)
-        if empty
-        else _texture(region, cells, size_px >= RESOLVED_PX),
-    }
+    return SurfaceFeatures(
+        mm_per_px=mm_per_px,
+        frame_mm2=frame_mm2,
+        particles=len(size_px),
+        whole_load=whole,
+        area_mm2=_by_size_class(size_px, particles.area_mm2),
+        volume_mm3=_by_size_class(size_px, volumes),
+        texture=_texture(region, cells, size_px >= RESOLVED_PX),
+    )
+
+
+def _by_size_class(size_px: Floats, amounts: Floats) -> Floats:
+    sums, _ = np.histogram(size_px, EDGES_PX, weights=amounts)
+    return sums.astype(np.float32)
 
 
 def _chance_to_be_seen(particles: Particles, frame_mm2: float) -> Floats:
@@ -98,11 +162,11 @@ def _patches(region: Image, cells: Cells) -> tuple[Floats, Labels]:
 class Surface:
     """The frames of a sample that show material, added up."""
 
-    def __init__(self, frames: Sequence[Features]) -> None:
-        self.frames = [frame for frame in frames if frame["frame"][2]]
-        self.particles = int(sum(frame["frame"][2] for frame in frames))
-        self.mm_per_px = max(float(frame["frame"][0]) for frame in frames)
-        self._areas_mm2 = np.array([frame["frame"][1] for frame in self.frames])
+    def __init__(self, frames: Sequence[SurfaceFeatures]) -> None:
+        self.frames = [frame for frame in frames if frame.particles]
+        self.particles = sum(frame.particles for frame in frames)
+        self.mm_per_px = max(frame.mm_per_px for frame in frames)
+        self._areas_mm2 = np.array([frame.frame_mm2 for frame in self.frames])
 
     @property
     def resolved_mm(self) -> float:
@@ -110,22 +174,31 @@ class Surface:
 
     @property
     def texture(self) -> Floats:
-        return np.average([frame["texture"] for frame in self.frames], 0, self._areas_mm2)
+        return np.average([frame.texture for frame in self.frames], 0, self._areas_mm2)
 
-    def finer_than(self, amount: str, sizes_mm: Floats) -> Floats:
-        """The `area` or `volume` of the visible stones below each size, per unit of belt area."""
+    def area_finer_than(self, sizes_mm: Floats) -> Floats:
+        """Sum the visible stones' area below each size, per unit of belt area."""
+        return self._finer_than(sizes_mm, lambda frame: frame.area_mm2)
+
+    def volume_finer_than(self, sizes_mm: Floats) -> Floats:
+        """Sum the stones' volume below each size, per unit of belt area."""
+        return self._finer_than(sizes_mm, lambda frame: frame.volume_mm3)
+
+    def _finer_than(
+        self, sizes_mm: Floats, classes_of: Callable[[SurfaceFeatures], Floats]
+    ) -> Floats:
         total = sum(
             np.interp(
-                np.log(sizes_mm / frame["frame"][0]),
+                np.log(sizes_mm / frame.mm_per_px),
                 np.log(EDGES_PX),
-                np.append(0, np.cumsum(frame[amount], dtype=float)),
+                np.append(0, np.cumsum(classes_of(frame), dtype=float)),
             )
             for frame in self.frames
         )
         return np.asarray(total / self._areas_mm2.sum())
 
     def visible_pct(self, sieves_mm: Sequence[float]) -> Floats:
-        volumes = self.finer_than("volume", np.array([*sieves_mm, 1e9]))
+        volumes = self.volume_finer_than(np.array([*sieves_mm, 1e9]))
         return 100 * volumes[:-1] / volumes[-1]
 
     def passing_pct(self, sieves_mm: Sequence[float]) -> Floats:
@@ -135,13 +208,11 @@ class Surface:
         next coarser stones follow (Gaudin and Schuhmann).
         """
         sieves, limit = np.array(sieves_mm), self.resolved_mm
-        seen, lower, upper, total = self.finer_than("volume", limit * np.array([1, 2**0.5, 2, 1e9]))
+        seen, lower, upper, total = self.volume_finer_than(limit * np.array([1, 2**0.5, 2, 1e9]))
         rise = (upper - lower + 1e-12) / (lower - seen + 1e-12)
         # One frame's slope is noisy, so it is drawn halfway to that of crushed rock.
         power = math.sqrt(np.clip(2 * np.log2(rise), 1, 5) * USUAL_POWER)
         fines = min((upper - seen) / (2**power - 1), MOST_HIDDEN * seen)
-        hidden = max(fines - seen, 0) if all(frame["frame"][3] for frame in self.frames) else 0
-        passing = (
-            self.finer_than("volume", sieves) + hidden * np.minimum(sieves / limit, 1) ** power
-        )
+        hidden = max(fines - seen, 0) if all(frame.whole_load for frame in self.frames) else 0
+        passing = self.volume_finer_than(sieves) + hidden * np.minimum(sieves / limit, 1) ** power
         return np.minimum(100 * passing / (total + hidden), 100)

@@ -9,7 +9,7 @@ from estimators import modelfile
 from estimators.arrays import Image
 from estimators.files import Blob
 from estimators.particles.cutouts import cut_out
-from estimators.particles.estimator import ParticleModel
+from estimators.particles.estimator import ParticleModel, StoneFeatures
 from estimators.psd.particles import Cells, Particles, shapes_of
 from estimators.quantities import PARTICLES
 
@@ -28,7 +28,7 @@ def weigh_particles(
     region: Image, cells: Cells, pixel_mm: tuple[float, float], file: Blob
 ) -> Particles:
     model, read = particle_model(file), [np.zeros((2, 0))]
-    stones = ({"stone": stone, "pixel_mm": np.array(pixel_mm)} for stone in cut_out(region, cells))
+    stones = (StoneFeatures(cutout=stone, pixel_mm=pixel_mm) for stone in cut_out(region, cells))
     while batch := list(islice(stones, 256)):
         read.append(np.array(model.read(batch)))
     retained_on_mm, mass_g = np.hstack(read)

@@ -37,7 +37,7 @@ def paper_report(
     examples: Sequence[Example], defective: Sequence[bool], seed: int
 ) -> Iterator[str]:
     """`examples` include those that the screen rejects. `defective` is what the labels say."""
-    rgb = np.array([example.frames[0]["mean"] for example in examples])
+    rgb = np.array([example.frames[0].mean_rgb for example in examples])
     y, clean = np.array([e.amount for e in examples]), np.array([*map(_passes, examples)])
     halves = list(splits(grouped_folds([example.group for example in examples], 2, seed)))
     if min(clean[learn].sum() for learn, _ in halves) < 4:
@@ -59,8 +59,9 @@ def paper_report(
 
 
 def _passes(example: Example) -> bool:
+    face = example.frames[0]
     try:
-        paper.check_screen(example.frames[0]["screen"])
+        paper.check_screen(face.luminance_deviation, face.edge_pct)
     except Refusal:
         return False
     return True

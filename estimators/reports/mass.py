@@ -20,7 +20,7 @@ LEAST_GROUPS = 5
 def paper_report(examples: Sequence[Example], seed: int) -> Iterator[str]:
     frames, y = per_frame(examples)
     x, groups = (
-        np.array([frame["paper"] for frame in frames]),
+        np.array([frame.paper for frame in frames]),
         np.array([e.group for e in examples]),
     )
     testing = grouped_folds(groups.tolist(), 10, seed) < 3

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypedDict
 
 import numpy as np
 
@@ -13,6 +14,15 @@ from estimators.errors import BadInput
 DEFAULT_SIEVES_MM = (2.0, 4.0, 5.6, 8.0, 11.2, 16.0, 22.4, 31.5, 45.0, 63.0, 90.0, 125.0)
 SIEVE_RANGE_MM = (0.00001, 5000.0)
 MAX_SIEVES = 200
+
+
+class DSizes(TypedDict):
+    """The sizes that 10, 50, 80 and 90 % pass, as keyword arguments. None beyond the sieves."""
+
+    d10_mm: float | None
+    d50_mm: float | None
+    d80_mm: float | None
+    d90_mm: float | None
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,14 @@ class Curve:
         figures["uniformity"] = d[10] and d[60] and d[60] / d[10]
         figures["curvature"] = d[10] and d[30] and d[60] and d[30] ** 2 / (d[10] * d[60])
         return {name: _as_shown(value) for name, value in figures.items()}
+
+    def d_sizes(self, linear: bool = False) -> DSizes:
+        return DSizes(
+            d10_mm=self.shown_size(10, linear),
+            d50_mm=self.shown_size(50, linear),
+            d80_mm=self.shown_size(80, linear),
+            d90_mm=self.shown_size(90, linear),
+        )
 
     def shown_size(self, passing_pct: float, linear: bool = False) -> float | None:
         return _as_shown(self.size_at(passing_pct, linear))

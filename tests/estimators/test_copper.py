@@ -69,7 +69,7 @@ def test_the_papers_screen_refuses_speckles_and_scratches(paper):
     scratched = FACE.cut(face(90), "").copy()
     scratched[:, ::6] -= 60
     with pytest.raises(Refusal, match="scratched"):
-        check_screen(screen(scratched))
+        check_screen(*screen(scratched))
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,7 @@ def test_a_model_file_gives_the_same_estimates_and_only_for_its_quantity(model):
     data = modelfile.dumps(QUANTITIES["mass"], [model])
     (loaded,) = modelfile.loads(QUANTITIES["mass"], data)
     image = film(101).image
-    assert estimate(loaded, image).as_json() == estimate(model, image).as_json()
+    assert estimate(loaded, image).as_answer() == estimate(model, image).as_answer()
     with pytest.raises(BadInput, match="estimates mass, not copper"):
         modelfile.loads(QUANTITIES["copper"], data)
     with pytest.raises(BadInput, match="damaged"):

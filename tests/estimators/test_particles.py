@@ -38,7 +38,8 @@ def test_a_photo_at_twice_the_resolution_gives_the_same_stone(model):
     image = max(map(single, range(150, 160)), key=lambda stone: stone.mass_g).image
     plain = model.estimate([measure(image, Setup())])
     finer = model.estimate([measure(cv2.resize(image, None, fx=2, fy=2), Setup(MM_PER_PX / 2))])
-    assert finer.value == pytest.approx(plain.value, rel=0.1) and finer.details == plain.details
+    assert finer.value == pytest.approx(plain.value, rel=0.1)
+    assert finer.retained_on_mm == plain.retained_on_mm
 
 
 @pytest.mark.parametrize(("level", "reason"), [(0, "no particle"), (90, "on black")])

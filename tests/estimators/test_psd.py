@@ -3,14 +3,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from estimators.camera import Setup
 from estimators.errors import Refusal
-from estimators.features import pack
 from estimators.models import Example, Method
+from estimators.packing import pack
 from estimators.psd.estimator import ESTIMATOR, measure
 from estimators.psd.model import UNCALIBRATED
 from estimators.psd.particles import Cells, shapes_of, size_particles
+from estimators.psd.surface import Surface, add_surfaces
 from estimators.sieving.curve import DEFAULT_SIEVES_MM, Curve
 from estimators.simulation.rubble import sieve
 from estimators.training import error_of, train
@@ -68,6 +70,22 @@ def test_the_curve_goes_by_mass_and_invents_no_fines_for_clean_stones():
 def test_frames_are_combined_by_mass_not_by_averaging_their_percentages():
     curve = UNCALIBRATED.on_sieves([45]).estimate([discs(40), discs(80)])
     assert (curve.value[0], curve.particles) == (pytest.approx(100 / 9, abs=0.5), 2)
+
+
+def test_a_sum_of_surfaces_reads_as_its_frames_do_together():
+    frames = [discs(40, 12), discs(80), discs(4), discs(20, 20, 60)]
+    added = add_surfaces([add_surfaces(frames[:3]), frames[3]])
+    assert frames[2].particles == 0
+    assert added.particles == 6
+    assert added.texture == pytest.approx(Surface(frames).texture)
+    assert UNCALIBRATED.estimate([added]).value == pytest.approx(
+        UNCALIBRATED.estimate(frames).value
+    )
+
+
+def test_surfaces_of_different_scales_are_not_added():
+    with pytest.raises(ValueError, match="measured alike"):
+        add_surfaces([discs(40), replace(discs(40), mm_per_px=2)])
 
 
 @given(st.lists(st.integers(6, 110), min_size=1, max_size=12))

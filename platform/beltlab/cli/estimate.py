@@ -4,9 +4,9 @@ import json
 from argparse import Namespace
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
 
 from beltlab.cli.main import showing_progress
+from estimators.answers import AmountAnswer, Answer, CurveAnswer, Refused
 from estimators.arrays import Image
 from estimators.camera import Setup
 from estimators.errors import BadInput, Refusal
@@ -18,7 +18,6 @@ from estimators.models import Model
 from estimators.photos import KINDS, find_photos, read_model, setup_for
 from estimators.pipeline import side_by_side
 from estimators.psd.model import CurveModel
-from estimators.results import refused
 from estimators.samples import Pending, estimate_sample
 
 
@@ -90,30 +89,49 @@ def _measure(arguments: Namespace, photo: Photo, image: Image, setup: Setup) -> 
 
 
 def _report(arguments: Namespace, key: str, name: str, model: Model, frames: list[Pending]) -> None:
+    answer: Answer
     try:
-        answer = estimate_sample(model, frames).as_json()
+        answer = estimate_sample(model, frames).as_answer()
     except Refusal as reason:
-        answer = refused(reason)
-    line = json.dumps({key: name, **answer}) if arguments.json else f"{name}: {_in_words(answer)}"
-    print(line, flush=True)
+        answer = Refused(reason=str(reason))
+    if arguments.json:
+        print(json.dumps({key: name, **answer.as_json()}), flush=True)
+    else:
+        print(f"{name}: {_in_words(answer)}", flush=True)
 
 
-def _in_words(answer: dict[str, Any]) -> str:
-    if answer["status"] == "refused":
-        return f"refused: {answer['reason']}"
-    if "sieves_mm" not in answer:
-        ends = answer["interval"]
-        interval = f"90 % interval {ends[0]:.4g} to {ends[1]:.4g}" if ends else "no interval yet"
-        sieve = (
-            f", retained on {answer['retained_on_mm']:g} mm" if "retained_on_mm" in answer else ""
-        )
-        return f"{answer['value']:.5g} {answer['unit']} ({interval}){sieve}"
-    if answer["value"] is None:
+def _in_words(answer: Answer) -> str:
+    if isinstance(answer, Refused):
+        return f"refused: {answer.reason}"
+    if isinstance(answer, AmountAnswer):
+        return _amount_in_words(answer)
+    return _curve_in_words(answer)
+
+
+def _amount_in_words(answer: AmountAnswer) -> str:
+    interval = "no interval yet"
+    if answer.interval:
+        low, high = answer.interval
+        interval = f"90 % interval {low:.4g} to {high:.4g}"
+    words = f"{answer.value:.5g} {answer.unit} ({interval})"
+    if answer.retained_on_mm is not None:
+        words += f", retained on {answer.retained_on_mm:g} mm"
+    return words
+
+
+def _curve_in_words(answer: CurveAnswer) -> str:
+    if answer.value is None:
         return "empty belt"
-    d50 = f", D50 {answer['d50_mm']:g} mm" if answer["d50_mm"] else ""
-    rows = [f"{answer['particles']} particles{d50}"]
-    for i, sieve in enumerate(answer["sieves_mm"]):
-        ends = " ({:.1f} to {:.1f})".format(*answer["interval"][i]) if answer["interval"] else ""
-        mark = ", inferred" if answer["inferred"][i] else ""
-        rows.append(f"  {sieve:7g} mm {answer['value'][i]:6.1f} % passing{ends}{mark}")
+    heading = f"{answer.particles} particles"
+    if answer.d50_mm:
+        heading += f", D50 {answer.d50_mm:g} mm"
+    rows = [heading]
+    for index, sieve_mm in enumerate(answer.sieves_mm):
+        row = f"  {sieve_mm:7g} mm {answer.value[index]:6.1f} % passing"
+        if answer.interval:
+            low, high = answer.interval[index]
+            row += f" ({low:.1f} to {high:.1f})"
+        if answer.inferred[index]:
+            row += ", inferred"
+        rows.append(row)
     return "\n".join(rows)

@@ -11,6 +11,7 @@ from beltlab.streams.models import SetupVersion
 from estimators.camera import Setup
 from estimators.errors import BadInput
 from estimators.images import decode
+from estimators.mass.features import MassFeatures
 from estimators.measuring import Measurement, measure_frame
 from estimators.pipeline import side_by_side
 from estimators.quantities import QUANTITIES
@@ -97,8 +98,9 @@ def save_features(rows: list[FrameFeatures]) -> None:
 
 
 def can_gain_appearance(row: FrameFeatures, frame: Frame) -> bool:
-    lacks_it = row.quantity == "mass" and not row.refusal and "appearance" not in row.load()
-    return bool(frame.image) and lacks_it
+    if row.quantity != "mass" or row.refusal or not frame.image:
+        return False
+    return row.load_as(MassFeatures).appearance is None
 
 
 def _to_be_shown(frames: list[Frame]) -> Frame | None:

@@ -9,8 +9,16 @@ from beltlab.quick_json import QuickDecoder
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Batch, QuantityName, SetupVersion, Stream
 from estimators.errors import Refusal
-from estimators.features import Features, unpack
-from estimators.results import with_sizes
+from estimators.features import Features, SomeFeatures
+from estimators.quantities import QUANTITIES
+from estimators.sieving.curve import Curve
+
+
+def with_sizes(answer: dict[str, Any], linear: bool) -> dict[str, Any]:
+    """Give an answer or a summary D50 and its kin as a plant wants them interpolated."""
+    if not (linear and answer.get("sieves_mm") and answer.get("value")):
+        return answer
+    return answer | Curve(tuple(answer["sieves_mm"]), tuple(answer["value"])).d_sizes(linear)
 
 
 class FrameFeatures(TenantModel):
@@ -35,7 +43,13 @@ class FrameFeatures(TenantModel):
     def load(self) -> Features:
         if self.refusal:
             raise Refusal(self.refusal)
-        return unpack(bytes(self.data))
+        return QUANTITIES[self.quantity].unpack(bytes(self.data))
+
+    def load_as(self, kind: type[SomeFeatures]) -> SomeFeatures:
+        """Load the features, for a caller that knows their quantity."""
+        features = self.load()
+        assert isinstance(features, kind)
+        return features
 
 
 class Estimate(TenantModel):

@@ -16,9 +16,9 @@ from beltlab.registry.deployments import History
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load
 from beltlab.streams.models import SetupVersion, Stream
+from estimators.answers import Refused
 from estimators.errors import Refusal
 from estimators.psd.model import CurveModel
-from estimators.results import refused
 
 NO_MODEL = "no model yet: this stream needs lab samples and a first training run"
 FAILED = "the image could not be processed; the server's log says why"
@@ -67,7 +67,7 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
             if old and not _is_outdated(old.setup_id, old.version_id, setup, version):
                 continue
             if measured is None:
-                answer = refused(FAILED)
+                answer = Refused(reason=FAILED).as_json()
             elif features and _is_current(features, frame, version):
                 answer = answer_from(features, version, setup)
             else:
@@ -128,6 +128,6 @@ def answer_from(
         model = load(version)
         if isinstance(model, CurveModel) and setup.sieves_mm:
             model = model.on_sieves(setup.sieves_mm)
-        return model.estimate([frame]).as_json()
+        return model.estimate([frame]).as_answer().as_json()
     except Refusal as reason:
-        return refused(reason)
+        return Refused(reason=str(reason)).as_json()

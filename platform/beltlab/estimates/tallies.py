@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load
 from estimators.arrays import Floats
 from estimators.errors import Refusal
-from estimators.features import Features, pack, unpack
 from estimators.psd.model import CurveModel
+from estimators.psd.surface import SurfaceFeatures
 from estimators.results import Grading
 from estimators.sieving.curve import Curve
 
@@ -28,18 +29,18 @@ def added(tallies: Iterable[Tally]) -> Tally:
 
 
 def dumps(tally: Tally) -> bytes:
-    return zlib.compress(pack(tally), 1)
+    return zlib.compress(safetensors.numpy.save(tally), 1)
 
 
 def loads(data: bytes | memoryview) -> Tally:
-    return unpack(zlib.decompress(data))
+    return safetensors.numpy.load(zlib.decompress(data))
 
 
 def of_frame(
     answer: dict[str, Any],
     seconds: float,
     speed_m_s: float | None,
-    surface: tuple[int, Features] | None,
+    surface: tuple[int, SurfaceFeatures] | None,
 ) -> Tally:
     """`seconds` is the time that it stands for; `surface` its model's id and its features."""
     if answer["status"] != "ok":
@@ -61,18 +62,22 @@ def of_frame(
     return tally
 
 
-def _of_stones(answer: dict[str, Any], version_id: int, features: Features) -> Tally:
+def _of_stones(answer: dict[str, Any], version_id: int, features: SurfaceFeatures) -> Tally:
     """Frames add up only under one model, one scale and one series of sieves."""
-    mm_per_px, area_mm2, particles, whole = features["frame"].tolist()
-    part = " ".join(map(repr, [version_id, mm_per_px, whole, *answer["sieves_mm"]]))
-    volume, passing = features["volume"].sum(dtype=float), np.array(answer["value"])
+    area_mm2 = features.frame_mm2
+    part = " ".join(
+        map(
+            repr, [version_id, features.mm_per_px, float(features.whole_load), *answer["sieves_mm"]]
+        )
+    )
+    volume, passing = features.volume_mm3.sum(dtype=float), np.array(answer["value"])
     return {
         f"surface {part}": np.concatenate(
             [
-                [area_mm2, particles],
-                features["area"],
-                features["volume"],
-                area_mm2 * features["texture"].astype(float),
+                [area_mm2, features.particles],
+                features.area_mm2,
+                features.volume_mm3,
+                area_mm2 * features.texture.astype(float),
             ]
         ),
         f"spread {part}": volume * np.array([np.ones_like(passing), passing, passing**2]),
@@ -158,8 +163,15 @@ def _calibrated(part: str, sums: Floats, versions: dict[int, ModelVersion]) -> G
     model = load(versions[pk])
     assert isinstance(model, CurveModel)
     (area_mm2, particles), area, volume, texture = np.split(sums, [2, 122, 242])
-    frame = np.array([mm_per_px, area_mm2, particles, whole])
-    features = {"frame": frame, "area": area, "volume": volume, "texture": texture / area_mm2}
+    features = SurfaceFeatures(
+        mm_per_px=mm_per_px,
+        frame_mm2=area_mm2,
+        particles=round(particles),
+        whole_load=bool(whole),
+        area_mm2=area,
+        volume_mm3=volume,
+        texture=texture / area_mm2,
+    )
     return model.on_sieves(sieves_mm).estimate([features])
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from beltlab.estimates import tallies
 from beltlab.estimates.measuring import stored_features
-from beltlab.estimates.models import Estimate, Rollup, Span
+from beltlab.estimates.models import Estimate, Rollup, Span, with_sizes
 from beltlab.estimates.tallies import Tally
 from beltlab.registry.models import ModelVersion
 from beltlab.streams import periods
@@ -19,7 +19,7 @@ from beltlab.streams.models import QuantityName, Stream
 from beltlab.streams.periods import Period
 from estimators.errors import BadInput
 from estimators.mass.flow import LONGEST_WAIT_S, NEIGHBOURS, stands_for
-from estimators.results import with_sizes
+from estimators.psd.surface import SurfaceFeatures
 
 NESTED = (Span.WEEK, Span.DAY, Span.HOUR, Span.MINUTE)
 REACH = timedelta(seconds=NEIGHBOURS * LONGEST_WAIT_S)
@@ -71,7 +71,7 @@ def frame_tallies(
         if speed is None:
             speed = stream.setup_at(estimate.captured_at).belt_speed_m_s
         surface = (
-            (estimate.version_id, row.load())
+            (estimate.version_id, row.load_as(SurfaceFeatures))
             if row and estimate.version_id and not (estimate.refused or row.refusal)
             else None
         )

@@ -8,13 +8,13 @@ from django.utils import timezone
 
 from beltlab.estimates.local import needs_pretrained
 from beltlab.estimates.measuring import keep
+from beltlab.estimates.models import with_sizes
 from beltlab.estimates.outlines import one_at_a_time
 from beltlab.estimates.recording import answer_from
 from beltlab.frames.models import Frame
 from beltlab.registry.deployments import History
 from estimators.images import decode
 from estimators.measuring import measure_frame
-from estimators.results import with_sizes
 
 TRIED = ("mm_per_px", "mm_per_px_along", "roi", "card", "sieves_mm")
 

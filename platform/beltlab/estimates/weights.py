@@ -7,6 +7,7 @@ from beltlab.frames.models import Frame
 from beltlab.lab.pairs import Pair
 from beltlab.streams.models import QuantityName
 from estimators.errors import Refusal
+from estimators.mass.features import MassFeatures
 from estimators.mass.flow import passage
 from estimators.models import Weights
 
@@ -18,7 +19,7 @@ def weights_of(pair: Pair, measured: Measured) -> Weights:
     if pair.quantity != QuantityName.MASS or not pair.stream.adds_up:
         return None
     rows = [measured[frame.pk, pair.quantity] for frame in pair.frames]
-    lengths_m = [row.load()["side"][2] / 1000 for row in rows if not row.refusal]
+    lengths_m = [row.load_as(MassFeatures).length_mm / 1000 for row in rows if not row.refusal]
     length_m = float(np.median(lengths_m)) if lengths_m else 0
     speeds = np.array([_speed(frame) for frame in pair.frames], float)
     known = length_m > 0 and not np.isnan(speeds).any()

@@ -115,7 +115,7 @@ def _fill(row: Comparison, pair: Pair, model: Model, measured: Measured) -> None
             raise Refusal("the model is calibrated on none of the lab's sieves")
         model = model.on_sieves(list(lab))
     frames = [measured[frame.pk, pair.quantity].load for frame in pair.frames]
-    answer = estimate_sample(model, frames, weights_of(pair, measured)).as_json()
+    answer = estimate_sample(model, frames, weights_of(pair, measured)).as_answer().as_json()
     if answer["value"] is None:
         raise Refusal("the sample's frames show an empty belt")
     row.estimate, row.interval = answer["value"], answer["interval"]

@@ -116,8 +116,8 @@ def _try_out(stream: Stream, quantity: str, model: Model) -> None:
     latest = list(stream.frames.order_by("-captured_at").values_list("pk", flat=True)[:20])
     for row in FrameFeatures.objects.filter(frame__in=latest, quantity=quantity):
         try:
-            json.dumps(model.estimate([row.load()]).as_json(), allow_nan=False)
+            json.dumps(model.estimate([row.load()]).as_answer().as_json(), allow_nan=False)
         except Refusal:
             continue
-        except (ArithmeticError, LookupError, TypeError, ValueError):
+        except (ArithmeticError, AssertionError, LookupError, TypeError, ValueError):
             raise BadInput("This model is damaged: it fails on the stream's frames.") from None

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from beltlab.accounts.models import Plant
+from beltlab.estimates.models import with_sizes
 from beltlab.reports.charts.parts import (
     CAMERA,
     LIMITS,
@@ -22,7 +23,6 @@ from beltlab.reports.charts.parts import (
     source,
     time_axis,
 )
-from estimators.results import with_sizes
 
 AXES = {
     "mass": gettext_lazy("Mass a frame, g"),

@@ -1,0 +1,82 @@
+"""An estimate as it is reported: rounded, and the same on the command line, the API and pages.
+
+The fields are the keys of the JSON. A new field needs a default, so that stored answers open.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Self, TypeAlias
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from estimators.sieving.curve import Curve
+from estimators.sieving.fits import RosinRammler, Swebrec
+
+Interval: TypeAlias = tuple[float, float]
+"""The low and the high end. Nine true values in ten lie between them."""
+
+
+class _Reported(Struct, frozen=True, kw_only=True, tag_field="status", omit_defaults=True):
+    """A field that has its default is left out of the JSON."""
+
+    def as_json(self) -> dict[str, Any]:
+        return msgspec.to_builtins(self)
+
+
+class Refused(_Reported, frozen=True, kw_only=True, tag="refused"):
+    reason: str
+
+
+class AmountAnswer(_Reported, frozen=True, kw_only=True, tag="ok"):
+    """A mass or a content."""
+
+    value: float
+    unit: str
+    interval: Interval | None
+    """None before calibration."""
+    length_mm: float | None = None
+    """How much of the belt the frame shows, which a mass flow needs."""
+    retained_on_mm: float | None = None
+    """The sieve that holds back a single particle."""
+
+
+class CurveAnswer(_Reported, frozen=True, kw_only=True, tag="ok"):
+    """A grading curve. Each list runs along `sieves_mm`."""
+
+    sieves_mm: list[float]
+    value: list[float] | None
+    """Percent passing by mass; None for an empty belt."""
+    unit: str
+    interval: list[Interval] | None
+    """None before calibration."""
+    inferred: list[bool]
+    """Whether the sieve is finer than the camera resolves."""
+    d10_mm: float | None
+    d50_mm: float | None
+    d80_mm: float | None
+    d90_mm: float | None
+    """Each is None where it lies beyond the sieves."""
+    oversize_pct: float | None
+    rosin_rammler: RosinRammler | None
+    swebrec: Swebrec | None
+    particles: int
+
+    def with_linear_sizes(self) -> Self:
+        """Interpolate D50 and its kin on the size itself, and not on its logarithm."""
+        if not self.value:
+            return self
+        curve = Curve(tuple(self.sieves_mm), tuple(self.value))
+        return replace(self, **curve.d_sizes(linear=True))
+
+
+Answer: TypeAlias = AmountAnswer | CurveAnswer | Refused
+
+
+def answer_from_json(fields: Mapping[str, Any]) -> Answer:
+    """Read what `as_json` gave."""
+    if fields["status"] == "refused":
+        return msgspec.convert(fields, Refused)
+    if "sieves_mm" in fields:
+        return msgspec.convert(fields, CurveAnswer)
+    return msgspec.convert(fields, AmountAnswer)
