@@ -20,6 +20,10 @@ Interval: TypeAlias = tuple[float, float]
 class _Reported(Struct, frozen=True, kw_only=True, tag_field="status", omit_defaults=True):
     """A field that has its default is left out of the JSON."""
 
+    @property
+    def status(self) -> str:
+        return str(self.__struct_config__.tag)
+
     def as_json(self) -> dict[str, Any]:
         return msgspec.to_builtins(self)
 

@@ -17,6 +17,7 @@ from beltlab.accounts.audit import audit
 from beltlab.jobs.kinds import enqueue
 from beltlab.quality.comparing import materials_on, to_learn_from
 from beltlab.quality.drifting import drift_of
+from beltlab.quality.findings import TRUST_IN_TROUBLE
 from beltlab.quality.models import Standing
 from beltlab.quality.summaries import DIFFERENCE_UNITS
 from beltlab.quality.trust import trust_in_words
@@ -33,7 +34,6 @@ from estimators.validation.drift import LEAST_BASELINE
 from frontend.admin.scoped import Scoped, page_of
 
 SWITCHES = ("trains_itself", "promotes_itself")
-IN_TROUBLE = ("doubt", "refuses", "drifting", "disagrees")
 
 
 def _quantity(request: HttpRequest, stream: Stream) -> str:
@@ -95,7 +95,7 @@ class StreamAdmin(Scoped):
     list_filter = [("plant", RelatedOnlyFieldListFilter), ("material", RelatedOnlyFieldListFilter)]
     search_fields = ["name", "plant__name"]
     ordering = [
-        Exists(Standing.objects.filter(stream=OuterRef("pk"), trust__in=IN_TROUBLE)).desc(),
+        Exists(Standing.objects.filter(stream=OuterRef("pk"), trust__in=TRUST_IN_TROUBLE)).desc(),
         "plant__name",
         "name",
     ]
@@ -111,10 +111,10 @@ class StreamAdmin(Scoped):
     @display(description=_("trust"))
     def trust(self, stream: Stream) -> str:
         known = {standing.quantity: standing for standing in stream.standings.all()}
-        said = [
-            (QuantityName(q).label, *trust_in_words(known.get(q, Standing())))
-            for q in stream.quantities
-        ]
+        said = []
+        for quantity in stream.quantities:
+            badge = trust_in_words(known.get(quantity, Standing()))
+            said.append((QuantityName(quantity).label, badge.style, badge.words))
         return format_html_join(" ", '{}: <span class="verdict {}">{}</span>', said)
 
     def details(self, request: HttpRequest, access: Access, row: Stream) -> HttpResponseBase:

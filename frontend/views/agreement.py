@@ -31,7 +31,7 @@ def against_lab(request: HttpRequest, access: Access) -> HttpResponseBase:
 @page
 def comparison(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
     c = access.get(Comparison, pk)
-    rows = c.sieves_mm and sieve_rows(vars(c) | {"value": c.estimate})
+    rows = sieve_rows(c)
     if rows and (extension := request.GET.get("format", "")) in FORMATS:
         return one_table(access, c.sample.code, validation_tables.one_sample(rows), extension)
     results = LabResult.objects.filter(sample=c.sample, kind=TEST_OF[c.quantity]).order_by("pk")

@@ -20,6 +20,7 @@ from beltlab.quality.models import Comparison
 from beltlab.reports.charts.curves import grading, sieve_rows
 from beltlab.reports.validation_tables import one_sample
 from beltlab.spreadsheets import FORMATS
+from estimators.answers import Answer, CurveAnswer
 from estimators.camera import Box
 from estimators.copper.face import examine_face
 from estimators.drawing import picture
@@ -31,9 +32,9 @@ from frontend.pages import answer_poll, page
 OVERLAY_BGRA = (168, 101, 21, 230)
 
 
-def curve_of(answer: dict[str, Any]) -> dict[str, Any]:
+def curve_of(answer: Answer) -> dict[str, Any]:
     """The rows and the chart of an answer's grading curve, if it has one."""
-    if not (answer.get("sieves_mm") and answer["value"]):
+    if not isinstance(answer, CurveAnswer) or answer.value is None:
         return {}
     rows = sieve_rows(answer)
     return {"rows": rows, "chart": grading(rows)}

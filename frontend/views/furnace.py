@@ -9,6 +9,7 @@ from beltlab.estimates.models import Estimate
 from beltlab.estimates.recording import estimate_frames
 from beltlab.frames.intake import receive
 from beltlab.streams.models import QuantityName, Stream
+from estimators.answers import AmountAnswer
 from estimators.errors import BadInput
 from estimators.limits import Limit
 from frontend.forms.fields import is_id
@@ -45,7 +46,9 @@ def furnace(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         estimate = estimates.filter(frame=int(shown)).first()
     choice = GradeChoice(request.GET)
     name, grade = choice.chosen() or _grade_of_batch(stream, estimate) or ("", None)
-    interval = estimate and estimate.answer.get("interval")
+    interval = None
+    if estimate and isinstance(estimate.answer, AmountAnswer):
+        interval = estimate.answer.interval
     context = {
         "stream": stream,
         "form": form,

@@ -43,12 +43,11 @@ def live(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     )
     panels = [
         {
-            "quantity": name,
-            "answer": answer,
-            "curve": curve_of(answer),
-            "trend": _trend(stream, name),
+            "latest": latest,
+            "curve": curve_of(latest.answer),
+            "trend": _trend(stream, latest.quantity),
         }
-        for name, answer in latest_values(stream).items()
+        for latest in latest_values(stream)
     ]
     context = {
         "stream": stream,

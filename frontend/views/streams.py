@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access, Action
 from beltlab.estimates import live
+from beltlab.estimates.summaries import MassFlow
 from beltlab.estimates.totals import mass_flow
 from beltlab.frames import intake
 from beltlab.registry.lessons import outdated_lessons
@@ -19,6 +20,7 @@ from beltlab.reports.glance import Glance, glances
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import minute_of
 from beltlab.training.models import TrainingRun
+from estimators.answers import Refused
 from estimators.errors import BadInput
 from frontend.forms.products import BatchForm
 from frontend.forms.uploads import PhotosForm
@@ -93,7 +95,7 @@ def _panel(glance: Glance, runs: list[TrainingRun]) -> dict[str, Any]:
     stream, quantity = glance.stream, glance.quantity
     estimates = stream.estimates.filter(quantity=quantity, of_record=True).order_by("-captured_at")
     recent = estimates.values_list("captured_at", "answer")[:TREND_FRAMES]
-    points = [(time, answer) for time, answer in recent if answer["status"] == "ok"]
+    points = [(time, answer) for time, answer in recent if not isinstance(answer, Refused)]
     return {
         "glance": glance,
         "latest": glance.latest and shown(glance.latest),
@@ -106,7 +108,7 @@ def _panel(glance: Glance, runs: list[TrainingRun]) -> dict[str, Any]:
     }
 
 
-def _recent_flow(stream: Stream, times: list[datetime]) -> dict[str, Any] | str:
+def _recent_flow(stream: Stream, times: list[datetime]) -> MassFlow | str:
     """In the last hour that has frames, or what is missing for it."""
     if not stream.adds_up or not times:
         return ""

@@ -92,7 +92,7 @@ def test_a_data_set_trains_on_the_command_line_and_comes_back_as_a_challenger(
     said = beltlab(
         "estimate", "mass", tmp_path / "frame.png", "--model", tmp_path / "live", "--json"
     )
-    assert said.lines[0]["value"] == frame.estimates.get(of_record=True).answer["value"]
+    assert said.lines[0]["value"] == frame.estimates.get(of_record=True).answer.value
     for bad in (pickle.dumps(print), file[:-9], b""):
         assert "model" in scientist.post(upload, {"model": ContentFile(bad, "m")}, follow=True).text
     assert ModelVersion.objects.count() == 2

@@ -157,6 +157,6 @@ def test_a_stream_can_take_its_curve_from_a_particle_model(site):
     assert "no Beltlab model" in browser.post(url, {"model": ContentFile(b"text", "m")}).text
     browser.post(url, {"mm_per_px": "0.6", "model": ContentFile(file, "m"), "whole_past": "on"})
     drain()
-    before, after = (estimate.answer["value"] for estimate in frame.estimates.order_by("pk"))
+    before, after = (estimate.answer.value for estimate in frame.estimates.order_by("pk"))
     assert before != after == pytest.approx(before, abs=20)
     assert "Files in use: particle model" in browser.get(url).text

@@ -20,6 +20,7 @@ from beltlab.accounts.members import add_member
 from beltlab.accounts.models import Membership, Plant, Role
 from beltlab.alerts.models import Alert
 from beltlab.estimates.rolling import roll_up_batch
+from beltlab.estimates.summaries import CurveSummary, PeriodSummary
 from beltlab.quality import batches
 from beltlab.quality.models import Comparison, Standing
 from beltlab.quality.summaries import Summary
@@ -33,6 +34,7 @@ from beltlab.reports.wording import tonnes
 from beltlab.streams.models import Batch, Product
 from beltlab.streams.setups import change_setup, create_stream
 from estimators.limits import PRESETS, Limit, checked
+from estimators.sieving.curve import Curve
 from estimators.simulation.faces import FACE
 from estimators.simulation.rubble import sieve
 from tests.pictures import face, film, rubble
@@ -209,12 +211,17 @@ def test_a_batch_is_judged_and_keeps_its_verdict_when_the_limits_change(site, ca
     assert "In limits" in manager.get(f"/batches/{later.pk}/").text and Alert.objects.get().ended_at
 
 
-CURVE = {
-    "sieves_mm": [2, 8, 32],
-    "value": [10, 40, 100],
-    "inferred": [True, False, False],
-    "interval": [[5, 15], [36, 44], [99.7, 100]],
-}
+def curve_summary(sieves_mm=(2, 8, 32), interval=((5, 15), (36, 44), (99.7, 100))):
+    curve = CurveSummary(
+        sieves_mm=sieves_mm,
+        value=[10, 40, 100],
+        inferred=[True, False, False],
+        interval=interval,
+        spread=[],
+        particles=100,
+        **Curve(sieves_mm, (10, 40, 100)).d_sizes(),
+    )
+    return PeriodSummary(frames=1, refused=0, covered_s=0, curve=curve)
 
 
 @pytest.mark.parametrize(
@@ -230,8 +237,8 @@ CURVE = {
     ],
 )
 def test_a_verdict_goes_by_sieve_and_allows_for_the_interval(limit, state):
-    assert state_of(judge([Limit(*limit)], CURVE)) == state
-    assert state_of(judge([Limit(*limit)], CURVE | {"interval": None})) in (
+    assert state_of(judge([Limit(*limit)], curve_summary())) == state
+    assert state_of(judge([Limit(*limit)], curve_summary(interval=None))) in (
         "unseen",
         "uncalibrated",
     )
@@ -384,7 +391,7 @@ def test_refused_frames_are_not_counted_in_and_sizes_beyond_the_sieves_are_named
 def test_only_a_sample_of_the_same_product_speaks_for_the_sieves_that_no_camera_sees(sieved):
     fines = product_of([2, 0, 5], [4, 0, 100], [8, 30, 50], quantity="psd")
     other = product_of([8, 0, 100], quantity="psd", name="Other")
-    curve = CURVE | {"sieves_mm": [4, 8, 32]}
+    curve = curve_summary(sieves_mm=(4, 8, 32))
     first, second = (
         sieved.crusher.batches.create(
             product=fines, starts_at=MONDAY + timedelta(day), ends_at=MONDAY + timedelta(day + 1)

@@ -122,13 +122,13 @@ def test_a_frame_that_cannot_be_processed_fails_visibly_and_alone(site, monkeypa
     default_storage.delete(lost.image.name)
     while Worker().step():
         pass
-    first, second = (e.answer["reason"] for e in Estimate.objects.order_by("frame"))
+    first, second = (e.answer.reason for e in Estimate.objects.order_by("frame"))
     assert "could not be processed" in first and "no model yet" in second
 
     default_storage.save(lost.image.name, ContentFile(encoded(film(1).image)))
     site.send(film(1).image)
     Worker().step()
-    assert "no model yet" in lost.estimates.get().answer["reason"]
+    assert "no model yet" in lost.estimates.get().answer.reason
 
 
 def test_lists_come_in_pages(site):

@@ -74,7 +74,7 @@ class Cabinet:
 
     @property
     def trust(self):
-        return trust_in_words(self.stream.standings.get())[1]
+        return trust_in_words(self.stream.standings.get()).words
 
 
 @pytest.fixture

@@ -41,7 +41,7 @@ def test_it_learns_from_scale_totals_where_no_frame_was_weighed(belt):
     assert belt.train().message.endswith("is live.")
     frames = [belt.send(film(seed).image, at=at(seed)) for seed in range(900, 920)]
     drain()
-    total = sum(frame.estimates.get().answer["value"] for frame in frames)
+    total = sum(frame.estimates.get().answer.value for frame in frames)
     assert total == pytest.approx(sum(film(seed).mass_g for seed in range(900, 920)), rel=0.12)
     assert Frame.objects.filter(pinned=True).count() == 96
 
@@ -69,7 +69,7 @@ def test_overlapping_frames_of_one_sample_count_once(belt):
     frames = [belt.send(film(50 + n).image, "N", at(9000 + n / 4)) for n in range(3)]
     belt.lab("sample,mass_g\nN,40\n")
     drain()
-    parts = [frame.estimates.get().answer["value"] for frame in frames]
+    parts = [frame.estimates.get().answer.value for frame in frames]
     assert Comparison.objects.get(sample__code="N").estimate == pytest.approx(
         np.dot(parts, [1, 0.5, 0.5]), rel=1e-4
     )

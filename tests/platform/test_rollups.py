@@ -14,6 +14,7 @@ from beltlab.estimates.rolling import mark_stale
 from beltlab.frames.intake import described
 from beltlab.streams import periods
 from beltlab.streams.setups import change_setup
+from estimators.answers import AmountAnswer, Refused
 from estimators.mass.flow import stands_for
 from estimators.psd.model import UNCALIBRATED
 from tests.pictures import rubble
@@ -28,7 +29,10 @@ def weigh(stream, moment, mass_g):
     """A frame of 0.5 m of belt, as a model would have estimated it. None is a refusal."""
     frame = described(stream, moment, str(mass_g), 1, "", belt_speed_m_s=2.0)
     frame.save()
-    ok = {"status": "ok", "value": mass_g, "interval": [0, 2 * (mass_g or 0)], "length_mm": 500}
+    if mass_g is None:
+        answer = Refused(reason="too dark")
+    else:
+        answer = AmountAnswer(value=mass_g, unit="g", interval=(0, 2 * mass_g), length_mm=500)
     Estimate.objects.create(
         frame=frame,
         stream=stream,
@@ -37,7 +41,7 @@ def weigh(stream, moment, mass_g):
         setup=stream.current_setup,
         of_record=True,
         refused=mass_g is None,
-        answer={"status": "refused"} if mass_g is None else ok,
+        answer=answer,
     )
     mark_stale(stream, [moment])
 
@@ -65,8 +69,8 @@ def test_every_rollup_is_the_sum_of_its_frames_in_whatever_order_they_came(site,
 
         def check(found, start, end):
             low, high = ((t - SUNDAY_MIDNIGHT).total_seconds() for t in (start, end))
-            assert found["frames"] == sum(low <= second < high for second, _ in arrivals)
-            assert found.get("tonnes", 0) == pytest.approx(
+            assert found.frames == sum(low <= second < high for second, _ in arrivals)
+            assert (found.flow.tonnes if found.flow else 0) == pytest.approx(
                 tonnes[(low <= times) & (times < high)].sum()
             )
 
@@ -74,7 +78,7 @@ def test_every_rollup_is_the_sum_of_its_frames_in_whatever_order_they_came(site,
             check(row.summary, row.starts_at, row.ends_at or ALL_TIME[1])
         for span in (Span.MINUTE, Span.HOUR, Span.DAY, Span.WEEK):
             assert sum(
-                r.summary["frames"] for r in totals.series(stream, "mass", span, ALL_TIME)
+                r.summary.frames for r in totals.series(stream, "mass", span, ALL_TIME)
             ) == len(arrivals)
         odd = SUNDAY_MIDNIGHT - timedelta(seconds=90_017), SUNDAY_MIDNIGHT + timedelta(seconds=23)
         check(totals.total(stream, "mass", odd), *odd)
@@ -105,11 +109,10 @@ def test_curves_are_added_by_mass_and_neither_a_repeat_nor_a_rerun_doubles_them(
     drain()
     day = site.crusher.rollups.get(span=Span.DAY).summary
     together = UNCALIBRATED.estimate([row.load() for row in stored_features(sent[:2]).values()])
-    averaged = np.mean(
-        [frame.estimates.get(of_record=True).answer["value"] for frame in sent[:2]], 0
-    )
-    assert day["frames"] == 2 and day["value"] == pytest.approx(together.value, abs=0.01)
-    assert np.abs(averaged - day["value"]).max() > 10
+    averaged = np.mean([frame.estimates.get(of_record=True).answer.value for frame in sent[:2]], 0)
+    assert day.frames == 2
+    assert day.curve.value == pytest.approx(together.value, abs=0.01)
+    assert np.abs(averaged - day.curve.value).max() > 10
 
 
 @given(

@@ -81,7 +81,7 @@ def test_a_frame_without_its_image_keeps_its_estimate_when_the_setup_is_correcte
     Frame.objects.update(image="")
     change_setup(site.crusher, {"mm_per_px": 0.7}, whole_past=True)
     drain()
-    assert frame.estimates.get().answer["d50_mm"] > 0
+    assert frame.estimates.get().answer.d50_mm > 0
 
 
 def test_the_projection_is_the_cameras_bytes_a_day(site):
@@ -126,7 +126,7 @@ def test_a_cameras_trouble_is_recognised_and_shown(site, state, picture, refused
     drain()
     assert health(site.crusher).state == state and site.crusher.estimates.last().refused == refused
     assert (
-        health(site.crusher).verdict[1]
+        health(site.crusher).badge.words
         in site.browser().get(f"/streams/{site.crusher.pk}/live/").text
     )
 

@@ -57,7 +57,7 @@ def test_earlier_frames_get_estimates_and_keep_one_of_record(site):
     drain()
     site.train()
     of_record = Estimate.objects.filter(of_record=True)
-    assert [estimate.answer["status"] for estimate in of_record] == ["ok"] * 12
+    assert [estimate.answer.status for estimate in of_record] == ["ok"] * 12
     assert Estimate.objects.count() == 24
 
 
@@ -67,7 +67,7 @@ def test_a_later_sample_adds_up_its_frames_and_has_an_interval(site):
     frames = [site.send(film(seed).image, "N") for seed in (50, 51)]
     site.lab("sample,mass_g\nN,40\n")
     c = comparison("N")
-    parts = [frame.estimates.get().answer["value"] for frame in frames]
+    parts = [frame.estimates.get().answer.value for frame in frames]
     assert c.estimate == pytest.approx(sum(parts), rel=1e-4)
     assert not c.out_of_fold and c.interval[0] < c.estimate < c.interval[1]
 
@@ -123,7 +123,7 @@ def test_a_model_of_one_material_does_not_answer_for_another(site):
     )
     frame = site.send(film(50).image, at=then)
     drain()
-    assert "no model yet" in frame.estimates.get().answer["reason"]
+    assert "no model yet" in frame.estimates.get().answer.reason
 
 
 def test_a_stream_calibrates_its_curve_to_its_sieve_results(site):
@@ -141,7 +141,7 @@ def test_a_stream_calibrates_its_curve_to_its_sieve_results(site):
     assert comparison("S3").out_of_fold and comparison("S3").estimate[0] == pytest.approx(20, abs=2)
     new = site.send(rubble(77).image, stream=site.crusher)
     drain()
-    assert len(new.estimates.get().answer["interval"]) == 3
+    assert len(new.estimates.get().answer.interval) == 3
 
 
 @pytest.mark.usefixtures("pretrained")
@@ -155,9 +155,7 @@ def test_a_model_with_pretrained_features_gets_them_for_earlier_and_later_frames
     assert "pretrained" in site.train().version.summary
     later = site.send(film(51).image)
     drain()
-    assert [f.estimates.get(of_record=True).answer["status"] for f in (earlier, later)] == [
-        "ok"
-    ] * 2
+    assert [f.estimates.get(of_record=True).answer.status for f in (earlier, later)] == ["ok"] * 2
 
 
 def test_one_photo_under_many_codes_is_one_sample(site):

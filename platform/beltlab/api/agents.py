@@ -117,7 +117,7 @@ class Heartbeat(View):
                 {"id": f.pk, "captured_at": f.stated_at, "sha256": f.sha256} for f in wanted
             ],
             "has_image": stream.frames.exclude(image="").exists(),
-            "values": live.latest_values(stream),
+            "values": {value.quantity: value.as_json() for value in live.latest_values(stream)},
         }
         return Response(answer | {"time": timezone.now()})
 

@@ -158,7 +158,7 @@ class EstimateSerializer(ModelSerializer[Estimate]):
         ]
 
     def to_representation(self, instance: Estimate) -> dict[str, Any]:
-        return {**super().to_representation(instance), **instance.shown}
+        return {**super().to_representation(instance), **instance.shown.as_json()}
 
 
 class ComparisonSerializer(ModelSerializer[Comparison]):

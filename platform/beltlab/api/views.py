@@ -100,12 +100,14 @@ class Rollups(View):
         wanted = self.checked(shapes.RollupQuerySerializer, request.query_params)
         quantity, period = wanted.get("quantity", stream.quantities[0]), _period(wanted, stream)
         if "span" not in wanted:
-            return Response({"results": [totals.total(stream, quantity, period)], "next": None})
+            total = totals.total(stream, quantity, period)
+            return Response({"results": [total.as_json()], "next": None})
         rows = list(totals.series(stream, quantity, wanted["span"], period)[: MOST_ROLLUPS + 1])
         if len(rows) > MOST_ROLLUPS:
             raise BadInput(f"That is over {MOST_ROLLUPS} roll-ups. Ask for a longer span.")
         results = [
-            totals.shown(r.summary, stream, r.starts_at, r.ends_at) | {"batch": r.batch_id}
+            totals.shown(r.summary, stream, r.starts_at, r.ends_at).as_json()
+            | {"batch": r.batch_id}
             for r in rows
         ]
         return Response({"results": results, "next": None})

@@ -2,17 +2,22 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from enum import StrEnum
 from itertools import pairwise
 from statistics import median_low
 from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
-from django.utils.translation import gettext_lazy as _
+from msgspec import Struct
 
+from beltlab.badges import Badge
 from beltlab.estimates import totals
+from beltlab.estimates.camera_states import CameraState, camera_in_words
+from beltlab.estimates.models import as_shown
 from beltlab.frames.models import CameraLink, Frame
 from beltlab.streams.models import QuantityName, Stream
+from estimators.answers import Answer, Refused
 from estimators.errors import BadInput
 
 RECENT_FRAMES = 12
@@ -22,29 +27,43 @@ SILENT_AFTER = timedelta(minutes=2)
 FLOW_OVER = timedelta(minutes=1)
 WATCHING_LASTS = timedelta(seconds=40)
 
-HEALTH = {
-    "fine": ("good", _("Camera is fine")),
-    "idle": ("open", _("Photos on demand")),
-    "none": ("open", _("No frame yet")),
-    "silent": ("bad", _("Camera is silent")),
-    "frozen": ("bad", _("Camera is frozen: it repeats one image")),
-    "dark": ("bad", _("Camera is dark")),
-    "bright": ("bad", _("Camera is overexposed")),
-    "covered": ("bad", _("Lens is covered")),
-    "blurred": ("bad", _("Camera is blurred")),
-}
-
 
 @dataclass(frozen=True)
 class Health:
-    state: str
+    state: CameraState
     last_at: datetime | None = None
     usual_wait: timedelta | None = None
 
     @property
-    def verdict(self) -> tuple[str, str]:
-        style, words = HEALTH[self.state]
-        return style, str(words)
+    def badge(self) -> Badge:
+        return camera_in_words(self.state)
+
+
+class Quality(StrEnum):
+    """How far a control system can rely on a value."""
+
+    GOOD = "good"
+    UNCERTAIN = "uncertain"
+    BAD = "bad"
+
+
+class LatestValue(Struct, frozen=True, kw_only=True):
+    """A quantity's newest estimate."""
+
+    quantity: str
+    answer: Answer
+    captured_at: datetime
+    frame_id: int
+    quality: Quality
+    kg_per_h: float | None
+    """Over the last minute, for a mass whose flow is known."""
+
+    def as_json(self) -> dict[str, Any]:
+        fields = self.answer.as_json()
+        fields |= {"captured_at": self.captured_at, "frame": self.frame_id, "quality": self.quality}
+        if self.quantity == QuantityName.MASS:
+            fields["kg_per_h"] = self.kg_per_h
+        return fields
 
 
 def is_silent(last_at: datetime, usual_wait: timedelta | None) -> bool:
@@ -54,21 +73,23 @@ def is_silent(last_at: datetime, usual_wait: timedelta | None) -> bool:
 def health_of(recent: list[tuple[datetime, str, str]], is_belt: bool) -> Health:
     """From a stream's latest frames, newest first, each as its time, hash and trouble."""
     if not recent:
-        return Health("none")
+        return Health(CameraState.NONE)
     times, hashes, troubles = zip(*recent, strict=True)
     waits = [later - earlier for later, earlier in pairwise(times) if later > earlier]
     usual = median_low(waits) if waits else None
     streaming = is_belt and len(waits) >= 5 and usual is not None and usual < timedelta(minutes=10)
     if streaming and is_silent(times[0], usual):
-        state = "silent"
+        state = CameraState.SILENT
     elif trouble := next(
         (t for t in troubles[:3] if t and troubles[:4].count(t) * 2 >= len(troubles[:4])), ""
     ):
-        state = trouble
+        state = CameraState(trouble)
     elif len(hashes) >= FROZEN_AFTER and len(set(hashes[:FROZEN_AFTER])) == 1:
-        state = "frozen"
+        state = CameraState.FROZEN
+    elif streaming:
+        state = CameraState.FINE
     else:
-        state = "fine" if streaming else "idle"
+        state = CameraState.IDLE
     return Health(state, times[0], usual if streaming else None)
 
 
@@ -88,32 +109,42 @@ def watch(stream: Stream) -> CameraLink:
     return link
 
 
-def latest_values(stream: Stream) -> dict[str, dict[str, Any]]:
-    """For each quantity, its newest estimate with a `quality`: good, uncertain or bad."""
-    found, is_frozen = {}, health(stream).state == "frozen"
+def latest_values(stream: Stream) -> list[LatestValue]:
+    """Give the newest estimate of each quantity that has one."""
+    is_frozen = health(stream).state == CameraState.FROZEN
+    values = []
     for quantity in stream.quantities:
-        if (
-            estimate := totals.of_record(stream, quantity).order_by("-captured_at").first()
-        ) is None:
+        estimate = totals.of_record(stream, quantity).order_by("-captured_at").first()
+        if estimate is None:
             continue
-        estimate.stream, time = stream, estimate.captured_at
-        sure = estimate.answer.get("interval") is not None and not is_frozen
-        quality = "bad" if estimate.refused else "good" if sure else "uncertain"
-        found[quantity] = estimate.shown | {
-            "captured_at": time,
-            "frame": estimate.frame_id,
-            "quality": quality,
-        }
+        kg_per_h = None
         if quantity == QuantityName.MASS:
-            found[quantity]["kg_per_h"] = _flow(stream, time)
-    return found
+            kg_per_h = _flow(stream, estimate.captured_at)
+        latest = LatestValue(
+            quantity=quantity,
+            answer=as_shown(estimate.answer, stream.plant),
+            captured_at=estimate.captured_at,
+            frame_id=estimate.frame_id,
+            quality=_quality(estimate.answer, is_frozen),
+            kg_per_h=kg_per_h,
+        )
+        values.append(latest)
+    return values
+
+
+def _quality(answer: Answer, is_frozen: bool) -> Quality:
+    if isinstance(answer, Refused):
+        return Quality.BAD
+    if answer.interval is None or is_frozen:
+        return Quality.UNCERTAIN
+    return Quality.GOOD
 
 
 def _flow(stream: Stream, until: datetime) -> float | None:
     """From the frames themselves: roll-ups follow a few seconds behind."""
     period = until - FLOW_OVER, until + timedelta(microseconds=1)
     try:
-        return float(totals.mass_flow(stream, period, spans=())["kg_per_h"])
+        return totals.mass_flow(stream, period, spans=()).kg_per_h
     except BadInput:
         return None
 

@@ -1,24 +1,26 @@
-from typing import Any, Self
+from typing import Self
 
 from django.db import models
 from django.db.models.functions import Coalesce
 
+from beltlab.accounts.models import Plant
 from beltlab.accounts.tenancy import TenantModel
+from beltlab.estimates.columns import AnswerField, SummaryField
 from beltlab.frames.models import Frame
 from beltlab.quick_json import QuickDecoder
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Batch, QuantityName, SetupVersion, Stream
+from estimators.answers import Answer, CurveAnswer, Refused
 from estimators.errors import Refusal
 from estimators.features import Features, SomeFeatures
 from estimators.quantities import QUANTITIES
-from estimators.sieving.curve import Curve
 
 
-def with_sizes(answer: dict[str, Any], linear: bool) -> dict[str, Any]:
-    """Give an answer or a summary D50 and its kin as a plant wants them interpolated."""
-    if not (linear and answer.get("sieves_mm") and answer.get("value")):
-        return answer
-    return answer | Curve(tuple(answer["sieves_mm"]), tuple(answer["value"])).d_sizes(linear)
+def as_shown(answer: Answer, plant: Plant) -> Answer:
+    """Give an answer D50 and its kin as the plant wants them interpolated."""
+    if plant.linear_sizes and isinstance(answer, CurveAnswer):
+        return answer.with_linear_sizes()
+    return answer
 
 
 class FrameFeatures(TenantModel):
@@ -65,9 +67,7 @@ class Estimate(TenantModel):
     setup = models.ForeignKey(SetupVersion, models.PROTECT, related_name="+")
     of_record = models.BooleanField()
     refused = models.BooleanField()
-    answer = models.JSONField(
-        decoder=QuickDecoder, help_text="As `beltlab estimate --json` prints it."
-    )
+    answer = AnswerField(decoder=QuickDecoder, help_text="As `beltlab estimate --json` prints it.")
 
     class Meta(TenantModel.Meta):
         constraints = [
@@ -94,7 +94,7 @@ class Estimate(TenantModel):
         quantity: str,
         version: ModelVersion | None,
         setup: SetupVersion,
-        answer: dict[str, Any],
+        answer: Answer,
         of_record: bool,
     ) -> Self:
         return cls(
@@ -105,13 +105,13 @@ class Estimate(TenantModel):
             version=version,
             setup=setup,
             of_record=of_record,
-            refused=answer["status"] == "refused",
+            refused=isinstance(answer, Refused),
             answer=answer,
         )
 
     @property
-    def shown(self) -> dict[str, Any]:
-        return with_sizes(self.answer, self.stream.plant.linear_sizes)
+    def shown(self) -> Answer:
+        return as_shown(self.answer, self.stream.plant)
 
 
 class Span(models.TextChoices):
@@ -135,7 +135,8 @@ class Rollup(TenantModel):
     ends_at = models.DateTimeField(null=True, help_text="Empty for a batch that is running.")
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="rollups")
     tally = models.BinaryField()
-    summary = models.JSONField(decoder=QuickDecoder)
+    """See `pack_tally`."""
+    summary = SummaryField(decoder=QuickDecoder)
 
     class Meta(TenantModel.Meta):
         constraints = [

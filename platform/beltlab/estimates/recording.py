@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 from beltlab.estimates.local import needs_pretrained
 from beltlab.estimates.measuring import Measured, can_gain_appearance, holds, measure
@@ -16,7 +15,7 @@ from beltlab.registry.deployments import History
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load
 from beltlab.streams.models import SetupVersion, Stream
-from estimators.answers import Refused
+from estimators.answers import Answer, Refused
 from estimators.errors import Refusal
 from estimators.psd.model import CurveModel
 
@@ -53,6 +52,7 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
     if not frames:
         return
     new, replaced, stale = [], [], set()
+    answer: Answer
     for quantity in stream.quantities:
         history = History(stream, quantity)
         for frame in frames:
@@ -67,7 +67,7 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
             if old and not _is_outdated(old.setup_id, old.version_id, setup, version):
                 continue
             if measured is None:
-                answer = Refused(reason=FAILED).as_json()
+                answer = Refused(reason=FAILED)
             elif features and _is_current(features, frame, version):
                 answer = answer_from(features, version, setup)
             else:
@@ -120,7 +120,7 @@ def _is_current(features: FrameFeatures, frame: Frame, version: ModelVersion | N
 
 def answer_from(
     features: FrameFeatures, version: ModelVersion | None, setup: SetupVersion
-) -> dict[str, Any]:
+) -> Answer:
     try:
         frame = features.load()
         if version is None:
@@ -128,6 +128,6 @@ def answer_from(
         model = load(version)
         if isinstance(model, CurveModel) and setup.sieves_mm:
             model = model.on_sieves(setup.sieves_mm)
-        return model.estimate([frame]).as_answer().as_json()
+        return model.estimate([frame]).as_answer()
     except Refusal as reason:
-        return Refused(reason=str(reason)).as_json()
+        return Refused(reason=str(reason))

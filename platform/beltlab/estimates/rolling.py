@@ -8,7 +8,9 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from beltlab.estimates import tallies, totals
+from beltlab.estimates.columns import pack_tally
 from beltlab.estimates.models import Rollup, Span, StaleMinute
+from beltlab.estimates.summarising import summarise
 from beltlab.estimates.tallies import Tally
 from beltlab.jobs.kinds import Commit, enqueue
 from beltlab.registry.models import ModelVersion
@@ -134,7 +136,7 @@ class _Roller:
     ) -> None:
         tally = totals.tally_of(self._stream, self._quantity, period, parts)
         self._rows(span).filter(starts_at=period[0]).delete()
-        if tally:
+        if tally.frames:
             row = self._row(span, period, tally)
             row.batch, row.ends_at = batch, batch.ends_at if batch else period[1]
             row.save()
@@ -149,6 +151,6 @@ class _Roller:
             span=span,
             starts_at=period[0],
             ends_at=period[1],
-            tally=tallies.dumps(tally),
-            summary=tallies.summary(tally, self._versions),
+            tally=pack_tally(tally),
+            summary=summarise(tally, self._versions),
         )

@@ -3,20 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import Any
 
 import numpy as np
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from beltlab.estimates import tallies
+from beltlab.estimates.columns import unpack_tally
 from beltlab.estimates.measuring import stored_features
-from beltlab.estimates.models import Estimate, Rollup, Span, with_sizes
+from beltlab.estimates.models import Estimate, FrameFeatures, Rollup, Span
+from beltlab.estimates.summaries import MassFlow, PeriodSummary, Total
+from beltlab.estimates.summarising import summarise
 from beltlab.estimates.tallies import Tally
+from beltlab.frames.models import Frame
 from beltlab.registry.models import ModelVersion
 from beltlab.streams import periods
 from beltlab.streams.models import QuantityName, Stream
 from beltlab.streams.periods import Period
+from estimators.answers import AmountAnswer, CurveAnswer
 from estimators.errors import BadInput
 from estimators.mass.flow import LONGEST_WAIT_S, NEIGHBOURS, stands_for
 from estimators.psd.surface import SurfaceFeatures
@@ -67,19 +71,32 @@ def frame_tallies(
     has_stones = quantity == QuantityName.PSD
     features = stored_features([estimate.frame for estimate in estimates]) if has_stones else {}
     for estimate in estimates:
-        speed, row = estimate.frame.belt_speed_m_s, features.get((estimate.frame_id, quantity))
-        if speed is None:
-            speed = stream.setup_at(estimate.captured_at).belt_speed_m_s
-        surface = (
-            (estimate.version_id, row.load_as(SurfaceFeatures))
-            if row and estimate.version_id and not (estimate.refused or row.refusal)
-            else None
-        )
-        own_s = 0 if estimate.refused else next(seconds)
-        yield (
-            estimate.captured_at,
-            tallies.of_frame(estimate.answer, own_s, speed if stream.adds_up else None, surface),
-        )
+        if estimate.refused:
+            yield estimate.captured_at, tallies.REFUSED_FRAME
+        else:
+            row = features.get((estimate.frame_id, quantity))
+            yield estimate.captured_at, _tally_of_frame(estimate, float(next(seconds)), row)
+
+
+def _tally_of_frame(estimate: Estimate, seconds: float, row: FrameFeatures | None) -> Tally:
+    """Tally a frame that was not refused. `seconds` is the time that it stands for."""
+    answer = estimate.answer
+    speed_m_s = _belt_speed(estimate.frame)
+    if isinstance(answer, AmountAnswer):
+        return tallies.of_amount(answer, seconds, speed_m_s)
+    assert isinstance(answer, CurveAnswer)
+    # A belt that stands shows the same stones again and again.
+    if speed_m_s == 0 or row is None or row.refusal or estimate.version_id is None:
+        return Tally(frames=1, covered_s=seconds)
+    return tallies.of_stones(answer, seconds, estimate.version_id, row.load_as(SurfaceFeatures))
+
+
+def _belt_speed(frame: Frame) -> float | None:
+    if not frame.stream.adds_up:
+        return None
+    if frame.belt_speed_m_s is not None:
+        return frame.belt_speed_m_s
+    return frame.stream.setup_at(frame.captured_at).belt_speed_m_s
 
 
 def tally_of(
@@ -111,7 +128,7 @@ def _tallies(
     found = defaultdict(list)
     rows = Rollup.objects.filter(Q(*parts, _connector=Q.OR)) if parts else Rollup.objects.none()
     for stream_id, quantity, stored in rows.values_list("stream", "quantity", "tally"):
-        found[stream_id, quantity].append(tallies.loads(stored))
+        found[stream_id, quantity].append(unpack_tally(stored))
     for stream, quantity in wanted:
         found[stream.pk, quantity] += [
             t for edge in edges for _, t in frame_tallies(stream, quantity, edge)
@@ -119,39 +136,53 @@ def _tallies(
     return [tallies.added(found[stream.pk, quantity]) for stream, quantity in wanted]
 
 
-def plant_totals(wanted: Sequence[tuple[Stream, str]], days: Period) -> list[dict[str, Any]]:
+def plant_totals(wanted: Sequence[tuple[Stream, str]], days: Period) -> list[Total]:
     """Of streams of one plant, over whole days, in two queries."""
     found = _tallies(wanted, days, NESTED) if wanted else []
     versions = ModelVersion.objects.in_bulk(
-        {pk for tally in found for pk in tallies.versions_in(tally)}
+        {surface.version_id for tally in found for surface in tally.surfaces}
     )
     return [
-        shown(tallies.summary(tally, versions), stream, *days)
+        shown(summarise(tally, versions), stream, *days)
         for tally, (stream, _) in zip(found, wanted, strict=True)
     ]
 
 
-def total(
-    stream: Stream, quantity: str, period: Period, spans: tuple[str, ...] = NESTED
-) -> dict[str, Any]:
+def total(stream: Stream, quantity: str, period: Period, spans: tuple[str, ...] = NESTED) -> Total:
     if period[1] <= period[0]:
         raise BadInput("The period must end after it starts.")
-    return shown(tallies.summary(tally_of(stream, quantity, period, spans), {}), stream, *period)
+    return shown(summarise(tally_of(stream, quantity, period, spans), {}), stream, *period)
 
 
 def shown(
-    summary: dict[str, Any], stream: Stream, starts_at: datetime, ends_at: datetime | None
-) -> dict[str, Any]:
-    """With its period, and how much of that the frames stand for. The rest is a gap, not a zero."""
+    summary: PeriodSummary, stream: Stream, starts_at: datetime, ends_at: datetime | None
+) -> Total:
+    """Add the period, and how much of it the frames stand for. The rest is a gap, not a zero."""
+    curve = summary.curve
+    if curve and stream.plant.linear_sizes:
+        curve = curve.with_linear_sizes()
+    coverage_pct = None
+    if stream.adds_up:
+        coverage_pct = _coverage_pct(summary.covered_s, starts_at, ends_at)
+    return Total(
+        frames=summary.frames,
+        refused=summary.refused,
+        covered_s=summary.covered_s,
+        amount=summary.amount,
+        flow=summary.flow,
+        curve=curve,
+        starts_at=starts_at,
+        ends_at=ends_at,
+        coverage_pct=coverage_pct,
+    )
+
+
+def _coverage_pct(covered_s: float, starts_at: datetime, ends_at: datetime | None) -> float:
     now = timezone.now()
-    seconds = (min(ends_at or now, now) - starts_at).total_seconds()
-    covered = min(100 * summary["covered_s"] / seconds, 100) if seconds > 0 else 100
-    period = {
-        "starts_at": starts_at,
-        "ends_at": ends_at,
-        "coverage_pct": covered if stream.adds_up else None,
-    }
-    return period | with_sizes(summary, stream.plant.linear_sizes)
+    elapsed_s = (min(ends_at or now, now) - starts_at).total_seconds()
+    if elapsed_s <= 0:
+        return 100
+    return min(100 * covered_s / elapsed_s, 100)
 
 
 def series(stream: Stream, quantity: str, span: str, period: Period) -> QuerySet[Rollup]:
@@ -166,14 +197,24 @@ def during(span: str, period: Period) -> QuerySet[Rollup]:
     return rows.exclude(ends_at__lte=period[0]).defer("tally").order_by("starts_at")
 
 
-def mass_flow(stream: Stream, period: Period, spans: tuple[str, ...] = NESTED) -> dict[str, Any]:
+def mass_flow(stream: Stream, period: Period, spans: tuple[str, ...] = NESTED) -> MassFlow:
     """Raises `BadInput`, naming what is missing, where there is no flow to state."""
     if not stream.adds_up or QuantityName.MASS not in stream.quantities:
         raise BadInput("Only a belt that measures mass has a mass flow.")
     found = total(stream, QuantityName.MASS, period, spans)
-    if not found["covered_s"]:
+    if not found.covered_s:
         raise BadInput("A mass flow needs a live model, and frames within minutes of each other.")
-    if "tonnes" not in found:
+    if found.flow is None:
         raise BadInput("A mass flow needs the scale and the belt's speed in the stream's set-up.")
-    covered = found["coverage_pct"]
-    return found | {"outage_pct": 100 - covered, "seen_pct": found["seen_pct"] * covered / 100}
+    starts_at, ends_at = period
+    assert found.coverage_pct is not None
+    return MassFlow(
+        starts_at=starts_at,
+        ends_at=ends_at,
+        frames=found.frames,
+        tonnes=found.flow.tonnes,
+        tonnes_interval=found.flow.tonnes_interval,
+        kg_per_h=found.flow.kg_per_h,
+        seen_pct=found.flow.seen_pct * found.coverage_pct / 100,
+        outage_pct=100 - found.coverage_pct,
+    )

@@ -21,6 +21,7 @@ from beltlab.registry.deployments import History, of_material
 from beltlab.registry.lessons import Syllabus
 from beltlab.registry.versions import load
 from beltlab.streams.models import Stream
+from estimators.answers import CurveAnswer
 from estimators.errors import Refusal
 from estimators.models import Model
 from estimators.psd.model import CurveModel
@@ -115,10 +116,13 @@ def _fill(row: Comparison, pair: Pair, model: Model, measured: Measured) -> None
             raise Refusal("the model is calibrated on none of the lab's sieves")
         model = model.on_sieves(list(lab))
     frames = [measured[frame.pk, pair.quantity].load for frame in pair.frames]
-    answer = estimate_sample(model, frames, weights_of(pair, measured)).as_answer().as_json()
-    if answer["value"] is None:
+    answer = estimate_sample(model, frames, weights_of(pair, measured)).as_answer()
+    if answer.value is None:
         raise Refusal("the sample's frames show an empty belt")
-    row.estimate, row.interval = answer["value"], answer["interval"]
-    if isinstance(lab, dict):
-        row.sieves_mm, row.lab, row.inferred = list(lab), list(lab.values()), answer["inferred"]
+    row.estimate = answer.value
+    row.interval = answer.interval
+    if isinstance(answer, CurveAnswer):
+        row.sieves_mm = list(lab)
+        row.lab = list(lab.values())
+        row.inferred = answer.inferred
     row.difference = float(np.mean(np.subtract(row.estimate, row.lab)))

@@ -13,6 +13,7 @@ from beltlab.estimates.models import FrameFeatures
 from beltlab.quality.models import Comparison
 from beltlab.registry.models import ModelVersion
 from estimators import looks
+from estimators.answers import Refused
 from estimators.quantities import QUANTITIES
 from estimators.validation.drift import LEAST_BASELINE, MOST_BASELINE, Ewma, ewma
 
@@ -67,7 +68,7 @@ def odd_trait(version: ModelVersion, was_odd: str) -> str:
     ids = ids[:: len(ids) // MOST_LOOKED_AT + 1]
     answers = since.filter(frame__in=ids, frame__archive=None).values_list("frame", "answer")
     # An empty belt looks unlike any load, and is no news.
-    loaded = [pk for pk, answer in answers if answer.get("value", True)]
+    loaded = [pk for pk, answer in answers if isinstance(answer, Refused) or answer.value]
     rows = FrameFeatures.objects.filter(
         frame__in=loaded,
         quantity=version.quantity,

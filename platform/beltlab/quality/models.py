@@ -1,7 +1,10 @@
 from django.db import models
 
 from beltlab.accounts.tenancy import TenantModel
+from beltlab.estimates.camera_states import CameraState
 from beltlab.lab.models import Lab, Sample
+from beltlab.quality.columns import AgreementField, VerdictField
+from beltlab.quality.findings import Trust
 from beltlab.quick_json import QuickDecoder
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Material, QuantityName, Stream
@@ -57,19 +60,19 @@ class Standing(TenantModel):
     quantity = models.CharField(max_length=10, choices=QuantityName)
     live = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
     samples = models.PositiveIntegerField(default=0)
-    trust = models.CharField(max_length=12, default="untrained")
+    trust = models.CharField(max_length=12, default=Trust.UNTRAINED.value)
     checked = models.PositiveIntegerField(default=0, help_text="Recent samples with an interval.")
     checked_at = models.DateTimeField(null=True)
     changed = models.CharField(
         max_length=12, blank=True, help_text="In the set-up, since training."
     )
-    agreement = models.JSONField(null=True, help_text="Of the recent samples, on the worst sieve.")
+    agreement = AgreementField(null=True, help_text="Of the recent samples, on the worst sieve.")
     drifting = models.BooleanField(default=False)
     odd_trait = models.CharField(max_length=40, blank=True, help_text="Of the recent images.")
-    health = models.CharField(max_length=10, default="none")
+    health = models.CharField(max_length=10, default=CameraState.NONE.value)
     usual_wait = models.DurationField(null=True, help_text="Between the frames of a live belt.")
     batch = models.ForeignKey("streams.Batch", models.SET_NULL, null=True, related_name="+")
-    verdict = models.JSONField(null=True, help_text="On the batch's latest frames.")
+    verdict = VerdictField(null=True, help_text="On the batch's latest frames.")
     news_since = models.DateTimeField(
         null=True, help_text="Comparisons that training has not seen."
     )

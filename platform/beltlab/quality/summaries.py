@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from django.utils.translation import gettext as _
 
+from beltlab.quality.findings import AgreementGist
 from beltlab.streams.models import QuantityName
 from estimators.arrays import Floats
 from estimators.validation.agreement import MIN_PAIRS, Agreement, agreement
@@ -92,18 +93,17 @@ class Summary:
         return self._line(max(errors, key=errors.__getitem__)) if errors else None
 
     @property
-    def gist(self) -> dict[str, Any]:
-        """What `sentence_of` needs, in a form that can be stored."""
+    def gist(self) -> AgreementGist:
         if self.worst is None:
-            return {"count": self._most_on_a_sieve}
+            return AgreementGist(count=self._most_on_a_sieve)
         figures = self.worst.figures
-        return {
-            "count": figures.count,
-            "bias": figures.bias,
-            "within": max(map(abs, figures.limits)),
-            "unit": self.unit,
-            "sieve_mm": self.worst.sieve_mm,
-        }
+        return AgreementGist(
+            count=figures.count,
+            bias=float(figures.bias),
+            within=float(max(map(abs, figures.limits))),
+            unit=self.unit,
+            sieve_mm=self.worst.sieve_mm,
+        )
 
     @property
     def sentence(self) -> str:
@@ -117,17 +117,23 @@ class Summary:
         )
 
 
-def sentence_of(gist: dict[str, Any]) -> str:
-    if "bias" not in gist:
-        return _("Too few samples to judge: {count} of {least}.").format(**gist, least=MIN_PAIRS)
-    size, unit = abs(gist["bias"]), _("points") if gist["unit"] == "points" else gist["unit"]
-    way = _("{size:,.1f} {unit} high") if gist["bias"] > 0 else _("{size:,.1f} {unit} low")
-    reads = way.format(size=size, unit=unit) if size >= 0.05 else _("true on average")
-    if gist["sieve_mm"]:
-        reads = _("{reads} at {sieve_mm:g} mm, its worst sieve").format(**gist, reads=reads)
+def sentence_of(gist: AgreementGist) -> str:
+    if gist.bias is None:
+        too_few = _("Too few samples to judge: {count} of {least}.")
+        return too_few.format(count=gist.count, least=MIN_PAIRS)
+    unit = _("points") if gist.unit == "points" else gist.unit
+    if abs(gist.bias) < 0.05:
+        reads = _("true on average")
+    elif gist.bias > 0:
+        reads = _("{size:,.1f} {unit} high").format(size=gist.bias, unit=unit)
+    else:
+        reads = _("{size:,.1f} {unit} low").format(size=-gist.bias, unit=unit)
+    if gist.sieve_mm:
+        on_sieve = _("{reads} at {sieve_mm:g} mm, its worst sieve")
+        reads = on_sieve.format(reads=reads, sieve_mm=gist.sieve_mm)
     return _(
         "Reads {reads}, within {within:,.1f} {unit} nineteen times in twenty, from {count} samples."
-    ).format(**gist | {"reads": reads, "unit": unit})
+    ).format(reads=reads, within=gist.within, unit=unit, count=gist.count)
 
 
 def points_of(comparison: Compared) -> list[Point]:

@@ -8,8 +8,10 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
+from beltlab.badges import Badge, Style
 from beltlab.quality.comparing import to_learn_from
 from beltlab.quality.drifting import drift_of
+from beltlab.quality.findings import Trust
 from beltlab.quality.models import Comparison, Standing
 from beltlab.quality.summaries import Summary, points_of
 from beltlab.registry.deployments import History
@@ -25,17 +27,17 @@ LEAST_INSIDE = 0.6
 CHECK_LASTS = timedelta(days=30)
 
 TRUST = {
-    "untrained": ("open", _("Not yet calibrated: {samples} of {needed} samples")),
-    "ready": ("open", _("Ready to train on {samples} samples")),
-    "provisional": ("open", _("Leans on its sister plants: {samples} of {needed} samples")),
-    "doubt": ("bad", _("In doubt: {changed} has changed")),
-    "refuses": ("bad", _("Refuses most samples")),
-    "drifting": ("bad", _("Drifting from the lab")),
-    "disagrees": ("bad", _("Disagrees with the lab")),
-    "odd": ("bad", _("Its images have changed in {trait}")),
-    "unchecked": ("open", _("Calibrated; {checked} of {least} samples checked since")),
-    "stale": ("open", _("Not checked by the lab for {days} days")),
-    "agrees": ("good", _("Agrees with the lab")),
+    Trust.UNTRAINED: (Style.OPEN, _("Not yet calibrated: {samples} of {needed} samples")),
+    Trust.READY: (Style.OPEN, _("Ready to train on {samples} samples")),
+    Trust.PROVISIONAL: (Style.OPEN, _("Leans on its sister plants: {samples} of {needed} samples")),
+    Trust.DOUBT: (Style.BAD, _("In doubt: {changed} has changed")),
+    Trust.REFUSES: (Style.BAD, _("Refuses most samples")),
+    Trust.DRIFTING: (Style.BAD, _("Drifting from the lab")),
+    Trust.DISAGREES: (Style.BAD, _("Disagrees with the lab")),
+    Trust.ODD: (Style.BAD, _("Its images have changed in {trait}")),
+    Trust.UNCHECKED: (Style.OPEN, _("Calibrated; {checked} of {least} samples checked since")),
+    Trust.STALE: (Style.OPEN, _("Not checked by the lab for {days} days")),
+    Trust.AGREES: (Style.GOOD, _("Agrees with the lab")),
 }
 PARTS = {
     "scale": _("the scale"),
@@ -45,23 +47,33 @@ PARTS = {
 }
 
 
-def trust_in_words(standing: Standing) -> tuple[str, str]:
-    """A style, and the words."""
-    state, age = standing.trust, timezone.now() - (standing.checked_at or timezone.now())
-    if state in ("agrees", "unchecked") and standing.odd_trait:
-        state = "odd"
-    elif state == "agrees" and age > CHECK_LASTS:
-        state = "stale"
-    style, words = TRUST[state]
-    return style, words.format(
+def trust_now(standing: Standing) -> Trust:
+    """Give the stored trust, unless the images have changed or the last check has grown old."""
+    trust = Trust(standing.trust)
+    if trust in (Trust.AGREES, Trust.UNCHECKED) and standing.odd_trait:
+        return Trust.ODD
+    if trust == Trust.AGREES and _since_checked(standing) > CHECK_LASTS:
+        return Trust.STALE
+    return trust
+
+
+def _since_checked(standing: Standing) -> timedelta:
+    now = timezone.now()
+    return now - (standing.checked_at or now)
+
+
+def trust_in_words(standing: Standing) -> Badge:
+    style, template = TRUST[trust_now(standing)]
+    words = template.format(
         samples=standing.samples,
         needed=MIN_SAMPLES,
         checked=standing.checked,
         least=LEAST_JUDGED,
         changed=PARTS.get(standing.changed),
         trait=standing.odd_trait,
-        days=age.days,
+        days=_since_checked(standing).days,
     )
+    return Badge(style, words)
 
 
 def standing_of(stream: Stream, quantity: str) -> Standing:
@@ -147,16 +159,20 @@ def _agrees(judged: Sequence[Comparison]) -> bool:
     return sum(inside) >= LEAST_INSIDE * len(inside)
 
 
-def _trust(standing: Standing, recent: Sequence[Comparison], judged: Sequence[Comparison]) -> str:
+def _trust(standing: Standing, recent: Sequence[Comparison], judged: Sequence[Comparison]) -> Trust:
     if standing.live is None:
-        return "untrained" if standing.samples < MIN_SAMPLES else "ready"
+        return Trust.UNTRAINED if standing.samples < MIN_SAMPLES else Trust.READY
+    if standing.changed:
+        return Trust.DOUBT
     refused = sum(c.reason not in ("", LEARNT) for c in recent)
-    cases = {
-        "doubt": standing.changed,
-        "refuses": 2 * refused > max(len(recent), LEAST_JUDGED),
-        "drifting": standing.drifting,
-        "provisional": standing.live.is_provisional,
-        "unchecked": len(judged) < LEAST_JUDGED,
-        "disagrees": not _agrees(judged),
-    }
-    return next((state for state, holds in cases.items() if holds), "agrees")
+    if 2 * refused > max(len(recent), LEAST_JUDGED):
+        return Trust.REFUSES
+    if standing.drifting:
+        return Trust.DRIFTING
+    if standing.live.is_provisional:
+        return Trust.PROVISIONAL
+    if len(judged) < LEAST_JUDGED:
+        return Trust.UNCHECKED
+    if not _agrees(judged):
+        return Trust.DISAGREES
+    return Trust.AGREES

@@ -4,103 +4,121 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import inf, isnan, nan
-from typing import Any
 
 import numpy as np
 from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
+from beltlab.badges import Badge, Style
+from beltlab.estimates.summaries import CurveSummary, PeriodSummary
 from beltlab.lab.models import standing_results
+from beltlab.quality.findings import LabCheck, LimitState, Verdict
 from beltlab.quality.models import Comparison
 from beltlab.streams.models import Batch
+from estimators.answers import Interval
 from estimators.limits import Limit
 from estimators.sieving.curve import Curve, mean_curve
 
-STATES = {
-    "out": ("bad", _("Out of limits")),
-    "close": ("open", _("Too close to call: sample now")),
-    "in": ("good", _("In limits")),
-    "unseen": ("open", _("Not measured")),
-    "uncalibrated": ("open", _("No verdict: not calibrated")),
-    "none": ("open", _("Nothing to judge yet")),
+PRECEDENCE = (
+    LimitState.UNCALIBRATED,
+    LimitState.OUT,
+    LimitState.CLOSE,
+    LimitState.IN,
+    LimitState.UNSEEN,
+    LimitState.NONE,
+)
+"""A period takes the first of these that any of its limits has."""
+SHOWN = {
+    LimitState.OUT: (Style.BAD, _("Out of limits")),
+    LimitState.CLOSE: (Style.OPEN, _("Too close to call: sample now")),
+    LimitState.IN: (Style.GOOD, _("In limits")),
+    LimitState.UNSEEN: (Style.OPEN, _("Not measured")),
+    LimitState.UNCALIBRATED: (Style.OPEN, _("No verdict: not calibrated")),
+    LimitState.NONE: (Style.OPEN, _("Nothing to judge yet")),
 }
-"""A period takes the first of these that any of its sieves has."""
-WHEN_OVER = {"close": _("Too close to call"), "none": _("Nothing to judge")}
+WHEN_OVER = {LimitState.CLOSE: _("Too close to call"), LimitState.NONE: _("Nothing to judge")}
 PARTLY_IN = _("In limits on the measured sieves")
 SEARCHED_SAMPLES, CONFIRMS_FOR = 10, timedelta(days=90)
-_OF_LIMIT = {True: "in", False: "out", None: "close"}
 
 
 @dataclass(frozen=True)
 class Judged:
     limit: Limit
-    state: str
+    state: LimitState
     value: float | None = None
-    interval: Sequence[float] | None = None
+    interval: Interval | None = None
 
 
-def judge(limits: Sequence[Limit], summary: dict[str, Any]) -> list[Judged]:
-    """`summary` is a roll-up's, or an estimate."""
-    if summary.get("value") is None:
-        return [Judged(limit, "none") for limit in limits]
-    if "sieves_mm" not in summary:
-        return [_judged(limit, summary["value"], summary["interval"]) for limit in limits]
-    sieves_mm, wanted = summary["sieves_mm"], [limit.sieve_mm or nan for limit in limits]
-    values = Curve(sieves_mm, summary["value"]).passing_at(wanted).tolist()
-    # Beyond a curve that has reached 100, its interval is that of its last sieve.
-    ends = [
-        np.interp(np.log(wanted), np.log(sieves_mm), end).tolist()
-        for end in zip(*summary["interval"] or (), strict=True)
-    ]
-    seen = [
-        size for size, guessed in zip(sieves_mm, summary["inferred"], strict=True) if not guessed
-    ]
-    return [
-        _judged(limit, value, interval, size < min(seen, default=inf))
-        for limit, size, value, *interval in zip(limits, wanted, values, *ends, strict=True)
-    ]
+def judge(limits: Sequence[Limit], summary: PeriodSummary) -> list[Judged]:
+    """Judge a period against each of the limits."""
+    if summary.curve:
+        return _judge_curve(limits, summary.curve)
+    amount = summary.amount
+    if amount:
+        return [_judge_value(limit, amount.value, amount.interval) for limit in limits]
+    return [Judged(limit, LimitState.NONE) for limit in limits]
 
 
-def _judged(
-    limit: Limit, value: float, interval: Sequence[float] | None, inferred: bool = False
-) -> Judged:
-    if isnan(value):
-        return Judged(limit, "unseen")
-    state = (
-        "unseen" if inferred else _OF_LIMIT[limit.holds(interval)] if interval else "uncalibrated"
-    )
-    return Judged(limit, state, value, interval or None)
+def _judge_curve(limits: Sequence[Limit], summary: CurveSummary) -> list[Judged]:
+    wanted_mm = [limit.sieve_mm or nan for limit in limits]
+    values = summary.curve.passing_at(wanted_mm).tolist()
+    intervals = _intervals_at(wanted_mm, summary)
+    sieves = zip(summary.sieves_mm, summary.inferred, strict=True)
+    finest_seen_mm = min((size for size, inferred in sieves if not inferred), default=inf)
+    judged = []
+    for limit, sieve_mm, value, interval in zip(limits, wanted_mm, values, intervals, strict=True):
+        if isnan(value):
+            judged.append(Judged(limit, LimitState.UNSEEN))
+        elif sieve_mm < finest_seen_mm:
+            judged.append(Judged(limit, LimitState.UNSEEN, value, interval))
+        else:
+            judged.append(_judge_value(limit, value, interval))
+    return judged
 
 
-def state_of(judged: Sequence[Judged]) -> str:
-    found = {each.state for each in judged}
-    return "uncalibrated" if "uncalibrated" in found else next(s for s in STATES if s in found)
+def _intervals_at(sieves_mm: Sequence[float], summary: CurveSummary) -> Sequence[Interval | None]:
+    """Interpolate the interval. Beyond a curve that has reached 100, it is the last sieve's."""
+    if summary.interval is None:
+        return [None] * len(sieves_mm)
+    wanted = np.log(sieves_mm)
+    known = np.log(summary.sieves_mm)
+    lows = np.interp(wanted, known, [low for low, _high in summary.interval])
+    highs = np.interp(wanted, known, [high for _low, high in summary.interval])
+    return list(zip(lows.tolist(), highs.tolist(), strict=True))
 
 
-def briefly(judged: Sequence[Judged]) -> tuple[str, str]:
-    """A style and the words, for a list of periods that are over."""
-    style, words = STATES[state := state_of(judged)]
-    is_partial = state == "in" and any(each.state == "unseen" for each in judged)
-    return style, str(PARTLY_IN if is_partial else WHEN_OVER.get(state, words))
+def _judge_value(limit: Limit, value: float, interval: Interval | None) -> Judged:
+    if interval is None:
+        return Judged(limit, LimitState.UNCALIBRATED, value)
+    holds = limit.holds(interval)
+    if holds is None:
+        return Judged(limit, LimitState.CLOSE, value, interval)
+    if holds:
+        return Judged(limit, LimitState.IN, value, interval)
+    return Judged(limit, LimitState.OUT, value, interval)
 
 
-def verdict_on(batch: Batch, summary: dict[str, Any]) -> dict[str, Any]:
-    """In a form that can be stored, for `verdict_in_words`."""
+def state_of(judged: Sequence[Judged]) -> LimitState:
+    return min((each.state for each in judged), key=PRECEDENCE.index)
+
+
+def verdict_on(batch: Batch, summary: PeriodSummary) -> Verdict:
+    """Judge a period of the batch, and ask the lab about the limits that the camera cannot see."""
     assert batch.product
     judged = judge(batch.product.limits, summary)
     state = state_of(judged)
-    verdict: dict[str, Any] = {"state": state}
-    if state in ("out", "close"):
-        verdict["sieves_mm"] = [
-            j.limit.sieve_mm for j in judged if j.state == state and j.limit.sieve_mm
-        ]
-    elif state == "in" and (unseen := [each.limit for each in judged if each.state == "unseen"]):
-        verdict["others"] = _labs_word(batch, unseen)
-    return verdict
+    if state in (LimitState.OUT, LimitState.CLOSE):
+        deciding = [each.limit for each in judged if each.state == state]
+        sieves_mm = tuple(limit.sieve_mm for limit in deciding if limit.sieve_mm)
+        return Verdict(state=state, sieves_mm=sieves_mm)
+    unseen = [each.limit for each in judged if each.state == LimitState.UNSEEN]
+    if state == LimitState.IN and unseen:
+        return Verdict(state=state, is_partial=True, lab=_lab_check(batch, unseen))
+    return Verdict(state=state)
 
 
-def _labs_word(batch: Batch, limits: Sequence[Limit]) -> list[Any]:
-    """Whether the product's latest sample that decides these limits met them, and its day.
+def _lab_check(batch: Batch, limits: Sequence[Limit]) -> LabCheck | None:
+    """Find the product's latest sample that decides these limits, and whether it met them.
 
     To confirm them it must have all their sieves. Only the batch's own sample can fail it.
     """
@@ -108,10 +126,11 @@ def _labs_word(batch: Batch, limits: Sequence[Limit]) -> list[Any]:
         found = curve.passing_at([limit.sieve_mm or nan for limit in limits]).tolist()
         met = [each.holds((p, p)) for each, p in zip(limits, found, strict=True) if not isnan(p)]
         if not all(met) and captured_at < batch.starts_at:
-            return []
+            return None
         if not all(met) or len(met) == len(limits):
-            return [all(met), f"{captured_at.astimezone(batch.stream.plant.zone):%-d %b %Y}"]
-    return []
+            day = captured_at.astimezone(batch.stream.plant.zone).date()
+            return LabCheck(met=all(met), day=day)
+    return None
 
 
 def _sieved(batch: Batch) -> list[tuple[datetime, Curve]]:
@@ -136,20 +155,34 @@ def _sieved(batch: Batch) -> list[tuple[datetime, Curve]]:
     ]
 
 
-def verdict_in_words(verdict: dict[str, Any], is_over: bool = False) -> tuple[str, str, str]:
-    """A style, the words, and what there is to add."""
-    style, words = STATES[verdict["state"]]
-    words = WHEN_OVER.get(verdict["state"], words) if is_over else words
-    if sieves_mm := verdict.get("sieves_mm"):
-        sieves = ", ".join(f"{size:g}" for size in sieves_mm)
-        return style, str(words), _("At {sieves} mm.").format(sieves=sieves)
-    match verdict.get("others"):
-        case [True, day]:
-            note = _("The lab last confirmed the others on {day}.")
-            return style, str(PARTLY_IN), note.format(day=day)
-        case [False, day]:
-            note = _("Found by the lab on {day}, on a sieve that the camera does not measure.")
-            return "bad", str(STATES["out"][1]), note.format(day=day)
-        case []:
-            return style, str(PARTLY_IN), str(_("The lab has not confirmed the others."))
-    return style, str(words), ""
+def verdict_in_words(verdict: Verdict, is_over: bool = False) -> Badge:
+    style, words = SHOWN[verdict.outcome]
+    if is_over:
+        words = WHEN_OVER.get(verdict.outcome, words)
+    if verdict.is_partial and verdict.outcome == LimitState.IN:
+        words = PARTLY_IN
+    return Badge(style, str(words), _note(verdict))
+
+
+def _note(verdict: Verdict) -> str:
+    if verdict.sieves_mm:
+        sieves = ", ".join(f"{size:g}" for size in verdict.sieves_mm)
+        return _("At {sieves} mm.").format(sieves=sieves)
+    if not verdict.is_partial:
+        return ""
+    if verdict.lab is None:
+        return str(_("The lab has not confirmed the others."))
+    if verdict.lab.met:
+        note = _("The lab last confirmed the others on {day}.")
+    else:
+        note = _("Found by the lab on {day}, on a sieve that the camera does not measure.")
+    return note.format(day=f"{verdict.lab.day:%-d %b %Y}")
+
+
+def briefly(judged: Sequence[Judged]) -> Badge:
+    """Word the camera's verdict without a note, for a list of periods that are over."""
+    state = state_of(judged)
+    style, words = SHOWN[state]
+    if state == LimitState.IN and any(each.state == LimitState.UNSEEN for each in judged):
+        return Badge(style, str(PARTLY_IN))
+    return Badge(style, str(WHEN_OVER.get(state, words)))

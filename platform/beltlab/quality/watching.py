@@ -6,14 +6,18 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
+from msgspec.structs import replace
 
 from beltlab.accounts.tenancy import tenant
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
 from beltlab.estimates import live, totals
+from beltlab.estimates.camera_states import CameraState
 from beltlab.estimates.retention import projection
+from beltlab.estimates.summaries import NO_FRAMES
 from beltlab.frames.models import Frame
 from beltlab.quality.drifting import odd_trait
+from beltlab.quality.findings import LimitState
 from beltlab.quality.models import Standing
 from beltlab.quality.trust import mark, standing_of
 from beltlab.quality.verdicts import verdict_in_words, verdict_on
@@ -41,7 +45,7 @@ def watch(stream: Stream) -> None:
         mark(standing, Alert.Kind.IMAGES, title, advice, f"/streams/{stream.pk}/")
         _judge(standing, running)
         standing.save()
-    if health.state != "silent":
+    if health.state != CameraState.SILENT:
         end_episode(Alert.Kind.SILENT, str(stream.pk))
 
 
@@ -55,18 +59,19 @@ def _judge(standing: Standing, batch: Batch | None) -> None:
     frames = totals.of_record(stream, quantity).filter(
         captured_at__gte=batch.starts_at, refused=False
     )
-    summary, at = {}, None
-    if newest := frames.order_by("-captured_at").values_list("captured_at", flat=True).first():
+    newest = frames.order_by("-captured_at").values_list("captured_at", flat=True).first()
+    summary = NO_FRAMES
+    if newest:
         end = minute_of(newest)[1]
         summary = totals.total(stream, quantity, (max(batch.starts_at, end - JUDGED_OVER), end))
-        at = newest.isoformat()
-    is_new, standing.batch = standing.batch_id != batch.pk, batch
-    standing.verdict = verdict_on(batch, summary) | {"at": at}
-    style, _words, note = verdict_in_words(standing.verdict)
-    if is_new or style == "good":
+    verdict = replace(verdict_on(batch, summary), at=newest)
+    is_new = standing.batch_id != batch.pk
+    standing.batch = batch
+    standing.verdict = verdict
+    if is_new or verdict.outcome == LimitState.IN:
         mark(standing, Alert.Kind.LIMITS, "", "", "")
-    if style == "bad":
-        detail = f"Batch {batch}, {batch.product}. {note}".strip()
+    if verdict.outcome == LimitState.OUT:
+        detail = f"Batch {batch}, {batch.product}. {verdict_in_words(verdict).note}".strip()
         mark(standing, Alert.Kind.LIMITS, "out of limits", detail, f"/batches/{batch.pk}/")
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from beltlab import spreadsheets
+from beltlab.estimates.summaries import CurveSummary
 from beltlab.reports.charts.parts import Chart
 from beltlab.reports.wording import NOTHING, beyond, decimals_for, decimals_of_tonnes
 from estimators.errors import BadInput
@@ -48,13 +49,14 @@ def in_tonnes(value: float | None, link: str = "") -> Cell:
     return amount(value, link, decimals_of_tonnes(value or 0))
 
 
-def size(total: dict[str, Any], x: int, link: str = "") -> Cell:
-    """Dx of a curve, if `total` has one."""
-    if not (total.get("sieves_mm") and total["value"]):
+def size(curve: CurveSummary | None, x: int, link: str = "") -> Cell:
+    """Show Dx of a period's curve, if it has one."""
+    if curve is None:
         return EMPTY
-    if size_mm := total[f"d{x}_mm"]:
+    size_mm = curve.size_mm(x)
+    if size_mm:
         return exact(size_mm, link)
-    return words(beyond(total["sieves_mm"], total["value"], x), link)
+    return words(beyond(curve.sieves_mm, curve.value, x), link)
 
 
 def between(ends: Sequence[float] | None, decimals: int | None = None, sign: str = "") -> Cell:

@@ -2,20 +2,24 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from enum import IntEnum
 from functools import cached_property
-from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.models import Organisation
+from beltlab.badges import Badge, Style
 from beltlab.estimates import live, totals
+from beltlab.estimates.camera_states import CameraState, camera_in_words
 from beltlab.estimates.models import Estimate, Span
+from beltlab.estimates.summaries import NO_FRAMES, Total
 from beltlab.frames.models import Frame
+from beltlab.quality.findings import TRUST_IN_TROUBLE, LimitState
 from beltlab.quality.models import Standing
 from beltlab.quality.summaries import sentence_of
-from beltlab.quality.trust import trust_in_words
+from beltlab.quality.trust import trust_in_words, trust_now
 from beltlab.quality.verdicts import verdict_in_words
 from beltlab.quality.watching import JUDGED_OVER, last_frame_at
 from beltlab.reports import links
@@ -38,6 +42,16 @@ from beltlab.streams.models import QuantityName, Stream
 from beltlab.streams.periods import day_of
 
 
+class Urgency(IntEnum):
+    """What needs attention, the most urgent first."""
+
+    OUT_OF_LIMITS = 0
+    CAMERA = 1
+    TRUST = 2
+    UNDECIDED = 3
+    NONE = 4
+
+
 @dataclass(frozen=True)
 class Glance:
     stream: Stream
@@ -45,34 +59,64 @@ class Glance:
     standing: Standing
     last_at: datetime | None
     latest: Estimate | None
-    today: dict[str, Any]
-    yesterday: dict[str, Any]
+    today: Total | None
+    yesterday: Total | None
 
     @cached_property
-    def verdict(self) -> tuple[str, str, str] | None:
-        """On the running batch's latest frames. A belt that nobody sees is not "in limits"."""
-        if not (verdict := self.standing.verdict):
+    def verdict(self) -> Badge | None:
+        """The verdict on the running batch's latest frames, in words."""
+        verdict = self.standing.verdict
+        if verdict is None:
             return None
-        style, said, note = verdict_in_words(verdict)
-        at = datetime.fromisoformat(verdict["at"]) if verdict.get("at") else timezone.now()
-        is_old, wait = timezone.now() - at > JUDGED_OVER, self.standing.usual_wait
-        when = {"time": local(at, self.stream.plant)}
-        if style == "good" and is_old and live.is_silent(at, wait):
-            return "open", _("No recent verdict"), _("Last in limits on {time}.").format(**when)
-        if style == "good" and self.standing.health == "frozen":
-            return "open", _("No recent verdict"), _("The camera repeats one image.")
-        return style, said, f"{note} {_('As of {time}.').format(**when) * is_old}".strip()
+        if self._why_outdated:
+            return Badge(Style.OPEN, _("No recent verdict"), self._why_outdated)
+        badge = verdict_in_words(verdict)
+        if not _is_old(verdict.at):
+            return badge
+        as_of = _("As of {time}.").format(time=self._judged_at)
+        return badge._replace(note=f"{badge.note} {as_of}".strip())
 
     @cached_property
-    def camera(self) -> tuple[str, str]:
+    def _why_outdated(self) -> str:
+        """Why "in limits" no longer holds, if so: a belt that nobody sees is not in limits."""
+        verdict = self.standing.verdict
+        if verdict is None or verdict.outcome != LimitState.IN:
+            return ""
+        is_silent = verdict.at and live.is_silent(verdict.at, self.standing.usual_wait)
+        if is_silent and _is_old(verdict.at):
+            return _("Last in limits on {time}.").format(time=self._judged_at)
+        if self.standing.health == CameraState.FROZEN:
+            return _("The camera repeats one image.")
+        return ""
+
+    @property
+    def _judged_at(self) -> str:
+        verdict = self.standing.verdict
+        assert verdict and verdict.at
+        return local(verdict.at, self.stream.plant)
+
+    @property
+    def is_close(self) -> bool:
+        """Whether the verdict is too close to call, so that it asks for a sample."""
+        verdict = self.standing.verdict
+        return verdict is not None and verdict.outcome == LimitState.CLOSE
+
+    @cached_property
+    def camera_state(self) -> CameraState:
         """No worker hears a camera fall silent, so that is worked out here."""
-        state = self.standing.health
+        state = CameraState(self.standing.health)
         if self.last_at and live.is_silent(self.last_at, self.standing.usual_wait):
-            state = "silent"
-        return live.Health("idle" if self.last_at and state == "none" else state).verdict
+            return CameraState.SILENT
+        if self.last_at and state == CameraState.NONE:
+            return CameraState.IDLE
+        return state
 
     @cached_property
-    def trust(self) -> tuple[str, str]:
+    def camera(self) -> Badge:
+        return camera_in_words(self.camera_state)
+
+    @cached_property
+    def trust(self) -> Badge:
         return trust_in_words(self.standing)
 
     @property
@@ -85,27 +129,35 @@ class Glance:
 
     @property
     def days(self) -> list[Cell]:
-        return [
-            words(
-                total_in_words(self.quantity, day),
-                links.evidence(self.stream.pk, self.quantity, day["starts_at"], day["ends_at"]),
-            )
-            if day
-            else EMPTY
-            for day in (self.today, self.yesterday)
-        ]
+        return [self._day_cell(self.today), self._day_cell(self.yesterday)]
+
+    def _day_cell(self, day: Total | None) -> Cell:
+        if day is None:
+            return EMPTY
+        assert day.ends_at
+        link = links.evidence(self.stream.pk, self.quantity, day.starts_at, day.ends_at)
+        return words(total_in_words(self.quantity, day), link)
 
     @cached_property
-    def urgency(self) -> int:
-        """From 0, for material out of limits, to 4 where nothing needs attention."""
-        state, shown = (self.standing.verdict or {}).get("state"), self.verdict and self.verdict[0]
-        is_undecided = state in ("in", "close") and shown == "open"
-        styles = [shown, self.camera[0], self.trust[0]]
-        return [*(style == "bad" for style in styles), is_undecided, True].index(True)
+    def urgency(self) -> Urgency:
+        verdict = self.standing.verdict
+        if verdict and verdict.outcome == LimitState.OUT:
+            return Urgency.OUT_OF_LIMITS
+        if self.camera_state.is_trouble:
+            return Urgency.CAMERA
+        if trust_now(self.standing) in TRUST_IN_TROUBLE:
+            return Urgency.TRUST
+        if self.is_close or self._why_outdated:
+            return Urgency.UNDECIDED
+        return Urgency.NONE
 
     @property
     def needs_attention(self) -> bool:
-        return self.urgency < 4
+        return self.urgency != Urgency.NONE
+
+
+def _is_old(judged_at: datetime | None) -> bool:
+    return judged_at is not None and timezone.now() - judged_at > JUDGED_OVER
 
 
 def glances(streams: QuerySet[Stream]) -> list[Glance]:
@@ -141,7 +193,7 @@ def glances(streams: QuerySet[Stream]) -> list[Glance]:
                 standings.get((stream.pk, quantity)) or Standing(stream=stream, quantity=quantity),
                 stream.last_at,
                 latest.get(getattr(stream, quantity)),
-                *(days.get((stream.pk, quantity, day), {}) for day in (today, yesterday)),
+                *(days.get((stream.pk, quantity, day)) for day in (today, yesterday)),
             )
             for quantity in stream.quantities
         ]
@@ -149,10 +201,15 @@ def glances(streams: QuerySet[Stream]) -> list[Glance]:
 
 
 def as_document(organisation: Organisation, rows: list[Glance]) -> Document:
-    def figures(glance: Glance, day: dict[str, Any]) -> list[Cell]:
-        own = {glance.quantity: day.get("value")}
-        mass = [in_tonnes(day.get("tonnes")), amount(own.get(QuantityName.MASS))]
-        return [*mass, size(day, 50), amount(own.get(QuantityName.COPPER))]
+    def figures(glance: Glance, day: Total | None) -> list[Cell]:
+        summary = day or NO_FRAMES
+        mean = amount(summary.amount.value) if summary.amount else EMPTY
+        return [
+            in_tonnes(summary.flow.tonnes) if summary.flow else EMPTY,
+            mean if glance.quantity == QuantityName.MASS else EMPTY,
+            size(summary.curve, 50),
+            mean if glance.quantity == QuantityName.COPPER else EMPTY,
+        ]
 
     def row(g: Glance) -> list[Cell]:
         said = [
@@ -160,9 +217,9 @@ def as_document(organisation: Organisation, rows: list[Glance]) -> Document:
             g.stream,
             QuantityName(g.quantity).label,
             g.standing.batch,
-            g.verdict and ". ".join(filter(None, g.verdict[1:])),
+            g.verdict and ". ".join(filter(None, [g.verdict.words, g.verdict.note])),
         ]
-        said += [g.camera[1], g.trust[1], g.agreement]
+        said += [g.camera.words, g.trust.words, g.agreement]
         return [
             *map(words, said),
             moment(g.last_at, g.stream.plant.zone),

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone
 
-from beltlab.accounts.models import Plant
 from beltlab.estimates import totals
+from beltlab.estimates.summaries import PeriodSummary, Total
 from beltlab.reports import links
 from beltlab.streams.models import ProductVersion, Shift, Stream
 from beltlab.streams.periods import Period
-from estimators.sieving.curve import Curve
 
 
 class Part(NamedTuple):
@@ -21,7 +20,7 @@ class Part(NamedTuple):
 
     starts_at: datetime
     ends_at: datetime | None
-    summary: dict[str, Any]
+    summary: PeriodSummary
     batch_id: int | None = None
     name: str = ""
     product: ProductVersion | None = None
@@ -48,7 +47,7 @@ class Output:
     stream: Stream
     quantity: str
     period: Period
-    total: dict[str, Any]
+    total: Total
     parts: Sequence[Part]
     batches: Sequence[Part]
     samples: Sequence[Sampled]
@@ -62,14 +61,14 @@ class Output:
     @property
     def is_continuous(self) -> bool:
         """Photos that are hours apart stand for no time at all."""
-        return self.stream.adds_up and self.total["covered_s"] > 0
+        return self.stream.adds_up and self.total.covered_s > 0
 
     @cached_property
     def product(self) -> ProductVersion | None:
         """The latest that limited this quantity."""
         return next((batch.product for batch in self.batches if batch.product), None)
 
-    def shown(self, part: Part) -> dict[str, Any]:
+    def shown(self, part: Part) -> Total:
         return totals.shown(part.summary, self.stream, part.starts_at, part.ends_at)
 
     def link(self, part: Part) -> str:
@@ -78,10 +77,3 @@ class Output:
         return links.evidence(
             self.stream.pk, self.quantity, part.starts_at, part.ends_at or timezone.now()
         )
-
-
-def sized(sieves_mm: Sequence[float], passing_pct: Any, plant: Plant) -> dict[str, Any]:
-    """A sample's curve from the lab or the camera, with its D50 as a roll-up has it."""
-    curve = passing_pct and Curve(tuple(sieves_mm), passing_pct)
-    d50_mm = curve and curve.shown_size(50, plant.linear_sizes)
-    return {"sieves_mm": sieves_mm, "value": passing_pct, "d50_mm": d50_mm}

@@ -6,10 +6,12 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.models import Plant
-from beltlab.quality.verdicts import STATES, Judged, briefly, judge
+from beltlab.estimates.summaries import Total
+from beltlab.quality.verdicts import Judged, briefly, judge
 from beltlab.reports import links
 from beltlab.reports.charts.curves import SieveRow
 from beltlab.reports.documents import (
+    EMPTY,
     Cell,
     Column,
     Table,
@@ -23,10 +25,11 @@ from beltlab.reports.documents import (
     span,
     words,
 )
-from beltlab.reports.output import Output, Part, Sampled, sized
-from beltlab.reports.wording import decimals_of_tonnes
+from beltlab.reports.output import Output, Part, Sampled
+from beltlab.reports.wording import beyond, decimals_of_tonnes
 from beltlab.streams.models import ProductVersion
 from beltlab.streams.periods import shift_of
+from estimators.sieving.curve import Curve
 
 SIZES = 10, 50, 80, 90
 CAMERA, LAB = "n camera", "n lab"
@@ -51,10 +54,13 @@ def batches(output: Output) -> Table:
 
     def row(part: Part) -> list[Cell]:
         link, product = output.link(part), part.product
-        style, verdict = briefly(judge(product.limits, part.summary)) if product else ("", "")
-        named = [words(part.name, link), moment(part.starts_at, zone)]
-        judged = [words(verdict, style=style), words(product)] * is_judged
-        return [*named, *judged, *_figures(output, output.shown(part), link)]
+        cells = [words(part.name, link), moment(part.starts_at, zone)]
+        if product:
+            badge = briefly(judge(product.limits, part.summary))
+            cells += [words(badge.words, style=badge.style), words(product)]
+        elif is_judged:
+            cells += [words(""), words("")]
+        return [*cells, *_figures(output, output.shown(part), link)]
 
     names = [_("Batch"), _("Started"), *[_("Verdict"), _("Product")] * is_judged]
     columns = [*map(label, names), *_columns(output)]
@@ -65,7 +71,7 @@ def _columns(output: Output) -> list[Column]:
     name = _("Mass a frame, g") if output.quantity == "mass" else _("Copper, %")
     if output.quantity == "psd":
         own = [Column(f"D{x}, mm", CAMERA) for x in SIZES]
-    elif "tonnes" in output.total:
+    elif output.total.flow:
         own = [Column(_("Tonnes"), CAMERA), span(_("90 % interval"))]
         own += [Column("kg/h", CAMERA), Column(name, CAMERA)]
     else:
@@ -74,17 +80,31 @@ def _columns(output: Output) -> list[Column]:
     return [*own, Column(_("Frames")), Column(_("Refused")), *covered]
 
 
-def _figures(output: Output, part: dict[str, Any], link: str) -> list[Cell]:
+def _figures(output: Output, part: Total, link: str) -> list[Cell]:
     if output.quantity == "psd":
-        own = [size(part, x, link) for x in SIZES]
-    elif "tonnes" in output.total:
-        decimals = decimals_of_tonnes(part.get("tonnes", 0))
-        own = [in_tonnes(part.get("tonnes"), link), between(part.get("tonnes_interval"), decimals)]
-        own += [amount(part.get("kg_per_h"), link), amount(part.get("value"), link)]
+        cells = [size(part.curve, x, link) for x in SIZES]
+    elif output.total.flow:
+        cells = _flow_cells(part, link)
+    elif part.amount:
+        cells = [amount(part.amount.value, link), between(part.amount.interval)]
     else:
-        own = [amount(part.get("value"), link), between(part.get("interval"))]
-    covered = [amount(part["coverage_pct"], decimals=1)] * output.is_continuous
-    return [*own, amount(part["frames"], link, 0), amount(part["refused"], decimals=0), *covered]
+        cells = [EMPTY, EMPTY]
+    cells += [amount(part.frames, link, 0), amount(part.refused, decimals=0)]
+    if output.is_continuous:
+        cells.append(amount(part.coverage_pct, decimals=1))
+    return cells
+
+
+def _flow_cells(part: Total, link: str) -> list[Cell]:
+    a_frame = amount(part.amount.value, link) if part.amount else EMPTY
+    if part.flow is None:
+        return [EMPTY, EMPTY, EMPTY, a_frame]
+    return [
+        in_tonnes(part.flow.tonnes, link),
+        between(part.flow.tonnes_interval, decimals_of_tonnes(part.flow.tonnes)),
+        amount(part.flow.kg_per_h, link),
+        a_frame,
+    ]
 
 
 def sieves(output: Output, rows: Sequence[SieveRow]) -> Table:
@@ -109,11 +129,16 @@ def sieves(output: Output, rows: Sequence[SieveRow]) -> Table:
 
 def limits(output: Output, product: ProductVersion, judged: Sequence[Judged]) -> Table:
     def row(each: Judged) -> list[Cell]:
-        style, verdict = STATES["unseen"] if each.state == "unseen" else briefly([each])
+        badge = briefly([each])
         what = exact(each.limit.sieve_mm) if each.limit.sieve_mm else words(_("Copper"))
         decimals = each.limit.decimals
         found = [amount(each.value, "", max(decimals, 1)), between(each.interval, max(decimals, 1))]
-        return [what, between(each.limit[1:], decimals), *found, words(verdict, style=style)]
+        return [
+            what,
+            between(each.limit[1:], decimals),
+            *found,
+            words(badge.words, style=badge.style),
+        ]
 
     columns = [
         label(_("Sieve, mm") if output.quantity == "psd" else _("Element")),
@@ -128,7 +153,15 @@ def limits(output: Output, product: ProductVersion, judged: Sequence[Judged]) ->
 
 
 def sample_cell(sieves_mm: Sequence[float] | None, values: Any, plant: Plant, link: str) -> Cell:
-    return size(sized(sieves_mm, values, plant), 50, link) if sieves_mm else amount(values, link)
+    """Show a sample's amount or its D50, from the lab or the camera."""
+    if not sieves_mm:
+        return amount(values, link)
+    if not values:
+        return EMPTY
+    d50_mm = Curve(tuple(sieves_mm), values).shown_size(50, plant.linear_sizes)
+    if d50_mm:
+        return exact(d50_mm, link)
+    return words(beyond(sieves_mm, values, 50), link)
 
 
 def samples(output: Output) -> Table:

@@ -1,7 +1,7 @@
 """The report on a period, or on a batch."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy, ngettext
 from beltlab.accounts.models import Plant
 from beltlab.estimates import totals
 from beltlab.estimates.models import Span
+from beltlab.estimates.summaries import NO_FRAMES, Total
 from beltlab.quality.models import Comparison
 from beltlab.quality.verdicts import judge, verdict_in_words, verdict_on
 from beltlab.reports import links, output_tables
@@ -24,6 +25,7 @@ from beltlab.reports.output_charts import charts_of
 from beltlab.reports.wording import days_in_words, local, number, tonnes, total_in_words
 from beltlab.streams.models import Batch, ProductVersion, QuantityName, Stream
 from beltlab.streams.periods import Period, days_from
+from estimators.answers import Interval
 from estimators.errors import BadInput
 
 STEPS = {
@@ -86,8 +88,7 @@ def on_batch(batch: Batch) -> Document:
     period = batch.starts_at, batch.ends_at or max(timezone.now(), batch.starts_at)
     by = Span.HOUR if period[1] - period[0] <= timedelta(days=4) else Span.DAY
     rolled = dict(batch.rollups.values_list("quantity", "summary"))
-    nothing = {"frames": 0, "refused": 0, "covered_s": 0}
-    sums = [totals.shown(rolled.get(q, nothing), stream, *period) for q in stream.quantities]
+    sums = [totals.shown(rolled.get(q, NO_FRAMES), stream, *period) for q in stream.quantities]
     sections = []
     for output in _gathered([(stream, q) for q in stream.quantities], period, by, sums, batch):
         section = _section(output, by, with_batches=False)
@@ -109,13 +110,13 @@ def _with_verdict(section: Section, batch: Batch, output: Output) -> Section:
     running = [] if batch.ends_at else glances(Stream.objects.filter(pk=batch.stream_id))
     lately = next((glance.verdict for glance in running if glance.verdict), None)
     verdicts = [("{}", whole)]
-    if lately and lately[:2] != whole[:2]:
+    if lately and lately.words != whole.words:
         verdicts = [(_("The whole batch: {}"), whole), (_("Its latest frames: {}"), lately)]
     judged = output_tables.limits(output, batch.product, judge(batch.product.limits, output.total))
     return replace(
         section,
-        verdicts=[(style, of.format(said)) for of, (style, said, _note) in verdicts],
-        notes=[*(of.format(note) for of, (_s, _w, note) in verdicts if note), *section.notes],
+        verdicts=[(badge.style, of.format(badge.words)) for of, badge in verdicts],
+        notes=[*(of.format(badge.note) for of, badge in verdicts if badge.note), *section.notes],
         tables=[judged, *section.tables],
     )
 
@@ -124,7 +125,7 @@ def _gathered(
     wanted: Sequence[tuple[Stream, str]],
     period: Period,
     by: str,
-    sums: Sequence[dict[str, object]],
+    sums: Sequence[Total],
     only: Batch | None = None,
 ) -> Iterator[Output]:
     """In a few queries, however many streams there are."""
@@ -194,19 +195,19 @@ def _trim(
             parts[stream.pk, quantity] = [
                 Part(*inside, total) if part.starts_at == start else part
                 for part in parts[stream.pk, quantity]
-                if part.starts_at != start or total["frames"]
+                if part.starts_at != start or total.frames
             ]
 
 
 def _section(output: Output, by: str, with_batches: bool = True) -> Section:
     title, step = f"{output.stream}: {QuantityName(output.quantity).label}", str(STEPS[by][0])
-    if not output.total["frames"]:
+    if not output.total.frames:
         return Section(title, _("No frames in this time."))
     start, end = output.period
-    has_curve = output.quantity == "psd" and output.total.get("value")
+    curve = output.total.curve
     tables = [
         output_tables.periods(output, step.capitalize(), by in (Span.HOUR, Span.SHIFT)),
-        *([output_tables.sieves(output, sieve_rows(output.total))] if has_curve else []),
+        *([output_tables.sieves(output, sieve_rows(curve))] if curve else []),
         *([output_tables.batches(output)] if with_batches else []),
         output_tables.samples(output),
     ]
@@ -222,45 +223,54 @@ def _section(output: Output, by: str, with_batches: bool = True) -> Section:
 
 def _lead(output: Output) -> str:
     total = output.total
-    count = total["frames"] - total["refused"]
+    count = total.frames - total.refused
     frames = ngettext("{count:,} frame", "{count:,} frames", count).format(count=count)
-    said = {"frames": frames, "what": total_in_words(output.quantity, total)}
     if not count:
         return _("Every frame was refused. Open them to see why.")
-    if total.get("value") is None:
-        return _("No curve from {frames}: the belt was empty, or stood still.").format(**said)
-    ends, shown = (
-        (total["tonnes_interval"], tonnes) if "tonnes" in total else (total["interval"], number)
-    )
-    if ends and output.quantity != "psd":
-        said["what"] = _("{what} (90 % interval {low} to {high})").format(
-            **said, low=shown(ends[0]), high=shown(ends[1])
-        )
-    if "tonnes" in total:
+    if not total.has_value:
+        no_curve = _("No curve from {frames}: the belt was empty, or stood still.")
+        return no_curve.format(frames=frames)
+    what = total_in_words(output.quantity, total)
+    if total.flow:
+        what = _with_interval(what, total.flow.tonnes_interval, tonnes)
         return _("{what}, at {flow} kg/h, from {frames}.").format(
-            **said, flow=number(total["kg_per_h"])
+            what=what, flow=number(total.flow.kg_per_h), frames=frames
         )
-    return _("{what}, from {frames}.").format(**said)
+    if total.amount:
+        what = _with_interval(what, total.amount.interval, number)
+    return _("{what}, from {frames}.").format(what=what, frames=frames)
+
+
+def _with_interval(what: str, interval: Interval | None, in_words: Callable[[float], str]) -> str:
+    if interval is None:
+        return what
+    low, high = interval
+    return _("{what} (90 % interval {low} to {high})").format(
+        what=what, low=in_words(low), high=in_words(high)
+    )
 
 
 def _notes(output: Output) -> Iterator[str]:
     total, plant = output.total, output.stream.plant
-    if total.get("value") is None:
+    measured = total.curve or total.amount
+    if measured is None:
         return
-    if total["refused"]:
-        yield _("Refused, and left out: {refused:,} of {frames:,} frames.").format(**total)
+    if total.refused:
+        yield _("Refused, and left out: {refused:,} of {frames:,} frames.").format(
+            refused=total.refused, frames=total.frames
+        )
     if output.shifts:
         yield _(
             "Each shift is whole, also where it reaches beyond these dates, "
             "and frames outside the shifts are in no row."
         )
-    if total["interval"] is None:
+    if measured.interval is None:
         yield _("Not calibrated throughout, so there is no interval.")
-    if output.is_continuous and total["coverage_pct"] < 99.5:
+    if output.is_continuous and total.coverage_pct is not None and total.coverage_pct < 99.5:
         yield _(
             "The frames cover {share:.1f} % of the time. The rest is a gap, and adds nothing."
-        ).format(share=total["coverage_pct"])
-    if output.quantity == "mass" and output.stream.adds_up and "tonnes" not in total:
+        ).format(share=total.coverage_pct)
+    if output.quantity == "mass" and output.stream.adds_up and total.flow is None:
         yield _("Tonnes need the scale and the belt's speed in the set-up, and a live camera.")
     if output.quantity == "psd":
         yield _(

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import Any
 
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.models import Plant
+from beltlab.estimates.summaries import Total
+from estimators.answers import AmountAnswer, Answer, Refused
 from estimators.sieving.curve import Curve
 
 NOTHING = "\N{EN DASH}"
@@ -51,30 +52,32 @@ def to_the_second(time: datetime, plant: Plant) -> str:
 
 
 def d50_of(curve: Curve, plant: Plant) -> str:
-    if d50_mm := curve.shown_size(50, plant.linear_sizes):
-        return f"D50 {d50_mm:g} mm"
-    return _beyond_the_sieves({"sieves_mm": curve.sieves_mm, "value": curve.passing_pct})
+    return _d50(curve.shown_size(50, plant.linear_sizes), curve.sieves_mm, curve.passing_pct)
 
 
-def headline(answer: dict[str, Any]) -> str:
-    """An estimate in a few words."""
-    if answer["status"] == "refused":
+def headline(answer: Answer) -> str:
+    """Put an estimate in a few words."""
+    if isinstance(answer, Refused):
         return _("Refused")
-    if "sieves_mm" not in answer:
-        return f"{number(answer['value'])} {answer['unit']}"
-    if answer["value"] is None:
+    if isinstance(answer, AmountAnswer):
+        return f"{number(answer.value)} {answer.unit}"
+    if answer.value is None:
         return _("Empty belt")
-    return f"D50 {answer['d50_mm']:g} mm" if answer["d50_mm"] else _beyond_the_sieves(answer)
+    return _d50(answer.d50_mm, answer.sieves_mm, answer.value)
 
 
-def total_in_words(quantity: str, total: dict[str, Any]) -> str:
-    """A roll-up in a few words."""
-    if total.get("value") is None:
-        return _("No value") if total.get("frames") else NOTHING
-    if "tonnes" in total:
-        return tonnes(total["tonnes"])
-    unit = _("g a frame") if quantity == "mass" else LAB_UNITS[quantity]
-    return headline({"status": "ok", "unit": unit, **total})
+def total_in_words(quantity: str, total: Total) -> str:
+    """Put a period's total in a few words."""
+    if total.flow:
+        return tonnes(total.flow.tonnes)
+    if total.curve:
+        return _d50(total.curve.d50_mm, total.curve.sieves_mm, total.curve.value)
+    if total.amount:
+        unit = _("g a frame") if quantity == "mass" else LAB_UNITS[quantity]
+        return f"{number(total.amount.value)} {unit}"
+    if total.frames:
+        return _("No value")
+    return NOTHING
 
 
 def beyond(sieves_mm: Sequence[float], passing_pct: Sequence[float], x: float) -> str:
@@ -82,5 +85,7 @@ def beyond(sieves_mm: Sequence[float], passing_pct: Sequence[float], x: float) -
     return f"< {sieves_mm[0]:g}" if passing_pct[0] > x else f"> {sieves_mm[-1]:g}"
 
 
-def _beyond_the_sieves(answer: dict[str, Any]) -> str:
-    return f"D50 {beyond(answer['sieves_mm'], answer['value'], 50)} mm"
+def _d50(d50_mm: float | None, sieves_mm: Sequence[float], passing_pct: Sequence[float]) -> str:
+    if d50_mm:
+        return f"D50 {d50_mm:g} mm"
+    return f"D50 {beyond(sieves_mm, passing_pct, 50)} mm"

@@ -15,6 +15,9 @@ from uuid import UUID
 from django.apps.registry import Apps
 from django.db import connection, models
 from django.utils.duration import duration_iso_string
+from msgspec import Struct
+
+from beltlab.struct_fields import as_stored
 
 AT_A_TIME = 500
 Model = type[models.Model]
@@ -45,11 +48,13 @@ def read(rows: models.QuerySet[Any], fields: Sequence[Column]) -> Iterator[tuple
 
 
 def as_line(row: object) -> bytes:
-    return json.dumps(row, default=_as_text, separators=(",", ":")).encode() + b"\n"
+    return json.dumps(row, default=_as_json, separators=(",", ":")).encode() + b"\n"
 
 
-def _as_text(value: object) -> str:
+def _as_json(value: object) -> object:
     """Django's own encoder cuts times to the millisecond, which would make two frames one."""
+    if isinstance(value, Struct):
+        return as_stored(value)
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, bytes | memoryview):

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from django.utils.translation import gettext as _
 
+from beltlab.estimates.summaries import CurveSummary
+from beltlab.quality.models import Comparison
 from beltlab.reports.charts.parts import (
     CAMERA,
     LAB,
@@ -20,6 +21,7 @@ from beltlab.reports.charts.parts import (
     sieve_axis,
     source,
 )
+from estimators.answers import CurveAnswer
 from estimators.limits import Limit
 from estimators.sieving.curve import Curve
 
@@ -39,11 +41,24 @@ class SieveRow:
         return None if self.camera is None or self.lab is None else self.camera - self.lab
 
 
-def sieve_rows(answer: Mapping[str, Any]) -> list[SieveRow]:
-    """Of an estimate, a roll-up or a comparison."""
-    sieves_mm, names = answer["sieves_mm"], ("value", "interval", "inferred", "lab", "spread")
-    columns: list[Any] = [answer.get(name) or [None] * len(sieves_mm) for name in names]
-    return [SieveRow(*row) for row in zip(sieves_mm, *columns, strict=True)]
+def sieve_rows(curve: CurveAnswer | CurveSummary | Comparison) -> list[SieveRow]:
+    """Turn the lists that run along the sieves into a row for each sieve."""
+    sieves_mm = curve.sieves_mm or []
+    blank = [None] * len(sieves_mm)
+    camera = curve.estimate if isinstance(curve, Comparison) else curve.value
+    lab = curve.lab if isinstance(curve, Comparison) else blank
+    spread = curve.spread if isinstance(curve, CurveSummary) else blank
+    return [
+        SieveRow(
+            sieve_mm=sieve_mm,
+            camera=(camera or blank)[index],
+            interval=(curve.interval or blank)[index],
+            inferred=bool((curve.inferred or blank)[index]),
+            lab=lab[index],
+            spread=spread[index],
+        )
+        for index, sieve_mm in enumerate(sieves_mm)
+    ]
 
 
 def grading(

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from beltlab.accounts.models import Plant
-from beltlab.estimates.models import with_sizes
+from beltlab.estimates.models import as_shown
 from beltlab.reports.charts.parts import (
     CAMERA,
     LIMITS,
@@ -23,6 +23,7 @@ from beltlab.reports.charts.parts import (
     source,
     time_axis,
 )
+from estimators.answers import AmountAnswer, Answer, CurveAnswer
 
 AXES = {
     "mass": gettext_lazy("Mass a frame, g"),
@@ -51,14 +52,23 @@ class Tested(NamedTuple):
     link: str
 
 
-def recent(quantity: str, points: Sequence[tuple[datetime, dict[str, Any]]], plant: Plant) -> Chart:
-    zone, answers = plant.zone, [(time, with_sizes(a, plant.linear_sizes)) for time, a in points]
+def recent(quantity: str, points: Sequence[tuple[datetime, Answer]], plant: Plant) -> Chart:
+    zone = plant.zone
     values = [
-        {"time": clock(time, zone), "value": a.get("d50_mm", a["value"])} for time, a in answers
+        {"time": clock(time, zone), "value": _one_number(as_shown(answer, plant))}
+        for time, answer in points
     ]
     y = measure("value", str(AXES[quantity]), scale={"zero": False})
     layer = {"mark": dot(22) | {"color": CAMERA, "aria": False}, "encoding": {"y": y}}
     return chart(_("Recent frames"), values, [layer], x=time_axis(zone))
+
+
+def _one_number(answer: Answer) -> float | None:
+    if isinstance(answer, AmountAnswer):
+        return answer.value
+    if isinstance(answer, CurveAnswer):
+        return answer.d50_mm
+    return None
 
 
 def over_time(

@@ -1,0 +1,42 @@
+"""The states that a stream's camera can be in, and how each is shown."""
+
+from enum import StrEnum
+
+from django.utils.translation import gettext_lazy as _
+
+from beltlab.badges import Badge, Style
+
+
+class CameraState(StrEnum):
+    FINE = "fine"
+    IDLE = "idle"
+    NONE = "none"
+    SILENT = "silent"
+    FROZEN = "frozen"
+    # The rest are the values of `Frame.trouble`.
+    DARK = "dark"
+    BRIGHT = "bright"
+    COVERED = "covered"
+    BLURRED = "blurred"
+
+    @property
+    def is_trouble(self) -> bool:
+        return self not in (CameraState.FINE, CameraState.IDLE, CameraState.NONE)
+
+
+_SHOWN = {
+    CameraState.FINE: (Style.GOOD, _("Camera is fine")),
+    CameraState.IDLE: (Style.OPEN, _("Photos on demand")),
+    CameraState.NONE: (Style.OPEN, _("No frame yet")),
+    CameraState.SILENT: (Style.BAD, _("Camera is silent")),
+    CameraState.FROZEN: (Style.BAD, _("Camera is frozen: it repeats one image")),
+    CameraState.DARK: (Style.BAD, _("Camera is dark")),
+    CameraState.BRIGHT: (Style.BAD, _("Camera is overexposed")),
+    CameraState.COVERED: (Style.BAD, _("Lens is covered")),
+    CameraState.BLURRED: (Style.BAD, _("Camera is blurred")),
+}
+
+
+def camera_in_words(state: CameraState) -> Badge:
+    style, words = _SHOWN[state]
+    return Badge(style, str(words))

@@ -1,0 +1,37 @@
+"""How answers, summaries and tallies are kept in the database."""
+
+import zlib
+from typing import Any
+
+import msgspec
+
+from beltlab.estimates import format1
+from beltlab.estimates.summaries import PeriodSummary
+from beltlab.estimates.tallies import Tally
+from beltlab.struct_fields import StructField
+from estimators import packing
+from estimators.answers import Answer, answer_from_json
+
+
+class AnswerField(StructField[Answer]):
+    def read(self, fields: dict[str, Any]) -> Answer:
+        return answer_from_json(fields)
+
+
+class SummaryField(StructField[PeriodSummary]):
+    def read(self, fields: dict[str, Any]) -> PeriodSummary:
+        return msgspec.convert(fields, PeriodSummary)
+
+    def read_format_1(self, fields: dict[str, Any]) -> PeriodSummary:
+        return format1.read_summary(fields)
+
+
+def pack_tally(tally: Tally) -> bytes:
+    return zlib.compress(packing.pack(tally), 1)
+
+
+def unpack_tally(stored: bytes | memoryview) -> Tally:
+    data = zlib.decompress(stored)
+    if packing.is_format_1(data):
+        return format1.read_tally(data)
+    return packing.unpack(data, Tally)

@@ -1,0 +1,139 @@
+"""What a period's frames come to. The fields are the keys of the API's JSON.
+
+Summaries are stored, so a new field needs a default.
+"""
+
+from datetime import datetime
+from typing import Any, Self
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from estimators.answers import Interval
+from estimators.sieving.curve import Curve
+
+
+class AmountSummary(Struct, frozen=True, kw_only=True):
+    """The mean mass or content of a frame."""
+
+    value: float
+    interval: Interval | None
+    """None unless every frame had one."""
+    deviation: float
+    """Between the frames."""
+
+
+class FlowSummary(Struct, frozen=True, kw_only=True):
+    """The mass that the belt carried while there were frames."""
+
+    tonnes: float
+    tonnes_interval: Interval | None
+    kg_per_h: float
+    seen_pct: float
+    """How much of that belt was in a frame."""
+
+
+class CurveSummary(Struct, frozen=True, kw_only=True):
+    """The grading curve of all the frames together. Each list runs along `sieves_mm`."""
+
+    sieves_mm: list[float]
+    value: list[float]
+    """Percent passing by mass."""
+    interval: list[Interval] | None
+    """None unless every frame had one."""
+    inferred: list[bool]
+    """Whether the sieve is finer than the camera resolves."""
+    spread: list[Interval]
+    """Nine frames in ten lie within it."""
+    particles: int
+    d10_mm: float | None
+    d50_mm: float | None
+    d80_mm: float | None
+    d90_mm: float | None
+    """Each is None where it lies beyond the sieves."""
+
+    @property
+    def curve(self) -> Curve:
+        return Curve(tuple(self.sieves_mm), tuple(self.value))
+
+    def size_mm(self, passing_pct: int) -> float | None:
+        """Look up D10, D50, D80 or D90."""
+        return {10: self.d10_mm, 50: self.d50_mm, 80: self.d80_mm, 90: self.d90_mm}[passing_pct]
+
+    def with_linear_sizes(self) -> Self:
+        """Interpolate D50 and its kin on the size itself, and not on its logarithm."""
+        return replace(self, **self.curve.d_sizes(linear=True))
+
+
+class PeriodSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """It has an amount or a curve; or neither, if no frame gave a value."""
+
+    frames: int
+    refused: int
+    covered_s: float
+    """The time that the frames stand for."""
+    amount: AmountSummary | None = None
+    flow: FlowSummary | None = None
+    """Beside the amount, where the belt's speed and the scale are known."""
+    curve: CurveSummary | None = None
+
+    @property
+    def has_value(self) -> bool:
+        return self.amount is not None or self.curve is not None
+
+    @property
+    def weighting(self) -> str:
+        if self.curve:
+            return "by the volume of the stones"
+        if self.flow:
+            return "each frame by the belt that it stands for"
+        if self.amount:
+            return "each frame alike"
+        return ""
+
+
+NO_FRAMES = PeriodSummary(frames=0, refused=0, covered_s=0.0)
+
+
+class Total(PeriodSummary, frozen=True, kw_only=True):
+    """A summary as it is shown: with its period, and its sizes as the plant interpolates them."""
+
+    starts_at: datetime
+    ends_at: datetime | None
+    """None for a batch that is running."""
+    coverage_pct: float | None
+    """How much of the period the frames stand for; None where they do not add up over time."""
+
+    def as_json(self) -> dict[str, Any]:
+        """Give the API's form, in which the fields of all the parts stand side by side."""
+        fields: dict[str, Any] = {
+            "starts_at": self.starts_at,
+            "ends_at": self.ends_at,
+            "coverage_pct": self.coverage_pct,
+            "frames": self.frames,
+            "refused": self.refused,
+            "covered_s": self.covered_s,
+            "value": None,
+            "interval": None,
+        }
+        if self.has_value:
+            fields["weighting"] = self.weighting
+        for part in (self.amount, self.flow, self.curve):
+            if part:
+                fields |= msgspec.to_builtins(part)
+        return fields
+
+
+class MassFlow(Struct, frozen=True, kw_only=True):
+    """The mass that a belt carried in a period, which may have had outages."""
+
+    starts_at: datetime
+    ends_at: datetime
+    frames: int
+    tonnes: float
+    tonnes_interval: Interval | None
+    kg_per_h: float
+    seen_pct: float
+    """How much of the whole period's belt was in a frame."""
+    outage_pct: float

@@ -1,0 +1,157 @@
+"""From a tally's sums to the figures of its period."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from beltlab.estimates.summaries import AmountSummary, CurveSummary, FlowSummary, PeriodSummary
+from beltlab.estimates.tallies import AmountSums, FlowSums, SurfaceSums, Tally
+from beltlab.registry.models import ModelVersion
+from beltlab.registry.versions import load
+from estimators.answers import Interval
+from estimators.arrays import Floats
+from estimators.errors import Refusal
+from estimators.psd.model import CurveModel
+from estimators.results import Grading
+from estimators.sieving.curve import Curve
+
+Z_90 = 1.645
+TINY = 1e-30
+"""Added to a volume, so that it can be divided by."""
+
+
+def summarise(tally: Tally, versions: dict[int, ModelVersion]) -> PeriodSummary:
+    """Work out a tally's figures. `versions` is a cache by id, which this fills."""
+    amount = None
+    flow = None
+    if tally.amount:
+        amount = _amount(tally.amount)
+        if tally.flow and tally.flow.seconds:
+            flow = _flow(tally.flow, amount)
+    return PeriodSummary(
+        frames=tally.frames,
+        refused=tally.refused,
+        covered_s=round(tally.covered_s, 3),
+        amount=amount,
+        flow=flow,
+        curve=_curve(tally.surfaces, versions),
+    )
+
+
+def _amount(sums: AmountSums) -> AmountSummary:
+    """Average the frames. They share the calibration's error, so their intervals average too."""
+    mean = sums.value / sums.frames
+    interval = None
+    if sums.with_interval == sums.frames:
+        interval = (sums.low / sums.frames, sums.high / sums.frames)
+    variance = max(sums.squares - sums.frames * mean**2, 0) / max(sums.frames - 1, 1)
+    return AmountSummary(value=mean, interval=interval, deviation=math.sqrt(variance))
+
+
+def _flow(sums: FlowSums, amount: AmountSummary) -> FlowSummary:
+    tonnes = sums.mass_g / 1e6
+    interval = None
+    if amount.interval:
+        # The belt between frames is taken to be like the belt in them, which adds its own error.
+        unseen_t = Z_90 * amount.deviation * math.sqrt(sums.unseen) / 1e6
+        below_t = math.hypot(tonnes - sums.low_g / 1e6, unseen_t)
+        above_t = math.hypot(sums.high_g / 1e6 - tonnes, unseen_t)
+        interval = (max(tonnes - below_t, 0), tonnes + above_t)
+    seen_pct = 100.0
+    if sums.travelled_m:
+        seen_pct = 100 * sums.in_view_m / sums.travelled_m
+    return FlowSummary(
+        tonnes=tonnes,
+        tonnes_interval=interval,
+        kg_per_h=1000 * tonnes / (sums.seconds / 3600),
+        seen_pct=seen_pct,
+    )
+
+
+class _Graded(NamedTuple):
+    sums: SurfaceSums
+    grading: Grading
+
+
+class _BySieve(NamedTuple):
+    """Arrays along a series of sieves, with NaN where there is no value."""
+
+    passing: Floats
+    low: Floats
+    high: Floats
+    inferred: Floats
+    frame_mean: Floats
+    frame_mean_square: Floats
+
+
+def _curve(
+    surfaces: Sequence[SurfaceSums], versions: dict[int, ModelVersion]
+) -> CurveSummary | None:
+    """Calibrate each sum of features once, and mix the curves by volume."""
+    parts = _graded(surfaces, versions)
+    if not parts:
+        return None
+    volumes = np.array([part.sums.features.total_volume_mm3 for part in parts]) + TINY
+    sieves_mm = np.array(parts[volumes.argmax()].grading.sieves_mm)
+    rows = np.average([_on_sieves(part, sieves_mm) for part in parts], axis=0, weights=volumes)
+    known = np.isfinite(_BySieve(*rows).passing)
+    if not known.any():
+        return None
+    mixed = _BySieve(*rows[:, known])
+    curve = Curve(tuple(sieves_mm[known].tolist()), tuple(mixed.passing.round(2).tolist()))
+    interval = None
+    if np.isfinite(mixed.low).all():
+        interval = _intervals(mixed.low, mixed.high)
+    reach = Z_90 * np.sqrt(np.maximum(mixed.frame_mean_square - mixed.frame_mean**2, 0))
+    return CurveSummary(
+        sieves_mm=list(curve.sieves_mm),
+        value=list(curve.passing_pct),
+        interval=interval,
+        inferred=(mixed.inferred > 0).tolist(),
+        spread=_intervals(mixed.passing - reach, mixed.passing + reach),
+        particles=sum(part.grading.particles for part in parts),
+        **curve.d_sizes(),
+    )
+
+
+def _graded(surfaces: Sequence[SurfaceSums], versions: dict[int, ModelVersion]) -> list[_Graded]:
+    """Let each sum's own model read it, and leave out those that it refuses."""
+    parts = []
+    for sums in surfaces:
+        if sums.version_id not in versions:
+            versions[sums.version_id] = ModelVersion.objects.get(pk=sums.version_id)
+        model = load(versions[sums.version_id])
+        assert isinstance(model, CurveModel)
+        try:
+            grading = model.on_sieves(sums.sieves_mm).estimate([sums.features])
+        except Refusal:
+            continue
+        parts.append(_Graded(sums, grading))
+    return parts
+
+
+def _on_sieves(part: _Graded, sieves_mm: Floats) -> _BySieve:
+    sums, grading = part
+    wanted = np.log(sieves_mm)
+    own = np.log(grading.sieves_mm)
+
+    def moved(values: object) -> Floats:
+        return np.interp(wanted, own, np.array(values, float), left=np.nan, right=np.nan)
+
+    low, high = np.transpose(grading.interval or np.full((len(own), 2), np.nan))
+    volume_mm3 = sums.features.total_volume_mm3 + TINY
+    return _BySieve(
+        passing=moved(grading.value),
+        low=moved(low),
+        high=moved(high),
+        inferred=moved(grading.inferred),
+        frame_mean=moved(sums.passing / volume_mm3),
+        frame_mean_square=moved(sums.squares / volume_mm3),
+    )
+
+
+def _intervals(low_pct: Floats, high_pct: Floats) -> list[Interval]:
+    ends = np.clip([low_pct, high_pct], 0, 100).round(2)
+    return [(low, high) for low, high in ends.T.tolist()]
