@@ -45,6 +45,18 @@ class AmountAnswer(_Reported, frozen=True, kw_only=True, tag="ok"):
     """The sieve that holds back a single particle."""
 
 
+class ShapeClass(Struct, frozen=True):
+    """The mean shape of the stones of one size class, as the camera sees them."""
+
+    from_mm: float
+    to_mm: float
+    particles: int
+    length_mm: float
+    width_mm: float
+    elongation: float
+    """Length over width."""
+
+
 class CurveAnswer(_Reported, frozen=True, kw_only=True, tag="ok"):
     """A grading curve. Each list runs along `sieves_mm`."""
 
@@ -65,6 +77,19 @@ class CurveAnswer(_Reported, frozen=True, kw_only=True, tag="ok"):
     rosin_rammler: RosinRammler | None
     swebrec: Swebrec | None
     particles: int
+    largest_mm: float | None = None
+    """The sieve size of the largest outlined stone, which no calibration changes."""
+    loaded_pct: float | None = None
+    """How much of the region is not bare belt."""
+    outlined_pct: float | None = None
+    fines_pct: float | None = None
+    unexplained_pct: float | None = None
+    """The three shares of the load's area, which add up to 100."""
+    shapes: list[ShapeClass] = []
+
+    def as_json(self) -> dict[str, Any]:
+        """`largest_mm` is there even if no stone is."""
+        return super().as_json() | {"largest_mm": self.largest_mm}
 
     def with_linear_sizes(self) -> Self:
         """Interpolate D50 and its kin on the size itself, and not on its logarithm."""

@@ -10,6 +10,8 @@ from estimators.errors import BadInput
 from estimators.files import Blob
 
 SCALE_RANGE_MM_PER_PX = (0.001, 50.0)
+NEWEST_NETWORK = 2
+"""See `psd/networks.py`."""
 
 
 class Box(NamedTuple):
@@ -66,6 +68,8 @@ class Setup:
     """From `train particles`: it sizes and weighs each outlined stone, in place of geometry."""
     pretrained: bool = False
     """Also measure mass with a pretrained image network."""
+    network: int = NEWEST_NETWORK
+    """That outlines the stones. Fine-tuned weights overrule it; ask `network_of`."""
 
     def __post_init__(self) -> None:
         low, high = SCALE_RANGE_MM_PER_PX

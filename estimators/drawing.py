@@ -9,7 +9,7 @@ from estimators.arrays import Image
 from estimators.camera import Box
 
 if TYPE_CHECKING:
-    from estimators.psd.particles import Cells
+    from estimators.psd.cells import Cells
 
 OUTLINE_RGB = (255, 226, 61)
 

@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from estimators.camera import Setup
 from estimators.errors import BadInput, Refusal
 from estimators.features import Features
@@ -20,7 +18,7 @@ from estimators.quantities import Quantity
 from estimators.sieving.curve import Curve
 
 if TYPE_CHECKING:
-    from estimators.psd.outlining.augmentation import Outlined
+    from estimators.psd.outlining.learning.photos import Outlined
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +89,8 @@ def by_sample(rows: list[Row]) -> list[Example]:
 
 def outlined(labels: LabelsFile, setup: Setup) -> list["Outlined"]:
     """Each photo's region with its mask or, where the file names none, with SAM's outlines."""
-    from estimators.psd.outlining.augmentation import Outlined
+    from estimators.psd.outlining.fields import Ground
+    from estimators.psd.outlining.learning.photos import on_ground
     from estimators.psd.outlining.sam import outline_with_sam
 
     found = []
@@ -101,12 +100,12 @@ def outlined(labels: LabelsFile, setup: Setup) -> list["Outlined"]:
             region = setup.region(image)
         if path is None:
             # SAM misses stones, so finding one where it saw none must not be punished in full.
-            found.append(Outlined(region, outline_with_sam(region).labels.astype(np.uint16), 0.5))
+            found.append(on_ground(region, outline_with_sam(region).labels, Ground.UNKNOWN, 0.5))
             continue
         with naming(path):
             if (mask := read_mask(path)).shape != image.shape[:2]:
                 raise BadInput("The mask has another size than its image.")
-        found.append(Outlined(region, setup.region(mask)))
+        found.append(on_ground(region, setup.region(mask), Ground.UNKNOWN))
     return found
 
 

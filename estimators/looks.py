@@ -9,7 +9,7 @@ from estimators.arrays import Floats
 from estimators.copper.features import CopperFeatures
 from estimators.features import Features
 from estimators.mass.features import MassFeatures
-from estimators.psd.surface import SurfaceFeatures
+from estimators.psd.features import SurfaceFeatures
 
 Look = dict[str, tuple[float, float]]
 """Each trait's mean and standard deviation."""

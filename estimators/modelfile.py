@@ -14,6 +14,7 @@ from estimators.arrays import Floats
 from estimators.errors import BadInput
 from estimators.files import Blob
 from estimators.models import Model
+from estimators.psd.networks import FIRST_NETWORK
 from estimators.quantities import Quantity
 
 FORMAT = 1
@@ -56,6 +57,9 @@ def loads(quantity: Quantity, data: bytes) -> list[Model]:
         def fetch(wanted: type, name: str) -> Any:
             return Blob(arrays[name].tobytes()) if wanted is Blob else arrays[name]
 
+        for model in manifest["models"]:
+            # Beltlab 0.1 had one outline network, and did not name it.
+            model["method"]["setup"].setdefault("network", FIRST_NETWORK)
         kind = quantity.estimator.model_type
         return [msgspec.convert(m, kind, dec_hook=fetch) for m in manifest["models"]]
 

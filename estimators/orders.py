@@ -1,21 +1,25 @@
 """Every recipe of `beltlab train`, from a labels file. The admin's uploads take the same way."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from estimators import examples
-from estimators.camera import Setup
+from estimators.camera import NEWEST_NETWORK, Setup
 from estimators.errors import BadInput
 from estimators.labels import LabelsFile, Photo
 from estimators.mass.appearance import is_available
 from estimators.models import Example, Method, Model
 from estimators.photos import KINDS, setup_for
+from estimators.psd.networks import network_of
 from estimators.quantities import Quantity
 from estimators.reports import page
 from estimators.reports.validation import validation_report
 from estimators.sieving.curve import Curve
 from estimators.training import train
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class Order:
 
     def method(self, setup: Setup) -> Method:
         tries = (self.kind, self.recipe) == ("mass", "auto") and not self.no_pretrained
-        setup = replace(setup, pretrained=tries and is_available())
+        setup = replace(setup, pretrained=tries and is_available(), network=NEWEST_NETWORK)
         target = None if self.target == self.quantity.column else self.target
         return Method(self.recipe, setup, target, self.seed, self.augment, self.grid_search)
 
@@ -137,10 +141,13 @@ def _particles(order: Order, labels: LabelsFile, method: Method) -> Outcome:
 
 def _segmenter(order: Order, labels: LabelsFile, method: Method) -> Outcome:
     from estimators.psd.model import CurveModel
-    from estimators.psd.outlining.finetuning import STEPS, fine_tune
+    from estimators.psd.outlining.learning.finetuning import STEPS, fine_tune
 
     photos, groups = examples.outlined(labels, method.setup), [p.sample for p in labels.photos]
     start, steps = method.setup.outline_weights, order.steps or STEPS
+    if network_of(method.setup) != NEWEST_NETWORK:
+        log.warning("The earlier weights are of an older network. Starting from the shipped ones.")
+        start = None
     weights, figures = fine_tune(photos, groups, start, steps, method.seed)
     setup = replace(method.setup, outline_weights=weights, sam=False)
     by_sam = labels.paths("mask").count(None)

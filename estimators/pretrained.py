@@ -4,6 +4,7 @@ import os
 import threading
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import cv2
@@ -15,6 +16,8 @@ from estimators.errors import BadInput
 if TYPE_CHECKING:
     from torch import Tensor
 
+NOT_AT_HAND = "{} is not in the Hugging Face cache, and could not be downloaded."
+
 _loading = threading.Lock()
 
 
@@ -24,15 +27,30 @@ def is_installed() -> bool:
 
 def load_pretrained(name: str, kind: str) -> Any:
     """From the local Hugging Face cache. Only the first use on a machine downloads."""
-    if not is_installed():
-        raise BadInput(f"{name} needs the extra 'pretrained': pip install '.[pretrained]'.")
+    _prepare(name)
     with _loading:
         return _load(name, kind)
 
 
+def pretrained_file(name: str, file: str) -> Path:
+    """One file of a public network, which is downloaded if the cache lacks it."""
+    _prepare(name)
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(name, file))
+    except OSError:
+        raise BadInput(NOT_AT_HAND.format(name)) from None
+
+
+def _prepare(name: str) -> None:
+    if not is_installed():
+        raise BadInput(f"{name} needs the extra 'pretrained': pip install '.[pretrained]'.")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+
 @cache
 def _load(name: str, kind: str) -> Any:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import transformers
 
     from estimators.hardware import hardware
@@ -47,7 +65,7 @@ def _load(name: str, kind: str) -> Any:
         except OSError:
             continue
         return model.to(hardware()[0]).eval()
-    raise BadInput(f"{name} is not in the Hugging Face cache, and could not be downloaded.")
+    raise BadInput(NOT_AT_HAND.format(name))
 
 
 def normalised(image: Image, size: tuple[int, int]) -> "Tensor":

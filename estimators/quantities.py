@@ -8,7 +8,7 @@ from typing import Any
 
 from estimators import packing
 from estimators.arrays import Image
-from estimators.camera import Setup
+from estimators.camera import NEWEST_NETWORK, Setup
 from estimators.features import Features
 from estimators.models import Example, Method, Model
 
@@ -52,7 +52,7 @@ class Quantity:
 
 QUANTITIES = {
     "mass": Quantity("mass", extractor=1, column="mass_g"),
-    "psd": Quantity("psd", extractor=1),
+    "psd": Quantity("psd", extractor=NEWEST_NETWORK),
     "copper": Quantity("copper", extractor=1, column="copper_pct", at_most=100),
 }
 PARTICLES = Quantity("particles", extractor=1, column="mass_g")

@@ -1,9 +1,11 @@
 """What a model estimates, at full precision. `as_answer` rounds it for reporting."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from estimators.answers import AmountAnswer, CurveAnswer, Interval
+import msgspec
+
+from estimators.answers import AmountAnswer, CurveAnswer, Interval, ShapeClass
 from estimators.sieving.curve import Curve
 from estimators.sieving.fits import RosinRammler, Swebrec, rosin_rammler, swebrec
 
@@ -37,6 +39,25 @@ class Amount:
 
 
 @dataclass(frozen=True)
+class Shares:
+    """How much of the region is loaded, and how the load's area divides."""
+
+    loaded_pct: float
+    outlined_pct: float
+    fines_pct: float
+    unexplained_pct: float
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What the camera saw, which no calibration changes."""
+
+    largest_mm: float | None = None
+    shares: Shares | None = None
+    shapes: list[ShapeClass] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Grading:
     """Percent passing by mass on each sieve; None for an empty belt."""
 
@@ -46,6 +67,7 @@ class Grading:
     inferred: tuple[bool, ...]
     """For each sieve, whether it is finer than the camera resolves."""
     interval: tuple[Interval, ...] | None = None
+    seen: Seen = field(default_factory=Seen)
 
     @property
     def curve(self) -> Curve | None:
@@ -58,7 +80,8 @@ class Grading:
         interval = None
         if self.interval:
             interval = [(round(low, 2), round(high, 2)) for low, high in self.interval]
-        return CurveAnswer(
+        largest_mm = self.seen.largest_mm
+        answer = CurveAnswer(
             sieves_mm=list(self.sieves_mm),
             value=[round(passing, 2) for passing in curve.passing_pct],
             unit="% passing",
@@ -69,6 +92,20 @@ class Grading:
             rosin_rammler=_rounded(rosin_rammler(curve)),
             swebrec=_rounded(swebrec(curve)),
             particles=self.particles,
+            largest_mm=largest_mm and _digits(largest_mm, 3),
+            shapes=self.seen.shapes,
+        )
+        shares = self.seen.shares
+        if shares is None:
+            return answer
+        fines_pct = round(shares.fines_pct, 1)
+        unexplained_pct = round(shares.unexplained_pct, 1)
+        return msgspec.structs.replace(
+            answer,
+            loaded_pct=round(shares.loaded_pct, 1),
+            outlined_pct=max(round(100 - fines_pct - unexplained_pct, 1), 0.0),
+            fines_pct=fines_pct,
+            unexplained_pct=unexplained_pct,
         )
 
     def _empty_belt(self) -> CurveAnswer:

@@ -8,7 +8,7 @@ from scipy.ndimage import find_objects
 
 from estimators.arrays import Floats, Image
 from estimators.errors import Refusal
-from estimators.psd.particles import Cells
+from estimators.psd.cells import Cells
 
 SIDE_PX = 225
 BLACK_BELOW = 12

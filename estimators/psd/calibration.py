@@ -1,81 +1,85 @@
-"""Learning what the top layer says about the whole load, from the lab's sieve results."""
-
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""What the top layer says about the whole load, as a lab's sieve results have taught it."""
 
 import numpy as np
+from msgspec import Struct
 
-from estimators.arrays import Floats, Integers
-from estimators.errors import BadInput
-from estimators.models import Example, Method
-from estimators.psd.model import Calibration, CurveModel, Sieve, as_angle, inputs_of, log_texture
+from estimators.arrays import Floats
+from estimators.errors import Refusal
+from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.surface import Surface
-from estimators.regression import Linear, ridges
-from estimators.sieving.curve import Curve
-from estimators.validation.folds import grouped_folds
+from estimators.regression import Linear
+
+CLASSES_PX = 2 ** np.arange(2.5, 9.1, 0.5)
+SCALE_FACTOR = 1.15
+UNLIKE = 6.0
+"""The texture's distance from the training mean, in deviations, at which a frame is refused."""
 
 
-@dataclass(frozen=True)
-class Tried:
-    """One sieve's regression and its mean squared error, for each penalty."""
+def as_angle(passing_pct: Floats) -> Floats:
+    """The arcsine transform, under which a curve's errors are alike at its middle and its ends."""
+    return np.arcsin(np.sqrt(np.clip(passing_pct, 0, 100) / 100))
+
+
+def as_percent(angle: Floats) -> Floats:
+    return 100 * np.sin(np.clip(angle, 0, np.pi / 2)) ** 2
+
+
+def log_texture(surface: Surface) -> Floats:
+    return np.log(surface.texture + 1e-3)
+
+
+def inputs_of(surface: Surface, mm_per_px: float) -> Floats:
+    cover = surface.area_finer_than(CLASSES_PX * mm_per_px)
+    return np.concatenate([cover, log_texture(surface)])
+
+
+class Sieve(Struct, frozen=True):
+    """How to read one sieve: from the surface outright, and as a correction to the seen curve."""
 
     size_mm: float
-    models: list[Linear]
-    errors: Floats
+    outright: Linear
+    correction: Linear
+    outright_share: float
 
 
-def _tried(size_mm: float, x: Floats, y: Floats, folds: Integers) -> Tried:
-    models, held_out = ridges(x, y, folds)
-    return Tried(size_mm, models, ((held_out - y[:, None]) ** 2).mean(axis=0) + 1e-12)
+class Calibration(Struct, frozen=True):
+    sieves: list[Sieve]
+    mm_per_px: tuple[float, float]
+    texture_mean: Floats
+    texture_deviation: Floats
+    top_passes_all: bool
+    half_widths: Floats | None = None
+    """Of each sieve's interval, as angles."""
+    network: int = FIRST_NETWORK
+    """Whose features it has learnt from."""
+    lumps_from_mm: float | None = None
+    """It has learnt nothing about larger stones, so they go round it. None in Beltlab 0.1."""
+
+    @property
+    def sieves_mm(self) -> tuple[float, ...]:
+        return tuple(sieve.size_mm for sieve in self.sieves)
+
+    def check(self, surface: Surface) -> None:
+        if surface.networks != {self.network}:
+            raise Refusal("the frame was outlined by another network than the model learnt from")
+        low, high = self.mm_per_px
+        if not low / SCALE_FACTOR <= surface.mm_per_px <= high * SCALE_FACTOR:
+            raise Refusal("the image has another scale than those the model learnt from")
+        away = (log_texture(surface) - self.texture_mean) / self.texture_deviation
+        if np.sqrt(np.mean(away**2)) > UNLIKE:
+            raise Refusal("the material or the light is unlike what the model learnt from")
+
+    def angles(self, surface: Surface) -> Floats:
+        """What passes each of its sieves."""
+        inputs = inputs_of(surface, self.mm_per_px[0])[None]
+        seen = as_angle(surface.visible_pct(self.sieves_mm))
+        read = []
+        for sieve, base in zip(self.sieves, seen, strict=True):
+            outright = sieve.outright.predict(inputs)[0]
+            corrected = base + sieve.correction.predict(inputs)[0]
+            read.append(sieve.outright_share * outright + (1 - sieve.outright_share) * corrected)
+        return _monotone(np.array(read))
 
 
-def fit(examples: Sequence[Example], method: Method) -> CurveModel:
-    """Learns from whole samples' curves alone, down to the finest sieve that most of them used."""
-    used = Counter(sieve for example in examples for sieve in example.curve.sieves_mm)
-    sizes_mm = sorted(size for size, count in used.items() if count >= 0.2 * len(examples))
-    lab = np.array([example.curve.passing_at(sizes_mm) for example in examples])
-    surfaces = [Surface(example.frames) for example in examples]
-    scales = [surface.mm_per_px for surface in surfaces]
-    x = np.array([inputs_of(surface, min(scales)) for surface in surfaces])
-    seen = as_angle(np.array([surface.visible_pct(sizes_mm) for surface in surfaces]))
-    groups = np.array([example.group for example in examples])
-
-    outright, correction = [], []
-    for size_mm, truth, base in zip(sizes_mm, as_angle(lab).T, seen.T, strict=True):
-        rows = np.isfinite(truth)
-        if rows.mean() >= 0.5 and len(set(groups[rows])) >= 2:
-            folds = grouped_folds(groups[rows].tolist(), 20 if len(x) < 50 else 5, method.seed)
-            outright.append(_tried(size_mm, x[rows], truth[rows], folds))
-            correction.append(_tried(size_mm, x[rows], (truth - base)[rows], folds))
-    if not outright:
-        raise BadInput("The samples have no sieve in common.")
-    # One penalty for all sieves: a single sieve's errors are too few to choose by.
-    first, second = (np.sum([t.errors for t in way], 0).argmin() for way in (outright, correction))
-    fitted = [
-        Sieve(
-            a.size_mm,
-            a.models[first],
-            b.models[second],
-            outright_share=float(b.errors[second] / (a.errors[first] + b.errors[second])),
-        )
-        for a, b in zip(outright, correction, strict=True)
-    ]
-    textures = np.array([log_texture(surface) for surface in surfaces])
-    calibration = Calibration(
-        fitted,
-        (min(scales), max(scales)),
-        textures.mean(axis=0),
-        textures.std(axis=0) + 0.05,
-        top_passes_all=all(_passes_all(e.curve, fitted[-1].size_mm) for e in examples),
-    )
-    return CurveModel(
-        method=method,
-        summary=f"calibrated on {len(fitted)} sieves from {fitted[0].size_mm:g} mm",
-        sieves_mm=calibration.sieves_mm,
-        calibration=calibration,
-    )
-
-
-def _passes_all(curve: Curve, sieve_mm: float) -> bool:
-    return bool(curve.passing_at([sieve_mm])[0] == 100)
+def _monotone(values: Floats) -> Floats:
+    return (np.maximum.accumulate(values) + np.minimum.accumulate(values[::-1])[::-1]) / 2

@@ -1,17 +1,18 @@
 """Measuring a frame of stones. torch is imported only once there is a frame to outline."""
 
-import numpy as np
-
 from estimators import modelfile
 from estimators.arrays import Image
 from estimators.camera import Setup
 from estimators.errors import Refusal
 from estimators.files import Blob
 from estimators.models import Method
-from estimators.psd.calibration import fit
+from estimators.psd.cells import Cells
+from estimators.psd.features import SurfaceFeatures
+from estimators.psd.fitting import fit
 from estimators.psd.model import UNCALIBRATED, CurveModel
-from estimators.psd.particles import Cells, Particles, size_particles
-from estimators.psd.surface import SurfaceFeatures, summarise
+from estimators.psd.networks import FIRST_NETWORK, network_of
+from estimators.psd.particles import Particles, size_particles
+from estimators.psd.summarising import check_explained, summarise
 from estimators.quantities import PARTICLES, QUANTITIES, Estimator
 from estimators.screening import examine
 
@@ -25,6 +26,10 @@ def _outline(region: Image, setup: Setup) -> Cells:
         from estimators.psd.outlining.sam import outline_with_sam
 
         return outline_with_sam(region)
+    if network_of(setup) == FIRST_NETWORK:
+        from estimators.psd.first_network import segmenter
+
+        return segmenter.segmenter_with(setup.outline_weights)(region)
     from estimators.psd.outlining.segmenter import segmenter_with
 
     return segmenter_with(setup.outline_weights)(region)
@@ -48,12 +53,14 @@ def measure(image: Image, setup: Setup, cells: Cells | None = None) -> SurfaceFe
     health.check_exposure()
     health.check_focus()
     cells = cells or _outline(region, setup)
-    whole = setup.particle_model is None
-    return summarise(region, cells, sized(region, cells, setup), np.array(setup.pixel_mm), whole)
+    check_explained(cells)
+    particles = sized(region, cells, setup)
+    whole_load = setup.particle_model is None
+    return summarise(region, cells, particles, setup.pixel_mm, network_of(setup), whole_load)
 
 
 def check_frame(frame: SurfaceFeatures, method: Method) -> None:
-    if not frame.particles:
+    if not frame.is_loaded:
         raise Refusal("it shows an empty belt")
 
 
@@ -67,7 +74,9 @@ def load_curve_model(data: bytes) -> CurveModel:
 
     stones = particle_model(file := Blob(data))
     sieves_mm = tuple(sieve for sieve in stones.classes_mm if sieve > 0)
-    method = Method(stones.method.recipe, Setup(particle_model=file))
+    method = Method(
+        stones.method.recipe, Setup(particle_model=file, network=stones.method.setup.network)
+    )
     return CurveModel(method=method, summary=stones.summary, sieves_mm=sieves_mm)
 
 

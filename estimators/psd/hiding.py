@@ -6,7 +6,8 @@ import numpy as np
 
 from estimators.arrays import Floats, Image
 from estimators.camera import Setup
-from estimators.psd.particles import Cells, shapes_of
+from estimators.psd.cells import Cells
+from estimators.psd.particles import shapes_of
 from estimators.simulation.optics import Lamp
 from estimators.simulation.rubble import Load, Look, rubble_frame
 

@@ -1,129 +1,78 @@
 """The grading curve of a surface: as it is seen, or calibrated to the lab's sieves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 
+from estimators.answers import Interval
 from estimators.arrays import Floats
-from estimators.errors import Refusal
 from estimators.models import Example, Method, Model, Weights
-from estimators.psd.surface import Surface, SurfaceFeatures
-from estimators.regression import Linear
+from estimators.psd.calibration import Calibration, as_angle, as_percent
+from estimators.psd.features import SurfaceFeatures
+from estimators.psd.networks import FIRST_NETWORK
+from estimators.psd.oversize import SHARE_ERROR, Lumps
+from estimators.psd.surface import Surface
 from estimators.results import Grading
-from estimators.sieving.curve import DEFAULT_SIEVES_MM
+from estimators.sieving.curve import COARSER_SIEVES_MM, DEFAULT_SIEVES_MM
 from estimators.validation.intervals import error_bound
-
-CLASSES_PX = 2 ** np.arange(2.5, 9.1, 0.5)
-SCALE_FACTOR = 1.15
-UNLIKE = 6.0
-"""The texture's distance from the training mean, in deviations, at which a frame is refused."""
-
-
-def as_angle(passing_pct: Floats) -> Floats:
-    """The arcsine transform, under which a curve's errors are alike at its middle and its ends."""
-    return np.arcsin(np.sqrt(np.clip(passing_pct, 0, 100) / 100))
-
-
-def _percent(angle: Floats) -> Floats:
-    return 100 * np.sin(np.clip(angle, 0, np.pi / 2)) ** 2
-
-
-def log_texture(surface: Surface) -> Floats:
-    return np.log(surface.texture + 1e-3)
-
-
-def _cover(surface: Surface, mm_per_px: float) -> Floats:
-    return surface.area_finer_than(CLASSES_PX * mm_per_px)
-
-
-class Sieve(Struct, frozen=True):
-    """How to read one sieve: from the surface outright, and as a correction to the seen curve."""
-
-    size_mm: float
-    outright: Linear
-    correction: Linear
-    outright_share: float
-
-
-class Calibration(Struct, frozen=True):
-    sieves: list[Sieve]
-    mm_per_px: tuple[float, float]
-    texture_mean: Floats
-    texture_deviation: Floats
-    top_passes_all: bool
-    half_widths: Floats | None = None
-    """Of each sieve's interval, as angles."""
-
-    @property
-    def sieves_mm(self) -> tuple[float, ...]:
-        return tuple(sieve.size_mm for sieve in self.sieves)
-
-    def check(self, surface: Surface) -> None:
-        low, high = self.mm_per_px
-        if not low / SCALE_FACTOR <= surface.mm_per_px <= high * SCALE_FACTOR:
-            raise Refusal("the image has another scale than those the model learnt from")
-        away = (log_texture(surface) - self.texture_mean) / self.texture_deviation
-        if np.sqrt(np.mean(away**2)) > UNLIKE:
-            raise Refusal("the material or the light is unlike what the model learnt from")
-
-    def angles(self, surface: Surface) -> Floats:
-        x = inputs_of(surface, self.mm_per_px[0])[None]
-        seen = as_angle(surface.visible_pct(self.sieves_mm))
-        read = [
-            s.outright_share * s.outright.predict(x)[0]
-            + (1 - s.outright_share) * (base + s.correction.predict(x)[0])
-            for s, base in zip(self.sieves, seen, strict=True)
-        ]
-        return _monotone(np.array(read))
-
-
-def inputs_of(surface: Surface, mm_per_px: float) -> Floats:
-    return np.concatenate([_cover(surface, mm_per_px), log_texture(surface)])
-
-
-def _monotone(values: Floats) -> Floats:
-    return (np.maximum.accumulate(values) + np.minimum.accumulate(values[::-1])[::-1]) / 2
 
 
 class CurveModel(Model, frozen=True, kw_only=True):
     sieves_mm: tuple[float, ...] = DEFAULT_SIEVES_MM
     calibration: Calibration | None = None
+    sieves_are_chosen: bool = False
+    """If not, the default sieves go on as far as the stones do."""
+
+    @property
+    def network(self) -> int | None:
+        """The outline network whose features it needs. Uncalibrated, it reads any."""
+        if self.calibration is None:
+            return None
+        return self.calibration.network
 
     def knows(self, sieve_mm: float) -> bool:
-        """A calibration says nothing beyond the lab's sieves, unless all passed the coarsest."""
-        if self.calibration is None:
+        """A calibration says nothing below the lab's sieves. Above them, the camera decides."""
+        calibration = self.calibration
+        if calibration is None:
             return True
-        finest, *_, coarsest = self.calibration.sieves_mm * 2
-        return finest <= sieve_mm and (sieve_mm <= coarsest or self.calibration.top_passes_all)
+        if sieve_mm <= calibration.sieves_mm[-1]:
+            return sieve_mm >= calibration.sieves_mm[0]
+        return calibration.top_passes_all or calibration.lumps_from_mm is not None
 
     def on_sieves(self, sieves_mm: Sequence[float]) -> Self:
         """Reporting on those of the given sieves that it knows, if any."""
-        return replace(self, sieves_mm=tuple(filter(self.knows, sieves_mm)) or self.sieves_mm)
+        known = tuple(filter(self.knows, sieves_mm))
+        if not known:
+            return self
+        return replace(self, sieves_mm=known, sieves_are_chosen=True)
 
     def estimate(self, frames: Sequence[SurfaceFeatures], weights: Weights = None) -> Grading:
         surface = Surface(frames)
-        inferred = tuple(sieve < surface.resolved_mm for sieve in self.sieves_mm)
-        if not surface.particles:
-            return Grading(self.sieves_mm, None, 0, inferred)
-        passing, interval = surface.passing_pct(self.sieves_mm), None
-        if calibration := self.calibration:
-            calibration.check(surface)
-            angles, between = calibration.angles(surface), self._between(calibration)
-            passing = between(_percent(angles))
-            if (half := calibration.half_widths) is not None:
-                low = between(np.minimum.accumulate(_percent(angles - half)[::-1])[::-1])
-                high = between(np.maximum.accumulate(_percent(angles + half)))
-                interval = tuple(zip(low.tolist(), high.tolist(), strict=True))
-        return Grading(
-            self.sieves_mm, tuple(passing.tolist()), surface.particles, inferred, interval
-        )
+        sieves_mm = self._sieves_for(surface)
+        inferred = tuple(sieve < surface.resolved_mm for sieve in sieves_mm)
+        if not surface.frames:
+            return Grading(sieves_mm, None, 0, inferred)
+        interval = None
+        if self.calibration is None:
+            passing = surface.passing_pct(sieves_mm)
+        else:
+            passing, interval = _calibrated(self.calibration, surface, sieves_mm)
+        value = tuple(passing.tolist())
+        return Grading(sieves_mm, value, surface.particles, inferred, interval, surface.seen())
 
-    def _between(self, calibration: Calibration) -> Callable[[Floats], Floats]:
-        wanted, known = np.log(self.sieves_mm), np.log(calibration.sieves_mm)
-        return lambda passing: np.interp(wanted, known, passing)
+    def _sieves_for(self, surface: Surface) -> tuple[float, ...]:
+        are_default = self.sieves_mm == DEFAULT_SIEVES_MM and not self.sieves_are_chosen
+        if not are_default or self.calibration or FIRST_NETWORK in surface.networks:
+            return self.sieves_mm
+        # A size class reaches a little beyond the largest stone in it.
+        needed_mm = 1.06 * (surface.largest_mm or 0)
+        sieves_mm = list(DEFAULT_SIEVES_MM)
+        for sieve_mm in COARSER_SIEVES_MM:
+            if sieves_mm[-1] < needed_mm:
+                sieves_mm.append(sieve_mm)
+        return tuple(sieves_mm)
 
     def with_intervals(self, examples: Sequence[Example], held_out: Sequence[Grading]) -> Self:
         assert self.calibration
@@ -151,6 +100,42 @@ class CurveModel(Model, frozen=True, kw_only=True):
             for sieve, bias in zip(self.calibration.sieves, biases.tolist(), strict=True)
         ]
         return replace(self, calibration=replace(self.calibration, sieves=sieves))
+
+
+def _calibrated(
+    calibration: Calibration, surface: Surface, sieves_mm: Sequence[float]
+) -> tuple[Floats, tuple[Interval, ...] | None]:
+    """The curve and its interval. Lumps are taken out for the calibration, and then put back."""
+    lumps = Lumps.on(surface, calibration.lumps_from_mm, sieves_mm)
+    calibration.check(lumps.rest)
+    angles = calibration.angles(lumps.rest)
+
+    def on_sieves(known_pct: Floats) -> Floats:
+        return _on_sieves(sieves_mm, calibration.sieves_mm, known_pct, lumps.rest)
+
+    passing = lumps.added_to(on_sieves(as_percent(angles)))
+    half = calibration.half_widths
+    if half is None:
+        return passing, None
+    low = np.minimum.accumulate(as_percent(angles - half)[::-1])[::-1]
+    high = np.maximum.accumulate(as_percent(angles + half))
+    low = lumps.added_to(on_sieves(low), SHARE_ERROR)
+    high = lumps.added_to(on_sieves(high), 1 / SHARE_ERROR)
+    return passing, tuple(zip(low.tolist(), high.tolist(), strict=True))
+
+
+def _on_sieves(
+    wanted_mm: Sequence[float], known_mm: Sequence[float], known_pct: Floats, surface: Surface
+) -> Floats:
+    """Between the lab's sieves the curve is interpolated. What the coarsest retains is divided
+    as the camera sees it."""
+    passing = np.interp(np.log(wanted_mm), np.log(known_mm), known_pct)
+    beyond = np.array(wanted_mm) > known_mm[-1]
+    if not beyond.any() or FIRST_NETWORK in surface.networks:
+        return passing
+    *retained, retained_on_coarsest = 100 - surface.passing_pct([*wanted_mm, known_mm[-1]])
+    still_retained = np.array(retained) / max(retained_on_coarsest, 1e-6)
+    return np.where(beyond, 100 - (100 - known_pct[-1]) * still_retained, passing)
 
 
 def _angle_errors(

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numba import njit
 
-from estimators.arrays import Floats, Image, Labels
-from estimators.camera import Setup
+from estimators.arrays import Floats, Labels
+from estimators.psd.cells import Cells
 
 THICKNESS = 0.7
 """A stone's short axis, which points at the camera, over its middle one, as in crushed rock."""
@@ -28,22 +27,6 @@ Fitted on the simulator's heaps by `hiding.fit_hiding`.
 
 
 @dataclass(frozen=True)
-class Cells:
-    """The outlines of a region, on a grid of cells that are `cell_px` wide and high."""
-
-    labels: Labels
-    cell_px: tuple[float, float]
-
-    def in_pixels(self, image: Image, setup: Setup) -> Labels:
-        """At the size of the whole image."""
-        whole = np.zeros(image.shape[:2], np.int32)
-        region = setup.region(whole)
-        size = region.shape[::-1]
-        region[:] = cv2.resize(self.labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
-        return whole
-
-
-@dataclass(frozen=True)
 class Particles:
     """Entry i belongs to label i + 1."""
 
@@ -52,6 +35,15 @@ class Particles:
     size_mm: Floats
     """The side of the square hole that it would just pass."""
     volume_mm3: Floats
+    length_mm: Floats
+    width_mm: Floats
+    """The two axes of what the camera sees of it."""
+    is_cut: Floats
+    """Whether it touches the frame's edge."""
+
+    @property
+    def elongation(self) -> Floats:
+        return self.length_mm / self.width_mm
 
 
 @dataclass(frozen=True)
@@ -59,8 +51,10 @@ class Shapes:
     """The outlines as they are seen."""
 
     area_mm2: Floats
+    length_mm: Floats
     width_mm: Floats
-    """The shorter axis of the ellipse with the same second moments."""
+    """The axes of the ellipse with the same second moments."""
+    is_cut: Floats
     signs_of_hiding: Floats
     """For each, the terms that `HIDING` weighs."""
 
@@ -72,6 +66,11 @@ class Shapes:
     @property
     def volume_mm3(self) -> Floats:
         return 2 / 3 * self.area_mm2 * THICKNESS * self.width_mm
+
+    def sized(self, size_mm: Floats, volume_mm3: Floats) -> Particles:
+        return Particles(
+            self.area_mm2, size_mm, volume_mm3, self.length_mm, self.width_mm, self.is_cut
+        )
 
 
 def shapes_of(cells: Cells, pixel_mm: tuple[float, float]) -> Shapes:
@@ -88,14 +87,14 @@ def shapes_of(cells: Cells, pixel_mm: tuple[float, float]) -> Shapes:
     long = np.minimum(np.log(length / width), 1.5)
     hollow = np.clip(np.log(np.pi / 4 * width * length / area), 0, 0.5)
     signs = [at_stones, at_larger, at_edge, at_stones * long, at_edge * long, at_stones * hollow]
-    return Shapes(area, width, np.column_stack(signs))
+    return Shapes(area, length, width, at_edge > 0, np.column_stack(signs))
 
 
 def size_particles(cells: Cells, pixel_mm: tuple[float, float]) -> Particles:
     """A stone that lies free is taken for the ellipsoid with its outline's second moments."""
     seen = shapes_of(cells, pixel_mm)
     larger, heavier = np.exp(seen.signs_of_hiding @ HIDING).T
-    return Particles(seen.area_mm2, seen.size_mm * larger, seen.volume_mm3 * heavier)
+    return seen.sized(seen.size_mm * larger, seen.volume_mm3 * heavier)
 
 
 @njit(cache=True, nogil=True)

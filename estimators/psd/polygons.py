@@ -10,13 +10,18 @@ from scipy.ndimage import find_objects
 from estimators.arrays import Image
 from estimators.camera import Setup
 from estimators.psd.estimator import outline, sized
+from estimators.psd.particles import Particles
 
 
 @dataclass(frozen=True)
 class Outline:
     polygon: list[list[int]]
     """[x, y] in pixels of the upright image."""
-    size_mm: float | None
+    size_mm: float | None = None
+    """This and the next three are None without a scale."""
+    length_mm: float | None = None
+    width_mm: float | None = None
+    elongation: float | None = None
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Outlines:
     def trace(cls, image: Image, setup: Setup) -> Self:
         cells, shape = outline(image, setup), image.shape
         region = setup.region(setup.corrected(image))
-        sizes = sized(region, cells, setup).size_mm if setup.pixel_mm else None
+        stones = sized(region, cells, setup) if setup.pixel_mm else None
         origin = setup.roi[:2] if setup.roi else (0, 0)
         particles = []
         for index, (rows, columns) in enumerate(find_objects(cells.labels)):
@@ -39,6 +44,13 @@ class Outlines:
             pixels = (
                 np.add(corners, (columns.start + 0.5, rows.start + 0.5)) * cells.cell_px + origin
             )
-            size_mm = None if sizes is None else float(f"{sizes[index]:.3g}")
-            particles.append(Outline(pixels.round().astype(int).tolist(), size_mm))
+            particles.append(_outline(pixels.round().astype(int).tolist(), stones, index))
         return cls(shape[1], shape[0], particles)
+
+
+def _outline(polygon: list[list[int]], stones: Particles | None, index: int) -> Outline:
+    if stones is None:
+        return Outline(polygon)
+    length_mm, width_mm = stones.length_mm[index], stones.width_mm[index]
+    measures = stones.size_mm[index], length_mm, width_mm, length_mm / width_mm
+    return Outline(polygon, *(float(f"{measure:.3g}") for measure in measures))

@@ -10,7 +10,8 @@ from estimators.arrays import Image
 from estimators.files import Blob
 from estimators.particles.cutouts import cut_out
 from estimators.particles.estimator import ParticleModel, StoneFeatures
-from estimators.psd.particles import Cells, Particles, shapes_of
+from estimators.psd.cells import Cells
+from estimators.psd.particles import Particles, shapes_of
 from estimators.quantities import PARTICLES
 
 G_PER_MM3 = 2.3e-3
@@ -36,4 +37,4 @@ def weigh_particles(
     edges = np.append(model.classes_mm, model.classes_mm[-1] * 2**0.5)
     above = edges[np.searchsorted(edges, retained_on_mm) + 1]
     size_mm = np.sqrt(np.maximum(retained_on_mm, above / 2) * above)
-    return Particles(shapes_of(cells, pixel_mm).area_mm2, size_mm, mass_g / G_PER_MM3)
+    return shapes_of(cells, pixel_mm).sized(size_mm, mass_g / G_PER_MM3)

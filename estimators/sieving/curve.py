@@ -12,6 +12,8 @@ from estimators.arrays import Floats
 from estimators.errors import BadInput
 
 DEFAULT_SIEVES_MM = (2.0, 4.0, 5.6, 8.0, 11.2, 16.0, 22.4, 31.5, 45.0, 63.0, 90.0, 125.0)
+COARSER_SIEVES_MM = (180.0, 250.0, 355.0, 500.0, 710.0, 1000.0, 1400.0, 2000.0, 2800.0, 4000.0)
+"""The default sieves go on with these, as far as the largest stone needs."""
 SIEVE_RANGE_MM = (0.00001, 5000.0)
 MAX_SIEVES = 200
 

@@ -66,3 +66,11 @@ def rail(rng: np.random.Generator, shape: tuple[int, int]) -> tuple[slice, Float
     for row in range(int(rng.integers(80)), shape[0], int(rng.integers(60, 600))):
         cv2.line(colour, (0, row), (int(width * 0.3), row), (0.05, 0.05, 0.05), 2)
     return (slice(0, width) if rng.random() < 0.5 else slice(-width, None)), colour
+
+
+def even_sand(rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
+    """The colours of levelled sand: all grain, and hardly any relief."""
+    tone = rng.uniform(0.35, 0.8) * np.array([1.1, 1.0, 0.75]) ** rng.uniform(0.2, 1.5)
+    grains = log_uniform(rng, 0.07, 0.3) * fractal(rng, shape, log_uniform(rng, 1, 4), 1.0)
+    patches = rng.uniform(0, 0.08) * fractal(rng, shape, log_uniform(rng, 20, 200), 0.8)
+    return tone.astype(np.float32) * np.exp(grains + patches)[..., None]

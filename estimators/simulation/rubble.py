@@ -50,6 +50,8 @@ class Look:
     """How deeply the stones are bedded in fines; at 0 the belt shows between them."""
     mud: float = 0.0
     """How far the fines are caked smooth, so that no grain tells them from a stone."""
+    fines_brightness: float = 1.0
+    """Of the fines, against stones of the same rock."""
     dust: float = 0.0
     clumping: float = 0.2
     rails: bool = False
@@ -86,6 +88,7 @@ class RubbleFrame:
     sizes_mm: Floats
     """The sieve size of every stone, hidden ones too; label i + 1 is stone i. Fines follow."""
     volumes_mm3: Floats
+    look: Look
 
 
 def sieve(frames: Sequence[RubbleFrame], sieves_mm: Sequence[float]) -> list[float]:
@@ -125,6 +128,7 @@ def rubble_frame(
         labels,
         np.append(sizes_px, class_px[~drawn]) * mm_per_px,
         np.append(heap.volumes, class_volumes[~drawn]) * mm_per_px**3,
+        look,
     )
 
 
@@ -144,6 +148,7 @@ def _render(
     colour, bumps = paint_stones(rng, labels, look.palette, look.variety, look.marking)
     slope = slope + bumps
     fines = np.mean(PALETTES[look.palette], axis=0) * rng.uniform(0.6, 1.05)
+    fines *= look.fines_brightness
     fines *= np.array([1.07, 1.0, 0.8]) ** rng.uniform(-0.3, 1.5)
     ground = worn_belt(rng, shape, np.array(look.rubber), fines, look.wear)
     bare = labels == 0
@@ -193,5 +198,33 @@ def random_gravel(rng: np.random.Generator, side_px: int) -> RubbleFrame:
         dust=rng.uniform(0.1, 1),
         lamp=replace(Lamp.random(rng), ambient=rng.uniform(0.55, 0.9), crevice=rng.uniform(0, 0.7)),
         blur_px=rng.uniform(0.6, 1.3),
+    )
+    return rubble_frame(rng, (side_px, side_px), 1.0, load, look)
+
+
+def random_muck(rng: np.random.Generator, side_px: int) -> RubbleFrame:
+    """Flat, angular chips of one rock in their own fines, lit from near the camera; or all sand."""
+    d63 = log_uniform(rng, 20, 160)
+    layers = 0 if rng.random() < 0.15 else rng.uniform(0.04, 0.5)
+    load = Load(d63, rng.uniform(0.9, 2.2), 3 * d63, d63 * layers, (0.6, 1.2))
+    lamp = replace(
+        Lamp.random(rng),
+        elevation=rng.uniform(1.1, 1.57),
+        ambient=rng.uniform(0.05, 0.6),
+        crevice=rng.uniform(0, 0.6),
+    )
+    look = replace(
+        Look.random(rng),
+        palette=str(rng.choice(["granite", "limestone", "basalt", "ore"])),
+        angularity=rng.uniform(0.7, 1.15),
+        flatness=rng.uniform(0.25, 0.6),
+        variety=rng.uniform(0.05, 0.6),
+        marking=log_uniform(rng, 0.7, 3),
+        sand=rng.uniform(0.2, 1.1),
+        mud=rng.uniform(0, 0.5) ** 2,
+        fines_brightness=log_uniform(rng, 0.7, 2.5),
+        dust=rng.uniform(0, 1),
+        rails=False,
+        lamp=lamp,
     )
     return rubble_frame(rng, (side_px, side_px), 1.0, load, look)

@@ -8,7 +8,7 @@ from estimators.camera import Setup
 from estimators.errors import BadInput
 from estimators.measuring import check_features
 from estimators.packing import pack, unpack
-from estimators.psd.surface import SurfaceFeatures
+from estimators.psd.features import SurfaceFeatures
 from estimators.quantities import QUANTITIES
 from estimators.simulation.faces import CARD, FACE
 from tests.pictures import face, film

@@ -2,17 +2,17 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from estimators.psd.outlining.augmentation import Outlined
+from estimators.psd.outlining.training import Source, train
 from skimage.measure import label
 
 from estimators.camera import Box, Setup
 from estimators.psd.estimator import outline
-from estimators.psd.outlining.augmentation import Outlined
 from estimators.psd.outlining.fields import decode, encode
 from estimators.psd.outlining.network import OutlineNet
 from estimators.psd.outlining.sam import outline_with_sam
 from estimators.psd.outlining.scoring import Score, match, score
 from estimators.psd.outlining.segmenter import Segmenter
-from estimators.psd.outlining.training import Source, train
 from estimators.simulation.rubble import Load, Look, rubble_frame
 from tests.pictures import rubble
 

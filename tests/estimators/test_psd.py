@@ -9,10 +9,12 @@ from estimators.camera import Setup
 from estimators.errors import Refusal
 from estimators.models import Example, Method
 from estimators.packing import pack
+from estimators.psd.cells import Cells
 from estimators.psd.estimator import ESTIMATOR, measure
+from estimators.psd.features import add_surfaces
 from estimators.psd.model import UNCALIBRATED
-from estimators.psd.particles import Cells, shapes_of, size_particles
-from estimators.psd.surface import Surface, add_surfaces
+from estimators.psd.particles import shapes_of, size_particles
+from estimators.psd.surface import Surface
 from estimators.sieving.curve import DEFAULT_SIEVES_MM, Curve
 from estimators.simulation.rubble import sieve
 from estimators.training import error_of, train

@@ -1,9 +1,14 @@
-"""Outlines as four numbers for each cell of 2 x 2 pixels, and the way back.
+"""What the outline networks say about an image, and what they should say about a known one.
 
-The four are: is this a particle, is it on a particle's rim, and the direction (x, y) to the
-particle's centre. Cells that drain to one centre are one particle, which separates touching
-stones even where no edge shows (the idea of Cellpose: Stringer et al., Nature Methods 2021).
+For each cell of 2 x 2 pixels they give four fields: is this a stone, is it on a stone's rim, and
+the direction (x, y) to the stone's centre. Cells that drain to one centre are one stone, which
+separates touching stones even where no edge shows (Cellpose: Stringer et al., Nature Methods 2021).
+
+For each block of 4 x 4 pixels they also give the size of its stone, and its kind of `Ground` in
+case it is no stone.
 """
+
+from enum import IntEnum
 
 import numpy as np
 from numba import njit
@@ -11,14 +16,46 @@ from numba import njit
 from estimators.arrays import Floats, Integers, Labels
 
 CELL_PX = 2
-BODY, RIM, TOWARDS_X, TOWARDS_Y = range(4)
+BLOCK_PX = 4
 
-SMALLEST_CELLS = 5
-BODY_FROM = -0.4
-"""The logit above which a cell is a particle. On unfamiliar stones the network is too cautious."""
-JOIN_BELOW_RIM = 0.22
-"""Two basins are one particle if the mean chance of a rim between them is lower than this."""
-LEAST_CONFIDENCE = 0.5
+BODY, RIM, TOWARDS_X, TOWARDS_Y = range(4)
+"""A cell's fields. A network gives the first two as logits."""
+FIELDS = 4
+
+# A network gives one row of channels for each block: its four cells' fields, row by row, then a
+# logit for each kind of ground, then the size.
+GROUND_CHANNEL = 16
+SIZE_CHANNEL = 20
+"""Holds log2 of the stone's diameter over `USUAL_DIAMETER_PX`."""
+CHANNELS = 24
+"""The last three are spare: convolutions are quickest on multiples of eight."""
+USUAL_DIAMETER_PX = 32
+
+# Outside training, each channel is a byte that counts steps from ZERO.
+ZERO = 128
+LOGIT_STEP = 1 / 8
+DIRECTION_STEP = 1 / 100
+SIZE_STEP = 1 / 16
+CHANNEL_STEPS = (
+    *(LOGIT_STEP, LOGIT_STEP, DIRECTION_STEP, DIRECTION_STEP) * 4,
+    *(LOGIT_STEP,) * 4,
+    *(SIZE_STEP,) * 4,
+)
+
+
+class Ground(IntEnum):
+    """What shows where there is no stone."""
+
+    FINES = 0
+    """Sand, and grit too small to outline."""
+    BELT = 1
+    """Bare belt, and the machine around it."""
+    SHADOW = 2
+    """A dark gap in a heap."""
+    FOREIGN = 3
+    """Neither material nor conveyor."""
+    UNKNOWN = 4
+    """Only in photos to learn from: nothing is demanded here."""
 
 
 @njit(cache=True, nogil=True)
@@ -60,108 +97,3 @@ def encode(labels: Labels) -> tuple[Floats, Integers]:
                 fields[y, x, TOWARDS_X] = (cx - x) / distance
                 fields[y, x, TOWARDS_Y] = (cy - y) / distance
     return fields, sizes
-
-
-def decode(fields: Floats) -> Labels:
-    """Number the particles in the network's output, where body and rim are logits."""
-    basins, count = _drain(fields)
-    pairs, rims = _borders(basins, fields)
-    pairs, which, lengths = np.unique(pairs, return_inverse=True, return_counts=True)
-    owner = _join(count, pairs, lengths, np.bincount(which, rims), JOIN_BELOW_RIM)
-    _keep_confident(basins, owner, fields, LEAST_CONFIDENCE)
-    return basins
-
-
-@njit(cache=True, nogil=True)
-def _drain(fields: Floats) -> tuple[Labels, int]:
-    """Follow each cell's direction until the path meets itself or an earlier path."""
-    rows, columns, _ = fields.shape
-    basins = np.zeros((rows, columns), np.int32)
-    path = np.empty((rows * columns, 2), np.int32)
-    count = 0
-    for row in range(rows):
-        for column in range(columns):
-            if fields[row, column, BODY] <= BODY_FROM or basins[row, column]:
-                continue
-            y, x, steps = row, column, 0
-            while basins[y, x] == 0:
-                basins[y, x] = -1
-                path[steps, 0], path[steps, 1] = y, x
-                steps += 1
-                dx, dy = fields[y, x, TOWARDS_X], fields[y, x, TOWARDS_Y]
-                least = 0.414 * max(abs(dx), abs(dy))  # tan(22.5 degrees): the nearest of eight
-                u = min(max(x + (dx > least) - (dx < -least), 0), columns - 1)
-                v = min(max(y + (dy > least) - (dy < -least), 0), rows - 1)
-                if fields[v, u, BODY] > BODY_FROM:
-                    y, x = v, u
-            basin = basins[y, x]
-            if basin < 0:
-                count += 1
-                basin = count
-            for step in range(steps):
-                basins[path[step, 0], path[step, 1]] = basin
-    return basins, count
-
-
-@njit(cache=True, nogil=True)
-def _borders(basins: Labels, fields: Floats) -> tuple[Integers, Floats]:
-    """For each place where two basins touch: their numbers in one integer, and the rim's chance."""
-    rows, columns = basins.shape
-    pairs, rims = np.empty(2 * basins.size, np.int64), np.empty(2 * basins.size, np.float32)
-    found = 0
-    for y in range(rows):
-        for x in range(columns):
-            here = basins[y, x]
-            if here == 0:
-                continue
-            for v, u in ((min(y + 1, rows - 1), x), (y, min(x + 1, columns - 1))):
-                there = basins[v, u]
-                if there and there != here:
-                    pairs[found] = (np.int64(min(here, there)) << 32) | max(here, there)
-                    rims[found] = _chance(0.5 * (fields[y, x, RIM] + fields[v, u, RIM]))
-                    found += 1
-    return pairs[:found], rims[:found]
-
-
-@njit(cache=True, nogil=True)
-def _join(count: int, pairs: Integers, lengths: Integers, rims: Floats, below: float) -> Integers:
-    """The basin that each basin merges into: large stones have several."""
-    owner = np.arange(count + 1)
-    for pair in range(len(pairs)):
-        if rims[pair] < below * lengths[pair]:
-            first, second = _root(owner, pairs[pair] >> 32), _root(owner, pairs[pair] & 0xFFFFFFFF)
-            owner[max(first, second)] = min(first, second)
-    for basin in range(count + 1):
-        owner[basin] = owner[owner[basin]]
-    return owner
-
-
-@njit(cache=True, nogil=True)
-def _root(owner: Integers, basin: int) -> int:
-    while owner[basin] != basin:
-        owner[basin] = owner[owner[basin]]
-        basin = owner[basin]
-    return basin
-
-
-@njit(cache=True, nogil=True)
-def _keep_confident(basins: Labels, owner: Integers, fields: Floats, least: float) -> None:
-    """Renumber in place from 1, without specks and without patches that point nowhere."""
-    cells, confidence = np.zeros(len(owner)), np.zeros(len(owner))
-    for y in range(basins.shape[0]):
-        for x in range(basins.shape[1]):
-            if basins[y, x]:
-                particle = owner[basins[y, x]]
-                cells[particle] += 1
-                pull = np.sqrt(fields[y, x, TOWARDS_X] ** 2 + fields[y, x, TOWARDS_Y] ** 2)
-                confidence[particle] += pull * _chance(fields[y, x, BODY] - BODY_FROM)
-    kept = (cells >= SMALLEST_CELLS) & (confidence >= least * cells)
-    numbers = (np.cumsum(kept) * kept)[owner]
-    for y in range(basins.shape[0]):
-        for x in range(basins.shape[1]):
-            basins[y, x] = numbers[basins[y, x]]
-
-
-@njit(cache=True, nogil=True)
-def _chance(logit: float) -> float:
-    return float(1 / (1 + np.exp(-logit)))

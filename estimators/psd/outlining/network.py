@@ -1,88 +1,174 @@
-"""A small U-Net that says, for each 2 x 2 pixel cell, what `fields.py` defines."""
+"""The two U-Nets that outline stones. Both say what `fields.py` defines.
 
-import numpy as np
+The thorough one judges views of up to about a megapixel. The quick one costs a fifteenth as much
+for each pixel, and finds the small stones in larger views.
+"""
+
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from estimators.arrays import Image
+from estimators.psd.outlining.fields import CHANNELS
 
-WIDTHS = (32, 64, 96, 128, 128)
-"""Channels at strides 4, 8, 16, 32 and 64."""
-DEPTHS = (0, 1, 2, 1, 1)
 SIDE_STEP_PX = 64
 """An input's sides are multiples of this."""
+MID_GREY = 128
+GREY_STEP = 1 / 58
+"""A network takes (pixel - MID_GREY) * GREY_STEP, which is about what ImageNet's networks take."""
 
 
-class Layer(nn.Sequential):
-    def __init__(self, conv: nn.Conv2d) -> None:
-        super().__init__(conv, nn.BatchNorm2d(conv.out_channels))
+class Layer(nn.Module):
+    """A convolution, and all that is done to its result. `int8.py` has its twin in 8 bits."""
+
+    reach: Tensor
+    """How far from zero the results go. `int8.calibrate` measures it."""
+
+    def __init__(self, conv: nn.Conv2d, relu: bool = True, pool: bool = False) -> None:
+        super().__init__()
+        self.conv = conv
+        self.norm: nn.Module = nn.Identity()
+        if conv.bias is None:
+            self.norm = nn.BatchNorm2d(conv.out_channels)
+        self.relu = relu
+        self.pool = pool
+        self.register_buffer("reach", torch.ones(()))
+
+    def forward(self, x: Tensor, added: Tensor | None = None) -> Tensor:
+        """`added` has the result's size, or half of it."""
+        x = self.norm(self.conv(x))
+        if added is not None:
+            x = x + enlarged_to(added, x.shape[2])
+        if self.relu:
+            x = torch.relu_(x)
+        if self.pool:
+            x = functional.max_pool2d(x, 3, 2, 1)
+        return x
+
+    def fold_normalisation(self) -> None:
+        """Merge the batch norm into the convolution. The layer cannot be trained afterwards."""
+        if isinstance(self.norm, nn.BatchNorm2d):
+            self.conv = nn.utils.fuse_conv_bn_eval(self.conv.eval(), self.norm.eval())
+            self.norm = nn.Identity()
 
 
-def _conv(inputs: int, outputs: int, stride: int = 1) -> Layer:
-    return Layer(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False))
+def enlarged_to(x: Tensor, rows: int) -> Tensor:
+    if x.shape[2] == rows:
+        return x
+    return functional.interpolate(x, scale_factor=2)
+
+
+def _layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, relu: bool = True) -> Layer:
+    return Layer(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), relu)
 
 
 class Residual(nn.Module):
-    def __init__(self, width: int) -> None:
+    """ResNet's basic block. Where the width changes, it halves the resolution."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.first, self.second = _conv(width, width), _conv(width, width)
+        self.first = _layer(inputs, outputs, stride=1 if inputs == outputs else 2)
+        self.second = _layer(outputs, outputs)
+        self.shortcut: nn.Module = nn.Identity()
+        if inputs != outputs:
+            self.shortcut = _layer(inputs, outputs, kernel=1, stride=2, relu=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.relu_(self.second(self.first(x).relu_()).add_(x))
+        return self.second(self.first(x), self.shortcut(x))
+
+
+def _halving(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(_layer(inputs, outputs, stride=2), Residual(outputs, outputs))
 
 
 class Rise(nn.Module):
-    def __init__(self, coarse: int, fine: int) -> None:
+    """Doubles the resolution, with the detail that the way down had at that resolution."""
+
+    def __init__(self, coarse: int, detail: int, outputs: int) -> None:
         super().__init__()
-        self.narrow = Layer(nn.Conv2d(coarse, fine, 1, bias=False))
-        self.mix = _conv(fine, fine)
+        self.narrow = _layer(coarse, outputs, kernel=1, relu=False)
+        self.join = _layer(detail, outputs, kernel=1)
+        self.mix = _layer(outputs, outputs)
 
-    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
-        joined = functional.interpolate(self.narrow(coarse), scale_factor=2).add_(fine)
-        return torch.relu_(self.mix(joined))
+    def forward(self, coarse: Tensor, detail: Tensor) -> Tensor:
+        return self.mix(self.join(detail, self.narrow(coarse)))
 
 
-class OutlineNet(nn.Module):
-    """Nearly all the work is done at a quarter of the resolution or less, for speed on a CPU."""
+class UNet(nn.Module):
+    """The first stage ends at a quarter of the resolution, and so does the head."""
+
+    def __init__(
+        self,
+        stages: list[nn.Sequential],
+        widths_down: list[int],
+        widths_up: list[int],
+        head_kernel: int,
+        pixels_packed: int,
+    ) -> None:
+        super().__init__()
+        self.pixels_packed = pixels_packed
+        self.down = nn.ModuleList(stages)
+        self.up = nn.ModuleList()
+        *details, bottom = widths_down
+        for coarse, outputs in pairwise([bottom, *widths_up]):
+            self.up.append(Rise(coarse, details.pop(), outputs))
+        head = nn.Conv2d(widths_up[-1], CHANNELS, head_kernel, padding=head_kernel // 2)
+        self.head = Layer(head, relu=False)
+
+    def arranged(self, images: Tensor) -> Tensor:
+        """A view of (batch, height, width, 3) pixels in the shape that the first layer takes."""
+        batch, height, width, _ = images.shape
+        packed = images.reshape(batch, height, width // self.pixels_packed, 3 * self.pixels_packed)
+        return packed.permute(0, 3, 1, 2)
+
+    def as_input(self, images: Tensor, dtype: torch.dtype) -> Tensor:
+        return self.arranged(images).to(dtype).sub_(MID_GREY).mul_(GREY_STEP)
+
+    def forward(self, x: Tensor) -> Tensor:
+        """From `as_input` to (batch, CHANNELS, height / 4, width / 4)."""
+        details = []
+        for stage in self.down:
+            x = stage(x)
+            details.append(x)
+        details.pop()
+        for rise in self.up:
+            x = rise(x, details.pop())
+        return self.head(x)
+
+    def layers(self) -> dict[str, Layer]:
+        return {name: part for name, part in self.named_modules() if isinstance(part, Layer)}
+
+
+def _thorough() -> UNet:
+    """Its first three stages are those of ResNet-18, so that they can start from ImageNet."""
+    stem = Layer(nn.Conv2d(3, 64, 7, 2, 3, bias=False), pool=True)
+    stages = [
+        nn.Sequential(stem, Residual(64, 64), Residual(64, 64)),
+        nn.Sequential(Residual(64, 128), Residual(128, 128)),
+        nn.Sequential(Residual(128, 256), Residual(256, 256)),
+        _halving(256, 160),
+        _halving(160, 160),
+    ]
+    return UNet(stages, [64, 128, 256, 160, 160], [160, 128, 96, 64], 3, pixels_packed=1)
+
+
+def _quick() -> UNet:
+    # Four neighbouring pixels count as one with twelve channels: the same bytes in memory, and a
+    # shape that CPU convolutions run twice as fast as three channels.
+    stem = Layer(nn.Conv2d(12, 24, (8, 3), (4, 1), (2, 1), bias=False))
+    stages = [nn.Sequential(stem), _halving(24, 32), _halving(32, 64), _halving(64, 96)]
+    return UNet(stages, [24, 32, 64, 96], [64, 32, 24], 1, pixels_packed=4)
+
+
+class Networks(nn.Module):
+    """What one file of outline weights holds."""
 
     def __init__(self) -> None:
         super().__init__()
-        # Four neighbouring pixels count as one with twelve channels: the same bytes in memory,
-        # and a shape that CPU convolutions run twice as fast as three channels.
-        stem = Layer(nn.Conv2d(12, WIDTHS[0], (8, 3), (4, 1), (2, 1), bias=False))
-        stages = [nn.Sequential(stem, nn.ReLU(True), _conv(WIDTHS[0], WIDTHS[0]), nn.ReLU(True))]
-        for inputs, width, depth in zip(WIDTHS, WIDTHS[1:], DEPTHS[1:], strict=False):
-            blocks = [Residual(width) for _ in range(depth)]
-            stages.append(nn.Sequential(_conv(inputs, width, 2), nn.ReLU(True), *blocks))
-        self.down = nn.ModuleList(stages)
-        self.up = nn.ModuleList(map(Rise, WIDTHS[:0:-1], WIDTHS[-2::-1]))
-        self.head = nn.Conv2d(WIDTHS[0], 16, 3, padding=1)
+        self.thorough = _thorough()
+        self.quick = _quick()
 
-    def forward(self, x: Tensor) -> Tensor:
-        """From `as_input` to fields of shape (batch, height / 2, width / 2, 4)."""
-        skips = []
-        for stage in self.down:
-            x = stage(x)
-            skips.append(x)
-        skips.pop()
-        for rise in self.up:
-            x = rise(x, skips.pop())
-        cells = self.head(x).permute(0, 2, 3, 1)
-        batch, rows, columns, _ = cells.shape
-        cells = cells.reshape(batch, rows, columns, 2, 8).transpose(2, 3)
-        return cells.reshape(batch, 2 * rows, 2 * columns, 4)
-
-    def fold_normalisation(self) -> None:
-        """Merge each batch norm into its convolution. The network cannot be trained afterwards."""
-        for layer in self.eval().modules():
-            if isinstance(layer, Layer):
-                layer[0] = nn.utils.fuse_conv_bn_eval(layer[0], layer[1])  # type: ignore[arg-type,type-var]
-                del layer[1]
-
-
-def as_input(images: Image, device: torch.device, dtype: torch.dtype) -> Tensor:
-    """A (batch, height, width, 3) uint8 array as the network takes it, centred on mid-grey."""
-    batch, height, width, _ = images.shape
-    signed = torch.from_numpy((images ^ 128).view(np.int8)).to(device)
-    return signed.reshape(batch, height, width // 4, 12).permute(0, 3, 1, 2).to(dtype)
+    @property
+    def both(self) -> tuple[UNet, UNet]:
+        return self.thorough, self.quick

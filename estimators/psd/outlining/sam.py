@@ -15,7 +15,7 @@ import torch
 from estimators.arrays import Image
 from estimators.hardware import hardware
 from estimators.pretrained import load_pretrained, normalised
-from estimators.psd.particles import Cells
+from estimators.psd.cells import Cells
 
 log = logging.getLogger(__name__)
 

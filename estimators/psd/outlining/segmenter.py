@@ -1,108 +1,103 @@
-"""Running the outline network over a frame of any size."""
+"""From a region of any size to its outlines and cover: views, networks, blending, tracing."""
 
-import threading
 from functools import lru_cache
-from pathlib import Path
 
-import cv2
 import numpy as np
-import safetensors.torch
-import torch
-from safetensors import SafetensorError
+from numba import njit
 
-from estimators.arrays import Floats, Image
-from estimators.errors import BadInput
+from estimators.arrays import Image, Labels
 from estimators.files import Blob
-from estimators.hardware import hardware
-from estimators.psd.outlining.boulders import SHRINK, join_boulders, may_have_boulders
-from estimators.psd.outlining.fields import CELL_PX, decode
-from estimators.psd.outlining.network import SIDE_STEP_PX, OutlineNet, as_input
-from estimators.psd.particles import Cells
+from estimators.psd.cells import Cells, Cover
+from estimators.psd.outlining.fields import BODY, DIRECTION_STEP, LOGIT_STEP, ZERO, Ground
+from estimators.psd.outlining.pyramid import Reading, blend_into, diameters_px, resized, views_of
+from estimators.psd.outlining.running import Runner
+from estimators.psd.outlining.tracing import Tracing, trace
+from estimators.psd.outlining.weights import networks_from
 
-SHIPPED_WEIGHTS = Path(__file__).with_name("weights.safetensors")
-ENLARGED_PIXELS = 2_400_000
-"""Smaller images are enlarged towards this size: it finds smaller stones, and there is time."""
-MAX_ZOOM = 1.5
-SECOND_LOOK_PIXELS = 2_500_000
-"""Up to this size an image is also looked at upside down, and the two views are averaged."""
-STRIP_PIXELS = 20_000_000
-"""Larger images go through in strips, to bound the memory."""
-CONTEXT_PX = 512
-"""A strip is given this much of its neighbours: about all that the network can see."""
+TRACING = Tracing(
+    body_from=-0.4,
+    join_below_rim=0.22,
+    least_confidence=0.55,
+    logit_step=LOGIT_STEP,
+    direction_step=DIRECTION_STEP,
+)
+GRIT_BELOW_PX = 20
+"""Stones that cannot be told apart are fines if they seem smaller than this in the finest view."""
 
-# The network uses every core, so threads take turns at it and do their other work meanwhile.
-_turn = threading.Lock()
-
-
-def weights_of(network: OutlineNet) -> Blob:
-    """Kernels in half precision, which halves the file and changes no outline."""
-    tensors = {
-        name: (tensor.half() if tensor.ndim == 4 else tensor).cpu().contiguous()
-        for name, tensor in network.state_dict().items()
-    }
-    return Blob(safetensors.torch.save(tensors))
-
-
-def network_from(weights: Blob | None) -> OutlineNet:
-    """The shipped network, or one with the given weights."""
-    network = OutlineNet()
-    try:
-        data = bytes(weights) if weights else SHIPPED_WEIGHTS.read_bytes()
-        network.load_state_dict(safetensors.torch.load(data))
-    except (SafetensorError, RuntimeError):
-        raise BadInput("The outline weights do not fit this Beltlab's network.") from None
-    return network
+_COVER_OF_GROUND = {
+    Ground.FINES: Cover.FINES,
+    Ground.BELT: Cover.BELT,
+    Ground.SHADOW: Cover.UNEXPLAINED,
+    Ground.FOREIGN: Cover.FOREIGN,
+}
 
 
 class Segmenter:
     def __init__(self, weights: Blob | None = None) -> None:
-        self._network = network_from(weights)
-        self._network.fold_normalisation()
-        self._network.to(*hardware(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+        networks = networks_from(weights)
+        self._thorough = Runner(networks.thorough)
+        self._quick = Runner(networks.quick)
 
     def __call__(self, image: Image) -> Cells:
-        height, width = image.shape[:2]
-        zoom = float(np.clip(np.sqrt(ENLARGED_PIXELS / (height * width)), 1, MAX_ZOOM))
-        if zoom > 1:
-            size = [CELL_PX * round(side * zoom / CELL_PX) for side in (width, height)]
-            image = cv2.resize(image, size, interpolation=cv2.INTER_CUBIC)
-        fields = self.fields(image)
-        if image.shape[0] * image.shape[1] <= SECOND_LOOK_PIXELS:
-            upside_down = self.fields(cv2.flip(image, -1))
-            fields = (fields + upside_down[::-1, ::-1] * np.array([1, 1, -1, -1], np.float32)) / 2
-        labels = decode(fields)
-        if may_have_boulders(labels):
-            small = [CELL_PX * -(-cells // SHRINK) for cells in labels.shape[::-1]]
-            shrunken = cv2.resize(image, small, interpolation=cv2.INTER_AREA)
-            labels = join_boulders(labels, decode(self.fields(shrunken)))
-        return Cells(labels, (width / labels.shape[1], height / labels.shape[0]))
+        return cells_from(self.read(image), image.shape[1], image.shape[0])
 
-    def fields(self, image: Image) -> Floats:
-        """Particles are traced only on the joined fields, so strips leave no seams."""
-        height, width = image.shape[:2]
-        step = (
-            max(STRIP_PIXELS // width - 2 * CONTEXT_PX, CONTEXT_PX) // SIDE_STEP_PX * SIDE_STEP_PX
-        )
-        if height <= step + 2 * CONTEXT_PX:
-            return self._forward(image)
-        fields = np.empty((height // CELL_PX, width // CELL_PX, 4), np.float32)
-        for top in range(0, height, step):
-            above = min(top, CONTEXT_PX)
-            strip = self._forward(image[top - above : top + step + CONTEXT_PX])
-            fields[top // CELL_PX :][: step // CELL_PX] = strip[above // CELL_PX :][
-                : step // CELL_PX
-            ]
-        return fields
+    def read(self, image: Image) -> list[Reading]:
+        """What the networks say of each view, from the finest to the coarsest."""
+        readings = []
+        for view in views_of(image.shape[1], image.shape[0]):
+            image = resized(image, view.size)
+            runner = self._thorough if view.thorough else self._quick
+            readings.append(Reading.of(view, runner(image)))
+        return readings
 
-    @torch.inference_mode()
-    def _forward(self, image: Image) -> Floats:
-        rows, columns = (side // CELL_PX for side in image.shape[:2])
-        below, beside = (-side % SIDE_STEP_PX for side in image.shape[:2])
-        if below or beside:
-            image = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_CONSTANT)
-        with _turn:
-            output = self._network(as_input(image[None], *hardware()))
-        return output[0, :rows, :columns].cpu().float().contiguous().numpy()
+
+def cells_from(readings: list[Reading], width: int, height: int) -> Cells:
+    """Blend the readings, which uses them up, and trace the stones."""
+    blended = readings.pop()
+    while readings:
+        finer = readings.pop()
+        blend_into(finer, blended)
+        blended = finer
+    fields = np.bitwise_xor(blended.fields, ZERO, out=blended.fields).view(np.int8)
+    labels = trace(fields, TRACING)
+    is_grit = diameters_px() < GRIT_BELOW_PX
+    cover_by_size = np.where(is_grit, Cover.FINES, Cover.UNEXPLAINED).astype(np.uint8)
+    cover_by_ground = np.array([_COVER_OF_GROUND[kind] for kind in sorted(_COVER_OF_GROUND)])
+    cover = _cover(labels, fields, blended.ground, blended.size, cover_by_ground, cover_by_size)
+    rows, columns = labels.shape
+    return Cells(labels, (width / columns, height / rows), cover)
+
+
+@njit(cache=True, nogil=True)
+def _cover(
+    labels: Labels,
+    fields: Image,
+    ground: Image,
+    size: Image,
+    cover_by_ground: Labels,
+    cover_by_size: Image,
+) -> Image:
+    """The `Cover` of each block of 2 x 2 cells."""
+    cover = np.empty(size.shape, np.uint8)
+    for row in range(size.shape[0]):
+        for column in range(size.shape[1]):
+            outlined = 0
+            body = 0
+            for y in (2 * row, 2 * row + 1):
+                for x in (2 * column, 2 * column + 1):
+                    outlined += labels[y, x] > 0
+                    body += fields[y, x, BODY]
+            likeliest = 0
+            for kind in range(1, ground.shape[2]):
+                if ground[row, column, kind] > ground[row, column, likeliest]:
+                    likeliest = kind
+            if outlined >= 2:
+                cover[row, column] = Cover.OUTLINED.value
+            elif body > 0 and likeliest != Ground.BELT.value:
+                cover[row, column] = cover_by_size[size[row, column]]
+            else:
+                cover[row, column] = cover_by_ground[likeliest]
+    return cover
 
 
 @lru_cache(maxsize=8)

@@ -84,9 +84,10 @@ def parser() -> Parser:
         server.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
 
     pretrain = command("pretrain", "pretrain:run", "Reproduce the shipped outline weights")
-    pretrain.add_argument("data", type=Path, help="holds pebbles/, cdw_belt/ and ore_belt/")
+    pretrain.add_argument("data", type=Path, help="holds the public sets; see the model card")
     pretrain.add_argument("--work", type=Path, required=True, help="a folder for checkpoints")
     pretrain.add_argument("--out", type=Path, required=True)
+    pretrain.add_argument("--encoder", type=Path, help="ResNet-18's weights, if not downloaded")
     pretrain.add_argument("--effort", type=float, default=1.0, help="scales scenes and steps")
     pretrain.add_argument("--score", action="store_true", help="also score on photos left out")
     command("test", "test:run", "Run the tests of a checkout; other arguments go to pytest")
@@ -99,6 +100,7 @@ def _estimating(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--model", type=Path, metavar="FILE", help="from 'train'; optional for psd")
     sub.add_argument("--by-sample", action="store_true", help="one line for a sample's frames")
     sub.add_argument("--masks", type=Path, metavar="DIR", help="psd: write 16-bit label images")
+    sub.add_argument("--stones", type=Path, metavar="DIR", help="psd: write each stone's sizes")
     _measuring(sub)
 
 
@@ -111,7 +113,7 @@ def _training(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--recipe", choices=RECIPES, default="auto")
     sub.add_argument("--seed", type=_at_least(0), default=0)
     sub.add_argument("--model", type=Path, metavar="FILE", help="psd, segmenter: build on this one")
-    sub.add_argument("--steps", type=_at_least(1), help="segmenter: default 500")
+    sub.add_argument("--steps", type=_at_least(1), help="segmenter: default 300")
     for flag, meaning in (
         ("--no-pretrained", "mass: do not try pretrained image features"),
         ("--augment", "particles, paper: the tenfold augmentation"),

@@ -25,7 +25,9 @@ from estimators.samples import Pending, estimate_sample
 def run(arguments: Namespace) -> None:
     model, photos = _model(arguments), find_photos(arguments.inputs)
     if arguments.masks:
-        _check_mask_names(photos, arguments.masks)
+        _check_names(photos, arguments.masks, ".png", arguments.inputs)
+    if arguments.stones:
+        _check_names(photos, arguments.stones, ".csv", arguments.inputs)
     setups = {photo: setup_for(vars(arguments), photo, model.method.setup) for photo in photos}
 
     def measure(photo: Photo) -> Features:
@@ -59,33 +61,40 @@ def _model(arguments: Namespace) -> Model:
     if arguments.target not in (None, model.method.target or quantity.column):
         raise BadInput(f"The model was not trained on '{arguments.target}'.")
     if not isinstance(model, CurveModel):
-        if arguments.sieves or arguments.masks or arguments.sam:
-            raise BadInput("--sieves, --masks and --sam are for psd only.")
+        if arguments.sieves or arguments.masks or arguments.stones or arguments.sam:
+            raise BadInput("--sieves, --masks, --stones and --sam are for psd only.")
         return model
     if unknown := [sieve for sieve in arguments.sieves or () if not model.knows(sieve)]:
         raise BadInput(f"The model's sieve results did not reach {unknown[0]:g} mm.")
     return model.on_sieves(arguments.sieves) if arguments.sieves else model
 
 
-def _mask_path(folder: Path, photo: Photo) -> Path:
-    return folder / f"{photo.path.stem}.png"
+def _output_path(folder: Path, photo: Photo, suffix: str) -> Path:
+    return folder / f"{photo.path.stem}{suffix}"
 
 
-def _check_mask_names(photos: list[Photo], folder: Path) -> None:
-    sources = {photo.path.resolve(): _mask_path(folder, photo).resolve() for photo in photos}
-    for mask, count in Counter(sources.values()).items():
-        if count > 1 or mask in sources:
-            raise BadInput(f"{mask} would overwrite an image or another mask. Rename or move them.")
+def _check_names(photos: list[Photo], folder: Path, suffix: str, inputs: list[str]) -> None:
+    outputs = {photo.path.resolve(): _output_path(folder, photo, suffix) for photo in photos}
+    sources = {*outputs, *(Path(given).resolve() for given in inputs)}
+    for path, count in Counter(output.resolve() for output in outputs.values()).items():
+        if count > 1 or path in sources:
+            raise BadInput(f"{path} would overwrite an input or another output. Rename or move it.")
 
 
 def _measure(arguments: Namespace, photo: Photo, image: Image, setup: Setup) -> Features:
-    if not arguments.masks:
+    if not (arguments.masks or arguments.stones):
         return KINDS[arguments.kind].estimator.measure(image, setup)
     from estimators.psd.estimator import measure, outline
+    from estimators.psd.stone_table import stone_table
 
     cells = outline(image, setup)
-    write_file(_mask_path(arguments.masks, photo), encode_mask(cells.in_pixels(image, setup)))
-    return measure(image, setup, cells)
+    if arguments.masks:
+        mask = encode_mask(cells.in_pixels(image, setup))
+        write_file(_output_path(arguments.masks, photo, ".png"), mask)
+    features = measure(image, setup, cells)
+    if arguments.stones:
+        write_file(_output_path(arguments.stones, photo, ".csv"), stone_table(image, setup, cells))
+    return features
 
 
 def _report(arguments: Namespace, key: str, name: str, model: Model, frames: list[Pending]) -> None:
@@ -125,7 +134,14 @@ def _curve_in_words(answer: CurveAnswer) -> str:
     heading = f"{answer.particles} particles"
     if answer.d50_mm:
         heading += f", D50 {answer.d50_mm:g} mm"
+    if answer.largest_mm:
+        heading += f", largest {answer.largest_mm:g} mm"
     rows = [heading]
+    if answer.outlined_pct is not None:
+        rows.append(
+            f"  Of the load, {answer.outlined_pct:.0f} % is outlined, {answer.fines_pct:.0f} % "
+            f"fines and {answer.unexplained_pct:.0f} % unexplained."
+        )
     for index, sieve_mm in enumerate(answer.sieves_mm):
         row = f"  {sieve_mm:7g} mm {answer.value[index]:6.1f} % passing"
         if answer.interval:

@@ -9,7 +9,7 @@ import safetensors.numpy
 from beltlab.estimates.summaries import AmountSummary, CurveSummary, FlowSummary, PeriodSummary
 from beltlab.estimates.tallies import AmountSums, FlowSums, SurfaceSums, Tally
 from estimators.arrays import Floats
-from estimators.psd.surface import SurfaceFeatures
+from estimators.psd.features import SurfaceFeatures
 
 
 def read_summary(fields: dict[str, Any]) -> PeriodSummary:

@@ -13,7 +13,7 @@ from msgspec.structs import astuple, replace
 
 from estimators.answers import AmountAnswer, CurveAnswer
 from estimators.arrays import Floats
-from estimators.psd.surface import SurfaceFeatures, add_surfaces
+from estimators.psd.features import SurfaceFeatures, add_surfaces
 
 
 class AmountSums(Struct, frozen=True):

@@ -23,7 +23,7 @@ from beltlab.streams.periods import Period
 from estimators.answers import AmountAnswer, CurveAnswer
 from estimators.errors import BadInput
 from estimators.mass.flow import LONGEST_WAIT_S, NEIGHBOURS, stands_for
-from estimators.psd.surface import SurfaceFeatures
+from estimators.psd.features import SurfaceFeatures
 
 NESTED = (Span.WEEK, Span.DAY, Span.HOUR, Span.MINUTE)
 REACH = timedelta(seconds=NEIGHBOURS * LONGEST_WAIT_S)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import find_objects
 
 from estimators.arrays import Floats, Image
-from estimators.psd.outlining.augmentation import Outlined
+from estimators.psd.outlining.learning.photos import Outlined
 from estimators.simulation.noise import blend, blobs, log_uniform, ramp
 
 LEAST_AREA_PX = 100
@@ -18,7 +18,8 @@ MARGIN_PX = 3
 @dataclass(frozen=True)
 class Cutout:
     image: Image
-    mask: Floats
+    mask: Image
+    area_px: int
 
 
 def cut_out(photos: Sequence[Outlined]) -> list[Cutout]:
@@ -31,27 +32,35 @@ def cut_out(photos: Sequence[Outlined]) -> list[Cutout]:
                 for side, whole in zip(box, photo.labels.shape, strict=True)
             ):
                 wider = tuple(slice(side.start - MARGIN_PX, side.stop + MARGIN_PX) for side in box)
-                mask = (photo.labels[wider] == label).astype(np.float32)
-                if mask.sum() >= LEAST_AREA_PX:
-                    stones.append(Cutout(photo.image[wider], mask))
+                mask = (photo.labels[wider] == label).view(np.uint8)
+                area_px = int(np.count_nonzero(mask))
+                if area_px >= LEAST_AREA_PX:
+                    stones.append(Cutout(photo.image[wider], mask, area_px))
     return stones
 
 
-def collage(rng: np.random.Generator, ground: Outlined, stones: Sequence[Cutout]) -> Outlined:
+def collage(
+    rng: np.random.Generator,
+    ground: Outlined,
+    stones: Sequence[Cutout],
+    typical_px: float,
+    cover: float,
+) -> Outlined:
     """The ground keeps its own stones, which the new ones partly cover."""
     scene, labels = ground.image.astype(np.float32), ground.labels.astype(np.int32)
     before, first_label = scene.copy(), int(labels.max()) + 1
     soil = scene.mean(axis=(0, 1))
-    typical_px, cover = log_uniform(rng, 13, 40), log_uniform(rng, 0.1, 0.7)
+    # Half of the time the stones take on the ground's colour, as the same rock would.
+    likeness = rng.uniform(0.7, 1) if rng.random() < 0.5 else 0
     shadow, cast = rng.uniform(0, 0.6), rng.normal(0, 0.08, 2)
-    sources_px = np.sqrt([stone.mask.sum() for stone in stones])
-    count = min(int(cover * labels.size / (1.8 * typical_px**2)), 400)
+    sources_px = np.sqrt([stone.area_px for stone in stones])
+    count = int(np.clip(cover * labels.size / (1.8 * typical_px**2), 1, 400))
     sizes_px = np.sort(rng.lognormal(np.log(typical_px), 0.55, count))[::-1]
     # With many tries for a free place, stones lie side by side; with few, on top of each other.
     tries = int(log_uniform(rng, 2, 30))
     for label, size_px in enumerate(sizes_px, first_label):
         # Enlarging would blur a stone, and a network would learn to look for the blur.
-        fitting = np.flatnonzero((sources_px > size_px / 1.3) & (sources_px < size_px * 3))
+        fitting = np.flatnonzero((sources_px > size_px / 1.3) & (sources_px < size_px * 2.2))
         if not len(fitting):
             continue
         chosen = rng.choice(fitting)
@@ -61,6 +70,8 @@ def collage(rng: np.random.Generator, ground: Outlined, stones: Sequence[Cutout]
         corners = rng.integers(np.subtract(labels.shape, len(mask)), size=(tries, 2))
         windows = [np.s_[y : y + len(mask), x : x + len(mask)] for y, x in corners]
         window = min(windows, key=lambda place: np.count_nonzero(labels[place][mask > 0.5]))
+        own_colour = np.average(picture, (0, 1), mask) + 1
+        picture *= ((soil + 1) / own_colour) ** likeness
         picture *= np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.025, 3)).astype(np.float32)
         dust = ramp(blobs(rng, mask.shape, size_px / 2), -1, 3) * rng.uniform(0, 0.8) ** 2
         picture = blend(picture, 0.5 * (before[window] + soil), dust)
@@ -70,13 +81,14 @@ def collage(rng: np.random.Generator, ground: Outlined, stones: Sequence[Cutout]
         scene[window] = blend(scene[window] * (1 - shade[..., None]), picture, soft)
         labels[window][mask > 0.5] = label
     image = np.clip(scene, 0, 255).astype(np.uint8)
-    return Outlined(image, labels.astype(np.uint16), ground.background_trust)
+    return Outlined(image, labels.astype(np.uint16), ground.ground, ground.background_trust)
 
 
 def _turned(rng: np.random.Generator, stone: Cutout, zoom: float) -> tuple[Floats, Floats]:
     height, width = stone.mask.shape
-    side = int(1.3 * zoom * np.hypot(height, width)) + 4
+    side = int(1.1 * zoom * np.hypot(height, width)) + 4
     move = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(0, 360), zoom)
     move[:, 2] += (side - width) / 2, (side - height) / 2
     picture = cv2.warpAffine(stone.image, move, (side, side), borderMode=cv2.BORDER_REPLICATE)
-    return picture.astype(np.float32), cv2.warpAffine(stone.mask, move, (side, side))
+    mask = cv2.warpAffine(stone.mask.astype(np.float32), move, (side, side))
+    return picture.astype(np.float32), mask

@@ -1,0 +1,111 @@
+"""What is kept of a frame of stones: sums, so that a sample or a shift is the sum of its frames."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from estimators.arrays import Floats
+from estimators.features import Features
+from estimators.psd.networks import FIRST_NETWORK
+from estimators.psd.shapes import SUMS_SHAPE
+from estimators.psd.texture import MEASURES
+
+EDGES_PX = np.geomspace(2, 2048, 121)
+"""Size classes, twelve to each doubling."""
+RESOLVED_PX = 10
+"""Stones of this sieve size are found reliably. Finer sieves are inferred."""
+
+
+class SurfaceFeatures(Features, frozen=True, kw_only=True):
+    """The stones of one frame by size class, or those of several frames added up."""
+
+    SHAPES = {
+        "area_mm2": (len(EDGES_PX) - 1,),
+        "volume_mm3": (len(EDGES_PX) - 1,),
+        "texture": (MEASURES,),
+        "shape_sums": SUMS_SHAPE,
+    }
+
+    mm_per_px: float
+    frame_mm2: float
+    """The area of belt that was looked at."""
+    particles: int
+    whole_load: bool
+    """Whether the volumes include the stones that lie hidden."""
+    area_mm2: Floats
+    """The stones' visible area in each size class of `EDGES_PX`."""
+    volume_mm3: Floats
+    """The stones' volume in each size class."""
+    texture: Floats
+    """How light and how rough the image is, between the stones and overall."""
+    network: int = FIRST_NETWORK
+    """That measured it. Beltlab 0.1 stored none of the fields from here on."""
+    fines_mm2: float = 0.0
+    unexplained_mm2: float | None = None
+    """None where the segmenter tells only stone from the rest."""
+    largest_mm: float | None = None
+    shape_sums: Floats | None = None
+
+    @property
+    def is_loaded(self) -> bool:
+        return self.particles > 0 or self.fines_mm2 > 0
+
+    @property
+    def sum_key(self) -> Hashable:
+        """Surfaces can be added up only if they have the same key."""
+        return self.mm_per_px, self.whole_load, self.network
+
+    @property
+    def outlined_mm2(self) -> float:
+        return float(self.area_mm2.sum(dtype=float))
+
+    @property
+    def total_volume_mm3(self) -> float:
+        """Fines lie at least as deep as the smallest stone that shows in them."""
+        fines_mm3 = self.fines_mm2 * RESOLVED_PX * self.mm_per_px
+        return float(self.volume_mm3.sum(dtype=float)) + fines_mm3
+
+
+def add_surfaces(surfaces: Sequence[SurfaceFeatures]) -> SurfaceFeatures:
+    """Add up surfaces of one `sum_key`, in any order. A model reads the sum as it reads them all.
+
+    An empty belt adds nothing.
+    """
+    if len({surface.sum_key for surface in surfaces}) != 1:
+        raise ValueError("Only surfaces that were measured alike can be added up.")
+    loaded = [surface for surface in surfaces if surface.is_loaded]
+    if not loaded:
+        return surfaces[0]
+    frames_mm2 = np.array([surface.frame_mm2 for surface in loaded])
+    textures = np.array([surface.texture for surface in loaded], float)
+    return replace(
+        loaded[0],
+        frame_mm2=float(frames_mm2.sum()),
+        particles=sum(surface.particles for surface in loaded),
+        area_mm2=np.sum([surface.area_mm2 for surface in loaded], axis=0, dtype=float),
+        volume_mm3=np.sum([surface.volume_mm3 for surface in loaded], axis=0, dtype=float),
+        texture=frames_mm2 @ textures / frames_mm2.sum(),
+        fines_mm2=sum(surface.fines_mm2 for surface in loaded),
+        unexplained_mm2=unexplained_in(loaded),
+        largest_mm=largest_in(loaded),
+        shape_sums=shape_sums_in(loaded),
+    )
+
+
+def unexplained_in(surfaces: Sequence[SurfaceFeatures]) -> float | None:
+    areas_mm2 = [s.unexplained_mm2 for s in surfaces if s.unexplained_mm2 is not None]
+    if len(areas_mm2) < len(surfaces):
+        return None
+    return sum(areas_mm2)
+
+
+def largest_in(surfaces: Sequence[SurfaceFeatures]) -> float | None:
+    return max((s.largest_mm for s in surfaces if s.largest_mm is not None), default=None)
+
+
+def shape_sums_in(surfaces: Sequence[SurfaceFeatures]) -> Floats | None:
+    known = [surface.shape_sums for surface in surfaces if surface.shape_sums is not None]
+    if not known:
+        return None
+    return np.sum(known, axis=0, dtype=float)

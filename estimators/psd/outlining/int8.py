@@ -1,0 +1,100 @@
+"""Running a network in 8-bit integers, which an x86 processor does two to four times as fast."""
+
+import copy
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from estimators.psd.outlining.network import GREY_STEP, MID_GREY, Layer, UNet, enlarged_to
+
+LARGEST_WEIGHT = 63
+"""Seven bits: AVX2 adds two products in 16 bits, which eight-bit weights would overflow."""
+CLIPPED_SHARE = 2e-5
+"""The share of a layer's results that may lie beyond its reach."""
+
+
+@torch.inference_mode()
+def calibrate(network: UNet, images: Tensor) -> None:
+    """Set each layer's reach from its results on (count, side, side, 3) typical images."""
+    reaches: dict[nn.Module, list[Tensor]] = {layer: [] for layer in network.layers().values()}
+
+    def note(layer: nn.Module, inputs: object, result: Tensor) -> None:
+        values = result.abs().flatten()
+        beyond = max(int(CLIPPED_SHARE * len(values)), 1)
+        reaches[layer].append(values.topk(beyond).values[-1])
+
+    hooks = [layer.register_forward_hook(note) for layer in reaches]
+    for batch in images.split(16):
+        network(network.as_input(batch, torch.float32))
+    for hook in hooks:
+        hook.remove()
+    for layer in network.layers().values():
+        layer.reach.copy_(torch.stack(reaches[layer]).mean().clamp(min=1e-3))
+
+
+@dataclass(frozen=True)
+class Bytes:
+    """Unsigned bytes that stand for (values - zero) * step."""
+
+    values: Tensor
+    step: float
+    zero: int
+
+
+class Int8Layer(nn.Module):
+    """Does what a `Layer` does, as one call of oneDNN."""
+
+    def __init__(self, layer: Layer) -> None:
+        super().__init__()
+        conv = layer.conv
+        assert conv.bias is not None
+        self._geometry = (list(conv.stride), list(conv.padding), [1, 1], 1)
+        self._bias = conv.bias.detach()
+        self._weight_steps = conv.weight.detach().abs().amax((1, 2, 3)) / LARGEST_WEIGHT + 1e-12
+        self._weight_zeros = torch.zeros(conv.out_channels, dtype=torch.long)
+        whole = (conv.weight.detach() / self._weight_steps[:, None, None, None]).round()
+        self._weights = torch.ops.onednn.qconv_prepack(
+            whole.to(torch.int8).contiguous(), self._weight_steps, 1.0, 0, *self._geometry
+        )
+        self._activation = "relu" if layer.relu else "none"
+        self._pool = layer.pool
+        self._zero = 0 if layer.relu else 128
+        self._step = float(layer.reach) / (255 - self._zero)
+
+    def forward(self, x: Bytes, added: Bytes | None = None) -> Bytes:
+        operands = (x.values, x.step, x.zero, self._weights, self._weight_steps, self._weight_zeros)
+        activation = (self._activation, (), "")
+        result = (self._bias, *self._geometry, self._step, self._zero, None)
+        if added is None:
+            values = torch.ops.onednn.qconv_pointwise(*operands, *result, *activation)
+        else:
+            # The sum is written over what is added, which no later layer reads.
+            target = enlarged_to(added.values, x.values.shape[2])
+            values = torch.ops.onednn.qconv2d_pointwise.binary(
+                *operands, target, *result, added.step, added.zero, "sum", 1.0, *activation
+            )
+        if self._pool:
+            values = _pooled(values)
+        return Bytes(values, self._step, self._zero)
+
+
+def _pooled(values: Tensor) -> Tensor:
+    """`max_pool2d(values, 3, 2, 1)` for even sides. That function does not take bytes."""
+    rows = torch.maximum(values[:, :, 0::2], values[:, :, 1::2])
+    rows[:, :, 1:].clamp_(min=values[:, :, 1:-1:2])
+    pooled = torch.maximum(rows[..., 0::2], rows[..., 1::2])
+    pooled[..., 1:].clamp_(min=rows[..., 1:-1:2])
+    return pooled
+
+
+class Int8Network:
+    def __init__(self, network: UNet) -> None:
+        """The network's normalisation must have been folded."""
+        self._network = copy.deepcopy(network)
+        for name, layer in network.layers().items():
+            self._network.set_submodule(name, Int8Layer(layer))
+
+    def __call__(self, images: Tensor) -> Tensor:
+        """From (batch, height, width, 3) pixels to the bytes of the network's head."""
+        return self._network(Bytes(self._network.arranged(images), GREY_STEP, MID_GREY)).values

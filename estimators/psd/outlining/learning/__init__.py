@@ -1,0 +1,1 @@
+"""How the outline networks are trained: the shipped weights, and a plant's own."""

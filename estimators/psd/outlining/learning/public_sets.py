@@ -1,0 +1,125 @@
+"""The public photos that the shipped weights learn from, and the part that is kept for scoring."""
+
+import csv
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from estimators.arrays import Image, Labels
+from estimators.errors import BadInput
+from estimators.files import naming
+from estimators.images import read_image, read_mask
+from estimators.psd.outlining.fields import Ground
+from estimators.psd.outlining.learning.photos import Outlined, foreign, heap, on_ground
+
+SCORED_HEAPS = ("5", "13", "21", "29", "37", "45")
+"""The groups of blasted_rock that are kept for scoring: every eighth."""
+TUNING_HEAPS = ("1", "9", "17", "25", "33", "41", "49")
+"""Nor are these learnt from: the thresholds of pyramid and tracing were chosen on them."""
+OTHER_PHOTOS = ("astronaut", "camera", "chelsea", "coffee", "page", "rocket")
+"""Of scikit-image's samples, for what is foreign."""
+
+
+@dataclass(frozen=True)
+class PublicSets:
+    blasted_rock: list[Outlined]
+    cdw_belt: list[Outlined]
+    ore_belt: list[Outlined]
+    pebbles: list[Outlined]
+    foreign: list[Outlined]
+
+    @classmethod
+    def read(cls, folder: Path) -> "PublicSets":
+        """Without the photos that are kept for scoring."""
+        return cls(
+            blasted_rock=_to_learn(folder / "blasted_rock", partial(heap, trust=0.4)),
+            cdw_belt=_to_learn(folder / "cdw_belt", partial(on_ground, ground=Ground.BELT)),
+            ore_belt=_to_learn(folder / "ore_belt", _ore_on_green_belt),
+            pebbles=_to_learn(folder / "pebbles", heap),
+            foreign=[foreign(image) for image in _other_photos(folder / "food")],
+        )
+
+
+def outlined_photos(folder: Path) -> list[Path]:
+    masks = sorted(folder.glob("*_mask.png"))
+    if not masks:
+        raise BadInput(f"{folder} holds no NAME.jpg with a NAME_mask.png beside it.")
+    return [mask.with_name(mask.name.replace("_mask.png", ".jpg")) for mask in masks]
+
+
+def mask_of(photo: Path) -> Labels:
+    return read_mask(photo.with_name(f"{photo.stem}_mask.png"))
+
+
+def kept_for_scoring(folder: Path) -> list[Path]:
+    """The photos of a set that the shipped weights never saw. Look-alikes stay together."""
+    photos = outlined_photos(folder)
+    if folder.name == "pebbles":
+        return []
+    if folder.name == "blasted_rock":
+        return _of_heaps(folder, SCORED_HEAPS)
+    if folder.name in ("cdw_belt", "ore_belt"):
+        return _fifth_by_likeness(photos)
+    return photos
+
+
+def _of_heaps(folder: Path, heaps: Sequence[str]) -> list[Path]:
+    with (folder / "labels.csv").open() as file:
+        return [folder / row["image"] for row in csv.DictReader(file) if row["sample"] in heaps]
+
+
+def _fifth_by_likeness(photos: Sequence[Path]) -> list[Path]:
+    thumbnails = [
+        cv2.resize(read_image(photo), (16, 16), interpolation=cv2.INTER_AREA) for photo in photos
+    ]
+    tree = linkage(np.reshape(thumbnails, (len(photos), -1)).astype(float), "ward")
+    clusters = fcluster(tree, 25, "maxclust")
+    return [photo for photo, cluster in zip(photos, clusters, strict=True) if cluster % 5 == 0]
+
+
+def _to_learn(folder: Path, describe: Callable[[Image, Labels], Outlined]) -> list[Outlined]:
+    kept = kept_for_scoring(folder)
+    if folder.name == "blasted_rock":
+        kept += _of_heaps(folder, TUNING_HEAPS)
+    photos = []
+    for path in outlined_photos(folder):
+        if path not in kept:
+            with naming(path):
+                photos.append(describe(read_image(path), mask_of(path)))
+    return photos
+
+
+def _ore_on_green_belt(image: Image, labels: Labels) -> Outlined:
+    """The outlines miss many stones. The ore is orange, and the belt green or black."""
+    red, green, _ = cv2.split(cv2.blur(image, (3, 3)).astype(np.float32))
+    if not labels.any():
+        is_crumb = cv2.dilate((red > 1.15 * green + 5).view(np.uint8), np.ones((7, 7))) > 0
+        ground = np.where(is_crumb, Ground.SHADOW, Ground.BELT).astype(np.uint8)
+        return Outlined(image, labels, ground, background_trust=0.1)
+    photo = heap(image, labels, trust=0.1)
+    is_belt = cv2.medianBlur((red < green + 4).view(np.uint8), 9) > 0
+    is_belt &= red < 200  # Overexposed ore is as green as it is red.
+    return replace(photo, ground=np.where(is_belt, Ground.BELT, photo.ground).astype(np.uint8))
+
+
+def _other_photos(plates: Path) -> list[Image]:
+    try:
+        import skimage.data
+    except ImportError:
+        raise BadInput(
+            "pretrain needs the extra 'pretrained': pip install '.[pretrained]'."
+        ) from None
+    meals = [read_image(path) for path in sorted(plates.glob("*.jpg"))]
+    if not meals:
+        raise BadInput(f"{plates} holds no photos.")
+    others = []
+    for name in OTHER_PHOTOS:
+        image = getattr(skimage.data, name)()
+        others.append(image if image.ndim == 3 else cv2.merge([image] * 3))
+    # The meals are many and alike, so the others are drawn as often as all of them together.
+    return meals + others * (len(meals) // len(others))

@@ -1,0 +1,173 @@
+"""The loop that trains both outline networks on the same crops."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.utils.data import DataLoader
+
+from estimators.hardware import hardware
+from estimators.psd.outlining.fields import (
+    BODY,
+    FIELDS,
+    GROUND_CHANNEL,
+    RIM,
+    SIZE_CHANNEL,
+    TOWARDS_X,
+    Ground,
+)
+from estimators.psd.outlining.int8 import calibrate
+from estimators.psd.outlining.learning.crops import Crop, Crops, Source
+from estimators.psd.outlining.network import Networks
+
+log = logging.getLogger(__name__)
+
+REPORT_STEPS = 250
+WARM_UP_STEPS = 30
+CALIBRATION_CROPS = 128
+ENCODER_RATE = 0.3
+"""The stages that start from ImageNet learn at this share of the rate, to keep what they know."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    rate: float
+    crops_a_step: int
+    side_px: int
+    seed: int = 0
+    processes: int = 0
+    """That make crops beside the training. A GPU needs many."""
+    learns_norms: bool = True
+    """False keeps the batch norms' statistics, which a few crops a step would spoil."""
+
+
+def train(
+    networks: Networks,
+    sources: Sequence[Source],
+    schedule: Schedule,
+    checkpoint: Path | None = None,
+) -> None:
+    """Train in place. With a `checkpoint` file, an interrupted run goes on where it was."""
+    device, dtype = hardware()
+    networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    networks.train(schedule.learns_norms)
+    torch.backends.cudnn.benchmark = True
+    optimiser = _Optimiser(networks)
+    first = 0
+    if checkpoint and checkpoint.exists():
+        first, weights, state = torch.load(checkpoint, device, weights_only=True)
+        networks.load_state_dict(weights)
+        optimiser.load_state_dict(state)
+
+    crops = Crops(sources, schedule.side_px, schedule.seed)
+    losses = []
+    for step, batch in enumerate(_batches(crops, schedule, first), first):
+        batch = Crop(*(part.to(device, non_blocking=True) for part in batch))
+        networks.zero_grad()
+        for network in networks.both:
+            with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+                output = network(network.as_input(batch.image, dtype))
+            loss = _loss(output.float(), batch)
+            loss.backward()
+            losses.append(loss.detach())
+        warmth = (step + 1) / WARM_UP_STEPS
+        optimiser.step(schedule.rate * min(warmth, 1.02 - step / schedule.steps))
+
+        done = step + 1
+        if done % REPORT_STEPS == 0 or done == schedule.steps:
+            log.info("Step %d of %d, loss %.4f", done, schedule.steps, torch.stack(losses).mean())
+            losses.clear()
+            if checkpoint:
+                partial = checkpoint.with_suffix(".part")
+                torch.save((done, networks.state_dict(), optimiser.state_dict()), partial)
+                partial.replace(checkpoint)
+
+    networks.eval()
+    torch.backends.cudnn.benchmark = False  # Frames come in many sizes, and each would be tried.
+    count = min(CALIBRATION_CROPS, schedule.steps * schedule.crops_a_step)
+    images = torch.stack([crops[number].image for number in range(count)])
+    for network in networks.both:
+        calibrate(network, images.to(device))
+
+
+def _batches(crops: Crops, schedule: Schedule, first_step: int) -> Iterator[Crop]:
+    size = schedule.crops_a_step
+    if schedule.processes:
+        cv2.setNumThreads(0)  # OpenCV's threads do not survive a fork.
+    yield from DataLoader(
+        crops,
+        size,
+        sampler=range(first_step * size, schedule.steps * size),
+        num_workers=schedule.processes,
+        pin_memory=hardware()[0].type == "cuda",
+    )
+
+
+class _Optimiser:
+    """Muon for the kernels, and AdamW for the norms and biases."""
+
+    def __init__(self, networks: Networks) -> None:
+        pretrained = {id(weight) for weight in networks.thorough.down[:3].parameters()}
+        kernels = [weight for weight in networks.parameters() if weight.ndim == 4]
+        # Muon takes matrices only, so it is handed flat views of the kernels' own memory.
+        self._views = [(kernel, _flat(kernel.detach())) for kernel in kernels]
+        slow = [matrix for kernel, matrix in self._views if id(kernel) in pretrained]
+        rest = [matrix for kernel, matrix in self._views if id(kernel) not in pretrained]
+        groups = [{"params": slow, "share": ENCODER_RATE}, {"params": rest, "share": 1.0}]
+        others = [weight for weight in networks.parameters() if weight.ndim < 4]
+        self._parts = [
+            torch.optim.Muon(groups, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW([{"params": others, "share": 1.0}], weight_decay=0),
+        ]
+
+    def step(self, rate: float) -> None:
+        for kernel, matrix in self._views:
+            assert kernel.grad is not None
+            matrix.grad = _flat(kernel.grad)
+        for part in self._parts:
+            for group in part.param_groups:
+                group["lr"] = rate * group["share"]
+            part.step()
+
+    def state_dict(self) -> list[dict[str, object]]:
+        return [part.state_dict() for part in self._parts]
+
+    def load_state_dict(self, states: list[dict[str, object]]) -> None:
+        for part, state in zip(self._parts, states, strict=True):
+            part.load_state_dict(state)
+
+
+def _flat(kernel: Tensor) -> Tensor:
+    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+
+
+def _loss(output: Tensor, batch: Crop) -> Tensor:
+    """`output` is a network's, of shape (crops, CHANNELS, rows, columns)."""
+    count, _, rows, columns = output.shape
+    blocks = output[:, :GROUND_CHANNEL].permute(0, 2, 3, 1)
+    cells = blocks.reshape(count, rows, columns, 2, 2 * FIELDS).transpose(2, 3)
+    fields = cells.reshape(count, 2 * rows, 2 * columns, FIELDS)
+    truth = batch.fields.float()
+    weights = batch.weights.float()
+    # Rim, direction and size mean something only within a stone.
+    inside = weights * truth[..., BODY]
+
+    logits, directions = fields.split(TOWARDS_X, dim=-1)
+    chances = functional.binary_cross_entropy_with_logits(
+        logits, truth[..., : RIM + 1], torch.stack([weights, inside], dim=-1)
+    )
+    direction = ((directions - truth[..., TOWARDS_X:]) ** 2 * inside[..., None]).mean()
+    size = ((output[:, SIZE_CHANNEL] - batch.size).abs() * inside[:, ::2, ::2]).mean()
+    ground = functional.cross_entropy(
+        output[:, GROUND_CHANNEL:SIZE_CHANNEL],
+        batch.ground.long(),
+        ignore_index=Ground.UNKNOWN,
+        reduction="none",
+    ).mean()
+    return 2 * chances + 3 * direction + 0.15 * size + 0.4 * ground
