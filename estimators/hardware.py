@@ -1,6 +1,5 @@
 """Where networks run, and in what precision."""
 
-import os
 from functools import cache
 
 import torch
@@ -22,10 +21,3 @@ def computes_in_int8() -> bool:
     """Whether the outline networks run on a processor that is quickest in 8-bit integers."""
     has_avx2 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     return hardware()[0].type == "cpu" and has_avx2 and torch.backends.mkldnn.is_available()
-
-
-def cores() -> int:
-    """How many this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

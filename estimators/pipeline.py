@@ -9,7 +9,15 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-THREADS = min(os.cpu_count() or 1, 12)
+
+def cores() -> int:
+    """How many this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+THREADS = min(cores(), 12)
 
 # Once a block of this size has been freed, glibc keeps smaller ones instead of giving them back.
 # Else fresh pages for each temporary array take a quarter of a small frame's time.

@@ -9,6 +9,7 @@ from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import CHORES, KINDS, Commit, Kind
 from beltlab.jobs.models import Queue
 from beltlab.streams.models import Stream
+from estimators.pipeline import THREADS
 
 
 def estimate(frame_ids: list[int]) -> Commit:
@@ -28,7 +29,7 @@ def catch_up(stream_ids: list[int]) -> Commit:
 
 # A live frame waits for the batch that is under way, so the less urgent a batch, the shorter.
 _LIGHT = Kind(estimate, batch=32, give_up=show_failure)
-_HEAVY = replace(_LIGHT, queue=Queue.GPU, batch=4)
+_HEAVY = replace(_LIGHT, queue=Queue.GPU, batch=max(4, 2 * THREADS))
 KINDS["estimate"] = replace(_LIGHT, newest_first=True)
 KINDS["outline"] = replace(_HEAVY, newest_first=True)
 KINDS["estimate late"] = replace(_LIGHT, priority=6)

@@ -2,8 +2,10 @@
 
 import logging
 import os
+import threading
 import warnings
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from django.db import close_old_connections
@@ -13,8 +15,12 @@ from beltlab.jobs.broker import TASK, celery_app, ring, served_by
 from beltlab.jobs.leases import claim_next, limit_idle_transactions, repeating, run
 from beltlab.jobs.models import Queue, WorkerPulse
 from beltlab.jobs.turns import Turns
+from estimators.pipeline import cores
 
 log = logging.getLogger(__name__)
+
+OVERLAP_FROM_CORES = 8
+"""With this many, the next batch is fetched and decoded while one ends, to keep a GPU busy."""
 
 
 class Worker:
@@ -50,13 +56,26 @@ def run_worker(queues: Sequence[str]) -> None:
 
     worker, app = Worker(), celery_app()
 
-    def answer(bell: str) -> None:
+    batches_at_once = 1
+    if cores() >= OVERLAP_FROM_CORES and Queue.TRAIN not in queues:
+        batches_at_once = 2
+    pool = ThreadPoolExecutor(batches_at_once)
+    spare_turns = threading.Semaphore(batches_at_once - 1)
+
+    def take_a_batch(bell: str) -> None:
         try:
             close_old_connections()
             served = [queue for queue in Queue if bell in (queue, served_by(queue))]
             worker.step(served, ring_again=bell)
         except Exception:
             log.exception("Could not take a job from the %s queue", bell)
+        finally:
+            spare_turns.release()
+
+    def answer(bell: str) -> None:
+        """Returns, and so listens again, once there is room for another batch."""
+        pool.submit(take_a_batch, bell)
+        spare_turns.acquire()
 
     class QuietWorker(app.Worker):  # type: ignore[name-defined,misc]
         def install_platform_tweaks(self, worker: Any) -> None:
@@ -73,7 +92,7 @@ def run_worker(queues: Sequence[str]) -> None:
         pulse()
     except Exception:
         log.exception("Could not reach the database; trying again")
-    with repeating(pulse):
+    with repeating(pulse), pool:
         # One process without forks: CUDA cannot start after a fork, and models stay loaded.
         QuietWorker(
             queues=queues,

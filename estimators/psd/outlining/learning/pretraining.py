@@ -17,7 +17,8 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from estimators.hardware import cores, hardware
+from estimators.hardware import hardware
+from estimators.pipeline import cores
 from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.learning import scenes
 from estimators.psd.outlining.learning.collage import cut_out
