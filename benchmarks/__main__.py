@@ -12,8 +12,8 @@ import beltlab.cli  # noqa: F401 - the thread settings that users get
 from benchmarks.timing import report
 
 NAMES = (
-    *("mass", "copper", "curves", "particles", "learning"),
-    *("frame_speed", "sam", "speed", "server", "retraining", "workers", "scale"),
+    *("outlines", "mass", "copper", "curves", "particles", "learning"),
+    *("frame_speed", "sam", "speed", "server", "worker_alone", "retraining", "workers", "scale"),
 )
 
 

@@ -91,7 +91,7 @@ def outlined(labels: LabelsFile, setup: Setup) -> list["Outlined"]:
     """Each photo's region with its mask or, where the file names none, with SAM's outlines."""
     from estimators.psd.outlining.fields import Ground
     from estimators.psd.outlining.learning.photos import on_ground
-    from estimators.psd.outlining.sam import outline_with_sam
+    from estimators.psd.outlining.quick_sam import outline_quickly
 
     found = []
     for photo, path in zip(labels.photos, labels.paths("mask"), strict=True):
@@ -100,7 +100,7 @@ def outlined(labels: LabelsFile, setup: Setup) -> list["Outlined"]:
             region = setup.region(image)
         if path is None:
             # SAM misses stones, so finding one where it saw none must not be punished in full.
-            found.append(on_ground(region, outline_with_sam(region).labels, Ground.UNKNOWN, 0.5))
+            found.append(on_ground(region, outline_quickly(region).labels, Ground.UNKNOWN, 0.5))
             continue
         with naming(path):
             if (mask := read_mask(path)).shape != image.shape[:2]:

@@ -31,7 +31,7 @@ from estimators.psd.outlining.network import Layer, Networks, Residual
 log = logging.getLogger(__name__)
 
 ENCODER = "timm/resnet18.a1_in1k"
-LONG_STEPS = 5000
+LONG_STEPS = 4500
 SHORT_STEPS = 160
 CROPS_A_STEP = 128
 CROP_SIDE_PX = 384
