@@ -17,6 +17,10 @@ VISIBLE_CONTRAST = 24
 PATCH_PX = 1024
 LEAST_DETAIL = 0.33
 """Real empty belts show twenty times this. Something right in front of the lens shows less."""
+LEAST_SMALL_MARKS = 0.47
+"""Real empty belts have 0.53 and more, and loads under a blur of 6 pixels 0.44 and less."""
+NOISY_FROM = 16
+"""Grey levels. Less is a sensor's usual noise, or the grain of sand."""
 COVERED = "the lens is covered: the image shows nothing at all"
 
 
@@ -60,6 +64,35 @@ def trouble_with(image: Image, roi: Box | None, needs_focus: bool) -> str:
     if _detail(image) < LEAST_DETAIL:
         return "covered"
     return "blurred" if needs_focus and health.softness > SOFTEST else ""
+
+
+def is_noise(image: Image) -> bool:
+    """Whether the pixels vary much, and each on its own: the mean of 64 then varies an eighth."""
+    grey = cv2.cvtColor(_patches(image), cv2.COLOR_RGB2GRAY)
+    rows, columns = (side // 8 for side in grey.shape)
+    if min(rows, columns) < 4:
+        return False
+    blocks = cv2.resize(
+        grey[: 8 * rows, : 8 * columns], (columns, rows), interpolation=cv2.INTER_AREA
+    )
+    deviation = cv2.meanStdDev(grey)[1].item()
+    return deviation > NOISY_FROM and blocks.std() < 1.2 / 8 * deviation
+
+
+def check_focus_on_bare_belt(image: Image) -> None:
+    """Raise `Refusal` if the image is so blurred that a load would look like bare belt.
+
+    An empty belt may have no sharp edge to judge by, but its small marks must show as its large do.
+    """
+    height, width = image.shape[:2]
+    top, left = max(height - PATCH_PX, 0) // 2, max(width - PATCH_PX, 0) // 2
+    middle = image[top : top + PATCH_PX, left : left + PATCH_PX]
+    grey = cv2.cvtColor(middle, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    sharp, soft, softer = (cv2.GaussianBlur(grey, (0, 0), sigma)[::2, ::2] for sigma in (2, 4, 8))
+    small_marks = np.quantile(np.abs(sharp - soft), 0.999)
+    large_marks = np.quantile(np.abs(soft - softer), 0.999)
+    if large_marks > 1 and small_marks < LEAST_SMALL_MARKS * large_marks:
+        raise Refusal("out of focus")
 
 
 def _detail(image: Image) -> float:

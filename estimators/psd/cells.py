@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from estimators.arrays import Image, Labels
+from estimators.arrays import Floats, Image, Labels
 from estimators.camera import Setup
 
 
@@ -14,10 +15,14 @@ class Cover(IntEnum):
     OUTLINED = 0
     FINES = 1
     BELT = 2
-    UNEXPLAINED = 3
-    """Shadow, and stone that could not be outlined."""
-    FOREIGN = 4
+    SHADOW = 3
+    UNOUTLINED = 4
+    """Stones that could not be told apart."""
+    FOREIGN = 5
     """Neither material nor conveyor."""
+
+
+UNEXPLAINED = (Cover.SHADOW, Cover.UNOUTLINED, Cover.FOREIGN)
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Cells:
     cell_px: tuple[float, float]
     cover: Image | None = None
     """A coarser map of the region, in kinds of `Cover`. SAM and the first network give none."""
+    unoutlined_px: Floats | None = None
+    """For each UNOUTLINED place on that map, the diameter that its stone seems to have."""
 
     def in_pixels(self, image: Image, setup: Setup) -> Labels:
         """At the size of the whole image."""
@@ -37,8 +44,14 @@ class Cells:
         region[:] = cv2.resize(self.labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
         return whole
 
-    def share_of(self, kind: Cover) -> float:
+    def share_of(self, *kinds: Cover) -> float:
         """Of the region, from 0 to 1."""
         if self.cover is None:
             return 0.0
-        return np.count_nonzero(self.cover == np.uint8(kind)) / self.cover.size
+        return float(self._shares[list(kinds)].sum())
+
+    @cached_property
+    def _shares(self) -> Floats:
+        assert self.cover is not None
+        counts = cv2.calcHist([self.cover], [0], None, [len(Cover)], [0, len(Cover)])
+        return counts.ravel().astype(float) / self.cover.size

@@ -6,7 +6,7 @@ from estimators.camera import Setup
 from estimators.errors import Refusal
 from estimators.files import Blob
 from estimators.models import Method
-from estimators.psd.cells import Cells
+from estimators.psd.cells import Cells, Cover
 from estimators.psd.features import SurfaceFeatures
 from estimators.psd.fitting import fit
 from estimators.psd.model import UNCALIBRATED, CurveModel
@@ -14,7 +14,10 @@ from estimators.psd.networks import FIRST_NETWORK, network_of
 from estimators.psd.particles import Particles, size_particles
 from estimators.psd.summarising import check_explained, summarise
 from estimators.quantities import PARTICLES, QUANTITIES, Estimator
-from estimators.screening import examine
+from estimators.screening import check_focus_on_bare_belt, examine, is_noise
+
+BARE_BELT = 0.98
+"""Of the region."""
 
 
 def outline(image: Image, setup: Setup) -> Cells:
@@ -38,7 +41,7 @@ def _outline(region: Image, setup: Setup) -> Cells:
 def sized(region: Image, cells: Cells, setup: Setup) -> Particles:
     assert setup.pixel_mm
     if setup.particle_model is None:
-        return size_particles(cells, setup.pixel_mm)
+        return size_particles(cells, setup.pixel_mm, network_of(setup))
     from estimators.psd.weighing import weigh_particles
 
     return weigh_particles(region, cells, setup.pixel_mm, setup.particle_model)
@@ -51,8 +54,13 @@ def measure(image: Image, setup: Setup, cells: Cells | None = None) -> SurfaceFe
         raise Refusal("no scale: sizes need the millimetres per pixel")
     health = examine(region)
     health.check_exposure()
-    health.check_focus()
+    if is_noise(region):
+        raise Refusal("the image is only noise: check the camera and its cable")
     cells = cells or _outline(region, setup)
+    if cells.share_of(Cover.BELT) > BARE_BELT:
+        check_focus_on_bare_belt(region)
+    else:
+        health.check_focus()
     check_explained(cells)
     particles = sized(region, cells, setup)
     whole_load = setup.particle_model is None

@@ -44,6 +44,8 @@ class SurfaceFeatures(Features, frozen=True, kw_only=True):
     fines_mm2: float = 0.0
     unexplained_mm2: float | None = None
     """None where the segmenter tells only stone from the rest."""
+    unoutlined_mm2: float = 0.0
+    """The part of that which is stones. The volumes include them, by their seeming size."""
     largest_mm: float | None = None
     shape_sums: Floats | None = None
 
@@ -88,6 +90,7 @@ def add_surfaces(surfaces: Sequence[SurfaceFeatures]) -> SurfaceFeatures:
         texture=frames_mm2 @ textures / frames_mm2.sum(),
         fines_mm2=sum(surface.fines_mm2 for surface in loaded),
         unexplained_mm2=unexplained_in(loaded),
+        unoutlined_mm2=sum(surface.unoutlined_mm2 for surface in loaded),
         largest_mm=largest_in(loaded),
         shape_sums=shape_sums_in(loaded),
     )

@@ -6,7 +6,9 @@ import numpy as np
 from numba import njit
 
 from estimators.arrays import Floats, Labels
+from estimators.camera import NEWEST_NETWORK
 from estimators.psd.cells import Cells
+from estimators.psd.networks import FIRST_NETWORK
 
 THICKNESS = 0.7
 """A stone's short axis, which points at the camera, over its middle one, as in crushed rock."""
@@ -22,7 +24,7 @@ HIDING = np.array(
 )
 """How much larger, in log size and log volume, a partly hidden stone is than it looks.
 
-Fitted on the simulator's heaps by `hiding.fit_hiding`.
+Fitted on the simulator's heaps by the benchmark `hiding`.
 """
 
 
@@ -40,6 +42,8 @@ class Particles:
     """The two axes of what the camera sees of it."""
     is_cut: Floats
     """Whether it touches the frame's edge."""
+    rim_at_stones: Floats
+    """The share of its rim that touches other stones."""
 
     @property
     def elongation(self) -> Floats:
@@ -69,7 +73,13 @@ class Shapes:
 
     def sized(self, size_mm: Floats, volume_mm3: Floats) -> Particles:
         return Particles(
-            self.area_mm2, size_mm, volume_mm3, self.length_mm, self.width_mm, self.is_cut
+            area_mm2=self.area_mm2,
+            size_mm=size_mm,
+            volume_mm3=volume_mm3,
+            length_mm=self.length_mm,
+            width_mm=self.width_mm,
+            is_cut=self.is_cut,
+            rim_at_stones=self.signs_of_hiding[:, 0],
         )
 
 
@@ -90,11 +100,17 @@ def shapes_of(cells: Cells, pixel_mm: tuple[float, float]) -> Shapes:
     return Shapes(area, length, width, at_edge > 0, np.column_stack(signs))
 
 
-def size_particles(cells: Cells, pixel_mm: tuple[float, float]) -> Particles:
+def size_particles(
+    cells: Cells, pixel_mm: tuple[float, float], network: int = NEWEST_NETWORK
+) -> Particles:
     """A stone that lies free is taken for the ellipsoid with its outline's second moments."""
     seen = shapes_of(cells, pixel_mm)
     larger, heavier = np.exp(seen.signs_of_hiding @ HIDING).T
-    return seen.sized(seen.size_mm * larger, seen.volume_mm3 * heavier)
+    size_mm = seen.size_mm * larger
+    if network != FIRST_NETWORK:
+        # A guess at what is hidden must never make a lump, and raise an alarm.
+        size_mm = np.minimum(size_mm, seen.size_mm.max(initial=0))
+    return seen.sized(size_mm, seen.volume_mm3 * heavier)
 
 
 @njit(cache=True, nogil=True)

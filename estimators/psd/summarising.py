@@ -6,15 +6,19 @@ import numpy as np
 
 from estimators.arrays import Floats, Image
 from estimators.errors import Refusal
-from estimators.psd.cells import Cells, Cover
+from estimators.psd.cells import UNEXPLAINED, Cells, Cover
+from estimators.psd.depth import Volumes, volumes_by_first_network, volumes_in_load
 from estimators.psd.features import EDGES_PX, RESOLVED_PX, SurfaceFeatures
+from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.particles import Particles
 from estimators.psd.shapes import shape_sums
 from estimators.psd.texture import MEASURES, texture_of
 
 EMPTY_COVER = 0.01
-EMPTY_LARGEST_PX = 20
-"""Less cover than the one, with no stone as large as the other, is crumbs on an empty belt."""
+"""Crumbs and flecks that cover less of the frame than this leave the belt empty."""
+CRUMB_BY_SIDE = 0.05
+CRUMB_PX = (20, 48)
+"""A crumb is smaller than that share of the frame's shorter side, within these bounds."""
 EMPTY_FINES = 0.03
 """Fines on less of the frame than this are dust, unless there are stones too."""
 MOST_UNEXPLAINED = 0.5
@@ -26,14 +30,14 @@ LEAST_LOAD = 0.05
 def check_explained(cells: Cells) -> None:
     """Raise `Refusal` if most of what is not belt is neither outlined nor fines."""
     foreign = cells.share_of(Cover.FOREIGN)
-    unexplained = cells.share_of(Cover.UNEXPLAINED)
-    explained = cells.share_of(Cover.OUTLINED) + cells.share_of(Cover.FINES)
-    if foreign + unexplained < LEAST_LOAD:
+    unexplained = cells.share_of(*UNEXPLAINED)
+    explained = cells.share_of(Cover.OUTLINED, Cover.FINES)
+    if unexplained < LEAST_LOAD:
         return
-    share = (foreign + unexplained) / (foreign + unexplained + explained)
+    share = unexplained / (unexplained + explained)
     if share <= MOST_UNEXPLAINED:
         return
-    if foreign > unexplained:
+    if foreign > unexplained / 2:
         raise Refusal(
             "the image shows something other than stones, sand or belt: "
             "check where the camera points, and the region"
@@ -55,10 +59,12 @@ def summarise(
     """With `whole_load`, the stones that lie hidden are added to the volumes."""
     mm_per_px = math.sqrt(pixel_mm[0] * pixel_mm[1])
     frame_mm2 = region.shape[0] * region.shape[1] * mm_per_px**2
-    size_px = np.clip(particles.size_mm / mm_per_px, EDGES_PX[0], EDGES_PX[-1])
+    size_px = particles.size_mm / mm_per_px
+    crumb_px = CRUMB_PX[0]
+    if network != FIRST_NETWORK:
+        crumb_px = np.clip(CRUMB_BY_SIDE * min(region.shape[:2]), *CRUMB_PX)
     has_stones = (
-        particles.area_mm2.sum() >= EMPTY_COVER * frame_mm2
-        or size_px.max(initial=0) >= EMPTY_LARGEST_PX
+        particles.area_mm2.sum() >= EMPTY_COVER * frame_mm2 or size_px.max(initial=0) >= crumb_px
     )
     fines = cells.share_of(Cover.FINES)
     if not has_stones and fines < EMPTY_FINES:
@@ -73,38 +79,31 @@ def summarise(
             network=network,
         )
 
-    volumes = particles.volume_mm3
-    if whole_load:
-        volumes = volumes / _chance_to_be_seen(particles, frame_mm2, network)
+    volumes = Volumes(particles.size_mm, particles.volume_mm3)
+    if whole_load and network == FIRST_NETWORK:
+        volumes = volumes_by_first_network(particles, frame_mm2)
+    elif whole_load:
+        volumes = volumes_in_load(particles, cells, mm_per_px, frame_mm2)
     unexplained_mm2 = None
     if cells.cover is not None:
-        unexplained = cells.share_of(Cover.UNEXPLAINED) + cells.share_of(Cover.FOREIGN)
-        unexplained_mm2 = unexplained * frame_mm2
+        unexplained_mm2 = cells.share_of(*UNEXPLAINED) * frame_mm2
     return SurfaceFeatures(
         mm_per_px=mm_per_px,
         frame_mm2=frame_mm2,
         particles=len(size_px),
         whole_load=whole_load,
         area_mm2=_by_size_class(size_px, particles.area_mm2),
-        volume_mm3=_by_size_class(size_px, volumes),
+        volume_mm3=_by_size_class(volumes.size_mm / mm_per_px, volumes.volume_mm3),
         texture=texture_of(region, cells, size_px >= RESOLVED_PX),
         network=network,
         fines_mm2=fines * frame_mm2,
         unexplained_mm2=unexplained_mm2,
+        unoutlined_mm2=cells.share_of(Cover.UNOUTLINED) * frame_mm2,
         largest_mm=float(particles.size_mm.max(initial=0)) or None,
         shape_sums=shape_sums(particles, RESOLVED_PX * mm_per_px),
     )
 
 
 def _by_size_class(size_px: Floats, amounts: Floats) -> Floats:
-    sums, _ = np.histogram(size_px, EDGES_PX, weights=amounts)
+    sums, _ = np.histogram(np.clip(size_px, EDGES_PX[0], EDGES_PX[-1]), EDGES_PX, weights=amounts)
     return sums.astype(np.float32)
-
-
-def _chance_to_be_seen(particles: Particles, frame_mm2: float, network: int) -> Floats:
-    """A stone may lie under a larger one, so the chance falls as the larger ones cover more."""
-    order = np.argsort(-particles.size_mm)
-    uncovered = np.empty(len(order))
-    areas = particles.area_mm2[order]
-    uncovered[order] = 1 - (np.cumsum(areas) - areas) / frame_mm2
-    return np.maximum(uncovered, 0.01) ** 0.25

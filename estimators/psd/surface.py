@@ -55,7 +55,8 @@ class Surface:
         """By area, of stones and fines together."""
         if not self._fines_mm2:
             return 0.0
-        return self._fines_mm2 / (self._fines_mm2 + self._outlined_mm2)
+        unoutlined_mm2 = sum(frame.unoutlined_mm2 for frame in self.frames)
+        return self._fines_mm2 / (self._fines_mm2 + self._outlined_mm2 + unoutlined_mm2)
 
     def seen(self) -> Seen:
         sums = shape_sums_in(self.frames)

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from numba import njit
 
@@ -21,13 +22,13 @@ TRACING = Tracing(
     logit_step=LOGIT_STEP,
     direction_step=DIRECTION_STEP,
 )
-GRIT_BELOW_PX = 20
+GRIT_BELOW_PX = 12
 """Stones that cannot be told apart are fines if they seem smaller than this in the finest view."""
 
 _COVER_OF_GROUND = {
     Ground.FINES: Cover.FINES,
     Ground.BELT: Cover.BELT,
-    Ground.SHADOW: Cover.UNEXPLAINED,
+    Ground.SHADOW: Cover.SHADOW,
     Ground.FOREIGN: Cover.FOREIGN,
 }
 
@@ -61,11 +62,22 @@ def cells_from(readings: list[Reading], width: int, height: int) -> Cells:
     fields = np.bitwise_xor(blended.fields, ZERO, out=blended.fields).view(np.int8)
     labels = trace(fields, TRACING)
     is_grit = diameters_px() < GRIT_BELOW_PX
-    cover_by_size = np.where(is_grit, Cover.FINES, Cover.UNEXPLAINED).astype(np.uint8)
+    cover_by_size = np.where(is_grit, Cover.FINES, Cover.UNOUTLINED).astype(np.uint8)
     cover_by_ground = np.array([_COVER_OF_GROUND[kind] for kind in sorted(_COVER_OF_GROUND)])
     cover = _cover(labels, fields, blended.ground, blended.size, cover_by_ground, cover_by_size)
+    _turn_cracks_to_shadow(cover)
+    unoutlined = blended.size[cover == np.uint8(Cover.UNOUTLINED)]
+    unoutlined_px = diameters_px()[unoutlined] / blended.view.zoom
     rows, columns = labels.shape
-    return Cells(labels, (width / columns, height / rows), cover)
+    return Cells(labels, (width / columns, height / rows), cover, unoutlined_px)
+
+
+def _turn_cracks_to_shadow(cover: Image) -> None:
+    """Fines fill more than the crack between two stones, or the line along one."""
+    fines = (cover == np.uint8(Cover.FINES)).view(np.uint8)
+    square = np.ones((2, 2), np.uint8)
+    wide = cv2.dilate(cv2.erode(fines, square, anchor=(0, 0)), square, anchor=(1, 1))
+    cover[fines > wide] = Cover.SHADOW
 
 
 @njit(cache=True, nogil=True)

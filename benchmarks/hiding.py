@@ -1,19 +1,26 @@
 """Fits `particles.HIDING` on simulated heaps, in which every stone's true size is known."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
+from benchmarks.timing import report
 from estimators.arrays import Floats, Image
 from estimators.camera import Setup
 from estimators.psd.cells import Cells
-from estimators.psd.particles import shapes_of
+from estimators.psd.outlining.segmenter import Segmenter
+from estimators.psd.particles import HIDING, shapes_of
 from estimators.simulation.optics import Lamp
 from estimators.simulation.rubble import Load, Look, rubble_frame
 
 MM_PER_PX = 0.6
 FIRST_SEED = 50_000
-"""Beyond those of the scenes that the network learnt from."""
+
+
+def run(data: Path, scratch: Path) -> None:
+    report("HIDING, fitted anew", str(fit_hiding(Segmenter()).round(2).tolist()))
+    report("HIDING, in use", str(HIDING.tolist()))
 
 
 def fit_hiding(segmenter: Callable[[Image], Cells], frames: int = 40) -> Floats:
