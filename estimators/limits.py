@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from estimators.errors import BadInput
-from estimators.sieving.curve import sieve_series
+from estimators.sieving.curve import SIEVE_RANGE_MM, sieve_series
 
 
 class Limit(NamedTuple):
@@ -51,6 +51,36 @@ def checked(limits: Sequence[Limit]) -> list[Limit]:
                 f"At most {high:g} % may pass{where}, but {least:g} % must pass a finer sieve."
             )
     return ordered
+
+
+def check_largest(largest_mm: float, limits: Sequence[Limit]) -> None:
+    """Refuse a product's largest size if it cannot be, or if its limits contradict it."""
+    low, high = SIEVE_RANGE_MM
+    if not low <= largest_mm <= high:
+        raise BadInput(f"The largest size must be above 0, and at most {high:g} mm.")
+    for sieve_mm, _low_pct, high_pct in limits:
+        if sieve_mm is None:
+            raise BadInput("A copper grade has no largest size. Leave it out.")
+        if sieve_mm >= largest_mm and high_pct < 100:
+            raise BadInput(
+                f"At most {high_pct:g} % may pass {sieve_mm:g} mm, but no stone may be above "
+                f"{largest_mm:g} mm. Raise the largest size, or let 100 % pass."
+            )
+
+
+def is_lump(size_mm: float | None, largest_mm: float | None) -> bool:
+    """Tell whether there is a stone, and a largest size, and the stone is above it."""
+    if size_mm is None or largest_mm is None:
+        return False
+    return size_mm > largest_mm
+
+
+def size_as_shown(size_mm: float, largest_mm: float | None = None) -> float:
+    """Round a stone's size to two digits, unless that takes it across the largest size."""
+    rounded_mm = float(f"{size_mm:.2g}")
+    if is_lump(rounded_mm, largest_mm) == is_lump(size_mm, largest_mm):
+        return rounded_mm
+    return size_mm
 
 
 def _envelope(sieves_mm: Sequence[float], *bands: tuple[float, float]) -> list[Limit]:

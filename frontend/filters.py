@@ -22,6 +22,7 @@ from beltlab.reports import wording
 from beltlab.reports.documents import Cell, Table
 from beltlab.reports.wording import LAB_UNITS, d50_of, number, signed
 from beltlab.streams.models import Material, QuantityName
+from estimators.limits import size_as_shown
 from estimators.sieving.curve import Curve
 
 register = template.Library()
@@ -34,6 +35,9 @@ for _shared in (
     wording.local,
     wording.to_the_second,
     wording.headline,
+    wording.stone_size,
+    wording.shares_in_words,
+    size_as_shown,
 ):
     register.filter(_shared)
 

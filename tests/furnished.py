@@ -40,7 +40,7 @@ def furnish(site):
     product = write_limits(f"{name} grade", [Limit(None, 57, 59)], "", owner_of(site)).product
     user = add_member(f"{name}-member@example.org", Role.VIEWER, plant)[0]
     issue_token(f"{name} token", Role.VIEWER, plant)
-    start_episode(Alert.Kind.SILENT, "0", plant.pk, f"{name} works is silent", "", "/")
+    start_episode(Alert.Kind.SILENT, "0", plant.pk, f"{name} works is silent", "", "/", frame.pk)
     hook = Webhook.objects.create(plant=plant, url="http://127.0.0.1:9/", secret="s")
     rows = {
         "plants": plant,

@@ -93,6 +93,12 @@ def _as_shown(value: float | None) -> float | None:
     return value and float(f"{value:.4g}")
 
 
+def is_default_series(sieves_mm: tuple[float, ...]) -> bool:
+    """Tell whether these are the default sieves, however far they have gone on."""
+    further = max(len(sieves_mm) - len(DEFAULT_SIEVES_MM), 0)
+    return sieves_mm == DEFAULT_SIEVES_MM + COARSER_SIEVES_MM[:further]
+
+
 def sieve_series(sizes_mm: Iterable[float]) -> tuple[float, ...]:
     series = tuple(sorted(map(float, sizes_mm)))
     low, high = SIEVE_RANGE_MM

@@ -15,6 +15,14 @@ class ProductForm(Form):
     source = forms.CharField(label=_("Where the limits come from"), max_length=255, required=False)
 
 
+class EnvelopeForm(ProductForm):
+    largest_mm = DecimalField(
+        label=_("Largest size, mm"),
+        required=False,
+        help_text=_("A stone above it raises an alert at once, and puts its batch out of limits."),
+    )
+
+
 class GradeForm(Form):
     low_pct = DecimalField(label=_("At least, %"), required=False, min_value=0, max_value=100)
     high_pct = DecimalField(label=_("At most, %"), required=False, min_value=0, max_value=100)

@@ -21,6 +21,8 @@ from frontend.downloads import download
 from frontend.forms.people import AlertFilter
 from frontend.pages import page
 
+MOST_LUMPS = 12
+
 
 @page
 def alerts(request: HttpRequest, access: Access) -> HttpResponseBase:
@@ -47,6 +49,8 @@ def alert(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     found = access.get(Alert, pk)
     context = {
         "alert": found,
+        "lumps": found.lumps.select_related("frame", "batch").order_by("-size_mm")[:MOST_LUMPS],
+        "lump_count": found.lumps.count(),
         "may_acknowledge": access.may(Action.ACKNOWLEDGE, found.plant_id),
         "shows_deliveries": access.may(Action.MANAGE_PEOPLE, found.plant_id),
         "deliveries": found.deliveries.select_related("webhook")

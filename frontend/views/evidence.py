@@ -107,14 +107,19 @@ def particles(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase
         )
     stones.sort(key=lambda stone: -(stone[0].size_mm or stone[3]))
     if (extension := request.GET.get("format", "")) in FORMATS:
-        columns = [Column(name) for name in (_("Sieve size, mm"), "x, px", "y, px")]
-        rows = [[*map(exact, (stone.size_mm, x, y))] for stone, x, y, _reach in stones]
+        names = [_("Sieve size, mm"), "x, px", "y, px"]
+        names += [_("Length, mm"), _("Width, mm"), _("Elongation")]
+        columns = [Column(name) for name in names]
+        rows = [
+            [*map(exact, (stone.size_mm, x, y, stone.length_mm, stone.width_mm, stone.elongation))]
+            for stone, x, y, _reach in stones
+        ]
         table = Table("particles", _("Particles"), columns, rows)
         return one_table(access, frame.name, table, extension)
     listed = Paginator(stones, PARTICLES_A_PAGE).get_page(request.GET.get("page"))
     shown = [
         (
-            stone.size_mm,
+            stone,
             f"{x - r} {y - r} {2 * r} {2 * r}",
             " ".join(f"{a},{b}" for a, b in stone.polygon),
         )

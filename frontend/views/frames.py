@@ -13,6 +13,7 @@ from django.views.decorators.cache import cache_control
 from django.views.decorators.gzip import gzip_page
 
 from beltlab.accounts.access import Access
+from beltlab.estimates.lumps import allowed_mm, stones_of
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.outlines import outlines_of
 from beltlab.frames.models import Frame
@@ -26,6 +27,7 @@ from estimators.copper.face import examine_face
 from estimators.drawing import picture
 from estimators.errors import BadInput
 from estimators.images import decode
+from estimators.limits import is_lump
 from frontend.documents import one_table
 from frontend.pages import answer_poll, page
 
@@ -42,7 +44,7 @@ def curve_of(answer: Answer) -> dict[str, Any]:
 
 def shown(estimate: Estimate) -> dict[str, Any]:
     """What `parts/estimate.html` needs."""
-    return {"estimate": estimate, **curve_of(estimate.answer)}
+    return {"estimate": estimate, "stones": stones_of(estimate), **curve_of(estimate.answer)}
 
 
 @page
@@ -80,13 +82,20 @@ def preview(request: HttpRequest, access: Access, pk: int, side_px: int) -> Http
 @gzip_page
 @page
 def outlines(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    found = outlines_of(access.get(Frame, pk))
-    path = "".join(
-        "M" + " ".join(f"{x},{y}" for x, y in particle.polygon) + "Z"
-        for particle in found.particles
-    )
-    context = {"outlines": found, "path": path}
+    frame = access.get(Frame, pk)
+    found = outlines_of(frame)
+    limit_mm = allowed_mm(frame)
+    lumps = [each.polygon for each in found.particles if is_lump(each.size_mm, limit_mm)]
+    context = {
+        "outlines": found,
+        "path": _svg_path([each.polygon for each in found.particles]),
+        "lump_path": _svg_path(lumps),
+    }
     return render(request, "parts/outlines.svg", context, "image/svg+xml")
+
+
+def _svg_path(polygons: list[list[list[int]]]) -> str:
+    return "".join("M" + " ".join(f"{x},{y}" for x, y in polygon) + "Z" for polygon in polygons)
 
 
 @page

@@ -18,7 +18,7 @@ from beltlab.streams.models import Batch, Product, ProductVersion, QuantityName,
 from estimators.errors import BadInput
 from estimators.limits import PRESETS, Limit
 from frontend.documents import one_table
-from frontend.forms.products import BandForm, BatchForm, GradeForm, ProductForm
+from frontend.forms.products import BandForm, BatchForm, EnvelopeForm, GradeForm, ProductForm
 from frontend.forms.rows import Rows
 from frontend.pages import page
 
@@ -41,13 +41,15 @@ def products(request: HttpRequest, access: Access) -> HttpResponseBase:
 
 def _all_limits(products: Iterable[Product]) -> Table:
     names = [_("Product"), _("Version"), _("Sieve, mm"), _("At least, %"), _("At most, %")]
-    rows = [
-        [words(product), *map(exact, (version.number, *limit)), words(version.source)]
-        for product in products
-        for version in product.versions.all()
-        for limit in version.limits
-    ]
-    return Table("limits", _("Limits"), [*map(label, (*names, _("Source")))], rows)
+    names += [_("Source"), _("Largest size, mm")]
+    rows = []
+    for product in products:
+        for version in product.versions.all():
+            about = [words(version.source), exact(version.largest_mm)]
+            # A version with only a largest size still gets a row.
+            for band in version.bands or [[None, None, None]]:
+                rows.append([words(product), *map(exact, (version.number, *band)), *about])
+    return Table("limits", _("Limits"), [*map(label, names)], rows)
 
 
 @page
@@ -59,7 +61,11 @@ def product(request: HttpRequest, access: Access, pk: int | None = None) -> Http
     is_grade = (
         not limits[0].sieve_mm if limits else request.GET.get("quantity") == QuantityName.COPPER
     )
-    form = ProductForm(request.POST or None, initial={"name": name, "source": source})
+    largest = f"{known.largest_mm:g}" if known and known.largest_mm else ""
+    form_class = ProductForm if is_grade else EnvelopeForm
+    form = form_class(
+        request.POST or None, initial={"name": name, "source": source, "largest_mm": largest}
+    )
     form.fields["name"].disabled = bool(known)
     initial = [
         {field: value and f"{value:g}" for field, value in limit._asdict().items()}

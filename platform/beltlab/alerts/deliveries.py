@@ -55,6 +55,7 @@ def _described(alert: Alert) -> dict[str, Any]:
         "title": alert.title,
         "detail": alert.detail,
         "url": f"{settings.PUBLIC_URL}{alert.path}",
+        "photo_url": alert.photo_url,
         "started_at": alert.started_at,
         "ended_at": alert.ended_at,
     }

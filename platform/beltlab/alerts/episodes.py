@@ -19,13 +19,26 @@ STATES = {
 
 @transaction.atomic
 def start_episode(
-    kind: str, subject: str, plant_id: int | None, title: str, detail: str, path: str
-) -> None:
-    """Does nothing while one of this kind and subject is running."""
-    said = {"plant_id": plant_id, "title": title, "detail": detail, "path": path}
+    kind: str,
+    subject: str,
+    plant_id: int | None,
+    title: str,
+    detail: str,
+    path: str,
+    frame_id: int | None = None,
+) -> Alert:
+    """Start an episode, unless one of this kind and subject is running. Return the one that is."""
+    said = {
+        "plant_id": plant_id,
+        "title": title,
+        "detail": detail,
+        "path": path,
+        "frame_id": frame_id,
+    }
     alert, new = Alert.objects.get_or_create(said, kind=kind, subject=subject, ended_at=None)
     if new:
         announce(alert, Delivery.Event.STARTED)
+    return alert
 
 
 def end_episode(kind: str, subject: str) -> None:

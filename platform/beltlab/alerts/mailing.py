@@ -5,6 +5,7 @@ import smtplib
 import time
 from contextlib import suppress
 from datetime import UTC
+from functools import cache
 
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
@@ -14,8 +15,11 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.mail import letter
 from beltlab.alerts.deliveries import Outcome, record
 from beltlab.alerts.models import Alert, Delivery
+from beltlab.alerts.photos import photo_of
 from beltlab.alerts.subscriptions import recipients
 from beltlab.jobs.kinds import Commit, enqueue
+from beltlab.jobs.outages import StorageDown
+from estimators.errors import BadInput
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +31,10 @@ def mail_alerts(delivery_ids: list[int]) -> Commit:
     waiting = Delivery.objects.filter(pk__in=delivery_ids, state=Delivery.State.WAITING)
     outcomes: dict[int, Outcome] = {}
     letters: dict[int, EmailMessage] = {}
+    photo_once = cache(_photo_if_readable)
     for mail in waiting.select_related("alert__plant", "alert__organisation").order_by("pk"):
         if settings.MAIL_IS_SET and mail.alert and mail.email in recipients(mail.alert):
-            letters[mail.pk] = _written(mail.alert, mail.email)
+            letters[mail.pk] = _written(mail.alert, mail.email, photo_once(mail.alert))
         else:
             outcomes[mail.pk] = Outcome(_("This person no longer gets this alert."), final=True)
     if letters:
@@ -66,17 +71,38 @@ def _send(letters: dict[int, EmailMessage]) -> dict[int, Outcome]:
     return outcomes
 
 
-def _written(alert: Alert, to: str) -> EmailMessage:
+def _photo_if_readable(alert: Alert) -> bytes | None:
+    """Fetch the alert's photo. A fault of the storage must not hold the mail back."""
+    try:
+        return photo_of(alert)
+    except (OSError, StorageDown, BadInput) as error:
+        log.warning("An alert is mailed without its photo: %r", error)
+        return None
+
+
+def _about_photo(alert: Alert, photo: bytes | None) -> str:
+    if alert.frame_id is None:
+        return ""
+    if photo:
+        return _("The photo is attached.")
+    return _("The photo is not on the server. The alert's page shows it if the plant sends it.")
+
+
+def _written(alert: Alert, to: str, photo: bytes | None) -> EmailMessage:
     place = alert.plant or alert.organisation
     since = alert.started_at.astimezone(alert.plant.zone if alert.plant else UTC)
     link = settings.PUBLIC_URL and f"{settings.PUBLIC_URL}{reverse('alert', args=[alert.pk])}"
-    return letter(
+    message = letter(
         to,
         f"{place}: {alert.title}",
         _("Simulated data.") if alert.organisation.simulated else "",
         alert.title,
         alert.detail,
         _("%(place)s, since %(time)s.") % {"place": place, "time": f"{since:%Y-%m-%d %H:%M %Z}"},
+        _about_photo(alert, photo),
         link,
         _("Choose which alerts you get by mail on your account's page in Beltlab."),
     )
+    if photo:
+        message.attach("photo.jpg", photo, "image/jpeg")
+    return message

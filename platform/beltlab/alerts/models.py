@@ -1,6 +1,7 @@
 from urllib.parse import urlsplit
 from uuid import uuid4
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -16,6 +17,7 @@ class Alert(TenantModel):
 
     class Kind(models.TextChoices):
         LIMITS = "limits", _("Out of limits")
+        LUMP = "lump", _("Lump above the largest size")
         DRIFT = "drift", _("Drift against the lab")
         IMAGES = "images", _("Images have changed")
         SILENT = "silent", _("Silent camera")
@@ -27,6 +29,9 @@ class Alert(TenantModel):
     title = models.CharField(max_length=400)
     detail = models.TextField()
     path = models.CharField(max_length=255, help_text="Of the page that shows the evidence.")
+    frame = models.ForeignKey(
+        "frames.Frame", models.SET_NULL, null=True, related_name="+", help_text="Its photo."
+    )
     started_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
     acknowledged_at = models.DateTimeField(null=True)
@@ -41,6 +46,13 @@ class Alert(TenantModel):
             )
         ]
         indexes = [models.Index(fields=["organisation", "started_at"])]
+
+    @property
+    def photo_url(self) -> str | None:
+        """Where the API serves its photo, if it has a frame."""
+        if self.frame_id is None:
+            return None
+        return f"{settings.PUBLIC_URL}/api/v1/alerts/{self.pk}/photo/"
 
 
 class Subscription(TenantModel):

@@ -1,6 +1,6 @@
 """Products and batches, for a control system that knows when a melt or a job starts."""
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
@@ -12,14 +12,16 @@ from rest_framework.response import Response
 from beltlab.accounts.access import Action
 from beltlab.accounts.models import NAME_LENGTH
 from beltlab.api.views import View
+from beltlab.estimates.models import Rollup
+from beltlab.estimates.summaries import LargestStone
 from beltlab.quality.batches import end_batch, start_batch
-from beltlab.streams.models import Batch, Product, ProductVersion, Stream
+from beltlab.streams.models import Batch, Product, ProductVersion, QuantityName, Stream
 
 
 class ProductVersionSerializer(serializers.ModelSerializer[ProductVersion]):
     class Meta:
         model = ProductVersion
-        fields = ["id", "number", "bands", "source", "created_at"]
+        fields = ["id", "number", "bands", "largest_mm", "source", "created_at"]
 
 
 class ProductSerializer(serializers.ModelSerializer[Product]):
@@ -39,10 +41,30 @@ class BatchStartSerializer(serializers.Serializer[None]):
 class BatchSerializer(serializers.ModelSerializer[Batch]):
     material = serializers.CharField(source="material.name", allow_null=True)
     product_version = serializers.IntegerField(source="product_id", allow_null=True)
+    largest_mm = serializers.SerializerMethodField(help_text="Of the largest stone so far.")
+    largest_frame = serializers.SerializerMethodField(help_text="The frame that shows it.")
 
     class Meta:
         model = Batch
-        fields = ["id", "stream", "name", "material", "product_version", "starts_at", "ends_at"]
+        fields = [
+            *("id", "stream", "name", "material", "product_version", "starts_at", "ends_at"),
+            *("largest_mm", "largest_frame"),
+        ]
+
+    def get_largest_mm(self, batch: Batch) -> float | None:
+        stone = _largest_stone(batch)
+        return stone.size_mm if stone else None
+
+    def get_largest_frame(self, batch: Batch) -> int | None:
+        stone = _largest_stone(batch)
+        return stone.frame_id if stone else None
+
+
+def _largest_stone(batch: Batch) -> LargestStone | None:
+    for rollup in batch.rollups.all():
+        if rollup.quantity == QuantityName.PSD:
+            return rollup.summary.largest
+    return None
 
 
 class Products(View, ListAPIView[Product]):
@@ -57,7 +79,8 @@ class Batches(View, ListAPIView[Batch]):
     serializer_class = BatchSerializer
 
     def get_queryset(self) -> QuerySet[Batch]:
-        return self.access.get(Stream, self.kwargs["pk"]).batches.select_related("material")
+        batches = self.access.get(Stream, self.kwargs["pk"]).batches.select_related("material")
+        return batches.prefetch_related(Prefetch("rollups", Rollup.objects.defer("tally")))
 
     @extend_schema(request=BatchStartSerializer, responses={201: BatchSerializer})
     def post(self, request: Request, pk: int) -> Response:

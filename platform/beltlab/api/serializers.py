@@ -95,6 +95,53 @@ class FlowSerializer(Serializer[Any]):
     outage_pct = serializers.FloatField()
 
 
+class ShapeClassSerializer(Serializer[None]):
+    """The means of the particles in one size class."""
+
+    from_mm = serializers.FloatField()
+    to_mm = serializers.FloatField()
+    particles = serializers.IntegerField()
+    length_mm = serializers.FloatField()
+    width_mm = serializers.FloatField()
+    elongation = serializers.FloatField(help_text="Length over width.")
+
+
+def _seen(help_text: str) -> serializers.FloatField:
+    return serializers.FloatField(required=False, allow_null=True, help_text=help_text)
+
+
+class SeenSerializer(Serializer[Any]):
+    """What the camera saw besides the curve. Only particle size has these."""
+
+    largest_mm = _seen("The sieve size of the largest outlined stone. No calibration changes it.")
+    loaded_pct = _seen("How much of the region is material.")
+    outlined_pct = _seen("How much of the load's area is outlined stones.")
+    fines_pct = _seen("How much of the load's area is too fine to outline.")
+    unexplained_pct = _seen("The rest of the load's area.")
+    shapes = ShapeClassSerializer(many=True, required=False)
+
+
+class RollupSerializer(SeenSerializer):
+    """A period's total. Its other fields depend on the quantity."""
+
+    starts_at = serializers.DateTimeField()
+    ends_at = serializers.DateTimeField(allow_null=True)
+    frames = serializers.IntegerField()
+    refused = serializers.IntegerField()
+    coverage_pct = serializers.FloatField(allow_null=True)
+    value = serializers.JSONField(allow_null=True)
+    interval = serializers.JSONField(allow_null=True)
+    largest_frame = serializers.IntegerField(
+        required=False, allow_null=True, help_text="The frame that shows the largest stone."
+    )
+    batch = serializers.IntegerField(required=False, allow_null=True)
+
+
+class RollupsSerializer(Serializer[None]):
+    results = RollupSerializer(many=True)
+    next = serializers.CharField(allow_null=True)
+
+
 class PlantSerializer(ModelSerializer[Plant]):
     class Meta:
         model = Plant
@@ -117,6 +164,9 @@ class FrameSerializer(ModelSerializer[Frame]):
 
 class ParticleSerializer(Serializer[None]):
     size_mm = serializers.FloatField(allow_null=True)
+    length_mm = serializers.FloatField(allow_null=True)
+    width_mm = serializers.FloatField(allow_null=True)
+    elongation = serializers.FloatField(allow_null=True, help_text="Length over width.")
     polygon = serializers.ListField(
         child=serializers.ListField(child=serializers.IntegerField()), help_text="[x, y] in pixels."
     )
@@ -128,7 +178,7 @@ class OutlinesSerializer(Serializer[None]):
     particles = ParticleSerializer(many=True)
 
 
-class EstimateSerializer(ModelSerializer[Estimate]):
+class EstimateSerializer(SeenSerializer, ModelSerializer[Estimate]):
     """With every field that `beltlab estimate --json` prints for the quantity."""
 
     image = serializers.CharField(source="frame.name")
@@ -155,10 +205,15 @@ class EstimateSerializer(ModelSerializer[Estimate]):
                 "unit",
                 "interval",
             ),
+            *("largest_mm", "loaded_pct", "outlined_pct", "fines_pct", "unexplained_pct", "shapes"),
         ]
 
     def to_representation(self, instance: Estimate) -> dict[str, Any]:
-        return {**super().to_representation(instance), **instance.shown.as_json()}
+        described = super().to_representation(instance)
+        # These are listed for the schema. An answer that has them gives them itself.
+        for name in SeenSerializer._declared_fields:
+            described.pop(name, None)
+        return described | instance.shown.as_json()
 
 
 class ComparisonSerializer(ModelSerializer[Comparison]):

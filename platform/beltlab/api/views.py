@@ -4,7 +4,6 @@ from dataclasses import asdict
 from typing import Any, cast
 
 from django.db.models import Q, QuerySet
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.generics import GenericAPIView, ListAPIView
 from rest_framework.parsers import MultiPartParser
@@ -93,7 +92,7 @@ class StreamFlow(View):
 
 
 class Rollups(View):
-    @extend_schema(parameters=[shapes.RollupQuerySerializer], responses=OpenApiTypes.OBJECT)
+    @extend_schema(parameters=[shapes.RollupQuerySerializer], responses=shapes.RollupsSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """A period's total or, with `span`, those of its minutes, hours, shifts and so on."""
         stream = self.access.get(Stream, pk)

@@ -2,7 +2,7 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from beltlab.estimates import retention, rolling
+from beltlab.estimates import lumps, retention, rolling
 from beltlab.estimates.recording import estimate_frames, outdated_frames, record
 from beltlab.frames.intake import ask_for_estimates
 from beltlab.frames.models import Frame
@@ -42,3 +42,4 @@ KINDS["roll up more"] = Kind(rolling.roll_up, priority=7, gathers_for=timedelta(
 KINDS["regroup"] = Kind(rolling.regroup, priority=4, gathers_for=timedelta(0))
 KINDS["retain"] = Kind(retention.retain, priority=4, gathers_for=timedelta(0))
 CHORES[retention.ask_for_retention] = timedelta(minutes=5)
+CHORES[lumps.end_quiet_alerts] = timedelta(minutes=1)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median_low
 from typing import Any
 
+import msgspec
 from django.db.models import Q
 from django.utils import timezone
 from msgspec import Struct
@@ -14,7 +15,8 @@ from msgspec import Struct
 from beltlab.badges import Badge
 from beltlab.estimates import totals
 from beltlab.estimates.camera_states import CameraState, camera_in_words
-from beltlab.estimates.models import as_shown
+from beltlab.estimates.lumps import Stones, stones_of, surface_row
+from beltlab.estimates.models import Estimate, as_shown
 from beltlab.frames.models import CameraLink, Frame
 from beltlab.streams.models import QuantityName, Stream
 from estimators.answers import Answer, Refused
@@ -26,6 +28,8 @@ FROZEN_AFTER = 3
 SILENT_AFTER = timedelta(minutes=2)
 FLOW_OVER = timedelta(minutes=1)
 WATCHING_LASTS = timedelta(seconds=40)
+LUMP_HELD_FOR = timedelta(seconds=30)
+"""From when it was found. A PLC that polls at least this often cannot miss a lump."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,21 @@ class Quality(StrEnum):
     BAD = "bad"
 
 
+class LumpSignal(Struct, frozen=True, kw_only=True):
+    """What the control room is told of lumps. No calibration has a part in it."""
+
+    quality: Quality
+    captured_at: datetime
+    """Of the lump that is held, or else of the latest frame."""
+    limit_mm: float | None
+    """The running product's largest size."""
+    count: int
+    """Frames with a lump in the running batch, without those that came late."""
+    size_mm: float | None = None
+    frame_id: int | None = None
+    """These two are of the largest lump that is being held, if any."""
+
+
 class LatestValue(Struct, frozen=True, kw_only=True):
     """A quantity's newest estimate."""
 
@@ -57,12 +76,19 @@ class LatestValue(Struct, frozen=True, kw_only=True):
     quality: Quality
     kg_per_h: float | None
     """Over the last minute, for a mass whose flow is known."""
+    stones: Stones | None = None
+    lump: LumpSignal | None = None
+    """These two are for particle size."""
 
     def as_json(self) -> dict[str, Any]:
         fields = self.answer.as_json()
         fields |= {"captured_at": self.captured_at, "frame": self.frame_id, "quality": self.quality}
         if self.quantity == QuantityName.MASS:
             fields["kg_per_h"] = self.kg_per_h
+        if self.stones:
+            fields["largest_mm"] = self.stones.largest_mm
+        if self.lump:
+            fields["lump"] = msgspec.to_builtins(self.lump)
         return fields
 
 
@@ -120,6 +146,10 @@ def latest_values(stream: Stream) -> list[LatestValue]:
         kg_per_h = None
         if quantity == QuantityName.MASS:
             kg_per_h = _flow(stream, estimate.captured_at)
+        lump = None
+        if quantity == QuantityName.PSD:
+            estimate.frame.stream = stream
+            lump = _lump_signal(stream, estimate, is_frozen)
         latest = LatestValue(
             quantity=quantity,
             answer=as_shown(estimate.answer, stream.plant),
@@ -127,6 +157,8 @@ def latest_values(stream: Stream) -> list[LatestValue]:
             frame_id=estimate.frame_id,
             quality=_quality(estimate.answer, is_frozen),
             kg_per_h=kg_per_h,
+            stones=stones_of(estimate),
+            lump=lump,
         )
         values.append(latest)
     return values
@@ -136,6 +168,40 @@ def _quality(answer: Answer, is_frozen: bool) -> Quality:
     if isinstance(answer, Refused):
         return Quality.BAD
     if answer.interval is None or is_frozen:
+        return Quality.UNCERTAIN
+    return Quality.GOOD
+
+
+def _lump_signal(stream: Stream, latest: Estimate, is_frozen: bool) -> LumpSignal:
+    batch = stream.batches.filter(ends_at=None).select_related("product").first()
+    limit_mm = batch.product.largest_mm if batch and batch.product else None
+    count = batch.lumps.filter(is_late=False).count() if batch else 0
+    recent = stream.lumps.filter(is_late=False, found_at__gt=timezone.now() - LUMP_HELD_FOR)
+    held = recent.select_related("frame").order_by("-size_mm", "pk").first()
+    if held:
+        return LumpSignal(
+            quality=Quality.GOOD,
+            captured_at=held.frame.captured_at,
+            limit_mm=held.limit_mm,
+            count=count,
+            size_mm=held.size_mm,
+            frame_id=held.frame_id,
+        )
+    return LumpSignal(
+        quality=_quality_of_outlines(latest, is_frozen),
+        captured_at=latest.captured_at,
+        limit_mm=limit_mm,
+        count=count,
+    )
+
+
+def _quality_of_outlines(latest: Estimate, is_frozen: bool) -> Quality:
+    """Say whether a lump would have been seen. It would in a frame that only a model refused."""
+    if latest.refused:
+        row = surface_row(latest.frame)
+        if row is None or row.refusal:
+            return Quality.BAD
+    if is_frozen:
         return Quality.UNCERTAIN
     return Quality.GOOD
 

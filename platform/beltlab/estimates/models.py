@@ -2,9 +2,11 @@ from typing import Self
 
 from django.db import models
 from django.db.models.functions import Coalesce
+from django.utils import timezone
 
 from beltlab.accounts.models import Plant
 from beltlab.accounts.tenancy import TenantModel
+from beltlab.alerts.models import Alert
 from beltlab.estimates.columns import AnswerField, SummaryField
 from beltlab.frames.models import Frame
 from beltlab.quick_json import QuickDecoder
@@ -112,6 +114,28 @@ class Estimate(TenantModel):
     @property
     def shown(self) -> Answer:
         return as_shown(self.answer, self.stream.plant)
+
+
+class Lump(TenantModel):
+    """A frame's largest stone, which was above its product's largest size when it was recorded.
+
+    This is what people and the control room were told. Verdicts go by the roll-ups, which follow
+    a corrected set-up.
+    """
+
+    PLANT = "stream__plant"
+
+    frame = models.OneToOneField(Frame, models.CASCADE, related_name="lump")
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="lumps", db_index=False)
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="lumps")
+    alert = models.ForeignKey(Alert, models.CASCADE, related_name="lumps")
+    size_mm = models.FloatField()
+    limit_mm = models.FloatField()
+    found_at = models.DateTimeField(default=timezone.now)
+    is_late = models.BooleanField(help_text="It had left the belt when it was found.")
+
+    class Meta(TenantModel.Meta):
+        indexes = [models.Index(fields=["stream", "found_at"])]
 
 
 class Span(models.TextChoices):

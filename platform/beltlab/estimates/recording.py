@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from beltlab.estimates.local import needs_pretrained
+from beltlab.estimates.lumps import report_lumps
 from beltlab.estimates.measuring import Measured, can_gain_appearance, holds, measure
 from beltlab.estimates.models import Estimate, FrameFeatures
 from beltlab.estimates.rolling import mark_stale
@@ -82,6 +83,8 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
     rows = beside.values_list("pk", "frame", "quantity", "version", "setup")
     Estimate.objects.filter(pk__in=[row[0] for row in rows if row[1:] in keys]).delete()
     Estimate.objects.bulk_create(new)
+    first = [each for each in new if (each.frame_id, each.quantity) not in standing]
+    report_lumps(first, measured or {})
     mark_stale(stream, [estimate.captured_at for estimate in new])
     ask_for_estimates(stream, stale, "again")
     windows = windows_around(stream, [frame.captured_at for frame in frames])

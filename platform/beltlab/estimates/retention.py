@@ -77,7 +77,7 @@ def ask_for_retention() -> None:
 
 
 def _removable(stream: Stream) -> QuerySet[Frame]:
-    """Not a sample's, nor one that a sample still at the lab may turn out to have."""
+    """Not a sample's or an alert's, nor one that a sample still at the lab may turn out to have."""
     settled = timezone.now() - timedelta(days=stream.turnaround_days)
     windows = Sample.objects.filter(
         stream=stream, starts_at__lte=OuterRef("captured_at"), ends_at__gte=OuterRef("captured_at")

@@ -1,7 +1,7 @@
 """Keeping the roll-ups equal to the sum of their frames, however those arrive."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 
 from django.db.models import Q, QuerySet
@@ -137,14 +137,17 @@ class _Roller:
         tally = totals.tally_of(self._stream, self._quantity, period, parts)
         self._rows(span).filter(starts_at=period[0]).delete()
         if tally.frames:
-            row = self._row(span, period, tally)
+            limited_mm = batch.product.sieves_mm if batch and batch.product else []
+            row = self._row(span, period, tally, limited_mm)
             row.batch, row.ends_at = batch, batch.ends_at if batch else period[1]
             row.save()
 
     def _rows(self, span: str) -> QuerySet[Rollup]:
         return Rollup.objects.filter(stream=self._stream, quantity=self._quantity, span=span)
 
-    def _row(self, span: str, period: Period, tally: Tally) -> Rollup:
+    def _row(
+        self, span: str, period: Period, tally: Tally, limited_mm: Sequence[float] = ()
+    ) -> Rollup:
         return Rollup(
             stream=self._stream,
             quantity=self._quantity,
@@ -152,5 +155,5 @@ class _Roller:
             starts_at=period[0],
             ends_at=period[1],
             tally=pack_tally(tally),
-            summary=summarise(tally, self._versions),
+            summary=summarise(tally, self._versions, limited_mm),
         )

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from estimators.answers import Interval
+from estimators.answers import Interval, ShapeClass
 from estimators.sieving.curve import Curve
 
 
@@ -34,6 +34,21 @@ class FlowSummary(Struct, frozen=True, kw_only=True):
     """How much of that belt was in a frame."""
 
 
+class LargestStone(Struct, frozen=True, kw_only=True):
+    """The largest stone that was outlined in any frame, also in one that a model refused."""
+
+    size_mm: float
+    frame_id: int
+
+
+class CoarseSieve(Struct, frozen=True, kw_only=True):
+    """What passes a sieve that a product limits, above those on which the stream reports."""
+
+    sieve_mm: float
+    passing_pct: float
+    interval: Interval | None
+
+
 class CurveSummary(Struct, frozen=True, kw_only=True):
     """The grading curve of all the frames together. Each list runs along `sieves_mm`."""
 
@@ -52,6 +67,13 @@ class CurveSummary(Struct, frozen=True, kw_only=True):
     d80_mm: float | None
     d90_mm: float | None
     """Each is None where it lies beyond the sieves."""
+    loaded_pct: float | None = None
+    """Of the region, in the frames that show material."""
+    outlined_pct: float | None = None
+    fines_pct: float | None = None
+    unexplained_pct: float | None = None
+    """These three are shares of the load's area, and add up to 100."""
+    shapes: list[ShapeClass] = []
 
     @property
     def curve(self) -> Curve:
@@ -77,6 +99,9 @@ class PeriodSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     flow: FlowSummary | None = None
     """Beside the amount, where the belt's speed and the scale are known."""
     curve: CurveSummary | None = None
+    largest: LargestStone | None = None
+    coarse_sieves: tuple[CoarseSieve, ...] = ()
+    """Only for the verdict on a batch."""
 
     @property
     def has_value(self) -> bool:
@@ -122,6 +147,9 @@ class Total(PeriodSummary, frozen=True, kw_only=True):
         for part in (self.amount, self.flow, self.curve):
             if part:
                 fields |= msgspec.to_builtins(part)
+        if self.curve or self.largest:
+            fields["largest_mm"] = self.largest.size_mm if self.largest else None
+            fields["largest_frame"] = self.largest.frame_id if self.largest else None
         return fields
 
 

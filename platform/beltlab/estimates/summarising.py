@@ -6,14 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beltlab.estimates.summaries import AmountSummary, CurveSummary, FlowSummary, PeriodSummary
-from beltlab.estimates.tallies import AmountSums, FlowSums, SurfaceSums, Tally
+from beltlab.estimates.seen import mixed_shapes, mixed_shares
+from beltlab.estimates.summaries import (
+    AmountSummary,
+    CoarseSieve,
+    CurveSummary,
+    FlowSummary,
+    PeriodSummary,
+)
+from beltlab.estimates.tallies import AmountSums, FlowSums, SurfaceSums, Tally, series_of
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load
 from estimators.answers import Interval
 from estimators.arrays import Floats
 from estimators.errors import Refusal
 from estimators.psd.model import CurveModel
+from estimators.psd.networks import FIRST_NETWORK
 from estimators.results import Grading
 from estimators.sieving.curve import Curve
 
@@ -22,21 +30,29 @@ TINY = 1e-30
 """Added to a volume, so that it can be divided by."""
 
 
-def summarise(tally: Tally, versions: dict[int, ModelVersion]) -> PeriodSummary:
-    """Work out a tally's figures. `versions` is a cache by id, which this fills."""
+def summarise(
+    tally: Tally, versions: dict[int, ModelVersion], limited_mm: Sequence[float] = ()
+) -> PeriodSummary:
+    """Work out a tally's figures. `versions` is a cache by id, which this fills.
+
+    `limited_mm` are the sieves of the product that the period is to be judged against.
+    """
     amount = None
     flow = None
     if tally.amount:
         amount = _amount(tally.amount)
         if tally.flow and tally.flow.seconds:
             flow = _flow(tally.flow, amount)
+    parts = _graded(tally.surfaces, versions)
     return PeriodSummary(
         frames=tally.frames,
         refused=tally.refused,
         covered_s=round(tally.covered_s, 3),
         amount=amount,
         flow=flow,
-        curve=_curve(tally.surfaces, versions),
+        curve=_curve(parts),
+        largest=tally.largest,
+        coarse_sieves=_coarse_sieves(parts, limited_mm),
     )
 
 
@@ -72,6 +88,7 @@ def _flow(sums: FlowSums, amount: AmountSummary) -> FlowSummary:
 
 class _Graded(NamedTuple):
     sums: SurfaceSums
+    model: CurveModel
     grading: Grading
 
 
@@ -86,16 +103,14 @@ class _BySieve(NamedTuple):
     frame_mean_square: Floats
 
 
-def _curve(
-    surfaces: Sequence[SurfaceSums], versions: dict[int, ModelVersion]
-) -> CurveSummary | None:
-    """Calibrate each sum of features once, and mix the curves by volume."""
-    parts = _graded(surfaces, versions)
+def _curve(parts: Sequence[_Graded]) -> CurveSummary | None:
+    """Mix the parts' curves by volume."""
     if not parts:
         return None
-    volumes = np.array([part.sums.features.total_volume_mm3 for part in parts]) + TINY
-    sieves_mm = np.array(parts[volumes.argmax()].grading.sieves_mm)
-    rows = np.average([_on_sieves(part, sieves_mm) for part in parts], axis=0, weights=volumes)
+    sieves_mm = np.array(_reported_sieves(parts))
+    rows = np.average(
+        [_on_sieves(part, sieves_mm) for part in parts], axis=0, weights=_volumes(parts)
+    )
     known = np.isfinite(_BySieve(*rows).passing)
     if not known.any():
         return None
@@ -105,6 +120,8 @@ def _curve(
     if np.isfinite(mixed.low).all():
         interval = _intervals(mixed.low, mixed.high)
     reach = Z_90 * np.sqrt(np.maximum(mixed.frame_mean_square - mixed.frame_mean**2, 0))
+    gradings = [part.grading for part in parts]
+    shares = mixed_shares(gradings, [part.sums.features.frame_mm2 for part in parts])
     return CurveSummary(
         sieves_mm=list(curve.sieves_mm),
         value=list(curve.passing_pct),
@@ -113,7 +130,68 @@ def _curve(
         spread=_intervals(mixed.passing - reach, mixed.passing + reach),
         particles=sum(part.grading.particles for part in parts),
         **curve.d_sizes(),
+        loaded_pct=shares.loaded_pct if shares else None,
+        outlined_pct=shares.outlined_pct if shares else None,
+        fines_pct=shares.fines_pct if shares else None,
+        unexplained_pct=shares.unexplained_pct if shares else None,
+        shapes=mixed_shapes(gradings),
     )
+
+
+def _volumes(parts: Sequence[_Graded]) -> Floats:
+    return np.array([part.sums.features.total_volume_mm3 for part in parts]) + TINY
+
+
+def _main_series(parts: Sequence[_Graded]) -> tuple[float, ...]:
+    """Give the series of the part with the most material, without any extension."""
+    return series_of(parts[int(_volumes(parts).argmax())].grading.sieves_mm)
+
+
+def _reported_sieves(parts: Sequence[_Graded]) -> tuple[float, ...]:
+    """Give the main series, as far as any part has extended it."""
+    series = _main_series(parts)
+    every = [part.grading.sieves_mm for part in parts]
+    return max((sieves_mm for sieves_mm in every if series_of(sieves_mm) == series), key=len)
+
+
+def _coarse_sieves(
+    parts: Sequence[_Graded], limited_mm: Sequence[float]
+) -> tuple[CoarseSieve, ...]:
+    """Ask the models about the limited sieves above the series.
+
+    Up there a curve is a few stones, so a line between two other sieves would say nothing.
+    """
+    if not parts:
+        return ()
+    coarsest_mm = _main_series(parts)[-1]
+    found = []
+    for sieve_mm in limited_mm:
+        if sieve_mm > coarsest_mm and all(_sees(part, sieve_mm) for part in parts):
+            found.append(_coarse_sieve(parts, sieve_mm))
+    return tuple(found)
+
+
+def _sees(part: _Graded, sieve_mm: float) -> bool:
+    """A calibration of Beltlab 0.1 only assumes that all passes above the lab's sieves."""
+    return part.model.network != FIRST_NETWORK and part.model.knows(sieve_mm)
+
+
+def _coarse_sieve(parts: Sequence[_Graded], sieve_mm: float) -> CoarseSieve:
+    values = []
+    intervals = []
+    for part in parts:
+        grading = part.model.on_sieves([sieve_mm]).estimate([part.sums.features])
+        assert grading.value
+        values.append(grading.value[0])
+        if grading.interval:
+            intervals.append(grading.interval[0])
+    volumes = _volumes(parts)
+    interval = None
+    if len(intervals) == len(parts):
+        low, high = np.average(intervals, axis=0, weights=volumes).round(2).tolist()
+        interval = (low, high)
+    passing_pct = round(float(np.average(values, weights=volumes)), 2)
+    return CoarseSieve(sieve_mm=sieve_mm, passing_pct=passing_pct, interval=interval)
 
 
 def _graded(surfaces: Sequence[SurfaceSums], versions: dict[int, ModelVersion]) -> list[_Graded]:
@@ -128,17 +206,20 @@ def _graded(surfaces: Sequence[SurfaceSums], versions: dict[int, ModelVersion]) 
             grading = model.on_sieves(sums.sieves_mm).estimate([sums.features])
         except Refusal:
             continue
-        parts.append(_Graded(sums, grading))
+        parts.append(_Graded(sums, model, grading))
     return parts
 
 
 def _on_sieves(part: _Graded, sieves_mm: Floats) -> _BySieve:
-    sums, grading = part
+    sums, _model, grading = part
     wanted = np.log(sieves_mm)
     own = np.log(grading.sieves_mm)
+    assert grading.value
+    # A curve that has reached 100 stays there. Of any other, nothing is known beyond its sieves.
+    beyond = None if round(grading.value[-1], 2) == 100 else np.nan
 
     def moved(values: object) -> Floats:
-        return np.interp(wanted, own, np.array(values, float), left=np.nan, right=np.nan)
+        return np.interp(wanted, own, np.array(values, float), left=np.nan, right=beyond)
 
     low, high = np.transpose(grading.interval or np.full((len(own), 2), np.nan))
     volume_mm3 = sums.features.total_volume_mm3 + TINY

@@ -1,4 +1,4 @@
-"""What frames add up to. A tally is only sums, so any periods can be added in any order.
+"""What frames add up to. A tally is only sums and a maximum, so periods add in any order.
 
 Tallies are stored, so a new field needs a default.
 """
@@ -11,9 +11,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from beltlab.estimates.summaries import LargestStone
 from estimators.answers import AmountAnswer, CurveAnswer
 from estimators.arrays import Floats
 from estimators.psd.features import SurfaceFeatures, add_surfaces
+from estimators.sieving.curve import DEFAULT_SIEVES_MM, is_default_series
 
 
 class AmountSums(Struct, frozen=True):
@@ -46,6 +48,7 @@ class SurfaceSums(Struct, frozen=True):
 
     version_id: int
     sieves_mm: tuple[float, ...]
+    """Of the default series, as many as any of the frames needed."""
     features: SurfaceFeatures
     passing: Floats
     """For each sieve, the sum of each frame's percent passing times its volume."""
@@ -61,6 +64,7 @@ class Tally(Struct, frozen=True):
     amount: AmountSums | None = None
     flow: FlowSums | None = None
     surfaces: tuple[SurfaceSums, ...] = ()
+    largest: LargestStone | None = None
 
 
 REFUSED_FRAME = Tally(frames=1, refused=1)
@@ -122,7 +126,20 @@ def added(tallies: Sequence[Tally]) -> Tally:
         amount=_add_by_field([tally.amount for tally in tallies if tally.amount]),
         flow=_add_by_field([tally.flow for tally in tallies if tally.flow]),
         surfaces=_add_alike([surface for tally in tallies for surface in tally.surfaces]),
+        largest=_largest([tally.largest for tally in tallies if tally.largest]),
     )
+
+
+def series_of(sieves_mm: tuple[float, ...]) -> tuple[float, ...]:
+    """Give the sieves without those by which the default series has extended itself."""
+    if is_default_series(sieves_mm):
+        return DEFAULT_SIEVES_MM
+    return sieves_mm
+
+
+def _largest(stones: Sequence[LargestStone]) -> LargestStone | None:
+    """Pick the largest; of equals the first to arrive, so that the order does not matter."""
+    return max(stones, key=lambda stone: (stone.size_mm, -stone.frame_id), default=None)
 
 
 def _add_by_field(parts: Sequence[Sums]) -> Sums | None:
@@ -135,16 +152,33 @@ def _add_by_field(parts: Sequence[Sums]) -> Sums | None:
 def _add_alike(surfaces: Sequence[SurfaceSums]) -> tuple[SurfaceSums, ...]:
     groups = defaultdict(list)
     for surface in surfaces:
-        groups[surface.version_id, surface.sieves_mm, surface.features.sum_key].append(surface)
+        series = series_of(surface.sieves_mm)
+        groups[surface.version_id, series, surface.features.sum_key].append(surface)
     return tuple(_add_group(group) for group in groups.values())
 
 
 def _add_group(alike: Sequence[SurfaceSums]) -> SurfaceSums:
     if len(alike) == 1:
         return alike[0]
+    sieves_mm = max((surface.sieves_mm for surface in alike), key=len)
+    alike = [_extended(surface, sieves_mm) for surface in alike]
     return replace(
         alike[0],
         features=add_surfaces([surface.features for surface in alike]),
         passing=np.sum([surface.passing for surface in alike], axis=0),
         squares=np.sum([surface.squares for surface in alike], axis=0),
+    )
+
+
+def _extended(surface: SurfaceSums, sieves_mm: tuple[float, ...]) -> SurfaceSums:
+    """Put the sums on a longer series. All of their stones pass the sieves that they lacked."""
+    lacking = len(sieves_mm) - len(surface.sieves_mm)
+    if not lacking:
+        return surface
+    volumes_mm3 = np.full(lacking, surface.features.total_volume_mm3)
+    return replace(
+        surface,
+        sieves_mm=sieves_mm,
+        passing=np.append(surface.passing, volumes_mm3 * 100),
+        squares=np.append(surface.squares, volumes_mm3 * 100**2),
     )

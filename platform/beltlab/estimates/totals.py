@@ -7,12 +7,14 @@ from datetime import datetime, timedelta
 import numpy as np
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from msgspec.structs import replace
 
 from beltlab.estimates import tallies
 from beltlab.estimates.columns import unpack_tally
+from beltlab.estimates.lumps import largest_in
 from beltlab.estimates.measuring import stored_features
 from beltlab.estimates.models import Estimate, FrameFeatures, Rollup, Span
-from beltlab.estimates.summaries import MassFlow, PeriodSummary, Total
+from beltlab.estimates.summaries import LargestStone, MassFlow, PeriodSummary, Total
 from beltlab.estimates.summarising import summarise
 from beltlab.estimates.tallies import Tally
 from beltlab.frames.models import Frame
@@ -71,11 +73,16 @@ def frame_tallies(
     has_stones = quantity == QuantityName.PSD
     features = stored_features([estimate.frame for estimate in estimates]) if has_stones else {}
     for estimate in estimates:
+        row = features.get((estimate.frame_id, quantity))
         if estimate.refused:
-            yield estimate.captured_at, tallies.REFUSED_FRAME
+            tally = tallies.REFUSED_FRAME
         else:
-            row = features.get((estimate.frame_id, quantity))
-            yield estimate.captured_at, _tally_of_frame(estimate, float(next(seconds)), row)
+            tally = _tally_of_frame(estimate, float(next(seconds)), row)
+        # A stone counts as seen even if the calibration refused its frame, or the belt stood.
+        if size_mm := largest_in(row):
+            largest = LargestStone(size_mm=size_mm, frame_id=estimate.frame_id)
+            tally = replace(tally, largest=largest)
+        yield estimate.captured_at, tally
 
 
 def _tally_of_frame(estimate: Estimate, seconds: float, row: FrameFeatures | None) -> Tally:
@@ -171,6 +178,8 @@ def shown(
         amount=summary.amount,
         flow=summary.flow,
         curve=curve,
+        largest=summary.largest,
+        coarse_sieves=summary.coarse_sieves,
         starts_at=starts_at,
         ends_at=ends_at,
         coverage_pct=coverage_pct,

@@ -47,6 +47,7 @@ class Frame(TenantModel):
     belt_running = models.BooleanField(null=True, blank=True)
     sample_code = models.CharField(max_length=CODE_LENGTH, blank=True)
     pinned = models.BooleanField(default=False, help_text="Part of a sample: never to be removed.")
+    """Also for the photo of a lump, and one that was asked for on the set-up page."""
     archive = models.ForeignKey(Archive, models.PROTECT, null=True, related_name="frames")
 
     class Meta(TenantModel.Meta):

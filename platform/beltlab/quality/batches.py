@@ -13,16 +13,25 @@ from beltlab.jobs.kinds import enqueue
 from beltlab.streams.models import Batch, Product, ProductVersion, QuantityName, Stream
 from beltlab.streams.setups import material_named
 from estimators.errors import BadInput
-from estimators.limits import Limit, checked
+from estimators.limits import Limit, check_largest, checked
 
 DOUBLE_CLICK = timedelta(seconds=2)
 
 
 @transaction.atomic
-def write_limits(name: str, limits: Sequence[Limit], source: str, access: Access) -> ProductVersion:
-    """A new version, for the batches that start from now. Those before keep theirs."""
-    bands = [list(limit) for limit in checked(limits)]
-    quantity = QuantityName.PSD if bands[0][0] else QuantityName.COPPER
+def write_limits(
+    name: str, limits: Sequence[Limit], source: str, access: Access, largest_mm: float | None = None
+) -> ProductVersion:
+    """Write a new version, for the batches that start from now. Those before keep theirs.
+
+    A product that names a largest size needs no other limit.
+    """
+    if limits or largest_mm is None:
+        limits = checked(limits)
+    if largest_mm is not None:
+        check_largest(largest_mm, limits)
+    bands = [list(limit) for limit in limits]
+    quantity = QuantityName.PSD if largest_mm or limits[0].sieve_mm else QuantityName.COPPER
     product = Product.objects.select_for_update().get_or_create({"quantity": quantity}, name=name)[
         0
     ]
@@ -32,10 +41,12 @@ def write_limits(name: str, limits: Sequence[Limit], source: str, access: Access
     if made.exclude(stream__in=access.all(Stream, Action.CONFIGURE)).exists():
         raise BadInput(f"Plants that you do not manage make '{name}'. Give yours another name.")
     by, last = access.name, product.versions.order_by("number").last()
-    if last and (last.bands, last.source) == (bands, source):
+    if last and (last.bands, last.largest_mm, last.source) == (bands, largest_mm, source):
         return last
     number = last.number + 1 if last else 1
-    version = product.versions.create(number=number, bands=bands, source=source, written_by=by)
+    version = product.versions.create(
+        number=number, bands=bands, largest_mm=largest_mm, source=source, written_by=by
+    )
     audit(by, f"Wrote the limits of {version}.")
     return version
 

@@ -8,15 +8,16 @@ from math import inf, isnan, nan
 import numpy as np
 from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
+from msgspec.structs import replace
 
 from beltlab.badges import Badge, Style
-from beltlab.estimates.summaries import CurveSummary, PeriodSummary
+from beltlab.estimates.summaries import CoarseSieve, CurveSummary, PeriodSummary
 from beltlab.lab.models import standing_results
-from beltlab.quality.findings import LabCheck, LimitState, Verdict
+from beltlab.quality.findings import LabCheck, LimitState, LumpFound, Verdict
 from beltlab.quality.models import Comparison
-from beltlab.streams.models import Batch
+from beltlab.streams.models import Batch, ProductVersion
 from estimators.answers import Interval
-from estimators.limits import Limit
+from estimators.limits import Limit, is_lump, size_as_shown
 from estimators.sieving.curve import Curve, mean_curve
 
 PRECEDENCE = (
@@ -52,21 +53,27 @@ class Judged:
 def judge(limits: Sequence[Limit], summary: PeriodSummary) -> list[Judged]:
     """Judge a period against each of the limits."""
     if summary.curve:
-        return _judge_curve(limits, summary.curve)
+        return _judge_curve(limits, summary.curve, summary.coarse_sieves)
     amount = summary.amount
     if amount:
         return [_judge_value(limit, amount.value, amount.interval) for limit in limits]
     return [Judged(limit, LimitState.NONE) for limit in limits]
 
 
-def _judge_curve(limits: Sequence[Limit], summary: CurveSummary) -> list[Judged]:
+def _judge_curve(
+    limits: Sequence[Limit], summary: CurveSummary, coarse_sieves: Sequence[CoarseSieve]
+) -> list[Judged]:
     wanted_mm = [limit.sieve_mm or nan for limit in limits]
     values = summary.curve.passing_at(wanted_mm).tolist()
     intervals = _intervals_at(wanted_mm, summary)
     sieves = zip(summary.sieves_mm, summary.inferred, strict=True)
     finest_seen_mm = min((size for size, inferred in sieves if not inferred), default=inf)
+    coarse = {sieve.sieve_mm: sieve for sieve in coarse_sieves}
     judged = []
     for limit, sieve_mm, value, interval in zip(limits, wanted_mm, values, intervals, strict=True):
+        if sieve_mm in coarse:
+            value = coarse[sieve_mm].passing_pct
+            interval = coarse[sieve_mm].interval
         if isnan(value):
             judged.append(Judged(limit, LimitState.UNSEEN))
         elif sieve_mm < finest_seen_mm:
@@ -102,10 +109,39 @@ def state_of(judged: Sequence[Judged]) -> LimitState:
     return min((each.state for each in judged), key=PRECEDENCE.index)
 
 
+def judge_largest(limit_mm: float, summary: PeriodSummary) -> LimitState:
+    """Judge a period against a largest size. That needs no calibration."""
+    if summary.largest:
+        return LimitState.OUT if is_lump(summary.largest.size_mm, limit_mm) else LimitState.IN
+    if summary.curve is None:
+        return LimitState.NONE
+    if summary.curve.particles:
+        return LimitState.UNSEEN  # Features of Beltlab 0.1 do not say.
+    return LimitState.IN
+
+
+def lump_in(product: ProductVersion, summary: PeriodSummary) -> LumpFound | None:
+    """Give the period's largest stone, if the product does not allow it."""
+    stone = summary.largest
+    limit_mm = product.largest_mm
+    if stone and limit_mm and is_lump(stone.size_mm, limit_mm):
+        return LumpFound(size_mm=stone.size_mm, limit_mm=limit_mm, frame_id=stone.frame_id)
+    return None
+
+
 def verdict_on(batch: Batch, summary: PeriodSummary) -> Verdict:
     """Judge a period of the batch, and ask the lab about the limits that the camera cannot see."""
     assert batch.product
-    judged = judge(batch.product.limits, summary)
+    verdict = _verdict_on_limits(batch, batch.product, summary)
+    return replace(verdict, lump=lump_in(batch.product, summary))
+
+
+def _verdict_on_limits(batch: Batch, product: ProductVersion, summary: PeriodSummary) -> Verdict:
+    if product.largest_mm and not product.limits:
+        state = judge_largest(product.largest_mm, summary)
+        # `Verdict.lump` is what puts it out, and there is no other limit to fail.
+        return Verdict(state=LimitState.IN if state == LimitState.OUT else state)
+    judged = judge(product.limits, summary)
     state = state_of(judged)
     if state in (LimitState.OUT, LimitState.CLOSE):
         deciding = [each.limit for each in judged if each.state == state]
@@ -165,6 +201,20 @@ def verdict_in_words(verdict: Verdict, is_over: bool = False) -> Badge:
 
 
 def _note(verdict: Verdict) -> str:
+    if verdict.lump is None:
+        return note_without_lump(verdict)
+    if verdict.outcome_without_lump == LimitState.OUT:
+        return f"{note_without_lump(verdict)} {lump_in_words(verdict.lump)}"
+    return lump_in_words(verdict.lump)
+
+
+def lump_in_words(lump: LumpFound) -> str:
+    size_mm = size_as_shown(lump.size_mm, lump.limit_mm)
+    words = _("A lump of {size:g} mm, where {limit:g} mm is allowed.")
+    return words.format(size=size_mm, limit=lump.limit_mm)
+
+
+def note_without_lump(verdict: Verdict) -> str:
     if verdict.sieves_mm:
         sieves = ", ".join(f"{size:g}" for size in verdict.sieves_mm)
         return _("At {sieves} mm.").format(sieves=sieves)
@@ -179,10 +229,19 @@ def _note(verdict: Verdict) -> str:
     return note.format(day=f"{verdict.lab.day:%-d %b %Y}")
 
 
-def briefly(judged: Sequence[Judged]) -> Badge:
+def states_of(product: ProductVersion, summary: PeriodSummary) -> list[LimitState]:
+    """List the states that decide the camera's verdict on a period. A lump decides alone."""
+    if lump_in(product, summary):
+        return [LimitState.OUT]
+    if product.largest_mm and not product.limits:
+        return [judge_largest(product.largest_mm, summary)]
+    return [each.state for each in judge(product.limits, summary)]
+
+
+def briefly(states: Sequence[LimitState]) -> Badge:
     """Word the camera's verdict without a note, for a list of periods that are over."""
-    state = state_of(judged)
+    state = min(states, key=PRECEDENCE.index)
     style, words = SHOWN[state]
-    if state == LimitState.IN and any(each.state == LimitState.UNSEEN for each in judged):
+    if state == LimitState.IN and LimitState.UNSEEN in states:
         return Badge(style, str(PARTLY_IN))
     return Badge(style, str(WHEN_OVER.get(state, words)))

@@ -15,12 +15,13 @@ from beltlab.estimates import live, totals
 from beltlab.estimates.camera_states import CameraState
 from beltlab.estimates.retention import projection
 from beltlab.estimates.summaries import NO_FRAMES
+from beltlab.estimates.summarising import summarise
 from beltlab.frames.models import Frame
 from beltlab.quality.drifting import odd_trait
 from beltlab.quality.findings import LimitState
 from beltlab.quality.models import Standing
 from beltlab.quality.trust import mark, standing_of
-from beltlab.quality.verdicts import verdict_in_words, verdict_on
+from beltlab.quality.verdicts import lump_in, note_without_lump, verdict_on
 from beltlab.registry.deployments import History
 from beltlab.streams.models import Batch, Stream
 from beltlab.streams.periods import minute_of, shift_of
@@ -63,15 +64,20 @@ def _judge(standing: Standing, batch: Batch | None) -> None:
     summary = NO_FRAMES
     if newest:
         end = minute_of(newest)[1]
-        summary = totals.total(stream, quantity, (max(batch.starts_at, end - JUDGED_OVER), end))
-    verdict = replace(verdict_on(batch, summary), at=newest)
+        tally = totals.tally_of(stream, quantity, (max(batch.starts_at, end - JUDGED_OVER), end))
+        summary = summarise(tally, {}, batch.product.sieves_mm)
+    # A lump stays in the batch, however good its latest frames are.
+    whole = batch.rollups.filter(quantity=quantity).values_list("summary", flat=True).first()
+    lump = lump_in(batch.product, whole or summary)
+    verdict = replace(verdict_on(batch, summary), at=newest, lump=lump)
     is_new = standing.batch_id != batch.pk
     standing.batch = batch
     standing.verdict = verdict
-    if is_new or verdict.outcome == LimitState.IN:
+    # A lump has had its own alert.
+    if is_new or verdict.outcome_without_lump == LimitState.IN:
         mark(standing, Alert.Kind.LIMITS, "", "", "")
-    if verdict.outcome == LimitState.OUT:
-        detail = f"Batch {batch}, {batch.product}. {verdict_in_words(verdict).note}".strip()
+    if verdict.outcome_without_lump == LimitState.OUT:
+        detail = f"Batch {batch}, {batch.product}. {note_without_lump(verdict)}".strip()
         mark(standing, Alert.Kind.LIMITS, "out of limits", detail, f"/batches/{batch.pk}/")
 
 

@@ -1,6 +1,6 @@
 """A report's content. A number is rounded once, here, so every form of it shows the same."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from beltlab import spreadsheets
-from beltlab.estimates.summaries import CurveSummary
+from beltlab.estimates.summaries import CurveSummary, LargestStone
+from beltlab.reports import links
 from beltlab.reports.charts.parts import Chart
 from beltlab.reports.wording import NOTHING, beyond, decimals_for, decimals_of_tonnes
 from estimators.errors import BadInput
+from estimators.limits import size_as_shown
 
 
 class Cell(NamedTuple):
@@ -57,6 +59,13 @@ def size(curve: CurveSummary | None, x: int, link: str = "") -> Cell:
     if size_mm:
         return exact(size_mm, link)
     return words(beyond(curve.sieves_mm, curve.value, x), link)
+
+
+def largest(stone: LargestStone | None, limit_mm: float | None = None) -> Cell:
+    """Show a period's largest stone, which leads to its frame."""
+    if stone is None:
+        return EMPTY
+    return exact(size_as_shown(stone.size_mm, limit_mm), links.frame(stone.frame_id))
 
 
 def between(ends: Sequence[float] | None, decimals: int | None = None, sign: str = "") -> Cell:
@@ -137,8 +146,14 @@ class Section:
     verdicts: Sequence[tuple[str, str]] = ()
     """Each a style and its words."""
     notes: Sequence[str] = ()
+    note_links: Mapping[str, str] = field(default_factory=dict)
+    """To the evidence of some of the notes, by their words."""
     charts: Sequence[Chart] = ()
     tables: Sequence[Table] = ()
+
+    @property
+    def linked_notes(self) -> list[Cell]:
+        return [words(note, self.note_links.get(note, "")) for note in self.notes]
 
 
 @dataclass(frozen=True)

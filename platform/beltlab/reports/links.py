@@ -18,5 +18,9 @@ def batch(pk: int) -> str:
     return f"/batches/{pk}/"
 
 
+def frame(pk: int) -> str:
+    return f"/frames/{pk}/"
+
+
 def model(pk: int) -> str:
     return f"/models/{pk}/"

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.models import Plant
 from beltlab.estimates.summaries import Total
-from beltlab.quality.verdicts import Judged, briefly, judge
+from beltlab.quality.verdicts import Judged, briefly, judge_largest, states_of
 from beltlab.reports import links
 from beltlab.reports.charts.curves import SieveRow
 from beltlab.reports.documents import (
@@ -20,6 +20,7 @@ from beltlab.reports.documents import (
     exact,
     in_tonnes,
     label,
+    largest,
     moment,
     size,
     span,
@@ -29,6 +30,8 @@ from beltlab.reports.output import Output, Part, Sampled
 from beltlab.reports.wording import beyond, decimals_of_tonnes
 from beltlab.streams.models import ProductVersion
 from beltlab.streams.periods import shift_of
+from estimators.answers import ShapeClass
+from estimators.limits import size_as_shown
 from estimators.sieving.curve import Curve
 
 SIZES = 10, 50, 80, 90
@@ -56,11 +59,12 @@ def batches(output: Output) -> Table:
         link, product = output.link(part), part.product
         cells = [words(part.name, link), moment(part.starts_at, zone)]
         if product:
-            badge = briefly(judge(product.limits, part.summary))
+            badge = briefly(states_of(product, part.summary))
             cells += [words(badge.words, style=badge.style), words(product)]
         elif is_judged:
             cells += [words(""), words("")]
-        return [*cells, *_figures(output, output.shown(part), link)]
+        limit_mm = product.largest_mm if product else None
+        return [*cells, *_figures(output, output.shown(part), link, limit_mm)]
 
     names = [_("Batch"), _("Started"), *[_("Verdict"), _("Product")] * is_judged]
     columns = [*map(label, names), *_columns(output)]
@@ -71,6 +75,9 @@ def _columns(output: Output) -> list[Column]:
     name = _("Mass a frame, g") if output.quantity == "mass" else _("Copper, %")
     if output.quantity == "psd":
         own = [Column(f"D{x}, mm", CAMERA) for x in SIZES]
+        own.append(Column(_("Largest, mm"), CAMERA))
+        if _has_shares(output):
+            own += [Column(_("Fines, %")), Column(_("Unexplained, %"))]
     elif output.total.flow:
         own = [Column(_("Tonnes"), CAMERA), span(_("90 % interval"))]
         own += [Column("kg/h", CAMERA), Column(name, CAMERA)]
@@ -80,9 +87,26 @@ def _columns(output: Output) -> list[Column]:
     return [*own, Column(_("Frames")), Column(_("Refused")), *covered]
 
 
-def _figures(output: Output, part: Total, link: str) -> list[Cell]:
+def _has_shares(output: Output) -> bool:
+    curve = output.total.curve
+    return curve is not None and curve.loaded_pct is not None
+
+
+def _share_cells(part: Total) -> list[Cell]:
+    if part.curve is None:
+        return [EMPTY, EMPTY]
+    return [
+        amount(part.curve.fines_pct, decimals=0),
+        amount(part.curve.unexplained_pct, decimals=0),
+    ]
+
+
+def _figures(output: Output, part: Total, link: str, limit_mm: float | None = None) -> list[Cell]:
     if output.quantity == "psd":
         cells = [size(part.curve, x, link) for x in SIZES]
+        cells.append(largest(part.largest, limit_mm))
+        if _has_shares(output):
+            cells += _share_cells(part)
     elif output.total.flow:
         cells = _flow_cells(part, link)
     elif part.amount:
@@ -127,9 +151,43 @@ def sieves(output: Output, rows: Sequence[SieveRow]) -> Table:
     return Table(f"sieves-{output.key}", _("By sieve"), columns, rows, row)
 
 
+def shapes(output: Output, classes: Sequence[ShapeClass]) -> Table:
+    def row(shape: ShapeClass) -> list[Cell]:
+        sizes = _("{low} to {high}").format(low=f"{shape.from_mm:g}", high=f"{shape.to_mm:g}")
+        return [
+            Cell((shape.from_mm, shape.to_mm), sizes),
+            amount(shape.particles, decimals=0),
+            exact(size_as_shown(shape.length_mm)),
+            exact(size_as_shown(shape.width_mm)),
+            amount(shape.elongation, decimals=1),
+        ]
+
+    columns = [
+        Column(_("Size, mm"), "", is_range=True),
+        Column(_("Particles")),
+        Column(_("Length, mm"), CAMERA),
+        Column(_("Width, mm"), CAMERA),
+        Column(_("Elongation"), CAMERA),
+    ]
+    note = _("Means of the outlines, as seen from above. Elongation is length over width.")
+    return Table(f"shapes-{output.key}", _("Shape by size"), columns, classes, row, note)
+
+
+def largest_size(output: Output, limit_mm: float) -> Table:
+    badge = briefly([judge_largest(limit_mm, output.total)])
+    row = [
+        exact(limit_mm),
+        largest(output.total.largest, limit_mm),
+        words(badge.words, style=badge.style),
+    ]
+    columns = [label(_("At most, mm")), Column(_("Camera, mm"), CAMERA), label(_("Verdict"))]
+    note = _("The sieve size of the largest outline, which no calibration changes.")
+    return Table(f"largest-{output.key}", _("Largest stone"), columns, [row], note=note)
+
+
 def limits(output: Output, product: ProductVersion, judged: Sequence[Judged]) -> Table:
     def row(each: Judged) -> list[Cell]:
-        badge = briefly([each])
+        badge = briefly([each.state])
         what = exact(each.limit.sieve_mm) if each.limit.sieve_mm else words(_("Copper"))
         decimals = each.limit.decimals
         found = [amount(each.value, "", max(decimals, 1)), between(each.interval, max(decimals, 1))]

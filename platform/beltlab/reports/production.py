@@ -18,11 +18,19 @@ from beltlab.quality.models import Comparison
 from beltlab.quality.verdicts import judge, verdict_in_words, verdict_on
 from beltlab.reports import links, output_tables
 from beltlab.reports.charts.curves import sieve_rows
-from beltlab.reports.documents import Document, Section
+from beltlab.reports.documents import Document, Section, Table
 from beltlab.reports.glance import glances
 from beltlab.reports.output import Output, Part, Sampled
 from beltlab.reports.output_charts import charts_of
-from beltlab.reports.wording import days_in_words, local, number, tonnes, total_in_words
+from beltlab.reports.wording import (
+    days_in_words,
+    local,
+    number,
+    shares_in_words,
+    stone_size,
+    tonnes,
+    total_in_words,
+)
 from beltlab.streams.models import Batch, ProductVersion, QuantityName, Stream
 from beltlab.streams.periods import Period, days_from
 from estimators.answers import Interval
@@ -105,20 +113,35 @@ def on_batch(batch: Batch) -> Document:
 def _with_verdict(section: Section, batch: Batch, output: Output) -> Section:
     if not batch.product or batch.product.product.quantity != output.quantity:
         return section
-    whole = verdict_in_words(verdict_on(batch, output.total), is_over=bool(batch.ends_at))
+    verdict = verdict_on(batch, output.total)
+    whole = verdict_in_words(verdict, is_over=bool(batch.ends_at))
     # The overview and the alerts lead here, and judge only the latest frames.
     running = [] if batch.ends_at else glances(Stream.objects.filter(pk=batch.stream_id))
     lately = next((glance.verdict for glance in running if glance.verdict), None)
     verdicts = [("{}", whole)]
     if lately and lately.words != whole.words:
         verdicts = [(_("The whole batch: {}"), whole), (_("Its latest frames: {}"), lately)]
-    judged = output_tables.limits(output, batch.product, judge(batch.product.limits, output.total))
+    notes = [of.format(badge.note) for of, badge in verdicts if badge.note]
+    other_notes = section.notes
+    note_links = section.note_links
+    if verdict.lump:
+        # The verdict's note takes the place of the one on the largest stone.
+        other_notes = list(_notes(output))
+        note_links = {notes[0]: links.frame(verdict.lump.frame_id)}
     return replace(
         section,
         verdicts=[(badge.style, of.format(badge.words)) for of, badge in verdicts],
-        notes=[*(of.format(badge.note) for of, badge in verdicts if badge.note), *section.notes],
-        tables=[judged, *section.tables],
+        notes=[*notes, *other_notes],
+        note_links=note_links,
+        tables=[*_judged_tables(output, batch.product), *section.tables],
     )
+
+
+def _judged_tables(output: Output, product: ProductVersion) -> Iterator[Table]:
+    if product.limits:
+        yield output_tables.limits(output, product, judge(product.limits, output.total))
+    if product.largest_mm:
+        yield output_tables.largest_size(output, product.largest_mm)
 
 
 def _gathered(
@@ -208,17 +231,30 @@ def _section(output: Output, by: str, with_batches: bool = True) -> Section:
     tables = [
         output_tables.periods(output, step.capitalize(), by in (Span.HOUR, Span.SHIFT)),
         *([output_tables.sieves(output, sieve_rows(curve))] if curve else []),
+        *([output_tables.shapes(output, curve.shapes)] if curve else []),
         *([output_tables.batches(output)] if with_batches else []),
         output_tables.samples(output),
     ]
+    note_links = _largest_note(output)
     return Section(
         title,
         _lead(output),
         links.evidence(output.stream.pk, output.quantity, start, min(end, timezone.now() + AHEAD)),
-        notes=list(_notes(output)),
+        notes=[*note_links, *_notes(output)],
+        note_links=note_links,
         charts=list(charts_of(output, step)),
         tables=[table for table in tables if table.items],
     )
+
+
+def _largest_note(output: Output) -> dict[str, str]:
+    """Word the largest stone, if there is one, and link those words to its frame."""
+    stone = output.total.largest
+    if stone is None:
+        return {}
+    limit_mm = output.product.largest_mm if output.product else None
+    note = _("Largest stone: {size}.").format(size=stone_size(stone.size_mm, limit_mm))
+    return {note: links.frame(stone.frame_id)}
 
 
 def _lead(output: Output) -> str:
@@ -255,6 +291,8 @@ def _notes(output: Output) -> Iterator[str]:
     measured = total.curve or total.amount
     if measured is None:
         return
+    if total.curve and total.curve.loaded_pct:
+        yield _("Of the load's area: {shares}.").format(shares=shares_in_words(total.curve))
     if total.refused:
         yield _("Refused, and left out: {refused:,} of {frames:,} frames.").format(
             refused=total.refused, frames=total.frames
@@ -278,5 +316,5 @@ def _notes(output: Output) -> Iterator[str]:
             "hold nine frames in ten, and dashes mark inferred sieves. "
             "Sizes are interpolated {how}."
         ).format(how=plant.interpolation)
-        if output.product:
+        if output.product and output.product.limits:
             yield _("The envelope is that of {product}.").format(product=output.product)

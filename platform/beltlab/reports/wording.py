@@ -6,8 +6,9 @@ from datetime import date, datetime
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.models import Plant
-from beltlab.estimates.summaries import Total
-from estimators.answers import AmountAnswer, Answer, Refused
+from beltlab.estimates.summaries import CurveSummary, Total
+from estimators.answers import AmountAnswer, Answer, CurveAnswer, Refused
+from estimators.limits import size_as_shown
 from estimators.sieving.curve import Curve
 
 NOTHING = "\N{EN DASH}"
@@ -36,6 +37,20 @@ def tonnes(value: float) -> str:
     if value < 1:
         return f"{number(1000 * value)} kg"
     return f"{value:,.{decimals_of_tonnes(value)}f} t"
+
+
+def stone_size(size_mm: float, limit_mm: float | None = None) -> str:
+    return f"{size_as_shown(size_mm, limit_mm or None):g} mm"
+
+
+def shares_in_words(seen: CurveAnswer | CurveSummary) -> str:
+    """Say how much of the load is outlined, fines and unexplained, in whole percent."""
+    outlined = round(seen.outlined_pct or 0)
+    # Rounded as running sums, so that the three still add up to 100.
+    explained = min(round((seen.outlined_pct or 0) + (seen.fines_pct or 0)), 100)
+    return _("{outlined} % outlined, {fines} % fines, {unexplained} % unexplained").format(
+        outlined=outlined, fines=explained - outlined, unexplained=100 - explained
+    )
 
 
 def local(time: datetime, plant: Plant) -> str:

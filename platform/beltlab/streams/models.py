@@ -216,6 +216,9 @@ class ProductVersion(Record):
     product = models.ForeignKey(Product, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
     bands = models.JSONField(help_text="[sieve in mm, or null for copper; at least; at most].")
+    largest_mm = models.FloatField(
+        null=True, blank=True, help_text="A stone of a larger sieve size is a lump."
+    )
     source = models.CharField(max_length=255, blank=True)
     written_by = models.CharField(max_length=255)
 
@@ -228,6 +231,11 @@ class ProductVersion(Record):
     @property
     def limits(self) -> list[Limit]:
         return [Limit(*band) for band in self.bands]
+
+    @property
+    def sieves_mm(self) -> list[float]:
+        """Those that have a limit."""
+        return [limit.sieve_mm for limit in self.limits if limit.sieve_mm]
 
 
 class Batch(TenantModel):

@@ -1,0 +1,14 @@
+"""The photo that an alert shows."""
+
+from beltlab.alerts.models import Alert
+from estimators.drawing import picture
+from estimators.images import decode
+
+SIDE_PX = 1400
+
+
+def photo_of(alert: Alert) -> bytes | None:
+    """Make a JPEG of the alert's frame, if it has one and its image is on the server."""
+    if alert.frame is None or not alert.frame.image:
+        return None
+    return picture(decode(alert.frame.read()), SIDE_PX)

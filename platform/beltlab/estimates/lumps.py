@@ -1,0 +1,151 @@
+"""Stones above the largest size of their batch's product, and the alerts that they raise.
+
+All of this goes by a frame's features, so no calibration can hide a lump or refuse it.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from beltlab.accounts.tenancy import tenant
+from beltlab.alerts.episodes import end_episode, start_episode
+from beltlab.alerts.models import Alert
+from beltlab.estimates.measuring import Measured, stored_features
+from beltlab.estimates.models import Estimate, FrameFeatures, Lump
+from beltlab.frames.models import Frame
+from beltlab.streams.models import QuantityName, Stream
+from estimators.answers import CurveAnswer
+from estimators.limits import is_lump, size_as_shown
+from estimators.psd.features import SurfaceFeatures
+
+LATE_AFTER = timedelta(minutes=2)
+"""A lump that is found later than this has left the belt. It is news for people, not for a PLC."""
+QUIET_FOR = timedelta(minutes=15)
+"""An alert takes in further lumps until none has been found for this long."""
+
+
+def largest_in(row: FrameFeatures | None) -> float | None:
+    """Read the size in mm of a frame's largest stone, to three digits like its answer's."""
+    if row is None or row.refusal:
+        return None
+    size_mm = row.load_as(SurfaceFeatures).largest_mm
+    if not size_mm:
+        return None
+    return float(f"{size_mm:.3g}")
+
+
+def surface_row(frame: Frame) -> FrameFeatures | None:
+    """Look up the stored features of a frame's stones."""
+    return stored_features([frame]).get((frame.pk, QuantityName.PSD))
+
+
+def allowed_mm(frame: Frame) -> float | None:
+    """Look up the largest size of the product that was being made when the frame was taken."""
+    batch = frame.stream.batch_at(frame.captured_at)
+    if batch is None or batch.product is None:
+        return None
+    return batch.product.largest_mm
+
+
+class Stones(NamedTuple):
+    """A frame's largest stone, beside what its product allows."""
+
+    largest_mm: float | None
+    limit_mm: float | None
+
+    @property
+    def is_lump(self) -> bool:
+        return is_lump(self.largest_mm, self.limit_mm)
+
+
+def stones_of(estimate: Estimate) -> Stones | None:
+    """Look up the largest stone behind an estimate of particle size, also a refused one."""
+    if estimate.quantity != QuantityName.PSD:
+        return None
+    frame = estimate.frame
+    if isinstance(estimate.answer, CurveAnswer):
+        return Stones(estimate.answer.largest_mm, allowed_mm(frame))
+    return Stones(largest_in(surface_row(frame)), allowed_mm(frame))
+
+
+def report_lumps(first_estimates: Sequence[Estimate], measured: Measured) -> None:
+    """Note and announce the lumps in frames that are estimated for the first time.
+
+    The caller holds the stream's lock.
+    """
+    frames = [each.frame for each in first_estimates if each.quantity == QuantityName.PSD]
+    for frame in sorted(frames, key=lambda frame: frame.captured_at):
+        limit_mm = allowed_mm(frame)
+        if limit_mm is None or frame.archive_id:
+            continue
+        size_mm = largest_in(measured.get((frame.pk, QuantityName.PSD)))
+        if size_mm and is_lump(size_mm, limit_mm):
+            _report(frame, size_mm, limit_mm)
+
+
+def _report(frame: Frame, size_mm: float, limit_mm: float) -> None:
+    if Lump.objects.filter(frame=frame).exists():
+        return  # Undoing an archive's set-up takes estimates away, and they are made again.
+    batch = frame.stream.batch_at(frame.captured_at)
+    assert batch
+    lump = Lump(
+        frame=frame,
+        stream=frame.stream,
+        batch=batch,
+        size_mm=size_mm,
+        limit_mm=limit_mm,
+        is_late=timezone.now() - frame.captured_at > LATE_AFTER,
+    )
+    lump.alert = _alert_for(lump)
+    if not lump.alert.lumps.filter(batch=batch, size_mm__gte=size_mm).exists():
+        # The first photo is the alert's, and the largest the verdict's. Pinned, retention keeps
+        # them, and an agent that measures in the plant is asked for them.
+        Frame.objects.filter(pk=frame.pk).update(pinned=True)
+    lump.save()
+
+
+def _alert_for(lump: Lump) -> Alert:
+    """Find the running alert that takes this lump in, or else start one."""
+    stream = lump.stream
+    size = f"{size_as_shown(lump.size_mm, lump.limit_mm):g} mm"
+    taken_at = lump.frame.captured_at.astimezone(stream.plant.zone)
+    detail = (
+        f"Seen on {taken_at:%-d %b %Y, %H:%M:%S %Z}, in batch {lump.batch}. "
+        f"{lump.batch.product} allows {lump.limit_mm:g} mm."
+    )
+    if lump.is_late:
+        # One alert for a whole backlog, and apart, so that it cannot swallow a lump of now.
+        subject = f"{stream.pk} late"
+        title = f"a lump of {size} passed earlier"
+        detail += " Its frame came late."
+    else:
+        subject = f"{stream.pk} batch {lump.batch_id}"
+        title = f"a lump of {size}"
+    return start_episode(
+        Alert.Kind.LUMP,
+        subject,
+        stream.plant_id,
+        f"{stream.plant}, {stream}: {title}",
+        detail,
+        f"/frames/{lump.frame_id}/",
+        frame_id=lump.frame_id,
+    )
+
+
+def end_quiet_alerts() -> None:
+    """End the lump alerts, of all tenants, that have had no further lump for a while."""
+    running = Alert.across_tenants.filter(kind=Alert.Kind.LUMP, ended_at=None)
+    for alert in running.filter(started_at__lt=timezone.now() - QUIET_FOR):
+        with tenant(alert.organisation_id), transaction.atomic():
+            _end_if_quiet(alert)
+
+
+def _end_if_quiet(alert: Alert) -> None:
+    # With the lock, a lump either is seen here or starts the next alert.
+    for stream_id in alert.lumps.values_list("stream", flat=True)[:1]:
+        Stream(pk=stream_id).lock()
+    if not alert.lumps.filter(found_at__gte=timezone.now() - QUIET_FOR).exists():
+        end_episode(alert.kind, alert.subject)

@@ -1,0 +1,62 @@
+"""A crusher whose product names a largest size, and photos on either side of it."""
+
+import base64
+import hashlib
+import zlib
+from datetime import timedelta
+
+from django.utils import timezone
+
+from beltlab.quality.batches import start_batch, write_limits
+from beltlab.streams.models import Batch
+from estimators.measuring import measure_frame
+from tests.furnished import owner_of
+from tests.pictures import encoded, rubble
+from tests.plants import drain
+
+LARGEST_MM = 30
+
+
+def fine():
+    """At the crusher's scale, its stones are under 20 mm."""
+    return rubble(2, 9, depth_mm=2).image
+
+
+def lumpy():
+    """At the crusher's scale, its largest stone is about 40 mm."""
+    return rubble(1, 35, depth_mm=9).image
+
+
+def run_batch(site, limits=(), largest_mm=LARGEST_MM, stream=None):
+    """Start a batch on the crusher, as if it had run for a day."""
+    product = write_limits("Ballast", limits, "", owner_of(site), largest_mm).product
+    batch = start_batch(stream or site.crusher, "the test", "Heap", product)
+    Batch.objects.filter(pk=batch.pk).update(starts_at=timezone.now() - timedelta(days=1))
+    return Batch.objects.get(pk=batch.pk)
+
+
+def see(site, image, ago=timedelta(0), stream=None):
+    """Send a frame, and let the workers finish."""
+    frame = site.send(image, at=timezone.now() - ago, stream=stream or site.crusher)
+    drain()
+    return frame
+
+
+def heartbeat(site):
+    url = f"/api/v1/streams/{site.crusher.pk}/heartbeat/"
+    return site.api().post(url, {}, content_type="application/json").json()
+
+
+def see_in_the_plant(site, image, at):
+    """Send only a frame's features, as an agent with --local does."""
+    found = measure_frame(image, site.crusher.current_setup.camera, ["psd"])
+    frame = {
+        "captured_at": at.isoformat(),
+        "sha256": hashlib.sha256(encoded(image)).hexdigest(),
+        "size_bytes": len(encoded(image)),
+        "recipe": heartbeat(site)["recipe"],
+        "features": {"psd": base64.b64encode(zlib.compress(found.features["psd"])).decode()},
+    }
+    url = f"/api/v1/streams/{site.crusher.pk}/features/"
+    site.api().post(url, {"frames": [frame]}, content_type="application/json")
+    drain()
