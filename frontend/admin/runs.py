@@ -78,7 +78,9 @@ def use(request: HttpRequest, access: Access, run: TrainingRun) -> str:
         raise BadInput(_("This run made no outline or particle model."))
     change_setup(run.stream, attachments.parts_of_model(attachments.load(run.output.name)))
     audit(access.name, f"Made {run.stream} measure with the result of {run}.", run.stream.plant_id)
-    return str(_("The stream measures with it from now on."))
+    return str(
+        _("It is in the set-up from now on. A calibration keeps its own outlines until replaced.")
+    )
 
 
 def progress(request: HttpRequest, access: Access, run: TrainingRun) -> HttpResponseBase:
@@ -102,7 +104,10 @@ class RunAdmin(Scoped):
     autocomplete_fields = ["stream", "sisters"]
     fieldsets = [
         (None, {"fields": ["stream", "quantity", "recipe", "seed"]}),
-        (_("From the lab's samples"), {"fields": ["since", "until", "material", "sisters"]}),
+        (
+            _("From the lab's samples"),
+            {"fields": ["since", "until", "material", "sisters", "keeps_outliner"]},
+        ),
         (_("Or from an upload"), {"fields": ["upload", "steps", "augment", "grid_search"]}),
     ]
     list_display = ["__str__", "where", "quantity", "recipe", "state", "started_by", "created_at"]

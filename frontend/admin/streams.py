@@ -25,9 +25,11 @@ from beltlab.registry.deployments import History
 from beltlab.reports.charts.errors import control_chart
 from beltlab.reports.glance import Glance, glances
 from beltlab.streams.models import Material, QuantityName, Stream
+from beltlab.streams.setups import change_setup
 from beltlab.training import exchange
 from beltlab.training.automation import as_before
 from beltlab.training.gate import gate_of
+from beltlab.training.renewal_state import renewal_of
 from beltlab.training.runs import start_run
 from estimators.errors import BadInput
 from estimators.validation.drift import LEAST_BASELINE
@@ -71,7 +73,18 @@ def automate(request: HttpRequest, access: Access, stream: Stream) -> str:
     )
     audit(access.name, f"Set whether {stream} {said}.", stream.plant_id)
     enqueue("assess news", [stream.pk])
+    enqueue("renew outlines", [stream.pk])
     return str(_("Saved."))
+
+
+@transaction.atomic
+def drop_weights(request: HttpRequest, access: Access, stream: Stream) -> str:
+    if stream.current_setup.outline_weights:
+        change_setup(stream, {"outline_weights": ""})
+        audit(access.name, f"Took the fine-tuned outline weights off {stream}.", stream.plant_id)
+    return str(
+        _("The set-up has no fine-tuned weights. A live model keeps its own until replaced.")
+    )
 
 
 def upload(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
@@ -88,7 +101,12 @@ def data_set(request: HttpRequest, access: Access, stream: Stream) -> HttpRespon
 
 class StreamAdmin(Scoped):
     path = "streams"
-    posts = {"retrain": retrain, "automate": automate, "upload": upload}
+    posts = {
+        "retrain": retrain,
+        "automate": automate,
+        "upload": upload,
+        "drop-weights": drop_weights,
+    }
     gets = {"data-set": data_set}
     list_display = ["plant", "name", "material", "trust", *SWITCHES]
     list_display_links = ["plant", "name"]
@@ -145,6 +163,7 @@ def _panel(glance: Glance, material_id: int | None) -> dict[str, Any]:
         "live": live,
         "earlier": live and history.before(live),
         "gate": challenger and gate_of(challenger),
+        "renewal": renewal_of(stream, material_id) if quantity == QuantityName.PSD else None,
         "drift": drift,
         "least": LEAST_BASELINE,
         "chart": drift

@@ -13,6 +13,7 @@ from beltlab.accounts.access import Access
 from beltlab.jobs.kinds import is_pending
 from beltlab.registry.deployments import History
 from beltlab.registry.models import Deployment, ModelVersion
+from beltlab.registry.versions import outliner_of
 from beltlab.reports.model_card import model_card, worst_samples
 from beltlab.streams.periods import days_from
 from beltlab.training import gate
@@ -112,6 +113,7 @@ class VersionAdmin(Scoped):
         context = {
             "title": f"{with_plant(row.stream)}: {card.title}",
             "version": row,
+            "outliner": outliner_of(row),
             "gate": found,
             "replaying": replaying,
             "earlier": History(row.stream, row.quantity).before(row),

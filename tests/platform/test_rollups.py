@@ -8,7 +8,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from beltlab.estimates import totals
-from beltlab.estimates.measuring import stored_features
 from beltlab.estimates.models import Estimate, Span
 from beltlab.estimates.rolling import mark_stale
 from beltlab.frames.intake import described
@@ -108,7 +107,7 @@ def test_curves_are_added_by_mass_and_neither_a_repeat_nor_a_rerun_doubles_them(
     change_setup(site.crusher, {"travel_time_s": 9}, whole_past=True)
     drain()
     day = site.crusher.rollups.get(span=Span.DAY).summary
-    together = UNCALIBRATED.estimate([row.load() for row in stored_features(sent[:2]).values()])
+    together = UNCALIBRATED.estimate([frame.features.get().load() for frame in sent[:2]])
     averaged = np.mean([frame.estimates.get(of_record=True).answer.value for frame in sent[:2]], 0)
     assert day.frames == 2
     assert day.curve.value == pytest.approx(together.value, abs=0.01)

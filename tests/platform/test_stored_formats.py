@@ -12,7 +12,6 @@ from django.utils import timezone
 
 from beltlab.estimates import tallies, totals
 from beltlab.estimates.columns import pack_tally, unpack_tally
-from beltlab.estimates.local import recipe
 from beltlab.estimates.models import Estimate, Rollup, Span
 from beltlab.estimates.summarising import summarise
 from beltlab.quality.findings import LabCheck, LimitState, Verdict
@@ -93,7 +92,7 @@ def test_the_features_of_an_old_agent_are_taken_and_read(site):
         "captured_at": timezone.now().isoformat(),
         "sha256": "0" * 64,
         "size_bytes": 1,
-        "recipe": recipe(site.belt, site.belt.current_setup, pretrained=False),
+        "recipe": f"{site.belt.current_setup.pk}-mass1",
         "features": {"mass": base64.b64encode(zlib.compress(data)).decode()},
     }
     url = f"/api/v1/streams/{site.belt.pk}/features/"

@@ -45,15 +45,15 @@ class Measurer:
 
     def _understood(self, recipe: str) -> tuple[Setup, list[str]]:
         number, *parts = recipe.split("-")
-        wanted = dict(re.findall(r"([a-z]+)(\d+)", " ".join(parts)))
-        if any(
-            name not in QUANTITIES or QUANTITIES[name].extractor != int(n)
-            for name, n in wanted.items()
-        ):
+        extractors = {name: int(n) for name, n in re.findall(r"([a-z]+)(\d+)", " ".join(parts))}
+        if not all(_can_measure(name, extractor) for name, extractor in extractors.items()):
             raise NotAllowed(
                 "This agent measures differently from the server. Give both one version."
             )
-        return replace(self._setup(number), pretrained="pretrained" in parts), list(wanted)
+        camera = replace(self._setup(number), pretrained="pretrained" in parts)
+        if "psd" in extractors:
+            camera = replace(camera, network=extractors["psd"])
+        return camera, list(extractors)
 
     def _measure(self, frame: Spooled, recipe: str, camera: Setup, quantities: list[str]) -> str:
         try:
@@ -72,3 +72,10 @@ class Measurer:
                 "trouble": found.trouble,
             }
         )
+
+
+def _can_measure(quantity: str, extractor: int) -> bool:
+    """Particle size has every network so far. The other quantities have one way each."""
+    if quantity == "psd":
+        return 1 <= extractor <= QUANTITIES[quantity].extractor
+    return quantity in QUANTITIES and extractor == QUANTITIES[quantity].extractor

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from beltlab.agent.link import Link, Rejected, described
 from beltlab.agent.spool import Spooled
 from beltlab.agent.state import State
+from estimators.camera import NEWEST_NETWORK
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,7 @@ class Heart:
         report = {
             "version": version("beltlab"),
             "local": state.camera.local,
+            "network": NEWEST_NETWORK,
             "trouble": self._clean(
                 " ".join(t for part, t in state.troubles.copy().items() if part != "link")
             )[:500],

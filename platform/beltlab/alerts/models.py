@@ -22,6 +22,7 @@ class Alert(TenantModel):
         IMAGES = "images", _("Images have changed")
         SILENT = "silent", _("Silent camera")
         STORAGE = "storage", _("Storage is filling")
+        OUTLINES = "outlines", _("Better outlines")
 
     plant = models.ForeignKey(Plant, models.CASCADE, null=True, related_name="alerts")
     kind = models.CharField(max_length=10, choices=Kind)

@@ -17,16 +17,29 @@ from beltlab.accounts.access import Action
 from beltlab.api.serializers import CaptureSerializer
 from beltlab.api.views import View
 from beltlab.estimates import live
-from beltlab.estimates.local import Measured, needs_pretrained, receive_features, recipe
+from beltlab.estimates.answering import Answering
+from beltlab.estimates.local import Measured, receive_features, recipe
 from beltlab.frames.intake import described
-from beltlab.frames.models import Frame
-from beltlab.registry.deployments import History
-from beltlab.streams.models import QuantityName, SetupVersion, Stream
+from beltlab.streams.models import SetupVersion, Stream
 from estimators.images import MAX_BYTES
 from estimators.measuring import Measurement
+from estimators.psd.networks import FIRST_NETWORK
 
 MOST_FRAMES = 200
 MOST_FEATURE_BYTES = 2**16
+SETUP_PARTS = (
+    "mm_per_px",
+    "roi",
+    "card",
+    "mm_per_px_along",
+    "dark",
+    "flat",
+    "outline_weights",
+    "sam",
+    "particle_model",
+    "pretrained",
+)
+"""The agent of Beltlab 0.1 fails on any other. The recipe names the network."""
 
 
 class PackedField(serializers.CharField):
@@ -62,6 +75,12 @@ class FeaturesSerializer(Serializer[None]):
 class ReportSerializer(Serializer[None]):
     version = serializers.CharField(max_length=40, default="")
     local = serializers.BooleanField(default=False)
+    network = serializers.IntegerField(
+        min_value=FIRST_NETWORK,
+        max_value=1000,
+        default=FIRST_NETWORK,
+        help_text="The newest outline network that the agent can measure with.",
+    )
     trouble = serializers.CharField(max_length=500, allow_blank=True, default="")
     waiting = serializers.IntegerField(min_value=0, max_value=10**12, default=0)
     spool_pct = serializers.IntegerField(min_value=0, max_value=1000, default=0)
@@ -109,10 +128,9 @@ class Heartbeat(View):
         report = self.checked(ReportSerializer, request.data)
         missing = report.pop("missing")
         wanted, now = live.hear_agent(stream, report, missing), timezone.now()
-        pretrained = needs_pretrained(History(stream, QuantityName.MASS), Frame(captured_at=now))
         answer = {
             "time_zone": stream.plant.time_zone,
-            "recipe": recipe(stream, stream.setup_at(now), pretrained),
+            "recipe": recipe(stream.setup_at(now), Answering(stream).needs_at(now)),
             "wanted": [
                 {"id": f.pk, "captured_at": f.stated_at, "sha256": f.sha256} for f in wanted
             ],
@@ -126,10 +144,9 @@ class Setup(View):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """A version of a stream's set-up, with its files in base64."""
-        camera = vars(self.access.get(SetupVersion, pk, Action.SEND_FRAMES).camera)
-        return Response(
-            {
-                k: base64.b64encode(v).decode() if isinstance(v, bytes) else v
-                for k, v in camera.items()
-            }
-        )
+        camera = self.access.get(SetupVersion, pk, Action.SEND_FRAMES).camera
+        parts = {}
+        for name in SETUP_PARTS:
+            value = getattr(camera, name)
+            parts[name] = base64.b64encode(value).decode() if isinstance(value, bytes) else value
+        return Response(parts)

@@ -198,7 +198,7 @@ def _lump_signal(stream: Stream, latest: Estimate, is_frozen: bool) -> LumpSigna
 def _quality_of_outlines(latest: Estimate, is_frozen: bool) -> Quality:
     """Say whether a lump would have been seen. It would in a frame that only a model refused."""
     if latest.refused:
-        row = surface_row(latest.frame)
+        row = surface_row(latest)
         if row is None or row.refusal:
             return Quality.BAD
     if is_frozen:

@@ -6,14 +6,16 @@ from typing import Any
 
 from django.db import transaction
 
-from beltlab.estimates.measuring import keep, save_features
+from beltlab.estimates.answering import Answering
+from beltlab.estimates.measuring import Needs, keep, save_features
 from beltlab.frames.intake import check_backlog, urgency
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import enqueue
-from beltlab.registry.deployments import History
-from beltlab.registry.versions import load
-from beltlab.streams.models import QuantityName, SetupVersion, Stream
+from beltlab.streams.models import SetupVersion, Stream
+from beltlab.streams.outliners import stored_with_weights
+from estimators.errors import BadInput
 from estimators.measuring import Measurement, check_features
+from estimators.psd.features import SurfaceFeatures
 from estimators.quantities import QUANTITIES
 
 
@@ -25,15 +27,13 @@ class Measured:
     measurement: Measurement
 
 
-def needs_pretrained(history: History, frame: Frame) -> bool:
-    version = history.trained_at(frame.captured_at)
-    return bool(version and load(version).method.setup.pretrained)
-
-
-def recipe(stream: Stream, setup: SetupVersion, pretrained: bool) -> str:
-    """Names all that decides what is measured, so that both sides can tell when it changes."""
-    extractors = [f"{name}{QUANTITIES[name].extractor}" for name in sorted(stream.quantities)]
-    return "-".join([str(setup.pk), *extractors, *["pretrained"] * pretrained])
+def recipe(setup: SetupVersion, needs: Needs) -> str:
+    """Name all that decides what is measured, so that both sides can tell when it changes."""
+    parts = [str(stored_with_weights(setup, needs.outliner).pk)]
+    parts += [f"{name}{needs.extractor(name)}" for name in sorted(needs.quantities)]
+    if needs.pretrained:
+        parts.append("pretrained")
+    return "-".join(parts)
 
 
 @transaction.atomic
@@ -41,7 +41,7 @@ def receive_features(stream: Stream, sent: Sequence[Measured]) -> list[dict[str,
     """For each, its `id`, or the `recipe` by which it must be measured again."""
     check_backlog(stream, max(item.frame.captured_at for item in sent))
     stream.lock()
-    history = History(stream, QuantityName.MASS)
+    answering = Answering(stream)
     stored = stream.frames.filter(stated_at__in=[item.frame.stated_at for item in sent])
     known = {
         (time, sha256): pk for time, sha256, pk in stored.values_list("stated_at", "sha256", "pk")
@@ -51,17 +51,25 @@ def receive_features(stream: Stream, sent: Sequence[Measured]) -> list[dict[str,
     for item in sent:
         frame, key = item.frame, (item.frame.stated_at, item.frame.sha256)
         setup = stream.setup_at(frame.captured_at)
-        wanted = recipe(stream, setup, needs_pretrained(history, frame))
+        needs = answering.needs_at(frame.captured_at)
+        wanted = recipe(setup, needs)
         if key not in known and item.recipe == wanted:
-            for name, data in item.measurement.features.items():
-                check_features(name, data)
+            _check(item.measurement, needs)
             frame.trouble = item.measurement.trouble
             frame.save()
             known[key] = frame.pk
-            features += keep(frame, setup, item.measurement)
+            features += keep(frame, setup, needs, item.measurement)
             new[urgency(frame.captured_at)].append(frame.pk)
         answers.append({"id": known[key]} if key in known else {"recipe": wanted})
     save_features(features)
     for how, ids in new.items():
         enqueue(f"estimate {how}".strip(), ids, lane=stream.pk)
     return answers
+
+
+def _check(measurement: Measurement, needs: Needs) -> None:
+    for name, data in measurement.features.items():
+        check_features(name, data)
+        features = QUANTITIES[name].unpack(data)
+        if isinstance(features, SurfaceFeatures) and features.network != needs.extractor(name):
+            raise BadInput("These features are of another network than their recipe names.")

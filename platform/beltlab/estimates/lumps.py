@@ -13,8 +13,8 @@ from django.utils import timezone
 from beltlab.accounts.tenancy import tenant
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
-from beltlab.estimates.measuring import Measured, stored_features
 from beltlab.estimates.models import Estimate, FrameFeatures, Lump
+from beltlab.estimates.stored import StoredFeatures
 from beltlab.frames.models import Frame
 from beltlab.streams.models import QuantityName, Stream
 from estimators.answers import CurveAnswer
@@ -37,9 +37,9 @@ def largest_in(row: FrameFeatures | None) -> float | None:
     return float(f"{size_mm:.3g}")
 
 
-def surface_row(frame: Frame) -> FrameFeatures | None:
-    """Look up the stored features of a frame's stones."""
-    return stored_features([frame]).get((frame.pk, QuantityName.PSD))
+def surface_row(estimate: Estimate) -> FrameFeatures | None:
+    """Look up the stored features behind an estimate of particle size."""
+    return StoredFeatures([estimate.frame]).behind(estimate)
 
 
 def allowed_mm(frame: Frame) -> float | None:
@@ -68,20 +68,21 @@ def stones_of(estimate: Estimate) -> Stones | None:
     frame = estimate.frame
     if isinstance(estimate.answer, CurveAnswer):
         return Stones(estimate.answer.largest_mm, allowed_mm(frame))
-    return Stones(largest_in(surface_row(frame)), allowed_mm(frame))
+    return Stones(largest_in(surface_row(estimate)), allowed_mm(frame))
 
 
-def report_lumps(first_estimates: Sequence[Estimate], measured: Measured) -> None:
+def report_lumps(first_estimates: Sequence[Estimate], stored: StoredFeatures) -> None:
     """Note and announce the lumps in frames that are estimated for the first time.
 
     The caller holds the stream's lock.
     """
-    frames = [each.frame for each in first_estimates if each.quantity == QuantityName.PSD]
-    for frame in sorted(frames, key=lambda frame: frame.captured_at):
+    estimates = [each for each in first_estimates if each.quantity == QuantityName.PSD]
+    for estimate in sorted(estimates, key=lambda estimate: estimate.captured_at):
+        frame = estimate.frame
         limit_mm = allowed_mm(frame)
         if limit_mm is None or frame.archive_id:
             continue
-        size_mm = largest_in(measured.get((frame.pk, QuantityName.PSD)))
+        size_mm = largest_in(stored.behind(estimate))
         if size_mm and is_lump(size_mm, limit_mm):
             _report(frame, size_mm, limit_mm)
 

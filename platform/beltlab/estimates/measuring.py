@@ -1,13 +1,15 @@
-"""A frame's features: looked up, or computed from its image and kept."""
+"""Computing the features that frames lack from their images, and keeping them."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
 from beltlab.estimates.models import FrameFeatures
+from beltlab.estimates.stored import StoredFeatures
 from beltlab.frames.models import CameraLink, Frame
-from beltlab.streams.models import SetupVersion
+from beltlab.streams.models import QuantityName, SetupVersion
+from beltlab.streams.outliners import Outliner, stored_with_weights, with_weights
 from estimators.camera import Setup
 from estimators.errors import BadInput
 from estimators.images import decode
@@ -16,56 +18,70 @@ from estimators.measuring import Measurement, measure_frame
 from estimators.pipeline import side_by_side
 from estimators.quantities import QUANTITIES
 
-Measured = dict[tuple[int, str], FrameFeatures]
-"""By frame and quantity."""
+
+@dataclass(frozen=True)
+class Needs:
+    """What models need of a frame, beyond what its set-up decides."""
+
+    quantities: Collection[str]
+    outliner: Outliner | None
+    """For particle size."""
+    pretrained: bool = False
+    """For mass. Pretrained features are slow, so only the frames that need them get them."""
+
+    def camera(self, setup: SetupVersion) -> Setup:
+        camera = replace(with_weights(setup, self.outliner).camera, pretrained=self.pretrained)
+        if self.outliner:
+            return replace(camera, network=self.outliner.network)
+        return camera
+
+    def extractor(self, quantity: str) -> int:
+        if quantity == QuantityName.PSD and self.outliner:
+            return self.outliner.network
+        return QUANTITIES[quantity].extractor
+
+    def lacking(self, frame: Frame, stored: StoredFeatures) -> list[str]:
+        """List the quantities that must still be measured."""
+        lacking = []
+        for quantity in self.quantities:
+            row = stored.find(frame, quantity, self.outliner)
+            if row is None or (self.pretrained and can_gain_appearance(row, frame)):
+                lacking.append(quantity)
+        return lacking
 
 
-def stored_features(frames: Sequence[Frame]) -> Measured:
-    """Those of today's extractors that hold for the set-up that was valid at capture.
+@dataclass(frozen=True)
+class _Task:
+    frame: Frame
+    needs: Needs
+    setup: SetupVersion
+    camera: Setup
+    quantities: list[str]
 
-    They do if only something like the travel time has been corrected since. A frame without
-    its image keeps whatever it has, since it cannot be measured again.
+
+def measure(
+    frames: Sequence[Frame],
+    needs_of: Callable[[Frame], Needs],
+    stored: StoredFeatures,
+    may_be_shown: bool = False,
+) -> None:
+    """Measure what the frames lack, and add it to `stored`.
+
+    Two workers that race write the same rows.
     """
-    by_id, found = {frame.pk: frame for frame in frames}, Measured()
-    ids = list(by_id)
-    for start in range(0, len(ids), 5000):
-        for row in FrameFeatures.objects.filter(frame__in=ids[start : start + 5000]).order_by("pk"):
-            frame = by_id[row.frame_id]
-            if row.extractor == QUANTITIES[row.quantity].extractor and (
-                holds(row, frame) or not frame.image
-            ):
-                found[row.frame_id, row.quantity] = row
-    return found
-
-
-def holds(row: FrameFeatures, frame: Frame) -> bool:
-    then = frame.stream.setup_at(frame.captured_at)
-    return (
-        row.setup_id == then.pk or frame.stream.setup_numbered(row.setup_id).optics == then.optics
-    )
-
-
-def measure(frames: Sequence[Frame], pretrained: Callable[[Frame], bool]) -> Measured:
-    """The features of all the frames' quantities. Two workers that race write the same rows.
-
-    Pretrained features are slow, so they are added only to the frames that `pretrained` names.
-    """
-    known, tasks = stored_features(frames), []
+    tasks = []
     for frame in frames:
-        setup = frame.stream.setup_at(frame.captured_at)
-        camera = replace(setup.camera, pretrained=pretrained(frame))
-        lacking = [
-            name
-            for name in frame.stream.quantities
-            if (row := known.get((frame.pk, name))) is None
-            or (name == "mass" and camera.pretrained and can_gain_appearance(row, frame))
-        ]
-        tasks += [(frame, setup, camera, lacking)] if lacking else []
-    shown = _to_be_shown([task[0] for task in tasks])
-    done = side_by_side(lambda task: _measure(task[0], task[2], task[3], task[0] == shown), tasks)
+        needs = needs_of(frame)
+        if lacking := needs.lacking(frame, stored):
+            setup = frame.stream.setup_at(frame.captured_at)
+            tasks.append(_Task(frame, needs, setup, needs.camera(setup), lacking))
+    shown = _to_be_shown([task.frame for task in tasks]) if may_be_shown else None
+    done = side_by_side(lambda task: _measure(task, task.frame == shown), tasks)
     new = []
-    for (frame, setup, *_), result in zip(tasks, done, strict=True):
-        new += keep(frame, setup, measurement := result.result())
+    for task, result in zip(tasks, done, strict=True):
+        frame = task.frame
+        measurement = result.result()
+        new += keep(frame, task.setup, task.needs, measurement)
         if measurement.trouble != frame.trouble:
             Frame.objects.filter(pk=frame.pk).update(trouble=measurement.trouble)
         if measurement.picture:
@@ -73,16 +89,19 @@ def measure(frames: Sequence[Frame], pretrained: Callable[[Frame], bool]) -> Mea
                 picture=measurement.picture, picture_of=frame
             )
     save_features(new)
-    return known | {(row.frame_id, row.quantity): row for row in new}
+    stored.add(new)
 
 
-def keep(frame: Frame, setup: SetupVersion, measurement: Measurement) -> list[FrameFeatures]:
+def keep(
+    frame: Frame, setup: SetupVersion, needs: Needs, measurement: Measurement
+) -> list[FrameFeatures]:
+    """Make a measurement's rows, which are not yet saved."""
     return [
         FrameFeatures(
             frame=frame,
-            setup=setup,
+            setup=stored_with_weights(setup, needs.outliner) if name == QuantityName.PSD else setup,
             quantity=name,
-            extractor=QUANTITIES[name].extractor,
+            extractor=needs.extractor(name),
             data=measurement.features.get(name, b""),
             refusal=measurement.refusals.get(name, ""),
         )
@@ -114,11 +133,9 @@ def _to_be_shown(frames: list[Frame]) -> Frame | None:
     )
 
 
-def _measure(frame: Frame, camera: Setup, quantities: Collection[str], shown: bool) -> Measurement:
+def _measure(task: _Task, shown: bool) -> Measurement:
     """Runs on another thread, and so must not use the database."""
     try:
-        if not frame.image:
-            raise BadInput("the image is no longer stored")
-        return measure_frame(decode(frame.read()), camera, quantities, shown)
+        return measure_frame(decode(task.frame.read()), task.camera, task.quantities, shown)
     except BadInput as reason:
-        return Measurement({}, dict.fromkeys(quantities, str(reason)))
+        return Measurement({}, dict.fromkeys(task.quantities, str(reason)))

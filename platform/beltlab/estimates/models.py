@@ -34,6 +34,7 @@ class FrameFeatures(TenantModel):
     setup = models.ForeignKey(SetupVersion, models.PROTECT, related_name="+")
     quantity = models.CharField(max_length=10, choices=QuantityName)
     extractor = models.PositiveSmallIntegerField()
+    """For particle size, the outline network."""
     data = models.BinaryField()
     refusal = models.TextField(blank=True, help_text="Why there is no data.")
 
@@ -67,6 +68,16 @@ class Estimate(TenantModel):
     quantity = models.CharField(max_length=10, choices=QuantityName)
     version = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
     setup = models.ForeignKey(SetupVersion, models.PROTECT, related_name="+")
+    # Features go only with their frame. Without a constraint, that needs no index of this table.
+    features = models.ForeignKey(
+        FrameFeatures,
+        models.DO_NOTHING,
+        null=True,
+        related_name="+",
+        db_index=False,
+        db_constraint=False,
+        help_text="What it was made from. Empty in Beltlab 0.1, which had one network.",
+    )
     of_record = models.BooleanField()
     refused = models.BooleanField()
     answer = AnswerField(decoder=QuickDecoder, help_text="As `beltlab estimate --json` prints it.")
@@ -98,6 +109,7 @@ class Estimate(TenantModel):
         setup: SetupVersion,
         answer: Answer,
         of_record: bool,
+        features: FrameFeatures | None = None,
     ) -> Self:
         return cls(
             frame=frame,
@@ -106,6 +118,7 @@ class Estimate(TenantModel):
             quantity=quantity,
             version=version,
             setup=setup,
+            features_id=features.pk if features else None,
             of_record=of_record,
             refused=isinstance(answer, Refused),
             answer=answer,

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 from django.core.cache import cache
 from django.http import Http404
 
+from beltlab.estimates.answering import Answering
+from beltlab.estimates.measuring import Needs
+from beltlab.estimates.stored import StoredFeatures, outliner_behind
 from beltlab.frames.models import Frame
 from beltlab.streams.models import QuantityName
+from beltlab.streams.outliners import Outliner
 from estimators.errors import BadInput
 from estimators.images import decode
-from estimators.quantities import QUANTITIES
 
 if TYPE_CHECKING:
     from estimators.psd.polygons import Outlines
@@ -23,16 +26,30 @@ def outlines_of(frame: Frame) -> "Outlines":
     if not frame.image or QuantityName.PSD not in frame.stream.quantities:
         raise Http404("This frame has no outlines.")
     setup = frame.stream.setup_at(frame.captured_at)
+    outliner = _outliner_on_record(frame)
 
     def compute() -> "Outlines":
         from estimators.psd.polygons import Outlines
 
-        return Outlines.trace(decode(frame.read()), setup.camera)
+        return Outlines.trace(
+            decode(frame.read()), Needs([QuantityName.PSD], outliner).camera(setup)
+        )
 
-    key = f"outlines:{frame.sha256}:{setup.pk}:{QUANTITIES['psd'].extractor}"
+    key = f"outlines:{frame.sha256}:{setup.pk}:{outliner.key}"
     try:
         with one_at_a_time:
             found: Outlines = cache.get_or_set(key, compute, 3600)  # type: ignore[assignment]
     except BadInput as error:
         raise Http404(str(error)) from None
     return found
+
+
+def _outliner_on_record(frame: Frame) -> Outliner:
+    """Find the outliner of the frame's estimate, so that the page shows what was counted."""
+    stored = StoredFeatures([frame])
+    estimate = frame.estimates.filter(quantity=QuantityName.PSD, of_record=True).first()
+    if estimate and estimate.version_id and (row := stored.behind(estimate)):
+        return outliner_behind(row, frame)
+    outliner = Answering(frame.stream).needs(frame, stored).outliner
+    assert outliner
+    return outliner

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from functools import cache
 
-from beltlab.estimates.local import needs_pretrained
+from beltlab.estimates.answering import Answering
 from beltlab.estimates.lumps import report_lumps
-from beltlab.estimates.measuring import Measured, can_gain_appearance, holds, measure
+from beltlab.estimates.measuring import can_gain_appearance, measure
 from beltlab.estimates.models import Estimate, FrameFeatures
 from beltlab.estimates.rolling import mark_stale
+from beltlab.estimates.stored import StoredFeatures, holds
 from beltlab.frames.intake import ask_for_estimates
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit, enqueue
@@ -26,23 +27,28 @@ FAILED = "the image could not be processed; the server's log says why"
 
 def estimate_frames(frames: Sequence[Frame]) -> Commit:
     """Measures the frames, and returns the step that records their estimates."""
-    history = cache(History)
-
-    measured = measure(frames, lambda frame: needs_pretrained(history(frame.stream, "mass"), frame))
+    answering = cache(Answering)
+    stored = StoredFeatures(frames)
+    measure(
+        frames,
+        lambda frame: answering(frame.stream).needs(frame, stored),
+        stored,
+        may_be_shown=True,
+    )
 
     def commit() -> None:
         for stream_id in sorted({frame.stream_id for frame in frames}):
-            record(stream_id, [frame for frame in frames if frame.stream_id == stream_id], measured)
+            record(stream_id, [frame for frame in frames if frame.stream_id == stream_id], stored)
 
     return commit
 
 
-def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -> None:
+def record(stream_id: int, frames: Sequence[Frame], stored: StoredFeatures | None) -> None:
     """Write the frames' estimates; without features, as failures. Runs in a transaction."""
     # With the lock, a first model either is seen here or sees these estimates and catches up.
     Stream(pk=stream_id).lock()
     stream = Stream.objects.get(pk=stream_id)
-    if measured is not None:
+    if stored is not None:
         Estimate.objects.filter(frame__in=frames, answer__reason=FAILED).delete()
     standing = {
         (estimate.frame_id, estimate.quantity): estimate
@@ -53,29 +59,35 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
     if not frames:
         return
     new, replaced, stale = [], [], set()
+    answering = Answering(stream)
     answer: Answer
     for quantity in stream.quantities:
-        history = History(stream, quantity)
         for frame in frames:
-            setup, features = (
-                stream.setup_at(frame.captured_at),
-                (measured or {}).get((frame.pk, quantity)),
-            )
-            if features and not frame.image and not holds(features, frame):
+            setup = stream.setup_at(frame.captured_at)
+            version = None
+            features = None
+            if stored is not None:
+                reader = answering.reader(quantity, [frame], stored)
+                version = reader.version
+                features = stored.find(frame, quantity, reader.outliner)
+            if features and not holds(features, frame):
                 setup = stream.setup_numbered(features.setup_id)  # It cannot be measured again.
-            version = history.version_at(frame.captured_at) if measured is not None else None
             old = standing.get((frame.pk, quantity))
             if old and not _is_outdated(old.setup_id, old.version_id, setup, version):
                 continue
-            if measured is None:
+            if stored is None:
                 answer = Refused(reason=FAILED)
-            elif features and _is_current(features, frame, version):
+            elif features and _is_complete(features, frame, version):
                 answer = answer_from(features, version, setup)
             else:
                 stale.add(frame.pk)  # The stream was changed while its frame was being measured.
                 continue
             replaced += [old.pk] if old else []
-            new.append(Estimate.of(frame, quantity, version, setup, answer, of_record=True))
+            new.append(
+                Estimate.of(
+                    frame, quantity, version, setup, answer, of_record=True, features=features
+                )
+            )
     Estimate.objects.filter(pk__in=replaced).update(of_record=False)
     # Reprocessing may have given the same answer already, beside the record.
     keys = {(e.frame_id, e.quantity, e.version_id, e.setup_id) for e in new}
@@ -84,7 +96,8 @@ def record(stream_id: int, frames: Sequence[Frame], measured: Measured | None) -
     Estimate.objects.filter(pk__in=[row[0] for row in rows if row[1:] in keys]).delete()
     Estimate.objects.bulk_create(new)
     first = [each for each in new if (each.frame_id, each.quantity) not in standing]
-    report_lumps(first, measured or {})
+    if stored is not None:
+        report_lumps(first, stored)
     mark_stale(stream, [estimate.captured_at for estimate in new])
     ask_for_estimates(stream, stale, "again")
     windows = windows_around(stream, [frame.captured_at for frame in frames])
@@ -114,11 +127,9 @@ def _is_outdated(
     return setup_id != setup.pk or (version_id is None and version is not None)
 
 
-def _is_current(features: FrameFeatures, frame: Frame, version: ModelVersion | None) -> bool:
+def _is_complete(features: FrameFeatures, frame: Frame, version: ModelVersion | None) -> bool:
     needs_more = version and load(version).method.setup.pretrained
-    return not frame.image or (
-        holds(features, frame) and not (needs_more and can_gain_appearance(features, frame))
-    )
+    return not (needs_more and can_gain_appearance(features, frame))
 
 
 def answer_from(

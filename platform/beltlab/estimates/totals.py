@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from beltlab.estimates import tallies
 from beltlab.estimates.columns import unpack_tally
 from beltlab.estimates.lumps import largest_in
-from beltlab.estimates.measuring import stored_features
 from beltlab.estimates.models import Estimate, FrameFeatures, Rollup, Span
+from beltlab.estimates.stored import StoredFeatures
 from beltlab.estimates.summaries import LargestStone, MassFlow, PeriodSummary, Total
 from beltlab.estimates.summarising import summarise
 from beltlab.estimates.tallies import Tally
@@ -71,9 +71,9 @@ def frame_tallies(
     for estimate in estimates:
         estimate.frame.stream = stream
     has_stones = quantity == QuantityName.PSD
-    features = stored_features([estimate.frame for estimate in estimates]) if has_stones else {}
+    stored = StoredFeatures(estimate.frame for estimate in estimates if has_stones)
     for estimate in estimates:
-        row = features.get((estimate.frame_id, quantity))
+        row = stored.behind(estimate) if has_stones else None
         if estimate.refused:
             tally = tallies.REFUSED_FRAME
         else:

@@ -1,8 +1,10 @@
 """How many times each frame of a sample counts towards its mass."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from beltlab.estimates.measuring import Measured
+from beltlab.estimates.models import FrameFeatures
 from beltlab.frames.models import Frame
 from beltlab.lab.pairs import Pair
 from beltlab.streams.models import QuantityName
@@ -14,11 +16,10 @@ from estimators.models import Weights
 LEAST_COVERED = 0.95
 
 
-def weights_of(pair: Pair, measured: Measured) -> Weights:
+def weights_of(pair: Pair, rows: Sequence[FrameFeatures]) -> Weights:
     """Raises `Refusal` where the frames cannot stand for what the scale weighed."""
     if pair.quantity != QuantityName.MASS or not pair.stream.adds_up:
         return None
-    rows = [measured[frame.pk, pair.quantity] for frame in pair.frames]
     lengths_m = [row.load_as(MassFeatures).length_mm / 1000 for row in rows if not row.refusal]
     length_m = float(np.median(lengths_m)) if lengths_m else 0
     speeds = np.array([_speed(frame) for frame in pair.frames], float)

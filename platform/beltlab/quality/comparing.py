@@ -1,7 +1,8 @@
 """Writing comparisons. No model is ever scored on a sample that it learnt from."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,18 +10,21 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from beltlab.accounts.models import Plant
-from beltlab.estimates.measuring import Measured, stored_features
+from beltlab.estimates.answering import Answering
+from beltlab.estimates.measuring import Needs, measure
+from beltlab.estimates.models import FrameFeatures
 from beltlab.estimates.recording import NO_MODEL
+from beltlab.estimates.stored import StoredFeatures
 from beltlab.estimates.weights import weights_of
-from beltlab.jobs.kinds import enqueue, is_pending
+from beltlab.jobs.kinds import Commit, enqueue, is_pending
 from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair, pairs_of
 from beltlab.lab.windows import pin_frames
 from beltlab.quality.models import Comparison
-from beltlab.registry.deployments import History, of_material
+from beltlab.registry.deployments import of_material
 from beltlab.registry.lessons import Syllabus
 from beltlab.registry.versions import load
-from beltlab.streams.models import Stream
+from beltlab.streams.models import QuantityName, Stream
 from estimators.answers import CurveAnswer
 from estimators.errors import Refusal
 from estimators.models import Model
@@ -58,18 +62,27 @@ def compare(samples: QuerySet[Sample]) -> None:
     for sample in samples.exclude(ends_at=None):
         pin_frames(sample)
     pairs = pairs_of(samples)
-    measured = stored_features([frame for pair in pairs for frame in pair.frames])
-    history, syllabus = cache(History), cache(Syllabus)
+    stored = StoredFeatures(frame for pair in pairs for frame in pair.frames)
+    answering, syllabus = cache(Answering), cache(Syllabus)
     rows = list[Comparison]()
+    to_outline = set()
     for pair in pairs:
-        version = history(pair.stream, pair.quantity).version_at(pair.captured_at)
+        reader = answering(pair.stream).reader(pair.quantity, pair.frames, stored)
+        version = reader.version
+        features = stored.of_all(pair.frames, pair.quantity, reader.outliner)
+        # A frame's own job measures it only for the version that gives its estimate.
+        if features is None and reader.outliner and _all_outlined(pair, stored):
+            to_outline.add(pair.sample.pk)
         rows.append(row := _blank(pair))
         row.version = version
+        row.network = reader.outliner.network if reader.outliner else None
         try:
             if version is None:
                 raise Refusal(NO_MODEL)
             row.out_of_fold = (fold := syllabus(version).fold_without(pair)) is not None
-            _fill(row, pair, load(version, fold), measured)
+            if features is None:
+                raise Refusal(UNPROCESSED)
+            _fill(row, pair, load(version, fold), features)
         except Refusal as reason:
             row.reason = str(reason)
     changing = [f.name for f in Comparison._meta.fields if f.name not in ("id", *KEY)]
@@ -77,16 +90,36 @@ def compare(samples: QuerySet[Sample]) -> None:
         rows, update_conflicts=True, unique_fields=KEY, update_fields=changing
     )
     current = {(row.sample_id, row.stream_id, row.quantity) for row in rows}
-    stored = Comparison.objects.filter(sample__in=samples).values_list("pk", *KEY)
-    Comparison.objects.filter(pk__in=[k[0] for k in stored if k[1:] not in current]).delete()
-    enqueue("assess news", {key[1] for key in current} | {row[2] for row in stored})
+    known = Comparison.objects.filter(sample__in=samples).values_list("pk", *KEY)
+    Comparison.objects.filter(pk__in=[k[0] for k in known if k[1:] not in current]).delete()
+    enqueue("measure sample", to_outline)
+    enqueue("assess news", {key[1] for key in current} | {row[2] for row in known})
 
 
-def tried(pair: Pair, model: Model, measured: Measured) -> Comparison:
+def _all_outlined(pair: Pair, stored: StoredFeatures) -> bool:
+    return all(stored.outliners([frame]) for frame in pair.frames)
+
+
+def measure_sample(sample_ids: list[int]) -> Commit:
+    """Outline a sample's frames for the version that reads it, and compare it again."""
+    samples = Sample.objects.filter(pk__in=sample_ids)
+    for pair in pairs_of(samples):
+        if pair.quantity == QuantityName.PSD:
+            _measure_for_reader(pair)
+    return partial(compare, samples)
+
+
+def _measure_for_reader(pair: Pair) -> None:
+    stored = StoredFeatures(pair.frames)
+    reader = Answering(pair.stream).reader(pair.quantity, pair.frames, stored)
+    measure(pair.frames, lambda frame: Needs([pair.quantity], reader.outliner), stored)
+
+
+def tried(pair: Pair, model: Model, features: Sequence[FrameFeatures]) -> Comparison:
     """A comparison that is not of record. Without an estimate, if the model refuses."""
     row = _blank(pair)
     with suppress(Refusal):
-        _fill(row, pair, model, measured)
+        _fill(row, pair, model, features)
     return row
 
 
@@ -106,17 +139,15 @@ def _blank(pair: Pair) -> Comparison:
     )
 
 
-def _fill(row: Comparison, pair: Pair, model: Model, measured: Measured) -> None:
-    if any((frame.pk, pair.quantity) not in measured for frame in pair.frames):
-        raise Refusal(UNPROCESSED)
+def _fill(row: Comparison, pair: Pair, model: Model, features: Sequence[FrameFeatures]) -> None:
     lab = row.lab
     if isinstance(model, CurveModel):
         lab = {s: p for s, p in zip(row.sieves_mm or (), lab, strict=True) if model.knows(s)}
         if not lab:
             raise Refusal("the model is calibrated on none of the lab's sieves")
         model = model.on_sieves(list(lab))
-    frames = [measured[frame.pk, pair.quantity].load for frame in pair.frames]
-    answer = estimate_sample(model, frames, weights_of(pair, measured)).as_answer()
+    frames = [each.load for each in features]
+    answer = estimate_sample(model, frames, weights_of(pair, features)).as_answer()
     if answer.value is None:
         raise Refusal("the sample's frames show an empty belt")
     row.estimate = answer.value

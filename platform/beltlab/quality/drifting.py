@@ -9,12 +9,12 @@ import numpy as np
 from django.utils import timezone
 
 from beltlab.estimates import totals
-from beltlab.estimates.models import FrameFeatures
+from beltlab.estimates.stored import StoredFeatures
 from beltlab.quality.models import Comparison
 from beltlab.registry.models import ModelVersion
+from beltlab.registry.versions import outliner_of
 from estimators import looks
 from estimators.answers import Refused
-from estimators.quantities import QUANTITIES
 from estimators.validation.drift import LEAST_BASELINE, MOST_BASELINE, Ewma, ewma
 
 LEAST_LOOKED_AT, MOST_LOOKED_AT = 20, 50
@@ -43,6 +43,9 @@ def drift_of(version: ModelVersion) -> Drift:
     if version.learnt_until:
         later = later.filter(captured_at__gt=version.learnt_until)
     rows = later.exclude(difference=None).order_by("captured_at", "pk")
+    if not version.number:
+        # The uncalibrated version reads every network, and each has a bias of its own.
+        rows = rows.filter(network=rows.values_list("network", flat=True).last())
     samples: list[Any] = list(rows.values_list("captured_at", "sample__code", "difference"))
     lacking = max(LEAST_BASELINE - len(baseline), 0)
     baseline = baseline[-MOST_BASELINE:] + [sample[2] for sample in samples[:lacking]]
@@ -69,13 +72,11 @@ def odd_trait(version: ModelVersion, was_odd: str) -> str:
     answers = since.filter(frame__in=ids, frame__archive=None).values_list("frame", "answer")
     # An empty belt looks unlike any load, and is no news.
     loaded = [pk for pk, answer in answers if isinstance(answer, Refused) or answer.value]
-    rows = FrameFeatures.objects.filter(
-        frame__in=loaded,
-        quantity=version.quantity,
-        extractor=QUANTITIES[version.quantity].extractor,
-        refusal="",
-    )
-    frames = list({row.frame_id: row.load() for row in rows.order_by("pk")}.values())
+    shown = list(version.stream.frames.filter(pk__in=loaded))
+    stored = StoredFeatures(shown)
+    outliner = outliner_of(version)
+    rows = [stored.find(frame, version.quantity, outliner) for frame in shown]
+    frames = [row.load() for row in rows if row and not row.refusal]
     if len(frames) < LEAST_LOOKED_AT // 2:
         return was_odd
     trait, moved = looks.furthest_trait(version.quantity, version.look, frames)

@@ -3,11 +3,12 @@ from functools import partial
 
 from beltlab.accounts.models import Plant
 from beltlab.jobs.kinds import CHORES, KINDS, Commit, Kind, enqueue
+from beltlab.jobs.models import Queue
 from beltlab.lab.matching import match_frames
 from beltlab.lab.models import Sample
 from beltlab.lab.pairs import samples_on
 from beltlab.lab.windows import move_windows
-from beltlab.quality.comparing import compare
+from beltlab.quality.comparing import compare, measure_sample
 from beltlab.quality.trust import assess
 from beltlab.quality.watching import listen_for_silence, watch, watch_storage
 from beltlab.streams.models import Stream
@@ -69,4 +70,5 @@ KINDS["compare"] = Kind(compare_samples, priority=3, batch=200)
 KINDS["compare window"] = Kind(
     compare_samples, priority=4, batch=200, gathers_for=timedelta(seconds=2)
 )
+KINDS["measure sample"] = Kind(measure_sample, Queue.TRAIN, priority=6, gathers_for=timedelta(0))
 KINDS["compare frame"] = Kind(compare_frames, priority=3, batch=200)

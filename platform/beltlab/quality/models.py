@@ -28,6 +28,9 @@ class Comparison(TenantModel):
         default=False,
         help_text="The version learnt from this sample, so a twin that did not answers.",
     )
+    network = models.PositiveSmallIntegerField(
+        null=True, help_text="That outlined its frames. Only particle size has one."
+    )
     material = models.ForeignKey(Material, models.PROTECT, null=True, related_name="+")
     tested_by = models.ForeignKey(Lab, models.PROTECT, related_name="+")
     archived = models.BooleanField(default=False, help_text="Old photos raise no alerts.")

@@ -1,7 +1,7 @@
 """How far the lab bears out a stream's live model."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -17,7 +17,9 @@ from beltlab.quality.summaries import Summary, points_of
 from beltlab.registry.deployments import History
 from beltlab.registry.lessons import LEARNT
 from beltlab.registry.models import ModelVersion
+from beltlab.registry.versions import outliner_of
 from beltlab.streams.models import Stream
+from beltlab.streams.outliners import with_weights
 from estimators.validation.intervals import MIN_SAMPLES
 
 RECENT_SAMPLES = 10
@@ -147,8 +149,14 @@ def _alert_drift(standing: Standing, history: History) -> list[ModelVersion]:
 
 def _changed(stream: Stream, live: ModelVersion, judged: Sequence[Comparison]) -> str:
     """A doubt ends once enough samples under the new set-up have been judged."""
-    view = stream.setup_at(timezone.now()).view
-    since = [c for c in judged if not c.out_of_fold and stream.setup_at(c.captured_at).view == view]
+    outliner = outliner_of(live)
+
+    def view_at(time: datetime) -> dict[str, object]:
+        # A version keeps its own outline weights, whichever the set-up has.
+        return with_weights(stream.setup_at(time), outliner).view
+
+    view = view_at(timezone.now())
+    since = [c for c in judged if not c.out_of_fold and view_at(c.captured_at) == view]
     if len(since) >= LEAST_JUDGED and _agrees(since):
         return ""
     return next((part for part, was in live.view.items() if was not in (None, view[part])), "")

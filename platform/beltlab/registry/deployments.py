@@ -86,15 +86,19 @@ class History:
 
     def _standing_on(self, material_id: int | None) -> list[ModelVersion]:
         stack: list[ModelVersion] = []
-        for deployment in self._of(material_id):
+        for deployment in self.deployments_of(material_id):
             stack = stack[:-1] if deployment.rolls_back else [*stack, deployment.version]
         return stack
 
     def trained_at(self, time: datetime) -> ModelVersion | None:
         """The version that was live then. The first one also answers for the time before it."""
-        deployments = self._of(self.stream.material_id_at(time))
+        return next(iter(self.trained_up_to(time)), None)
+
+    def trained_up_to(self, time: datetime) -> list[ModelVersion]:
+        """List the version of that time, and then those before it, the latest first."""
+        deployments = self.deployments_of(self.stream.material_id_at(time))
         started = [d for d in deployments if d.starts_at <= time] or deployments[:1]
-        return started[-1].version if started else None
+        return [deployment.version for deployment in reversed(started)]
 
     def version_at(self, time: datetime) -> ModelVersion | None:
         return self.trained_at(time) or self.shipped
@@ -115,7 +119,8 @@ class History:
             key=lambda version: version.number,
         )
 
-    def _of(self, material_id: int | None) -> list[Deployment]:
+    def deployments_of(self, material_id: int | None) -> list[Deployment]:
+        """List those that made a version live for the material, the oldest first."""
         material_id, found = material_id or self.stream.material_id, list[Deployment]()
         for deployment in self._deployments:
             has_own = bool(found and found[-1].material_id)

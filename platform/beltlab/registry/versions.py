@@ -11,9 +11,12 @@ from django.db.models import Max
 
 from beltlab.registry.models import ModelVersion
 from beltlab.streams import attachments
-from beltlab.streams.models import Stream
+from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.outliners import Outliner, weights_in_view
 from estimators import modelfile
 from estimators.models import Model
+from estimators.psd.model import CurveModel
+from estimators.psd.networks import network_of
 from estimators.quantities import QUANTITIES
 
 LIBRARIES = (
@@ -69,6 +72,16 @@ def load(version: ModelVersion, fold: int | None = None) -> Model:
         return untrained
     file = version.file if fold is None else version.folds_file
     return _models(version.quantity, file.name)[fold or 0]
+
+
+def outliner_of(version: ModelVersion) -> Outliner | None:
+    """Give the outliner that it learnt under. Version 0 has none, nor have mass and copper."""
+    if version.quantity != QuantityName.PSD or not version.file:
+        return None
+    model = load(version)
+    assert isinstance(model, CurveModel)
+    network = model.network or network_of(model.method.setup)
+    return Outliner(network, weights_in_view(version.view))
 
 
 @lru_cache(maxsize=256)

@@ -113,6 +113,8 @@ class Stream(TenantModel):
         return self.setups.filter(valid_until=None).latest("pk")
 
     def setup_numbered(self, pk: int) -> "SetupVersion":
+        if all(setup.pk != pk for setup in self._setups):
+            del self._setups  # It was stored after they were read.
         return next(setup for setup in self._setups if setup.pk == pk)
 
     def batch_at(self, time: datetime) -> "Batch | None":
@@ -169,8 +171,9 @@ class SetupVersion(Record):
 
     @property
     def optics(self) -> tuple[object, ...]:
-        """What decides a frame's features."""
-        names = ("mm_per_px", "mm_per_px_along", "roi", "card", "sam", *attachments.FIELDS)
+        """What decides a frame's features, apart from the outliner, which its model chooses."""
+        files = [name for name in attachments.FIELDS if name != "outline_weights"]
+        names = ("mm_per_px", "mm_per_px_along", "roi", "card", "sam", *files)
         return tuple(getattr(self, name) or None for name in names)
 
     @property

@@ -71,6 +71,8 @@ def change_setup(stream: Stream, changes: dict[str, Any], whole_past: bool = Fal
         enqueue("catch up", [stream.pk])
         enqueue("match again", [stream.pk])
         enqueue("assess", [stream.pk])
+    if after["outline_weights"] != before["outline_weights"]:
+        enqueue("renew outlines", [stream.pk])
 
 
 def record_past_setup(

@@ -21,6 +21,7 @@ from beltlab.registry.models import ModelVersion
 from beltlab.training.datasets import sisters_of
 from beltlab.training.gate import Gate, gate_of, promote
 from beltlab.training.models import TrainingRun
+from beltlab.training.rounds import outline_for_shadow
 from beltlab.training.runs import State, start_run
 from estimators.errors import BadInput
 from estimators.sisters import LEAST_OWN
@@ -57,6 +58,7 @@ def _next_step(standing: Standing, material_id: int | None) -> Commit | None:
     history, samples = History(stream, quantity), to_learn_from(stream, quantity, material_id)
     live, challenger = history.live(material_id), history.challenger(material_id)
     if live and challenger and not _is_outdated(challenger):
+        outline_for_shadow(challenger, live)
         gate = gate_of(challenger)
         verdict = gate.evidence[0].duel.verdict if gate.evidence else "loses"
         if verdict == "wins" and stream.promotes_itself and not gate.needs_reason:
@@ -126,7 +128,10 @@ def as_before(live: ModelVersion | None) -> dict[str, Any]:
     """What a data scientist chose for the live model holds for its successors."""
     run = TrainingRun.objects.filter(version=live, upload="").first() if live else None
     return (
-        {name: getattr(run, name) for name in ("recipe", "since", "left_out", "seed")}
+        {
+            name: getattr(run, name)
+            for name in ("recipe", "since", "left_out", "seed", "keeps_outliner")
+        }
         if run
         else {}
     )

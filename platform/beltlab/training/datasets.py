@@ -7,12 +7,15 @@ from datetime import date
 
 from django.db.models import Count, QuerySet
 
-from beltlab.estimates.measuring import measure
+from beltlab.estimates.measuring import Needs, measure
+from beltlab.estimates.stored import StoredFeatures
 from beltlab.estimates.weights import weights_of
+from beltlab.frames.models import Frame
 from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair, pairs_of, samples_on
 from beltlab.registry.lessons import photos_of
 from beltlab.streams.models import Stream
+from beltlab.streams.outliners import Outliner
 from beltlab.training.models import TrainingRun
 from estimators.errors import Refusal
 from estimators.models import Example, Method
@@ -22,6 +25,8 @@ from estimators.training import MIN_GROUPS
 from estimators.validation.intervals import MIN_SAMPLES
 
 log = logging.getLogger("estimators")
+
+MEASURED_AT_A_TIME = 100
 
 Usable = list[tuple[Pair, Example]]
 
@@ -57,6 +62,12 @@ def offered_to(run: TrainingRun, stream: Stream) -> list[Pair]:
     return [pair for pair in pairs if first <= pair.captured_at.astimezone(zone).date() <= last]
 
 
+def chosen_for(run: TrainingRun, stream: Stream) -> list[Pair]:
+    """List the samples that are offered to the run, less those that were left out by hand."""
+    left_out = set(run.left_out)
+    return [pair for pair in offered_to(run, stream) if pair.sample.pk not in left_out]
+
+
 def sisters_of(stream: Stream, quantity: str, material_id: int | None) -> QuerySet[Stream]:
     """The organisation's other streams of this kind that have enough samples of the material."""
     others = Stream.objects.filter(kind=stream.kind, mass_basis=stream.mass_basis).exclude(
@@ -78,17 +89,45 @@ def apart_from(own: Sequence[Pair], pairs: Sequence[Pair]) -> list[Pair]:
     return [p for p in pairs if p.sample.pk not in samples and photos.isdisjoint(photos_of(p))]
 
 
-def examples_of(pairs: Sequence[Pair], method: Method) -> Usable:
+def features_of(pairs: Sequence[Pair]) -> StoredFeatures:
+    return StoredFeatures(frame for pair in pairs for frame in pair.frames)
+
+
+def readable_by(
+    outliner: Outliner | None, pairs: Sequence[Pair], stored: StoredFeatures
+) -> list[Pair]:
+    """Leave out the samples that have neither that outliner's features nor their images."""
+    return [pair for pair in pairs if stored.can_give(pair.frames, outliner)]
+
+
+def unmeasured(pairs: Sequence[Pair], needs: Needs, stored: StoredFeatures) -> list[Frame]:
+    """List the frames that lack what is needed, each once."""
+    frames = dict.fromkeys(frame for pair in pairs for frame in pair.frames)
+    return [frame for frame in frames if needs.lacking(frame, stored)]
+
+
+def measure_pairs(pairs: Sequence[Pair], needs: Needs, stored: StoredFeatures) -> None:
+    """Measure what the samples' frames lack. A worker that dies loses only the last few."""
+    frames = unmeasured(pairs, needs, stored)
+    for start in range(0, len(frames), MEASURED_AT_A_TIME):
+        log.debug("Measuring image %d of %d", start + 1, len(frames))
+        measure(frames[start : start + MEASURED_AT_A_TIME], lambda frame: needs, stored)
+
+
+def examples_of(pairs: Sequence[Pair], method: Method, outliner: Outliner | None) -> Usable:
     """Without the samples whose images the method cannot learn from."""
-    measured = measure(
-        [f for pair in pairs for f in pair.frames], lambda frame: method.setup.pretrained
-    )
+    stored = features_of(pairs)
+    needs = Needs({pair.quantity for pair in pairs}, outliner, method.setup.pretrained)
+    pairs = readable_by(outliner, pairs, stored)
+    measure_pairs(pairs, needs, stored)
     usable = []
     for pair in pairs:
-        pending = [measured[frame.pk, pair.quantity].load for frame in pair.frames]
+        features = stored.of_all(pair.frames, pair.quantity, outliner)
+        assert features
+        pending = [row.load for row in features]
         estimator = QUANTITIES[pair.quantity].estimator
         with suppress(Refusal):
-            weights = weights_of(pair, measured)
+            weights = weights_of(pair, features)
             usable.append((pair, *learnable_frames(estimator, method, pending, weights)))
     names = _names([pair for pair, *_ in usable], by_day=False)
     if len({group for _, group in names}) < min(MIN_GROUPS, len({name for name, _ in names})):

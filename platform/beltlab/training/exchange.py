@@ -3,7 +3,6 @@
 import json
 import tempfile
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,10 +12,11 @@ from django.utils import timezone
 from msgspec import structs
 
 from beltlab.accounts.audit import audit
+from beltlab.estimates.measuring import Needs
 from beltlab.estimates.models import FrameFeatures
 from beltlab.lab.pairs import Pair
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import load, register
+from beltlab.registry.versions import load, outliner_of, register
 from beltlab.streams.models import QuantityName, Stream
 from beltlab.training.datasets import training_pairs
 from beltlab.training.gate import challenge
@@ -24,6 +24,8 @@ from estimators import modelfile
 from estimators.errors import BadInput, Refusal
 from estimators.labels import write_labels
 from estimators.models import Model
+from estimators.psd.features import SurfaceFeatures
+from estimators.psd.model import CurveModel
 from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
 
@@ -73,8 +75,8 @@ def _truth(pair: Pair) -> dict[str, float]:
 def model_file(version: ModelVersion) -> bytes:
     """With all of the set-up that it was made under, so that it reads the same anywhere."""
     model, stream = load(version), version.stream
-    camera = stream.setup_at(version.learnt_until or timezone.now()).camera
-    setup = replace(camera, pretrained=model.method.setup.pretrained)
+    needs = Needs([version.quantity], outliner_of(version), model.method.setup.pretrained)
+    setup = needs.camera(stream.setup_at(version.learnt_until or timezone.now()))
     whole = structs.replace(model, method=structs.replace(model.method, setup=setup))
     return modelfile.dumps(QUANTITIES[version.quantity], [whole])
 
@@ -116,7 +118,11 @@ def _try_out(stream: Stream, quantity: str, model: Model) -> None:
     latest = list(stream.frames.order_by("-captured_at").values_list("pk", flat=True)[:20])
     for row in FrameFeatures.objects.filter(frame__in=latest, quantity=quantity):
         try:
-            json.dumps(model.estimate([row.load()]).as_answer().as_json(), allow_nan=False)
+            features = row.load()
+            if isinstance(features, SurfaceFeatures) and isinstance(model, CurveModel):
+                # Any network's features will do to try the arrays. The answer is not used.
+                features = structs.replace(features, network=model.network or features.network)
+            json.dumps(model.estimate([features]).as_answer().as_json(), allow_nan=False)
         except Refusal:
             continue
         except (ArithmeticError, AssertionError, LookupError, TypeError, ValueError):

@@ -7,6 +7,7 @@ from statistics import median
 import numpy as np
 from django.conf import settings
 from django.utils import timezone
+from msgspec import structs
 
 from beltlab.lab.matching import match_frames
 from beltlab.lab.pairs import Pair
@@ -15,8 +16,18 @@ from beltlab.registry.models import Lesson, ModelVersion
 from beltlab.registry.versions import libraries, register
 from beltlab.streams import attachments
 from beltlab.streams.models import Stream
-from beltlab.training.datasets import Usable, apart_from, examples_of, offered_to, sisters_of
+from beltlab.streams.outliners import Outliner, with_weights
+from beltlab.training.datasets import (
+    Usable,
+    apart_from,
+    chosen_for,
+    examples_of,
+    features_of,
+    readable_by,
+    sisters_of,
+)
 from beltlab.training.models import TrainingRun
+from beltlab.training.outliner_choice import outliner_for
 from estimators.camera import Setup
 from estimators.errors import BadInput
 from estimators.looks import look_of
@@ -39,33 +50,41 @@ class Learnt:
     borrowed: list[Pair]
     plants_left_out: dict[str, float]
     report: str
+    outliner: Outliner | None
 
 
 def learn(run: TrainingRun) -> Learnt:
-    stream, estimator, left_out = run.stream, QUANTITIES[run.quantity].estimator, set(run.left_out)
+    stream, estimator = run.stream, QUANTITIES[run.quantity].estimator
 
     def chosen(source: Stream) -> list[Pair]:
         match_frames(source.plant)
-        return [pair for pair in offered_to(run, source) if pair.sample.pk not in left_out]
+        return chosen_for(run, source)
 
     pairs, camera = chosen(stream), stream.setup_at(timezone.now()).camera
     order = replace(run.order, no_pretrained=not settings.PRETRAINED or len(pairs) < MIN_SAMPLES)
     # The set-up's files stay with the stream; a model needs to know only these.
     method = order.method(Setup(camera.mm_per_px, camera.roi, camera.card))
+    outliner = outliner_for(run, pairs)
+    if outliner:
+        log.info("Learning from the outlines of %s", outliner)
+        TrainingRun.objects.filter(pk=run.pk).update(outliner=outliner.key)
+        method = structs.replace(method, setup=replace(method.setup, network=outliner.network))
     log.info("Gathering the features of %d samples", len(pairs))
-    own = examples_of(pairs, method)
+    own = examples_of(pairs, method, outliner)
     count, examples = len({example.sample for _, example in own}), [example for _, example in own]
     if LEAST_OWN <= count < MIN_SAMPLES and not run.sisters.exists():
         run.sisters.set(sisters_of(stream, run.quantity, run.material_id)[:MOST_LEFT_OUT])
     lent = _lent(
-        {str(s.pk): apart_from(pairs, chosen(s)) for s in run.sisters.order_by("pk")}, method
+        {str(s.pk): apart_from(pairs, chosen(s)) for s in run.sisters.order_by("pk")},
+        method,
+        outliner,
     )
     if count < (LEAST_OWN if lent else MIN_SAMPLES):
         unusable = len(pairs) - len(own)
         raise BadInput(
             f"Not yet calibrated: {count} of {MIN_SAMPLES} samples have both usable frames of "
             "their own and a lab result."
-            + (f" The images of {unusable} more were refused." if unusable else "")
+            + (f" The images of {unusable} more were refused or are gone." if unusable else "")
         )
     sisters = {name: [example for _, example in usable] for name, usable in lent.items()}
     trained = train(with_prior(estimator, sisters), examples, method)
@@ -84,12 +103,23 @@ def learn(run: TrainingRun) -> Learnt:
         else ""
     )
     return Learnt(
-        trained, own, [pair for usable in lent.values() for pair, _ in usable], plants, report
+        trained,
+        own,
+        [pair for usable in lent.values() for pair, _ in usable],
+        plants,
+        report,
+        outliner,
     )
 
 
-def _lent(pairs: dict[str, list[Pair]], method: Method) -> dict[str, Usable]:
-    usable = {name: examples_of(found, method) for name, found in borrowed(pairs).items()}
+def _lent(
+    pairs: dict[str, list[Pair]], method: Method, outliner: Outliner | None
+) -> dict[str, Usable]:
+    """Give the sisters' samples as the borrower's outliner sees them, whichever they use."""
+    readable = {name: readable_by(outliner, own, features_of(own)) for name, own in pairs.items()}
+    usable = {
+        name: examples_of(found, method, outliner) for name, found in borrowed(readable).items()
+    }
     return {name: found for name, found in usable.items() if found}
 
 
@@ -97,6 +127,8 @@ def keep(run: TrainingRun, learnt: Learnt) -> ModelVersion:
     """The caller holds the stream's lock."""
     trained, last = learnt.trained, learnt.own[-1][0]
     frames = [example.frames[len(example.frames) // 2] for _, example in learnt.own]
+    # A sample or two under a new set-up do not calibrate it for that.
+    setup = run.stream.setup_at(learnt.own[-LEAST_OWN][0].captured_at)
     version = register(
         run.stream,
         run.quantity,
@@ -106,8 +138,7 @@ def keep(run: TrainingRun, learnt: Learnt) -> ModelVersion:
         figures=asdict(trained.figures) | {"plants_left_out": learnt.plants_left_out},
         libraries=libraries(),
         learnt_until=last.captured_at,
-        # A sample or two under a new set-up do not calibrate it for that.
-        view=run.stream.setup_at(learnt.own[-LEAST_OWN][0].captured_at).view,
+        view=with_weights(setup, learnt.outliner).view,
         look=look_of(run.quantity, frames),
         report=learnt.report,
     )

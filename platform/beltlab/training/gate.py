@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from beltlab.estimates.answering import Answering
 from beltlab.jobs.kinds import enqueue
 from beltlab.lab.pairs import samples_on
 from beltlab.quality.summaries import DIFFERENCE_UNITS
 from beltlab.registry.deployments import History, deploy
 from beltlab.registry.models import Deployment, ModelVersion
+from beltlab.registry.versions import outliner_of
+from beltlab.streams.models import QuantityName
 from beltlab.training.rounds import Round, in_shadow
 from estimators.errors import BadInput
 from estimators.validation.duels import LEAST_EVIDENCE, Duel, duel
@@ -56,6 +60,8 @@ class Gate:
     live: ModelVersion | None
     evidence: list[Evidence]
     """From the shadow, and then from a replay, if there is one."""
+    renews_outlines: bool = False
+    """It would bring the stream from an older outliner to its best one."""
 
     @property
     def best(self) -> Evidence | None:
@@ -63,7 +69,20 @@ class Gate:
         return max(self.evidence, key=lambda e: min(len(e.rounds), LEAST_EVIDENCE), default=None)
 
     @property
+    def in_words(self) -> str:
+        return f"{self.best.headline}. {self.best.detail}".strip() if self.best else ""
+
+    @property
+    def is_fit_to_renew(self) -> bool:
+        """Better outlines show what no lab sample does, so it need only not be clearly worse."""
+        if not (self.renews_outlines and self.best and self.version.figures.get("passes", True)):
+            return False
+        return self.best.duel.verdict in ("wins", "even")
+
+    @property
     def needs_reason(self) -> bool:
+        if self.is_fit_to_renew:
+            return False
         worse = self.best and self.best.duel.looks_worse
         return bool(worse) or not self.version.figures.get("passes", True)
 
@@ -74,9 +93,15 @@ def gate_of(version: ModelVersion) -> Gate:
         return Gate(version, live, [])
     unit = DIFFERENCE_UNITS[version.quantity]
     evidence = [Evidence(_("In shadow"), unit, in_shadow(version, live))]
+    outliner = outliner_of(version)
+    has_other_outliner = outliner != outliner_of(live)
     if replay := version.replays.filter(live=live).last():
-        evidence.append(Evidence(_("Replayed forward in time"), unit, replay.rounds))
-    return Gate(version, live, evidence)
+        way = _("Out of fold") if has_other_outliner else _("Replayed forward in time")
+        evidence.append(Evidence(way, unit, replay.rounds))
+    if not has_other_outliner:
+        return Gate(version, live, evidence)
+    best = Answering(version.stream).best_outliner(timezone.now())
+    return Gate(version, live, evidence, renews_outlines=outliner == best)
 
 
 def challenge(version: ModelVersion, by: str) -> None:
@@ -98,10 +123,11 @@ def promote(gate: Gate, by: str, reason: str = "") -> None:
         raise BadInput(
             "This model looks worse than what it replaces. Write down why it should go live."
         )
-    said = f"{gate.best.headline}. {gate.best.detail}".strip() if gate.best else ""
-    deploy(version, Deployment.Role.LIVE, by, evidence=said, reason=reason.strip())
+    deploy(version, Deployment.Role.LIVE, by, evidence=gate.in_words, reason=reason.strip())
     if live is None:
         enqueue("compare", samples_on(version.stream).values_list("pk", flat=True))
+    if version.quantity == QuantityName.PSD:
+        enqueue("renew outlines", [version.stream_id])
 
 
 @transaction.atomic

@@ -57,6 +57,14 @@ class TrainingRun(TenantModel):
     grid_search = models.BooleanField(
         default=False, help_text=_("For the paper's particles: 120 trainings.")
     )
+    keeps_outliner = models.BooleanField(
+        _("keep the live model's outlines"),
+        default=False,
+        help_text=_("For particle size: stay on its network and weights, even if there are newer."),
+    )
+    outliner = models.CharField(
+        max_length=300, blank=True, help_text="The key of the one whose features it learns from."
+    )
     started_by = models.CharField(max_length=255)
     created_at = models.DateTimeField(auto_now_add=True)
     offered = models.PositiveIntegerField(default=0, help_text="The samples that the stream had.")
@@ -84,7 +92,10 @@ class TrainingRun(TenantModel):
 
 
 class Replay(Record):
-    """How two versions' recipes would have done, had each learnt only from what came before."""
+    """How two versions' recipes would have done, had each learnt only from what came before.
+
+    Versions of different outliners are compared out of fold instead.
+    """
 
     PLANT = "challenger__stream__plant"
 

@@ -2,15 +2,19 @@
 
 from django.db import transaction
 from django.db.models import F
+from django.utils import timezone
 
 from beltlab.accounts.audit import audit
 from beltlab.estimates import totals
-from beltlab.estimates.measuring import measure
+from beltlab.estimates.answering import Answering
+from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.recording import answer_from
+from beltlab.estimates.stored import StoredFeatures
 from beltlab.jobs.kinds import Commit, enqueue
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import load
+from beltlab.registry.versions import load, outliner_of
+from beltlab.streams.models import QuantityName
 from beltlab.streams.periods import Period
 from beltlab.training.models import Reprocessing
 
@@ -35,12 +39,23 @@ def reprocess(task_ids: list[int]) -> Commit:
     frames = list(stream.frames.filter(pk__in=rest.filter(captured_at__lt=reached).values("frame")))
     if version.material_id:
         frames = [f for f in frames if stream.material_id_at(f.captured_at) == version.material_id]
-    measured = measure(frames, lambda frame: load(version).method.setup.pretrained)
+    outliner = outliner_of(version)
+    if outliner is None and version.quantity == QuantityName.PSD:
+        outliner = Answering(stream).best_outliner(timezone.now())
+    needs = Needs([version.quantity], outliner, load(version).method.setup.pretrained)
+    stored = StoredFeatures(frames)
+    measure(frames, lambda frame: needs, stored)
     new = []
     for frame in frames:
         setup = stream.setup_at(frame.captured_at)
-        answer = answer_from(measured[frame.pk, version.quantity], version, setup)
-        new.append(Estimate.of(frame, version.quantity, version, setup, answer, of_record=False))
+        features = stored.find(frame, version.quantity, outliner)
+        assert features
+        answer = answer_from(features, version, setup)
+        new.append(
+            Estimate.of(
+                frame, version.quantity, version, setup, answer, of_record=False, features=features
+            )
+        )
 
     def commit() -> None:
         stream.lock()

@@ -1,15 +1,17 @@
-"""Two versions' errors on samples that neither learnt from: in shadow, and replayed."""
+"""Two versions' errors on samples that neither learnt from: in shadow, replayed, out of fold."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from statistics import fmean
 
 import numpy as np
 
-from beltlab.estimates.measuring import measure
-from beltlab.jobs.kinds import Commit
+from beltlab.estimates.measuring import Needs
+from beltlab.estimates.stored import StoredFeatures
+from beltlab.jobs.kinds import Commit, enqueue
 from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair
 from beltlab.quality.comparing import tried
@@ -17,11 +19,12 @@ from beltlab.quality.summaries import points_of
 from beltlab.registry.deployments import History, of_material
 from beltlab.registry.lessons import Syllabus, photos_of
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import load
-from beltlab.streams.models import Stream
-from beltlab.training.datasets import examples_of, pairs_on
+from beltlab.registry.versions import load, outliner_of
+from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.outliners import Outliner
+from beltlab.training.datasets import examples_of, features_of, measure_pairs, pairs_on, readable_by
 from beltlab.training.models import Replay
-from estimators.errors import BadInput
+from estimators.errors import BadInput, Refusal
 from estimators.models import Model
 from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
@@ -34,26 +37,85 @@ MOST_ROUNDS = 60
 REFITS = 8
 
 
+@dataclass(frozen=True)
+class _Contender:
+    model: Model
+    outliner: Outliner | None
+
+
 def in_shadow(challenger: ModelVersion, live: ModelVersion) -> list[Round]:
-    """The newest samples from after all that either learnt from."""
+    """The newest samples from after all that either learnt from.
+
+    Pages ask for this, so it outlines nothing. `outline_for_shadow` does.
+    """
+    both = (live, challenger)
+    pairs = _later_pairs(challenger, live)
+    known = [Syllabus(version) for version in both]
+    unseen = [pair for pair in pairs if not any(syllabus.has(pair) for syllabus in known)]
+    if challenger.quantity == QuantityName.PSD:
+        stored = features_of(unseen)
+        for outliner in map(outliner_of, both):
+            unseen = [p for p in unseen if stored.of_all(p.frames, p.quantity, outliner)]
+    return _rounds(unseen, _contender(live), _contender(challenger), _variety(pairs))
+
+
+def outline_for_shadow(challenger: ModelVersion, live: ModelVersion) -> None:
+    """Measure the shadow's samples with the outliner of each side."""
+    for outliner in {outliner_of(live), outliner_of(challenger)} - {None}:
+        pairs = _later_pairs(challenger, live)
+        measure_pairs(pairs, Needs([challenger.quantity], outliner), features_of(pairs))
+
+
+def _later_pairs(challenger: ModelVersion, live: ModelVersion) -> list[Pair]:
     stream, both = challenger.stream, (live, challenger)
     later = stream.comparisons.filter(quantity=challenger.quantity)
     later = later.filter(captured_at__gt=max(v.learnt_until for v in both if v.learnt_until))
     later = later.filter(of_material(stream, challenger.material_id))
     ids = list(later.order_by("-captured_at").values_list("sample", flat=True)[:MOST_ROUNDS])
-    pairs = pairs_on(stream, challenger.quantity, Sample.objects.filter(pk__in=ids))
-    known = [Syllabus(version) for version in both]
-    unseen = [pair for pair in pairs if not any(syllabus.has(pair) for syllabus in known)]
-    return _rounds(unseen, load(live), load(challenger), _variety(pairs))
+    return pairs_on(stream, challenger.quantity, Sample.objects.filter(pk__in=ids))
+
+
+def _contender(version: ModelVersion, fold: int | None = None) -> _Contender:
+    return _Contender(load(version, fold), outliner_of(version))
 
 
 def replay(version_ids: list[int]) -> Commit:
-    """Step by step, each side learns from those of its samples that came before, and is tested."""
+    """Gather the evidence that the challenger's own samples can give."""
     challenger = ModelVersion.objects.get(pk=version_ids[0])
     live = History(challenger.stream, challenger.quantity).live(challenger.material_id)
     if live in (None, challenger) or challenger.is_foreign:
         return lambda: None
     assert live
+    if outliner_of(live) == outliner_of(challenger):
+        rounds = _forward_in_time(challenger, live)
+    else:
+        rounds = _out_of_fold(challenger, live)
+
+    def commit() -> None:
+        Replay.objects.create(challenger=challenger, live=live, rounds=rounds)
+        if challenger.quantity == QuantityName.PSD:
+            enqueue("renew outlines", [challenger.stream_id])
+
+    return commit
+
+
+def _out_of_fold(challenger: ModelVersion, live: ModelVersion) -> list[Round]:
+    """Score each side on the same samples, by its twin that never saw them."""
+    pairs = _Side(challenger).own
+    guessing = _variety(pairs)
+    live_syllabus = Syllabus(live)
+    challenger_syllabus = Syllabus(challenger)
+    rounds = []
+    for pair in pairs[-MOST_ROUNDS:]:
+        with suppress(Refusal):  # Every twin of one side may have seen it.
+            old = _contender(live, live_syllabus.fold_without(pair))
+            new = _contender(challenger, challenger_syllabus.fold_without(pair))
+            rounds += _rounds([pair], old, new, guessing)
+    return rounds
+
+
+def _forward_in_time(challenger: ModelVersion, live: ModelVersion) -> list[Round]:
+    """Step by step, each side learns from those of its samples that came before, and is tested."""
     old, new = _Side(live), _Side(challenger)
     # Where both learnt the same in the same way, they would only agree.
     tested = [
@@ -66,12 +128,13 @@ def replay(version_ids: list[int]) -> Commit:
         if (first := old.as_before(block[0])) and (second := new.as_before(block[0])):
             unseen = [pair for pair in block if not (first[1](pair) or second[1](pair))]
             rounds += _rounds(unseen, first[0], second[0], _variety(new.own))
-    return partial(Replay.objects.create, challenger=challenger, live=live, rounds=rounds)
+    return rounds
 
 
 class _Side:
     def __init__(self, version: ModelVersion) -> None:
         self._version, self.method = version, load(version).method
+        self._outliner = outliner_of(version)
         self._pairs = {}
         for stream in Stream.objects.filter(pk__in=version.lessons.values("stream")):
             learnt = version.lessons.filter(stream=stream).values("result__sample")
@@ -84,16 +147,19 @@ class _Side:
     def before(self, pair: Pair) -> list[datetime]:
         return self._times[: bisect_left(self._times, pair.captured_at)]
 
-    def as_before(self, pair: Pair) -> tuple[Model, Callable[[Pair], bool]] | None:
+    def as_before(self, pair: Pair) -> tuple[_Contender, Callable[[Pair], bool]] | None:
         """The model that there would have been, and whether it has seen a given sample."""
         version, time = self._version, pair.captured_at
         if version.learnt_until and version.learnt_until < time:
-            return load(version), Syllabus(version).has
+            return _contender(version), Syllabus(version).has
         earlier = {
             s: [p for p in pairs if p.captured_at < time] for s, pairs in self._pairs.items()
         }
         photos = {photo for pairs in earlier.values() for p in pairs for photo in photos_of(p)}
-        found = {s: [e for _, e in examples_of(pairs, self.method)] for s, pairs in earlier.items()}
+        found = {
+            s: [e for _, e in examples_of(pairs, self.method, self._outliner)]
+            for s, pairs in earlier.items()
+        }
         own = found.pop(version.stream, [])
         if len({example.group for example in own}) < LEAST_OWN:
             return None
@@ -101,9 +167,10 @@ class _Side:
             QUANTITIES[version.quantity].estimator, {str(s.pk): e for s, e in found.items()}
         )
         try:
-            return estimator.fit(own, self.method), lambda p: not photos.isdisjoint(photos_of(p))
+            refitted = _Contender(estimator.fit(own, self.method), self._outliner)
         except BadInput:
             return None
+        return refitted, lambda p: not photos.isdisjoint(photos_of(p))
 
 
 def _variety(pairs: Sequence[Pair]) -> float:
@@ -116,20 +183,24 @@ def _variety(pairs: Sequence[Pair]) -> float:
     return float(np.abs(values - values.mean(axis=0)).mean()) if truths else 0
 
 
-def _rounds(pairs: Sequence[Pair], live: Model, challenger: Model, guessing: float) -> list[Round]:
-    """A refusal costs what guessing does, or the other's error if that is more: it never wins."""
-    models = live, challenger
-    pretrained = any(model.method.setup.pretrained for model in models)
-    measured = measure([frame for pair in pairs for frame in pair.frames], lambda frame: pretrained)
+def _rounds(
+    pairs: Sequence[Pair], live: _Contender, challenger: _Contender, guessing: float
+) -> list[Round]:
+    """Score both sides, each on its own outliner's features of the samples that both can read.
+
+    A refusal costs what guessing does, or the other's error if that is more: it never wins.
+    """
+    sides = live, challenger
+    stored = features_of(pairs)
+    for side in sides:
+        pairs = readable_by(side.outliner, pairs, stored)
+    quantities = {pair.quantity for pair in pairs}
+    for side in sides:
+        pretrained = side.model.method.setup.pretrained
+        measure_pairs(pairs, Needs(quantities, side.outliner, pretrained), stored)
     rounds = []
     for pair in pairs:
-        answers = [
-            {
-                point.sieve_mm: abs(point.camera - point.lab)
-                for point in points_of(tried(pair, model, measured))
-            }
-            for model in models
-        ]
+        answers = [_errors_by_sieve(pair, side, stored) for side in sides]
         given = [set(answer) for answer in answers if answer]
         if given and (shared := set.intersection(*given)):
             errors = [
@@ -139,3 +210,12 @@ def _rounds(pairs: Sequence[Pair], live: Model, challenger: Model, guessing: flo
             first, second = (round(refusal if error is None else error, 4) for error in errors)
             rounds.append((pair.sample.code, first, second))
     return rounds
+
+
+def _errors_by_sieve(
+    pair: Pair, side: _Contender, stored: StoredFeatures
+) -> dict[float | None, float]:
+    features = stored.of_all(pair.frames, pair.quantity, side.outliner)
+    assert features
+    points = points_of(tried(pair, side.model, features))
+    return {point.sieve_mm: abs(point.camera - point.lab) for point in points}

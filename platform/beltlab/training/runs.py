@@ -52,7 +52,16 @@ def start_run(stream: Stream, quantity: str, started_by: str, **options: Any) ->
     run = TrainingRun(stream=stream, quantity=quantity, started_by=started_by, **options)
     check(run)
     stream.lock()
-    names = ("quantity", "material_id", "recipe", "since", "until", "left_out", "seed")
+    names = (
+        "quantity",
+        "material_id",
+        "recipe",
+        "since",
+        "until",
+        "left_out",
+        "seed",
+        "keeps_outliner",
+    )
     for waiting in stream.training_runs.filter(state=State.QUEUED, upload="", sisters=None):
         if all(getattr(waiting, name) == getattr(run, name) for name in names):
             return waiting
@@ -88,7 +97,7 @@ def execute(run_id: int) -> Commit:
                 return partial(_finish, run, partial(_keep_upload, run, from_uploads.learn(run)))
             return partial(_finish, run, partial(_keep_own, run, from_samples.learn(run)))
     except BadInput as error:
-        return partial(_set, run_id, State.FAILED, message=str(error))
+        return partial(_fail, run, str(error))
     except Cancelled:
         return lambda: None
 
@@ -97,12 +106,23 @@ def show_failure(run_id: int) -> None:
     _set(run_id, State.FAILED, message="Training broke off. The server's log says why.")
 
 
+def _fail(run: TrainingRun, message: str) -> None:
+    _set(run.pk, State.FAILED, message=message)
+    _go_on_renewing(run)
+
+
+def _go_on_renewing(run: TrainingRun) -> None:
+    if run.quantity == QuantityName.PSD:
+        enqueue("renew outlines", [run.stream_id])
+
+
 def _finish(run: TrainingRun, keep: Callable[[], str]) -> None:
     run.stream.plant.lock()  # Comparing needs it, and it is always taken before the stream's.
     run.stream.lock()
     if _set(run.pk, State.DONE, progress_pct=100):
         run.message = keep()
         run.save(update_fields=["message", "version", "output", "report"])
+        _go_on_renewing(run)
 
 
 def _keep_own(run: TrainingRun, learnt: from_samples.Learnt) -> str:

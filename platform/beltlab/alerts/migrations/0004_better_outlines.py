@@ -1,0 +1,26 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("alerts", "0003_subscribe_to_lumps"),
+    ]
+
+    operations = [
+        migrations.AlterField(
+            model_name="alert",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("limits", "Out of limits"),
+                    ("lump", "Lump above the largest size"),
+                    ("drift", "Drift against the lab"),
+                    ("images", "Images have changed"),
+                    ("silent", "Silent camera"),
+                    ("storage", "Storage is filling"),
+                    ("outlines", "Better outlines"),
+                ],
+                max_length=10,
+            ),
+        ),
+    ]

@@ -1,0 +1,97 @@
+"""Which version answers for a stream's frames, and so how they must be measured."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache, cached_property
+
+from django.utils import timezone
+
+from beltlab.estimates.measuring import Needs
+from beltlab.estimates.stored import StoredFeatures
+from beltlab.frames.models import CameraLink, Frame
+from beltlab.registry.deployments import History
+from beltlab.registry.models import ModelVersion
+from beltlab.registry.versions import load, outliner_of
+from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.outliners import Outliner, outliner_in
+from estimators.camera import NEWEST_NETWORK
+from estimators.psd.networks import FIRST_NETWORK
+
+AGENT_COUNTS_FOR = timedelta(days=7)
+"""An agent that has been silent for longer no longer holds its stream to an older network."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A version, and the outliner whose features it reads. Only particle size has one."""
+
+    version: ModelVersion | None
+    outliner: Outliner | None
+
+
+class Answering:
+    """One stream's answers. It remembers what it has looked up, so keep it for one job only."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.stream = stream
+        self.history = cache(lambda quantity: History(stream, quantity))
+
+    def reader(self, quantity: str, frames: Sequence[Frame], stored: StoredFeatures) -> Reader:
+        """Choose who reads one frame, or the frames of one sample.
+
+        It is the version of their time. Frames that have neither its outliner's features nor
+        images go to the latest version before it that can read them.
+        """
+        time = frames[0].captured_at
+        if quantity == QuantityName.PSD:
+            for reader in self._size_readers(time, stored.outliners(frames)):
+                if stored.can_give(frames, reader.outliner):
+                    return reader
+            return next(self._size_readers(time, []))
+        return Reader(self.history(quantity).version_at(time), None)
+
+    def needs(self, frame: Frame, stored: StoredFeatures) -> Needs:
+        """Say what a stored frame's estimates need."""
+        outliner = None
+        if QuantityName.PSD in self.stream.quantities:
+            outliner = self.reader(QuantityName.PSD, [frame], stored).outliner
+        return Needs(self.stream.quantities, outliner, self._needs_pretrained(frame.captured_at))
+
+    def needs_at(self, time: datetime) -> Needs:
+        """Say what the estimates of a new frame of that time will need."""
+        outliner = None
+        if QuantityName.PSD in self.stream.quantities:
+            outliner = next(self._size_readers(time, [])).outliner
+        return Needs(self.stream.quantities, outliner, self._needs_pretrained(time))
+
+    def best_outliner(self, time: datetime) -> Outliner:
+        """Give the set-up's fine-tuned weights, or else the newest network that can be used."""
+        return outliner_in(self.stream.setup_at(time), self.usable_network)
+
+    @cached_property
+    def usable_network(self) -> int:
+        """The newest, unless an agent that measures in the plant knows only an older one."""
+        heard_since = timezone.now() - AGENT_COUNTS_FOR
+        links = CameraLink.objects.filter(stream=self.stream, agent_seen_at__gt=heard_since)
+        report = links.values_list("agent_report", flat=True).first()
+        if report and report.get("local"):
+            return min(int(report.get("network", FIRST_NETWORK)), NEWEST_NETWORK)
+        return NEWEST_NETWORK
+
+    def _size_readers(self, time: datetime, measured_by: list[Outliner]) -> Iterator[Reader]:
+        """List who could read frames that those outliners have measured, the first choice first."""
+        history = self.history(QuantityName.PSD)
+        for version in history.trained_up_to(time):
+            yield Reader(version, outliner_of(version))
+        # The uncalibrated version reads any features, so frames keep their first network.
+        best = self.best_outliner(time)
+        same_weights = [outliner for outliner in measured_by if outliner.weights == best.weights]
+        for outliner in (*same_weights, best, *measured_by):
+            yield Reader(history.shipped, outliner)
+
+    def _needs_pretrained(self, time: datetime) -> bool:
+        if QuantityName.MASS not in self.stream.quantities:
+            return False
+        version = self.history(QuantityName.MASS).trained_at(time)
+        return bool(version and load(version).method.setup.pretrained)

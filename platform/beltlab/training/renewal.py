@@ -1,0 +1,136 @@
+"""Bringing a calibrated stream to better outlines, after an upgrade or a change of weights.
+
+Its samples are measured again, a model is trained on them, and that goes through the gate.
+"""
+
+from functools import partial
+
+from django.db import transaction
+
+from beltlab.accounts.tenancy import tenant
+from beltlab.alerts.episodes import end_episode, start_episode
+from beltlab.alerts.models import Alert
+from beltlab.estimates.measuring import Needs, measure
+from beltlab.jobs.kinds import Commit, enqueue
+from beltlab.registry.deployments import History
+from beltlab.streams.models import Material, QuantityName, Stream
+from beltlab.training.automation import BY
+from beltlab.training.datasets import (
+    MEASURED_AT_A_TIME,
+    chosen_for,
+    features_of,
+    readable_by,
+    unmeasured,
+)
+from beltlab.training.gate import Gate, gate_of, promote
+from beltlab.training.renewal_state import Renewal, Stage, renewal_of, successor_run
+from beltlab.training.runs import launch
+
+TITLES = {
+    Stage.OLD_WEIGHTS: "its fine-tuned weights keep it from better outlines",
+    Stage.OLD_AGENT: "its agent keeps it from better outlines",
+    Stage.FEW_IMAGES: "better outlines wait for more samples with images",
+    Stage.AT_THE_GATE: "a model with new outlines stands by",
+    Stage.TRIED: "training on new outlines gave no challenger",
+}
+"""The stages that people are told of."""
+
+
+def ask_for_renewals() -> None:
+    """Ask for a look at each stream that measures size. The scheduler starts with this."""
+    streams = Stream.across_tenants.values_list("organisation", "pk", "quantities")
+    for organisation_id, pk, quantities in streams:
+        if QuantityName.PSD in quantities:
+            with tenant(organisation_id), transaction.atomic():
+                enqueue("renew outlines", [pk])
+
+
+def renew(stream_ids: list[int]) -> Commit:
+    """Take the next step for each material. Where there is none, this changes nothing."""
+    stream = Stream.objects.select_related("plant").get(pk=stream_ids[0])
+    if QuantityName.PSD not in stream.quantities:
+        return lambda: None
+    materials = History(stream, QuantityName.PSD).materials or {stream.material_id}
+    steps = [_next_step(renewal_of(stream, material_id)) for material_id in materials]
+
+    def commit() -> None:
+        stream.lock()
+        for step in steps:
+            step()
+
+    return commit
+
+
+def _next_step(renewal: Renewal) -> Commit:
+    if renewal.stage == Stage.DUE:
+        if _measure_some(renewal):
+            return partial(enqueue, "renew outlines", [renewal.stream.pk])
+        return partial(_train, renewal)
+    if renewal.challenger is None:
+        return partial(_tell, renewal, renewal.words)
+    gate = gate_of(renewal.challenger)
+    if gate.is_fit_to_renew and renewal.stream.promotes_itself:
+        return partial(_promote, renewal, gate)
+    advice = "Promote it under Models." if gate.is_fit_to_renew else "It has yet to prove itself."
+    return partial(_tell, renewal, f"{renewal.words} {gate.in_words} {advice}")
+
+
+def _measure_some(renewal: Renewal) -> bool:
+    """Measure a few of the samples' frames, so that other work gets its turn. True if any."""
+    run = successor_run(renewal.stream, renewal.material_id)
+    pairs = chosen_for(run, renewal.stream)
+    stored = features_of(pairs)
+    needs = Needs([QuantityName.PSD], renewal.best)
+    frames = unmeasured(readable_by(renewal.best, pairs, stored), needs, stored)
+    measure(frames[:MEASURED_AT_A_TIME], lambda frame: needs, stored)
+    return bool(frames)
+
+
+def _train(renewal: Renewal) -> None:
+    stream = Stream.objects.get(pk=renewal.stream.pk)
+    # Asked again under the lock, since another worker may have started the run.
+    now = renewal_of(stream, renewal.material_id)
+    if now.stage == Stage.DUE:
+        run = successor_run(stream, renewal.material_id)
+        run.outliner = now.best.key
+        run.save()
+        launch(run)
+
+
+def _promote(renewal: Renewal, gate: Gate) -> None:
+    if History(renewal.stream, QuantityName.PSD).live(renewal.material_id) != gate.live:
+        return  # Someone has just made another version live.
+    promote(gate, BY)
+    detail = (
+        f"Version {gate.version.number} is live, and stones are outlined by {renewal.best} from "
+        f"now on. {gate.in_words} Earlier estimates stay as they are."
+    )
+    # News rather than trouble, so the episode ends at once.
+    subject = _subject(renewal, "live")
+    _start_episode(renewal, subject, "a model with new outlines has gone live", detail)
+    end_episode(Alert.Kind.OUTLINES, subject)
+
+
+def _tell(renewal: Renewal, detail: str) -> None:
+    """Keep one alert open while the stream is at a stage that people can do something about."""
+    for stage, title in TITLES.items():
+        if stage == renewal.stage:
+            _start_episode(renewal, _subject(renewal, stage), title, detail)
+        elif renewal.stage != Stage.UNDER_WAY:  # A routine run is no news.
+            end_episode(Alert.Kind.OUTLINES, _subject(renewal, stage))
+
+
+def _subject(renewal: Renewal, what: str) -> str:
+    material_id = renewal.material_id
+    if material_id == renewal.stream.material_id:
+        material_id = None  # The subject must not change when the stream's material is named.
+    return f"{renewal.stream.pk} {material_id or ''} {what}"
+
+
+def _start_episode(renewal: Renewal, subject: str, title: str, detail: str) -> None:
+    stream = renewal.stream
+    where = f"{stream.plant}, {stream}"
+    if renewal.material_id not in (None, stream.material_id):
+        where += f", {Material.objects.get(pk=renewal.material_id)}"
+    path = f"/streams/{stream.pk}/"
+    start_episode(Alert.Kind.OUTLINES, subject, stream.plant_id, f"{where}: {title}", detail, path)
