@@ -12,7 +12,7 @@ import beltlab.cli  # noqa: F401 - the thread settings that users get
 from benchmarks.timing import report
 
 NAMES = (
-    *("outlines", "mass", "copper", "curves", "hiding", "particles", "learning"),
+    *("outlines", "mass", "copper", "curves", "lumps", "hiding", "particles", "learning"),
     *("frame_speed", "sam", "speed", "server", "worker_alone", "retraining", "workers", "scale"),
 )
 

@@ -1,0 +1,83 @@
+"""Real stones of 200 mm, pasted into frames of a calibrated site whose stones pass 63 mm."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks.curves import read_samples
+from benchmarks.outlines import read_outlined
+from benchmarks.timing import report
+from estimators.arrays import Image
+from estimators.camera import Setup
+from estimators.errors import Refusal
+from estimators.images import read_image
+from estimators.models import Method, Model
+from estimators.psd.estimator import ESTIMATOR, measure
+from estimators.psd.outlining.learning.collage import Cutout, cut_out
+from estimators.psd.outlining.learning.public_sets import kept_for_scoring
+from estimators.results import Grading
+from estimators.simulation.noise import blend
+from estimators.training import train
+
+SETUP = Setup(mm_per_px=0.6)
+LUMP_PX = 200 / 0.6
+ALARM_ABOVE_MM = 90
+LUMPS = 20
+LEARNT_FROM = 12
+
+
+def run(data: Path, scratch: Path) -> None:
+    stones = list(real_lumps(data))
+    for site in ("belt_samples", "belt_samples_rounded"):
+        folder = data / "simulated" / site
+        samples = read_samples(folder)
+        model = train(ESTIMATOR, samples[:LEARNT_FROM], Method()).model
+        unseen = sorted(folder.glob("*.jpg"))[2 * LEARNT_FROM :]
+        shown = 0
+        for seed, (path, stone) in enumerate(zip(unseen, stones[:LUMPS], strict=False)):
+            shown += shows_lump(model, pasted(np.random.default_rng(seed), read_image(path), stone))
+        largest_mm = [frame.largest_mm for sample in samples for frame in sample.frames]
+        alarms = sum(size_mm > ALARM_ABOVE_MM for size_mm in largest_mm)
+        report(
+            f"{site}: lumps",
+            f"{shown} of {LUMPS} shown; {alarms} false alarms in {len(largest_mm)} clean frames, "
+            f"whose largest stone reads {max(largest_mm):.0f} mm",
+        )
+
+
+def real_lumps(data: Path) -> Iterator[Cutout]:
+    """The largest whole stone of each photo that the networks never saw, but no red disc."""
+    for photo in read_outlined(kept_for_scoring(data / "real/blasted_rock")):
+        stones = [stone for stone in cut_out([photo]) if not _is_red(stone)]
+        yield max(stones, key=lambda stone: stone.area_px)
+
+
+def _is_red(stone: Cutout) -> bool:
+    red, green, _, _ = cv2.mean(stone.image, stone.mask)
+    return red > 3 * green
+
+
+def pasted(rng: np.random.Generator, frame: Image, stone: Cutout) -> Image:
+    """At the area of a disc of 200 mm, and without any shadow to give it away."""
+    zoom = LUMP_PX / np.sqrt(stone.area_px * 4 / np.pi)
+    picture = cv2.resize(stone.image, None, fx=zoom, fy=zoom).astype(np.float32)
+    mask = cv2.resize(stone.mask.astype(np.float32), picture.shape[1::-1])
+    top, left = rng.integers(np.subtract(frame.shape[:2], mask.shape))
+    window = np.s_[top : top + mask.shape[0], left : left + mask.shape[1]]
+    scene = frame.copy()
+    scene[window] = blend(frame[window].astype(np.float32), picture, mask)
+    return scene
+
+
+def shows_lump(model: Model, image: Image) -> bool:
+    """In the largest size, in the curve, and in its interval."""
+    try:
+        result = model.estimate([measure(image, SETUP)])
+    except Refusal:
+        return False
+    assert isinstance(result, Grading)
+    assert result.interval
+    _, at_most_pct = result.interval[result.sieves_mm.index(63)]
+    return (result.seen.largest_mm or 0) > ALARM_ABOVE_MM and at_most_pct < 99
