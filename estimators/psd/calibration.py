@@ -30,7 +30,10 @@ def log_texture(surface: Surface) -> Floats:
 
 def inputs_of(surface: Surface, mm_per_px: float) -> Floats:
     cover = surface.area_finer_than(CLASSES_PX * mm_per_px)
-    return np.concatenate([cover, log_texture(surface)])
+    inputs = [cover, log_texture(surface)]
+    if surface.networks != {FIRST_NETWORK}:
+        inputs.append(surface.shares_of_belt())
+    return np.concatenate(inputs)
 
 
 class Sieve(Struct, frozen=True):

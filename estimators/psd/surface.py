@@ -58,6 +58,11 @@ class Surface:
         unoutlined_mm2 = sum(frame.unoutlined_mm2 for frame in self.frames)
         return self._fines_mm2 / (self._fines_mm2 + self._outlined_mm2 + unoutlined_mm2)
 
+    def shares_of_belt(self) -> Floats:
+        """The area of the fines and of the unexplained, each per unit of belt area."""
+        areas_mm2 = np.array([self._fines_mm2, unexplained_in(self.frames) or 0])
+        return areas_mm2 / self._areas_mm2.sum()
+
     def seen(self) -> Seen:
         sums = shape_sums_in(self.frames)
         shapes = [] if sums is None else shape_classes(sums)

@@ -30,13 +30,15 @@ THOROUGH_PIXELS = 1024**2
 CLOSE_ENOUGH = 1.25
 """A zoom that is nearer to 1 than this factor is not worth the resampling."""
 MOST_ENLARGED = 2.0
+QUICK_ENLARGED = 1.5
+ENLARGED_UP_TO_PIXELS = 1_500_000
 SMALLEST_SIDE_PX = 96
 """No view is narrower. In the last one, a stone of half the frame is an ordinary stone."""
 
 HANDOVER_PX = (16, 160)
 """A stone's size in the coarser of two views, from where that has a say to where it decides."""
-HANDOVER_TO_QUICK_PX = (14, 60)
-"""The same where the finer view is the quick network's, which is less sure of large stones."""
+HANDOVER_TO_QUICK_PX = (5, 15)
+"""The same where the finer view is the quick network's, times the root of the zooms' ratio."""
 GROUND_SHARE = 0.5
 """The coarser views' share in deciding what the ground is."""
 
@@ -60,10 +62,13 @@ def views_of(width: int, height: int) -> list[View]:
         return View((across * BLOCK_PX, down * BLOCK_PX), zoom, thorough)
 
     views = []
+    # A middling frame is enlarged for the quick network, which then finds stones of 5 pixels.
     quick_zoom = 1.0
+    if width * height <= ENLARGED_UP_TO_PIXELS:
+        quick_zoom = QUICK_ENLARGED
     while quick_zoom >= CLOSE_ENOUGH * zoom:
         views.append(view(quick_zoom, thorough=False))
-        quick_zoom /= 2
+        quick_zoom /= 4
     views.append(view(zoom, thorough=True))
     while min(width, height) * zoom / 2 >= SMALLEST_SIDE_PX:
         zoom /= 2
@@ -128,8 +133,10 @@ def blend_into(fine: Reading, coarse: Reading) -> None:
     cells = fine.fields.shape[1::-1]
     blocks = fine.size.shape[::-1]
     ratio = fine.view.zoom / coarse.view.zoom
-    low_px, high_px = HANDOVER_PX if fine.view.thorough else HANDOVER_TO_QUICK_PX
-    say_by_size = np.interp(np.log(diameters_px() / ratio), np.log([low_px, high_px]), [0, 1])
+    handover_px = np.array(HANDOVER_PX)
+    if not fine.view.thorough:
+        handover_px = np.sqrt(ratio) * np.array(HANDOVER_TO_QUICK_PX)
+    say_by_size = np.interp(np.log(diameters_px() / ratio), np.log(handover_px), [0, 1])
     chance_by_body = 1 / (1 + np.exp(-2 * (np.arange(256) - ZERO) * LOGIT_STEP))
     coarse_size = cv2.add(cv2.resize(coarse.size, blocks), np.log2(ratio) / SIZE_STEP)
     _blend(

@@ -46,9 +46,11 @@ class Segmenter:
         """What the networks say of each view, from the finest to the coarsest."""
         readings = []
         for view in views_of(image.shape[1], image.shape[0]):
-            image = resized(image, view.size)
+            pixels = resized(image, view.size)
             runner = self._thorough if view.thorough else self._quick
-            readings.append(Reading.of(view, runner(image)))
+            readings.append(Reading.of(view, runner(pixels)))
+            if view.zoom < 1:
+                image = pixels  # The next view is made sooner from this one.
         return readings
 
 

@@ -25,7 +25,7 @@ from estimators.validation.folds import grouped_folds
 log = logging.getLogger(__name__)
 
 STEPS = 300
-RATE = 3e-4
+RATE = 1.5e-4
 CROPS_A_STEP = 6
 CROP_SIDE_PX = 256
 SCORED_FROM = 4
@@ -69,7 +69,7 @@ def fine_tune(
     learn = [_with_ground_seen_by(segmenter, photo) for photo in learn]
     sources = _sources(np.random.default_rng(seed), learn, scene_count=max(steps // 8, 1))
     networks = networks_from(start)
-    schedule = Schedule(steps, RATE, CROPS_A_STEP, CROP_SIDE_PX, seed, learns_norms=False)
+    schedule = Schedule(steps, RATE, CROPS_A_STEP, CROP_SIDE_PX, seed, is_fine_tuning=True)
     train(networks, sources, schedule)
     weights = weights_of(networks)
 

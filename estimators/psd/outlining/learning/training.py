@@ -43,8 +43,9 @@ class Schedule:
     seed: int = 0
     processes: int = 0
     """That make crops beside the training. A GPU needs many."""
-    learns_norms: bool = True
-    """False keeps the batch norms' statistics, which a few crops a step would spoil."""
+    is_fine_tuning: bool = False
+    """Keeps the batch norms' statistics, which a few crops a step would spoil, and does without
+    Muon, which takes seconds a step on a processor that lacks bfloat16."""
 
 
 def train(
@@ -56,9 +57,9 @@ def train(
     """Train in place. With a `checkpoint` file, an interrupted run goes on where it was."""
     device, dtype = hardware()
     networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    networks.train(schedule.learns_norms)
+    networks.train(not schedule.is_fine_tuning)
     torch.backends.cudnn.benchmark = True
-    optimiser = _Optimiser(networks)
+    optimiser = _Optimiser(networks, with_muon=not schedule.is_fine_tuning)
     first = 0
     if checkpoint and checkpoint.exists():
         first, weights, state = torch.load(checkpoint, device, weights_only=True)
@@ -112,19 +113,21 @@ def _batches(crops: Crops, schedule: Schedule, first_step: int) -> Iterator[Crop
 class _Optimiser:
     """Muon for the kernels, and AdamW for the norms and biases."""
 
-    def __init__(self, networks: Networks) -> None:
-        pretrained = {id(weight) for weight in networks.thorough.down[:3].parameters()}
-        kernels = [weight for weight in networks.parameters() if weight.ndim == 4]
+    def __init__(self, networks: Networks, with_muon: bool) -> None:
+        kernels = [weight for weight in networks.parameters() if with_muon and weight.ndim == 4]
+        others = [weight for weight in networks.parameters() if not with_muon or weight.ndim < 4]
+        adam = torch.optim.AdamW([{"params": others, "share": 1.0}], weight_decay=0)
+        self._parts: list[torch.optim.Optimizer] = [adam]
         # Muon takes matrices only, so it is handed flat views of the kernels' own memory.
         self._views = [(kernel, _flat(kernel.detach())) for kernel in kernels]
+        if not with_muon:
+            return
+        pretrained = {id(weight) for weight in networks.thorough.down[:3].parameters()}
         slow = [matrix for kernel, matrix in self._views if id(kernel) in pretrained]
         rest = [matrix for kernel, matrix in self._views if id(kernel) not in pretrained]
         groups = [{"params": slow, "share": ENCODER_RATE}, {"params": rest, "share": 1.0}]
-        others = [weight for weight in networks.parameters() if weight.ndim < 4]
-        self._parts = [
-            torch.optim.Muon(groups, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW([{"params": others, "share": 1.0}], weight_decay=0),
-        ]
+        muon = torch.optim.Muon(groups, weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+        self._parts.append(muon)
 
     def step(self, rate: float) -> None:
         for kernel, matrix in self._views:
