@@ -1,6 +1,7 @@
-"""A 4096 px frame from JPEG bytes to its curve, beside a plain watershed."""
+"""A 4096 px frame from JPEG bytes to its curve, beside its decoding and a plain watershed."""
 
 import resource
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -15,15 +16,16 @@ from estimators.images import decode, read_mask
 from estimators.pipeline import side_by_side
 from estimators.psd.estimator import measure, outline
 from estimators.psd.model import UNCALIBRATED
-from estimators.psd.outlining.scoring import match
+from estimators.psd.networks import FIRST_NETWORK
+from estimators.psd.outlining.scoring import Score, match
 
 LINE = Setup(mm_per_px=0.37)
 FRAMES = 12
 
 
-def sustained_s(jpeg: bytes) -> float:
+def sustained_s(jpeg: bytes, setup: Setup = LINE) -> float:
     def curve(data: bytes) -> object:
-        return UNCALIBRATED.estimate([measure(decode(data), LINE)]).as_answer().as_json()
+        return UNCALIBRATED.estimate([measure(decode(data), setup)]).as_answer().as_json()
 
     return seconds(lambda: [f.result() for f in side_by_side(curve, [jpeg] * FRAMES)], 1) / FRAMES
 
@@ -53,9 +55,17 @@ def run(data: Path, scratch: Path) -> None:
     jpeg, true = path.read_bytes(), read_mask(path.with_name("f0_mask.png"))
     image = decode(jpeg)
     plain_s = seconds(lambda: plain_watershed(decode(jpeg)), 1, warm_up=False)
-    report_ratio("4096 px frame, sustained", sustained_s(jpeg), "watershed", plain_s)
-    report("4096 px frame, alone", f"{seconds(lambda: measure(decode(jpeg), LINE), 3):.2g} s")
-    ours = match(outline(image, LINE).in_pixels(image, LINE), true)
+    decode_s = seconds(lambda: cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
+    each_s = sustained_s(jpeg)
+    first_s = sustained_s(jpeg, replace(LINE, network=FIRST_NETWORK))
+    report_ratio("4096 px frame, sustained", each_s, "watershed", plain_s)
     report(
-        "line_frame: F1", f"{ours.f1:.3f}; watershed {match(plain_watershed(image), true).f1:.3f}"
+        "the same, in decodes of its JPEG",
+        f"{each_s / decode_s:.1f}; first network {first_s / decode_s:.1f}",
     )
+    report("4096 px frame, alone", f"{seconds(lambda: measure(decode(jpeg), LINE), 3):.2g} s")
+    for name in ("real/blasted_full/22.jpg", "real/plant_ore/01_00000.jpg"):
+        report(f"{name}, sustained", f"{sustained_s((data / name).read_bytes()):.2g} s")
+    ours = Score([match(outline(image, LINE).in_pixels(image, LINE), true)])
+    theirs = Score([match(plain_watershed(image), true)])
+    report("line_frame: F1", f"{ours.f1:.3f}; watershed {theirs.f1:.3f}")

@@ -1,24 +1,44 @@
-"""SAM 2.1 on one tile of the 4096 px frame. Takes minutes, and needs the extra `pretrained`."""
+"""SAM 2.1 tiny, prompted the quickest way, on the photos whose outlines no SAM has drawn.
+
+Takes minutes, and needs the extra `pretrained`.
+"""
 
 import time
 from pathlib import Path
 
 from benchmarks.frame_speed import LINE, sustained_s
+from benchmarks.outlines import read_outlined, scored
 from benchmarks.timing import report, report_ratio
+from estimators.camera import NEWEST_NETWORK
 from estimators.images import decode, read_mask
 from estimators.pretrained import load_pretrained
 from estimators.psd.estimator import outline
 from estimators.psd.outlining import sam
-from estimators.psd.outlining.scoring import match
+from estimators.psd.outlining.learning.public_sets import kept_for_scoring, outlined_photos
+from estimators.psd.outlining.quick_sam import outline_quickly
+from estimators.psd.outlining.scoring import Score, match, score
 
 
 def run(data: Path, scratch: Path) -> None:
-    path, corner = data / "simulated/line_frame/f0.jpg", (slice(sam.TILE_PX),) * 2
-    image, true = decode(path.read_bytes()), read_mask(path.with_name("f0_mask.png"))[corner]
     load_pretrained(sam.NAME, "Sam2Model")
+    _on_the_line_frame(data / "simulated/line_frame")
+    # The shipped networks have learnt from these. `pretrain --score` gives their figure.
+    pebbles = read_outlined(outlined_photos(data / "real/pebbles"))
+    report("pebbles: SAM", str(score(outline_quickly, pebbles)))
+    rubble = read_outlined(kept_for_scoring(data / "real/cdw_belt")[::4])
+    report(f"cdw_belt, {len(rubble)} photos: SAM", str(score(outline_quickly, rubble)))
+    report(f"cdw_belt, {len(rubble)} photos: Beltlab", str(scored(rubble, NEWEST_NETWORK)))
+
+
+def _on_the_line_frame(folder: Path) -> None:
+    jpeg = (folder / "f0.jpg").read_bytes()
+    image = decode(jpeg)
+    tile = (slice(sam.TILE_PX),) * 2
+    true = read_mask(folder / "f0_mask.png")[tile]
     start = time.perf_counter()
-    theirs = sam.outline_with_sam(image[corner]).labels
+    theirs = outline_quickly(image[tile]).labels
     tiles_s = 16 * (time.perf_counter() - start)
-    report_ratio("4096 px frame", sustained_s(path.read_bytes()), "SAM, 16 times one tile", tiles_s)
-    ours = outline(image, LINE).in_pixels(image, LINE)[corner]
-    report("that tile: F1", f"{match(ours, true).f1:.3f}; SAM {match(theirs, true).f1:.3f}")
+    report_ratio("4096 px frame", sustained_s(jpeg), "SAM, 16 times one tile", tiles_s)
+    ours = outline(image, LINE).in_pixels(image, LINE)[tile]
+    report("that tile: SAM", str(Score([match(theirs, true)])))
+    report("that tile: Beltlab", str(Score([match(ours, true)])))

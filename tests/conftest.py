@@ -31,5 +31,6 @@ def pretrained():
 @pytest.fixture(scope="session")
 def data():
     if not DATA.is_dir():
-        pytest.skip(f"the public test data is not in {DATA}; set BELTLAB_TEST_DATA")
+        lacking = f"the public test data is not in {DATA}; set BELTLAB_TEST_DATA"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(lacking)
     return DATA

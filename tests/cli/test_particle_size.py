@@ -3,7 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from estimators.images import encode_mask
+from estimators.images import encode_mask, read_mask
+from estimators.psd.outlining import quick_sam
 from estimators.psd.outlining.segmenter import Segmenter
 from estimators.simulation.rubble import sieve
 from tests.pictures import rubble, save, single
@@ -95,7 +96,7 @@ def test_a_segmenter_learns_a_plants_own_idea_of_a_particle(beltlab):
 @pytest.mark.usefixtures("pretrained")
 @pytest.mark.slow
 def test_without_masks_the_segmenter_learns_from_sam_and_says_so(beltlab, monkeypatch):
-    monkeypatch.setattr("estimators.psd.outlining.sam.outline_with_sam.__defaults__", (5,))
+    monkeypatch.setattr("estimators.psd.outlining.quick_sam.ROUNDS", quick_sam.ROUNDS[:1])
     Path("labels.csv").write_text("image\n" + save("a.png", rubble(1, 30, depth_mm=12).image))
     outcome = beltlab("train", "segmenter", "labels.csv", "--out", "m", "--steps", 2)
     assert (
@@ -105,13 +106,38 @@ def test_without_masks_the_segmenter_learns_from_sam_and_says_so(beltlab, monkey
     )
 
 
+def test_a_short_fine_tuning_gives_a_model_that_estimates(beltlab):
+    outlined_folder("own", 1)
+    assert beltlab("train", "segmenter", "own/labels.csv", "--out", "m", "--steps", 1).status == 0
+    options = ("own/0.jpg", "--mm-per-px", 0.6, "--json")
+    (shipped,) = beltlab("estimate", "psd", *options).lines
+    (tuned,) = beltlab("estimate", "psd", *options, "--model", "m").lines
+    assert tuned["particles"] == pytest.approx(shipped["particles"], rel=0.1)
+
+
+def test_each_stones_sizes_are_written_beside_its_mask(beltlab):
+    photo = save("a.png", rubble(1).image)
+    options = ("--mm-per-px", 0.6, "--masks", "out", "--stones", "out", "--json")
+    (line,) = beltlab("estimate", "psd", photo, *options).lines
+    stones = np.genfromtxt("out/a.csv", delimiter=",", names=True)
+    assert stones["label"].tolist() == np.unique(read_mask(Path("out/a.png")))[1:].tolist()
+    assert stones["size_mm"].max() == pytest.approx(line["largest_mm"], rel=0.01)
+    assert stones["elongation"] == pytest.approx(stones["length_mm"] / stones["width_mm"], abs=0.01)
+
+
+def test_a_table_of_stones_never_overwrites_the_labels_file(beltlab):
+    Path("a.csv").write_text("image\n" + save("a.png", rubble(1).image))
+    outcome = beltlab("estimate", "psd", "a.csv", "--mm-per-px", 0.6, "--stones", ".")
+    assert outcome.status == 2
+    assert Path("a.csv").read_text() == "image\na.png"
+
+
+@pytest.mark.usefixtures("pretrained")
 @pytest.mark.slow
-def test_the_recipe_of_the_shipped_weights_runs_from_start_to_end(beltlab):
-    Path("sets").mkdir()
-    for name, count in (("pebbles", 2), ("cdw_belt", 6), ("ore_belt", 6)):
-        outlined_folder(f"sets/{name}", count)
-    outcome = beltlab(
-        "pretrain", "sets", "--work", "w", "--out", "out", "--effort", 0.0002, "--score"
-    )
-    assert outcome.status == 0 and "pebbles: F1" in outcome.out
-    assert Segmenter(Path("out").read_bytes())(rubble(1).image).labels.shape == (240, 240)
+def test_the_recipe_of_the_shipped_weights_runs_from_start_to_end(beltlab, data, monkeypatch):
+    monkeypatch.setattr("estimators.psd.outlining.learning.pretraining.CROPS_A_STEP", 2)
+    options = ("--work", "w", "--out", "out", "--effort", 0.0002, "--score")
+    outcome = beltlab("pretrain", data / "real", *options)
+    assert outcome.status == 0
+    assert "pebbles, each tile left out in turn: area F1" in outcome.out
+    assert Segmenter(Path("out").read_bytes())(rubble(1).image).labels.shape == (320, 320)

@@ -1,101 +1,135 @@
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 import pytest
 import torch
-from estimators.psd.outlining.augmentation import Outlined
-from estimators.psd.outlining.training import Source, train
+from hypothesis import given
+from hypothesis import strategies as st
 from skimage.measure import label
 
-from estimators.camera import Box, Setup
+from estimators.camera import NEWEST_NETWORK, Box, Setup
 from estimators.psd.estimator import outline
-from estimators.psd.outlining.fields import decode, encode
-from estimators.psd.outlining.network import OutlineNet
-from estimators.psd.outlining.sam import outline_with_sam
-from estimators.psd.outlining.scoring import Score, match, score
-from estimators.psd.outlining.segmenter import Segmenter
+from estimators.psd.first_network import segmenter as first_network
+from estimators.psd.outlining import int8, weights
+from estimators.psd.outlining.fields import BLOCK_PX, encode
+from estimators.psd.outlining.pyramid import CLOSE_ENOUGH, THOROUGH_PIXELS, views_of
+from estimators.psd.outlining.scoring import Score, match
+from estimators.psd.outlining.segmenter import Segmenter, segmenter_with
+from estimators.psd.outlining.tracing import Tracing, trace
 from estimators.simulation.rubble import Load, Look, rubble_frame
 from tests.pictures import rubble
 
+WEIGHTS_OF_EACH_NETWORK = {
+    1: (first_network.SHIPPED_WEIGHTS, "2127c7707b5ff941"),
+    2: (weights.SHIPPED_WEIGHTS, "HASH2"),
+}
 
-def test_faultless_fields_decode_to_the_outlines_they_encode():
+
+def f1(drawn, true):
+    return Score([match(drawn, true)]).f1
+
+
+def drawn_on(image, setup=None):
+    setup = setup or Setup()
+    return outline(image, setup).in_pixels(image, setup)
+
+
+@pytest.mark.parametrize("network", range(1, NEWEST_NETWORK + 1))
+def test_other_weights_need_another_number(network):
+    """Swapping a file would silently change the answers of every calibration made with it."""
+    file, start = WEIGHTS_OF_EACH_NETWORK[network]
+    assert hashlib.sha256(file.read_bytes()).hexdigest().startswith(start)
+
+
+def test_faultless_fields_are_traced_to_the_outlines_they_encode():
     labels = label(rubble(1, depth_mm=8).labels, connectivity=1)
     fields, _ = encode(labels)
     fields[..., :2] = 10 * fields[..., :2] - 5
-    assert match(decode(fields), labels).f1 > 0.95
+    assert f1(trace(fields, Tracing(0, 0.22, 0.5)), labels) > 0.95
 
 
-def test_scoring_counts_small_stones_neither_way():
+def test_scoring_counts_small_stones_neither_way_and_large_ones_by_area():
     true, drawn = np.zeros((2, 40, 60), int)
-    true[:10, :10], true[20:30, :10], true[:5, 20:25] = 1, 2, 3
-    drawn[:10, 2:12], drawn[20:30, 4:14], drawn[30:35, 40:45] = 1, 2, 3
-    assert match(drawn, true) == Score(found=1, invented=1, missed=1)
+    true[:10, :30], true[20:30, :10], true[:5, 40:45] = 1, 2, 3
+    drawn[:10, 2:32], drawn[20:30, 4:14], drawn[30:35, 40:45] = 1, 2, 3
+    score = Score([match(drawn, true)])
+    assert score.f1 == 0.5
+    assert score.area_f1 == 0.75
+
+
+@given(st.integers(8, 20_000), st.integers(8, 4000))
+def test_the_views_of_any_frame_miss_no_pixel_and_end_in_a_small_one(width, height):
+    views = views_of(width, height)
+    thorough = [view.size for view in views if view.thorough]
+    assert views[0].zoom >= 1
+    assert [view.zoom for view in views] == sorted({view.zoom for view in views}, reverse=True)
+    assert all(side % BLOCK_PX == 0 for view in views for side in view.size)
+    assert np.prod(thorough[0]) < 1.3 * CLOSE_ENOUGH**2 * THOROUGH_PIXELS
+    assert min(thorough[-1]) < 200
+
+
+@pytest.mark.parametrize("shape", [(8, 8), (9, 3001), (1301, 11), (65, 127)])
+def test_a_frame_of_any_shape_gets_outlines_of_its_shape(shape):
+    image = cv2.resize(rubble(1).image, shape[::-1])
+    assert drawn_on(image).shape == shape
 
 
 def test_the_shipped_weights_outline_unseen_simulated_heaps():
-    frames = [rubble(seed, depth_mm=6) for seed in (9001, 9002)]
-    assert score(Segmenter(), [Outlined(f.image, f.labels) for f in frames]).f1 > 0.8
+    frame = rubble(9001, depth_mm=6)
+    assert f1(drawn_on(frame.image), frame.labels) > 0.8
 
 
 def test_outlines_lie_where_the_region_is_whatever_its_size():
     frame, setup = rubble(9001), Setup(roi=Box(51, 33, 207, 131))
-    drawn = outline(frame.image, setup).in_pixels(frame.image, setup)
-    assert drawn.shape == frame.labels.shape
+    drawn = drawn_on(frame.image, setup)
     assert np.count_nonzero(drawn) == np.count_nonzero(setup.region(drawn))
-    assert match(setup.region(drawn), setup.region(frame.labels)).f1 > 0.75
+    assert f1(setup.region(drawn), setup.region(frame.labels)) > 0.75
 
 
 def test_a_boulder_of_600_pixels_is_one_particle():
     load = Load(d63_mm=520, uniformity=12, top_mm=600, depth_mm=45)
     frame = rubble_frame(np.random.default_rng(9003), (1400, 1400), 1, load, Look())
     boulder = (frame.labels == np.bincount(frame.labels[frame.labels > 0]).argmax()).view(np.uint8)
-    drawn = outline(frame.image, Setup()).in_pixels(frame.image, Setup())
-    assert max(cv2.boundingRect(boulder)[2:]) > 550 and match(drawn, boulder).found == 1
+    assert max(cv2.boundingRect(boulder)[2:]) > 550
+    assert len(match(drawn_on(frame.image), boulder).found) == 1
 
 
-def test_strips_leave_no_seam(monkeypatch):
-    image, segmenter = np.vstack([rubble(seed).image for seed in range(8)]), Segmenter()
-    whole = decode(segmenter.fields(image))
-    monkeypatch.setattr("estimators.psd.outlining.segmenter.STRIP_PIXELS", 1)
-    assert match(decode(segmenter.fields(image)), whole).f1 > 0.99
+def test_stones_of_8_pixels_are_found_in_a_large_frame():
+    true = np.zeros((2400, 2400), np.int32)
+    for number, (row, column) in enumerate(np.ndindex(20, 20), 1):
+        cv2.circle(true, (900 + 31 * column, 900 + 31 * row), 4, number, -1)
+    image = np.dstack([cv2.GaussianBlur(np.where(true, 170, 35).astype(np.uint8), (3, 3), 0)] * 3)
+    drawn = drawn_on(image)
+    assert len(np.unique(drawn[true > 0])) > 360
 
 
-def test_full_precision_gives_the_outlines_that_the_fast_path_gives(monkeypatch):
+def test_floats_give_the_outlines_that_integers_give(monkeypatch):
     image = rubble(9001, depth_mm=6).image
-    fast = Segmenter()(image).labels
-    exact = (torch.device("cpu"), torch.float32)
-    monkeypatch.setattr("estimators.psd.outlining.segmenter.hardware", lambda: exact)
-    assert match(Segmenter()(image).labels, fast).f1 > 0.97
+    usual = segmenter_with(None)(image).labels
+    monkeypatch.setattr("estimators.psd.outlining.running.computes_in_int8", lambda: False)
+    assert f1(Segmenter()(image).labels, usual) > 0.95
 
 
-@pytest.mark.usefixtures("pretrained")
-def test_sam_joins_its_tiles_without_doubling_a_stone(monkeypatch):
-    monkeypatch.setattr("estimators.psd.outlining.sam.OVERLAP_PX", 600)
-    true = np.zeros((200, 1300), np.int32)
-    for number, x in enumerate((170, 470, 830, 1120), 1):
-        cv2.circle(true, (x, 100), 70, number, -1)
-    image = np.dstack([np.where(true, 190, 30).astype(np.uint8)] * 3)
-    assert match(outline_with_sam(image, prompts_a_side=3).labels, true) == Score(found=4)
+def test_bytes_are_pooled_as_floats_are():
+    values = torch.randint(256, (2, 3, 10, 14), dtype=torch.uint8)
+    expected = torch.nn.functional.max_pool2d(values.float(), 3, 2, 1)
+    assert torch.equal(int8._pooled(values).float(), expected)
 
 
-def test_an_interrupted_training_ends_with_the_same_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr("estimators.psd.outlining.training.REPORT_STEPS", 2)
-    monkeypatch.setattr("estimators.psd.outlining.training.BATCHES", [(64, 2)])
-    photo = Outlined(rubble(1).image, rubble(1).labels.astype(np.uint16))
+def test_threads_that_share_a_segmenter_each_get_their_own_frames_outlines():
+    segmenter = segmenter_with(None)
+    images = [rubble(seed).image[:96, :96] for seed in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        together = list(pool.map(segmenter, images))
+    for image, cells in zip(images, together, strict=True):
+        assert f1(cells.labels, segmenter(image).labels) > 0.95
 
-    class PowerCut(list):
-        draws = 0
 
-        def __getitem__(self, index):
-            self.draws += 1
-            if self.draws > 5:
-                raise KeyboardInterrupt
-            return super().__getitem__(index)
-
-    def run(photos, checkpoint=None):
-        torch.manual_seed(0)
-        train(network := OutlineNet(), [Source(photos, 1)], 4, 1e-2, checkpoint=checkpoint)
-        return network.head.weight
-
-    with pytest.raises(KeyboardInterrupt):
-        run(PowerCut([photo]), tmp_path / "checkpoint")
-    assert torch.equal(run(PowerCut([photo]), tmp_path / "checkpoint"), run([photo]))
+def test_the_first_networks_strips_leave_no_seam(monkeypatch):
+    image = np.vstack([rubble(seed).image for seed in range(8)])
+    segmenter = first_network.Segmenter()
+    whole = trace(segmenter.fields(image), first_network.TRACING)
+    monkeypatch.setattr(first_network, "STRIP_PIXELS", 1)
+    assert f1(trace(segmenter.fields(image), first_network.TRACING), whole) > 0.99

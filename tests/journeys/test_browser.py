@@ -54,7 +54,6 @@ def test_from_the_first_visit_to_a_sieve_result_beside_its_estimate(server, page
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
-@pytest.mark.slow
 def test_real_photos_come_back_with_outlines_and_curves(server, page, data):
     stream = first_visit(server, page, "0.39")
     for photo in ("pebbles/5_P1060351_2.jpg", "cdw_belt/train000.jpg"):

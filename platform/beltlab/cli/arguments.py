@@ -89,7 +89,7 @@ def parser() -> Parser:
     pretrain.add_argument("--out", type=Path, required=True)
     pretrain.add_argument("--encoder", type=Path, help="ResNet-18's weights, if not downloaded")
     pretrain.add_argument("--effort", type=float, default=1.0, help="scales scenes and steps")
-    pretrain.add_argument("--score", action="store_true", help="also score on photos left out")
+    pretrain.add_argument("--score", action="store_true", help="also score on each pebble tile")
     command("test", "test:run", "Run the tests of a checkout; other arguments go to pytest")
     return top
 

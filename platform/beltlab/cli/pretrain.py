@@ -7,6 +7,8 @@ from estimators.files import write_file
 from estimators.pretrained import pretrained_file
 from estimators.psd.outlining.learning.pretraining import ENCODER, Recipe
 from estimators.psd.outlining.learning.public_sets import PublicSets
+from estimators.psd.outlining.scoring import Match, Score, score
+from estimators.psd.outlining.segmenter import Segmenter
 from estimators.psd.outlining.weights import weights_of
 
 
@@ -22,7 +24,10 @@ def run(arguments: Namespace) -> None:
     print(f"Wrote {arguments.out}.")
     if not arguments.score:
         return
-    for left_out in range(len(real.pebbles)):
+    matches: list[Match] = []
+    for left_out, tile in enumerate(real.pebbles):
         others = real.pebbles[:left_out] + real.pebbles[left_out + 1 :]
         weights = weights_of(recipe.short_stage(start, sources, others))
         write_file(arguments.work / f"without-tile-{left_out}.safetensors", weights)
+        matches += score(Segmenter(weights), [tile]).matches
+    print(f"pebbles, each tile left out in turn: {Score(matches)}")
