@@ -13,22 +13,31 @@ from estimators.camera import NEWEST_NETWORK, Box, Setup
 from estimators.psd.estimator import outline
 from estimators.psd.first_network import segmenter as first_network
 from estimators.psd.outlining import int8, weights
-from estimators.psd.outlining.fields import BLOCK_PX, encode
+from estimators.psd.outlining.fields import BLOCK_PX, CHANNEL_STEPS, DIAMETERS_PX, RIM, encode
 from estimators.psd.outlining.pyramid import CLOSE_ENOUGH, THOROUGH_PIXELS, views_of
 from estimators.psd.outlining.scoring import Score, match
 from estimators.psd.outlining.segmenter import Segmenter, segmenter_with
-from estimators.psd.outlining.tracing import Tracing, trace
+from estimators.psd.outlining.tracing import trace
 from estimators.simulation.rubble import Load, Look, rubble_frame
 from tests.pictures import rubble
 
 WEIGHTS_OF_EACH_NETWORK = {
     1: (first_network.SHIPPED_WEIGHTS, "2127c7707b5ff941"),
-    2: (weights.SHIPPED_WEIGHTS, "HASH2"),
+    2: (weights.SHIPPED_WEIGHTS, "b6944a1e0359c6af"),
 }
 
 
 def f1(drawn, true):
     return Score([match(drawn, true)]).f1
+
+
+def faultless(labels):
+    """Fields and sizes in the steps that the networks give."""
+    fields, cells = encode(labels)
+    fields[..., :2] = 10 * fields[..., :2] - 5
+    steps = np.round(fields / CHANNEL_STEPS[:4]).astype(np.int8)
+    diameters_px = 2 * np.sqrt(cells[::2, ::2] * 4 / np.pi)
+    return steps, np.searchsorted(DIAMETERS_PX, diameters_px).astype(np.uint8)
 
 
 def drawn_on(image, setup=None):
@@ -45,9 +54,15 @@ def test_other_weights_need_another_number(network):
 
 def test_faultless_fields_are_traced_to_the_outlines_they_encode():
     labels = label(rubble(1, depth_mm=8).labels, connectivity=1)
-    fields, _ = encode(labels)
-    fields[..., :2] = 10 * fields[..., :2] - 5
-    assert f1(trace(fields, Tracing(0, 0.22, 0.5)), labels) > 0.95
+    assert f1(trace(*faultless(labels)), labels) > 0.95
+
+
+def test_a_splinter_between_two_stones_does_not_tie_them_together():
+    labels = np.zeros((40, 84), np.int32)
+    labels[4:36, 4:42], labels[4:36, 42:80], labels[18:22, 40:44] = 1, 2, 3
+    fields, size = faultless(labels)
+    fields[17:23, 39:45, RIM] = -40
+    assert trace(fields, size).max() == 2
 
 
 def test_scoring_counts_small_stones_neither_way_and_large_ones_by_area():
@@ -118,7 +133,8 @@ def test_bytes_are_pooled_as_floats_are():
     assert torch.equal(int8._pooled(values).float(), expected)
 
 
-def test_threads_that_share_a_segmenter_each_get_their_own_frames_outlines():
+def test_threads_that_are_served_in_one_batch_each_get_their_own_frames_outlines(monkeypatch):
+    monkeypatch.setattr("estimators.psd.outlining.running.Runner._takes_batches", True)
     segmenter = segmenter_with(None)
     images = [rubble(seed).image[:96, :96] for seed in range(6)]
     with ThreadPoolExecutor(6) as pool:
@@ -130,6 +146,6 @@ def test_threads_that_share_a_segmenter_each_get_their_own_frames_outlines():
 def test_the_first_networks_strips_leave_no_seam(monkeypatch):
     image = np.vstack([rubble(seed).image for seed in range(8)])
     segmenter = first_network.Segmenter()
-    whole = trace(segmenter.fields(image), first_network.TRACING)
+    whole = first_network.trace(segmenter.fields(image))
     monkeypatch.setattr(first_network, "STRIP_PIXELS", 1)
-    assert f1(trace(segmenter.fields(image), first_network.TRACING), whole) > 0.99
+    assert f1(first_network.trace(segmenter.fields(image)), whole) > 0.99

@@ -16,12 +16,11 @@ from estimators.hardware import hardware
 from estimators.psd.cells import Cells
 from estimators.psd.first_network.boulders import SHRINK, join_boulders, may_have_boulders
 from estimators.psd.first_network.network import SIDE_STEP_PX, OutlineNet, as_input
+from estimators.psd.first_network.tracing import trace
 from estimators.psd.outlining.fields import CELL_PX
 from estimators.psd.outlining.running import turn
-from estimators.psd.outlining.tracing import Tracing, trace
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.safetensors")
-TRACING = Tracing(body_from=-0.4, join_below_rim=0.22, least_confidence=0.5)
 ENLARGED_PIXELS = 2_400_000
 """Smaller images are enlarged towards this size: it finds smaller stones, and there is time."""
 MAX_ZOOM = 1.5
@@ -60,11 +59,11 @@ class Segmenter:
         if image.shape[0] * image.shape[1] <= SECOND_LOOK_PIXELS:
             upside_down = self.fields(cv2.flip(image, -1))
             fields = (fields + upside_down[::-1, ::-1] * np.array([1, 1, -1, -1], np.float32)) / 2
-        labels = trace(fields, TRACING)
+        labels = trace(fields)
         if may_have_boulders(labels):
             small = [CELL_PX * -(-cells // SHRINK) for cells in labels.shape[::-1]]
             shrunken = cv2.resize(image, small, interpolation=cv2.INTER_AREA)
-            labels = join_boulders(labels, trace(self.fields(shrunken), TRACING))
+            labels = join_boulders(labels, trace(self.fields(shrunken)))
         return Cells(labels, (width / labels.shape[1], height / labels.shape[0]))
 
     def fields(self, image: Image) -> Floats:

@@ -58,6 +58,14 @@ class Ground(IntEnum):
     """Only in photos to learn from: nothing is demanded here."""
 
 
+def diameter_px(size: Floats) -> Floats:
+    """What the bytes of `SIZE_CHANNEL` stand for."""
+    return USUAL_DIAMETER_PX * 2 ** ((size - ZERO) * SIZE_STEP)
+
+
+DIAMETERS_PX = diameter_px(np.arange(256))
+
+
 @njit(cache=True, nogil=True)
 def encode(labels: Labels) -> tuple[Floats, Integers]:
     """The fields that outline `labels` (given in cells), and the size of each cell's particle.

@@ -53,7 +53,9 @@ class Int8Layer(nn.Module):
         self._bias = conv.bias.detach()
         self._weight_steps = conv.weight.detach().abs().amax((1, 2, 3)) / LARGEST_WEIGHT + 1e-12
         self._weight_zeros = torch.zeros(conv.out_channels, dtype=torch.long)
-        whole = (conv.weight.detach() / self._weight_steps[:, None, None, None]).round()
+        whole = _rounded_keeping_sums(
+            conv.weight.detach() / self._weight_steps[:, None, None, None]
+        )
         self._weights = torch.ops.onednn.qconv_prepack(
             whole.to(torch.int8).contiguous(), self._weight_steps, 1.0, 0, *self._geometry
         )
@@ -77,6 +79,27 @@ class Int8Layer(nn.Module):
         if self._pool:
             values = _pooled(values)
         return Bytes(values, self._step, self._zero)
+
+
+def _rounded_keeping_sums(kernels: Tensor) -> Tensor:
+    """Round (outputs, inputs, rows, columns) weights so that their sums change least.
+
+    Neighbouring inputs are alike and none is negative, so the errors of the sums are those that
+    show: first that of all an output's weights, then that of each small kernel.
+    """
+    exact = kernels.flatten(2)
+    kernel_sums = _rounded_to_sums(exact.sum(2), exact.sum((1, 2)).round())
+    whole = _rounded_to_sums(exact, kernel_sums)
+    return whole.clamp(-LARGEST_WEIGHT, LARGEST_WEIGHT).reshape(kernels.shape)
+
+
+def _rounded_to_sums(exact: Tensor, sums: Tensor) -> Tensor:
+    """Round along the last axis. The values nearest to going the other way make up the sum."""
+    whole = exact.round()
+    lacking = sums[..., None] - whole.sum(-1, keepdim=True)
+    direction = lacking.sign()
+    ranks = ((whole - exact) * direction).argsort(-1).argsort(-1)
+    return whole + direction * (ranks < lacking.abs())
 
 
 def _pooled(values: Tensor) -> Tensor:

@@ -16,12 +16,12 @@ from estimators.psd.outlining.fields import (
     BLOCK_PX,
     BODY,
     CELL_PX,
+    DIAMETERS_PX,
     FIELDS,
     GROUND_CHANNEL,
     LOGIT_STEP,
     SIZE_CHANNEL,
     SIZE_STEP,
-    USUAL_DIAMETER_PX,
     ZERO,
 )
 
@@ -29,16 +29,16 @@ THOROUGH_PIXELS = 1024**2
 """The largest view that the thorough network takes is of about this size."""
 CLOSE_ENOUGH = 1.25
 """A zoom that is nearer to 1 than this factor is not worth the resampling."""
+ENLARGED_PIXELS = 1536**2
 MOST_ENLARGED = 2.0
-QUICK_ENLARGED = 1.5
-ENLARGED_UP_TO_PIXELS = 1_500_000
+"""A smaller frame is enlarged for the quick network, which then finds stones of 5 pixels."""
 SMALLEST_SIDE_PX = 96
 """No view is narrower. In the last one, a stone of half the frame is an ordinary stone."""
 
 HANDOVER_PX = (16, 160)
 """A stone's size in the coarser of two views, from where that has a say to where it decides."""
-HANDOVER_TO_QUICK_PX = (5, 15)
-"""The same where the finer view is the quick network's, times the root of the zooms' ratio."""
+HANDOVER_TO_QUICK_PX = (2.3, 7)
+"""The same where the finer view is the quick network's, times the ratio of the zooms."""
 GROUND_SHARE = 0.5
 """The coarser views' share in deciding what the ground is."""
 
@@ -53,19 +53,14 @@ class View:
 
 def views_of(width: int, height: int) -> list[View]:
     """From the finest to the coarsest."""
-    zoom = min(math.sqrt(THOROUGH_PIXELS / (width * height)), MOST_ENLARGED)
-    if 1 / CLOSE_ENOUGH < zoom < CLOSE_ENOUGH:
-        zoom = 1.0
+    quick_zoom = _zoom_towards(ENLARGED_PIXELS / (width * height), least=1, most=MOST_ENLARGED)
+    zoom = _zoom_towards(THOROUGH_PIXELS / (width * height), least=0, most=1)
 
     def view(zoom: float, thorough: bool) -> View:
         across, down = (max(round(side * zoom / BLOCK_PX), 1) for side in (width, height))
         return View((across * BLOCK_PX, down * BLOCK_PX), zoom, thorough)
 
     views = []
-    # A middling frame is enlarged for the quick network, which then finds stones of 5 pixels.
-    quick_zoom = 1.0
-    if width * height <= ENLARGED_UP_TO_PIXELS:
-        quick_zoom = QUICK_ENLARGED
     while quick_zoom >= CLOSE_ENOUGH * zoom:
         views.append(view(quick_zoom, thorough=False))
         quick_zoom /= 4
@@ -74,6 +69,13 @@ def views_of(width: int, height: int) -> list[View]:
         zoom /= 2
         views.append(view(zoom, thorough=True))
     return views
+
+
+def _zoom_towards(area_factor: float, least: float, most: float) -> float:
+    zoom = min(max(math.sqrt(area_factor), least), most)
+    if 1 / CLOSE_ENOUGH < zoom < CLOSE_ENOUGH:
+        return 1.0
+    return zoom
 
 
 def resized(image: Image, size: tuple[int, int]) -> Image:
@@ -123,11 +125,6 @@ def _taken_apart(blocks: Image) -> tuple[Image, Image, Image]:
     return fields.reshape(2 * rows, 2 * columns, FIELDS), ground, size
 
 
-def diameters_px() -> Floats:
-    """The diameter that each of the 256 values of `Reading.size` stands for."""
-    return USUAL_DIAMETER_PX * 2 ** ((np.arange(256) - ZERO) * SIZE_STEP)
-
-
 def blend_into(fine: Reading, coarse: Reading) -> None:
     """Let the coarser view overrule the finer one where either of them sees a large stone."""
     cells = fine.fields.shape[1::-1]
@@ -135,8 +132,8 @@ def blend_into(fine: Reading, coarse: Reading) -> None:
     ratio = fine.view.zoom / coarse.view.zoom
     handover_px = np.array(HANDOVER_PX)
     if not fine.view.thorough:
-        handover_px = np.sqrt(ratio) * np.array(HANDOVER_TO_QUICK_PX)
-    say_by_size = np.interp(np.log(diameters_px() / ratio), np.log(handover_px), [0, 1])
+        handover_px = ratio * np.array(HANDOVER_TO_QUICK_PX)
+    say_by_size = np.interp(np.log(DIAMETERS_PX / ratio), np.log(handover_px), [0, 1])
     chance_by_body = 1 / (1 + np.exp(-2 * (np.arange(256) - ZERO) * LOGIT_STEP))
     coarse_size = cv2.add(cv2.resize(coarse.size, blocks), np.log2(ratio) / SIZE_STEP)
     _blend(

@@ -58,13 +58,20 @@ class Runner:
         blocks = request.answer.result()[: height // BLOCK_PX, : width // BLOCK_PX]
         return blocks.cpu().numpy()
 
+    @property
+    def _takes_batches(self) -> bool:
+        """A processor gains nothing from them."""
+        return self._device.type == "cuda"
+
     def _batch_with(self, request: _Request) -> list[_Request]:
         batch = [request]
-        if self._device.type == "cuda":
+        if self._takes_batches:
             height, width, _ = shape = request.pixels.shape
             alike = [other for other in self._waiting[:] if other.pixels.shape == shape]
             alike.remove(request)
-            batch += alike[: max(GPU_BATCH_PIXELS // (height * width) - 1, 0)]
+            most = min(1 + len(alike), max(GPU_BATCH_PIXELS // (height * width), 1))
+            # cuDNN plans anew for each size of batch, so there are only a few.
+            batch += alike[: 2 ** int(np.log2(most)) - 1]
         for served in batch:
             self._waiting.remove(served)
         return batch

@@ -9,19 +9,12 @@ from numba import njit
 from estimators.arrays import Image, Labels
 from estimators.files import Blob
 from estimators.psd.cells import Cells, Cover
-from estimators.psd.outlining.fields import BODY, DIRECTION_STEP, LOGIT_STEP, ZERO, Ground
-from estimators.psd.outlining.pyramid import Reading, blend_into, diameters_px, resized, views_of
+from estimators.psd.outlining.fields import BODY, DIAMETERS_PX, ZERO, Ground
+from estimators.psd.outlining.pyramid import Reading, blend_into, resized, views_of
 from estimators.psd.outlining.running import Runner
-from estimators.psd.outlining.tracing import Tracing, trace
+from estimators.psd.outlining.tracing import trace
 from estimators.psd.outlining.weights import networks_from
 
-TRACING = Tracing(
-    body_from=-0.4,
-    join_below_rim=0.22,
-    least_confidence=0.55,
-    logit_step=LOGIT_STEP,
-    direction_step=DIRECTION_STEP,
-)
 GRIT_BELOW_PX = 12
 """Stones that cannot be told apart are fines if they seem smaller than this in the finest view."""
 
@@ -62,14 +55,14 @@ def cells_from(readings: list[Reading], width: int, height: int) -> Cells:
         blend_into(finer, blended)
         blended = finer
     fields = np.bitwise_xor(blended.fields, ZERO, out=blended.fields).view(np.int8)
-    labels = trace(fields, TRACING)
-    is_grit = diameters_px() < GRIT_BELOW_PX
+    labels = trace(fields, blended.size)
+    is_grit = DIAMETERS_PX < GRIT_BELOW_PX
     cover_by_size = np.where(is_grit, Cover.FINES, Cover.UNOUTLINED).astype(np.uint8)
     cover_by_ground = np.array([_COVER_OF_GROUND[kind] for kind in sorted(_COVER_OF_GROUND)])
     cover = _cover(labels, fields, blended.ground, blended.size, cover_by_ground, cover_by_size)
     _turn_cracks_to_shadow(cover)
     unoutlined = blended.size[cover == np.uint8(Cover.UNOUTLINED)]
-    unoutlined_px = diameters_px()[unoutlined] / blended.view.zoom
+    unoutlined_px = DIAMETERS_PX[unoutlined] / blended.view.zoom
     rows, columns = labels.shape
     return Cells(labels, (width / columns, height / rows), cover, unoutlined_px)
 

@@ -1,132 +1,124 @@
-"""From fields to numbered stones."""
+"""From fields to numbered stones: basins are joined, and doubtful stones are dropped."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
-from estimators.arrays import Floats, Integers, Labels
-from estimators.psd.outlining.fields import BODY, RIM, TOWARDS_X, TOWARDS_Y
+from estimators.arrays import Floats, Image, Integers, Labels
+from estimators.psd.outlining.basins import Borders, drain, renumber
+from estimators.psd.outlining.fields import (
+    BODY,
+    CELL_PX,
+    DIRECTION_STEP,
+    LOGIT_STEP,
+    TOWARDS_X,
+    TOWARDS_Y,
+    ZERO,
+    diameter_px,
+)
 
+BODY_FROM = 0.2
+"""The logit above which a cell is a stone."""
 SMALLEST_CELLS = 5
 
+JOINING_ROUNDS = 3
+COMPLETENESS = (0.2, 0.8)
+JOIN_BELOW_RIM = (0.6, 0.2)
+"""A piece joins a neighbour across a weaker rim than this. The less it has of the area that its
+stone should have, the stronger a rim it may cross."""
 
-class Tracing(NamedTuple):
-    """The thresholds that suit a network, and the units of its fields."""
-
-    body_from: float
-    """The logit above which a cell is a stone."""
-    join_below_rim: float
-    """Two basins are one stone if the mean chance of a rim between them is lower than this."""
-    least_confidence: float
-    """The least mean, over a stone's cells, of the chance of stone times the direction's length."""
-    logit_step: float = 1.0
-    direction_step: float = 1.0
+STONE_CELLS = (100, 600)
+LEAST_CONFIDENCE = (0.53, 0.6)
+"""Of a small and of a large stone, which does more harm if it is false. Confidence is the chance
+of stone, times the length of the direction to the centre."""
+CONFIDENCE_BIAS = 0.4
+USUAL_CONFIDENCE = 0.75
+LENIENCE = 0.3
+"""On unfamiliar rock all stones are less certain. The bar follows the frame's mean by this share."""
 
 
-def trace(fields: Floats, tracing: Tracing) -> Labels:
-    """Number the stones in (rows, columns, FIELDS) fields, where body and rim are logits."""
-    basins, count = _drain(fields, tracing.body_from / tracing.logit_step)
-    pairs, rims = _borders(basins, fields, tracing.logit_step)
-    pairs, which, lengths = np.unique(pairs, return_inverse=True, return_counts=True)
-    owner = _join(count, pairs, lengths, np.bincount(which, rims), tracing.join_below_rim)
-    _keep_confident(basins, owner, fields, tracing)
+@dataclass(frozen=True)
+class Pieces:
+    """Sums over the cells of each basin, or of each group of basins."""
+
+    cells: Floats
+    size: Floats
+    confidence: Floats
+
+    def joined(self, owner: Integers) -> "Pieces":
+        sums = (self.cells, self.size, self.confidence)
+        return Pieces(*(np.bincount(owner, amounts, len(owner)) for amounts in sums))
+
+    @property
+    def completeness(self) -> Floats:
+        """The share that each has of the area that the networks expect of its stone."""
+        expected_px = diameter_px(self.size / np.maximum(self.cells, 1))
+        return self.cells * CELL_PX**2 / (np.pi / 4 * expected_px**2)
+
+
+def trace(fields: Image, size: Image) -> Labels:
+    """Number the stones, from (rows, columns, FIELDS) signed steps and a `Reading.size`."""
+    basins, count = drain(fields, BODY_FROM / LOGIT_STEP)
+    borders = Borders.between(basins, fields, LOGIT_STEP)
+    chances = 1 / (1 + np.exp(-(np.arange(256) - ZERO) * LOGIT_STEP - CONFIDENCE_BIAS))
+    pieces = Pieces(*_sums(basins, count, fields, size, chances * DIRECTION_STEP))
+    owner = np.arange(count + 1)
+    for _ in range(JOINING_ROUNDS):
+        owner = _best_neighbours(pieces.joined(owner), borders, owner)[owner]
+    kept = _are_sure(pieces.joined(owner))
+    renumber(basins, np.where(kept, np.cumsum(kept), 0)[owner])
     return basins
 
 
+def _best_neighbours(pieces: Pieces, borders: Borders, owner: Integers) -> Integers:
+    """The piece that each piece becomes part of, which may be itself.
+
+    A piece joins only one neighbour, and a larger one. So a splinter between two stones cannot
+    tie them together.
+    """
+    count = len(owner)
+    first, second = owner[borders.first], owner[borders.second]
+    apart = first != second
+    ranks = np.argsort(np.argsort(pieces.cells, kind="stable"))
+    first_is_smaller = ranks[first] < ranks[second]
+    smaller = np.where(first_is_smaller, first, second)[apart]
+    larger = np.where(first_is_smaller, second, first)[apart]
+
+    pairs, which = np.unique(smaller * count + larger, return_inverse=True)
+    rims = np.bincount(which, borders.rim[apart]) / np.bincount(which, borders.length[apart])
+    smaller, larger = np.divmod(pairs, count)
+    may_join = rims < np.interp(pieces.completeness[smaller], COMPLETENESS, JOIN_BELOW_RIM)
+    weakest_first = np.flatnonzero(may_join)[np.argsort(rims[may_join], kind="stable")]
+    joining, choices = np.unique(smaller[weakest_first], return_index=True)
+
+    goes_to = np.arange(count)
+    goes_to[joining] = larger[weakest_first][choices]
+    while not np.array_equal(goes_to, goes_to[goes_to]):
+        goes_to = goes_to[goes_to]
+    return goes_to
+
+
+def _are_sure(stones: Pieces) -> Floats:
+    frames_mean = stones.confidence.sum() / max(stones.cells.sum(), 1)
+    least = np.interp(stones.cells, STONE_CELLS, LEAST_CONFIDENCE)
+    least += LENIENCE * (frames_mean - USUAL_CONFIDENCE)
+    return (stones.cells >= SMALLEST_CELLS) & (stones.confidence >= least * stones.cells)
+
+
 @njit(cache=True, nogil=True)
-def _drain(fields: Floats, body_from: float) -> tuple[Labels, int]:
-    """Follow each cell's direction until the path meets itself or an earlier path."""
-    rows, columns, _ = fields.shape
-    basins = np.zeros((rows, columns), np.int32)
-    path = np.empty((rows * columns, 2), np.int32)
-    count = 0
-    for row in range(rows):
-        for column in range(columns):
-            if fields[row, column, BODY] <= body_from or basins[row, column]:
-                continue
-            y, x, steps = row, column, 0
-            while basins[y, x] == 0:
-                basins[y, x] = -1
-                path[steps, 0], path[steps, 1] = y, x
-                steps += 1
-                dx, dy = fields[y, x, TOWARDS_X], fields[y, x, TOWARDS_Y]
-                least = 0.414 * max(abs(dx), abs(dy))  # tan(22.5 degrees): the nearest of eight
-                u = min(max(x + (dx > least) - (dx < -least), 0), columns - 1)
-                v = min(max(y + (dy > least) - (dy < -least), 0), rows - 1)
-                if fields[v, u, BODY] > body_from:
-                    y, x = v, u
+def _sums(
+    basins: Labels, count: int, fields: Image, size: Image, weight_by_body: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The three sums of `Pieces`."""
+    sums = np.zeros((count + 1, 3))
+    for y in range(basins.shape[0]):
+        for x in range(basins.shape[1]):
             basin = basins[y, x]
-            if basin < 0:
-                count += 1
-                basin = count
-            for step in range(steps):
-                basins[path[step, 0], path[step, 1]] = basin
-    return basins, count
-
-
-@njit(cache=True, nogil=True)
-def _borders(basins: Labels, fields: Floats, logit_step: float) -> tuple[Integers, Floats]:
-    """For each place where two basins touch: their numbers in one integer, and the rim's chance."""
-    rows, columns = basins.shape
-    pairs, rims = np.empty(2 * basins.size, np.int64), np.empty(2 * basins.size, np.float32)
-    found = 0
-    for y in range(rows):
-        for x in range(columns):
-            here = basins[y, x]
-            if here == 0:
-                continue
-            for v, u in ((min(y + 1, rows - 1), x), (y, min(x + 1, columns - 1))):
-                there = basins[v, u]
-                if there and there != here:
-                    pairs[found] = (np.int64(min(here, there)) << 32) | max(here, there)
-                    rims[found] = _chance(
-                        0.5 * logit_step * (fields[y, x, RIM] + fields[v, u, RIM])
-                    )
-                    found += 1
-    return pairs[:found], rims[:found]
-
-
-@njit(cache=True, nogil=True)
-def _join(count: int, pairs: Integers, lengths: Integers, rims: Floats, below: float) -> Integers:
-    """The basin that each basin merges into: large stones have several."""
-    owner = np.arange(count + 1)
-    for pair in range(len(pairs)):
-        if rims[pair] < below * lengths[pair]:
-            first, second = _root(owner, pairs[pair] >> 32), _root(owner, pairs[pair] & 0xFFFFFFFF)
-            owner[max(first, second)] = min(first, second)
-    for basin in range(count + 1):
-        owner[basin] = owner[owner[basin]]
-    return owner
-
-
-@njit(cache=True, nogil=True)
-def _root(owner: Integers, basin: int) -> int:
-    while owner[basin] != basin:
-        owner[basin] = owner[owner[basin]]
-        basin = owner[basin]
-    return basin
-
-
-@njit(cache=True, nogil=True)
-def _keep_confident(basins: Labels, owner: Integers, fields: Floats, tracing: Tracing) -> None:
-    """Renumber in place from 1, without specks and without patches that point nowhere."""
-    cells, confidence = np.zeros(len(owner)), np.zeros(len(owner))
-    for y in range(basins.shape[0]):
-        for x in range(basins.shape[1]):
-            if basins[y, x]:
-                particle = owner[basins[y, x]]
-                cells[particle] += 1
-                pull = np.sqrt(fields[y, x, TOWARDS_X] ** 2 + fields[y, x, TOWARDS_Y] ** 2)
-                body = fields[y, x, BODY] * tracing.logit_step - tracing.body_from
-                confidence[particle] += pull * tracing.direction_step * _chance(body)
-    kept = (cells >= SMALLEST_CELLS) & (confidence >= tracing.least_confidence * cells)
-    numbers = (np.cumsum(kept) * kept)[owner]
-    for y in range(basins.shape[0]):
-        for x in range(basins.shape[1]):
-            basins[y, x] = numbers[basins[y, x]]
-
-
-@njit(cache=True, nogil=True)
-def _chance(logit: float) -> float:
-    return float(1 / (1 + np.exp(-logit)))
+            if basin:
+                dx, dy = np.float32(fields[y, x, TOWARDS_X]), np.float32(fields[y, x, TOWARDS_Y])
+                weight = weight_by_body[fields[y, x, BODY] + ZERO]
+                sums[basin, 0] += 1
+                sums[basin, 1] += size[y // 2, x // 2]
+                sums[basin, 2] += weight * np.sqrt(dx * dx + dy * dy)
+    return sums[:, 0], sums[:, 1], sums[:, 2]
