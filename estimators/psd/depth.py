@@ -9,12 +9,12 @@ from estimators.arrays import Floats
 from estimators.psd.cells import Cells, Cover
 from estimators.psd.particles import Particles
 
-EVEN_ODDS_DEPTH = 0.1
+EVEN_ODDS_DEPTH = 0.15
 """The depth below the visible stones, in their thicknesses, if half of their rims are crowded."""
-DEPTH_POWER = 3.0
-BEDDING_POWER = 6.0
+DEPTH_POWER = 4.5
+BEDDING_POWER = 7.0
 """Some dark gaps in a thin load look like fines, so only a bed with hardly any belt counts."""
-MOST_CROWDED = 0.97
+MOST_CROWDED = 0.9
 SIZE_BY_DIAMETER = 0.75
 THICKNESS_BY_SIZE = 0.55
 """The usual proportions of a stone, for those without an outline."""

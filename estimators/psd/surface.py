@@ -36,6 +36,7 @@ class Surface:
         self.networks = {frame.network for frame in frames}
         self._areas_mm2 = np.array([frame.frame_mm2 for frame in self.frames])
         self._outlined_mm2 = sum(frame.outlined_mm2 for frame in self.frames)
+        self._unoutlined_mm2 = sum(frame.unoutlined_mm2 for frame in self.frames)
         self._fines_mm2 = sum(frame.fines_mm2 for frame in self.frames)
 
     @property
@@ -55,12 +56,13 @@ class Surface:
         """By area, of stones and fines together."""
         if not self._fines_mm2:
             return 0.0
-        unoutlined_mm2 = sum(frame.unoutlined_mm2 for frame in self.frames)
-        return self._fines_mm2 / (self._fines_mm2 + self._outlined_mm2 + unoutlined_mm2)
+        return self._fines_mm2 / (self._fines_mm2 + self._outlined_mm2 + self._unoutlined_mm2)
 
     def shares_of_belt(self) -> Floats:
-        """The area of the fines and of the unexplained, each per unit of belt area."""
-        areas_mm2 = np.array([self._fines_mm2, unexplained_in(self.frames) or 0])
+        """The fines, the unoutlined stones, the unexplained and the load, per unit of belt."""
+        unexplained_mm2 = unexplained_in(self.frames) or 0
+        load_mm2 = self._outlined_mm2 + self._fines_mm2 + unexplained_mm2
+        areas_mm2 = np.array([self._fines_mm2, self._unoutlined_mm2, unexplained_mm2, load_mm2])
         return areas_mm2 / self._areas_mm2.sum()
 
     def seen(self) -> Seen:

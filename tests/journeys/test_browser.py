@@ -13,7 +13,7 @@ def upload(page, label, name, data):
 
 def expect_outlines_and_curve(page):
     expect(page.locator(".value")).to_contain_text("D50")
-    expect(page.locator(".plot svg .mark-line").first).to_be_visible()
+    expect(page.locator(".plot svg .mark-line").last).to_be_visible()
     outlines = page.request.get(page.locator(".picture img + img").evaluate("img => img.src"))
     assert outlines.text().count("Z") >= 5
 
