@@ -30,6 +30,8 @@ class _Reported(Struct, frozen=True, kw_only=True, tag_field="status", omit_defa
 
 class Refused(_Reported, frozen=True, kw_only=True, tag="refused"):
     reason: str
+    largest_mm: float | None = None
+    """On the command line, where stones were outlined and only the calibration refuses."""
 
 
 class AmountAnswer(_Reported, frozen=True, kw_only=True, tag="ok"):

@@ -21,27 +21,40 @@ MOST_REFUSED = 0.05
 def estimate_sample(
     model: Model, frames: Sequence[Pending], weights: Weights = None
 ) -> Amount | Grading:
-    def check(frame: Features) -> object:
-        return len(frames) > 1 and model.estimate([frame])
+    def usable_part(frame: Features) -> Features:
+        if len(frames) == 1:
+            return frame
+        try:
+            model.estimate([frame])
+        except Refusal:
+            left = model.left_of_refused(frame)
+            if left is None:
+                raise
+            model.estimate([left])
+            return left
+        return frame
 
-    return model.estimate(*_usable(frames, weights, check))
+    return model.estimate(*_usable(frames, weights, usable_part))
 
 
 def learnable_frames(
     estimator: Estimator, method: Method, frames: Sequence[Pending], weights: Weights
 ) -> tuple[list[Features], Weights]:
-    return _usable(frames, weights, lambda frame: estimator.check_frame(frame, method))
+    def checked(frame: Features) -> Features:
+        estimator.check_frame(frame, method)
+        return frame
+
+    return _usable(frames, weights, checked)
 
 
 def _usable(
-    frames: Sequence[Pending], weights: Weights, check: Callable[[Features], object]
+    frames: Sequence[Pending], weights: Weights, usable_part: Callable[[Features], Features]
 ) -> tuple[list[Features], Weights]:
     """A curve or a content can do without a frame. A total cannot: it would just read low."""
     usable, refusals = {}, []
     for index, pending in enumerate(frames):
         try:
-            check(frame := pending())
-            usable[index] = frame
+            usable[index] = usable_part(pending())
         except Refusal as refusal:
             refusals.append(refusal)
     if not usable:

@@ -13,6 +13,7 @@ from estimators.psd.texture import MEASURES
 
 EDGES_PX = np.geomspace(2, 2048, 121)
 """Size classes, twelve to each doubling."""
+CLASS_SIZES_PX = np.sqrt(EDGES_PX[:-1] * EDGES_PX[1:])
 RESOLVED_PX = 10
 """Stones of this sieve size are found reliably. Finer sieves are inferred."""
 
@@ -67,6 +68,23 @@ class SurfaceFeatures(Features, frozen=True, kw_only=True):
         """Fines lie at least as deep as the smallest stone that shows in them."""
         fines_mm3 = self.fines_mm2 * RESOLVED_PX * self.mm_per_px
         return float(self.volume_mm3.sum(dtype=float)) + fines_mm3
+
+
+def only_stones_above(frame: SurfaceFeatures, size_mm: float) -> SurfaceFeatures:
+    """Those stones alone, as if they were cut out of the frame."""
+    kept = CLASS_SIZES_PX * frame.mm_per_px > size_mm
+    area_mm2 = frame.area_mm2 * kept
+    return replace(
+        frame,
+        frame_mm2=max(float(area_mm2.sum()), 1.0),
+        particles=1,
+        area_mm2=area_mm2,
+        volume_mm3=frame.volume_mm3 * kept,
+        fines_mm2=0.0,
+        unexplained_mm2=0.0,
+        unoutlined_mm2=0.0,
+        shape_sums=None,
+    )
 
 
 def add_surfaces(surfaces: Sequence[SurfaceFeatures]) -> SurfaceFeatures:

@@ -10,10 +10,10 @@ import numpy as np
 from estimators.arrays import Floats, Integers
 from estimators.errors import BadInput
 from estimators.models import Example, Method
+from estimators.psd.bypass import Usual
 from estimators.psd.calibration import Calibration, Sieve, as_angle, inputs_of, log_texture
 from estimators.psd.model import CurveModel
 from estimators.psd.networks import FIRST_NETWORK
-from estimators.psd.oversize import lumps_from
 from estimators.psd.surface import Surface
 from estimators.regression import Linear, ridges
 from estimators.sieving.curve import Curve
@@ -38,13 +38,18 @@ def fit(examples: Sequence[Example], method: Method) -> CurveModel:
     """Learns from whole samples' curves alone, down to the finest sieve that most of them used."""
     used = Counter(sieve for example in examples for sieve in example.curve.sieves_mm)
     sizes_mm = sorted(size for size, count in used.items() if count >= 0.2 * len(examples))
-    lab = np.array([example.curve.passing_at(sizes_mm) for example in examples])
     surfaces = [Surface(example.frames) for example in examples]
     network = _network_of(surfaces)
-    lumps_from_mm = None
+    usual = None
     if network != FIRST_NETWORK:
         curves = [example.curve for example in examples]
-        lumps_from_mm = lumps_from(surfaces, curves, np.array(sizes_mm))
+        usual = Usual.of(surfaces, curves, np.array(sizes_mm))
+        # Whether the lab's bucket caught a lump is chance, so such a sample teaches nothing.
+        kept = [row for row, seen in enumerate(surfaces) if not usual.has_lumps(seen.largest_mm)]
+        if len({examples[row].group for row in kept}) >= 2:
+            examples = [examples[row] for row in kept]
+            surfaces = [surfaces[row] for row in kept]
+    lab = np.array([example.curve.passing_at(sizes_mm) for example in examples])
     scales = [surface.mm_per_px for surface in surfaces]
     x = np.array([inputs_of(surface, min(scales)) for surface in surfaces])
     seen = as_angle(np.array([surface.visible_pct(sizes_mm) for surface in surfaces]))
@@ -78,7 +83,7 @@ def fit(examples: Sequence[Example], method: Method) -> CurveModel:
         textures.std(axis=0) + 0.05,
         top_passes_all=all(_passes_all(e.curve, fitted[-1].size_mm) for e in examples),
         network=network,
-        lumps_from_mm=lumps_from_mm,
+        usual=usual,
     )
     return CurveModel(
         method=msgspec.structs.replace(method, setup=replace(method.setup, network=network)),

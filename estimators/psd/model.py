@@ -9,14 +9,17 @@ from msgspec.structs import replace
 from estimators.answers import Interval
 from estimators.arrays import Floats
 from estimators.models import Example, Method, Model, Weights
+from estimators.psd.bypass import SHARE_ERROR, Bypass
 from estimators.psd.calibration import Calibration, as_angle, as_percent
-from estimators.psd.features import SurfaceFeatures
+from estimators.psd.features import SurfaceFeatures, only_stones_above
 from estimators.psd.networks import FIRST_NETWORK
-from estimators.psd.oversize import SHARE_ERROR, Lumps
 from estimators.psd.surface import Surface
 from estimators.results import Grading
 from estimators.sieving.curve import COARSER_SIEVES_MM, DEFAULT_SIEVES_MM
 from estimators.validation.intervals import error_bound
+
+LEAST_JUDGED = 0.2
+"""With less of the load going through a calibration, it need not look like the samples."""
 
 
 class CurveModel(Model, frozen=True, kw_only=True):
@@ -39,7 +42,7 @@ class CurveModel(Model, frozen=True, kw_only=True):
             return True
         if sieve_mm <= calibration.sieves_mm[-1]:
             return sieve_mm >= calibration.sieves_mm[0]
-        return calibration.top_passes_all or calibration.lumps_from_mm is not None
+        return calibration.top_passes_all or calibration.usual is not None
 
     def on_sieves(self, sieves_mm: Sequence[float]) -> Self:
         """Reporting on those of the given sieves that it knows, if any."""
@@ -61,6 +64,13 @@ class CurveModel(Model, frozen=True, kw_only=True):
             passing, interval = _calibrated(self.calibration, surface, sieves_mm)
         value = tuple(passing.tolist())
         return Grading(sieves_mm, value, surface.particles, inferred, interval, surface.seen())
+
+    def left_of_refused(self, frame: SurfaceFeatures) -> SurfaceFeatures | None:
+        """Its lumps, which need no calibration."""
+        usual = self.calibration and self.calibration.usual
+        if not usual or not usual.has_lumps(frame.largest_mm):
+            return None
+        return only_stones_above(frame, usual.largest_mm)
 
     def _sieves_for(self, surface: Surface) -> tuple[float, ...]:
         are_default = self.sieves_mm == DEFAULT_SIEVES_MM and not self.sieves_are_chosen
@@ -105,22 +115,24 @@ class CurveModel(Model, frozen=True, kw_only=True):
 def _calibrated(
     calibration: Calibration, surface: Surface, sieves_mm: Sequence[float]
 ) -> tuple[Floats, tuple[Interval, ...] | None]:
-    """The curve and its interval. Lumps are taken out for the calibration, and then put back."""
-    lumps = Lumps.on(surface, calibration.lumps_from_mm, sieves_mm)
-    calibration.check(lumps.rest)
-    angles = calibration.angles(lumps.rest)
+    """The curve and its interval. What goes round the calibration is taken out, and put back."""
+    calibration.check_camera(surface)
+    bypass = Bypass.on(surface, calibration.usual, sieves_mm)
+    if bypass.rest_share > LEAST_JUDGED:
+        calibration.check_material(bypass.rest)
+    read = calibration.read(bypass.rest)
 
     def on_sieves(known_pct: Floats) -> Floats:
-        return _on_sieves(sieves_mm, calibration.sieves_mm, known_pct, lumps.rest)
+        return _on_sieves(sieves_mm, calibration.sieves_mm, known_pct, bypass.rest)
 
-    passing = lumps.added_to(on_sieves(as_percent(angles)))
-    half = calibration.half_widths
-    if half is None:
+    passing = bypass.added_to(on_sieves(as_percent(read.angles)))
+    if calibration.half_widths is None:
         return passing, None
-    low = np.minimum.accumulate(as_percent(angles - half)[::-1])[::-1]
-    high = np.maximum.accumulate(as_percent(angles + half))
-    low = lumps.added_to(on_sieves(low), SHARE_ERROR)
-    high = lumps.added_to(on_sieves(high), 1 / SHARE_ERROR)
+    half = read.novelty * calibration.half_widths
+    low = np.minimum.accumulate(as_percent(read.angles - half)[::-1])[::-1]
+    high = np.maximum.accumulate(as_percent(read.angles + half))
+    low = np.minimum(bypass.added_to(on_sieves(low), SHARE_ERROR), passing)
+    high = np.maximum(bypass.added_to(on_sieves(high), 1 / SHARE_ERROR), passing)
     return passing, tuple(zip(low.tolist(), high.tolist(), strict=True))
 
 
@@ -141,15 +153,21 @@ def _on_sieves(
 def _angle_errors(
     calibration: Calibration, examples: Sequence[Example], answers: Sequence[Grading]
 ) -> Floats:
-    """A row for each example, and a column for each of the calibration's sieves."""
+    """A row for each example, and a column for each of the calibration's sieves.
+
+    A lump says nothing about the calibration, and the lab's bucket may have missed it.
+    """
     sieves_mm = calibration.sieves_mm
-    return np.array(
-        [
-            as_angle(answer.curve.passing_at(sieves_mm)) - as_angle(e.curve.passing_at(sieves_mm))
-            for e, answer in zip(examples, answers, strict=True)
-            if answer.curve
-        ]
-    )
+    rows = []
+    for example, answer in zip(examples, answers, strict=True):
+        if answer.curve is None:
+            continue
+        camera = as_angle(answer.curve.passing_at(sieves_mm))
+        row = camera - as_angle(example.curve.passing_at(sieves_mm))
+        if calibration.usual and calibration.usual.has_lumps(answer.seen.largest_mm):
+            row[:] = np.nan
+        rows.append(row)
+    return np.array(rows)
 
 
 UNCALIBRATED = CurveModel(method=Method(), summary="the visible stones' volumes, not calibrated")

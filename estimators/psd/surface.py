@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from estimators.arrays import Floats
 from estimators.psd.features import (
+    CLASS_SIZES_PX,
     EDGES_PX,
     RESOLVED_PX,
     SurfaceFeatures,
@@ -24,6 +25,17 @@ MOST_HIDDEN = 20
 FINES_POWER = 0.7
 """The slope of crusher fines in a Gaudin-Schuhmann plot."""
 ANY_SIZE_MM = 1e9
+LEAST_LEFT = 0.001
+"""Of what is cut from a frame this share stays, so that nothing is divided by zero."""
+
+
+def fines_passing(sieves_mm: Sequence[float], resolved_mm: float) -> Floats:
+    """The share of the fines that passes each sieve, from 0 to 1."""
+    return np.minimum(np.array(sieves_mm) / resolved_mm, 1) ** FINES_POWER
+
+
+def _cut_by(frame: SurfaceFeatures, area_mm2: float) -> SurfaceFeatures:
+    return replace(frame, frame_mm2=max(frame.frame_mm2 - area_mm2, LEAST_LEFT * frame.frame_mm2))
 
 
 class Surface:
@@ -86,16 +98,19 @@ class Surface:
         """The rest of the belt, as if those stones were cut out of the frames."""
         frames = []
         for frame in self.frames:
-            kept = np.sqrt(EDGES_PX[:-1] * EDGES_PX[1:]) * frame.mm_per_px <= size_mm
-            covered_mm2 = float(frame.area_mm2[~kept].sum())
-            frames.append(
-                replace(
-                    frame,
-                    frame_mm2=max(frame.frame_mm2 - covered_mm2, 0.01 * frame.frame_mm2),
-                    area_mm2=frame.area_mm2 * kept,
-                    volume_mm3=frame.volume_mm3 * kept,
-                )
+            kept = CLASS_SIZES_PX * frame.mm_per_px <= size_mm
+            rest = replace(
+                frame, area_mm2=frame.area_mm2 * kept, volume_mm3=frame.volume_mm3 * kept
             )
+            frames.append(_cut_by(rest, frame.outlined_mm2 - rest.outlined_mm2))
+        return Surface(frames)
+
+    def without_fines(self, share: float) -> "Surface":
+        """The rest of the belt, as if that share of the fines were cut out of the frames."""
+        frames = []
+        for frame in self.frames:
+            cut_mm2 = min(share, 1 - LEAST_LEFT) * frame.fines_mm2
+            frames.append(_cut_by(replace(frame, fines_mm2=frame.fines_mm2 - cut_mm2), cut_mm2))
         return Surface(frames)
 
     def area_finer_than(self, sizes_mm: Floats) -> Floats:
@@ -147,6 +162,6 @@ class Surface:
     def _with_fines(self, sieves_mm: Sequence[float], passing: Floats, total: float) -> Floats:
         """From the volume of stones that passes each sieve, and their total, to percentages."""
         stones = passing / total if total else np.ones(len(sieves_mm))
-        fines = np.minimum(np.array(sieves_mm) / self.resolved_mm, 1) ** FINES_POWER
+        fines = fines_passing(sieves_mm, self.resolved_mm)
         share = self.fines_share
         return np.minimum(100 * (share * fines + (1 - share) * stones), 100)

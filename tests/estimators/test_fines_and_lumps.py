@@ -16,6 +16,7 @@ from estimators.psd.cells import Cells, Cover
 from estimators.psd.estimator import ESTIMATOR, measure
 from estimators.psd.features import add_surfaces
 from estimators.psd.model import UNCALIBRATED
+from estimators.samples import estimate_sample
 from estimators.sieving.curve import DEFAULT_SIEVES_MM, Curve
 from estimators.simulation.rubble import Load, Look, rubble_frame
 from estimators.training import train
@@ -47,12 +48,14 @@ def stones(seed, largest_px=50):
 
 
 @cache
-def calibration(lab_sieves=LAB_SIEVES, largest_px=50):
+def calibration(lab_sieves=LAB_SIEVES, largest_px=50, lumpy_samples=0):
     examples = []
     for seed in range(12):
         frame = drawn(stones(seed, largest_px))
         seen = UNCALIBRATED.on_sieves(lab_sieves).estimate([frame]).value
         curve = Curve(lab_sieves, tuple(np.round(20 + 0.8 * np.array(seen), 1).tolist()))
+        if seed < lumpy_samples:
+            frame = drawn(stones(seed, largest_px), lump_px=200)
         examples.append(Example(str(seed), str(seed), [frame], curve))
     return train(ESTIMATOR, examples, Method()).model
 
@@ -166,3 +169,34 @@ def test_a_calibration_never_reads_or_mixes_in_another_networks_features():
     ]
     with pytest.raises(BadInput, match="different networks"):
         ESTIMATOR.fit(examples, Method())
+
+
+@pytest.mark.parametrize("count", [48, 24, 8, 0])
+def test_more_sand_than_any_sample_had_makes_a_calibrated_curve_finer(count):
+    frame = drawn(stones(99)[:count], Cover.FINES)
+    found = answer(frame, model=calibration())
+    low, high = found.interval[LAB_SIEVES.index(16)]
+    assert found.value[LAB_SIEVES.index(16)] >= found.fines_pct - 5
+    assert low <= high
+    assert found.value[-1] == 100
+
+
+def test_a_lump_alone_on_the_belt_needs_no_calibration():
+    assert answer(drawn([], lump_px=232), model=calibration()).value[-1] == 0
+
+
+def test_a_sample_keeps_the_lump_of_a_frame_that_the_calibration_refuses():
+    lumpy = drawn(stones(98), lump_px=100)
+    unlike = replace(lumpy, texture=100 * lumpy.texture)
+    with pytest.raises(Refusal, match="unlike"):
+        calibration().estimate([unlike])
+    sample = estimate_sample(calibration(), [lambda: drawn(stones(99)), lambda: unlike])
+    assert sample.seen.largest_mm == lumpy.largest_mm
+    assert sample.interval[-1][1] < 95
+
+
+def test_lumps_in_a_few_samples_do_not_spoil_a_calibration():
+    clean = answer(drawn(stones(99)), model=calibration())
+    found = answer(drawn(stones(99)), model=calibration(lumpy_samples=2))
+    assert found.value == pytest.approx(clean.value, abs=2)
+    assert np.ravel(found.interval) == pytest.approx(np.ravel(clean.interval), abs=5)

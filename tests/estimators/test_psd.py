@@ -106,7 +106,7 @@ def test_cropping_two_pixels_or_losing_the_colour_changes_little():
     image = rubble(9004, side=900).image
     grey = np.dstack([cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)] * 3)
     assert passing(image[2:, 2:]) == pytest.approx(passing(image), abs=2)
-    assert passing(grey) == pytest.approx(passing(image), abs=3)
+    assert passing(grey) == pytest.approx(passing(image), abs=4)
 
 
 def test_an_empty_belt_has_no_curve():

@@ -56,12 +56,13 @@ def with_a_boulder():
 
 @pytest.fixture
 def calibrated(site):
+    """Its lab finds a fifth of sand, which lies hidden under the stones."""
     rows = ["sample,sieve_mm,passing_pct"]
     for seed in range(12):
         shot = rubble(seed, 12 + seed)
         site.send(shot.image, f"S{seed}", MONDAY + timedelta(hours=seed), site.crusher)
         for size, passing in zip(LAB_SIEVES_MM, sieve([shot], LAB_SIEVES_MM), strict=True):
-            rows.append(f"S{seed},{size},{passing:.1f}")
+            rows.append(f"S{seed},{size},{20 + 0.8 * passing:.1f}")
     site.lab("\n".join(rows))
     drain()
     assert site.train(site.crusher).version.deployments.exists()

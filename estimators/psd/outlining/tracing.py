@@ -35,7 +35,7 @@ of stone, times the length of the direction to the centre."""
 CONFIDENCE_BIAS = 0.4
 USUAL_CONFIDENCE = 0.75
 LENIENCE = 0.3
-"""On unfamiliar rock all stones are less certain. The bar follows the frame's mean by this share."""
+"""On unfamiliar rock all stones are less sure. The bar follows the frame's mean by this share."""
 
 
 @dataclass(frozen=True)

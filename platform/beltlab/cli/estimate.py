@@ -1,6 +1,7 @@
 """`beltlab estimate`: a line for each image or sample."""
 
 import json
+import logging
 from argparse import Namespace
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -17,8 +18,11 @@ from estimators.labels import Photo
 from estimators.models import Model
 from estimators.photos import KINDS, find_photos, read_model, setup_for
 from estimators.pipeline import side_by_side
-from estimators.psd.model import CurveModel
+from estimators.psd.model import UNCALIBRATED, CurveModel
+from estimators.psd.networks import FIRST_NETWORK
 from estimators.samples import Pending, estimate_sample
+
+log = logging.getLogger("estimators")
 
 
 @showing_progress()
@@ -64,6 +68,8 @@ def _model(arguments: Namespace) -> Model:
         if arguments.sieves or arguments.masks or arguments.stones or arguments.sam:
             raise BadInput("--sieves, --masks, --stones and --sam are for psd only.")
         return model
+    if model.network == FIRST_NETWORK:
+        log.warning("%s is of Beltlab 0.1, and its curves erase oversize. Train it again.", path)
     if unknown := [sieve for sieve in arguments.sieves or () if not model.knows(sieve)]:
         raise BadInput(f"The model's sieve results did not reach {unknown[0]:g} mm.")
     return model.on_sieves(arguments.sieves) if arguments.sieves else model
@@ -102,16 +108,29 @@ def _report(arguments: Namespace, key: str, name: str, model: Model, frames: lis
     try:
         answer = estimate_sample(model, frames).as_answer()
     except Refusal as reason:
-        answer = Refused(reason=str(reason))
+        answer = Refused(reason=str(reason), largest_mm=_largest_mm(model, frames))
     if arguments.json:
         print(json.dumps({key: name, **answer.as_json()}), flush=True)
     else:
         print(f"{name}: {_in_words(answer)}", flush=True)
 
 
+def _largest_mm(model: Model, frames: list[Pending]) -> float | None:
+    """The largest stone, which a calibration's refusal must not hide."""
+    if not isinstance(model, CurveModel):
+        return None
+    try:
+        answer = estimate_sample(UNCALIBRATED, frames).as_answer()
+    except Refusal:
+        return None
+    assert isinstance(answer, CurveAnswer)
+    return answer.largest_mm
+
+
 def _in_words(answer: Answer) -> str:
     if isinstance(answer, Refused):
-        return f"refused: {answer.reason}"
+        largest = f" (largest stone {answer.largest_mm:g} mm)" if answer.largest_mm else ""
+        return f"refused: {answer.reason}{largest}"
     if isinstance(answer, AmountAnswer):
         return _amount_in_words(answer)
     return _curve_in_words(answer)
