@@ -9,6 +9,8 @@ from functools import cache
 
 import pytest
 import safetensors.numpy
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from beltlab.accounts.models import Role
@@ -326,6 +328,18 @@ def test_without_images_a_stream_stays_until_it_has_new_samples(calibrated):
     upgrade()
     assert outliner_of(calibrated.challenger) == Outliner(2)
     assert calibrated.challenger.figures["samples"] == SAMPLES
+
+
+def test_a_lost_image_file_costs_the_upgrade_only_its_own_sample(calibrated, monkeypatch):
+    monkeypatch.setattr(renewal, "MEASURED_AT_A_TIME", 1)
+    frame = calibrated.stream.frames.get(sample_code="S0")
+    data = frame.read()
+    default_storage.delete(frame.image.name)
+    upgrade()
+    assert outliner_of(calibrated.challenger) == Outliner(2)
+    assert calibrated.challenger.figures["samples"] == SAMPLES - 1
+    default_storage.save(frame.image.name, ContentFile(data))
+    assert calibrated.train().figures["samples"] == SAMPLES
 
 
 def test_a_new_stream_borrows_its_sisters_samples_on_its_own_network(calibrated):

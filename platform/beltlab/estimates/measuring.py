@@ -1,5 +1,6 @@
 """Computing the features that frames lack from their images, and keeping them."""
 
+import logging
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,8 @@ from estimators.mass.features import MassFeatures
 from estimators.measuring import Measurement, measure_frame
 from estimators.pipeline import side_by_side
 from estimators.quantities import QUANTITIES
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,10 @@ def measure(
     new = []
     for task, result in zip(tasks, done, strict=True):
         frame = task.frame
+        if isinstance(result.exception(), FileNotFoundError) and _outlines_again(task, stored):
+            log.warning("The image of frame %d is missing from the storage", frame.pk)
+            stored.note_lost_image(frame)
+            continue
         measurement = result.result()
         new += keep(frame, task.setup, task.needs, measurement)
         if measurement.trouble != frame.trouble:
@@ -90,6 +97,11 @@ def measure(
             )
     save_features(new)
     stored.add(new)
+
+
+def _outlines_again(task: _Task, stored: StoredFeatures) -> bool:
+    """Whether the frame has outlines, and is read only for new ones. It can do without those."""
+    return task.quantities == [QuantityName.PSD] and bool(stored.outliners([task.frame]))
 
 
 def keep(

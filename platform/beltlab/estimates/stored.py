@@ -19,6 +19,7 @@ class StoredFeatures:
 
     def __init__(self, frames: Iterable[Frame]) -> None:
         self._rows: dict[tuple[int, str], list[FrameFeatures]] = defaultdict(list)
+        self._lost: set[int] = set()
         ids = [frame.pk for frame in frames]
         for start in range(0, len(ids), FRAMES_A_QUERY):
             rows = FrameFeatures.objects.filter(frame__in=ids[start : start + FRAMES_A_QUERY])
@@ -27,6 +28,13 @@ class StoredFeatures:
     def add(self, rows: Iterable[FrameFeatures]) -> None:
         for row in rows:
             self._rows[row.frame_id, row.quantity].append(row)
+
+    def note_lost_image(self, frame: Frame) -> None:
+        """Go on as if the image were gone. That is not stored, since its file may come back."""
+        self._lost.add(frame.pk)
+
+    def has_image(self, frame: Frame) -> bool:
+        return bool(frame.image) and frame.pk not in self._lost
 
     def find(self, frame: Frame, quantity: str, outliner: Outliner | None) -> FrameFeatures | None:
         """Find the features under the set-up of the frame's time. None if they must be measured.
@@ -38,7 +46,7 @@ class StoredFeatures:
         for row in reversed(rows):
             if holds(row, frame):
                 return row
-        if frame.image:
+        if self.has_image(frame):
             return None
         if rows:
             return rows[-1]
@@ -79,7 +87,11 @@ class StoredFeatures:
         """Whether at least half of the frames have that outliner's features, or an image."""
         if outliner is None:
             return True
-        able = [f for f in frames if f.image or self._made_by(f, QuantityName.PSD, outliner)]
+        able = [
+            frame
+            for frame in frames
+            if self.has_image(frame) or self._made_by(frame, QuantityName.PSD, outliner)
+        ]
         return 2 * len(able) >= len(frames)
 
     def _made_by(

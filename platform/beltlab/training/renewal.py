@@ -82,8 +82,13 @@ def _measure_some(renewal: Renewal) -> bool:
     stored = features_of(pairs)
     needs = Needs([QuantityName.PSD], renewal.best)
     frames = unmeasured(readable_by(renewal.best, pairs, stored), needs, stored)
-    measure(frames[:MEASURED_AT_A_TIME], lambda frame: needs, stored)
-    return bool(frames)
+    for start in range(0, len(frames), MEASURED_AT_A_TIME):
+        some = frames[start : start + MEASURED_AT_A_TIME]
+        measure(some, lambda frame: needs, stored)
+        # Frames whose files are lost stay unmeasured, and would come up again for ever.
+        if any(stored.has_image(frame) for frame in some):
+            return True
+    return False
 
 
 def _train(renewal: Renewal) -> None:
