@@ -13,6 +13,7 @@ from beltlab.accounts.models import Role
 from beltlab.alerts.models import Alert
 from beltlab.estimates.columns import unpack_tally
 from beltlab.estimates.models import Span
+from beltlab.estimates.rolling import mark_stale
 from beltlab.streams.models import Product
 from beltlab.streams.setups import change_setup, create_stream
 from estimators.limits import Limit, size_as_shown
@@ -168,6 +169,21 @@ def test_a_lump_counts_in_a_frame_that_the_calibration_refuses(calibrated):
     assert calibrated.crusher.standings.get().verdict.lump.frame_id == frame.pk
     assert Alert.objects.get(kind="lump").frame == frame
     assert "Above 63 mm" in calibrated.browser().get(f"/frames/{frame.pk}/").text
+
+
+def test_a_largest_size_that_nothing_measures_is_not_reported_as_met(calibrated):
+    batch = run_batch(calibrated, [Limit(8, 0, 100)], largest_mm=63)
+    frame = see(calibrated, rubble(5, 17).image)
+    assert report_on(calibrated, batch)["verdicts"] == ["In limits"]
+    as_released = replace(frame.features.get().load(), largest_mm=None)
+    frame.features.update(data=pack(as_released))
+    mark_stale(calibrated.crusher, [frame.captured_at])
+    drain()
+    section = report_on(calibrated, batch)
+    listed = calibrated.api().get(f"/api/v1/streams/{calibrated.crusher.pk}/report/").json()
+    assert section["verdicts"] == ["In limits on the measured sieves"]
+    assert table(listed["sections"][0], "batches")[0]["Verdict"] == section["verdicts"][0]
+    assert "The largest size is not checked" in calibrated.browser().get("/").text
 
 
 def test_limits_above_the_labs_sieves_are_judged(calibrated):

@@ -48,6 +48,8 @@ class Verdict(Struct, frozen=True, kw_only=True):
     at: datetime | None = None
     """The time of the newest frame, in a verdict on a running batch's latest frames."""
     lump: LumpFound | None = None
+    lumps_unseen: bool = False
+    """The product names a largest size, and the frames' features do not give theirs."""
 
     @property
     def outcome(self) -> LimitState:

@@ -39,6 +39,7 @@ SHOWN = {
 }
 WHEN_OVER = {LimitState.CLOSE: _("Too close to call"), LimitState.NONE: _("Nothing to judge")}
 PARTLY_IN = _("In limits on the measured sieves")
+LUMPS_UNSEEN = _("The largest size is not checked: an agent of Beltlab 0.1 does not measure it.")
 SEARCHED_SAMPLES, CONFIRMS_FOR = 10, timedelta(days=90)
 
 
@@ -133,7 +134,17 @@ def verdict_on(batch: Batch, summary: PeriodSummary) -> Verdict:
     """Judge a period of the batch, and ask the lab about the limits that the camera cannot see."""
     assert batch.product
     verdict = _verdict_on_limits(batch, batch.product, summary)
-    return replace(verdict, lump=lump_in(batch.product, summary))
+    return replace(
+        verdict,
+        lump=lump_in(batch.product, summary),
+        lumps_unseen=_are_lumps_unseen(batch.product, summary),
+    )
+
+
+def _are_lumps_unseen(product: ProductVersion, summary: PeriodSummary) -> bool:
+    if product.largest_mm is None:
+        return False
+    return judge_largest(product.largest_mm, summary) == LimitState.UNSEEN
 
 
 def _verdict_on_limits(batch: Batch, product: ProductVersion, summary: PeriodSummary) -> Verdict:
@@ -195,12 +206,14 @@ def verdict_in_words(verdict: Verdict, is_over: bool = False) -> Badge:
     style, words = SHOWN[verdict.outcome]
     if is_over:
         words = WHEN_OVER.get(verdict.outcome, words)
-    if verdict.is_partial and verdict.outcome == LimitState.IN:
+    if (verdict.is_partial or verdict.lumps_unseen) and verdict.outcome == LimitState.IN:
         words = PARTLY_IN
     return Badge(style, str(words), _note(verdict))
 
 
 def _note(verdict: Verdict) -> str:
+    if verdict.lump is None and verdict.lumps_unseen:
+        return f"{note_without_lump(verdict)} {LUMPS_UNSEEN}".strip()
     if verdict.lump is None:
         return note_without_lump(verdict)
     if verdict.outcome_without_lump == LimitState.OUT:
@@ -235,7 +248,10 @@ def states_of(product: ProductVersion, summary: PeriodSummary) -> list[LimitStat
         return [LimitState.OUT]
     if product.largest_mm and not product.limits:
         return [judge_largest(product.largest_mm, summary)]
-    return [each.state for each in judge(product.limits, summary)]
+    states = [each.state for each in judge(product.limits, summary)]
+    if _are_lumps_unseen(product, summary):
+        states.append(LimitState.UNSEEN)
+    return states
 
 
 def briefly(states: Sequence[LimitState]) -> Badge:
