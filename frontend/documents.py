@@ -74,7 +74,7 @@ def laid_out(document: Document, key: str = "", page: str | None = None) -> dict
     """For `parts/document.html`: the start of each table or, with a key, a page of that one."""
 
     def shown(table: Table) -> dict[str, Any]:
-        pages = Paginator(table.items, ROWS_A_PAGE if key else FIRST_ROWS)
+        pages = Paginator(table.items, ROWS_A_PAGE if key or table.is_shown_whole else FIRST_ROWS)
         listed = pages.get_page(page if key else 1)
         return {"table": table, "page": listed, "rows": map(table.row, listed)}
 

@@ -14,11 +14,13 @@ from beltlab.alerts.models import Alert
 from beltlab.estimates.columns import unpack_tally
 from beltlab.estimates.models import Span
 from beltlab.estimates.rolling import mark_stale
+from beltlab.reports.wording import shares_in_words
 from beltlab.streams.models import Product
 from beltlab.streams.setups import change_setup, create_stream
 from estimators.limits import Limit, size_as_shown
 from estimators.packing import pack
 from estimators.simulation.rubble import sieve
+from frontend.documents import FIRST_ROWS
 from tests.lumpy import fine, lumpy, run_batch, see
 from tests.pictures import rubble
 from tests.plants import MONDAY, drain
@@ -84,6 +86,20 @@ def test_a_period_extends_its_sieves_and_stays_one_part(site):
     assert total["largest_mm"] == answer_of(large).largest_mm
     assert total["largest_frame"] == large.pk
     assert len(unpack_tally(quarry.rollups.get(span=Span.DAY).tally).surfaces) == 1
+
+
+def test_a_report_page_shows_the_coarsest_sieves_too(site):
+    quarry = create_stream(site.plant, "Quarry", ["psd"], mm_per_px=6.0)
+    batch = run_batch(site, stream=quarry)
+    frame = see(site, lumpy(), stream=quarry)
+    assert len(answer_of(frame).sieves_mm) > FIRST_ROWS
+    assert "Show all" not in site.browser().get(f"/batches/{batch.pk}/").text
+
+
+def test_shares_are_rounded_to_the_nearest_that_add_up(site):
+    answer = answer_of(see(site, fine()))
+    seen = replace(answer, outlined_pct=88.5, fines_pct=4.1, unexplained_pct=7.4)
+    assert shares_in_words(seen) == "89 % outlined, 4 % fines, 7 % unexplained"
 
 
 def test_parts_of_two_scales_mix_their_shares_by_area_and_their_shapes_by_count(site):

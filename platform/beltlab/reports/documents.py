@@ -110,6 +110,8 @@ class Table:
     items: Sequence[Any]
     row: Callable[[Any], Sequence[Cell]] = list
     note: str = ""
+    is_shown_whole: bool = False
+    """For a short table whose last rows matter as much as its first, such as coarse sieves."""
 
     def rows(self, start: int = 0, stop: int | None = None) -> list[Sequence[Cell]]:
         return [self.row(item) for item in self.items[start:stop]]

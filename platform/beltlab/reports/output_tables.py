@@ -148,7 +148,7 @@ def sieves(output: Output, rows: Sequence[SieveRow]) -> Table:
         span(_("90 % interval")),
     ]
     columns += [span(_("Nine frames in ten")), label(_("How"))]
-    return Table(f"sieves-{output.key}", _("By sieve"), columns, rows, row)
+    return Table(f"sieves-{output.key}", _("By sieve"), columns, rows, row, is_shown_whole=True)
 
 
 def shapes(output: Output, classes: Sequence[ShapeClass]) -> Table:
@@ -207,7 +207,7 @@ def limits(output: Output, product: ProductVersion, judged: Sequence[Judged]) ->
     note = _("Each interval is judged rounded as its limits are written.")
     if source := product.source.rstrip("."):
         note += " " + _("Source: {source}.").format(source=source)
-    return Table(f"limits-{output.key}", title, columns, judged, row, note)
+    return Table(f"limits-{output.key}", title, columns, judged, row, note, is_shown_whole=True)
 
 
 def sample_cell(sieves_mm: Sequence[float] | None, values: Any, plant: Plant, link: str) -> Cell:

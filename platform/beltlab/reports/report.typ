@@ -22,13 +22,15 @@
   if it.note != "" { block(sticky: true, text(size: 8pt, fill: quiet, it.note)) }
   let wide = it.columns.len() > 9
   set text(size: if wide { 6.5pt } else { 8pt })
+  // With its unit on a line of its own, a narrow column leaves its width to the others.
+  let name(column) = if wide { column.name.replace(", ", ",\n") } else { column.name }
   table(
     // An empty last column takes the spare width. As any other, it would shrink to nothing.
     columns: (auto,) * it.columns.len() + (1fr,),
     align: it.columns.map(column => top + if column.look == "" { left } else { right }),
     stroke: (x: none, top: none, bottom: 0.4pt + rgb("#dde2e7")),
     inset: (x: if wide { 3pt } else { 6pt }, y: 3.5pt),
-    table.header(..it.columns.map(column => text(fill: quiet, weight: "bold", column.name)), []),
+    table.header(..it.columns.map(column => text(fill: quiet, weight: "bold", name(column))), []),
     ..for row in it.rows {
       row.zip(it.columns).map((((words, style), column)) => {
         if style != "" { verdict(style, words) }

@@ -45,12 +45,20 @@ def stone_size(size_mm: float, limit_mm: float | None = None) -> str:
 
 def shares_in_words(seen: CurveAnswer | CurveSummary) -> str:
     """Say how much of the load is outlined, fines and unexplained, in whole percent."""
-    outlined = round(seen.outlined_pct or 0)
-    # Rounded as running sums, so that the three still add up to 100.
-    explained = min(round((seen.outlined_pct or 0) + (seen.fines_pct or 0)), 100)
+    shares = [seen.outlined_pct or 0, seen.fines_pct or 0, seen.unexplained_pct or 0]
+    outlined, fines, unexplained = _whole_percentages(shares)
     return _("{outlined} % outlined, {fines} % fines, {unexplained} % unexplained").format(
-        outlined=outlined, fines=explained - outlined, unexplained=100 - explained
+        outlined=outlined, fines=fines, unexplained=unexplained
     )
+
+
+def _whole_percentages(shares_pct: list[float]) -> list[int]:
+    """Round the shares so that they still add up to 100: those with the largest rests go up."""
+    whole = [int(share) for share in shares_pct]
+    by_rest = sorted(range(len(whole)), key=lambda index: shares_pct[index] % 1, reverse=True)
+    for index in by_rest[: 100 - sum(whole)]:
+        whole[index] += 1
+    return whole
 
 
 def local(time: datetime, plant: Plant) -> str:
