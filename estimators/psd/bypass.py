@@ -86,9 +86,11 @@ class Bypass:
         return max(1 - self.lumps.share - self.sand.share, 0)
 
     def added_to(self, rest_pct: Floats, coarser: float = 1.0) -> Floats:
-        """The whole load's curve, with that many times the lumps and that much less sand."""
+        """The whole load's curve, with that many times the lumps, and less and coarser sand."""
         shares = [self.rest_share, self.lumps.share * coarser, self.sand.share / coarser]
-        curves = [rest_pct, self.lumps.passing_pct, self.sand.passing_pct]
+        # How the sand divides is a guess too.
+        sand_pct = 100 * (self.sand.passing_pct / 100) ** (coarser**2)
+        curves = [rest_pct, self.lumps.passing_pct, sand_pct]
         return np.average(curves, axis=0, weights=shares)
 
 

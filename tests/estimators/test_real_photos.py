@@ -22,7 +22,7 @@ def answer(image, setup=None):
 
 @pytest.mark.parametrize(
     ("name", "least"),
-    [("blasted_rock", 0.88), ("plant_ore", 0.79), ("tunnel_muck", 0.77), ("cdw_belt", 0.94)],
+    [("blasted_rock", 0.88), ("plant_ore", 0.83), ("tunnel_muck", 0.77), ("cdw_belt", 0.94)],
 )
 def test_outlines_agree_with_the_reference_by_area(data, name, least):
     photos = read_outlined(kept_for_scoring(data / "real" / name)[:12])

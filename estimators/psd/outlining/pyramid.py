@@ -132,7 +132,8 @@ def blend_into(fine: Reading, coarse: Reading) -> None:
     ratio = fine.view.zoom / coarse.view.zoom
     handover_px = np.array(HANDOVER_PX)
     if not fine.view.thorough:
-        handover_px = ratio * np.array(HANDOVER_TO_QUICK_PX)
+        # A far coarser view blurs the outlines, so it takes over later still.
+        handover_px = ratio * max(ratio / 2, 1) * np.array(HANDOVER_TO_QUICK_PX)
     say_by_size = np.interp(np.log(DIAMETERS_PX / ratio), np.log(handover_px), [0, 1])
     chance_by_body = 1 / (1 + np.exp(-2 * (np.arange(256) - ZERO) * LOGIT_STEP))
     coarse_size = cv2.add(cv2.resize(coarse.size, blocks), np.log2(ratio) / SIZE_STEP)

@@ -96,7 +96,7 @@ _RUBBLE = DemoPlant(
     "Demolition rubble",
     "psd",
     "sieve_mm,passing_pct",
-    _rubble(17, Look()),
+    _rubble(16, Look()),
     {"mm_per_px": RUBBLE_MM_PER_PX, "sieves_mm": SIEVES_MM},
     ("Crushed 0/45", [Limit(4, 2, 25), Limit(8, 10, 50), Limit(16, 35, 90), Limit(45, 90, 100)]),
 )
