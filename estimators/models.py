@@ -68,9 +68,9 @@ class Model(Struct, frozen=True, kw_only=True):
         """One answer for one frame, or for all the frames of a sample. May raise `Refusal`."""
         raise NotImplementedError
 
-    def left_of_refused(self, frame: Any) -> Any:
+    def remains_of_refused(self, frame: Any) -> list[Any]:
         """The features of what a refused frame must still add to its sample, if anything."""
-        return None
+        return []
 
     def with_intervals(self, examples: Sequence[Example], held_out: Sequence[Any]) -> Self:
         """This model with intervals, from what its recipe estimated for unseen examples."""

@@ -21,40 +21,37 @@ MOST_REFUSED = 0.05
 def estimate_sample(
     model: Model, frames: Sequence[Pending], weights: Weights = None
 ) -> Amount | Grading:
-    def usable_part(frame: Features) -> Features:
+    remains: list[Features] = []
+
+    def check(frame: Features) -> None:
         if len(frames) == 1:
-            return frame
+            return
         try:
             model.estimate([frame])
         except Refusal:
-            left = model.left_of_refused(frame)
-            if left is None:
-                raise
-            model.estimate([left])
-            return left
-        return frame
+            remains.extend(model.remains_of_refused(frame))
+            raise
 
-    return model.estimate(*_usable(frames, weights, usable_part))
+    usable, weights = _usable(frames, weights, check)
+    return model.estimate([*usable, *remains], weights)
 
 
 def learnable_frames(
     estimator: Estimator, method: Method, frames: Sequence[Pending], weights: Weights
 ) -> tuple[list[Features], Weights]:
-    def checked(frame: Features) -> Features:
-        estimator.check_frame(frame, method)
-        return frame
-
-    return _usable(frames, weights, checked)
+    return _usable(frames, weights, lambda frame: estimator.check_frame(frame, method))
 
 
 def _usable(
-    frames: Sequence[Pending], weights: Weights, usable_part: Callable[[Features], Features]
+    frames: Sequence[Pending], weights: Weights, check: Callable[[Features], object]
 ) -> tuple[list[Features], Weights]:
     """A curve or a content can do without a frame. A total cannot: it would just read low."""
     usable, refusals = {}, []
     for index, pending in enumerate(frames):
         try:
-            usable[index] = usable_part(pending())
+            frame = pending()
+            check(frame)
+            usable[index] = frame
         except Refusal as refusal:
             refusals.append(refusal)
     if not usable:

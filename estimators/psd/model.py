@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from estimators.answers import Interval
 from estimators.arrays import Floats
+from estimators.errors import Refusal
 from estimators.models import Example, Method, Model, Weights
 from estimators.psd.bypass import SHARE_ERROR, Bypass
 from estimators.psd.calibration import Calibration, as_angle, as_percent
@@ -65,12 +66,18 @@ class CurveModel(Model, frozen=True, kw_only=True):
         value = tuple(passing.tolist())
         return Grading(sieves_mm, value, surface.particles, inferred, interval, surface.seen())
 
-    def left_of_refused(self, frame: SurfaceFeatures) -> SurfaceFeatures | None:
-        """Its lumps, which need no calibration."""
-        usual = self.calibration and self.calibration.usual
-        if not usual or not usual.has_lumps(frame.largest_mm):
-            return None
-        return only_stones_above(frame, usual.largest_mm)
+    def remains_of_refused(self, frame: SurfaceFeatures) -> list[SurfaceFeatures]:
+        """Its lumps, which need no calibration, unless another camera took it."""
+        calibration = self.calibration
+        if calibration is None or calibration.usual is None:
+            return []
+        if not calibration.usual.has_lumps(frame.largest_mm):
+            return []
+        try:
+            calibration.check_camera(Surface([frame]))
+        except Refusal:
+            return []
+        return [only_stones_above(frame, calibration.usual.largest_mm)]
 
     def _sieves_for(self, surface: Surface) -> tuple[float, ...]:
         are_default = self.sieves_mm == DEFAULT_SIEVES_MM and not self.sieves_are_chosen

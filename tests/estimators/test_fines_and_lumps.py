@@ -193,6 +193,8 @@ def test_a_sample_keeps_the_lump_of_a_frame_that_the_calibration_refuses():
     sample = estimate_sample(calibration(), [lambda: drawn(stones(99)), lambda: unlike])
     assert sample.seen.largest_mm == lumpy.largest_mm
     assert sample.interval[-1][1] < 95
+    with pytest.raises(Refusal, match="unlike"):
+        estimate_sample(calibration(), [lambda: unlike, lambda: unlike])
 
 
 def test_lumps_in_a_few_samples_do_not_spoil_a_calibration():
