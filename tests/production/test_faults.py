@@ -107,12 +107,17 @@ def test_every_acknowledged_frame_ends_with_one_estimate_or_one_visible_failure(
         stack.until(lambda: camera.answers["no answer"] and estimated(frame))
         work_goes_on()
 
-        # The broker loses its queue. Uploads go on without it.
+        # The broker loses its queue while a worker is busy. Uploads go on without it.
+        frame, worker = worker_that_freezes()
         services.do("crash", "valkey")
+        os.kill(worker, signal.SIGCONT)
         more_are_acknowledged(10)
         assert stack.get("/readyz").json()["broker"] == "failing"
         services.do("start", "valkey")
+        idle = "second" if stack.running["first"].pid == worker else "first"
+        stack.signal(idle, signal.SIGSTOP)
         work_goes_on()
+        stack.signal(idle, signal.SIGCONT)
 
         # PostgreSQL is away for longer than a lease, while a worker holds a claim.
         frame, worker = worker_that_freezes()

@@ -33,7 +33,9 @@ def celery_app() -> Any:
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
-        worker_prefetch_multiplier=1,
+        # No limit, though a worker still takes one ring at a time. With a limit, a ring that could
+        # not be acknowledged because the broker was down would count against it for ever.
+        worker_prefetch_multiplier=0,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
