@@ -6,8 +6,11 @@ from typing import TypeVar
 import msgspec
 
 from estimators.answers import AmountAnswer, CurveAnswer, Interval, ShapeClass
+from estimators.rounding import to_digits
 from estimators.sieving.curve import Curve
 from estimators.sieving.fits import RosinRammler, Swebrec, rosin_rammler, swebrec
+
+AMOUNT_DIGITS = 6
 
 Fit = TypeVar("Fit", RosinRammler, Swebrec)
 
@@ -28,9 +31,9 @@ class Amount:
         interval = None
         if self.interval:
             low, high = self.interval
-            interval = (_digits(low), _digits(high))
+            interval = (to_digits(low, AMOUNT_DIGITS), to_digits(high, AMOUNT_DIGITS))
         return AmountAnswer(
-            value=_digits(self.value),
+            value=to_digits(self.value, AMOUNT_DIGITS),
             unit=self.unit,
             interval=interval,
             length_mm=self.length_mm,
@@ -92,7 +95,7 @@ class Grading:
             rosin_rammler=_rounded(rosin_rammler(curve)),
             swebrec=_rounded(swebrec(curve)),
             particles=self.particles,
-            largest_mm=largest_mm and _digits(largest_mm, 3),
+            largest_mm=largest_mm and to_digits(largest_mm, 3),
             shapes=self.seen.shapes,
         )
         shares = self.seen.shares
@@ -129,8 +132,4 @@ class Grading:
 def _rounded(fit: Fit | None) -> Fit | None:
     if fit is None:
         return None
-    return replace(fit, **{name: _digits(value, 4) for name, value in vars(fit).items()})
-
-
-def _digits(value: float, count: int = 6) -> float:
-    return float(f"{value:.{count}g}")
+    return replace(fit, **{name: to_digits(value, 4) for name, value in vars(fit).items()})

@@ -11,6 +11,7 @@ from estimators.arrays import Image
 from estimators.camera import Setup
 from estimators.psd.estimator import outline, sized
 from estimators.psd.particles import Particles
+from estimators.rounding import to_digits
 
 
 @dataclass(frozen=True)
@@ -53,4 +54,4 @@ def _outline(polygon: list[list[int]], stones: Particles | None, index: int) -> 
         return Outline(polygon)
     length_mm, width_mm = stones.length_mm[index], stones.width_mm[index]
     measures = stones.size_mm[index], length_mm, width_mm, length_mm / width_mm
-    return Outline(polygon, *(float(f"{measure:.3g}") for measure in measures))
+    return Outline(polygon, *(to_digits(measure, 3) for measure in measures))

@@ -5,6 +5,7 @@ import numpy as np
 from estimators.answers import ShapeClass
 from estimators.arrays import Floats
 from estimators.psd.particles import Particles
+from estimators.rounding import to_digits
 
 EDGES_MM = (0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 31.5, 63.0, 125.0, 250.0, 500.0, 1000.0, 2000.0, 1e6)
 SUMS_SHAPE = (4, len(EDGES_MM) - 1)
@@ -32,8 +33,8 @@ def shape_classes(sums: Floats) -> list[ShapeClass]:
                 from_mm=EDGES_MM[index],
                 to_mm=EDGES_MM[index + 1],
                 particles=round(count),
-                length_mm=float(f"{length_mm / count:.3g}"),
-                width_mm=float(f"{width_mm / count:.3g}"),
+                length_mm=to_digits(length_mm / count, 3),
+                width_mm=to_digits(width_mm / count, 3),
                 elongation=round(elongation / count, 2),
             )
         )

@@ -20,6 +20,7 @@ from beltlab.streams.models import QuantityName, Stream
 from estimators.answers import CurveAnswer
 from estimators.limits import is_lump, size_as_shown
 from estimators.psd.features import SurfaceFeatures
+from estimators.rounding import to_digits
 
 LATE_AFTER = timedelta(minutes=2)
 """A lump that is found later than this has left the belt. It is news for people, not for a PLC."""
@@ -34,7 +35,7 @@ def largest_in(row: FrameFeatures | None) -> float | None:
     size_mm = row.load_as(SurfaceFeatures).largest_mm
     if not size_mm:
         return None
-    return float(f"{size_mm:.3g}")
+    return to_digits(size_mm, 3)
 
 
 def surface_row(estimate: Estimate) -> FrameFeatures | None:

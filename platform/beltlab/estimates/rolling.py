@@ -32,7 +32,8 @@ def mark_stale(stream: Stream, times: Iterable[datetime]) -> None:
     StaleMinute.objects.bulk_create(
         StaleMinute(stream=stream, starts_at=minute) for minute in minutes
     )
-    enqueue("roll up", [stream.pk] * bool(minutes))
+    if minutes:
+        enqueue("roll up", [stream.pk])
 
 
 def roll_up(stream_ids: list[int]) -> Commit:
@@ -48,8 +49,10 @@ def roll_up(stream_ids: list[int]) -> Commit:
             roller = _Roller(stream, quantity)
             roller.above(roller.minutes(sorted(stale.values())))
         StaleMinute.objects.filter(pk__in=stale).delete()
-        enqueue("watch", [stream.pk] * bool(stale))
-        enqueue("roll up more", [stream.pk] * (len(stale) == MINUTES_AT_A_TIME))
+        if stale:
+            enqueue("watch", [stream.pk])
+        if len(stale) == MINUTES_AT_A_TIME:
+            enqueue("roll up more", [stream.pk])
 
     return commit
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from estimators.answers import ShapeClass
 from estimators.results import Grading, Shares
+from estimators.rounding import to_digits
 
 
 def mixed_shares(gradings: Sequence[Grading], frames_mm2: Sequence[float]) -> Shares | None:
@@ -45,7 +46,7 @@ def _mixed_class(shapes: Sequence[ShapeClass]) -> ShapeClass:
     counts = [shape.particles for shape in shapes]
 
     def mean(values: list[float]) -> float:
-        return float(f"{np.average(values, weights=counts):.3g}")
+        return to_digits(float(np.average(values, weights=counts)), 3)
 
     return ShapeClass(
         from_mm=shapes[0].from_mm,

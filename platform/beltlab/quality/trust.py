@@ -94,7 +94,8 @@ def mark(
 ) -> None:
     """Starts the stream's episode of that kind or, without a title, ends it."""
     stream, subject = standing.stream, f"{standing.stream_id} {standing.quantity}"
-    subject += f" {material_id}" * (material_id not in (None, stream.material_id))
+    if material_id not in (None, stream.material_id):
+        subject += f" {material_id}"
     if title:
         start_episode(
             kind, subject, stream.plant_id, f"{stream.plant}, {stream}: {title}", detail, path
@@ -138,9 +139,8 @@ def _alert_drift(standing: Standing, history: History) -> list[ModelVersion]:
         if version and version not in drifting and drift_of(version).is_on:
             drifting.append(version)
             title = "the camera drifts from the lab"
-            title += f" on {version.material}" * (
-                version.material_id not in (None, stream.material_id)
-            )
+            if version.material_id not in (None, stream.material_id):
+                title += f" on {version.material}"
             summary = Summary.of(standing.quantity, _recent(version))
             detail = f"{summary.sentence} Check the camera, then retrain."
         mark(standing, Alert.Kind.DRIFT, title, detail, path, material_id)

@@ -41,7 +41,9 @@ def watch(stream: Stream) -> None:
         standing.health, standing.usual_wait = health.state, health.usual_wait
         version = History(stream, quantity).trained_at(timezone.now())
         standing.odd_trait = odd_trait(version, standing.odd_trait) if version else ""
-        title = f"its images have changed in {standing.odd_trait}" * bool(standing.odd_trait)
+        title = ""
+        if standing.odd_trait:
+            title = f"its images have changed in {standing.odd_trait}"
         advice = "Check the lamp, the lens and the material, and take a sample."
         mark(standing, Alert.Kind.IMAGES, title, advice, f"/streams/{stream.pk}/")
         _judge(standing, running)

@@ -56,5 +56,6 @@ def publish(report: Report, recipients: Sequence[str] = ()) -> Report:
     audit(
         report.issued_by, f"Issued the report '{report.title}: {report.subtitle}'.", report.plant_id
     )
-    enqueue("mail report", [report.pk] * bool(recipients))
+    if recipients:
+        enqueue("mail report", [report.pk])
     return report

@@ -59,15 +59,15 @@ def model_card(access: Access, version: ModelVersion) -> Document:
         for each in visible[:MOST_POINTS]
         for lab, camera in each.held_out or ()
     ][:MOST_POINTS]
-    passes = (
-        ("good", _("Passed out of fold"))
-        if figures.get("passes")
-        else ("bad", _("Did not pass out of fold"))
-    )
+    verdicts = []
+    if figures.get("passes"):
+        verdicts.append(("good", _("Passed out of fold")))
+    elif figures:
+        verdicts.append(("bad", _("Did not pass out of fold")))
     tested = Section(
         _("Grouped validation"),
         str(Figures(**figures)) if figures else _("It has no validation on record."),
-        verdicts=[passes] * bool(figures),
+        verdicts=verdicts,
         notes=list(_facts(version, len(lessons) - len(visible))),
         charts=[parity(points, LAB_UNITS[version.quantity])] if points else [],
         tables=[_sisters(left_out, streams)] if left_out else [],
@@ -78,9 +78,10 @@ def model_card(access: Access, version: ModelVersion) -> Document:
     title = f"{QuantityName(version.quantity).label}, {version}"
     place = stream.plant, stream, version.material, local(version.created_at, stream.plant)
     subtitle = ", ".join(str(part) for part in place if part)
-    return Document(
-        title, subtitle, access.organisation.simulated, [tested, *[learnt] * bool(visible)]
-    )
+    sections = [tested]
+    if visible:
+        sections.append(learnt)
+    return Document(title, subtitle, access.organisation.simulated, sections)
 
 
 def worst_samples(version: ModelVersion) -> list[dict[str, Any]]:
@@ -148,6 +149,9 @@ def _lessons(version: ModelVersion, lessons: Sequence[Any], streams: dict[int, S
     def row(each: Any) -> list[Cell]:
         plant = streams[each.stream_id].plant
         error = fmean(camera - lab for lab, camera in each.held_out) if each.held_out else None
+        remark = ""
+        if each.result_id in changed:
+            remark = _("Changed since")
         return [
             words(each.result__sample__code, _link(each)),
             Cell(each.result_id, str(each.result_id), _link(each)),
@@ -155,7 +159,7 @@ def _lessons(version: ModelVersion, lessons: Sequence[Any], streams: dict[int, S
             moment(each.captured_at, plant.zone),
             amount(None if each.fold is None else each.fold + 1, decimals=0),
             amount(error, sign="+"),
-            words(_("Changed since") * (each.result_id in changed), style="bad"),
+            words(remark, style="bad"),
         ]
 
     columns = [

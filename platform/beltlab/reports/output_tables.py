@@ -48,7 +48,10 @@ def periods(output: Output, title: str, with_clock: bool) -> Table:
         figures = _figures(output, output.shown(part), link)
         return [moment(part.starts_at, zone, link, with_clock), *shift, *figures]
 
-    columns = [label(_("From")), *[label(_("Shift"))] * bool(output.shifts), *_columns(output)]
+    columns = [label(_("From"))]
+    if output.shifts:
+        columns.append(label(_("Shift")))
+    columns += _columns(output)
     return Table(f"periods-{output.key}", title, columns, output.parts, row)
 
 

@@ -85,7 +85,8 @@ def ask_for_reports() -> None:
     for kind, rows in due.items():
         for organisation_id, pk in rows.values_list("organisation", "pk"):
             with tenant(organisation_id), transaction.atomic():
-                enqueue(kind, [pk] * (not is_pending(kind, [pk])))
+                if not is_pending(kind, [pk]):
+                    enqueue(kind, [pk])
 
 
 def issue_due(schedule_ids: list[int]) -> Commit:

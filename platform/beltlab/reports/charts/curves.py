@@ -20,6 +20,7 @@ from beltlab.reports.charts.parts import (
     measure,
     sieve_axis,
     source,
+    sources_shown,
 )
 from estimators.answers import CurveAnswer
 from estimators.limits import Limit
@@ -68,7 +69,7 @@ def grading(
     values = [{"sieve_mm": r.sieve_mm, "passing": r.camera, **ends(r.interval)} for r in rows]
     found = [{"sieve_mm": r.sieve_mm, "passing": r.lab} for r in rows if r.lab is not None]
     found += _points(labs or {})
-    shown = ["camera", *["lab"] * bool(found), *["limits"] * bool(limits)]
+    shown = sources_shown(has_lab=bool(found), has_limits=bool(limits))
     measured, y = next((r.sieve_mm for r in rows if not r.inferred), rows[-1].sieve_mm), _passing()
 
     def line(test: str, dash: list[int]) -> Spec:

@@ -32,6 +32,16 @@ def chart(title: str, values: list[Spec], layers: Sequence[Spec], **encoding: Sp
     return Chart(title, {**size, "config": config, **drawn})
 
 
+def sources_shown(has_lab: bool, has_limits: bool) -> list[str]:
+    """List the entries of a chart's legend."""
+    shown = ["camera"]
+    if has_lab:
+        shown.append("lab")
+    if has_limits:
+        shown.append("limits")
+    return shown
+
+
 def source(name: str, shown: Sequence[str]) -> Spec:
     """The colour and shape of one of the sources that a chart shows, and so its legend."""
     names = {"camera": _("Camera"), "lab": _("Lab"), "limits": _("Limits")}

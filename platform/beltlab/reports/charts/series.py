@@ -21,6 +21,7 @@ from beltlab.reports.charts.parts import (
     ends,
     measure,
     source,
+    sources_shown,
     time_axis,
 )
 from estimators.answers import AmountAnswer, Answer, CurveAnswer
@@ -87,7 +88,7 @@ def over_time(
         for s in stretches
     ]
     limited = [v | ends(s.limits) for v, s in zip(values, stretches, strict=True) if s.limits]
-    shown = ["camera", *["lab"] * bool(tested), *["limits"] * bool(limited)]
+    shown = sources_shown(has_lab=bool(tested), has_limits=bool(limited))
     x, y = time_axis(zone), measure("value", axis, scale={"zero": False})
     lasting = {"x": x | {"field": "start"}, "x2": {"field": "end"}}
 
