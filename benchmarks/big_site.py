@@ -29,9 +29,9 @@ from beltlab.demo.plants import PLANTS, DemoPlant
 from beltlab.estimates.models import Estimate, FrameFeatures, Rollup
 from beltlab.frames.intake import receive
 from beltlab.frames.models import Frame
-from beltlab.jobs.kinds import hurry
+from beltlab.jobs.queueing import skip_waits
 from beltlab.jobs.worker import Worker
-from beltlab.lab.importing import Delivery, import_file
+from beltlab.lab.importing import LabUpload, import_file
 from beltlab.lab.models import LabResult, Sample
 from beltlab.quality.models import Comparison
 from beltlab.streams.models import Batch, Product, Stream
@@ -56,9 +56,9 @@ def _pattern(demo: DemoPlant) -> Stream:
         receive(stream, photo, time, f"P{number}")
         rows += [f"P{number},{row}" for row in shot.test()]
     sheet = ContentFile("\n".join([f"sample,{demo.lab_header}", *rows]).encode(), "lab.csv")
-    import_file(plant, sheet, Delivery("the benchmark"))
+    import_file(plant, sheet, LabUpload("the benchmark"))
     start_run(stream, demo.quantity, "the benchmark")
-    while Worker().step() or hurry():
+    while Worker().step() or skip_waits():
         pass
     return stream
 
@@ -107,7 +107,7 @@ def _plant(pattern: Stream, number: int, product: Any) -> Stream:
     _saved(pattern.current_setup, stream=stream)
     version = _saved(pattern.versions.latest("number"), stream=stream)
     _saved(pattern.deployments.get(), stream=stream, version=version)
-    _saved(pattern.standings.get(), stream=stream, live=version, news_since=None, news_until=None)
+    _saved(pattern.statuses.get(), stream=stream, live=version, news_since=None, news_until=None)
     compared = list(
         zip(
             range(DAYS),

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from benchmarks.held_out import compare, hold_out, read_examples, repeated_splits
-from estimators.camera import Box, Setup
 from estimators.copper.estimator import ESTIMATOR
-from estimators.models import Method
+from estimators.imaging.camera import Box, Setup
+from estimators.learning.models import Method
 
 CABINET = Setup(roi=Box(40, 40, 160, 160), card=Box(250, 90, 60, 60))
 

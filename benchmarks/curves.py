@@ -7,17 +7,17 @@ import numpy as np
 
 from benchmarks.outlines import NETWORKS
 from benchmarks.timing import report
-from estimators.camera import NEWEST_NETWORK, Setup
-from estimators.images import read_image
-from estimators.labels import LabelsFile
-from estimators.models import Example, Method
+from estimators.files.images import read_image
+from estimators.files.labels import LabelsFile
+from estimators.imaging.camera import NEWEST_NETWORK, Setup
+from estimators.learning.models import Example, Method
+from estimators.learning.samples import error_of
+from estimators.learning.training import train
 from estimators.psd.estimator import ESTIMATOR, measure
 from estimators.psd.model import UNCALIBRATED
-from estimators.results import Grading
-from estimators.samples import error_of
 from estimators.sieving.curve import DEFAULT_SIEVES_MM, Curve
 from estimators.simulation.rubble import Load, Look, rubble_frame, sieve
-from estimators.training import train
+from estimators.values.results import Grading
 
 FROM_4_TO_45 = np.s_[..., 1:9]
 LAB_SIEVES_MM = DEFAULT_SIEVES_MM[:10]

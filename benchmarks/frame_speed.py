@@ -10,14 +10,14 @@ from skimage.feature import peak_local_max
 from skimage.segmentation import watershed
 
 from benchmarks.timing import beltlab, report, report_ratio, seconds
-from estimators.arrays import Image, Labels
-from estimators.camera import Setup
-from estimators.images import decode, read_mask
-from estimators.pipeline import side_by_side
+from estimators.compute.threads import in_threads
+from estimators.files.images import decode, read_mask
+from estimators.imaging.camera import Setup
 from estimators.psd.estimator import measure, outline
 from estimators.psd.model import UNCALIBRATED
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.outlining.scoring import Score, match
+from estimators.values.arrays import Image, Labels
 
 LINE = Setup(mm_per_px=0.37)
 FRAMES = 12
@@ -27,7 +27,7 @@ def sustained_s(jpeg: bytes, setup: Setup = LINE) -> float:
     def curve(data: bytes) -> object:
         return UNCALIBRATED.estimate([measure(decode(data), setup)]).as_answer().as_json()
 
-    return seconds(lambda: [f.result() for f in side_by_side(curve, [jpeg] * FRAMES)], 1) / FRAMES
+    return seconds(lambda: [f.result() for f in in_threads(curve, [jpeg] * FRAMES)], 1) / FRAMES
 
 
 def plain_watershed(image: Image) -> Labels:

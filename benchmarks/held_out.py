@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import report
-from estimators.arrays import Integers
-from estimators.camera import Setup
 from estimators.errors import Refusal
-from estimators.images import read_image
-from estimators.labels import LabelsFile
-from estimators.models import Example, Method
-from estimators.quantities import Estimator
-from estimators.regression import splits
-from estimators.results import Amount
-from estimators.training import train
+from estimators.files.images import read_image
+from estimators.files.labels import LabelsFile
+from estimators.imaging.camera import Setup
+from estimators.learning.estimator import Estimator
+from estimators.learning.models import Example, Method
+from estimators.learning.regression import splits
+from estimators.learning.training import train
 from estimators.validation.folds import grouped_folds
+from estimators.values.arrays import Integers
+from estimators.values.results import Amount
 
 Split = tuple[Integers, Integers]
 

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import report
-from estimators.arrays import Floats, Image
-from estimators.camera import Setup
+from estimators.imaging.camera import Setup
 from estimators.psd.cells import Cells
 from estimators.psd.outlining.segmenter import Segmenter
 from estimators.psd.particles import HIDING, shapes_of
 from estimators.simulation.optics import Lamp
 from estimators.simulation.rubble import Load, Look, rubble_frame
+from estimators.values.arrays import Floats, Image
 
 MM_PER_PX = 0.6
 FIRST_SEED = 50_000

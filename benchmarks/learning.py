@@ -7,13 +7,13 @@ import numpy as np
 
 from benchmarks.simulated_plants import method, plant
 from benchmarks.timing import report
-from estimators.arrays import Floats
-from estimators.models import Example, Model
+from estimators.learning.models import Example, Model
+from estimators.learning.samples import attempt, error_of
+from estimators.learning.sisters import with_prior
 from estimators.quantities import QUANTITIES
-from estimators.results import Amount
-from estimators.samples import attempt, error_of
-from estimators.sisters import with_prior
 from estimators.validation.drift import LEAST_BASELINE, ewma
+from estimators.values.arrays import Floats
+from estimators.values.results import Amount
 
 PLANTS, SAMPLES, CHARTS, LONGEST = 6, 40, 1000, 2000
 

@@ -9,17 +9,17 @@ import numpy as np
 from benchmarks.curves import read_samples
 from benchmarks.outlines import read_outlined
 from benchmarks.timing import report
-from estimators.arrays import Image
-from estimators.camera import Setup
 from estimators.errors import Refusal
-from estimators.images import read_image
-from estimators.models import Method, Model
+from estimators.files.images import read_image
+from estimators.imaging.camera import Setup
+from estimators.learning.models import Method, Model
+from estimators.learning.training import train
 from estimators.psd.estimator import ESTIMATOR, measure
 from estimators.psd.outlining.learning.collage import Cutout, cut_out
 from estimators.psd.outlining.learning.public_sets import kept_for_scoring
-from estimators.results import Grading
 from estimators.simulation.noise import blend
-from estimators.training import train
+from estimators.values.arrays import Image
+from estimators.values.results import Grading
 
 SETUP = Setup(mm_per_px=0.6)
 LUMP_PX = 200 / 0.6

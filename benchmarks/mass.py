@@ -8,10 +8,10 @@ from msgspec import structs
 
 from benchmarks.held_out import compare, hold_out, read_examples, repeated_splits
 from benchmarks.timing import report
-from estimators.camera import Setup
+from estimators.imaging.camera import Setup
+from estimators.learning.models import Example, Method
 from estimators.mass.appearance import is_available
 from estimators.mass.estimator import ESTIMATOR, measure
-from estimators.models import Example, Method
 from estimators.simulation.film import film_frame
 
 

@@ -7,10 +7,9 @@ import cv2
 import numpy as np
 
 from benchmarks.timing import report
-from estimators.arrays import Image
-from estimators.camera import Setup
 from estimators.errors import Refusal
-from estimators.images import read_image
+from estimators.files.images import read_image
+from estimators.imaging.camera import Setup
 from estimators.psd.estimator import measure, outline
 from estimators.psd.model import UNCALIBRATED
 from estimators.psd.networks import FIRST_NETWORK
@@ -19,6 +18,7 @@ from estimators.psd.outlining.learning.photos import Outlined, on_ground
 from estimators.psd.outlining.learning.public_sets import kept_for_scoring, mask_of
 from estimators.psd.outlining.scoring import Score, score
 from estimators.sieving.curve import Curve
+from estimators.values.arrays import Image
 
 SETS = (
     "real/blasted_rock",

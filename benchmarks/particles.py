@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import report
-from estimators.camera import Setup
-from estimators.models import Example, Method
+from estimators.imaging.camera import Setup
+from estimators.learning.models import Example, Method
 from estimators.particles.estimator import measure
 from estimators.particles.training import score, train_particles
 from estimators.simulation.singles import MM_PER_PX, single_stone

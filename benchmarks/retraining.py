@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks.serving import serving, use_folder
 from benchmarks.simulated_plants import CAMERAS, Shoot
 from benchmarks.timing import report, seconds
-from estimators.arrays import Image
 from estimators.sieving.curve import Curve
 from estimators.simulation.faces import CARD, FACE
+from estimators.values.arrays import Image
 
 SAMPLES = 1000
 STREAMS = {

@@ -9,9 +9,9 @@ from pathlib import Path
 from benchmarks.frame_speed import LINE, sustained_s
 from benchmarks.outlines import read_outlined, scored
 from benchmarks.timing import report, report_ratio
-from estimators.camera import NEWEST_NETWORK
-from estimators.images import decode, read_mask
-from estimators.pretrained import load_pretrained
+from estimators.compute.pretrained import load_pretrained
+from estimators.files.images import decode, read_mask
+from estimators.imaging.camera import NEWEST_NETWORK
 from estimators.psd.estimator import outline
 from estimators.psd.outlining import sam
 from estimators.psd.outlining.learning.public_sets import kept_for_scoring, outlined_photos

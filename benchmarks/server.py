@@ -11,7 +11,7 @@ from statistics import median
 from benchmarks.frame_speed import FRAMES, sustained_s
 from benchmarks.serving import Session, running, serving, use_folder
 from benchmarks.timing import report, report_ratio, seconds
-from estimators.labels import LabelsFile
+from estimators.files.labels import LabelsFile
 
 ALONE = 6
 

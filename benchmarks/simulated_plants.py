@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from estimators.arrays import Image
-from estimators.camera import Setup
-from estimators.models import Example, Method
+from estimators.imaging.camera import Setup
+from estimators.learning.models import Example, Method
 from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
 from estimators.simulation import faces
 from estimators.simulation.film import film_frame
 from estimators.simulation.rubble import Load, Look, rubble_frame, sieve
+from estimators.values.arrays import Image
 
 SIEVES_MM = (2.0, 4.0, 8.0, 16.0, 22.4, 31.5)
 SETUPS = {"mass": Setup(), "copper": Setup(roi=faces.FACE, card=faces.CARD), "psd": Setup(0.6)}

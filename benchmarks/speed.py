@@ -9,18 +9,18 @@ import numpy as np
 from scipy import stats
 from skimage.feature import local_binary_pattern
 
-from beltlab.lab.reading.files import read_lab_file
+from beltlab.lab_reader.files import read_lab_file
 from benchmarks.copper import CABINET
 from benchmarks.timing import beltlab, report, report_ratio, seconds
-from estimators.arrays import Floats, Image
-from estimators.camera import Box, Setup
 from estimators.copper import estimator as copper
 from estimators.copper.face import at_working_size
 from estimators.copper.paper import screen
-from estimators.images import read_image
+from estimators.files.images import read_image
+from estimators.imaging.camera import Box, Setup
 from estimators.mass.paper import paper_features
 from estimators.simulation.faces import cut_face
 from estimators.simulation.film import film_frame
+from estimators.values.arrays import Floats, Image
 
 
 def usual_features(image: Image) -> Floats:

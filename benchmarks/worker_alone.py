@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.serving import running, use_folder
 from benchmarks.timing import beltlab, report
-from estimators.pipeline import THREADS
+from estimators.compute.threads import THREADS
 
 PHOTOS = ("simulated/line_frame/f0.jpg", "real/blasted_full/22.jpg", "real/plant_ore/01_00000.jpg")
 FRAMES = 30 * THREADS

@@ -15,7 +15,7 @@ import psycopg
 
 from benchmarks.serving import Session, running, use_folder
 from benchmarks.timing import beltlab, report
-from estimators.labels import LabelsFile
+from estimators.files.labels import LabelsFile
 
 SERVICES = Path(__file__).parents[1] / "infra/services.sh"
 

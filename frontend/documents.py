@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
-from beltlab.quality.batches import DOUBLE_CLICK
+from beltlab.products.batches import DOUBLE_CLICK
 from beltlab.reports.documents import Document, Section, Table
 from beltlab.reports.issuing import FORMATS, as_file, file_name, frozen, publish
 from beltlab.reports.models import Report

@@ -15,14 +15,16 @@ from beltlab.accounts.access import Action
 from beltlab.accounts.middleware import access_of
 from beltlab.accounts.models import Organisation, Plant
 from beltlab.lab.models import LabResult
-from beltlab.lab.reading.results import Reading
+from beltlab.lab_reader.results import Reading
+from beltlab.products.limits import size_as_shown
+from beltlab.quality.agreement import points_of
 from beltlab.quality.models import Comparison
-from beltlab.quality.summaries import DIFFERENCE_UNITS, points_of
 from beltlab.reports import wording
 from beltlab.reports.documents import Cell, Table
-from beltlab.reports.wording import LAB_UNITS, d50_of, number, signed
-from beltlab.streams.models import Material, QuantityName
-from estimators.limits import size_as_shown
+from beltlab.reports.wording import d50_of, number, signed
+from beltlab.streams.models import Material
+from beltlab.streams.quantities import label_of
+from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
 
 register = template.Library()
@@ -90,7 +92,12 @@ def briefly(test: Reading | LabResult, plant: Plant) -> str:
 
 @register.filter
 def quantity_name(quantity: str) -> str:
-    return str(QuantityName(quantity).label)
+    return label_of(quantity)
+
+
+@register.filter
+def is_curve(quantity: str) -> bool:
+    return QUANTITIES[quantity].is_curve
 
 
 @register.simple_tag(takes_context=True)
@@ -124,10 +131,14 @@ def side_by_side(comparison: Comparison) -> tuple[str, str, str]:
         apart = [abs(point.camera - point.lab) for point in points]
         gap = _("{gap} points apart").format(gap=number(fmean(apart))) if apart else ""
     else:
-        unit = LAB_UNITS[c.quantity]
+        unit = QUANTITIES[c.quantity].unit
         camera, lab = (
             f"{number(c.estimate)} {unit}" if points else number(None),
             f"{number(c.lab)} {unit}",
         )
-        gap = f"{signed(c.estimate - c.lab)} {DIFFERENCE_UNITS[c.quantity]}" if points else ""
+        gap = (
+            f"{signed(c.estimate - c.lab)} {QUANTITIES[c.quantity].difference_unit}"
+            if points
+            else ""
+        )
     return camera, lab, gap or number(None)

@@ -8,11 +8,11 @@ from django.urls import include, path, re_path
 from frontend.views import (
     account,
     alerts,
-    entry,
+    export_and_deletion,
     joining,
-    leaving,
     people,
     records,
+    signing_in,
     tokens,
     webhooks,
 )
@@ -20,10 +20,10 @@ from frontend.views import (
 _OIDC = {"provider_id": "oidc"}
 
 urlpatterns = [
-    path("welcome/", entry.welcome, name="welcome"),
-    path("sign-in/", entry.sign_in, name="account_login"),
-    path("sign-in/oidc/", entry.to_provider, _OIDC, name="openid_connect_login"),
-    path("sign-in/oidc/callback/", entry.from_provider, _OIDC, name="openid_connect_callback"),
+    path("welcome/", signing_in.welcome, name="welcome"),
+    path("sign-in/", signing_in.sign_in, name="account_login"),
+    path("sign-in/oidc/", signing_in.to_provider, _OIDC, name="openid_connect_login"),
+    path("sign-in/oidc/callback/", signing_in.from_provider, _OIDC, name="openid_connect_callback"),
     path("sign-out/", allauth.logout, name="account_logout"),
     path("reauthenticate/", allauth.reauthenticate, name="account_reauthenticate"),
     path("two-factor/", include("allauth.mfa.urls")),
@@ -33,7 +33,7 @@ urlpatterns = [
         login_required(reauthentication_required(allauth.password_set)),
         name="account_set_password",
     ),
-    path("password/reset/", entry.lost_password, name="account_reset_password"),
+    path("password/reset/", signing_in.lost_password, name="account_reset_password"),
     path("password/reset/done/", allauth.password_reset_done, name="account_reset_password_done"),
     path(
         "password/reset/key/done/",
@@ -50,7 +50,7 @@ urlpatterns = [
     path("account/", account.account, name="account"),
     path("account/alerts/", account.choose_alerts, name="choose-alerts"),
     path("account/accept/", joining.accept_waiting, name="accept-invitation"),
-    path("organisations/<int:pk>/enter/", entry.switch, name="switch"),
+    path("organisations/<int:pk>/enter/", signing_in.switch, name="switch"),
     path("organisation/", people.people, name="people"),
     path("organisation/members/<int:pk>/", people.member, name="member"),
     path("organisation/members/<int:pk>/remove/", people.remove_member, name="remove-member"),
@@ -60,8 +60,8 @@ urlpatterns = [
     path("organisation/tokens/<int:pk>/revoke/", tokens.revoke, name="revoke-token"),
     path("organisation/audit/", records.audit_log, name="audit-log"),
     path("organisation/usage/", records.usage, name="usage"),
-    path("organisation/export/", leaving.export, name="export-organisation"),
-    path("organisation/delete/", leaving.delete, name="delete-organisation"),
+    path("organisation/export/", export_and_deletion.export, name="export-organisation"),
+    path("organisation/delete/", export_and_deletion.delete, name="delete-organisation"),
     path("organisation/webhooks/", webhooks.webhooks, name="webhooks"),
     path("organisation/webhooks/<int:pk>/", webhooks.webhook, name="webhook"),
     path("organisation/webhooks/<int:pk>/test/", webhooks.test, name="test-webhook"),

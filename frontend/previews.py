@@ -9,9 +9,9 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.models import Plant
 from beltlab.lab.importing import Preview
 from beltlab.lab.planning import Changed
-from beltlab.lab.reading.grids import Grid, letters
-from beltlab.lab.reading.layouts.finding import POINTED
-from beltlab.lab.reading.results import Question
+from beltlab.lab_reader.grids import Grid, letters
+from beltlab.lab_reader.layouts.finding import POINTED
+from beltlab.lab_reader.results import Question
 from beltlab.reports.charts.curves import lab_curves
 
 FIRST_ROWS, MOST_COLUMNS, MOST_LISTED, MOST_CURVES = 45, 40, 100, 12

@@ -13,7 +13,8 @@ from django.db.models.functions import Cast
 from beltlab.accounts.models import Plant
 from beltlab.estimates.models import Rollup, Span
 from beltlab.lab.models import LabResult
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.models import Stream
+from estimators.quantities import QUANTITIES
 
 MONTH = relativedelta(months=1)
 
@@ -56,7 +57,7 @@ def _frames(month: date, plants: Sequence[Plant], stream_ids: list[int]) -> Coun
         _during(month, plants, "stream__plant", "starts_at"),
         # These follow from the above, but spell out the index.
         stream__in=stream_ids,
-        quantity__in=QuantityName.values,
+        quantity__in=list(QUANTITIES),
         span=Span.DAY,
         starts_at__range=(start - relativedelta(days=1), start + relativedelta(months=1, days=1)),
     )

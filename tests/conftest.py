@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from estimators.compute.pretrained import load_pretrained
 from estimators.errors import BadInput
 from estimators.mass import appearance
-from estimators.pretrained import load_pretrained
 from estimators.psd.outlining import sam
 
 pytest_plugins = ["tests.plants", "tests.commands", "tests.journeys.peers"]

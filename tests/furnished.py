@@ -11,15 +11,17 @@ from beltlab.accounts.tokens import issue_token
 from beltlab.alerts.episodes import start_episode
 from beltlab.alerts.models import Alert, Delivery, Webhook
 from beltlab.lab.models import LabDraft, LabResult
-from beltlab.quality.batches import start_batch, write_limits
-from beltlab.quality.models import Comparison, Standing
+from beltlab.products.batches import start_batch
+from beltlab.products.limits import Limit
+from beltlab.products.versions import write_limits
+from beltlab.quality.models import Comparison, StreamStatus
 from beltlab.registry.models import ModelVersion
 from beltlab.reports.models import Report, Schedule
 from beltlab.streams import attachments
 from beltlab.streams.models import Material
 from beltlab.streams.setups import add_quantity
 from beltlab.training.models import Reprocessing, TrainingRun
-from estimators.limits import Limit
+from estimators.copper.quantity import COPPER
 from tests.pictures import rubble
 from tests.plants import MONDAY
 
@@ -37,7 +39,9 @@ def furnish(site):
     file = attachments.store(b"%PDF", "reports")
     TrainingRun.objects.update(output=file, report=file)
     ModelVersion.objects.update(report=file)
-    product = write_limits(f"{name} grade", [Limit(None, 57, 59)], "", owner_of(site)).product
+    product = write_limits(
+        f"{name} grade", COPPER, [Limit(None, 57, 59)], "", owner_of(site)
+    ).product
     user = add_member(f"{name}-member@example.org", Role.VIEWER, plant)[0]
     issue_token(f"{name} token", Role.VIEWER, plant)
     start_episode(Alert.Kind.SILENT, "0", plant.pk, f"{name} works is silent", "", "/", frame.pk)
@@ -77,7 +81,7 @@ def furnish(site):
         "materials": Material.objects.create(name=f"{name} film"),
         "labs": LabResult.objects.first().lab,
         "deliveries": Delivery.objects.create(event=Delivery.Event.TEST, webhook=hook, body="{}"),
-        "standings": Standing.objects.get(stream=site.belt, quantity="mass"),
+        "statuses": StreamStatus.objects.get(stream=site.belt, quantity="mass"),
         "reprocessings": Reprocessing.objects.create(
             version=run.version, starts_at=MONDAY, reached=MONDAY, ends_at=now
         ),

@@ -7,9 +7,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from beltlab.quality.batches import start_batch, write_limits
+from beltlab.products.batches import start_batch
+from beltlab.products.versions import write_limits
 from beltlab.streams.models import Batch
-from estimators.measuring import measure_frame
+from estimators.imaging.measuring import measure_frame
+from estimators.psd.quantity import PSD
 from tests.furnished import owner_of
 from tests.pictures import encoded, rubble
 from tests.plants import drain
@@ -29,7 +31,7 @@ def lumpy():
 
 def run_batch(site, limits=(), largest_mm=LARGEST_MM, stream=None):
     """Start a batch on the crusher, as if it had run for a day."""
-    product = write_limits("Ballast", limits, "", owner_of(site), largest_mm).product
+    product = write_limits("Ballast", PSD, limits, "", owner_of(site), largest_mm).product
     batch = start_batch(stream or site.crusher, "the test", "Heap", product)
     Batch.objects.filter(pk=batch.pk).update(starts_at=timezone.now() - timedelta(days=1))
     return Batch.objects.get(pk=batch.pk)

@@ -12,10 +12,10 @@ from beltlab.accounts.models import Organisation, Plant, Role
 from beltlab.accounts.tenancy import tenant
 from beltlab.accounts.tokens import issue_token
 from beltlab.frames.intake import receive
-from beltlab.jobs.kinds import hurry
 from beltlab.jobs.models import Job
+from beltlab.jobs.queueing import skip_waits
 from beltlab.jobs.worker import Worker
-from beltlab.lab.importing import Delivery, import_file
+from beltlab.lab.importing import LabUpload, import_file
 from beltlab.streams.setups import create_stream
 from beltlab.training.runs import start_run
 from tests.pictures import encoded, film
@@ -25,7 +25,7 @@ MONDAY = datetime(2026, 3, 2, 8, tzinfo=UTC)
 
 def drain():
     worker = Worker()
-    while worker.step() or hurry():
+    while worker.step() or skip_waits():
         pass
     assert not list(Job.across_tenants.exclude(error="").values_list("error"))
 
@@ -62,7 +62,7 @@ class Site:
     def lab(self, text, **delivery):
         with self.scope():
             file = ContentFile(text.encode(), "lab.csv")
-            return import_file(self.plant, file, Delivery("the test", **delivery))[0]
+            return import_file(self.plant, file, LabUpload("the test", **delivery))[0]
 
     def weigh(self, seeds):
         for seed in seeds:

@@ -1,27 +1,29 @@
 """Measuring a cut face's colour, and the two recipes that learn copper content from it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import cv2
 import numpy as np
 from msgspec import structs
 
-from estimators import ensemble
-from estimators.arrays import Floats, Image
-from estimators.camera import Setup
 from estimators.copper import paper
 from estimators.copper.face import at_working_size, examine_face
 from estimators.copper.features import CopperFeatures
-from estimators.ensemble import Candidate, Member
+from estimators.copper.quantity import COPPER
 from estimators.errors import Refusal
-from estimators.features import average
-from estimators.models import AmountModel, Example, Method
-from estimators.quantities import Estimator
-from estimators.regression import locus, lssvr
-from estimators.screening import examine
+from estimators.imaging.camera import Setup
+from estimators.imaging.image_drift import log_trait
+from estimators.imaging.screening import examine
+from estimators.learning import ensemble
+from estimators.learning.ensemble import Candidate, Member
+from estimators.learning.estimator import Estimator
+from estimators.learning.models import AmountModel, Example, Method
+from estimators.learning.regression import locus, lssvr
 from estimators.validation.folds import grouped_folds
+from estimators.values.arrays import Floats, Image
+from estimators.values.features import average
 
 GAMMAS = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 LEAST_COLOUR = 3
@@ -98,7 +100,7 @@ def _views(
 
 
 class CopperModel(AmountModel, frozen=True, kw_only=True):
-    UNIT = "% Cu"
+    UNIT = COPPER.unit
     EXTENSIVE = False
 
     members: list[Member]
@@ -161,4 +163,29 @@ def fit(examples: Sequence[Example], method: Method) -> CopperModel:
     )
 
 
-ESTIMATOR = Estimator(measure, fit, CopperFeatures, CopperModel, check_frame)
+def image_traits(frame: CopperFeatures) -> dict[str, float]:
+    lamp_rgb = frame.card_rgb
+    if lamp_rgb is None:
+        lamp_rgb = np.ones(3)
+    red, _green, blue = log_trait(lamp_rgb)
+    return {"brightness": log_trait(frame.sound_rgb).mean(), "the lamp's colour": red - blue}
+
+
+def paper_report(
+    examples: Sequence[Example], defective: Sequence[bool], seed: int
+) -> Iterable[str]:
+    # The report needs scikit-learn, which is slow to import.
+    from estimators.copper import paper_report
+
+    return paper_report.paper_report(examples, defective, seed)
+
+
+ESTIMATOR = Estimator(
+    measure=measure,
+    fit=fit,
+    features_type=CopperFeatures,
+    model_type=CopperModel,
+    check_frame=check_frame,
+    image_traits=image_traits,
+    paper_report=paper_report,
+)

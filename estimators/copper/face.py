@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Image
-from estimators.camera import shrunk
+from estimators.imaging.camera import shrunk
+from estimators.values.arrays import Floats, Image
 
 WORKING_SIDE_PX = 160
 """The size of the paper's region. A larger one is shrunk to it."""

@@ -1,7 +1,7 @@
 """What is kept of a cut face to estimate its copper content."""
 
-from estimators.arrays import Floats
-from estimators.features import Features
+from estimators.values.arrays import Floats
+from estimators.values.features import Features
 
 
 class CopperFeatures(Features, frozen=True, kw_only=True):

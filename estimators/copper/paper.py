@@ -10,8 +10,8 @@ from itertools import product
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Image
 from estimators.errors import Refusal
+from estimators.values.arrays import Floats, Image
 
 MAX_LUMINANCE_DEVIATION = 25.0  # section 3.2
 MAX_EDGE_PCT = 25.0

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from estimators.arrays import Floats, Image
+from estimators.compute.pretrained import is_installed, load_pretrained, normalised
 from estimators.errors import BadInput
-from estimators.pretrained import is_installed, load_pretrained, normalised
+from estimators.values.arrays import Floats, Image
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def appearance(region: Image) -> Floats:
     """DINOv2's summary of the image, and means over its patches, which add up over pieces."""
     import torch
 
-    from estimators.hardware import hardware
+    from estimators.compute.hardware import hardware
 
     aspect = float(np.clip(np.sqrt(region.shape[1] / region.shape[0]), 1 / 3, 3))
     width, height = (PATCH_PX * round(PATCHES_A_SIDE * side) for side in (aspect, 1 / aspect))

@@ -1,29 +1,31 @@
 """Measuring a frame for mass, and the two recipes that learn from those measurements."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 from msgspec import structs
 
-from estimators import ensemble
-from estimators.arrays import Floats, Image
-from estimators.camera import Setup
-from estimators.ensemble import Member
 from estimators.errors import Refusal
-from estimators.features import average
+from estimators.imaging.camera import Setup
+from estimators.imaging.image_drift import log_trait
+from estimators.imaging.screening import examine
+from estimators.learning import ensemble
+from estimators.learning.ensemble import Member
+from estimators.learning.estimator import Estimator
+from estimators.learning.models import AmountModel, Example, Method, Weights
 from estimators.mass import paper, recipes
 from estimators.mass.appearance import appearance
 from estimators.mass.familiarity import Familiar
 from estimators.mass.features import MassFeatures
 from estimators.mass.pieces import piece_sums
-from estimators.models import AmountModel, Example, Method, Weights
-from estimators.quantities import Estimator
-from estimators.results import Amount
-from estimators.screening import examine
+from estimators.mass.quantity import MASS
 from estimators.validation.folds import grouped_folds
+from estimators.values.arrays import Floats, Image
+from estimators.values.features import average
+from estimators.values.results import Amount
 
 
 def measure(image: Image, setup: Setup) -> MassFeatures:
@@ -50,7 +52,7 @@ def measure(image: Image, setup: Setup) -> MassFeatures:
 
 
 class MassModel(AmountModel, frozen=True, kw_only=True):
-    UNIT = "g"
+    UNIT = MASS.unit
     EXTENSIVE = True
 
     members: list[Member]
@@ -110,4 +112,28 @@ def fit(examples: Sequence[Example], method: Method) -> MassModel:
     return MassModel(method=method, summary=summary, members=members, familiar=familiar)
 
 
-ESTIMATOR = Estimator(measure, fit, MassFeatures, MassModel)
+def image_traits(frame: MassFeatures) -> dict[str, float]:
+    return {
+        "brightness": float(log_trait(frame.median + 4)),
+        "shadows": float(log_trait(frame.darkest + 8)),
+        "sharpness": float(log_trait(frame.softness + 1)),
+    }
+
+
+def paper_report(
+    examples: Sequence[Example], defective: Sequence[bool], seed: int
+) -> Iterable[str]:
+    # The report needs scikit-learn, which is slow to import.
+    from estimators.mass import paper_report
+
+    return paper_report.paper_report(examples, seed)
+
+
+ESTIMATOR = Estimator(
+    measure=measure,
+    fit=fit,
+    features_type=MassFeatures,
+    model_type=MassModel,
+    image_traits=image_traits,
+    paper_report=paper_report,
+)

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from estimators.arrays import Floats
 from estimators.errors import Refusal
+from estimators.learning.regression import Scaler
 from estimators.mass.features import MassFeatures
-from estimators.regression import Scaler
+from estimators.values.arrays import Floats
 
 LIGHT_FACTOR = 1.8
 SIZE_FACTOR = 1.1

@@ -1,8 +1,8 @@
 """What is kept of a frame to estimate its mass."""
 
-from estimators.arrays import Floats
-from estimators.features import Features
-from estimators.screening import Health
+from estimators.imaging.screening import ImageQuality
+from estimators.values.arrays import Floats
+from estimators.values.features import Features
 
 
 class MassFeatures(Features, frozen=True, kw_only=True):
@@ -18,7 +18,7 @@ class MassFeatures(Features, frozen=True, kw_only=True):
     median: float
     brightest: float
     softness: float
-    """These four are the region's `Health`."""
+    """These four are the region's `ImageQuality`."""
     side_px: float
     """The side of a square as large as the region."""
     side_mm: float
@@ -36,5 +36,5 @@ class MassFeatures(Features, frozen=True, kw_only=True):
     """What a pretrained network sees, if the set-up asks for that."""
 
     @property
-    def health(self) -> Health:
-        return Health(self.darkest, self.median, self.brightest, self.softness)
+    def health(self) -> ImageQuality:
+        return ImageQuality(self.darkest, self.median, self.brightest, self.softness)

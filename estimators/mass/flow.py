@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from estimators.arrays import Floats
+from estimators.values.arrays import Floats
 
 OUTAGE_INTERVALS = 3.0
 """A wait this many times the usual one between frames is an outage."""

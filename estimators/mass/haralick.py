@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from estimators.arrays import Floats, Image, Integers
+from estimators.values.arrays import Floats, Image, Integers
 
 NAMES = (
     "energy",

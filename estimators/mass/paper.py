@@ -11,9 +11,9 @@ from functools import partial
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Image, Integers
+from estimators.learning.regression import Kernel, Linear, Perceptron, Regression, Scaler, splits
 from estimators.mass import haralick
-from estimators.regression import Kernel, Linear, Perceptron, Regression, Scaler, splits
+from estimators.values.arrays import Floats, Image, Integers
 
 MATERIAL_FROM_GREY = 40
 NAMES = ("area", "mean", "deviation", "skewness", "kurtosis", *haralick.NAMES)

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numba import njit
 
-from estimators.arrays import Floats, Image
-from estimators.camera import shrunk
+from estimators.imaging.camera import shrunk
+from estimators.values.arrays import Floats, Image
 
 WORKING_PIXELS = 250_000
 CONTRASTS = (10, 20, 34, 55)

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from estimators import ensemble
-from estimators.arrays import Floats, Integers
-from estimators.ensemble import Candidate, Member
+from estimators.learning import ensemble
+from estimators.learning.ensemble import Candidate, Member
+from estimators.learning.regression import ridge
 from estimators.mass.features import MassFeatures
-from estimators.regression import ridge
+from estimators.values.arrays import Floats, Integers
 
 PAPER = "the paper's features"
 PRETRAINED = "pretrained features"

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from scipy.ndimage import find_objects
 
-from estimators.arrays import Floats, Image
 from estimators.errors import Refusal
 from estimators.psd.cells import Cells
+from estimators.values.arrays import Floats, Image
 
 SIDE_PX = 225
 BLACK_BELOW = 12

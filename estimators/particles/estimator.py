@@ -8,17 +8,17 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from estimators.arrays import Floats, Image, Integers
-from estimators.camera import Setup
 from estimators.errors import BadInput, Refusal
-from estimators.features import Features
-from estimators.models import Example, Method, Model, Weights
+from estimators.imaging.camera import Setup
+from estimators.learning.estimator import Estimator
+from estimators.learning.models import Example, Method, Model, Weights
 from estimators.particles.cutouts import SIDE_PX, centred, describe, isolate
 from estimators.particles.shapes import ShapeReader
-from estimators.quantities import Estimator
-from estimators.results import Amount
 from estimators.validation.folds import grouped_folds
 from estimators.validation.intervals import Spread
+from estimators.values.arrays import Floats, Image, Integers
+from estimators.values.features import Features
+from estimators.values.results import Amount
 
 if TYPE_CHECKING:
     from estimators.particles.network import MultitaskNet
@@ -145,7 +145,7 @@ def _fit_network(
     longest = max(max(s.cutout.shape[:2]) * max(_pixel_mm(s, trained_at)) for s in stones)
     mm_per_px = max(trained_at or 1.0, float(longest) / SIDE_PX)
     pictures = _pictures(stones, trained_at, mm_per_px)
-    data = paper.Stones(pictures, classes, masses_g, int(classes.max()) + 1)
+    data = paper.StoneBatch(pictures, classes, masses_g, int(classes.max()) + 1)
     table = (
         paper.grid_search(data, grouped_folds(groups, 5, method.seed)) if method.grid_search else {}
     )
@@ -160,4 +160,6 @@ def _fit_network(
     return NetworkReader(network.weights(), mm_per_px, search), summary
 
 
-ESTIMATOR = Estimator(measure, fit, StoneFeatures, ParticleModel)
+ESTIMATOR = Estimator(
+    measure=measure, fit=fit, features_type=StoneFeatures, model_type=ParticleModel
+)

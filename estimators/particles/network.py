@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from estimators.arrays import Floats, Image
-from estimators.hardware import hardware
+from estimators.compute.hardware import hardware
+from estimators.values.arrays import Floats, Image
 
 HEAD_WIDTH = 413
 BATCH = 64

@@ -11,10 +11,10 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim import swa_utils
 
-from estimators.arrays import Floats, Image, Integers
+from estimators.learning.regression import splits
 from estimators.particles.cutouts import SIDE_PX
 from estimators.particles.network import MultitaskNet, as_input
-from estimators.regression import splits
+from estimators.values.arrays import Floats, Image, Integers
 
 log = logging.getLogger(__name__)
 
@@ -39,14 +39,14 @@ GRID = [Settings(*row) for row in product((1e-5, 1e-4, 1e-3), (0.1, 0.2), (False
 
 
 @dataclass(frozen=True)
-class Stones:
+class StoneBatch:
     pictures: Image
     classes: Integers
     masses_g: Floats
     class_count: int
 
-    def __getitem__(self, rows: Integers) -> "Stones":
-        return Stones(
+    def __getitem__(self, rows: Integers) -> "StoneBatch":
+        return StoneBatch(
             self.pictures[rows], self.classes[rows], self.masses_g[rows], self.class_count
         )
 
@@ -67,7 +67,7 @@ def augmented(picture: Image, mass_g: float, variant: int, seed: list[int]) -> t
 
 
 def train(
-    learn: Stones, watch: Stones, settings: Settings, seed: int
+    learn: StoneBatch, watch: StoneBatch, settings: Settings, seed: int
 ) -> tuple[MultitaskNet, float]:
     """The network at its lowest loss on `watch`, and that loss. Only `learn` is augmented."""
     torch.manual_seed(seed)
@@ -102,7 +102,7 @@ def train(
     return MultitaskNet.restore(learn.class_count, best), best_loss
 
 
-def grid_search(stones: Stones, folds: Integers) -> dict[Settings, tuple[float, float]]:
+def grid_search(stones: StoneBatch, folds: Integers) -> dict[Settings, tuple[float, float]]:
     """Each setting's accuracy and mass RMSE, averaged over the folds and two seeds."""
     table = {}
     for settings in GRID:

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from estimators import ensemble
-from estimators.arrays import Floats, Integers
-from estimators.ensemble import Candidate, Member
-from estimators.regression import Linear, Scaler, lssvr, ridge
+from estimators.learning import ensemble
+from estimators.learning.ensemble import Candidate, Member
+from estimators.learning.regression import Linear, Scaler, lssvr, ridge
+from estimators.values.arrays import Floats, Integers
 
 MOST_FOR_A_KERNEL = 2000
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from estimators.arrays import Floats
 from estimators.errors import BadInput
-from estimators.models import Example, Method
+from estimators.learning.models import Example, Method
 from estimators.particles.estimator import ParticleModel, fit
-from estimators.results import Amount
 from estimators.validation.intervals import MIN_SAMPLES
+from estimators.values.arrays import Floats
+from estimators.values.results import Amount
 
 MIN_PARTICLES = 20
 

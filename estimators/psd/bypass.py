@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import Struct
 
-from estimators.arrays import Floats
 from estimators.psd.surface import Surface, fines_passing
 from estimators.sieving.curve import Curve
+from estimators.values.arrays import Floats
 
 SIZING_ERROR = 1.4
 """A stone that passes a sieve may look this much larger than it."""
@@ -50,7 +50,7 @@ def _usual_largest_mm(
 
 
 @dataclass(frozen=True)
-class Part:
+class BypassPart:
     share: float
     """Of the load, from 0 to 1."""
     passing_pct: Floats
@@ -61,13 +61,13 @@ class Part:
 class Bypass:
     """A surface, divided into what goes round the calibration and the rest, which goes through."""
 
-    lumps: Part
-    sand: Part
+    lumps: BypassPart
+    sand: BypassPart
     rest: Surface
 
     @classmethod
     def on(cls, surface: Surface, usual: Usual | None, sieves_mm: Sequence[float]) -> "Bypass":
-        lumps = sand = Part(0.0, np.zeros(len(sieves_mm)))
+        lumps = sand = BypassPart(0.0, np.zeros(len(sieves_mm)))
         if usual is None:
             return cls(lumps, sand, surface)
         rest = surface
@@ -77,7 +77,7 @@ class Bypass:
         if rest.fines_share > usual.fines_share:
             beyond = (rest.fines_share - usual.fines_share) / (1 - usual.fines_share)
             passing_pct = 100 * fines_passing(sieves_mm, rest.resolved_mm)
-            sand = Part(beyond * (1 - lumps.share), passing_pct)
+            sand = BypassPart(beyond * (1 - lumps.share), passing_pct)
             rest = rest.without_fines(beyond / rest.fines_share)
         return cls(lumps, sand, rest)
 
@@ -94,8 +94,8 @@ class Bypass:
         return np.average(curves, axis=0, weights=shares)
 
 
-def _lumps_on(surface: Surface, from_mm: float, sieves_mm: Sequence[float]) -> Part:
+def _lumps_on(surface: Surface, from_mm: float, sieves_mm: Sequence[float]) -> BypassPart:
     *passing_pct, rest_pct = surface.passing_pct([*sieves_mm, from_mm])
     lumps_pct = max(100 - rest_pct, 1e-12)
     own_pct = 100 * np.clip((np.array(passing_pct) - rest_pct) / lumps_pct, 0, 1)
-    return Part(lumps_pct / 100, own_pct)
+    return BypassPart(lumps_pct / 100, own_pct)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import Struct
 
-from estimators.arrays import Floats
 from estimators.errors import Refusal
+from estimators.learning.regression import Linear, Scaler
 from estimators.psd.bypass import Usual
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.surface import Surface
-from estimators.regression import Linear, Scaler
+from estimators.values.arrays import Floats
 
 CLASSES_PX = 2 ** np.arange(2.5, 9.1, 0.5)
 SCALE_FACTOR = 1.15

@@ -7,8 +7,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Image, Labels
-from estimators.camera import Setup
+from estimators.imaging.camera import Setup
+from estimators.values.arrays import Floats, Image, Labels
 
 
 class Cover(IntEnum):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats
 from estimators.psd.cells import Cells, Cover
 from estimators.psd.particles import Particles
+from estimators.values.arrays import Floats
 
 EVEN_ODDS_DEPTH = 0.15
 """The depth below the visible stones, in their thicknesses, if half of their rims are crowded."""

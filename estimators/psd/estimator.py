@@ -1,20 +1,23 @@
 """Measuring a frame of stones. torch is imported only once there is a frame to outline."""
 
-from estimators import modelfile
-from estimators.arrays import Image
-from estimators.camera import Setup
 from estimators.errors import Refusal
-from estimators.files import Blob
-from estimators.models import Method
+from estimators.files import modelfile
+from estimators.files.disk import Blob
+from estimators.imaging.camera import Setup
+from estimators.imaging.image_drift import log_trait
+from estimators.imaging.screening import check_focus_on_bare_belt, examine, is_noise
+from estimators.learning.estimator import Estimator
+from estimators.learning.models import Method
+from estimators.particles.kind import PARTICLES
 from estimators.psd.cells import Cells, Cover
 from estimators.psd.features import SurfaceFeatures
 from estimators.psd.fitting import fit
 from estimators.psd.model import UNCALIBRATED, CurveModel
 from estimators.psd.networks import FIRST_NETWORK, network_of
 from estimators.psd.particles import Particles, size_particles
+from estimators.psd.quantity import PSD
 from estimators.psd.summarising import check_explained, summarise
-from estimators.quantities import PARTICLES, QUANTITIES, Estimator
-from estimators.screening import check_focus_on_bare_belt, examine, is_noise
+from estimators.values.arrays import Image
 
 BARE_BELT = 0.98
 """Of the region."""
@@ -75,7 +78,7 @@ def check_frame(frame: SurfaceFeatures, method: Method) -> None:
 def load_curve_model(data: bytes) -> CurveModel:
     """From a file of `train psd`, `train segmenter` or `train particles`."""
     if modelfile.quantity_of(data) != PARTICLES.name:
-        model = modelfile.loads(QUANTITIES["psd"], data)[0]
+        model = modelfile.loads(PSD, data)[0]
         assert isinstance(model, CurveModel)
         return model
     from estimators.psd.weighing import particle_model
@@ -88,4 +91,19 @@ def load_curve_model(data: bytes) -> CurveModel:
     return CurveModel(method=method, summary=stones.summary, sieves_mm=sieves_mm)
 
 
-ESTIMATOR = Estimator(measure, fit, SurfaceFeatures, CurveModel, check_frame, UNCALIBRATED)
+def image_traits(frame: SurfaceFeatures) -> dict[str, float]:
+    traits = {}
+    for number, value in enumerate(log_trait(frame.texture), 1):
+        traits[f"texture {number}"] = value
+    return traits
+
+
+ESTIMATOR = Estimator(
+    measure=measure,
+    fit=fit,
+    features_type=SurfaceFeatures,
+    model_type=CurveModel,
+    check_frame=check_frame,
+    image_traits=image_traits,
+    untrained=UNCALIBRATED,
+)

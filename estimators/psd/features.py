@@ -5,11 +5,11 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from estimators.arrays import Floats
-from estimators.features import Features
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.shapes import SUMS_SHAPE
 from estimators.psd.texture import MEASURES
+from estimators.values.arrays import Floats
+from estimators.values.features import Features
 
 EDGES_PX = np.geomspace(2, 2048, 121)
 """Size classes, twelve to each doubling."""

@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from estimators.arrays import Floats, Integers
 from estimators.errors import BadInput
-from estimators.models import Example, Method
+from estimators.learning.models import Example, Method
+from estimators.learning.regression import Linear, ridges
 from estimators.psd.bypass import Usual
 from estimators.psd.calibration import Calibration, Sieve, as_angle, inputs_of, log_texture
 from estimators.psd.model import CurveModel
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.surface import Surface
-from estimators.regression import Linear, ridges
 from estimators.sieving.curve import Curve
 from estimators.validation.folds import grouped_folds
+from estimators.values.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,18 @@ from typing import Self
 import numpy as np
 from msgspec.structs import replace
 
-from estimators.answers import Interval
-from estimators.arrays import Floats
 from estimators.errors import Refusal
-from estimators.models import Example, Method, Model, Weights
+from estimators.learning.models import Example, Method, Model, Weights
 from estimators.psd.bypass import SHARE_ERROR, Bypass
 from estimators.psd.calibration import Calibration, as_angle, as_percent
 from estimators.psd.features import SurfaceFeatures, only_stones_above
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.surface import Surface
-from estimators.results import Grading
 from estimators.sieving.curve import COARSER_SIEVES_MM, DEFAULT_SIEVES_MM
 from estimators.validation.intervals import error_bound
+from estimators.values.answers import Interval
+from estimators.values.arrays import Floats
+from estimators.values.results import Grading
 
 LEAST_JUDGED = 0.2
 """With less of the load going through a calibration, it need not look like the samples."""

@@ -4,8 +4,8 @@ A network's number stands for its weights, its tracing and the features that are
 outlines. A change to any of those needs a new number, and the old one must go on working.
 """
 
-from estimators.camera import Setup
-from estimators.files import Blob
+from estimators.files.disk import Blob
+from estimators.imaging.camera import Setup
 
 FIRST_NETWORK = 1
 """Of Beltlab 0.1. It lives on in `first_network/`."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from estimators.arrays import Floats, Labels
-from estimators.camera import NEWEST_NETWORK
+from estimators.imaging.camera import NEWEST_NETWORK
 from estimators.psd.cells import Cells
 from estimators.psd.networks import FIRST_NETWORK
+from estimators.values.arrays import Floats, Labels
 
 THICKNESS = 0.7
 """A stone's short axis, which points at the camera, over its middle one, as in crushed rock."""

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from scipy.ndimage import find_objects
 
-from estimators.arrays import Image
-from estimators.camera import Setup
+from estimators.imaging.camera import Setup
 from estimators.psd.estimator import outline, sized
 from estimators.psd.particles import Particles
-from estimators.rounding import to_digits
+from estimators.values.arrays import Image
+from estimators.values.rounding import to_digits
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from estimators.answers import ShapeClass
-from estimators.arrays import Floats
 from estimators.psd.particles import Particles
-from estimators.rounding import to_digits
+from estimators.values.answers import ShapeClass
+from estimators.values.arrays import Floats
+from estimators.values.rounding import to_digits
 
 EDGES_MM = (0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 31.5, 63.0, 125.0, 250.0, 500.0, 1000.0, 2000.0, 1e6)
 SUMS_SHAPE = (4, len(EDGES_MM) - 1)

@@ -4,10 +4,10 @@ import io
 
 import numpy as np
 
-from estimators.arrays import Image
-from estimators.camera import Setup
+from estimators.imaging.camera import Setup
 from estimators.psd.cells import Cells
 from estimators.psd.estimator import sized
+from estimators.values.arrays import Image
 
 
 def stone_table(image: Image, setup: Setup, cells: Cells) -> bytes:

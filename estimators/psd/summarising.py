@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from estimators.arrays import Floats, Image
 from estimators.errors import Refusal
 from estimators.psd.cells import UNEXPLAINED, Cells, Cover
 from estimators.psd.depth import Volumes, volumes_by_first_network, volumes_in_load
@@ -13,6 +12,7 @@ from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.particles import Particles
 from estimators.psd.shapes import shape_sums
 from estimators.psd.texture import MEASURES, texture_of
+from estimators.values.arrays import Floats, Image
 
 EMPTY_COVER = 0.01
 """Crumbs and flecks that cover less of the frame than this leave the belt empty."""

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from estimators.arrays import Floats
 from estimators.psd.features import (
     CLASS_SIZES_PX,
     EDGES_PX,
@@ -17,7 +16,8 @@ from estimators.psd.features import (
     unexplained_in,
 )
 from estimators.psd.shapes import shape_classes
-from estimators.results import Seen, Shares
+from estimators.values.arrays import Floats
+from estimators.values.results import Seen, Shares
 
 USUAL_POWER = 1.5
 MOST_HIDDEN = 20

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Image, Labels
 from estimators.psd.cells import Cells
+from estimators.values.arrays import Floats, Image, Labels
 
 SCALES_PX = (1, 2, 4, 8)
 PATCH_PX = 512

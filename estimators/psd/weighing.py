@@ -5,14 +5,14 @@ from itertools import islice
 
 import numpy as np
 
-from estimators import modelfile
-from estimators.arrays import Image
-from estimators.files import Blob
+from estimators.files import modelfile
+from estimators.files.disk import Blob
 from estimators.particles.cutouts import cut_out
 from estimators.particles.estimator import ParticleModel, StoneFeatures
+from estimators.particles.kind import PARTICLES
 from estimators.psd.cells import Cells
 from estimators.psd.particles import Particles, shapes_of
-from estimators.quantities import PARTICLES
+from estimators.values.arrays import Image
 
 G_PER_MM3 = 2.3e-3
 """Only to express masses as volumes; it cancels out of every percentage."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import cv2
 
-from estimators.arrays import Image
+from estimators.values.arrays import Image
 
 BLUE = "#1565a8"
 STYLE = """

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from estimators.models import Example
+from estimators.learning.models import Example
+from estimators.learning.samples import error_of
+from estimators.learning.training import Trained
 from estimators.reports import page
-from estimators.results import Amount
-from estimators.samples import error_of
-from estimators.training import Trained
 from estimators.validation.agreement import MIN_PAIRS, agreement
+from estimators.values.results import Amount
 
 WORST = 8
 

@@ -8,8 +8,8 @@ from typing import TypedDict
 
 import numpy as np
 
-from estimators.arrays import Floats
 from estimators.errors import BadInput
+from estimators.values.arrays import Floats
 
 DEFAULT_SIEVES_MM = (2.0, 4.0, 5.6, 8.0, 11.2, 16.0, 22.4, 31.5, 45.0, 63.0, 90.0, 125.0)
 COARSER_SIEVES_MM = (180.0, 250.0, 355.0, 500.0, 710.0, 1000.0, 1400.0, 2000.0, 2800.0, 4000.0)

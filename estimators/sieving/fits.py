@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from estimators.arrays import Floats
 from estimators.sieving.curve import Curve
+from estimators.values.arrays import Floats
 
 
 @dataclass(frozen=True)

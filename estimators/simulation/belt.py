@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats
 from estimators.simulation.noise import blend, blobs, fractal, log_uniform, ramp
+from estimators.values.arrays import Floats
 
 
 def worn_belt(

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Image
 from estimators.simulation.noise import blend, blobs, fractal, log_uniform
 from estimators.simulation.optics import photograph
+from estimators.values.arrays import Floats, Image
 
 
 def room(rng: np.random.Generator, side_px: int) -> Image:

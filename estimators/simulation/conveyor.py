@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Image
 from estimators.simulation.belt import rail, worn_belt
 from estimators.simulation.noise import blend, blobs, fractal, log_uniform, ramp
 from estimators.simulation.optics import photograph
+from estimators.values.arrays import Floats, Image
 
 
 def empty_conveyor(rng: np.random.Generator, side_px: int) -> Image:

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from estimators.arrays import Image
-from estimators.camera import Box
+from estimators.imaging.camera import Box
 from estimators.simulation.noise import blend, blobs, ramp
 from estimators.simulation.optics import photograph
+from estimators.values.arrays import Image
 
 SHAPE = (240, 360)
 FACE = Box(60, 50, 140, 140)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Image
 from estimators.simulation.belt import worn_belt
 from estimators.simulation.noise import blend, blobs, fractal
 from estimators.simulation.optics import photograph
+from estimators.values.arrays import Floats, Image
 
 FIELD_MM = 600.0
 """The width of belt that a frame shows."""

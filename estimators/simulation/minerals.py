@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Labels
 from estimators.simulation.noise import blobs, fractal, log_uniform, ramp
+from estimators.values.arrays import Floats, Labels
 
 PALETTES = {
     "rubble": [(0.62, 0.61, 0.58), (0.5, 0.49, 0.47), (0.78, 0.76, 0.7), (0.66, 0.36, 0.25)],

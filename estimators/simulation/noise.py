@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats
+from estimators.values.arrays import Floats
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

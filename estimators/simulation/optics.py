@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Image
 from estimators.simulation.noise import log_uniform
+from estimators.values.arrays import Floats, Image
 
 
 @dataclass(frozen=True)

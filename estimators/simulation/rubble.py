@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Image, Labels
 from estimators.simulation.belt import cake, rail, sand_bed, worn_belt
 from estimators.simulation.minerals import PALETTES, paint_stones
 from estimators.simulation.noise import blend, blobs, fractal, log_uniform, ramp
 from estimators.simulation.optics import Lamp, illuminate, photograph
 from estimators.simulation.stones import drop_stones, ellipsoid_axes
+from estimators.values.arrays import Floats, Image, Labels
 
 SMALLEST_DRAWN_PX = 2.5
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from estimators.arrays import Image
 from estimators.simulation.minerals import paint_stones
 from estimators.simulation.noise import log_uniform
 from estimators.simulation.optics import Lamp, illuminate, photograph
 from estimators.simulation.stones import drop_stones, ellipsoid_axes
+from estimators.values.arrays import Image
 
 SIEVES_MM = (2, 4, 5.6, 8, 11.2, 16, 22.4, 31.5, 45, 63)
 """The edges of nine classes."""

@@ -10,8 +10,8 @@ import numpy as np
 from numba import njit
 from scipy.spatial.transform import Rotation
 
-from estimators.arrays import Floats, Integers, Labels
 from estimators.simulation.noise import blobs
+from estimators.values.arrays import Floats, Integers, Labels
 
 SHAPES = 32
 CUTS = 26

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from estimators.arrays import Floats
+from estimators.values.arrays import Floats
 
 MIN_PAIRS = 3
 

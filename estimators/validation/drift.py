@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from estimators.arrays import Floats
+from estimators.values.arrays import Floats
 
 WEIGHT = 0.2
 WIDTH = 2.86

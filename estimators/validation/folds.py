@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from estimators.arrays import Integers
+from estimators.values.arrays import Integers
 
 
 def grouped_folds(groups: Sequence[Hashable], count: int = 5, seed: int = 0) -> Integers:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from msgspec import Struct
 
-from estimators.arrays import Floats
+from estimators.values.arrays import Floats
 
 COVERAGE = 0.9
 MIN_SAMPLES = 10

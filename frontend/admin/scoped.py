@@ -17,7 +17,7 @@ from beltlab.accounts.middleware import access_of
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
 
-Deed = Callable[[HttpRequest, Access, Any], HttpResponseBase | str]
+AdminAction = Callable[[HttpRequest, Access, Any], HttpResponseBase | str]
 """Done to one row. Words lead back to the row's page, as does a `BadInput`."""
 
 
@@ -39,8 +39,8 @@ class Scoped(ModelAdmin):  # type: ignore[misc]
     """Read-only, but for the deeds that it names. Nothing here is ever deleted."""
 
     path: ClassVar[str]
-    posts: ClassVar[Mapping[str, Deed]] = {}
-    gets: ClassVar[Mapping[str, Deed]] = {}
+    posts: ClassVar[Mapping[str, AdminAction]] = {}
+    gets: ClassVar[Mapping[str, AdminAction]] = {}
     can_add = False
     actions = None
     list_per_page = 50
@@ -99,7 +99,7 @@ class Scoped(ModelAdmin):  # type: ignore[misc]
             *(route(f"<int:pk>/{name}/", view, name) for name, view in deeds),
         ]
 
-    def _view(self, deed: Deed) -> Callable[..., HttpResponseBase]:
+    def _view(self, deed: AdminAction) -> Callable[..., HttpResponseBase]:
         def view(request: HttpRequest, pk: int) -> HttpResponseBase:
             row = self.get_object(request, str(pk))
             try:

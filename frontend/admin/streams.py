@@ -14,17 +14,17 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.audit import audit
-from beltlab.jobs.kinds import enqueue
-from beltlab.quality.comparing import materials_on, to_learn_from
-from beltlab.quality.drifting import drift_of
+from beltlab.events import AutomationChanged, announce
+from beltlab.quality.compared_samples import materials_on, to_learn_from
+from beltlab.quality.drift import drift_of
 from beltlab.quality.findings import TRUST_IN_TROUBLE
-from beltlab.quality.models import Standing
-from beltlab.quality.summaries import DIFFERENCE_UNITS
-from beltlab.quality.trust import trust_in_words
-from beltlab.registry.deployments import History
+from beltlab.quality.models import StreamStatus
+from beltlab.quality.trust_wording import trust_in_words
+from beltlab.registry.deployments import DeploymentHistory
 from beltlab.reports.charts.errors import control_chart
-from beltlab.reports.glance import Glance, glances
-from beltlab.streams.models import Material, QuantityName, Stream
+from beltlab.reports.overview import OverviewRow, overview_rows
+from beltlab.streams.models import Material, Stream
+from beltlab.streams.quantities import label_of
 from beltlab.streams.setups import change_setup
 from beltlab.training import exchange
 from beltlab.training.automation import as_before
@@ -32,6 +32,7 @@ from beltlab.training.gate import gate_of
 from beltlab.training.renewal_state import renewal_of
 from beltlab.training.runs import start_run
 from estimators.errors import BadInput
+from estimators.quantities import QUANTITIES
 from estimators.validation.drift import LEAST_BASELINE
 from frontend.admin.scoped import Scoped, page_of
 
@@ -59,7 +60,7 @@ def _material(request: HttpRequest, stream: Stream, quantity: str) -> int | None
 
 def retrain(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
     material_id = _material(request, stream, quantity := _quantity(request, stream))
-    options = as_before(History(stream, quantity).live(material_id))
+    options = as_before(DeploymentHistory(stream, quantity).live(material_id))
     run = start_run(stream, quantity, access.name, material_id=material_id, **options)
     return redirect(page_of(run))
 
@@ -72,8 +73,7 @@ def automate(request: HttpRequest, access: Access, stream: Stream) -> str:
         f"{name.replace('_', ' ')}: {'yes' if on else 'no'}" for name, on in chosen.items()
     )
     audit(access.name, f"Set whether {stream} {said}.", stream.plant_id)
-    enqueue("assess news", [stream.pk])
-    enqueue("renew outlines", [stream.pk])
+    announce(AutomationChanged(stream.pk))
     return str(_("Saved."))
 
 
@@ -113,7 +113,9 @@ class StreamAdmin(Scoped):
     list_filter = [("plant", RelatedOnlyFieldListFilter), ("material", RelatedOnlyFieldListFilter)]
     search_fields = ["name", "plant__name"]
     ordering = [
-        Exists(Standing.objects.filter(stream=OuterRef("pk"), trust__in=TRUST_IN_TROUBLE)).desc(),
+        Exists(
+            StreamStatus.objects.filter(stream=OuterRef("pk"), trust__in=TRUST_IN_TROUBLE)
+        ).desc(),
         "plant__name",
         "name",
     ]
@@ -123,16 +125,16 @@ class StreamAdmin(Scoped):
             super()
             .get_queryset(request)
             .select_related("plant", "material")
-            .prefetch_related("standings")
+            .prefetch_related("statuses")
         )
 
     @display(description=_("trust"))
     def trust(self, stream: Stream) -> str:
-        known = {standing.quantity: standing for standing in stream.standings.all()}
+        known = {status.quantity: status for status in stream.statuses.all()}
         said = []
         for quantity in stream.quantities:
-            badge = trust_in_words(known.get(quantity, Standing()))
-            said.append((QuantityName(quantity).label, badge.style, badge.words))
+            badge = trust_in_words(known.get(quantity, StreamStatus()))
+            said.append((label_of(quantity), badge.style, badge.words))
         return format_html_join(" ", '{}: <span class="verdict {}">{}</span>', said)
 
     def details(self, request: HttpRequest, access: Access, row: Stream) -> HttpResponseBase:
@@ -140,22 +142,22 @@ class StreamAdmin(Scoped):
             "title": f"{row.plant}, {row}",
             "stream": row,
             "panels": [
-                _panel(glance, material_id)
-                for glance in glances(Stream.objects.filter(pk=row.pk))
-                for material_id in _materials(row, glance.quantity)
+                _panel(overview_row, material_id)
+                for overview_row in overview_rows(Stream.objects.filter(pk=row.pk))
+                for material_id in _materials(row, overview_row.quantity)
             ],
             "switches": [(Stream._meta.get_field(name), getattr(row, name)) for name in SWITCHES],
         }
         return self.render(request, row, "stream.html", context)
 
 
-def _panel(glance: Glance, material_id: int | None) -> dict[str, Any]:
-    stream, quantity = glance.stream, glance.quantity
-    history = History(stream, quantity)
+def _panel(overview_row: OverviewRow, material_id: int | None) -> dict[str, Any]:
+    stream, quantity = overview_row.stream, overview_row.quantity
+    history = DeploymentHistory(stream, quantity)
     live, challenger = history.live(material_id), history.challenger(material_id)
     drift = drift_of(answering) if (answering := live or history.shipped) else None
     return {
-        "glance": glance,
+        "overview_row": overview_row,
         "material": Material.objects.filter(pk=material_id).first() if material_id else None,
         "is_on_stream": material_id == stream.material_id_at(timezone.now()),
         "samples": to_learn_from(stream, quantity, material_id).count(),
@@ -163,10 +165,10 @@ def _panel(glance: Glance, material_id: int | None) -> dict[str, Any]:
         "live": live,
         "earlier": live and history.before(live),
         "gate": challenger and gate_of(challenger),
-        "renewal": renewal_of(stream, material_id) if quantity == QuantityName.PSD else None,
+        "renewal": renewal_of(stream, material_id) if QUANTITIES[quantity].is_curve else None,
         "drift": drift,
         "least": LEAST_BASELINE,
         "chart": drift
         and drift.chart
-        and control_chart(drift, DIFFERENCE_UNITS[quantity], stream.plant.zone),
+        and control_chart(drift, QUANTITIES[quantity].difference_unit, stream.plant.zone),
     }

@@ -10,8 +10,9 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.access import Access
-from beltlab.jobs.kinds import is_pending
-from beltlab.registry.deployments import History
+from beltlab.jobs.names import JobName
+from beltlab.jobs.queueing import is_pending
+from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import outliner_of
 from beltlab.reports.model_card import model_card, worst_samples
@@ -102,12 +103,12 @@ class VersionAdmin(Scoped):
 
     @display(description=_("state"))
     def live(self, version: Any) -> str:
-        history = History(version.stream, version.quantity, version.stream.went_live)
+        history = DeploymentHistory(version.stream, version.quantity, version.stream.went_live)
         live = history.live(version.material_id)
         return str(_("Live")) if live == version else ""
 
     def details(self, request: HttpRequest, access: Access, row: ModelVersion) -> HttpResponseBase:
-        if poll := answer_poll(request, replaying := is_pending("replay", [row.pk])):
+        if poll := answer_poll(request, replaying := is_pending(JobName.REPLAY, [row.pk])):
             return poll
         card, found = model_card(access, row), gate.gate_of(row)
         context = {
@@ -116,7 +117,7 @@ class VersionAdmin(Scoped):
             "outliner": outliner_of(row),
             "gate": found,
             "replaying": replaying,
-            "earlier": History(row.stream, row.quantity).before(row),
+            "earlier": DeploymentHistory(row.stream, row.quantity).before(row),
             "deployments": row.deployments.order_by("-pk"),
             "reprocessings": row.reprocessings.order_by("-pk")[:10],
             "worst": worst_samples(row),
@@ -137,7 +138,7 @@ class DeploymentAdmin(Scoped):
 
     @display(description=_("what"))
     def what(self, deployment: Deployment) -> str:
-        return deployment.deed
+        return deployment.in_words
 
     def details(self, request: HttpRequest, access: Access, row: Deployment) -> HttpResponseBase:
         return redirect(page_of(row.version))

@@ -9,12 +9,13 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
 from beltlab.lab.models import Lab
+from beltlab.products.limits import GRADES, Limit
 from beltlab.registry.models import ModelVersion
 from beltlab.reports.production import STEPS
 from beltlab.reports.validation import seen_in
 from beltlab.spreadsheets import FORMATS
-from beltlab.streams.models import Material, QuantityName, Stream
-from estimators.limits import GRADES, Limit
+from beltlab.streams.models import Material, Stream
+from beltlab.streams.quantities import quantity_choices
 from frontend.forms.fields import (
     DayField,
     DecimalField,
@@ -42,7 +43,7 @@ class AgreementFilter(Form):
     quantity = forms.ChoiceField(
         label=_("Quantity"),
         required=False,
-        choices=[("", _("The latest tested")), *QuantityName.choices],
+        choices=[("", _("The latest tested")), *quantity_choices()],
     )
 
     def __init__(self, access: Access, *args: Any) -> None:
@@ -64,7 +65,7 @@ class AgreementFilter(Form):
 
 
 class EvidenceFilter(forms.Form):
-    quantity = forms.ChoiceField(choices=QuantityName.choices)
+    quantity = forms.ChoiceField(choices=quantity_choices)
     starts_at = TimeField(required=True)
     ends_at = TimeField(required=True)
 

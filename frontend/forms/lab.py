@@ -14,8 +14,8 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.frames.codes import CODE_LENGTH, tidy_code
 from beltlab.lab.models import LabResult
-from beltlab.lab.reading.files import read_typed
-from beltlab.lab.reading.results import Reading, Rejected, Taken, Unclear
+from beltlab.lab_reader.files import read_typed
+from beltlab.lab_reader.results import Reading, Rejected, Taken, Unclear
 from beltlab.streams.models import Basis
 from estimators.errors import BadInput
 from estimators.sieving.curve import MAX_SIEVES

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.models import Plant
 from beltlab.reports.models import Schedule
 from beltlab.reports.schedules import readers
-from beltlab.streams.models import QuantityName
+from beltlab.streams.quantities import quantity_choices
 from frontend.forms.fields import Form, PlantField
 
 
@@ -24,7 +24,7 @@ class ScheduleForm(Form):
             ("", _("The period's output")),
             *(
                 (name, format_lazy(_("{quantity} against the lab"), quantity=label))
-                for name, label in QuantityName.choices
+                for name, label in quantity_choices()
             ),
         ],
     )

@@ -10,11 +10,12 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import NAME_LENGTH
 from beltlab.streams import attachments
-from beltlab.streams.models import MAX_SPEED_M_S, Basis, QuantityName, Stream
-from estimators.camera import SCALE_RANGE_MM_PER_PX, Box
+from beltlab.streams.models import MAX_SPEED_M_S, Basis, Stream
+from beltlab.streams.quantities import quantity_choices
 from estimators.errors import BadInput
-from estimators.files import Blob
-from estimators.images import verify
+from estimators.files.disk import Blob
+from estimators.files.images import verify
+from estimators.imaging.camera import SCALE_RANGE_MM_PER_PX, Box
 from estimators.sieving.curve import parse_sieves
 from frontend.forms.fields import DecimalField, Form, MaterialField, ParsedField
 
@@ -82,7 +83,7 @@ class CameraForm(Form):
 class StreamForm(CameraForm):
     name = forms.CharField(max_length=NAME_LENGTH, help_text=_("Such as 'Crusher belt'."))
     quantities = forms.MultipleChoiceField(
-        label=_("It measures"), choices=QuantityName.choices, widget=forms.CheckboxSelectMultiple
+        label=_("It measures"), choices=quantity_choices, widget=forms.CheckboxSelectMultiple
     )
     kind = forms.ChoiceField(
         label=_("The camera looks at"),

@@ -4,7 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.frames.codes import CODE_LENGTH
-from estimators.images import SUFFIXES
+from estimators.files.images import SUFFIXES
 from frontend.forms.fields import Form, SeveralFilesField, SeveralFilesInput, TimeField
 
 

@@ -5,12 +5,13 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
 from beltlab.accounts.access import Access
-from beltlab.lab.models import TEST_OF, LabResult
+from beltlab.lab.models import LabResult
 from beltlab.lab.windows import frames_of
 from beltlab.quality.models import Comparison
 from beltlab.reports import validation, validation_tables
 from beltlab.reports.charts.curves import grading, sieve_rows
 from beltlab.spreadsheets import FORMATS
+from estimators.quantities import QUANTITIES
 from frontend.documents import filtered, issue, one_table, show
 from frontend.forms.filters import AgreementFilter
 from frontend.pages import page
@@ -34,7 +35,9 @@ def comparison(request: HttpRequest, access: Access, pk: int) -> HttpResponseBas
     rows = sieve_rows(c)
     if rows and (extension := request.GET.get("format", "")) in FORMATS:
         return one_table(access, c.sample.code, validation_tables.one_sample(rows), extension)
-    results = LabResult.objects.filter(sample=c.sample, kind=TEST_OF[c.quantity]).order_by("pk")
+    results = LabResult.objects.filter(
+        sample=c.sample, kind=QUANTITIES[c.quantity].lab_test
+    ).order_by("pk")
     frames = [frame for frame in frames_of(c.sample) if frame.stream_id == c.stream_id]
     context = {
         "comparison": c,

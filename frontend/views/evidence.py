@@ -14,7 +14,7 @@ from beltlab.estimates import totals
 from beltlab.estimates.outlines import outlines_of
 from beltlab.frames.capture import in_utc
 from beltlab.frames.models import Frame
-from beltlab.registry.deployments import History
+from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.reports.documents import Column, Table, exact
 from beltlab.reports.model_card import model_card, worst_samples
@@ -53,7 +53,7 @@ def period(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "quantity": quantity,
         "total": total,
         "said": total_in_words(quantity, total),
-        "versions": History(stream, quantity).versions_during(start, end),
+        "versions": DeploymentHistory(stream, quantity).versions_during(start, end),
         "setups": sorted({stream.setup_at(time) for time in changes}, key=lambda setup: setup.pk),
         "comparisons": stream.comparisons.filter(inside, quantity=quantity)
         .select_related("sample")

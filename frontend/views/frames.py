@@ -17,17 +17,17 @@ from beltlab.estimates.lumps import allowed_mm, stones_of
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.outlines import outlines_of
 from beltlab.frames.models import Frame
+from beltlab.products.limits import is_lump
 from beltlab.quality.models import Comparison
 from beltlab.reports.charts.curves import grading, sieve_rows
 from beltlab.reports.validation_tables import one_sample
 from beltlab.spreadsheets import FORMATS
-from estimators.answers import Answer, CurveAnswer
-from estimators.camera import Box
 from estimators.copper.face import examine_face
-from estimators.drawing import picture
 from estimators.errors import BadInput
-from estimators.images import decode
-from estimators.limits import is_lump
+from estimators.files.images import decode
+from estimators.imaging.camera import Box
+from estimators.imaging.drawing import picture
+from estimators.values.answers import Answer, CurveAnswer
 from frontend.documents import one_table
 from frontend.pages import answer_poll, page
 

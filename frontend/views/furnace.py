@@ -8,10 +8,11 @@ from beltlab.accounts.access import Access, Action
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.recording import estimate_frames
 from beltlab.frames.intake import receive
-from beltlab.streams.models import QuantityName, Stream
-from estimators.answers import AmountAnswer
+from beltlab.products.limits import Limit
+from beltlab.streams.models import Stream
 from estimators.errors import BadInput
-from estimators.limits import Limit
+from estimators.quantities import QUANTITIES
+from estimators.values.answers import AmountAnswer
 from frontend.forms.fields import is_id
 from frontend.forms.filters import GradeChoice
 from frontend.forms.uploads import FaceForm
@@ -21,7 +22,8 @@ from frontend.pages import page
 @page
 def furnace(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     stream = access.get(Stream, pk, Action.SEND_FRAMES)
-    if QuantityName.COPPER not in stream.quantities:
+    content = stream.content
+    if content is None:
         raise Http404
     form = FaceForm(request.POST, request.FILES) if request.method == "POST" else FaceForm()
     if form.is_valid():
@@ -33,13 +35,13 @@ def furnace(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
             form.add_error("photo", str(error))
         else:
             # Here and now, since the melt waits. The frame's job will find nothing left to do.
-            transaction.atomic(estimate_frames([frame]))()
+            transaction.atomic(estimate_frames([frame.pk]))()
             query = request.GET.copy()
             query["frame"] = str(frame.pk)
             return redirect(f"{request.path}?{query.urlencode()}")
 
     shown = request.GET.get("frame", "")
-    estimates = stream.estimates.filter(quantity=QuantityName.COPPER, of_record=True)
+    estimates = stream.estimates.filter(quantity=content.name, of_record=True)
     # After a photo that was not taken, an earlier melt's figure would be mistaken for its own.
     estimate = None
     if is_id(shown) and not form.is_bound:
@@ -70,6 +72,6 @@ def _grade_of_batch(stream: Stream, estimate: Estimate | None) -> tuple[str, Lim
     own = stream.batch_at(estimate.captured_at) if estimate else None
     batch = own or stream.batches.filter(ends_at=None).first()
     product = batch.product if batch else None
-    if product is None or product.product.quantity != QuantityName.COPPER:
+    if product is None or not QUANTITIES[product.product.quantity].is_content:
         return None
     return product.product.name, product.limits[0]

@@ -13,9 +13,9 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.lab import revising
-from beltlab.lab.importing import Delivery, enter
-from beltlab.lab.models import QUANTITY_OF, LabResult
-from beltlab.lab.reading.results import Question, Rejected
+from beltlab.lab.importing import LabUpload, enter
+from beltlab.lab.models import LabResult
+from beltlab.lab_reader.results import Question, Rejected
 from beltlab.reports.charts.curves import lab_curves
 from estimators.errors import BadInput
 from frontend.forms.lab import (
@@ -40,7 +40,7 @@ def enter_result(request: HttpRequest, access: Access, pk: int, kind: str) -> Ht
     plant = access.get(Plant, pk, Action.IMPORT_RESULTS)
     if kind not in RESULT_FORMS:
         raise Http404
-    belts = [s.name for s in plant.streams.all() if s.adds_up and QUANTITY_OF[kind] in s.quantities]
+    belts = [s.name for s in plant.streams.all() if s.adds_up and s.is_tested_by(kind)]
     form = RESULT_FORMS[kind](request.POST or None, initial=_like_the_last(plant, kind))
     if "HX-Request" in request.headers:
         return render(request, "lab/outcome.html", _outcome(form, plant))
@@ -49,7 +49,7 @@ def enter_result(request: HttpRequest, access: Access, pk: int, kind: str) -> Ht
     answers, reason = answers_in(request.POST), request.POST.get("reason", "")[:1000]
     if form.is_valid() and whose.is_valid():
         reading = replace(form.reading, **whose.circumstances())
-        delivery = Delivery(access.name, whose.cleaned_data["lab"], reason=reason, answers=answers)
+        delivery = LabUpload(access.name, whose.cleaned_data["lab"], reason=reason, answers=answers)
         try:
             sample = enter(plant, reading, delivery, whose.cleaned_data["key"])
         except BadInput as error:

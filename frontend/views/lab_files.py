@@ -14,13 +14,14 @@ from django.views.decorators.http import require_POST
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.lab import exporting
-from beltlab.lab.importing import Delivery, Preview, contents, earlier_import, import_file, preview
+from beltlab.lab.importing import LabUpload, Preview, contents, earlier_import, import_file, preview
 from beltlab.lab.models import Lab, LabDraft, LabImport, LabProfile, Sample
-from beltlab.lab.reading.results import Rejected
 from beltlab.lab.repeatability import repeatabilities
 from beltlab.lab.revising import undo_import
-from beltlab.quality.comparing import is_unsettled
+from beltlab.lab_reader.results import Rejected
+from beltlab.quality.compared_samples import is_unsettled
 from estimators.errors import BadInput
+from estimators.quantities import QUANTITIES
 from frontend.downloads import download
 from frontend.forms.filters import ExportChoice
 from frontend.forms.lab import LabForm, answers_in
@@ -58,7 +59,7 @@ def _take(
     request: HttpRequest, access: Access, plant: Plant, file: ContentFile[bytes], lab: str
 ) -> HttpResponse:
     """A layout that this lab has confirmed before needs no click."""
-    data, delivery = contents(file), Delivery(access.name, lab)
+    data, delivery = contents(file), LabUpload(access.name, lab)
     if earlier := earlier_import(plant, data):
         messages.info(request, _("This file was imported before. Nothing has changed."))
         return redirect("lab-import", earlier.pk)
@@ -71,7 +72,7 @@ def _take(
 
 
 def _confirm(
-    request: HttpRequest, plant: Plant, file: ContentFile[bytes], delivery: Delivery, seen: Preview
+    request: HttpRequest, plant: Plant, file: ContentFile[bytes], delivery: LabUpload, seen: Preview
 ) -> HttpResponse:
     source, new = import_file(plant, file, delivery, seen=seen)
     if not new:
@@ -83,7 +84,7 @@ def _confirm(
 def draft(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     draft = access.get(LabDraft, pk, Action.IMPORT_RESULTS)
     answers, reason = answers_in(request.POST), request.POST.get("reason", "")[:1000]
-    delivery = Delivery(access.name, draft.lab, reason=reason, answers=answers)
+    delivery = LabUpload(access.name, draft.lab, reason=reason, answers=answers)
     seen = preview(draft.plant, data := bytes(draft.data), delivery)
     # Only what was on the screen is imported, not what a changed answer has just made of it.
     as_shown = repr(sorted(answers.items()))
@@ -106,7 +107,14 @@ def imported(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     results = results.prefetch_related("sample__comparisons__stream__plant").order_by("pk")
     listed = Paginator(results, RESULTS_A_PAGE).get_page(request.GET.get("page"))
     rows = [
-        (result, [c for c in result.sample.comparisons.all() if c.quantity == result.quantity])
+        (
+            result,
+            [
+                c
+                for c in result.sample.comparisons.all()
+                if QUANTITIES[c.quantity].lab_test == result.kind
+            ],
+        )
         for result in listed
     ]
     context = {"source": source, "results": listed, "rows": rows, "waiting": waiting}

@@ -9,8 +9,8 @@ from django.utils import timezone
 from django.views.decorators.cache import cache_control
 
 from beltlab.accounts.access import Access
-from beltlab.estimates import totals
-from beltlab.estimates.live import health, latest_values, watch
+from beltlab.estimates.live import camera_health, keep_drawing_outlines, latest_values
+from beltlab.estimates.models import of_record
 from beltlab.frames.intake import waiting
 from beltlab.frames.models import CameraLink
 from beltlab.reports.charts.parts import Chart
@@ -27,8 +27,8 @@ AGENT_SILENT_AFTER = timedelta(seconds=30)
 @page
 def live(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     stream, now = access.get(Stream, pk), timezone.now()
-    link = watch(stream)
-    newest = totals.of_record(stream, stream.quantities[0]).order_by("-captured_at").first()
+    link = keep_drawing_outlines(stream)
+    newest = of_record(stream, stream.quantities[0]).order_by("-captured_at").first()
     state = f"{newest and newest.pk}-{int(now.timestamp()) // REDRAW_AFTER_S}"
     if request.GET.get("after") == state:
         return HttpResponse(status=204)
@@ -52,7 +52,7 @@ def live(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     context = {
         "stream": stream,
         "state": state,
-        "health": health(stream),
+        "health": camera_health(stream),
         "link": link,
         "agent_is_silent": link.agent_seen_at and now - link.agent_seen_at > AGENT_SILENT_AFTER,
         "lag_s": newest and max((now - newest.captured_at).total_seconds(), 0),
@@ -65,7 +65,7 @@ def live(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 
 
 def _trend(stream: Stream, quantity: str) -> Chart | None:
-    newest = totals.of_record(stream, quantity).filter(refused=False).order_by("-captured_at")
+    newest = of_record(stream, quantity).filter(refused=False).order_by("-captured_at")
     points = list(newest.values_list("captured_at", "answer")[:TREND_FRAMES])
     return recent(quantity, points, stream.plant) if points[1:] else None
 

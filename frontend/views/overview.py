@@ -15,7 +15,7 @@ from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
 from beltlab.lab.states import with_states
 from beltlab.reports import production
-from beltlab.reports.glance import as_document, glances
+from beltlab.reports.overview import as_document, overview_rows
 from beltlab.streams.models import Batch, Stream
 from frontend.documents import filtered, issue, show
 from frontend.forms.filters import PeriodFilter
@@ -26,12 +26,14 @@ LISTED_SAMPLES, SEARCHED_SAMPLES = 20, 500
 
 @page
 def all_plants(request: HttpRequest, access: Access) -> HttpResponseBase:
-    found = glances(access.all(Stream))
+    found = overview_rows(access.all(Stream))
     if "format" in request.GET:
         return show(request, as_document(access.organisation, found), "", dict)
     context = {
-        "glances": found,
-        "urgent": len({glance.stream for glance in found if glance.needs_attention}),
+        "overview_rows": found,
+        "urgent": len(
+            {overview_row.stream for overview_row in found if overview_row.needs_attention}
+        ),
         "bare": access.all(Plant).filter(streams=None),
     }
     return render(request, "overview.html", context)
@@ -45,7 +47,7 @@ def one_plant(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase
         recent = plant.samples.order_by("-pk")
         samples = with_states(recent.filter(pk__in=recent.values("pk")[:SEARCHED_SAMPLES]))
         return {
-            "glances": glances(plant.streams.all()),
+            "overview_rows": overview_rows(plant.streams.all()),
             "without_result": samples.filter(untested=True)[:LISTED_SAMPLES],
             "without_frames": samples.filter(unmatched=True)[:LISTED_SAMPLES],
         }

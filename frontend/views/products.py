@@ -11,12 +11,15 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
-from beltlab.quality import batches
+from beltlab.products import batches
+from beltlab.products.limits import PRESETS, Limit, quantity_of_preset
+from beltlab.products.versions import write_limits
 from beltlab.reports.documents import Table, exact, label, words
 from beltlab.spreadsheets import FORMATS
-from beltlab.streams.models import Batch, Product, ProductVersion, QuantityName, Stream
+from beltlab.streams.models import Batch, Product, ProductVersion, Stream
 from estimators.errors import BadInput
-from estimators.limits import PRESETS, Limit
+from estimators.psd.quantity import PSD
+from estimators.quantities import QUANTITIES
 from frontend.documents import one_table
 from frontend.forms.products import BandForm, BatchForm, EnvelopeForm, GradeForm, ProductForm
 from frontend.forms.rows import Rows
@@ -58,9 +61,15 @@ def product(request: HttpRequest, access: Access, pk: int | None = None) -> Http
     access.require_anywhere(Action.CONFIGURE)
     name = known.product.name if known else request.GET.get("preset", "")
     limits, source = (known.limits, known.source) if known else PRESETS.get(name, ([], ""))
-    is_grade = (
-        not limits[0].sieve_mm if limits else request.GET.get("quantity") == QuantityName.COPPER
-    )
+    if known:
+        quantity = QUANTITIES[known.product.quantity]
+    elif limits:
+        quantity = quantity_of_preset(limits)
+    else:
+        quantity = QUANTITIES.get(request.GET.get("quantity", ""), PSD)
+    if quantity.is_mass:
+        quantity = PSD
+    is_grade = quantity.is_content
     largest = f"{known.largest_mm:g}" if known and known.largest_mm else ""
     form_class = ProductForm if is_grade else EnvelopeForm
     form = form_class(
@@ -85,7 +94,9 @@ def product(request: HttpRequest, access: Access, pk: int | None = None) -> Http
         try:
             if not known and Product.objects.filter(name=form.cleaned_data["name"]).exists():
                 raise BadInput(_("There is a product of this name already."))
-            written = batches.write_limits(limits=typed, access=access, **form.cleaned_data)
+            written = write_limits(
+                quantity=quantity, limits=typed, access=access, **form.cleaned_data
+            )
         except BadInput as error:
             form.add_error(None, str(error))
         else:

@@ -17,9 +17,9 @@ from beltlab.lab import revising, states
 from beltlab.lab.models import LabResult, Sample
 from beltlab.lab.repeatability import repeatabilities
 from beltlab.lab.windows import frames_of, take_sample
-from beltlab.quality.comparing import is_unsettled
-from beltlab.registry.lessons import outdated_lessons
+from beltlab.quality.compared_samples import is_unsettled
 from beltlab.registry.models import ModelVersion
+from beltlab.registry.training_set import outdated_training_samples
 from beltlab.reports.charts.curves import lab_curves
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
@@ -68,7 +68,7 @@ def sample(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         for n, r in enumerate(current, 1)
         if r.curve and r.status != "retracted"
     }
-    outdated = outdated_lessons().filter(result__sample=sample).values("version")
+    outdated = outdated_training_samples().filter(result__sample=sample).values("version")
     context = {
         "sample": sample,
         "plant": sample.plant,

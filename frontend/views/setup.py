@@ -19,14 +19,14 @@ from beltlab.accounts.models import Plant, Role
 from beltlab.accounts.tokens import issue_token
 from beltlab.estimates.live import link_of
 from beltlab.estimates.retention import projection, set_rule
-from beltlab.estimates.trials import try_setup
+from beltlab.estimates.setup_preview import try_setup
 from beltlab.frames.models import Frame
 from beltlab.streams import attachments
 from beltlab.streams.models import Shift, Stream
 from beltlab.streams.plants import change_plant
 from beltlab.streams.setups import change_setup, create_stream, name_material, set_mass_basis
 from estimators.errors import BadInput
-from estimators.images import size_of
+from estimators.files.images import size_of
 from frontend.forms.rows import Rows
 from frontend.forms.setup import (
     PlantForm,

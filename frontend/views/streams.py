@@ -14,14 +14,15 @@ from beltlab.estimates import live
 from beltlab.estimates.summaries import MassFlow
 from beltlab.estimates.totals import mass_flow
 from beltlab.frames import intake
-from beltlab.registry.lessons import outdated_lessons
+from beltlab.registry.training_set import outdated_training_samples
 from beltlab.reports.charts import series
-from beltlab.reports.glance import Glance, glances
+from beltlab.reports.overview import OverviewRow, overview_rows
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import minute_of
 from beltlab.training.models import TrainingRun
-from estimators.answers import Refused
 from estimators.errors import BadInput
+from estimators.quantities import QUANTITIES
+from estimators.values.answers import Refused
 from frontend.forms.products import BatchForm
 from frontend.forms.uploads import PhotosForm
 from frontend.gallery import newest_first
@@ -45,7 +46,7 @@ def stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         stream.training_runs.exclude(state=TrainingRun.State.DRAFT).defer("log").order_by("-pk")[:6]
     )
     # A camera that streams always has a frame under way. That is for the live page.
-    waiting = (not live.health(stream).usual_wait and intake.is_busy(stream)) or any(
+    waiting = (not live.camera_health(stream).usual_wait and intake.is_busy(stream)) or any(
         run.is_open for run in runs
     )
     if poll := answer_poll(request, waiting):
@@ -59,7 +60,10 @@ def stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "waiting": waiting,
         "batch": last if last and last.ends_at is None else None,
         "batch_form": BatchForm(stream, last),
-        "panels": [_panel(glance, runs) for glance in glances(Stream.objects.filter(pk=pk))],
+        "panels": [
+            _panel(overview_row, runs)
+            for overview_row in overview_rows(Stream.objects.filter(pk=pk))
+        ],
     }
     return render(
         request, "stream.html", context | newest_first(request, stream.frames.all(), FRAMES_A_PAGE)
@@ -91,20 +95,22 @@ def _take_photos(
     return redirect("stream", stream.pk)
 
 
-def _panel(glance: Glance, runs: list[TrainingRun]) -> dict[str, Any]:
-    stream, quantity = glance.stream, glance.quantity
+def _panel(overview_row: OverviewRow, runs: list[TrainingRun]) -> dict[str, Any]:
+    stream, quantity = overview_row.stream, overview_row.quantity
     estimates = stream.estimates.filter(quantity=quantity, of_record=True).order_by("-captured_at")
     recent = estimates.values_list("captured_at", "answer")[:TREND_FRAMES]
     points = [(time, answer) for time, answer in recent if not isinstance(answer, Refused)]
     return {
-        "glance": glance,
-        "latest": glance.latest and shown(glance.latest),
+        "overview_row": overview_row,
+        "latest": overview_row.latest and shown(overview_row.latest),
         "trend": points[1:] and series.recent(quantity, points, stream.plant),
-        "flow": _recent_flow(stream, [time for time, _ in points]) if quantity == "mass" else None,
+        "flow": _recent_flow(stream, [time for time, _ in points])
+        if QUANTITIES[quantity].is_mass
+        else None,
         "run": next((run for run in runs if run.quantity == quantity), None),
         "versions": stream.versions.filter(quantity=quantity, number__gt=0)
         .order_by("-number")
-        .annotate(outdated=Exists(outdated_lessons().filter(version=OuterRef("pk"))))[:5],
+        .annotate(outdated=Exists(outdated_training_samples().filter(version=OuterRef("pk"))))[:5],
     }
 
 

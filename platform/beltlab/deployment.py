@@ -94,7 +94,7 @@ _cache: dict[str, Any]
 if CACHE_URL:
     _need("redis", "redis")
     _cache = {
-        "BACKEND": "beltlab.site.cache.SharedCache",
+        "BACKEND": "beltlab.runtime.cache.SharedCache",
         "LOCATION": [CACHE_URL],
         "OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 2},
     }
@@ -132,7 +132,7 @@ def _bucket(address: SplitResult) -> dict[str, Any]:
         "location": prefix,
         "region_name": env.str("BELTLAB_S3_REGION", "") or "us-east-1",
     }
-    return {"BACKEND": "beltlab.site.bucket.BucketStorage", "OPTIONS": options | keys}
+    return {"BACKEND": "beltlab.runtime.bucket.BucketStorage", "OPTIONS": options | keys}
 
 
 S3_URL = _address("BELTLAB_S3_URL", "https", "http")
@@ -152,8 +152,8 @@ _formatter = {"json": "JsonLines", "text": "PlainLines"}[_choice("BELTLAB_LOG_FO
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"lines": {"()": f"beltlab.site.logs.{_formatter}"}},
-    "filters": {"outages": {"()": "beltlab.site.logs.BriefOutages"}},
+    "formatters": {"lines": {"()": f"beltlab.runtime.logs.{_formatter}"}},
+    "filters": {"outages": {"()": "beltlab.runtime.logs.BriefOutages"}},
     "handlers": {
         "console": {"class": "logging.StreamHandler", "formatter": "lines", "filters": ["outages"]}
     },

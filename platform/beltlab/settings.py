@@ -22,7 +22,7 @@ INSTALLED_APPS = [
     "beltlab.quality",
     "beltlab.training",
     "beltlab.reports",
-    "beltlab.site",
+    "beltlab.runtime",
     *IDENTITY_APPS,
     "unfold.apps.BasicAppConfig",
     "django.contrib.admin.apps.SimpleAdminConfig",
@@ -38,7 +38,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
-    "beltlab.site.middleware.observe",
+    "beltlab.runtime.middleware.observe",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -51,7 +51,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "beltlab.accounts.middleware.enter_tenant",
-    "beltlab.site.rates.limit_uploads",
+    "beltlab.runtime.rates.limit_uploads",
 ]
 ROOT_URLCONF = "beltlab.urls"
 TEMPLATES = [
@@ -99,8 +99,8 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "ENUM_NAME_OVERRIDES": {
-        "Quantity": "beltlab.streams.models.QuantityName",
-        "Learnable": "beltlab.training.models.KINDS",
+        "Quantity": "beltlab.streams.quantities.quantity_choices",
+        "Learnable": "beltlab.training.models.learnable_choices",
     },
 }
 

@@ -7,7 +7,7 @@ import pytest
 from beltlab.agent.config import Camera, checked
 from beltlab.agent.link import Rejected, Unreachable
 from beltlab.agent.redaction import Redaction
-from beltlab.agent.sending import Heart, Sender
+from beltlab.agent.sending import HeartbeatSender, Sender
 from beltlab.agent.spool import Full, Shot, Spool
 from beltlab.agent.state import State
 from beltlab.frames.capture import PathPattern
@@ -82,7 +82,7 @@ def test_a_frame_that_the_server_rejects_is_reported_once(spool):
     link, state = Mock(), State(Camera(1, "."), spool, False, threading.Event(), heard_at=0)
     link.send_image.side_effect, link.heartbeat.side_effect = Rejected("No."), Unreachable("Down.")
     add(spool, "a")
-    Sender(state, link, heart := Heart(state, link, str)).step()
+    Sender(state, link, heart := HeartbeatSender(state, link, str)).step()
     with pytest.raises(Unreachable):
         heart.beat()
     assert link.heartbeat.call_args.args[0]["rejected"] == state.rejected == 1

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from estimators.images import encode_mask, read_mask
+from estimators.files.images import encode_mask, read_mask
 from estimators.psd.outlining import quick_sam
 from estimators.psd.outlining.segmenter import Segmenter
 from estimators.simulation.rubble import sieve

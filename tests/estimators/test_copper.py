@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from estimators.camera import Box, Setup
+from beltlab.products.limits import Limit
 from estimators.copper.estimator import ESTIMATOR, measure
 from estimators.copper.paper import (
     check_screen,
@@ -13,10 +13,10 @@ from estimators.copper.paper import (
     screen,
 )
 from estimators.errors import BadInput, Refusal
-from estimators.limits import Limit
-from estimators.models import Example, Method
+from estimators.imaging.camera import Box, Setup
+from estimators.learning.models import Example, Method
+from estimators.learning.training import train
 from estimators.simulation.faces import CARD, DEFECTS, FACE, SRGB
-from estimators.training import train
 from tests.pictures import face
 
 CABINET = Setup(roi=FACE, card=CARD)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from msgspec.structs import asdict, replace
 
-from estimators.camera import Setup
 from estimators.errors import BadInput
-from estimators.measuring import check_features
-from estimators.packing import pack, unpack
+from estimators.files.packing import pack, unpack
+from estimators.imaging.camera import Setup
+from estimators.imaging.measuring import check_features
 from estimators.psd.features import SurfaceFeatures
 from estimators.quantities import QUANTITIES
 from estimators.simulation.faces import CARD, FACE

@@ -9,17 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from estimators.camera import Setup
 from estimators.errors import BadInput, Refusal
-from estimators.models import Example, Method
+from estimators.imaging.camera import Setup
+from estimators.learning.models import Example, Method
+from estimators.learning.samples import estimate_sample
+from estimators.learning.training import train
 from estimators.psd.cells import Cells, Cover
 from estimators.psd.estimator import ESTIMATOR, measure
 from estimators.psd.features import add_surfaces
 from estimators.psd.model import UNCALIBRATED
-from estimators.samples import estimate_sample
 from estimators.sieving.curve import DEFAULT_SIEVES_MM, Curve
 from estimators.simulation.rubble import Load, Look, rubble_frame
-from estimators.training import train
 from tests.pictures import rubble
 
 SIDE = 480

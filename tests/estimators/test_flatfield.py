@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from estimators.camera import Setup
 from estimators.errors import BadInput
-from estimators.files import Blob
+from estimators.files.disk import Blob
+from estimators.imaging.camera import Setup
 from tests.pictures import encoded, rubble
 
 COLUMNS = np.random.default_rng(0)

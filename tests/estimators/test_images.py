@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from estimators.errors import BadInput
-from estimators.images import decode, encode_mask, verify
+from estimators.files.images import decode, encode_mask, verify
 from tests.pictures import encoded
 
 PLAIN = np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)

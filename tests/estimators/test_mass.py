@@ -6,16 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from estimators import modelfile
-from estimators.camera import Setup
 from estimators.errors import BadInput, Refusal
+from estimators.files import modelfile
+from estimators.imaging.camera import Setup
+from estimators.learning.models import Example, Method
+from estimators.learning.training import train
 from estimators.mass.estimator import ESTIMATOR, measure
 from estimators.mass.flow import passage
 from estimators.mass.haralick import haralick
 from estimators.mass.paper import MODELS, paper_features
-from estimators.models import Example, Method
 from estimators.quantities import QUANTITIES
-from estimators.training import train
 from tests.pictures import film
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from estimators.camera import Setup
 from estimators.errors import BadInput
-from estimators.measuring import check_features, measure_frame
+from estimators.imaging.camera import Setup
+from estimators.imaging.measuring import check_features, measure_frame
 from estimators.simulation.faces import CARD, FACE
 from tests.pictures import face, film, rubble
 

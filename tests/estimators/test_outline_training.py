@@ -6,7 +6,7 @@ from estimators.psd.outlining.fields import BODY, Ground
 from estimators.psd.outlining.learning import public_sets
 from estimators.psd.outlining.learning.crops import Crops, Source
 from estimators.psd.outlining.learning.photos import on_ground
-from estimators.psd.outlining.learning.training import Schedule, train
+from estimators.psd.outlining.learning.training import TrainingSchedule, train
 from estimators.psd.outlining.network import Networks
 from tests.pictures import rubble
 
@@ -49,7 +49,7 @@ def test_an_interrupted_training_ends_with_the_same_weights(tmp_path, monkeypatc
     def run(photos, checkpoint=None):
         torch.manual_seed(0)
         networks = Networks()
-        schedule = Schedule(4, 1e-2, crops_a_step=2, side_px=64, is_fine_tuning=True)
+        schedule = TrainingSchedule(4, 1e-2, crops_a_step=2, side_px=64, is_fine_tuning=True)
         train(networks, [Source(photos, 1)], schedule, checkpoint)
         return networks.quick.head.conv.weight
 

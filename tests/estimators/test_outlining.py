@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.measure import label
 
-from estimators.camera import NEWEST_NETWORK, Box, Setup
+from estimators.imaging.camera import NEWEST_NETWORK, Box, Setup
 from estimators.psd.estimator import outline
 from estimators.psd.first_network import segmenter as first_network
 from estimators.psd.outlining import int8, weights
@@ -145,7 +145,7 @@ def test_threads_that_are_served_in_one_batch_each_get_their_own_frames_outlines
 
 def test_the_first_networks_strips_leave_no_seam(monkeypatch):
     image = np.vstack([rubble(seed).image for seed in range(8)])
-    segmenter = first_network.Segmenter()
+    segmenter = first_network.FirstSegmenter()
     whole = first_network.trace(segmenter.fields(image))
     monkeypatch.setattr(first_network, "STRIP_PIXELS", 1)
     assert f1(first_network.trace(segmenter.fields(image)), whole) > 0.99

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from estimators.camera import Setup
 from estimators.errors import Refusal
-from estimators.models import Example, Method
+from estimators.imaging.camera import Setup
+from estimators.learning.models import Example, Method
 from estimators.particles import paper
 from estimators.particles.estimator import fit, measure
 from estimators.particles.network import MultitaskNet

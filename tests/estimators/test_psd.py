@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from estimators.camera import Setup
 from estimators.errors import Refusal
-from estimators.models import Example, Method
-from estimators.packing import pack
+from estimators.files.packing import pack
+from estimators.imaging.camera import Setup
+from estimators.learning.models import Example, Method
+from estimators.learning.training import error_of, train
 from estimators.psd.cells import Cells
 from estimators.psd.estimator import ESTIMATOR, measure
 from estimators.psd.features import add_surfaces
@@ -17,7 +18,6 @@ from estimators.psd.particles import shapes_of, size_particles
 from estimators.psd.surface import Surface
 from estimators.sieving.curve import DEFAULT_SIEVES_MM, Curve
 from estimators.simulation.rubble import sieve
-from estimators.training import error_of, train
 from tests.pictures import rubble
 
 BELT = Setup(mm_per_px=0.6)

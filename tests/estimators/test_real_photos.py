@@ -8,9 +8,9 @@ from sklearn.datasets import load_sample_image
 
 from benchmarks.lumps import SETUP, pasted, real_lumps
 from benchmarks.outlines import d50_spread, read_outlined, scored
-from estimators.camera import NEWEST_NETWORK, Setup
 from estimators.errors import Refusal
-from estimators.images import read_image
+from estimators.files.images import read_image
+from estimators.imaging.camera import NEWEST_NETWORK, Setup
 from estimators.psd.estimator import measure
 from estimators.psd.model import UNCALIBRATED
 from estimators.psd.outlining.learning.public_sets import kept_for_scoring

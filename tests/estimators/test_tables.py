@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from estimators.errors import BadInput
-from estimators.labels import LabelsFile
-from estimators.tables import read_table
+from estimators.files.delimited import read_table
+from estimators.files.labels import LabelsFile
 
 
 def masses(text):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from estimators.regression import lssvr, rbf, ridge, splits
+from estimators.learning.regression import lssvr, rbf, ridge, splits
 from estimators.validation.agreement import agreement
 from estimators.validation.folds import grouped_folds
 from estimators.validation.intervals import Spread

@@ -18,7 +18,7 @@ from beltlab.streams.setups import create_stream
 from beltlab.training import from_uploads
 from beltlab.training.models import TrainingRun
 from estimators.errors import BadInput
-from estimators.labels import LabelsFile
+from estimators.files.labels import LabelsFile
 from estimators.simulation.faces import FACE
 from tests.pictures import encoded, face, film, rubble, single
 from tests.plants import MONDAY, drain

@@ -13,12 +13,12 @@ from beltlab.accounts.models import Role
 from beltlab.alerts.models import Alert
 from beltlab.estimates.columns import unpack_tally
 from beltlab.estimates.models import Span
-from beltlab.estimates.rolling import mark_stale
+from beltlab.estimates.rollups import mark_stale
+from beltlab.products.limits import Limit, size_as_shown
 from beltlab.reports.wording import shares_in_words
 from beltlab.streams.models import Product
 from beltlab.streams.setups import change_setup, create_stream
-from estimators.limits import Limit, size_as_shown
-from estimators.packing import pack
+from estimators.files.packing import pack
 from estimators.simulation.rubble import sieve
 from frontend.documents import FIRST_ROWS
 from tests.lumpy import fine, lumpy, run_batch, see
@@ -182,7 +182,7 @@ def test_a_lump_counts_in_a_frame_that_the_calibration_refuses(calibrated):
     frame = see(calibrated, lumpy())
     assert answer_of(frame).status == "refused"
     assert report_on(calibrated, batch)["verdicts"] == ["Out of limits"]
-    assert calibrated.crusher.standings.get().verdict.lump.frame_id == frame.pk
+    assert calibrated.crusher.statuses.get().verdict.lump.frame_id == frame.pk
     assert Alert.objects.get(kind="lump").frame == frame
     assert "Above 63 mm" in calibrated.browser().get(f"/frames/{frame.pk}/").text
 
@@ -207,7 +207,7 @@ def test_limits_above_the_labs_sieves_are_judged(calibrated):
     see(calibrated, with_a_boulder())
     judged = table(report_on(calibrated, batch), "limits")
     assert [row["Verdict"] for row in judged] == ["Out of limits", "In limits"]
-    assert calibrated.crusher.standings.get().verdict.sieves_mm == (56,)
+    assert calibrated.crusher.statuses.get().verdict.sieves_mm == (56,)
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ from beltlab.accounts.models import Plant, User
 from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
 from beltlab.streams.setups import create_stream
-from estimators import modelfile
-from estimators.camera import Setup
-from estimators.models import Example, Method
+from estimators.files import modelfile
+from estimators.imaging.camera import Setup
+from estimators.learning.models import Example, Method
 from estimators.particles import estimator as particles
-from estimators.quantities import PARTICLES
+from estimators.particles.kind import PARTICLES
 from tests.pictures import encoded, film, rubble, single
 from tests.plants import drain
 

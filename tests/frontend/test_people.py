@@ -16,7 +16,7 @@ from beltlab.accounts.members import add_member, set_password
 from beltlab.accounts.models import AuditEntry, Invitation, Membership, Plant, Role, Token, User
 from beltlab.accounts.roles import add_as_operator
 from beltlab.accounts.tokens import issue_token
-from beltlab.alerts.deliveries import call
+from beltlab.alerts.deliveries import call_each
 from beltlab.alerts.episodes import start_episode
 from beltlab.alerts.models import Alert, Attempt, Delivery, Webhook
 from beltlab.streams.setups import add_quantity, create_stream
@@ -217,7 +217,7 @@ def fill(plant, name):
     issue_token(name, Role.VIEWER, plant, "someone")
     start_episode("drift", name, plant.pk, name, "", "/")
     webhook = Webhook.objects.create(plant=plant, url=f"http://127.0.0.1/{name}")
-    call([Webhook.objects.earliest("pk")], "alert.ended", Alert.objects.earliest("pk"))
+    call_each([Webhook.objects.earliest("pk")], "alert.ended", Alert.objects.earliest("pk"))
     Attempt.objects.create(delivery=Delivery.objects.latest("pk"), outcome="HTTP 500")
     tomorrow = timezone.now() + timedelta(days=1)
     invited = {"email": user.email, "role": "lab", "sha256": name, "expires_at": tomorrow}

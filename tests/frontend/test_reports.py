@@ -19,13 +19,17 @@ from python_calamine import CalamineWorkbook
 from beltlab.accounts.members import add_member
 from beltlab.accounts.models import Membership, Plant, Role
 from beltlab.alerts.models import Alert
-from beltlab.estimates.rolling import roll_up_batch
+from beltlab.estimates.rollups import roll_up_batch
 from beltlab.estimates.summaries import CurveSummary, PeriodSummary
-from beltlab.quality import batches
-from beltlab.quality.models import Comparison, Standing
-from beltlab.quality.summaries import Summary
-from beltlab.quality.verdicts import judge, state_of, verdict_in_words, verdict_on
-from beltlab.quality.watching import listen_for_silence, watch_storage
+from beltlab.pipeline import ask_for_reports
+from beltlab.products import batches
+from beltlab.products.limits import PRESETS, Limit, checked
+from beltlab.products.verdict_wording import verdict_in_words
+from beltlab.products.verdicts import judge, state_of, verdict_on
+from beltlab.quality.agreement import AgreementSummary
+from beltlab.quality.camera_watch import alert_silent_cameras
+from beltlab.quality.models import Comparison, StreamStatus
+from beltlab.quality.storage_watch import watch_storage
 from beltlab.reports import documents, schedules
 from beltlab.reports.charts.errors import parity
 from beltlab.reports.issuing import as_file, file_name
@@ -33,7 +37,6 @@ from beltlab.reports.models import Report, Schedule
 from beltlab.reports.wording import tonnes
 from beltlab.streams.models import Batch, Product
 from beltlab.streams.setups import change_setup, create_stream
-from estimators.limits import PRESETS, Limit, checked
 from estimators.sieving.curve import Curve
 from estimators.simulation.faces import FACE
 from estimators.simulation.rubble import sieve
@@ -286,8 +289,8 @@ def test_a_scheduled_report_is_issued_once_and_mailed_to_those_who_may_still_see
     Membership.objects.filter(user__email="leaves@example.org").delete()
     Schedule.objects.update(due_at=MONDAY + timedelta(7))
     with mail_server(settings) as inbox:
-        schedules.ask_for_reports()
-        schedules.ask_for_reports()
+        ask_for_reports()
+        ask_for_reports()
         drain()
     report = Report.objects.get()
     assert report.subtitle.startswith("2 Mar 2026 to 8 Mar 2026") and report.unmailed is None
@@ -318,8 +321,8 @@ def test_a_silent_camera_comes_first_and_alerts_once_until_it_speaks_again(site)
     for second in range(8):
         site.send(film(second).image, at=timezone.now() - timedelta(minutes=10, seconds=second))
     drain()
-    listen_for_silence()
-    listen_for_silence()
+    alert_silent_cameras()
+    alert_silent_cameras()
     first = site.api().get("/api/v1/overview/").json()["sections"][0]["tables"][0]["rows"][0]
     assert "Camera is silent" in first and Alert.objects.get().kind == "silent"
     site.send(film(9).image, at=timezone.now())
@@ -330,7 +333,7 @@ def test_a_silent_camera_comes_first_and_alerts_once_until_it_speaks_again(site)
 def test_a_filling_disk_alerts_once(site, monkeypatch):
     for free in (1, 1, 900):
         storage = SimpleNamespace(disk=lambda free=free: (free, 1000))
-        monkeypatch.setattr("beltlab.quality.watching.default_storage", storage)
+        monkeypatch.setattr("beltlab.quality.storage_watch.default_storage", storage)
         watch_storage()
         assert bool(Alert.objects.get(kind="storage").ended_at) == (free == 900)
 
@@ -434,7 +437,7 @@ def test_a_running_batch_shows_both_verdicts_and_an_old_one_says_its_age(site, c
     frame = site.send(face(97.3), at=start + timedelta(minutes=90), stream=cabinet)
     drain()
     assert "In limits" in (page := browser.get("/").text) and "As of " in page
-    Standing.objects.filter(stream=cabinet).update(usual_wait=timedelta(seconds=1))
+    StreamStatus.objects.filter(stream=cabinet).update(usual_wait=timedelta(seconds=1))
     assert "In limits" not in (page := browser.get("/").text) and "No recent verdict" in page
 
     brass = product_of([None, 57, 59], name="Brass").product
@@ -445,7 +448,7 @@ def test_a_running_batch_shows_both_verdicts_and_an_old_one_says_its_age(site, c
 
 def test_labs_that_share_no_sieve_have_too_few_samples():
     rows = [Comparison(sieves_mm=[size], lab=[40], estimate=[41]) for size in (4, 4, 4.75, 4.75)]
-    assert Summary.of("psd", rows).sentence == "Too few samples to judge: 2 of 3."
+    assert AgreementSummary.of("psd", rows).sentence == "Too few samples to judge: 2 of 3."
 
 
 def test_the_hour_that_the_clocks_repeat_names_its_zone():
@@ -466,7 +469,7 @@ def test_a_second_manager_joins_a_schedule_and_it_follows_the_plants_clock(site)
     assert Schedule.objects.get().recipients == ["a@example.org", "b@example.org"]
     Schedule.objects.update(due_at=datetime(2026, 3, 9, 6, 30, tzinfo=site.plant.zone))
     Plant.objects.update(time_zone="America/Chicago")
-    schedules.ask_for_reports()
+    ask_for_reports()
     drain()
     report = Report.objects.get()
     assert report.subtitle == "ours works, 2 Mar 2026 to 8 Mar 2026"

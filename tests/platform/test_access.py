@@ -5,7 +5,7 @@ from django.test import Client
 
 from beltlab.accounts.members import add_member
 from beltlab.accounts.models import Role
-from beltlab.site import rates
+from beltlab.runtime import rates
 
 
 def test_pages_may_load_and_run_only_the_servers_own_files(site):

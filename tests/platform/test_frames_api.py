@@ -11,7 +11,7 @@ from beltlab.frames.models import Frame
 from beltlab.jobs import leases
 from beltlab.jobs.worker import Worker
 from beltlab.streams.setups import add_quantity, change_setup, create_stream
-from estimators.camera import Box
+from estimators.imaging.camera import Box
 from tests.pictures import encoded, film, rubble
 from tests.plants import MONDAY, drain
 

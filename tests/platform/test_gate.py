@@ -10,22 +10,21 @@ from django.utils import timezone
 from beltlab.accounts.models import AuditEntry, Plant
 from beltlab.alerts.models import Alert
 from beltlab.estimates.models import Estimate, Rollup
-from beltlab.jobs import leases
+from beltlab.jobs.claiming import claim_next
 from beltlab.jobs.models import Job, Queue
-from beltlab.jobs.sweeper import sweep
+from beltlab.jobs.scheduler import sweep
 from beltlab.jobs.turns import Turns
 from beltlab.lab.models import Sample
-from beltlab.lab.pairs import samples_on
 from beltlab.lab.revising import set_purpose
-from beltlab.quality.comparing import compare
-from beltlab.quality.models import Comparison, Standing
-from beltlab.quality.trust import trust_in_words
-from beltlab.registry.deployments import History
+from beltlab.pipeline import ask_for_reviews
+from beltlab.quality.comparing import compare_now
+from beltlab.quality.models import Comparison, StreamStatus
+from beltlab.quality.trust_wording import trust_in_words
+from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import change_setup, create_stream, material_named, name_material
 from beltlab.training import from_samples
-from beltlab.training.automation import ask_for_reviews
 from beltlab.training.gate import gate_of, promote, roll_back
 from beltlab.training.models import TrainingRun
 from beltlab.training.reprocessing import start_reprocessing
@@ -64,17 +63,17 @@ class Cabinet:
 
     def wait(self):
         """Until the results have stopped coming."""
-        Standing.objects.exclude(news_since=None).update(news_until=MONDAY)
+        StreamStatus.objects.exclude(news_since=None).update(news_until=MONDAY)
         ask_for_reviews()
         drain()
 
     @property
     def live(self):
-        return History(self.stream, "copper").live(self.stream.material_id)
+        return DeploymentHistory(self.stream, "copper").live(self.stream.material_id)
 
     @property
     def trust(self):
-        return trust_in_words(self.stream.standings.get()).words
+        return trust_in_words(self.stream.statuses.get()).words
 
 
 @pytest.fixture
@@ -96,8 +95,10 @@ def test_a_challenger_gathers_evidence_in_shadow_and_is_promoted_and_rolled_back
     shifted.sample(3, bias=2, at=MONDAY + timedelta(2))
     assert gate_of(challenger).evidence[0].headline == "In shadow, not enough evidence: 3 of 10"
     shifted.sample(8, bias=2, at=MONDAY + timedelta(2))
-    duel = gate_of(challenger).evidence[0].duel
-    assert (duel.samples, duel.verdict) == (11, "wins") and duel.live == pytest.approx(2, abs=0.4)
+    paired = gate_of(challenger).evidence[0].paired
+    assert (paired.samples, paired.verdict) == (11, "wins") and paired.live == pytest.approx(
+        2, abs=0.4
+    )
 
     def past():
         return [
@@ -122,7 +123,7 @@ def test_a_replay_answers_at_once_and_a_worse_model_needs_a_reason(shifted):
     shifted.sample(14, bias=2, at=MONDAY + timedelta(1))
     first, better = shifted.live, shifted.train(since=(MONDAY + timedelta(1)).date())
     shadow, replay = gate_of(better).evidence
-    assert (shadow.duel.samples, replay.duel.verdict) == (0, "wins")
+    assert (shadow.paired.samples, replay.paired.verdict) == (0, "wins")
     promote(gate_of(better), "a scientist")
     shifted.sample(4, bias=2, at=MONDAY + timedelta(2))
     with pytest.raises(BadInput, match="why it should go live"):
@@ -135,7 +136,7 @@ def test_a_replay_answers_at_once_and_a_worse_model_needs_a_reason(shifted):
 
 
 def test_no_comparison_of_record_uses_a_model_that_learnt_from_its_sample(shifted):
-    """Were a model ever scored on its own lessons, the comparison would not be out of fold."""
+    """Were a model ever scored on what it learnt, the comparison would not be out of fold."""
     promote(gate_of(shifted.train()), "the test", "test")
     shifted.sample(4, at=timezone.now() + timedelta(minutes=1))
     shifted.sample(4)
@@ -145,9 +146,13 @@ def test_no_comparison_of_record_uses_a_model_that_learnt_from_its_sample(shifte
     scored = Comparison.objects.exclude(estimate=None)
     assert scored.count() == 40 and scored.values("version").distinct().count() > 1
     for comparison in scored:
-        lesson = comparison.version.lessons.filter(result__sample=comparison.sample).first()
-        assert comparison.out_of_fold == bool(lesson)
-        assert not lesson or comparison.estimate == pytest.approx(lesson.held_out[0][1], abs=1e-3)
+        training_sample = comparison.version.training_samples.filter(
+            result__sample=comparison.sample
+        ).first()
+        assert comparison.out_of_fold == bool(training_sample)
+        assert not training_sample or comparison.estimate == pytest.approx(
+            training_sample.held_out[0][1], abs=1e-3
+        )
 
 
 def test_drift_raises_one_alert_an_episode(shifted):
@@ -228,7 +233,7 @@ def test_a_new_plant_starts_from_its_sisters_and_never_from_another_tenant(site,
     new.sample(1, bias=1)
     new.wait()
     assert new.trust == "Leans on its sister plants: 6 of 10 samples"
-    assert new.live.lessons.count() == 34 and len(new.live.figures["plants_left_out"]) == 2
+    assert new.live.training_samples.count() == 34 and len(new.live.figures["plants_left_out"]) == 2
     assert new.live.figures["rmse"] < 1
     page = site.browser(plant=home).get(f"/models/{new.live.pk}/").text
     assert "28 results of plants in which you have no role" in page and "Sister" not in page
@@ -242,8 +247,8 @@ def test_the_same_data_and_seed_give_the_same_file(site):
 def test_a_run_survives_its_worker_and_never_sits_on_the_estimates_queue(cabinet):
     cabinet.sample(12)
     run = start_run(cabinet.stream, "copper", "the test")
-    assert leases.claim_next([Queue.CPU, Queue.GPU], Turns()) is None
-    assert leases.claim_next([Queue.TRAIN], Turns())
+    assert claim_next([Queue.CPU, Queue.GPU], Turns()) is None
+    assert claim_next([Queue.TRAIN], Turns())
     TrainingRun.objects.update(state="running", log="0.1 s  Fold 1 of 10")
     Job.objects.filter(state="running").update(due_at=MONDAY)
     sweep()
@@ -303,7 +308,7 @@ def test_naming_the_material_later_keeps_the_model_its_past_and_its_gate(cabinet
     second = cabinet.train()
     assert cabinet.live == first and gate_of(second).live == first
     promote(gate_of(second), "a scientist")
-    compare(samples_on(cabinet.stream))
+    compare_now(cabinet.stream)
     assert set(Comparison.objects.values_list("version", flat=True)) == {first.pk}
     assert roll_back(second, "a scientist") == cabinet.live == first
 
@@ -315,12 +320,12 @@ def test_each_material_has_its_own_loop_even_after_its_batch_has_ended(cabinet):
         cabinet.sample(5, at=MONDAY + timedelta(day))
     cabinet.wait()
     version = ModelVersion.objects.get()
-    assert (version.material, version.lessons.count()) == (bronze, 20)
+    assert (version.material, version.training_samples.count()) == (bronze, 20)
     assert cabinet.trust == "Not yet calibrated: 6 of 10 samples"
 
     cabinet.sample(5)
     cabinet.wait()
-    assert [v.lessons.count() for v in ModelVersion.objects.order_by("pk")] == [20, 11]
+    assert [v.training_samples.count() for v in ModelVersion.objects.order_by("pk")] == [20, 11]
     browser = cabinet.site.browser()
     assert "Copper, Bronze" in browser.get(f"/admin/streams/{cabinet.stream.pk}/").text
     assert browser.get("/admin/models/").text.count(">Live<") == 2
@@ -352,7 +357,7 @@ def test_one_long_batch_is_validated_day_by_day(cabinet):
     for day in range(4):
         cabinet.sample(3, at=MONDAY + timedelta(day))
     cabinet.wait()
-    assert len(set(cabinet.live.lessons.values_list("captured_at__date", "fold"))) == 4
+    assert len(set(cabinet.live.training_samples.values_list("captured_at__date", "fold"))) == 4
 
 
 def test_correcting_the_result_that_spoilt_the_first_model_trains_again_once(cabinet):
@@ -382,7 +387,7 @@ def test_results_that_come_during_a_run_are_reviewed_after_it(cabinet):
     cabinet.wait()
     TrainingRun.objects.update(state="failed")
     cabinet.wait()
-    assert cabinet.live.lessons.count() == 12
+    assert cabinet.live.training_samples.count() == 12
 
 
 def test_a_challenger_that_refuses_as_much_as_the_live_model_is_not_frozen_for_ever(

@@ -14,9 +14,9 @@ from django.urls import get_resolver
 
 from beltlab.accounts.models import Plant, Role
 from beltlab.accounts.tenancy import TenancyError
-from beltlab.jobs.kinds import KINDS
+from beltlab.backups.ownership import tenant_rows
+from beltlab.jobs.kinds import JOB_KINDS
 from beltlab.lab.models import Sample
-from beltlab.site.ownership import tenant_rows
 from beltlab.streams.setups import create_stream
 from tests.furnished import furnish
 
@@ -254,7 +254,7 @@ SUBJECTS = {
     "deliveries": ("mail alert", "mail alert later", "call webhook", "call webhook later"),
     "training-runs": ("train",),
     "models": ("replay",),
-    "standings": ("review",),
+    "statuses": ("review",),
     "reprocessings": ("reprocess",),
     "schedules": ("issue report",),
     "reports": ("mail report",),
@@ -262,12 +262,12 @@ SUBJECTS = {
 
 
 def test_a_job_of_another_tenant_cannot_touch_its_subject(site, outsider):
-    assert sorted(name for names in SUBJECTS.values() for name in names) == sorted(KINDS)
+    assert sorted(name for names in SUBJECTS.values() for name in names) == sorted(JOB_KINDS)
     ids = furnish(site)
     before = rows_of(site), rows_of(outsider)
     for kind, names in SUBJECTS.items():
         for name in names:
-            for step in (lambda pk, k=KINDS[name]: k.work([pk])(), KINDS[name].give_up):
+            for step in (lambda pk, k=JOB_KINDS[name]: k.work([pk])(), JOB_KINDS[name].give_up):
                 with (
                     outsider.scope(),
                     suppress(ObjectDoesNotExist, TenancyError),

@@ -10,13 +10,15 @@ from django.db import connection
 from django.utils import timezone
 
 from beltlab.accounts.tenancy import current_tenant
-from beltlab.jobs import leases, sweeper
+from beltlab.jobs import leases, scheduler
 from beltlab.jobs.broker import served_by
-from beltlab.jobs.kinds import KINDS, Kind, enqueue, hurry
-from beltlab.jobs.leases import claim_next, run
+from beltlab.jobs.claiming import claim_next
+from beltlab.jobs.kinds import JOB_KINDS, JobKind
+from beltlab.jobs.leases import run
 from beltlab.jobs.models import Job, Queue, WorkerPulse
 from beltlab.jobs.outages import StorageDown
-from beltlab.jobs.sweeper import Scheduler, sweep
+from beltlab.jobs.queueing import enqueue, skip_waits
+from beltlab.jobs.scheduler import Scheduler, sweep
 from beltlab.jobs.worker import Worker
 
 POISON = 13
@@ -32,8 +34,8 @@ def done(monkeypatch):
             raise ValueError("poison")
         return lambda: record.append((current_tenant(), subjects))
 
-    monkeypatch.setitem(KINDS, "usual", Kind(work, batch=3, give_up=record.append))
-    monkeypatch.setitem(KINDS, "urgent", Kind(work, priority=1))
+    monkeypatch.setitem(JOB_KINDS, "usual", JobKind(work, batch_size=3, give_up=record.append))
+    monkeypatch.setitem(JOB_KINDS, "urgent", JobKind(work, priority=1))
     monkeypatch.setattr(leases, "RETRY_AFTER_S", (0, 0, 0))
     return record
 
@@ -71,10 +73,12 @@ def test_a_tenants_streams_take_turns_and_urgent_work_starves_nobody(site, outsi
 
 
 def test_a_gathering_job_stands_for_all_requests_until_it_starts(site, done, monkeypatch):
-    monkeypatch.setitem(KINDS, "slow", replace(KINDS["usual"], gathers_for=timedelta(hours=1)))
+    monkeypatch.setitem(
+        JOB_KINDS, "slow", replace(JOB_KINDS["usual"], gathers_for=timedelta(hours=1))
+    )
     for _ in range(3):
         enqueue("slow", [1])
-    assert claim_next([Queue.CPU]) is None and hurry()
+    assert claim_next([Queue.CPU]) is None and skip_waits()
     running = claim_next([Queue.CPU])
     enqueue("slow", [1])
     assert len(running.jobs) == 1 and Job.objects.count() == 2
@@ -113,7 +117,7 @@ def test_an_outage_costs_no_attempt_but_one_unreadable_file_does(site, done, mon
     def unreadable(*arguments):
         raise StorageDown("no answer")
 
-    monkeypatch.setitem(KINDS, "usual", replace(KINDS["usual"], work=unreadable))
+    monkeypatch.setitem(JOB_KINDS, "usual", replace(JOB_KINDS["usual"], work=unreadable))
     enqueue("usual", [1])
     with monkeypatch.context() as outage:
         outage.setattr(default_storage, "save", unreadable)
@@ -127,18 +131,18 @@ def test_an_outage_costs_no_attempt_but_one_unreadable_file_does(site, done, mon
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_chore_that_fails_stops_no_other_and_waits_its_turn(monkeypatch):
+def test_a_periodic_task_that_fails_stops_no_other_and_waits_its_turn(monkeypatch):
     called = []
 
     def failing():
         called.append("failing")
         raise ValueError
 
-    chores = dict.fromkeys([failing, lambda: called.append("next")], timedelta(hours=1))
-    monkeypatch.setattr(sweeper, "CHORES", chores)
-    scheduler = Scheduler()
+    tasks = dict.fromkeys([failing, lambda: called.append("next")], timedelta(hours=1))
+    monkeypatch.setattr(scheduler, "PERIODIC_TASKS", tasks)
+    ticking = Scheduler()
     for _ in range(2):
-        scheduler.tick()
+        ticking.tick()
     assert called == ["failing", "next"]
 
 
@@ -183,7 +187,7 @@ def test_a_long_job_renews_its_lease(site, monkeypatch):
         return lambda: None
 
     monkeypatch.setattr(leases, "RENEW_EVERY_S", 0.02)
-    monkeypatch.setitem(KINDS, "long", Kind(work))
+    monkeypatch.setitem(JOB_KINDS, "long", JobKind(work))
     enqueue("long", [1])
     Worker().step()
     assert Job.objects.get().state == Job.State.DONE

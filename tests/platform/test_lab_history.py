@@ -14,15 +14,15 @@ from beltlab.archives.surveying import survey
 from beltlab.frames.intake import receive
 from beltlab.frames.models import Frame
 from beltlab.lab import exporting, revising
-from beltlab.lab.importing import Delivery, import_file
-from beltlab.lab.models import LabResult, Sample, standing_results
-from beltlab.lab.reading.files import read_lab_file
-from beltlab.lab.reading.results import Rejected
+from beltlab.lab.importing import LabUpload, import_file
+from beltlab.lab.models import LabResult, Sample, valid_results
 from beltlab.lab.repeatability import repeatabilities
 from beltlab.lab.states import with_states
 from beltlab.lab.windows import frames_of
+from beltlab.lab_reader.files import read_lab_file
+from beltlab.lab_reader.results import Rejected
 from beltlab.quality.models import Comparison
-from beltlab.registry.lessons import outdated_lessons
+from beltlab.registry.training_set import outdated_training_samples
 from beltlab.streams.setups import change_setup, create_stream, set_mass_basis
 from beltlab.training.datasets import training_pairs
 from estimators.errors import BadInput
@@ -83,7 +83,7 @@ def test_a_known_code_with_another_value_is_asked_about_code_by_code(site):
     assert "reason" in post(site, text, assume=answers).json()["detail"]
     assert [post(site, text, assume=answers, reason="typo").status_code for _ in "12"] == [201, 200]
     found = [
-        sorted(standing_results().filter(sample=s).values_list("mass_g", flat=True))
+        sorted(valid_results().filter(sample=s).values_list("mass_g", flat=True))
         for s in Sample.objects.order_by("pk")
     ]
     assert found == [[10], [10, 12], [13], [11]]
@@ -96,13 +96,13 @@ def test_below_the_limit_withdrawn_and_entered_again_loses_its_sign(site):
     revising.retract(LabResult.objects.get(), "Ann", "wrong sample")
     site.lab("sample,copper_pct\nA,8")
     site.lab("sample,copper_pct\nA,<5\nB,1")
-    assert [str(r) for r in standing_results().filter(sample__code="A")] == ["8 % Cu"]
+    assert [str(r) for r in valid_results().filter(sample__code="A")] == ["8 % Cu"]
 
 
 def test_only_valid_routine_results_are_learnt_from_and_a_change_flags_the_model(site):
     site.weigh(range(14))
     version = site.train().version
-    assert not outdated_lessons().exists()
+    assert not outdated_training_samples().exists()
     first, second, third = LabResult.objects.order_by("pk")[:3]
     revising.retract(first, "Ann", "spilt")
     revising.correct(second, read_lab_file(b"sample,mass_g\nx,99").results[0], "Ann", "misread")
@@ -110,7 +110,10 @@ def test_only_valid_routine_results_are_learnt_from_and_a_change_flags_the_model
     site.send(film(20).image, "X")
     site.lab("sample,mass_g,status\nX,5,invalid")
     assert labs()[0] == 99 and Comparison.objects.count() == 13
-    assert {lesson.result for lesson in outdated_lessons().filter(version=version)} == {
+    assert {
+        training_sample.result
+        for training_sample in outdated_training_samples().filter(version=version)
+    } == {
         first,
         second,
         third,
@@ -127,7 +130,7 @@ def test_undoing_an_import_puts_back_what_it_replaced_and_lets_the_file_in_again
     site.lab("sample,mass_g\nA,10")
     text = "sample,mass_g\nA,20\nB,5"
     revising.undo_import(site.lab(text, changed="correction", reason="r"), "Ann", "wrong unit")
-    assert [r.mass_g for r in standing_results()] == [10]
+    assert [r.mass_g for r in valid_results()] == [10]
     assert site.lab(text, changed="repeat").added == 2
 
 
@@ -242,7 +245,7 @@ def test_an_export_imports_again_unchanged(site, extension):
         return spreadsheets.write(how, exporting.tables_of(plant, exporting.exportable(plant)))
 
     def send(plant):
-        return import_file(plant, ContentFile(exported(site.plant), "x"), Delivery("the test"))[0]
+        return import_file(plant, ContentFile(exported(site.plant), "x"), LabUpload("the test"))[0]
 
     assert send(site.plant).added == 0
     twin = Plant.objects.create(name="Twin", time_zone=site.plant.time_zone)
@@ -309,7 +312,7 @@ def test_an_archive_is_previewed_brought_in_with_its_own_setup_and_undone(
     assert first.estimates.get().setup.mm_per_px == 0.5 != site.crusher.current_setup.mm_per_px
 
     assert beltlab("import-history", "--undo", done["archive"], *where).lines == [{"removed": 4}]
-    assert labs() == [] and not standing_results().exists() and site.crusher.setups.count() == 1
+    assert labs() == [] and not valid_results().exists() and site.crusher.setups.count() == 1
     assert not first.image.storage.exists(first.image.name)
     beltlab(*command, "--yes", "--skip-unusable")
     assert labs() == [[20], [30]]

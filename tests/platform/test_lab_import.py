@@ -6,8 +6,8 @@ from django.core.files.base import ContentFile
 from beltlab.estimates.recording import estimate_frames
 from beltlab.frames.models import Frame
 from beltlab.jobs.models import Job
-from beltlab.lab.models import LabImport, LabResult, Sample, standing_results
-from beltlab.lab.reading.results import Rejected
+from beltlab.lab.models import LabImport, LabResult, Sample, valid_results
+from beltlab.lab_reader.results import Rejected
 from beltlab.quality.models import Comparison
 from estimators.simulation.rubble import sieve
 from tests.pictures import film, rubble
@@ -74,7 +74,7 @@ def test_a_repeat_test_is_averaged_and_a_correction_replaces(site):
     site.lab("sample,mass_g\nA,11\n", changed="repeat")
     assert labs() == [10.5]
     assert LabResult.objects.get(replaces__mass_g=100).reason == "a zero too many"
-    assert standing_results().count() == 2
+    assert valid_results().count() == 2
 
 
 def test_a_restarted_code_is_a_new_sample_even_while_its_frame_is_queued(site):
@@ -136,7 +136,7 @@ def test_a_correction_can_go_back_to_an_earlier_file(site):
 def test_a_code_that_comes_while_its_frame_is_being_estimated_is_compared(site):
     site.lab("sample,sieve_mm,passing_pct\nA,8,20\n")
     frame = site.send(rubble(1).image, stream=site.crusher)
-    commit = estimate_frames([frame])
+    commit = estimate_frames([frame.pk])
     Job.objects.all().delete()
     Frame.objects.update(sample_code="A")
     commit()

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beltlab.lab.reading.files import read_lab_file
-from beltlab.lab.reading.results import Unclear, UnknownLayout
+from beltlab.lab_reader.files import read_lab_file
+from beltlab.lab_reader.results import Unclear, UnknownLayout
 from estimators.errors import BadInput
 
 MM = (0.063, 2, 8, 16)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beltlab.lab.reading.files import read_lab_file
+from beltlab.lab_reader.files import read_lab_file
 
 CODES = (
     *("A1", "7", "007", "1,5", "2026-03-02", "08:00", "Cu-1", "Cu", "Copper wire", "Pan", "Max 2"),

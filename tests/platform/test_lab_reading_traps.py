@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from beltlab.lab.reading.files import read_lab_file
+from beltlab.lab_reader.files import read_lab_file
 from estimators.errors import BadInput
 
 ERES = (

@@ -6,8 +6,8 @@ import pytest
 import xlsxwriter
 import xlwt
 
-from beltlab.lab.reading.files import read_lab_file
-from beltlab.lab.reading.results import Unclear
+from beltlab.lab_reader.files import read_lab_file
+from beltlab.lab_reader.results import Unclear
 from estimators.errors import BadInput
 
 

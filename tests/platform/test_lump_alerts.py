@@ -26,9 +26,9 @@ from beltlab.estimates.models import Lump, Rollup
 from beltlab.estimates.retention import set_rule
 from beltlab.frames.intake import receive
 from beltlab.jobs.worker import Worker
-from beltlab.quality.batches import end_batch
+from beltlab.products.batches import end_batch
 from beltlab.streams.setups import change_setup
-from estimators.images import decode
+from estimators.files.images import decode
 from tests.journeys.peers import free_port, wait_for_port
 from tests.lumpy import LARGEST_MM, fine, heartbeat, lumpy, run_batch, see, see_in_the_plant
 from tests.pictures import encoded
@@ -151,7 +151,7 @@ def test_measuring_again_changes_the_verdict_and_raises_nothing(site, batch):
     see(site, fine(), ago=timedelta(hours=1))
     change_setup(site.crusher, {"mm_per_px": 3.0}, whole_past=True)
     drain()
-    assert site.crusher.standings.get().verdict.lump
+    assert site.crusher.statuses.get().verdict.lump
     assert not Alert.objects.exists()
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from beltlab.frames.models import Frame
-from beltlab.lab.reading.results import Rejected
+from beltlab.lab_reader.results import Rejected
 from beltlab.quality.models import Comparison
 from beltlab.streams.setups import change_setup
 from tests.pictures import film

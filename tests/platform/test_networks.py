@@ -18,30 +18,29 @@ from beltlab.alerts.models import Alert
 from beltlab.estimates import answering, measuring, totals
 from beltlab.estimates.models import Estimate, FrameFeatures, Rollup
 from beltlab.estimates.outlines import outlines_of
-from beltlab.estimates.rolling import mark_stale
-from beltlab.estimates.trials import TRIED, try_setup
-from beltlab.jobs.kinds import hurry
+from beltlab.estimates.rollups import mark_stale
+from beltlab.estimates.setup_preview import TRIED, try_setup
+from beltlab.jobs.queueing import skip_waits
 from beltlab.jobs.worker import Worker
 from beltlab.lab.models import Sample
-from beltlab.lab.pairs import samples_on
 from beltlab.lab.revising import set_purpose
-from beltlab.quality.comparing import compare
-from beltlab.quality.models import Comparison, Standing
-from beltlab.registry.deployments import History
+from beltlab.pipeline import ask_for_renewals, ask_for_reviews
+from beltlab.quality.comparing import compare_now
+from beltlab.quality.models import Comparison, StreamStatus
+from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.versions import outliner_of
 from beltlab.streams.models import Stream
 from beltlab.streams.outliners import Outliner
 from beltlab.streams.setups import change_setup, create_stream
 from beltlab.training import renewal
-from beltlab.training.automation import ask_for_reviews
 from beltlab.training.exchange import model_file, upload_model
 from beltlab.training.gate import Evidence, Gate, gate_of, promote, roll_back
-from beltlab.training.renewal_state import Stage, renewal_of
+from beltlab.training.renewal_state import RenewalStage, renewal_of
 from beltlab.training.reprocessing import start_reprocessing
 from beltlab.training.runs import start_run
-from estimators.camera import Setup
-from estimators.files import Blob
-from estimators.measuring import measure_frame
+from estimators.files.disk import Blob
+from estimators.imaging.camera import Setup
+from estimators.imaging.measuring import measure_frame
 from estimators.psd import first_network
 from estimators.simulation.rubble import sieve
 from tests.pictures import rubble
@@ -86,7 +85,7 @@ def before_the_upgrade():
 
 
 def upgrade():
-    renewal.ask_for_renewals()
+    ask_for_renewals()
     drain()
 
 
@@ -104,11 +103,11 @@ class Crusher:
 
     @property
     def live(self):
-        return History(self.stream, "psd").live(None)
+        return DeploymentHistory(self.stream, "psd").live(None)
 
     @property
     def challenger(self):
-        return History(self.stream, "psd").challenger(None)
+        return DeploymentHistory(self.stream, "psd").challenger(None)
 
     @property
     def stage(self):
@@ -173,7 +172,7 @@ def history():
 
 def work_out_again(crusher):
     mark_stale(crusher.stream, crusher.stream.frames.values_list("captured_at", flat=True))
-    compare(samples_on(crusher.stream))
+    compare_now(crusher.stream)
     drain()
 
 
@@ -186,16 +185,16 @@ def test_the_new_model_stands_by_and_history_stays_as_it_was(calibrated):
     assert calibrated.live == first
     assert outliner_of(gate.version) == Outliner(2)
     assert gate.best.way == "Out of fold"
-    assert gate.best.duel.samples == SAMPLES
+    assert gate.best.paired.samples == SAMPLES
     assert "stands by" in Alert.objects.get(ended_at=None).title
     assert calibrated.estimate().features.extractor == 1
 
 
 def test_the_gate_scores_each_side_as_its_own_training_did(calibrated):
     upgrade()
-    duel = gate_of(calibrated.challenger).best.duel
-    assert duel.live == pytest.approx(calibrated.live.figures["mae"], abs=0.02)
-    assert duel.challenger == pytest.approx(calibrated.challenger.figures["mae"], abs=0.02)
+    paired = gate_of(calibrated.challenger).best.paired
+    assert paired.live == pytest.approx(calibrated.live.figures["mae"], abs=0.02)
+    assert paired.challenger == pytest.approx(calibrated.challenger.figures["mae"], abs=0.02)
 
 
 def test_a_stream_that_promotes_by_itself_moves_on_and_says_so(calibrated):
@@ -219,7 +218,7 @@ def test_a_stream_that_promotes_by_itself_moves_on_and_says_so(calibrated):
 )
 def test_new_outlines_need_only_be_no_worse_within_noise(site, worse_by, is_fit):
     rounds = [("S", 2, 2 + more) for more in worse_by * 6]
-    version = History(site.crusher, "psd").shipped
+    version = DeploymentHistory(site.crusher, "psd").shipped
     gate = Gate(version, version, [Evidence("", "", rounds)], renews_outlines=True)
     assert gate.is_fit_to_renew == is_fit
     assert gate.needs_reason != is_fit
@@ -231,8 +230,8 @@ def test_the_upgrade_trains_once_however_often_it_is_started(calibrated, monkeyp
     assert FrameFeatures.objects.filter(extractor=2).count() == 5
     worker = Worker()
     for _ in range(12):
-        renewal.ask_for_renewals()
-        hurry()
+        ask_for_renewals()
+        skip_waits()
         worker.step()
     upgrade()
     assert calibrated.stream.training_runs.filter(started_by="Beltlab").count() == 1
@@ -248,7 +247,7 @@ def test_a_rollback_brings_the_old_answers_back_and_is_not_undone(calibrated):
     calibrated.train()
     upgrade()
     assert calibrated.live == first
-    assert calibrated.stage == Stage.KEPT
+    assert calibrated.stage == RenewalStage.KEPT
     assert calibrated.estimate().answer == answer
     assert outliner_of(calibrated.train(keeps_outliner=True)) == Outliner(1)
 
@@ -274,10 +273,10 @@ def test_trials_outlines_and_reprocessing_use_each_models_own_network(calibrated
 def test_the_shadow_measures_later_samples_with_both_networks(calibrated):
     upgrade()
     calibrated.sample(2, at=MONDAY + timedelta(days=1))
-    Standing.objects.exclude(news_since=None).update(news_until=MONDAY)
+    StreamStatus.objects.exclude(news_since=None).update(news_until=MONDAY)
     ask_for_reviews()
     drain()
-    assert gate_of(calibrated.challenger).evidence[0].duel.samples == 2
+    assert gate_of(calibrated.challenger).evidence[0].paired.samples == 2
 
 
 def test_an_uploaded_model_of_network_1_is_measured_for(calibrated):
@@ -321,7 +320,7 @@ def test_a_first_model_of_network_2_leaves_no_comparison_blank(uncalibrated):
 def test_without_images_a_stream_stays_until_it_has_new_samples(calibrated):
     calibrated.lose_images()
     upgrade()
-    assert calibrated.stage == Stage.FEW_IMAGES
+    assert calibrated.stage == RenewalStage.FEW_IMAGES
     assert "needs 10 samples" in Alert.objects.get().detail
     assert outliner_of(calibrated.train()) == Outliner(1)
     calibrated.sample(SAMPLES, at=MONDAY + timedelta(days=1))
@@ -347,7 +346,7 @@ def test_a_new_stream_borrows_its_sisters_samples_on_its_own_network(calibrated)
     new.sample(5)
     version = new.train()
     assert outliner_of(version) == Outliner(2)
-    assert version.lessons.filter(stream=calibrated.pk).count() == SAMPLES
+    assert version.training_samples.filter(stream=calibrated.pk).count() == SAMPLES
 
 
 def test_other_weights_change_no_answer_until_a_model_of_them_is_promoted(calibrated):
@@ -356,11 +355,11 @@ def test_other_weights_change_no_answer_until_a_model_of_them_is_promoted(calibr
     drain()
     weights = calibrated.stream.current_setup.outline_weights.name
     assert calibrated.estimate().answer == answer
-    assert calibrated.stream.standings.get().changed == ""
+    assert calibrated.stream.statuses.get().changed == ""
     assert outliner_of(calibrated.challenger) == Outliner(1, weights)
     promote(gate_of(calibrated.challenger), "a scientist", "They fit the rock better.")
     assert calibrated.estimate().answer != answer
-    assert calibrated.stream.standings.get().changed == ""
+    assert calibrated.stream.statuses.get().changed == ""
 
 
 def test_released_weights_are_kept_until_a_scientist_moves_on(site):

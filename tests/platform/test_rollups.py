@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from beltlab.estimates import totals
 from beltlab.estimates.models import Estimate, Span
-from beltlab.estimates.rolling import mark_stale
+from beltlab.estimates.rollups import mark_stale
 from beltlab.frames.intake import described
 from beltlab.streams import periods
 from beltlab.streams.setups import change_setup
-from estimators.answers import AmountAnswer, Refused
 from estimators.mass.flow import stands_for
 from estimators.psd.model import UNCALIBRATED
+from estimators.values.answers import AmountAnswer, Refused
 from tests.pictures import rubble
 from tests.plants import MONDAY, drain
 

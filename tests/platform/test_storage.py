@@ -9,13 +9,14 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from beltlab.estimates.live import health
-from beltlab.estimates.retention import ask_for_retention, projection, set_rule
+from beltlab.backups import auditing
+from beltlab.backups.auditing import audit
+from beltlab.estimates.live import camera_health
+from beltlab.estimates.retention import projection, set_rule
 from beltlab.frames import intake
 from beltlab.frames.models import Frame
-from beltlab.jobs.leases import claim_next
-from beltlab.site import auditing
-from beltlab.site.auditing import audit
+from beltlab.jobs.claiming import claim_next
+from beltlab.pipeline import ask_for_retention
 from beltlab.streams.setups import change_setup
 from estimators.simulation.film import film_frame
 from tests.pictures import encoded, film, rubble
@@ -124,9 +125,12 @@ def test_a_cameras_trouble_is_recognised_and_shown(site, state, picture, refused
     for n in range(6):
         site.send(picture(n), at=timezone.now() - timedelta(seconds=6 - n), stream=site.crusher)
     drain()
-    assert health(site.crusher).state == state and site.crusher.estimates.last().refused == refused
     assert (
-        health(site.crusher).badge.words
+        camera_health(site.crusher).state == state
+        and site.crusher.estimates.last().refused == refused
+    )
+    assert (
+        camera_health(site.crusher).badge.words
         in site.browser().get(f"/streams/{site.crusher.pk}/live/").text
     )
 
@@ -134,4 +138,4 @@ def test_a_cameras_trouble_is_recognised_and_shown(site, state, picture, refused
 def test_a_belt_that_stops_sending_is_silent(site):
     for n in range(7):
         site.send(film(n).image, at=MONDAY + timedelta(seconds=n))
-    assert health(site.belt).state == "silent"
+    assert camera_health(site.belt).state == "silent"

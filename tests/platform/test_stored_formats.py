@@ -10,16 +10,16 @@ import pytest
 from django.db.models.fields.json import KT
 from django.utils import timezone
 
+from beltlab.backups.tables import as_line
 from beltlab.estimates import tallies, totals
 from beltlab.estimates.columns import pack_tally, unpack_tally
 from beltlab.estimates.models import Estimate, Rollup, Span
 from beltlab.estimates.summarising import summarise
-from beltlab.quality.findings import LabCheck, LimitState, Verdict
-from beltlab.quality.models import Standing
-from beltlab.quality.summaries import sentence_of
-from beltlab.quality.verdicts import verdict_in_words
-from beltlab.registry.deployments import History
-from beltlab.site.tables import as_line
+from beltlab.products.verdict_values import LabCheck, LimitState, Verdict
+from beltlab.products.verdict_wording import verdict_in_words
+from beltlab.quality.agreement import sentence_of
+from beltlab.quality.models import StreamStatus
+from beltlab.registry.deployments import DeploymentHistory
 from estimators.quantities import QUANTITIES
 from tests.pictures import film
 from tests.plants import MONDAY, drain
@@ -70,7 +70,7 @@ def test_an_old_summary_comes_out_of_the_api_as_it_went_in(site, name):
 
 @pytest.mark.parametrize("name", ROWS)
 def test_an_old_tally_gives_its_old_summary_also_once_it_is_stored_anew(site, name):
-    versions = {1: History(site.crusher, "psd").shipped}
+    versions = {1: DeploymentHistory(site.crusher, "psd").shipped}
     old = unpack_tally(old_tally(name))
     for tally in (old, unpack_tally(pack_tally(old))):
         total = totals.shown(summarise(tally, versions), site.belt, *DAY)
@@ -80,7 +80,7 @@ def test_an_old_tally_gives_its_old_summary_also_once_it_is_stored_anew(site, na
 def test_an_old_tally_adds_to_one_that_is_stored_anew(site):
     old = unpack_tally(old_tally("psd"))
     both = tallies.added([old, unpack_tally(pack_tally(old))])
-    curve = summarise(both, {1: History(site.crusher, "psd").shipped}).curve
+    curve = summarise(both, {1: DeploymentHistory(site.crusher, "psd").shipped}).curve
     assert len(both.surfaces) == 1
     assert curve.particles == 2 * ROWS["psd"]["summary"]["particles"]
     assert curve.value == pytest.approx(ROWS["psd"]["summary"]["value"], abs=0.01)
@@ -129,29 +129,29 @@ PARTLY_IN = "In limits on the measured sieves"
     ],
 )
 def test_an_old_verdict_says_what_it_said(site, stored, outcome, words, note):
-    site.crusher.standings.create(quantity="psd", verdict=stored)
-    verdict = Standing.objects.get().verdict
+    site.crusher.statuses.create(quantity="psd", verdict=stored)
+    verdict = StreamStatus.objects.get().verdict
     assert verdict.outcome == outcome
     assert verdict_in_words(verdict).words == words
     assert verdict_in_words(verdict).note == note
 
 
 def test_an_old_standing_keeps_its_time_and_its_agreement(site):
-    site.crusher.standings.create(
+    site.crusher.statuses.create(
         quantity="psd",
         verdict={"state": "in", "at": "2026-03-02T08:00:00+00:00"},
         agreement={"count": 9, "bias": -1.5, "within": 4, "unit": "points", "sieve_mm": 8},
     )
-    standing = Standing.objects.get()
-    assert standing.verdict.at == MONDAY
-    assert sentence_of(standing.agreement).startswith("Reads 1.5 points low at 8 mm")
+    status = StreamStatus.objects.get()
+    assert status.verdict.at == MONDAY
+    assert sentence_of(status.agreement).startswith("Reads 1.5 points low at 8 mm")
 
 
 def test_a_verdict_comes_back_as_it_was_stored_and_is_exported_as_json(site):
     lab = LabCheck(met=False, day=date(2026, 3, 3))
     verdict = Verdict(state=LimitState.IN, is_partial=True, lab=lab, at=MONDAY)
-    site.crusher.standings.create(quantity="psd", verdict=verdict)
-    assert Standing.objects.get().verdict == verdict
+    site.crusher.statuses.create(quantity="psd", verdict=verdict)
+    assert StreamStatus.objects.get().verdict == verdict
     assert json.loads(as_line(verdict))["lab"] == {"met": False, "day": "2026-03-03"}
 
 
@@ -163,6 +163,6 @@ def test_what_is_stored_now_says_its_format(site):
 
 
 def test_a_later_format_is_not_misread(site):
-    site.crusher.standings.create(quantity="psd", verdict={"format": 3, "state": "in"})
+    site.crusher.statuses.create(quantity="psd", verdict={"format": 3, "state": "in"})
     with pytest.raises(ValueError, match="newer Beltlab"):
-        Standing.objects.get()
+        StreamStatus.objects.get()

@@ -11,7 +11,7 @@ from beltlab.jobs.worker import Worker
 from beltlab.lab.models import Sample
 from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import deploy
-from beltlab.registry.models import Deployment, Lesson
+from beltlab.registry.models import Deployment, TrainingSample
 from beltlab.streams.models import Batch, Material
 from estimators.mass import recipes
 from estimators.simulation.rubble import sieve
@@ -106,7 +106,7 @@ def test_it_learns_from_features_alone_without_check_standards_and_with_batches_
     Sample.objects.filter(code="S15").update(purpose=Sample.Purpose.CHECK_STANDARD)
     Batch.objects.create(stream=site.belt, starts_at=MONDAY, ends_at=MONDAY + timedelta(minutes=4))
     site.train()
-    folds = dict(Lesson.objects.values_list("result__sample__code", "fold"))
+    folds = dict(TrainingSample.objects.values_list("result__sample__code", "fold"))
     assert len(folds) == 15 and "S15" not in folds
     assert len({folds[f"S{seed}"] for seed in range(4)}) == 1
 

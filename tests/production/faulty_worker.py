@@ -10,7 +10,7 @@ CRASH, FREEZE = b"this image crashes its worker", b"this image freezes its first
 
 def main():
     from beltlab.cli.main import main as beltlab
-    from estimators import images
+    from estimators.files import images
 
     frozen, decode = Path(sys.argv.pop(1)), images.decode
 

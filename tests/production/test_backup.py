@@ -9,10 +9,10 @@ from datetime import timedelta
 import pytest
 from django.core.files.storage import default_storage
 
+from beltlab.backups import backing_up
+from beltlab.backups.backup_file import HEAD, Writer, members
+from beltlab.backups.restoring import verify
 from beltlab.frames.models import Frame
-from beltlab.site import backing_up
-from beltlab.site.backup_file import HEAD, Writer, members
-from beltlab.site.restoring import verify
 from estimators.errors import BadInput
 from tests.pictures import encoded, film
 from tests.plants import MONDAY, drain

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from beltlab.jobs.outages import StorageDown
-from beltlab.site.logs import BriefOutages, JsonLines, PlainLines
+from beltlab.runtime.logs import BriefOutages, JsonLines, PlainLines
 
 
 def record_of(error):

@@ -14,11 +14,11 @@ from django.db import connection, models
 from beltlab.accounts.members import add_member, set_password
 from beltlab.accounts.models import Organisation, Role, Token, User
 from beltlab.accounts.tenancy import TenantModel, tenant
-from beltlab.site.auditing import audit
-from beltlab.site.deleting import delete_organisation
-from beltlab.site.exporting import export_organisation
-from beltlab.site.files import named_files, stored_files
-from beltlab.site.tables import rows_of, tables
+from beltlab.backups.auditing import audit
+from beltlab.backups.deleting import delete_organisation
+from beltlab.backups.exporting import export_organisation
+from beltlab.backups.files import named_files, stored_files
+from beltlab.backups.tables import rows_of, tables
 from tests.pictures import encoded, film
 from tests.plants import drain
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import find_objects
 
-from estimators.arrays import Labels
+from estimators.values.arrays import Labels
 
 SHRINK = 4
 LEAST_CELLS = 12_000

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from estimators.arrays import Image
+from estimators.values.arrays import Image
 
 WIDTHS = (32, 64, 96, 128, 128)
 """Channels at strides 4, 8, 16, 32 and 64."""
@@ -14,16 +14,16 @@ SIDE_STEP_PX = 64
 """An input's sides are multiples of this."""
 
 
-class Layer(nn.Sequential):
+class FirstLayer(nn.Sequential):
     def __init__(self, conv: nn.Conv2d) -> None:
         super().__init__(conv, nn.BatchNorm2d(conv.out_channels))
 
 
-def _conv(inputs: int, outputs: int, stride: int = 1) -> Layer:
-    return Layer(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False))
+def _conv(inputs: int, outputs: int, stride: int = 1) -> FirstLayer:
+    return FirstLayer(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False))
 
 
-class Residual(nn.Module):
+class FirstResidual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first, self.second = _conv(width, width), _conv(width, width)
@@ -32,10 +32,10 @@ class Residual(nn.Module):
         return torch.relu_(self.second(self.first(x).relu_()).add_(x))
 
 
-class Rise(nn.Module):
+class FirstUpsampling(nn.Module):
     def __init__(self, coarse: int, fine: int) -> None:
         super().__init__()
-        self.narrow = Layer(nn.Conv2d(coarse, fine, 1, bias=False))
+        self.narrow = FirstLayer(nn.Conv2d(coarse, fine, 1, bias=False))
         self.mix = _conv(fine, fine)
 
     def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
@@ -50,13 +50,13 @@ class OutlineNet(nn.Module):
         super().__init__()
         # Four neighbouring pixels count as one with twelve channels: the same bytes in memory,
         # and a shape that CPU convolutions run twice as fast as three channels.
-        stem = Layer(nn.Conv2d(12, WIDTHS[0], (8, 3), (4, 1), (2, 1), bias=False))
+        stem = FirstLayer(nn.Conv2d(12, WIDTHS[0], (8, 3), (4, 1), (2, 1), bias=False))
         stages = [nn.Sequential(stem, nn.ReLU(True), _conv(WIDTHS[0], WIDTHS[0]), nn.ReLU(True))]
         for inputs, width, depth in zip(WIDTHS, WIDTHS[1:], DEPTHS[1:], strict=False):
-            blocks = [Residual(width) for _ in range(depth)]
+            blocks = [FirstResidual(width) for _ in range(depth)]
             stages.append(nn.Sequential(_conv(inputs, width, 2), nn.ReLU(True), *blocks))
         self.down = nn.ModuleList(stages)
-        self.up = nn.ModuleList(map(Rise, WIDTHS[:0:-1], WIDTHS[-2::-1]))
+        self.up = nn.ModuleList(map(FirstUpsampling, WIDTHS[:0:-1], WIDTHS[-2::-1]))
         self.head = nn.Conv2d(WIDTHS[0], 16, 3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -76,7 +76,7 @@ class OutlineNet(nn.Module):
     def fold_normalisation(self) -> None:
         """Merge each batch norm into its convolution. The network cannot be trained afterwards."""
         for layer in self.eval().modules():
-            if isinstance(layer, Layer):
+            if isinstance(layer, FirstLayer):
                 layer[0] = nn.utils.fuse_conv_bn_eval(layer[0], layer[1])  # type: ignore[arg-type,type-var]
                 del layer[1]
 

@@ -9,16 +9,16 @@ import safetensors.torch
 import torch
 from safetensors import SafetensorError
 
-from estimators.arrays import Floats, Image
+from estimators.compute.hardware import hardware
 from estimators.errors import BadInput
-from estimators.files import Blob
-from estimators.hardware import hardware
+from estimators.files.disk import Blob
 from estimators.psd.cells import Cells
 from estimators.psd.first_network.boulders import SHRINK, join_boulders, may_have_boulders
 from estimators.psd.first_network.network import SIDE_STEP_PX, OutlineNet, as_input
 from estimators.psd.first_network.tracing import trace
 from estimators.psd.outlining.fields import CELL_PX
 from estimators.psd.outlining.running import turn
+from estimators.values.arrays import Floats, Image
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.safetensors")
 ENLARGED_PIXELS = 2_400_000
@@ -43,7 +43,7 @@ def network_from(weights: Blob | None) -> OutlineNet:
     return network
 
 
-class Segmenter:
+class FirstSegmenter:
     def __init__(self, weights: Blob | None = None) -> None:
         self._network = network_from(weights)
         self._network.fold_normalisation()
@@ -95,5 +95,5 @@ class Segmenter:
 
 
 @lru_cache(maxsize=8)
-def segmenter_with(weights: Blob | None) -> Segmenter:
-    return Segmenter(weights)
+def segmenter_with(weights: Blob | None) -> FirstSegmenter:
+    return FirstSegmenter(weights)

@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
-from estimators.arrays import Floats, Integers, Labels
 from estimators.psd.outlining.basins import Borders, chance, drain, renumber
 from estimators.psd.outlining.fields import BODY, TOWARDS_X, TOWARDS_Y
+from estimators.values.arrays import Floats, Integers, Labels
 
 SMALLEST_CELLS = 5
 BODY_FROM = -0.4

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from estimators.arrays import Floats, Integers, Labels
 from estimators.psd.outlining.fields import BODY, RIM, TOWARDS_X, TOWARDS_Y
+from estimators.values.arrays import Floats, Integers, Labels
 
 
 @njit(cache=True, nogil=True)

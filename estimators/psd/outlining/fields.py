@@ -13,7 +13,7 @@ from enum import IntEnum
 import numpy as np
 from numba import njit
 
-from estimators.arrays import Floats, Integers, Labels
+from estimators.values.arrays import Floats, Integers, Labels
 
 CELL_PX = 2
 BLOCK_PX = 4

@@ -82,7 +82,7 @@ def _halving(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(_layer(inputs, outputs, stride=2), Residual(outputs, outputs))
 
 
-class Rise(nn.Module):
+class Upsampling(nn.Module):
     """Doubles the resolution, with the detail that the way down had at that resolution."""
 
     def __init__(self, coarse: int, detail: int, outputs: int) -> None:
@@ -112,7 +112,7 @@ class UNet(nn.Module):
         self.up = nn.ModuleList()
         *details, bottom = widths_down
         for coarse, outputs in pairwise([bottom, *widths_up]):
-            self.up.append(Rise(coarse, details.pop(), outputs))
+            self.up.append(Upsampling(coarse, details.pop(), outputs))
         head = nn.Conv2d(widths_up[-1], CHANNELS, head_kernel, padding=head_kernel // 2)
         self.head = Layer(head, relu=False)
 

@@ -11,7 +11,6 @@ import cv2
 import numpy as np
 from numba import njit
 
-from estimators.arrays import Floats, Image
 from estimators.psd.outlining.fields import (
     BLOCK_PX,
     BODY,
@@ -24,6 +23,7 @@ from estimators.psd.outlining.fields import (
     SIZE_STEP,
     ZERO,
 )
+from estimators.values.arrays import Floats, Image
 
 THOROUGH_PIXELS = 1024**2
 """The largest view that the thorough network takes is of about this size."""
@@ -44,21 +44,21 @@ GROUND_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class View:
+class ZoomedView:
     size: tuple[int, int]
     """Width and height, in whole blocks."""
     zoom: float
     thorough: bool
 
 
-def views_of(width: int, height: int) -> list[View]:
+def views_of(width: int, height: int) -> list[ZoomedView]:
     """From the finest to the coarsest."""
     quick_zoom = _zoom_towards(ENLARGED_PIXELS / (width * height), least=1, most=MOST_ENLARGED)
     zoom = _zoom_towards(THOROUGH_PIXELS / (width * height), least=0, most=1)
 
-    def view(zoom: float, thorough: bool) -> View:
+    def view(zoom: float, thorough: bool) -> ZoomedView:
         across, down = (max(round(side * zoom / BLOCK_PX), 1) for side in (width, height))
-        return View((across * BLOCK_PX, down * BLOCK_PX), zoom, thorough)
+        return ZoomedView((across * BLOCK_PX, down * BLOCK_PX), zoom, thorough)
 
     views = []
     while quick_zoom >= CLOSE_ENOUGH * zoom:
@@ -90,10 +90,10 @@ def resized(image: Image, size: tuple[int, int]) -> Image:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ViewOutput:
     """What the networks say of a view, in bytes that count steps from `ZERO`."""
 
-    view: View
+    view: ZoomedView
     fields: Image
     """(cells down, cells across, FIELDS)."""
     ground: Image
@@ -102,7 +102,7 @@ class Reading:
     """(blocks down, blocks across): each stone's size in this view, as in `SIZE_CHANNEL`."""
 
     @classmethod
-    def of(cls, view: View, blocks: Image) -> "Reading":
+    def of(cls, view: ZoomedView, blocks: Image) -> "ViewOutput":
         """From a network's (rows, columns, CHANNELS) bytes."""
         return cls(view, *_taken_apart(blocks))
 
@@ -125,7 +125,7 @@ def _taken_apart(blocks: Image) -> tuple[Image, Image, Image]:
     return fields.reshape(2 * rows, 2 * columns, FIELDS), ground, size
 
 
-def blend_into(fine: Reading, coarse: Reading) -> None:
+def blend_into(fine: ViewOutput, coarse: ViewOutput) -> None:
     """Let the coarser view overrule the finer one where either of them sees a large stone."""
     cells = fine.fields.shape[1::-1]
     blocks = fine.size.shape[::-1]

@@ -14,11 +14,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from estimators.arrays import Floats, Image
-from estimators.hardware import hardware
-from estimators.pretrained import load_pretrained, normalised
+from estimators.compute.hardware import hardware
+from estimators.compute.pretrained import load_pretrained, normalised
 from estimators.psd.cells import Cells
 from estimators.psd.outlining.sam import NAME, TILE_PX, Mask, Tile, are_good, painted, tiles_of
+from estimators.values.arrays import Floats, Image
 
 TOKEN_PX = 16
 TOKENS = TILE_PX // TOKEN_PX

@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from estimators.arrays import Image
-from estimators.hardware import computes_in_int8, hardware
+from estimators.compute.hardware import computes_in_int8, hardware
 from estimators.psd.outlining.fields import BLOCK_PX, CHANNEL_STEPS, ZERO
 from estimators.psd.outlining.int8 import Int8Network
 from estimators.psd.outlining.network import MID_GREY, SIDE_STEP_PX, UNet
+from estimators.values.arrays import Image
 
 GPU_BATCH_PIXELS = 40_000_000
 

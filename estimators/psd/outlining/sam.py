@@ -13,10 +13,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from estimators.arrays import Image, Labels
-from estimators.hardware import hardware
-from estimators.pretrained import load_pretrained, normalised
+from estimators.compute.hardware import hardware
+from estimators.compute.pretrained import load_pretrained, normalised
 from estimators.psd.cells import Cells
+from estimators.values.arrays import Image, Labels
 
 log = logging.getLogger(__name__)
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from estimators.arrays import Image, Integers, Labels
-from estimators.camera import Setup
+from estimators.imaging.camera import Setup
 from estimators.psd.cells import Cells
 from estimators.psd.outlining.learning.photos import Outlined
+from estimators.values.arrays import Image, Integers, Labels
 
 LEAST_AREA_PX = 80
 """Smaller stones count neither for nor against."""
 
 
 @dataclass(frozen=True)
-class Match:
+class OutlineMatch:
     """The areas in pixels of one photo's stones, by what became of them."""
 
     found: Integers
@@ -34,7 +34,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Score:
-    matches: Sequence[Match]
+    matches: Sequence[OutlineMatch]
 
     @property
     def f1(self) -> float:
@@ -69,7 +69,7 @@ def median_diameter_px(areas_px: Integers) -> float:
     return float(np.interp(0.5, shares, np.sqrt(areas_px * 4 / np.pi)))
 
 
-def match(drawn: Labels, true: Labels) -> Match:
+def match(drawn: Labels, true: Labels) -> OutlineMatch:
     """Above an IoU of one half, an outline can match only one other."""
     drawn_areas = np.bincount(drawn.ravel())
     true_areas = np.bincount(true.ravel())
@@ -78,7 +78,7 @@ def match(drawn: Labels, true: Labels) -> Match:
     codes, shared = np.unique(pairs, return_counts=True)
     ours, theirs = np.divmod(codes, len(true_areas))
     matched = 3 * shared > drawn_areas[ours] + true_areas[theirs]
-    return Match(
+    return OutlineMatch(
         found=_large_enough(true_areas[theirs[matched]]),
         missed=_large_enough(np.delete(true_areas, [0, *theirs[matched]])),
         invented=_large_enough(np.delete(drawn_areas, [0, *ours[matched]])),

@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 from numba import njit
 
-from estimators.arrays import Image, Labels
-from estimators.files import Blob
+from estimators.files.disk import Blob
 from estimators.psd.cells import Cells, Cover
 from estimators.psd.outlining.fields import BODY, DIAMETERS_PX, ZERO, Ground
-from estimators.psd.outlining.pyramid import Reading, blend_into, resized, views_of
+from estimators.psd.outlining.pyramid import ViewOutput, blend_into, resized, views_of
 from estimators.psd.outlining.running import Runner
 from estimators.psd.outlining.tracing import trace
 from estimators.psd.outlining.weights import networks_from
+from estimators.values.arrays import Image, Labels
 
 GRIT_BELOW_PX = 12
 """Stones that cannot be told apart are fines if they seem smaller than this in the finest view."""
@@ -35,19 +35,19 @@ class Segmenter:
     def __call__(self, image: Image) -> Cells:
         return cells_from(self.read(image), image.shape[1], image.shape[0])
 
-    def read(self, image: Image) -> list[Reading]:
+    def read(self, image: Image) -> list[ViewOutput]:
         """What the networks say of each view, from the finest to the coarsest."""
         readings = []
         for view in views_of(image.shape[1], image.shape[0]):
             pixels = resized(image, view.size)
             runner = self._thorough if view.thorough else self._quick
-            readings.append(Reading.of(view, runner(pixels)))
+            readings.append(ViewOutput.of(view, runner(pixels)))
             if view.zoom < 1:
                 image = pixels  # The next view is made sooner from this one.
         return readings
 
 
-def cells_from(readings: list[Reading], width: int, height: int) -> Cells:
+def cells_from(readings: list[ViewOutput], width: int, height: int) -> Cells:
     """Blend the readings, which uses them up, and trace the stones."""
     blended = readings.pop()
     while readings:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from estimators.arrays import Floats, Image, Integers, Labels
 from estimators.psd.outlining.basins import Borders, drain, renumber
 from estimators.psd.outlining.fields import (
     BODY,
@@ -17,6 +16,7 @@ from estimators.psd.outlining.fields import (
     ZERO,
     diameter_px,
 )
+from estimators.values.arrays import Floats, Image, Integers, Labels
 
 BODY_FROM = 0.2
 """The logit above which a cell is a stone."""

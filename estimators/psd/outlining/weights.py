@@ -6,7 +6,7 @@ import safetensors.torch
 from safetensors import SafetensorError
 
 from estimators.errors import BadInput
-from estimators.files import Blob
+from estimators.files.disk import Blob
 from estimators.psd.outlining.network import Networks
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.safetensors")

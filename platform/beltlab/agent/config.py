@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 
 from beltlab.frames.capture import PathPattern
 from estimators.errors import BadInput
-from estimators.files import naming, read_file
+from estimators.files.disk import naming, read_file
 
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 

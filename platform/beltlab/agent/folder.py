@@ -13,9 +13,9 @@ import watchfiles
 from beltlab.agent.spool import Shot
 from beltlab.agent.state import State
 from beltlab.frames.capture import PathPattern, exif_time, in_utc
-from estimators import images
 from estimators.errors import BadInput
-from estimators.files import read_file
+from estimators.files import images
+from estimators.files.disk import read_file
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from typing import Any
 import httpx
 
 from beltlab.agent.spool import Spooled
-from estimators.camera import Box, Setup
 from estimators.errors import BadInput
-from estimators.files import Blob
+from estimators.files.disk import Blob
+from estimators.imaging.camera import Box, Setup
 
 FILES = ("dark", "flat", "outline_weights", "particle_model")
 

@@ -10,11 +10,12 @@ from functools import cache
 from beltlab.agent.link import Link, NotAllowed
 from beltlab.agent.spool import Spooled
 from beltlab.agent.state import State
-from estimators.camera import Setup
+from estimators.compute.threads import THREADS, in_threads
 from estimators.errors import BadInput
-from estimators.images import decode
-from estimators.measuring import Measurement, measure_frame
-from estimators.pipeline import THREADS, side_by_side
+from estimators.files.images import decode
+from estimators.imaging.camera import Setup
+from estimators.imaging.measuring import Measurement, measure_frame
+from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
 
 
@@ -37,7 +38,7 @@ class Measurer:
             for frame, recipe in zip(frames, recipes, strict=True)
         ]
         for frame, done in zip(
-            frames, side_by_side(lambda task: self._measure(*task), tasks), strict=True
+            frames, in_threads(lambda task: self._measure(*task), tasks), strict=True
         ):
             spool.move([frame], "measured", done.result())
             self._state.to_send.set()
@@ -51,8 +52,8 @@ class Measurer:
                 "This agent measures differently from the server. Give both one version."
             )
         camera = replace(self._setup(number), pretrained="pretrained" in parts)
-        if "psd" in extractors:
-            camera = replace(camera, network=extractors["psd"])
+        if PSD.name in extractors:
+            camera = replace(camera, network=extractors[PSD.name])
         return camera, list(extractors)
 
     def _measure(self, frame: Spooled, recipe: str, camera: Setup, quantities: list[str]) -> str:
@@ -76,6 +77,6 @@ class Measurer:
 
 def _can_measure(quantity: str, extractor: int) -> bool:
     """Particle size has every network so far. The other quantities have one way each."""
-    if quantity == "psd":
+    if quantity == PSD.name:
         return 1 <= extractor <= QUANTITIES[quantity].extractor
     return quantity in QUANTITIES and extractor == QUANTITIES[quantity].extractor

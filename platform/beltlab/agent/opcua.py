@@ -6,7 +6,7 @@ import threading
 from typing import Any
 
 from beltlab.agent.config import OpcUa
-from beltlab.agent.readings import Reading, readings_of
+from beltlab.agent.readings import PublishedValue, readings_of
 from beltlab.agent.state import State
 
 NAMESPACE = "urn:beltlab"
@@ -42,7 +42,7 @@ async def _serve(config: OpcUa, states: list[State], stop: threading.Event) -> N
     }
     variables: dict[tuple[str, str], dict[str, Any]] = {}
 
-    async def show(camera: str, quantity: str, reading: Reading) -> None:
+    async def show(camera: str, quantity: str, reading: PublishedValue) -> None:
         own = variables.setdefault((camera, quantity), {})
         # A sieve that was there before and is not now must not keep its last good value.
         values = dict.fromkeys(own) | reading.numbers | {f"{quantity}_quality": reading.quality}

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from beltlab.agent.state import State
+from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import COARSER_SIEVES_MM, is_default_series
 
 LINK_DOWN_AFTER_S = 15.0
@@ -16,21 +17,23 @@ CURVE_FIGURES = (
 
 
 @dataclass(frozen=True)
-class Reading:
+class PublishedValue:
     quality: str
     """good, uncertain (not calibrated, or the camera is frozen), bad (refused) or stale."""
     captured_at: datetime
     numbers: dict[str, float | None]
 
 
-def readings_of(state: State) -> dict[str, Reading]:
+def readings_of(state: State) -> dict[str, PublishedValue]:
     """Give a reading for each quantity, and one more under `lump` for a stream of stones."""
     found = {}
     for quantity, latest in state.values.items():
+        if quantity not in QUANTITIES:
+            continue  # The server is newer than this agent.
         captured_at = datetime.fromisoformat(latest["captured_at"])
         is_stale = _is_cut_off(state) or _is_old(state, captured_at)
         quality = "stale" if is_stale else latest["quality"]
-        found[quantity] = Reading(quality, captured_at, _numbers(quantity, latest))
+        found[quantity] = PublishedValue(quality, captured_at, _numbers(quantity, latest))
         if "lump" in latest:
             found["lump"] = _lump_reading(state, latest["lump"])
     return found
@@ -47,7 +50,7 @@ def _is_old(state: State, captured_at: datetime) -> bool:
     return age_s > state.camera.stale_after_s
 
 
-def _lump_reading(state: State, signal: dict[str, Any]) -> Reading:
+def _lump_reading(state: State, signal: dict[str, Any]) -> PublishedValue:
     """Read the lump signal. It has its own quality, since it needs no calibration."""
     captured_at = datetime.fromisoformat(signal["captured_at"])
     is_held = signal["size_mm"] is not None
@@ -62,7 +65,7 @@ def _lump_reading(state: State, signal: dict[str, Any]) -> Reading:
         "lump_limit_mm": signal["limit_mm"],
         "lump_count": signal["count"],
     }
-    return Reading(quality, captured_at, numbers)
+    return PublishedValue(quality, captured_at, numbers)
 
 
 def _passing(latest: dict[str, Any]) -> dict[str, float | None]:
@@ -79,9 +82,9 @@ def _passing(latest: dict[str, Any]) -> dict[str, float | None]:
 
 def _numbers(quantity: str, latest: dict[str, Any]) -> dict[str, float | None]:
     value = latest.get("value")
-    if quantity == "psd":
+    if QUANTITIES[quantity].is_curve:
         return {name: latest.get(name) for name in CURVE_FIGURES} | _passing(latest)
-    name = "mass_g" if quantity == "mass" else "copper_pct"
+    name = QUANTITIES[quantity].column
     low, high = latest.get("interval") or (None, None)
-    flow = {"kg_per_h": latest.get("kg_per_h")} if quantity == "mass" else {}
+    flow = {"kg_per_h": latest.get("kg_per_h")} if QUANTITIES[quantity].is_mass else {}
     return {name: value, f"{name}_low": low, f"{name}_high": high, **flow}

@@ -12,7 +12,7 @@ from pathlib import Path
 from beltlab.agent import mqtt, opcua
 from beltlab.agent.config import Camera, Config
 from beltlab.agent.link import Link, NotAllowed, Rejected, Unreachable
-from beltlab.agent.sending import Heart, Sender
+from beltlab.agent.sending import HeartbeatSender, Sender
 from beltlab.agent.spool import Spool
 from beltlab.agent.state import State
 from estimators.errors import BadInput
@@ -32,7 +32,7 @@ class Agent:
         self.stop, self._config, self._once = threading.Event(), config, once
         self._failure: BadInput | None = None
         self._threads: list[threading.Thread] = []
-        self._cameras: list[tuple[State, Link, Heart]] = []
+        self._cameras: list[tuple[State, Link, HeartbeatSender]] = []
         for section, package in (("mqtt", "paho"), ("opcua", "asyncua")):
             if getattr(config, section) and not find_spec(package):
                 raise BadInput(f"[{section}] needs the extra '{section}'. Install Beltlab with it.")
@@ -45,7 +45,7 @@ class Agent:
                 spool / f"{server}-stream-{camera.stream}.sqlite3", round(camera.spool_gb * 1e9)
             )
             state = State(camera, own, once, self.stop)
-            self._cameras.append((state, link, Heart(state, link, clean)))
+            self._cameras.append((state, link, HeartbeatSender(state, link, clean)))
 
     def run(self) -> None:
         """Raises `BadInput` for what nobody but a person can mend."""
@@ -81,7 +81,7 @@ class Agent:
         if self._once and (unusable := sum(s.unusable + s.rejected for s in states)):
             raise BadInput(f"{unusable} of the images could not be sent. The lines above say why.")
 
-    def _start_camera(self, state: State, link: Link, heart: Heart) -> None:
+    def _start_camera(self, state: State, link: Link, heart: HeartbeatSender) -> None:
         every_s = (
             BEAT_WHILE_PUBLISHING_S if self._config.mqtt or self._config.opcua else BEAT_EVERY_S
         )

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from beltlab.agent.link import Link, Rejected, described
 from beltlab.agent.spool import Spooled
 from beltlab.agent.state import State
-from estimators.camera import NEWEST_NETWORK
+from estimators.imaging.camera import NEWEST_NETWORK
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ REGULAR_SHARE = 0.005
 """Of the bytes that the camera makes, regular images take at most this."""
 
 
-class Heart:
+class HeartbeatSender:
     def __init__(self, state: State, link: Link, clean: Callable[[str], str]) -> None:
         self._state, self._link, self._clean = state, link, clean
         self._missing: list[int] = []
@@ -75,7 +75,7 @@ class Heart:
 
 
 class Sender:
-    def __init__(self, state: State, link: Link, heart: Heart) -> None:
+    def __init__(self, state: State, link: Link, heart: HeartbeatSender) -> None:
         self._state, self._spool, self._link, self._heart = state, state.spool, link, heart
         self._regular_at = -state.camera.image_every_s + time.monotonic()
 

@@ -12,7 +12,7 @@ import httpx
 from django.utils.translation import gettext as _
 
 from beltlab.alerts.addresses import is_allowed, refusal
-from beltlab.alerts.deliveries import Outcome, record
+from beltlab.alerts.deliveries import DeliveryResult, record_results
 from beltlab.alerts.models import Delivery, Webhook
 from beltlab.jobs.kinds import Commit
 
@@ -26,7 +26,7 @@ def call_webhooks(delivery_ids: list[int]) -> Commit:
     waiting = Delivery.objects.filter(pk__in=delivery_ids, state=Delivery.State.WAITING)
     calls = [(d, d.webhook) for d in waiting.select_related("webhook") if d.webhook]
 
-    async def call_all() -> dict[int, Outcome]:
+    async def call_all() -> dict[int, DeliveryResult]:
         outcomes = await asyncio.gather(*(_call(*call) for call in calls))
         return {call[0].pk: outcome for call, outcome in zip(calls, outcomes, strict=True)}
 
@@ -34,24 +34,24 @@ def call_webhooks(delivery_ids: list[int]) -> Commit:
     with closing(asyncio.new_event_loop()) as loop:
         outcomes = loop.run_until_complete(call_all())
         loop.run_until_complete(loop.shutdown_asyncgens())
-    return partial(record, outcomes)
+    return partial(record_results, outcomes)
 
 
-async def _call(delivery: Delivery, webhook: Webhook) -> Outcome:
+async def _call(delivery: Delivery, webhook: Webhook) -> DeliveryResult:
     try:
         async with asyncio.timeout(DEADLINE_S):
             url = httpx.URL(webhook.url)
             addresses = await _addresses_of(url.raw_host.decode())
             if not addresses or not all(map(is_allowed, addresses)):
-                return Outcome(refusal())
+                return DeliveryResult(refusal())
             for address in addresses:
                 with suppress(httpx.ConnectError, httpx.ConnectTimeout, ssl.SSLError):
                     return _judged(await _post(url, address, delivery, webhook.secret))
-            return Outcome(_("No connection. Check the address, and its certificate."))
+            return DeliveryResult(_("No connection. Check the address, and its certificate."))
     except TimeoutError:
-        return Outcome(_("No answer within %(seconds)g s.") % {"seconds": DEADLINE_S})
+        return DeliveryResult(_("No answer within %(seconds)g s.") % {"seconds": DEADLINE_S})
     except (httpx.HTTPError, OSError):
-        return Outcome(_("The connection broke off, or the answer was not HTTP."))
+        return DeliveryResult(_("The connection broke off, or the answer was not HTTP."))
 
 
 async def _addresses_of(host: str) -> list[str]:
@@ -86,11 +86,11 @@ async def _post(url: httpx.URL, address: str, delivery: Delivery, secret: str) -
         return response.status_code
 
 
-def _judged(status: int) -> Outcome:
+def _judged(status: int) -> DeliveryResult:
     if 300 <= status < 400:
         text = _("HTTP %(status)d. Redirects are not followed: give the final address.")
-        return Outcome(text % {"status": status})
-    return Outcome(f"HTTP {status}", delivered=200 <= status < 300)
+        return DeliveryResult(text % {"status": status})
+    return DeliveryResult(f"HTTP {status}", delivered=200 <= status < 300)
 
 
 @cache

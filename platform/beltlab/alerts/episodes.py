@@ -7,7 +7,7 @@ from django.utils import timezone
 from beltlab.accounts.access import Access
 from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant
-from beltlab.alerts.deliveries import announce
+from beltlab.alerts.deliveries import deliver
 from beltlab.alerts.models import Alert, Delivery
 
 STATES = {
@@ -37,7 +37,7 @@ def start_episode(
     }
     alert, new = Alert.objects.get_or_create(said, kind=kind, subject=subject, ended_at=None)
     if new:
-        announce(alert, Delivery.Event.STARTED)
+        deliver(alert, Delivery.Event.STARTED)
     return alert
 
 
@@ -48,7 +48,7 @@ def end_episode(kind: str, subject: str) -> None:
     alert.ended_at = timezone.now()
     with transaction.atomic():
         if running.filter(pk=alert.pk).update(ended_at=alert.ended_at):
-            announce(alert, Delivery.Event.ENDED)
+            deliver(alert, Delivery.Event.ENDED)
 
 
 @transaction.atomic

@@ -10,14 +10,16 @@ from functools import cache
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.mail import letter
-from beltlab.alerts.deliveries import Outcome, record
+from beltlab.alerts.deliveries import DeliveryResult, record_results
 from beltlab.alerts.models import Alert, Delivery
 from beltlab.alerts.photos import photo_of
 from beltlab.alerts.subscriptions import recipients
-from beltlab.jobs.kinds import Commit, enqueue
+from beltlab.events import DeliveriesPostponed, announce
+from beltlab.jobs.kinds import Commit
 from beltlab.jobs.outages import StorageDown
 from estimators.errors import BadInput
 
@@ -29,25 +31,28 @@ PATIENCE_S = 4.0
 
 def mail_alerts(delivery_ids: list[int]) -> Commit:
     waiting = Delivery.objects.filter(pk__in=delivery_ids, state=Delivery.State.WAITING)
-    outcomes: dict[int, Outcome] = {}
+    outcomes: dict[int, DeliveryResult] = {}
     letters: dict[int, EmailMessage] = {}
     photo_once = cache(_photo_if_readable)
     for mail in waiting.select_related("alert__plant", "alert__organisation").order_by("pk"):
         if settings.MAIL_IS_SET and mail.alert and mail.email in recipients(mail.alert):
             letters[mail.pk] = _written(mail.alert, mail.email, photo_once(mail.alert))
         else:
-            outcomes[mail.pk] = Outcome(_("This person no longer gets this alert."), final=True)
+            outcomes[mail.pk] = DeliveryResult(
+                _("This person no longer gets this alert."), final=True
+            )
     if letters:
         outcomes |= _send(letters)
 
     def commit() -> None:
-        record(outcomes)
-        enqueue("mail alert later", letters.keys() - outcomes.keys())
+        record_results(outcomes)
+        not_tried = letters.keys() - outcomes.keys()
+        announce(DeliveriesPostponed(not_tried, by_webhook=False, until=timezone.now()))
 
     return commit
 
 
-def _send(letters: dict[int, EmailMessage]) -> dict[int, Outcome]:
+def _send(letters: dict[int, EmailMessage]) -> dict[int, DeliveryResult]:
     """Over one connection, so that a dead server costs one wait and not one for each person."""
     outcomes, deadline = {}, time.monotonic() + PATIENCE_S
     connection = get_connection(timeout=PATIENCE_S)
@@ -56,15 +61,15 @@ def _send(letters: dict[int, EmailMessage]) -> dict[int, Outcome]:
         for pk, message in letters.items():
             try:
                 connection.send_messages([message])
-                outcomes[pk] = Outcome(_("The mail server took it."), delivered=True)
+                outcomes[pk] = DeliveryResult(_("The mail server took it."), delivered=True)
             except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError, ValueError) as error:
                 log.warning("The mail server refused an alert: %r", error)
-                outcomes[pk] = Outcome(_("The mail server refused it. Check the address."))
+                outcomes[pk] = DeliveryResult(_("The mail server refused it. Check the address."))
             if time.monotonic() > deadline:
                 break
     except OSError as error:
         log.warning("Could not mail alerts: %r", error)
-        failed = Outcome(_("The mail server did not work. Tell whoever runs Beltlab."))
+        failed = DeliveryResult(_("The mail server did not work. Tell whoever runs Beltlab."))
         outcomes = dict.fromkeys(letters, failed) | outcomes
     with suppress(OSError):
         connection.close()

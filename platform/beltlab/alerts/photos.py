@@ -1,8 +1,8 @@
 """The photo that an alert shows."""
 
 from beltlab.alerts.models import Alert
-from estimators.drawing import picture
-from estimators.images import decode
+from estimators.files.images import decode
+from estimators.imaging.drawing import picture
 
 SIDE_PX = 1400
 

@@ -9,7 +9,7 @@ from beltlab.accounts.access import Access, Action
 from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant
 from beltlab.alerts.addresses import check_url
-from beltlab.alerts.deliveries import call
+from beltlab.alerts.deliveries import call_each
 from beltlab.alerts.models import Delivery, Webhook
 from estimators.errors import BadInput
 
@@ -45,7 +45,7 @@ def send_test(webhook: Webhook) -> None:
     """Does nothing while one is under way."""
     tests = webhook.deliveries.filter(event=Delivery.Event.TEST)
     if not tests.filter(state=Delivery.State.WAITING).exists():
-        call([webhook], Delivery.Event.TEST)
+        call_each([webhook], Delivery.Event.TEST)
 
 
 def _new_secret() -> str:

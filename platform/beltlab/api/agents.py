@@ -15,14 +15,14 @@ from rest_framework.serializers import Serializer
 
 from beltlab.accounts.access import Action
 from beltlab.api.serializers import CaptureSerializer
-from beltlab.api.views import View
+from beltlab.api.views import TenantView
 from beltlab.estimates import live
 from beltlab.estimates.answering import Answering
-from beltlab.estimates.local import Measured, receive_features, recipe
+from beltlab.estimates.from_agent import Measured, measuring_key, receive_features
 from beltlab.frames.intake import described
 from beltlab.streams.models import SetupVersion, Stream
-from estimators.images import MAX_BYTES
-from estimators.measuring import Measurement
+from estimators.files.images import MAX_BYTES
+from estimators.imaging.measuring import Measurement
 from estimators.psd.networks import FIRST_NETWORK
 
 MOST_FRAMES = 200
@@ -94,7 +94,7 @@ class ReportSerializer(Serializer[None]):
     )
 
 
-class Features(View):
+class FeatureUpload(TenantView):
     parser_classes = [JSONParser]
 
     @extend_schema(request=FeaturesSerializer, responses=OpenApiTypes.OBJECT)
@@ -118,7 +118,7 @@ class Features(View):
         return Response({"frames": receive_features(stream, sent)})
 
 
-class Heartbeat(View):
+class Heartbeat(TenantView):
     parser_classes = [JSONParser]
 
     @extend_schema(request=ReportSerializer, responses=OpenApiTypes.OBJECT)
@@ -130,7 +130,7 @@ class Heartbeat(View):
         wanted, now = live.hear_agent(stream, report, missing), timezone.now()
         answer = {
             "time_zone": stream.plant.time_zone,
-            "recipe": recipe(stream.setup_at(now), Answering(stream).needs_at(now)),
+            "recipe": measuring_key(stream.setup_at(now), Answering(stream).needs_at(now)),
             "wanted": [
                 {"id": f.pk, "captured_at": f.stated_at, "sha256": f.sha256} for f in wanted
             ],
@@ -140,7 +140,7 @@ class Heartbeat(View):
         return Response(answer | {"time": timezone.now()})
 
 
-class Setup(View):
+class AgentSetup(TenantView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """A version of a stream's set-up, with its files in base64."""

@@ -14,7 +14,7 @@ from beltlab.accounts.access import Action
 from beltlab.alerts.episodes import STATES, acknowledge, listed
 from beltlab.alerts.models import Alert
 from beltlab.alerts.photos import photo_of
-from beltlab.api.views import View
+from beltlab.api.views import TenantView
 
 
 class AlertSerializer(serializers.ModelSerializer[Alert]):
@@ -33,7 +33,7 @@ class AlertQuerySerializer(serializers.Serializer[None]):
 
 
 @extend_schema(parameters=[AlertQuerySerializer])
-class Alerts(View, ListAPIView[Alert]):
+class Alerts(TenantView, ListAPIView[Alert]):
     serializer_class = AlertSerializer
 
     def get_queryset(self) -> QuerySet[Alert]:
@@ -43,7 +43,7 @@ class Alerts(View, ListAPIView[Alert]):
         return alerts.select_related("organisation")
 
 
-class Acknowledgement(View):
+class Acknowledgement(TenantView):
     @extend_schema(request=None, responses=AlertSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Say that someone has seen it. A repeat changes nothing."""
@@ -52,7 +52,7 @@ class Acknowledgement(View):
         return Response(AlertSerializer(alert).data)
 
 
-class Photo(View):
+class AlertPhoto(TenantView):
     @extend_schema(responses={(200, "image/jpeg"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> HttpResponse:
         """The photo of a lump. 404 for other alerts, and while the image is still in the plant."""
@@ -63,7 +63,7 @@ class Photo(View):
 
 
 urlpatterns = [
-    path("alerts/<int:pk>/photo/", Photo.as_view(), name="alert-photo"),
+    path("alerts/<int:pk>/photo/", AlertPhoto.as_view(), name="alert-photo"),
     path("alerts/", Alerts.as_view(), name="alerts"),
     path("alerts/<int:pk>/acknowledgement/", Acknowledgement.as_view(), name="acknowledgement"),
 ]

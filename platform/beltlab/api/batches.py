@@ -11,11 +11,12 @@ from rest_framework.response import Response
 
 from beltlab.accounts.access import Action
 from beltlab.accounts.models import NAME_LENGTH
-from beltlab.api.views import View
+from beltlab.api.views import TenantView
 from beltlab.estimates.models import Rollup
 from beltlab.estimates.summaries import LargestStone
-from beltlab.quality.batches import end_batch, start_batch
-from beltlab.streams.models import Batch, Product, ProductVersion, QuantityName, Stream
+from beltlab.products.batches import end_batch, start_batch
+from beltlab.streams.models import Batch, Product, ProductVersion, Stream
+from estimators.quantities import QUANTITIES
 
 
 class ProductVersionSerializer(serializers.ModelSerializer[ProductVersion]):
@@ -62,12 +63,12 @@ class BatchSerializer(serializers.ModelSerializer[Batch]):
 
 def _largest_stone(batch: Batch) -> LargestStone | None:
     for rollup in batch.rollups.all():
-        if rollup.quantity == QuantityName.PSD:
+        if QUANTITIES[rollup.quantity].is_curve:
             return rollup.summary.largest
     return None
 
 
-class Products(View, ListAPIView[Product]):
+class Products(TenantView, ListAPIView[Product]):
     serializer_class = ProductSerializer
 
     def get_queryset(self) -> QuerySet[Product]:
@@ -75,7 +76,7 @@ class Products(View, ListAPIView[Product]):
         return Product.objects.prefetch_related("versions")
 
 
-class Batches(View, ListAPIView[Batch]):
+class Batches(TenantView, ListAPIView[Batch]):
     serializer_class = BatchSerializer
 
     def get_queryset(self) -> QuerySet[Batch]:
@@ -92,7 +93,7 @@ class Batches(View, ListAPIView[Batch]):
         return Response(BatchSerializer(start_batch(stream, self.access.name, **sent)).data, 201)
 
 
-class End(View):
+class End(TenantView):
     @extend_schema(request=None, responses=BatchSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """A repeat changes nothing."""

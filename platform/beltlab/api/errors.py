@@ -6,7 +6,7 @@ from typing import Any
 from rest_framework.response import Response
 
 from beltlab.frames.intake import NotNow
-from beltlab.lab.reading.results import Rejected
+from beltlab.lab_reader.results import Rejected
 from estimators.errors import BadInput
 
 MOST_LISTED = 1000

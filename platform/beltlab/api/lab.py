@@ -15,18 +15,18 @@ from beltlab import spreadsheets
 from beltlab.accounts.access import Action
 from beltlab.accounts.models import Plant
 from beltlab.api import serializers as shapes
-from beltlab.api.views import View
+from beltlab.api.views import TenantView
 from beltlab.lab import exporting
-from beltlab.lab.importing import Delivery, import_file
+from beltlab.lab.importing import LabUpload, import_file
 from beltlab.lab.models import LabResult
-from beltlab.lab.reading.asking import parse_answers
-from beltlab.lab.reading.results import Problem, Rejected
 from beltlab.lab.revising import retract
 from beltlab.lab.windows import take_sample
+from beltlab.lab_reader.asking import parse_answers
+from beltlab.lab_reader.results import Problem, Rejected
 from beltlab.streams.models import Stream
 
 
-class Imports(View):
+class Imports(TenantView):
     parser_classes = [MultiPartParser]
 
     @extend_schema(
@@ -41,11 +41,11 @@ class Imports(View):
             raise Rejected([Problem(None, None, f"{k}: {v}") for k, v in form.errors.items()])
         sent = dict(form.validated_data)
         file, answers = sent.pop("file"), parse_answers(sent.pop("assume"))
-        source, new = import_file(plant, file, Delivery(self.access.name, answers=answers, **sent))
+        source, new = import_file(plant, file, LabUpload(self.access.name, answers=answers, **sent))
         return Response(shapes.LabImportSerializer(source).data, 201 if new else 200)
 
 
-class Results(View, ListAPIView[LabResult]):
+class Results(TenantView, ListAPIView[LabResult]):
     """Every revision of every result of a plant."""
 
     serializer_class = shapes.LabResultSerializer
@@ -56,7 +56,7 @@ class Results(View, ListAPIView[LabResult]):
         return LabResult.objects.filter(sample__plant=plant).select_related("sample", "lab")
 
 
-class Retraction(View):
+class Retraction(TenantView):
     @extend_schema(request=shapes.ReasonSerializer, responses={201: shapes.LabResultSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Retract a result. It stays on record."""
@@ -67,7 +67,7 @@ class Retraction(View):
         )
 
 
-class Samples(View):
+class Samples(TenantView):
     @extend_schema(request=None, responses={201: shapes.SampleSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """A sample is being taken from this belt now, as an automatic sampler would say."""
@@ -75,7 +75,7 @@ class Samples(View):
         return Response(shapes.SampleSerializer(sample).data, 201)
 
 
-class Export(View):
+class Export(TenantView):
     @extend_schema(
         parameters=[shapes.ExportSerializer], responses={(200, "*/*"): OpenApiTypes.BINARY}
     )

@@ -18,10 +18,10 @@ from rest_framework.response import Response
 from beltlab.accounts.access import Action
 from beltlab.accounts.models import Plant
 from beltlab.api.serializers import FilterSerializer
-from beltlab.api.views import View
+from beltlab.api.views import TenantView
 from beltlab.lab.models import Lab
 from beltlab.registry.models import ModelVersion
-from beltlab.reports import glance, production, validation
+from beltlab.reports import overview, production, validation
 from beltlab.reports.documents import Document
 from beltlab.reports.issuing import FORMATS, as_file
 from beltlab.reports.models import Report
@@ -57,7 +57,7 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
         fields = ["id", "plant", "title", "subtitle", "issued_by", "issued_at"]
 
 
-class DocumentView(View):
+class DocumentView(TenantView):
     def answer(self, document: Document) -> HttpResponseBase:
         extension, table = self.checked(FormSerializer, self.request.query_params).values()
         if extension == "json":
@@ -72,7 +72,9 @@ class Overview(DocumentView):
         """Where each stream stands today, the most urgent first."""
         self.access.require_anywhere(Action.VIEW)
         return self.answer(
-            glance.as_document(self.access.organisation, glance.glances(self.access.all(Stream)))
+            overview.as_document(
+                self.access.organisation, overview.overview_rows(self.access.all(Stream))
+            )
         )
 
 
@@ -102,7 +104,7 @@ class BatchReport(DocumentView):
         return self.answer(production.on_batch(self.access.get(Batch, pk)))
 
 
-class Agreement(DocumentView):
+class AgreementReport(DocumentView):
     @extend_schema(parameters=[SelectionSerializer, FormSerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> HttpResponseBase:
         """Camera against lab."""
@@ -119,14 +121,14 @@ class Agreement(DocumentView):
         return self.answer(validation.against_lab(self.access, validation.Selection(**wanted)))
 
 
-class Issued(View, ListAPIView[Report]):
+class Issued(TenantView, ListAPIView[Report]):
     serializer_class = ReportSerializer
 
     def get_queryset(self) -> QuerySet[Report]:
         return self.access.all(Report)
 
 
-class IssuedFile(View):
+class IssuedFile(TenantView):
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int, extension: str) -> FileResponse:
         file = self.access.get(Report, pk).file(extension).open("rb")
@@ -138,7 +140,7 @@ urlpatterns = [
     path("plants/<int:pk>/report/", PlantReport.as_view()),
     path("streams/<int:pk>/report/", StreamReport.as_view()),
     path("batches/<int:pk>/report/", BatchReport.as_view()),
-    path("agreement/", Agreement.as_view()),
+    path("agreement/", AgreementReport.as_view()),
     path("reports/", Issued.as_view()),
     *(
         path(f"reports/<int:pk>/{name}/", IssuedFile.as_view(), {"extension": name})

@@ -14,7 +14,8 @@ from beltlab.lab.models import VALUES, LabImport, LabResult, Sample
 from beltlab.lab.planning import Changed
 from beltlab.quality.models import Comparison
 from beltlab.spreadsheets import FORMATS
-from beltlab.streams.models import MAX_SPEED_M_S, QuantityName, Stream
+from beltlab.streams.models import MAX_SPEED_M_S, Stream
+from beltlab.streams.quantities import quantity_choices
 
 
 class LocalDateTimeField(serializers.DateTimeField):
@@ -65,7 +66,7 @@ class ExportSerializer(Serializer[None]):
 class FilterSerializer(Serializer[None]):
     plant = serializers.IntegerField(required=False)
     stream = serializers.IntegerField(required=False)
-    quantity = serializers.ChoiceField(QuantityName.choices, required=False)
+    quantity = serializers.ChoiceField(quantity_choices(), required=False)
 
 
 class EstimateFilterSerializer(FilterSerializer):
@@ -80,7 +81,7 @@ class PeriodSerializer(Serializer[None]):
 
 
 class RollupQuerySerializer(PeriodSerializer):
-    quantity = serializers.ChoiceField(QuantityName.choices, required=False)
+    quantity = serializers.ChoiceField(quantity_choices(), required=False)
     span = serializers.ChoiceField(Span.choices, required=False, help_text="Without it, one total.")
 
 

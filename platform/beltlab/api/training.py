@@ -7,16 +7,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from beltlab.accounts.access import Action
-from beltlab.api.views import View
-from beltlab.streams.models import Material, QuantityName, Stream
+from beltlab.api.views import TenantView
+from beltlab.streams.models import Material, Stream
+from beltlab.streams.quantities import quantity_choices
 from beltlab.training.models import TrainingRun
 from beltlab.training.runs import MOST_SEED, cancel, start_run
 from estimators.errors import BadInput
-from estimators.quantities import RECIPES
+from estimators.quantity import RECIPES
 
 
 class TrainingStartSerializer(serializers.Serializer[None]):
-    quantity = serializers.ChoiceField(QuantityName.choices)
+    quantity = serializers.ChoiceField(quantity_choices())
     recipe = serializers.ChoiceField(RECIPES, default="auto")
     seed = serializers.IntegerField(min_value=0, max_value=MOST_SEED, default=0)
     since = serializers.DateField(default=None, help_text="The first day of samples.")
@@ -38,7 +39,7 @@ class TrainingRunSerializer(serializers.ModelSerializer[TrainingRun]):
         ]
 
 
-class Start(View):
+class Start(TenantView):
     @extend_schema(request=TrainingStartSerializer, responses={201: TrainingRunSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Train a model from the stream's samples. A first model that passes goes live."""
@@ -53,14 +54,14 @@ class Start(View):
         )
 
 
-class Detail(View):
+class Detail(TenantView):
     serializer_class = TrainingRunSerializer
 
     def get(self, request: Request, pk: int) -> Response:
         return Response(self.get_serializer(self.access.get(TrainingRun, pk)).data)
 
 
-class Cancellation(View):
+class Cancellation(TenantView):
     @extend_schema(request=None, responses=TrainingRunSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """A run that has ended stays as it is."""

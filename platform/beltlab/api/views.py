@@ -30,7 +30,7 @@ from estimators.errors import BadInput
 MOST_ROLLUPS = 5000
 
 
-class View(GenericAPIView[Any]):
+class TenantView(GenericAPIView[Any]):
     @property
     def access(self) -> Access:
         return cast(Access, self.request.auth)
@@ -53,21 +53,21 @@ class View(GenericAPIView[Any]):
         return rows.filter(**wanted)
 
 
-class Plants(View, ListAPIView[Plant]):
+class Plants(TenantView, ListAPIView[Plant]):
     serializer_class = shapes.PlantSerializer
 
     def get_queryset(self) -> QuerySet[Plant]:
         return self.access.all(Plant, None)
 
 
-class Streams(View, ListAPIView[Stream]):
+class Streams(TenantView, ListAPIView[Stream]):
     serializer_class = shapes.StreamSerializer
 
     def get_queryset(self) -> QuerySet[Stream]:
         return self.access.all(Stream, None)
 
 
-class Frames(View):
+class Frames(TenantView):
     parser_classes = [MultiPartParser]
 
     @extend_schema(
@@ -82,7 +82,7 @@ class Frames(View):
         return Response(shapes.FrameSerializer(frame).data, 201 if new else 200)
 
 
-class StreamFlow(View):
+class StreamFlow(TenantView):
     @extend_schema(parameters=[shapes.PeriodSerializer], responses=shapes.FlowSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The mass that a belt carried in a period."""
@@ -91,7 +91,7 @@ class StreamFlow(View):
         return Response(shapes.FlowSerializer(totals.mass_flow(stream, period)).data)
 
 
-class Rollups(View):
+class Rollups(TenantView):
     @extend_schema(parameters=[shapes.RollupQuerySerializer], responses=shapes.RollupsSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """A period's total or, with `span`, those of its minutes, hours, shifts and so on."""
@@ -118,7 +118,7 @@ def _period(given: dict[str, Any], stream: Stream) -> Period:
     )
 
 
-class FrameOutlines(View):
+class FrameOutlines(TenantView):
     serializer_class = shapes.OutlinesSerializer
 
     def get(self, request: Request, pk: int) -> Response:
@@ -127,7 +127,7 @@ class FrameOutlines(View):
 
 
 @extend_schema(parameters=[shapes.EstimateFilterSerializer])
-class Estimates(View, ListAPIView[Estimate]):
+class Estimates(TenantView, ListAPIView[Estimate]):
     """The estimates of record: one for each frame and quantity."""
 
     serializer_class = shapes.EstimateSerializer
@@ -146,7 +146,7 @@ class Estimates(View, ListAPIView[Estimate]):
 
 
 @extend_schema(parameters=[shapes.FilterSerializer])
-class Comparisons(View, ListAPIView[Comparison]):
+class Comparisons(TenantView, ListAPIView[Comparison]):
     """The samples that have both an estimate and a lab result."""
 
     serializer_class = shapes.ComparisonSerializer

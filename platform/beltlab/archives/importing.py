@@ -16,25 +16,25 @@ from django.utils import timezone
 
 from beltlab.archives.surveying import OldPhoto
 from beltlab.estimates.models import Estimate, FrameFeatures
-from beltlab.estimates.rolling import mark_stale
-from beltlab.frames.intake import ask_for_estimates, receive
+from beltlab.estimates.rollups import mark_stale
+from beltlab.events import EstimatesOutdated, MatchingChanged, SamplesChanged, announce
+from beltlab.frames.intake import receive
 from beltlab.frames.models import Archive, Frame
-from beltlab.jobs.kinds import enqueue
-from beltlab.lab.importing import Delivery, import_file
+from beltlab.lab.importing import LabUpload, import_file
 from beltlab.lab.matching import link_frames
 from beltlab.lab.models import LabImport, LabResult, Sample, SampleFrame
 from beltlab.lab.revising import undo_import
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import record_past_setup
-from estimators import images
 from estimators.errors import BadInput
-from estimators.files import naming, read_file
+from estimators.files import images
+from estimators.files.disk import naming, read_file
 
 LabFile = tuple[Path, bytes]
 
 
 @dataclass(frozen=True)
-class Match:
+class ArchiveMatch:
     sample: Sample
     photos: int
     results: int
@@ -45,8 +45,8 @@ def preview_matches(
     photos: Sequence[OldPhoto],
     labs: Sequence[LabFile],
     setup: dict[str, Any],
-    delivery: Delivery,
-) -> list[Match]:
+    delivery: LabUpload,
+) -> list[ArchiveMatch]:
     """What the import would do to the samples: it is done, without the images, and rolled back."""
     with transaction.atomic():
         archive = _open(stream, "a preview", photos, setup)
@@ -66,7 +66,7 @@ def preview_matches(
             if sample.stream_id == stream.pk and sample.starts_at and sample.ends_at:
                 count = bisect_left(times, sample.ends_at) - bisect_left(times, sample.starts_at)
             if count or sample.pk in touched:
-                matches.append(Match(sample, count, results[sample.pk]))
+                matches.append(ArchiveMatch(sample, count, results[sample.pk]))
         transaction.set_rollback(True)
     for name in {source.file.name for source in sources}:
         if name and not LabImport.objects.filter(file=name).exists():
@@ -80,7 +80,7 @@ def import_archive(
     photos: Sequence[OldPhoto],
     labs: Sequence[LabFile],
     setup: dict[str, Any],
-    delivery: Delivery,
+    delivery: LabUpload,
     advance: Callable[[], None],
 ) -> Archive:
     """Run again after a break, it goes on where it was."""
@@ -118,7 +118,7 @@ def _open(
     return archive
 
 
-def _import_labs(archive: Archive, labs: Sequence[LabFile], delivery: Delivery) -> list[LabImport]:
+def _import_labs(archive: Archive, labs: Sequence[LabFile], delivery: LabUpload) -> list[LabImport]:
     sources = []
     for path, data in labs:
         with naming(path):
@@ -155,8 +155,8 @@ def undo_archive(archive: Archive, by: str) -> int:
             Estimate.objects.filter(setup=setup).delete()
             FrameFeatures.objects.filter(setup=setup).delete()
             setup.delete()
-            ask_for_estimates(stream, later, "again")
-            enqueue("match again", [stream.pk])
+            announce(EstimatesOutdated(stream.pk, later, stream.has_outlines))
+            announce(MatchingChanged(stream.pk))
         Archive.objects.filter(pk=archive.pk).update(undone_at=timezone.now())
     return removed
 
@@ -171,4 +171,4 @@ def _after_losing_frames(sample: Sample, by: str, reason: str) -> None:
         sample.sampled_on = sample.sampled_on if first or sample.sampled_at else None
         sample.save()
     sample.changes.create(what="It lost frames.", changed_by=by, reason=reason)
-    enqueue("compare", [sample.pk])
+    announce(SamplesChanged([sample.pk]))

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from beltlab.frames.capture import Named, PathPattern, exif_time, in_utc
 from beltlab.frames.codes import CODE_LENGTH, tidy_code
-from beltlab.lab.reading.dates import day_order, read_time, written_to_s
-from estimators import images
+from beltlab.lab_reader.dates import day_order, read_time, written_to_s
+from estimators.compute.threads import in_threads
 from estimators.errors import BadInput
-from estimators.files import naming, read_file
-from estimators.labels import LabelsFile
-from estimators.pipeline import side_by_side
+from estimators.files import images
+from estimators.files.disk import naming, read_file
+from estimators.files.labels import LabelsFile
 
 NOON = time(12)
 
@@ -72,7 +72,7 @@ def survey(
         return OldPhoto(path, code, in_utc(when, zone), source)
 
     photos, unusable = [], {}
-    for path, looked in zip(paths, side_by_side(look_at, paths), strict=True):
+    for path, looked in zip(paths, in_threads(look_at, paths), strict=True):
         try:
             photos.append(looked.result())
         except BadInput as error:

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from beltlab.cli.database import open_database
-from estimators import modelfile
 from estimators.errors import BadInput
-from estimators.files import naming, read_file
+from estimators.files import modelfile
+from estimators.files.disk import naming, read_file
 
 if TYPE_CHECKING:
     from beltlab.accounts.models import Organisation

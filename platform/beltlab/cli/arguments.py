@@ -7,10 +7,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NoReturn
 
-from estimators.camera import Box
 from estimators.errors import BadInput
-from estimators.files import Blob, read_file
-from estimators.quantities import QUANTITIES, RECIPES
+from estimators.files.disk import Blob, read_file
+from estimators.imaging.camera import Box
+from estimators.quantities import QUANTITIES
+from estimators.quantity import RECIPES
 from estimators.sieving.curve import parse_sieves
 
 ROLES = ("owner", "manager", "lab", "data-scientist", "viewer")
@@ -222,7 +223,7 @@ def _with_own_message(function: Callable[[str], Any]) -> Callable[[str], Any]:
 
 
 def _image_file(text: str) -> Blob:
-    from estimators.images import MAX_BYTES, verify
+    from estimators.files.images import MAX_BYTES, verify
 
     verify(data := read_file(Path(text), MAX_BYTES))
     return Blob(data)

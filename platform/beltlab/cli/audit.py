@@ -12,7 +12,7 @@ FAULTS_FOUND = 1
 
 def run(arguments: Namespace) -> int:
     open_database()
-    from beltlab.site.auditing import audit
+    from beltlab.backups.auditing import audit
 
     with naming_outages():
         found = audit(arguments.deep, arguments.remove_spare)

@@ -13,7 +13,7 @@ FAULTS_FOUND = 1
 
 def backup(arguments: Namespace) -> int:
     start_django()
-    from beltlab.site.backing_up import back_up
+    from beltlab.backups.backing_up import back_up
 
     with naming_outages(), new_private_file(arguments.file) as file:
         contents = back_up(file)
@@ -27,7 +27,7 @@ def backup(arguments: Namespace) -> int:
 
 def restore(arguments: Namespace) -> None:
     start_django()
-    from beltlab.site import restoring
+    from beltlab.backups import restoring
 
     # So that being stopped takes back what has been stored, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -11,9 +11,9 @@ def run(arguments: Namespace) -> int:
     start_django()
     from django.conf import settings
 
-    from beltlab.site import readiness
-    from beltlab.site.logs import PlainLines
-    from beltlab.site.safety import complaints_of_django, unsafe_settings
+    from beltlab.runtime import readiness
+    from beltlab.runtime.logs import PlainLines
+    from beltlab.runtime.safety import complaints_of_django, unsafe_settings
 
     if settings.PRODUCTION:
         unfit = unsafe_settings() or complaints_of_django()

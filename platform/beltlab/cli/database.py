@@ -31,7 +31,7 @@ def start_safely() -> None:
     start_django()
     from django.conf import settings
 
-    from beltlab.site.safety import unsafe_settings
+    from beltlab.runtime.safety import unsafe_settings
 
     if settings.PRODUCTION and (faults := unsafe_settings()):
         raise BadInput(f"Production does not start on these settings. {' '.join(faults)}")

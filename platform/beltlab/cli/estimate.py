@@ -7,20 +7,20 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from beltlab.cli.main import showing_progress
-from estimators.answers import AmountAnswer, Answer, CurveAnswer, Refused
-from estimators.arrays import Image
-from estimators.camera import Setup
+from estimators.compute.threads import in_threads
 from estimators.errors import BadInput, Refusal
-from estimators.features import Features
-from estimators.files import write_file
-from estimators.images import encode_mask, read_image
-from estimators.labels import Photo
-from estimators.models import Model
-from estimators.photos import KINDS, find_photos, read_model, setup_for
-from estimators.pipeline import side_by_side
+from estimators.files.disk import write_file
+from estimators.files.images import encode_mask, read_image
+from estimators.files.labels import Photo
+from estimators.files.photos import KINDS, find_photos, read_model, setup_for
+from estimators.imaging.camera import Setup
+from estimators.learning.models import Model
+from estimators.learning.samples import Pending, estimate_sample
 from estimators.psd.model import UNCALIBRATED, CurveModel
 from estimators.psd.networks import FIRST_NETWORK
-from estimators.samples import Pending, estimate_sample
+from estimators.values.answers import AmountAnswer, Answer, CurveAnswer, Refused
+from estimators.values.arrays import Image
+from estimators.values.features import Features
 
 log = logging.getLogger("estimators")
 
@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> None:
 
     samples: dict[str, list[Pending]] = defaultdict(list)
     unreadable: dict[Photo, str] = {}
-    for photo, measured in zip(photos, side_by_side(measure, photos), strict=True):
+    for photo, measured in zip(photos, in_threads(measure, photos), strict=True):
         if arguments.by_sample:
             measured.exception()  # Waits, so that only a few images are in memory at a time.
             samples[photo.sample].append(measured.result)

@@ -13,13 +13,13 @@ from rich.progress import Progress
 from beltlab.archives.surveying import Survey, survey
 from beltlab.cli.admin import find_stream, setup_given
 from beltlab.frames.capture import PathPattern
-from beltlab.lab.reading.asking import parse_answers
-from beltlab.lab.reading.grids import MAX_BYTES
+from beltlab.lab_reader.asking import parse_answers
+from beltlab.lab_reader.grids import MAX_BYTES
 from estimators.errors import BadInput
-from estimators.files import naming, read_file
+from estimators.files.disk import naming, read_file
 
 if TYPE_CHECKING:
-    from beltlab.archives.importing import Match
+    from beltlab.archives.importing import ArchiveMatch
     from beltlab.streams.models import Stream
 
 LISTED = 40
@@ -47,9 +47,9 @@ def _undo(arguments: Namespace, stream: "Stream", by: str) -> None:
 
 def _bring_in(arguments: Namespace, stream: "Stream", by: str) -> None:
     from beltlab.archives.importing import import_archive, preview_matches
-    from beltlab.lab.importing import Delivery
+    from beltlab.lab.importing import LabUpload
 
-    delivery, labs = Delivery(by, answers=parse_answers(arguments.assume)), []
+    delivery, labs = LabUpload(by, answers=parse_answers(arguments.assume)), []
     for path in arguments.lab:
         with naming(path):
             labs.append((path, read_file(path, MAX_BYTES)))
@@ -83,7 +83,9 @@ def _bring_in(arguments: Namespace, stream: "Stream", by: str) -> None:
     (_as_json if arguments.json else _in_words)(stream, found, matches, archive)
 
 
-def _as_json(stream: "Stream", found: Survey, matches: list["Match"], archive: int | None) -> None:
+def _as_json(
+    stream: "Stream", found: Survey, matches: list["ArchiveMatch"], archive: int | None
+) -> None:
     samples = [
         {
             "sample": m.sample.code,
@@ -103,7 +105,9 @@ def _as_json(stream: "Stream", found: Survey, matches: list["Match"], archive: i
     print(json.dumps(summary, default=str))
 
 
-def _in_words(stream: "Stream", found: Survey, matches: list["Match"], archive: int | None) -> None:
+def _in_words(
+    stream: "Stream", found: Survey, matches: list["ArchiveMatch"], archive: int | None
+) -> None:
     from beltlab.frames.models import Frame
 
     first, last = (found.photos[end].captured_at.astimezone(stream.plant.zone) for end in (0, -1))

@@ -3,11 +3,11 @@
 from argparse import Namespace
 
 from beltlab.cli.main import showing_progress
-from estimators.files import write_file
-from estimators.pretrained import pretrained_file
+from estimators.compute.pretrained import pretrained_file
+from estimators.files.disk import write_file
 from estimators.psd.outlining.learning.pretraining import ENCODER, Recipe
 from estimators.psd.outlining.learning.public_sets import PublicSets
-from estimators.psd.outlining.scoring import Match, Score, score
+from estimators.psd.outlining.scoring import OutlineMatch, Score, score
 from estimators.psd.outlining.segmenter import Segmenter
 from estimators.psd.outlining.weights import weights_of
 
@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> None:
     print(f"Wrote {arguments.out}.")
     if not arguments.score:
         return
-    matches: list[Match] = []
+    matches: list[OutlineMatch] = []
     for left_out, tile in enumerate(real.pebbles):
         others = real.pebbles[:left_out] + real.pebbles[left_out + 1 :]
         weights = weights_of(recipe.short_stage(start, sources, others))

@@ -60,6 +60,6 @@ def worker(arguments: Namespace) -> None:
 def scheduler(arguments: Namespace) -> None:
     end_with_supervisor()
     start_safely()
-    from beltlab.jobs.sweeper import run_scheduler
+    from beltlab.jobs.scheduler import run_scheduler
 
     run_scheduler()

@@ -4,10 +4,10 @@ import json
 import sys
 from argparse import Namespace
 
-from beltlab.lab.reading.asking import parse_answers
-from beltlab.lab.reading.files import read_lab_file
-from beltlab.lab.reading.grids import MAX_BYTES
-from estimators.files import naming, read_file
+from beltlab.lab_reader.asking import parse_answers
+from beltlab.lab_reader.files import read_lab_file
+from beltlab.lab_reader.grids import MAX_BYTES
+from estimators.files.disk import naming, read_file
 
 
 def run(arguments: Namespace) -> None:

@@ -12,7 +12,7 @@ from estimators.errors import BadInput
 
 def export(arguments: Namespace) -> None:
     open_database()
-    from beltlab.site.exporting import export_organisation
+    from beltlab.backups.exporting import export_organisation
 
     organisation = find_organisation(arguments.name)
     with naming_outages(), new_private_file(arguments.file) as file:
@@ -22,7 +22,7 @@ def export(arguments: Namespace) -> None:
 
 def delete(arguments: Namespace) -> None:
     open_database()
-    from beltlab.site.deleting import delete_organisation
+    from beltlab.backups.deleting import delete_organisation
 
     organisation, answer = find_organisation(arguments.name), arguments.confirm
     if answer is None and sys.stdin.isatty():

@@ -19,16 +19,17 @@ from beltlab.accounts.access import Access
 from beltlab.accounts.members import add_member, set_password
 from beltlab.accounts.models import Membership, Organisation, Plant, Role
 from beltlab.accounts.tenancy import tenant
-from beltlab.demo.plants import PLANTS, DemoPlant, Shot
+from beltlab.demo.plants import PLANTS, DemoPhoto, DemoPlant
 from beltlab.frames.intake import NotNow, receive
-from beltlab.jobs.kinds import hurry
+from beltlab.jobs.queueing import skip_waits
 from beltlab.jobs.worker import Worker
-from beltlab.lab.importing import Delivery, import_file
-from beltlab.quality.batches import write_limits
+from beltlab.lab.importing import LabUpload, import_file
+from beltlab.products.limits import Limit, quantity_of_preset
+from beltlab.products.versions import write_limits
 from beltlab.streams.models import ProductVersion, Stream
 from beltlab.streams.setups import create_stream
 from beltlab.training.runs import start_run
-from estimators.limits import Limit
+from estimators.quantities import QUANTITIES
 
 ORGANISATION = "Demo Recycling"
 WEEKS = 4
@@ -75,12 +76,12 @@ def fresh_passwords() -> dict[str, str]:
     return {user.email: set_password(user) for user in users}
 
 
-def _shot(plant: int, number: int) -> Shot:
+def _shot(plant: int, number: int) -> DemoPhoto:
     return PLANTS[plant].camera(np.random.default_rng([plant, number]), number / FRAMES)
 
 
 def _play(
-    demo: DemoPlant, shots: Iterator[Shot], start: datetime, advance: Callable[[], None]
+    demo: DemoPlant, shots: Iterator[DemoPhoto], start: datetime, advance: Callable[[], None]
 ) -> None:
     stream, worker, rng = _create(demo), Worker(), np.random.default_rng(0)
     product = demo.product and _limits(*demo.product)
@@ -102,22 +103,22 @@ def _play(
             _report(stream, demo, "repeats", dict(islice(tested.items(), TESTED_TWICE)), "repeat")
         if week + 1 == TRAINED_AFTER_WEEKS:
             start_run(stream, demo.quantity, BY)
-        if week + 1 == WEEKS and demo.quantity == "mass":
+        if week + 1 == WEEKS and QUANTITIES[demo.quantity].is_mass:
             for back in range(LAST_HOURS_FRAMES):
                 time = start + timedelta(weeks=WEEKS) - back * LAST_HOURS_EVERY
                 receive(stream, _photo(demo.camera(rng, 1), f"simulated-flow-{back}.jpg"), time)
-        while worker.step() or hurry():
+        while worker.step() or skip_waits():
             pass
 
 
 def _report(
-    stream: Stream, demo: DemoPlant, name: str, tested: dict[str, Shot], changed: str = ""
+    stream: Stream, demo: DemoPlant, name: str, tested: dict[str, DemoPhoto], changed: str = ""
 ) -> None:
     rows = [f"{code},{row}" for code, shot in tested.items() for row in shot.test()]
     sheet = ContentFile(
         "\n".join([f"sample,{demo.lab_header}", *rows]).encode(), f"simulated-{name}.csv"
     )
-    import_file(stream.plant, sheet, Delivery(BY, changed=changed))
+    import_file(stream.plant, sheet, LabUpload(BY, changed=changed))
 
 
 def keep_streaming() -> None:
@@ -125,7 +126,7 @@ def keep_streaming() -> None:
     rng = np.random.default_rng()
     with tenant(Organisation.objects.get(name=ORGANISATION).pk):
         while True:
-            for demo in (demo for demo in PLANTS if demo.quantity == "mass"):
+            for demo in (demo for demo in PLANTS if QUANTITIES[demo.quantity].is_mass):
                 for stream in Stream.objects.filter(plant__name=demo.name, name=demo.stream):
                     with suppress(NotNow):
                         receive(
@@ -138,7 +139,7 @@ def keep_streaming() -> None:
 
 def _limits(name: str, limits: list[Limit]) -> ProductVersion:
     owner = Access(Organisation.objects.get(name=ORGANISATION), [Membership(role=Role.OWNER)], BY)
-    return write_limits(name, limits, "Made up for the demo", owner)
+    return write_limits(name, quantity_of_preset(limits), limits, "Made up for the demo", owner)
 
 
 def _start_batch(stream: Stream, product: ProductVersion, number: int, time: datetime) -> None:
@@ -149,7 +150,7 @@ def _start_batch(stream: Stream, product: ProductVersion, number: int, time: dat
     stream.batches.create(name=name, product=product, starts_at=time)
 
 
-def _photo(shot: Shot, name: str) -> ContentFile[bytes]:
+def _photo(shot: DemoPhoto, name: str) -> ContentFile[bytes]:
     _, jpeg = cv2.imencode(".jpg", shot.image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 95])
     return ContentFile(jpeg.tobytes(), name)
 

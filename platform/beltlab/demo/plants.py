@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from estimators.arrays import Image
-from estimators.limits import Limit
+from beltlab.products.limits import Limit
 from estimators.simulation import faces
 from estimators.simulation.film import FIELD_MM, film_frame
 from estimators.simulation.rubble import Load, Look, rubble_frame, sieve
+from estimators.values.arrays import Image
 
 SIEVES_MM = (2, 4, 5.6, 8, 11.2, 16, 22.4, 31.5, 45)
 RUBBLE_MM_PER_PX = 0.6
 
 
 @dataclass(frozen=True)
-class Shot:
+class DemoPhoto:
     image: Image
     test: Callable[[], list[str]]
     """What the lab finds this time, as rows of its file without the sample's code."""
 
 
-Camera = Callable[[np.random.Generator, float], Shot]
+Camera = Callable[[np.random.Generator, float], DemoPhoto]
 """Takes a picture at a point of the history, which runs from 0 to 1."""
 
 
@@ -43,15 +43,15 @@ class DemoPlant:
 
 
 def _film(rubber: float) -> Camera:
-    def camera(rng: np.random.Generator, when: float) -> Shot:
+    def camera(rng: np.random.Generator, when: float) -> DemoPhoto:
         frame = film_frame(rng, (300, 400), int(rng.integers(3, 15)), rubber)
-        return Shot(frame.image, lambda: [f"{frame.mass_g + rng.normal(0, 0.05):.2f}"])
+        return DemoPhoto(frame.image, lambda: [f"{frame.mass_g + rng.normal(0, 0.05):.2f}"])
 
     return camera
 
 
 def _rubble(d63_mm: float, look: Look) -> Camera:
-    def camera(rng: np.random.Generator, when: float) -> Shot:
+    def camera(rng: np.random.Generator, when: float) -> DemoPhoto:
         crusher_gap = np.exp(0.25 * np.sin(9 * when) + rng.normal(0, 0.15))
         load = Load(d63_mm * crusher_gap, rng.uniform(1.6, 2), 45, rng.uniform(5, 7), (0.7, 0.8))
         frame = rubble_frame(rng, (448, 576), RUBBLE_MM_PER_PX, load, look)
@@ -62,19 +62,19 @@ def _rubble(d63_mm: float, look: Look) -> Camera:
             found = 100 * np.cumsum(weighed)[:-1] / weighed.sum()
             return [f"{size},{pct:.1f}" for size, pct in zip(SIEVES_MM, found, strict=True)]
 
-        return Shot(frame.image, test)
+        return DemoPhoto(frame.image, test)
 
     return camera
 
 
 def _copper(low_pct: float, high_pct: float, lamp_ages: bool) -> Camera:
-    def camera(rng: np.random.Generator, when: float) -> Shot:
+    def camera(rng: np.random.Generator, when: float) -> DemoPhoto:
         copper_pct = rng.uniform(low_pct, high_pct)
         defect = str(rng.choice(faces.DEFECTS)) if rng.random() < 0.15 else None
         reddening = 0.015 * min(max(when - 0.55, 0) / 0.1, 1) if lamp_ages else 0
         red, green, blue = rng.normal(1, 0.01) * np.array([1 + reddening, 1, 1 - reddening / 2])
         image = faces.cut_face(rng, copper_pct, defect, (red, green, blue))
-        return Shot(image, lambda: [f"{copper_pct + rng.normal(0, 0.1):.2f}"])
+        return DemoPhoto(image, lambda: [f"{copper_pct + rng.normal(0, 0.1):.2f}"])
 
     return camera
 

@@ -8,15 +8,18 @@ from functools import cache, cached_property
 from django.utils import timezone
 
 from beltlab.estimates.measuring import Needs
-from beltlab.estimates.stored import StoredFeatures
+from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.frames.models import CameraLink, Frame
-from beltlab.registry.deployments import History
+from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import load, outliner_of
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.registry.versions import load_model, outliner_of
+from beltlab.streams.models import Stream
 from beltlab.streams.outliners import Outliner, outliner_in
-from estimators.camera import NEWEST_NETWORK
+from estimators.imaging.camera import NEWEST_NETWORK
+from estimators.mass.quantity import MASS
 from estimators.psd.networks import FIRST_NETWORK
+from estimators.psd.quantity import PSD
+from estimators.quantities import QUANTITIES
 
 AGENT_COUNTS_FOR = timedelta(days=7)
 """An agent that has been silent for longer no longer holds its stream to an older network."""
@@ -35,7 +38,7 @@ class Answering:
 
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
-        self.history = cache(lambda quantity: History(stream, quantity))
+        self.history = cache(lambda quantity: DeploymentHistory(stream, quantity))
 
     def reader(self, quantity: str, frames: Sequence[Frame], stored: StoredFeatures) -> Reader:
         """Choose who reads one frame, or the frames of one sample.
@@ -44,7 +47,7 @@ class Answering:
         images go to the latest version before it that can read them.
         """
         time = frames[0].captured_at
-        if quantity == QuantityName.PSD:
+        if QUANTITIES[quantity].is_curve:
             for reader in self._size_readers(time, stored.outliners(frames)):
                 if stored.can_give(frames, reader.outliner):
                     return reader
@@ -54,14 +57,14 @@ class Answering:
     def needs(self, frame: Frame, stored: StoredFeatures) -> Needs:
         """Say what a stored frame's estimates need."""
         outliner = None
-        if QuantityName.PSD in self.stream.quantities:
-            outliner = self.reader(QuantityName.PSD, [frame], stored).outliner
+        if self.stream.has_outlines:
+            outliner = self.reader(PSD.name, [frame], stored).outliner
         return Needs(self.stream.quantities, outliner, self._needs_pretrained(frame.captured_at))
 
     def needs_at(self, time: datetime) -> Needs:
         """Say what the estimates of a new frame of that time will need."""
         outliner = None
-        if QuantityName.PSD in self.stream.quantities:
+        if self.stream.has_outlines:
             outliner = next(self._size_readers(time, [])).outliner
         return Needs(self.stream.quantities, outliner, self._needs_pretrained(time))
 
@@ -81,7 +84,7 @@ class Answering:
 
     def _size_readers(self, time: datetime, measured_by: list[Outliner]) -> Iterator[Reader]:
         """List who could read frames that those outliners have measured, the first choice first."""
-        history = self.history(QuantityName.PSD)
+        history = self.history(PSD.name)
         for version in history.trained_up_to(time):
             yield Reader(version, outliner_of(version))
         # The uncalibrated version reads any features, so frames keep their first network.
@@ -91,7 +94,7 @@ class Answering:
             yield Reader(history.shipped, outliner)
 
     def _needs_pretrained(self, time: datetime) -> bool:
-        if QuantityName.MASS not in self.stream.quantities:
+        if MASS.name not in self.stream.quantities:
             return False
-        version = self.history(QuantityName.MASS).trained_at(time)
-        return bool(version and load(version).method.setup.pretrained)
+        version = self.history(MASS.name).trained_at(time)
+        return bool(version and load_model(version).method.setup.pretrained)

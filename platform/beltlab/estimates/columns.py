@@ -9,8 +9,8 @@ from beltlab.estimates import format1
 from beltlab.estimates.summaries import PeriodSummary
 from beltlab.estimates.tallies import Tally
 from beltlab.struct_fields import StructField
-from estimators import packing
-from estimators.answers import Answer, answer_from_json
+from estimators.files import packing
+from estimators.values.answers import Answer, answer_from_json
 
 
 class AnswerField(StructField[Answer]):

@@ -8,8 +8,8 @@ import safetensors.numpy
 
 from beltlab.estimates.summaries import AmountSummary, CurveSummary, FlowSummary, PeriodSummary
 from beltlab.estimates.tallies import AmountSums, FlowSums, SurfaceSums, Tally
-from estimators.arrays import Floats
 from estimators.psd.features import SurfaceFeatures
+from estimators.values.arrays import Floats
 
 
 def read_summary(fields: dict[str, Any]) -> PeriodSummary:

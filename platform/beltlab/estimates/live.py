@@ -15,12 +15,13 @@ from msgspec import Struct
 from beltlab.badges import Badge
 from beltlab.estimates import totals
 from beltlab.estimates.camera_states import CameraState, camera_in_words
-from beltlab.estimates.lumps import Stones, stones_of, surface_row
-from beltlab.estimates.models import Estimate, as_shown
+from beltlab.estimates.lumps import StoneAndLimit, stones_of, surface_row
+from beltlab.estimates.models import Estimate, as_shown, of_record
 from beltlab.frames.models import CameraLink, Frame
-from beltlab.streams.models import QuantityName, Stream
-from estimators.answers import Answer, Refused
+from beltlab.streams.models import Stream
 from estimators.errors import BadInput
+from estimators.quantities import QUANTITIES
+from estimators.values.answers import Answer, Refused
 
 RECENT_FRAMES = 12
 FROZEN_AFTER = 3
@@ -33,7 +34,7 @@ LUMP_HELD_FOR = timedelta(seconds=30)
 
 
 @dataclass(frozen=True)
-class Health:
+class CameraHealth:
     state: CameraState
     last_at: datetime | None = None
     usual_wait: timedelta | None = None
@@ -43,7 +44,7 @@ class Health:
         return camera_in_words(self.state)
 
 
-class Quality(StrEnum):
+class SignalQuality(StrEnum):
     """How far a control system can rely on a value."""
 
     GOOD = "good"
@@ -54,7 +55,7 @@ class Quality(StrEnum):
 class LumpSignal(Struct, frozen=True, kw_only=True):
     """What the control room is told of lumps. No calibration has a part in it."""
 
-    quality: Quality
+    quality: SignalQuality
     captured_at: datetime
     """Of the lump that is held, or else of the latest frame."""
     limit_mm: float | None
@@ -73,17 +74,17 @@ class LatestValue(Struct, frozen=True, kw_only=True):
     answer: Answer
     captured_at: datetime
     frame_id: int
-    quality: Quality
+    quality: SignalQuality
     kg_per_h: float | None
     """Over the last minute, for a mass whose flow is known."""
-    stones: Stones | None = None
+    stones: StoneAndLimit | None = None
     lump: LumpSignal | None = None
     """These two are for particle size."""
 
     def as_json(self) -> dict[str, Any]:
         fields = self.answer.as_json()
         fields |= {"captured_at": self.captured_at, "frame": self.frame_id, "quality": self.quality}
-        if self.quantity == QuantityName.MASS:
+        if QUANTITIES[self.quantity].is_mass:
             fields["kg_per_h"] = self.kg_per_h
         if self.stones:
             fields["largest_mm"] = self.stones.largest_mm
@@ -96,10 +97,10 @@ def is_silent(last_at: datetime, usual_wait: timedelta | None) -> bool:
     return bool(usual_wait and timezone.now() - last_at > max(SILENT_AFTER, 5 * usual_wait))
 
 
-def health_of(recent: list[tuple[datetime, str, str]], is_belt: bool) -> Health:
+def health_of(recent: list[tuple[datetime, str, str]], is_belt: bool) -> CameraHealth:
     """From a stream's latest frames, newest first, each as its time, hash and trouble."""
     if not recent:
-        return Health(CameraState.NONE)
+        return CameraHealth(CameraState.NONE)
     times, hashes, troubles = zip(*recent, strict=True)
     waits = [later - earlier for later, earlier in pairwise(times) if later > earlier]
     usual = median_low(waits) if waits else None
@@ -116,10 +117,10 @@ def health_of(recent: list[tuple[datetime, str, str]], is_belt: bool) -> Health:
         state = CameraState.FINE
     else:
         state = CameraState.IDLE
-    return Health(state, times[0], usual if streaming else None)
+    return CameraHealth(state, times[0], usual if streaming else None)
 
 
-def health(stream: Stream) -> Health:
+def camera_health(stream: Stream) -> CameraHealth:
     recent = stream.frames.order_by("-captured_at").values_list("captured_at", "sha256", "trouble")
     return health_of(list(recent[:RECENT_FRAMES]), stream.adds_up)
 
@@ -128,7 +129,7 @@ def link_of(stream: Stream) -> CameraLink:
     return CameraLink.objects.defer("picture").get_or_create(stream=stream)[0]
 
 
-def watch(stream: Stream) -> CameraLink:
+def keep_drawing_outlines(stream: Stream) -> CameraLink:
     link, now = link_of(stream), timezone.now()
     if link.watched_until is None or link.watched_until < now + WATCHING_LASTS / 2:
         CameraLink.objects.filter(pk=link.pk).update(watched_until=now + WATCHING_LASTS)
@@ -137,17 +138,17 @@ def watch(stream: Stream) -> CameraLink:
 
 def latest_values(stream: Stream) -> list[LatestValue]:
     """Give the newest estimate of each quantity that has one."""
-    is_frozen = health(stream).state == CameraState.FROZEN
+    is_frozen = camera_health(stream).state == CameraState.FROZEN
     values = []
     for quantity in stream.quantities:
-        estimate = totals.of_record(stream, quantity).order_by("-captured_at").first()
+        estimate = of_record(stream, quantity).order_by("-captured_at").first()
         if estimate is None:
             continue
         kg_per_h = None
-        if quantity == QuantityName.MASS:
+        if QUANTITIES[quantity].is_mass:
             kg_per_h = _flow(stream, estimate.captured_at)
         lump = None
-        if quantity == QuantityName.PSD:
+        if QUANTITIES[quantity].is_curve:
             estimate.frame.stream = stream
             lump = _lump_signal(stream, estimate, is_frozen)
         latest = LatestValue(
@@ -164,12 +165,12 @@ def latest_values(stream: Stream) -> list[LatestValue]:
     return values
 
 
-def _quality(answer: Answer, is_frozen: bool) -> Quality:
+def _quality(answer: Answer, is_frozen: bool) -> SignalQuality:
     if isinstance(answer, Refused):
-        return Quality.BAD
+        return SignalQuality.BAD
     if answer.interval is None or is_frozen:
-        return Quality.UNCERTAIN
-    return Quality.GOOD
+        return SignalQuality.UNCERTAIN
+    return SignalQuality.GOOD
 
 
 def _lump_signal(stream: Stream, latest: Estimate, is_frozen: bool) -> LumpSignal:
@@ -180,7 +181,7 @@ def _lump_signal(stream: Stream, latest: Estimate, is_frozen: bool) -> LumpSigna
     held = recent.select_related("frame").order_by("-size_mm", "pk").first()
     if held:
         return LumpSignal(
-            quality=Quality.GOOD,
+            quality=SignalQuality.GOOD,
             captured_at=held.frame.captured_at,
             limit_mm=held.limit_mm,
             count=count,
@@ -195,15 +196,15 @@ def _lump_signal(stream: Stream, latest: Estimate, is_frozen: bool) -> LumpSigna
     )
 
 
-def _quality_of_outlines(latest: Estimate, is_frozen: bool) -> Quality:
+def _quality_of_outlines(latest: Estimate, is_frozen: bool) -> SignalQuality:
     """Say whether a lump would have been seen. It would in a frame that only a model refused."""
     if latest.refused:
         row = surface_row(latest)
         if row is None or row.refusal:
-            return Quality.BAD
+            return SignalQuality.BAD
     if is_frozen:
-        return Quality.UNCERTAIN
-    return Quality.GOOD
+        return SignalQuality.UNCERTAIN
+    return SignalQuality.GOOD
 
 
 def _flow(stream: Stream, until: datetime) -> float | None:

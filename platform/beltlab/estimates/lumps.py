@@ -14,13 +14,14 @@ from beltlab.accounts.tenancy import tenant
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
 from beltlab.estimates.models import Estimate, FrameFeatures, Lump
-from beltlab.estimates.stored import StoredFeatures
+from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.frames.models import Frame
-from beltlab.streams.models import QuantityName, Stream
-from estimators.answers import CurveAnswer
-from estimators.limits import is_lump, size_as_shown
+from beltlab.products.limits import is_lump, size_as_shown
+from beltlab.streams.models import Stream
 from estimators.psd.features import SurfaceFeatures
-from estimators.rounding import to_digits
+from estimators.quantities import QUANTITIES
+from estimators.values.answers import CurveAnswer
+from estimators.values.rounding import to_digits
 
 LATE_AFTER = timedelta(minutes=2)
 """A lump that is found later than this has left the belt. It is news for people, not for a PLC."""
@@ -51,7 +52,7 @@ def allowed_mm(frame: Frame) -> float | None:
     return batch.product.largest_mm
 
 
-class Stones(NamedTuple):
+class StoneAndLimit(NamedTuple):
     """A frame's largest stone, beside what its product allows."""
 
     largest_mm: float | None
@@ -62,14 +63,14 @@ class Stones(NamedTuple):
         return is_lump(self.largest_mm, self.limit_mm)
 
 
-def stones_of(estimate: Estimate) -> Stones | None:
+def stones_of(estimate: Estimate) -> StoneAndLimit | None:
     """Look up the largest stone behind an estimate of particle size, also a refused one."""
-    if estimate.quantity != QuantityName.PSD:
+    if not QUANTITIES[estimate.quantity].is_curve:
         return None
     frame = estimate.frame
     if isinstance(estimate.answer, CurveAnswer):
-        return Stones(estimate.answer.largest_mm, allowed_mm(frame))
-    return Stones(largest_in(surface_row(estimate)), allowed_mm(frame))
+        return StoneAndLimit(estimate.answer.largest_mm, allowed_mm(frame))
+    return StoneAndLimit(largest_in(surface_row(estimate)), allowed_mm(frame))
 
 
 def report_lumps(first_estimates: Sequence[Estimate], stored: StoredFeatures) -> None:
@@ -77,7 +78,7 @@ def report_lumps(first_estimates: Sequence[Estimate], stored: StoredFeatures) ->
 
     The caller holds the stream's lock.
     """
-    estimates = [each for each in first_estimates if each.quantity == QuantityName.PSD]
+    estimates = [each for each in first_estimates if QUANTITIES[each.quantity].is_curve]
     for estimate in sorted(estimates, key=lambda estimate: estimate.captured_at):
         frame = estimate.frame
         limit_mm = allowed_mm(frame)

@@ -7,16 +7,18 @@ from dataclasses import dataclass, replace
 from django.utils import timezone
 
 from beltlab.estimates.models import FrameFeatures
-from beltlab.estimates.stored import StoredFeatures
+from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.frames.models import CameraLink, Frame
-from beltlab.streams.models import QuantityName, SetupVersion
+from beltlab.streams.models import SetupVersion
 from beltlab.streams.outliners import Outliner, stored_with_weights, with_weights
-from estimators.camera import Setup
+from estimators.compute.threads import in_threads
 from estimators.errors import BadInput
-from estimators.images import decode
+from estimators.files.images import decode
+from estimators.imaging.camera import Setup
+from estimators.imaging.measuring import Measurement, measure_frame
 from estimators.mass.features import MassFeatures
-from estimators.measuring import Measurement, measure_frame
-from estimators.pipeline import side_by_side
+from estimators.mass.quantity import MASS
+from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
 
 log = logging.getLogger(__name__)
@@ -39,7 +41,7 @@ class Needs:
         return camera
 
     def extractor(self, quantity: str) -> int:
-        if quantity == QuantityName.PSD and self.outliner:
+        if QUANTITIES[quantity].is_curve and self.outliner:
             return self.outliner.network
         return QUANTITIES[quantity].extractor
 
@@ -79,7 +81,7 @@ def measure(
             setup = frame.stream.setup_at(frame.captured_at)
             tasks.append(_Task(frame, needs, setup, needs.camera(setup), lacking))
     shown = _to_be_shown([task.frame for task in tasks]) if may_be_shown else None
-    done = side_by_side(lambda task: _measure(task, task.frame == shown), tasks)
+    done = in_threads(lambda task: _measure(task, task.frame == shown), tasks)
     new = []
     for task, result in zip(tasks, done, strict=True):
         frame = task.frame
@@ -101,7 +103,7 @@ def measure(
 
 def _outlines_again(task: _Task, stored: StoredFeatures) -> bool:
     """Whether the frame has outlines, and is read only for new ones. It can do without those."""
-    return task.quantities == [QuantityName.PSD] and bool(stored.outliners([task.frame]))
+    return task.quantities == [PSD.name] and bool(stored.outliners([task.frame]))
 
 
 def keep(
@@ -111,7 +113,9 @@ def keep(
     return [
         FrameFeatures(
             frame=frame,
-            setup=stored_with_weights(setup, needs.outliner) if name == QuantityName.PSD else setup,
+            setup=stored_with_weights(setup, needs.outliner)
+            if QUANTITIES[name].is_curve
+            else setup,
             quantity=name,
             extractor=needs.extractor(name),
             data=measurement.features.get(name, b""),
@@ -129,7 +133,7 @@ def save_features(rows: list[FrameFeatures]) -> None:
 
 
 def can_gain_appearance(row: FrameFeatures, frame: Frame) -> bool:
-    if row.quantity != "mass" or row.refusal or not frame.image:
+    if row.quantity != MASS.name or row.refusal or not frame.image:
         return False
     return row.load_as(MassFeatures).appearance is None
 

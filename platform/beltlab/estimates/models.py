@@ -11,11 +11,12 @@ from beltlab.estimates.columns import AnswerField, SummaryField
 from beltlab.frames.models import Frame
 from beltlab.quick_json import QuickDecoder
 from beltlab.registry.models import ModelVersion
-from beltlab.streams.models import Batch, QuantityName, SetupVersion, Stream
-from estimators.answers import Answer, CurveAnswer, Refused
+from beltlab.streams.models import Batch, SetupVersion, Stream
+from beltlab.streams.quantities import quantity_choices
 from estimators.errors import Refusal
-from estimators.features import Features, SomeFeatures
 from estimators.quantities import QUANTITIES
+from estimators.values.answers import Answer, CurveAnswer, Refused
+from estimators.values.features import Features, SomeFeatures
 
 
 def as_shown(answer: Answer, plant: Plant) -> Answer:
@@ -32,7 +33,7 @@ class FrameFeatures(TenantModel):
 
     frame = models.ForeignKey(Frame, models.CASCADE, related_name="features", db_index=False)
     setup = models.ForeignKey(SetupVersion, models.PROTECT, related_name="+")
-    quantity = models.CharField(max_length=10, choices=QuantityName)
+    quantity = models.CharField(max_length=10, choices=quantity_choices)
     extractor = models.PositiveSmallIntegerField()
     """For particle size, the outline network."""
     data = models.BinaryField()
@@ -65,7 +66,7 @@ class Estimate(TenantModel):
     frame = models.ForeignKey(Frame, models.CASCADE, related_name="estimates")
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="estimates", db_index=False)
     captured_at = models.DateTimeField()
-    quantity = models.CharField(max_length=10, choices=QuantityName)
+    quantity = models.CharField(max_length=10, choices=quantity_choices)
     version = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
     setup = models.ForeignKey(SetupVersion, models.PROTECT, related_name="+")
     # Features go only with their frame. Without a constraint, that needs no index of this table.
@@ -129,6 +130,10 @@ class Estimate(TenantModel):
         return as_shown(self.answer, self.stream.plant)
 
 
+def of_record(stream: Stream, quantity: str) -> models.QuerySet[Estimate]:
+    return Estimate.objects.filter(stream=stream, quantity=quantity, of_record=True)
+
+
 class Lump(TenantModel):
     """A frame's largest stone, which was above its product's largest size when it was recorded.
 
@@ -166,7 +171,7 @@ class Rollup(TenantModel):
     PLANT = "stream__plant"
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="rollups", db_index=False)
-    quantity = models.CharField(max_length=10, choices=QuantityName)
+    quantity = models.CharField(max_length=10, choices=quantity_choices)
     span = models.CharField(max_length=10, choices=Span)
     starts_at = models.DateTimeField()
     ends_at = models.DateTimeField(null=True, help_text="Empty for a batch that is running.")
@@ -184,7 +189,7 @@ class Rollup(TenantModel):
 
 
 class StaleMinute(TenantModel):
-    """Its estimates have changed since it was rolled up."""
+    """Its estimates have changed since it was rolled up. Each change adds a row."""
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="stale_minutes")
     starts_at = models.DateTimeField()

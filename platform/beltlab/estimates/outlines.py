@@ -8,12 +8,12 @@ from django.http import Http404
 
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.measuring import Needs
-from beltlab.estimates.stored import StoredFeatures, outliner_behind
+from beltlab.estimates.stored_features import StoredFeatures, outliner_behind
 from beltlab.frames.models import Frame
-from beltlab.streams.models import QuantityName
 from beltlab.streams.outliners import Outliner
 from estimators.errors import BadInput
-from estimators.images import decode
+from estimators.files.images import decode
+from estimators.psd.quantity import PSD
 
 if TYPE_CHECKING:
     from estimators.psd.polygons import Outlines
@@ -23,7 +23,7 @@ one_at_a_time = threading.Lock()
 
 
 def outlines_of(frame: Frame) -> "Outlines":
-    if not frame.image or QuantityName.PSD not in frame.stream.quantities:
+    if not frame.image or not frame.stream.has_outlines:
         raise Http404("This frame has no outlines.")
     setup = frame.stream.setup_at(frame.captured_at)
     outliner = _outliner_on_record(frame)
@@ -31,9 +31,7 @@ def outlines_of(frame: Frame) -> "Outlines":
     def compute() -> "Outlines":
         from estimators.psd.polygons import Outlines
 
-        return Outlines.trace(
-            decode(frame.read()), Needs([QuantityName.PSD], outliner).camera(setup)
-        )
+        return Outlines.trace(decode(frame.read()), Needs([PSD.name], outliner).camera(setup))
 
     key = f"outlines:{frame.sha256}:{setup.pk}:{outliner.key}"
     try:
@@ -47,7 +45,7 @@ def outlines_of(frame: Frame) -> "Outlines":
 def _outliner_on_record(frame: Frame) -> Outliner:
     """Find the outliner of the frame's estimate, so that the page shows what was counted."""
     stored = StoredFeatures([frame])
-    estimate = frame.estimates.filter(quantity=QuantityName.PSD, of_record=True).first()
+    estimate = frame.estimates.filter(quantity=PSD.name, of_record=True).first()
     if estimate and estimate.version_id and (row := stored.behind(estimate)):
         return outliner_behind(row, frame)
     outliner = Answering(frame.stream).needs(frame, stored).outliner

@@ -9,10 +9,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from beltlab.accounts.tenancy import tenant
 from beltlab.estimates.models import Estimate
+from beltlab.events import RetentionDue, announce
 from beltlab.frames.models import Frame
-from beltlab.jobs.kinds import Commit, enqueue
+from beltlab.jobs.kinds import Commit
 from beltlab.lab.models import Sample
 from beltlab.streams.models import Stream
 
@@ -66,14 +66,12 @@ def set_rule(
 ) -> None:
     rule = {"keep_days": keep_days, "keep_gb": keep_gb, "turnaround_days": turnaround_days}
     Stream.objects.filter(pk=stream.pk).update(**rule)
-    enqueue("retain", [stream.pk])
+    announce(RetentionDue(stream.pk))
 
 
-def ask_for_retention() -> None:
-    ruled = Stream.across_tenants.exclude(keep_days=None, keep_gb=None)
-    for organisation_id, pk in ruled.values_list("organisation", "pk"):
-        with tenant(organisation_id), transaction.atomic():
-            enqueue("retain", [pk])
+def streams_with_rule() -> QuerySet[Stream]:
+    """Find them in all tenants."""
+    return Stream.across_tenants.exclude(keep_days=None, keep_gb=None)
 
 
 def _removable(stream: Stream) -> QuerySet[Frame]:
@@ -87,26 +85,40 @@ def _removable(stream: Stream) -> QuerySet[Frame]:
     return frames.filter(pinned=False, sample_code="").order_by("captured_at")
 
 
-def retain(stream_ids: list[int]) -> Commit:
+def remove_old_images(stream_ids: list[int]) -> Commit:
+    """Remove some of the images that the stream's rule no longer keeps, the oldest first."""
+    (stream_id,) = stream_ids
+    stream = Stream.objects.get(pk=stream_id)
+    candidate_ids = [frame.pk for frame in _beyond_the_rule(stream, _removable(stream))]
+
     def commit() -> None:
-        stream = Stream.objects.get(pk=stream_ids[0])
         stream.plant.lock()  # Nothing is pinned meanwhile.
         stream.lock()
         stream.refresh_from_db()
-        oldest = timezone.now() - timedelta(days=stream.keep_days or 10**5)
-        excess = 0 if stream.keep_gb is None else stream.stored_bytes - stream.keep_gb * GB
-        gone, freed = [], 0
-        for frame in _removable(stream)[:AT_A_TIME]:
-            if frame.captured_at >= oldest and freed >= excess:
-                break
-            gone.append(frame)
-            freed += frame.size_bytes
+        # The rule, or what a frame is needed for, may have changed since.
+        gone = _beyond_the_rule(stream, _removable(stream).filter(pk__in=candidate_ids))
         Frame.objects.filter(pk__in=[frame.pk for frame in gone]).update(image="", image_gone=True)
-        stream.count_bytes(-freed)
+        stream.count_bytes(-sum(frame.size_bytes for frame in gone))
         # The rows first: a crash then only leaves a spare file, which the audit finds.
         for frame in gone:
             transaction.on_commit(partial(default_storage.delete, frame.image.name))
-        if len(gone) == AT_A_TIME:
-            enqueue("retain", [stream.pk])
+        if len(candidate_ids) == AT_A_TIME:
+            announce(RetentionDue(stream.pk))
 
     return commit
+
+
+def _beyond_the_rule(stream: Stream, oldest_first: QuerySet[Frame]) -> list[Frame]:
+    """Take frames from the start for as long as they are too old, or there are too many bytes."""
+    excess_bytes = 0.0
+    if stream.keep_gb is not None:
+        excess_bytes = stream.stored_bytes - stream.keep_gb * GB
+    now = timezone.now()
+    taken = []
+    for frame in oldest_first[:AT_A_TIME]:
+        is_too_old = stream.keep_days and now - frame.captured_at > timedelta(stream.keep_days)
+        if not is_too_old and excess_bytes <= 0:
+            break
+        taken.append(frame)
+        excess_bytes -= frame.size_bytes
+    return taken

@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from estimators.answers import Interval, ShapeClass
 from estimators.sieving.curve import Curve
+from estimators.values.answers import Interval, ShapeClass
 
 
 class AmountSummary(Struct, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beltlab.estimates.seen import mixed_shapes, mixed_shares
+from beltlab.estimates.shares_and_shapes import mixed_shapes, mixed_shares
 from beltlab.estimates.summaries import (
     AmountSummary,
     CoarseSieve,
@@ -16,14 +16,14 @@ from beltlab.estimates.summaries import (
 )
 from beltlab.estimates.tallies import AmountSums, FlowSums, SurfaceSums, Tally, series_of
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import load
-from estimators.answers import Interval
-from estimators.arrays import Floats
+from beltlab.registry.versions import load_model
 from estimators.errors import Refusal
 from estimators.psd.model import CurveModel
 from estimators.psd.networks import FIRST_NETWORK
-from estimators.results import Grading
 from estimators.sieving.curve import Curve
+from estimators.values.answers import Interval
+from estimators.values.arrays import Floats
+from estimators.values.results import Grading
 
 Z_90 = 1.645
 TINY = 1e-30
@@ -200,7 +200,7 @@ def _graded(surfaces: Sequence[SurfaceSums], versions: dict[int, ModelVersion]) 
     for sums in surfaces:
         if sums.version_id not in versions:
             versions[sums.version_id] = ModelVersion.objects.get(pk=sums.version_id)
-        model = load(versions[sums.version_id])
+        model = load_model(versions[sums.version_id])
         assert isinstance(model, CurveModel)
         try:
             grading = model.on_sieves(sums.sieves_mm).estimate([sums.features])

@@ -12,10 +12,9 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from beltlab.estimates.summaries import LargestStone
-from estimators.answers import AmountAnswer, CurveAnswer
-from estimators.arrays import Floats
 from estimators.psd.features import SurfaceFeatures, add_surfaces
 from estimators.sieving.curve import DEFAULT_SIEVES_MM, is_default_series
+from estimators.values.arrays import Floats
 
 
 class AmountSums(Struct, frozen=True):
@@ -67,55 +66,7 @@ class Tally(Struct, frozen=True):
     largest: LargestStone | None = None
 
 
-REFUSED_FRAME = Tally(frames=1, refused=1)
-
 Sums = TypeVar("Sums", AmountSums, FlowSums)
-
-
-def of_amount(answer: AmountAnswer, seconds: float, speed_m_s: float | None) -> Tally:
-    """Tally one frame's mass or content. `seconds` is the time that the frame stands for."""
-    low, high = answer.interval or (0.0, 0.0)
-    amount = AmountSums(
-        frames=1,
-        with_interval=1 if answer.interval else 0,
-        value=answer.value,
-        squares=answer.value**2,
-        low=low,
-        high=high,
-    )
-    if speed_m_s is None or not answer.length_mm:
-        return Tally(frames=1, covered_s=seconds, amount=amount)
-    length_m = answer.length_mm / 1000
-    travelled_m = speed_m_s * seconds
-    weight = travelled_m / length_m
-    flow = FlowSums(
-        seconds=seconds,
-        travelled_m=travelled_m,
-        in_view_m=min(travelled_m, length_m),
-        unseen=max(weight**2 - weight, 0),
-        mass_g=weight * answer.value,
-        low_g=weight * low,
-        high_g=weight * high,
-    )
-    return Tally(frames=1, covered_s=seconds, amount=amount, flow=flow)
-
-
-def of_stones(
-    answer: CurveAnswer, seconds: float, version_id: int, features: SurfaceFeatures
-) -> Tally:
-    """Tally one frame's curve, with the features from which that model version read it."""
-    if answer.value is None:
-        return Tally(frames=1, covered_s=seconds)
-    passing = np.array(answer.value)
-    volume_mm3 = features.total_volume_mm3
-    surface = SurfaceSums(
-        version_id=version_id,
-        sieves_mm=tuple(answer.sieves_mm),
-        features=features,
-        passing=volume_mm3 * passing,
-        squares=volume_mm3 * passing**2,
-    )
-    return Tally(frames=1, covered_s=seconds, surfaces=(surface,))
 
 
 def added(tallies: Sequence[Tally]) -> Tally:

@@ -2,7 +2,6 @@
 
 import errno
 import hashlib
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -13,22 +12,23 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from beltlab.events import FramesArrived, Urgency, announce
 from beltlab.frames.capture import in_utc
 from beltlab.frames.codes import CODE_LENGTH, tidy_code
 from beltlab.frames.models import Frame
-from beltlab.jobs.kinds import enqueue
 from beltlab.jobs.models import Job
-from beltlab.streams.models import QuantityName, Stream
-from estimators import images
+from beltlab.jobs.names import JobName
+from beltlab.streams.models import Stream
 from estimators.errors import BadInput
-from estimators.files import check_size
+from estimators.files import images
+from estimators.files.disk import check_size
 
 LIVE_WITHIN = timedelta(seconds=30)
 MOST_WAITING = 5000
 """Frames of one stream. Live ones are taken until there are twice as many."""
 SPARE_BYTES = 200 * 2**20
 """Left free, so that the database can still record, and retention can still run."""
-WAITING_KINDS = ("estimate", "outline", "estimate late", "outline late")
+WAITING_KINDS = (JobName.ESTIMATE, JobName.OUTLINE, JobName.ESTIMATE_LATE, JobName.OUTLINE_LATE)
 
 
 class NotNow(BadInput):
@@ -67,7 +67,8 @@ def receive(
             return _repeat(known, new), False
         new.save()
         stream.count_bytes(new.size_bytes)
-        ask_for_estimates(stream, [new.pk], "again" if new.archive else urgency(new.captured_at))
+        urgency = Urgency.ARCHIVE if new.archive else urgency_of(new.captured_at)
+        announce(FramesArrived(stream.pk, [new.pk], urgency, stream.has_outlines))
     return new, True
 
 
@@ -101,14 +102,10 @@ def described(
     )
 
 
-def urgency(captured_at: datetime) -> str:
-    return "" if timezone.now() - captured_at < LIVE_WITHIN else "late"
-
-
-def ask_for_estimates(stream: Stream, frame_ids: Iterable[int], how: str) -> None:
-    """`how` is '' for live frames, 'late' for a backlog, and 'again' for what can wait longest."""
-    work = "outline" if QuantityName.PSD in stream.quantities else "estimate"
-    enqueue(f"{work} {how}".strip(), frame_ids, lane=stream.pk)
+def urgency_of(captured_at: datetime) -> Urgency:
+    if timezone.now() - captured_at < LIVE_WITHIN:
+        return Urgency.LIVE
+    return Urgency.LATE
 
 
 def waiting(stream: Stream) -> QuerySet[Job]:
@@ -121,7 +118,9 @@ def is_busy(stream: Stream) -> bool:
 
 
 def check_backlog(stream: Stream, captured_at: datetime) -> None:
-    most = MOST_WAITING if urgency(captured_at) else 2 * MOST_WAITING
+    most = MOST_WAITING
+    if urgency_of(captured_at) == Urgency.LIVE:
+        most = 2 * MOST_WAITING
     if waiting(stream)[most - 1 : most].exists():
         raise NotNow(f"{most:,} frames of this stream are waiting for a worker already.", 429, 5)
 
@@ -151,5 +150,5 @@ def _repeat(frame: Frame, sent: Frame) -> Frame:
         frame.stream.count_bytes(frame.size_bytes)
     frame.save(update_fields=["sample_code", "image", "image_gone"])
     # Links a new code, and gives a frame that failed another chance. Nothing is measured twice.
-    enqueue("estimate late", [frame.pk], lane=frame.stream_id)
+    announce(FramesArrived(frame.stream_id, [frame.pk], Urgency.LATE, needs_outlining=False))
     return frame

@@ -72,6 +72,13 @@ class Frame(TenantModel):
             ),
         ]
 
+    @property
+    def known_speed_m_s(self) -> float | None:
+        """The belt's speed as it was sent with the frame, or else as the set-up has it."""
+        if self.belt_speed_m_s is not None:
+            return self.belt_speed_m_s
+        return self.stream.setup_at(self.captured_at).belt_speed_m_s
+
     def read(self) -> bytes:
         with self.image.open("rb") as file:
             data: bytes = file.read()

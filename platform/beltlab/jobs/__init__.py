@@ -1,1 +1,1 @@
-"""Leased jobs: the row in the database is the truth, and the broker only rings the bell."""
+"""Leased jobs. The row in the database is the truth; the broker only wakes the workers."""

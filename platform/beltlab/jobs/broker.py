@@ -1,4 +1,4 @@
-"""The bell. A message names no job: it only tells a queue's workers to look in the database."""
+"""Waking the workers. A message names no job: it only tells them to look in the database."""
 
 import logging
 import time
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 TASK = "beltlab.answer"
 ALIVE_FOR = timedelta(seconds=20)
-RING_AGAIN_AFTER_S = 2.0
+WAKE_AGAIN_AFTER_S = 2.0
 """After a failure, so that uploads do not each wait for a broker that is down."""
 
 _down_until = 0.0
@@ -33,8 +33,8 @@ def celery_app() -> Any:
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
-        # No limit, though a worker still takes one ring at a time. With a limit, a ring that could
-        # not be acknowledged because the broker was down would count against it for ever.
+        # No limit, though a worker still takes one message at a time. With a limit, one that
+        # could not be acknowledged while the broker was down would count against it for ever.
         worker_prefetch_multiplier=0,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
@@ -55,23 +55,26 @@ def celery_app() -> Any:
 
 
 def served_by(queue: str) -> str:
-    """Jobs wait for the `gpu` queue only while a worker on it is alive."""
+    """Say whose workers do a queue's jobs. Those of `gpu` go to `cpu` while it has none."""
     if queue != Queue.GPU:
         return str(queue)
     alive = WorkerPulse.objects.filter(queue=queue, seen_at__gt=timezone.now() - ALIVE_FOR)
-    return (Queue.GPU if alive.exists() else Queue.CPU).value
+    if alive.exists():
+        return Queue.GPU.value
+    return Queue.CPU.value
 
 
-def ring(queue: str, afresh: bool = False) -> None:
-    """Never fails: the job is safe in the database, and the sweeper rings again.
+def wake_workers(queue: str, afresh: bool = False) -> None:
+    """Send a wake-up message. This never fails: the job is stored, and the scheduler tries again.
 
-    `afresh` drops the rings that nobody has answered, which would pile up while workers are away.
+    `afresh` drops the messages that nobody has taken, which would pile up while workers are away.
     """
     global _down_until
     if time.monotonic() < _down_until:
         return
     try:
-        name, app = served_by(queue), celery_app()
+        name = served_by(queue)
+        app = celery_app()
         with app.producer_or_acquire() as producer:
             try:
                 if afresh:
@@ -81,8 +84,8 @@ def ring(queue: str, afresh: bool = False) -> None:
                 producer.connection.collect()  # Or the pool would hand the broken one out again.
                 raise
     except Exception as error:
-        _down_until = time.monotonic() + RING_AGAIN_AFTER_S
-        log.warning("Could not ring the %s queue: %r", queue, error)
+        _down_until = time.monotonic() + WAKE_AGAIN_AFTER_S
+        log.warning("Could not wake the %s queue: %r", queue, error)
 
 
 def probe_broker() -> None:

@@ -2,7 +2,7 @@
 
 kombu's own filesystem transport can read a half-written message, and slows down as messages
 pile up. Here a message appears and is taken by atomic rename, and replaces any that is waiting,
-since one ring of the bell says as much as a thousand.
+since one wake-up message says as much as a thousand.
 """
 
 from pathlib import Path
@@ -33,7 +33,7 @@ class Channel(virtual.Channel):
         try:
             return loads(taken.read_text())
         except ValueError:
-            # A power cut can leave an empty file. The sweeper rings again.
+            # A power cut can leave an empty file. The scheduler sends another.
             raise Empty from None
         finally:
             taken.unlink()

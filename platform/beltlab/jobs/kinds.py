@@ -1,77 +1,72 @@
-"""The kinds of job, and how to ask for one. An app sets off a later app by a kind's name alone."""
+"""What a kind of job is. `pipeline.py` defines them all."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import islice
-from typing import Any
 
-from django.db import transaction
-from django.utils import timezone
-
-from beltlab.jobs.broker import ring
-from beltlab.jobs.models import Job, Queue
+from beltlab.jobs.models import Queue
+from beltlab.jobs.names import JobName
 
 Commit = Callable[[], object]
+"""The step that writes a job's results. It runs once, in a transaction that holds the claim."""
+
+Work = Callable[[list[int]], Commit]
+"""Does the slow part for some subjects' ids, outside any transaction. It may run more than once."""
+
+PeriodicTask = Callable[[], object]
+"""Looks across all tenants, and must be quick."""
+
+
+class TryAgain(Exception):
+    """The work is void, through no fault of its own. The job runs again, and loses no attempt."""
+
+
+def nothing_to_commit() -> None:
+    return None
+
+
+def _show_nothing(subject_id: int) -> None:
+    return None
 
 
 @dataclass(frozen=True)
-class Kind:
-    work: Callable[[list[int]], Commit]
-    """Does the slow part for some subjects, and returns the step that writes the results.
-
-    The work may run more than once. The step runs once, in a transaction that holds the claim.
-    """
+class JobKind:
+    work: Work
     queue: Queue = Queue.CPU
     priority: int = 5
-    batch: int = 1
-    give_up: Callable[[int], object] = lambda subject_id: None
-    """Shows users that the job has failed for good."""
+    """The lowest goes first."""
+    batch_size: int = 1
+    """How many subjects `work` gets at once, at most."""
+    give_up: Callable[[int], object] = _show_nothing
+    """Shows users that the job for this subject has failed for good."""
     newest_first: bool = False
     gathers_for: timedelta | None = None
     """The job waits this long, and stands for every other request for its subject meanwhile."""
 
 
-KINDS: dict[str, Kind] = {}
-CHORES: dict[Callable[[], object], timedelta] = {}
-"""What the scheduler calls, and how often. Each only asks for jobs, so it takes no time."""
+JOB_KINDS: dict[str, JobKind] = {}
+PERIODIC_TASKS: dict[PeriodicTask, timedelta] = {}
 
 
-def enqueue(name: str, subject_ids: Iterable[int], lane: int = 0) -> None:
-    """Call it in the transaction that makes the job necessary, so that neither exists alone."""
-    kind, due_at = KINDS[name], timezone.now()
-    if kind.gathers_for is not None:
-        due_at, subject_ids = due_at + kind.gathers_for, set(subject_ids)
-        # Locked, so that a job that is to stand for this request cannot start before it commits.
-        waiting = Job.objects.filter(state=Job.State.QUEUED, priority=kind.priority, kind=name)
-        waiting = waiting.filter(subject_id__in=subject_ids).select_for_update(skip_locked=True)
-        subject_ids -= set(waiting.values_list("subject_id", flat=True))
-    jobs = (
-        Job(
-            kind=name,
-            subject_id=pk,
-            queue=kind.queue,
-            priority=kind.priority,
-            lane=lane,
-            due_at=due_at,
-        )
-        for pk in subject_ids
-    )
-    added = 0
-    while chunk := list(islice(jobs, 2000)):
-        added += len(Job.objects.bulk_create(chunk))
-    if added and not kind.gathers_for:
-        transaction.on_commit(lambda: ring(kind.queue))
+def define(name: JobName, kind: JobKind) -> None:
+    JOB_KINDS[name] = kind
 
 
-def hurry() -> bool:
-    """Ends the wait of the jobs that are gathering requests. For playing a history back quickly."""
-    waiting = Job.across_tenants.filter(
-        state=Job.State.QUEUED, attempts=0, due_at__gt=timezone.now()
-    )
-    return bool(waiting.update(due_at=timezone.now()))
+def every(interval: timedelta, task: PeriodicTask) -> None:
+    """Have the scheduler call the task when it starts, and then at this interval."""
+    PERIODIC_TASKS[task] = interval
 
 
-def is_pending(name: str, subject_ids: Iterable[Any]) -> bool:
-    unfinished = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
-    return unfinished.filter(kind=name, subject_id__in=subject_ids).exists()
+def in_one_commit(*works: Work) -> Work:
+    """Join several works on the same subjects into one job."""
+
+    def work(subject_ids: list[int]) -> Commit:
+        commits = [each(subject_ids) for each in works]
+
+        def commit() -> None:
+            for each in commits:
+                each()
+
+        return commit
+
+    return work

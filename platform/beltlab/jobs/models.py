@@ -45,3 +45,18 @@ class WorkerPulse(models.Model):
 
     queue = models.CharField(max_length=10, choices=Queue, primary_key=True)
     seen_at = models.DateTimeField()
+
+
+class Revision(TenantModel):
+    """How often something that jobs work out has been written. See `revisions.py`."""
+
+    topic = models.CharField(max_length=20)
+    subject_id = models.BigIntegerField()
+    number = models.BigIntegerField()
+
+    class Meta(TenantModel.Meta):
+        constraints = [
+            models.UniqueConstraint(
+                fields=["topic", "subject_id", "organisation"], name="same_revision"
+            )
+        ]

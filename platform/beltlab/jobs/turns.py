@@ -4,35 +4,43 @@ from django.db.models import QuerySet
 
 from beltlab.jobs.models import Job
 
-PATIENCE = 4
+FAIR_TURN_EVERY = 4
 """Every so many batches, the next tenant gets one, however little urgent its work is."""
 
 
 class Turns:
+    """One worker's memory of whom it served last."""
+
     def __init__(self) -> None:
-        self._batches = self._tenant = self._patient_tenant = 0
-        self._lanes: dict[int, int] = {}
+        self._batches = 0
+        self._last_urgent_tenant = 0
+        self._last_fair_tenant = 0
+        self._last_lanes: dict[int, int] = {}
 
     def next_of(self, due: QuerySet[Job]) -> Job | None:
-        """Equally urgent tenants take turns, and so do a tenant's lanes."""
-        if (most_urgent := due.order_by("priority").first()) is None:
+        """Pick the job that starts the next batch. Tenants take turns, and so do their lanes."""
+        most_urgent = due.order_by("priority").first()
+        if most_urgent is None:
             return None
         self._batches += 1
-        if self._batches % PATIENCE:
-            head = _after(
-                due.filter(priority=most_urgent.priority), "organisation_id", self._tenant
-            )
-            self._tenant = head.organisation_id if head else 0
+        if self._batches % FAIR_TURN_EVERY == 0:
+            job = _next_after(due, "organisation_id", self._last_fair_tenant, "priority")
+            job = job or most_urgent
+            self._last_fair_tenant = job.organisation_id
         else:
-            head = _after(due, "organisation_id", self._patient_tenant, "priority")
-            self._patient_tenant = head.organisation_id if head else 0
-        head = head or most_urgent
-        own = due.filter(organisation=head.organisation_id, priority=head.priority)
-        head = _after(own, "lane", self._lanes.get(head.organisation_id, -1), "pk") or head
-        self._lanes[head.organisation_id] = head.lane
-        return head
+            as_urgent = due.filter(priority=most_urgent.priority)
+            job = _next_after(as_urgent, "organisation_id", self._last_urgent_tenant)
+            job = job or most_urgent
+            self._last_urgent_tenant = job.organisation_id
+
+        own = due.filter(organisation=job.organisation_id, priority=job.priority)
+        last_lane = self._last_lanes.get(job.organisation_id, -1)
+        job = _next_after(own, "lane", last_lane, "pk") or job
+        self._last_lanes[job.organisation_id] = job.lane
+        return job
 
 
-def _after(jobs: QuerySet[Job], field: str, last: int, *then: str) -> Job | None:
-    ordered = jobs.order_by(field, *then)
+def _next_after(jobs: QuerySet[Job], field: str, last: int, *then_by: str) -> Job | None:
+    """Give the first job whose field is above `last`, or else start again from the lowest."""
+    ordered = jobs.order_by(field, *then_by)
     return ordered.filter(**{f"{field}__gt": last}).first() or ordered.first()

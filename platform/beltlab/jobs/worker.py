@@ -1,4 +1,4 @@
-"""The Celery worker: each time it is rung, it runs one batch."""
+"""The Celery worker: each time it is woken, it runs one batch."""
 
 import logging
 import os
@@ -11,11 +11,12 @@ from typing import Any
 from django.db import close_old_connections
 from django.utils import timezone
 
-from beltlab.jobs.broker import TASK, celery_app, ring, served_by
-from beltlab.jobs.leases import claim_next, limit_idle_transactions, repeating, run
+from beltlab.jobs.broker import TASK, celery_app, served_by, wake_workers
+from beltlab.jobs.claiming import claim_next
+from beltlab.jobs.leases import limit_idle_transactions, repeating, run
 from beltlab.jobs.models import Queue, WorkerPulse
 from beltlab.jobs.turns import Turns
-from estimators.pipeline import cores
+from estimators.compute.threads import cores
 
 log = logging.getLogger(__name__)
 
@@ -27,13 +28,14 @@ class Worker:
     def __init__(self) -> None:
         self._turns = Turns()
 
-    def step(self, queues: Collection[str] = tuple(Queue), ring_again: str | None = None) -> bool:
+    def step(self, queues: Collection[str] = tuple(Queue), then_wake: str | None = None) -> bool:
         """Run one batch, if there is one."""
-        if (claim := claim_next(queues, self._turns)) is None:
+        claim = claim_next(queues, self._turns)
+        if claim is None:
             return False
-        if ring_again:
+        if then_wake:
             # Before the work, so that an idle worker takes the next batch meanwhile.
-            ring(ring_again)
+            wake_workers(then_wake)
         run(claim)
         return True
 
@@ -54,7 +56,8 @@ def run_worker(queues: Sequence[str]) -> None:
             update_fields=["seen_at"],
         )
 
-    worker, app = Worker(), celery_app()
+    worker = Worker()
+    app = celery_app()
 
     batches_at_once = 1
     if cores() >= OVERLAP_FROM_CORES and Queue.TRAIN not in queues:
@@ -62,19 +65,19 @@ def run_worker(queues: Sequence[str]) -> None:
     pool = ThreadPoolExecutor(batches_at_once)
     spare_turns = threading.Semaphore(batches_at_once - 1)
 
-    def take_a_batch(bell: str) -> None:
+    def take_a_batch(woken_queue: str) -> None:
         try:
             close_old_connections()
-            served = [queue for queue in Queue if bell in (queue, served_by(queue))]
-            worker.step(served, ring_again=bell)
+            served = [queue for queue in Queue if woken_queue in (queue, served_by(queue))]
+            worker.step(served, then_wake=woken_queue)
         except Exception:
-            log.exception("Could not take a job from the %s queue", bell)
+            log.exception("Could not take a job from the %s queue", woken_queue)
         finally:
             spare_turns.release()
 
-    def answer(bell: str) -> None:
-        """Returns, and so listens again, once there is room for another batch."""
-        pool.submit(take_a_batch, bell)
+    def answer(woken_queue: str) -> None:
+        """Start a batch. Return, and so listen again, once there is room for another batch."""
+        pool.submit(take_a_batch, woken_queue)
         spare_turns.acquire()
 
     class QuietWorker(app.Worker):  # type: ignore[name-defined,misc]

@@ -11,18 +11,18 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
+from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Archive
-from beltlab.jobs.kinds import enqueue
 from beltlab.lab.matching import match_frames
 from beltlab.lab.models import Lab, LabImport, LabProfile, LabResult, Sample
 from beltlab.lab.planning import Changed, Plan, plan_for, values_of
 from beltlab.lab.profiles import profile_for, remember
-from beltlab.lab.reading.cells import Table
-from beltlab.lab.reading.files import UNNAMED, read_tables, tables_of
-from beltlab.lab.reading.grids import MAX_BYTES, Grid, read_grids
-from beltlab.lab.reading.results import Problem, Question, Reading, Rejected, Sheet, Unclear
+from beltlab.lab_reader.cells import Table
+from beltlab.lab_reader.files import UNNAMED, read_tables, tables_of
+from beltlab.lab_reader.grids import MAX_BYTES, Grid, read_grids
+from beltlab.lab_reader.results import Problem, Question, Reading, Rejected, Sheet, Unclear
 from estimators.errors import BadInput
-from estimators.files import check_size
+from estimators.files.disk import check_size
 
 DESCRIBED = [
     "sampled_on",
@@ -37,7 +37,7 @@ DESCRIBED = [
 
 
 @dataclass(frozen=True)
-class Delivery:
+class LabUpload:
     """What the sender says about a file, or about a result that is typed in."""
 
     sent_by: str
@@ -93,7 +93,7 @@ class Preview:
         return taken + self.sheet.notes
 
 
-def read_for(plant: Plant, data: bytes, delivery: Delivery) -> Preview:
+def read_for(plant: Plant, data: bytes, delivery: LabUpload) -> Preview:
     """The slow half of a preview, which needs no lock."""
     seen = Preview()
     try:
@@ -112,7 +112,7 @@ def read_for(plant: Plant, data: bytes, delivery: Delivery) -> Preview:
 
 
 @transaction.atomic
-def complete(plant: Plant, seen: Preview, delivery: Delivery) -> Preview:
+def complete(plant: Plant, seen: Preview, delivery: LabUpload) -> Preview:
     # Takes the plant's lock, and lets frames that are still queued claim their codes first.
     match_frames(plant)
     try:
@@ -126,7 +126,7 @@ def complete(plant: Plant, seen: Preview, delivery: Delivery) -> Preview:
     return seen
 
 
-def preview(plant: Plant, data: bytes, delivery: Delivery) -> Preview:
+def preview(plant: Plant, data: bytes, delivery: LabUpload) -> Preview:
     return complete(plant, read_for(plant, data, delivery), delivery)
 
 
@@ -146,7 +146,7 @@ def earlier_import(plant: Plant, data: bytes) -> LabImport | None:
 def import_file(
     plant: Plant,
     upload: File[bytes],
-    delivery: Delivery,
+    delivery: LabUpload,
     archive: Archive | None = None,
     seen: Preview | None = None,
 ) -> tuple[LabImport, bool]:
@@ -188,7 +188,7 @@ def import_file(
 
 
 @transaction.atomic
-def enter(plant: Plant, reading: Reading, delivery: Delivery, key: UUID) -> Sample:
+def enter(plant: Plant, reading: Reading, delivery: LabUpload, key: UUID) -> Sample:
     """A result that was typed in. The same `key` again is the same click."""
     match_frames(plant)
     if entered := LabResult.objects.filter(entry_key=key).first():
@@ -202,16 +202,16 @@ def enter(plant: Plant, reading: Reading, delivery: Delivery, key: UUID) -> Samp
     return plan.steps[0].sample
 
 
-def _check_reason(plan: Plan, delivery: Delivery) -> None:
+def _check_reason(plan: Plan, delivery: LabUpload) -> None:
     if not delivery.reason.strip() and any(step.replaces for step in plan.steps):
         raise BadInput("A correction needs its reason.")
 
 
-def _lab(plant: Plant, delivery: Delivery) -> Lab:
+def _lab(plant: Plant, delivery: LabUpload) -> Lab:
     return Lab.objects.get_or_create(name=delivery.lab or f"{plant} lab"[:NAME_LENGTH])[0]
 
 
-def _carry_out(plan: Plan, delivery: Delivery, **origin: object) -> None:
+def _carry_out(plan: Plan, delivery: LabUpload, **origin: object) -> None:
     steps = plan.changes
     samples = {id(step.sample): step.sample for step in steps}.values()
     described = {
@@ -235,4 +235,4 @@ def _carry_out(plan: Plan, delivery: Delivery, **origin: object) -> None:
         ),
         2000,
     )
-    enqueue("compare", [sample.pk for sample in samples if sample.starts_at])
+    announce(SamplesChanged([sample.pk for sample in samples if sample.starts_at]))

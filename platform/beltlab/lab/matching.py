@@ -7,8 +7,13 @@ from datetime import timedelta
 from django.db import transaction
 
 from beltlab.accounts.models import Plant
+from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
+from beltlab.jobs.kinds import Commit
 from beltlab.lab.models import Sample, SampleFrame
+from beltlab.lab.pairs import samples_on
+from beltlab.lab.windows import move_windows
+from beltlab.streams.models import Stream
 
 SAME_SAMPLE_WITHIN = timedelta(hours=12)
 """A code that comes again on another day, and later than this, has restarted."""
@@ -76,3 +81,17 @@ def _sample_of(frame: Frame, plant: Plant, namesakes: list[Sample]) -> Sample:
 def _is_followed(sample: Sample, namesakes: list[Sample]) -> bool:
     """The lab has since called another sample by this code, and that one has no frame yet."""
     return any(s.sampled_on is None and s.created_at > sample.created_at for s in namesakes)
+
+
+def match_again(stream_ids: list[int]) -> Commit:
+    """Move the stream's windows to where its set-up now puts them, and compare its samples anew."""
+    (stream_id,) = stream_ids
+
+    # All under the lock, which waits for an import that may still be using the old set-up.
+    def commit() -> None:
+        stream = Stream.objects.get(pk=stream_id)
+        stream.plant.lock()
+        move_windows(stream)
+        announce(SamplesChanged(list(samples_on(stream).values_list("pk", flat=True))))
+
+    return commit

@@ -5,8 +5,9 @@ from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.accounts.tenancy import Record, TenantModel
 from beltlab.frames.codes import CODE_LENGTH
 from beltlab.frames.models import Archive, Frame
-from beltlab.lab.reading.results import in_words
-from beltlab.streams.models import Basis, QuantityName, Stream
+from beltlab.lab_reader.results import in_words
+from beltlab.streams.models import Basis, Stream
+from estimators.quantity import Quantity
 from estimators.sieving.curve import Curve
 
 
@@ -172,20 +173,20 @@ class LabResult(Record):
         return in_words(self)
 
     @property
-    def quantity(self) -> str:
-        return QUANTITY_OF[self.kind]
-
-    @property
     def curve(self) -> Curve | None:
         return Curve(tuple(self.sieves_mm), tuple(self.passing_pct)) if self.sieves_mm else None  # type: ignore[arg-type]
 
-    def truth(self, basis: str = "") -> float | Curve | None:
-        """What a camera is held to.
+    def truth(self, quantity: Quantity, basis: str = "") -> float | Curve | None:
+        """Give the value of that quantity to which a camera is held.
 
-        None for copper below the limit, and for a mass on another basis without its moisture.
+        None for a content below the limit, and for a mass on another basis without its moisture.
         """
+        if quantity.is_curve:
+            return self.curve
+        if quantity.is_content:
+            return self.elements_pct.get(quantity.lab_element)
         if self.mass_g is None:
-            return self.curve or self.elements_pct.get("Cu")
+            return None
         if not (basis and self.basis) or basis == self.basis:
             return self.mass_g
         if self.moisture_pct is None:
@@ -194,12 +195,6 @@ class LabResult(Record):
         return self.mass_g * solids if basis == Basis.DRY else self.mass_g / solids
 
 
-TEST_OF: dict[str, str] = {
-    QuantityName.MASS: LabResult.Kind.SCALE,
-    QuantityName.PSD: LabResult.Kind.SIEVE,
-    QuantityName.COPPER: LabResult.Kind.SPECTRO,
-}
-QUANTITY_OF = {kind: quantity for quantity, kind in TEST_OF.items()}
 VALUES = (
     "mass_g",
     "basis",
@@ -211,6 +206,6 @@ VALUES = (
 )
 
 
-def standing_results() -> models.QuerySet[LabResult]:
+def valid_results() -> models.QuerySet[LabResult]:
     """The results that count today."""
     return LabResult.objects.filter(status=LabResult.Status.VALID, replaced_by=None).order_by("pk")

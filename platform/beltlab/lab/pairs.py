@@ -9,9 +9,10 @@ from statistics import fmean
 from django.db.models import Q, QuerySet
 
 from beltlab.frames.models import Frame
-from beltlab.lab.models import LabResult, Sample, SampleFrame, standing_results
+from beltlab.lab.models import LabResult, Sample, SampleFrame, valid_results
 from beltlab.lab.windows import frames_within
 from beltlab.streams.models import Stream
+from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve, mean_curve
 
 
@@ -30,7 +31,10 @@ class Pair:
     @property
     def truth(self) -> float | Curve:
         """The mean of repeat tests."""
-        truths = [result.truth(self.stream.mass_basis) for result in self.results]
+        truths = [
+            result.truth(QUANTITIES[self.quantity], self.stream.mass_basis)
+            for result in self.results
+        ]
         curves = [truth for truth in truths if isinstance(truth, Curve)]
         return mean_curve(curves) if curves else fmean(t for t in truths if isinstance(t, float))
 
@@ -42,8 +46,8 @@ def samples_on(stream: Stream) -> QuerySet[Sample]:
 
 def pairs_of(samples: QuerySet[Sample]) -> list[Pair]:
     results: dict[tuple[int, str], list[LabResult]] = defaultdict(list)
-    for result in standing_results().filter(sample__in=samples):
-        results[result.sample_id, result.quantity].append(result)
+    for result in valid_results().filter(sample__in=samples):
+        results[result.sample_id, result.kind].append(result)
     by_code = samples.filter(ends_at=None)
     links = SampleFrame.objects.filter(sample__in=by_code).select_related("sample", "frame")
     frames: dict[tuple[Sample, int], list[Frame]] = defaultdict(list)
@@ -56,13 +60,12 @@ def pairs_of(samples: QuerySet[Sample]) -> list[Pair]:
     for (_, stream_id), seen in frames.items():
         for frame in seen:
             frame.stream = streams[stream_id]
-    return [
-        Pair(sample, streams[stream_id], quantity, seen, usable)
-        for (sample, stream_id), seen in frames.items()
-        for quantity in streams[stream_id].quantities
-        if (usable := _with_truth(results[sample.pk, quantity], streams[stream_id]))
-    ]
-
-
-def _with_truth(results: list[LabResult], stream: Stream) -> list[LabResult]:
-    return [result for result in results if result.truth(stream.mass_basis) is not None]
+    pairs = []
+    for (sample, stream_id), seen in frames.items():
+        stream = streams[stream_id]
+        for quantity in stream.measured:
+            tested = results[sample.pk, quantity.lab_test]
+            usable = [r for r in tested if r.truth(quantity, stream.mass_basis) is not None]
+            if usable:
+                pairs.append(Pair(sample, stream, quantity.name, seen, usable))
+    return pairs

@@ -14,12 +14,13 @@ from django.utils import timezone
 from beltlab.accounts.models import Plant
 from beltlab.frames.capture import ClocksChanged, in_utc
 from beltlab.lab.matching import samples_by_code
-from beltlab.lab.models import QUANTITY_OF, LabResult, Sample
-from beltlab.lab.reading.asking import rows_to_leave_out
-from beltlab.lab.reading.results import Problem, Question, Reading, Unclear
+from beltlab.lab.models import LabResult, Sample
 from beltlab.lab.windows import place
+from beltlab.lab_reader.asking import rows_to_leave_out
+from beltlab.lab_reader.results import Problem, Question, Reading, Unclear
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
+from estimators.quantity import LabTest
 
 LONGEST_TURNAROUND = timedelta(days=45)
 """A sample that has waited longer for its result may have lost its code to a new one."""
@@ -299,11 +300,11 @@ class _Planner:
 
     def _revisions_or_button(self, sample: Sample) -> bool:
         """Whether its time still counts: not if it came only with an import that was undone."""
-        results = [r for kind in QUANTITY_OF for r in self._revisions.get((sample.pk, kind), ())]
-        return not results or any(self._standing(sample, kind) for kind in QUANTITY_OF)
+        results = [r for kind in LabTest for r in self._revisions.get((sample.pk, kind), ())]
+        return not results or any(self._standing(sample, kind) for kind in LabTest)
 
     def _belt(self, reading: Reading) -> Stream | None:
-        belts = [s for s in self._belts if QUANTITY_OF[reading.kind] in s.quantities]
+        belts = [s for s in self._belts if s.is_tested_by(reading.kind)]
         if name := reading.stream or (self._answers.get("stream") if len(belts) > 1 else ""):
             if not (named := [s for s in self._belts if s.name.casefold() == name.casefold()]):
                 choices = ", ".join(map(str, belts)) or "none"

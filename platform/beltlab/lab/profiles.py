@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from beltlab.accounts.models import Plant
 from beltlab.lab.models import Lab, LabProfile
-from beltlab.lab.reading.cells import Table, is_numeric
-from beltlab.lab.reading.grids import Grid, column_of
-from beltlab.lab.reading.words import meaning
+from beltlab.lab_reader.cells import Table, is_numeric
+from beltlab.lab_reader.grids import Grid, column_of
+from beltlab.lab_reader.words import meaning
 
 SEARCHED_ROWS = 400
 OF_ONE_FILE = ("sample", "leave_out", "alike", "clock", "changed")

@@ -1,6 +1,7 @@
 """How well a lab agrees with itself, from its repeat tests. No camera can be proved better."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import sqrt
 from statistics import variance
@@ -8,11 +9,11 @@ from statistics import variance
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
-from beltlab.lab.models import LabResult, Sample, standing_results
+from beltlab.lab.models import LabResult, Sample, valid_results
+from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
 
 LIMIT_IN_DEVIATIONS = 1.96 * sqrt(2)
-UNITS = {"mass": "g", "psd": "points", "copper": "points"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Repeatability:
 
     @property
     def unit(self) -> str:
-        return UNITS[self.quantity]
+        return QUANTITIES[self.quantity].difference_unit
 
     @property
     def sentence(self) -> str:
@@ -47,19 +48,15 @@ class Repeatability:
 
 
 def repeatabilities(samples: QuerySet[Sample]) -> list[Repeatability]:
-    others = standing_results().filter(
+    others = valid_results().filter(
         sample=OuterRef("sample"), kind=OuterRef("kind"), lab=OuterRef("lab")
     )
-    repeated = standing_results().filter(
-        Exists(others.exclude(pk=OuterRef("pk"))), sample__in=samples
-    )
+    repeated = valid_results().filter(Exists(others.exclude(pk=OuterRef("pk"))), sample__in=samples)
     tests: dict[tuple[str, str], dict[float | None, dict[tuple[int, str], list[float]]]]
     tests = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for result in repeated.select_related("lab"):
-        for sieve_mm, value in _values(result):
-            tests[result.lab.name, result.quantity][sieve_mm][
-                result.sample_id, result.basis
-            ].append(value)
+        for quantity, sieve_mm, value in _values(result):
+            tests[result.lab.name, quantity][sieve_mm][result.sample_id, result.basis].append(value)
     found = []
     for (lab, quantity), by_sieve in sorted(tests.items()):
         figures = []
@@ -72,7 +69,14 @@ def repeatabilities(samples: QuerySet[Sample]) -> list[Repeatability]:
     return found
 
 
-def _values(result: LabResult) -> list[tuple[float | None, float]]:
-    if isinstance(truth := result.truth(), Curve):
-        return list(zip(truth.sieves_mm, truth.passing_pct, strict=True))
-    return [] if truth is None else [(None, truth)]
+def _values(result: LabResult) -> Iterator[tuple[str, float | None, float]]:
+    """List the result's numbers, each after its quantity and its sieve."""
+    for quantity in QUANTITIES.values():
+        if quantity.lab_test != result.kind:
+            continue
+        truth = result.truth(quantity)
+        if isinstance(truth, Curve):
+            for sieve_mm, passing_pct in zip(truth.sieves_mm, truth.passing_pct, strict=True):
+                yield quantity.name, sieve_mm, passing_pct
+        elif truth is not None:
+            yield quantity.name, None, truth

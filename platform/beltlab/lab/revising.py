@@ -8,12 +8,12 @@ from django.db import transaction
 from django.db.models import Min
 from django.utils import timezone
 
+from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
-from beltlab.jobs.kinds import enqueue
 from beltlab.lab.matching import match_frames
 from beltlab.lab.models import VALUES, LabImport, LabResult, Sample, SampleFrame
 from beltlab.lab.planning import values_of
-from beltlab.lab.reading.results import Reading
+from beltlab.lab_reader.results import Reading
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
 
@@ -54,7 +54,7 @@ def undo_import(source: LabImport, by: str, reason: str) -> None:
         ),
         2000,
     )
-    enqueue("compare", {result.sample_id for result in results if result.sample.starts_at})
+    announce(SamplesChanged({result.sample_id for result in results if result.sample.starts_at}))
 
 
 def _copy(result: LabResult) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def _revise(result: LabResult, values: dict[str, Any], by: str, reason: str) -> 
             return later  # A double click.
         raise BadInput(f"{later.entered_by} has changed this result meanwhile. Look at it again.")
     (revision := _revision(result, values, by, reason)).save()
-    enqueue("compare", [result.sample_id])
+    announce(SamplesChanged([result.sample_id]))
     return revision
 
 
@@ -152,4 +152,4 @@ def _unlink(sample: Sample) -> None:
 def _note(sample: Sample, what: str, by: str, reason: str) -> None:
     _require(reason)
     sample.changes.create(what=what, changed_by=by, reason=reason)
-    enqueue("compare", [sample.pk])
+    announce(SamplesChanged([sample.pk]))

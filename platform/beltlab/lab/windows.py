@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
-from beltlab.jobs.kinds import enqueue
 from beltlab.lab.models import Sample
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
@@ -67,7 +67,7 @@ def take_sample(stream: Stream, purpose: str = Sample.Purpose.ROUTINE) -> Sample
     sample.time_within_s = BUTTON_WITHIN_S
     place(sample, stream)
     sample.save()
-    enqueue("compare", [sample.pk])
+    announce(SamplesChanged([sample.pk]))
     return sample
 
 

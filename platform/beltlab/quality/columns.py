@@ -4,8 +4,9 @@ from typing import Any
 
 import msgspec
 
+from beltlab.products.verdict_values import Verdict
 from beltlab.quality import format1
-from beltlab.quality.findings import AgreementGist, Verdict
+from beltlab.quality.findings import AgreementGist
 from beltlab.struct_fields import StructField
 
 

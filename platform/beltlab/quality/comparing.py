@@ -1,112 +1,149 @@
 """Writing comparisons. No model is ever scored on a sample that it learnt from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, partial
-from typing import Any
+from functools import cache
 
 import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
 from beltlab.accounts.models import Plant
-from beltlab.estimates.answering import Answering
+from beltlab.estimates.answering import Answering, Reader
+from beltlab.estimates.frame_weights import weights_of
 from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.models import FrameFeatures
 from beltlab.estimates.recording import NO_MODEL
-from beltlab.estimates.stored import StoredFeatures
-from beltlab.estimates.weights import weights_of
-from beltlab.jobs.kinds import Commit, enqueue, is_pending
-from beltlab.lab.models import Sample
-from beltlab.lab.pairs import Pair, pairs_of
+from beltlab.estimates.stored_features import StoredFeatures
+from beltlab.events import SamplesCompared, announce
+from beltlab.jobs.kinds import Commit
+from beltlab.jobs.revisions import Topic, read_revisions
+from beltlab.lab.matching import match_frames
+from beltlab.lab.models import Sample, SampleFrame
+from beltlab.lab.pairs import Pair, pairs_of, samples_on
 from beltlab.lab.windows import pin_frames
 from beltlab.quality.models import Comparison
-from beltlab.registry.deployments import of_material
-from beltlab.registry.lessons import Syllabus
-from beltlab.registry.versions import load
-from beltlab.streams.models import QuantityName, Stream
-from estimators.answers import CurveAnswer
+from beltlab.registry.models import ModelVersion
+from beltlab.registry.training_set import TrainingSet
+from beltlab.registry.versions import load_model
+from beltlab.streams.models import Stream
 from estimators.errors import Refusal
-from estimators.models import Model
+from estimators.learning.models import Model
+from estimators.learning.samples import estimate_sample
 from estimators.psd.model import CurveModel
-from estimators.samples import estimate_sample
+from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
+from estimators.values.answers import CurveAnswer
 
-KEY = ["sample", "stream", "quantity"]
+KEY_FIELDS = ["sample", "stream", "quantity"]
 UNPROCESSED = "not every frame of the sample has been processed"
 
 
-def is_unsettled(samples: QuerySet[Any]) -> bool:
-    """Whether a worker is about to say more about any of the samples, given by their ids."""
-    unprocessed = Comparison.objects.filter(sample__in=samples, reason=UNPROCESSED)
-    pending = (is_pending(kind, samples) for kind in ("compare", "compare window"))
-    return any(pending) or unprocessed.exists()
-
-
-def to_learn_from(stream: Stream, quantity: str, material_id: int | None) -> QuerySet[Comparison]:
-    """One for each sample that counts towards a model of the material."""
-    own = stream.comparisons.filter(of_material(stream, material_id), quantity=quantity)
-    return own.exclude(sample__purpose=Sample.Purpose.CHECK_STANDARD)
-
-
-def materials_on(stream: Stream, quantity: str) -> list[int | None]:
-    """Those that the lab has tested."""
-    tested = stream.comparisons.filter(quantity=quantity).values_list("material", flat=True)
-    return sorted({pk or stream.material_id for pk in tested.distinct()}, key=lambda pk: pk or 0)
-
-
-@transaction.atomic
-def compare(samples: QuerySet[Sample]) -> None:
-    for plant in Plant.objects.filter(pk__in=samples.values("plant")).order_by("pk"):
-        plant.lock()
-    for sample in samples.exclude(ends_at=None):
-        pin_frames(sample)
+def compare_samples(sample_ids: list[int]) -> Commit:
+    """Estimate each sample, and return the step that stores that beside the lab's result."""
+    samples = Sample.objects.filter(pk__in=sample_ids)
+    revisions = read_revisions(Topic.COMPARISONS, list(samples.values_list("pk", flat=True)))
     pairs = pairs_of(samples)
     stored = StoredFeatures(frame for pair in pairs for frame in pair.frames)
-    answering, syllabus = cache(Answering), cache(Syllabus)
-    rows = list[Comparison]()
-    to_outline = set()
+    answering = cache(Answering)
+    training_set = cache(TrainingSet)
+
+    comparisons = []
+    unoutlined_ids = set()
     for pair in pairs:
         reader = answering(pair.stream).reader(pair.quantity, pair.frames, stored)
-        version = reader.version
         features = stored.of_all(pair.frames, pair.quantity, reader.outliner)
         # A frame's own job measures it only for the version that gives its estimate.
         if features is None and reader.outliner and _all_outlined(pair, stored):
-            to_outline.add(pair.sample.pk)
-        rows.append(row := _blank(pair))
-        row.version = version
-        row.network = reader.outliner.network if reader.outliner else None
-        try:
-            if version is None:
-                raise Refusal(NO_MODEL)
-            row.out_of_fold = (fold := syllabus(version).fold_without(pair)) is not None
-            if features is None:
-                raise Refusal(UNPROCESSED)
-            _fill(row, pair, load(version, fold), features)
-        except Refusal as reason:
-            row.reason = str(reason)
-    changing = [f.name for f in Comparison._meta.fields if f.name not in ("id", *KEY)]
+            unoutlined_ids.add(pair.sample.pk)
+        comparisons.append(_compare_pair(pair, reader, features, training_set))
+
+    def commit() -> None:
+        for plant in Plant.objects.filter(pk__in=samples.values("plant")).order_by("pk"):
+            plant.lock()
+        revisions.advance()
+        for sample in samples.exclude(ends_at=None):
+            pin_frames(sample)
+        stream_ids = _replace_comparisons(samples, comparisons)
+        announce(SamplesCompared(stream_ids, unoutlined_ids))
+
+    return commit
+
+
+def compare_coded_frames(frame_ids: list[int]) -> Commit:
+    """Link frames to the samples whose codes they name, and compare those."""
+    for plant in Plant.objects.filter(streams__frames__in=frame_ids).distinct().order_by("pk"):
+        match_frames(plant, frame_ids)
+    linked = SampleFrame.objects.filter(frame__in=frame_ids).values_list("sample", flat=True)
+    return compare_samples(list(set(linked)))
+
+
+def outline_and_compare(sample_ids: list[int]) -> Commit:
+    """Outline a sample's frames for the version that reads it, and compare it again."""
+    for pair in pairs_of(Sample.objects.filter(pk__in=sample_ids)):
+        if QUANTITIES[pair.quantity].is_curve:
+            _measure_for_reader(pair)
+    return compare_samples(sample_ids)
+
+
+@transaction.atomic
+def compare_now(stream: Stream) -> None:
+    """Compare all of a stream's samples under the plant's lock, for a caller that cannot wait."""
+    stream.plant.lock()
+    commit = compare_samples(list(samples_on(stream).values_list("pk", flat=True)))
+    commit()
+
+
+def _compare_pair(
+    pair: Pair,
+    reader: Reader,
+    features: Sequence[FrameFeatures] | None,
+    training_set: Callable[[ModelVersion], TrainingSet],
+) -> Comparison:
+    """Make the pair's comparison. If the version learnt from it, a fold's model answers."""
+    comparison = _without_estimate(pair)
+    comparison.version = reader.version
+    comparison.network = reader.outliner.network if reader.outliner else None
+    try:
+        if reader.version is None:
+            raise Refusal(NO_MODEL)
+        fold = training_set(reader.version).fold_without(pair)
+        comparison.out_of_fold = fold is not None
+        if features is None:
+            raise Refusal(UNPROCESSED)
+        _add_estimate(comparison, pair, load_model(reader.version, fold), features)
+    except Refusal as reason:
+        comparison.reason = str(reason)
+    return comparison
+
+
+def _replace_comparisons(samples: QuerySet[Sample], comparisons: list[Comparison]) -> set[int]:
+    """Store these in place of the samples' own. Returns the ids of the streams concerned."""
+    # Undoing an archive may have deleted a sample meanwhile.
+    existing_ids = set(samples.values_list("pk", flat=True))
+    comparisons = [each for each in comparisons if each.sample_id in existing_ids]
+    names = [field.name for field in Comparison._meta.fields]
     Comparison.objects.bulk_create(
-        rows, update_conflicts=True, unique_fields=KEY, update_fields=changing
+        comparisons,
+        update_conflicts=True,
+        unique_fields=KEY_FIELDS,
+        update_fields=[name for name in names if name not in ("id", *KEY_FIELDS)],
     )
-    current = {(row.sample_id, row.stream_id, row.quantity) for row in rows}
-    known = Comparison.objects.filter(sample__in=samples).values_list("pk", *KEY)
-    Comparison.objects.filter(pk__in=[k[0] for k in known if k[1:] not in current]).delete()
-    enqueue("measure sample", to_outline)
-    enqueue("assess news", {key[1] for key in current} | {row[2] for row in known})
+
+    current = {(each.sample_id, each.stream_id, each.quantity) for each in comparisons}
+    stream_ids = set()
+    left_over_ids = []
+    rows = Comparison.objects.filter(sample__in=samples).values_list("pk", *KEY_FIELDS)
+    for pk, sample_id, stream_id, quantity in rows:
+        stream_ids.add(stream_id)
+        if (sample_id, stream_id, quantity) not in current:
+            left_over_ids.append(pk)
+    Comparison.objects.filter(pk__in=left_over_ids).delete()
+    return stream_ids
 
 
 def _all_outlined(pair: Pair, stored: StoredFeatures) -> bool:
     return all(stored.outliners([frame]) for frame in pair.frames)
-
-
-def measure_sample(sample_ids: list[int]) -> Commit:
-    """Outline a sample's frames for the version that reads it, and compare it again."""
-    samples = Sample.objects.filter(pk__in=sample_ids)
-    for pair in pairs_of(samples):
-        if pair.quantity == QuantityName.PSD:
-            _measure_for_reader(pair)
-    return partial(compare, samples)
 
 
 def _measure_for_reader(pair: Pair) -> None:
@@ -115,17 +152,16 @@ def _measure_for_reader(pair: Pair) -> None:
     measure(pair.frames, lambda frame: Needs([pair.quantity], reader.outliner), stored)
 
 
-def tried(pair: Pair, model: Model, features: Sequence[FrameFeatures]) -> Comparison:
-    """A comparison that is not of record. Without an estimate, if the model refuses."""
-    row = _blank(pair)
+def trial_comparison(pair: Pair, model: Model, features: Sequence[FrameFeatures]) -> Comparison:
+    """Make a comparison that is not stored. It has no estimate if the model refuses."""
+    comparison = _without_estimate(pair)
     with suppress(Refusal):
-        _fill(row, pair, model, features)
-    return row
+        _add_estimate(comparison, pair, model, features)
+    return comparison
 
 
-def _blank(pair: Pair) -> Comparison:
-    truth = pair.truth
-    return Comparison(
+def _without_estimate(pair: Pair) -> Comparison:
+    comparison = Comparison(
         sample=pair.sample,
         stream=pair.stream,
         quantity=pair.quantity,
@@ -134,26 +170,37 @@ def _blank(pair: Pair) -> Comparison:
         material_id=pair.stream.material_id_at(pair.captured_at),
         tested_by_id=pair.results[0].lab_id,
         archived=pair.frames[0].archive_id is not None,
-        sieves_mm=truth.sieves_mm if isinstance(truth, Curve) else None,
-        lab=truth.passing_pct if isinstance(truth, Curve) else truth,
     )
+    truth = pair.truth
+    if isinstance(truth, Curve):
+        comparison.sieves_mm = truth.sieves_mm
+        comparison.lab = truth.passing_pct
+    else:
+        comparison.lab = truth
+    return comparison
 
 
-def _fill(row: Comparison, pair: Pair, model: Model, features: Sequence[FrameFeatures]) -> None:
-    lab = row.lab
+def _add_estimate(
+    comparison: Comparison, pair: Pair, model: Model, features: Sequence[FrameFeatures]
+) -> None:
+    """Estimate the sample. A curve keeps only the lab's sieves that the model knows."""
+    lab_by_sieve = {}
     if isinstance(model, CurveModel):
-        lab = {s: p for s, p in zip(row.sieves_mm or (), lab, strict=True) if model.knows(s)}
-        if not lab:
+        for sieve_mm, passing_pct in zip(comparison.sieves_mm or (), comparison.lab, strict=True):
+            if model.knows(sieve_mm):
+                lab_by_sieve[sieve_mm] = passing_pct
+        if not lab_by_sieve:
             raise Refusal("the model is calibrated on none of the lab's sieves")
-        model = model.on_sieves(list(lab))
-    frames = [each.load for each in features]
-    answer = estimate_sample(model, frames, weights_of(pair, features)).as_answer()
+        model = model.on_sieves(list(lab_by_sieve))
+
+    loaders = [each.load for each in features]
+    answer = estimate_sample(model, loaders, weights_of(pair, features)).as_answer()
     if answer.value is None:
         raise Refusal("the sample's frames show an empty belt")
-    row.estimate = answer.value
-    row.interval = answer.interval
+    comparison.estimate = answer.value
+    comparison.interval = answer.interval
     if isinstance(answer, CurveAnswer):
-        row.sieves_mm = list(lab)
-        row.lab = list(lab.values())
-        row.inferred = answer.inferred
-    row.difference = float(np.mean(np.subtract(row.estimate, row.lab)))
+        comparison.sieves_mm = list(lab_by_sieve)
+        comparison.lab = list(lab_by_sieve.values())
+        comparison.inferred = answer.inferred
+    comparison.difference = float(np.mean(np.subtract(comparison.estimate, comparison.lab)))

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from beltlab.quality.findings import LabCheck, LimitState, Verdict
+from beltlab.products.verdict_values import LabCheck, LimitState, Verdict
 
 
 def read_verdict(fields: dict[str, Any]) -> Verdict:

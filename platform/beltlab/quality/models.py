@@ -7,7 +7,8 @@ from beltlab.quality.columns import AgreementField, VerdictField
 from beltlab.quality.findings import Trust
 from beltlab.quick_json import QuickDecoder
 from beltlab.registry.models import ModelVersion
-from beltlab.streams.models import Material, QuantityName, Stream
+from beltlab.streams.models import Material, Stream
+from beltlab.streams.quantities import quantity_choices
 
 
 class Comparison(TenantModel):
@@ -20,7 +21,7 @@ class Comparison(TenantModel):
 
     sample = models.ForeignKey(Sample, models.CASCADE, related_name="comparisons")
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="comparisons")
-    quantity = models.CharField(max_length=10, choices=QuantityName)
+    quantity = models.CharField(max_length=10, choices=quantity_choices)
     captured_at = models.DateTimeField()
     frames = models.PositiveIntegerField()
     version = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
@@ -54,13 +55,13 @@ class Comparison(TenantModel):
         ]
 
 
-class Standing(TenantModel):
+class StreamStatus(TenantModel):
     """What the workers last found of one quantity on one stream, so that no page works it out."""
 
     PLANT = "stream__plant"
 
-    stream = models.ForeignKey(Stream, models.CASCADE, related_name="standings")
-    quantity = models.CharField(max_length=10, choices=QuantityName)
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="statuses")
+    quantity = models.CharField(max_length=10, choices=quantity_choices)
     live = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
     samples = models.PositiveIntegerField(default=0)
     trust = models.CharField(max_length=12, default=Trust.UNTRAINED.value)

@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from beltlab.accounts.audit import audit
-from beltlab.jobs.kinds import enqueue
+from beltlab.events import VersionDeployed, announce
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import shipped_version
 from beltlab.streams.models import Stream
@@ -43,11 +43,10 @@ def deploy(version: ModelVersion, role: Deployment.Role, deployed_by: str, **why
             f"{verb} {version} for {version.quantity} on {version.stream}.",
             version.stream.plant_id,
         )
-        enqueue("catch up", [version.stream_id])
-    enqueue("assess", [version.stream_id])
+    announce(VersionDeployed(version.stream_id, is_live=role == Deployment.Role.LIVE))
 
 
-class History:
+class DeploymentHistory:
     """The live versions of one quantity on one stream.
 
     A version of no named material stands in for each material until that has one of its own.

@@ -3,7 +3,8 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.tenancy import Record, TenantModel
 from beltlab.lab.models import LabResult
-from beltlab.streams.models import Material, QuantityName, Stream
+from beltlab.streams.models import Material, Stream
+from beltlab.streams.quantities import quantity_choices
 from estimators.validation.intervals import MIN_SAMPLES
 
 
@@ -13,7 +14,7 @@ class ModelVersion(Record):
     PLANT = "stream__plant"
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="versions")
-    quantity = models.CharField(max_length=10, choices=QuantityName)
+    quantity = models.CharField(max_length=10, choices=quantity_choices)
     material = models.ForeignKey(Material, models.PROTECT, null=True)
     number = models.PositiveIntegerField()
     recipe = models.CharField(max_length=20)
@@ -31,7 +32,7 @@ class ModelVersion(Record):
     )
     learnt_until = models.DateTimeField(null=True, help_text="It saw nothing later than this.")
     view = models.JSONField(default=dict, help_text="The set-up that it was calibrated under.")
-    look = models.JSONField(default=dict, help_text="Of the images that it learnt from.")
+    image_traits = models.JSONField(default=dict, help_text="Of the images that it learnt from.")
 
     class Meta(Record.Meta):
         constraints = [
@@ -49,13 +50,13 @@ class ModelVersion(Record):
         return bool(self.figures.get("samples", MIN_SAMPLES) < MIN_SAMPLES)
 
 
-class Lesson(TenantModel):
+class TrainingSample(TenantModel):
     """A lab revision that a version learnt from."""
 
     PLANT = "version__stream__plant"
 
-    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="lessons")
-    result = models.ForeignKey(LabResult, models.PROTECT, related_name="lessons")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="training_samples")
+    result = models.ForeignKey(LabResult, models.PROTECT, related_name="training_samples")
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="+")
     captured_at = models.DateTimeField()
     photos = models.JSONField(help_text="The start of each frame's hash.")
@@ -73,7 +74,7 @@ class Deployment(Record):
         CHALLENGER = "challenger"
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="deployments")
-    quantity = models.CharField(max_length=10, choices=QuantityName)
+    quantity = models.CharField(max_length=10, choices=quantity_choices)
     material = models.ForeignKey(Material, models.PROTECT, null=True)
     version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="deployments")
     role = models.CharField(max_length=10, choices=Role)
@@ -87,7 +88,7 @@ class Deployment(Record):
         return f"{self.stream}: {self.version} {self.role}"
 
     @property
-    def deed(self) -> str:
+    def in_words(self) -> str:
         if self.role == self.Role.CHALLENGER:
             return _("Stood by as the challenger")
         return _("Rolled back to") if self.rolls_back else _("Went live")

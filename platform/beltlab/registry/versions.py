@@ -11,10 +11,10 @@ from django.db.models import Max
 
 from beltlab.registry.models import ModelVersion
 from beltlab.streams import attachments
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.models import Stream
 from beltlab.streams.outliners import Outliner, weights_in_view
-from estimators import modelfile
-from estimators.models import Model
+from estimators.files import modelfile
+from estimators.learning.models import Model
 from estimators.psd.model import CurveModel
 from estimators.psd.networks import network_of
 from estimators.quantities import QUANTITIES
@@ -64,7 +64,7 @@ def shipped_version(stream: Stream, quantity: str) -> ModelVersion | None:
     return stream.versions.get_or_create(defaults=defaults, quantity=quantity, number=0)[0]
 
 
-def load(version: ModelVersion, fold: int | None = None) -> Model:
+def load_model(version: ModelVersion, fold: int | None = None) -> Model:
     """The version itself or, given a fold, its twin that never saw that fold's samples."""
     if not version.file:
         untrained = QUANTITIES[version.quantity].estimator.untrained
@@ -76,9 +76,9 @@ def load(version: ModelVersion, fold: int | None = None) -> Model:
 
 def outliner_of(version: ModelVersion) -> Outliner | None:
     """Give the outliner that it learnt under. Version 0 has none, nor have mass and copper."""
-    if version.quantity != QuantityName.PSD or not version.file:
+    if not QUANTITIES[version.quantity].is_curve or not version.file:
         return None
-    model = load(version)
+    model = load_model(version)
     assert isinstance(model, CurveModel)
     network = model.network or network_of(model.method.setup)
     return Outliner(network, weights_in_view(version.view))

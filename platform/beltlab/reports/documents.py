@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 
 from beltlab import spreadsheets
 from beltlab.estimates.summaries import CurveSummary, LargestStone
+from beltlab.products.limits import size_as_shown
 from beltlab.reports import links
 from beltlab.reports.charts.parts import Chart
 from beltlab.reports.wording import NOTHING, beyond, decimals_for, decimals_of_tonnes
 from estimators.errors import BadInput
-from estimators.limits import size_as_shown
 
 
 class Cell(NamedTuple):

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from beltlab import spreadsheets
 from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant
-from beltlab.jobs.kinds import enqueue
+from beltlab.events import ReportAwaitsMailing, announce
 from beltlab.reports.documents import Document
 from beltlab.reports.models import Report
 from beltlab.reports.pdf import as_pdf
@@ -57,5 +57,5 @@ def publish(report: Report, recipients: Sequence[str] = ()) -> Report:
         report.issued_by, f"Issued the report '{report.title}: {report.subtitle}'.", report.plant_id
     )
     if recipients:
-        enqueue("mail report", [report.pk])
+        announce(ReportAwaitsMailing(report.pk))
     return report

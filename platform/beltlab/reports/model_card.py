@@ -9,9 +9,8 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access
 from beltlab.frames.models import Frame
-from beltlab.quality.summaries import DIFFERENCE_UNITS
-from beltlab.registry.lessons import outdated_lessons
 from beltlab.registry.models import ModelVersion
+from beltlab.registry.training_set import outdated_training_samples
 from beltlab.reports.charts.errors import parity
 from beltlab.reports.documents import (
     Cell,
@@ -24,9 +23,11 @@ from beltlab.reports.documents import (
     moment,
     words,
 )
-from beltlab.reports.wording import LAB_UNITS, local
-from beltlab.streams.models import QuantityName, Stream
-from estimators.training import Figures
+from beltlab.reports.wording import local
+from beltlab.streams.models import Stream
+from beltlab.streams.quantities import label_of
+from estimators.learning.training import OutOfFoldFigures
+from estimators.quantities import QUANTITIES
 
 WORST, MOST_POINTS = 6, 1500
 _FIELDS = (
@@ -46,8 +47,14 @@ def model_card(access: Access, version: ModelVersion) -> Document:
         figures.pop("plants_left_out", {}),
         access.all(Stream).select_related("plant").in_bulk(),
     )
-    lessons = list(version.lessons.order_by("-captured_at", "pk").values_list(*_FIELDS, named=True))
-    visible = [lesson for lesson in lessons if lesson.stream_id in streams]
+    training_samples = list(
+        version.training_samples.order_by("-captured_at", "pk").values_list(*_FIELDS, named=True)
+    )
+    visible = [
+        training_sample
+        for training_sample in training_samples
+        if training_sample.stream_id in streams
+    ]
     points = [
         {
             "plant": stream.plant.name,
@@ -66,16 +73,17 @@ def model_card(access: Access, version: ModelVersion) -> Document:
         verdicts.append(("bad", _("Did not pass out of fold")))
     tested = Section(
         _("Grouped validation"),
-        str(Figures(**figures)) if figures else _("It has no validation on record."),
+        str(OutOfFoldFigures(**figures)) if figures else _("It has no validation on record."),
         verdicts=verdicts,
-        notes=list(_facts(version, len(lessons) - len(visible))),
-        charts=[parity(points, LAB_UNITS[version.quantity])] if points else [],
+        notes=list(_facts(version, len(training_samples) - len(visible))),
+        charts=[parity(points, QUANTITIES[version.quantity].unit)] if points else [],
         tables=[_sisters(left_out, streams)] if left_out else [],
     )
     learnt = Section(
-        _("The lab revisions that it learnt from"), tables=[_lessons(version, visible, streams)]
+        _("The lab revisions that it learnt from"),
+        tables=[_training_samples(version, visible, streams)],
     )
-    title = f"{QuantityName(version.quantity).label}, {version}"
+    title = f"{label_of(version.quantity)}, {version}"
     place = stream.plant, stream, version.material, local(version.created_at, stream.plant)
     subtitle = ", ".join(str(part) for part in place if part)
     sections = [tested]
@@ -86,7 +94,9 @@ def model_card(access: Access, version: ModelVersion) -> Document:
 
 def worst_samples(version: ModelVersion) -> list[dict[str, Any]]:
     """Each with its largest error out of fold, and its first frame."""
-    own = version.lessons.filter(held_out__isnull=False).values_list(*_FIELDS, "photos", named=True)
+    own = version.training_samples.filter(held_out__isnull=False).values_list(
+        *_FIELDS, "photos", named=True
+    )
     errors = {
         each.result__sample_id: (
             max((camera - lab for lab, camera in each.held_out), key=abs),
@@ -104,15 +114,15 @@ def worst_samples(version: ModelVersion) -> list[dict[str, Any]]:
             "code": each.result__sample__code,
             "link": _link(each),
             "error": error,
-            "unit": DIFFERENCE_UNITS[version.quantity],
+            "unit": QUANTITIES[version.quantity].difference_unit,
             "frame": frames.get(each.photos[0]),
         }
         for error, each in worst
     ]
 
 
-def _link(lesson: Any) -> str:
-    return f"/samples/{lesson.result__sample_id}/"
+def _link(training_sample: Any) -> str:
+    return f"/samples/{training_sample.result__sample_id}/"
 
 
 def _facts(version: ModelVersion, hidden: int) -> Iterator[str]:
@@ -143,8 +153,12 @@ def _sisters(errors: dict[str, float], streams: dict[int, Stream]) -> Table:
     )
 
 
-def _lessons(version: ModelVersion, lessons: Sequence[Any], streams: dict[int, Stream]) -> Table:
-    changed = set(outdated_lessons().filter(version=version).values_list("result", flat=True))
+def _training_samples(
+    version: ModelVersion, training_samples: Sequence[Any], streams: dict[int, Stream]
+) -> Table:
+    changed = set(
+        outdated_training_samples().filter(version=version).values_list("result", flat=True)
+    )
 
     def row(each: Any) -> list[Cell]:
         plant = streams[each.stream_id].plant
@@ -170,7 +184,9 @@ def _lessons(version: ModelVersion, lessons: Sequence[Any], streams: dict[int, S
         Column(_("Fold")),
     ]
     columns += [
-        Column(_("Error out of fold, {unit}").format(unit=DIFFERENCE_UNITS[version.quantity])),
+        Column(
+            _("Error out of fold, {unit}").format(unit=QUANTITIES[version.quantity].difference_unit)
+        ),
         label(_("State")),
     ]
-    return Table("lessons", "", columns, lessons, row)
+    return Table("lessons", "", columns, training_samples, row)

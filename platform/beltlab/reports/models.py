@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import Plant
 from beltlab.accounts.tenancy import TenantModel
-from beltlab.streams.models import QuantityName
+from beltlab.streams.quantities import quantity_choices
 
 
 class Report(TenantModel):
@@ -44,7 +44,10 @@ class Schedule(TenantModel):
 
     plant = models.ForeignKey(Plant, models.CASCADE, related_name="+")
     against_lab = models.CharField(
-        max_length=10, choices=QuantityName, blank=True, help_text="Empty for the period's output."
+        max_length=10,
+        choices=quantity_choices,
+        blank=True,
+        help_text="Empty for the period's output.",
     )
     every = models.CharField(max_length=5, choices=Every)
     recipients = models.JSONField(default=list)

@@ -15,7 +15,7 @@ from beltlab.streams.models import ProductVersion, Shift, Stream
 from beltlab.streams.periods import Period
 
 
-class Part(NamedTuple):
+class OutputPeriod(NamedTuple):
     """A shift, a day or the like, or a batch."""
 
     starts_at: datetime
@@ -48,8 +48,8 @@ class Output:
     quantity: str
     period: Period
     total: Total
-    parts: Sequence[Part]
-    batches: Sequence[Part]
+    parts: Sequence[OutputPeriod]
+    batches: Sequence[OutputPeriod]
     samples: Sequence[Sampled]
     shifts: Sequence[Shift] = ()
     """The plant's, if the parts are shifts."""
@@ -68,10 +68,10 @@ class Output:
         """The latest that limited this quantity."""
         return next((batch.product for batch in self.batches if batch.product), None)
 
-    def shown(self, part: Part) -> Total:
+    def shown(self, part: OutputPeriod) -> Total:
         return totals.shown(part.summary, self.stream, part.starts_at, part.ends_at)
 
-    def link(self, part: Part) -> str:
+    def link(self, part: OutputPeriod) -> str:
         if part.batch_id:
             return links.batch(part.batch_id)
         return links.evidence(

@@ -10,10 +10,12 @@ from beltlab.estimates.summaries import Total
 from beltlab.reports import links
 from beltlab.reports.charts.curves import grading, sieve_rows
 from beltlab.reports.charts.parts import Chart
-from beltlab.reports.charts.series import AXES, Stretch, Tested, over_time
-from beltlab.reports.output import Output, Part, Sampled
-from estimators.answers import Interval
+from beltlab.reports.charts.series import Stretch, Tested, over_time
+from beltlab.reports.output import Output, OutputPeriod, Sampled
+from beltlab.streams.quantities import figure_label_of
+from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
+from estimators.values.answers import Interval
 
 MOST_DRAWN, MOST_CURVES = 400, 12
 
@@ -22,7 +24,7 @@ def charts_of(output: Output, step: str) -> Iterator[Chart]:
     """`step` is in words, such as "by day"."""
     zone, axis, samples = (
         output.stream.plant.zone,
-        str(AXES[output.quantity]),
+        figure_label_of(output.quantity),
         output.samples[:MOST_DRAWN],
     )
     if output.total.curve:
@@ -44,12 +46,14 @@ def charts_of(output: Output, step: str) -> Iterator[Chart]:
     tested = [_tested(s, value) for s in samples if (value := _as_a_frame(output, s)) is not None]
     if stretches := _stretches(output, output.parts, _value_level):
         yield over_time(_titled(axis, step, output.parts), axis, stretches, tested, zone)
-    if output.quantity == "copper" and (melts := _stretches(output, output.batches, _value_level)):
+    if QUANTITIES[output.quantity].is_content and (
+        melts := _stretches(output, output.batches, _value_level)
+    ):
         during = [t for t in tested if melts[-1].starts_at <= t.at <= melts[0].ends_at]
         yield over_time(_titled(axis, _("by melt"), output.batches), axis, melts, during, zone)
 
 
-def _titled(what: str, step: str, parts: Sequence[Part]) -> str:
+def _titled(what: str, step: str, parts: Sequence[OutputPeriod]) -> str:
     newest = _(", the newest {count}").format(count=MOST_DRAWN) * (len(parts) > MOST_DRAWN)
     return f"{what}, {step}{newest}"
 
@@ -58,7 +62,7 @@ def _as_a_frame(output: Output, sample: Sampled) -> Any:
     if sample.sieves_mm:
         curve = Curve(tuple(sample.sieves_mm), sample.lab)
         return curve.shown_size(50, output.stream.plant.linear_sizes)
-    if output.quantity != "mass" or not output.stream.adds_up:
+    if not QUANTITIES[output.quantity].is_mass or not output.stream.adds_up:
         return sample.lab
     return None if sample.ends_at else sample.lab / sample.frames
 
@@ -93,7 +97,7 @@ def _value_level(total: Total) -> Level | None:
 
 
 def _stretches(
-    output: Output, parts: Sequence[Part], level_of: Callable[[Total], Level | None]
+    output: Output, parts: Sequence[OutputPeriod], level_of: Callable[[Total], Level | None]
 ) -> list[Stretch]:
     found, now = [], timezone.now()
     for part in parts[:MOST_DRAWN]:
@@ -101,7 +105,7 @@ def _stretches(
         if level is None:
             continue
         limits = None
-        if part.product and output.quantity == "copper":
+        if part.product and QUANTITIES[output.quantity].is_content:
             grade = part.product.limits[0]
             limits = (grade.low_pct, grade.high_pct)
         end = max(min(part.ends_at or now, now), part.starts_at)

@@ -7,7 +7,9 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.models import Plant
 from beltlab.estimates.summaries import Total
-from beltlab.quality.verdicts import Judged, briefly, judge_largest, states_of
+from beltlab.products.limits import size_as_shown
+from beltlab.products.verdict_wording import briefly
+from beltlab.products.verdicts import Judged, judge_largest, states_of
 from beltlab.reports import links
 from beltlab.reports.charts.curves import SieveRow
 from beltlab.reports.documents import (
@@ -26,23 +28,23 @@ from beltlab.reports.documents import (
     span,
     words,
 )
-from beltlab.reports.output import Output, Part, Sampled
+from beltlab.reports.output import Output, OutputPeriod, Sampled
 from beltlab.reports.wording import beyond, decimals_of_tonnes
 from beltlab.streams.models import ProductVersion
 from beltlab.streams.periods import shift_of
-from estimators.answers import ShapeClass
-from estimators.limits import size_as_shown
+from beltlab.streams.quantities import figure_label_of
+from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
+from estimators.values.answers import ShapeClass
 
 SIZES = 10, 50, 80, 90
 CAMERA, LAB = "n camera", "n lab"
-SAMPLE_UNITS = {"mass": "g", "psd": "D50 mm", "copper": "% Cu"}
 
 
 def periods(output: Output, title: str, with_clock: bool) -> Table:
     zone = output.stream.plant.zone
 
-    def row(part: Part) -> list[Cell]:
+    def row(part: OutputPeriod) -> list[Cell]:
         link, found = output.link(part), shift_of(part.starts_at, zone, output.shifts)
         shift = [words(found and found[0].name)] if output.shifts else []
         figures = _figures(output, output.shown(part), link)
@@ -58,7 +60,7 @@ def periods(output: Output, title: str, with_clock: bool) -> Table:
 def batches(output: Output) -> Table:
     zone, is_judged = output.stream.plant.zone, bool(output.product)
 
-    def row(part: Part) -> list[Cell]:
+    def row(part: OutputPeriod) -> list[Cell]:
         link, product = output.link(part), part.product
         cells = [words(part.name, link), moment(part.starts_at, zone)]
         if product:
@@ -75,8 +77,8 @@ def batches(output: Output) -> Table:
 
 
 def _columns(output: Output) -> list[Column]:
-    name = _("Mass a frame, g") if output.quantity == "mass" else _("Copper, %")
-    if output.quantity == "psd":
+    name = figure_label_of(output.quantity)
+    if QUANTITIES[output.quantity].is_curve:
         own = [Column(f"D{x}, mm", CAMERA) for x in SIZES]
         own.append(Column(_("Largest, mm"), CAMERA))
         if _has_shares(output):
@@ -105,7 +107,7 @@ def _share_cells(part: Total) -> list[Cell]:
 
 
 def _figures(output: Output, part: Total, link: str, limit_mm: float | None = None) -> list[Cell]:
-    if output.quantity == "psd":
+    if QUANTITIES[output.quantity].is_curve:
         cells = [size(part.curve, x, link) for x in SIZES]
         cells.append(largest(part.largest, limit_mm))
         if _has_shares(output):
@@ -202,7 +204,7 @@ def limits(output: Output, product: ProductVersion, judged: Sequence[Judged]) ->
         ]
 
     columns = [
-        label(_("Sieve, mm") if output.quantity == "psd" else _("Element")),
+        label(_("Sieve, mm") if QUANTITIES[output.quantity].is_curve else _("Element")),
         span(_("Limits, %")),
     ]
     columns += [Column(_("Camera, %"), CAMERA), span(_("90 % interval")), label(_("Verdict"))]
@@ -226,7 +228,7 @@ def sample_cell(sieves_mm: Sequence[float] | None, values: Any, plant: Plant, li
 
 
 def samples(output: Output) -> Table:
-    unit = SAMPLE_UNITS[output.quantity]
+    unit = QUANTITIES[output.quantity].figure_unit
 
     def row(s: Sampled) -> list[Cell]:
         link = links.comparison(s.pk)

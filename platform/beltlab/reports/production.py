@@ -14,14 +14,16 @@ from beltlab.accounts.models import Plant
 from beltlab.estimates import totals
 from beltlab.estimates.models import Span
 from beltlab.estimates.summaries import NO_FRAMES, Total
+from beltlab.estimates.tiling import bounds
+from beltlab.products.verdict_wording import verdict_in_words
+from beltlab.products.verdicts import judge, verdict_on
 from beltlab.quality.models import Comparison
-from beltlab.quality.verdicts import judge, verdict_in_words, verdict_on
 from beltlab.reports import links, output_tables
 from beltlab.reports.charts.curves import sieve_rows
 from beltlab.reports.documents import Document, Section, Table
-from beltlab.reports.glance import glances
-from beltlab.reports.output import Output, Part, Sampled
+from beltlab.reports.output import Output, OutputPeriod, Sampled
 from beltlab.reports.output_charts import charts_of
+from beltlab.reports.overview import overview_rows
 from beltlab.reports.wording import (
     days_in_words,
     local,
@@ -31,10 +33,12 @@ from beltlab.reports.wording import (
     tonnes,
     total_in_words,
 )
-from beltlab.streams.models import Batch, ProductVersion, QuantityName, Stream
+from beltlab.streams.models import Batch, ProductVersion, Stream
 from beltlab.streams.periods import Period, days_from
-from estimators.answers import Interval
+from beltlab.streams.quantities import label_of
 from estimators.errors import BadInput
+from estimators.quantities import QUANTITIES
+from estimators.values.answers import Interval
 
 STEPS = {
     Span.HOUR.value: (gettext_lazy("by hour"), 62),
@@ -116,8 +120,8 @@ def _with_verdict(section: Section, batch: Batch, output: Output) -> Section:
     verdict = verdict_on(batch, output.total)
     whole = verdict_in_words(verdict, is_over=bool(batch.ends_at))
     # The overview and the alerts lead here, and judge only the latest frames.
-    running = [] if batch.ends_at else glances(Stream.objects.filter(pk=batch.stream_id))
-    lately = next((glance.verdict for glance in running if glance.verdict), None)
+    running = [] if batch.ends_at else overview_rows(Stream.objects.filter(pk=batch.stream_id))
+    lately = next((overview_row.verdict for overview_row in running if overview_row.verdict), None)
     verdicts = [("{}", whole)]
     if lately and lately.words != whole.words:
         verdicts = [(_("The whole batch: {}"), whole), (_("Its latest frames: {}"), lately)]
@@ -158,7 +162,7 @@ def _gathered(
     for pk, quantity, *part in (
         totals.during(by, period).filter(theirs).reverse().values_list(*times)
     ):
-        parts[pk, quantity].append(Part(*part))
+        parts[pk, quantity].append(OutputPeriod(*part))
     if by != Span.SHIFT:
         _trim(parts, wanted, period, by, is_over=not only or bool(only.ends_at))
     made = (
@@ -171,7 +175,7 @@ def _gathered(
     for pk, quantity, *part, product_id in rows:
         product = products.get(product_id)
         batches[pk, quantity].append(
-            Part(*part)._replace(
+            OutputPeriod(*part)._replace(
                 product=product if product and product.product.quantity == quantity else None
             )
         )
@@ -199,7 +203,7 @@ def _gathered(
 
 
 def _trim(
-    parts: dict[tuple[int, str], list[Part]],
+    parts: dict[tuple[int, str], list[OutputPeriod]],
     wanted: Sequence[tuple[Stream, str]],
     period: Period,
     by: str,
@@ -208,7 +212,7 @@ def _trim(
     """A week or an hour that reaches beyond the period is cut to it, so that the rows add up."""
     if not (wanted and parts):
         return
-    edges = {totals.bounds(by, time, wanted[0][0]) for time in period}
+    edges = {bounds(by, time, wanted[0][0].plant.zone) for time in period}
     for start, end in edges:
         inside = max(start, period[0]), min(end, period[1]) if is_over else end
         if inside == (start, end) or inside[0] >= inside[1]:
@@ -216,14 +220,14 @@ def _trim(
         sums = totals.plant_totals(wanted, inside)
         for (stream, quantity), total in zip(wanted, sums, strict=True):
             parts[stream.pk, quantity] = [
-                Part(*inside, total) if part.starts_at == start else part
+                OutputPeriod(*inside, total) if part.starts_at == start else part
                 for part in parts[stream.pk, quantity]
                 if part.starts_at != start or total.frames
             ]
 
 
 def _section(output: Output, by: str, with_batches: bool = True) -> Section:
-    title, step = f"{output.stream}: {QuantityName(output.quantity).label}", str(STEPS[by][0])
+    title, step = f"{output.stream}: {label_of(output.quantity)}", str(STEPS[by][0])
     if not output.total.frames:
         return Section(title, _("No frames in this time."))
     start, end = output.period
@@ -308,9 +312,9 @@ def _notes(output: Output) -> Iterator[str]:
         yield _(
             "The frames cover {share:.1f} % of the time. The rest is a gap, and adds nothing."
         ).format(share=total.coverage_pct)
-    if output.quantity == "mass" and output.stream.adds_up and total.flow is None:
+    if QUANTITIES[output.quantity].is_mass and output.stream.adds_up and total.flow is None:
         yield _("Tonnes need the scale and the belt's speed in the set-up, and a live camera.")
-    if output.quantity == "psd":
+    if QUANTITIES[output.quantity].is_curve:
         yield _(
             "Frames count by the volume of their stones. The band is the 90 % interval, the bars "
             "hold nine frames in ten, and dashes mark inferred sieves. "

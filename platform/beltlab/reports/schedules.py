@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from dateutil.relativedelta import MO, relativedelta
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -15,8 +15,7 @@ from beltlab.accounts.access import Access
 from beltlab.accounts.audit import audit
 from beltlab.accounts.mail import letter, send_now
 from beltlab.accounts.models import Membership, Plant, Role
-from beltlab.accounts.tenancy import tenant
-from beltlab.jobs.kinds import Commit, enqueue, is_pending
+from beltlab.jobs.kinds import Commit
 from beltlab.reports.issuing import file_name, frozen, publish
 from beltlab.reports.models import Report, Schedule
 from beltlab.reports.production import on_period
@@ -74,19 +73,15 @@ def next_after(moment: datetime, every: str, plant: Plant) -> datetime:
     return next(morning for morning in mornings if morning > moment)
 
 
-def ask_for_reports() -> None:
-    now = timezone.now()
-    due = {
-        "issue report": Schedule.across_tenants.filter(due_at__lte=now),
-        "mail report": Report.across_tenants.filter(
-            unmailed__isnull=False, issued_at__gt=now - MAILS_FOR
-        ),
-    }
-    for kind, rows in due.items():
-        for organisation_id, pk in rows.values_list("organisation", "pk"):
-            with tenant(organisation_id), transaction.atomic():
-                if not is_pending(kind, [pk]):
-                    enqueue(kind, [pk])
+def due_schedules() -> QuerySet[Schedule]:
+    """Find them in all tenants."""
+    return Schedule.across_tenants.filter(due_at__lte=timezone.now())
+
+
+def unmailed_reports() -> QuerySet[Report]:
+    """Find them in all tenants."""
+    recent = Report.across_tenants.filter(issued_at__gt=timezone.now() - MAILS_FOR)
+    return recent.filter(unmailed__isnull=False)
 
 
 def issue_due(schedule_ids: list[int]) -> Commit:

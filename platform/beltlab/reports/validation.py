@@ -15,18 +15,21 @@ from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
 from beltlab.lab.models import Lab, Sample
 from beltlab.lab.repeatability import Repeatability, repeatabilities
+from beltlab.quality.agreement import AgreementSummary
 from beltlab.quality.models import Comparison
-from beltlab.quality.summaries import Summary
 from beltlab.registry.models import ModelVersion
 from beltlab.reports import links, validation_tables
 from beltlab.reports.charts import errors
 from beltlab.reports.charts.parts import Chart, Spec, clock
 from beltlab.reports.documents import Document, Section
 from beltlab.reports.validation_tables import Group
-from beltlab.reports.wording import LAB_UNITS, days_in_words
-from beltlab.streams.models import Material, QuantityName, Stream
+from beltlab.reports.wording import days_in_words
+from beltlab.streams.models import Material, Stream
 from beltlab.streams.periods import days_from
+from beltlab.streams.quantities import label_of
 from estimators.errors import BadInput
+from estimators.psd.quantity import PSD
+from estimators.quantities import QUANTITIES
 
 MOST_SAMPLES = 1000
 MOST_DRAWN, MOST_POINTS = 400, 900
@@ -97,7 +100,7 @@ def against_lab(access: Access, selection: Selection) -> Document:
     quantity = (
         selection.quantity
         or rows.order_by("-pk").values_list("quantity", flat=True).first()
-        or "psd"
+        or PSD.name
     )
     newest = rows.filter(quantity=quantity).order_by("-captured_at", "-pk")
     study = _Study(
@@ -117,7 +120,7 @@ def against_lab(access: Access, selection: Selection) -> Document:
     if since and (until := selection.until or last):
         named.append(days_in_words(since, until))
     return Document(
-        _("{quantity} against the lab").format(quantity=QuantityName(quantity).label),
+        _("{quantity} against the lab").format(quantity=label_of(quantity)),
         ", ".join(str(name) for name in named if name),
         access.organisation.simulated,
         list(study.sections()) if study.rows else [],
@@ -127,7 +130,7 @@ def against_lab(access: Access, selection: Selection) -> Document:
 class _Study:
     def __init__(self, selection: Selection, quantity: str, rows: Sequence[Any]) -> None:
         self.selection, self.quantity, self.rows = selection, quantity, rows
-        self.summary = Summary.of(quantity, rows)
+        self.summary = AgreementSummary.of(quantity, rows)
         self.streams = Stream.objects.select_related("plant").in_bulk(
             {row.stream_id for row in rows}
         )
@@ -194,7 +197,7 @@ class _Study:
             ).format(count=MOST_SAMPLES)
 
     def _charts(self) -> Iterator[Chart]:
-        summary, zone, unit = self.summary, self.selection.zone, LAB_UNITS[self.quantity]
+        summary, zone, unit = self.summary, self.selection.zone, QUANTITIES[self.quantity].unit
         drawn = [row for row in self.rows if row.estimate is not None][:MOST_DRAWN]
         known = [
             {

@@ -9,7 +9,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from beltlab.lab.repeatability import Repeatability
-from beltlab.quality.summaries import DIFFERENCE_UNITS, Line, Summary
+from beltlab.quality.agreement import AgreementSummary, SieveAgreement
 from beltlab.registry.models import ModelVersion
 from beltlab.reports import links
 from beltlab.reports.charts.curves import SieveRow
@@ -26,9 +26,10 @@ from beltlab.reports.documents import (
     span,
     words,
 )
-from beltlab.reports.output_tables import CAMERA, LAB, SAMPLE_UNITS, sample_cell
+from beltlab.reports.output_tables import CAMERA, LAB, sample_cell
 from beltlab.streams.models import Stream
-from estimators.arrays import Floats
+from estimators.quantities import QUANTITIES
+from estimators.values.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,15 @@ class Group:
     numbers: Floats
 
     @cached_property
-    def summary(self) -> Summary:
-        return Summary(self.quantity, self.numbers)
+    def summary(self) -> AgreementSummary:
+        return AgreementSummary(self.quantity, self.numbers)
 
 
-def overall(summary: Summary) -> Table:
-    def row(line: Line) -> list[Cell]:
+def overall(summary: AgreementSummary) -> Table:
+    def row(line: SieveAgreement) -> list[Cell]:
         return [exact(line.sieve_mm) if line.sieve_mm else words(_("All")), *_figures(line)]
 
-    has_sieves = summary.quantity == "psd"
+    has_sieves = QUANTITIES[summary.quantity].is_curve
     columns = [label(_("Sieve, mm") if has_sieves else _("Samples of")), *_columns()]
     return Table(
         "figures",
@@ -60,7 +61,10 @@ def overall(summary: Summary) -> Table:
 
 
 def grouped(key: str, groups: Sequence[Group], repeats: Sequence[Repeatability] | None) -> Table:
-    has_sieves, own = groups[0].quantity == "psd", {each.lab: each.limit for each in repeats or ()}
+    has_sieves, own = (
+        QUANTITIES[groups[0].quantity].is_curve,
+        {each.lab: each.limit for each in repeats or ()},
+    )
 
     def row(group: Group) -> list[Cell]:
         line = group.summary.worst
@@ -81,7 +85,9 @@ def grouped(key: str, groups: Sequence[Group], repeats: Sequence[Repeatability] 
 
 
 def _units(quantity: str) -> str:
-    return _("Differences are camera minus lab, in {unit}.").format(unit=DIFFERENCE_UNITS[quantity])
+    return _("Differences are camera minus lab, in {unit}.").format(
+        unit=QUANTITIES[quantity].difference_unit
+    )
 
 
 def _columns() -> list[Column]:
@@ -97,7 +103,7 @@ def _columns() -> list[Column]:
     ]
 
 
-def _figures(line: Line) -> list[Cell]:
+def _figures(line: SieveAgreement) -> list[Cell]:
     f = line.figures
     slope, intercept = f.deming or (None, None)
     bias = [
@@ -149,11 +155,11 @@ def samples(
             model,
         ]
 
-    units = {"unit": SAMPLE_UNITS[quantity]}
+    units = {"unit": QUANTITIES[quantity].figure_unit}
     columns = [*map(label, (_("Sample"), _("Plant"), _("Taken")))]
     columns += [
         Column(_("Camera, {unit}").format(**units), CAMERA),
         Column(_("Lab, {unit}").format(**units), LAB),
     ]
-    difference = _("Mean difference, points") if quantity == "psd" else _("Difference")
+    difference = _("Mean difference, points") if QUANTITIES[quantity].is_curve else _("Difference")
     return Table("samples", "", [*columns, Column(difference), label(_("Model"))], rows, row)

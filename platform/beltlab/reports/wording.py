@@ -7,12 +7,12 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.models import Plant
 from beltlab.estimates.summaries import CurveSummary, Total
-from estimators.answers import AmountAnswer, Answer, CurveAnswer, Refused
-from estimators.limits import size_as_shown
+from beltlab.products.limits import size_as_shown
+from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
+from estimators.values.answers import AmountAnswer, Answer, CurveAnswer, Refused
 
 NOTHING = "\N{EN DASH}"
-LAB_UNITS = {"mass": "g", "psd": "% passing", "copper": "% Cu"}
 
 
 def decimals_for(value: float) -> int:
@@ -96,7 +96,7 @@ def total_in_words(quantity: str, total: Total) -> str:
     if total.curve:
         return _d50(total.curve.d50_mm, total.curve.sieves_mm, total.curve.value)
     if total.amount:
-        unit = _("g a frame") if quantity == "mass" else LAB_UNITS[quantity]
+        unit = _("g a frame") if QUANTITIES[quantity].is_mass else QUANTITIES[quantity].unit
         return f"{number(total.amount.value)} {unit}"
     if total.frames:
         return _("No value")

@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 
 from beltlab.accounts.tenancy import current_tenant
 from estimators.errors import BadInput
-from estimators.files import Blob
+from estimators.files.disk import Blob
 
 FIELDS = ("dark", "flat", "outline_weights", "particle_model")
 

@@ -8,21 +8,18 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.accounts.tenancy import Record, TenantModel
+from beltlab.products.limits import Limit
 from beltlab.streams import attachments
-from estimators.camera import Box, Setup
-from estimators.limits import Limit
+from beltlab.streams.quantities import quantity_choices
+from estimators.imaging.camera import Box, Setup
+from estimators.quantities import QUANTITIES
+from estimators.quantity import Quantity
 
 MAX_SPEED_M_S = 20
 
 
 def _up_to(limit: float) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(0), MaxValueValidator(limit)]
-
-
-class QuantityName(models.TextChoices):
-    MASS = "mass", _("Mass")
-    PSD = "psd", _("Particle size")
-    COPPER = "copper", _("Copper")
 
 
 class Basis(models.TextChoices):
@@ -96,6 +93,28 @@ class Stream(TenantModel):
     @property
     def adds_up(self) -> bool:
         return self.kind == self.Kind.BELT
+
+    @property
+    def measured(self) -> list[Quantity]:
+        """Its quantities, of which the database holds only the names."""
+        return [QUANTITIES[name] for name in self.quantities]
+
+    @property
+    def has_outlines(self) -> bool:
+        """Whether its frames' stones are outlined."""
+        return any(quantity.is_curve for quantity in self.measured)
+
+    @property
+    def content(self) -> Quantity | None:
+        """The content that it measures, such as copper, if there is one."""
+        for quantity in self.measured:
+            if quantity.is_content:
+                return quantity
+        return None
+
+    def is_tested_by(self, lab_test: str) -> bool:
+        """Tell whether that kind of lab result says anything about what it measures."""
+        return any(quantity.lab_test == lab_test for quantity in self.measured)
 
     def count_bytes(self, change: int) -> None:
         Stream.objects.filter(pk=self.pk).update(stored_bytes=models.F("stored_bytes") + change)
@@ -203,7 +222,7 @@ class Product(TenantModel):
     """What a plant sells: a grading envelope, or a copper grade."""
 
     name = models.CharField(max_length=NAME_LENGTH)
-    quantity = models.CharField(max_length=10, choices=QuantityName)
+    quantity = models.CharField(max_length=10, choices=quantity_choices)
 
     class Meta(TenantModel.Meta):
         ordering = ["name"]

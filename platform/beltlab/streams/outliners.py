@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from beltlab.streams import attachments
 from beltlab.streams.models import SetupVersion
 from beltlab.streams.setups import SETUP_FIELDS
-from estimators.camera import Setup
+from estimators.imaging.camera import Setup
 from estimators.psd.networks import network_of
 
 

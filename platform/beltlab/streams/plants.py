@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant
-from beltlab.jobs.kinds import enqueue
+from beltlab.events import CalendarChanged, announce
 from beltlab.streams.models import Shift
 from estimators.errors import BadInput
 
@@ -30,7 +30,7 @@ def change_plant(plant: Plant, settings: dict[str, Any], shifts: Sequence[Shift]
         shift.save()
     audit(by, f"Changed the settings of {plant}.", plant.pk)
     if before != (settings["time_zone"], [(shift.starts, shift.ends) for shift in shifts]):
-        enqueue("regroup", plant.streams.values_list("pk", flat=True))
+        announce(CalendarChanged(list(plant.streams.values_list("pk", flat=True))))
 
 
 def _check(shifts: Sequence[Shift]) -> None:

@@ -8,10 +8,17 @@ from django.db import transaction
 from django.utils import timezone
 
 from beltlab.accounts.models import Plant
-from beltlab.jobs.kinds import enqueue
+from beltlab.events import (
+    MatchingChanged,
+    OutlineWeightsChanged,
+    QuantityAdded,
+    SetupChanged,
+    announce,
+)
 from beltlab.streams import attachments
-from beltlab.streams.models import Material, QuantityName, SetupVersion, Stream
-from estimators.files import Blob
+from beltlab.streams.models import Material, SetupVersion, Stream
+from estimators.files.disk import Blob
+from estimators.quantities import QUANTITIES
 
 SETUP_FIELDS = (
     "mm_per_px",
@@ -44,7 +51,9 @@ def create_stream(
     material: str = "",
     **setup: Any,
 ) -> Stream:
-    usual = Stream.Kind.CABINET if QuantityName.COPPER in quantities else Stream.Kind.BELT
+    usual = Stream.Kind.BELT
+    if any(QUANTITIES[name].is_content for name in quantities):
+        usual = Stream.Kind.CABINET
     stream = Stream(plant=plant, name=name, kind=kind or usual, quantities=list(quantities))
     stream.material = material_named(material)
     stream.clean_fields(exclude=["organisation"])
@@ -68,11 +77,9 @@ def change_setup(stream: Stream, changes: dict[str, Any], whole_past: bool = Fal
         _save(
             SetupVersion(stream=stream, valid_from=None if whole_past else timezone.now(), **after)
         )
-        enqueue("catch up", [stream.pk])
-        enqueue("match again", [stream.pk])
-        enqueue("assess", [stream.pk])
+        announce(SetupChanged(stream.pk))
     if after["outline_weights"] != before["outline_weights"]:
-        enqueue("renew outlines", [stream.pk])
+        announce(OutlineWeightsChanged(stream.pk))
 
 
 def record_past_setup(
@@ -84,14 +91,14 @@ def record_past_setup(
     _save(
         version := SetupVersion(stream=stream, valid_from=starts_at, valid_until=ends_at, **values)
     )
-    enqueue("match again", [stream.pk])
+    announce(MatchingChanged(stream.pk))
     return version
 
 
 @transaction.atomic
 def set_mass_basis(stream: Stream, basis: str) -> None:
     if Stream.objects.filter(pk=stream.pk).exclude(mass_basis=basis).update(mass_basis=basis):
-        enqueue("match again", [stream.pk])
+        announce(MatchingChanged(stream.pk))
 
 
 def material_named(name: str) -> Material | None:
@@ -108,7 +115,7 @@ def name_material(stream: Stream, name: str) -> None:
     if name and Stream.objects.filter(pk=stream.pk, material=None).update(
         material=material_named(name)
     ):
-        enqueue("match again", [stream.pk])
+        announce(MatchingChanged(stream.pk))
 
 
 @transaction.atomic
@@ -116,7 +123,7 @@ def add_quantity(stream: Stream, quantity: str) -> None:
     if quantity not in stream.quantities:
         stream.quantities.append(quantity)
         stream.save(update_fields=["quantities"])
-        enqueue("catch up", [stream.pk])
+        announce(QuantityAdded(stream.pk))
 
 
 def _as_stored(values: dict[str, Any]) -> dict[str, Any]:

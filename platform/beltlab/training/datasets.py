@@ -7,21 +7,21 @@ from datetime import date
 
 from django.db.models import Count, QuerySet
 
+from beltlab.estimates.frame_weights import weights_of
 from beltlab.estimates.measuring import Needs, measure
-from beltlab.estimates.stored import StoredFeatures
-from beltlab.estimates.weights import weights_of
+from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.frames.models import Frame
 from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair, pairs_of, samples_on
-from beltlab.registry.lessons import photos_of
+from beltlab.registry.training_set import photos_of
 from beltlab.streams.models import Stream
 from beltlab.streams.outliners import Outliner
 from beltlab.training.models import TrainingRun
 from estimators.errors import Refusal
-from estimators.models import Example, Method
+from estimators.learning.models import Example, Method
+from estimators.learning.samples import learnable_frames
+from estimators.learning.training import MIN_GROUPS
 from estimators.quantities import QUANTITIES
-from estimators.samples import learnable_frames
-from estimators.training import MIN_GROUPS
 from estimators.validation.intervals import MIN_SAMPLES
 
 log = logging.getLogger("estimators")

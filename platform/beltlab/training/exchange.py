@@ -16,14 +16,14 @@ from beltlab.estimates.measuring import Needs
 from beltlab.estimates.models import FrameFeatures
 from beltlab.lab.pairs import Pair
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import load, outliner_of, register
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.registry.versions import load_model, outliner_of, register
+from beltlab.streams.models import Stream
 from beltlab.training.datasets import training_pairs
 from beltlab.training.gate import challenge
-from estimators import modelfile
 from estimators.errors import BadInput, Refusal
-from estimators.labels import write_labels
-from estimators.models import Model
+from estimators.files import modelfile
+from estimators.files.labels import write_labels
+from estimators.learning.models import Model
 from estimators.psd.features import SurfaceFeatures
 from estimators.psd.model import CurveModel
 from estimators.quantities import QUANTITIES
@@ -59,7 +59,7 @@ def data_set(stream: Stream, quantity: str, material_id: int | None) -> IO[bytes
 
 def _cannot_be_labelled(pair: Pair) -> str:
     is_total = pair.stream.adds_up and (len(pair.frames) > 1 or pair.sample.ends_at)
-    if pair.quantity == QuantityName.MASS and is_total:
+    if QUANTITIES[pair.quantity].is_mass and is_total:
         return "its mass is a total over the belt, and a labels file gives one for each image"
     return "" if any(frame.image for frame in pair.frames) else "its images are not stored"
 
@@ -74,7 +74,7 @@ def _truth(pair: Pair) -> dict[str, float]:
 
 def model_file(version: ModelVersion) -> bytes:
     """With all of the set-up that it was made under, so that it reads the same anywhere."""
-    model, stream = load(version), version.stream
+    model, stream = load_model(version), version.stream
     needs = Needs([version.quantity], outliner_of(version), model.method.setup.pretrained)
     setup = needs.camera(stream.setup_at(version.learnt_until or timezone.now()))
     whole = structs.replace(model, method=structs.replace(model.method, setup=setup))

@@ -11,8 +11,8 @@ from msgspec import structs
 
 from beltlab.lab.matching import match_frames
 from beltlab.lab.pairs import Pair
-from beltlab.registry.lessons import photos_of
-from beltlab.registry.models import Lesson, ModelVersion
+from beltlab.registry.models import ModelVersion, TrainingSample
+from beltlab.registry.training_set import photos_of
 from beltlab.registry.versions import libraries, register
 from beltlab.streams import attachments
 from beltlab.streams.models import Stream
@@ -28,17 +28,23 @@ from beltlab.training.datasets import (
 )
 from beltlab.training.models import TrainingRun
 from beltlab.training.outliner_choice import outliner_for
-from estimators.camera import Setup
 from estimators.errors import BadInput
-from estimators.looks import look_of
-from estimators.models import Example, Method
-from estimators.orders import paper_report
+from estimators.imaging.camera import Setup
+from estimators.imaging.image_drift import statistics_of
+from estimators.learning.from_labels import paper_report
+from estimators.learning.models import Example, Method
+from estimators.learning.sisters import (
+    LEAST_OWN,
+    MOST_LEFT_OUT,
+    borrowed,
+    leave_a_plant_out,
+    with_prior,
+)
+from estimators.learning.training import CLEARLY_BETTER, Trained, train
 from estimators.quantities import QUANTITIES
 from estimators.reports import page
-from estimators.results import Amount, Grading
-from estimators.sisters import LEAST_OWN, MOST_LEFT_OUT, borrowed, leave_a_plant_out, with_prior
-from estimators.training import CLEARLY_BETTER, Trained, train
 from estimators.validation.intervals import MIN_SAMPLES
+from estimators.values.results import Amount, Grading
 
 log = logging.getLogger("estimators")
 
@@ -129,6 +135,7 @@ def keep(run: TrainingRun, learnt: Learnt) -> ModelVersion:
     frames = [example.frames[len(example.frames) // 2] for _, example in learnt.own]
     # A sample or two under a new set-up do not calibrate it for that.
     setup = run.stream.setup_at(learnt.own[-LEAST_OWN][0].captured_at)
+    image_traits = QUANTITIES[run.quantity].estimator.image_traits
     version = register(
         run.stream,
         run.quantity,
@@ -139,13 +146,13 @@ def keep(run: TrainingRun, learnt: Learnt) -> ModelVersion:
         libraries=libraries(),
         learnt_until=last.captured_at,
         view=with_weights(setup, learnt.outliner).view,
-        look=look_of(run.quantity, frames),
+        image_traits=statistics_of([image_traits(frame) for frame in frames]),
         report=learnt.report,
     )
     own = zip(learnt.own, trained.folds, trained.held_out, strict=True)
     taught = [(pair, fold, _beside(example, answer)) for (pair, example), fold, answer in own]
-    Lesson.objects.bulk_create(
-        Lesson(
+    TrainingSample.objects.bulk_create(
+        TrainingSample(
             version=version,
             result=result,
             stream=pair.stream,

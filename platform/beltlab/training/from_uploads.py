@@ -16,13 +16,13 @@ from django.conf import settings
 from django.utils import timezone
 
 from beltlab.training.models import TrainingRun
-from estimators.camera import Setup
-from estimators.coco import MOST_JSON_BYTES, labels_from_several
 from estimators.errors import BadInput
-from estimators.files import read_file
-from estimators.images import SUFFIXES, is_photo
-from estimators.labels import LabelsFile, write_labels
-from estimators.orders import Outcome, fill
+from estimators.files.coco import MOST_JSON_BYTES, labels_from_several
+from estimators.files.disk import read_file
+from estimators.files.images import SUFFIXES, is_photo
+from estimators.files.labels import LabelsFile, write_labels
+from estimators.imaging.camera import Setup
+from estimators.learning.from_labels import TrainingResult, train_from_labels
 
 MOST_FILES, MOST_UNPACKED_BYTES = 100_000, 4 * 2**30
 MASK_FOLDERS = ("masks", "mask", "labels", "annotations")
@@ -43,7 +43,7 @@ def opened(file: IO[bytes]) -> zipfile.ZipFile:
     return archive
 
 
-def learn(run: TrainingRun) -> Outcome:
+def learn(run: TrainingRun) -> TrainingResult:
     camera = run.stream.setup_at(timezone.now()).camera
     if run.quantity in ("particles", "segmenter"):
         # The uploaded images are cut-outs and excerpts, which the stream's region does not fit.
@@ -61,7 +61,7 @@ def learn(run: TrainingRun) -> Outcome:
                 raise BadInput(
                     "The labels file names a file outside the zip file. Use relative paths."
                 )
-            outcome = fill(order, labels)
+            outcome = train_from_labels(order, labels)
             return replace(outcome, report=list(outcome.report))
         except BadInput as error:
             raise BadInput(str(error).replace(f"{folder}/", "")) from None

@@ -7,16 +7,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from beltlab.estimates.answering import Answering
-from beltlab.jobs.kinds import enqueue
-from beltlab.lab.pairs import samples_on
-from beltlab.quality.summaries import DIFFERENCE_UNITS
-from beltlab.registry.deployments import History, deploy
+from beltlab.events import ChallengerNamed, VersionPromoted, announce
+from beltlab.registry.deployments import DeploymentHistory, deploy
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import outliner_of
-from beltlab.streams.models import QuantityName
-from beltlab.training.rounds import Round, in_shadow
+from beltlab.training.paired_errors import Round, errors_in_shadow
 from estimators.errors import BadInput
-from estimators.validation.duels import LEAST_EVIDENCE, Duel, duel
+from estimators.quantities import QUANTITIES
+from estimators.validation.paired_errors import LEAST_EVIDENCE, PairedErrors, compare_errors
 
 
 @dataclass(frozen=True)
@@ -26,12 +24,12 @@ class Evidence:
     rounds: list[Round]
 
     @property
-    def duel(self) -> Duel:
-        return duel([errors[1:] for errors in self.rounds])
+    def paired(self) -> PairedErrors:
+        return compare_errors([errors[1:] for errors in self.rounds])
 
     @property
     def style(self) -> str:
-        return {"wins": "good", "loses": "bad"}.get(self.duel.verdict, "open")
+        return {"wins": "good", "loses": "bad"}.get(self.paired.verdict, "open")
 
     @property
     def headline(self) -> str:
@@ -40,12 +38,12 @@ class Evidence:
             "wins": _("{way}, the challenger wins"),
             "loses": _("{way}, the challenger loses"),
             "even": _("{way}, no clear difference"),
-        }[self.duel.verdict]
+        }[self.paired.verdict]
         return words.format(way=self.way, samples=len(self.rounds), least=LEAST_EVIDENCE)
 
     @property
     def detail(self) -> str:
-        if (found := self.duel).interval is None:
+        if (found := self.paired).interval is None:
             return ""
         return _(
             "On {samples} samples its mean error is {challenger:.3g} {unit}, against {live:.3g} "
@@ -77,27 +75,27 @@ class Gate:
         """Better outlines show what no lab sample does, so it need only not be clearly worse."""
         if not (self.renews_outlines and self.best and self.version.figures.get("passes", True)):
             return False
-        return self.best.duel.verdict in ("wins", "even")
+        return self.best.paired.verdict in ("wins", "even")
 
     @property
     def needs_reason(self) -> bool:
         if self.is_fit_to_renew:
             return False
-        worse = self.best and self.best.duel.looks_worse
+        worse = self.best and self.best.paired.looks_worse
         return bool(worse) or not self.version.figures.get("passes", True)
 
 
 def gate_of(version: ModelVersion) -> Gate:
-    live = History(version.stream, version.quantity).live(version.material_id)
+    live = DeploymentHistory(version.stream, version.quantity).live(version.material_id)
     if live is None or live == version:
         return Gate(version, live, [])
-    unit = DIFFERENCE_UNITS[version.quantity]
-    evidence = [Evidence(_("In shadow"), unit, in_shadow(version, live))]
+    unit = QUANTITIES[version.quantity].difference_unit
+    evidence = [Evidence(_("In shadow"), unit, errors_in_shadow(version, live))]
     outliner = outliner_of(version)
     has_other_outliner = outliner != outliner_of(live)
     if replay := version.replays.filter(live=live).last():
         way = _("Out of fold") if has_other_outliner else _("Replayed forward in time")
-        evidence.append(Evidence(way, unit, replay.rounds))
+        evidence.append(Evidence(way, unit, replay.sample_errors))
     if not has_other_outliner:
         return Gate(version, live, evidence)
     best = Answering(version.stream).best_outliner(timezone.now())
@@ -106,7 +104,7 @@ def gate_of(version: ModelVersion) -> Gate:
 
 def challenge(version: ModelVersion, by: str) -> None:
     deploy(version, Deployment.Role.CHALLENGER, by)
-    enqueue("replay", [version.pk])
+    announce(ChallengerNamed(version.pk))
 
 
 @transaction.atomic
@@ -114,7 +112,7 @@ def promote(gate: Gate, by: str, reason: str = "") -> None:
     """It answers for frames from now on. What was estimated before stays as it is."""
     version = gate.version
     version.stream.lock()
-    live = History(version.stream, version.quantity).live(version.material_id)
+    live = DeploymentHistory(version.stream, version.quantity).live(version.material_id)
     if live == version:
         return
     if live != gate.live:
@@ -124,17 +122,14 @@ def promote(gate: Gate, by: str, reason: str = "") -> None:
             "This model looks worse than what it replaces. Write down why it should go live."
         )
     deploy(version, Deployment.Role.LIVE, by, evidence=gate.in_words, reason=reason.strip())
-    if live is None:
-        enqueue("compare", samples_on(version.stream).values_list("pk", flat=True))
-    if version.quantity == QuantityName.PSD:
-        enqueue("renew outlines", [version.stream_id])
+    announce(VersionPromoted(version.stream_id, version.quantity, is_first=live is None))
 
 
 @transaction.atomic
 def roll_back(version: ModelVersion, by: str, reason: str = "") -> ModelVersion:
     """From that version, so that a double click goes back only once."""
     version.stream.lock()
-    if (earlier := History(version.stream, version.quantity).before(version)) is None:
+    if (earlier := DeploymentHistory(version.stream, version.quantity).before(version)) is None:
         raise BadInput(f"Version {version.number} is not live, or none was live before it.")
     why = {"rolls_back": True, "reason": reason.strip()}
     material_id = version.material_id or version.stream.material_id

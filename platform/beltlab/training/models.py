@@ -1,14 +1,20 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from beltlab.accounts.tenancy import Record, TenantModel
 from beltlab.registry.models import ModelVersion
-from beltlab.streams.models import Material, QuantityName, Stream
-from estimators.orders import Order
+from beltlab.streams.models import Material, Stream
+from beltlab.streams.quantities import quantity_choices
+from estimators.learning.from_labels import TrainingRequest
 
-KINDS = [*QuantityName.choices, ("particles", _("Single particles")), ("segmenter", _("Outlines"))]
 RECIPES = [("auto", _("auto: the best we have")), ("paper", _("paper: the published method"))]
+
+
+def learnable_choices() -> list[tuple[str, StrOrPromise]]:
+    """List what a run can learn: the quantities, and the two aids to particle size."""
+    return [*quantity_choices(), ("particles", _("Single particles")), ("segmenter", _("Outlines"))]
 
 
 class TrainingRun(TenantModel):
@@ -23,7 +29,7 @@ class TrainingRun(TenantModel):
         CANCELLED = "cancelled", _("Cancelled")
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="training_runs")
-    quantity = models.CharField(_("what to learn"), max_length=10, choices=KINDS)
+    quantity = models.CharField(_("what to learn"), max_length=10, choices=learnable_choices)
     recipe = models.CharField(max_length=20, choices=RECIPES, default="auto")
     material = models.ForeignKey(
         Material,
@@ -84,9 +90,9 @@ class TrainingRun(TenantModel):
         return self.state in (self.State.QUEUED, self.State.RUNNING)
 
     @property
-    def order(self) -> Order:
+    def order(self) -> TrainingRequest:
         """Raises `BadInput` for options that do not go together."""
-        return Order(
+        return TrainingRequest(
             self.quantity, self.recipe, self.seed, self.steps, self.augment, self.grid_search
         )
 
@@ -101,7 +107,7 @@ class Replay(Record):
 
     challenger = models.ForeignKey(ModelVersion, models.CASCADE, related_name="replays")
     live = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
-    rounds = models.JSONField(help_text="Each sample's code, and the two errors on it.")
+    sample_errors = models.JSONField(help_text="Each sample's code, and the two errors on it.")
 
 
 class Reprocessing(TenantModel):

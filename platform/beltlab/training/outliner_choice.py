@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from beltlab.estimates.answering import Answering
 from beltlab.lab.pairs import Pair
-from beltlab.registry.deployments import History
+from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.versions import outliner_of
-from beltlab.streams.models import QuantityName
 from beltlab.streams.outliners import Outliner
 from beltlab.training.datasets import features_of, readable_by
 from beltlab.training.models import TrainingRun
+from estimators.psd.quantity import PSD
 from estimators.validation.intervals import MIN_SAMPLES
 
 ALWAYS_ENOUGH = 30
@@ -42,7 +42,7 @@ def choice_for(run: TrainingRun, pairs: Sequence[Pair]) -> Choice:
     """Count the samples. Without a live model, the outliner of most of them is the one in use."""
     stored = features_of(pairs)
     best = Answering(run.stream).best_outliner(timezone.now())
-    live = History(run.stream, QuantityName.PSD).live(run.material_id)
+    live = DeploymentHistory(run.stream, PSD.name).live(run.material_id)
     in_use = outliner_of(live) if live else None
     if in_use is None:
         used = Counter(outliner for pair in pairs for outliner in stored.outliners(pair.frames))
@@ -57,7 +57,7 @@ def choice_for(run: TrainingRun, pairs: Sequence[Pair]) -> Choice:
 
 def outliner_for(run: TrainingRun, pairs: Sequence[Pair]) -> Outliner | None:
     """Choose the stream's best outliner, unless too many of the samples' images are gone."""
-    if run.quantity != QuantityName.PSD:
+    if run.quantity != PSD.name:
         return None
     choice = choice_for(run, pairs)
     if choice.can_move and not run.keeps_outliner:

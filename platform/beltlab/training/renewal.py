@@ -5,15 +5,15 @@ Its samples are measured again, a model is trained on them, and that goes throug
 
 from functools import partial
 
-from django.db import transaction
+from django.db.models import QuerySet
 
-from beltlab.accounts.tenancy import tenant
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
 from beltlab.estimates.measuring import Needs, measure
-from beltlab.jobs.kinds import Commit, enqueue
-from beltlab.registry.deployments import History
-from beltlab.streams.models import Material, QuantityName, Stream
+from beltlab.events import RenewalAdvanced, announce
+from beltlab.jobs.kinds import Commit
+from beltlab.registry.deployments import DeploymentHistory
+from beltlab.streams.models import Material, Stream
 from beltlab.training.automation import BY
 from beltlab.training.datasets import (
     MEASURED_AT_A_TIME,
@@ -23,34 +23,32 @@ from beltlab.training.datasets import (
     unmeasured,
 )
 from beltlab.training.gate import Gate, gate_of, promote
-from beltlab.training.renewal_state import Renewal, Stage, renewal_of, successor_run
+from beltlab.training.renewal_state import Renewal, RenewalStage, renewal_of, successor_run
 from beltlab.training.runs import launch
+from estimators.psd.quantity import PSD
 
 TITLES = {
-    Stage.OLD_WEIGHTS: "its fine-tuned weights keep it from better outlines",
-    Stage.OLD_AGENT: "its agent keeps it from better outlines",
-    Stage.FEW_IMAGES: "better outlines wait for more samples with images",
-    Stage.AT_THE_GATE: "a model with new outlines stands by",
-    Stage.TRIED: "training on new outlines gave no challenger",
+    RenewalStage.OLD_WEIGHTS: "its fine-tuned weights keep it from better outlines",
+    RenewalStage.OLD_AGENT: "its agent keeps it from better outlines",
+    RenewalStage.FEW_IMAGES: "better outlines wait for more samples with images",
+    RenewalStage.AT_THE_GATE: "a model with new outlines stands by",
+    RenewalStage.TRIED: "training on new outlines gave no challenger",
 }
 """The stages that people are told of."""
 
 
-def ask_for_renewals() -> None:
-    """Ask for a look at each stream that measures size. The scheduler starts with this."""
-    streams = Stream.across_tenants.values_list("organisation", "pk", "quantities")
-    for organisation_id, pk, quantities in streams:
-        if QuantityName.PSD in quantities:
-            with tenant(organisation_id), transaction.atomic():
-                enqueue("renew outlines", [pk])
+def streams_with_outlines() -> QuerySet[Stream]:
+    """Find them in all tenants."""
+    streams = Stream.across_tenants.only("quantities")
+    return streams.filter(pk__in=[stream.pk for stream in streams if stream.has_outlines])
 
 
 def renew(stream_ids: list[int]) -> Commit:
     """Take the next step for each material. Where there is none, this changes nothing."""
     stream = Stream.objects.select_related("plant").get(pk=stream_ids[0])
-    if QuantityName.PSD not in stream.quantities:
+    if not stream.has_outlines:
         return lambda: None
-    materials = History(stream, QuantityName.PSD).materials or {stream.material_id}
+    materials = DeploymentHistory(stream, PSD.name).materials or {stream.material_id}
     steps = [_next_step(renewal_of(stream, material_id)) for material_id in materials]
 
     def commit() -> None:
@@ -62,9 +60,9 @@ def renew(stream_ids: list[int]) -> Commit:
 
 
 def _next_step(renewal: Renewal) -> Commit:
-    if renewal.stage == Stage.DUE:
+    if renewal.stage == RenewalStage.DUE:
         if _measure_some(renewal):
-            return partial(enqueue, "renew outlines", [renewal.stream.pk])
+            return partial(announce, RenewalAdvanced(renewal.stream.pk))
         return partial(_train, renewal)
     if renewal.challenger is None:
         return partial(_tell, renewal, renewal.words)
@@ -80,7 +78,7 @@ def _measure_some(renewal: Renewal) -> bool:
     run = successor_run(renewal.stream, renewal.material_id)
     pairs = chosen_for(run, renewal.stream)
     stored = features_of(pairs)
-    needs = Needs([QuantityName.PSD], renewal.best)
+    needs = Needs([PSD.name], renewal.best)
     frames = unmeasured(readable_by(renewal.best, pairs, stored), needs, stored)
     for start in range(0, len(frames), MEASURED_AT_A_TIME):
         some = frames[start : start + MEASURED_AT_A_TIME]
@@ -95,7 +93,7 @@ def _train(renewal: Renewal) -> None:
     stream = Stream.objects.get(pk=renewal.stream.pk)
     # Asked again under the lock, since another worker may have started the run.
     now = renewal_of(stream, renewal.material_id)
-    if now.stage == Stage.DUE:
+    if now.stage == RenewalStage.DUE:
         run = successor_run(stream, renewal.material_id)
         run.outliner = now.best.key
         run.save()
@@ -103,7 +101,7 @@ def _train(renewal: Renewal) -> None:
 
 
 def _promote(renewal: Renewal, gate: Gate) -> None:
-    if History(renewal.stream, QuantityName.PSD).live(renewal.material_id) != gate.live:
+    if DeploymentHistory(renewal.stream, PSD.name).live(renewal.material_id) != gate.live:
         return  # Someone has just made another version live.
     promote(gate, BY)
     detail = (
@@ -121,7 +119,7 @@ def _tell(renewal: Renewal, detail: str) -> None:
     for stage, title in TITLES.items():
         if stage == renewal.stage:
             _start_episode(renewal, _subject(renewal, stage), title, detail)
-        elif renewal.stage != Stage.UNDER_WAY:  # A routine run is no news.
+        elif renewal.stage != RenewalStage.UNDER_WAY:  # A routine run is no news.
             end_episode(Alert.Kind.OUTLINES, _subject(renewal, stage))
 
 

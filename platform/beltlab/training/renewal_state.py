@@ -8,20 +8,22 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.estimates.answering import Answering
-from beltlab.jobs.kinds import is_pending
-from beltlab.registry.deployments import History, of_material
+from beltlab.jobs.names import JobName
+from beltlab.jobs.queueing import is_pending
+from beltlab.registry.deployments import DeploymentHistory, of_material
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import outliner_of
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.models import Stream
 from beltlab.streams.outliners import Outliner
 from beltlab.training.automation import BY, as_before
 from beltlab.training.datasets import chosen_for
 from beltlab.training.models import TrainingRun
 from beltlab.training.outliner_choice import Choice, choice_for
-from estimators.camera import NEWEST_NETWORK
+from estimators.imaging.camera import NEWEST_NETWORK
+from estimators.psd.quantity import PSD
 
 
-class Stage(StrEnum):
+class RenewalStage(StrEnum):
     UP_TO_DATE = "up to date"
     OLD_WEIGHTS = "weights"
     OLD_AGENT = "agent"
@@ -34,29 +36,33 @@ class Stage(StrEnum):
 
 
 _WORDS = {
-    Stage.UP_TO_DATE: _("Stones are outlined by {in_use}."),
-    Stage.OLD_WEIGHTS: _(
+    RenewalStage.UP_TO_DATE: _("Stones are outlined by {in_use}."),
+    RenewalStage.OLD_WEIGHTS: _(
         "Stones are outlined by {in_use}. Network {newest} is better, but cannot use those "
         "weights. Stop using them, or fine-tune again."
     ),
-    Stage.OLD_AGENT: _(
+    RenewalStage.OLD_AGENT: _(
         "The agent that measures in the plant does not know network {newest}, which outlines "
         "stones better. Upgrade the agent."
     ),
-    Stage.KEPT: _(
+    RenewalStage.KEPT: _(
         "Stones are outlined by {in_use}, as someone chose. Promote a model of {best} to move on."
     ),
-    Stage.FEW_IMAGES: _(
+    RenewalStage.FEW_IMAGES: _(
         "Stones are outlined by {in_use}. A model of {best} needs {needed} samples whose images "
         "are stored, and there are {samples}. Keep sampling, and give an agent with --local the "
         "budget to send samples' images."
     ),
-    Stage.DUE: _("Stones are outlined by {in_use}. The samples are being measured by {best}."),
-    Stage.UNDER_WAY: _("Stones are outlined by {in_use}. A new model is being trained and tested."),
-    Stage.AT_THE_GATE: _(
+    RenewalStage.DUE: _(
+        "Stones are outlined by {in_use}. The samples are being measured by {best}."
+    ),
+    RenewalStage.UNDER_WAY: _(
+        "Stones are outlined by {in_use}. A new model is being trained and tested."
+    ),
+    RenewalStage.AT_THE_GATE: _(
         "Stones are outlined by {in_use}. A model of {best} stands by as the challenger."
     ),
-    Stage.TRIED: _(
+    RenewalStage.TRIED: _(
         "Stones are outlined by {in_use}. Training on {best} gave no challenger. The next run "
         "tries again."
     ),
@@ -69,7 +75,7 @@ class Renewal:
 
     stream: Stream
     material_id: int | None
-    stage: Stage
+    stage: RenewalStage
     in_use: Outliner
     best: Outliner
     choice: Choice | None = None
@@ -87,52 +93,52 @@ class Renewal:
 
     @property
     def has_old_weights(self) -> bool:
-        return self.stage == Stage.OLD_WEIGHTS
+        return self.stage == RenewalStage.OLD_WEIGHTS
 
 
 def renewal_of(stream: Stream, material_id: int | None) -> Renewal:
     """Work out the stage from what is stored, so that a crash can lose no step."""
-    history = History(stream, QuantityName.PSD)
+    history = DeploymentHistory(stream, PSD.name)
     live = history.live(material_id)
     best = Answering(stream).best_outliner(timezone.now())
     in_use = (outliner_of(live) if live else None) or best
 
     def at(
-        stage: Stage, choice: Choice | None = None, challenger: ModelVersion | None = None
+        stage: RenewalStage, choice: Choice | None = None, challenger: ModelVersion | None = None
     ) -> Renewal:
         return Renewal(stream, material_id, stage, in_use, best, choice, challenger)
 
     if best.network < NEWEST_NETWORK and best.weights and in_use == best:
-        return at(Stage.OLD_WEIGHTS)
+        return at(RenewalStage.OLD_WEIGHTS)
     if best.network < NEWEST_NETWORK and not best.weights:
-        return at(Stage.OLD_AGENT)
+        return at(RenewalStage.OLD_AGENT)
     if live is None or in_use == best:
-        return at(Stage.UP_TO_DATE)
+        return at(RenewalStage.UP_TO_DATE)
     successor = successor_run(stream, material_id)
     if successor.keeps_outliner or _has_gone_back(history, material_id, best):
-        return at(Stage.KEPT)
+        return at(RenewalStage.KEPT)
     runs = _runs_on_samples(stream, material_id)
     if runs.filter(state__in=[TrainingRun.State.QUEUED, TrainingRun.State.RUNNING]).exists():
-        return at(Stage.UNDER_WAY)
+        return at(RenewalStage.UNDER_WAY)
     challenger = history.challenger(material_id)
     if challenger and outliner_of(challenger) == best:
-        if is_pending("replay", [challenger.pk]):
-            return at(Stage.UNDER_WAY)
-        return at(Stage.AT_THE_GATE, challenger=challenger)
+        if is_pending(JobName.REPLAY, [challenger.pk]):
+            return at(RenewalStage.UNDER_WAY)
+        return at(RenewalStage.AT_THE_GATE, challenger=challenger)
     if runs.filter(outliner=best.key, created_at__gt=live.created_at).exists():
-        return at(Stage.TRIED)
+        return at(RenewalStage.TRIED)
     choice = choice_for(successor, chosen_for(successor, stream))
     if choice.best_samples < choice.needed_samples:
-        return at(Stage.FEW_IMAGES, choice)
-    return at(Stage.DUE)
+        return at(RenewalStage.FEW_IMAGES, choice)
+    return at(RenewalStage.DUE)
 
 
 def successor_run(stream: Stream, material_id: int | None) -> TrainingRun:
     """Describe the run that would follow the live model's. It is not saved."""
-    live = History(stream, QuantityName.PSD).live(material_id)
+    live = DeploymentHistory(stream, PSD.name).live(material_id)
     return TrainingRun(
         stream=stream,
-        quantity=QuantityName.PSD,
+        quantity=PSD.name,
         material_id=material_id,
         started_by=BY,
         **as_before(live),
@@ -141,10 +147,10 @@ def successor_run(stream: Stream, material_id: int | None) -> TrainingRun:
 
 def _runs_on_samples(stream: Stream, material_id: int | None) -> QuerySet[TrainingRun]:
     own = stream.training_runs.filter(of_material(stream, material_id))
-    return own.filter(quantity=QuantityName.PSD, upload="")
+    return own.filter(quantity=PSD.name, upload="")
 
 
-def _has_gone_back(history: History, material_id: int | None, best: Outliner) -> bool:
+def _has_gone_back(history: DeploymentHistory, material_id: int | None, best: Outliner) -> bool:
     """Whether someone took a live model of the best outliner off again, as by a rollback."""
     deployments = history.deployments_of(material_id)
     if len(deployments) < 2:

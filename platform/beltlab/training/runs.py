@@ -8,22 +8,26 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from beltlab.jobs.kinds import Commit, enqueue
-from beltlab.lab.pairs import samples_on
-from beltlab.quality.comparing import compare, to_learn_from
-from beltlab.registry.deployments import History, deploy
+from beltlab.events import RunEnded, RunQueued, announce
+from beltlab.jobs.kinds import Commit
+from beltlab.quality.compared_samples import to_learn_from
+from beltlab.quality.comparing import compare_now
+from beltlab.registry.deployments import DeploymentHistory, deploy
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import libraries
 from beltlab.streams import attachments
-from beltlab.streams.models import QuantityName, Stream
+from beltlab.streams.models import Stream
 from beltlab.training import from_samples, from_uploads
 from beltlab.training.exchange import register_foreign
 from beltlab.training.gate import challenge
 from beltlab.training.models import TrainingRun
 from beltlab.training.progress import Cancelled, reporting
-from estimators import modelfile
 from estimators.errors import BadInput
-from estimators.orders import Outcome
+from estimators.files import modelfile
+from estimators.learning.from_labels import TrainingResult
+from estimators.particles.kind import PARTICLES
+from estimators.psd.quantity import PSD
+from estimators.quantities import QUANTITIES
 from estimators.reports import page
 
 State = TrainingRun.State
@@ -32,10 +36,10 @@ MOST_SEED = 2**31 - 1
 
 def check(run: TrainingRun) -> None:
     """Raises `BadInput` for a run that cannot work."""
-    stream, measured = run.stream, run.order.quantity.name.replace("particles", "psd")
+    stream, measured = run.stream, run.order.quantity.name.replace(PARTICLES.name, PSD.name)
     if measured not in stream.quantities:
         raise BadInput(f"This stream measures {' and '.join(stream.quantities)}, not {measured}.")
-    if run.quantity not in QuantityName.values and not run.upload:
+    if run.quantity not in QUANTITIES and not run.upload:
         raise BadInput("Outlines and single particles are learnt from an upload. Add a zip file.")
     if run.since and run.until and run.until < run.since:
         raise BadInput("The dates are the wrong way round.")
@@ -76,7 +80,7 @@ def launch(run: TrainingRun) -> None:
     if TrainingRun.objects.filter(pk=run.pk, state=State.DRAFT).update(
         state=run.state, left_out=run.left_out
     ):
-        enqueue("train", [run.pk])
+        announce(RunQueued(run.pk))
 
 
 def cancel(run: TrainingRun, by: str) -> None:
@@ -86,7 +90,8 @@ def cancel(run: TrainingRun, by: str) -> None:
     unfinished.update(state=State.CANCELLED, message=f"Cancelled by {by}.")
 
 
-def execute(run_id: int) -> Commit:
+def train(run_ids: list[int]) -> Commit:
+    (run_id,) = run_ids
     run = TrainingRun.objects.select_related("stream__plant").get(pk=run_id)
     offered = to_learn_from(run.stream, run.quantity, run.material_id).count()
     if not _set(run_id, State.RUNNING, offered=offered):
@@ -108,12 +113,7 @@ def show_failure(run_id: int) -> None:
 
 def _fail(run: TrainingRun, message: str) -> None:
     _set(run.pk, State.FAILED, message=message)
-    _go_on_renewing(run)
-
-
-def _go_on_renewing(run: TrainingRun) -> None:
-    if run.quantity == QuantityName.PSD:
-        enqueue("renew outlines", [run.stream_id])
+    announce(RunEnded(run.stream_id, run.quantity))
 
 
 def _finish(run: TrainingRun, keep: Callable[[], str]) -> None:
@@ -122,7 +122,7 @@ def _finish(run: TrainingRun, keep: Callable[[], str]) -> None:
     if _set(run.pk, State.DONE, progress_pct=100):
         run.message = keep()
         run.save(update_fields=["message", "version", "output", "report"])
-        _go_on_renewing(run)
+        announce(RunEnded(run.stream_id, run.quantity))
 
 
 def _keep_own(run: TrainingRun, learnt: from_samples.Learnt) -> str:
@@ -131,10 +131,10 @@ def _keep_own(run: TrainingRun, learnt: from_samples.Learnt) -> str:
     return f"{learnt.trained.figures} Version {run.version.number} {place}."
 
 
-def _keep_upload(run: TrainingRun, outcome: Outcome) -> str:
+def _keep_upload(run: TrainingRun, outcome: TrainingResult) -> str:
     report = page.document(f"{run}: {run.quantity}", outcome.report)
     run.report = attachments.store(report, "reports", ".html")
-    if run.quantity not in QuantityName.values:
+    if run.quantity not in QUANTITIES:
         data = modelfile.dumps(run.order.quantity, [outcome.model])
         run.output = attachments.store(data, "models", ".safetensors")
         return str(outcome.figures)
@@ -153,7 +153,7 @@ def _keep_upload(run: TrainingRun, outcome: Outcome) -> str:
 def _place(version: ModelVersion, by: str) -> str:
     if not version.figures["passes"]:
         return "is not live, because that is not good enough"
-    live = History(version.stream, version.quantity).live(version.material_id)
+    live = DeploymentHistory(version.stream, version.quantity).live(version.material_id)
     # One that leans on its sisters makes way at once, unless someone has chosen to go back to it.
     makes_way = live and live.is_provisional and not live.deployments.filter(rolls_back=True)
     if live and (version.is_provisional or not makes_way):
@@ -161,7 +161,7 @@ def _place(version: ModelVersion, by: str) -> str:
         return "stands by as the challenger"
     evidence = "The first to have intervals." if live else "The first, and it passed out of fold."
     deploy(version, Deployment.Role.LIVE, by, evidence=evidence)
-    compare(samples_on(version.stream))
+    compare_now(version.stream)
     return "is live"
 
 

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from scipy.ndimage import find_objects
 
-from estimators.arrays import Floats, Image
 from estimators.psd.outlining.learning.photos import Outlined
 from estimators.simulation.noise import blend, blobs, log_uniform, ramp
+from estimators.values.arrays import Floats, Image
 
 LEAST_AREA_PX = 100
 MARGIN_PX = 3

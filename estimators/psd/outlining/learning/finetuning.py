@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 
 from estimators.errors import BadInput
-from estimators.files import Blob
+from estimators.files.disk import Blob
 from estimators.psd.cells import Cover
 from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.learning import scenes
 from estimators.psd.outlining.learning.collage import cut_out
 from estimators.psd.outlining.learning.crops import Source
 from estimators.psd.outlining.learning.photos import Outlined
-from estimators.psd.outlining.learning.training import Schedule, train
+from estimators.psd.outlining.learning.training import TrainingSchedule, train
 from estimators.psd.outlining.pyramid import views_of
 from estimators.psd.outlining.scoring import score
 from estimators.psd.outlining.segmenter import Segmenter
@@ -69,7 +69,7 @@ def fine_tune(
     learn = [_with_ground_seen_by(segmenter, photo) for photo in learn]
     sources = _sources(np.random.default_rng(seed), learn, scene_count=max(steps // 8, 1))
     networks = networks_from(start)
-    schedule = Schedule(steps, RATE, CROPS_A_STEP, CROP_SIDE_PX, seed, is_fine_tuning=True)
+    schedule = TrainingSchedule(steps, RATE, CROPS_A_STEP, CROP_SIDE_PX, seed, is_fine_tuning=True)
     train(networks, sources, schedule)
     weights = weights_of(networks)
 
@@ -112,6 +112,6 @@ def _sources(rng: np.random.Generator, own: list[Outlined], scene_count: int) ->
         sources.append(Source([draw(rng) for _ in range(scene_count)], share))
     stones = cut_out(own)
     if stones:
-        stage = scenes.Stage([Source(own, 1, (1, 1))], beds=[], conveyors=[], stones=stones)
+        stage = scenes.SceneKind([Source(own, 1, (1, 1))], beds=[], conveyors=[], stones=stones)
         sources.append(Source([stage.more_stones(rng) for _ in range(2 * scene_count)], 0.15))
     return sources

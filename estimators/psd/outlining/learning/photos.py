@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from estimators.arrays import Image, Labels
 from estimators.psd.outlining.fields import Ground
+from estimators.values.arrays import Image, Labels
 
 SHADOW_BELOW = 0.45
 """A gap is in shadow if it has less than this share of the brightness around it."""

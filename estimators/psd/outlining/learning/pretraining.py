@@ -17,15 +17,15 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from estimators.hardware import hardware
-from estimators.pipeline import cores
+from estimators.compute.hardware import hardware
+from estimators.compute.threads import cores
 from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.learning import scenes
 from estimators.psd.outlining.learning.collage import cut_out
 from estimators.psd.outlining.learning.crops import Source
 from estimators.psd.outlining.learning.photos import Outlined
 from estimators.psd.outlining.learning.public_sets import PublicSets
-from estimators.psd.outlining.learning.training import Schedule, train
+from estimators.psd.outlining.learning.training import TrainingSchedule, train
 from estimators.psd.outlining.network import Layer, Networks, Residual
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ class Recipe:
         clutter = self._scenes(scenes.simulated_clutter, 200, seed=2)
         sand = self._scenes(scenes.simulated_sand, 200, seed=5)
         real_conveyors = [p for p in real.ore_belt if (p.ground == Ground.BELT).mean() > 0.995]
-        stage = scenes.Stage(
+        stage = scenes.SceneKind(
             loads=[Source(real.blasted_rock, 0.6, (0.1, 0.7)), Source(simulated, 0.4, (0.5, 1.2))],
             beds=[Source(sand, 0.6), Source(real.blasted_rock, 0.4, (0.05, 0.14))],
             conveyors=conveyors + 2 * real_conveyors,
@@ -86,16 +86,16 @@ class Recipe:
     ) -> Networks:
         """Leaves `start` as it is. Any longer, and it learns the tiles by heart."""
         tiles = Source(pebbles, 0.16, (0.5, 2.4))
-        stage = scenes.Stage(loads=[tiles], beds=[], conveyors=[], stones=cut_out(pebbles))
+        stage = scenes.SceneKind(loads=[tiles], beds=[], conveyors=[], stones=cut_out(pebbles))
         collages = Source(self._scenes(stage.more_stones, 160, seed=6), 0.08, (0.7, 1.6))
         networks = copy.deepcopy(start)
         train(networks, [*sources, tiles, collages], self._schedule(SHORT_STEPS, rate=6e-4, seed=1))
         return networks
 
-    def _schedule(self, steps: int, rate: float, seed: int) -> Schedule:
+    def _schedule(self, steps: int, rate: float, seed: int) -> TrainingSchedule:
         processes = cores() - 1 if hardware()[0].type == "cuda" else 0
         steps = math.ceil(steps * self.effort)
-        return Schedule(steps, rate, CROPS_A_STEP, CROP_SIDE_PX, seed, processes)
+        return TrainingSchedule(steps, rate, CROPS_A_STEP, CROP_SIDE_PX, seed, processes)
 
     def _scenes(self, draw: Draw, count: int, seed: int) -> list[Outlined]:
         count = math.ceil(count * min(self.effort, 1))

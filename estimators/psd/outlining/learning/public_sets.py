@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from estimators.arrays import Image, Labels
 from estimators.errors import BadInput
-from estimators.files import naming
-from estimators.images import read_image, read_mask
+from estimators.files.disk import naming
+from estimators.files.images import read_image, read_mask
 from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.learning.photos import Outlined, foreign, heap, on_ground
+from estimators.values.arrays import Image, Labels
 
 SCORED_HEAPS = ("5", "13", "21", "29", "37", "45")
 """The groups of blasted_rock that are kept for scoring: every eighth."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from estimators.arrays import Image
 from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.learning.collage import Cutout, collage
 from estimators.psd.outlining.learning.crops import Source
@@ -26,6 +25,7 @@ from estimators.simulation.rubble import (
     random_muck,
     rubble_frame,
 )
+from estimators.values.arrays import Image
 
 SIDE_PX = 448
 
@@ -71,7 +71,7 @@ def _without_stones(image: Image, ground: Ground) -> Outlined:
 
 
 @dataclass(frozen=True)
-class Stage:
+class SceneKind:
     """What mixed scenes are put together from."""
 
     loads: Sequence[Source]

@@ -5,8 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from estimators.arrays import Image
 from estimators.simulation.noise import blobs, log_uniform, ramp
+from estimators.values.arrays import Image
 
 NOISE_SIDE_PX = 1024
 

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from estimators.arrays import Floats, Image
 from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.learning.photos import Outlined
 from estimators.simulation.noise import blend, blobs, fractal, log_uniform
+from estimators.values.arrays import Floats, Image
 
 
 def on_conveyor(rng: np.random.Generator, heap: Outlined, conveyor: Image) -> Outlined:

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.data import DataLoader
 
-from estimators.hardware import hardware
+from estimators.compute.hardware import hardware
 from estimators.psd.outlining.fields import (
     BODY,
     FIELDS,
@@ -35,7 +35,7 @@ ENCODER_RATE = 0.3
 
 
 @dataclass(frozen=True)
-class Schedule:
+class TrainingSchedule:
     steps: int
     rate: float
     crops_a_step: int
@@ -51,7 +51,7 @@ class Schedule:
 def train(
     networks: Networks,
     sources: Sequence[Source],
-    schedule: Schedule,
+    schedule: TrainingSchedule,
     checkpoint: Path | None = None,
 ) -> None:
     """Train in place. With a `checkpoint` file, an interrupted run goes on where it was."""
@@ -97,7 +97,7 @@ def train(
         calibrate(network, images.to(device))
 
 
-def _batches(crops: Crops, schedule: Schedule, first_step: int) -> Iterator[Crop]:
+def _batches(crops: Crops, schedule: TrainingSchedule, first_step: int) -> Iterator[Crop]:
     size = schedule.crops_a_step
     if schedule.processes:
         cv2.setNumThreads(0)  # OpenCV's threads do not survive a fork.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from beltlab.estimates.summaries import CurveSummary
+from beltlab.products.limits import Limit
 from beltlab.quality.models import Comparison
 from beltlab.reports.charts.parts import (
     CAMERA,
@@ -22,9 +23,8 @@ from beltlab.reports.charts.parts import (
     source,
     sources_shown,
 )
-from estimators.answers import CurveAnswer
-from estimators.limits import Limit
 from estimators.sieving.curve import Curve
+from estimators.values.answers import CurveAnswer
 
 
 @dataclass(frozen=True)

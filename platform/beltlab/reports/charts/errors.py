@@ -5,8 +5,8 @@ from datetime import tzinfo
 
 from django.utils.translation import gettext as _
 
-from beltlab.quality.drifting import Drift
-from beltlab.quality.summaries import Line, Summary
+from beltlab.quality.agreement import AgreementSummary, SieveAgreement
+from beltlab.quality.drift import Drift
 from beltlab.reports.charts.parts import (
     CAMERA,
     RULE,
@@ -42,7 +42,7 @@ def parity(points: list[Spec], unit: str) -> Chart:
     )
 
 
-def bland_altman(points: list[Spec], line: Line, unit: str, lab_unit: str) -> Chart:
+def bland_altman(points: list[Spec], line: SieveAgreement, unit: str, lab_unit: str) -> Chart:
     values = [
         p
         | {
@@ -67,7 +67,7 @@ def differences(points: list[Spec], unit: str, zone: tzinfo) -> Chart:
     return chart(_("Difference over time"), points, [level(0), dots])
 
 
-def by_sieve(summary: Summary) -> Chart:
+def by_sieve(summary: AgreementSummary) -> Chart:
     values = [
         {"sieve_mm": line.sieve_mm, "difference": line.figures.bias, **ends(line.figures.limits)}
         for line in summary.lines

@@ -5,7 +5,6 @@ from datetime import datetime, tzinfo
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from beltlab.accounts.models import Plant
 from beltlab.estimates.models import as_shown
@@ -24,13 +23,8 @@ from beltlab.reports.charts.parts import (
     sources_shown,
     time_axis,
 )
-from estimators.answers import AmountAnswer, Answer, CurveAnswer
-
-AXES = {
-    "mass": gettext_lazy("Mass a frame, g"),
-    "psd": gettext_lazy("D50, mm"),
-    "copper": gettext_lazy("Copper, %"),
-}
+from beltlab.streams.quantities import figure_label_of
+from estimators.values.answers import AmountAnswer, Answer, CurveAnswer
 
 
 class Stretch(NamedTuple):
@@ -59,7 +53,7 @@ def recent(quantity: str, points: Sequence[tuple[datetime, Answer]], plant: Plan
         {"time": clock(time, zone), "value": _one_number(as_shown(answer, plant))}
         for time, answer in points
     ]
-    y = measure("value", str(AXES[quantity]), scale={"zero": False})
+    y = measure("value", figure_label_of(quantity), scale={"zero": False})
     layer = {"mark": dot(22) | {"color": CAMERA, "aria": False}, "encoding": {"y": y}}
     return chart(_("Recent frames"), values, [layer], x=time_axis(zone))
 

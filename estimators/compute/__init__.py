@@ -1,0 +1,1 @@
+"""Threads, the processor or GPU, and pretrained networks."""

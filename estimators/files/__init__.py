@@ -1,0 +1,1 @@
+"""Reading and writing files: images, labels, tables, models and stored features."""

@@ -1,0 +1,1 @@
+"""What happens to a frame whatever its quantity: correcting, screening, measuring and drawing."""

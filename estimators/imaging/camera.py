@@ -1,0 +1,106 @@
+"""How a camera sees its material: the scale, the region to judge and the grey card."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+
+from estimators.errors import BadInput
+from estimators.files.disk import Blob
+from estimators.values.arrays import Image
+
+SCALE_RANGE_MM_PER_PX = (0.001, 50.0)
+NEWEST_NETWORK = 2
+"""See `psd/networks.py`."""
+
+
+class Box(NamedTuple):
+    """Pixels of the upright image, counted from its top left corner."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Box":
+        try:
+            x, y, width, height = (int(part) for part in text.split(","))
+        except ValueError:
+            raise BadInput(f"'{text}' is no region. Give X,Y,W,H in whole pixels.") from None
+        if min(x, y) < 0 or min(width, height) < 4:
+            raise BadInput(f"The region {text} needs X and Y from 0, and W and H from 4.")
+        return cls(x, y, width, height)
+
+    def __str__(self) -> str:
+        return ",".join(map(str, self))
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.y, self.y + self.height), slice(self.x, self.x + self.width)
+
+    def cut(self, image: Image, what: str) -> Image:
+        height, width = image.shape[:2]
+        if self.x + self.width > width or self.y + self.height > height:
+            raise BadInput(f"The {what} {self} lies outside the {width} x {height} image.")
+        return image[self.slices]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything that decides what is measured in a frame, whatever model then reads it."""
+
+    mm_per_px: float | None = None
+    """Across the belt, which is along the image's rows."""
+    roi: Box | None = None
+    card: Box | None = None
+    mm_per_px_along: float | None = None
+    """Down the image, where a line camera's differs from the scale across."""
+    dark: Blob | None = None
+    """An image file taken with the lens capped."""
+    flat: Blob | None = None
+    """An image file of an even, neutral surface under the working light."""
+    outline_weights: Blob | None = None
+    """From `train segmenter`, in place of the shipped ones."""
+    sam: bool = False
+    """Outline with SAM 2.1, as the published method does."""
+    particle_model: Blob | None = None
+    """From `train particles`: it sizes and weighs each outlined stone, in place of geometry."""
+    pretrained: bool = False
+    """Also measure mass with a pretrained image network."""
+    network: int = NEWEST_NETWORK
+    """That outlines the stones. Fine-tuned weights overrule it; ask `network_of`."""
+
+    def __post_init__(self) -> None:
+        low, high = SCALE_RANGE_MM_PER_PX
+        for scale in (self.mm_per_px, self.mm_per_px_along):
+            if scale is not None and not low <= scale <= high:
+                raise BadInput(
+                    f"The scale {scale:g} is not between {low:g} and {high:g} mm a pixel."
+                )
+
+    def corrected(self, image: Image) -> Image:
+        if not (self.dark or self.flat):
+            return image
+        from estimators.imaging.flatfield import correct
+
+        return correct(image, self.dark, self.flat)
+
+    def region(self, image: Image) -> Image:
+        return self.roi.cut(image, "region") if self.roi else image
+
+    @property
+    def pixel_mm(self) -> tuple[float, float] | None:
+        """A pixel's width and height."""
+        if self.mm_per_px is None:
+            return None
+        return self.mm_per_px, self.mm_per_px_along or self.mm_per_px
+
+
+def shrunk(image: Image, pixels: int) -> Image:
+    """With about that many pixels, if it has more."""
+    factor = (pixels / (image.shape[0] * image.shape[1])) ** 0.5
+    if factor >= 1:
+        return image
+    size = [max(round(side * factor), 4) for side in image.shape[1::-1]]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)

@@ -1,0 +1,1 @@
+"""Training and scoring models, whatever their quantity."""

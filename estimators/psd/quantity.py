@@ -1,0 +1,17 @@
+"""Particle size, as the rest of Beltlab knows it."""
+
+from estimators.imaging.camera import NEWEST_NETWORK
+from estimators.quantity import Form, LabTest, Quantity, gettext_noop
+
+PSD = Quantity(
+    name="psd",
+    position=2,
+    form=Form.CURVE,
+    label=gettext_noop("Particle size"),
+    unit="% passing",
+    difference_unit="points",
+    figure_label=gettext_noop("D50, mm"),
+    figure_unit="D50 mm",
+    lab_test=LabTest.SIEVE,
+    extractor=NEWEST_NETWORK,
+)

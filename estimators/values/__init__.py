@@ -1,0 +1,1 @@
+"""The typed values that the estimators take and give."""

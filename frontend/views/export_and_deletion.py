@@ -1,0 +1,59 @@
+"""Taking an organisation's data away, and deleting the organisation."""
+
+import logging
+
+from allauth.account.decorators import reauthentication_required
+from django.contrib import messages
+from django.contrib.auth import logout
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+
+from beltlab.accounts.access import Access, Action
+from beltlab.accounts.audit import audit
+from beltlab.backups.deleting import delete_organisation
+from beltlab.backups.exporting import export_organisation
+from frontend.forms.people import DeletionForm
+from frontend.pages import page
+
+log = logging.getLogger(__name__)
+
+
+@never_cache
+@page
+def export(request: HttpRequest, access: Access) -> HttpResponseBase:
+    access.require(Action.ADMINISTER)
+    if request.method != "POST":
+        return render(request, "organisation/export.html")
+    audit(access.name, "Exported all of the organisation's data.")
+    name = f"{slugify(access.organisation.name) or 'beltlab'}.zip"
+    return StreamingHttpResponse(
+        export_organisation(access.organisation.pk),
+        content_type="application/zip",
+        headers={"Content-Disposition": content_disposition_header(True, name)},
+    )
+
+
+@page
+def delete(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require(Action.ADMINISTER)
+    return reauthentication_required(_delete)(request, access)
+
+
+def _delete(request: HttpRequest, access: Access) -> HttpResponse:
+    organisation, form = access.organisation, DeletionForm(request.POST or None)
+    if form.is_valid() and form.cleaned_data["name"] != organisation.name.strip():
+        form.add_error("name", _("That is not the organisation's name. Nothing was deleted."))
+    if not form.is_valid():
+        return render(request, "organisation/delete.html", {"form": form})
+    delete_organisation(organisation.pk)
+    # Its own audit log has gone with it.
+    log.warning("User %s deleted organisation %s", request.user.pk, organisation.pk)
+    if not access.other_organisations:
+        logout(request)
+    messages.success(request, _("%s is deleted, with all of its data.") % organisation)
+    return redirect("overview")

@@ -1,0 +1,184 @@
+"""Working out roll-ups: minutes from their frames, and each longer span from the shorter ones."""
+
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from beltlab.estimates import tallies
+from beltlab.estimates.columns import pack_tally, unpack_tally
+from beltlab.estimates.frame_tallies import frame_tallies, neighbours_of
+from beltlab.estimates.models import Rollup, Span
+from beltlab.estimates.summarising import summarise
+from beltlab.estimates.tallies import Tally
+from beltlab.estimates.tiling import NESTED, SpanRun, bounds, rollups_in, tile
+from beltlab.registry.models import ModelVersion
+from beltlab.streams.models import Batch, Stream
+from beltlab.streams.periods import MINUTE, Period, minute_of, shift_of
+
+FOR_EVER = timedelta(days=366)
+"""No frame is dated further ahead than this."""
+ROWS_A_QUERY = 2000
+
+
+class RollupBuilder:
+    """Builds one quantity's roll-ups in memory, so that only `save` needs the stream's lock."""
+
+    def __init__(self, stream: Stream, quantity: str, keeps_only_minutes: bool = False) -> None:
+        """With `keeps_only_minutes`, the longer spans that are stored are ignored, and removed."""
+        self._stream = stream
+        self._quantity = quantity
+        self._keeps_only_minutes = keeps_only_minutes
+        self._versions: dict[int, ModelVersion] = {}
+        # By span and start. None stands for a period that has no frame.
+        self._built: dict[str, dict[datetime, Rollup | None]] = defaultdict(dict)
+        self._starts_in_order: dict[str, list[datetime]] = defaultdict(list)
+
+    def build_minutes(self, stale: Sequence[datetime]) -> set[datetime]:
+        """Build the stale minutes, which are in order. Returns all that may have changed."""
+        changed = set(stale)
+        for run in _unbroken_runs(stale):
+            start, end = self._with_neighbours(run)
+            by_minute = defaultdict(list)
+            for time, tally in frame_tallies(self._stream, self._quantity, (start, end)):
+                by_minute[minute_of(time)[0]].append(tally)
+            changed.update(by_minute)
+            for number in range((end - start) // MINUTE):
+                minute = start + number * MINUTE
+                tally = tallies.added(by_minute.get(minute, ()))
+                self._keep(Span.MINUTE, (minute, minute + MINUTE), tally)
+        return changed
+
+    def build_longer_spans(self, minutes: Collection[datetime]) -> None:
+        """Build the hours, days, weeks, shifts and batches that contain any of the minutes."""
+        if not minutes:
+            return
+        self._build_calendar_span(Span.HOUR, minutes, made_of=[Span.MINUTE])
+        self._build_calendar_span(Span.DAY, minutes, made_of=[Span.HOUR, Span.MINUTE])
+        self._build_calendar_span(Span.WEEK, minutes, made_of=[Span.DAY, Span.HOUR, Span.MINUTE])
+        for period in self._shifts_of(minutes):
+            self._keep(Span.SHIFT, period, self._tally_of(period, NESTED))
+        for batch in self._batches_of(minutes):
+            self.build_batch(batch)
+
+    def build_batch(self, batch: Batch) -> None:
+        end = batch.ends_at or minute_of(timezone.now() + FOR_EVER)[0]
+        period = (batch.starts_at, end)
+        limited_mm = batch.product.sieves_mm if batch.product else []
+        row = self._keep(Span.BATCH, period, self._tally_of(period, NESTED), limited_mm)
+        if row:
+            row.batch = batch
+            row.ends_at = batch.ends_at
+
+    def save(self) -> None:
+        """Store what was built, in place of the roll-ups of the same periods."""
+        stored = Rollup.objects.filter(stream=self._stream, quantity=self._quantity)
+        if self._keeps_only_minutes:
+            stored.exclude(span=Span.MINUTE).delete()
+        rows = []
+        for span, by_start in self._built.items():
+            starts = list(by_start)
+            for first in range(0, len(starts), ROWS_A_QUERY):
+                some_starts = starts[first : first + ROWS_A_QUERY]
+                stored.filter(span=span, starts_at__in=some_starts).delete()
+            rows += [row for row in by_start.values() if row]
+        Rollup.objects.bulk_create(rows, ROWS_A_QUERY)
+
+    def _with_neighbours(self, period: Period) -> Period:
+        """Widen a period to whole minutes: a frame also changes what its neighbours stand for."""
+        start, end = period
+        neighbours = neighbours_of(self._stream, self._quantity, period)
+        if neighbours.before:
+            start, _ = minute_of(neighbours.before[0])
+        if neighbours.after:
+            _, end = minute_of(neighbours.after[-1])
+        return start, end
+
+    def _build_calendar_span(
+        self, span: Span, minutes: Collection[datetime], made_of: Sequence[str]
+    ) -> None:
+        zone = self._stream.plant.zone
+        for period in {bounds(span, minute, zone) for minute in minutes}:
+            self._keep(span, period, self._tally_of(period, made_of))
+
+    def _shifts_of(self, minutes: Collection[datetime]) -> set[Period]:
+        plant = self._stream.plant
+        shifts = list(plant.shifts.all())
+        found = set()
+        for minute in minutes:
+            shift_and_period = shift_of(minute, plant.zone, shifts)
+            if shift_and_period:
+                found.add(shift_and_period[1])
+        return found
+
+    def _batches_of(self, minutes: Collection[datetime]) -> list[Batch]:
+        ordered = sorted(minutes)
+        batches = self._stream.batches.filter(
+            Q(ends_at=None) | Q(ends_at__gt=ordered[0]), starts_at__lt=ordered[-1] + MINUTE
+        )
+        found = []
+        for batch in batches:
+            first_minute = ordered[bisect_left(ordered, minute_of(batch.starts_at)[0])]
+            if batch.ends_at is None or first_minute < batch.ends_at:
+                found.append(batch)
+        return found
+
+    def _tally_of(self, period: Period, spans: Sequence[str]) -> Tally:
+        """Add up the period from those spans, and from single frames at its edges."""
+        tiling = tile(period, spans, self._stream.plant.zone)
+        parts = [unpack_tally(packed) for packed in self._packed_tallies(tiling.runs)]
+        for edge in tiling.edges:
+            parts += [tally for _time, tally in frame_tallies(self._stream, self._quantity, edge)]
+        return tallies.added(parts)
+
+    def _packed_tallies(self, runs: Sequence[SpanRun]) -> list[bytes | memoryview]:
+        """List the tallies in the runs: as they have just been built, or else as stored."""
+        stored_runs = runs
+        if self._keeps_only_minutes:
+            stored_runs = [run for run in runs if run.span == Span.MINUTE]
+        stored = rollups_in(stored_runs, [self._stream.pk], [self._quantity])
+        packed = []
+        for span, start, tally in stored.values_list("span", "starts_at", "tally"):
+            if start not in self._built[span]:
+                packed.append(tally)
+        for run in runs:
+            starts = self._starts_in_order[run.span]
+            for start in starts[bisect_left(starts, run.start) : bisect_left(starts, run.end)]:
+                row = self._built[run.span][start]
+                if row:
+                    packed.append(row.tally)
+        return packed
+
+    def _keep(
+        self, span: Span, period: Period, tally: Tally, limited_mm: Sequence[float] = ()
+    ) -> Rollup | None:
+        start, end = period
+        row = None
+        if tally.frames:
+            row = Rollup(
+                stream=self._stream,
+                quantity=self._quantity,
+                span=span,
+                starts_at=start,
+                ends_at=end,
+                tally=pack_tally(tally),
+                summary=summarise(tally, self._versions, limited_mm),
+            )
+        if start not in self._built[span]:
+            insort(self._starts_in_order[span], start)
+        self._built[span][start] = row
+        return row
+
+
+def _unbroken_runs(minutes: Sequence[datetime]) -> list[Period]:
+    """Join minutes that follow each other into periods."""
+    runs: list[Period] = []
+    for minute in minutes:
+        start = minute
+        if runs and runs[-1][1] == minute:
+            start, _ = runs.pop()
+        runs.append((start, minute + MINUTE))
+    return runs

@@ -1,0 +1,93 @@
+"""The jobs that keep the roll-ups equal to the sum of their frames, however those arrive."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.db.models import Max
+
+from beltlab.estimates.models import Span, StaleMinute
+from beltlab.estimates.rollup_builder import RollupBuilder
+from beltlab.events import MinutesMarkedStale, RollupsUpdated, announce
+from beltlab.jobs.kinds import Commit, TryAgain, nothing_to_commit
+from beltlab.jobs.names import JobName
+from beltlab.jobs.queueing import is_running
+from beltlab.jobs.revisions import Topic, read_revisions, void_work_under_way
+from beltlab.streams.models import Batch, Stream
+from beltlab.streams.periods import minute_of
+
+MINUTES_AT_A_TIME = 60
+
+
+def mark_stale(stream: Stream, times: Iterable[datetime]) -> None:
+    """Note that the estimates of these times have changed. The caller holds the stream's lock."""
+    minutes = {minute_of(time)[0] for time in times}
+    if not minutes:
+        return
+    # Also for a minute that is marked already: a job may have read that mark, and not this change.
+    StaleMinute.objects.bulk_create(
+        StaleMinute(stream=stream, starts_at=minute) for minute in minutes
+    )
+    announce(MinutesMarkedStale(stream.pk))
+
+
+def roll_up(stream_ids: list[int]) -> Commit:
+    """Build the newest stale minutes from their frames, and then all that contains them."""
+    (stream_id,) = stream_ids
+    if is_running(JobName.REGROUP, stream_id):
+        raise TryAgain("Regrouping takes long, and would never end if this voided its work.")
+    revisions = read_revisions(Topic.ROLLUPS, stream_ids)
+    stream = Stream.objects.select_related("plant").get(pk=stream_id)
+
+    last_mark = stream.stale_minutes.aggregate(last=Max("pk"))["last"]
+    if last_mark is None:
+        return nothing_to_commit
+    marks = stream.stale_minutes.filter(pk__lte=last_mark)
+    newest_first = marks.order_by("-starts_at").values_list("starts_at", flat=True).distinct()
+    stale = sorted(newest_first[:MINUTES_AT_A_TIME])
+
+    builders = [RollupBuilder(stream, quantity) for quantity in stream.quantities]
+    for builder in builders:
+        changed = builder.build_minutes(stale)
+        builder.build_longer_spans(changed)
+
+    def commit() -> None:
+        stream.lock()
+        revisions.advance()
+        for builder in builders:
+            builder.save()
+        marks.filter(starts_at__in=stale).delete()
+        announce(RollupsUpdated(stream_id, has_more_stale=len(stale) == MINUTES_AT_A_TIME))
+
+    return commit
+
+
+def regroup(stream_ids: list[int]) -> Commit:
+    """Build all but the minutes anew, after a change of the plant's time zone or shifts."""
+    (stream_id,) = stream_ids
+    revisions = read_revisions(Topic.ROLLUPS, stream_ids)
+    stream = Stream.objects.select_related("plant").get(pk=stream_id)
+
+    builders = []
+    for quantity in stream.quantities:
+        builder = RollupBuilder(stream, quantity, keeps_only_minutes=True)
+        minutes = stream.rollups.filter(quantity=quantity, span=Span.MINUTE)
+        builder.build_longer_spans(list(minutes.values_list("starts_at", flat=True)))
+        builders.append(builder)
+
+    def commit() -> None:
+        stream.lock()
+        revisions.advance()
+        for builder in builders:
+            builder.save()
+
+    return commit
+
+
+def roll_up_batch(batch: Batch) -> None:
+    """Build it at once, after it has started or ended. The caller holds the stream's lock."""
+    void_work_under_way(Topic.ROLLUPS, batch.stream_id)
+    batch.rollups.all().delete()
+    for quantity in batch.stream.quantities:
+        builder = RollupBuilder(batch.stream, quantity)
+        builder.build_batch(batch)
+        builder.save()

@@ -1,0 +1,116 @@
+"""Looking up frames' stored features. A frame can have those of several outliners."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from beltlab.estimates.models import Estimate, FrameFeatures
+from beltlab.frames.models import Frame
+from beltlab.streams.outliners import Outliner, outliner_in
+from estimators.psd.networks import FIRST_NETWORK
+from estimators.psd.quantity import PSD
+from estimators.quantities import QUANTITIES
+
+IMAGE_GONE = "the image is no longer stored"
+FRAMES_A_QUERY = 5000
+
+
+class StoredFeatures:
+    """The features of some frames. Wherever an outliner is given, it counts only for size."""
+
+    def __init__(self, frames: Iterable[Frame]) -> None:
+        self._rows: dict[tuple[int, str], list[FrameFeatures]] = defaultdict(list)
+        self._lost: set[int] = set()
+        ids = [frame.pk for frame in frames]
+        for start in range(0, len(ids), FRAMES_A_QUERY):
+            rows = FrameFeatures.objects.filter(frame__in=ids[start : start + FRAMES_A_QUERY])
+            self.add(rows.order_by("pk"))
+
+    def add(self, rows: Iterable[FrameFeatures]) -> None:
+        for row in rows:
+            self._rows[row.frame_id, row.quantity].append(row)
+
+    def note_lost_image(self, frame: Frame) -> None:
+        """Go on as if the image were gone. That is not stored, since its file may come back."""
+        self._lost.add(frame.pk)
+
+    def has_image(self, frame: Frame) -> bool:
+        return bool(frame.image) and frame.pk not in self._lost
+
+    def find(self, frame: Frame, quantity: str, outliner: Outliner | None) -> FrameFeatures | None:
+        """Find the features under the set-up of the frame's time. None if they must be measured.
+
+        A frame without its image cannot be measured again. It gives those of an earlier set-up,
+        or else a refusal that is not stored, since an agent may yet send the image.
+        """
+        rows = self._made_by(frame, quantity, outliner)
+        for row in reversed(rows):
+            if holds(row, frame):
+                return row
+        if self.has_image(frame):
+            return None
+        if rows:
+            return rows[-1]
+        setup = frame.stream.setup_at(frame.captured_at)
+        return FrameFeatures(frame=frame, setup=setup, quantity=quantity, refusal=IMAGE_GONE)
+
+    def of_all(
+        self, frames: Sequence[Frame], quantity: str, outliner: Outliner | None
+    ) -> list[FrameFeatures] | None:
+        """Find each frame's features, in order. None if any must still be measured."""
+        rows = []
+        for frame in frames:
+            row = self.find(frame, quantity, outliner)
+            if row is None:
+                return None
+            rows.append(row)
+        return rows
+
+    def behind(self, estimate: Estimate) -> FrameFeatures | None:
+        """Find the features from which an estimate was made."""
+        frame = estimate.frame
+        if estimate.features_id is None:
+            setup = frame.stream.setup_numbered(estimate.setup_id)
+            return self.find(frame, estimate.quantity, outliner_in(setup, FIRST_NETWORK))
+        rows = self._rows[frame.pk, estimate.quantity]
+        return next((row for row in rows if row.pk == estimate.features_id), None)
+
+    def outliners(self, frames: Sequence[Frame]) -> list[Outliner]:
+        """List those that have measured any of the frames, in the order in which they did."""
+        found = [
+            outliner_behind(row, frame)
+            for frame in frames
+            for row in self._rows[frame.pk, PSD.name]
+        ]
+        return list(dict.fromkeys(found))
+
+    def can_give(self, frames: Sequence[Frame], outliner: Outliner | None) -> bool:
+        """Whether at least half of the frames have that outliner's features, or an image."""
+        if outliner is None:
+            return True
+        able = [
+            frame
+            for frame in frames
+            if self.has_image(frame) or self._made_by(frame, PSD.name, outliner)
+        ]
+        return 2 * len(able) >= len(frames)
+
+    def _made_by(
+        self, frame: Frame, quantity: str, outliner: Outliner | None
+    ) -> list[FrameFeatures]:
+        rows = self._rows[frame.pk, quantity]
+        if QUANTITIES[quantity].is_curve:
+            return [row for row in rows if outliner_behind(row, frame) == outliner]
+        return [row for row in rows if row.extractor == QUANTITIES[quantity].extractor]
+
+
+def outliner_behind(row: FrameFeatures, frame: Frame) -> Outliner:
+    weights = frame.stream.setup_numbered(row.setup_id).outline_weights.name
+    return Outliner(row.extractor, weights or "")
+
+
+def holds(row: FrameFeatures, frame: Frame) -> bool:
+    """Whether the optics on record for the frame's time are still those that measured the row."""
+    then = frame.stream.setup_at(frame.captured_at)
+    if row.setup_id == then.pk:
+        return True
+    return frame.stream.setup_numbered(row.setup_id).optics == then.optics

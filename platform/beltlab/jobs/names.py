@@ -1,0 +1,57 @@
+"""The names of the kinds of job. `pipeline.py` says what each does."""
+
+from enum import StrEnum
+
+
+class JobName(StrEnum):
+    """Rows that a release has queued hold these values, so never change one."""
+
+    # The subject is a frame.
+    ESTIMATE = "estimate"
+    ESTIMATE_LATE = "estimate late"
+    ESTIMATE_AGAIN = "estimate again"
+    OUTLINE = "outline"
+    OUTLINE_LATE = "outline late"
+    OUTLINE_AGAIN = "outline again"
+    COMPARE_FRAME = "compare frame"
+
+    # The subject is a stream.
+    ROLL_UP = "roll up"
+    ROLL_UP_MORE = "roll up more"
+    REGROUP = "regroup"
+    WATCH = "watch"
+    ASSESS = "assess"
+    ASSESS_NEWS = "assess news"
+    CATCH_UP = "catch up"
+    MATCH_AGAIN = "match again"
+    RETAIN = "retain"
+    RENEW_OUTLINES = "renew outlines"
+
+    # The subject is a sample.
+    COMPARE = "compare"
+    COMPARE_WINDOW = "compare window"
+    MEASURE_SAMPLE = "measure sample"
+
+    # The subject is a `StreamStatus`.
+    REVIEW = "review"
+
+    # The subject is a training run.
+    TRAIN = "train"
+
+    # The subject is a model version.
+    REPLAY = "replay"
+
+    # The subject is a `Reprocessing`.
+    REPROCESS = "reprocess"
+
+    # The subject is a delivery.
+    MAIL_ALERT = "mail alert"
+    MAIL_ALERT_LATER = "mail alert later"
+    CALL_WEBHOOK = "call webhook"
+    CALL_WEBHOOK_LATER = "call webhook later"
+
+    # The subject is a report's schedule.
+    ISSUE_REPORT = "issue report"
+
+    # The subject is a report.
+    MAIL_REPORT = "mail report"

@@ -1,0 +1,98 @@
+"""Asking for jobs, and asking after them."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from beltlab.accounts.tenancy import tenant
+from beltlab.jobs.broker import wake_workers
+from beltlab.jobs.kinds import JOB_KINDS
+from beltlab.jobs.models import Job
+from beltlab.jobs.names import JobName
+
+JOBS_A_QUERY = 2000
+
+
+def enqueue(
+    name: JobName, subject_ids: Iterable[int], lane: int = 0, not_before: datetime | None = None
+) -> None:
+    """Write a job for each subject. Only `pipeline.py` calls this; the apps announce events."""
+    kind = JOB_KINDS[name]
+    due_at = not_before or timezone.now()
+    if kind.gathers_for is not None:
+        due_at += kind.gathers_for
+        subject_ids = _not_yet_queued(name, set(subject_ids))
+
+    remaining = iter(subject_ids)
+    has_added = False
+    while chunk := list(islice(remaining, JOBS_A_QUERY)):
+        Job.objects.bulk_create(
+            Job(
+                kind=name,
+                subject_id=subject_id,
+                queue=kind.queue,
+                priority=kind.priority,
+                lane=lane,
+                due_at=due_at,
+            )
+            for subject_id in chunk
+        )
+        has_added = True
+
+    # For a job that is due later, the scheduler wakes the workers.
+    if has_added and due_at <= timezone.now():
+        transaction.on_commit(partial(wake_workers, kind.queue))
+
+
+def _not_yet_queued(name: JobName, subject_ids: set[int]) -> set[int]:
+    queued = Job.objects.filter(
+        state=Job.State.QUEUED,
+        priority=JOB_KINDS[name].priority,
+        kind=name,
+        subject_id__in=subject_ids,
+    )
+    # Locked, so that a job that is to stand for this request cannot start before it commits.
+    queued = queued.select_for_update(skip_locked=True)
+    return subject_ids - set(queued.values_list("subject_id", flat=True))
+
+
+def enqueue_across_tenants(
+    name: JobName,
+    subjects: QuerySet[Any],
+    unless_pending: bool = False,
+    beforehand: Callable[[int], None] | None = None,
+) -> None:
+    """Write a job for each row, in the row's own tenant. `beforehand` gets the row's id."""
+    for organisation_id, subject_id in subjects.values_list("organisation", "pk"):
+        with tenant(organisation_id), transaction.atomic():
+            if unless_pending and is_pending(name, [subject_id]):
+                continue
+            if beforehand:
+                beforehand(subject_id)
+            enqueue(name, [subject_id])
+
+
+def is_pending(name: JobName, subject_ids: Iterable[Any]) -> bool:
+    """Tell whether such a job is queued or running for any of the subjects."""
+    unfinished = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    return unfinished.filter(kind=name, subject_id__in=subject_ids).exists()
+
+
+def is_running(name: JobName, subject_id: int) -> bool:
+    return Job.objects.filter(state=Job.State.RUNNING, kind=name, subject_id=subject_id).exists()
+
+
+def skip_waits() -> bool:
+    """Make the jobs that are gathering requests due now, to play a history back quickly.
+
+    Returns whether there were any.
+    """
+    now = timezone.now()
+    waiting = Job.across_tenants.filter(state=Job.State.QUEUED, attempts=0, due_at__gt=now)
+    return bool(waiting.update(due_at=now))

@@ -1,0 +1,61 @@
+"""Lets a job work without a lock, and still never overwrite a fresher result.
+
+Whatever changes a job's inputs also asks for another job. So the one danger is that the earlier
+job commits last. To prevent it, a job reads the revision of its output before it reads any input,
+and advances it when it commits. If someone else has advanced it meanwhile, the job runs again.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+
+from beltlab.jobs.kinds import TryAgain
+from beltlab.jobs.models import Revision
+
+SUBJECTS_A_QUERY = 5000
+
+
+class Topic(StrEnum):
+    """What is written. The subject of comparisons is a sample, and of the others a stream."""
+
+    COMPARISONS = "comparisons"
+    ROLLUPS = "rollups"
+    TRUST = "trust"
+    CAMERA = "camera"
+    VERDICT = "verdict"
+
+
+@dataclass(frozen=True)
+class RevisionsSeen:
+    topic: Topic
+    numbers: dict[int, int]
+    """By the subject's id."""
+
+    def advance(self) -> None:
+        """Count one more write, or raise `TryAgain`. The caller holds the subjects' lock."""
+        if read_revisions(self.topic, self.numbers) != self:
+            raise TryAgain(f"Another job has written the {self.topic} meanwhile.")
+        Revision.objects.bulk_create(
+            [
+                Revision(topic=self.topic, subject_id=subject_id, number=number + 1)
+                for subject_id, number in self.numbers.items()
+            ],
+            update_conflicts=True,
+            unique_fields=["organisation", "topic", "subject_id"],
+            update_fields=["number"],
+        )
+
+
+def read_revisions(topic: Topic, subject_ids: Collection[int]) -> RevisionsSeen:
+    ids = list(subject_ids)
+    numbers = dict.fromkeys(ids, 0)
+    for start in range(0, len(ids), SUBJECTS_A_QUERY):
+        some_ids = ids[start : start + SUBJECTS_A_QUERY]
+        rows = Revision.objects.filter(topic=topic, subject_id__in=some_ids)
+        numbers.update(rows.values_list("subject_id", "number"))
+    return RevisionsSeen(topic, numbers)
+
+
+def void_work_under_way(topic: Topic, subject_id: int) -> None:
+    """Make any job that is working on this start again. The caller holds the subject's lock."""
+    read_revisions(topic, [subject_id]).advance()

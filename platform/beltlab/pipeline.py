@@ -1,0 +1,320 @@
+"""All background work on one page: each kind of job, and the events that set it off.
+
+Read each section from the top. `define` names the function that does a kind of job, `@on` says
+which jobs an event of `events.py` asks for, and `every` is what the scheduler calls. A lower
+priority goes first; 5 is the default. `jobs/kinds.py` explains the other options.
+"""
+
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+
+from beltlab import events
+from beltlab.alerts import calling, deliveries, mailing
+from beltlab.estimates import lumps, recording, retention, rollups
+from beltlab.events import Urgency, on
+from beltlab.jobs.kinds import JobKind, define, every, in_one_commit
+from beltlab.jobs.models import Queue
+from beltlab.jobs.names import JobName
+from beltlab.jobs.queueing import enqueue, enqueue_across_tenants
+from beltlab.lab import matching
+from beltlab.lab.pairs import samples_on
+from beltlab.products import running_batch
+from beltlab.quality import camera_watch, comparing, storage_watch, trust
+from beltlab.reports import schedules
+from beltlab.streams.models import Stream
+from beltlab.training import automation, paired_errors, renewal, reprocessing, runs
+from estimators.compute.threads import THREADS
+from estimators.psd.quantity import PSD
+
+NO_WAIT = timedelta(0)
+"""As `gathers_for`: start at once, but never queue the same subject twice."""
+
+
+# 1. A frame arrives (`frames/intake.py`). It is measured, and gets its estimate.
+
+# A live frame waits for the batch that is under way, so the less urgent a batch, the shorter.
+_ESTIMATE = JobKind(recording.estimate_frames, batch_size=32, give_up=recording.record_failure)
+_OUTLINE = replace(_ESTIMATE, queue=Queue.GPU, batch_size=max(4, 2 * THREADS))
+define(JobName.ESTIMATE, replace(_ESTIMATE, newest_first=True))
+define(JobName.ESTIMATE_LATE, replace(_ESTIMATE, priority=6))
+define(JobName.ESTIMATE_AGAIN, replace(_ESTIMATE, priority=9, batch_size=16))
+define(JobName.OUTLINE, replace(_OUTLINE, newest_first=True))
+define(JobName.OUTLINE_LATE, replace(_OUTLINE, priority=6))
+define(JobName.OUTLINE_AGAIN, replace(_OUTLINE, priority=9, batch_size=2))
+
+_ESTIMATE_JOBS = {
+    Urgency.LIVE: JobName.ESTIMATE,
+    Urgency.LATE: JobName.ESTIMATE_LATE,
+    Urgency.ARCHIVE: JobName.ESTIMATE_AGAIN,
+}
+_OUTLINE_JOBS = {
+    Urgency.LIVE: JobName.OUTLINE,
+    Urgency.LATE: JobName.OUTLINE_LATE,
+    Urgency.ARCHIVE: JobName.OUTLINE_AGAIN,
+}
+
+
+@on(events.FramesArrived)
+def estimate_new_frames(event: events.FramesArrived) -> None:
+    if event.needs_outlining:
+        enqueue(_OUTLINE_JOBS[event.urgency], event.frame_ids, lane=event.stream_id)
+    else:
+        enqueue(_ESTIMATE_JOBS[event.urgency], event.frame_ids, lane=event.stream_id)
+
+
+@on(events.EstimatesOutdated)
+def estimate_frames_again(event: events.EstimatesOutdated) -> None:
+    if event.needs_outlining:
+        enqueue(JobName.OUTLINE_AGAIN, event.frame_ids, lane=event.stream_id)
+    else:
+        enqueue(JobName.ESTIMATE_AGAIN, event.frame_ids, lane=event.stream_id)
+
+
+# 2. The estimate marks its minute stale, which is then added up: to hours, shifts, days, batches.
+
+define(JobName.ROLL_UP, JobKind(rollups.roll_up, priority=4, gathers_for=timedelta(seconds=4)))
+define(JobName.ROLL_UP_MORE, JobKind(rollups.roll_up, priority=7, gathers_for=NO_WAIT))
+
+
+@on(events.MinutesMarkedStale)
+def roll_up_stale_minutes(event: events.MinutesMarkedStale) -> None:
+    enqueue(JobName.ROLL_UP, [event.stream_id])
+
+
+# 3. With new roll-ups, the camera is checked and the running batch is judged. Both raise alerts.
+
+_watch = in_one_commit(camera_watch.check_camera, running_batch.judge_running_batch)
+define(JobName.WATCH, JobKind(_watch, priority=4, gathers_for=timedelta(seconds=5)))
+
+
+@on(events.RollupsUpdated)
+def watch_after_rollups(event: events.RollupsUpdated) -> None:
+    enqueue(JobName.WATCH, [event.stream_id])
+    if event.has_more_stale:
+        enqueue(JobName.ROLL_UP_MORE, [event.stream_id])
+
+
+every(timedelta(seconds=30), camera_watch.alert_silent_cameras)
+every(timedelta(minutes=1), lumps.end_quiet_alerts)
+every(timedelta(minutes=10), storage_watch.watch_storage)
+
+
+# 4. A sample's frames are compared with the lab, whichever of the two arrives last.
+
+_COMPARE = JobKind(comparing.compare_samples, priority=3, batch_size=200)
+define(JobName.COMPARE, _COMPARE)
+define(JobName.COMPARE_WINDOW, replace(_COMPARE, priority=4, gathers_for=timedelta(seconds=2)))
+define(JobName.COMPARE_FRAME, replace(_COMPARE, work=comparing.compare_coded_frames))
+define(
+    JobName.MEASURE_SAMPLE,
+    JobKind(comparing.outline_and_compare, Queue.TRAIN, priority=6, gathers_for=NO_WAIT),
+)
+
+
+@on(events.EstimatesRecorded)
+def compare_samples_of_frames(event: events.EstimatesRecorded) -> None:
+    enqueue(JobName.COMPARE_WINDOW, event.window_sample_ids)
+    enqueue(JobName.COMPARE_FRAME, event.coded_frame_ids)
+
+
+@on(events.SamplesChanged)
+def compare_changed_samples(event: events.SamplesChanged) -> None:
+    """A lab file ends here (`lab/importing.py`), and so do corrections."""
+    enqueue(JobName.COMPARE, event.sample_ids)
+
+
+# 5. New comparisons decide the stream's trust, and are news for training.
+
+_assess_news = partial(trust.assess_trust, is_news=True)
+define(JobName.ASSESS, JobKind(trust.assess_trust, priority=4, gathers_for=NO_WAIT))
+define(JobName.ASSESS_NEWS, JobKind(_assess_news, priority=4, gathers_for=timedelta(seconds=1)))
+
+
+@on(events.SamplesCompared)
+def assess_after_comparisons(event: events.SamplesCompared) -> None:
+    enqueue(JobName.MEASURE_SAMPLE, event.unoutlined_sample_ids)
+    enqueue(JobName.ASSESS_NEWS, event.stream_ids)
+
+
+@on(events.TrustAssessed)
+def watch_after_assessing(event: events.TrustAssessed) -> None:
+    enqueue(JobName.WATCH, [event.stream_id])
+
+
+# 6. Once the news has settled, a review may start a training run. So may a person.
+
+define(JobName.REVIEW, JobKind(automation.review, Queue.TRAIN, priority=7, gathers_for=NO_WAIT))
+define(JobName.TRAIN, JobKind(runs.train, Queue.TRAIN, give_up=runs.show_failure))
+
+
+def ask_for_reviews() -> None:
+    due = automation.statuses_with_settled_news()
+    enqueue_across_tenants(JobName.REVIEW, due, beforehand=automation.clear_news)
+
+
+every(timedelta(seconds=10), ask_for_reviews)
+
+
+@on(events.RunQueued)
+def train(event: events.RunQueued) -> None:
+    enqueue(JobName.TRAIN, [event.run_id])
+
+
+# 7. The run's version goes live if it is the first. Or else it is the challenger, and is replayed.
+
+define(JobName.CATCH_UP, JobKind(recording.catch_up, priority=8))
+define(JobName.REPLAY, JobKind(paired_errors.replay, Queue.TRAIN, priority=6))
+define(
+    JobName.REPROCESS,
+    JobKind(reprocessing.reprocess, Queue.TRAIN, priority=9, give_up=reprocessing.show_failure),
+)
+
+
+@on(events.VersionDeployed)
+def follow_deployment(event: events.VersionDeployed) -> None:
+    if event.is_live:
+        enqueue(JobName.CATCH_UP, [event.stream_id])
+    enqueue(JobName.ASSESS, [event.stream_id])
+
+
+@on(events.ChallengerNamed)
+def replay_challenger(event: events.ChallengerNamed) -> None:
+    enqueue(JobName.REPLAY, [event.version_id])
+
+
+@on(events.VersionPromoted)
+def follow_promotion(event: events.VersionPromoted) -> None:
+    if event.is_first:
+        samples = samples_on(Stream(pk=event.stream_id))
+        enqueue(JobName.COMPARE, samples.values_list("pk", flat=True))
+    go_on_renewing(event)
+
+
+@on(events.ReprocessingDue)
+def reprocess(event: events.ReprocessingDue) -> None:
+    enqueue(JobName.REPROCESS, [event.reprocessing_id], lane=event.stream_id)
+
+
+# 8. A stream of stones is brought to better outlines, one step a job.
+
+define(JobName.RENEW_OUTLINES, JobKind(renewal.renew, Queue.TRAIN, priority=9, gathers_for=NO_WAIT))
+
+
+def ask_for_renewals() -> None:
+    enqueue_across_tenants(JobName.RENEW_OUTLINES, renewal.streams_with_outlines())
+
+
+every(timedelta(hours=1), ask_for_renewals)
+
+
+def renew_outlines(event: events.OutlineWeightsChanged | events.RenewalAdvanced) -> None:
+    enqueue(JobName.RENEW_OUTLINES, [event.stream_id])
+
+
+def go_on_renewing(event: events.RunEnded | events.ReplayEnded | events.VersionPromoted) -> None:
+    if event.quantity == PSD.name:
+        enqueue(JobName.RENEW_OUTLINES, [event.stream_id])
+
+
+on(events.OutlineWeightsChanged)(renew_outlines)
+on(events.RenewalAdvanced)(renew_outlines)
+on(events.RunEnded)(go_on_renewing)
+on(events.ReplayEnded)(go_on_renewing)
+
+
+# 9. People change a stream or a plant.
+
+define(JobName.MATCH_AGAIN, JobKind(matching.match_again, priority=8))
+define(JobName.REGROUP, JobKind(rollups.regroup, priority=4, gathers_for=NO_WAIT))
+define(JobName.RETAIN, JobKind(retention.remove_old_images, priority=4, gathers_for=NO_WAIT))
+
+
+@on(events.SetupChanged)
+def follow_setup(event: events.SetupChanged) -> None:
+    enqueue(JobName.CATCH_UP, [event.stream_id])
+    enqueue(JobName.MATCH_AGAIN, [event.stream_id])
+    enqueue(JobName.ASSESS, [event.stream_id])
+
+
+@on(events.MatchingChanged)
+def match_again(event: events.MatchingChanged) -> None:
+    enqueue(JobName.MATCH_AGAIN, [event.stream_id])
+
+
+@on(events.QuantityAdded)
+def estimate_added_quantity(event: events.QuantityAdded) -> None:
+    enqueue(JobName.CATCH_UP, [event.stream_id])
+
+
+@on(events.CalendarChanged)
+def regroup(event: events.CalendarChanged) -> None:
+    enqueue(JobName.REGROUP, event.stream_ids)
+
+
+@on(events.BatchChanged)
+def follow_batch(event: events.BatchChanged) -> None:
+    enqueue(JobName.WATCH, [event.stream_id])
+    enqueue(JobName.ASSESS, [event.stream_id])  # Another material has another model.
+
+
+@on(events.AutomationChanged)
+def follow_automation(event: events.AutomationChanged) -> None:
+    enqueue(JobName.ASSESS_NEWS, [event.stream_id])
+    enqueue(JobName.RENEW_OUTLINES, [event.stream_id])
+
+
+@on(events.RetentionDue)
+def remove_old_images(event: events.RetentionDue) -> None:
+    enqueue(JobName.RETAIN, [event.stream_id])
+
+
+def ask_for_retention() -> None:
+    enqueue_across_tenants(JobName.RETAIN, retention.streams_with_rule())
+
+
+every(timedelta(minutes=5), ask_for_retention)
+
+
+# 10. Alerts and reports go out.
+
+# A first attempt must not wait behind a training run, so it takes turns with the streams. A
+# receiver that has failed once moves to the other queue, where it holds up no estimate.
+_MAIL = JobKind(mailing.mail_alerts, batch_size=25, give_up=deliveries.record_failure)
+_CALL = replace(_MAIL, work=calling.call_webhooks)
+define(JobName.MAIL_ALERT, _MAIL)
+define(JobName.CALL_WEBHOOK, _CALL)
+define(JobName.MAIL_ALERT_LATER, replace(_MAIL, queue=Queue.TRAIN, priority=4))
+define(JobName.CALL_WEBHOOK_LATER, replace(_CALL, queue=Queue.TRAIN, priority=4))
+define(JobName.ISSUE_REPORT, JobKind(schedules.issue_due, priority=7))
+define(JobName.MAIL_REPORT, JobKind(schedules.mail_report, priority=7))
+
+
+@on(events.DeliveriesCreated)
+def deliver(event: events.DeliveriesCreated) -> None:
+    if event.by_webhook:
+        enqueue(JobName.CALL_WEBHOOK, event.delivery_ids)
+    else:
+        enqueue(JobName.MAIL_ALERT, event.delivery_ids)
+
+
+@on(events.DeliveriesPostponed)
+def deliver_later(event: events.DeliveriesPostponed) -> None:
+    if event.by_webhook:
+        enqueue(JobName.CALL_WEBHOOK_LATER, event.delivery_ids, not_before=event.until)
+    else:
+        enqueue(JobName.MAIL_ALERT_LATER, event.delivery_ids, not_before=event.until)
+
+
+@on(events.ReportAwaitsMailing)
+def mail_report(event: events.ReportAwaitsMailing) -> None:
+    enqueue(JobName.MAIL_REPORT, [event.report_id])
+
+
+def ask_for_reports() -> None:
+    # Two jobs for one report would mail it twice.
+    enqueue_across_tenants(JobName.ISSUE_REPORT, schedules.due_schedules(), unless_pending=True)
+    enqueue_across_tenants(JobName.MAIL_REPORT, schedules.unmailed_reports(), unless_pending=True)
+
+
+every(timedelta(minutes=5), ask_for_reports)

@@ -1,0 +1,1 @@
+"""Products and their limits, the batches that are made to them, and the verdicts on those."""

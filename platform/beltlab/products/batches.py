@@ -1,0 +1,57 @@
+"""Starting and ending batches."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from beltlab.accounts.audit import audit
+from beltlab.estimates.rollups import roll_up_batch
+from beltlab.events import BatchChanged, announce
+from beltlab.jobs.revisions import Topic, void_work_under_way
+from beltlab.streams.models import Batch, Product, Stream
+from beltlab.streams.setups import material_named
+from estimators.errors import BadInput
+
+DOUBLE_CLICK = timedelta(seconds=2)
+
+
+@transaction.atomic
+def start_batch(
+    stream: Stream, by: str, name: str = "", product: Product | None = None, material: str = ""
+) -> Batch:
+    """Start a batch, and end the running one at the same instant, so no frame falls between."""
+    if product and product.quantity not in stream.quantities:
+        raise BadInput(f"{stream} does not measure what the limits of {product} are about.")
+    stream.lock()
+    version = product.versions.latest("number") if product else None
+    now = timezone.now()
+    for running in stream.batches.filter(ends_at=None):
+        is_same = running.product == version and name in ("", running.name)
+        if is_same and now - running.starts_at < DOUBLE_CLICK:
+            return running
+        end_batch(running, by, now)
+    batch = stream.batches.create(
+        name=name or f"{now.astimezone(stream.plant.zone):%Y-%m-%d %H:%M}",
+        product=version,
+        material=material_named(material),
+        starts_at=now,
+    )
+    _after_change(batch, by, "Started")
+    return batch
+
+
+@transaction.atomic
+def end_batch(batch: Batch, by: str, at: datetime | None = None) -> None:
+    batch.stream.lock()
+    batch.ends_at = at or timezone.now()
+    if Batch.objects.filter(pk=batch.pk, ends_at=None).update(ends_at=batch.ends_at):
+        _after_change(batch, by, "Ended")
+
+
+def _after_change(batch: Batch, by: str, verb: str) -> None:
+    roll_up_batch(batch)
+    audit(by, f"{verb} the batch {batch} on {batch.stream}.", batch.stream.plant_id)
+    void_work_under_way(Topic.VERDICT, batch.stream_id)
+    batch.stream.statuses.update(batch=None, verdict=None)
+    announce(BatchChanged(batch.stream_id))

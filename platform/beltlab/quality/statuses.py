@@ -1,0 +1,37 @@
+"""A stream's stored status, and the alerts that go with it."""
+
+from beltlab.alerts.episodes import end_episode, start_episode
+from beltlab.alerts.models import Alert
+from beltlab.quality.models import StreamStatus
+from beltlab.streams.models import Stream
+
+
+def status_of(stream: Stream, quantity: str) -> StreamStatus:
+    status, _ = StreamStatus.objects.get_or_create(stream=stream, quantity=quantity)
+    status.stream = stream
+    return status
+
+
+def start_alert(
+    status: StreamStatus,
+    kind: Alert.Kind,
+    title: str,
+    detail: str,
+    path: str,
+    material_id: int | None = None,
+) -> None:
+    """Start an episode for the status's stream and quantity, unless one is running."""
+    stream = status.stream
+    title = f"{stream.plant}, {stream}: {title}"
+    start_episode(kind, _subject(status, material_id), stream.plant_id, title, detail, path)
+
+
+def end_alert(status: StreamStatus, kind: Alert.Kind, material_id: int | None = None) -> None:
+    end_episode(kind, _subject(status, material_id))
+
+
+def _subject(status: StreamStatus, material_id: int | None) -> str:
+    subject = f"{status.stream_id} {status.quantity}"
+    if material_id not in (None, status.stream.material_id):
+        subject += f" {material_id}"
+    return subject

@@ -1,0 +1,1 @@
+"""What a running site needs beside its apps: logs, probes, metrics, rate limits and storage."""

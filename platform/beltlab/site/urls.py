@@ -1,5 +1,0 @@
-from django.urls import path
-
-from beltlab.site.probes import PROBES
-
-urlpatterns = [path(name, view, name=name) for name, view in PROBES.items()]
