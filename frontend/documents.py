@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
-from beltlab.products.batches import DOUBLE_CLICK
+from beltlab.double_clicks import made_by_first_click
 from beltlab.reports.documents import Document, Section, Table
 from beltlab.reports.issuing import FORMATS, as_file, file_name, frozen, publish
 from beltlab.reports.models import Report
@@ -37,9 +37,8 @@ def issue(
 ) -> HttpResponseBase:
     access.require(Action.ISSUE, plant.pk if plant else None)
     report = frozen(document, plant, access.name)
-    # A double click issues it once.
     same = {name: getattr(report, name) for name in ("plant", "title", "subtitle", "issued_by")}
-    if not Report.objects.filter(**same, issued_at__gt=report.issued_at - DOUBLE_CLICK).exists():
+    if not made_by_first_click(Report.objects.filter(**same), "issued_at", report.issued_at):
         publish(report)
     messages.success(request, _("The report is issued. It stays as it is, whatever changes later."))
     return redirect("reports")

@@ -265,7 +265,7 @@ def test_an_issued_report_stays_as_it_was_and_users_text_stays_text(sieved, monk
     manager, url = sieved.browser(Role.MANAGER), f"/against-lab/?plant={sieved.plant.pk}"
     manager.post(url)
     with monkeypatch.context() as slow_machine:
-        slow_machine.setattr("frontend.documents.DOUBLE_CLICK", timedelta(hours=1))
+        slow_machine.setattr("beltlab.double_clicks.DOUBLE_CLICK", timedelta(hours=1))
         manager.post(url)
     issued = f"/reports/{Report.objects.get().pk}/pdf/"
     before = pdf_text(manager.get(issued))

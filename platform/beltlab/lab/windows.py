@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from beltlab.double_clicks import made_by_first_click
 from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
 from beltlab.lab.models import Sample
@@ -18,7 +19,6 @@ MOST_FRAMES = 1000
 """Of a longer window, this many evenly spread frames stand for all."""
 USUAL_DURATION_S = 10.0
 BUTTON_WITHIN_S = 2.0
-DOUBLE_CLICK = timedelta(seconds=3)
 
 
 def place(sample: Sample, stream: Stream) -> None:
@@ -52,12 +52,10 @@ def take_sample(stream: Stream, purpose: str = Sample.Purpose.ROUTINE) -> Sample
         raise BadInput("Only a belt is sampled by time. Give this stream's photos a code.")
     plant, now = stream.plant, timezone.now()
     plant.lock()
-    if (
-        just_now := plant.samples.filter(stream=stream, created_at__gt=now - DOUBLE_CLICK)
-        .filter(time_within_s=BUTTON_WITHIN_S)
-        .last()
-    ):
-        return just_now
+    by_button = plant.samples.filter(stream=stream, time_within_s=BUTTON_WITHIN_S)
+    just_taken = made_by_first_click(by_button, "created_at", now)
+    if just_taken:
+        return just_taken
     day = now.astimezone(plant.zone).date()
     used = set(
         plant.samples.filter(code__startswith=f"S{day:%y%m%d}-").values_list("code", flat=True)

@@ -1,19 +1,18 @@
 """Starting and ending batches."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
 
 from beltlab.accounts.audit import audit
+from beltlab.double_clicks import made_by_first_click
 from beltlab.estimates.rollups import roll_up_batch
 from beltlab.events import BatchChanged, announce
 from beltlab.jobs.revisions import Topic, void_work_under_way
 from beltlab.streams.models import Batch, Product, Stream
 from beltlab.streams.setups import material_named
 from estimators.errors import BadInput
-
-DOUBLE_CLICK = timedelta(seconds=2)
 
 
 @transaction.atomic
@@ -26,10 +25,13 @@ def start_batch(
     stream.lock()
     version = product.versions.latest("number") if product else None
     now = timezone.now()
+    alike = stream.batches.filter(ends_at=None, product=version)
+    if name:
+        alike = alike.filter(name=name)
+    just_started = made_by_first_click(alike, "starts_at", now)
+    if just_started:
+        return just_started
     for running in stream.batches.filter(ends_at=None):
-        is_same = running.product == version and name in ("", running.name)
-        if is_same and now - running.starts_at < DOUBLE_CLICK:
-            return running
         end_batch(running, by, now)
     batch = stream.batches.create(
         name=name or f"{now.astimezone(stream.plant.zone):%Y-%m-%d %H:%M}",
