@@ -9,7 +9,8 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
 from beltlab.lab.models import Lab
-from beltlab.products.limits import GRADES, Limit
+from beltlab.products.limits import Limit
+from beltlab.products.presets import GRADES
 from beltlab.registry.models import ModelVersion
 from beltlab.reports.production import STEPS
 from beltlab.reports.validation import seen_in

@@ -12,7 +12,8 @@ from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
 from beltlab.products import batches
-from beltlab.products.limits import PRESETS, Limit, quantity_of_preset
+from beltlab.products.limits import Limit
+from beltlab.products.presets import PRESETS, quantity_of_preset
 from beltlab.products.versions import write_limits
 from beltlab.reports.documents import Table, exact, label, words
 from beltlab.spreadsheets import FORMATS

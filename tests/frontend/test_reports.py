@@ -23,7 +23,8 @@ from beltlab.estimates.rollups import roll_up_batch
 from beltlab.estimates.summaries import CurveSummary, PeriodSummary
 from beltlab.pipeline import ask_for_reports
 from beltlab.products import batches
-from beltlab.products.limits import PRESETS, Limit, checked
+from beltlab.products.limits import Limit, checked
+from beltlab.products.presets import PRESETS
 from beltlab.products.verdict_wording import verdict_in_words
 from beltlab.products.verdicts import judge, state_of, verdict_on
 from beltlab.quality.agreement import AgreementSummary

@@ -13,7 +13,7 @@ from beltlab.accounts.tenancy import current_tenant
 from beltlab.jobs import leases, scheduler
 from beltlab.jobs.broker import served_by
 from beltlab.jobs.claiming import claim_next
-from beltlab.jobs.kinds import JOB_KINDS, JobKind
+from beltlab.jobs.kinds import JOB_KINDS, JobKind, TryAgain
 from beltlab.jobs.leases import run
 from beltlab.jobs.models import Job, Queue, WorkerPulse
 from beltlab.jobs.outages import StorageDown
@@ -56,10 +56,10 @@ def test_batches_go_by_priority_and_in_turn_across_tenants(site, outsider, done)
         enqueue("usual", range(21, 25))
         enqueue("urgent", [30])
     work_off()
-    ours, theirs = site.organisation.pk, outsider.organisation.pk
-    assert (
-        done[:3] == [(theirs, [30]), (ours, [1, 2, 3]), (theirs, [21, 22, 23])] and len(done) == 6
-    )
+    ours = site.organisation.pk
+    theirs = outsider.organisation.pk
+    assert done[:3] == [(theirs, [30]), (ours, [1, 2, 3]), (theirs, [21, 22, 23])]
+    assert len(done) == 6
 
 
 def test_a_tenants_streams_take_turns_and_urgent_work_starves_nobody(site, outsider, done):
@@ -69,7 +69,8 @@ def test_a_tenants_streams_take_turns_and_urgent_work_starves_nobody(site, outsi
         enqueue("usual", [300])
     work_off()
     order = [subjects[0] for _, subjects in done]
-    assert order.index(200) == 1 and order.index(300) < 8
+    assert order.index(200) == 1
+    assert order.index(300) < 8
 
 
 def test_a_gathering_job_stands_for_all_requests_until_it_starts(site, done, monkeypatch):
@@ -78,10 +79,12 @@ def test_a_gathering_job_stands_for_all_requests_until_it_starts(site, done, mon
     )
     for _ in range(3):
         enqueue("slow", [1])
-    assert claim_next([Queue.CPU]) is None and skip_waits()
+    assert claim_next([Queue.CPU]) is None
+    assert skip_waits()
     running = claim_next([Queue.CPU])
     enqueue("slow", [1])
-    assert len(running.jobs) == 1 and Job.objects.count() == 2
+    assert len(running.jobs) == 1
+    assert Job.objects.count() == 2
 
 
 def test_one_bad_subject_fails_alone_and_visibly(site, done):
@@ -89,6 +92,31 @@ def test_one_bad_subject_fails_alone_and_visibly(site, done):
     work_off()
     assert done == [(site.organisation.pk, [12]), POISON, (site.organisation.pk, [14])]
     assert "poison" in Job.objects.get(state=Job.State.FAILED).error
+
+
+def test_a_job_of_an_unknown_kind_fails_alone_and_visibly(site, done, caplog):
+    Job.objects.create(kind="from the future", subject_id=7, queue=Queue.CPU, priority=1)
+    enqueue("usual", [1])
+    work_off()
+    assert done == [(site.organisation.pk, [1])]
+    assert "from the future" in Job.objects.get(state=Job.State.FAILED).error
+    assert "from the future" in caplog.text
+
+
+def test_void_work_is_done_again_and_costs_no_attempt(site, done, monkeypatch):
+    def overtaken():
+        raise TryAgain
+
+    with monkeypatch.context() as contention:
+        contention.setitem(JOB_KINDS, "usual", JobKind(lambda subjects: overtaken))
+        enqueue("usual", [1])
+        for _ in range(6):
+            lapse()
+            assert Worker().step()
+    assert Job.objects.get().attempts == 0
+    lapse()
+    work_off()
+    assert done == [(site.organisation.pk, [1])]
 
 
 def test_a_worker_that_wakes_after_its_lease_commits_nothing(site, done):
@@ -110,7 +138,8 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(site, done):
     while claim_next([Queue.CPU]):
         lapse()
         sweep()
-    assert done == [1] and Job.objects.get().attempts == 4
+    assert done == [1]
+    assert Job.objects.get().attempts == 4
 
 
 def test_an_outage_costs_no_attempt_but_one_unreadable_file_does(site, done, monkeypatch):
@@ -180,7 +209,8 @@ def test_workers_side_by_side_run_each_job_once(site, done):
 @pytest.mark.django_db(transaction=True)
 def test_a_long_job_renews_its_lease(site, monkeypatch):
     def work(subjects):
-        first, deadline = Job.objects.get().due_at, time.monotonic() + 120
+        first = Job.objects.get().due_at
+        deadline = time.monotonic() + 120
         while Job.objects.get().due_at == first:
             assert time.monotonic() < deadline
             time.sleep(0.01)

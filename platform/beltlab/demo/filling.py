@@ -24,7 +24,8 @@ from beltlab.frames.intake import NotNow, receive
 from beltlab.jobs.queueing import skip_waits
 from beltlab.jobs.worker import Worker
 from beltlab.lab.importing import LabUpload, import_file
-from beltlab.products.limits import Limit, quantity_of_preset
+from beltlab.products.limits import Limit
+from beltlab.products.presets import quantity_of_preset
 from beltlab.products.versions import write_limits
 from beltlab.streams.models import ProductVersion, Stream
 from beltlab.streams.setups import create_stream

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.urls import reverse
 from msgspec.structs import replace
 
 from beltlab.alerts.models import Alert
@@ -72,7 +73,8 @@ def _keep_verdict(status: StreamStatus, batch: Batch, verdict: Verdict) -> None:
         end_alert(status, Alert.Kind.LIMITS)
     if outcome == LimitState.OUT:
         detail = f"Batch {batch}, {batch.product}. {note_without_lump(verdict)}".strip()
-        start_alert(status, Alert.Kind.LIMITS, "out of limits", detail, f"/batches/{batch.pk}/")
+        path = reverse("batch", args=[batch.pk])
+        start_alert(status, Alert.Kind.LIMITS, "out of limits", detail, path)
     status.batch = batch
     status.verdict = verdict
     status.save(update_fields=["batch", "verdict"])

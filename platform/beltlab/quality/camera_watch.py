@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db.models import OuterRef, QuerySet, Subquery
+from django.urls import reverse
 from django.utils import timezone
 
 from beltlab.accounts.tenancy import tenant
@@ -55,7 +56,8 @@ def _alert_changed_images(status: StreamStatus) -> None:
         return
     title = f"its images have changed in {status.odd_trait}"
     advice = "Check the lamp, the lens and the material, and take a sample."
-    start_alert(status, Alert.Kind.IMAGES, title, advice, f"/streams/{status.stream_id}/")
+    path = reverse("stream", args=[status.stream_id])
+    start_alert(status, Alert.Kind.IMAGES, title, advice, path)
 
 
 def last_frame_at(frames: QuerySet[Frame], stream_field: str) -> Subquery:
@@ -91,5 +93,5 @@ def _alert_silence(stream: Stream, last_at: datetime) -> None:
         plant.pk,
         f"{plant}, {stream}: the camera is silent",
         f"Its last frame is from {last_at.astimezone(plant.zone):%-d %b %Y, %H:%M %Z}.",
-        f"/streams/{stream.pk}/live/",
+        reverse("live", args=[stream.pk]),
     )

@@ -36,9 +36,7 @@ class Comparison(TenantModel):
     tested_by = models.ForeignKey(Lab, models.PROTECT, related_name="+")
     archived = models.BooleanField(default=False, help_text="Old photos raise no alerts.")
     sieves_mm = models.JSONField(decoder=QuickDecoder, null=True)
-    lab = models.JSONField(
-        decoder=QuickDecoder,
-    )
+    lab = models.JSONField(decoder=QuickDecoder)
     estimate = models.JSONField(decoder=QuickDecoder, null=True)
     interval = models.JSONField(decoder=QuickDecoder, null=True)
     inferred = models.JSONField(null=True)
@@ -56,7 +54,11 @@ class Comparison(TenantModel):
 
 
 class StreamStatus(TenantModel):
-    """What the workers last found of one quantity on one stream, so that no page works it out."""
+    """What the workers last found of one quantity on one stream, so that no page works it out.
+
+    `trust.py` writes `live` to `drifting`, and the news. `camera_watch.py` writes `odd_trait` to
+    `usual_wait`, and `products/running_batch.py` the batch and its verdict.
+    """
 
     PLANT = "stream__plant"
 

@@ -2,6 +2,7 @@
 
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.urls import reverse
 
 from beltlab.accounts.tenancy import tenant
 from beltlab.alerts.episodes import end_episode, start_episode
@@ -51,5 +52,5 @@ def _alert_filling(stream: Stream) -> None:
         None,
         "The server's disk is filling",
         "Set a rule for keeping images, or ask the operator for more space.",
-        f"/streams/{stream.pk}/setup/#keeping",
+        reverse("stream-setup", args=[stream.pk], fragment="keeping"),
     )

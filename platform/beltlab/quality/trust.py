@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db.models.functions import Coalesce
+from django.urls import reverse
 from django.utils import timezone
 
 from beltlab.alerts.models import Alert
@@ -156,7 +157,6 @@ def _recent_comparisons(version: ModelVersion) -> list[Comparison]:
 
 def _alert_drift(status: StreamStatus, drifting: DriftingByMaterial) -> None:
     """Start or end each material's alert: the lab often reports after the batch has ended."""
-    path = f"/against-lab/?quantity={status.quantity}&stream={status.stream_id}"
     for material_id, version in drifting.items():
         if version is None:
             end_alert(status, Alert.Kind.DRIFT, material_id)
@@ -166,6 +166,7 @@ def _alert_drift(status: StreamStatus, drifting: DriftingByMaterial) -> None:
             title += f" on {version.material}"
         summary = AgreementSummary.of(status.quantity, _recent_comparisons(version))
         detail = f"{summary.sentence} Check the camera, then retrain."
+        path = reverse("agreement", query={"quantity": status.quantity, "stream": status.stream_id})
         start_alert(status, Alert.Kind.DRIFT, title, detail, path, material_id)
 
 

@@ -1,0 +1,1 @@
+"""Zinc content of brass, from the colour of a cut face."""
