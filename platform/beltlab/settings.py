@@ -1,4 +1,8 @@
-"""Django's settings: the same wherever Beltlab runs, but for the modules it takes in."""
+"""Django's settings that are the same wherever Beltlab runs.
+
+Those that follow the environment come from `deployment.py`, and those of signing in from
+`identity.py`.
+"""
 
 import django_stubs_ext
 
@@ -7,10 +11,11 @@ from beltlab.identity import *  # noqa: F403
 from beltlab.identity import IDENTITY_APPS
 from frontend.admin.theme import UNFOLD  # noqa: F401
 
+# Lets Django's classes take type arguments at run time, as in `ModelChoiceField[Plant]`.
 django_stubs_ext.monkeypatch()
 
 INSTALLED_APPS = [
-    "frontend",
+    "frontend",  # First, so that its templates replace those of allauth and the admin.
     "beltlab.accounts",
     "beltlab.jobs",
     "beltlab.alerts",
@@ -71,8 +76,13 @@ TEMPLATES = [
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
-        **{name: ["'self'"] for name in ("default-src", "script-src", "style-src", "form-action")},
-        **{name: ["'none'"] for name in ("base-uri", "frame-ancestors", "object-src")},
+        "default-src": ["'self'"],
+        "script-src": ["'self'"],
+        "style-src": ["'self'"],
+        "form-action": ["'self'"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
         "img-src": ["'self'", "data:"],
     }
 }
@@ -98,6 +108,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
+    # Both are the choices of fields called `quantity`, so the schema cannot name them by itself.
     "ENUM_NAME_OVERRIDES": {
         "Quantity": "beltlab.streams.quantities.quantity_choices",
         "Learnable": "beltlab.training.models.learnable_choices",

@@ -16,9 +16,13 @@ def free_port():
 
 
 def program(name):
-    if not (found := shutil.which(name)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on the PATH")
-    return found
+    """Find a program. Without it, the test is skipped, but fails in CI."""
+    path = shutil.which(name)
+    if path:
+        return path
+    if os.environ.get("CI"):
+        pytest.fail(f"{name} is not on the PATH")
+    pytest.skip(f"{name} is not on the PATH")
 
 
 def wait_for_port(port):
@@ -30,16 +34,21 @@ def wait_for_port(port):
     raise TimeoutError(port)
 
 
+def estimates_of(api, provisioned):
+    query = {"stream": provisioned["stream"], "page_size": 5000}
+    return api.get("estimates/", params=query).json()["results"]
+
+
 @pytest.fixture
 def spawn(tmp_path):
-    """Starts a process that ends with the test. Its output goes to `process.log`."""
+    """Give a function that starts a process for this test. Its output goes to `process.log`."""
     started = []
 
     def start(*command, **environment):
         log = tmp_path / f"process-{len(started)}.log"
         with log.open("w") as file:
             process = subprocess.Popen(
-                list(map(str, command)),
+                [str(part) for part in command],
                 env=os.environ | environment,
                 stdout=file,
                 stderr=file,
@@ -57,8 +66,11 @@ def spawn(tmp_path):
 
 @pytest.fixture
 def agent(spawn, tmp_path):
-    def start(made, *arguments):
+    """Give a function that starts `beltlab agent` with the token of a provisioned stream."""
+
+    def start(provisioned, *arguments):
         command = [sys.executable, "-P", "-m", "beltlab", "agent", *arguments]
-        return spawn(*command, BELTLAB_TOKEN=made["token"], BELTLAB_HOME=str(tmp_path / "plant-pc"))
+        home = str(tmp_path / "plant-pc")
+        return spawn(*command, BELTLAB_TOKEN=provisioned["token"], BELTLAB_HOME=home)
 
     return start

@@ -1,4 +1,5 @@
-import json
+"""The agent as a process, sending folders and videos to a real server."""
+
 import os
 import signal
 import sys
@@ -7,250 +8,195 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import av
-import numpy as np
 import pytest
-from asyncua import ua
-from asyncua.sync import Client as OpcUaClient
-from paho.mqtt import client as mqtt
 
-from tests.journeys.peers import free_port, program, wait_for_port
+from tests.journeys.peers import estimates_of, free_port
 from tests.pictures import encoded, film, rubble
 
+AGENT_WITH_A_CLOCK_TEN_MINUTES_SLOW = """
+from datetime import datetime, timedelta
 
-def to(server, made):
-    return "--server", server.url, "--stream", made["stream"]
+from beltlab.agent import heartbeat
+from beltlab.cli.main import main
 
+class SlowClock(datetime):
+    @staticmethod
+    def now(zone):
+        return datetime.now(zone) - timedelta(minutes=10)
 
-def estimates(api, made):
-    return api.get("estimates/", params={"stream": made["stream"], "page_size": 5000}).json()[
-        "results"
-    ]
+heartbeat.datetime = SlowClock
+main()
+"""
 
 
 @pytest.fixture
 def folder(tmp_path):
-    (path := tmp_path / "camera").mkdir()
+    path = tmp_path / "camera"
+    path.mkdir()
     return path
 
 
-def test_a_thousand_frames_give_a_thousand_estimates_whatever_is_killed(server, agent, folder):
-    server.port = free_port()
-    made, api = server.start().provision("mass")
-    pictures = [encoded(film(seed).image, "JPEG") for seed in range(7)]
+def options_for(server, provisioned):
+    return "--server", server.url, "--stream", provisioned["stream"]
 
-    def camera():
-        for number in range(1000):
-            (folder / f"{number:04}.jpg").write_bytes(pictures[number % 7])
+
+@pytest.fixture
+def send(server, agent):
+    """Give a function that starts an agent, to send a source to a provisioned stream."""
+
+    def start(provisioned, source, *options):
+        return agent(provisioned, *options_for(server, provisioned), source, *options)
+
+    return start
+
+
+def set_modified(path, timestamp):
+    os.utime(path, (timestamp, timestamp))
+
+
+def write_video(path):
+    """Write three seconds at ten frames a second."""
+    with av.open(path, "w") as video:
+        stream = video.add_stream("mpeg4", 10, width=200, height=150)
+        for number in range(30):
+            frame = av.VideoFrame.from_ndarray(film(number % 5).image)
+            video.mux(stream.encode(frame))
+        video.mux(stream.encode())
+
+
+def test_a_thousand_frames_give_a_thousand_estimates_whatever_is_killed(server, send, folder):
+    server.port = free_port()
+    belt, api = server.start().provision("mass")
+    pictures = [encoded(film(seed).image, "JPEG") for seed in range(7)]
+    names = [f"{number:04}.jpg" for number in range(1000)]
+
+    def write_pictures():
+        for number, name in enumerate(names):
+            (folder / name).write_bytes(pictures[number % 7])
             time.sleep(0.01)
 
-    (writer := threading.Thread(target=camera)).start()
-    running = agent(made, *to(server, made), folder, "--delete")
-    for count, victim in ((60, "agent"), (200, "worker"), (350, "agent"), (500, "server")):
-        server.until(lambda count=count: len(estimates(api, made)) >= count)
-        if victim == "agent":
-            running.kill()
-            running.wait()
-            running = agent(made, *to(server, made), folder, "--delete")
-        elif victim == "worker":
-            next(child for child in server.children() if child.cmdline()[-1] == "cpu").kill()
-        else:
-            server.stop(signal.SIGKILL)
-            server.start()
-    writer.join()
-    server.until(lambda: len(estimates(api, made)) >= 1000)
+    def wait_for_estimates(count):
+        server.until(lambda: len(estimates_of(api, belt)) >= count)
+
+    def kill_and_restart(process):
+        process.kill()
+        process.wait()
+        return send(belt, folder, "--delete")
+
+    camera = threading.Thread(target=write_pictures)
+    camera.start()
+    running = send(belt, folder, "--delete")
+    wait_for_estimates(60)
+    running = kill_and_restart(running)
+    wait_for_estimates(200)
+    worker = next(child for child in server.children() if child.cmdline()[-1] == "cpu")
+    worker.kill()
+    wait_for_estimates(350)
+    running = kill_and_restart(running)
+    wait_for_estimates(500)
+    server.stop(signal.SIGKILL)
+    server.start()
+    camera.join()
+    wait_for_estimates(1000)
+
     running.terminate()
-    assert running.wait(20) == 0 and agent(made, *to(server, made), folder, "--once").wait(30) == 0
-    assert sorted(e["image"] for e in estimates(api, made)) == [f"{n:04}.jpg" for n in range(1000)]
+    assert running.wait(20) == 0
+    assert send(belt, folder, "--once").wait(30) == 0
+    assert sorted(estimate["image"] for estimate in estimates_of(api, belt)) == names
     assert list(folder.iterdir()) == []
 
 
-def test_folders_and_videos(server, agent, folder, tmp_path):
-    made, api = server.start().provision("mass", "--time-zone", "Asia/Tokyo")
+def test_folders_and_videos(server, agent, send, folder, tmp_path):
+    belt, api = server.start().provision("mass", "--time-zone", "Asia/Tokyo")
     whole = encoded(film(1).image, "JPEG")
-    for name, data in {
-        "A1_20260302_090000.jpg": whole[:900],
-        "B_20260302_090001.jpg": b"junk",
-    }.items():
-        (folder / name).write_bytes(data)
-    os.utime(folder / "B_20260302_090001.jpg", (0, 0))
-    running = agent(
-        made, *to(server, made), folder, "--once", "--pattern", "{sample}_%Y%m%d_%H%M%S"
-    )
+    half_written = folder / "A1_20260302_090000.jpg"
+    half_written.write_bytes(whole[:900])
+    old_junk = folder / "B_20260302_090001.jpg"
+    old_junk.write_bytes(b"junk")
+    set_modified(old_junk, 0)
+    running = send(belt, folder, "--once", "--pattern", "{sample}_%Y%m%d_%H%M%S")
     server.until(lambda: "is not sent" in running.log.read_text())
-    (folder / "A1_20260302_090000.jpg").write_bytes(whole)
-    assert running.wait(30) == 2 and len(list(folder.iterdir())) == 2
-    (found,) = server.until(lambda: estimates(api, made))
-    assert (found["sample"], found["captured_at"]) == ("A1", "2026-03-02T00:00:00Z")
+    half_written.write_bytes(whole)
+    assert running.wait(30) == 2
+    assert len(list(folder.iterdir())) == 2
+    (estimate,) = server.until(lambda: estimates_of(api, belt))
+    assert estimate["sample"] == "A1"
+    assert estimate["captured_at"] == "2026-03-02T00:00:00Z"
 
-    with av.open(tmp_path / "belt.mp4", "w") as video:
-        stream = video.add_stream("mpeg4", 10, width=200, height=150)
-        for number in range(30):
-            video.mux(stream.encode(av.VideoFrame.from_ndarray(film(number % 5).image)))
-        video.mux(stream.encode())
-    for _ in range(2):
-        options = ["--once", "--rate", 2, "--start", "2026-03-03T09:00:00"]
-        assert agent(made, *to(server, made), tmp_path / "belt.mp4", *options).wait(30) == 0
-    server.until(lambda: len(estimates(api, made)) == 7)
-    last = max(datetime.fromisoformat(e["captured_at"]) for e in estimates(api, made))
-    assert last == datetime(2026, 3, 3, 0, 0, 2, 500_000, UTC)
+    video = tmp_path / "belt.mp4"
+    write_video(video)
+    for _ in range(2):  # The second run adds nothing.
+        running = send(belt, video, "--once", "--rate", 2, "--start", "2026-03-03T09:00:00")
+        assert running.wait(30) == 0
+    server.until(lambda: len(estimates_of(api, belt)) == 7)
+    times = [datetime.fromisoformat(each["captured_at"]) for each in estimates_of(api, belt)]
+    assert max(times) == datetime(2026, 3, 3, 0, 0, 2, 500_000, UTC)
 
-    refused = agent({"token": "blt_wrong"}, *to(server, made), folder)
-    assert refused.wait(30) == 2 and "401" in refused.log.read_text()
+    refused = agent({"token": "blt_wrong"}, *options_for(server, belt), folder)
+    assert refused.wait(30) == 2
+    assert "401" in refused.log.read_text()
 
 
 def test_a_full_spool_stops_intake_loudly_and_a_wrong_clock_is_corrected(
     server, spawn, folder, tmp_path
 ):
     server.port = free_port()
-    made, api = server.start().provision("mass")
+    belt, api = server.start().provision("mass")
     server.stop()
     for seed in range(6):
-        (folder / f"{seed}.png").write_bytes(encoded(film(seed).image))
-        os.utime(folder / f"{seed}.png", (time.time() - 600,) * 2)
-    ten_minutes_slow = (
-        "import datetime as d, beltlab.agent.sending as s, beltlab.cli.main as m\n"
-        "class Slow(d.datetime):\n"
-        "    now = staticmethod(lambda zone: d.datetime.now(zone) - d.timedelta(minutes=10))\n"
-        "s.datetime = Slow; m.main()"
-    )
+        path = folder / f"{seed}.png"
+        path.write_bytes(encoded(film(seed).image))
+        set_modified(path, time.time() - 600)
+    program = [sys.executable, "-P", "-c", AGENT_WITH_A_CLOCK_TEN_MINUTES_SLOW, "agent"]
     options = ["--once", "--spool", tmp_path / "spool", "--spool-gb", 1e-4]
-    running = spawn(
-        sys.executable,
-        "-P",
-        "-c",
-        ten_minutes_slow,
-        "agent",
-        *to(server, made),
-        folder,
-        *options,
-        BELTLAB_TOKEN=made["token"],
-    )
+    command = [*program, *options_for(server, belt), folder, *options]
+    running = spawn(*command, BELTLAB_TOKEN=belt["token"])
     deadline = time.monotonic() + 30
     while "spool is full" not in running.log.read_text():
         assert time.monotonic() < deadline
         time.sleep(0.1)
+
     server.start()
     assert running.wait(60) == 0
-    server.until(lambda: len(estimates(api, made)) == 6)
-    for estimate in estimates(api, made):
-        assert datetime.now(UTC) - datetime.fromisoformat(estimate["captured_at"]) < timedelta(
-            minutes=2
-        )
+    server.until(lambda: len(estimates_of(api, belt)) == 6)
+    for estimate in estimates_of(api, belt):
+        age = datetime.now(UTC) - datetime.fromisoformat(estimate["captured_at"])
+        assert age < timedelta(minutes=2)
+
+
+def values_by_image(api, provisioned):
+    return {estimate["image"]: estimate["value"] for estimate in estimates_of(api, provisioned)}
+
+
+def images_on_the_server(api, provisioned):
+    names = []
+    for estimate in estimates_of(api, provisioned):
+        if api.get(f"frames/{estimate['frame']}/outlines/").is_success:
+            names.append(estimate["image"])
+    return sorted(names)
 
 
 def test_measuring_in_the_plant_gives_the_same_results_and_sends_only_a_samples_images(
-    server, agent, folder
+    server, send, folder
 ):
-    options = ("--mm-per-px", "0.6", "--roi", "8,8,300,300", "--sample-duration", "3")
+    setup = ("--mm-per-px", "0.6", "--roi", "8,8,300,300", "--sample-duration", "3")
     server.start()
-    (local, api), (whole, _) = (server.provision("psd", *options, stream=name) for name in "AB")
+    in_plant, api = server.provision("psd", *setup, stream="A")
+    on_server, _ = server.provision("psd", *setup, stream="B")
     start = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
     for second in range(8):
-        (path := folder / f"{second}.png").write_bytes(encoded(rubble(second % 3).image))
-        os.utime(path, (start.timestamp() + second,) * 2)
-    assert agent(whole, *to(server, whole), folder, "--once").wait(60) == 0
-    assert agent(local, *to(server, local), folder, "--once", "--local").wait(90) == 0
-    server.until(lambda: len(estimates(api, local) + estimates(api, whole)) == 16)
-    ours, theirs = (
-        {e["image"]: e["value"] for e in estimates(api, made)} for made in (local, whole)
-    )
-    assert ours == theirs
+        path = folder / f"{second}.png"
+        path.write_bytes(encoded(rubble(second % 3).image))
+        set_modified(path, start.timestamp() + second)
+    assert send(on_server, folder, "--once").wait(60) == 0
+    assert send(in_plant, folder, "--once", "--local").wait(90) == 0
+    server.until(lambda: len(estimates_of(api, in_plant) + estimates_of(api, on_server)) == 16)
+    assert values_by_image(api, in_plant) == values_by_image(api, on_server)
+    assert images_on_the_server(api, in_plant) == []
 
-    def with_images():
-        return sorted(
-            e["image"]
-            for e in estimates(api, local)
-            if api.get(f"frames/{e['frame']}/outlines/").is_success
-        )
-
-    assert with_images() == []
-    taken = start + timedelta(seconds=4)
-    sheet = f"sample,stream,sampled_at,sieve_mm,passing_pct\nS,A,{taken.isoformat()},8,20"
-    api.post(f"plants/{local['plant']}/lab-imports/", files={"file": sheet})
+    sampled_at = start + timedelta(seconds=4)
+    sheet = f"sample,stream,sampled_at,sieve_mm,passing_pct\nS,A,{sampled_at.isoformat()},8,20"
+    api.post(f"plants/{in_plant['plant']}/lab-imports/", files={"file": sheet})
     server.until(lambda: api.get("comparisons/").json()["results"])
-    assert agent(local, *to(server, local), folder, "--once", "--local").wait(90) == 0
-    assert with_images() == ["3.png", "4.png", "5.png"]
-
-
-def publish(url, stop):
-    """A camera, as mediamtx's source."""
-    with av.open(url, "w", "rtsp", options={"rtsp_transport": "tcp"}) as out:
-        stream = out.add_stream("mpeg4", 10, width=320, height=320, gop_size=5, bit_rate=4_000_000)
-        for number in range(10**6):
-            frame = av.VideoFrame.from_ndarray(np.roll(rubble(1).image, 7 * number, 0))
-            frame.pts = number
-            out.mux(stream.encode(frame))
-            if stop.wait(0.1):
-                return
-
-
-def test_an_rtsp_camera_that_stalls_and_the_control_room(server, agent, spawn, tmp_path):
-    made, api = server.start().provision("psd", "--mm-per-px", "0.6")
-    rtsp, broker, opcua = free_port(), free_port(), free_port()
-    users = [
-        {"user": "any", "permissions": [{"action": "publish"}]},
-        {"user": "viewer", "pass": "s3cret-word", "permissions": [{"action": "read"}]},
-    ]
-    off = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False)
-    settings = {
-        "rtspAddress": f"127.0.0.1:{rtsp}",
-        "rtspTransports": ["tcp"],
-        "authInternalUsers": users,
-    }
-    (tmp_path / "mediamtx.yml").write_text(json.dumps(settings | off | {"paths": {"belt": {}}}))
-    (tmp_path / "mosquitto.conf").write_text(f"listener {broker} 127.0.0.1\nallow_anonymous true\n")
-    media = spawn(program("mediamtx"), tmp_path / "mediamtx.yml")
-    spawn(program("mosquitto"), "-c", tmp_path / "mosquitto.conf")
-    wait_for_port(rtsp), wait_for_port(broker)
-    (tmp_path / "agent.toml").write_text(
-        f'server = "{server.url}"\nmqtt = {{host = "127.0.0.1", port = {broker}}}\n'
-        f'opcua = {{endpoint = "opc.tcp://127.0.0.1:{opcua}/"}}\n'
-        f'[[camera]]\nname = "crusher"\nstream = {made["stream"]}\nrate = 2\nstale_after_s = 4\n'
-        f'source = "rtsp://viewer:s3cret-word@127.0.0.1:{rtsp}/belt"\n'
-    )
-    heard, listener = {}, mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
-    listener.on_message = lambda _, __, message: heard.update({message.topic: message.payload})
-    listener.connect("127.0.0.1", broker)
-    listener.subscribe("beltlab/#")
-    listener.loop_start()
-
-    def quality():
-        return json.loads(heard.get("beltlab/crusher/psd", "{}")).get("quality")
-
-    running, stop = agent(made, "--config", tmp_path / "agent.toml"), threading.Event()
-    server.until(lambda: "gives no picture" in running.log.read_text())
-    camera = threading.Thread(target=publish, args=(f"rtsp://127.0.0.1:{rtsp}/belt", stop))
-    camera.start()
-    try:
-        server.until(lambda: quality() == "uncertain")
-        wait_for_port(opcua)
-        with OpcUaClient(f"opc.tcp://127.0.0.1:{opcua}/") as control_room:
-            d50 = control_room.get_node("ns=2;s=crusher.d50_mm")
-
-            def status():
-                return d50.read_data_value(raise_on_bad_status=False).StatusCode.name
-
-            server.until(lambda: status() == "UncertainSensorNotAccurate")
-            assert d50.read_data_value(raise_on_bad_status=False).Value.Value == pytest.approx(
-                json.loads(heard["beltlab/crusher/psd"])["d50_mm"], rel=0.3
-            )
-            with pytest.raises(ua.UaStatusCodeError):
-                d50.write_value(1.0)
-
-            media.send_signal(signal.SIGSTOP)
-            server.until(lambda: quality() == "stale" and status() == "BadNoCommunication")
-            time.sleep(2)
-            before = len(estimates(api, made))
-            media.send_signal(signal.SIGCONT)
-            server.until(
-                lambda: len(estimates(api, made)) > before + 2 and quality() == "uncertain"
-            )
-        running.kill()
-        server.until(lambda: heard["beltlab/status"] == b"offline")
-    finally:
-        stop.set()
-        media.send_signal(signal.SIGCONT)
-        camera.join()
-        listener.loop_stop()
-        listener.disconnect()
-    assert "works again" in running.log.read_text() and "s3cret" not in running.log.read_text()
+    assert send(in_plant, folder, "--once", "--local").wait(90) == 0
+    assert images_on_the_server(api, in_plant) == ["3.png", "4.png", "5.png"]

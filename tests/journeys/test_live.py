@@ -6,54 +6,76 @@ from playwright.sync_api import expect
 
 from tests.pictures import encoded, rubble
 
+SIDE_PX = 400
 
-def test_setting_a_stream_up_on_a_real_frame_and_watching_it(server, page, look, spawn, tmp_path):
-    made, api = server.start().provision("psd")
-    server.sign_in(page, "manager")
-    fields, files = (
-        {"captured_at": "2026-03-02T08:00Z"},
-        {"image": encoded(rubble(1, side=400).image)},
-    )
-    api.post(f"streams/{made['stream']}/frames/", data=fields, files=files)
-    page.set_viewport_size({"width": 1280, "height": 1100})
-    page.goto(f"{server.url}/streams/{made['stream']}/setup/")
-    expect(page.locator("#trial")).to_contain_text("No scale")
 
-    def at(x, y):
-        shown = page.locator(".board svg").bounding_box()
-        return shown["x"] + shown["width"] * x / 400, shown["y"] + shown["height"] * y / 400
+def photo(seed):
+    return encoded(rubble(seed, side=SIDE_PX).image)
 
-    page.mouse.move(*at(20, 30))
+
+def on_screen(page, x, y):
+    """Find where the set-up page shows a pixel of the frame."""
+    board = page.locator(".board svg").bounding_box()
+    return board["x"] + board["width"] * x / SIDE_PX, board["y"] + board["height"] * y / SIDE_PX
+
+
+def drag_a_region(page):
+    page.mouse.move(*on_screen(page, 20, 30))
     page.mouse.down()
-    page.mouse.move(*at(380, 330))
+    page.mouse.move(*on_screen(page, 380, 330))
     page.mouse.up()
     expect(page.get_by_label("Region", exact=False).last).to_have_value("20,30,360,300")
+
+
+def measure_the_scale(page):
     page.get_by_label("Click two points").check()
-    page.mouse.click(*at(50, 100))
-    page.mouse.click(*at(350, 100))
+    page.mouse.click(*on_screen(page, 50, 100))
+    page.mouse.click(*on_screen(page, 350, 100))
     page.get_by_label("They are apart").fill("180")
     expect(page.locator("#id_mm_per_px")).to_have_value(re.compile(r"^0\.(6|59|60)"))
+
+
+def start_the_agent_as_the_page_says(page, spawn, folder, home):
+    page.get_by_role("link", name="Set-up").click()
+    page.get_by_role("button", name="command line").click()
+    token_setting, _program, *arguments, _source = shlex.split(
+        page.locator("#command").inner_text()
+    )
+    token = token_setting.split("=")[1]
+    command = [sys.executable, "-P", "-m", "beltlab", *arguments, folder]
+    spawn(*command, BELTLAB_TOKEN=token, BELTLAB_HOME=str(home))
+
+
+def test_setting_a_stream_up_on_a_real_frame_and_watching_it(server, page, look, spawn, tmp_path):
+    provisioned, api = server.start().provision("psd")
+    stream_id = provisioned["stream"]
+    server.sign_in(page, "manager")
+    fields = {"captured_at": "2026-03-02T08:00Z"}
+    api.post(f"streams/{stream_id}/frames/", data=fields, files={"image": photo(1)})
+    page.set_viewport_size({"width": 1280, "height": 1100})
+    page.goto(f"{server.url}/streams/{stream_id}/setup/")
+    expect(page.locator("#trial")).to_contain_text("No scale")
+
+    drag_a_region(page)
+    measure_the_scale(page)
     expect(page.locator("#trial .value")).to_contain_text("D50")
     expect(page.locator("#trial .plot svg")).to_be_visible()
     look("setup")
     page.get_by_label("Belt speed").fill("1,5")
     page.get_by_role("button", name="Save", exact=True).click()
 
-    page.get_by_role("link", name="Set-up").click()
-    page.get_by_role("button", name="command line").click()
-    token, _, *arguments, _ = shlex.split(page.locator("#command").inner_text())
-    (folder := tmp_path / "camera").mkdir()
-    environment = {"BELTLAB_TOKEN": token.split("=")[1], "BELTLAB_HOME": str(tmp_path / "plant-pc")}
-    spawn(sys.executable, "-P", "-m", "beltlab", *arguments, folder, **environment)
+    folder = tmp_path / "camera"
+    folder.mkdir()
+    start_the_agent_as_the_page_says(page, spawn, folder, home=tmp_path / "plant-pc")
     page.get_by_role("link", name="Watch it live").click()
-    shown = page.locator("[data-live] > :first-child")
-    expect(shown).to_contain_text("Connected")
-    for number in range(4):
-        (folder / f"{number}.png").write_bytes(encoded(rubble(min(number, 1), side=400).image))
-        expect(shown.get_by_role("link", name=f"{number}.png")).to_be_visible()
-    expect(shown).to_contain_text("Camera is frozen")
-    expect(shown.locator(".plot svg")).to_have_count(2)
-    assert shown.locator("img").evaluate(
-        "image => image.src.includes('live.jpg') && image.naturalWidth"
-    )
+    live = page.locator("[data-live] > :first-child")
+    expect(live).to_contain_text("Connected")
+    for number, seed in enumerate([0, 1, 1, 1]):
+        (folder / f"{number}.png").write_bytes(photo(seed))
+        expect(live.get_by_role("link", name=f"{number}.png")).to_be_visible()
+    expect(live).to_contain_text("Camera is frozen")
+    expect(live.locator(".plot svg")).to_have_count(2)
+    picture = live.locator("img")
+    assert "live.jpg" in picture.get_attribute("src")
+    assert picture.evaluate("image => image.naturalWidth")
     look("live")

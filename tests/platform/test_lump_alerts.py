@@ -1,36 +1,26 @@
-"""A lump reaches people and the control room at once, and only once."""
+"""A lump reaches people at once, and only once."""
 
 import json
-import threading
-import time
 from datetime import timedelta
 from importlib import import_module
 
 import pytest
-from asyncua.sync import Client as OpcUaClient
 from django.apps import apps
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db.models import F
 from django.utils import timezone
 
 from beltlab.accounts.models import Role
-from beltlab.agent import opcua
-from beltlab.agent.config import Camera, OpcUa
-from beltlab.agent.readings import readings_of
-from beltlab.agent.spool import Spool
-from beltlab.agent.state import State
 from beltlab.alerts.models import Alert, Subscription, Webhook
-from beltlab.estimates.lumps import end_quiet_alerts
-from beltlab.estimates.models import Lump, Rollup
+from beltlab.estimates.models import Rollup
 from beltlab.estimates.retention import set_rule
 from beltlab.frames.intake import receive
 from beltlab.jobs.worker import Worker
 from beltlab.products.batches import end_batch
 from beltlab.streams.setups import change_setup
 from estimators.files.images import decode
-from tests.journeys.peers import free_port, wait_for_port
-from tests.lumpy import LARGEST_MM, fine, heartbeat, lumpy, run_batch, see, see_in_the_plant
+from tests.lump_ageing import let_pass
+from tests.lumpy import fine, heartbeat, lumpy, run_batch, see, see_in_the_plant
 from tests.pictures import encoded
 from tests.plants import drain
 from tests.receivers import PUBLIC_URL, Receiver, http_server, mail_server
@@ -46,26 +36,6 @@ def inbox(site, settings):
     site.browser()
     with mail_server(settings) as mails:
         yield mails
-
-
-@pytest.fixture
-def agent(site, tmp_path):
-    spool = Spool(tmp_path / "spool.sqlite3", 10**6)
-    camera = Camera(stream=site.crusher.pk, source="unused", name="crusher")
-    yield State(camera, spool, once=False, stop=threading.Event())
-    spool.close()
-
-
-def readings(site, agent):
-    agent.values = heartbeat(site)["values"]
-    agent.heard_at = time.monotonic()
-    return readings_of(agent)
-
-
-def let_pass(duration):
-    Lump.objects.update(found_at=F("found_at") - duration)
-    Alert.objects.update(started_at=F("started_at") - duration)
-    end_quiet_alerts()
 
 
 def test_the_alert_starts_with_the_estimate_and_before_any_rollup(site, batch):
@@ -122,16 +92,6 @@ def test_lumps_in_a_row_are_one_mail_until_it_has_been_quiet(site, batch, inbox)
     assert len(inbox) == 2
 
 
-def test_a_backlog_is_one_alert_that_neither_signals_nor_hides_a_lump_of_now(site, batch, agent):
-    see(site, lumpy(), ago=timedelta(hours=1))
-    see(site, lumpy(), ago=timedelta(hours=2))
-    assert Alert.objects.get().title.endswith("passed earlier")
-    assert readings(site, agent)["lump"].numbers["lump"] == 0
-    see(site, lumpy())
-    assert Alert.objects.count() == 2
-    assert readings(site, agent)["lump"].numbers["lump_count"] == 1
-
-
 def test_a_late_frame_of_a_batch_that_has_ended_is_still_told(site, batch):
     end_batch(batch, "the test")
     see(site, lumpy())
@@ -179,51 +139,6 @@ def test_retention_keeps_the_alerts_photo_but_not_every_lumps(site, batch):
     set_rule(site.crusher, keep_days=None, keep_gb=0, turnaround_days=0)
     drain()
     assert list(site.crusher.frames.exclude(image="")) == [first]
-
-
-def test_the_signal_outlasts_its_frame_and_then_only_the_count_stays(site, batch, agent):
-    frame = see(site, lumpy(), ago=timedelta(seconds=60))
-    see(site, fine())
-    held = readings(site, agent)
-    assert held["psd"].numbers["largest_mm"] < LARGEST_MM
-    assert held["psd"].numbers["passing_250"] == 100
-    assert held["psd"].quality == "uncertain"
-    assert held["lump"].quality == "good"
-    assert held["lump"].numbers["lump"] == 1
-    assert held["lump"].numbers["lump_mm"] == frame.lump.size_mm
-    let_pass(timedelta(seconds=31))
-    after = readings(site, agent)["lump"].numbers
-    assert after == {"lump": 0, "lump_mm": None, "lump_limit_mm": LARGEST_MM, "lump_count": 1}
-
-
-def test_no_lump_is_not_good_news_if_nobody_can_look(site, agent):
-    see(site, fine())
-    assert readings(site, agent)["lump"].numbers["lump"] is None
-    run_batch(site)
-    see(site, fine() // 60)
-    assert readings(site, agent)["lump"].quality == "bad"
-    agent.heard_at -= 20
-    assert readings_of(agent)["lump"].quality == "stale"
-
-
-def test_a_plc_reads_the_signal_over_opc_ua(site, batch, agent):
-    see(site, lumpy())
-    readings(site, agent)
-    port = free_port()
-    endpoint = f"opc.tcp://127.0.0.1:{port}/"
-    server = threading.Thread(target=opcua.publish, args=(OpcUa(endpoint), [agent], agent.stop))
-    server.start()
-    try:
-        wait_for_port(port)
-        agent.heard_at = time.monotonic()
-        time.sleep(1)
-        with OpcUaClient(endpoint) as plc:
-            lump = plc.get_node("ns=2;s=crusher.lump").read_data_value()
-    finally:
-        agent.stop.set()
-        server.join()
-    assert lump.Value.Value == 1
-    assert lump.StatusCode.name == "Good"
 
 
 def test_an_upgrade_gives_lumps_to_those_who_chose_limits(site):

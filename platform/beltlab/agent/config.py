@@ -13,24 +13,36 @@ from beltlab.frames.capture import PathPattern
 from estimators.errors import BadInput
 from estimators.files.disk import naming, read_file
 
+MAX_CONFIG_BYTES = 2**20
+
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 
 
-class Camera(Struct, frozen=True, forbid_unknown_fields=True):
+class CameraConfig(Struct, frozen=True, forbid_unknown_fields=True):
     stream: Annotated[int, Meta(gt=0)]
     source: Annotated[str, Meta(min_length=1)]
+    """A folder, a video file or an RTSP address."""
     name: str = ""
     """In the control room. Without one, `stream-` and its number."""
     rate: Annotated[float, Meta(gt=0, le=100)] = 1.0
+    """Frames a second to take from a video or a camera."""
     time: Literal["modified", "name", "exif"] | None = None
+    """Where a file's capture time comes from."""
     pattern: str = ""
+    """Of the files' paths. See `PathPattern`."""
     start: datetime | None = None
+    """The time of a video's first frame."""
     delete: bool = False
+    """Whether to delete each file once it is in the spool."""
     local: bool = False
+    """Whether to measure in the plant, and send features instead of most images."""
     spool_gb: Positive = 20.0
     budget_mb: Annotated[float, Meta(ge=0)] = 500.0
+    """With `local`: how much it may send of images in a day."""
     image_every_s: Positive = 600.0
+    """With `local`: the least time between images that the server has not asked for."""
     stale_after_s: Positive = 30.0
+    """The age at which the control room is told that a value is stale."""
     token: str = ""
 
     @property
@@ -43,11 +55,14 @@ class Camera(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def time_source(self) -> str:
-        dated = self.pattern and PathPattern(self.pattern).has_clock
-        return self.time or ("name" if dated else "modified")
+        if self.time:
+            return self.time
+        if self.pattern and PathPattern(self.pattern).has_clock:
+            return "name"
+        return "modified"
 
 
-class Mqtt(Struct, frozen=True, forbid_unknown_fields=True):
+class MqttConfig(Struct, frozen=True, forbid_unknown_fields=True):
     host: str
     port: Annotated[int, Meta(gt=0, le=65535)] = 1883
     topic: str = "beltlab"
@@ -56,52 +71,71 @@ class Mqtt(Struct, frozen=True, forbid_unknown_fields=True):
     tls: bool = False
 
 
-class OpcUa(Struct, frozen=True, forbid_unknown_fields=True):
+class OpcUaConfig(Struct, frozen=True, forbid_unknown_fields=True):
     endpoint: str = "opc.tcp://127.0.0.1:4840/"
 
 
-class Config(Struct, frozen=True, forbid_unknown_fields=True):
+class AgentConfig(Struct, frozen=True, forbid_unknown_fields=True):
     server: str
-    camera: Annotated[list[Camera], Meta(min_length=1)]
+    camera: Annotated[list[CameraConfig], Meta(min_length=1)]
+    """All cameras. The name is that of TOML's `[[camera]]`."""
     spool: str = ""
-    mqtt: Mqtt | None = None
-    opcua: OpcUa | None = None
+    mqtt: MqttConfig | None = None
+    opcua: OpcUaConfig | None = None
 
 
-def read_config(path: Path) -> Config:
+def read_config(path: Path) -> AgentConfig:
     with naming(path):
+        data = read_file(path, MAX_CONFIG_BYTES)
         try:
-            return checked(tomllib.loads(read_file(path, 2**20).decode("utf-8-sig")))
+            settings = tomllib.loads(data.decode("utf-8-sig"))
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise BadInput(f"This is no TOML file: {error}.") from None
+        return parse_config(settings)
 
 
-def checked(given: dict[str, Any]) -> Config:
+def parse_config(settings: dict[str, Any]) -> AgentConfig:
+    """Check the settings, and raise `BadInput` for the first one that is wrong."""
     try:
-        config = msgspec.convert(given, Config)
-        server = urlsplit(config.server)
-        is_address = server.scheme in ("http", "https") and server.hostname and server.port != 0
+        config = msgspec.convert(settings, AgentConfig)
     except msgspec.ValidationError as error:
+        # msgspec calls a setting `$.camera[0].rate`.
         raise BadInput(f"{error}.".replace("$.", "")) from None
-    except ValueError:
-        is_address = False
-    if not is_address:
+    if not _is_http_address(config.server):
         raise BadInput("The server's address must be like https://beltlab.example.org.")
-    for what, values in (
-        ("stream", [c.stream for c in config.camera]),
-        ("name", [c.label for c in config.camera]),
-    ):
-        if len(set(values)) < len(values):
-            raise BadInput(f"Two cameras have the same {what}.")
-    for camera in config.camera:
-        if camera.is_network and not camera.source.lower().startswith(("rtsp://", "rtsps://")):
-            raise BadInput("A camera's address must begin with rtsp:// or rtsps://.")
-        if not camera.is_network and not Path(camera.source).exists():
-            # It may be an address with a typing error, and so hold a password.
-            raise BadInput(f"There is no folder or video '{camera.source.rpartition('@')[2]}'.")
-        if camera.time_source == "name" and not PathPattern(camera.pattern).has_clock:
-            raise BadInput("Times from names need a pattern with a time, such as '*%Y%m%d_%H%M%S'.")
-        topic = f"{config.mqtt.topic}/{camera.label}" if config.mqtt else ""
-        if "#" in topic or "+" in topic:
-            raise BadInput(f"'{topic}' cannot be an MQTT topic. Leave out # and +.")
+    cameras = config.camera
+    if len({camera.stream for camera in cameras}) < len(cameras):
+        raise BadInput("Two cameras have the same stream.")
+    if len({camera.label for camera in cameras}) < len(cameras):
+        raise BadInput("Two cameras have the same name.")
+    for camera in cameras:
+        _check_camera(camera)
+        if config.mqtt:
+            _check_topic(f"{config.mqtt.topic}/{camera.label}")
     return config
+
+
+def _is_http_address(text: str) -> bool:
+    try:
+        address = urlsplit(text)
+        # Reading the port raises if it is no number.
+        return address.scheme in ("http", "https") and bool(address.hostname) and address.port != 0
+    except ValueError:
+        return False
+
+
+def _check_camera(camera: CameraConfig) -> None:
+    if camera.is_network:
+        if not camera.source.lower().startswith(("rtsp://", "rtsps://")):
+            raise BadInput("A camera's address must begin with rtsp:// or rtsps://.")
+    elif not Path(camera.source).exists():
+        # It may be an address with a typing error, and so hold a password.
+        without_password = camera.source.rpartition("@")[2]
+        raise BadInput(f"There is no folder or video '{without_password}'.")
+    if camera.time_source == "name" and not PathPattern(camera.pattern).has_clock:
+        raise BadInput("Times from names need a pattern with a time, such as '*%Y%m%d_%H%M%S'.")
+
+
+def _check_topic(topic: str) -> None:
+    if "#" in topic or "+" in topic:
+        raise BadInput(f"'{topic}' cannot be an MQTT topic. Leave out # and +.")

@@ -1,16 +1,25 @@
 """The agent's calls to the server, and what their answers mean for it."""
 
-import base64
 from typing import Any
 
 import httpx
+import msgspec
 
-from beltlab.agent.spool import Spooled
+from beltlab.agent_messages import (
+    AgentReport,
+    FrameCapture,
+    FrameReceipt,
+    HeartbeatAnswer,
+    MeasuredFrame,
+    SetupMessage,
+)
 from estimators.errors import BadInput
-from estimators.files.disk import Blob
-from estimators.imaging.camera import Box, Setup
+from estimators.imaging.camera import Setup
 
-FILES = ("dark", "flat", "outline_weights", "particle_model")
+API_PATH = "/api/v1"
+TIMEOUT = httpx.Timeout(60, connect=5)
+HEARTBEAT_TIMEOUT_S = 10
+LONGEST_RETRY_AFTER_S = 300
 
 
 class Unreachable(Exception):
@@ -25,87 +34,85 @@ class NotAllowed(Unreachable):
     """The token or the stream is wrong, until someone puts it right."""
 
 
-class Rejected(Exception):
-    """The server will never take this frame."""
+class RequestRejected(Exception):
+    """The server will never take what was sent."""
 
 
-class Link:
+class ServerLink:
     def __init__(self, server: str, stream: int, token: str) -> None:
-        if not (token.isascii() and token.isprintable() and token):
+        if not (token and token.isascii() and token.isprintable()):
             raise BadInput("Set BELTLAB_TOKEN to a device token from the stream's set-up page.")
-        self._stream = f"streams/{stream}"
+        self._stream_path = f"streams/{stream}"
+        root = server.rstrip("/").removesuffix(API_PATH)
         self._http = httpx.Client(
-            base_url=f"{server.rstrip('/').removesuffix('/api/v1')}/api/v1/",
+            base_url=f"{root}{API_PATH}/",
             headers={"Authorization": f"Bearer {token}"},
-            timeout=httpx.Timeout(60, connect=5),
+            timeout=TIMEOUT,
         )
 
     def close(self) -> None:
         self._http.close()
 
-    def heartbeat(self, report: dict[str, Any]) -> dict[str, Any]:
-        return self._call("POST", f"{self._stream}/heartbeat/", "time", json=report, timeout=10)
+    def heartbeat(self, report: AgentReport) -> HeartbeatAnswer:
+        body = self._call(
+            "POST",
+            f"{self._stream_path}/heartbeat/",
+            expected_field="time",
+            json=msgspec.to_builtins(report),
+            timeout=HEARTBEAT_TIMEOUT_S,
+        )
+        return msgspec.convert(body, HeartbeatAnswer)
 
-    def send_image(self, frame: Spooled, data: bytes, correction_s: float) -> None:
-        fields = described(frame, correction_s)
+    def send_image(self, capture: FrameCapture, name: str, data: bytes) -> None:
         self._call(
             "POST",
-            f"{self._stream}/frames/",
-            "id",
-            data=fields,
-            files={"image": (frame.name, data)},
+            f"{self._stream_path}/frames/",
+            expected_field="id",
+            data=msgspec.to_builtins(capture),
+            files={"image": (name, data)},
         )
 
-    def send_features(self, frames: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        return list(
-            self._call("POST", f"{self._stream}/features/", "frames", json={"frames": frames})[
-                "frames"
-            ]
+    def send_features(self, frames: list[MeasuredFrame]) -> list[FrameReceipt]:
+        """Send frames without their images, and give a receipt for each, in the same order."""
+        body = self._call(
+            "POST",
+            f"{self._stream_path}/features/",
+            expected_field="frames",
+            json={"frames": msgspec.to_builtins(frames)},
         )
+        return msgspec.convert(body["frames"], list[FrameReceipt])
 
-    def setup(self, number: str) -> Setup:
-        given = self._call("GET", f"setups/{number}/", "roi")
-        files = {name: Blob(base64.b64decode(given[name])) for name in FILES if given[name]}
-        boxes = {name: Box(*given[name]) for name in ("roi", "card") if given[name]}
-        given.update(files | boxes)
-        return Setup(**given)
+    def fetch_setup(self, setup_id: int) -> Setup:
+        body = self._call("GET", f"setups/{setup_id}/", expected_field="roi")
+        return msgspec.convert(body, SetupMessage).as_setup()
 
-    def _call(self, method: str, path: str, expected: str, **options: Any) -> dict[str, Any]:
-        """Only an answer with the `expected` field counts: a hotspot says 200 to anything."""
+    def _call(self, method: str, path: str, expected_field: str, **options: Any) -> dict[str, Any]:
+        """Make a request, and give the answer's JSON."""
         try:
-            answer = self._http.request(method, path, **options)
+            response = self._http.request(method, path, **options)
         except httpx.HTTPError as error:
-            raise Unreachable(
-                f"The server cannot be reached: {error or type(error).__name__}"
-            ) from None
+            reason = str(error) or type(error).__name__  # Some of httpx's errors have no text.
+            raise Unreachable(f"The server cannot be reached: {reason}") from None
         try:
-            body = dict(answer.json())
+            body = dict(response.json())
         except (ValueError, TypeError):
             body = {}
-        if answer.is_success and expected in body:
+        # The status alone does not count: a hotspot says 200 to anything.
+        if response.is_success and expected_field in body:
             return body
-        status, detail = (
-            answer.status_code,
-            body.get("detail") or body or "it is not Beltlab's answer",
-        )
-        if status in (400, 413) and body:
-            raise Rejected(str(detail))
-        if status in (401, 403, 404):
-            raise NotAllowed(
-                f"The server answers {status}: {detail} Check the address, stream and token."
-            )
-        wait = answer.headers.get("Retry-After", "")
-        raise Unreachable(
-            f"The server answers {status}: {detail}",
-            min(float(wait), 300) if wait.isdecimal() else None,
-        )
+        raise _error_of(response, body)
 
 
-def described(frame: Spooled, correction_s: float) -> dict[str, Any]:
-    own = correction_s if frame.correction_s is None else frame.correction_s
-    return {
-        "captured_at": frame.time.isoformat(),
-        "clock_correction_s": own,
-        "time_source": frame.source,
-        "sample": frame.sample,
-    }
+def _error_of(response: httpx.Response, body: dict[str, Any]) -> Exception:
+    status = response.status_code
+    detail = body.get("detail") or body or "it is not Beltlab's answer"
+    # Without JSON the answer is a proxy's, which is no reason to give a frame up.
+    if status in (400, 413) and body:
+        return RequestRejected(str(detail))
+    message = f"The server answers {status}: {detail}"
+    if status in (401, 403, 404):
+        return NotAllowed(f"{message} Check the address, stream and token.")
+    retry_after = response.headers.get("Retry-After", "")
+    if retry_after.isdecimal():
+        return Unreachable(message, wait_s=min(float(retry_after), LONGEST_RETRY_AFTER_S))
+    return Unreachable(message)

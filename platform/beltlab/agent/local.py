@@ -1,15 +1,13 @@
 """Measuring frames in the plant, with the code that the server's workers use."""
 
-import base64
-import json
-import re
 import zlib
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 
-from beltlab.agent.link import Link, NotAllowed
-from beltlab.agent.spool import Spooled
-from beltlab.agent.state import State
+from beltlab.agent.link import NotAllowed, ServerLink
+from beltlab.agent.spool_rows import SpooledFrame, SpoolNote, SpoolState
+from beltlab.agent.state import SharedState
+from beltlab.agent_messages import MeasuringKey, PackedMeasurement
 from estimators.compute.threads import THREADS, in_threads
 from estimators.errors import BadInput
 from estimators.files.images import decode
@@ -18,65 +16,69 @@ from estimators.imaging.measuring import Measurement, measure_frame
 from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
 
+FRAMES_AT_A_TIME = 2 * THREADS
 
-class Measurer:
-    def __init__(self, state: State, link: Link) -> None:
-        self._state, self._setup = state, cache(link.setup)
+
+@dataclass(frozen=True)
+class _MeasuringTask:
+    frame: SpooledFrame
+    measuring_key: str
+    setup: Setup
+    quantities: list[str]
+
+
+class LocalMeasurer:
+    def __init__(self, state: SharedState, link: ServerLink) -> None:
+        self._state = state
+        self._fetch_setup = cache(link.fetch_setup)  # A version of a set-up never changes.
 
     def step(self) -> bool:
-        """Whether there was anything to measure. Under overload the newest still come first."""
+        """Measure the newest few frames, also under overload. Say whether there were any."""
         spool = self._state.spool
-        frames, usual = spool.newest("new", 2 * THREADS), spool.note("recipe")
-        if not (frames and usual):
+        frames = spool.newest_frames(SpoolState.NEW, FRAMES_AT_A_TIME)
+        current_key = spool.note(SpoolNote.MEASURING_KEY)
+        if not frames or not current_key:
             return False
-        # The server names another recipe for a frame from before a change of the set-up.
-        recipes = [
-            json.loads(frame.measured)["recipe"] if frame.measured else usual for frame in frames
-        ]
-        tasks = [
-            (frame, recipe, *self._understood(recipe))
-            for frame, recipe in zip(frames, recipes, strict=True)
-        ]
-        for frame, done in zip(
-            frames, in_threads(lambda task: self._measure(*task), tasks), strict=True
-        ):
-            spool.move([frame], "measured", done.result())
+        tasks = [self._task_for(frame, current_key) for frame in frames]
+        for frame, future in zip(frames, in_threads(self._measure, tasks), strict=True):
+            spool.move([frame], SpoolState.MEASURED, future.result())
             self._state.to_send.set()
         return True
 
-    def _understood(self, recipe: str) -> tuple[Setup, list[str]]:
-        number, *parts = recipe.split("-")
-        extractors = {name: int(n) for name, n in re.findall(r"([a-z]+)(\d+)", " ".join(parts))}
-        if not all(_can_measure(name, extractor) for name, extractor in extractors.items()):
-            raise NotAllowed(
-                "This agent measures differently from the server. Give both one version."
-            )
-        camera = replace(self._setup(number), pretrained="pretrained" in parts)
-        if PSD.name in extractors:
-            camera = replace(camera, network=extractors[PSD.name])
-        return camera, list(extractors)
+    def _task_for(self, frame: SpooledFrame, current_key: str) -> _MeasuringTask:
+        # The server names another key for a frame from before a change of the set-up.
+        asked_for = frame.measurement
+        measuring_key = asked_for.measuring_key if asked_for else current_key
+        key = MeasuringKey.parse(measuring_key)
+        for quantity, extractor in key.extractors.items():
+            if not _can_measure(quantity, extractor):
+                raise NotAllowed(
+                    "This agent measures differently from the server. Give both one version."
+                )
+        setup = replace(self._fetch_setup(key.setup_id), pretrained=key.pretrained)
+        if PSD.name in key.extractors:
+            setup = replace(setup, network=key.extractors[PSD.name])
+        return _MeasuringTask(frame, measuring_key, setup, list(key.extractors))
 
-    def _measure(self, frame: Spooled, recipe: str, camera: Setup, quantities: list[str]) -> str:
+    def _measure(self, task: _MeasuringTask) -> PackedMeasurement:
         try:
-            found = measure_frame(decode(self._state.spool.image(frame)), camera, quantities)
+            image = decode(self._state.spool.image(task.frame))
+            measurement = measure_frame(image, task.setup, task.quantities)
         except BadInput as reason:
-            found = Measurement({}, dict.fromkeys(quantities, str(reason)))
-        packed = {
-            name: base64.b64encode(zlib.compress(data)).decode()
-            for name, data in found.features.items()
-        }
-        return json.dumps(
-            {
-                "recipe": recipe,
-                "features": packed,
-                "refusals": found.refusals,
-                "trouble": found.trouble,
-            }
+            measurement = Measurement({}, refusals=dict.fromkeys(task.quantities, str(reason)))
+        return PackedMeasurement(
+            measuring_key=task.measuring_key,
+            features={name: zlib.compress(data) for name, data in measurement.features.items()},
+            refusals=measurement.refusals,
+            trouble=measurement.trouble,
         )
 
 
-def _can_measure(quantity: str, extractor: int) -> bool:
-    """Particle size has every network so far. The other quantities have one way each."""
-    if quantity == PSD.name:
-        return 1 <= extractor <= QUANTITIES[quantity].extractor
-    return quantity in QUANTITIES and extractor == QUANTITIES[quantity].extractor
+def _can_measure(name: str, extractor: int) -> bool:
+    quantity = QUANTITIES.get(name)
+    if quantity is None:
+        return False
+    if quantity.is_curve:
+        # Every outline network so far is still shipped. Other quantities have one way each.
+        return 1 <= extractor <= quantity.extractor
+    return extractor == quantity.extractor

@@ -1,28 +1,54 @@
-"""An OPC UA server whose variables can only be read."""
+"""An OPC UA server whose variables can only be read.
+
+asyncua is an extra, so it is imported only where it is used, and its objects have no types here.
+"""
 
 import asyncio
 import math
 import threading
+from collections import defaultdict
+from datetime import datetime
 from typing import Any
 
-from beltlab.agent.config import OpcUa
+from beltlab.agent.config import OpcUaConfig
 from beltlab.agent.readings import PublishedValue, readings_of
-from beltlab.agent.state import State
+from beltlab.agent.state import AgentPart, SharedState
+from beltlab.agent_messages import SignalQuality
 
 NAMESPACE = "urn:beltlab"
-STATUS = {
-    "good": "Good",
-    "uncertain": "UncertainSensorNotAccurate",
-    "bad": "BadSensorFailure",
-    "stale": "BadNoCommunication",
+UPDATE_EVERY_S = 0.5
+STATUS_CODES = {
+    SignalQuality.GOOD: "Good",
+    SignalQuality.UNCERTAIN: "UncertainSensorNotAccurate",
+    SignalQuality.BAD: "BadSensorFailure",
+    SignalQuality.STALE: "BadNoCommunication",
 }
 
 
-def publish(config: OpcUa, states: list[State], stop: threading.Event) -> None:
+def publish(config: OpcUaConfig, states: list[SharedState], stop: threading.Event) -> None:
+    """Serve each camera's readings until the agent stops."""
     asyncio.run(_serve(config, states, stop))
 
 
-async def _serve(config: OpcUa, states: list[State], stop: threading.Event) -> None:
+async def _serve(config: OpcUaConfig, states: list[SharedState], stop: threading.Event) -> None:
+    from asyncua import ua
+
+    server = await _read_only_server(config)
+    namespace = await server.register_namespace(NAMESPACE)
+    cameras = []
+    for state in states:
+        label = state.camera.label
+        node_id = ua.NodeId(label, namespace)
+        folder = await server.nodes.objects.add_object(node_id, f"{namespace}:{label}")
+        cameras.append(_CameraVariables(state, server, namespace, folder))
+    async with server:
+        while not stop.is_set():
+            for camera in cameras:
+                await camera.update()
+            await asyncio.sleep(UPDATE_EVERY_S)
+
+
+async def _read_only_server(config: OpcUaConfig) -> Any:
     from asyncua import Server, ua
 
     server = Server()
@@ -33,41 +59,55 @@ async def _serve(config: OpcUa, states: list[State], stop: threading.Event) -> N
     # Without this, asyncua lets anyone who calls themselves admin write.
     server.set_identity_tokens([ua.AnonymousIdentityToken])
     server.allow_remote_admin(False)
-    space = await server.register_namespace(NAMESPACE)
-    folders = {
-        s.camera.label: await server.nodes.objects.add_object(
-            ua.NodeId(s.camera.label, space), f"{space}:{s.camera.label}"
-        )
-        for s in states
-    }
-    variables: dict[tuple[str, str], dict[str, Any]] = {}
+    return server
 
-    async def show(camera: str, quantity: str, reading: PublishedValue) -> None:
-        own = variables.setdefault((camera, quantity), {})
+
+class _CameraVariables:
+    """The variables in one camera's folder. Each is added when it first has a value."""
+
+    def __init__(self, state: SharedState, server: Any, namespace: int, folder: Any) -> None:
+        self._state = state
+        self._server = server
+        self._namespace = namespace
+        self._folder = folder
+        self._nodes: dict[str, dict[str, Any]] = defaultdict(dict)
+        """By the name of the reading, and then by that of the variable."""
+
+    async def update(self) -> None:
+        self._state.clear_trouble(AgentPart.OPCUA)
+        for name, reading in readings_of(self._state).items():
+            await self._write_reading(name, reading)
+
+    async def _write_reading(self, reading_name: str, reading: PublishedValue) -> None:
+        nodes = self._nodes[reading_name]
         # A sieve that was there before and is not now must not keep its last good value.
-        values = dict.fromkeys(own) | reading.numbers | {f"{quantity}_quality": reading.quality}
+        values: dict[str, float | str | None] = dict.fromkeys(nodes)
+        values.update(reading.numbers)
+        values[f"{reading_name}_quality"] = reading.quality.value
         for name, value in values.items():
-            shown = value if isinstance(value, str) else math.nan if value is None else float(value)
-            if name not in own:
-                own[name] = await folders[camera].add_variable(
-                    ua.NodeId(f"{camera}.{name}", space), ua.QualifiedName(name, space), shown
-                )
-            status = (
-                "Good"
-                if isinstance(value, str)
-                else "BadNoData"
-                if value is None
-                else STATUS[reading.quality]
-            )
-            code = ua.StatusCode(getattr(ua.StatusCodes, status))
-            await server.write_attribute_value(
-                own[name].nodeid, ua.DataValue(ua.Variant(shown), code, reading.captured_at)
-            )
+            shown, status = _value_and_status(value, reading.quality)
+            if name not in nodes:
+                nodes[name] = await self._add_variable(name, shown)
+            await self._write(nodes[name], shown, status, reading.captured_at)
 
-    async with server:
-        while not stop.is_set():
-            for state in states:
-                state.is_well("OPC UA server")
-                for quantity, reading in readings_of(state).items():
-                    await show(state.camera.label, quantity, reading)
-            await asyncio.sleep(0.5)
+    async def _add_variable(self, name: str, value: float | str) -> Any:
+        from asyncua import ua
+
+        node_id = ua.NodeId(f"{self._state.camera.label}.{name}", self._namespace)
+        browse_name = ua.QualifiedName(name, self._namespace)
+        return await self._folder.add_variable(node_id, browse_name, value)
+
+    async def _write(self, node: Any, value: float | str, status: str, time: datetime) -> None:
+        from asyncua import ua
+
+        status_code = ua.StatusCode(getattr(ua.StatusCodes, status))
+        data_value = ua.DataValue(ua.Variant(value), status_code, time)
+        await self._server.write_attribute_value(node.nodeid, data_value)
+
+
+def _value_and_status(value: float | str | None, quality: SignalQuality) -> tuple[float | str, str]:
+    if isinstance(value, str):
+        return value, "Good"  # The quality in words can be read, whatever it says.
+    if value is None:
+        return math.nan, "BadNoData"
+    return float(value), STATUS_CODES[quality]

@@ -5,29 +5,43 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
-from beltlab.agent.config import Config
+from beltlab.agent.config import AgentConfig
+
+CREDENTIALS_IN_ANY_ADDRESS = r"(?<=://)[^/\s]*(?=@)"
+SHORTEST_SECRET_PATH = 4
+"""To hide a shorter one, such as "1", would garble every message."""
 
 
-class Redaction(logging.Formatter):
-    def __init__(self, config: Config, tokens: Iterable[str]) -> None:
+class RedactingFormatter(logging.Formatter):
+    def __init__(self, config: AgentConfig, tokens: Iterable[str]) -> None:
         super().__init__("%(asctime)s %(levelname)s %(threadName)s: %(message)s")
-        secrets = {*tokens, config.mqtt.password or "" if config.mqtt else ""}
-        for address in (camera.source for camera in config.camera if camera.is_network):
-            rest = address.partition("://")[2]
-            password = rest.rpartition("@")[0].partition(":")[2]
-            # Some cameras take the password in the path, so all after the host is kept quiet too.
-            path = rest.rpartition("@")[2].partition("/")[2]
-            secrets |= {
-                password,
-                unquote(password),
-                quote(password, safe=""),
-                path * (len(path) > 3),
-            }
-        known = sorted(filter(None, secrets), key=len, reverse=True)
-        self._pattern = re.compile("|".join([*map(re.escape, known), r"(?<=://)[^/\s]*(?=@)"]))
+        secrets = set(tokens)
+        if config.mqtt and config.mqtt.password:
+            secrets.add(config.mqtt.password)
+        for camera in config.camera:
+            if camera.is_network:
+                secrets |= _secrets_in(camera.source)
+        secrets.discard("")
+        # The longest first, since one secret may contain another.
+        patterns = [re.escape(secret) for secret in sorted(secrets, key=len, reverse=True)]
+        patterns.append(CREDENTIALS_IN_ANY_ADDRESS)
+        self._pattern = re.compile("|".join(patterns))
 
-    def clean(self, text: str) -> str:
+    def redact(self, text: str) -> str:
         return self._pattern.sub("***", text)
 
     def format(self, record: logging.LogRecord) -> str:
-        return self.clean(super().format(record))
+        return self.redact(super().format(record))
+
+
+def _secrets_in(address: str) -> set[str]:
+    """Find the secrets in `rtsp://user:password@host/path`, however they may be spelt."""
+    _scheme, _, rest = address.partition("://")
+    credentials, _, location = rest.rpartition("@")
+    _user, _, password = credentials.partition(":")
+    _host, _, path = location.partition("/")
+    secrets = {password, unquote(password), quote(password, safe="")}
+    # Some cameras take the password in the path, so all after the host is kept quiet too.
+    if len(path) >= SHORTEST_SECRET_PATH:
+        secrets.add(path)
+    return secrets

@@ -8,21 +8,35 @@ import hashlib
 import shutil
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from filelock import FileLock, Timeout
 
+from beltlab.agent.spool_rows import (
+    CapturedImage,
+    ImageOrigin,
+    SpooledFrame,
+    SpoolNote,
+    SpoolState,
+    microseconds_of,
+)
+from beltlab.agent_messages import PackedMeasurement
 from estimators.errors import BadInput
 
 FORMAT = 1
 SPARE_BYTES = 200 * 2**20
-EPOCH, MICROSECOND = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
-SCHEMA = """
+"""Left free on the disk, for the plant's other programs."""
+SCHEMA = f"""
+PRAGMA page_size=32768;
+PRAGMA journal_mode=WAL;
+PRAGMA synchronous=FULL;
+PRAGMA user_version={FORMAT};
 CREATE TABLE IF NOT EXISTS frames (
     time_us INTEGER PRIMARY KEY, sha256 TEXT, size INTEGER, name TEXT, sample TEXT, source TEXT,
     correction_s REAL, state TEXT, measured TEXT, remark TEXT);
@@ -32,205 +46,221 @@ CREATE TABLE IF NOT EXISTS seen (path BLOB PRIMARY KEY, stamp TEXT, time_us INTE
 CREATE INDEX IF NOT EXISTS seen_times ON seen (time_us);
 CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value);
 """
+UNSENT = (SpoolState.NEW, SpoolState.MEASURED, SpoolState.WANTED)
 
 
-class Full(Exception):
+class SpoolFull(Exception):
     pass
 
 
-@dataclass(frozen=True)
-class Shot:
-    data: bytes
-    time: datetime
-    time_source: str
-    name: str
-    sample: str = ""
-    correction_s: float | None = None
-    """None while the server's clock is unknown."""
-
-
-@dataclass(frozen=True)
-class Spooled:
-    """It is `new`, then with --local `measured`, `kept` and perhaps `wanted`; or `rejected`."""
-
-    time_us: int
-    sha256: str
-    size: int
-    name: str
-    sample: str
-    source: str
-    correction_s: float | None
-    state: str
-    measured: str | None
-
-    @property
-    def time(self) -> datetime:
-        return EPOCH + self.time_us * MICROSECOND
-
-
 class Spool:
+    """One camera's SQLite file. Its threads share one connection, and take turns with it."""
+
     def __init__(self, path: Path, limit_bytes: int) -> None:
-        self._path, self.limit_bytes, self._turn = path, limit_bytes, threading.RLock()
+        self.limit_bytes = limit_bytes
+        self._path = path
+        self._thread_lock = threading.RLock()
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._lock = FileLock(path.with_suffix(".lock"), thread_local=False)
-            self._lock.acquire(blocking=False)
+            self._file_lock = FileLock(path.with_suffix(".lock"), thread_local=False)
+            self._file_lock.acquire(blocking=False)
             self._db = sqlite3.connect(path, check_same_thread=False)
-            if self._db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+            self._db.row_factory = sqlite3.Row
+            if self._pragma("user_version") > FORMAT:
                 raise BadInput(f"A newer Beltlab wrote the spool {path}. Upgrade the agent.")
-            settings = (
-                f"PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA user_version={FORMAT};"
-            )
-            self._db.executescript(f"PRAGMA page_size=32768; {settings}{SCHEMA}")
+            self._db.executescript(SCHEMA)
         except Timeout:
             raise BadInput(f"Another agent is using {path}. Stop it first.") from None
         except (OSError, sqlite3.DatabaseError) as error:
             raise BadInput(f"Cannot use the spool {path}: {error}.") from None
-        self._sizes = self._measure()
+        self._recount()
 
     def close(self) -> None:
-        with self._turn:
+        with self._thread_lock:
             self._db.close()
-        self._lock.release()
+        self._file_lock.release()
 
-    def _measure(self) -> dict[str, list[int]]:
-        rows = self._db.execute("SELECT state, COUNT(*), SUM(size) FROM frames GROUP BY state")
-        states = ("new", "measured", "kept", "wanted", "rejected")
-        return {state: [0, 0] for state in states} | {state: [n, size] for state, n, size in rows}
-
-    @contextmanager
-    def _changing(self) -> Iterator[sqlite3.Connection]:
-        with self._turn:
-            try:
-                with self._db:
-                    yield self._db
-            except Exception:
-                self._sizes = self._measure()
-                raise
-
-    def _tally(self, state: str, sign: int, size: int) -> None:
-        self._sizes[state][0] += sign
-        self._sizes[state][1] += sign * size
-
-    def count(self, *states: str) -> int:
-        return sum(self._sizes[state][0] for state in states)
+    def count(self, *states: SpoolState) -> int:
+        return sum(self._frames_by_state[state] for state in states)
 
     @property
     def held_bytes(self) -> int:
-        """What cannot be given up to make room."""
-        return sum(self._sizes[state][1] for state in ("new", "measured", "wanted"))
+        """The size of the images that cannot be given up to make room."""
+        return sum(self._bytes_by_state[state] for state in UNSENT)
 
-    def add(self, shot: Shot, origin: tuple[bytes, str] | None = None) -> None:
-        """`origin` is a path, with what tells this content of it from any other."""
-        sha256, time_us = hashlib.sha256(shot.data).hexdigest(), (shot.time - EPOCH) // MICROSECOND
-        with self._changing() as db:
-            self._make_room(len(shot.data))
-        with self._changing() as db:
-            # Equal files with equal times are still two frames, so their times must differ.
-            used = (
-                "SELECT 1 FROM frames WHERE time_us = ?1 "
-                "UNION SELECT 1 FROM seen WHERE time_us = ?1 AND path != ?2"
+    def add(self, image: CapturedImage, origin: ImageOrigin | None = None) -> None:
+        """Store a new frame, and note that its origin has been read. Raises `SpoolFull`."""
+        sha256 = hashlib.sha256(image.data).hexdigest()
+        size_bytes = len(image.data)
+        with self._transaction():
+            self._make_room(size_bytes)
+        with self._transaction():
+            time_us = self._unused_time_us(image.time, origin)
+            self._db.execute(
+                "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, '')",
+                [
+                    time_us,
+                    sha256,
+                    size_bytes,
+                    image.name,
+                    image.sample,
+                    image.time_source,
+                    image.correction_s,
+                    SpoolState.NEW,
+                ],
             )
-            while db.execute(used, [time_us, origin[0] if origin else b""]).fetchone():
-                time_us += 1
-            row = [
-                time_us,
-                sha256,
-                len(shot.data),
-                shot.name,
-                shot.sample,
-                shot.time_source,
-                shot.correction_s,
-            ]
-            db.execute("INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, 'new', NULL, '')", row)
-            db.execute("INSERT INTO images VALUES (?, ?)", [time_us, shot.data])
+            self._db.execute("INSERT INTO images VALUES (?, ?)", [time_us, image.data])
             if origin:
-                db.execute("REPLACE INTO seen VALUES (?, ?, ?)", [*origin, time_us])
-            self._tally("new", 1, len(shot.data))
+                seen = [origin.path, origin.stamp, time_us]
+                self._db.execute("REPLACE INTO seen VALUES (?, ?, ?)", seen)
+            self._count_in(SpoolState.NEW, size_bytes)
 
-    def _make_room(self, size: int) -> None:
-        """Gives up the oldest images that the server has not asked for."""
+    def newest_frames(self, state: SpoolState, count: int) -> list[SpooledFrame]:
+        return self._select("state = ? ORDER BY time_us DESC LIMIT ?", state, count)
 
-        def is_short() -> bool:
-            pragmas = [
-                self._db.execute(f"PRAGMA {p}").fetchone()[0]
-                for p in ("freelist_count", "page_size")
-            ]
-            free = (
-                max(shutil.disk_usage(self._path).free - SPARE_BYTES, 0) + pragmas[0] * pragmas[1]
-            )
-            used = sum(size for _, size in self._sizes.values())
-            return free < size or (used > 0 and used + size > self.limit_bytes)
+    def newest_frame(self, state: SpoolState) -> SpooledFrame | None:
+        return self._select_one("state = ? ORDER BY time_us DESC", state)
 
-        while is_short():
-            if not (
-                oldest := self.newest("kept", 1, reverse=True)
-                or self.newest("rejected", 1, reverse=True)
-            ):
-                self._db.commit()
-                raise Full
-            self._delete(oldest[0])
+    def find(self, time: datetime, sha256: str) -> SpooledFrame | None:
+        return self._select_one("time_us = ? AND sha256 = ?", microseconds_of(time), sha256)
 
-    def newest(self, state: str, count: int, reverse: bool = False) -> list[Spooled]:
-        order = "ASC" if reverse else "DESC"
-        with self._turn:
-            query = f"SELECT * FROM frames WHERE state = ? ORDER BY time_us {order} LIMIT ?"
-            return [Spooled(*row[:-1]) for row in self._db.execute(query, [state, count])]
-
-    def find(self, time: datetime, sha256: str) -> Spooled | None:
-        with self._turn:
-            query = "SELECT * FROM frames WHERE time_us = ? AND sha256 = ?"
-            row = self._db.execute(query, [(time - EPOCH) // MICROSECOND, sha256]).fetchone()
-        return Spooled(*row[:-1]) if row else None
-
-    def image(self, frame: Spooled) -> bytes:
-        with self._turn:
-            return bytes(
-                self._db.execute(
-                    "SELECT data FROM images WHERE time_us = ?", [frame.time_us]
-                ).fetchone()[0]
-            )
+    def image(self, frame: SpooledFrame) -> bytes:
+        with self._thread_lock:
+            query = "SELECT data FROM images WHERE time_us = ?"
+            return bytes(self._db.execute(query, [frame.time_us]).fetchone()["data"])
 
     def move(
-        self, frames: list[Spooled], state: str, measured: str | None = None, remark: str = ""
+        self,
+        frames: list[SpooledFrame],
+        state: SpoolState,
+        measurement: PackedMeasurement | None = None,
+        remark: str = "",
     ) -> None:
-        with self._changing() as db:
+        """Give frames a new state, but for those that another thread has moved meanwhile."""
+        measured = msgspec.json.encode(measurement).decode() if measurement else None
+        update = (
+            "UPDATE frames SET state = ?, measured = ?, remark = ? WHERE time_us = ? AND state = ?"
+        )
+        with self._transaction():
             for frame in frames:
-                update = (
-                    "UPDATE frames SET state = ?, measured = ?, remark = ? "
-                    "WHERE time_us = ? AND state = ?"
-                )
-                if db.execute(
-                    update, [state, measured, remark, frame.time_us, frame.state]
-                ).rowcount:
-                    self._tally(frame.state, -1, frame.size)
-                    self._tally(state, 1, frame.size)
+                values = [state, measured, remark, frame.time_us, frame.state]
+                if self._db.execute(update, values).rowcount:
+                    self._count_out(frame.state, frame.size_bytes)
+                    self._count_in(state, frame.size_bytes)
 
-    def remove(self, frame: Spooled) -> None:
-        with self._changing():
+    def remove(self, frame: SpooledFrame) -> None:
+        with self._transaction():
             self._delete(frame)
 
-    def _delete(self, frame: Spooled) -> None:
-        for (state,) in self._db.execute(
-            "SELECT state FROM frames WHERE time_us = ?", [frame.time_us]
-        ).fetchall():
-            self._tally(state, -1, frame.size)
-        for table in ("frames", "images"):
-            self._db.execute(f"DELETE FROM {table} WHERE time_us = ?", [frame.time_us])
-
     def seen(self) -> dict[bytes, str]:
-        with self._turn:
-            return dict(self._db.execute("SELECT path, stamp FROM seen"))
+        """Give the stamp of each file that has been read, by its path."""
+        with self._thread_lock:
+            rows = self._db.execute("SELECT path, stamp FROM seen")
+            return {row["path"]: row["stamp"] for row in rows}
 
     def forget(self, paths: list[bytes]) -> None:
-        with self._changing() as db:
-            db.executemany("DELETE FROM seen WHERE path = ?", [[path] for path in paths])
+        with self._transaction():
+            self._db.executemany("DELETE FROM seen WHERE path = ?", [[path] for path in paths])
 
-    def note(self, key: str, default: Any = None) -> Any:
-        with self._turn:
+    def note(self, key: SpoolNote, default: Any = None) -> Any:
+        with self._thread_lock:
             row = self._db.execute("SELECT value FROM notes WHERE key = ?", [key]).fetchone()
-        return row[0] if row else default
+        return row["value"] if row else default
 
-    def write_notes(self, **notes: str | float) -> None:
-        with self._changing() as db:
-            db.executemany("REPLACE INTO notes VALUES (?, ?)", notes.items())
+    def write_notes(self, notes: Mapping[SpoolNote, str | float]) -> None:
+        with self._transaction():
+            self._db.executemany("REPLACE INTO notes VALUES (?, ?)", notes.items())
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._thread_lock:
+            try:
+                with self._db:
+                    yield
+            except Exception:
+                self._recount()  # The counts have changes that were rolled back.
+                raise
+
+    def _recount(self) -> None:
+        frames = Counter[str]()
+        sizes = Counter[str]()
+        query = "SELECT state, COUNT(*), SUM(size) FROM frames GROUP BY state"
+        for state, count, size_bytes in self._db.execute(query):
+            frames[state] = count
+            sizes[state] = size_bytes
+        self._frames_by_state = frames
+        self._bytes_by_state = sizes
+
+    def _count_in(self, state: SpoolState, size_bytes: int) -> None:
+        self._frames_by_state[state] += 1
+        self._bytes_by_state[state] += size_bytes
+
+    def _count_out(self, state: SpoolState, size_bytes: int) -> None:
+        self._frames_by_state[state] -= 1
+        self._bytes_by_state[state] -= size_bytes
+
+    def _unused_time_us(self, time: datetime, origin: ImageOrigin | None) -> int:
+        """Find the first free microsecond: equal files with equal times are still two frames."""
+        is_used = (
+            "SELECT 1 FROM frames WHERE time_us = ?1 "
+            "UNION SELECT 1 FROM seen WHERE time_us = ?1 AND path != ?2"
+        )
+        path = origin.path if origin else b""
+        time_us = microseconds_of(time)
+        while self._db.execute(is_used, [time_us, path]).fetchone():
+            time_us += 1
+        return time_us
+
+    def _make_room(self, size_bytes: int) -> None:
+        """Give up the oldest images that the server has not asked for, until this much fits."""
+        while not self._has_room(size_bytes):
+            oldest = self._oldest_frame(SpoolState.KEPT) or self._oldest_frame(SpoolState.REJECTED)
+            if oldest is None:
+                self._db.commit()  # What has been given up so far stays given up.
+                raise SpoolFull
+            self._delete(oldest)
+
+    def _has_room(self, size_bytes: int) -> bool:
+        free_on_disk = max(shutil.disk_usage(self._path).free - SPARE_BYTES, 0)
+        free_in_file = self._pragma("freelist_count") * self._pragma("page_size")
+        if free_on_disk + free_in_file < size_bytes:
+            return False
+        used_bytes = self._bytes_by_state.total()
+        # An empty spool takes any image, or one above the limit would block its source for ever.
+        return used_bytes == 0 or used_bytes + size_bytes <= self.limit_bytes
+
+    def _delete(self, frame: SpooledFrame) -> None:
+        stored = self._select_one("time_us = ?", frame.time_us)  # Its state may have changed.
+        if stored:
+            self._count_out(stored.state, frame.size_bytes)
+        self._db.execute("DELETE FROM frames WHERE time_us = ?", [frame.time_us])
+        self._db.execute("DELETE FROM images WHERE time_us = ?", [frame.time_us])
+
+    def _oldest_frame(self, state: SpoolState) -> SpooledFrame | None:
+        return self._select_one("state = ? ORDER BY time_us", state)
+
+    def _select(self, condition: str, *values: str | int) -> list[SpooledFrame]:
+        with self._thread_lock:
+            rows = self._db.execute(f"SELECT * FROM frames WHERE {condition}", values).fetchall()
+        return [_frame_of(row) for row in rows]
+
+    def _select_one(self, condition: str, *values: str | int) -> SpooledFrame | None:
+        frames = self._select(f"{condition} LIMIT 1", *values)
+        return frames[0] if frames else None
+
+    def _pragma(self, name: str) -> int:
+        return self._db.execute(f"PRAGMA {name}").fetchone()[0]
+
+
+def _frame_of(row: sqlite3.Row) -> SpooledFrame:
+    return SpooledFrame(
+        time_us=row["time_us"],
+        sha256=row["sha256"],
+        size_bytes=row["size"],
+        name=row["name"],
+        sample=row["sample"],
+        time_source=row["source"],
+        correction_s=row["correction_s"],
+        state=SpoolState(row["state"]),
+        measurement_json=row["measured"],
+    )

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,96 +11,134 @@ import av
 import cv2
 from av.container import InputContainer
 
-from beltlab.agent.spool import Shot
-from beltlab.agent.state import State
+from beltlab.agent.spool_rows import CapturedImage, FileStamp, ImageOrigin
+from beltlab.agent.state import AgentPart, SharedState
 from beltlab.frames.capture import in_utc
 from estimators.errors import BadInput
 
 JPEG_QUALITY = 95
-CONNECT_S, STALLED_AFTER_S = 5.0, 5.0
+ASSUMED_FRAMES_PER_S = 25
+"""For a video that states neither its frames' times nor its rate."""
+CONNECT_S = 5.0
+STALLED_AFTER_S = 5.0
+RTSP_OPTIONS = {
+    "rtsp_transport": "tcp",
+    "allowed_media_types": "video",
+    "analyzeduration": "500000",  # Microseconds.
+}
 
 
-def _jpeg(frame: av.VideoFrame) -> bytes:
-    pixels = frame.to_ndarray(format="bgr24")
-    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
-
-
-def read_video(state: State) -> None:
-    """After a crash it goes on behind the last frame that reached the spool."""
-    camera, path = state.camera, Path(state.camera.source).resolve()
-    identity = f"{path.stat().st_mtime_ns} {path.stat().st_size}"
-    known, _, reached = state.spool.seen().get(bytes(path), "").rpartition(" ")
-    done_s = float(reached) if known == identity else -math.inf
+def read_video(state: SharedState) -> None:
+    """Spool a video's frames. After a crash, go on behind the last one that reached the spool."""
+    path = Path(state.camera.source).resolve()
+    stamp = FileStamp.read(path)
     try:
         with av.open(path) as container:
             if not container.streams.video:
                 raise BadInput(f"{path} has no pictures.")
-            if (start := _start(state, container, path)) is None:
-                return
-            first_s = None
-            for number, frame in enumerate(container.decode(video=0)):
-                at_s = (
-                    number / float(container.streams.video[0].average_rate or 25)
-                    if frame.time is None
-                    else frame.time
-                )
-                at_s -= (first_s := at_s if first_s is None else first_s)
-                if done_s >= 0 and _slot(at_s, camera.rate) <= _slot(done_s, camera.rate):
-                    continue
-                shot = Shot(
-                    _jpeg(frame),
-                    start + timedelta(seconds=at_s),
-                    "sender",
-                    f"{path.stem}-{at_s:.3f}.jpg",
-                    "",
-                    0,
-                )
-                if state.stop.is_set() or not state.take(shot, (bytes(path), f"{identity} {at_s}")):
-                    return
-                done_s = at_s
+            starts_at = _start_of_video(state, container, path)
+            if starts_at:
+                _spool_video(state, container, path, stamp, starts_at)
     except av.FFmpegError as error:
         raise BadInput(f"{path} is no readable video: {error.strerror}.") from None
 
 
-def _slot(seconds: float, rate: float) -> int:
-    return math.floor(seconds * rate + 1e-6)
+def _spool_video(
+    state: SharedState, container: InputContainer, path: Path, stamp: FileStamp, starts_at: datetime
+) -> None:
+    rate = state.camera.rate
+    done_s = _seconds_read_before(state, path, stamp)
+    for at_s, frame in _timed_frames(container):
+        if done_s >= 0 and _slot(at_s, rate) <= _slot(done_s, rate):
+            continue
+        image = CapturedImage(
+            data=_jpeg(frame),
+            time=starts_at + timedelta(seconds=at_s),
+            time_source="sender",
+            name=f"{path.stem}-{at_s:.3f}.jpg",
+            correction_s=0,
+        )
+        origin = ImageOrigin(bytes(path), f"{stamp} {at_s}")
+        if state.stop.is_set() or not state.spool_image(image, origin):
+            return
+        done_s = at_s
 
 
-def _start(state: State, container: InputContainer, path: Path) -> datetime | None:
-    """As given, or as the file says, or else its length before it was last written."""
-    if given := state.camera.start:
-        zone = state.zone()
-        return in_utc(given, zone) if zone else None
+def _seconds_read_before(state: SharedState, path: Path, stamp: FileStamp) -> float:
+    """Look up how far this very video has been read. Minus infinity is not at all."""
+    noted = state.spool.seen().get(bytes(path), "")
+    noted_stamp, _, reached_s = noted.rpartition(" ")
+    if noted_stamp == str(stamp):
+        return float(reached_s)
+    return -math.inf
+
+
+def _timed_frames(container: InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
+    """Decode each frame, and give it with its seconds since the first."""
+    first_s = None
+    for number, frame in enumerate(container.decode(video=0)):
+        at_s = frame.time
+        if at_s is None:
+            at_s = number / float(container.streams.video[0].average_rate or ASSUMED_FRAMES_PER_S)
+        if first_s is None:
+            first_s = at_s
+        yield at_s - first_s, frame
+
+
+def _start_of_video(state: SharedState, container: InputContainer, path: Path) -> datetime | None:
+    """Take the start as given, or as the file says, or else its length before it was written.
+
+    Returns None if the agent stops meanwhile.
+    """
+    if state.camera.start:
+        zone = state.wait_for_zone()
+        return in_utc(state.camera.start, zone) if zone else None
     with suppress(KeyError, ValueError):
         return in_utc(datetime.fromisoformat(container.metadata["creation_time"]), UTC)
-    return datetime.fromtimestamp(
-        path.stat().st_mtime - (container.duration or 0) / av.time_base, UTC
-    )
+    length_s = (container.duration or 0) / av.time_base
+    return datetime.fromtimestamp(path.stat().st_mtime - length_s, UTC)
 
 
-def read_camera(state: State) -> None:
-    """Until it stalls or hangs up, which both raise. The caller connects again."""
-    camera, last_slot = state.camera, None
-    options = {"rtsp_transport": "tcp", "allowed_media_types": "video", "analyzeduration": "500000"}
+def read_camera(state: SharedState) -> None:
+    """Spool its frames until it stalls or hangs up. Both raise, and the caller connects again."""
+    timeout = (CONNECT_S, STALLED_AFTER_S)
+    last_slot = None
     try:
-        with av.open(
-            camera.source, options=options, timeout=(CONNECT_S, STALLED_AFTER_S)
-        ) as container:
+        with av.open(state.camera.source, options=dict(RTSP_OPTIONS), timeout=timeout) as container:
             for frame in container.decode(video=0):
                 if state.stop.is_set():
                     return
-                state.is_well("source")
-                if (
-                    slot := _slot(time.monotonic(), camera.rate)
-                ) != last_slot and not frame.is_corrupt:
-                    now, last_slot = datetime.now(UTC), slot
-                    name = f"{now:%Y%m%dT%H%M%S.%f}.jpg"
-                    state.take(
-                        Shot(_jpeg(frame), now, "sender", name, "", state.clock_offset_s),
-                        patient=False,
-                    )
+                state.clear_trouble(AgentPart.SOURCE)
+                slot = _slot(time.monotonic(), state.camera.rate)
+                if slot != last_slot and not frame.is_corrupt:
+                    last_slot = slot
+                    _spool_live_frame(state, frame)
     except av.FFmpegError as error:
         # Only its reason: the rest of the text is the address, with the password.
         reason = "it has stalled" if isinstance(error, av.ExitError) else error.strerror
         raise ConnectionError(f"The camera gives no picture: {reason}.") from None
     raise ConnectionError("The camera has hung up.")
+
+
+def _spool_live_frame(state: SharedState, frame: av.VideoFrame) -> None:
+    now = datetime.now(UTC)
+    image = CapturedImage(
+        data=_jpeg(frame),
+        time=now,
+        time_source="sender",
+        name=f"{now:%Y%m%dT%H%M%S.%f}.jpg",
+        correction_s=state.clock_offset_s,
+    )
+    state.spool_image(image, can_wait=False)
+
+
+def _slot(seconds: float, frames_per_s: float) -> int:
+    """Number the stretch of time that a moment is in. One frame is taken from each."""
+    # The small addition keeps a frame that is exactly on a border from being rounded back.
+    return math.floor(seconds * frames_per_s + 1e-6)
+
+
+def _jpeg(frame: av.VideoFrame) -> bytes:
+    pixels = frame.to_ndarray(format="bgr24")
+    _succeeded, encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+    return encoded.tobytes()

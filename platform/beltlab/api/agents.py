@@ -1,24 +1,27 @@
-"""What `beltlab agent` calls, besides sending frames."""
+"""What `beltlab agent` calls, besides sending frames.
 
-import base64
-import zlib
+`beltlab.agent_messages` has the messages. The serializers here check what comes in.
+"""
+
 from typing import Any
 
+import msgspec
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_serializer
 from rest_framework import serializers
 from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 
 from beltlab.accounts.access import Action
-from beltlab.api.serializers import CaptureSerializer
-from beltlab.api.views import TenantView
-from beltlab.estimates import live
-from beltlab.estimates.answering import Answering
-from beltlab.estimates.from_agent import Measured, measuring_key, receive_features
+from beltlab.agent_messages import MAX_TROUBLE_LENGTH, AgentReport, HeartbeatAnswer, SetupMessage
+from beltlab.api.fields import PackedField
+from beltlab.api.frames import CaptureSerializer
+from beltlab.api.tenant_view import TenantView
+from beltlab.estimates.camera_links import record_agent_report, wanted_images
+from beltlab.estimates.from_agent import FrameFromAgent, measuring_key_at, receive_features
+from beltlab.estimates.live import latest_values
 from beltlab.frames.intake import described
 from beltlab.streams.models import SetupVersion, Stream
 from estimators.files.images import MAX_BYTES
@@ -26,41 +29,13 @@ from estimators.imaging.measuring import Measurement
 from estimators.psd.networks import FIRST_NETWORK
 
 MOST_FRAMES = 200
-MOST_FEATURE_BYTES = 2**16
-SETUP_PARTS = (
-    "mm_per_px",
-    "roi",
-    "card",
-    "mm_per_px_along",
-    "dark",
-    "flat",
-    "outline_weights",
-    "sam",
-    "particle_model",
-    "pretrained",
-)
-"""The agent of Beltlab 0.1 fails on any other. The recipe names the network."""
-
-
-class PackedField(serializers.CharField):
-    """zlib, then base64."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        try:
-            packed = base64.b64decode(super().to_internal_value(data), validate=True)
-            return zlib.decompressobj().decompress(packed, MOST_FEATURE_BYTES)
-        except (ValueError, zlib.error):
-            raise serializers.ValidationError("It must be zlib data in base64.") from None
-
-    def run_validators(self, value: Any) -> None:
-        """Those of a text do not apply to bytes."""
 
 
 class MeasuredFrameSerializer(CaptureSerializer):
     sha256 = serializers.RegexField(r"^[0-9a-f]{64}$")
     size_bytes = serializers.IntegerField(min_value=0, max_value=MAX_BYTES)
     name = serializers.CharField(max_length=4096, allow_blank=True, default="")
-    recipe = serializers.CharField(max_length=100)
+    recipe = serializers.CharField(max_length=100, source="measuring_key")
     trouble = serializers.ChoiceField(
         ["dark", "bright", "covered", "blurred"], allow_blank=True, default=""
     )
@@ -68,11 +43,12 @@ class MeasuredFrameSerializer(CaptureSerializer):
     refusals = serializers.DictField(child=serializers.CharField(max_length=500), default=dict)
 
 
-class FeaturesSerializer(Serializer[None]):
+class FeaturesSerializer(serializers.Serializer[None]):
     frames = MeasuredFrameSerializer(many=True, min_length=1, max_length=MOST_FRAMES)  # type: ignore[call-arg]
 
 
-class ReportSerializer(Serializer[None]):
+@extend_schema_serializer(component_name="Report")
+class AgentReportSerializer(serializers.Serializer[None]):
     version = serializers.CharField(max_length=40, default="")
     local = serializers.BooleanField(default=False)
     network = serializers.IntegerField(
@@ -81,7 +57,7 @@ class ReportSerializer(Serializer[None]):
         default=FIRST_NETWORK,
         help_text="The newest outline network that the agent can measure with.",
     )
-    trouble = serializers.CharField(max_length=500, allow_blank=True, default="")
+    trouble = serializers.CharField(max_length=MAX_TROUBLE_LENGTH, allow_blank=True, default="")
     waiting = serializers.IntegerField(min_value=0, max_value=10**12, default=0)
     spool_pct = serializers.IntegerField(min_value=0, max_value=1000, default=0)
     rejected = serializers.IntegerField(min_value=0, max_value=10**12, default=0)
@@ -100,53 +76,53 @@ class FeatureUpload(TenantView):
     @extend_schema(request=FeaturesSerializer, responses=OpenApiTypes.OBJECT)
     def post(self, request: Request, pk: int) -> Response:
         """Frames without their images. Each gets its `id`, or the `recipe` to measure it by."""
-        stream, sent = self.access.get(Stream, pk, Action.SEND_FRAMES), []
-        for item in self.checked(FeaturesSerializer, request.data)["frames"]:
-            measurement = Measurement(
-                *(item.pop(name) for name in ("features", "refusals", "trouble"))
-            )
-            named = sorted([*measurement.features, *measurement.refusals])
-            said = (
-                item.pop("recipe")
-                if named == sorted(stream.quantities)
-                else item.pop("recipe") and ""
-            )
-            frame = described(
-                stream, item.pop("captured_at"), sample_code=item.pop("sample"), **item
-            )
-            sent.append(Measured(frame, said, measurement))
-        return Response({"frames": receive_features(stream, sent)})
+        stream = self.access.get(Stream, pk, Action.SEND_FRAMES)
+        sent = self.checked_body(FeaturesSerializer)["frames"]
+        frames = [_frame_from_agent(stream, fields) for fields in sent]
+        receipts = receive_features(stream, frames)
+        return Response({"frames": msgspec.to_builtins(receipts)})
+
+
+def _frame_from_agent(stream: Stream, sent: dict[str, Any]) -> FrameFromAgent:
+    frame = described(
+        stream,
+        sent["captured_at"],
+        sha256=sent["sha256"],
+        size_bytes=sent["size_bytes"],
+        name=sent["name"],
+        sample_code=sent["sample"],
+        clock_correction_s=sent["clock_correction_s"],
+        belt_speed_m_s=sent["belt_speed_m_s"],
+        time_source=sent["time_source"],
+    )
+    measurement = Measurement(sent["features"], sent["refusals"], sent["trouble"])
+    return FrameFromAgent(frame, sent["measuring_key"], measurement)
 
 
 class Heartbeat(TenantView):
     parser_classes = [JSONParser]
 
-    @extend_schema(request=ReportSerializer, responses=OpenApiTypes.OBJECT)
+    @extend_schema(request=AgentReportSerializer, responses=OpenApiTypes.OBJECT)
     def post(self, request: Request, pk: int) -> Response:
         """The agent's health in; the time, the latest values and the images that are wanted out."""
         stream = self.access.get(Stream, pk, Action.SEND_FRAMES)
-        report = self.checked(ReportSerializer, request.data)
-        missing = report.pop("missing")
-        wanted, now = live.hear_agent(stream, report, missing), timezone.now()
-        answer = {
-            "time_zone": stream.plant.time_zone,
-            "recipe": measuring_key(stream.setup_at(now), Answering(stream).needs_at(now)),
-            "wanted": [
-                {"id": f.pk, "captured_at": f.stated_at, "sha256": f.sha256} for f in wanted
-            ],
-            "has_image": stream.frames.exclude(image="").exists(),
-            "values": {value.quantity: value.as_json() for value in live.latest_values(stream)},
-        }
-        return Response(answer | {"time": timezone.now()})
+        report = AgentReport(**self.checked_body(AgentReportSerializer))
+        # First, since the measuring key depends on the network that the agent reports.
+        record_agent_report(stream, report)
+        answer = HeartbeatAnswer(
+            time_zone=stream.plant.time_zone,
+            measuring_key=measuring_key_at(stream, timezone.now()),
+            wanted=wanted_images(stream),
+            has_image=stream.frames.exclude(image="").exists(),
+            values={value.quantity: value.as_json() for value in latest_values(stream)},
+            time=timezone.now(),  # Last, since the agent sets its clock by it.
+        )
+        return Response(msgspec.to_builtins(answer))
 
 
 class AgentSetup(TenantView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """A version of a stream's set-up, with its files in base64."""
-        camera = self.access.get(SetupVersion, pk, Action.SEND_FRAMES).camera
-        parts = {}
-        for name in SETUP_PARTS:
-            value = getattr(camera, name)
-            parts[name] = base64.b64encode(value).decode() if isinstance(value, bytes) else value
-        return Response(parts)
+        version = self.access.get(SetupVersion, pk, Action.SEND_FRAMES)
+        return Response(msgspec.to_builtins(SetupMessage.from_setup(version.camera)))

@@ -2,7 +2,6 @@
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
-from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -14,7 +13,7 @@ from beltlab.accounts.access import Action
 from beltlab.alerts.episodes import STATES, acknowledge, listed
 from beltlab.alerts.models import Alert
 from beltlab.alerts.photos import photo_of
-from beltlab.api.views import TenantView
+from beltlab.api.tenant_view import TenantView
 
 
 class AlertSerializer(serializers.ModelSerializer[Alert]):
@@ -33,17 +32,17 @@ class AlertQuerySerializer(serializers.Serializer[None]):
 
 
 @extend_schema(parameters=[AlertQuerySerializer])
-class Alerts(TenantView, ListAPIView[Alert]):
+class AlertList(TenantView, ListAPIView[Alert]):
     serializer_class = AlertSerializer
 
     def get_queryset(self) -> QuerySet[Alert]:
         self.access.require_anywhere(Action.VIEW)
-        wanted = self.checked(AlertQuerySerializer, self.request.query_params)
-        alerts = listed(self.access, wanted.get("plant"), wanted.get("state", ""))
+        query = self.checked_query(AlertQuerySerializer)
+        alerts = listed(self.access, query.get("plant"), query.get("state", ""))
         return alerts.select_related("organisation")
 
 
-class Acknowledgement(TenantView):
+class AlertAcknowledgement(TenantView):
     @extend_schema(request=None, responses=AlertSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Say that someone has seen it. A repeat changes nothing."""
@@ -60,10 +59,3 @@ class AlertPhoto(TenantView):
         if jpeg is None:
             raise Http404("This alert has no photo on the server.")
         return HttpResponse(jpeg, "image/jpeg")
-
-
-urlpatterns = [
-    path("alerts/<int:pk>/photo/", AlertPhoto.as_view(), name="alert-photo"),
-    path("alerts/", Alerts.as_view(), name="alerts"),
-    path("alerts/<int:pk>/acknowledgement/", Acknowledgement.as_view(), name="acknowledgement"),
-]

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 class BearerToken(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Access] | None:
-        if access := access_of(request):
+        access = access_of(request)
+        if access:
             return None, access
         if "Authorization" in request.headers:
             raise AuthenticationFailed("Unknown token. Send 'Authorization: Bearer TOKEN'.")
@@ -32,6 +33,7 @@ class HasToken(BasePermission):
         return request.auth is not None
 
 
+# Defining it is enough for drf-spectacular to describe the tokens in the schema.
 class BearerTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
     target_class = BearerToken
     name = "token"

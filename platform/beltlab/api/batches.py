@@ -2,7 +2,6 @@
 
 from django.db.models import Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
@@ -11,7 +10,7 @@ from rest_framework.response import Response
 
 from beltlab.accounts.access import Action
 from beltlab.accounts.models import NAME_LENGTH
-from beltlab.api.views import TenantView
+from beltlab.api.tenant_view import TenantView
 from beltlab.estimates.models import Rollup
 from beltlab.estimates.summaries import LargestStone
 from beltlab.products.batches import end_batch, start_batch
@@ -48,8 +47,15 @@ class BatchSerializer(serializers.ModelSerializer[Batch]):
     class Meta:
         model = Batch
         fields = [
-            *("id", "stream", "name", "material", "product_version", "starts_at", "ends_at"),
-            *("largest_mm", "largest_frame"),
+            "id",
+            "stream",
+            "name",
+            "material",
+            "product_version",
+            "starts_at",
+            "ends_at",
+            "largest_mm",
+            "largest_frame",
         ]
 
     def get_largest_mm(self, batch: Batch) -> float | None:
@@ -68,7 +74,7 @@ def _largest_stone(batch: Batch) -> LargestStone | None:
     return None
 
 
-class Products(TenantView, ListAPIView[Product]):
+class ProductList(TenantView, ListAPIView[Product]):
     serializer_class = ProductSerializer
 
     def get_queryset(self) -> QuerySet[Product]:
@@ -76,34 +82,31 @@ class Products(TenantView, ListAPIView[Product]):
         return Product.objects.prefetch_related("versions")
 
 
-class Batches(TenantView, ListAPIView[Batch]):
+class BatchList(TenantView, ListAPIView[Batch]):
     serializer_class = BatchSerializer
 
     def get_queryset(self) -> QuerySet[Batch]:
-        batches = self.access.get(Stream, self.kwargs["pk"]).batches.select_related("material")
-        return batches.prefetch_related(Prefetch("rollups", Rollup.objects.defer("tally")))
+        stream = self.access.get(Stream, self.kwargs["pk"])
+        summaries = Prefetch("rollups", Rollup.objects.defer("tally"))
+        return stream.batches.select_related("material").prefetch_related(summaries)
 
     @extend_schema(request=BatchStartSerializer, responses={201: BatchSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Start one now. That ends the one that is running."""
         stream = self.access.get(Stream, pk, Action.CONFIGURE)
-        sent = self.checked(BatchStartSerializer, request.data)
+        sent = self.checked_body(BatchStartSerializer)
+        product = None
         if sent["product"] is not None:
-            sent["product"] = get_object_or_404(Product, pk=sent["product"])
-        return Response(BatchSerializer(start_batch(stream, self.access.name, **sent)).data, 201)
+            product = get_object_or_404(Product, pk=sent["product"])
+        batch = start_batch(stream, self.access.name, sent["name"], product, sent["material"])
+        return Response(BatchSerializer(batch).data, 201)
 
 
-class End(TenantView):
+class BatchEnd(TenantView):
     @extend_schema(request=None, responses=BatchSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """A repeat changes nothing."""
-        end_batch(batch := self.access.get(Batch, pk, Action.CONFIGURE), self.access.name)
+        batch = self.access.get(Batch, pk, Action.CONFIGURE)
+        end_batch(batch, self.access.name)
         batch.refresh_from_db()
         return Response(BatchSerializer(batch).data)
-
-
-urlpatterns = [
-    path("products/", Products.as_view()),
-    path("streams/<int:pk>/batches/", Batches.as_view()),
-    path("batches/<int:pk>/end/", End.as_view()),
-]

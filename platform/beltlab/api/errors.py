@@ -13,6 +13,7 @@ MOST_LISTED = 1000
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Turn an error that a view raised into its answer. None leaves it a server error."""
     from rest_framework.views import exception_handler
 
     if isinstance(error, Rejected):
@@ -20,9 +21,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         questions = [asdict(question) for question in error.questions[:MOST_LISTED]]
         return Response({"detail": str(error), "problems": problems, "questions": questions}, 400)
     if isinstance(error, NotNow):
-        return Response(
-            {"detail": str(error)}, error.status, headers={"Retry-After": str(error.wait_s)}
-        )
+        headers = {"Retry-After": str(error.wait_s)}
+        return Response({"detail": str(error)}, error.status, headers=headers)
     if isinstance(error, BadInput):
         return Response({"detail": str(error)}, 400)
     return exception_handler(error, context)

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -13,79 +14,151 @@ from rest_framework.response import Response
 
 from beltlab import spreadsheets
 from beltlab.accounts.access import Action
-from beltlab.accounts.models import Plant
-from beltlab.api import serializers as shapes
-from beltlab.api.views import TenantView
+from beltlab.accounts.models import NAME_LENGTH, Plant
+from beltlab.api.tenant_view import TenantView
 from beltlab.lab import exporting
 from beltlab.lab.importing import LabUpload, import_file
-from beltlab.lab.models import LabResult
+from beltlab.lab.models import VALUES, LabImport, LabResult, Sample
+from beltlab.lab.planning import Changed
 from beltlab.lab.revising import retract
 from beltlab.lab.windows import take_sample
 from beltlab.lab_reader.asking import parse_answers
 from beltlab.lab_reader.results import Problem, Rejected
 from beltlab.streams.models import Stream
 
+MAX_REASON_LENGTH = 1000
 
-class Imports(TenantView):
+
+class LabUploadSerializer(serializers.Serializer[None]):
+    file = serializers.FileField(allow_empty_file=True)
+    lab = serializers.CharField(max_length=NAME_LENGTH, default="", allow_blank=True)
+    changed = serializers.ChoiceField(Changed.choices, default="", allow_blank=True)
+    reason = serializers.CharField(max_length=MAX_REASON_LENGTH, default="", allow_blank=True)
+    assume = serializers.ListField(
+        child=serializers.CharField(max_length=300),
+        default=list,
+        help_text="KEY=VALUE, as for read-lab.",
+    )
+
+
+class ReasonSerializer(serializers.Serializer[None]):
+    reason = serializers.CharField(max_length=MAX_REASON_LENGTH)
+
+
+class ExportQuerySerializer(serializers.Serializer[None]):
+    type = serializers.ChoiceField(list(spreadsheets.FORMATS), default="xlsx")
+
+
+class LabImportSerializer(serializers.ModelSerializer[LabImport]):
+    class Meta:
+        model = LabImport
+        fields = [
+            "id",
+            "plant",
+            "name",
+            "added",
+            "already_known",
+            "notes",
+            "left_out",
+            "flagged",
+            "created_at",
+        ]
+
+
+class LabResultSerializer(serializers.ModelSerializer[LabResult]):
+    sample = serializers.CharField(source="sample.code")
+    plant = serializers.IntegerField(source="sample.plant_id")
+    lab = serializers.CharField(source="lab.name")
+
+    class Meta:
+        model = LabResult
+        fields = [
+            "id",
+            "plant",
+            "sample",
+            "kind",
+            "status",
+            "invalid",
+            "lab",
+            "source",
+            *VALUES,
+            "workings",
+            "replaces",
+            "entered_by",
+            "reason",
+            "created_at",
+        ]
+
+
+class SampleSerializer(serializers.ModelSerializer[Sample]):
+    class Meta:
+        model = Sample
+        fields = ["id", "plant", "code", "purpose", "sampled_at", "stream", "starts_at", "ends_at"]
+
+
+class LabFileUpload(TenantView):
     parser_classes = [MultiPartParser]
 
     @extend_schema(
-        request=shapes.LabUploadSerializer,
-        responses={201: shapes.LabImportSerializer, 200: shapes.LabImportSerializer},
+        request=LabUploadSerializer, responses={201: LabImportSerializer, 200: LabImportSerializer}
     )
     def post(self, request: Request, pk: int) -> Response:
         """Import a lab file: 201, or 200 for a repeat, or 400 with `problems` and no change."""
         plant = self.access.get(Plant, pk, Action.IMPORT_RESULTS)
-        form = shapes.LabUploadSerializer(data=request.data)
+        form = LabUploadSerializer(data=request.data)
         if not form.is_valid():
-            raise Rejected([Problem(None, None, f"{k}: {v}") for k, v in form.errors.items()])
-        sent = dict(form.validated_data)
-        file, answers = sent.pop("file"), parse_answers(sent.pop("assume"))
-        source, new = import_file(plant, file, LabUpload(self.access.name, answers=answers, **sent))
-        return Response(shapes.LabImportSerializer(source).data, 201 if new else 200)
+            # In the same shape as the problems of the file itself.
+            texts = [f"{field}: {errors}" for field, errors in form.errors.items()]
+            raise Rejected([Problem(None, None, text) for text in texts])
+        sent = form.validated_data
+        upload = LabUpload(
+            self.access.name,
+            lab=sent["lab"],
+            changed=sent["changed"],
+            reason=sent["reason"],
+            answers=parse_answers(sent["assume"]),
+        )
+        lab_import, is_new = import_file(plant, sent["file"], upload)
+        return Response(LabImportSerializer(lab_import).data, 201 if is_new else 200)
 
 
-class Results(TenantView, ListAPIView[LabResult]):
+class LabResultList(TenantView, ListAPIView[LabResult]):
     """Every revision of every result of a plant."""
 
-    serializer_class = shapes.LabResultSerializer
-    queryset = LabResult.across_tenants.none()
+    serializer_class = LabResultSerializer
+    queryset = LabResult.across_tenants.none()  # Tells the schema the model, without a request.
 
     def get_queryset(self) -> QuerySet[LabResult]:
         plant = self.access.get(Plant, self.kwargs["pk"])
         return LabResult.objects.filter(sample__plant=plant).select_related("sample", "lab")
 
 
-class Retraction(TenantView):
-    @extend_schema(request=shapes.ReasonSerializer, responses={201: shapes.LabResultSerializer})
+class LabResultRetraction(TenantView):
+    @extend_schema(request=ReasonSerializer, responses={201: LabResultSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Retract a result. It stays on record."""
         result = self.access.get(LabResult, pk, Action.IMPORT_RESULTS)
-        sent = self.checked(shapes.ReasonSerializer, request.data)
-        return Response(
-            shapes.LabResultSerializer(retract(result, self.access.name, **sent)).data, 201
-        )
+        reason = self.checked_body(ReasonSerializer)["reason"]
+        retraction = retract(result, self.access.name, reason)
+        return Response(LabResultSerializer(retraction).data, 201)
 
 
-class Samples(TenantView):
-    @extend_schema(request=None, responses={201: shapes.SampleSerializer})
+class SampleTaking(TenantView):
+    @extend_schema(request=None, responses={201: SampleSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """A sample is being taken from this belt now, as an automatic sampler would say."""
-        sample = take_sample(self.access.get(Stream, pk, Action.IMPORT_RESULTS))
-        return Response(shapes.SampleSerializer(sample).data, 201)
+        stream = self.access.get(Stream, pk, Action.IMPORT_RESULTS)
+        return Response(SampleSerializer(take_sample(stream)).data, 201)
 
 
-class Export(TenantView):
+class LabResultExport(TenantView):
     @extend_schema(
-        parameters=[shapes.ExportSerializer], responses={(200, "*/*"): OpenApiTypes.BINARY}
+        parameters=[ExportQuerySerializer], responses={(200, "*/*"): OpenApiTypes.BINARY}
     )
     def get(self, request: Request, pk: int) -> FileResponse:
         """The results that stand today, as a file that imports again unchanged."""
         plant = self.access.get(Plant, pk)
-        extension = self.checked(shapes.ExportSerializer, request.query_params)["type"]
-        data = spreadsheets.write(
-            extension, exporting.tables_of(plant, exporting.exportable(plant))
-        )
-        return FileResponse(
-            io.BytesIO(data), as_attachment=True, filename=f"lab-results.{extension}"
-        )
+        extension = self.checked_query(ExportQuerySerializer)["type"]
+        tables = exporting.tables_of(plant, exporting.exportable(plant))
+        file = io.BytesIO(spreadsheets.write(extension, tables))
+        return FileResponse(file, as_attachment=True, filename=f"lab-results.{extension}")

@@ -1,13 +1,12 @@
 """Training runs."""
 
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from beltlab.accounts.access import Action
-from beltlab.api.views import TenantView
+from beltlab.api.tenant_view import TenantView
 from beltlab.streams.models import Material, Stream
 from beltlab.streams.quantities import quantity_choices
 from beltlab.training.models import TrainingRun
@@ -34,44 +33,53 @@ class TrainingRunSerializer(serializers.ModelSerializer[TrainingRun]):
     class Meta:
         model = TrainingRun
         fields = [
-            *("id", "stream", "quantity", "recipe", "seed", "state", "progress_pct", "message"),
-            *("model_version", "figures", "created_at"),
+            "id",
+            "stream",
+            "quantity",
+            "recipe",
+            "seed",
+            "state",
+            "progress_pct",
+            "message",
+            "model_version",
+            "figures",
+            "created_at",
         ]
 
 
-class Start(TenantView):
+class TrainingRunStart(TenantView):
     @extend_schema(request=TrainingStartSerializer, responses={201: TrainingRunSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Train a model from the stream's samples. A first model that passes goes live."""
         stream = self.access.get(Stream, pk, Action.TRAIN)
-        sent = self.checked(TrainingStartSerializer, request.data)
-        if name := sent.pop("material"):
-            if not (material := Material.objects.filter(name__iexact=name).first()):
-                raise BadInput(f"No stream or batch carries the material '{name}'. Check its name.")
-            sent["material_id"] = material.pk
-        return Response(
-            TrainingRunSerializer(start_run(stream, started_by=self.access.name, **sent)).data, 201
-        )
+        options = self.checked_body(TrainingStartSerializer)
+        material_name = options.pop("material")
+        if material_name:
+            options["material_id"] = _material_named(material_name).pk
+        run = start_run(stream, started_by=self.access.name, **options)
+        return Response(TrainingRunSerializer(run).data, 201)
 
 
-class Detail(TenantView):
+def _material_named(name: str) -> Material:
+    material = Material.objects.filter(name__iexact=name).first()
+    if material is None:
+        raise BadInput(f"No stream or batch carries the material '{name}'. Check its name.")
+    return material
+
+
+class TrainingRunDetail(TenantView):
     serializer_class = TrainingRunSerializer
 
     def get(self, request: Request, pk: int) -> Response:
-        return Response(self.get_serializer(self.access.get(TrainingRun, pk)).data)
-
-
-class Cancellation(TenantView):
-    @extend_schema(request=None, responses=TrainingRunSerializer)
-    def post(self, request: Request, pk: int) -> Response:
-        """A run that has ended stays as it is."""
-        cancel(run := self.access.get(TrainingRun, pk, Action.TRAIN), self.access.name)
-        run.refresh_from_db()
+        run = self.access.get(TrainingRun, pk)
         return Response(TrainingRunSerializer(run).data)
 
 
-urlpatterns = [
-    path("streams/<int:pk>/training-runs/", Start.as_view()),
-    path("training-runs/<int:pk>/", Detail.as_view()),
-    path("training-runs/<int:pk>/cancellation/", Cancellation.as_view()),
-]
+class TrainingRunCancellation(TenantView):
+    @extend_schema(request=None, responses=TrainingRunSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """A run that has ended stays as it is."""
+        run = self.access.get(TrainingRun, pk, Action.TRAIN)
+        cancel(run, self.access.name)
+        run.refresh_from_db()
+        return Response(TrainingRunSerializer(run).data)

@@ -1,27 +1,63 @@
 from django.urls import path
 
-from beltlab.api import agents, alerts, batches, lab, reports, training, views
+from beltlab.api import (
+    agents,
+    alerts,
+    batches,
+    comparisons,
+    estimates,
+    frames,
+    lab,
+    plants,
+    reports,
+    rollups,
+    training,
+)
 
 app_name = "api"
 urlpatterns = [
-    path("plants/", views.Plants.as_view()),
-    path("plants/<int:pk>/lab-imports/", lab.Imports.as_view()),
-    path("plants/<int:pk>/lab-export/", lab.Export.as_view()),
-    path("plants/<int:pk>/lab-results/", lab.Results.as_view()),
-    path("lab-results/<int:pk>/retraction/", lab.Retraction.as_view()),
-    path("streams/<int:pk>/samples/", lab.Samples.as_view()),
-    path("streams/", views.Streams.as_view()),
-    path("streams/<int:pk>/frames/", views.Frames.as_view(), name="frames"),
-    path("streams/<int:pk>/flow/", views.StreamFlow.as_view()),
-    path("streams/<int:pk>/rollups/", views.Rollups.as_view()),
+    path("plants/", plants.PlantList.as_view()),
+    path("streams/", plants.StreamList.as_view()),
+    # Frames and the agent.
+    path("streams/<int:pk>/frames/", frames.FrameUpload.as_view(), name="frames"),
+    path("frames/<int:pk>/outlines/", frames.FrameOutlines.as_view()),
     path("streams/<int:pk>/features/", agents.FeatureUpload.as_view()),
     path("streams/<int:pk>/heartbeat/", agents.Heartbeat.as_view()),
     path("setups/<int:pk>/", agents.AgentSetup.as_view()),
-    path("frames/<int:pk>/outlines/", views.FrameOutlines.as_view()),
-    path("estimates/", views.Estimates.as_view()),
-    path("comparisons/", views.Comparisons.as_view()),
-    *training.urlpatterns,
-    *batches.urlpatterns,
-    *reports.urlpatterns,
-    *alerts.urlpatterns,
+    # Estimates and their totals.
+    path("estimates/", estimates.EstimateList.as_view()),
+    path("streams/<int:pk>/flow/", rollups.StreamFlow.as_view()),
+    path("streams/<int:pk>/rollups/", rollups.RollupList.as_view()),
+    # The lab.
+    path("plants/<int:pk>/lab-imports/", lab.LabFileUpload.as_view()),
+    path("plants/<int:pk>/lab-export/", lab.LabResultExport.as_view()),
+    path("plants/<int:pk>/lab-results/", lab.LabResultList.as_view()),
+    path("lab-results/<int:pk>/retraction/", lab.LabResultRetraction.as_view()),
+    path("streams/<int:pk>/samples/", lab.SampleTaking.as_view()),
+    path("comparisons/", comparisons.ComparisonList.as_view()),
+    # Training.
+    path("streams/<int:pk>/training-runs/", training.TrainingRunStart.as_view()),
+    path("training-runs/<int:pk>/", training.TrainingRunDetail.as_view()),
+    path("training-runs/<int:pk>/cancellation/", training.TrainingRunCancellation.as_view()),
+    # Products and batches.
+    path("products/", batches.ProductList.as_view()),
+    path("streams/<int:pk>/batches/", batches.BatchList.as_view()),
+    path("batches/<int:pk>/end/", batches.BatchEnd.as_view()),
+    # Reports.
+    path("overview/", reports.OverviewReport.as_view()),
+    path("plants/<int:pk>/report/", reports.PlantReport.as_view()),
+    path("streams/<int:pk>/report/", reports.StreamReport.as_view()),
+    path("batches/<int:pk>/report/", reports.BatchReport.as_view()),
+    path("agreement/", reports.AgreementReport.as_view()),
+    path("reports/", reports.IssuedReportList.as_view()),
+    path("reports/<int:pk>/pdf/", reports.IssuedReportFile.as_view(), {"extension": "pdf"}),
+    path("reports/<int:pk>/xlsx/", reports.IssuedReportFile.as_view(), {"extension": "xlsx"}),
+    # Alerts.
+    path("alerts/", alerts.AlertList.as_view(), name="alerts"),
+    path("alerts/<int:pk>/photo/", alerts.AlertPhoto.as_view(), name="alert-photo"),
+    path(
+        "alerts/<int:pk>/acknowledgement/",
+        alerts.AlertAcknowledgement.as_view(),
+        name="acknowledgement",
+    ),
 ]

@@ -6,37 +6,46 @@ import signal
 from argparse import Namespace
 from pathlib import Path
 
-from beltlab.agent.config import Camera, Config, checked, read_config
-from beltlab.agent.redaction import Redaction
+from beltlab.agent.config import AgentConfig, CameraConfig, parse_config, read_config
+from beltlab.agent.redaction import RedactingFormatter
 from beltlab.agent.running import Agent
 from beltlab.home import home_folder
 from estimators.errors import BadInput
 
 
 def run(arguments: Namespace) -> None:
-    config, token = _config(arguments), os.environ.get("BELTLAB_TOKEN", "").strip()
-    redaction = Redaction(config, [token, *(camera.token for camera in config.camera)])
-    handler = logging.StreamHandler()
-    handler.setFormatter(redaction)
-    logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
-    logging.getLogger("beltlab").setLevel(logging.INFO)
-    spool = Path(arguments.spool or config.spool or home_folder() / "agent")
+    config = _config_from(arguments)
+    token = os.environ.get("BELTLAB_TOKEN", "").strip()
+    camera_tokens = [camera.token for camera in config.camera]
+    formatter = RedactingFormatter(config, [token, *camera_tokens])
+    _log_through(formatter)
+    spool_folder = Path(arguments.spool or config.spool or home_folder() / "agent")
     try:
-        agent = Agent(config, token, arguments.once, spool, redaction.clean)
+        agent = Agent(config, token, arguments.once, spool_folder, formatter.redact)
         signal.signal(signal.SIGTERM, lambda *_: agent.stop.set())
         agent.run()
     except BadInput as error:
-        raise BadInput(redaction.clean(str(error))) from None
+        raise BadInput(formatter.redact(str(error))) from None
 
 
-def _config(arguments: Namespace) -> Config:
-    given = {
-        name: value
-        for name in Camera.__struct_fields__
-        if (value := vars(arguments).get(name)) is not None
-    }
-    if arguments.config and not (given or arguments.server):
+def _log_through(formatter: logging.Formatter) -> None:
+    """Send all logging, also that of libraries, through this formatter alone."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter)
+    logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
+    logging.getLogger("beltlab").setLevel(logging.INFO)
+
+
+def _config_from(arguments: Namespace) -> AgentConfig:
+    # A camera's options are named like its settings in the file.
+    camera = {}
+    for name in CameraConfig.__struct_fields__:
+        value = getattr(arguments, name, None)
+        if value is not None:
+            camera[name] = value
+    if arguments.config and not camera and not arguments.server:
         return read_config(arguments.config)
-    if arguments.config or not (arguments.server and arguments.stream and arguments.source):
+    names_one_camera = arguments.server and arguments.stream and arguments.source
+    if arguments.config or not names_one_camera:
         raise BadInput("Give either --server, --stream and a source, or only --config.")
-    return checked({"server": arguments.server, "camera": [given]})
+    return parse_config({"server": arguments.server, "camera": [camera]})

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
 
 from django.db import transaction
 
+from beltlab.agent_messages import FrameReceipt, MeasuringKey
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.measuring import Needs, keep, save_features
 from beltlab.events import FramesArrived, Urgency, announce
@@ -20,55 +21,75 @@ from estimators.quantities import QUANTITIES
 
 
 @dataclass(frozen=True)
-class Measured:
+class FrameFromAgent:
     frame: Frame
-    """Not yet saved."""
+    """The row to save, if the frame is new and measured in the right way."""
     measuring_key: str
+    """By which the agent has measured it."""
     measurement: Measurement
 
+    def fits(self, measuring_key: str, quantities: Sequence[str]) -> bool:
+        """Say whether it was measured by this key, with one result for each quantity."""
+        measured = [*self.measurement.features, *self.measurement.refusals]
+        return self.measuring_key == measuring_key and sorted(measured) == sorted(quantities)
 
-def measuring_key(setup: SetupVersion, needs: Needs) -> str:
-    """Name all that decides what is measured, so that both sides can tell when it changes."""
-    parts = [str(stored_with_weights(setup, needs.outliner).pk)]
-    parts += [f"{name}{needs.extractor(name)}" for name in sorted(needs.quantities)]
-    if needs.pretrained:
-        parts.append("pretrained")
-    return "-".join(parts)
+
+def measuring_key_at(stream: Stream, time: datetime) -> str:
+    """Name the way in which a frame of that time must be measured."""
+    return _measuring_key(stream.setup_at(time), Answering(stream).needs_at(time))
+
+
+def _measuring_key(setup: SetupVersion, needs: Needs) -> str:
+    key = MeasuringKey(
+        setup_id=stored_with_weights(setup, needs.outliner).pk,
+        extractors={name: needs.extractor(name) for name in needs.quantities},
+        pretrained=needs.pretrained,
+    )
+    return str(key)
 
 
 @transaction.atomic
-def receive_features(stream: Stream, sent: Sequence[Measured]) -> list[dict[str, Any]]:
-    """For each, its `id`, or the `recipe` by which it must be measured again."""
+def receive_features(stream: Stream, sent: Sequence[FrameFromAgent]) -> list[FrameReceipt]:
+    """Store the frames that are new and measured in the right way. Give a receipt for each."""
     check_backlog(stream, max(item.frame.captured_at for item in sent))
     stream.lock()
     answering = Answering(stream)
-    stored = stream.frames.filter(stated_at__in=[item.frame.stated_at for item in sent])
-    known = {
-        (time, sha256): pk for time, sha256, pk in stored.values_list("stated_at", "sha256", "pk")
-    }
-    answers: list[dict[str, Any]] = []
+    known_ids = _ids_of_stored_frames(stream, [item.frame.stated_at for item in sent])
+    receipts = []
     features = []
-    new: dict[Urgency, list[int]] = {Urgency.LIVE: [], Urgency.LATE: []}
+    new_ids: dict[Urgency, list[int]] = {Urgency.LIVE: [], Urgency.LATE: []}
     for item in sent:
-        frame, key = item.frame, (item.frame.stated_at, item.frame.sha256)
+        frame = item.frame
+        identity = (frame.stated_at, frame.sha256)
         setup = stream.setup_at(frame.captured_at)
         needs = answering.needs_at(frame.captured_at)
-        wanted = measuring_key(setup, needs)
-        if key not in known and item.measuring_key == wanted:
-            _check(item.measurement, needs)
-            frame.trouble = item.measurement.trouble
-            frame.save()
-            known[key] = frame.pk
-            features += keep(frame, setup, needs, item.measurement)
-            new[urgency_of(frame.captured_at)].append(frame.pk)
-        answers.append({"id": known[key]} if key in known else {"recipe": wanted})
+        wanted_key = _measuring_key(setup, needs)
+        if identity in known_ids:
+            receipts.append(FrameReceipt(frame_id=known_ids[identity]))
+            continue
+        if not item.fits(wanted_key, stream.quantities):
+            receipts.append(FrameReceipt(measuring_key=wanted_key))
+            continue
+        _check_measurement(item.measurement, needs)
+        frame.trouble = item.measurement.trouble
+        frame.save()
+        known_ids[identity] = frame.pk
+        features += keep(frame, setup, needs, item.measurement)
+        new_ids[urgency_of(frame.captured_at)].append(frame.pk)
+        receipts.append(FrameReceipt(frame_id=frame.pk))
     save_features(features)
-    for urgency, frame_ids in new.items():
+    for urgency, frame_ids in new_ids.items():
         announce(FramesArrived(stream.pk, frame_ids, urgency, needs_outlining=False))
-    return answers
+    return receipts
 
 
-def _check(measurement: Measurement, needs: Needs) -> None:
+def _ids_of_stored_frames(stream: Stream, times: list[datetime]) -> dict[tuple[datetime, str], int]:
+    """Look up the frames of these stated times, by that time and their hash."""
+    rows = stream.frames.filter(stated_at__in=times).values_list("stated_at", "sha256", "pk")
+    return {(stated_at, sha256): pk for stated_at, sha256, pk in rows}
+
+
+def _check_measurement(measurement: Measurement, needs: Needs) -> None:
     for name, data in measurement.features.items():
         check_features(name, data)
         features = QUANTITIES[name].unpack(data)

@@ -1,0 +1,96 @@
+"""Sending a frame, and asking for its outlines."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from beltlab.accounts.access import Action
+from beltlab.api.fields import LocalDateTimeField
+from beltlab.api.tenant_view import TenantView
+from beltlab.estimates.outlines import outlines_of
+from beltlab.frames.codes import CODE_LENGTH
+from beltlab.frames.intake import receive
+from beltlab.frames.models import Frame
+from beltlab.streams.models import MAX_SPEED_M_S, Stream
+
+
+class CaptureSerializer(serializers.Serializer[None]):
+    captured_at = LocalDateTimeField(help_text="Without an offset, the plant's local time.")
+    sample = serializers.CharField(max_length=CODE_LENGTH, default="", allow_blank=True)
+    belt_speed_m_s = serializers.FloatField(min_value=0, max_value=MAX_SPEED_M_S, default=None)
+    clock_correction_s = serializers.FloatField(
+        min_value=-2e9, max_value=2e9, default=0, help_text="What to add to the sender's clock."
+    )
+    time_source = serializers.ChoiceField(["sender", "name", "exif", "modified"], default="sender")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        # NaN passes every check against a least or a most value.
+        for value in attrs.values():
+            if isinstance(value, float) and math.isnan(value):
+                raise serializers.ValidationError("NaN is no number.")
+        return attrs
+
+
+class FrameUploadSerializer(CaptureSerializer):
+    image = serializers.FileField()
+
+
+class FrameSerializer(serializers.ModelSerializer[Frame]):
+    sample = serializers.CharField(source="sample_code")
+
+    class Meta:
+        model = Frame
+        fields = ["id", "stream", "captured_at", "sample", "name", "sha256"]
+
+
+class ParticleSerializer(serializers.Serializer[None]):
+    size_mm = serializers.FloatField(allow_null=True)
+    length_mm = serializers.FloatField(allow_null=True)
+    width_mm = serializers.FloatField(allow_null=True)
+    elongation = serializers.FloatField(allow_null=True, help_text="Length over width.")
+    polygon = serializers.ListField(
+        child=serializers.ListField(child=serializers.IntegerField()), help_text="[x, y] in pixels."
+    )
+
+
+class OutlinesSerializer(serializers.Serializer[None]):
+    width = serializers.IntegerField()
+    height = serializers.IntegerField()
+    particles = ParticleSerializer(many=True)
+
+
+class FrameUpload(TenantView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(
+        request=FrameUploadSerializer, responses={201: FrameSerializer, 200: FrameSerializer}
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        """Store an image: 201 once it is safe on disk, and 200 for a repeat."""
+        stream = self.access.get(Stream, pk, Action.SEND_FRAMES)
+        sent = self.checked_body(FrameUploadSerializer)
+        frame, is_new = receive(
+            stream,
+            sent["image"],
+            sent["captured_at"],
+            sent["sample"],
+            belt_speed_m_s=sent["belt_speed_m_s"],
+            clock_correction_s=sent["clock_correction_s"],
+            time_source=sent["time_source"],
+        )
+        return Response(FrameSerializer(frame).data, 201 if is_new else 200)
+
+
+class FrameOutlines(TenantView):
+    serializer_class = OutlinesSerializer
+
+    def get(self, request: Request, pk: int) -> Response:
+        """The particles of a frame whose stream measures particle size."""
+        frame = self.access.get(Frame, pk)
+        return Response(asdict(outlines_of(frame)))

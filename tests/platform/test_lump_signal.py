@@ -1,0 +1,96 @@
+"""What the control room is told of a lump, through the agent."""
+
+import threading
+import time
+from datetime import timedelta
+
+import msgspec
+import pytest
+from asyncua.sync import Client as OpcUaClient
+
+from beltlab.agent import opcua
+from beltlab.agent.config import CameraConfig, OpcUaConfig
+from beltlab.agent.readings import readings_of
+from beltlab.agent.spool import Spool
+from beltlab.agent.state import SharedState
+from beltlab.agent_messages import HeartbeatAnswer
+from beltlab.alerts.models import Alert
+from tests.journeys.peers import free_port, wait_for_port
+from tests.lump_ageing import let_pass
+from tests.lumpy import LARGEST_MM, fine, heartbeat, lumpy, run_batch, see
+
+
+@pytest.fixture
+def batch(site):
+    return run_batch(site)
+
+
+@pytest.fixture
+def agent(site, tmp_path):
+    spool = Spool(tmp_path / "spool.sqlite3", 10**6)
+    camera = CameraConfig(stream=site.crusher.pk, source="unused", name="crusher")
+    yield SharedState(camera, spool, once=False, stop=threading.Event())
+    spool.close()
+
+
+def readings(site, agent):
+    agent.last_answer = msgspec.convert(heartbeat(site), HeartbeatAnswer)
+    agent.heard_at = time.monotonic()
+    return readings_of(agent)
+
+
+def test_a_backlog_is_one_alert_that_neither_signals_nor_hides_a_lump_of_now(site, batch, agent):
+    see(site, lumpy(), ago=timedelta(hours=1))
+    see(site, lumpy(), ago=timedelta(hours=2))
+    assert Alert.objects.get().title.endswith("passed earlier")
+    assert readings(site, agent)["lump"].numbers["lump"] == 0
+    see(site, lumpy())
+    assert Alert.objects.count() == 2
+    assert readings(site, agent)["lump"].numbers["lump_count"] == 1
+
+
+def test_the_signal_outlasts_its_frame_and_then_only_the_count_stays(site, batch, agent):
+    frame = see(site, lumpy(), ago=timedelta(seconds=60))
+    see(site, fine())
+    held = readings(site, agent)
+    assert held["psd"].numbers["largest_mm"] < LARGEST_MM
+    assert held["psd"].numbers["passing_250"] == 100
+    assert held["psd"].quality == "uncertain"
+    assert held["lump"].quality == "good"
+    assert held["lump"].numbers["lump"] == 1
+    assert held["lump"].numbers["lump_mm"] == frame.lump.size_mm
+    let_pass(timedelta(seconds=31))
+    after = readings(site, agent)["lump"].numbers
+    assert after == {"lump": 0, "lump_mm": None, "lump_limit_mm": LARGEST_MM, "lump_count": 1}
+
+
+def test_no_lump_is_not_good_news_if_nobody_can_look(site, agent):
+    see(site, fine())
+    assert readings(site, agent)["lump"].numbers["lump"] is None
+    run_batch(site)
+    too_dark = fine() // 60
+    see(site, too_dark)
+    assert readings(site, agent)["lump"].quality == "bad"
+    agent.heard_at -= 20
+    assert readings_of(agent)["lump"].quality == "stale"
+
+
+def test_a_plc_reads_the_signal_over_opc_ua(site, batch, agent):
+    see(site, lumpy())
+    readings(site, agent)
+    port = free_port()
+    endpoint = f"opc.tcp://127.0.0.1:{port}/"
+    config = OpcUaConfig(endpoint)
+    server = threading.Thread(target=opcua.publish, args=(config, [agent], agent.stop))
+    server.start()
+    try:
+        wait_for_port(port)
+        agent.heard_at = time.monotonic()
+        time.sleep(1)
+        with OpcUaClient(endpoint) as plc:
+            lump = plc.get_node("ns=2;s=crusher.lump").read_data_value()
+    finally:
+        agent.stop.set()
+        server.join()
+    assert lump.Value.Value == 1
+    assert lump.StatusCode.name == "Good"
