@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 from dateutil.relativedelta import relativedelta
 from django.db.models import BigIntegerField, Count, Q, Sum
@@ -17,6 +17,7 @@ from beltlab.streams.models import Stream
 from estimators.quantities import QUANTITIES
 
 MONTH = relativedelta(months=1)
+DAY = relativedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -31,49 +32,63 @@ class Usage:
 
 
 def usage_in(month: date, plants: Sequence[Plant]) -> list[Usage]:
-    """`month` is its first day."""
+    """Count each plant's usage in the month that starts on this day."""
     if not plants:
         return []
-    streams = list(
-        Stream.objects.filter(plant__in=plants).values_list("pk", "plant", "stored_bytes")
-    )
-    frames = _frames(month, plants, [pk for pk, _, _ in streams])
-    first_revisions = LabResult.objects.filter(
-        _during(month, plants, "sample__plant", "created_at"), replaces=None
-    )
-    results = dict(first_revisions.values_list("sample__plant").annotate(Count("pk")))
-    used = []
+    streams = list(Stream.objects.filter(plant__in=plants).only("plant", "stored_bytes"))
+    frames_by_stream = _frames_by_stream(month, plants, [stream.pk for stream in streams])
+    results_by_plant = _lab_results_by_plant(month, plants)
+    usages = []
     for plant in plants:
-        own = {pk: size for pk, plant_id, size in streams if plant_id == plant.pk}
-        counted = sum(frames[pk] for pk in own), results.get(plant.pk, 0)
-        used.append(Usage(plant, month, *counted, len(own), sum(own.values())))
-    return used
+        own_streams = [stream for stream in streams if stream.plant_id == plant.pk]
+        usage = Usage(
+            plant=plant,
+            month=month,
+            frames=sum(frames_by_stream[stream.pk] for stream in own_streams),
+            lab_results=results_by_plant.get(plant.pk, 0),
+            streams=len(own_streams),
+            stored_bytes=sum(stream.stored_bytes for stream in own_streams),
+        )
+        usages.append(usage)
+    return usages
 
 
-def _frames(month: date, plants: Sequence[Plant], stream_ids: list[int]) -> Counter[int]:
-    """By stream. A frame is in the roll-ups of each of its quantities, and counts once."""
-    start = datetime.fromisoformat(f"{month}T00:00Z")
+def _lab_results_by_plant(month: date, plants: Sequence[Plant]) -> dict[int, int]:
+    """Count the results that were entered. A correction is no further result."""
+    in_month = _in_month(month, plants, plant_field="sample__plant", time_field="created_at")
+    first_revisions = LabResult.objects.filter(in_month, replaces=None)
+    return dict(first_revisions.values_list("sample__plant").annotate(Count("pk")))
+
+
+def _frames_by_stream(month: date, plants: Sequence[Plant], stream_ids: list[int]) -> Counter[int]:
+    """Count frames from the days' roll-ups, which is much quicker than from the frames."""
+    utc_start = datetime(month.year, month.month, 1, tzinfo=UTC)
     days = Rollup.objects.filter(
-        _during(month, plants, "stream__plant", "starts_at"),
+        _in_month(month, plants, plant_field="stream__plant", time_field="starts_at"),
+        span=Span.DAY,
         # These follow from the above, but spell out the index.
         stream__in=stream_ids,
         quantity__in=list(QUANTITIES),
-        span=Span.DAY,
-        starts_at__range=(start - relativedelta(days=1), start + relativedelta(months=1, days=1)),
+        starts_at__range=(utc_start - DAY, utc_start + MONTH + DAY),
     )
     total = Sum(Cast(KT("summary__frames"), BigIntegerField()))
+    sums = days.values_list("stream", "quantity").annotate(frames=total)
     frames = Counter[int]()
-    for pk, _, count in days.values_list("stream", "quantity").annotate(frames=total):
-        frames[pk] = max(frames[pk], count or 0)
+    for stream_id, _quantity, count in sums:
+        # A frame is in the roll-ups of each of its quantities, and counts once.
+        frames[stream_id] = max(frames[stream_id], count or 0)
     return frames
 
 
-def _during(month: date, plants: Sequence[Plant], to_plant: str, time: str) -> Q:
-    anywhere = Q()
+def _in_month(month: date, plants: Sequence[Plant], plant_field: str, time_field: str) -> Q:
+    """Match the rows of these plants whose time is in the month, by their own plant's clock."""
+    in_any_zone = Q()
     for zone in {plant.zone for plant in plants}:
         start = datetime(month.year, month.month, 1, tzinfo=zone)
-        there = [plant.pk for plant in plants if plant.zone == zone]
-        anywhere |= Q(
-            **{f"{to_plant}__in": there, f"{time}__gte": start, f"{time}__lt": start + MONTH}
-        )
-    return anywhere
+        lookups = {
+            f"{plant_field}__in": [plant.pk for plant in plants if plant.zone == zone],
+            f"{time_field}__gte": start,
+            f"{time_field}__lt": start + MONTH,
+        }
+        in_any_zone |= Q(**lookups)
+    return in_any_zone

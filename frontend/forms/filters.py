@@ -1,6 +1,6 @@
 """Choices that live in the URL."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.db.models import QuerySet
@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
+from beltlab.accounts.tenancy import M
 from beltlab.lab.models import Lab
 from beltlab.products.limits import GRADES, Limit
 from beltlab.registry.models import ModelVersion
@@ -26,20 +27,21 @@ from frontend.forms.fields import (
     is_id,
 )
 
+_STEP_CHOICES = [(name, words) for name, (words, _most) in STEPS.items()]
+_GRADE_CHOICES = [
+    (name, f"{name}: {grade.low_pct:g} to {grade.high_pct:g} %") for name, grade in GRADES.items()
+]
+
 
 class PeriodFilter(Form):
     since = DayField(label=_("From"))
     until = DayField(label=_("To"))
     by = forms.ChoiceField(
-        label=_("Steps"),
-        required=False,
-        choices=[("", _("as fits")), *((name, words) for name, (words, _most) in STEPS.items())],
+        label=_("Steps"), required=False, choices=[("", _("as fits")), *_STEP_CHOICES]
     )
 
 
 class AgreementFilter(Form):
-    """A stream and a model version are chosen by following a link."""
-
     quantity = forms.ChoiceField(
         label=_("Quantity"),
         required=False,
@@ -55,13 +57,21 @@ class AgreementFilter(Form):
             "since": DayField(label=_("From")),
             "until": DayField(label=_("To")),
         }
-        for name, model, label in (
-            ("stream", Stream, _("Stream")),
-            ("version", ModelVersion, _("Model")),
-        ):
-            if given := self.data.get(name):
-                rows = access.all(model).filter(pk=int(given) if is_id(given) else 0)
-                self.fields[name] = RowFilter(rows, label)
+        # These two are chosen by following a link. So they show only then, with that one choice.
+        stream_id = self.data.get("stream")
+        if stream_id:
+            streams = _only_row(access.all(Stream), stream_id)
+            self.fields["stream"] = RowFilter(streams, _("Stream"))
+        version_id = self.data.get("version")
+        if version_id:
+            versions = _only_row(access.all(ModelVersion), version_id)
+            self.fields["version"] = RowFilter(versions, _("Model"))
+
+
+def _only_row(rows: QuerySet[M], id_text: str) -> QuerySet[M]:
+    if not is_id(id_text):
+        return rows.none()
+    return rows.filter(pk=int(id_text))
 
 
 class EvidenceFilter(forms.Form):
@@ -71,7 +81,7 @@ class EvidenceFilter(forms.Form):
 
 
 class ExportChoice(Form):
-    plant = forms.Field()
+    plant = forms.Field()  # Holds its place in the order. `__init__` knows the choices.
     format = forms.ChoiceField(choices=list(FORMATS.items()))
 
     def __init__(self, plants: QuerySet[Plant], *args: Any) -> None:
@@ -79,23 +89,32 @@ class ExportChoice(Form):
         self.fields["plant"] = PlantField(plants)
 
 
+class TargetGrade(NamedTuple):
+    name: str
+    limit: Limit
+
+
 class GradeChoice(Form):
     grade = forms.ChoiceField(
         label=_("Target grade"),
         required=False,
-        choices=[
-            ("", _("The running batch's, or the limits below")),
-            *((name, f"{name}: {g.low_pct:g} to {g.high_pct:g} %") for name, g in GRADES.items()),
-        ],
+        choices=[("", _("The running batch's, or the limits below")), *_GRADE_CHOICES],
     )
     low = DecimalField(label=_("At least, % Cu"), required=False, min_value=0, max_value=100)
     high = DecimalField(label=_("At most, % Cu"), required=False, min_value=0, max_value=100)
 
-    def chosen(self) -> tuple[str, Limit] | None:
+    def chosen(self) -> TargetGrade | None:
+        """Give the grade from the list, or else the limits that were typed, if any."""
         if not self.is_valid():
             return None
-        name, low, high = (self.cleaned_data[field] for field in ("grade", "low", "high"))
-        if name or (low is None and high is None):
-            return (name, GRADES[name]) if name else None
-        low, high = sorted((low or 0, 100 if high is None else high))
-        return str(_("the limits")), Limit(None, low, high)
+        name = self.cleaned_data["grade"]
+        if name:
+            return TargetGrade(name, GRADES[name])
+        low_pct = self.cleaned_data["low"]
+        high_pct = self.cleaned_data["high"]
+        if low_pct is None and high_pct is None:
+            return None
+        if high_pct is None:
+            high_pct = 100
+        low_pct, high_pct = sorted([low_pct or 0, high_pct])  # They may be the wrong way round.
+        return TargetGrade(str(_("the limits")), Limit(None, low_pct, high_pct))

@@ -9,11 +9,11 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import NAME_LENGTH, Plant, Role
 from beltlab.alerts.models import Alert
-from beltlab.spreadsheets import FORMATS
 from frontend.forms.fields import Form
 
 
-def _place(access: Access, action: Action) -> "forms.ModelChoiceField[Plant]":
+def _plant_field(access: Access, action: Action) -> "forms.ModelChoiceField[Plant]":
+    """Offer the plants where the action is allowed, and "All plants" if it is everywhere."""
     everywhere = access.may(action)
     return forms.ModelChoiceField(
         access.all(Plant, action),
@@ -24,21 +24,20 @@ def _place(access: Access, action: Action) -> "forms.ModelChoiceField[Plant]":
 
 
 class RoleForm(Form):
-    FOR_DEVICES = False
+    OFFERS_DEVICE_ROLE = False
 
     def __init__(self, access: Access, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        places = {grant.plant_id for grant in access.grants}
-        roles = [
-            (role.value, role.label)
-            for role in Role
-            if (self.FOR_DEVICES or role != Role.DEVICE)
-            and any(access.may_grant(role, place) for place in places)
-        ]
+        roles = [(role.value, role.label) for role in Role if self._offers(role, access)]
         self.fields["role"] = forms.TypedChoiceField(
             label=_("Role"), choices=roles, coerce=Role, initial=Role.VIEWER
         )
-        self.fields["plant"] = _place(access, Action.MANAGE_PEOPLE)
+        self.fields["plant"] = _plant_field(access, Action.MANAGE_PEOPLE)
+
+    def _offers(self, role: Role, access: Access) -> bool:
+        if role == Role.DEVICE and not self.OFFERS_DEVICE_ROLE:
+            return False
+        return any(access.may_grant(role, grant.plant_id) for grant in access.grants)
 
 
 class InvitationForm(RoleForm):
@@ -46,7 +45,7 @@ class InvitationForm(RoleForm):
 
 
 class TokenForm(RoleForm):
-    FOR_DEVICES = True
+    OFFERS_DEVICE_ROLE = True
 
     name = forms.CharField(
         label=_("Name"), max_length=NAME_LENGTH, help_text=_("What will use it, like 'LIMS'.")
@@ -68,7 +67,7 @@ class WebhookForm(Form):
 
     def __init__(self, access: Access, *args: Any) -> None:
         super().__init__(*args)
-        self.fields["plant"] = _place(access, Action.ADMINISTER)
+        self.fields["plant"] = _plant_field(access, Action.ADMINISTER)
 
 
 class SubscriptionForm(Form):
@@ -85,38 +84,3 @@ class DeletionForm(Form):
         label=_("Type the organisation's name"),
         widget=forms.TextInput(attrs={"autocomplete": "off"}),
     )
-
-
-class TableFilter(Form):
-    """Lives in the URL. With `format`, the page answers with a file."""
-
-    format = forms.ChoiceField(choices=list(FORMATS.items()), required=False)
-
-
-class PlantFilter(TableFilter):
-    def __init__(self, access: Access, action: Action, *args: Any) -> None:
-        super().__init__(*args)
-        self.fields["plant"] = forms.ModelChoiceField(
-            access.all(Plant, action), label=_("Plant"), required=False, empty_label=_("All plants")
-        )
-
-
-class AlertFilter(PlantFilter):
-    state = forms.ChoiceField(
-        label=_("State"),
-        required=False,
-        choices=[
-            ("", _("All, open ones first")),
-            ("open", _("Open")),
-            ("unacknowledged", _("Open, not acknowledged")),
-            ("past", _("Past")),
-        ],
-    )
-
-
-class AuditFilter(PlantFilter):
-    q = forms.CharField(label=_("Person or words"), required=False)
-
-
-class UsageFilter(TableFilter):
-    month = forms.RegexField(r"^2[0-9]{3}-(0[1-9]|1[0-2])$", required=False)

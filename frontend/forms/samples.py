@@ -14,18 +14,19 @@ from estimators.errors import BadInput
 from frontend.forms.fields import PlantField, TimeField
 from frontend.forms.lab import ReasonForm
 
-STATES = {
+STATE_LABELS = {
     "": _("All"),
     "unmatched": _("Tested, but without frames"),
     "untested": _("Waiting for the lab"),
     "uncertain": _("Time less certain than the window is long"),
     "invalid": _("With an invalid test"),
 }
+"""By the names of the annotations in `beltlab.lab.states`."""
 
 
 class SampleFilter(forms.Form):
-    plant = forms.Field()
-    state = forms.ChoiceField(label=_("Show"), choices=list(STATES.items()), required=False)
+    plant = forms.Field()  # Holds its place in the order. `__init__` knows the choices.
+    state = forms.ChoiceField(label=_("Show"), choices=list(STATE_LABELS.items()), required=False)
     code = forms.CharField(required=False, max_length=100)
 
     def __init__(self, plants: QuerySet[Plant], *args: Any, **kwargs: Any) -> None:
@@ -39,11 +40,11 @@ class PurposeForm(ReasonForm):
 
 
 class WindowForm(ReasonForm):
-    stream = forms.Field()
+    stream = forms.Field()  # Replaced in `__init__`, which knows the plant.
     starts_at = TimeField(
         label=_("From"), required=True, help_text=_("At the camera, in the plant's time.")
     )
-    ends_at = TimeField(label="To", required=True)
+    ends_at = TimeField(label=_("To"), required=True)
     field_order = ["stream", "starts_at", "ends_at"]
 
     def __init__(self, plant: Plant, *args: Any, **kwargs: Any) -> None:
@@ -52,12 +53,12 @@ class WindowForm(ReasonForm):
         self.fields["stream"] = forms.ModelChoiceField(plant.streams.all(), empty_label=None)
 
     def clean(self) -> dict[str, Any]:
-        given = dict(self.cleaned_data)
+        """Turn the plant's wall-clock times into UTC."""
+        cleaned = dict(self.cleaned_data)
         try:
-            return given | {
-                n: in_utc(given[n], self._plant.zone)
-                for n in ("starts_at", "ends_at")
-                if n in given
-            }
+            for name in ("starts_at", "ends_at"):
+                if name in cleaned:
+                    cleaned[name] = in_utc(cleaned[name], self._plant.zone)
         except BadInput as error:
             raise ValidationError(str(error)) from None
+        return cleaned

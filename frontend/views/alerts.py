@@ -1,7 +1,7 @@
 """Alerts, open and past."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC
+from datetime import UTC, datetime, tzinfo
 
 from django.conf import settings
 from django.core.paginator import Paginator
@@ -18,27 +18,32 @@ from beltlab.alerts import episodes
 from beltlab.alerts.models import Alert
 from beltlab.spreadsheets import Value
 from frontend.downloads import download
-from frontend.forms.people import AlertFilter
+from frontend.forms.table_filters import AlertFilter
 from frontend.pages import page
 
+ALERTS_A_PAGE = 30
 MOST_LUMPS = 12
 
 
 @page
 def alerts(request: HttpRequest, access: Access) -> HttpResponseBase:
-    if not (form := AlertFilter(access, Action.VIEW, request.GET)).is_valid():
+    form = AlertFilter(access, Action.VIEW, request.GET)
+    if not form.is_valid():
         raise Http404
-    plant, state = form.cleaned_data["plant"], form.cleaned_data["state"]
-    found = episodes.listed(access, plant and plant.pk, state).select_related("plant")
-    found = found.order_by(F("ended_at").desc(nulls_first=True), "-started_at", "-pk")
-    if extension := form.cleaned_data["format"]:
-        return download("alerts", extension, {"alerts": _rows(access, found.iterator())})
-    shown = Paginator(found, 30).get_page(request.GET.get("page"))
+    plant = form.cleaned_data["plant"]
+    state = form.cleaned_data["state"]
+    plant_id = plant.pk if plant else None
+    matching = episodes.listed(access, plant_id, state).select_related("plant")
+    open_first = matching.order_by(F("ended_at").desc(nulls_first=True), "-started_at", "-pk")
+    extension = form.cleaned_data["format"]
+    if extension:
+        return download("alerts", extension, {"alerts": _table(access, open_first.iterator())})
+    shown = Paginator(open_first, ALERTS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "form": form,
         "page": shown,
-        "alerts": [(one, access.may(Action.ACKNOWLEDGE, one.plant_id)) for one in shown],
-        "filtered": plant or state,
+        "alerts": [(alert, access.may(Action.ACKNOWLEDGE, alert.plant_id)) for alert in shown],
+        "filtered": bool(plant or state),
         "mail_is_set": settings.MAIL_IS_SET,
     }
     return render(request, "alerts/list.html", context)
@@ -46,16 +51,16 @@ def alerts(request: HttpRequest, access: Access) -> HttpResponseBase:
 
 @page
 def alert(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    found = access.get(Alert, pk)
+    alert = access.get(Alert, pk)
+    largest_first = alert.lumps.select_related("frame", "batch").order_by("-size_mm")
+    deliveries = alert.deliveries.select_related("webhook").prefetch_related("attempts")
     context = {
-        "alert": found,
-        "lumps": found.lumps.select_related("frame", "batch").order_by("-size_mm")[:MOST_LUMPS],
-        "lump_count": found.lumps.count(),
-        "may_acknowledge": access.may(Action.ACKNOWLEDGE, found.plant_id),
-        "shows_deliveries": access.may(Action.MANAGE_PEOPLE, found.plant_id),
-        "deliveries": found.deliveries.select_related("webhook")
-        .prefetch_related("attempts")
-        .order_by("pk"),
+        "alert": alert,
+        "lumps": largest_first[:MOST_LUMPS],
+        "lump_count": alert.lumps.count(),
+        "may_acknowledge": access.may(Action.ACKNOWLEDGE, alert.plant_id),
+        "shows_deliveries": access.may(Action.MANAGE_PEOPLE, alert.plant_id),
+        "deliveries": deliveries.order_by("pk"),
     }
     return render(request, "alerts/one.html", context)
 
@@ -65,22 +70,44 @@ def alert(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 def acknowledge(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     episodes.acknowledge(access.get(Alert, pk, Action.ACKNOWLEDGE), access.name)
     if "list" in request.POST:
+        # The button was in the list, so go back to the same place in it.
         return redirect(f"{reverse('alerts')}?{request.GET.urlencode()}#alert-{pk}")
     return redirect("alert", pk)
 
 
-def _rows(access: Access, found: Iterable[Alert]) -> Iterator[list[Value]]:
+def _table(access: Access, alerts: Iterable[Alert]) -> Iterator[list[Value]]:
+    """Give the header, and then a row for each alert."""
     yield [
-        *(_("Plant"), _("Kind"), _("Title"), _("Detail"), _("Time zone")),
-        *(_("Started"), _("Ended"), _("Acknowledged"), _("Acknowledged by"), _("Data")),
+        _("Plant"),
+        _("Kind"),
+        _("Title"),
+        _("Detail"),
+        _("Time zone"),
+        _("Started"),
+        _("Ended"),
+        _("Acknowledged"),
+        _("Acknowledged by"),
+        _("Data"),
     ]
-    data = _("simulated") if access.organisation.simulated else _("measured")
-    for one in found:
-        zone = one.plant.zone if one.plant else UTC
-        times = (one.started_at, one.ended_at, one.acknowledged_at)
+    kind_of_data = _("simulated") if access.organisation.simulated else _("measured")
+    for alert in alerts:
+        zone = alert.plant.zone if alert.plant else UTC
         yield [
-            *(one.plant.name if one.plant else None, one.get_kind_display()),
-            *(one.title, one.detail, str(zone)),
-            *(time.astimezone(zone).replace(tzinfo=None) if time else None for time in times),
-            *(one.acknowledged_by, data),
+            alert.plant.name if alert.plant else None,
+            alert.get_kind_display(),
+            alert.title,
+            alert.detail,
+            str(zone),
+            _wall_clock(alert.started_at, zone),
+            _wall_clock(alert.ended_at, zone),
+            _wall_clock(alert.acknowledged_at, zone),
+            alert.acknowledged_by,
+            kind_of_data,
         ]
+
+
+def _wall_clock(time: datetime | None, zone: tzinfo) -> datetime | None:
+    """Give the time as the clocks there showed it. A spreadsheet's cell has no zone."""
+    if time is None:
+        return None
+    return time.astimezone(zone).replace(tzinfo=None)
