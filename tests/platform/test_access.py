@@ -9,20 +9,27 @@ from beltlab.runtime import rates
 
 
 def test_pages_may_load_and_run_only_the_servers_own_files(site):
-    page, admin = (
-        site.browser().get(url)["Content-Security-Policy"] for url in ("/", "/admin/streams/")
-    )
-    assert "script-src 'self'" in page and "unsafe" not in page and "frame-ancestors 'none'" in page
-    assert "'unsafe-inline'" not in next(part for part in admin.split(";") if "script-src" in part)
+    browser = site.browser()
+    policy = browser.get("/")["Content-Security-Policy"]
+    assert "script-src 'self'" in policy
+    assert "unsafe" not in policy
+    assert "frame-ancestors 'none'" in policy
+
+    admin_policy = browser.get("/admin/streams/")["Content-Security-Policy"]
+    admin_scripts = next(part for part in admin_policy.split(";") if "script-src" in part)
+    assert "'unsafe-inline'" not in admin_scripts
 
 
 def test_one_sender_is_held_to_a_rate_of_uploads_and_the_others_are_not(site, monkeypatch):
     caches["rates"].clear()
     monkeypatch.setattr(rates, "FRAMES_A_MINUTE", 2)
     monkeypatch.setattr(rates, "time", lambda: 45.0)
-    hasty, url = site.api(), f"/api/v1/streams/{site.belt.pk}/frames/"
-    assert [(last := hasty.post(url)).status_code for _ in range(3)] == [400, 400, 429]
-    assert last["Retry-After"] == "15" and site.api().post(url).status_code == 400
+    url = f"/api/v1/streams/{site.belt.pk}/frames/"
+    hasty = site.api()
+    answers = [hasty.post(url) for _ in range(3)]
+    assert [answer.status_code for answer in answers] == [400, 400, 429]
+    assert answers[-1]["Retry-After"] == "15"
+    assert site.api().post(url).status_code == 400
 
 
 def test_the_api_takes_no_cookies_and_no_made_up_token(site):
@@ -31,9 +38,12 @@ def test_the_api_takes_no_cookies_and_no_made_up_token(site):
 
 
 def test_only_ones_own_organisations_can_be_entered(site, outsider):
-    browser, url = site.browser(), f"/organisations/{outsider.organisation.pk}/enter/"
+    browser = site.browser()
+    url = f"/organisations/{outsider.organisation.pk}/enter/"
     assert browser.post(url).status_code == 404
     with outsider.scope():
         add_member("ownerNone@ours.example", Role.VIEWER)
     page = browser.post(url, follow=True).text
-    assert "other works" in page and "ours works" not in page and "Add a plant" not in page
+    assert "other works" in page
+    assert "ours works" not in page
+    assert "Add a plant" not in page

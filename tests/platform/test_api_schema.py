@@ -1,5 +1,6 @@
 """Schemathesis against the OpenAPI schema, with ids that exist as well as with its own."""
 
+import pytest
 import schemathesis
 from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
@@ -11,30 +12,52 @@ from beltlab.accounts.tokens import issue_token
 from tests.furnished import furnish
 
 
-def test_no_request_that_the_schema_suggests_gives_a_server_error(site, request, monkeypatch):
+@pytest.fixture
+def connection_kept_open():
+    """A WSGI request closes the connection, and with it the test's transaction."""
+    request_started.disconnect(close_old_connections)
+    request_finished.disconnect(close_old_connections)
+    yield
+    request_started.connect(close_old_connections)
+    request_finished.connect(close_old_connections)
+
+
+def statuses_of(operation, ids, headers):
+    """Send valid and invalid requests to one operation, and fail on a server error."""
+    statuses = set()
+    valid = operation.as_strategy(generation_mode=schemathesis.GenerationMode.POSITIVE)
+    invalid = operation.as_strategy(generation_mode=schemathesis.GenerationMode.NEGATIVE)
+
+    def send(case):
+        status = case.call(headers=headers).status_code
+        assert status < 500, case.as_curl_command()
+        statuses.add(status)
+
+    @given(valid | invalid)
+    @settings(max_examples=15, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
+    def send_with_both_ids(case):
+        send(case)
+        if "{id}" in case.path:
+            kind_of_row = case.path.removeprefix("/api/v1/").split("/")[0]
+            case.path_parameters = {"id": ids[kind_of_row]}
+            send(case)
+
+    send_with_both_ids()
+    return statuses
+
+
+def test_no_request_that_the_schema_suggests_gives_a_server_error(
+    site, connection_kept_open, monkeypatch
+):
     monkeypatch.setattr("beltlab.reports.issuing.as_pdf", lambda document, footer: b"%PDF")
-    for signal in (request_started, request_finished):
-        signal.disconnect(close_old_connections)
-        request.addfinalizer(lambda signal=signal: signal.connect(close_old_connections))
     ids = furnish(site)
     headers = {"Authorization": f"Bearer {issue_token('test', Role.OWNER)}"}
     schema = schemathesis.openapi.from_wsgi("/api/schema/", get_wsgi_application())
-    operations, answered = [result.ok() for result in schema.get_all_operations()], set()
+    operations = [result.ok() for result in schema.get_all_operations()]
+    succeeded = []
     for operation in operations:
-        modes = [
-            operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode
-        ]
-
-        @given(modes[0] | modes[1])
-        @settings(max_examples=15, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
-        def call(case):
-            kind = case.path.split("/")[3]
-            for pk in (None, ids[kind]) if "{id}" in case.path else (None,):
-                if pk:
-                    case.path_parameters = {"id": pk}
-                status = case.call(headers=headers).status_code
-                assert status < 500, case.as_curl_command()
-                answered.add((case.operation.label, status // 100))
-
-        call()
-    assert len(operations) > 30 and sum(kind == 2 for _, kind in answered) > 20
+        statuses = statuses_of(operation, ids, headers)
+        if any(200 <= status < 300 for status in statuses):
+            succeeded.append(operation)
+    assert len(operations) > 30
+    assert len(succeeded) > 20

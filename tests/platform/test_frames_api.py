@@ -29,21 +29,29 @@ def estimates(site, stream):
 
 
 def test_a_frame_comes_back_with_a_curve_and_outlines(site):
-    frame = post(site).json()["id"]
+    frame_id = post(site).json()["id"]
     (estimate,) = estimates(site, site.crusher)
-    outlines = site.api().get(f"/api/v1/frames/{frame}/outlines/").json()
-    assert (estimate["frame"], estimate["status"], estimate["unit"]) == (frame, "ok", "% passing")
-    assert estimate["value"][-1] == 100 and estimate["interval"] is None
-    assert estimate["model_version"] and len(outlines["particles"]) == estimate["particles"] > 50
+    outlines = site.api().get(f"/api/v1/frames/{frame_id}/outlines/").json()
+    assert estimate["frame"] == frame_id
+    assert estimate["status"] == "ok"
+    assert estimate["unit"] == "% passing"
+    assert estimate["value"][-1] == 100
+    assert estimate["interval"] is None
+    assert estimate["model_version"]
+    assert estimate["particles"] > 50
+    assert len(outlines["particles"]) == estimate["particles"]
     assert Frame.objects.get().read() == PHOTO
 
 
 def test_a_repeat_is_the_same_frame_in_any_spelling_of_its_time(site):
     first = post(site)
-    repeats = [post(site, captured_at=t) for t in ("2026-03-02T10:00+02:00", "2026-03-02 09:00")]
+    assert first.status_code == 201
+    for spelling in ("2026-03-02T10:00+02:00", "2026-03-02 09:00"):
+        repeat = post(site, captured_at=spelling)
+        assert repeat.status_code == 200
+        assert repeat.json()["id"] == first.json()["id"]
     later = post(site, captured_at="2026-03-02T08:00:01Z")
-    assert [(r.status_code, r.json()["id"]) for r in repeats] == [(200, first.json()["id"])] * 2
-    assert (first.status_code, later.status_code) == (201, 201)
+    assert later.status_code == 201
     assert len(estimates(site, site.crusher)) == 2
 
 
@@ -67,7 +75,8 @@ def test_a_repeat_may_add_a_sample_code_but_not_change_it(site):
 )
 def test_bad_input_is_named_and_nothing_is_kept(site, fields, message):
     answer = post(site, **fields)
-    assert answer.status_code == 400 and message in answer.text
+    assert answer.status_code == 400
+    assert message in answer.text
     assert not Frame.objects.exists()
 
 
@@ -79,8 +88,10 @@ def test_an_oversized_request_is_refused_unread(site):
 def test_before_a_stream_has_a_model_its_estimates_are_refused(site):
     site.send(film(1).image)
     (estimate,) = estimates(site, site.belt)
-    assert (estimate["status"], estimate["model_version"]) == ("refused", None)
-    assert "no model yet" in estimate["reason"] and "value" not in estimate
+    assert estimate["status"] == "refused"
+    assert estimate["model_version"] is None
+    assert "no model yet" in estimate["reason"]
+    assert "value" not in estimate
 
 
 def test_a_first_scale_gives_earlier_frames_their_sizes(site):
@@ -96,18 +107,16 @@ def test_a_frame_uses_the_set_up_of_its_capture_time(site):
     change_setup(site.crusher, {"mm_per_px": 1.2})
     for time in (MONDAY, timezone.now() + timedelta(seconds=1)):
         site.send(rubble(1).image, at=time, stream=site.crusher)
-    before, after = (
-        estimate["d80_mm"]
-        for estimate in sorted(estimates(site, site.crusher), key=lambda e: e["frame"])
-    )
-    assert after == pytest.approx(2 * before, rel=0.1)
+    before, after = sorted(estimates(site, site.crusher), key=lambda estimate: estimate["frame"])
+    assert after["d80_mm"] == pytest.approx(2 * before["d80_mm"], rel=0.1)
 
 
 def test_an_added_quantity_is_estimated_for_earlier_frames(site):
     post(site)
     drain()
     add_quantity(site.crusher, "mass")
-    assert sorted(e["quantity"] for e in estimates(site, site.crusher)) == ["mass", "psd"]
+    quantities = [estimate["quantity"] for estimate in estimates(site, site.crusher)]
+    assert sorted(quantities) == ["mass", "psd"]
 
 
 def test_a_region_outside_the_frame_is_a_refusal_that_says_so(site):
@@ -118,12 +127,14 @@ def test_a_region_outside_the_frame_is_a_refusal_that_says_so(site):
 
 def test_a_frame_that_cannot_be_processed_fails_visibly_and_alone(site, monkeypatch):
     monkeypatch.setattr(leases, "RETRY_AFTER_S", (0, 0, 0))
-    lost, _ = (site.send(film(seed).image) for seed in (1, 2))
+    lost = site.send(film(1).image)
+    site.send(film(2).image)
     default_storage.delete(lost.image.name)
     while Worker().step():
         pass
-    first, second = (e.answer.reason for e in Estimate.objects.order_by("frame"))
-    assert "could not be processed" in first and "no model yet" in second
+    of_lost, of_other = Estimate.objects.order_by("frame")
+    assert "could not be processed" in of_lost.answer.reason
+    assert "no model yet" in of_other.answer.reason
 
     default_storage.save(lost.image.name, ContentFile(encoded(film(1).image)))
     site.send(film(1).image)
@@ -132,13 +143,17 @@ def test_a_frame_that_cannot_be_processed_fails_visibly_and_alone(site, monkeypa
 
 
 def test_lists_come_in_pages(site):
-    frames = [site.send(film(seed).image).pk for seed in range(3)]
+    frame_ids = [site.send(film(seed).image).pk for seed in range(3)]
     drain()
     first = site.api().get("/api/v1/estimates/?page_size=2").json()
     second = site.api().get(first["next"]).json()
-    assert [e["frame"] for e in first["results"] + second["results"]] == frames
+    assert [estimate["frame"] for estimate in first["results"] + second["results"]] == frame_ids
     assert second["next"] is None
-    assert site.api().get("/api/v1/estimates/?cursor=cD1hYmM%3D").status_code == 404
+
+
+def test_a_cursor_whose_position_is_no_id_is_not_found(site):
+    at_abc = "cD1hYmM%3D"  # "p=abc" in base64.
+    assert site.api().get(f"/api/v1/estimates/?cursor={at_abc}").status_code == 404
 
 
 def test_the_schema_is_valid_and_public(client, db, tmp_path):
