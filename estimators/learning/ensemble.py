@@ -1,8 +1,9 @@
 """Several regressions, each on its own view of the features, blended by how well they validate."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -15,17 +16,33 @@ Frame = TypeVar("Frame")
 Views = Mapping[str, Callable[[Frame], Floats]]
 """By name, the ways to turn a frame's features into a regression's inputs."""
 
-_LINKS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
-    "plain": (lambda y: y, lambda z: z),
-    "root": (np.sqrt, lambda z: np.maximum(z, 0) ** 2),
-    "log": (np.log, lambda z: np.exp(np.minimum(z, 50))),
+LEAST_RELATIVE_SHARE = 0.05
+"""A member is dropped if its share is less than this much of the best member's."""
+LARGEST_EXPONENT = 50
+"""Keeps a wild prediction of a logarithm from overflowing."""
+
+
+class _LinkFunction(NamedTuple):
+    """How values are transformed before a regression learns them, and the way back."""
+
+    forward: Callable[[Floats], Floats]
+    inverse: Callable[[Floats], Floats]
+
+
+_LINKS = {
+    "plain": _LinkFunction(lambda values: values, lambda values: values),
+    "root": _LinkFunction(np.sqrt, lambda roots: np.maximum(roots, 0) ** 2),
+    "log": _LinkFunction(np.log, lambda logs: np.exp(np.minimum(logs, LARGEST_EXPONENT))),
 }
 
 
 class Member(Struct, frozen=True):
+    """One fitted regression of a blend."""
+
     view: str
     regression: Regression
     link: str = "plain"
+    """A key of `_LINKS`."""
     per: str | None = None
     """The view that the regression's answer is multiplied by, such as an area."""
     share: float = 1.0
@@ -33,9 +50,11 @@ class Member(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Candidate:
+    """A way to fit a `Member`."""
+
     view: str
     fit: Callable[[Floats, Floats, Integers], tuple[Regression, Floats]]
-    """Gives the regression and its out-of-fold predictions."""
+    """Takes inputs, values and folds. Gives the regression and its out-of-fold predictions."""
     link: str = "plain"
     per: str | None = None
 
@@ -44,15 +63,23 @@ class Candidate:
 class Fitted:
     member: Member
     held_out: Floats
+    """(frames,): its out-of-fold predictions, in the unit of the values."""
+
+
+class Blend(NamedTuple):
+    members: list[Member]
+    """The largest share first."""
+    rmse: float
+    """Out of fold."""
 
 
 def predict(members: Sequence[Member], views: Views[Frame], frames: Sequence[Frame]) -> Floats:
-    parts = [
-        m.share
-        * _LINKS[m.link][1](m.regression.predict(_rows(views, m.view, frames)))
-        * _rows(views, m.per, frames)
-        for m in members
-    ]
+    """Give the blend's value for each frame, as (frames,)."""
+    parts = []
+    for member in members:
+        linked = member.regression.predict(_view_rows(views, member.view, frames))
+        values = _LINKS[member.link].inverse(linked)
+        parts.append(member.share * values * _multipliers(views, member.per, frames))
     return np.sum(parts, axis=0)
 
 
@@ -63,33 +90,50 @@ def fit_each(
     y: Floats,
     folds: Integers,
 ) -> list[Fitted]:
-    """Without those whose link cannot take the values."""
+    """Fit the candidates to the (frames,) values `y`, but for those whose link cannot take them."""
+    are_positive = y.min() > 0
     fitted = []
-    for c in candidates:
-        if c.link == "plain" or y.min() > 0:
-            (there, back), per = _LINKS[c.link], _rows(views, c.per, frames)
-            regression, held_out = c.fit(_rows(views, c.view, frames), there(y / per), folds)
-            fitted.append(Fitted(Member(c.view, regression, c.link, c.per), back(held_out) * per))
+    for candidate in candidates:
+        if candidate.link != "plain" and not are_positive:
+            continue
+        link = _LINKS[candidate.link]
+        multipliers = _multipliers(views, candidate.per, frames)
+        inputs = _view_rows(views, candidate.view, frames)
+        regression, held_out = candidate.fit(inputs, link.forward(y / multipliers), folds)
+        member = Member(candidate.view, regression, candidate.link, candidate.per)
+        fitted.append(Fitted(member, link.inverse(held_out) * multipliers))
     return fitted
 
 
-def blend(pool: Sequence[Fitted], y: Floats) -> tuple[list[Member], float]:
-    """The blend and its RMSE. Shares fall steeply with the error: fitting them would overfit."""
+def blend(pool: Sequence[Fitted], y: Floats) -> Blend:
+    """Give each member a share that falls steeply with its error. Fitting shares would overfit."""
     errors = np.array([fitted.held_out - y for fitted in pool])
-    squared = np.mean(errors**2, axis=1) + 1e-300
-    shares = (squared.min() / squared) ** 4
-    shares[shares < 0.05] = 0
+    mean_squares = np.mean(errors**2, axis=1) + 1e-300  # A perfect fit must not divide by zero.
+    shares = (mean_squares.min() / mean_squares) ** 4
+    shares[shares < LEAST_RELATIVE_SHARE] = 0
     shares /= shares.sum()
-    chosen = [replace(f.member, share=float(s)) for f, s in zip(pool, shares, strict=True) if s]
-    return sorted(chosen, key=lambda m: -m.share), float(np.sqrt(np.mean((shares @ errors) ** 2)))
+
+    members = []
+    for fitted, share in zip(pool, shares, strict=True):
+        if share:
+            members.append(replace(fitted.member, share=float(share)))
+    members.sort(key=lambda member: -member.share)
+    return Blend(members, float(np.sqrt(np.mean((shares @ errors) ** 2))))
 
 
 def describe(members: Sequence[Member]) -> str:
-    shares: dict[str, float] = {}
+    """Name each view with its share, as in "70% proportions, 30% mean texture"."""
+    shares: dict[str, float] = defaultdict(float)
     for member in members:
-        shares[member.view] = shares.get(member.view, 0) + member.share
+        shares[member.view] += member.share
     return ", ".join(f"{share:.0%} {view}" for view, share in shares.items())
 
 
-def _rows(views: Views[Frame], name: str | None, frames: Sequence[Frame]) -> Floats:
-    return np.array([views[name](frame) for frame in frames]) if name else np.ones(len(frames))
+def _view_rows(views: Views[Frame], name: str, frames: Sequence[Frame]) -> Floats:
+    return np.array([views[name](frame) for frame in frames])
+
+
+def _multipliers(views: Views[Frame], per: str | None, frames: Sequence[Frame]) -> Floats:
+    if not per:
+        return np.ones(len(frames))
+    return _view_rows(views, per, frames)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
@@ -31,7 +31,7 @@ class Example:
     truth: float | Curve
     weights: Weights = None
     retained_on_mm: float = 0.0
-    """Of a single particle: the coarsest sieve that holds it back."""
+    """For a single particle, the coarsest sieve that holds it back."""
 
     @property
     def amount(self) -> float:
@@ -65,20 +65,27 @@ class Model(Struct, frozen=True, kw_only=True):
     """What the recipe chose, in a few words."""
 
     def estimate(self, frames: Sequence[Any], weights: Weights = None) -> Amount | Grading:
-        """One answer for one frame, or for all the frames of a sample. May raise `Refusal`."""
+        """Give one answer for a frame, or for all the frames of a sample. May raise `Refusal`."""
         raise NotImplementedError
 
     def remains_of_refused(self, frame: Any) -> list[Any]:
-        """The features of what a refused frame must still add to its sample, if anything."""
+        """Give the features of what a refused frame must still add to its sample, if anything."""
         return []
 
     def with_intervals(self, examples: Sequence[Example], held_out: Sequence[Any]) -> Self:
-        """This model with intervals, from what its recipe estimated for unseen examples."""
+        """Give this model with intervals, from what its recipe estimated for unseen examples."""
         raise NotImplementedError
 
     def adjusted(self, examples: Sequence[Example], answers: Sequence[Any], share: float) -> Self:
-        """This model less that share of the bias which its answers to the examples show."""
+        """Give this model less that share of the bias which its answers to the examples show."""
         raise NotImplementedError
+
+
+class BiasAdjustment(NamedTuple):
+    """Fits a model of several plants to one of them: `factor` times its value, plus `offset`."""
+
+    factor: float = 1.0
+    offset: float = 0.0
 
 
 class AmountModel(Model, frozen=True, kw_only=True):
@@ -89,38 +96,55 @@ class AmountModel(Model, frozen=True, kw_only=True):
     """Twice the material gives twice the number: true of a mass, not of a content."""
 
     spread: Spread | None = None
-    adjustment: tuple[float, float] = (1.0, 0.0)
-    """The factor and the offset that fit a model of several plants to one of them."""
+    adjustment: BiasAdjustment = BiasAdjustment()
 
     @property
     def limits(self) -> tuple[float, float]:
+        """The lowest and the highest value that it may give."""
         raise NotImplementedError
 
     def predict(self, frame: Any) -> float:
+        """Give one frame's value, before the adjustment and the limits."""
         raise NotImplementedError
 
     def estimate(self, frames: Sequence[Any], weights: Weights = None) -> Amount:
-        (low, high), (factor, offset) = self.limits, self.adjustment
-        values = [min(max(factor * self.predict(frame) + offset, low), high) for frame in frames]
-        weights = weights if self.EXTENSIVE else None
-        parts = sum(weights or [1])
-        value, interval = parts * float(np.average(values, weights=weights)), None
+        low, high = self.limits
+        values = []
+        for frame in frames:
+            adjusted = self.adjustment.factor * self.predict(frame) + self.adjustment.offset
+            values.append(min(max(adjusted, low), high))
+
+        mean = float(np.average(values, weights=weights if self.EXTENSIVE else None))
+        frames_in_total = self._frames_in_total(weights)
+        value = frames_in_total * mean
+        interval = None
         if self.spread:
             # The error of a calibration is shared by all frames, so it does not average out.
-            half = parts * self.spread.half_width(value / parts)
-            interval = max(value - half, low), min(value + half, high)
+            half_width = frames_in_total * self.spread.half_width(value / frames_in_total)
+            interval = max(value - half_width, low), min(value + half_width, high)
         return Amount(value, self.method.target or self.UNIT, interval)
 
     def with_intervals(self, examples: Sequence[Example], held_out: Sequence[Amount]) -> Self:
-        parts = np.array([sum(e.weights) if e.weights and self.EXTENSIVE else 1 for e in examples])
-        estimates = np.array([estimate.value for estimate in held_out]) / parts
-        truths = np.array([example.amount for example in examples]) / parts
+        frames_in_total = np.array([self._frames_in_total(each.weights) for each in examples])
+        estimates = np.array([estimate.value for estimate in held_out]) / frames_in_total
+        truths = np.array([example.amount for example in examples]) / frames_in_total
         return replace(self, spread=Spread.fit(estimates, truths, may_grow=self.EXTENSIVE))
 
     def adjusted(
         self, examples: Sequence[Example], answers: Sequence[Amount], share: float
     ) -> Self:
-        lab, own = fmean(e.amount for e in examples), fmean(answer.value for answer in answers)
+        lab = fmean(example.amount for example in examples)
+        camera = fmean(answer.value for answer in answers)
         if not self.EXTENSIVE:
-            return replace(self, adjustment=(1.0, share * (lab - own)))
-        return replace(self, adjustment=((lab / own) ** share if lab * own > 0 else 1.0, 0.0))
+            adjustment = BiasAdjustment(offset=share * (lab - camera))
+        elif lab * camera > 0:
+            adjustment = BiasAdjustment(factor=(lab / camera) ** share)
+        else:
+            adjustment = BiasAdjustment()
+        return replace(self, adjustment=adjustment)
+
+    def _frames_in_total(self, weights: Weights) -> float:
+        """Count how many frames' worth of material a sample's value adds up."""
+        if self.EXTENSIVE and weights:
+            return sum(weights)
+        return 1

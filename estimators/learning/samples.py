@@ -21,51 +21,58 @@ MOST_REFUSED = 0.05
 def estimate_sample(
     model: Model, frames: Sequence[Pending], weights: Weights = None
 ) -> Amount | Grading:
+    """Estimate from those of the frames that the model accepts. May raise `Refusal`."""
     remains: list[Features] = []
 
     def check(frame: Features) -> None:
         if len(frames) == 1:
-            return
+            return  # The estimate itself will refuse it.
         try:
             model.estimate([frame])
         except Refusal:
             remains.extend(model.remains_of_refused(frame))
             raise
 
-    usable, weights = _usable(frames, weights, check)
+    usable, weights = _usable_frames(frames, weights, check)
     return model.estimate([*usable, *remains], weights)
 
 
 def learnable_frames(
     estimator: Estimator, method: Method, frames: Sequence[Pending], weights: Weights
 ) -> tuple[list[Features], Weights]:
-    return _usable(frames, weights, lambda frame: estimator.check_frame(frame, method))
+    """Give the frames that the method can learn from, with weights. May raise `Refusal`."""
+    return _usable_frames(frames, weights, lambda frame: estimator.check_frame(frame, method))
 
 
-def _usable(
+def _usable_frames(
     frames: Sequence[Pending], weights: Weights, check: Callable[[Features], object]
 ) -> tuple[list[Features], Weights]:
-    """A curve or a content can do without a frame. A total cannot: it would just read low."""
-    usable, refusals = {}, []
-    for index, pending in enumerate(frames):
+    """Drop the refused frames, and raise the others' weights to make up for them.
+
+    A curve or a content can do without a frame. A total cannot: it would just read low.
+    """
+    usable = {}
+    refusals = []
+    for index, load in enumerate(frames):
         try:
-            frame = pending()
+            frame = load()
             check(frame)
-            usable[index] = frame
         except Refusal as refusal:
             refusals.append(refusal)
+        else:
+            usable[index] = frame
     if not usable:
         raise refusals[0]
     if weights and refusals:
-        kept = sum(weights[index] for index in usable) / sum(weights)
-        if kept < 1 - MOST_REFUSED:
+        kept_share = sum(weights[index] for index in usable) / sum(weights)
+        if kept_share < 1 - MOST_REFUSED:
             raise Refusal(f"{len(refusals)} of its {len(frames)} frames refused: {refusals[0]}")
-        weights = [weights[index] / kept for index in usable]
+        weights = [weights[index] / kept_share for index in usable]
     return list(usable.values()), weights
 
 
 def error_of(result: Amount | Grading, example: Example) -> Floats:
-    """Estimate minus lab: one number, or one for each of the lab's sieves that both have."""
+    """Give estimate minus lab: (1,) for an amount, or (sieves that both have,) in points."""
     if isinstance(result, Amount):
         return np.array([result.value - example.amount])
     assert result.curve
@@ -73,8 +80,16 @@ def error_of(result: Amount | Grading, example: Example) -> Floats:
     return np.asarray(errors[~np.isnan(errors)])
 
 
-def attempt(model: Model, example: Example) -> Amount | Grading | None:
+def root_mean_square(errors: Floats) -> float:
+    return float(np.sqrt(np.mean(errors**2)))
+
+
+def estimate_or_none(model: Model, example: Example) -> Amount | Grading | None:
+    """Estimate the example, or give None if the model refuses it."""
     try:
         return model.estimate(example.frames, example.weights)
     except Refusal:
         return None
+
+
+attempt = estimate_or_none  # RENAMED

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from estimators.errors import BadInput
 from estimators.learning.models import Example, Method
+from estimators.learning.progress import SILENT, TrainingProgress
+from estimators.learning.samples import root_mean_square
 from estimators.particles.estimator import ParticleModel, fit
 from estimators.validation.intervals import MIN_SAMPLES
 from estimators.values.arrays import Floats
@@ -21,6 +24,7 @@ class ParticleFigures:
     tested: int
     accuracy: float
     mcc: float
+    """Matthews' correlation coefficient of the classes."""
     rmse: float
     mae: float
 
@@ -40,16 +44,28 @@ class TrainedParticles:
     estimates: list[Amount]
 
 
-def train_particles(examples: Sequence[Example], method: Method) -> TrainedParticles:
-    """The default recipe then learns again from all the stones; the network takes too long."""
+class ParticleOutcomes(NamedTuple):
+    """Each array is (stones,). A class is given as the sieve that retains it."""
+
+    true_mm: Floats
+    estimated_mm: Floats
+    mass_errors_g: Floats
+
+
+def train_particles(
+    examples: Sequence[Example], method: Method, progress: TrainingProgress = SILENT
+) -> TrainedParticles:
     if len({example.group for example in examples}) < MIN_PARTICLES:
         raise BadInput(f"Training needs {MIN_PARTICLES} particles with their class and mass.")
     left_out = _stratified_fifth(examples, method.seed)
     tested = [example for example in examples if example.group in left_out]
-    model = fit([example for example in examples if example.group not in left_out], method)
+    learnt = [example for example in examples if example.group not in left_out]
+    model = fit(learnt, method, progress)
     estimates = model.estimate_each([example.frames[0] for example in tested])
     if method.recipe != "paper":
-        model = fit(examples, method)
+        # Learn again from all the stones. The published network would take too long for that.
+        progress.check_cancelled()
+        model = fit(examples, method, progress)
     if len(tested) >= MIN_SAMPLES:
         model = model.with_intervals(tested, estimates)
     return TrainedParticles(model, score(tested, estimates, len(examples)), tested, estimates)
@@ -60,29 +76,30 @@ def score(
 ) -> ParticleFigures:
     from sklearn.metrics import matthews_corrcoef
 
-    true, found, errors = outcomes(tested, estimates)
+    true_mm, estimated_mm, errors_g = outcomes(tested, estimates)
     return ParticleFigures(
         particles=particles,
         tested=len(tested),
-        accuracy=float(np.mean(true == found)),
-        mcc=float(matthews_corrcoef(true.astype(str), found.astype(str))),
-        rmse=float(np.sqrt(np.mean(errors**2))),
-        mae=float(np.abs(errors).mean()),
+        accuracy=float(np.mean(true_mm == estimated_mm)),
+        mcc=float(matthews_corrcoef(true_mm.astype(str), estimated_mm.astype(str))),
+        rmse=root_mean_square(errors_g),
+        mae=float(np.abs(errors_g).mean()),
     )
 
 
-def outcomes(
-    tested: Sequence[Example], estimates: Sequence[Amount]
-) -> tuple[Floats, Floats, Floats]:
-    """The true classes, the estimated ones, and the errors of the masses."""
-    pairs = zip(tested, estimates, strict=True)
-    rows = [(e.retained_on_mm, a.retained_on_mm, a.value - e.amount) for e, a in pairs]
-    true, found, errors = np.array(rows, float).T
-    return true, found, errors
+def outcomes(tested: Sequence[Example], estimates: Sequence[Amount]) -> ParticleOutcomes:
+    true_g = np.array([example.amount for example in tested], float)
+    estimated_g = np.array([estimate.value for estimate in estimates], float)
+    return ParticleOutcomes(
+        true_mm=np.array([example.retained_on_mm for example in tested], float),
+        estimated_mm=np.array([estimate.retained_on_mm for estimate in estimates], float),
+        mass_errors_g=estimated_g - true_g,
+    )
 
 
 def _stratified_fifth(examples: Sequence[Example], seed: int) -> set[str]:
-    """Every fifth group, going through the classes in order."""
-    sieve_of = {example.group: example.retained_on_mm for example in examples}
-    shuffled = np.random.default_rng(seed).permutation(list(sieve_of)).tolist()
-    return set(sorted(shuffled, key=sieve_of.__getitem__)[2::5])
+    """Choose every fifth group, going through the classes from the finest."""
+    sieve_mm_of = {example.group: example.retained_on_mm for example in examples}
+    shuffled = np.random.default_rng(seed).permutation(list(sieve_mm_of)).tolist()
+    by_class = sorted(shuffled, key=lambda group: sieve_mm_of[group])
+    return set(by_class[2::5])

@@ -1,6 +1,7 @@
 """How well a camera agrees with the lab, in the terms of a method comparison."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -8,11 +9,19 @@ from scipy.special import stdtrit
 from estimators.values.arrays import Floats
 
 MIN_PAIRS = 3
+DEVIATIONS_FOR_95_PCT = 1.96
+
+
+class DemingLine(NamedTuple):
+    """The regression of camera on lab, for equally noisy methods."""
+
+    slope: float
+    intercept: float
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """Differences are camera minus lab."""
+    """Statistics of the differences, which are camera minus lab."""
 
     count: int
     bias: float
@@ -23,32 +32,43 @@ class Agreement:
     """Bland and Altman's limits of agreement, which hold 95 % of the differences."""
     rmse: float
     nmae: float | None
-    deming: tuple[float, float] | None
-    """Slope and intercept of camera on lab, for equally noisy methods."""
+    """The mean absolute difference, as a share of the lab's mean."""
+    deming: DemingLine | None
     lab_range: tuple[float, float]
 
 
 def agreement(camera: Floats, lab: Floats) -> Agreement:
-    count, differences = len(lab), camera - lab
-    bias, deviation = float(differences.mean()), float(differences.std(ddof=1))
-    margin = float(stdtrit(count - 1, 0.975) * deviation / np.sqrt(count))
+    """Compare two (samples,) arrays of one unit. It needs `MIN_PAIRS` samples."""
+    count = len(lab)
+    differences = camera - lab
+    bias = float(differences.mean())
+    deviation = float(differences.std(ddof=1))
+    bias_margin = float(stdtrit(count - 1, 0.975) * deviation / np.sqrt(count))
+    limit_margin = DEVIATIONS_FOR_95_PCT * deviation
+    nmae = None
+    if lab.mean():
+        nmae = float(np.abs(differences).mean() / lab.mean())
     return Agreement(
         count=count,
         bias=bias,
-        bias_interval=(bias - margin, bias + margin),
+        bias_interval=(bias - bias_margin, bias + bias_margin),
         deviation=deviation,
-        limits=(bias - 1.96 * deviation, bias + 1.96 * deviation),
+        limits=(bias - limit_margin, bias + limit_margin),
         rmse=float(np.sqrt(np.mean(differences**2))),
-        nmae=float(np.abs(differences).mean() / lab.mean()) if lab.mean() else None,
+        nmae=nmae,
         deming=_deming(camera, lab),
         lab_range=(float(lab.min()), float(lab.max())),
     )
 
 
-def _deming(camera: Floats, lab: Floats) -> tuple[float, float] | None:
-    x, y = lab - lab.mean(), camera - camera.mean()
-    xx, xy, yy = x @ x, x @ y, y @ y
+def _deming(camera: Floats, lab: Floats) -> DemingLine | None:
+    """Fit the line, or give None if camera and lab do not vary together."""
+    x = lab - lab.mean()
+    y = camera - camera.mean()
+    xx = x @ x
+    xy = x @ y
+    yy = y @ y
     if abs(xy) < 1e-12:
         return None
     slope = (yy - xx + np.hypot(yy - xx, 2 * xy)) / (2 * xy)
-    return float(slope), float(camera.mean() - slope * lab.mean())
+    return DemingLine(float(slope), float(camera.mean() - slope * lab.mean()))

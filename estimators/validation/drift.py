@@ -7,16 +7,20 @@ from scipy.special import ndtr, stdtrit
 
 from estimators.values.arrays import Floats
 
-WEIGHT = 0.2
-WIDTH = 2.86
-"""In standard deviations of the average, were the baseline's mean and spread known exactly."""
-LEAST_BASELINE, MOST_BASELINE = 20, 50
-WILD = 3.0
+NEWEST_WEIGHT = 0.2
+"""The share of the average that the newest difference has."""
+LIMIT_DEVIATIONS = 2.86
+"""The limit, in deviations of the average, were the baseline's mean and spread known exactly."""
+LEAST_BASELINE = 20
+MOST_BASELINE = 50
+MOST_DEVIATIONS = 3.0
 """A difference counts as at most this many deviations, so that one swapped sample is no drift."""
 
 
 @dataclass(frozen=True)
 class Ewma:
+    """The chart. Each list has an entry for each difference after the baseline."""
+
     centre: float
     deviation: float
     averages: list[float]
@@ -27,18 +31,31 @@ class Ewma:
 
 
 def ewma(baseline: Floats, differences: Floats) -> Ewma:
-    count, centre = len(baseline), float(baseline.mean())
+    """Chart the later differences against those of the baseline. Both are (samples,)."""
+    centre = float(baseline.mean())
     deviation = max(float(baseline.std(ddof=1)), 1e-9)
-    steps = np.arange(1, len(differences) + 1)
-    remembered = (1 - WEIGHT) ** steps
-    # The second term is the error of the baseline's mean, and Student's t allows for its spread's.
-    variance = WEIGHT / (2 - WEIGHT) * (1 - remembered**2) + (1 - remembered) ** 2 / count
-    limits = (stdtrit(count - 1, ndtr(WIDTH)) * deviation * np.sqrt(variance)).tolist()
-    away, signal, averages, signals = 0.0, False, [], []
-    tamed = np.clip(differences - centre, -WILD * deviation, WILD * deviation).tolist()
-    for difference, limit in zip(tamed, limits, strict=True):
-        away += WEIGHT * (difference - away)
-        signal = abs(away) > (limit / 2 if signal else limit)
-        averages.append(centre + away)
-        signals.append(signal)
+    limits = _limits(len(baseline), deviation, len(differences))
+    largest = MOST_DEVIATIONS * deviation
+    clipped = np.clip(differences - centre, -largest, largest).tolist()
+
+    from_centre = 0.0
+    is_signalling = False
+    averages = []
+    signals = []
+    for difference, limit in zip(clipped, limits, strict=True):
+        from_centre += NEWEST_WEIGHT * (difference - from_centre)
+        threshold = limit / 2 if is_signalling else limit
+        is_signalling = abs(from_centre) > threshold
+        averages.append(centre + from_centre)
+        signals.append(is_signalling)
     return Ewma(centre, deviation, averages, limits, signals)
+
+
+def _limits(baseline_count: int, deviation: float, count: int) -> list[float]:
+    """Give the limit for each of the first `count` averages."""
+    remembered = (1 - NEWEST_WEIGHT) ** np.arange(1, count + 1)
+    variance_of_average = NEWEST_WEIGHT / (2 - NEWEST_WEIGHT) * (1 - remembered**2)
+    variance_of_centre = (1 - remembered) ** 2 / baseline_count
+    # Student's t allows for the error of the baseline's spread.
+    width = stdtrit(baseline_count - 1, ndtr(LIMIT_DEVIATIONS))
+    return (width * deviation * np.sqrt(variance_of_average + variance_of_centre)).tolist()

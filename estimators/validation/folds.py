@@ -8,13 +8,19 @@ from estimators.values.arrays import Integers
 
 
 def grouped_folds(groups: Sequence[Hashable], count: int = 5, seed: int = 0) -> Integers:
-    """The fold of each row. Groups are dealt out at random, each to the emptiest fold."""
-    numbers: dict[Hashable, int] = {}
-    group_of = np.array([numbers.setdefault(group, len(numbers)) for group in groups])
-    sizes = np.bincount(group_of)
+    """Give each row's fold. Groups go to the emptiest fold: the largest first, else at random."""
+    group_numbers: dict[Hashable, int] = {}
+    for group in groups:
+        group_numbers.setdefault(group, len(group_numbers))
+    group_of_row = np.array([group_numbers[group] for group in groups])
+    sizes = np.bincount(group_of_row)
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
-    rows, fold_of = np.zeros(min(count, len(sizes))), np.zeros(len(sizes), int)
-    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
-        fold_of[group] = rows.argmin()
-        rows[fold_of[group]] += sizes[group]
-    return fold_of[group_of]
+    largest_first = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
+
+    rows_in_fold = np.zeros(min(count, len(sizes)))
+    fold_of_group = np.zeros(len(sizes), int)
+    for number in largest_first:
+        emptiest = rows_in_fold.argmin()
+        fold_of_group[number] = emptiest
+        rows_in_fold[emptiest] += sizes[number]
+    return fold_of_group[group_of_row]

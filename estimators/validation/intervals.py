@@ -10,10 +10,12 @@ from estimators.values.arrays import Floats
 COVERAGE = 0.9
 MIN_SAMPLES = 10
 """Fewer errors than this cannot bound nine in ten of the errors to come."""
+POWERS = (0.0, 0.5, 1.0)
+"""Errors may be constant, grow with the root of the estimate, or grow in proportion to it."""
 
 
 def error_bound(errors: Floats) -> float:
-    """The conformal quantile: a new error stays within it with a chance of at least 90 %."""
+    """Give the conformal quantile: a new error stays within it with a chance of at least 90 %."""
     rank = math.ceil((len(errors) + 1) * COVERAGE)
     return float(np.sort(np.abs(errors))[min(rank, len(errors)) - 1])
 
@@ -28,15 +30,19 @@ class Spread(Struct, frozen=True):
 
     @classmethod
     def fit(cls, estimates: Floats, truths: Floats, may_grow: bool) -> "Spread":
-        """With `may_grow`, errors may rise with the estimate, if that describes them better."""
+        """Fit to (samples,) out-of-fold estimates and their truths.
+
+        With `may_grow`, errors may rise with the estimate, if that describes them better.
+        """
         errors = estimates - truths
         floor = max(float(np.quantile(estimates, 0.1)), 0.05 * float(np.abs(truths).mean()), 1e-9)
         sizes = np.maximum(estimates, floor)
-        # The power with the greatest likelihood, were the errors Laplace distributed.
-        power = min(
-            (0.0, 0.5, 1.0) if may_grow else (0.0,),
-            key=lambda p: np.abs(errors / sizes**p).mean() * np.exp(p * np.log(sizes).mean()),
-        )
+
+        def misfit(power: float) -> float:
+            """Give a number that falls as the likelihood of Laplace-distributed errors rises."""
+            return np.abs(errors / sizes**power).mean() * np.exp(power * np.log(sizes).mean())
+
+        power = min(POWERS, key=misfit) if may_grow else 0.0
         return cls(error_bound(errors / sizes**power), power, floor)
 
     def half_width(self, estimate: float) -> float:

@@ -49,9 +49,9 @@ from zoneinfo import ZoneInfo
 
 import httpx
 import numpy as np
+from estimators.images import encode_mask
 
 import beltlab
-from estimators.images import encode_mask
 from estimators.simulation import faces
 from estimators.simulation.film import FIELD_MM, film_frame
 from estimators.simulation.rubble import Load, Look, rubble_frame, sieve

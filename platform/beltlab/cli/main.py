@@ -12,31 +12,42 @@ from beltlab.cli.arguments import parser
 from estimators.errors import BadInput
 
 BAD_INPUT = 2
+# A shell reports these for a process that was ended by SIGINT and by SIGPIPE.
+INTERRUPTED = 130
+BROKEN_PIPE = 141
 
 
 def main() -> NoReturn:
     try:
-        arguments, rest = parser().parse_known_args()
-        if arguments.command == "test":
-            arguments.pytest_arguments = rest
-        elif rest:
-            raise BadInput(f"Unknown argument {rest[0]}. See 'beltlab {arguments.command} --help'.")
-        module, function = arguments.run.split(":")
-        status = getattr(import_module(f"beltlab.cli.{module}"), function)(arguments)
+        status = _run_command()
     except BadInput as error:
-        print("beltlab:", *str(error).splitlines(), file=sys.stderr)
+        one_line = " ".join(str(error).splitlines())
+        print(f"beltlab: {one_line}", file=sys.stderr)
         status = BAD_INPUT
     except KeyboardInterrupt:
-        status = 130
+        status = INTERRUPTED
     except BrokenPipeError:
-        os._exit(141)
+        os._exit(BROKEN_PIPE)  # A normal exit would flush the output, and fail again.
     sys.exit(status)
+
+
+def _run_command() -> int | None:
+    """Give the command's exit status. Only its own module is imported, for a quick start."""
+    arguments, unknown = parser().parse_known_args()
+    if arguments.command == "test":
+        arguments.pytest_arguments = unknown
+    elif unknown:
+        raise BadInput(f"Unknown argument {unknown[0]}. See 'beltlab {arguments.command} --help'.")
+    module_name, function_name = arguments.run.split(":")
+    command = getattr(import_module(f"beltlab.cli.{module_name}"), function_name)
+    return command(arguments)
 
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """The estimators' progress goes to standard error."""
-    log, handler = logging.getLogger("estimators"), logging.StreamHandler()
+    """Send what the estimators log, such as warnings, to standard error."""
+    log = logging.getLogger("estimators")
+    handler = logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False

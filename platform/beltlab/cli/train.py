@@ -2,47 +2,70 @@
 
 import json
 from argparse import Namespace
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from beltlab.cli.main import showing_progress
+from beltlab.cli.progress import PrintedProgress
 from estimators.errors import BadInput
 from estimators.files import modelfile
 from estimators.files.coco import labels_from_coco
 from estimators.files.disk import write_file
 from estimators.files.labels import LabelsFile
 from estimators.files.photos import read_model
-from estimators.learning.from_labels import TrainingRequest, train_from_labels
+from estimators.learning.from_labels import train_from_labels
+from estimators.learning.request import SEGMENTER, TrainingRequest
 from estimators.psd.quantity import PSD
 from estimators.reports import page
 
 
 @showing_progress()
 def run(arguments: Namespace) -> None:
-    kind, out, given = arguments.kind, arguments.out, vars(arguments)
-    if arguments.model and kind not in (PSD.name, "segmenter"):
-        raise BadInput("--model is only for psd and segmenter.")
-    start = read_model(PSD.name, arguments.model).method.setup if arguments.model else None
-    options = {
-        field.name: given[field.name] for field in fields(TrainingRequest) if field.name in given
-    }
-    order = TrainingRequest(**options, start=start, camera=given)
+    request = _request_from(arguments)
+    out: Path = arguments.out
     with TemporaryDirectory() as scratch:
-        is_coco = arguments.labels.suffix.lower() == ".json"
-        labels = LabelsFile(
-            labels_from_coco(arguments.labels, Path(scratch)) if is_coco else arguments.labels
-        )
-        read = {path.resolve() for path in (arguments.labels, *labels.files())}
-        if out.is_dir() or out.resolve() in read:
+        labels = _read_labels(arguments.labels, Path(scratch))
+        inputs = {path.resolve() for path in (arguments.labels, *labels.files())}
+        if out.is_dir() or out.resolve() in inputs:
             raise BadInput(f"--out {out} would overwrite a folder or the training data.")
-        outcome = train_from_labels(order, labels)
-    report, summary = out.with_name(f"{out.name}.html"), outcome.model.summary
-    html = page.document(f"{out.name}: {kind} from {arguments.labels.name}", outcome.report)
-    write_file(out, modelfile.dumps(order.quantity, [outcome.model]))
+        result = train_from_labels(request, labels, PrintedProgress())
+
+    report = out.with_name(f"{out.name}.html")
+    html = page.document(f"{out.name}: {request.kind} from {arguments.labels.name}", result.report)
+    write_file(out, modelfile.dumps(request.quantity, [result.model]))
     write_file(report, html)
+    summary = result.model.summary
     if arguments.json:
-        files = {"model": str(out), "report": str(report)}
-        print(json.dumps({**files, "chose": summary, **asdict(outcome.figures)}))
+        written = {"model": str(out), "report": str(report), "chose": summary}
+        print(json.dumps(written | asdict(result.figures)))
     else:
-        print(f"Wrote {out}: {summary}.\n{outcome.figures}\nThe report is {report}.")
+        print(f"Wrote {out}: {summary}.\n{result.figures}\nThe report is {report}.")
+
+
+def _request_from(arguments: Namespace) -> TrainingRequest:
+    start = None
+    if arguments.model:
+        if arguments.kind not in (PSD.name, SEGMENTER):
+            raise BadInput("--model is only for psd and segmenter.")
+        start = read_model(PSD.name, arguments.model).method.setup
+    return TrainingRequest(
+        kind=arguments.kind,
+        recipe=arguments.recipe,
+        seed=arguments.seed,
+        steps=arguments.steps,
+        augment=arguments.augment,
+        grid_search=arguments.grid_search,
+        no_pretrained=arguments.no_pretrained,
+        target=arguments.target,
+        sieves=arguments.sieves,
+        start=start,
+        camera=vars(arguments),
+    )
+
+
+def _read_labels(path: Path, scratch: Path) -> LabelsFile:
+    """Read a labels file. A COCO file is first turned into one, with its masks, in `scratch`."""
+    if path.suffix.lower() == ".json":
+        return LabelsFile(labels_from_coco(path, scratch))
+    return LabelsFile(path)

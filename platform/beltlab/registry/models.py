@@ -40,13 +40,18 @@ class ModelVersion(Record):
         ]
 
     def __str__(self) -> str:
-        return (
-            _("version {number}").format(number=self.number) if self.number else _("uncalibrated")
-        )
+        if not self.number:
+            return _("uncalibrated")
+        return _("version {number}").format(number=self.number)
+
+    @property
+    def passes(self) -> bool:
+        """Whether it was good enough out of fold. An uploaded file has no figures, and passes."""
+        return bool(self.figures.get("passes", True))
 
     @property
     def is_provisional(self) -> bool:
-        """It leans on its sisters, and has too few samples of its own for intervals."""
+        """Whether it leans on its sisters, and has too few samples of its own for intervals."""
         return bool(self.figures.get("samples", MIN_SAMPLES) < MIN_SAMPLES)
 
 
@@ -65,7 +70,7 @@ class TrainingSample(TenantModel):
 
 
 class Deployment(Record):
-    """It lasts until the next one for the same stream, quantity, material and role starts."""
+    """A version's role, until the next for the same stream, quantity, material and role starts."""
 
     PLANT = "stream__plant"
 

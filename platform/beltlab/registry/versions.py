@@ -1,13 +1,14 @@
 """Storing model versions, and loading them once a process."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import lru_cache
 from importlib import metadata
 from platform import python_version
-from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db.models import Max
+from django.utils import timezone
 
 from beltlab.registry.models import ModelVersion
 from beltlab.streams import attachments
@@ -31,51 +32,104 @@ LIBRARIES = (
 
 
 def register(
-    stream: Stream, quantity: str, model: Model, fold_models: Sequence[Model] = (), **facts: Any
+    stream: Stream,
+    quantity: str,
+    model: Model,
+    fold_models: Sequence[Model] = (),
+    *,
+    material_id: int | None,
+    learnt_until: datetime,
+    view: Mapping[str, object],
+    figures: Mapping[str, object] | None = None,
+    libraries: Mapping[str, str] | None = None,
+    image_traits: Mapping[str, object] | None = None,
+    report: str = "",
+    is_foreign: bool = False,
 ) -> ModelVersion:
-    """The caller holds the stream's lock."""
-
-    def stored(models: Sequence[Model]) -> str:
-        data = modelfile.dumps(QUANTITIES[quantity], models)
-        return attachments.store(data, "models", ".safetensors") if models else ""
-
-    latest = stream.versions.filter(quantity=quantity).aggregate(n=Max("number", default=0))["n"]
+    """Store a model as the stream's next version. The caller holds the stream's lock."""
+    versions = stream.versions.filter(quantity=quantity)
+    last_number = versions.aggregate(last=Max("number", default=0))["last"]
     return ModelVersion.objects.create(
         stream=stream,
         quantity=quantity,
-        number=latest + 1,
+        material_id=material_id,
+        number=last_number + 1,
+        # A model file from elsewhere may hold more than these columns do.
         recipe=model.method.recipe[:20],
         summary=model.summary[:255],
         seed=model.method.seed % 2**31,
-        file=stored([model]),
-        folds_file=stored(fold_models),
-        **facts,
+        file=_store(quantity, [model]),
+        folds_file=_store(quantity, fold_models),
+        report=report,
+        figures=figures or {},
+        libraries=libraries or {},
+        is_foreign=is_foreign,
+        learnt_until=learnt_until,
+        view=view,
+        image_traits=image_traits or {},
     )
 
 
-def libraries() -> dict[str, str]:
+def register_foreign(
+    stream: Stream,
+    quantity: str,
+    model: Model,
+    material_id: int | None,
+    *,
+    figures: Mapping[str, object] | None = None,
+    libraries: Mapping[str, str] | None = None,
+    report: str = "",
+) -> ModelVersion:
+    """Register a model that may have learnt from any sample so far. Only later ones score it."""
+    return register(
+        stream,
+        quantity,
+        model,
+        material_id=material_id,
+        learnt_until=timezone.now(),
+        view=stream.current_setup.view,
+        figures=figures,
+        libraries=libraries,
+        report=report,
+        is_foreign=True,
+    )
+
+
+def _store(quantity: str, models: Sequence[Model]) -> str:
+    """Write the models into one file and give its name, or give "" if there are none."""
+    if not models:
+        return ""
+    data = modelfile.dumps(QUANTITIES[quantity], models)
+    return attachments.store(data, "models", ".safetensors")
+
+
+def library_versions() -> dict[str, str]:
     return {"python": python_version()} | {name: metadata.version(name) for name in LIBRARIES}
 
 
 def shipped_version(stream: Stream, quantity: str) -> ModelVersion | None:
-    if (model := QUANTITIES[quantity].estimator.untrained) is None:
+    """Give version 0, which is created on first use. Not every quantity has one."""
+    model = QUANTITIES[quantity].estimator.untrained
+    if model is None:
         return None
     defaults = {"recipe": model.method.recipe, "summary": model.summary}
-    return stream.versions.get_or_create(defaults=defaults, quantity=quantity, number=0)[0]
+    version, _ = stream.versions.get_or_create(defaults=defaults, quantity=quantity, number=0)
+    return version
 
 
 def load_model(version: ModelVersion, fold: int | None = None) -> Model:
-    """The version itself or, given a fold, its twin that never saw that fold's samples."""
+    """Load the version's model or, given a fold, the one that never saw that fold's samples."""
     if not version.file:
         untrained = QUANTITIES[version.quantity].estimator.untrained
         assert untrained
         return untrained
-    file = version.file if fold is None else version.folds_file
-    return _models(version.quantity, file.name)[fold or 0]
+    if fold is None:
+        return _read_models(version.quantity, version.file.name)[0]
+    return _read_models(version.quantity, version.folds_file.name)[fold]
 
 
 def outliner_of(version: ModelVersion) -> Outliner | None:
-    """Give the outliner that it learnt under. Version 0 has none, nor have mass and copper."""
+    """Give the outliner that it learnt under. Only trained versions of a curve have one."""
     if not QUANTITIES[version.quantity].is_curve or not version.file:
         return None
     model = load_model(version)
@@ -85,6 +139,6 @@ def outliner_of(version: ModelVersion) -> Outliner | None:
 
 
 @lru_cache(maxsize=256)
-def _models(quantity: str, name: str) -> list[Model]:
+def _read_models(quantity: str, name: str) -> list[Model]:
     with default_storage.open(name) as file:
         return modelfile.loads(QUANTITIES[quantity], file.read())

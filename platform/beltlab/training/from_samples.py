@@ -1,6 +1,6 @@
 """Training on a stream's own samples, and on its sisters'."""
 
-import logging
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from statistics import median
 
@@ -12,130 +12,146 @@ from msgspec import structs
 from beltlab.lab.matching import match_frames
 from beltlab.lab.pairs import Pair
 from beltlab.registry.models import ModelVersion, TrainingSample
-from beltlab.registry.training_set import photos_of
-from beltlab.registry.versions import libraries, register
+from beltlab.registry.training_set import photo_hashes
+from beltlab.registry.versions import library_versions, register
 from beltlab.streams import attachments
 from beltlab.streams.models import Stream
 from beltlab.streams.outliners import Outliner, with_weights
-from beltlab.training.datasets import (
-    Usable,
-    apart_from,
-    chosen_for,
-    examples_of,
-    features_of,
-    readable_by,
-    sisters_of,
-)
+from beltlab.training.datasets import chosen_for, sisters_of, without_copies_of
+from beltlab.training.examples import SampleExample, examples_of, features_of, readable_by
 from beltlab.training.models import TrainingRun
 from beltlab.training.outliner_choice import outliner_for
 from estimators.errors import BadInput
 from estimators.imaging.camera import Setup
 from estimators.imaging.image_drift import statistics_of
-from estimators.learning.from_labels import paper_report
 from estimators.learning.models import Example, Method
+from estimators.learning.progress import TrainingProgress
+from estimators.learning.request import TrainingRequest, paper_report
 from estimators.learning.sisters import (
     LEAST_OWN,
     MOST_LEFT_OUT,
-    borrowed,
     leave_a_plant_out,
+    newest_to_borrow,
     with_prior,
 )
-from estimators.learning.training import CLEARLY_BETTER, Trained, train
+from estimators.learning.training import CLEARLY_BETTER, Trained, count_samples, train
 from estimators.quantities import QUANTITIES
 from estimators.reports import page
 from estimators.validation.intervals import MIN_SAMPLES
 from estimators.values.results import Amount, Grading
 
-log = logging.getLogger("estimators")
-
 
 @dataclass(frozen=True)
-class Learnt:
+class LearntFromSamples:
     trained: Trained
-    own: Usable
+    own: list[SampleExample]
+    """The oldest first."""
     borrowed: list[Pair]
     plants_left_out: dict[str, float]
+    """By a sister's id, its RMSE had it been the new plant."""
     report: str
+    """The name of the stored report of the paper's recipe, or else ""."""
     outliner: Outliner | None
 
 
-def learn(run: TrainingRun) -> Learnt:
-    stream, estimator = run.stream, QUANTITIES[run.quantity].estimator
-
-    def chosen(source: Stream) -> list[Pair]:
-        match_frames(source.plant)
-        return chosen_for(run, source)
-
-    pairs, camera = chosen(stream), stream.setup_at(timezone.now()).camera
-    order = replace(run.order, no_pretrained=not settings.PRETRAINED or len(pairs) < MIN_SAMPLES)
+def learn(run: TrainingRun, progress: TrainingProgress) -> LearntFromSamples:
+    """Do the slow part of a run. Raises `BadInput` if there are too few usable samples."""
+    estimator = QUANTITIES[run.quantity].estimator
+    pairs = _matched_pairs(run, run.stream)
+    no_pretrained = not settings.PRETRAINED or len(pairs) < MIN_SAMPLES
+    request = replace(run.training_request, no_pretrained=no_pretrained)
+    camera = run.stream.setup_at(timezone.now()).camera
     # The set-up's files stay with the stream; a model needs to know only these.
-    method = order.method(Setup(camera.mm_per_px, camera.roi, camera.card))
+    method = request.method(Setup(camera.mm_per_px, camera.roi, camera.card))
     outliner = outliner_for(run, pairs)
     if outliner:
-        log.info("Learning from the outlines of %s", outliner)
+        progress.log(f"Learning from the outlines of {outliner}")
         TrainingRun.objects.filter(pk=run.pk).update(outliner=outliner.key)
         method = structs.replace(method, setup=replace(method.setup, network=outliner.network))
-    log.info("Gathering the features of %d samples", len(pairs))
-    own = examples_of(pairs, method, outliner)
-    count, examples = len({example.sample for _, example in own}), [example for _, example in own]
+
+    progress.log(f"Gathering the features of {len(pairs)} samples")
+    own = examples_of(pairs, method, outliner, progress)
+    examples = [sample.example for sample in own]
+    count = count_samples(examples)
     if LEAST_OWN <= count < MIN_SAMPLES and not run.sisters.exists():
-        run.sisters.set(sisters_of(stream, run.quantity, run.material_id)[:MOST_LEFT_OUT])
-    lent = _lent(
-        {str(s.pk): apart_from(pairs, chosen(s)) for s in run.sisters.order_by("pk")},
-        method,
-        outliner,
+        run.sisters.set(sisters_of(run.stream, run.quantity, run.material_id)[:MOST_LEFT_OUT])
+    sisters = {}
+    borrowed: list[Pair] = []
+    for sister_id, samples in _borrow(run, pairs, method, outliner, progress).items():
+        sisters[sister_id] = [sample.example for sample in samples]
+        borrowed.extend(sample.pair for sample in samples)
+    least_count = LEAST_OWN if sisters else MIN_SAMPLES
+    if count < least_count:
+        raise BadInput(_too_few_samples(count, unusable=len(pairs) - len(own)))
+
+    trained = train(with_prior(estimator, sisters), examples, method, progress)
+    plants_left_out = leave_a_plant_out(estimator, examples, sisters, method, progress)
+    if plants_left_out and count < MIN_SAMPLES and not estimator.untrained:
+        trained = _fail_unless_sisters_pass(trained, plants_left_out)
+    report = _store_paper_report(request, examples)
+    return LearntFromSamples(trained, own, borrowed, plants_left_out, report, outliner)
+
+
+def _matched_pairs(run: TrainingRun, stream: Stream) -> list[Pair]:
+    """List the run's samples on a stream, with all the frames that have arrived by now."""
+    match_frames(stream.plant)
+    return chosen_for(run, stream)
+
+
+def _borrow(
+    run: TrainingRun,
+    own: Sequence[Pair],
+    method: Method,
+    outliner: Outliner | None,
+    progress: TrainingProgress,
+) -> dict[str, list[SampleExample]]:
+    """Give each sister's samples as the borrower's outliner sees them, whichever it uses."""
+    readable = {}
+    for sister in run.sisters.order_by("pk"):
+        pairs = without_copies_of(own, _matched_pairs(run, sister))
+        readable[str(sister.pk)] = readable_by(outliner, pairs, features_of(pairs))
+    borrowed = {}
+    for sister_id, pairs in newest_to_borrow(readable).items():
+        samples = examples_of(pairs, method, outliner, progress)
+        if samples:
+            borrowed[sister_id] = samples
+    return borrowed
+
+
+def _too_few_samples(count: int, unusable: int) -> str:
+    message = (
+        f"Not yet calibrated: {count} of {MIN_SAMPLES} samples have both usable frames of "
+        "their own and a lab result."
     )
-    if count < (LEAST_OWN if lent else MIN_SAMPLES):
-        unusable = len(pairs) - len(own)
-        raise BadInput(
-            f"Not yet calibrated: {count} of {MIN_SAMPLES} samples have both usable frames of "
-            "their own and a lab result."
-            + (f" The images of {unusable} more were refused or are gone." if unusable else "")
-        )
-    sisters = {name: [example for _, example in usable] for name, usable in lent.items()}
-    trained = train(with_prior(estimator, sisters), examples, method)
-    if plants := leave_a_plant_out(estimator, examples, sisters, method):
-        # Five samples can pass by luck, so the same start must have worked for the sisters too.
-        worked = (
-            estimator.untrained
-            or median(plants.values()) < CLEARLY_BETTER * trained.figures.baseline_rmse
-        )
-        passes = trained.figures.passes and (count >= MIN_SAMPLES or bool(worked))
-        trained = replace(trained, figures=replace(trained.figures, passes=passes))
-    parts = list(paper_report(order, examples))
-    report = (
-        attachments.store(page.document("The paper's report", parts), "reports", ".html")
-        if parts
-        else ""
-    )
-    return Learnt(
-        trained,
-        own,
-        [pair for usable in lent.values() for pair, _ in usable],
-        plants,
-        report,
-        outliner,
-    )
+    if unusable:
+        message += f" The images of {unusable} more were refused or are gone."
+    return message
 
 
-def _lent(
-    pairs: dict[str, list[Pair]], method: Method, outliner: Outliner | None
-) -> dict[str, Usable]:
-    """Give the sisters' samples as the borrower's outliner sees them, whichever they use."""
-    readable = {name: readable_by(outliner, own, features_of(own)) for name, own in pairs.items()}
-    usable = {
-        name: examples_of(found, method, outliner) for name, found in borrowed(readable).items()
-    }
-    return {name: found for name, found in usable.items() if found}
+def _fail_unless_sisters_pass(trained: Trained, plants_left_out: dict[str, float]) -> Trained:
+    """Demand that the same start would have worked for the sisters: five can pass by luck."""
+    if median(plants_left_out.values()) < CLEARLY_BETTER * trained.figures.baseline_rmse:
+        return trained
+    return replace(trained, figures=replace(trained.figures, passes=False))
 
 
-def keep(run: TrainingRun, learnt: Learnt) -> ModelVersion:
-    """The caller holds the stream's lock."""
-    trained, last = learnt.trained, learnt.own[-1][0]
-    frames = [example.frames[len(example.frames) // 2] for _, example in learnt.own]
-    # A sample or two under a new set-up do not calibrate it for that.
-    setup = run.stream.setup_at(learnt.own[-LEAST_OWN][0].captured_at)
+def _store_paper_report(request: TrainingRequest, examples: Sequence[Example]) -> str:
+    parts = list(paper_report(request, examples))
+    if not parts:
+        return ""
+    return attachments.store(page.document("The paper's report", parts), "reports", ".html")
+
+
+def save_version(run: TrainingRun, learnt: LearntFromSamples) -> ModelVersion:
+    """Store the model, and what it learnt from. The caller holds the stream's lock."""
+    trained = learnt.trained
     image_traits = QUANTITIES[run.quantity].estimator.image_traits
+    traits = []
+    for sample in learnt.own:
+        frames = sample.example.frames
+        traits.append(image_traits(frames[len(frames) // 2]))
+    # Not the last sample's: a sample or two under a new set-up do not calibrate it for that.
+    setup = run.stream.setup_at(learnt.own[-LEAST_OWN].pair.captured_at)
     version = register(
         run.stream,
         run.quantity,
@@ -143,32 +159,51 @@ def keep(run: TrainingRun, learnt: Learnt) -> ModelVersion:
         trained.fold_models,
         material_id=run.material_id,
         figures=asdict(trained.figures) | {"plants_left_out": learnt.plants_left_out},
-        libraries=libraries(),
-        learnt_until=last.captured_at,
+        libraries=library_versions(),
+        learnt_until=learnt.own[-1].pair.captured_at,
         view=with_weights(setup, learnt.outliner).view,
-        image_traits=statistics_of([image_traits(frame) for frame in frames]),
+        image_traits=statistics_of(traits),
         report=learnt.report,
     )
-    own = zip(learnt.own, trained.folds, trained.held_out, strict=True)
-    taught = [(pair, fold, _beside(example, answer)) for (pair, example), fold, answer in own]
-    TrainingSample.objects.bulk_create(
+
+    rows = []
+    for sample, fold, answer in zip(learnt.own, trained.folds, trained.held_out, strict=True):
+        held_out = _lab_and_estimate(sample.example, answer)
+        rows += _training_samples(version, sample.pair, fold, held_out)
+    for pair in learnt.borrowed:
+        rows += _training_samples(version, pair, fold=None, held_out=None)
+    TrainingSample.objects.bulk_create(rows)
+    return version
+
+
+def _training_samples(
+    version: ModelVersion, pair: Pair, fold: int | None, held_out: list[list[float]] | None
+) -> list[TrainingSample]:
+    """Make an unsaved row for each of the sample's lab results."""
+    return [
         TrainingSample(
             version=version,
             result=result,
             stream=pair.stream,
             captured_at=pair.captured_at,
-            photos=photos_of(pair),
+            photos=photo_hashes(pair),
             fold=fold,
             held_out=held_out,
         )
-        for pair, fold, held_out in [*taught, *((pair, None, None) for pair in learnt.borrowed)]
         for result in pair.results
-    )
-    return version
+    ]
 
 
-def _beside(example: Example, answer: Amount | Grading | None) -> list[list[float]] | None:
-    if not isinstance(answer, Grading):
-        return [[example.amount, answer.value]] if answer else None
-    pairs = np.transpose([example.curve.passing_at(answer.sieves_mm), answer.value])
-    return pairs[np.isfinite(pairs[:, 0])].round(3).tolist() or None
+def _lab_and_estimate(
+    example: Example, answer: Amount | Grading | None
+) -> list[list[float]] | None:
+    """Give `TrainingSample.held_out`: [lab, estimate] once, or for each sieve that both have."""
+    if answer is None:
+        return None
+    if isinstance(answer, Amount):
+        return [[example.amount, answer.value]]
+    lab_pct = example.curve.passing_at(answer.sieves_mm)
+    by_sieve = np.transpose([lab_pct, answer.value])[np.isfinite(lab_pct)]
+    if not len(by_sieve):
+        return None
+    return by_sieve.round(3).tolist()

@@ -23,14 +23,29 @@ from estimators.files.images import SUFFIXES, is_photo
 from estimators.files.labels import LabelsFile, write_labels
 from estimators.imaging.camera import Setup
 from estimators.learning.from_labels import TrainingResult, train_from_labels
+from estimators.learning.progress import TrainingProgress
+from estimators.learning.request import SEGMENTER
+from estimators.particles.kind import PARTICLES
 
-MOST_FILES, MOST_UNPACKED_BYTES = 100_000, 4 * 2**30
+MOST_FILES = 100_000
+MOST_UNPACKED_BYTES = 4 * 2**30
 MASK_FOLDERS = ("masks", "mask", "labels", "annotations")
 PHOTO_FOLDERS = ("images", "image", "img", "imgs", "photos")
 NAMES_ARE_UTF8 = 0x800
+"""A flag of a zip file's member."""
+UNPACKING_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    RuntimeError,
+    EOFError,
+    OSError,
+    ValueError,
+)
 
 
-def opened(file: IO[bytes]) -> zipfile.ZipFile:
+def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
+    """Open an upload. Raises `BadInput` if it is no zip file, or too large to unpack."""
     try:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
@@ -38,20 +53,19 @@ def opened(file: IO[bytes]) -> zipfile.ZipFile:
             "This is no zip file. Pack the labels file together with its images."
         ) from None
     members = archive.infolist()
-    if len(members) > MOST_FILES or sum(m.file_size for m in members) > MOST_UNPACKED_BYTES:
+    unpacked_bytes = sum(member.file_size for member in members)
+    if len(members) > MOST_FILES or unpacked_bytes > MOST_UNPACKED_BYTES:
         raise BadInput(f"A zip file may hold {MOST_FILES:,} files, of 4 GB in all.")
     return archive
 
 
-def learn(run: TrainingRun) -> TrainingResult:
-    camera = run.stream.setup_at(timezone.now()).camera
-    if run.quantity in ("particles", "segmenter"):
-        # The uploaded images are cut-outs and excerpts, which the stream's region does not fit.
-        camera = Setup(
-            camera.mm_per_px,
-            outline_weights=camera.outline_weights if run.quantity == "segmenter" else None,
-        )
-    order = replace(run.order, start=camera, no_pretrained=not settings.PRETRAINED)
+opened = open_zip  # RENAMED
+
+
+def learn(run: TrainingRun, progress: TrainingProgress) -> TrainingResult:
+    """Do the slow part of a run. Raises `BadInput` for an upload that cannot be learnt from."""
+    no_pretrained = not settings.PRETRAINED
+    request = replace(run.training_request, start=_camera_for(run), no_pretrained=no_pretrained)
     with TemporaryDirectory() as scratch, run.upload.open("rb") as file:
         folder = Path(scratch).resolve()
         try:
@@ -61,34 +75,42 @@ def learn(run: TrainingRun) -> TrainingResult:
                 raise BadInput(
                     "The labels file names a file outside the zip file. Use relative paths."
                 )
-            outcome = train_from_labels(order, labels)
-            return replace(outcome, report=list(outcome.report))
+            result = train_from_labels(request, labels, progress)
+            # Making the report can be slow, so it must not wait for the commit.
+            return replace(result, report=list(result.report))
         except BadInput as error:
+            # The user knows the files by their paths within the zip file.
             raise BadInput(str(error).replace(f"{folder}/", "")) from None
 
 
+def _camera_for(run: TrainingRun) -> Setup:
+    """Give the stream's set-up, but without its region for cut-outs and excerpts."""
+    camera = run.stream.setup_at(timezone.now()).camera
+    if run.quantity == PARTICLES.name:
+        return Setup(camera.mm_per_px)
+    if run.quantity == SEGMENTER:
+        return Setup(camera.mm_per_px, outline_weights=camera.outline_weights)
+    return camera
+
+
 def _unpack(file: IO[bytes], folder: Path) -> None:
-    archive = opened(file)
+    archive = open_zip(file)
     try:
         for member in archive.infolist():
-            member.filename = _name_of(member)
-            parts = set(member.filename.split("/")) - {".", ".."}
-            if not any(part.startswith((".", "__MACOSX")) for part in parts):
+            member.filename = _repaired_name(member)
+            if not _is_hidden(member.filename):
                 archive.extract(member, folder)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        lzma.LZMAError,
-        RuntimeError,
-        EOFError,
-        OSError,
-        ValueError,
-    ) as error:
+    except UNPACKING_ERRORS as error:
         raise BadInput(f"The zip file cannot be unpacked: {error}") from None
 
 
-def _name_of(member: zipfile.ZipInfo) -> str:
-    """PowerShell writes backslashes; macOS writes decomposed UTF-8, and does not say so."""
+def _is_hidden(name: str) -> bool:
+    parts = set(name.split("/")) - {".", ".."}
+    return any(part.startswith((".", "__MACOSX")) for part in parts)
+
+
+def _repaired_name(member: zipfile.ZipInfo) -> str:
+    """Undo PowerShell's backslashes, and the decomposed UTF-8 that macOS writes unannounced."""
     name = member.filename
     if not member.flag_bits & NAMES_ARE_UTF8:
         with suppress(UnicodeError):
@@ -97,18 +119,25 @@ def _name_of(member: zipfile.ZipInfo) -> str:
 
 
 def _labels_in(folder: Path, kind: str) -> Path:
+    """Find the labels file. For outlines, make one from COCO files or masks if there is none."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     tables = [path for path in files if path.suffix.lower() in (".csv", ".tsv")]
-    named = [path for path in tables if path.stem.lower() == "labels"]
-    if kind == "segmenter" and not named and (cocos := list(filter(_is_coco, files))):
-        return labels_from_several(cocos, folder, folder)
-    if len(tables := named or tables) > 1:
-        first, second = tables[:2]
-        raise BadInput(f"It holds both {first} and {second}. Pack only one of them.")
+    named_labels = [path for path in tables if path.stem.lower() == "labels"]
+    if named_labels:
+        tables = named_labels
+    elif kind == SEGMENTER:
+        coco_files = [path for path in files if _is_coco(path)]
+        if coco_files:
+            return labels_from_several(coco_files, folder, folder)
+
+    if len(tables) > 1:
+        raise BadInput(f"It holds both {tables[0]} and {tables[1]}. Pack only one of them.")
     if tables:
         return tables[0]
-    if kind == "segmenter" and (rows := _with_masks(files)):
-        return write_labels(folder / "labels.csv", rows)
+    if kind == SEGMENTER:
+        rows = _photos_with_masks(files)
+        if rows:
+            return write_labels(folder / "labels.csv", rows)
     raise BadInput("The zip file holds no labels file. Add one as labels.csv.")
 
 
@@ -116,24 +145,28 @@ def _is_coco(path: Path) -> bool:
     return path.suffix.lower() == ".json" and b'"annotations"' in read_file(path, MOST_JSON_BYTES)
 
 
-def _with_masks(files: Sequence[Path]) -> list[dict[str, object]]:
-    """Each photo with its label image: NAME_mask.png beside it, or NAME in a folder of masks."""
+def _photos_with_masks(files: Sequence[Path]) -> list[dict[str, object]]:
+    """Give rows that pair each photo with NAME_mask.png beside it, or NAME in a folder of masks."""
     images = [path for path in files if path.suffix.lower() in SUFFIXES]
-    top = os.path.commonpath([path.parent for path in images] or [Path()])
+    if not images:
+        return []
+    top = os.path.commonpath([path.parent for path in images])
 
-    def folders(path: Path) -> list[str]:
+    def folders_of(path: Path) -> list[str]:
         return [part.lower() for part in path.parent.relative_to(top).parts]
 
     def is_mask(path: Path) -> bool:
-        return not is_photo(path) or any(name in MASK_FOLDERS for name in folders(path))
+        return not is_photo(path) or any(name in MASK_FOLDERS for name in folders_of(path))
 
-    def key(path: Path) -> tuple[str, ...]:
-        telling = [name for name in folders(path) if name not in (*MASK_FOLDERS, *PHOTO_FOLDERS)]
-        return *telling, path.stem.lower().removesuffix("_mask")
+    def pairing_key(path: Path) -> tuple[str, ...]:
+        """Give the parts of the path that a photo and its mask have in common."""
+        folders = [name for name in folders_of(path) if name not in MASK_FOLDERS + PHOTO_FOLDERS]
+        return *folders, path.stem.lower().removesuffix("_mask")
 
-    masks = {key(path): path for path in images if is_mask(path)}
+    masks = {pairing_key(path): path for path in images if is_mask(path)}
     photos = [path for path in images if not is_mask(path)]
-    # Or SAM would outline the photos, and the user's own outlines would be dropped unnoticed.
-    if lost := sorted(masks.keys() - set(map(key, photos))):
-        raise BadInput(f"No photo goes with {masks[lost[0]]}. Pair them in a labels.csv.")
-    return [{"image": photo, "mask": masks.get(key(photo), "")} for photo in photos]
+    unpaired = masks.keys() - {pairing_key(photo) for photo in photos}
+    if unpaired:
+        # Or SAM would outline the photos, and the user's own outlines would be dropped unnoticed.
+        raise BadInput(f"No photo goes with {masks[min(unpaired)]}. Pair them in a labels.csv.")
+    return [{"image": photo, "mask": masks.get(pairing_key(photo), "")} for photo in photos]

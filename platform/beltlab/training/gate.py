@@ -11,78 +11,120 @@ from beltlab.events import ChallengerNamed, VersionPromoted, announce
 from beltlab.registry.deployments import DeploymentHistory, deploy
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import outliner_of
-from beltlab.training.paired_errors import Round, errors_in_shadow
+from beltlab.training.shadow import errors_in_shadow
 from estimators.errors import BadInput
 from estimators.quantities import QUANTITIES
-from estimators.validation.paired_errors import LEAST_EVIDENCE, PairedErrors, compare_errors
+from estimators.validation.paired_errors import (
+    LEAST_EVIDENCE,
+    ChallengerVerdict,
+    PairedErrors,
+    SampleErrors,
+    compare_errors,
+)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    way: str
+    """How a challenger did against the live model in one kind of test."""
+
+    test_name: str
     unit: str
-    rounds: list[Round]
+    sample_errors: list[SampleErrors]
 
     @property
     def paired(self) -> PairedErrors:
-        return compare_errors([errors[1:] for errors in self.rounds])
+        return compare_errors(self.sample_errors)
 
     @property
     def style(self) -> str:
-        return {"wins": "good", "loses": "bad"}.get(self.paired.verdict, "open")
+        """The CSS class of its headline."""
+        styles = {ChallengerVerdict.WINS: "good", ChallengerVerdict.LOSES: "bad"}
+        return styles.get(self.paired.verdict, "open")
 
     @property
     def headline(self) -> str:
-        words = {
-            "few": _("{way}, not enough evidence: {samples} of {least}"),
-            "wins": _("{way}, the challenger wins"),
-            "loses": _("{way}, the challenger loses"),
-            "even": _("{way}, no clear difference"),
-        }[self.paired.verdict]
-        return words.format(way=self.way, samples=len(self.rounds), least=LEAST_EVIDENCE)
+        headlines = {
+            ChallengerVerdict.TOO_FEW: _("{way}, not enough evidence: {samples} of {least}"),
+            ChallengerVerdict.WINS: _("{way}, the challenger wins"),
+            ChallengerVerdict.LOSES: _("{way}, the challenger loses"),
+            ChallengerVerdict.EVEN: _("{way}, no clear difference"),
+        }
+        paired = self.paired
+        headline = headlines[paired.verdict]
+        return headline.format(way=self.test_name, samples=paired.samples, least=LEAST_EVIDENCE)
 
     @property
     def detail(self) -> str:
-        if (found := self.paired).interval is None:
+        paired = self.paired
+        if paired.interval is None:
             return ""
         return _(
             "On {samples} samples its mean error is {challenger:.3g} {unit}, against {live:.3g} "
             "for the live model. The difference lies between {interval[0]:+.2g} and "
             "{interval[1]:+.2g}, with 95 % confidence."
-        ).format(**vars(found), unit=self.unit)
+        ).format(
+            samples=paired.samples,
+            challenger=paired.challenger,
+            live=paired.live,
+            interval=paired.interval,
+            unit=self.unit,
+        )
 
 
 @dataclass(frozen=True)
 class Gate:
+    """The case for and against making a version live."""
+
     version: ModelVersion
     live: ModelVersion | None
     evidence: list[Evidence]
-    """From the shadow, and then from a replay, if there is one."""
+    """From the shadow, and then from a replay, if there is one. Empty without a rival."""
     renews_outlines: bool = False
     """It would bring the stream from an older outliner to its best one."""
 
     @property
+    def shadow_verdict(self) -> ChallengerVerdict:
+        """The shadow's verdict. With no other version live, there is nothing to win."""
+        if not self.evidence:
+            return ChallengerVerdict.LOSES
+        return self.evidence[0].paired.verdict
+
+    @property
     def best(self) -> Evidence | None:
-        """The shadow's, once it has enough samples: only there is the very model tested."""
-        return max(self.evidence, key=lambda e: min(len(e.rounds), LEAST_EVIDENCE), default=None)
+        """The evidence that decides: the shadow's once it has enough, else the larger.
+
+        Only in shadow is the very model tested.
+        """
+        for evidence in self.evidence:
+            if len(evidence.sample_errors) >= LEAST_EVIDENCE:
+                return evidence
+        return max(self.evidence, key=lambda evidence: len(evidence.sample_errors), default=None)
 
     @property
     def in_words(self) -> str:
-        return f"{self.best.headline}. {self.best.detail}".strip() if self.best else ""
+        best = self.best
+        if best is None:
+            return ""
+        return f"{best.headline}. {best.detail}".strip()
 
     @property
     def is_fit_to_renew(self) -> bool:
-        """Better outlines show what no lab sample does, so it need only not be clearly worse."""
-        if not (self.renews_outlines and self.best and self.version.figures.get("passes", True)):
+        """Whether it brings better outlines, and is not clearly worse.
+
+        Better outlines show what no lab sample does, so it need not win.
+        """
+        if not self.renews_outlines or not self.version.passes or self.best is None:
             return False
-        return self.best.paired.verdict in ("wins", "even")
+        return self.best.paired.verdict in (ChallengerVerdict.WINS, ChallengerVerdict.EVEN)
 
     @property
     def needs_reason(self) -> bool:
+        """Whether a person must write down why it should go live."""
         if self.is_fit_to_renew:
             return False
-        worse = self.best and self.best.paired.looks_worse
-        return bool(worse) or not self.version.figures.get("passes", True)
+        if not self.version.passes:
+            return True
+        return self.best is not None and self.best.paired.looks_worse
 
 
 def gate_of(version: ModelVersion) -> Gate:
@@ -93,9 +135,11 @@ def gate_of(version: ModelVersion) -> Gate:
     evidence = [Evidence(_("In shadow"), unit, errors_in_shadow(version, live))]
     outliner = outliner_of(version)
     has_other_outliner = outliner != outliner_of(live)
-    if replay := version.replays.filter(live=live).last():
-        way = _("Out of fold") if has_other_outliner else _("Replayed forward in time")
-        evidence.append(Evidence(way, unit, replay.sample_errors))
+    replay = version.replays.filter(live=live).last()
+    if replay:
+        test_name = _("Out of fold") if has_other_outliner else _("Replayed forward in time")
+        errors = [SampleErrors._make(stored) for stored in replay.sample_errors]
+        evidence.append(Evidence(test_name, unit, errors))
     if not has_other_outliner:
         return Gate(version, live, evidence)
     best = Answering(version.stream).best_outliner(timezone.now())
@@ -109,7 +153,7 @@ def challenge(version: ModelVersion, by: str) -> None:
 
 @transaction.atomic
 def promote(gate: Gate, by: str, reason: str = "") -> None:
-    """It answers for frames from now on. What was estimated before stays as it is."""
+    """Make the gate's version answer for frames from now on. Earlier estimates stay as they are."""
     version = gate.version
     version.stream.lock()
     live = DeploymentHistory(version.stream, version.quantity).live(version.material_id)
@@ -127,11 +171,20 @@ def promote(gate: Gate, by: str, reason: str = "") -> None:
 
 @transaction.atomic
 def roll_back(version: ModelVersion, by: str, reason: str = "") -> ModelVersion:
-    """From that version, so that a double click goes back only once."""
+    """Replace a live version by the one before it, and give that one.
+
+    The caller names the version, so that a double click goes back only once.
+    """
     version.stream.lock()
-    if (earlier := DeploymentHistory(version.stream, version.quantity).before(version)) is None:
+    earlier = DeploymentHistory(version.stream, version.quantity).before(version)
+    if earlier is None:
         raise BadInput(f"Version {version.number} is not live, or none was live before it.")
-    why = {"rolls_back": True, "reason": reason.strip()}
-    material_id = version.material_id or version.stream.material_id
-    deploy(earlier, Deployment.Role.LIVE, by, material_id=material_id, **why)
+    deploy(
+        earlier,
+        Deployment.Role.LIVE,
+        by,
+        material_id=version.material_id or version.stream.material_id,
+        rolls_back=True,
+        reason=reason.strip(),
+    )
     return earlier

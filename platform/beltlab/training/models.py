@@ -7,14 +7,22 @@ from beltlab.accounts.tenancy import Record, TenantModel
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Material, Stream
 from beltlab.streams.quantities import quantity_choices
-from estimators.learning.from_labels import TrainingRequest
+from estimators.learning.request import SEGMENTER, TrainingRequest
+from estimators.particles.kind import PARTICLES
 
-RECIPES = [("auto", _("auto: the best we have")), ("paper", _("paper: the published method"))]
+RECIPE_CHOICES = [
+    ("auto", _("auto: the best we have")),
+    ("paper", _("paper: the published method")),
+]
 
 
 def learnable_choices() -> list[tuple[str, StrOrPromise]]:
     """List what a run can learn: the quantities, and the two aids to particle size."""
-    return [*quantity_choices(), ("particles", _("Single particles")), ("segmenter", _("Outlines"))]
+    return [
+        *quantity_choices(),
+        (PARTICLES.name, _("Single particles")),
+        (SEGMENTER, _("Outlines")),
+    ]
 
 
 class TrainingRun(TenantModel):
@@ -28,9 +36,11 @@ class TrainingRun(TenantModel):
         FAILED = "failed", _("Failed")
         CANCELLED = "cancelled", _("Cancelled")
 
+    OPEN_STATES = (State.QUEUED, State.RUNNING)
+
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="training_runs")
     quantity = models.CharField(_("what to learn"), max_length=10, choices=learnable_choices)
-    recipe = models.CharField(max_length=20, choices=RECIPES, default="auto")
+    recipe = models.CharField(max_length=20, choices=RECIPE_CHOICES, default="auto")
     material = models.ForeignKey(
         Material,
         models.PROTECT,
@@ -87,13 +97,18 @@ class TrainingRun(TenantModel):
 
     @property
     def is_open(self) -> bool:
-        return self.state in (self.State.QUEUED, self.State.RUNNING)
+        return self.state in self.OPEN_STATES
 
     @property
-    def order(self) -> TrainingRequest:
-        """Raises `BadInput` for options that do not go together."""
+    def training_request(self) -> TrainingRequest:
+        """Its options, as the estimators take them. Raises `BadInput` if they conflict."""
         return TrainingRequest(
-            self.quantity, self.recipe, self.seed, self.steps, self.augment, self.grid_search
+            kind=self.quantity,
+            recipe=self.recipe,
+            seed=self.seed,
+            steps=self.steps,
+            augment=self.augment,
+            grid_search=self.grid_search,
         )
 
 

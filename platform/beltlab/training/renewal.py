@@ -6,28 +6,24 @@ Its samples are measured again, a model is trained on them, and that goes throug
 from functools import partial
 
 from django.db.models import QuerySet
+from django.urls import reverse
 
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
 from beltlab.estimates.measuring import Needs, measure
 from beltlab.events import RenewalAdvanced, announce
-from beltlab.jobs.kinds import Commit
+from beltlab.jobs.kinds import Commit, nothing_to_commit
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.streams.models import Material, Stream
-from beltlab.training.automation import BY
-from beltlab.training.datasets import (
-    MEASURED_AT_A_TIME,
-    chosen_for,
-    features_of,
-    readable_by,
-    unmeasured,
-)
+from beltlab.training.automation import BY_BELTLAB
+from beltlab.training.datasets import chosen_for
+from beltlab.training.examples import MEASURED_AT_A_TIME, features_of, readable_by, unmeasured
 from beltlab.training.gate import Gate, gate_of, promote
 from beltlab.training.renewal_state import Renewal, RenewalStage, renewal_of, successor_run
 from beltlab.training.runs import launch
 from estimators.psd.quantity import PSD
 
-TITLES = {
+ALERT_TITLES = {
     RenewalStage.OLD_WEIGHTS: "its fine-tuned weights keep it from better outlines",
     RenewalStage.OLD_AGENT: "its agent keeps it from better outlines",
     RenewalStage.FEW_IMAGES: "better outlines wait for more samples with images",
@@ -38,7 +34,7 @@ TITLES = {
 
 
 def streams_with_outlines() -> QuerySet[Stream]:
-    """Find them in all tenants."""
+    """Find the streams that outline stones, in all tenants."""
     streams = Stream.across_tenants.only("quantities")
     return streams.filter(pk__in=[stream.pk for stream in streams if stream.has_outlines])
 
@@ -47,7 +43,7 @@ def renew(stream_ids: list[int]) -> Commit:
     """Take the next step for each material. Where there is none, this changes nothing."""
     stream = Stream.objects.select_related("plant").get(pk=stream_ids[0])
     if not stream.has_outlines:
-        return lambda: None
+        return nothing_to_commit
     materials = DeploymentHistory(stream, PSD.name).materials or {stream.material_id}
     steps = [_next_step(renewal_of(stream, material_id)) for material_id in materials]
 
@@ -63,18 +59,18 @@ def _next_step(renewal: Renewal) -> Commit:
     if renewal.stage == RenewalStage.DUE:
         if _measure_some(renewal):
             return partial(announce, RenewalAdvanced(renewal.stream.pk))
-        return partial(_train, renewal)
+        return partial(_start_run, renewal)
     if renewal.challenger is None:
-        return partial(_tell, renewal, renewal.words)
+        return partial(_update_alerts, renewal, renewal.words)
     gate = gate_of(renewal.challenger)
     if gate.is_fit_to_renew and renewal.stream.promotes_itself:
         return partial(_promote, renewal, gate)
     advice = "Promote it under Models." if gate.is_fit_to_renew else "It has yet to prove itself."
-    return partial(_tell, renewal, f"{renewal.words} {gate.in_words} {advice}")
+    return partial(_update_alerts, renewal, f"{renewal.words} {gate.in_words} {advice}")
 
 
 def _measure_some(renewal: Renewal) -> bool:
-    """Measure a few of the samples' frames, so that other work gets its turn. True if any."""
+    """Measure only a few frames, so that other work gets its turn. Tell whether there were any."""
     run = successor_run(renewal.stream, renewal.material_id)
     pairs = chosen_for(run, renewal.stream)
     stored = features_of(pairs)
@@ -89,13 +85,13 @@ def _measure_some(renewal: Renewal) -> bool:
     return False
 
 
-def _train(renewal: Renewal) -> None:
+def _start_run(renewal: Renewal) -> None:
     stream = Stream.objects.get(pk=renewal.stream.pk)
     # Asked again under the lock, since another worker may have started the run.
-    now = renewal_of(stream, renewal.material_id)
-    if now.stage == RenewalStage.DUE:
+    current = renewal_of(stream, renewal.material_id)
+    if current.stage == RenewalStage.DUE:
         run = successor_run(stream, renewal.material_id)
-        run.outliner = now.best.key
+        run.outliner = current.best.key
         run.save()
         launch(run)
 
@@ -103,31 +99,32 @@ def _train(renewal: Renewal) -> None:
 def _promote(renewal: Renewal, gate: Gate) -> None:
     if DeploymentHistory(renewal.stream, PSD.name).live(renewal.material_id) != gate.live:
         return  # Someone has just made another version live.
-    promote(gate, BY)
+    promote(gate, BY_BELTLAB)
     detail = (
         f"Version {gate.version.number} is live, and stones are outlined by {renewal.best} from "
         f"now on. {gate.in_words} Earlier estimates stay as they are."
     )
     # News rather than trouble, so the episode ends at once.
-    subject = _subject(renewal, "live")
+    subject = _alert_subject(renewal, "live")
     _start_episode(renewal, subject, "a model with new outlines has gone live", detail)
     end_episode(Alert.Kind.OUTLINES, subject)
 
 
-def _tell(renewal: Renewal, detail: str) -> None:
+def _update_alerts(renewal: Renewal, detail: str) -> None:
     """Keep one alert open while the stream is at a stage that people can do something about."""
-    for stage, title in TITLES.items():
+    for stage, title in ALERT_TITLES.items():
         if stage == renewal.stage:
-            _start_episode(renewal, _subject(renewal, stage), title, detail)
+            _start_episode(renewal, _alert_subject(renewal, stage), title, detail)
         elif renewal.stage != RenewalStage.UNDER_WAY:  # A routine run is no news.
-            end_episode(Alert.Kind.OUTLINES, _subject(renewal, stage))
+            end_episode(Alert.Kind.OUTLINES, _alert_subject(renewal, stage))
 
 
-def _subject(renewal: Renewal, what: str) -> str:
+def _alert_subject(renewal: Renewal, topic: str) -> str:
+    """Give the key by which an episode of the alert is found again."""
     material_id = renewal.material_id
     if material_id == renewal.stream.material_id:
         material_id = None  # The subject must not change when the stream's material is named.
-    return f"{renewal.stream.pk} {material_id or ''} {what}"
+    return f"{renewal.stream.pk} {material_id or ''} {topic}"
 
 
 def _start_episode(renewal: Renewal, subject: str, title: str, detail: str) -> None:
@@ -135,5 +132,5 @@ def _start_episode(renewal: Renewal, subject: str, title: str, detail: str) -> N
     where = f"{stream.plant}, {stream}"
     if renewal.material_id not in (None, stream.material_id):
         where += f", {Material.objects.get(pk=renewal.material_id)}"
-    path = f"/streams/{stream.pk}/"
+    path = reverse("stream", args=[stream.pk])
     start_episode(Alert.Kind.OUTLINES, subject, stream.plant_id, f"{where}: {title}", detail, path)

@@ -3,27 +3,28 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.estimates.answering import Answering
 from beltlab.jobs.names import JobName
 from beltlab.jobs.queueing import is_pending
-from beltlab.registry.deployments import DeploymentHistory, of_material
+from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import outliner_of
 from beltlab.streams.models import Stream
 from beltlab.streams.outliners import Outliner
-from beltlab.training.automation import BY, as_before
-from beltlab.training.datasets import chosen_for
+from beltlab.training.automation import BY_BELTLAB, inherited_options
+from beltlab.training.datasets import chosen_for, runs_on_samples
 from beltlab.training.models import TrainingRun
-from beltlab.training.outliner_choice import Choice, choice_for
+from beltlab.training.outliner_choice import OutlinerChoice, choice_for
 from estimators.imaging.camera import NEWEST_NETWORK
 from estimators.psd.quantity import PSD
 
 
 class RenewalStage(StrEnum):
+    """The values are stored, in the subjects of alerts. `_WORDS` explains each."""
+
     UP_TO_DATE = "up to date"
     OLD_WEIGHTS = "weights"
     OLD_AGENT = "agent"
@@ -71,14 +72,14 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class Renewal:
-    """Of one material on one stream."""
+    """The stage of one material on one stream."""
 
     stream: Stream
     material_id: int | None
     stage: RenewalStage
     in_use: Outliner
     best: Outliner
-    choice: Choice | None = None
+    choice: OutlinerChoice | None = None
     challenger: ModelVersion | None = None
 
     @property
@@ -87,8 +88,8 @@ class Renewal:
             in_use=self.in_use,
             best=self.best,
             newest=NEWEST_NETWORK,
-            needed=self.choice and self.choice.needed_samples,
-            samples=self.choice and self.choice.best_samples,
+            needed=self.choice.needed_samples if self.choice else None,
+            samples=self.choice.best_samples if self.choice else None,
         )
 
     @property
@@ -101,36 +102,39 @@ def renewal_of(stream: Stream, material_id: int | None) -> Renewal:
     history = DeploymentHistory(stream, PSD.name)
     live = history.live(material_id)
     best = Answering(stream).best_outliner(timezone.now())
-    in_use = (outliner_of(live) if live else None) or best
+    live_outliner = outliner_of(live) if live else None
+    in_use = live_outliner or best
 
-    def at(
-        stage: RenewalStage, choice: Choice | None = None, challenger: ModelVersion | None = None
+    def at_stage(
+        stage: RenewalStage,
+        choice: OutlinerChoice | None = None,
+        challenger: ModelVersion | None = None,
     ) -> Renewal:
         return Renewal(stream, material_id, stage, in_use, best, choice, challenger)
 
     if best.network < NEWEST_NETWORK and best.weights and in_use == best:
-        return at(RenewalStage.OLD_WEIGHTS)
+        return at_stage(RenewalStage.OLD_WEIGHTS)
     if best.network < NEWEST_NETWORK and not best.weights:
-        return at(RenewalStage.OLD_AGENT)
+        return at_stage(RenewalStage.OLD_AGENT)
     if live is None or in_use == best:
-        return at(RenewalStage.UP_TO_DATE)
+        return at_stage(RenewalStage.UP_TO_DATE)
     successor = successor_run(stream, material_id)
     if successor.keeps_outliner or _has_gone_back(history, material_id, best):
-        return at(RenewalStage.KEPT)
-    runs = _runs_on_samples(stream, material_id)
-    if runs.filter(state__in=[TrainingRun.State.QUEUED, TrainingRun.State.RUNNING]).exists():
-        return at(RenewalStage.UNDER_WAY)
+        return at_stage(RenewalStage.KEPT)
+    runs = runs_on_samples(stream, PSD.name, material_id)
+    if runs.filter(state__in=TrainingRun.OPEN_STATES).exists():
+        return at_stage(RenewalStage.UNDER_WAY)
     challenger = history.challenger(material_id)
     if challenger and outliner_of(challenger) == best:
         if is_pending(JobName.REPLAY, [challenger.pk]):
-            return at(RenewalStage.UNDER_WAY)
-        return at(RenewalStage.AT_THE_GATE, challenger=challenger)
+            return at_stage(RenewalStage.UNDER_WAY)
+        return at_stage(RenewalStage.AT_THE_GATE, challenger=challenger)
     if runs.filter(outliner=best.key, created_at__gt=live.created_at).exists():
-        return at(RenewalStage.TRIED)
+        return at_stage(RenewalStage.TRIED)
     choice = choice_for(successor, chosen_for(successor, stream))
     if choice.best_samples < choice.needed_samples:
-        return at(RenewalStage.FEW_IMAGES, choice)
-    return at(RenewalStage.DUE)
+        return at_stage(RenewalStage.FEW_IMAGES, choice)
+    return at_stage(RenewalStage.DUE)
 
 
 def successor_run(stream: Stream, material_id: int | None) -> TrainingRun:
@@ -140,18 +144,13 @@ def successor_run(stream: Stream, material_id: int | None) -> TrainingRun:
         stream=stream,
         quantity=PSD.name,
         material_id=material_id,
-        started_by=BY,
-        **as_before(live),
+        started_by=BY_BELTLAB,
+        **inherited_options(live),
     )
 
 
-def _runs_on_samples(stream: Stream, material_id: int | None) -> QuerySet[TrainingRun]:
-    own = stream.training_runs.filter(of_material(stream, material_id))
-    return own.filter(quantity=PSD.name, upload="")
-
-
 def _has_gone_back(history: DeploymentHistory, material_id: int | None, best: Outliner) -> bool:
-    """Whether someone took a live model of the best outliner off again, as by a rollback."""
+    """Tell whether someone took a live model of the best outliner off again, as by a rollback."""
     deployments = history.deployments_of(material_id)
     if len(deployments) < 2:
         return False

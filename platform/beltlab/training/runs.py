@@ -1,44 +1,45 @@
-"""A training run, from the request to a model that is live or stands by."""
+"""Asking for a training run, and cancelling it. `train_job.py` carries it out."""
 
-from collections.abc import Callable
-from dataclasses import asdict
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
+from datetime import date
 
 from django.db import transaction
 from django.utils import timezone
+from msgspec import UNSET, UnsetType
 
-from beltlab.events import RunEnded, RunQueued, announce
-from beltlab.jobs.kinds import Commit
-from beltlab.quality.compared_samples import to_learn_from
-from beltlab.quality.comparing import compare_now
-from beltlab.registry.deployments import DeploymentHistory, deploy
-from beltlab.registry.models import Deployment, ModelVersion
-from beltlab.registry.versions import libraries
-from beltlab.streams import attachments
+from beltlab.events import RunQueued, announce
 from beltlab.streams.models import Stream
-from beltlab.training import from_samples, from_uploads
-from beltlab.training.exchange import register_foreign
-from beltlab.training.gate import challenge
 from beltlab.training.models import TrainingRun
-from beltlab.training.progress import Cancelled, reporting
+from beltlab.training.train_job import show_failure as show_failure  # MOVED
+from beltlab.training.train_job import train as train  # MOVED
 from estimators.errors import BadInput
-from estimators.files import modelfile
-from estimators.learning.from_labels import TrainingResult
 from estimators.particles.kind import PARTICLES
 from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
-from estimators.reports import page
 
 State = TrainingRun.State
 MOST_SEED = 2**31 - 1
 
+_FIELDS_THAT_DEFINE_A_RUN = (
+    "quantity",
+    "material_id",
+    "recipe",
+    "since",
+    "until",
+    "left_out",
+    "seed",
+    "keeps_outliner",
+)
+
 
 def check(run: TrainingRun) -> None:
-    """Raises `BadInput` for a run that cannot work."""
-    stream, measured = run.stream, run.order.quantity.name.replace(PARTICLES.name, PSD.name)
-    if measured not in stream.quantities:
-        raise BadInput(f"This stream measures {' and '.join(stream.quantities)}, not {measured}.")
+    """Raise `BadInput` for a run that cannot work."""
+    measured = run.stream.quantities
+    needed = run.training_request.quantity.name
+    if needed == PARTICLES.name:
+        needed = PSD.name  # Single particles serve to weigh the stones of a curve.
+    if needed not in measured:
+        raise BadInput(f"This stream measures {' and '.join(measured)}, not {needed}.")
     if run.quantity not in QUANTITIES and not run.upload:
         raise BadInput("Outlines and single particles are learnt from an upload. Add a zip file.")
     if run.since and run.until and run.until < run.since:
@@ -50,24 +51,41 @@ def check(run: TrainingRun) -> None:
 
 
 @transaction.atomic
-def start_run(stream: Stream, quantity: str, started_by: str, **options: Any) -> TrainingRun:
-    """By default for the material on the stream now. A second click joins the run that waits."""
-    options.setdefault("material_id", stream.material_id_at(timezone.now()))
-    run = TrainingRun(stream=stream, quantity=quantity, started_by=started_by, **options)
+def start_run(
+    stream: Stream,
+    quantity: str,
+    started_by: str,
+    *,
+    material_id: int | UnsetType | None = UNSET,
+    recipe: str = "auto",
+    since: date | None = None,
+    until: date | None = None,
+    left_out: Sequence[int] = (),
+    seed: int = 0,
+    keeps_outliner: bool = False,
+) -> TrainingRun:
+    """Queue a run on the stream's samples, by default for the material that is on it now.
+
+    If the same run waits already, as after a double click, give that one instead.
+    """
+    if material_id is UNSET:
+        material_id = stream.material_id_at(timezone.now())
+    run = TrainingRun(
+        stream=stream,
+        quantity=quantity,
+        started_by=started_by,
+        material_id=material_id,
+        recipe=recipe,
+        since=since,
+        until=until,
+        left_out=list(left_out),
+        seed=seed,
+        keeps_outliner=keeps_outliner,
+    )
     check(run)
     stream.lock()
-    names = (
-        "quantity",
-        "material_id",
-        "recipe",
-        "since",
-        "until",
-        "left_out",
-        "seed",
-        "keeps_outliner",
-    )
     for waiting in stream.training_runs.filter(state=State.QUEUED, upload="", sisters=None):
-        if all(getattr(waiting, name) == getattr(run, name) for name in names):
+        if all(getattr(waiting, name) == getattr(run, name) for name in _FIELDS_THAT_DEFINE_A_RUN):
             return waiting
     run.save()
     launch(run)
@@ -76,95 +94,17 @@ def start_run(stream: Stream, quantity: str, started_by: str, **options: Any) ->
 
 @transaction.atomic
 def launch(run: TrainingRun) -> None:
+    """Queue a saved draft. Launching it a second time does nothing."""
     run.state = State.QUEUED
-    if TrainingRun.objects.filter(pk=run.pk, state=State.DRAFT).update(
-        state=run.state, left_out=run.left_out
-    ):
+    draft = TrainingRun.objects.filter(pk=run.pk, state=State.DRAFT)
+    was_draft = draft.update(state=State.QUEUED, left_out=run.left_out)
+    if was_draft:
         announce(RunQueued(run.pk))
 
 
 def cancel(run: TrainingRun, by: str) -> None:
+    """Mark the run as cancelled, unless it has ended. Its worker notices that and stops."""
     unfinished = TrainingRun.objects.filter(
         pk=run.pk, state__in=[State.DRAFT, State.QUEUED, State.RUNNING]
     )
     unfinished.update(state=State.CANCELLED, message=f"Cancelled by {by}.")
-
-
-def train(run_ids: list[int]) -> Commit:
-    (run_id,) = run_ids
-    run = TrainingRun.objects.select_related("stream__plant").get(pk=run_id)
-    offered = to_learn_from(run.stream, run.quantity, run.material_id).count()
-    if not _set(run_id, State.RUNNING, offered=offered):
-        return lambda: None
-    try:
-        with reporting(run):
-            if run.upload:
-                return partial(_finish, run, partial(_keep_upload, run, from_uploads.learn(run)))
-            return partial(_finish, run, partial(_keep_own, run, from_samples.learn(run)))
-    except BadInput as error:
-        return partial(_fail, run, str(error))
-    except Cancelled:
-        return lambda: None
-
-
-def show_failure(run_id: int) -> None:
-    _set(run_id, State.FAILED, message="Training broke off. The server's log says why.")
-
-
-def _fail(run: TrainingRun, message: str) -> None:
-    _set(run.pk, State.FAILED, message=message)
-    announce(RunEnded(run.stream_id, run.quantity))
-
-
-def _finish(run: TrainingRun, keep: Callable[[], str]) -> None:
-    run.stream.plant.lock()  # Comparing needs it, and it is always taken before the stream's.
-    run.stream.lock()
-    if _set(run.pk, State.DONE, progress_pct=100):
-        run.message = keep()
-        run.save(update_fields=["message", "version", "output", "report"])
-        announce(RunEnded(run.stream_id, run.quantity))
-
-
-def _keep_own(run: TrainingRun, learnt: from_samples.Learnt) -> str:
-    run.version = from_samples.keep(run, learnt)
-    place = _place(run.version, run.started_by)
-    return f"{learnt.trained.figures} Version {run.version.number} {place}."
-
-
-def _keep_upload(run: TrainingRun, outcome: TrainingResult) -> str:
-    report = page.document(f"{run}: {run.quantity}", outcome.report)
-    run.report = attachments.store(report, "reports", ".html")
-    if run.quantity not in QUANTITIES:
-        data = modelfile.dumps(run.order.quantity, [outcome.model])
-        run.output = attachments.store(data, "models", ".safetensors")
-        return str(outcome.figures)
-    facts = {
-        "figures": asdict(outcome.figures),
-        "libraries": libraries(),
-        "report": run.report.name,
-    }
-    run.version = register_foreign(
-        run.stream, run.quantity, outcome.model, run.material_id, **facts
-    )
-    challenge(run.version, run.started_by)
-    return f"{outcome.figures} Version {run.version.number} stands by as the challenger."
-
-
-def _place(version: ModelVersion, by: str) -> str:
-    if not version.figures["passes"]:
-        return "is not live, because that is not good enough"
-    live = DeploymentHistory(version.stream, version.quantity).live(version.material_id)
-    # One that leans on its sisters makes way at once, unless someone has chosen to go back to it.
-    makes_way = live and live.is_provisional and not live.deployments.filter(rolls_back=True)
-    if live and (version.is_provisional or not makes_way):
-        challenge(version, by)
-        return "stands by as the challenger"
-    evidence = "The first to have intervals." if live else "The first, and it passed out of fold."
-    deploy(version, Deployment.Role.LIVE, by, evidence=evidence)
-    compare_now(version.stream)
-    return "is live"
-
-
-def _set(run_id: int, state: TrainingRun.State, **more: Any) -> bool:
-    unfinished = TrainingRun.objects.filter(pk=run_id, state__in=[State.QUEUED, State.RUNNING])
-    return bool(unfinished.update(state=state, **more))

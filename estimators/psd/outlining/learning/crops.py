@@ -21,6 +21,7 @@ from estimators.psd.outlining.fields import (
 from estimators.psd.outlining.learning.photos import Outlined, Window
 from estimators.psd.outlining.learning.spoiling import spoil
 from estimators.simulation.noise import log_uniform
+from estimators.values.arrays import Floats, Image, Integers
 
 GRIT_CELLS = 4
 """A stone of up to this many cells is fines."""
@@ -38,10 +39,12 @@ class Source:
 
     @staticmethod
     def draw(rng: np.random.Generator, sources: Sequence["Source"]) -> tuple[Outlined, float]:
-        """A photo, and the zoom to see it at."""
+        """Draw a photo, and the zoom to see it at."""
         shares = np.array([source.share for source in sources])
         source = sources[rng.choice(len(shares), p=shares / shares.sum())]
-        return source.photos[int(rng.integers(len(source.photos)))], log_uniform(rng, *source.zoom)
+        photo = source.photos[int(rng.integers(len(source.photos)))]
+        least_zoom, most_zoom = source.zoom
+        return photo, log_uniform(rng, least_zoom, most_zoom)
 
 
 class Crop(NamedTuple):
@@ -75,26 +78,19 @@ class Crops(Dataset[Crop]):
 
 
 def _crop(rng: np.random.Generator, photo: Outlined, window: Window) -> Crop:
-    fields, cells = encode(window.sampled(photo.labels, CELL_PX).astype(np.int32))
+    # For each cell, `stone_cells` is how many cells its stone has, or 0 outside the stones.
+    fields, stone_cells = encode(window.sampled(photo.labels, CELL_PX).astype(np.int32))
     ground = window.sampled(photo.ground, CELL_PX, Ground.UNKNOWN)
-    is_grit = (cells > 0) & (cells <= GRIT_CELLS)
-    is_stone = cells > GRIT_CELLS
+    is_grit = (stone_cells > 0) & (stone_cells <= GRIT_CELLS)
     fields[is_grit, BODY] = 0
     ground[is_grit] = Ground.FINES
+    weights = _cell_weights(stone_cells, ground, window.trust_in(photo))
+    ground[stone_cells > GRIT_CELLS] = Ground.UNKNOWN
 
-    in_load = (ground != Ground.BELT) & (ground != Ground.FOREIGN)
-    weights = np.where(in_load, np.float32(window.trust_in(photo)), np.float32(1))
-    beside_a_stone = cv2.dilate((cells >= SURE_CELLS).view(np.uint8), np.ones((3, 3))) > 0
-    weights[beside_a_stone] = 1.5
-    # A small stone counts as much as a large one in the end, so its few cells weigh more. One
-    # that is too small to outline reliably is hardly demanded.
-    counts = cells[is_stone].astype(np.float32)
-    demanded = np.minimum(counts / SURE_CELLS, 1) ** 2
-    weights[is_stone] = np.clip(14 / np.sqrt(counts), 0.7, 2.2) * demanded
-
-    ground[is_stone] = Ground.UNKNOWN
-    blocks = np.s_[:: BLOCK_PX // CELL_PX, :: BLOCK_PX // CELL_PX]
-    diameter_px = CELL_PX * np.sqrt(np.maximum(cells[blocks], 1, dtype=np.float32) * 4 / np.pi)
+    cells_a_block = BLOCK_PX // CELL_PX
+    blocks = np.s_[::cells_a_block, ::cells_a_block]
+    area_cells = np.maximum(stone_cells[blocks], 1, dtype=np.float32)
+    diameter_px = CELL_PX * np.sqrt(area_cells * 4 / np.pi)
     return Crop(
         image=torch.from_numpy(spoil(rng, window.picture(photo.image))),
         fields=torch.from_numpy(fields).half(),
@@ -102,3 +98,19 @@ def _crop(rng: np.random.Generator, photo: Outlined, window: Window) -> Crop:
         ground=torch.from_numpy(ground[blocks].copy()),
         size=torch.from_numpy(np.log2(diameter_px / USUAL_DIAMETER_PX)).half(),
     )
+
+
+def _cell_weights(stone_cells: Integers, ground: Image, background_trust: float) -> Floats:
+    """Give how much each cell counts in the loss. All arrays are (side / 2, side / 2)."""
+    in_load = (ground != Ground.BELT) & (ground != Ground.FOREIGN)
+    weights = np.where(in_load, np.float32(background_trust), np.float32(1))
+    is_sure = stone_cells >= SURE_CELLS
+    beside_a_stone = cv2.dilate(is_sure.view(np.uint8), np.ones((3, 3))) > 0
+    weights[beside_a_stone] = 1.5
+    # A small stone counts as much as a large one in the end, so its few cells weigh more. One
+    # that is too small to outline reliably is hardly demanded.
+    is_stone = stone_cells > GRIT_CELLS
+    counts = stone_cells[is_stone].astype(np.float32)
+    demanded = np.minimum(counts / SURE_CELLS, 1) ** 2
+    weights[is_stone] = np.clip(14 / np.sqrt(counts), 0.7, 2.2) * demanded
+    return weights

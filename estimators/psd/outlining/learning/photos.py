@@ -14,8 +14,12 @@ SHADOW_BELOW = 0.45
 
 @dataclass(frozen=True)
 class Outlined:
+    """A photo with the outlines of its stones."""
+
     image: Image
+    """(height, width, 3)."""
     labels: Labels
+    """(height, width): the number of each pixel's stone, or 0."""
     ground: Image
     """(height, width): the `Ground` of each pixel that is no stone."""
     background_trust: float = 1.0
@@ -23,26 +27,27 @@ class Outlined:
 
 
 def on_ground(image: Image, labels: Labels, ground: Ground, trust: float = 1.0) -> Outlined:
-    """A photo in which everything but the stones is of one kind."""
+    """Describe a photo in which everything but the stones is of one kind."""
     return Outlined(image, labels.astype(np.uint16), np.full(labels.shape, ground, np.uint8), trust)
 
 
 def heap(image: Image, labels: Labels, trust: float = 1.0) -> Outlined:
-    """A photo without any bare belt. Its gaps are fines if they are lit and wider than a crack."""
+    """Describe a photo without bare belt. Gaps are fines if lit and wider than a crack."""
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    reach = min(grey.shape) // 4
-    lit = cv2.blur(grey, (5, 5)) > SHADOW_BELOW * cv2.blur(grey, (reach, reach))
-    wide = cv2.morphologyEx((labels == 0).view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5))) > 0
-    ground = np.where(lit & wide, Ground.FINES, Ground.SHADOW).astype(np.uint8)
+    reach_px = min(grey.shape) // 4
+    is_lit = cv2.blur(grey, (5, 5)) > SHADOW_BELOW * cv2.blur(grey, (reach_px, reach_px))
+    gaps = (labels == 0).view(np.uint8)
+    is_wide = cv2.morphologyEx(gaps, cv2.MORPH_OPEN, np.ones((5, 5))) > 0
+    ground = np.where(is_lit & is_wide, Ground.FINES, Ground.SHADOW).astype(np.uint8)
     return Outlined(image, labels.astype(np.uint16), ground, trust)
 
 
 def foreign(image: Image) -> Outlined:
-    """A photo of something else. A plain wall in it could as well be a belt, and is left open."""
+    """Describe a photo of something else. A plain wall could be a belt, and is left unknown."""
     grey = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (0, 0), 1)
     edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((5, 5))) > 20
-    busy = cv2.blur(edges.astype(np.float32), (49, 49)) > 0.08
-    ground = np.where(busy, Ground.FOREIGN, Ground.UNKNOWN).astype(np.uint8)
+    is_busy = cv2.blur(edges.astype(np.float32), (49, 49)) > 0.08
+    ground = np.where(is_busy, Ground.FOREIGN, Ground.UNKNOWN).astype(np.uint8)
     return Outlined(image, np.zeros(grey.shape, np.uint16), ground)
 
 
@@ -68,15 +73,20 @@ class Window:
             angle = rng.uniform(0, 2 * np.pi)
         stretch = np.exp(rng.normal(0, 0.12))
         turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-        linear = turn @ np.diag([stretch * rng.choice([-1, 1]), 1 / stretch]) / zoom
-        size = np.array(photo.labels.shape[::-1])
+        mirror = rng.choice([-1, 1])
+        linear = turn @ np.diag([stretch * mirror, 1 / stretch]) / zoom
+
+        height, width = photo.labels.shape
+        size = np.array([width, height])
         margin = np.minimum(0.45 * side_px / zoom, size / 2)
-        origin = rng.uniform(margin, size - margin) - linear @ np.full(2, side_px / 2)
-        # Mirroring would join a cut stone to its own image.
+        centre = rng.uniform(margin, size - margin)
+        origin = centre - linear @ np.full(2, side_px / 2)
+        # Beyond its edge the photo is not mirrored: that would join a cut stone to its own image.
         outside = None if repeats else int(rng.choice([0, 128, 128, 255]))
         return cls(side_px, zoom, linear, origin, outside)
 
     def picture(self, image: Image) -> Image:
+        """Cut the window from the photo's image, as (side, side, 3)."""
         # A warp alone would skip pixels, where a camera averages them.
         shrink = 2 ** max(round(-np.log2(self.zoom)), 0)
         small = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
@@ -85,7 +95,7 @@ class Window:
         return self._warp(small, move, self.side_px, cv2.INTER_LINEAR, self.outside or 0)
 
     def sampled(self, values: np.ndarray, step_px: int, outside: int = 0) -> np.ndarray:
-        """A map of the photo, read at the centre of each square of `step_px`."""
+        """Read a (height, width) map of the photo at the centre of each square of `step_px`."""
         first = self.origin + self.linear @ np.full(2, (step_px - 1) / 2)
         move = np.column_stack([self.linear * step_px, first])
         return self._warp(values, move, self.side_px // step_px, cv2.INTER_NEAREST, outside)
@@ -96,17 +106,20 @@ class Window:
         return Outlined(self.picture(photo.image), labels, ground, self.trust_in(photo))
 
     def trust_in(self, photo: Outlined) -> float:
-        """The stones that the outlines miss are small, and matter more the closer one looks."""
+        """Give the background's trust at this zoom.
+
+        The stones that the outlines miss are small, and matter more the closer one looks.
+        """
         return photo.background_trust ** max(self.zoom / 0.6, 0.5)
 
     def _warp(
-        self, values: np.ndarray, move: np.ndarray, side: int, how: int, outside: int
+        self, values: np.ndarray, move: np.ndarray, side: int, interpolation: int, outside: int
     ) -> np.ndarray:
         return cv2.warpAffine(
             values,
             move,
             (side, side),
-            flags=how | cv2.WARP_INVERSE_MAP,
+            flags=interpolation | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_WRAP if self.outside is None else cv2.BORDER_CONSTANT,
             borderValue=(int(outside),) * 3,
         )

@@ -1,14 +1,13 @@
-"""The recipe of the shipped weights. docs/model-card.md explains it.
+"""How the shipped weights are made. docs/model-card.md explains it.
 
 A long stage learns from everything but the four pebble tiles, and a short one adds those. That way
 each tile can be left out and scored for the price of a short stage.
 """
 
 import copy
-import logging
 import math
 import multiprocessing
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +18,7 @@ import torch
 
 from estimators.compute.hardware import hardware
 from estimators.compute.threads import cores
+from estimators.learning.progress import SILENT, TrainingProgress
 from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.learning import scenes
 from estimators.psd.outlining.learning.collage import cut_out
@@ -28,33 +28,32 @@ from estimators.psd.outlining.learning.public_sets import PublicSets
 from estimators.psd.outlining.learning.training import TrainingSchedule, train
 from estimators.psd.outlining.network import Layer, Networks, Residual
 
-log = logging.getLogger(__name__)
-
 ENCODER = "timm/resnet18.a1_in1k"
 LONG_STEPS = 4500
 SHORT_STEPS = 160
 CROPS_A_STEP = 128
 CROP_SIDE_PX = 384
-
-Draw = Callable[[np.random.Generator], Outlined]
+SCENES_A_TASK = 8
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Pretraining:
     real: PublicSets
     work: Path
+    """A folder for checkpoints."""
     effort: float
     """Scales the numbers of steps and scenes."""
+    progress: TrainingProgress = SILENT
 
     def sources(self) -> list[Source]:
-        """Makes the scenes, and mixes them with the real photos."""
+        """Make the scenes, and mix them with the real photos."""
         real = self.real
         simulated = self._scenes(scenes.simulated_load, 1600, seed=0)
         conveyors = self._scenes(scenes.simulated_conveyor, 500, seed=1)
         clutter = self._scenes(scenes.simulated_clutter, 200, seed=2)
         sand = self._scenes(scenes.simulated_sand, 200, seed=5)
-        real_conveyors = [p for p in real.ore_belt if (p.ground == Ground.BELT).mean() > 0.995]
-        stage = scenes.SceneKind(
+        real_conveyors = [photo for photo in real.ore_belt if _is_empty_belt(photo)]
+        mixer = scenes.SceneMixer(
             loads=[Source(real.blasted_rock, 0.6, (0.1, 0.7)), Source(simulated, 0.4, (0.5, 1.2))],
             beds=[Source(sand, 0.6), Source(real.blasted_rock, 0.4, (0.05, 0.14))],
             conveyors=conveyors + 2 * real_conveyors,
@@ -62,8 +61,8 @@ class Recipe:
         )
         return [
             Source(real.blasted_rock, 0.35, (0.18, 1.5)),
-            Source(self._scenes(stage.staged_load, 1800, seed=3), 0.14, (0.7, 1.8)),
-            Source(self._scenes(stage.strewn_stones, 1800, seed=4), 0.12, (0.6, 1.6)),
+            Source(self._scenes(mixer.staged_load, 1800, seed=3), 0.14, (0.7, 1.8)),
+            Source(self._scenes(mixer.strewn_stones, 1800, seed=4), 0.12, (0.6, 1.6)),
             Source(simulated, 0.215, (0.5, 2.2)),
             Source(sand, 0.02, (0.7, 2.2)),
             Source(conveyors, 0.04, (0.4, 2.5)),
@@ -74,48 +73,59 @@ class Recipe:
         ]
 
     def long_stage(self, sources: Sequence[Source], encoder: Path) -> Networks:
+        """Train new networks, whose encoder starts from that file of ResNet-18's weights."""
         torch.manual_seed(0)
         networks = Networks()
         _start_from_resnet(networks, encoder)
         schedule = self._schedule(LONG_STEPS, rate=3e-3, seed=0)
-        train(networks, sources, schedule, self.work / "long-stage.pt")
+        train(networks, sources, schedule, self.work / "long-stage.pt", self.progress)
         return networks
 
     def short_stage(
         self, start: Networks, sources: Sequence[Source], pebbles: Sequence[Outlined]
     ) -> Networks:
-        """Leaves `start` as it is. Any longer, and it learns the tiles by heart."""
+        """Train a copy of `start` on the pebble tiles too. Any longer, and it memorises them."""
         tiles = Source(pebbles, 0.16, (0.5, 2.4))
-        stage = scenes.SceneKind(loads=[tiles], beds=[], conveyors=[], stones=cut_out(pebbles))
-        collages = Source(self._scenes(stage.more_stones, 160, seed=6), 0.08, (0.7, 1.6))
+        mixer = scenes.SceneMixer(loads=[tiles], beds=[], conveyors=[], stones=cut_out(pebbles))
+        collages = Source(self._scenes(mixer.more_stones, 160, seed=6), 0.08, (0.7, 1.6))
         networks = copy.deepcopy(start)
-        train(networks, [*sources, tiles, collages], self._schedule(SHORT_STEPS, rate=6e-4, seed=1))
+        schedule = self._schedule(SHORT_STEPS, rate=6e-4, seed=1)
+        train(networks, [*sources, tiles, collages], schedule, progress=self.progress)
         return networks
 
     def _schedule(self, steps: int, rate: float, seed: int) -> TrainingSchedule:
-        processes = cores() - 1 if hardware()[0].type == "cuda" else 0
+        device, _ = hardware()
+        processes = cores() - 1 if device.type == "cuda" else 0
         steps = math.ceil(steps * self.effort)
         return TrainingSchedule(steps, rate, CROPS_A_STEP, CROP_SIDE_PX, seed, processes)
 
-    def _scenes(self, draw: Draw, count: int, seed: int) -> list[Outlined]:
+    def _scenes(self, draw: scenes.DrawScene, count: int, seed: int) -> list[Outlined]:
         count = math.ceil(count * min(self.effort, 1))
-        log.info("Making %d scenes: %s", count, draw.__name__.replace("_", " "))
+        kind = draw.__name__.replace("_", " ")
+        self.progress.log(f"Making {count} scenes: {kind}")
         # This compiles the simulator once, for all processes. Forked, they share the photos too.
         cv2.setNumThreads(0)
         draw(np.random.default_rng(seed))
+        seeds = [(seed, number) for number in range(count)]
         with multiprocessing.get_context("fork").Pool(cores(), _remember, [draw]) as pool:
-            return pool.map(_draw_remembered, [(seed, number) for number in range(count)], 8)
+            return pool.map(_draw_remembered, seeds, SCENES_A_TASK)
 
 
-_draws: list[Draw] = []
+def _is_empty_belt(photo: Outlined) -> bool:
+    return bool((photo.ground == Ground.BELT).mean() > 0.995)
 
 
-def _remember(draw: Draw) -> None:
-    _draws.append(draw)
+_remembered_draws: list[scenes.DrawScene] = []
+"""A forked process keeps its function here. Sent with each task, its photos would be pickled."""
+
+
+def _remember(draw: scenes.DrawScene) -> None:
+    _remembered_draws.append(draw)
 
 
 def _draw_remembered(seeds: tuple[int, int]) -> Outlined:
-    return _draws[-1](np.random.default_rng(seeds))
+    draw = _remembered_draws[-1]
+    return draw(np.random.default_rng(seeds))
 
 
 def _start_from_resnet(networks: Networks, file: Path) -> None:

@@ -22,7 +22,8 @@ SCORED_HEAPS = ("5", "13", "21", "29", "37", "45")
 TUNING_HEAPS = ("1", "9", "17", "25", "33", "41", "49")
 """Nor are these learnt from: the thresholds of pyramid and tracing were chosen on them."""
 OTHER_PHOTOS = ("astronaut", "camera", "chelsea", "coffee", "page", "rocket")
-"""Of scikit-image's samples, for what is foreign."""
+"""Sample photos of scikit-image, to learn what is foreign."""
+LIKENESS_CLUSTERS = 25
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,20 @@ class PublicSets:
 
     @classmethod
     def read(cls, folder: Path) -> "PublicSets":
-        """Without the photos that are kept for scoring."""
+        """Read the sets, without the photos that are kept for scoring."""
         return cls(
-            blasted_rock=_to_learn(folder / "blasted_rock", partial(heap, trust=0.4)),
-            cdw_belt=_to_learn(folder / "cdw_belt", partial(on_ground, ground=Ground.BELT)),
-            ore_belt=_to_learn(folder / "ore_belt", _ore_on_green_belt),
-            pebbles=_to_learn(folder / "pebbles", heap),
+            blasted_rock=_read_for_learning(folder / "blasted_rock", partial(heap, trust=0.4)),
+            cdw_belt=_read_for_learning(
+                folder / "cdw_belt", partial(on_ground, ground=Ground.BELT)
+            ),
+            ore_belt=_read_for_learning(folder / "ore_belt", _ore_on_green_belt),
+            pebbles=_read_for_learning(folder / "pebbles", heap),
             foreign=[foreign(image) for image in _other_photos(folder / "food")],
         )
 
 
 def outlined_photos(folder: Path) -> list[Path]:
+    """List the photos that have a mask beside them."""
     masks = sorted(folder.glob("*_mask.png"))
     if not masks:
         raise BadInput(f"{folder} holds no NAME.jpg with a NAME_mask.png beside it.")
@@ -57,48 +61,55 @@ def mask_of(photo: Path) -> Labels:
 
 
 def kept_for_scoring(folder: Path) -> list[Path]:
-    """The photos of a set that the shipped weights never saw. Look-alikes stay together."""
+    """List the photos of a set that the shipped weights never saw. Look-alikes stay together."""
     photos = outlined_photos(folder)
     if folder.name == "pebbles":
         return []
     if folder.name == "blasted_rock":
-        return _of_heaps(folder, SCORED_HEAPS)
+        return _photos_of_heaps(folder, SCORED_HEAPS)
     if folder.name in ("cdw_belt", "ore_belt"):
         return _fifth_by_likeness(photos)
     return photos
 
 
-def _of_heaps(folder: Path, heaps: Sequence[str]) -> list[Path]:
+def _photos_of_heaps(folder: Path, heaps: Sequence[str]) -> list[Path]:
     with (folder / "labels.csv").open() as file:
         return [folder / row["image"] for row in csv.DictReader(file) if row["sample"] in heaps]
 
 
 def _fifth_by_likeness(photos: Sequence[Path]) -> list[Path]:
+    """Cluster the photos by their thumbnails, and list those of every fifth cluster."""
     thumbnails = [
         cv2.resize(read_image(photo), (16, 16), interpolation=cv2.INTER_AREA) for photo in photos
     ]
     tree = linkage(np.reshape(thumbnails, (len(photos), -1)).astype(float), "ward")
-    clusters = fcluster(tree, 25, "maxclust")
+    clusters = fcluster(tree, LIKENESS_CLUSTERS, "maxclust")
     return [photo for photo, cluster in zip(photos, clusters, strict=True) if cluster % 5 == 0]
 
 
-def _to_learn(folder: Path, describe: Callable[[Image, Labels], Outlined]) -> list[Outlined]:
-    kept = kept_for_scoring(folder)
+def _read_for_learning(
+    folder: Path, describe: Callable[[Image, Labels], Outlined]
+) -> list[Outlined]:
+    held_back = kept_for_scoring(folder)
     if folder.name == "blasted_rock":
-        kept += _of_heaps(folder, TUNING_HEAPS)
+        held_back += _photos_of_heaps(folder, TUNING_HEAPS)
     photos = []
     for path in outlined_photos(folder):
-        if path not in kept:
+        if path not in held_back:
             with naming(path):
                 photos.append(describe(read_image(path), mask_of(path)))
     return photos
 
 
 def _ore_on_green_belt(image: Image, labels: Labels) -> Outlined:
-    """The outlines miss many stones. The ore is orange, and the belt green or black."""
+    """Tell the ground by colour: the ore is orange, and the belt green or black.
+
+    The outlines miss many stones, so the background is hardly trusted.
+    """
     red, green, _ = cv2.split(cv2.blur(image, (3, 3)).astype(np.float32))
     if not labels.any():
-        is_crumb = cv2.dilate((red > 1.15 * green + 5).view(np.uint8), np.ones((7, 7))) > 0
+        is_orange = red > 1.15 * green + 5
+        is_crumb = cv2.dilate(is_orange.view(np.uint8), np.ones((7, 7))) > 0
         ground = np.where(is_crumb, Ground.SHADOW, Ground.BELT).astype(np.uint8)
         return Outlined(image, labels, ground, background_trust=0.1)
     photo = heap(image, labels, trust=0.1)
@@ -108,6 +119,7 @@ def _ore_on_green_belt(image: Image, labels: Labels) -> Outlined:
 
 
 def _other_photos(plates: Path) -> list[Image]:
+    """Read photos that show no material: plates of food, and `OTHER_PHOTOS`."""
     try:
         import skimage.data
     except ImportError:

@@ -1,6 +1,6 @@
 """Made scenes to learn from: simulated ones, and real stones in new places."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -29,6 +29,8 @@ from estimators.values.arrays import Image
 
 SIDE_PX = 448
 
+DrawScene = Callable[[np.random.Generator], Outlined]
+
 
 def simulated_load(rng: np.random.Generator) -> Outlined:
     kind = rng.random()
@@ -40,6 +42,7 @@ def simulated_load(rng: np.random.Generator) -> Outlined:
 
 
 def _outlined(frame: RubbleFrame) -> Outlined:
+    """Say what lies between a simulated frame's stones, as far as that is known."""
     if not frame.look.sand:
         return on_ground(frame.image, frame.labels, Ground.BELT)
     if frame.look.rails:
@@ -71,20 +74,21 @@ def _without_stones(image: Image, ground: Ground) -> Outlined:
 
 
 @dataclass(frozen=True)
-class SceneKind:
-    """What mixed scenes are put together from."""
+class SceneMixer:
+    """The parts from which mixed scenes are put together. Each public method is a `DrawScene`."""
 
     loads: Sequence[Source]
     beds: Sequence[Source]
-    """Of fines, with few stones of their own."""
+    """Beds of fines, with few stones of their own."""
     conveyors: Sequence[Outlined]
     stones: Sequence[Cutout]
 
     def staged_load(self, rng: np.random.Generator) -> Outlined:
-        """A load on a conveyor."""
-        load = self.strewn_stones(rng) if rng.random() < 0.3 else self._cut(rng, self.loads)
+        """Draw a load on a conveyor."""
         from skimage.measure import label
 
+        is_strewn = rng.random() < 0.3
+        load = self.strewn_stones(rng) if is_strewn else self._cut(rng, self.loads)
         # Where a photo repeats, so do its numbers, and each stone must be kept or dropped alone.
         load = replace(load, labels=label(load.labels).astype(np.uint16))
         scene = on_conveyor(rng, load, self._conveyor(rng).image)
@@ -93,7 +97,7 @@ class SceneKind:
         return scene
 
     def strewn_stones(self, rng: np.random.Generator) -> Outlined:
-        """Real stones on a load or a belt: many small ones, or a few lumps."""
+        """Draw real stones on a load or a belt: many small ones, or a few lumps."""
         kind = rng.random()
         if kind < 0.12:
             ground = self._conveyor(rng)
@@ -104,12 +108,13 @@ class SceneKind:
         if rng.random() < 0.3:
             return collage(rng, ground, self.stones, log_uniform(rng, 70, 200), cover=0.3)
         typical_px = log_uniform(rng, 14, 60)
-        return collage(rng, ground, self.stones, typical_px, log_uniform(rng, 0.05, 0.7))
+        return collage(rng, ground, self.stones, typical_px, cover=log_uniform(rng, 0.05, 0.7))
 
     def more_stones(self, rng: np.random.Generator) -> Outlined:
-        """A load with more small stones on it."""
+        """Draw a load with more small stones on it."""
         load = self._cut(rng, self.loads)
-        return collage(rng, load, self.stones, log_uniform(rng, 13, 40), log_uniform(rng, 0.1, 0.5))
+        typical_px = log_uniform(rng, 13, 40)
+        return collage(rng, load, self.stones, typical_px, cover=log_uniform(rng, 0.1, 0.5))
 
     def _cut(self, rng: np.random.Generator, sources: Sequence[Source]) -> Outlined:
         photo, zoom = Source.draw(rng, sources)

@@ -10,15 +10,16 @@ from estimators.values.arrays import Floats, Image
 
 
 def on_conveyor(rng: np.random.Generator, heap: Outlined, conveyor: Image) -> Outlined:
-    """Keeps a band of the heap, with whole stones at its edges. Both pictures have one size."""
+    """Put a band of the heap, with whole stones at its edges, on a picture of the same size."""
     band = _band(rng, heap.labels.shape)
-    areas = np.bincount(heap.labels.ravel())
-    kept = np.bincount(heap.labels[band], minlength=len(areas)) > 0.5 * areas
+    areas_px = np.bincount(heap.labels.ravel())
+    in_band_px = np.bincount(heap.labels[band], minlength=len(areas_px))
+    kept = in_band_px > 0.5 * areas_px  # By label.
     if rng.random() < 0.25:
         # Screened material: some of the stones, and nothing between them.
         kept &= rng.random(len(kept)) < rng.uniform(0.15, 0.9)
         band[:] = False
-    kept[0] = False
+    kept[0] = False  # Label 0 is no stone.
     labels = np.where(kept[heap.labels], heap.labels, 0).astype(np.uint16)
     load = (labels > 0) | (band & (heap.labels == 0))
 
@@ -36,7 +37,7 @@ def on_conveyor(rng: np.random.Generator, heap: Outlined, conveyor: Image) -> Ou
 
 
 def _band(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
-    """Where the load lies: down the image, with ragged edges, and sometimes in patches."""
+    """Mark where the load lies: down the image, with ragged edges, and sometimes in patches."""
     across = np.linspace(0, 1, shape[1]) - rng.uniform(0.2, 0.8)
     depth = rng.uniform(0.15, 0.5) - np.abs(across)
     ragged = rng.uniform(0.005, 0.04) * fractal(rng, shape, 30, 0.8)
@@ -45,10 +46,12 @@ def _band(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def with_rods(rng: np.random.Generator, photo: Outlined) -> Outlined:
-    """With rebar, hose or wire lying on top, which is no stone."""
+    """Lay rebar, hose or wire on top, which is no stone."""
     mask = np.zeros(photo.labels.shape, np.uint8)
     for _ in range(rng.integers(1, 4)):
-        cv2.polylines(mask, [_bent_line(rng, len(mask))], False, (1,), int(rng.integers(3, 12)))
+        points = _bent_line(rng, len(mask))
+        thickness_px = int(rng.integers(3, 12))
+        cv2.polylines(mask, [points], isClosed=False, color=(1,), thickness=thickness_px)
     cover = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 0.8)
     roundness = np.sqrt(cv2.GaussianBlur(cover, (0, 0), 2.5))[..., None]
     colour = photo.image.mean((0, 1)) * np.exp(rng.normal(0.15, 0.35) + rng.normal(0, 0.05, 3))
@@ -63,6 +66,7 @@ def with_rods(rng: np.random.Generator, photo: Outlined) -> Outlined:
 
 
 def _bent_line(rng: np.random.Generator, side_px: int) -> Floats:
+    """Draw a smoothly bending line from a random place, as (40, 2) whole pixels."""
     turns = np.cumsum(rng.normal(0, rng.uniform(0, 0.06), 40))
     headings = rng.uniform(0, 2 * np.pi) + np.cumsum(turns) / 3
     steps = rng.uniform(4, 12) * np.column_stack([np.cos(headings), np.sin(headings)])

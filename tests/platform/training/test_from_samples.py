@@ -1,3 +1,5 @@
+"""Training on a stream's own samples, and what its first models answer."""
+
 from datetime import timedelta
 
 import numpy as np
@@ -29,13 +31,16 @@ def test_a_first_model_is_live_with_its_comparisons_by_the_time_the_run_is_done(
     api = site.api()
     url = f"/api/v1/streams/{site.belt.pk}/training-runs/"
     started = api.post(url, {"quantity": "mass"}, content_type="application/json")
-    assert (started.status_code, started.json()["state"]) == (201, "queued")
+    assert started.status_code == 201
+    assert started.json()["state"] == "queued"
     Worker().step([Queue.TRAIN])
     run = api.get(f"/api/v1/training-runs/{started.json()['id']}/").json()
     compared = api.get(f"/api/v1/comparisons/?plant={site.plant.pk}").json()["results"]
-    errors = [c["estimate"] - c["lab"] for c in compared]
-    assert run["state"] == "done" and run["message"].endswith("Version 1 is live.")
-    assert len(compared) == 20 and all(c["out_of_fold"] for c in compared)
+    errors = [row["estimate"] - row["lab"] for row in compared]
+    assert run["state"] == "done"
+    assert run["message"].endswith("Version 1 is live.")
+    assert len(compared) == 20
+    assert all(row["out_of_fold"] for row in compared)
     assert np.sqrt(np.mean(np.square(errors))) == pytest.approx(run["figures"]["rmse"], rel=1e-3)
 
 
@@ -49,7 +54,8 @@ def test_no_comparison_comes_from_a_model_that_saw_the_sample(site):
     Deployment.objects.filter(version=first).delete()
     deploy(second, Deployment.Role.LIVE, "the test")
     site.lab("sample,mass_g\nS7,61\n", changed="repeat")
-    assert (comparison("S7").version, comparison("S7").estimate) == (second, before)
+    assert comparison("S7").version == second
+    assert comparison("S7").estimate == before
 
 
 def test_earlier_frames_get_estimates_and_keep_one_of_record(site):
@@ -66,37 +72,44 @@ def test_a_later_sample_adds_up_its_frames_and_has_an_interval(site):
     site.train()
     frames = [site.send(film(seed).image, "N") for seed in (50, 51)]
     site.lab("sample,mass_g\nN,40\n")
-    c = comparison("N")
+    compared = comparison("N")
     parts = [frame.estimates.get().answer.value for frame in frames]
-    assert c.estimate == pytest.approx(sum(parts), rel=1e-4)
-    assert not c.out_of_fold and c.interval[0] < c.estimate < c.interval[1]
+    assert compared.estimate == pytest.approx(sum(parts), rel=1e-4)
+    assert not compared.out_of_fold
+    assert compared.interval[0] < compared.estimate < compared.interval[1]
 
     site.send(film(52).image // 30, "N")
-    assert comparison("N").estimate is None and "1 of its 3 frames" in comparison("N").reason
+    assert comparison("N").estimate is None
+    assert "1 of its 3 frames" in comparison("N").reason
 
 
 def test_a_second_model_waits_and_then_answers_only_for_later_frames(site):
     site.weigh(range(12))
-    first, second = site.train().version, site.train().version
+    first = site.train().version
+    second = site.train().version
     assert second.deployments.get().role == Deployment.Role.CHALLENGER
     deploy(second, Deployment.Role.LIVE, "the test")
-    late, new = (site.send(film(50).image, at=time) for time in (MONDAY, timezone.now()))
+    late = site.send(film(50).image, at=MONDAY)
+    new = site.send(film(50).image, at=timezone.now())
     drain()
-    assert (late.estimates.get().version, new.estimates.get().version) == (first, second)
+    assert late.estimates.get().version == first
+    assert new.estimates.get().version == second
     assert Estimate.objects.filter(version=second).count() == 1
 
 
 def test_too_few_samples_fail_with_the_count(site):
     site.weigh(range(4))
     run = site.train()
-    assert run.state == "failed" and "4 of 10 samples" in run.message
+    assert run.state == "failed"
+    assert "4 of 10 samples" in run.message
 
 
 def test_a_model_no_better_than_the_mean_stays_off(site):
     for seed in range(16):
         site.send(film(seed).image, f"S{seed}", MONDAY + timedelta(minutes=seed))
     site.lab("sample,mass_g\n" + "\n".join(f"S{seed},{10 + seed * 7 % 4}" for seed in range(16)))
-    assert "not live" in site.train().message and not Deployment.objects.exists()
+    assert "not live" in site.train().message
+    assert not Deployment.objects.exists()
 
 
 def test_it_learns_from_features_alone_without_check_standards_and_with_batches_together(site):
@@ -107,7 +120,8 @@ def test_it_learns_from_features_alone_without_check_standards_and_with_batches_
     Batch.objects.create(stream=site.belt, starts_at=MONDAY, ends_at=MONDAY + timedelta(minutes=4))
     site.train()
     folds = dict(TrainingSample.objects.values_list("result__sample__code", "fold"))
-    assert len(folds) == 15 and "S15" not in folds
+    assert len(folds) == 15
+    assert "S15" not in folds
     assert len({folds[f"S{seed}"] for seed in range(4)}) == 1
 
 
@@ -132,13 +146,14 @@ def test_a_stream_calibrates_its_curve_to_its_sieve_results(site):
         frame = rubble(seed, 12 + seed)
         site.send(frame.image, f"S{seed}", stream=site.crusher)
         passing = 20 + 0.8 * np.array(sieve([frame], [1, 8, 16]))
-        rows += [f"S{seed},{size},{p:.1f}" for size, p in zip([1, 8, 16], passing, strict=True)]
+        rows += [f"S{seed},{size},{pct:.1f}" for size, pct in zip([1, 8, 16], passing, strict=True)]
     site.lab("\n".join(rows))
     drain()
     page = site.browser().get(f"/admin/streams/{site.crusher.pk}/").text
     assert "baseline of 20 samples. It has 12." in page
     assert site.train(site.crusher).message.endswith("is live.")
-    assert comparison("S3").out_of_fold and comparison("S3").estimate[0] == pytest.approx(20, abs=2)
+    assert comparison("S3").out_of_fold
+    assert comparison("S3").estimate[0] == pytest.approx(20, abs=2)
     new = site.send(rubble(77).image, stream=site.crusher)
     drain()
     assert len(new.estimates.get().answer.interval) == 3
@@ -155,7 +170,8 @@ def test_a_model_with_pretrained_features_gets_them_for_earlier_and_later_frames
     assert "pretrained" in site.train().version.summary
     later = site.send(film(51).image)
     drain()
-    assert [f.estimates.get(of_record=True).answer.status for f in (earlier, later)] == ["ok"] * 2
+    assert earlier.estimates.get(of_record=True).answer.status == "ok"
+    assert later.estimates.get(of_record=True).answer.status == "ok"
 
 
 def test_one_photo_under_many_codes_is_one_sample(site):

@@ -1,0 +1,130 @@
+"""The job that carries out a training run, up to a model that is live or stands by."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+
+from django.db.models import QuerySet
+
+from beltlab.events import RunEnded, announce
+from beltlab.jobs.kinds import Commit, nothing_to_commit
+from beltlab.quality.compared_samples import to_learn_from
+from beltlab.quality.comparing import compare_now
+from beltlab.registry.deployments import DeploymentHistory, deploy
+from beltlab.registry.models import Deployment, ModelVersion
+from beltlab.registry.versions import library_versions, register_foreign
+from beltlab.streams import attachments
+from beltlab.training import from_samples, from_uploads
+from beltlab.training.gate import challenge
+from beltlab.training.models import TrainingRun
+from beltlab.training.progress import Cancelled, recording_progress
+from estimators.errors import BadInput
+from estimators.files import modelfile
+from estimators.learning.from_labels import TrainingResult
+from estimators.learning.progress import TrainingProgress
+from estimators.quantities import QUANTITIES
+from estimators.reports import page
+
+State = TrainingRun.State
+
+SaveResult = Callable[[], str]
+"""Stores what a run has learnt, and gives the message for the run's page."""
+
+
+def train(run_ids: list[int]) -> Commit:
+    (run_id,) = run_ids
+    run = TrainingRun.objects.select_related("stream__plant").get(pk=run_id)
+    offered = to_learn_from(run.stream, run.quantity, run.material_id).count()
+    is_wanted = _if_open(run_id).update(state=State.RUNNING, offered=offered)
+    if not is_wanted:
+        return nothing_to_commit
+    try:
+        with recording_progress(run) as progress:
+            save_result = _learn(run, progress)
+    except BadInput as error:
+        return partial(_fail, run, str(error))
+    except Cancelled:
+        return nothing_to_commit
+    return partial(_finish, run, save_result)
+
+
+def show_failure(run_id: int) -> None:
+    message = "Training broke off. The server's log says why."
+    _if_open(run_id).update(state=State.FAILED, message=message)
+
+
+def _if_open(run_id: int) -> QuerySet[TrainingRun]:
+    """Select the run unless it has ended, so that an update never undoes a cancellation."""
+    return TrainingRun.objects.filter(pk=run_id, state__in=TrainingRun.OPEN_STATES)
+
+
+def _learn(run: TrainingRun, progress: TrainingProgress) -> SaveResult:
+    if run.upload:
+        return partial(_save_from_upload, run, from_uploads.learn(run, progress))
+    return partial(_save_from_samples, run, from_samples.learn(run, progress))
+
+
+def _fail(run: TrainingRun, message: str) -> None:
+    _if_open(run.pk).update(state=State.FAILED, message=message)
+    announce(RunEnded(run.stream_id, run.quantity))
+
+
+def _finish(run: TrainingRun, save_result: SaveResult) -> None:
+    run.stream.plant.lock()  # Comparing needs it, and it is always taken before the stream's.
+    run.stream.lock()
+    is_wanted = _if_open(run.pk).update(state=State.DONE, progress_pct=100)
+    if not is_wanted:
+        return
+    run.message = save_result()
+    run.save(update_fields=["message", "version", "output", "report"])
+    announce(RunEnded(run.stream_id, run.quantity))
+
+
+def _save_from_samples(run: TrainingRun, learnt: from_samples.LearntFromSamples) -> str:
+    run.version = from_samples.save_version(run, learnt)
+    outcome = _deploy_or_challenge(run.version, run.started_by)
+    return f"{learnt.trained.figures} Version {run.version.number} {outcome}."
+
+
+def _save_from_upload(run: TrainingRun, result: TrainingResult) -> str:
+    html = page.document(f"{run}: {run.quantity}", result.report)
+    report = attachments.store(html, "reports", ".html")
+    run.report = report
+    if run.quantity not in QUANTITIES:
+        # Outlines and particles give no version, but a file that can go into the set-up.
+        data = modelfile.dumps(run.training_request.quantity, [result.model])
+        run.output = attachments.store(data, "models", ".safetensors")
+        return str(result.figures)
+    run.version = register_foreign(
+        run.stream,
+        run.quantity,
+        result.model,
+        run.material_id,
+        figures=asdict(result.figures),
+        libraries=library_versions(),
+        report=report,
+    )
+    challenge(run.version, run.started_by)
+    return f"{result.figures} Version {run.version.number} stands by as the challenger."
+
+
+def _deploy_or_challenge(version: ModelVersion, by: str) -> str:
+    """Give a new version the role that it has earned, and say which, to end a sentence."""
+    if not version.passes:
+        return "is not live, because that is not good enough"
+    live = DeploymentHistory(version.stream, version.quantity).live(version.material_id)
+    if live is None:
+        evidence = "The first, and it passed out of fold."
+    elif _makes_way(live) and not version.is_provisional:
+        evidence = "The first to have intervals."
+    else:
+        challenge(version, by)
+        return "stands by as the challenger"
+    deploy(version, Deployment.Role.LIVE, by, evidence=evidence)
+    compare_now(version.stream)
+    return "is live"
+
+
+def _makes_way(live: ModelVersion) -> bool:
+    """Tell whether it leans on its sisters, and nobody has chosen to go back to it."""
+    return live.is_provisional and not live.deployments.filter(rolls_back=True).exists()
