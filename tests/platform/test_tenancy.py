@@ -7,9 +7,10 @@ from beltlab.streams.models import Stream
 
 SHARED_BY_ALL = {"User", "Organisation", "WorkerPulse"}
 OURS = [model for model in apps.get_models() if model.__module__.startswith("beltlab.")]
+OF_TENANTS = [model for model in OURS if model.__name__ not in SHARED_BY_ALL]
 
 
-@pytest.mark.parametrize("model", [m for m in OURS if m.__name__ not in SHARED_BY_ALL])
+@pytest.mark.parametrize("model", OF_TENANTS)
 def test_every_model_is_scoped_and_cannot_be_read_outside_a_tenant(db, model):
     assert issubclass(model, TenantModel)
     assert isinstance(model._base_manager, TenantManager)

@@ -7,6 +7,6 @@ class AccountsConfig(AppConfig):
     name = "beltlab.accounts"
 
     def ready(self) -> None:
-        """These listen to allauth's signals."""
+        """Import the modules that listen to allauth's signals."""
         import_module("beltlab.accounts.resets")
         import_module("beltlab.accounts.sign_in_log")

@@ -11,7 +11,7 @@ def needs_owner() -> bool:
 
 
 def welcome_key() -> str:
-    """Printed by `serve`, so only someone who runs the machine has it."""
+    """Derive the key that `serve` prints, so that only someone who runs the machine has it."""
     return salted_hmac("first visit", "", algorithm="sha256").hexdigest()[:32]
 
 

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.audit import audit
-from beltlab.accounts.mail import can_mail_links, letter, send_now
+from beltlab.accounts.mail import can_mail_links, compose_mail, send_now
 from beltlab.accounts.models import Invitation, Membership, Plant, Role, User
 from beltlab.accounts.tenancy import tenant
 from beltlab.accounts.tokens import digest
@@ -25,46 +25,61 @@ MOST_AN_HOUR = 100
 
 
 def still_open(invitations: QuerySet[Invitation]) -> QuerySet[Invitation]:
+    """Keep those that are not accepted, revoked or expired."""
     valid = invitations.filter(closed_at=None, expires_at__gt=timezone.now())
     return valid.select_related("organisation", "plant").order_by("pk")
 
 
 def waiting_for(email: str) -> QuerySet[Invitation]:
+    """Select the open invitations of all organisations to that address."""
     return still_open(Invitation.across_tenants.filter(email=email))
 
 
 def with_key(key: str) -> Invitation | None:
+    """Find the open invitation whose link has that key, in any organisation."""
     return still_open(Invitation.across_tenants.filter(sha256=digest(key))).first()
 
 
 def invite(access: Access, email: str, role: Role, plant: Plant | None) -> str | None:
-    """The link's path if it could not be mailed. A mailed link is proof of the address."""
+    """Invite someone by mail. If that cannot be done, return the link's path to pass on by hand.
+
+    The inviter never sees a link that was mailed, so to hold it is proof of the address.
+    """
     access.require_grant(role, plant.pk if plant else None)
-    email, key, now = email.lower(), secrets.token_urlsafe(32), timezone.now()
-    with transaction.atomic():
-        if Membership.objects.filter(user__email=email, plant=plant).exists():
-            raise BadInput(_("This person has a role there already. Change it in the list."))
-        if Invitation.objects.filter(created_at__gt=now - timedelta(hours=1))[MOST_AN_HOUR - 1 :]:
-            raise BadInput(_("That is too many invitations in an hour. Try again later."))
-        for earlier in still_open(Invitation.objects.filter(email=email, plant=plant)):
-            revoke(access, earlier)
-        invitation = Invitation.objects.create(
-            email=email,
-            role=role,
-            plant=plant,
-            sha256=digest(key),
-            invited_by=access.name,
-            expires_at=now + VALID_FOR,
-        )
-        audit(access.name, f"Invited {email} as {invitation.place}.", invitation.plant_id)
+    key = secrets.token_urlsafe(32)
+    invitation = _create(access, email.lower(), role, plant, key)
     path = reverse("join", args=[key])
-    if not (can_mail_links() and _mail(invitation, path)):
-        return path
-    Invitation.objects.filter(pk=invitation.pk).update(mailed=True)
-    return None
+    if can_mail_links() and _mail(invitation, path):
+        Invitation.objects.filter(pk=invitation.pk).update(mailed=True)
+        return None
+    return path
+
+
+@transaction.atomic
+def _create(access: Access, email: str, role: Role, plant: Plant | None, key: str) -> Invitation:
+    """Store an invitation, in place of any that is open for the same person and plant."""
+    now = timezone.now()
+    if Membership.objects.filter(user__email=email, plant=plant).exists():
+        raise BadInput(_("This person has a role there already. Change it in the list."))
+    in_last_hour = Invitation.objects.filter(created_at__gt=now - timedelta(hours=1))
+    if in_last_hour.count() >= MOST_AN_HOUR:
+        raise BadInput(_("That is too many invitations in an hour. Try again later."))
+    for earlier in still_open(Invitation.objects.filter(email=email, plant=plant)):
+        revoke(access, earlier)
+    invitation = Invitation.objects.create(
+        email=email,
+        role=role,
+        plant=plant,
+        sha256=digest(key),
+        invited_by=access.name,
+        expires_at=now + VALID_FOR,
+    )
+    audit(access.name, f"Invited {email} as {invitation.place}.", invitation.plant_id)
+    return invitation
 
 
 def _mail(invitation: Invitation, path: str) -> bool:
+    """Mail the link, and tell whether the mail server took it."""
     words = {
         "inviter": invitation.invited_by,
         "organisation": invitation.organisation,
@@ -72,16 +87,15 @@ def _mail(invitation: Invitation, path: str) -> bool:
         "plant": invitation.plant or _("All plants"),
         "days": VALID_FOR.days,
     }
-    return send_now(
-        letter(
-            invitation.email,
-            _("Join %(organisation)s") % words,
-            _("%(inviter)s invites you to %(organisation)s on Beltlab.") % words,
-            _("Role: %(role)s (%(plant)s)") % words,
-            f"{settings.PUBLIC_URL}{path}",
-            _("The link works once, for %(days)d days.") % words,
-        )
+    message = compose_mail(
+        invitation.email,
+        _("Join %(organisation)s") % words,
+        _("%(inviter)s invites you to %(organisation)s on Beltlab.") % words,
+        _("Role: %(role)s (%(plant)s)") % words,
+        f"{settings.PUBLIC_URL}{path}",
+        _("The link works once, for %(days)d days.") % words,
     )
+    return send_now(message)
 
 
 @transaction.atomic
@@ -91,6 +105,7 @@ def revoke(access: Access, invitation: Invitation) -> None:
 
 
 def withdraw(invitation: Invitation, who: str) -> None:
+    """Revoke it without asking for any right."""
     if _close(invitation):
         what = f"Revoked the invitation of {invitation.email} as {invitation.place}."
         audit(who, what, invitation.plant_id)
@@ -98,26 +113,27 @@ def withdraw(invitation: Invitation, who: str) -> None:
 
 @transaction.atomic
 def accept_as_new(invitation: Invitation, password: str) -> User:
-    user, new = User.objects.get_or_create(
-        {"password": make_password(password)}, email=invitation.email
+    """Make an account for the invited address, and accept the invitation with it."""
+    user, is_new = User.objects.get_or_create(
+        email=invitation.email, defaults={"password": make_password(password)}
     )
-    if not new:
+    if not is_new:
         raise BadInput(_("This link cannot set a password for this address. Sign in to join."))
     accept(invitation, user)
     return user
 
 
 def accept(invitation: Invitation, user: User) -> None:
-    """The caller has made sure that the account is the visitor's own."""
+    """Give the account its role. The caller has made sure that it is the visitor's own."""
     if user.email != invitation.email:
         raise BadInput(_("This invitation is for another address. Sign out first."))
     with tenant(invitation.organisation_id), transaction.atomic():
         if not _close(invitation):
             raise BadInput(_("This invitation is no longer valid. Ask for a new one."))
         # A role that they were given meanwhile stays: it might be that of the last owner.
-        membership = Membership.objects.get_or_create(
-            {"role": invitation.role}, user=user, plant=invitation.plant
-        )[0]
+        membership, _is_new = Membership.objects.get_or_create(
+            user=user, plant=invitation.plant, defaults={"role": invitation.role}
+        )
         if invitation.mailed:
             user.verified = True
             user.save(update_fields=["verified"])
@@ -126,7 +142,7 @@ def accept(invitation: Invitation, user: User) -> None:
 
 
 def _close(invitation: Invitation) -> bool:
-    """True for one caller only."""
+    """Close it, and tell whether it was open. Of callers who race, only one is told so."""
     now = timezone.now()
     valid = Invitation.objects.filter(pk=invitation.pk, closed_at=None, expires_at__gt=now)
     return bool(valid.update(closed_at=now))

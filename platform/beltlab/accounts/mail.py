@@ -9,22 +9,31 @@ log = logging.getLogger(__name__)
 
 
 def can_mail_links() -> bool:
-    """A link needs the server's own address: a request's Host header is anyone's to choose."""
+    """Tell whether there is a mail server, and an own address for links.
+
+    A request's Host header will not do for that, since it is anyone's to choose.
+    """
     return bool(settings.MAIL_IS_SET and settings.PUBLIC_URL)
 
 
-def letter(to: str, subject: str, *paragraphs: str) -> EmailMessage:
-    """A line break in a plant's name must not start a new header."""
+def compose_mail(to: str, subject: str, *paragraphs: str) -> EmailMessage:
+    """Make a plain mail of the paragraphs that are not empty."""
+    # A line break in a plant's name must not start a new header.
+    one_line_subject = " ".join(subject.split())
+    body = "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
     return EmailMessage(
-        f"[Beltlab] {' '.join(subject.split())}",
-        "\n\n".join(filter(None, paragraphs)) + "\n",
+        f"[Beltlab] {one_line_subject}",
+        f"{body}\n",
         to=[to],
         headers={"Auto-Submitted": "auto-generated"},
     )
 
 
+letter = compose_mail  # RENAMED
+
+
 def send_now(message: EmailMessage) -> bool:
-    """Whether the mail server took it."""
+    """Send it without a job, and tell whether the mail server took it."""
     try:
         return bool(message.send())
     except (OSError, ValueError) as error:

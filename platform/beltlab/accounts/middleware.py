@@ -11,15 +11,19 @@ from beltlab.accounts.tenancy import tenant
 from beltlab.accounts.tokens import access_of_token
 
 SESSION_KEY = "organisation"
+"""Holds the organisation that someone who is in several has chosen."""
+
 Handler = Callable[[HttpRequest], HttpResponse]
 
 
 def enter_tenant(get_response: Handler) -> Handler:
-    """Sets `request.access`, which is None for a stranger."""
+    """Set `request.access`, which is None for a stranger, and answer inside its tenant."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        access = vars(request)["access"] = _identify(request)
-        with tenant(access.organisation.pk if access else None):
+        access = _identify(request)
+        request.access = access  # type: ignore[attr-defined]
+        organisation_id = access.organisation.pk if access else None
+        with tenant(organisation_id):
             return get_response(request)
 
     return middleware
@@ -30,11 +34,25 @@ def access_of(request: HttpRequest) -> Access | None:
     return access
 
 
+def is_for_api(request: HttpRequest) -> bool:
+    """Tell by the path alone, since middleware runs before the address is resolved."""
+    return request.path_info.startswith("/api/")
+
+
+def bearer_token(request: HttpRequest) -> str | None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        return None
+    return token
+
+
 def _identify(request: HttpRequest) -> Access | None:
     # The API takes no cookies, which is why it needs no protection against forged requests.
-    if request.path_info.startswith("/api/"):
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        return access_of_token(secret.strip()) if scheme.lower() == "bearer" else None
+    if is_for_api(request):
+        token = bearer_token(request)
+        if token is None:
+            return None
+        return access_of_token(token.strip())
     if isinstance(request.user, User):
         return access_of_user(request.user, request.session.get(SESSION_KEY))
     return None

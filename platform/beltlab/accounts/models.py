@@ -91,7 +91,7 @@ class Grant(TenantModel):
 
     @property
     def place(self) -> str:
-        """As the audit log words it."""
+        """The role and the plant, as the audit log words them."""
         return f"{self.role} in {self.plant or 'all plants'}"
 
 
@@ -100,7 +100,7 @@ class Membership(Grant):
 
 
 class Invitation(Grant):
-    """Only a hash of the link's key is kept."""
+    """A role that waits for someone to follow a link. Only a hash of the link's key is kept."""
 
     email = models.EmailField(db_index=True)
     sha256 = models.CharField(max_length=64, unique=True)
@@ -111,7 +111,7 @@ class Invitation(Grant):
 
 
 class Token(Grant):
-    """Only a hash is kept: the token itself is shown once."""
+    """A program's role, for the API. Only a hash is kept: the token itself is shown once."""
 
     name = models.CharField(max_length=2 * NAME_LENGTH)
     sha256 = models.CharField(max_length=64, unique=True)
@@ -127,7 +127,7 @@ class Token(Grant):
 
 
 class AuditEntry(Record):
-    """Someone changed something that an owner may have to answer for."""
+    """A change that an owner may have to answer for, and who made it."""
 
     PLANT = "plant"
 

@@ -19,49 +19,68 @@ from beltlab.accounts.models import Membership, User
 
 
 class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
-    """No link to the provider's subject is kept, which a change of provider would make wrong."""
+    """Sign-in by address alone. A link to the provider's subject would not survive a new one."""
 
     def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
         return False
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
-        email = next((a.email for a in sociallogin.email_addresses if a.verified), "")
+        """Choose the account that allauth is about to sign in, or refuse."""
+        email = _first_verified_email(sociallogin)
         # Some letters outside ASCII become plain ones in lower case, and so another's address.
-        if not (email and email.isascii()):
+        if not email or not email.isascii():
             _refuse(request, _("The provider has not verified your address. Use your password."))
         email = email.lower()
         is_member = Membership.across_tenants.filter(user__email=email).exists()
-        if not (is_member or waiting_for(email).exists()):
+        if not is_member and not waiting_for(email).exists():
             text = _("%(email)s has not been invited. Ask an owner of your organisation.")
             _refuse(request, text % {"email": email})
         sociallogin.user = _account_of(request, email)
         sociallogin.state["process"] = "login"
-        if not is_member and not sociallogin.state.get("next", "").startswith("/join/"):
+        if not is_member and not _is_invitation_link(sociallogin.state.get("next", "")):
+            # Their account's page lists the invitations that wait for them.
             sociallogin.state["next"] = reverse("account")
 
     def on_authentication_error(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
         _refuse(request, _("Signing in at the provider did not finish. Try again."))
 
 
+def _first_verified_email(sociallogin: Any) -> str:
+    for address in sociallogin.email_addresses:
+        if address.verified:
+            return address.email
+    return ""
+
+
+def _is_invitation_link(path: str) -> bool:
+    before_key = reverse("join", args=["KEY"]).removesuffix("KEY/")
+    return path.startswith(before_key)
+
+
 @transaction.atomic
 def _account_of(request: HttpRequest, email: str) -> User:
-    new = {"verified": True, "password": make_password(None)}
-    user = User.objects.get_or_create(new, email=email)[0]
+    """Find or make the account of an address that the provider has verified."""
+    no_password = make_password(None)
+    user, _is_new = User.objects.get_or_create(
+        email=email, defaults={"verified": True, "password": no_password}
+    )
     if not user.verified:
         # Whoever held a link that was passed on by hand chose this password, perhaps not they.
-        user.verified, user.password = True, make_password(None)
+        user.password = no_password
+        user.verified = True
         user.save()
         audit_account(user, "Proved their address through OIDC, which ended the old password.")
         messages.info(request, _("Your address is now verified. Your old password has ended."))
     return user
 
 
-def _refuse(request: HttpRequest, why: str) -> NoReturn:
-    messages.error(request, why)
+def _refuse(request: HttpRequest, reason: str) -> NoReturn:
+    messages.error(request, reason)
     raise ImmediateHttpResponse(redirect("account_login"))
 
 
 def signed_in_at_provider(request: HttpRequest) -> float | None:
-    """When this session did, if it did."""
+    """Give the Unix time at which this session last signed in at the provider, if it did."""
     records = get_authentication_records(request, request.user)
-    return max((r["at"] for r in records if r["method"] == "socialaccount"), default=None)
+    times = [record["at"] for record in records if record["method"] == "socialaccount"]
+    return max(times, default=None)

@@ -16,44 +16,49 @@ from estimators.errors import BadInput
 
 
 def set_role(access: Access, user: User, role: Role, plant: Plant | None) -> None:
-    """For someone who is in the organisation already."""
+    """Give a role to someone who is in the organisation already, in place of any held there."""
     access.require_grant(role, plant.pk if plant else None)
-    with _changing(user.email, access.name):
-        if held := Membership.objects.filter(user=user, plant=plant).first():
+    with _changing_roles_of(user.email, access.name):
+        held = Membership.objects.filter(user=user, plant=plant).first()
+        if held:
             access.require_grant(held.role, held.plant_id)
-        _give(user.email, role, plant, access.name)
+        _give_role(user.email, role, plant, access.name)
 
 
 def remove(access: Access, membership: Membership) -> None:
+    """Take a role away."""
     email = membership.user.email
-    with _changing(email, access.name):
-        for held in Membership.objects.filter(pk=membership.pk):
+    with _changing_roles_of(email, access.name):
+        # Read again under the lock: it may have been changed or removed meanwhile.
+        held = Membership.objects.filter(pk=membership.pk).first()
+        if held:
             access.require_grant(held.role, held.plant_id)
             held.delete()
             audit(access.name, f"Removed {email} as {held.place}.", held.plant_id)
 
 
 def add_as_operator(email: str, role: str, plant: Plant | None) -> tuple[User, bool]:
+    """Give a role without an invitation. Return the person, and whether they are new."""
     email = email.lower()
-    in_doubt = User.objects.filter(email=email, verified=False)
-    if in_doubt.exists() and not Membership.objects.filter(user__email=email).exists():
+    is_unverified = User.objects.filter(email=email, verified=False).exists()
+    if is_unverified and not Membership.objects.filter(user__email=email).exists():
         raise BadInput(
             f"The password of {email} was set through a link that was passed on by hand, so the "
             "account may not be theirs. Run 'reset-password' for it first, or invite them."
         )
-    with _changing(email, OPERATOR):
-        return _give(email, role, plant, OPERATOR)
+    with _changing_roles_of(email, OPERATOR):
+        return _give_role(email, role, plant, OPERATOR)
 
 
-def _give(email: str, role: str, plant: Plant | None, who: str) -> tuple[User, bool]:
+def _give_role(email: str, role: str, plant: Plant | None, who: str) -> tuple[User, bool]:
     given = Membership(role=role, plant=plant)
     audit(who, f"Made {email} {given.place}.", given.plant_id)
     return add_member(email, role, plant)
 
 
 @contextmanager
-def _changing(email: str, who: str) -> Iterator[None]:
-    """Undoes a change that leaves no owner, and ends the invitations that it leaves unbacked."""
+def _changing_roles_of(email: str, who: str) -> Iterator[None]:
+    """Undo a change that leaves no owner, and end the invitations that it leaves unbacked."""
     with transaction.atomic():
         # Locked, or two owners could remove each other at the same moment.
         organisation = Organisation.objects.select_for_update(no_key=True).get(pk=current_tenant())
@@ -62,7 +67,13 @@ def _changing(email: str, who: str) -> Iterator[None]:
         yield
         if had_owner and not owners.exists():
             raise BadInput(_("This is the last owner of all plants. Appoint another first."))
-        left = Access(organisation, list(Membership.objects.filter(user__email=email)), email)
-        for invitation in still_open(Invitation.objects.filter(invited_by=email)):
-            if not left.may_grant(invitation.role, invitation.plant_id):
-                withdraw(invitation, who)
+        _withdraw_unbacked_invitations(organisation, email, who)
+
+
+def _withdraw_unbacked_invitations(organisation: Organisation, inviter: str, who: str) -> None:
+    """End the inviter's open invitations to roles that they could no longer give."""
+    memberships = list(Membership.objects.filter(user__email=inviter))
+    remaining = Access(organisation, memberships, inviter)
+    for invitation in still_open(Invitation.objects.filter(invited_by=inviter)):
+        if not remaining.may_grant(invitation.role, invitation.plant_id):
+            withdraw(invitation, who)

@@ -24,6 +24,7 @@ class TenancyError(RuntimeError):
 
 @contextmanager
 def tenant(organisation_id: int | None) -> Iterator[None]:
+    """Limit the block to one organisation. With None, every scoped query in it fails."""
     token = _current.set(organisation_id)
     try:
         yield
@@ -32,13 +33,14 @@ def tenant(organisation_id: int | None) -> Iterator[None]:
 
 
 def current_tenant() -> int:
-    if (organisation_id := _current.get()) is None:
+    organisation_id = _current.get()
+    if organisation_id is None:
         raise TenancyError("This query needs an enclosing `with tenant(...)`.")
     return organisation_id
 
 
 class CurrentTenant(models.Expression):
-    """Looked up when the query runs, so a queryset that is kept never carries a tenant along."""
+    """The tenant's id as the query runs, so that a kept queryset never carries a tenant along."""
 
     def __init__(self) -> None:
         super().__init__(models.BigIntegerField())
@@ -49,34 +51,42 @@ class CurrentTenant(models.Expression):
 
 class _OfCurrentTenant(Exact[Any]):
     def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, Any]:
-        """The plus keeps SQLite off the organisation's index, which it believes to be selective."""
+        """Add a plus, to keep SQLite off the organisation's index, which it believes selective."""
         sql, parameters = self.as_sql(compiler, connection)
         return f"+{sql}", parameters
 
 
 class TenantQuerySet(models.QuerySet[M]):
+    """A queryset that also checks the writes that pass by `TenantModel.save`."""
+
     def bulk_create(self, objs: Iterable[M], *args: Any, **kwargs: Any) -> list[M]:
         rows = list(objs)
-        _guard(self.model, rows)
+        _guard_write(self.model, rows)
         return super().bulk_create(rows, *args, **kwargs)
 
     def bulk_update(self, objs: Iterable[M], fields: Iterable[str], *args: Any, **kw: Any) -> int:
-        rows, names = list(objs), list(fields)
-        _guard(self.model, rows, names)
+        rows = list(objs)
+        names = list(fields)
+        _guard_write(self.model, rows, names)
         return super().bulk_update(rows, names, *args, **kw)
 
     def update(self, **values: Any) -> int:
-        plain = {k: v for k, v in values.items() if not hasattr(v, "resolve_expression")}
-        _guard(self.model, [self.model(**plain)], plain)
+        # Only the database knows an expression's value. The others are checked as one row.
+        constants = {name: value for name, value in values.items() if not _is_expression(value)}
+        _guard_write(self.model, [self.model(**constants)], fields=constants)
         return super().update(**values)
 
     def raw(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TenancyError("Raw SQL cannot be limited to a tenant.")
 
 
+def _is_expression(value: object) -> bool:
+    return hasattr(value, "resolve_expression")
+
+
 @cache
 def _scoped(model: type[M]) -> TenantQuerySet[M]:
-    """Never run itself. To copy it is ten times as quick as to build it."""
+    """Build the queryset that all others copy, which is ten times as quick. It is never run."""
     return TenantQuerySet(model).filter(_OfCurrentTenant(models.F("organisation"), CurrentTenant()))
 
 
@@ -86,6 +96,8 @@ class TenantManager(models.Manager[M]):
 
 
 class TenantModel(models.Model):
+    """A row that belongs to one organisation."""
+
     PLANT: ClassVar[str] = ""
     """The lookup that leads from this model to its plant, if it belongs to one."""
 
@@ -101,11 +113,11 @@ class TenantModel(models.Model):
         base_manager_name = "objects"
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        _guard(type(self), [self], kwargs.get("update_fields"))
+        _guard_write(type(self), [self], fields=kwargs.get("update_fields"))
         super().save(*args, **kwargs)
 
     def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
-        _guard(type(self), [self], ())
+        _guard_write(type(self), [self], fields=())
         return super().delete(*args, **kwargs)
 
 
@@ -123,24 +135,52 @@ class Record(TenantModel):
         super().save(*args, **kwargs)
 
 
-def _guard(model: type[M], rows: Sequence[M], fields: Collection[str] | None = None) -> None:
-    """Give new rows their tenant, and refuse any that are, or point at, another tenant's."""
+def _guard_write(model: type[M], rows: Sequence[M], fields: Collection[str] | None = None) -> None:
+    """Give new rows their tenant, and refuse any that are, or point at, another tenant's.
+
+    `fields` names those that are written. None stands for all.
+    """
     organisation_id = current_tenant()
     for row in rows:
-        row.organisation_id = row.organisation_id or organisation_id
+        if not row.organisation_id:
+            row.organisation_id = organisation_id
         if row.organisation_id != organisation_id:
             raise TenancyError(f"This {model.__name__} belongs to another organisation.")
+
     for key in model._meta.fields:
-        target = key.related_model
-        if not (isinstance(target, type) and issubclass(target, TenantModel)):
+        target = tenant_model_behind(key)
+        if target is None:
             continue
-        if fields is not None and key.name not in fields and key.attname not in fields:
+        is_written = fields is None or key.name in fields or key.attname in fields
+        if not is_written:
             continue
-        unproven = {
-            getattr(row, key.attname)
-            for row in rows
-            if getattr(row._state.fields_cache.get(key.name), "organisation_id", None)
-            != organisation_id
-        } - {None}
-        if unproven and len(target.objects.only("pk").in_bulk(unproven)) < len(unproven):
+        unproven_ids = _unproven_target_ids(rows, key, organisation_id)
+        if not unproven_ids:
+            continue
+        # This query is scoped like any other, so it leaves out another tenant's rows.
+        own_targets = target.objects.only("pk").in_bulk(unproven_ids)
+        if len(own_targets) < len(unproven_ids):
             raise TenancyError(f"This {model.__name__}'s {key.name} is another organisation's.")
+
+
+def tenant_model_behind(field: "models.Field[Any, Any]") -> type[TenantModel] | None:
+    """Give the model that a foreign key points at, if it is a tenant's. Other fields give None."""
+    target = field.related_model
+    if isinstance(target, type) and issubclass(target, TenantModel):
+        return target
+    return None
+
+
+def _unproven_target_ids(
+    rows: Sequence[TenantModel], key: "models.Field[Any, Any]", organisation_id: int
+) -> set[int]:
+    """Collect the key's values, but for those whose row is loaded and is the tenant's own."""
+    target_ids = set()
+    for row in rows:
+        loaded_target = row._state.fields_cache.get(key.name)
+        if getattr(loaded_target, "organisation_id", None) == organisation_id:
+            continue
+        target_id = getattr(row, key.attname)
+        if target_id is not None:
+            target_ids.add(target_id)
+    return target_ids

@@ -18,7 +18,10 @@ USE_NOTED_EVERY = timedelta(minutes=1)
 
 
 def issue_token(name: str, role: Role, plant: Plant | None = None, by: str = "") -> str:
-    """With `by`, the audit log names them as its maker."""
+    """Make a token without asking for any right, and return its secret.
+
+    With `by`, the audit log names them as its maker.
+    """
     secret = f"blt_{secrets.token_urlsafe(32)}"
     token = Token.objects.create(
         name=name, role=role, plant=plant, sha256=digest(secret), created_by=by
@@ -30,6 +33,7 @@ def issue_token(name: str, role: Role, plant: Plant | None = None, by: str = "")
 
 @transaction.atomic
 def make_token(access: Access, name: str, role: Role, plant: Plant | None) -> str:
+    """Make a token for someone who may give its role, and return its secret."""
     access.require_grant(role, plant.pk if plant else None)
     if role == Role.DEVICE and plant is None:
         raise BadInput(_("A device's token reaches one plant only. Choose the plant."))
@@ -44,14 +48,17 @@ def revoke_token(access: Access, token: Token) -> None:
 
 
 def access_of_token(secret: str) -> Access | None:
-    found = Token.across_tenants.filter(sha256=digest(secret))
-    if not (token := found.select_related("organisation").first()):
+    """Give the rights of the token with that secret, and note its use."""
+    matching = Token.across_tenants.filter(sha256=digest(secret))
+    token = matching.select_related("organisation").first()
+    if token is None:
         return None
     now = timezone.now()
-    if not token.last_used_at or now - token.last_used_at > USE_NOTED_EVERY:
-        found.update(last_used_at=now)
+    if token.last_used_at is None or now - token.last_used_at > USE_NOTED_EVERY:
+        matching.update(last_used_at=now)
     return Access(token.organisation, [token], f"token '{token.name}'")
 
 
 def digest(secret: str) -> str:
+    """Hash a token or an invitation's key, as the database keeps it."""
     return hashlib.sha256(secret.encode()).hexdigest()

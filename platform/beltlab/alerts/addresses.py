@@ -1,6 +1,5 @@
 """Which addresses a webhook may have, so that no tenant can reach into the server's network."""
 
-from contextlib import suppress
 from ipaddress import IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
@@ -20,16 +19,22 @@ NOT_PUBLIC = (
 
 
 def is_allowed(address: str) -> bool:
+    """Tell whether a webhook may call that IP address. Other text raises `ValueError`."""
     ip = ip_address(address)
     if settings.WEBHOOKS_PRIVATE:
         return True
     if isinstance(ip, IPv6Address) and ip not in GLOBAL_UNICAST:
         return False
-    return ip.is_global and not ip.is_multicast and not any(ip in net for net in NOT_PUBLIC)
+    if not ip.is_global or ip.is_multicast:
+        return False
+    return not any(ip in network for network in NOT_PUBLIC)
 
 
 def refusal() -> str:
-    """The same for an unknown name as for a private one, or it would tell which names exist."""
+    """Word the refusal of a host.
+
+    It is the same for an unknown name as for a private one, or it would tell which names exist.
+    """
     if settings.WEBHOOKS_PRIVATE:
         return _("The host's name was not found. Check the address.")
     return _(
@@ -39,18 +44,37 @@ def refusal() -> str:
 
 
 def check_url(text: str) -> None:
-    """What can be told without the network. A name is looked up, and judged, at each call."""
-    try:
-        url = httpx.URL(text)
-        host = url.host.rstrip(".") if urlsplit(text).hostname and " " not in text else ""
-    except (httpx.InvalidURL, ValueError):
-        url, host = httpx.URL(), ""
-    if not host or url.scheme not in ("http", "https") or not 0 < (url.port or 1) < 2**16:
+    """Refuse what can be told without the network. Each call looks a name up, and judges it."""
+    url = _parse_http_url(text)
+    if url is None:
         raise BadInput(_("Give an address like https://example.org/beltlab."))
     if url.userinfo:
         raise BadInput(_("Leave the user and password out of the address: calls are signed."))
-    allowed = True
-    with suppress(ValueError):
-        allowed = is_allowed("127.0.0.1" if host.split(".")[-1] == "localhost" else host)
-    if not allowed:
+    if _is_refused_without_look_up(url.host.rstrip(".")):
         raise BadInput(refusal())
+
+
+def _parse_http_url(text: str) -> httpx.URL | None:
+    """Parse an http or https address with a host and a possible port, or else give None."""
+    try:
+        url = httpx.URL(text)
+        # Both parsers must take it: httpx makes the call, and urllib names the host in logs.
+        if not urlsplit(text).hostname or " " in text:
+            return None
+        host = url.host.rstrip(".")
+    except (httpx.InvalidURL, ValueError):
+        return None
+    if not host or url.scheme not in ("http", "https"):
+        return None
+    if url.port and not 0 < url.port < 2**16:
+        return None
+    return url
+
+
+def _is_refused_without_look_up(host: str) -> bool:
+    if host.split(".")[-1] == "localhost":
+        host = "127.0.0.1"
+    try:
+        return not is_allowed(host)
+    except ValueError:
+        return False  # It is a name, not an IP address.

@@ -1,18 +1,22 @@
-"""Calling webhooks."""
+"""Step 3 of an alert, for programs: the job that calls webhooks.
+
+A host's name is looked up once, its addresses are judged (`addresses.py`), and the call is pinned
+to one of those. A second look-up could give another address, inside the server's network.
+"""
 
 import asyncio
 import hmac
 import socket
 import ssl
 import time
-from contextlib import closing, suppress
-from functools import cache, partial
+from contextlib import closing
+from functools import cache
 
 import httpx
 from django.utils.translation import gettext as _
 
 from beltlab.alerts.addresses import is_allowed, refusal
-from beltlab.alerts.deliveries import DeliveryResult, record_results
+from beltlab.alerts.attempts import AttemptResult, ResultsByDeliveryId, record_attempts
 from beltlab.alerts.models import Delivery, Webhook
 from beltlab.jobs.kinds import Commit
 
@@ -22,51 +26,79 @@ CONNECT_S = 2.0
 
 
 def call_webhooks(delivery_ids: list[int]) -> Commit:
-    """All at once, so that a batch takes no longer than its slowest call."""
+    """Make one attempt at each of the deliveries that still wait."""
     waiting = Delivery.objects.filter(pk__in=delivery_ids, state=Delivery.State.WAITING)
-    calls = [(d, d.webhook) for d in waiting.select_related("webhook") if d.webhook]
-
-    async def call_all() -> dict[int, DeliveryResult]:
-        outcomes = await asyncio.gather(*(_call(*call) for call in calls))
-        return {call[0].pk: outcome for call, outcome in zip(calls, outcomes, strict=True)}
+    # Read now, since Django allows no query inside an event loop.
+    deliveries = list(waiting.select_related("webhook"))
 
     # Not `asyncio.run`, which would wait for a name look-up that has been given up on.
     with closing(asyncio.new_event_loop()) as loop:
-        outcomes = loop.run_until_complete(call_all())
+        results = loop.run_until_complete(_call_all(deliveries))
         loop.run_until_complete(loop.shutdown_asyncgens())
-    return partial(record_results, outcomes)
+
+    def commit() -> None:
+        record_attempts(results)
+
+    return commit
 
 
-async def _call(delivery: Delivery, webhook: Webhook) -> DeliveryResult:
+async def _call_all(deliveries: list[Delivery]) -> ResultsByDeliveryId:
+    """Call all at once, so that a batch takes no longer than its slowest call."""
+    calls = {}
+    for delivery in deliveries:
+        if delivery.webhook:
+            calls[delivery.pk] = _call_within_deadline(delivery.webhook, delivery.body)
+    results = await asyncio.gather(*calls.values())
+    return dict(zip(calls, results, strict=True))
+
+
+async def _call_within_deadline(webhook: Webhook, body: str) -> AttemptResult:
     try:
         async with asyncio.timeout(DEADLINE_S):
-            url = httpx.URL(webhook.url)
-            addresses = await _addresses_of(url.raw_host.decode())
-            if not addresses or not all(map(is_allowed, addresses)):
-                return DeliveryResult(refusal())
-            for address in addresses:
-                with suppress(httpx.ConnectError, httpx.ConnectTimeout, ssl.SSLError):
-                    return _judged(await _post(url, address, delivery, webhook.secret))
-            return DeliveryResult(_("No connection. Check the address, and its certificate."))
+            return await _call(webhook, body)
     except TimeoutError:
-        return DeliveryResult(_("No answer within %(seconds)g s.") % {"seconds": DEADLINE_S})
+        return AttemptResult(_("No answer within %(seconds)g s.") % {"seconds": DEADLINE_S})
     except (httpx.HTTPError, OSError):
-        return DeliveryResult(_("The connection broke off, or the answer was not HTTP."))
+        return AttemptResult(_("The connection broke off, or the answer was not HTTP."))
 
 
-async def _addresses_of(host: str) -> list[str]:
+async def _call(webhook: Webhook, body: str) -> AttemptResult:
+    """Post to the first of the host's addresses that connects, if all of them are allowed."""
+    url = httpx.URL(webhook.url)
+    addresses = await _look_up(url.raw_host.decode())
+    if not addresses or not all(is_allowed(address) for address in addresses):
+        return AttemptResult(refusal())
+    for address in addresses:
+        request = _pinned_request(url, address, body.encode(), webhook.secret)
+        try:
+            status = await _send(request)
+        except (httpx.ConnectError, httpx.ConnectTimeout, ssl.SSLError):
+            continue
+        return _result_of(status)
+    return AttemptResult(_("No connection. Check the address, and its certificate."))
+
+
+async def _look_up(host: str) -> list[str]:
+    """List the host's IP addresses, each once. An unknown host has none."""
+    loop = asyncio.get_running_loop()
     try:
-        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        entries = await loop.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         return []
-    return list(dict.fromkeys(str(entry[4][0]) for entry in found))
+    addresses = []
+    for _family, _type, _protocol, _name, socket_address in entries:
+        address = str(socket_address[0])
+        if address not in addresses:
+            addresses.append(address)
+    return addresses
 
 
-async def _post(url: httpx.URL, address: str, delivery: Delivery, secret: str) -> int:
-    """To the address that was judged: a second look-up of the name could give another."""
-    body, timestamp = delivery.body.encode(), str(int(time.time()))
-    signature = hmac.new(secret.encode(), f"{timestamp}.".encode() + body, "sha256").hexdigest()
-    request = httpx.Request(
+def _pinned_request(url: httpx.URL, address: str, body: bytes, secret: str) -> httpx.Request:
+    """Build a signed POST that connects to `address`, and still asks for the URL's own host."""
+    timestamp = str(int(time.time()))
+    signed = f"{timestamp}.".encode() + body
+    signature = hmac.new(secret.encode(), signed, "sha256").hexdigest()
+    return httpx.Request(
         "POST",
         url.copy_with(host=address),
         content=body,
@@ -77,23 +109,28 @@ async def _post(url: httpx.URL, address: str, delivery: Delivery, secret: str) -
             "Beltlab-Timestamp": timestamp,
             "Beltlab-Signature": f"sha256={signature}",
         },
+        # The certificate is checked against `sni_hostname`.
         extensions={"sni_hostname": url.raw_host.decode(), "timeout": {"connect": CONNECT_S}},
     )
+
+
+async def _send(request: httpx.Request) -> int:
+    """Send the request, and return the answer's status. Its body is never read."""
     # A bare transport takes no proxy from the environment and follows no redirect.
-    async with httpx.AsyncHTTPTransport(verify=_trust()) as transport:
+    async with httpx.AsyncHTTPTransport(verify=_tls_context()) as transport:
         response = await transport.handle_async_request(request)
-        await response.aclose()  # The body is never read.
+        await response.aclose()
         return response.status_code
 
 
-def _judged(status: int) -> DeliveryResult:
-    if 300 <= status < 400:
+def _result_of(status: int) -> AttemptResult:
+    if httpx.codes.is_redirect(status):
         text = _("HTTP %(status)d. Redirects are not followed: give the final address.")
-        return DeliveryResult(text % {"status": status})
-    return DeliveryResult(f"HTTP {status}", delivered=200 <= status < 300)
+        return AttemptResult(text % {"status": status})
+    return AttemptResult(f"HTTP {status}", delivered=httpx.codes.is_success(status))
 
 
 @cache
-def _trust() -> ssl.SSLContext:
-    """The system's certificates, among which a plant can put its own authority's."""
+def _tls_context() -> ssl.SSLContext:
+    """Trust the system's certificates, among which a plant can put its own authority's."""
     return ssl.create_default_context()

@@ -1,4 +1,4 @@
-"""An alert is raised when an episode starts, and not again until that has ended."""
+"""Step 1 of an alert: it is raised when an episode starts, and not again until that has ended."""
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -7,7 +7,7 @@ from django.utils import timezone
 from beltlab.accounts.access import Access
 from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant
-from beltlab.alerts.deliveries import deliver
+from beltlab.alerts.deliveries import queue_mails, queue_webhook_calls, webhooks_for
 from beltlab.alerts.models import Alert, Delivery
 
 STATES = {
@@ -15,6 +15,7 @@ STATES = {
     "unacknowledged": Q(ended_at=None, acknowledged_at=None),
     "past": Q(ended_at__isnull=False),
 }
+"""The filters that the list of alerts offers, on its page and in the API."""
 
 
 @transaction.atomic
@@ -28,38 +29,56 @@ def start_episode(
     frame_id: int | None = None,
 ) -> Alert:
     """Start an episode, unless one of this kind and subject is running. Return the one that is."""
-    said = {
-        "plant_id": plant_id,
-        "title": title,
-        "detail": detail,
-        "path": path,
-        "frame_id": frame_id,
-    }
-    alert, new = Alert.objects.get_or_create(said, kind=kind, subject=subject, ended_at=None)
-    if new:
-        deliver(alert, Delivery.Event.STARTED)
+    alert, is_new = Alert.objects.get_or_create(
+        kind=kind,
+        subject=subject,
+        ended_at=None,
+        defaults={
+            "plant_id": plant_id,
+            "title": title,
+            "detail": detail,
+            "path": path,
+            "frame_id": frame_id,
+        },
+    )
+    if is_new:
+        queue_webhook_calls(webhooks_for(alert), Delivery.Event.STARTED, alert)
+        queue_mails(alert)
     return alert
 
 
 def end_episode(kind: str, subject: str) -> None:
+    """End the episode, if one is running. Webhooks are told of that, but nobody is mailed."""
     running = Alert.objects.filter(kind=kind, subject=subject, ended_at=None)
-    if not (alert := running.first()):
+    alert = running.first()
+    if alert is None:
         return
     alert.ended_at = timezone.now()
     with transaction.atomic():
-        if running.filter(pk=alert.pk).update(ended_at=alert.ended_at):
-            deliver(alert, Delivery.Event.ENDED)
+        # Of two callers who end it at once, only one updates the row.
+        was_running = running.filter(pk=alert.pk).update(ended_at=alert.ended_at)
+        if was_running:
+            queue_webhook_calls(webhooks_for(alert), Delivery.Event.ENDED, alert)
 
 
 @transaction.atomic
 def acknowledge(alert: Alert, who: str) -> None:
-    """The first to do so stays on record."""
+    """Note that someone has seen the alert. The first to do so stays on record."""
     unseen = Alert.objects.filter(pk=alert.pk, acknowledged_at=None)
-    if unseen.update(acknowledged_at=timezone.now(), acknowledged_by=who):
+    is_first = unseen.update(acknowledged_at=timezone.now(), acknowledged_by=who)
+    if is_first:
         audit(who, f"Acknowledged the alert '{alert.title}'.", alert.plant_id)
     alert.refresh_from_db()
 
 
-def listed(access: Access, plant_id: int | None = None, state: str = "") -> QuerySet[Alert]:
-    alerts = access.all(Alert).filter(STATES[state] if state else Q())
-    return alerts if plant_id is None else alerts.filter(plant=access.get(Plant, plant_id))
+def list_alerts(access: Access, plant_id: int | None = None, state: str = "") -> QuerySet[Alert]:
+    """Select the alerts that someone may see, optionally of one plant and one of `STATES`."""
+    alerts = access.all(Alert)
+    if state:
+        alerts = alerts.filter(STATES[state])
+    if plant_id is not None:
+        alerts = alerts.filter(plant=access.get(Plant, plant_id))
+    return alerts
+
+
+listed = list_alerts  # RENAMED

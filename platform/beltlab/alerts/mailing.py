@@ -1,20 +1,20 @@
-"""Mailing alerts."""
+"""Step 3 of an alert, for people: the job that mails it."""
 
 import logging
 import smtplib
 import time
 from contextlib import suppress
 from datetime import UTC
-from functools import cache
 
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
+from django.core.mail.backends.base import BaseEmailBackend
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from beltlab.accounts.mail import letter
-from beltlab.alerts.deliveries import DeliveryResult, record_results
+from beltlab.accounts.mail import compose_mail
+from beltlab.alerts.attempts import AttemptResult, ResultsByDeliveryId, record_attempts
 from beltlab.alerts.models import Alert, Delivery
 from beltlab.alerts.photos import photo_of
 from beltlab.alerts.subscriptions import recipients
@@ -30,50 +30,30 @@ PATIENCE_S = 4.0
 
 
 def mail_alerts(delivery_ids: list[int]) -> Commit:
+    """Make one attempt at each of the deliveries that still wait, as far as the time allows."""
     waiting = Delivery.objects.filter(pk__in=delivery_ids, state=Delivery.State.WAITING)
-    outcomes: dict[int, DeliveryResult] = {}
-    letters: dict[int, EmailMessage] = {}
-    photo_once = cache(_photo_if_readable)
-    for mail in waiting.select_related("alert__plant", "alert__organisation").order_by("pk"):
-        if settings.MAIL_IS_SET and mail.alert and mail.email in recipients(mail.alert):
-            letters[mail.pk] = _written(mail.alert, mail.email, photo_once(mail.alert))
-        else:
-            outcomes[mail.pk] = DeliveryResult(
-                _("This person no longer gets this alert."), final=True
-            )
-    if letters:
-        outcomes |= _send(letters)
+    results: ResultsByDeliveryId = {}
+    mails: dict[int, EmailMessage] = {}
+    photos: dict[Alert, bytes | None] = {}
+    for delivery in waiting.select_related("alert__plant", "alert__organisation").order_by("pk"):
+        alert = delivery.alert
+        # Asked again at each attempt, since a retry may come hours after they have left.
+        if not settings.MAIL_IS_SET or alert is None or delivery.email not in recipients(alert):
+            outcome = _("This person no longer gets this alert.")
+            results[delivery.pk] = AttemptResult(outcome, final=True)
+            continue
+        if alert not in photos:
+            photos[alert] = _photo_if_readable(alert)
+        mails[delivery.pk] = _compose(alert, delivery.email, photos[alert])
+    if mails:
+        results |= _send_all(mails)
 
     def commit() -> None:
-        record_results(outcomes)
-        not_tried = letters.keys() - outcomes.keys()
+        record_attempts(results)
+        not_tried = mails.keys() - results.keys()
         announce(DeliveriesPostponed(not_tried, by_webhook=False, until=timezone.now()))
 
     return commit
-
-
-def _send(letters: dict[int, EmailMessage]) -> dict[int, DeliveryResult]:
-    """Over one connection, so that a dead server costs one wait and not one for each person."""
-    outcomes, deadline = {}, time.monotonic() + PATIENCE_S
-    connection = get_connection(timeout=PATIENCE_S)
-    try:
-        connection.open()
-        for pk, message in letters.items():
-            try:
-                connection.send_messages([message])
-                outcomes[pk] = DeliveryResult(_("The mail server took it."), delivered=True)
-            except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError, ValueError) as error:
-                log.warning("The mail server refused an alert: %r", error)
-                outcomes[pk] = DeliveryResult(_("The mail server refused it. Check the address."))
-            if time.monotonic() > deadline:
-                break
-    except OSError as error:
-        log.warning("Could not mail alerts: %r", error)
-        failed = DeliveryResult(_("The mail server did not work. Tell whoever runs Beltlab."))
-        outcomes = dict.fromkeys(letters, failed) | outcomes
-    with suppress(OSError):
-        connection.close()
-    return outcomes
 
 
 def _photo_if_readable(alert: Alert) -> bytes | None:
@@ -85,29 +65,62 @@ def _photo_if_readable(alert: Alert) -> bytes | None:
         return None
 
 
-def _about_photo(alert: Alert, photo: bytes | None) -> str:
-    if alert.frame_id is None:
-        return ""
-    if photo:
-        return _("The photo is attached.")
-    return _("The photo is not on the server. The alert's page shows it if the plant sends it.")
-
-
-def _written(alert: Alert, to: str, photo: bytes | None) -> EmailMessage:
+def _compose(alert: Alert, to: str, photo: bytes | None) -> EmailMessage:
     place = alert.plant or alert.organisation
-    since = alert.started_at.astimezone(alert.plant.zone if alert.plant else UTC)
-    link = settings.PUBLIC_URL and f"{settings.PUBLIC_URL}{reverse('alert', args=[alert.pk])}"
-    message = letter(
-        to,
-        f"{place}: {alert.title}",
-        _("Simulated data.") if alert.organisation.simulated else "",
-        alert.title,
-        alert.detail,
-        _("%(place)s, since %(time)s.") % {"place": place, "time": f"{since:%Y-%m-%d %H:%M %Z}"},
-        _about_photo(alert, photo),
-        link,
-        _("Choose which alerts you get by mail on your account's page in Beltlab."),
-    )
+    zone = alert.plant.zone if alert.plant else UTC
+    since = f"{alert.started_at.astimezone(zone):%Y-%m-%d %H:%M %Z}"
+
+    paragraphs = []
+    if alert.organisation.simulated:
+        paragraphs.append(_("Simulated data."))
+    paragraphs.append(alert.title)
+    paragraphs.append(alert.detail)
+    paragraphs.append(_("%(place)s, since %(time)s.") % {"place": place, "time": since})
+    if photo:
+        paragraphs.append(_("The photo is attached."))
+    elif alert.frame_id is not None:
+        paragraphs.append(
+            _("The photo is not on the server. The alert's page shows it if the plant sends it.")
+        )
+    if settings.PUBLIC_URL:
+        paragraphs.append(settings.PUBLIC_URL + reverse("alert", args=[alert.pk]))
+    paragraphs.append(_("Choose which alerts you get by mail on your account's page in Beltlab."))
+
+    message = compose_mail(to, f"{place}: {alert.title}", *paragraphs)
     if photo:
         message.attach("photo.jpg", photo, "image/jpeg")
     return message
+
+
+def _send_all(mails: dict[int, EmailMessage]) -> ResultsByDeliveryId:
+    """Send over one connection, so that a dead server costs one wait and not one for each person.
+
+    The mails for which no time was left have no result.
+    """
+    results: ResultsByDeliveryId = {}
+    deadline = time.monotonic() + PATIENCE_S
+    connection = get_connection(timeout=PATIENCE_S)
+    try:
+        connection.open()
+        for delivery_id, message in mails.items():
+            results[delivery_id] = _send_one(connection, message)
+            if time.monotonic() > deadline:
+                break
+    except OSError as error:
+        log.warning("Could not mail alerts: %r", error)
+        failure = AttemptResult(_("The mail server did not work. Tell whoever runs Beltlab."))
+        for delivery_id in mails:
+            results.setdefault(delivery_id, failure)
+    with suppress(OSError):
+        connection.close()
+    return results
+
+
+def _send_one(connection: BaseEmailBackend, message: EmailMessage) -> AttemptResult:
+    """Send one mail. A fault of the server as a whole raises `OSError`."""
+    try:
+        connection.send_messages([message])
+    except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError, ValueError) as error:
+        log.warning("The mail server refused an alert: %r", error)
+        return AttemptResult(_("The mail server refused it. Check the address."))
+    return AttemptResult(_("The mail server took it."), delivered=True)

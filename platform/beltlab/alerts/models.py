@@ -3,11 +3,14 @@ from uuid import uuid4
 
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import Plant, User
 from beltlab.accounts.tenancy import Record, TenantModel
+
+OUTCOME_LENGTH = 255
 
 
 class Alert(TenantModel):
@@ -50,10 +53,10 @@ class Alert(TenantModel):
 
     @property
     def photo_url(self) -> str | None:
-        """Where the API serves its photo, if it has a frame."""
+        """The address at which the API serves its photo, if it has a frame."""
         if self.frame_id is None:
             return None
-        return f"{settings.PUBLIC_URL}/api/v1/alerts/{self.pk}/photo/"
+        return settings.PUBLIC_URL + reverse("api:alert-photo", args=[self.pk])
 
 
 class Subscription(TenantModel):
@@ -69,7 +72,7 @@ class Subscription(TenantModel):
 
 
 class Webhook(TenantModel):
-    """It is told of one plant's alerts or, without a plant, of all."""
+    """An address that is told of one plant's alerts or, without a plant, of all."""
 
     PLANT = "plant"
 
@@ -80,7 +83,7 @@ class Webhook(TenantModel):
 
     @property
     def host(self) -> str:
-        """Names it in logs: the rest of the address is often a secret."""
+        """Its name in logs: the rest of the address is often a secret."""
         return urlsplit(self.url).netloc
 
 
@@ -109,8 +112,10 @@ class Delivery(TenantModel):
 
 
 class Attempt(Record):
+    """One try at a delivery."""
+
     delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="attempts")
-    outcome = models.CharField(max_length=255)
+    outcome = models.CharField(max_length=OUTCOME_LENGTH)
 
     class Meta(Record.Meta):
         ordering = ["pk"]

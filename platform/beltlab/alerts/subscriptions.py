@@ -8,13 +8,18 @@ from beltlab.accounts.access import ALLOWED, Action
 from beltlab.accounts.models import Grant, Membership, Role, User
 from beltlab.alerts.models import Alert, Subscription
 
-TOLD_UNASKED = (Role.OWNER, Role.MANAGER)
+MAILED_BY_DEFAULT = (Role.OWNER, Role.MANAGER)
+"""These get every kind of alert until they choose, and the other roles none."""
 
 
 def kinds_of(user: User, grants: Iterable[Grant]) -> list[str]:
-    if chosen := Subscription.objects.filter(user=user).first():
-        return chosen.kinds
-    return Alert.Kind.values if any(grant.role in TOLD_UNASKED for grant in grants) else []
+    """List the kinds of alert that the person gets by mail."""
+    subscription = Subscription.objects.filter(user=user).first()
+    if subscription:
+        return subscription.kinds
+    if any(grant.role in MAILED_BY_DEFAULT for grant in grants):
+        return Alert.Kind.values
+    return []
 
 
 def choose_kinds(user: User, kinds: list[str]) -> None:
@@ -22,13 +27,18 @@ def choose_kinds(user: User, kinds: list[str]) -> None:
 
 
 def recipients(alert: Alert) -> set[str]:
-    """The addresses of those who may see it and want it."""
-    chosen = dict(Subscription.objects.values_list("user", "kinds"))
-    members = Membership.objects.filter(Q(plant=None) | Q(plant=alert.plant_id))
-    rows = members.filter(user__is_active=True).values_list("user", "user__email", "role")
-    return {
-        email
-        for user_id, email, role in rows
-        if Action.VIEW in ALLOWED[role]
-        and (alert.kind in chosen[user_id] if user_id in chosen else role in TOLD_UNASKED)
-    }
+    """Collect the addresses of those who may see the alert and want it."""
+    chosen_kinds = dict(Subscription.objects.values_list("user", "kinds"))
+    in_its_plant = Q(plant=None) | Q(plant=alert.plant_id)
+    memberships = Membership.objects.filter(in_its_plant, user__is_active=True)
+    emails = set()
+    for user_id, email, role in memberships.values_list("user", "user__email", "role"):
+        if Action.VIEW not in ALLOWED[role]:
+            continue
+        if user_id in chosen_kinds:
+            wants_it = alert.kind in chosen_kinds[user_id]
+        else:
+            wants_it = role in MAILED_BY_DEFAULT
+        if wants_it:
+            emails.add(email)
+    return emails

@@ -9,7 +9,7 @@ from beltlab.accounts.access import Access, Action
 from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant
 from beltlab.alerts.addresses import check_url
-from beltlab.alerts.deliveries import call_each
+from beltlab.alerts.deliveries import queue_webhook_calls
 from beltlab.alerts.models import Delivery, Webhook
 from estimators.errors import BadInput
 
@@ -42,10 +42,10 @@ def remove_webhook(webhook: Webhook, who: str) -> None:
 
 @transaction.atomic
 def send_test(webhook: Webhook) -> None:
-    """Does nothing while one is under way."""
+    """Queue a test call, unless one is under way."""
     tests = webhook.deliveries.filter(event=Delivery.Event.TEST)
     if not tests.filter(state=Delivery.State.WAITING).exists():
-        call_each([webhook], Delivery.Event.TEST)
+        queue_webhook_calls([webhook], Delivery.Event.TEST)
 
 
 def _new_secret() -> str:

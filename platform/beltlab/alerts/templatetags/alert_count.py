@@ -1,11 +1,11 @@
 from django import template
 
 from beltlab.accounts.access import Access
-from beltlab.alerts.episodes import listed
+from beltlab.alerts.episodes import list_alerts
 
 register = template.Library()
 
 
 @register.simple_tag
 def unacknowledged_alerts(access: Access) -> int:
-    return listed(access, state="unacknowledged").count()
+    return list_alerts(access, state="unacknowledged").count()
