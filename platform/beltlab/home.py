@@ -8,12 +8,15 @@ from filelock import FileLock
 
 
 def home_folder() -> Path:
-    home = Path(os.environ.get("BELTLAB_HOME") or "~/.beltlab").expanduser().resolve()
+    """Give the data folder, and make it if need be."""
+    given = os.environ.get("BELTLAB_HOME") or "~/.beltlab"
+    home = Path(given).expanduser().resolve()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     return home
 
 
 def secret_key(home: Path) -> str:
+    """Read the site's secret key. The first process to ask generates it."""
     path = home / "secret-key"
     with FileLock(home / "secret-key.lock"):
         path.touch(mode=0o600)

@@ -1,4 +1,4 @@
-"""For the JSON columns that a page reads a thousand of."""
+"""A quicker decoder for the JSON columns that a page reads a thousand of."""
 
 import json
 from typing import Any
@@ -8,7 +8,7 @@ import msgspec
 
 class QuickDecoder(json.JSONDecoder):
     def __init__(self) -> None:
-        """Django makes one for each value, so it sets nothing up."""
+        """Set nothing up, since Django makes a new decoder for each value."""
 
     def decode(self, s: str, *args: Any) -> Any:
         return msgspec.json.decode(s)

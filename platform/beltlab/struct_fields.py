@@ -20,7 +20,7 @@ def as_stored(struct: msgspec.Struct) -> dict[str, Any]:
 
 
 class StructField(models.JSONField[Stored, Stored]):
-    """A subclass says how its struct is read."""
+    """A JSON column whose value is a struct. A subclass says how that is read."""
 
     def read(self, fields: dict[str, Any]) -> Stored:
         raise NotImplementedError
@@ -30,6 +30,7 @@ class StructField(models.JSONField[Stored, Stored]):
         return self.read(fields)
 
     def from_db_value(self, value: str | None, expression: Any, connection: Any) -> Any:
+        # A `KeyTransform` selects one part of the JSON, which is no whole struct.
         if value is None or isinstance(expression, KeyTransform):
             return super().from_db_value(value, expression, connection)
         fields = msgspec.json.decode(value)

@@ -10,7 +10,7 @@ import pytest
 from django.core.files.storage import default_storage
 
 from beltlab.backups import backing_up
-from beltlab.backups.backup_file import HEAD, Writer, members
+from beltlab.backups.backup_file import HEAD, BackupWriter, read_members
 from beltlab.backups.restoring import verify
 from beltlab.frames.models import Frame
 from estimators.errors import BadInput
@@ -35,18 +35,27 @@ def elsewhere(tmp_path):
     return Server(tmp_path, {})
 
 
-def rewritten(backup, change):
-    with (path := backup.with_name("changed.tar")).open("wb") as file:
-        writer = Writer(file)
-        for name, data in change(dict(members(backup))).items():
+def members(backup):
+    return dict(read_members(backup))
+
+
+def rewritten(backup, new_members):
+    """Write a backup with these members and sound hashes, beside the given one."""
+    path = backup.with_name("changed.tar")
+    with path.open("wb") as file:
+        writer = BackupWriter(file)
+        for name, data in new_members.items():
             writer.add(name, data)
         writer.end()
     return path
 
 
 def rows(backup):
-    parts = [(name, data) for name, data in members(backup) if name.startswith("rows/")]
-    return {name: [*map(json.loads, gzip.decompress(data).splitlines())] for name, data in parts}
+    rows_by_part = {}
+    for name, data in read_members(backup):
+        if name.startswith("rows/"):
+            rows_by_part[name] = [json.loads(line) for line in gzip.decompress(data).splitlines()]
+    return rows_by_part
 
 
 def test_a_restored_site_has_every_row_and_file_and_is_not_overwritten(backup, elsewhere, tmp_path):
@@ -57,44 +66,49 @@ def test_a_restored_site_has_every_row_and_file_and_is_not_overwritten(backup, e
     assert time == "2026-03-02 08:00:00.000001"
     assert (tmp_path / "home/files" / image).read_bytes() == encoded(film(2).image)
     assert "already has" in elsewhere.command("restore", backup).stderr
-    assert elsewhere.command("backup", again := tmp_path / "again.tar").returncode == 0
-    assert rows(again) == rows(backup) and backup.stat().st_mode & 0o077 == 0
+    again = tmp_path / "again.tar"
+    assert elsewhere.command("backup", again).returncode == 0
+    assert rows(again) == rows(backup)
+    assert backup.stat().st_mode & 0o077 == 0
 
 
 def test_a_restore_that_fails_leaves_the_site_empty(backup, elsewhere, tmp_path):
-    broken = rewritten(backup, lambda had: {n: d for n, d in had.items() if "frames.fr" not in n})
+    no_frames = {name: data for name, data in members(backup).items() if "frames.fr" not in name}
+    broken = rewritten(backup, no_frames)
     assert "do not fit together" in elsewhere.command("restore", broken).stderr
     assert list((tmp_path / "home/files").iterdir()) == []
     assert elsewhere.command("restore", backup).returncode == 0
 
 
 def test_a_backup_from_before_a_migration_is_migrated(backup, elsewhere):
-    def without_sessions(had):
-        head = json.loads(had[HEAD])
-        head["migrations"].remove(["sessions", "0001_initial"])
-        return had | {HEAD: json.dumps(head).encode()}
+    head = json.loads(members(backup)[HEAD])
+    head["migrations"].remove(["sessions", "0001_initial"])
+    earlier = rewritten(backup, members(backup) | {HEAD: json.dumps(head).encode()})
 
     assert elsewhere.command("migrate").returncode == 0
-    assert elsewhere.command("restore", rewritten(backup, without_sessions)).returncode == 0
+    assert elsewhere.command("restore", earlier).returncode == 0
     assert "migrations: ok" in elsewhere.command("check").stdout
 
 
 def test_a_damaged_later_or_foreign_file_is_refused(backup):
-    whole, bad = backup.read_bytes(), backup.with_name("bad.tar")
+    whole = backup.read_bytes()
+    bad = backup.with_name("bad.tar")
     for data in (whole[: len(whole) // 2], whole.replace(b"IDAT", b"IDAX", 1), b"", b"a,b\n"):
         bad.write_bytes(data)
         with pytest.raises(BadInput, match="is damaged"):
             verify(bad)
     later = json.dumps({"form": 1, "migrations": [["frames", "9999_later"]]}).encode()
     for added, reason in (({HEAD: later}, "later release"), ({"files/../a": b""}, "outside")):
+        changed = rewritten(backup, members(backup) | added)
         with pytest.raises(BadInput, match=reason):
-            verify(rewritten(backup, lambda had, added=added: had | added))
+            verify(changed)
 
 
 def test_a_frame_that_arrives_during_a_backup_comes_with_its_image(
     site, beltlab, monkeypatch, tmp_path
 ):
-    snapshot, late = backing_up._snapshot, []
+    snapshot = backing_up._snapshot
+    late = []
 
     def after_an_upload():
         late.append(site.send(film(1).image))
@@ -102,11 +116,14 @@ def test_a_frame_that_arrives_during_a_backup_comes_with_its_image(
 
     monkeypatch.setattr(backing_up, "_snapshot", after_an_upload)
     assert beltlab("backup", "site.tar").status == 0
-    assert dict(members(tmp_path / "site.tar"))[f"files/{late[0].image}"] == late[0].read()
+    frame = late[0]
+    assert members(tmp_path / "site.tar")[f"files/{frame.image}"] == frame.read()
 
 
 def test_a_file_that_was_lost_before_is_named_and_the_rest_is_kept(backup, beltlab):
-    default_storage.delete(lost := Frame.objects.first().image.name)
+    lost = Frame.objects.first().image.name
+    default_storage.delete(lost)
     outcome = beltlab("backup", "second.tar")
-    assert outcome.status == 1 and lost in outcome.err
+    assert outcome.status == 1
+    assert lost in outcome.err
     assert rows(backup.with_name("second.tar")) == rows(backup)

@@ -14,7 +14,7 @@ from django.db import connection, models
 from beltlab.accounts.members import add_member, set_password
 from beltlab.accounts.models import Organisation, Role, Token, User
 from beltlab.accounts.tenancy import TenantModel, tenant
-from beltlab.backups.auditing import audit
+from beltlab.backups.auditing import audit_storage
 from beltlab.backups.deleting import delete_organisation
 from beltlab.backups.exporting import export_organisation
 from beltlab.backups.files import named_files, stored_files
@@ -27,6 +27,8 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 @pytest.fixture
 def newcomer(transactional_db):
+    """A tenant's model that exists only in this test, with awkward kinds of field."""
+
     class Newcomer(TenantModel):
         secret = models.TextField()
         file = models.FileField()
@@ -36,7 +38,7 @@ def newcomer(transactional_db):
         twin = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
         class Meta(TenantModel.Meta):
-            app_label = "site"
+            app_label = "runtime"
 
     with connection.schema_editor() as editor:
         editor.create_model(Newcomer)
@@ -44,18 +46,20 @@ def newcomer(transactional_db):
     with connection.schema_editor() as editor:
         editor.delete_model(Newcomer)
     for model in (Newcomer, Newcomer.streams.through):
-        del apps.all_models["site"][model._meta.model_name]
+        del apps.all_models["runtime"][model._meta.model_name]
     apps.clear_cache()
 
 
 def fill(site, newcomer, seeds):
-    name, pk = site.organisation.name, site.organisation.pk
+    name = site.organisation.name
+    pk = site.organisation.pk
     default_storage.delete_folder(str(pk))
     site.weigh(seeds)
     site.api()
     with site.scope():
         add_member("both@example.org", Role.VIEWER)
-        set_password(author := add_member(f"{name}@example.org", Role.OWNER)[0])
+        author, _ = add_member(f"{name}@example.org", Role.OWNER)
+        set_password(author)
         file = default_storage.save(f"{pk}/new/a", ContentFile(name.encode()))
         row = newcomer.objects.create(secret=f"{name}-hush", file=file, author=author)
         row.streams.add(site.belt)
@@ -84,13 +88,15 @@ def test_an_export_has_all_of_one_organisation_and_no_secret(site, outsider, new
             rows = table(export, model._meta.label_lower)
             assert len(rows) == model.objects.count()
             assert {row["organisation_id"] for row in rows} <= {site.organisation.pk}
-    assert [row["stream_id"] for row in table(export, "site.newcomer_streams")] == [site.belt.pk]
+    assert [row["stream_id"] for row in table(export, "runtime.newcomer_streams")] == [site.belt.pk]
     emails = {row["email"] for row in table(export, "accounts.user")}
     assert emails == {"ours@example.org", "both@example.org"}
     files = {name.removeprefix("files/") for name in export if name.startswith("files/")}
-    assert files == set(stored_files(str(site.organisation.pk))) and len(files) == 5
+    assert files == set(stored_files(str(site.organisation.pk)))
+    assert len(files) == 5
     frame = table(export, "frames.frame")[0]
-    assert export[f"files/{frame['image']}"] == encoded(film(0).image) and frame["sha256"]
+    assert export[f"files/{frame['image']}"] == encoded(film(0).image)
+    assert frame["sha256"]
 
     password = User.objects.get(email="ours@example.org").password
     everything = b"".join(export.values()).decode("latin-1")
@@ -99,7 +105,8 @@ def test_an_export_has_all_of_one_organisation_and_no_secret(site, outsider, new
 
 
 def test_an_export_names_the_files_that_the_storage_has_lost(site):
-    default_storage.delete(lost := site.send(film(1).image).image.name)
+    lost = site.send(film(1).image).image.name
+    default_storage.delete(lost)
     assert exported(site)["missing.txt"].decode().split() == [lost]
 
 
@@ -107,12 +114,14 @@ def test_deleting_leaves_nothing_of_one_and_all_of_the_other(site, outsider, new
     fill(outsider, newcomer, range(2))
     fill(site, newcomer, range(14))
     assert site.train().state == "done"
-    theirs, folder = exported(outsider), str(site.organisation.pk)
+    theirs = exported(outsider)
+    folder = str(site.organisation.pk)
 
     with tenant(None):
         delete_organisation(site.organisation.pk)
 
-    assert exported(outsider) == theirs and list(stored_files(folder)) == []
+    assert exported(outsider) == theirs
+    assert list(stored_files(folder)) == []
     assert set(stored_files(str(outsider.organisation.pk))) == named_files(outsider.organisation.pk)
     for model in tables(apps):
         if issubclass(model, TenantModel):
@@ -120,12 +129,15 @@ def test_deleting_leaves_nothing_of_one_and_all_of_the_other(site, outsider, new
     assert {user.email for user in User.objects.all()} == {"other@example.org", "both@example.org"}
 
     late = default_storage.save(f"{folder}/models/late", ContentFile(b"from a worker under way"))
-    assert late in audit(deep=False, remove_spare=True).spare and not default_storage.exists(late)
+    assert late in audit_storage(deep=False, remove_spare=True).spare
+    assert not default_storage.exists(late)
 
 
 def test_the_commands_overwrite_no_file_and_delete_only_when_confirmed(site, beltlab, tmp_path):
     assert beltlab("export-organisation", "ours", "ours.zip").status == 0
-    assert zipfile.is_zipfile(file := tmp_path / "ours.zip") and file.stat().st_mode & 0o077 == 0
+    file = tmp_path / "ours.zip"
+    assert zipfile.is_zipfile(file)
+    assert file.stat().st_mode & 0o077 == 0
     assert "exists already" in beltlab("export-organisation", "other", "ours.zip").err
     for unconfirmed in ([], ["--confirm", "other"]):
         assert "Nothing was deleted" in beltlab("delete-organisation", "ours", *unconfirmed).err

@@ -8,43 +8,65 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from beltlab.accounts.models import Organisation
-from beltlab.backups.files import DELETED, fits_its_name, named_files, stored_files
+from beltlab.backups.files import DELETION_MARKS, fits_its_name, named_files, stored_files
 
 SETTLED_AFTER = timedelta(hours=1)
 """A file is written before its row, so a young one without a row is no fault."""
 
 
 @dataclass
-class Audit:
+class StorageAudit:
     checked: int = 0
     missing: list[str] = field(default_factory=list)
+    """A row names them, but the storage lacks them."""
     damaged: list[str] = field(default_factory=list)
+    """They do not match the hash in their name."""
     spare: list[str] = field(default_factory=list)
+    """No row names them."""
 
 
-def audit(deep: bool, remove_spare: bool) -> Audit:
-    """With `deep`, each file is read and held against the hash in its name."""
-    found = Audit()
-    for pk in Organisation.objects.values_list("pk", flat=True):
-        named, stored = named_files(pk), set(stored_files(str(pk)))
-        # Asked again, since uploads and retention go on while the storage is being listed.
-        still_named = named_files(pk)
-        found.checked += len(named)
-        found.missing += sorted((named & still_named) - stored)
-        found.damaged += [name for name in sorted(named & stored) if deep and not _is_whole(name)]
-        settled = timezone.now() - SETTLED_AFTER
-        unnamed = sorted(stored - named - still_named)
-        found.spare += [
-            name for name in unnamed if default_storage.get_modified_time(name) < settled
-        ]
+def audit_storage(deep: bool, remove_spare: bool) -> StorageAudit:
+    """Compare the stored files with those that rows name. `deep` also reads and hashes each."""
+    audit = StorageAudit()
+    for organisation_id in Organisation.objects.values_list("pk", flat=True):
+        _audit_organisation(organisation_id, deep, audit)
+    audit.spare += _files_of_deleted_organisations()
+    if remove_spare:
+        for name in audit.spare:
+            default_storage.delete(name)
+    return audit
+
+
+audit = audit_storage  # RENAMED
+
+
+def _audit_organisation(organisation_id: int, deep: bool, audit: StorageAudit) -> None:
+    """Add the findings in one organisation's folder to the audit."""
+    # Asked twice, since uploads and retention go on while the storage is being listed.
+    named_before = named_files(organisation_id)
+    stored = set(stored_files(str(organisation_id)))
+    named_after = named_files(organisation_id)
+
+    audit.checked += len(named_before)
+    audit.missing += sorted((named_before & named_after) - stored)
+    if deep:
+        for name in sorted(named_before & stored):
+            if not _is_whole(name):
+                audit.damaged.append(name)
+    settled_before = timezone.now() - SETTLED_AFTER
+    for name in sorted(stored - named_before - named_after):
+        if default_storage.get_modified_time(name) < settled_before:
+            audit.spare.append(name)
+
+
+def _files_of_deleted_organisations() -> list[str]:
     # Only by a mark, or pointing a new database at the storage would make every file spare.
-    for mark in stored_files(DELETED):
-        folder = mark.rpartition("/")[2]
+    names: list[str] = []
+    for mark in stored_files(DELETION_MARKS):
+        folder = mark.split("/")[-1]
         if folder.isdecimal() and not Organisation.objects.filter(pk=folder).exists():
-            found.spare += stored_files(folder)
-    for name in found.spare if remove_spare else ():
-        default_storage.delete(name)
-    return found
+            names += stored_files(folder)
+    return names
 
 
 def _is_whole(name: str) -> bool:

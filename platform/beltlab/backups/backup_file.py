@@ -9,66 +9,96 @@ Each member has its SHA-256 in the comment of its header.
 """
 
 import hashlib
-import io
 import json
 import tarfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from estimators.errors import BadInput
 
 FORM = 1
-HEAD, END = "beltlab.json", "end.json"
+HEAD = "beltlab.json"
+END = "end.json"
 
 
-class Writer:
+class BackupMember(NamedTuple):
+    name: str
+    data: bytes
+
+
+class BackupWriter:
+    """A writer of tar files by hand. A `TarFile` would keep every member's header in memory."""
+
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._all = file, hashlib.sha256()
+        self._file = file
+        self._hash_of_all = hashlib.sha256()
 
     def add(self, name: str, data: bytes) -> str:
-        """Gives its hash. A `TarFile` would keep every member's header in memory."""
-        member, sha256 = tarfile.TarInfo(name), hashlib.sha256(data).hexdigest()
-        member.size, member.mode, member.mtime = len(data), 0o600, int(time.time())
-        member.pax_headers = {"comment": sha256}
-        padding = bytes(-len(data) % tarfile.BLOCKSIZE)
-        self._file.writelines([member.tobuf(tarfile.PAX_FORMAT), data, padding])
-        self._all.update(f"{name} {sha256}\n".encode())
+        """Write a member, and return the SHA-256 of its data."""
+        sha256 = hashlib.sha256(data).hexdigest()
+        header = tarfile.TarInfo(name)
+        header.size = len(data)
+        header.mode = 0o600
+        header.mtime = int(time.time())
+        header.pax_headers = {"comment": sha256}
+        padding_to_block = bytes(-len(data) % tarfile.BLOCKSIZE)
+        self._file.writelines([header.tobuf(tarfile.PAX_FORMAT), data, padding_to_block])
+        self._hash_of_all.update(_line_to_hash(name, sha256))
         return sha256
 
     def end(self) -> None:
-        self.add(END, json.dumps({"sha256": self._all.hexdigest()}).encode())
+        """Write `END`, and the two empty blocks that close a tar file."""
+        self.add(END, json.dumps({"sha256": self._hash_of_all.hexdigest()}).encode())
         self._file.write(bytes(2 * tarfile.BLOCKSIZE))
 
 
-def members(path: Path) -> Iterator[tuple[str, bytes]]:
-    """Each is checked before it is given out. That none is lacking is known only at the end."""
-    whole = hashlib.sha256()
+def read_members(path: Path) -> Iterator[BackupMember]:
+    """Yield each member once it is checked. That none is lacking is known only at the end."""
     try:
         with tarfile.open(path, "r:") as archive:
-            first = True
-            while member := archive.next():
-                archive.members.clear()  # type: ignore[attr-defined]
-                if first and member.name != HEAD:
-                    raise BadInput(f"{path} is no backup of Beltlab.")
-                first = False
-                content = archive.extractfile(member) if member.isfile() else None
-                data = (content or io.BytesIO()).read()
-                sha256 = hashlib.sha256(data).hexdigest()
-                if sha256 != member.pax_headers.get("comment"):
-                    raise _damaged(path, f"{member.name!r} does not match its hash")
-                if member.name == END:
-                    if json.loads(data)["sha256"] != whole.hexdigest():
-                        raise _damaged(path, "parts of it are missing or out of order")
-                    return
-                whole.update(f"{member.name} {sha256}\n".encode())
-                yield member.name, data
+            yield from _checked_members(archive, path)
     except tarfile.TarError:
         raise _damaged(path, "it is cut short, or is no backup at all") from None
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _checked_members(archive: tarfile.TarFile, path: Path) -> Iterator[BackupMember]:
+    hash_of_all = hashlib.sha256()
+    is_first = True
+    while header := archive.next():
+        # Or it would keep every header in memory.
+        archive.members.clear()  # type: ignore[attr-defined]
+        if is_first and header.name != HEAD:
+            raise BadInput(f"{path} is no backup of Beltlab.")
+        is_first = False
+
+        data = _data_of(archive, header)
+        sha256 = hashlib.sha256(data).hexdigest()
+        if sha256 != header.pax_headers.get("comment"):
+            raise _damaged(path, f"{header.name!r} does not match its hash")
+        if header.name == END:
+            if json.loads(data)["sha256"] != hash_of_all.hexdigest():
+                raise _damaged(path, "parts of it are missing or out of order")
+            return
+        hash_of_all.update(_line_to_hash(header.name, sha256))
+        yield BackupMember(header.name, data)
     raise _damaged(path, "its end is missing")
+
+
+def _data_of(archive: tarfile.TarFile, header: tarfile.TarInfo) -> bytes:
+    """Read a plain file. A link or a folder counts as empty, and is never followed."""
+    content = archive.extractfile(header) if header.isfile() else None
+    if content is None:
+        return b""
+    return content.read()
+
+
+def _line_to_hash(name: str, sha256: str) -> bytes:
+    """Give what one member adds to the hash in `END`."""
+    return f"{name} {sha256}\n".encode()
 
 
 def _damaged(path: Path, reason: str) -> BadInput:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from django.apps import apps
 from django.core.files.base import ContentFile
@@ -10,20 +11,20 @@ from django.db import OperationalError, models, transaction
 
 from beltlab.accounts.models import Organisation, User
 from beltlab.accounts.tenancy import TenantModel, tenant
-from beltlab.backups.files import DELETED, delete_folder
-from beltlab.backups.ownership import members, tenant_rows
-from beltlab.backups.tables import Column, Model, columns, erase, rows_of, tables
+from beltlab.backups.files import DELETION_MARKS, delete_folder
+from beltlab.backups.ownership import tenant_rows, users_of
+from beltlab.backups.tables import ModelClass, ModelField, columns, erase, rows_of, tables
 
 ATTEMPTS = 5
 
 
 def delete_organisation(organisation_id: int) -> None:
-    """The rows go in one transaction, and the files once that has committed.
+    """Delete the rows in one transaction, and the files once that has committed.
 
     By the mark left here, the storage audit finds any file that a crash between the two has
     spared, or that an upload or a worker under way has written since.
     """
-    default_storage.save(f"{DELETED}/{organisation_id}", ContentFile(b""))
+    default_storage.save(f"{DELETION_MARKS}/{organisation_id}", ContentFile(b""))
     for attempt in range(1, ATTEMPTS + 1):
         try:
             with tenant(organisation_id), transaction.atomic():
@@ -39,36 +40,46 @@ def delete_organisation(organisation_id: int) -> None:
 def _delete_rows(organisation_id: int) -> None:
     organisation = Organisation.objects.filter(pk=organisation_id)
     # Every new row points at this one, so with its lock nothing more can be added.
-    if not organisation.select_for_update():
+    locked = list(organisation.select_for_update())
+    if not locked:
         return
-    people = _people_of_no_other(organisation_id)
-    doomed = [*tenant_rows(organisation_id), organisation]
-    owned = {rows.model for rows in doomed}
-    for rows in doomed:
-        for model, key in _keys_to(rows.model):
-            if model not in owned:
-                pointing = rows_of(model).filter(**{f"{key.name}__in": rows})
-                if key.null:
-                    pointing.update(**{key.name: None})
-                else:
-                    pointing.delete()
-    for rows in doomed:
+    user_ids = _users_of_no_other_tenant(organisation_id)
+    owned_rows = [*tenant_rows(organisation_id), organisation]
+    owned_models = {rows.model for rows in owned_rows}
+    for rows in owned_rows:
+        _release_from_shared_tables(rows, owned_models)
+    for rows in owned_rows:
         erase(rows)
-    User.objects.filter(pk__in=people).delete()
+    User.objects.filter(pk__in=user_ids).delete()
 
 
-def _people_of_no_other(organisation_id: int) -> list[int]:
-    """Not anyone whom another tenant's rows name."""
-    users = members(organisation_id)
-    for model, key in _keys_to(User):
-        if issubclass(model, TenantModel):
-            naming = rows_of(model).filter(**{key.name: models.OuterRef("pk")})
-            users = users.exclude(models.Exists(naming.exclude(organisation=organisation_id)))
+def _release_from_shared_tables(rows: models.QuerySet[Any], owned_models: set[ModelClass]) -> None:
+    """Clear the keys to these rows in tables of no tenant, or delete the rows that need them."""
+    for key in _keys_to(rows.model):
+        if key.model in owned_models:
+            continue
+        pointing = rows_of(key.model).filter(**{f"{key.name}__in": rows})
+        if key.null:
+            pointing.update(**{key.name: None})
+        else:
+            pointing.delete()
+
+
+def _users_of_no_other_tenant(organisation_id: int) -> list[int]:
+    """List the ids of the members whom no row of another tenant names."""
+    users = users_of(organisation_id)
+    for key in _keys_to(User):
+        if not issubclass(key.model, TenantModel):
+            continue
+        naming_the_user = rows_of(key.model).filter(**{key.name: models.OuterRef("pk")})
+        of_other_tenants = naming_the_user.exclude(organisation=organisation_id)
+        users = users.exclude(models.Exists(of_other_tenants))
     return list(users.values_list("pk", flat=True))
 
 
-def _keys_to(target: Model) -> Iterator[tuple[Model, Column]]:
+def _keys_to(target: ModelClass) -> Iterator[ModelField]:
+    """Yield the foreign keys, of all tables, that point at the model."""
     for model in tables(apps):
         for key in columns(model):
             if isinstance(key, models.ForeignKey) and key.target_field.model is target:
-                yield model, key
+                yield key

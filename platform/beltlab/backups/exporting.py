@@ -7,11 +7,12 @@ from contextlib import closing
 from typing import Any
 
 from django.core.files.storage import default_storage
+from django.db.models import QuerySet
 
-from beltlab.accounts.models import Organisation
-from beltlab.backups.files import NamesSeen, files_of
-from beltlab.backups.ownership import members, tenant_rows
-from beltlab.backups.tables import Column, as_line, columns, read
+from beltlab.accounts.models import Invitation, Organisation, Token
+from beltlab.backups.files import NamesSeen, files_named_in
+from beltlab.backups.ownership import tenant_rows, users_of
+from beltlab.backups.tables import ModelField, as_line, columns, read_rows
 
 CHUNK_BYTES = 2**20
 README = """\
@@ -25,53 +26,66 @@ that a table names but the storage no longer had.
 
 
 def export_organisation(organisation_id: int) -> Iterator[bytes]:
-    """Needs no tenant's scope and holds no transaction, so it can be a streamed response.
+    """Yield the zip file in chunks.
 
-    What is added while it runs may be in some tables and not yet in others.
+    It needs no tenant's scope and holds no transaction, so it can be a streamed response. What is
+    added while it runs may be in some tables and not yet in others.
     """
-    out = _Pipe()
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for _ in _fill(archive, organisation_id):
-            if len(out.waiting) >= CHUNK_BYTES:
-                yield out.take()
-    yield out.take()
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as archive:
+        for _ in _write_in_steps(archive, organisation_id):
+            if len(pipe.waiting) >= CHUNK_BYTES:
+                yield pipe.take()
+    yield pipe.take()
 
 
-def _fill(archive: zipfile.ZipFile, organisation_id: int) -> Iterator[None]:
-    """Yields wherever what has been written may be sent on."""
-    owned = tenant_rows(organisation_id)
+def _write_in_steps(archive: zipfile.ZipFile, organisation_id: int) -> Iterator[None]:
+    """Fill the archive, and pause after each row and file, so that they can be sent on."""
+    owned_rows = tenant_rows(organisation_id)
     archive.writestr("README.txt", README)
-    for rows in (Organisation.objects.filter(pk=organisation_id), members(organisation_id), *owned):
-        fields = [field for field in columns(rows.model) if not _is_secret(field)]
-        names = [field.attname for field in fields]
-        path = f"tables/{rows.model._meta.label_lower}.jsonl"
-        with archive.open(path, "w", force_zip64=True) as table:
-            for row in read(rows, fields):
-                table.write(as_line(dict(zip(names, row, strict=True))))
-                yield
+    yield from _write_table(archive, Organisation.objects.filter(pk=organisation_id))
+    yield from _write_table(archive, users_of(organisation_id))
+    for rows in owned_rows:
+        yield from _write_table(archive, rows)
+    yield from _write_files(archive, owned_rows)
+
+
+def _write_table(archive: zipfile.ZipFile, rows: QuerySet[Any]) -> Iterator[None]:
+    fields = [field for field in columns(rows.model) if not _is_secret(field)]
+    names = [field.attname for field in fields]
+    path = f"tables/{rows.model._meta.label_lower}.jsonl"
+    with archive.open(path, "w", force_zip64=True) as table:
+        for row in read_rows(rows, fields):
+            by_name = dict(zip(names, row, strict=True))
+            table.write(as_line(by_name))
+            yield
+
+
+def _write_files(archive: zipfile.ZipFile, owned_rows: list[QuerySet[Any]]) -> Iterator[None]:
     missing = []
     with closing(NamesSeen()) as seen:
-        for name in seen.new_among(files_of(owned)):
+        for name in seen.new_among(files_named_in(owned_rows)):
             try:
                 with default_storage.open(name) as file:
                     # Stored as it is: images are compressed already.
                     archive.writestr(f"files/{name}", file.read(), zipfile.ZIP_STORED)
             except FileNotFoundError:
-                missing.append(f"{name}\n")
+                missing.append(name)
             yield
     if missing:
-        archive.writestr("missing.txt", "".join(missing))
+        archive.writestr("missing.txt", "\n".join(missing) + "\n")
 
 
-def _is_secret(field: Column) -> bool:
-    """A frame's or a lab file's `sha256` is no secret; that of a key is as good as one."""
+def _is_secret(field: ModelField) -> bool:
     if field.name == "sha256":
-        return field.model.__name__ in ("Token", "Invitation")
-    return bool({"password", "secret"} & set(field.name.split("_")))
+        # A frame's or a lab file's hash is no secret; that of a key is as good as one.
+        return field.model in (Token, Invitation)
+    words = field.name.split("_")
+    return "password" in words or "secret" in words
 
 
 class _Pipe(io.RawIOBase):
-    """It cannot seek, which tells `zipfile` to write each size after its data."""
+    """A file that cannot seek, which tells `zipfile` to write each size after its data."""
 
     def __init__(self) -> None:
         self.waiting = bytearray()
@@ -81,5 +95,7 @@ class _Pipe(io.RawIOBase):
         return len(data)
 
     def take(self) -> bytes:
-        taken, self.waiting = bytes(self.waiting), bytearray()
+        """Remove and return all that has been written since the last call."""
+        taken = bytes(self.waiting)
+        self.waiting = bytearray()
         return taken

@@ -6,25 +6,35 @@ from django.apps import apps
 from django.db.models import QuerySet
 
 from beltlab.accounts.models import Membership, User
-from beltlab.accounts.tenancy import TenantModel
-from beltlab.backups.tables import Model, columns, rows_of, tables
+from beltlab.accounts.tenancy import TenantModel, tenant_model_behind
+from beltlab.backups.tables import ModelClass, columns, rows_of, tables
 
 
 def tenant_rows(organisation_id: int) -> list[QuerySet[Any]]:
-    """A link comes before the rows that it joins, since only they say whose it is."""
-    links = [(model, _way_from_link(model)) for model in tables(apps) if model._meta.auto_created]
-    owned = [(model, "organisation") for model in tables(apps) if issubclass(model, TenantModel)]
-    return [rows_of(model).filter(**{way: organisation_id}) for model, way in links + owned if way]
+    """Select the organisation's rows, in one queryset for each table.
+
+    The tables of many-to-many fields come first: only the rows that a link joins say whose it is.
+    """
+    links = []
+    owned = []
+    for model in tables(apps):
+        if issubclass(model, TenantModel):
+            owned.append(rows_of(model).filter(organisation=organisation_id))
+        elif model._meta.auto_created:
+            lookup = _lookup_from_link(model)
+            if lookup:
+                links.append(rows_of(model).filter(**{lookup: organisation_id}))
+    return links + owned
 
 
-def members(organisation_id: int) -> QuerySet[User]:
+def users_of(organisation_id: int) -> QuerySet[User]:
     memberships = rows_of(Membership).filter(organisation=organisation_id)
     return User.objects.filter(pk__in=memberships.values("user"))
 
 
-def _way_from_link(link: Model) -> str:
-    """The table of a many-to-many field has no organisation of its own."""
+def _lookup_from_link(link: ModelClass) -> str | None:
+    """Find the lookup from a many-to-many table to its organisation, if it has one."""
     for key in columns(link):
-        if isinstance(key.related_model, type) and issubclass(key.related_model, TenantModel):
+        if tenant_model_behind(key):
             return f"{key.name}__organisation"
-    return ""
+    return None

@@ -7,47 +7,74 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from beltlab.backups.tables import Model, tables
+from beltlab.backups.tables import ModelClass, tables
 from estimators.errors import BadInput
 
-Migration = tuple[str, str]
+MigrationKey = tuple[str, str]
+"""An app's label and a migration's name, as Django's graph has them."""
 
 
-def applied_migrations() -> list[Migration]:
+def applied_migrations() -> list[MigrationKey]:
     return sorted(MigrationRecorder(connection).applied_migrations())
 
 
-def tables_after(migrations: Iterable[Migration], whose: str) -> list[Model]:
+def tables_after(migrations: Iterable[MigrationKey], whose: str) -> list[ModelClass]:
+    """Build the models that these migrations describe. `whose` names their source in an error."""
     loader = MigrationLoader(None)
-    nodes = _nodes(loader, set(migrations), whose)
-    return tables(loader.project_state(nodes).apps) if nodes else []
+    nodes = _graph_nodes(loader, set(migrations), whose)
+    if not nodes:
+        return []
+    return tables(loader.project_state(nodes).apps)
 
 
-def rebuild_to(migrations: list[Migration]) -> None:
-    """Drops what is there. Going backwards instead would need every migration to be reversible."""
-    if (applied := applied_migrations()) == migrations:
+def rebuild_to(migrations: list[MigrationKey]) -> None:
+    """Drop all tables, and apply just these migrations.
+
+    Going backwards instead would need every migration to be reversible.
+    """
+    applied = applied_migrations()
+    if applied == migrations:
         return
+    _drop_tables(applied)
+    _apply(migrations)
+
+
+def _drop_tables(applied: list[MigrationKey]) -> None:
     with connection.schema_editor() as editor:
         for model in tables_after(applied, "The database"):
-            editor.execute(
-                editor.sql_delete_table % {"table": editor.quote_name(model._meta.db_table)}
-            )
+            table = editor.quote_name(model._meta.db_table)
+            editor.execute(editor.sql_delete_table % {"table": table})
         if applied:
             MigrationRecorder(connection).flush()
+
+
+def _apply(migrations: list[MigrationKey]) -> None:
     executor = MigrationExecutor(connection)
-    wanted, graph = _nodes(executor.loader, set(migrations), "The backup"), executor.loader.graph
+    graph = executor.loader.graph
+    targets = _graph_nodes(executor.loader, set(migrations), "The backup")
     # Planned here: given a target that is already passed, the executor would go back to it.
-    steps = dict.fromkeys(step for node in wanted for step in graph.forwards_plan(node))
-    executor.migrate(wanted, plan=[(graph.nodes[step], False) for step in steps])
+    steps = []
+    for target in targets:
+        for step in graph.forwards_plan(target):
+            if step not in steps:
+                steps.append(step)
+    backwards = False
+    executor.migrate(targets, plan=[(graph.nodes[step], backwards) for step in steps])
 
 
-def _nodes(loader: MigrationLoader, migrations: set[Migration], whose: str) -> list[Migration]:
-    for key, squashed in loader.replacements.items():
-        if migrations >= (replaced := set(squashed.replaces)):
-            migrations = migrations - replaced | {key}
-    if unknown := sorted(migrations - set(loader.graph.nodes)):
+def _graph_nodes(
+    loader: MigrationLoader, migrations: set[MigrationKey], whose: str
+) -> list[MigrationKey]:
+    """Name the migrations as this release does, which may squash some. Refuse unknown ones."""
+    for squashed_key, squashed in loader.replacements.items():
+        replaced = set(squashed.replaces)
+        if replaced <= migrations:
+            migrations = (migrations - replaced) | {squashed_key}
+    unknown = migrations - set(loader.graph.nodes)
+    if unknown:
+        app, name = min(unknown)
         raise BadInput(
-            f"{whose} is from a later release: this one lacks the migration "
-            f"{'.'.join(unknown[0])}. Upgrade Beltlab first."
+            f"{whose} is from a later release: this one lacks the migration {app}.{name}. "
+            "Upgrade Beltlab first."
         )
     return sorted(migrations)

@@ -19,40 +19,50 @@ from msgspec import Struct
 
 from beltlab.struct_fields import as_stored
 
-AT_A_TIME = 500
-Model = type[models.Model]
-Column = models.Field[Any, Any]
+ROWS_AT_A_TIME = 500
+
+ModelClass = type[models.Model]
+ModelField = models.Field[Any, Any]
 
 
-def tables(apps: Apps) -> list[Model]:
-    """Those of many-to-many fields too."""
-    found = apps.get_models(include_auto_created=True)
-    return [model for model in found if model._meta.managed and not model._meta.proxy]
+def tables(apps: Apps) -> list[ModelClass]:
+    """List the models that have a table, with those behind many-to-many fields."""
+    all_models = apps.get_models(include_auto_created=True)
+    return [model for model in all_models if model._meta.managed and not model._meta.proxy]
 
 
-def columns(model: Model) -> list[Column]:
-    fields = model._meta.fields
-    return [f for f in fields if f.model is model and not isinstance(f, models.GeneratedField)]
+def columns(model: ModelClass) -> list[ModelField]:
+    """List the fields that are in the model's own table, and that can be written."""
+    own = [field for field in model._meta.fields if field.model is model]
+    return [field for field in own if not isinstance(field, models.GeneratedField)]
 
 
-def rows_of(model: Model) -> models.QuerySet[Any]:
+def rows_of(model: ModelClass) -> models.QuerySet[Any]:
+    """Select all rows, of every tenant."""
     return models.QuerySet(model)
 
 
-def read(rows: models.QuerySet[Any], fields: Sequence[Column]) -> Iterator[tuple[Any, ...]]:
-    """A page at a time, so that no cursor stays open while the caller is slow."""
-    page = ordered = rows.order_by("pk").values_list("pk", *(field.attname for field in fields))
-    while found := list(page[:AT_A_TIME]):
-        yield from (row[1:] for row in found)
-        page = ordered.filter(pk__gt=found[-1][0])
+def read_rows(
+    rows: models.QuerySet[Any], fields: Sequence[ModelField]
+) -> Iterator[tuple[Any, ...]]:
+    """Yield the fields' values, read in pages so that no cursor waits for a slow caller."""
+    names = [field.attname for field in fields]
+    ordered = rows.order_by("pk").values_list("pk", *names)
+    remaining = ordered
+    while page := list(remaining[:ROWS_AT_A_TIME]):
+        for row in page:
+            yield row[1:]  # Without the key, which is only there to find the next page.
+        last_pk = page[-1][0]
+        remaining = ordered.filter(pk__gt=last_pk)
 
 
 def as_line(row: object) -> bytes:
+    """Write a row as one line of JSON."""
     return json.dumps(row, default=_as_json, separators=(",", ":")).encode() + b"\n"
 
 
 def _as_json(value: object) -> object:
-    """Django's own encoder cuts times to the millisecond, which would make two frames one."""
+    # Django's own encoder cuts times to the millisecond, which would make two frames one.
     if isinstance(value, Struct):
         return as_stored(value)
     if isinstance(value, date | time):
@@ -66,31 +76,39 @@ def _as_json(value: object) -> object:
     raise TypeError(f"There is no way to write a {type(value).__name__}.")
 
 
-def insert(model: Model, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Exactly as given. `bulk_create` would set each `auto_now_add` field to the present."""
-    by_name = {field.attname: field for field in columns(model)}
-    fields, quote = [by_name[name] for name in names], connection.ops.quote_name
-    listed = ", ".join(quote(field.column or "") for field in fields)
+def insert(model: ModelClass, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Insert rows exactly as given. `bulk_create` would overwrite each `auto_now_add` field."""
+    field_by_name = {field.attname: field for field in columns(model)}
+    fields = [field_by_name[name] for name in names]
+    prepared_rows = []
+    for row in rows:
+        cells = zip(fields, row, strict=True)
+        prepared_rows.append([_for_database(field, value) for field, value in cells])
+
+    quote = connection.ops.quote_name
+    table = quote(model._meta.db_table)
+    column_list = ", ".join(quote(field.column or "") for field in fields)
     slots = ", ".join(["%s"] * len(fields))
     with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {quote(model._meta.db_table)} ({listed}) VALUES ({slots})",
-            [[_for_database(*cell) for cell in zip(fields, row, strict=True)] for row in rows],
-        )
+        cursor.executemany(f"INSERT INTO {table} ({column_list}) VALUES ({slots})", prepared_rows)
 
 
-def _for_database(field: Column, value: Any) -> Any:
-    if value is None and isinstance(field, models.JSONField) and not field.null:
+def _for_database(field: ModelField, value: Any) -> Any:
+    if value is not None:
+        return field.get_db_prep_save(field.to_python(value), connection)
+    # Where the column cannot be NULL, it was JSON's own null.
+    if isinstance(field, models.JSONField) and not field.null:
         return connection.ops.adapt_json_value(None, None)
-    return None if value is None else field.get_db_prep_save(field.to_python(value), connection)
+    return None
 
 
 def erase(rows: models.QuerySet[Any]) -> None:
-    """In one statement. Foreign keys are checked at the commit, so order and cycles are no bar."""
-    meta, quote = rows.model._meta, connection.ops.quote_name
-    chosen, parameters = rows.order_by().values("pk").query.sql_with_params()
+    """Delete the rows in one statement, with no cascade.
+
+    Foreign keys are checked at the commit, so order and cycles are no bar.
+    """
+    table = connection.ops.quote_name(rows.model._meta.db_table)
+    key = connection.ops.quote_name(rows.model._meta.pk.column)
+    selection, parameters = rows.order_by().values("pk").query.sql_with_params()
     with connection.cursor() as cursor:
-        cursor.execute(
-            f"DELETE FROM {quote(meta.db_table)} WHERE {quote(meta.pk.column)} IN ({chosen})",
-            parameters,
-        )
+        cursor.execute(f"DELETE FROM {table} WHERE {key} IN ({selection})", parameters)

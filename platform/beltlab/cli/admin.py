@@ -17,19 +17,27 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def _all_or_nothing() -> Iterator[None]:
-    open_database()
+def _validation_as_bad_input() -> Iterator[None]:
     from django.core.exceptions import ValidationError
-    from django.db import transaction
 
     try:
-        with transaction.atomic():
-            yield
+        yield
     except ValidationError as error:
         raise BadInput(" ".join(error.messages)) from None
 
 
-def setup_given(arguments: Namespace) -> dict[str, Any]:
+@contextmanager
+def _in_one_transaction() -> Iterator[None]:
+    """Open the database, and keep nothing of a command that fails."""
+    open_database()
+    from django.db import transaction
+
+    with _validation_as_bad_input(), transaction.atomic():
+        yield
+
+
+def given_setup(arguments: Namespace) -> dict[str, Any]:
+    """Collect the fields of a stream's set-up that the options give."""
     from beltlab.streams.setups import SETUP_FIELDS
 
     given = vars(arguments) | {"sieves_mm": arguments.sieves}
@@ -39,32 +47,30 @@ def setup_given(arguments: Namespace) -> dict[str, Any]:
 def find_organisation(name: str) -> "Organisation":
     from beltlab.accounts.models import Organisation
 
-    if not (organisation := Organisation.objects.filter(name=name).first()):
+    organisation = Organisation.objects.filter(name=name).first()
+    if organisation is None:
         raise BadInput(f"There is no organisation '{name}'. 'provision' creates one.")
     return organisation
 
 
 @contextmanager
-def find_stream(arguments: Namespace) -> Iterator["Stream"]:
-    """The one that --org, --plant and --stream name, inside its tenant."""
+def open_stream(arguments: Namespace) -> Iterator["Stream"]:
+    """Open the database, and give the stream of --org, --plant and --stream inside its tenant."""
     open_database()
-    from django.core.exceptions import ValidationError
-
     from beltlab.accounts.tenancy import tenant
     from beltlab.streams.models import Stream
 
-    with tenant(find_organisation(arguments.org).pk):
+    organisation = find_organisation(arguments.org)
+    with tenant(organisation.pk), _validation_as_bad_input():
         stream = Stream.objects.filter(plant__name=arguments.plant, name=arguments.stream).first()
         if stream is None:
             raise BadInput(f"There is no stream '{arguments.stream}' in '{arguments.plant}'.")
-        try:
-            yield stream
-        except ValidationError as error:
-            raise BadInput(" ".join(error.messages)) from None
+        yield stream
 
 
-@_all_or_nothing()
+@_in_one_transaction()
 def provision(arguments: Namespace) -> None:
+    """Create what is lacking of organisation, plant and stream, and always a new owner's token."""
     from beltlab.accounts.audit import OPERATOR
     from beltlab.accounts.models import Organisation, Plant, Role, validate_time_zone
     from beltlab.accounts.tenancy import tenant
@@ -72,34 +78,46 @@ def provision(arguments: Namespace) -> None:
     from beltlab.streams.attachments import parts_of_model
     from beltlab.streams.setups import add_quantity, change_setup, create_stream
 
-    setup = setup_given(arguments)
+    setup = given_setup(arguments)
     if arguments.model:
         with naming(arguments.model):
             setup |= parts_of_model(read_file(arguments.model, modelfile.MAX_BYTES))
-    validate_time_zone(time_zone := arguments.time_zone or "UTC")
+    time_zone = arguments.time_zone or "UTC"
+    validate_time_zone(time_zone)
+
     organisation, _ = Organisation.objects.get_or_create(name=arguments.org)
     with tenant(organisation.pk):
-        plant, _ = Plant.objects.get_or_create({"time_zone": time_zone}, name=arguments.plant)
+        plant, _ = Plant.objects.get_or_create(
+            name=arguments.plant, defaults={"time_zone": time_zone}
+        )
         plant.lock()
-        if stream := plant.streams.filter(name=arguments.stream).first():
+        stream = plant.streams.filter(name=arguments.stream).first()
+        if stream:
             add_quantity(stream, arguments.quantity)
             change_setup(stream, setup)
         else:
             stream = create_stream(
                 plant, arguments.stream, [arguments.quantity], arguments.kind, **setup
             )
-        for asked, found in ((arguments.time_zone, plant.time_zone), (arguments.kind, stream.kind)):
-            if asked not in (None, found):
-                raise BadInput(f"That exists already, with '{found}' and not '{asked}'.")
-        made = {
-            "plant": plant.pk,
-            "stream": stream.pk,
-            "token": issue_token("provision", Role.OWNER, by=OPERATOR),
-        }
-    print(json.dumps(made) if arguments.json else "\n".join(f"{k}: {v}" for k, v in made.items()))
+        _require_as_asked(plant.time_zone, arguments.time_zone)
+        _require_as_asked(stream.kind, arguments.kind)
+        token = issue_token("provision", Role.OWNER, by=OPERATOR)
+
+    result = {"plant": plant.pk, "stream": stream.pk, "token": token}
+    if arguments.json:
+        print(json.dumps(result))
+    else:
+        for name, value in result.items():
+            print(f"{name}: {value}")
 
 
-@_all_or_nothing()
+def _require_as_asked(existing: str, asked: str | None) -> None:
+    """Refuse an option that only a new plant or stream can take, unless it changes nothing."""
+    if asked is not None and asked != existing:
+        raise BadInput(f"That exists already, with '{existing}' and not '{asked}'.")
+
+
+@_in_one_transaction()
 def add_user(arguments: Namespace) -> None:
     from django.core.validators import validate_email
 
@@ -111,23 +129,28 @@ def add_user(arguments: Namespace) -> None:
     validate_email(arguments.email)
     organisation = find_organisation(arguments.org)
     with tenant(organisation.pk):
-        plant = Plant.objects.filter(name=arguments.plant).first() if arguments.plant else None
-        if arguments.plant and not plant:
-            raise BadInput(f"{organisation} has no plant '{arguments.plant}'.")
-        user, new = add_as_operator(arguments.email, arguments.role, plant)
+        plant = None
+        if arguments.plant:
+            plant = Plant.objects.filter(name=arguments.plant).first()
+            if plant is None:
+                raise BadInput(f"{organisation} has no plant '{arguments.plant}'.")
+        user, is_new = add_as_operator(arguments.email, arguments.role, plant)
     print(f"{user.email} is {arguments.role} in {plant or organisation}.")
-    if new:
-        print(f"Password: {set_password(user)}")
+    if is_new:
+        password = set_password(user)
+        print(f"Password: {password}")
 
 
-@_all_or_nothing()
+@_in_one_transaction()
 def reset_password(arguments: Namespace) -> None:
     from beltlab.accounts.models import User
     from beltlab.accounts.resets import end_two_factor, reset_as_operator
 
-    if not (user := User.objects.filter(email=arguments.email.lower()).first()):
+    user = User.objects.filter(email=arguments.email.lower()).first()
+    if user is None:
         raise BadInput(f"Nobody has the address {arguments.email}.")
     if arguments.two_factor_off:
         end_two_factor(user)
         print("Two-factor sign-in is off.")
-    print(f"Password: {reset_as_operator(user)}")
+    password = reset_as_operator(user)
+    print(f"Password: {password}")

@@ -3,8 +3,7 @@
 from argparse import Namespace
 
 from beltlab.cli.database import start_django
-
-FAULTS_FOUND = 1
+from beltlab.cli.output import FAULTS_FOUND
 
 
 def run(arguments: Namespace) -> int:
@@ -13,15 +12,20 @@ def run(arguments: Namespace) -> int:
 
     from beltlab.runtime import readiness
     from beltlab.runtime.logs import PlainLines
-    from beltlab.runtime.safety import complaints_of_django, unsafe_settings
+    from beltlab.runtime.safety import django_warnings, unsafe_settings
 
     if settings.PRODUCTION:
-        unfit = unsafe_settings() or complaints_of_django()
-        print("settings:", " ".join(unfit) or "ok")
+        complaints = unsafe_settings() or django_warnings()
+        print("settings:", " ".join(complaints) or "ok")
     else:
-        unfit = []
+        complaints = []
         print("settings: not checked, since BELTLAB_PRODUCTION is not true")
-    faults = readiness.faults()
-    for name in readiness.PROBES:
-        print(f"{name}:", PlainLines().clean(faults.get(name, "ok")))
-    return FAULTS_FOUND if unfit or faults else 0
+
+    faults = readiness.find_faults()
+    for name in readiness.CHECKS:
+        # A reason may quote an address with its password.
+        state = PlainLines().clean(faults.get(name, "ok"))
+        print(f"{name}: {state}")
+    if complaints or faults:
+        return FAULTS_FOUND
+    return 0

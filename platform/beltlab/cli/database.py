@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from estimators.errors import BadInput
 
 SCHEMA_LOCK = int.from_bytes(b"beltlab")
+"""The number of an advisory lock in PostgreSQL, which no other program is likely to use."""
 
 
 def start_django() -> None:
@@ -33,7 +34,10 @@ def start_safely() -> None:
 
     from beltlab.runtime.safety import unsafe_settings
 
-    if settings.PRODUCTION and (faults := unsafe_settings()):
+    if not settings.PRODUCTION:
+        return
+    faults = unsafe_settings()
+    if faults:
         raise BadInput(f"Production does not start on these settings. {' '.join(faults)}")
 
 
@@ -42,20 +46,21 @@ def open_database() -> None:
     start_django()
     from django.core.management import call_command
 
-    with naming_outages(), holding_schema():
+    with outages_as_bad_input(), holding_schema():
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
 def prepare_storage() -> None:
+    """Make the folder or the bucket for stored files, if there is none."""
     from django.core.files.storage import default_storage
 
-    with naming_outages():
+    with outages_as_bad_input():
         default_storage.prepare()  # type: ignore[attr-defined]
 
 
 @contextmanager
 def holding_schema() -> Iterator[None]:
-    """Nobody else migrates meanwhile, on this machine or on another."""
+    """Keep everyone else from migrating meanwhile, on this machine or on another."""
     from django.conf import settings
     from django.db import connection
     from filelock import FileLock
@@ -74,14 +79,16 @@ def holding_schema() -> Iterator[None]:
 
 
 @contextmanager
-def naming_outages() -> Iterator[None]:
+def outages_as_bad_input() -> Iterator[None]:
+    """End with one line, and not a traceback, if the database or the storage is down."""
     from django.db import InterfaceError, OperationalError
 
     from beltlab.jobs.outages import StorageDown
+    from beltlab.runtime.logs import in_one_line
 
     try:
         yield
     except (InterfaceError, OperationalError) as error:
-        raise BadInput(f"Cannot open the database: {' '.join(str(error).split())}") from None
+        raise BadInput(f"Cannot open the database: {in_one_line(error)}") from None
     except StorageDown as error:
         raise BadInput(str(error)) from None

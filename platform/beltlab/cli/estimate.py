@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from beltlab.cli.answer_wording import answer_in_words
 from beltlab.cli.main import showing_progress
 from estimators.compute.threads import in_threads
 from estimators.errors import BadInput, Refusal
@@ -18,7 +19,7 @@ from estimators.learning.models import Model
 from estimators.learning.samples import Pending, estimate_sample
 from estimators.psd.model import UNCALIBRATED, CurveModel
 from estimators.psd.networks import FIRST_NETWORK
-from estimators.values.answers import AmountAnswer, Answer, CurveAnswer, Refused
+from estimators.values.answers import Answer, CurveAnswer, Refused
 from estimators.values.arrays import Image
 from estimators.values.features import Features
 
@@ -27,12 +28,15 @@ log = logging.getLogger("estimators")
 
 @showing_progress()
 def run(arguments: Namespace) -> None:
-    model, photos = _model(arguments), find_photos(arguments.inputs)
+    """Print every answer. An unreadable image is refused, and makes the command fail at its end."""
+    model = _choose_model(arguments)
+    photos = find_photos(arguments.inputs)
     if arguments.masks:
-        _check_names(photos, arguments.masks, ".png", arguments.inputs)
+        _refuse_to_overwrite(photos, arguments.masks, ".png", arguments.inputs)
     if arguments.stones:
-        _check_names(photos, arguments.stones, ".csv", arguments.inputs)
+        _refuse_to_overwrite(photos, arguments.stones, ".csv", arguments.inputs)
     setups = {photo: setup_for(vars(arguments), photo, model.method.setup) for photo in photos}
+    unreadable: dict[Photo, str] = {}
 
     def measure(photo: Photo) -> Features:
         try:
@@ -41,59 +45,80 @@ def run(arguments: Namespace) -> None:
             unreadable[photo] = f"{photo.name}: {error}"
             raise Refusal(str(error)) from None
 
-    samples: dict[str, list[Pending]] = defaultdict(list)
-    unreadable: dict[Photo, str] = {}
-    for photo, measured in zip(photos, in_threads(measure, photos), strict=True):
+    frames_by_sample: dict[str, list[Pending]] = defaultdict(list)
+    for photo, future in zip(photos, in_threads(measure, photos), strict=True):
         if arguments.by_sample:
-            measured.exception()  # Waits, so that only a few images are in memory at a time.
-            samples[photo.sample].append(measured.result)
+            future.exception()  # Waits, so that only a few images are in memory at a time.
+            frames_by_sample[photo.sample].append(future.result)
         else:
-            _report(arguments, "image", photo.name, model, [measured.result])
-    for sample, frames in samples.items():
-        _report(arguments, "sample", sample, model, frames)
+            answer = _answer(model, [future.result])
+            _print_answer(answer, "image", photo.name, arguments.json)
+    for sample, frames in frames_by_sample.items():
+        _print_answer(_answer(model, frames), "sample", sample, arguments.json)
+
     if unreadable:
-        first = next(unreadable[photo] for photo in photos if photo in unreadable)
-        others = f" {len(unreadable) - 1} more could not be used." if len(unreadable) > 1 else ""
-        raise BadInput(first + others)
+        first = next(photo for photo in photos if photo in unreadable)
+        message = unreadable[first]
+        if len(unreadable) > 1:
+            message += f" {len(unreadable) - 1} more could not be used."
+        raise BadInput(message)
 
 
-def _model(arguments: Namespace) -> Model:
-    quantity, path = KINDS[arguments.kind], arguments.model
-    model = read_model(quantity.name, path) if path else quantity.estimator.untrained
+def _choose_model(arguments: Namespace) -> Model:
+    """Read --model or take the shipped one, and refuse the options that do not fit it."""
+    quantity = KINDS[arguments.kind]
+    model: Model | None
+    if arguments.model:
+        model = read_model(quantity.name, arguments.model)
+    else:
+        model = quantity.estimator.untrained
     if model is None:
         raise BadInput(f"Give --model FILE, as 'beltlab train {quantity.name}' writes it.")
-    if arguments.target not in (None, model.method.target or quantity.column):
+
+    trained_on = model.method.target or quantity.column
+    if arguments.target is not None and arguments.target != trained_on:
         raise BadInput(f"The model was not trained on '{arguments.target}'.")
+
     if not isinstance(model, CurveModel):
         if arguments.sieves or arguments.masks or arguments.stones or arguments.sam:
             raise BadInput("--sieves, --masks, --stones and --sam are for psd only.")
         return model
     if model.network == FIRST_NETWORK:
-        log.warning("%s is of Beltlab 0.1, and its curves erase oversize. Train it again.", path)
-    if unknown := [sieve for sieve in arguments.sieves or () if not model.knows(sieve)]:
-        raise BadInput(f"The model's sieve results did not reach {unknown[0]:g} mm.")
-    return model.on_sieves(arguments.sieves) if arguments.sieves else model
+        log.warning(
+            "%s is of Beltlab 0.1, and its curves erase oversize. Train it again.", arguments.model
+        )
+    if not arguments.sieves:
+        return model
+    for sieve_mm in arguments.sieves:
+        if not model.knows(sieve_mm):
+            raise BadInput(f"The model's sieve results did not reach {sieve_mm:g} mm.")
+    return model.on_sieves(arguments.sieves)
 
 
 def _output_path(folder: Path, photo: Photo, suffix: str) -> Path:
     return folder / f"{photo.path.stem}{suffix}"
 
 
-def _check_names(photos: list[Photo], folder: Path, suffix: str, inputs: list[str]) -> None:
-    outputs = {photo.path.resolve(): _output_path(folder, photo, suffix) for photo in photos}
-    sources = {*outputs, *(Path(given).resolve() for given in inputs)}
-    for path, count in Counter(output.resolve() for output in outputs.values()).items():
-        if count > 1 or path in sources:
+def _refuse_to_overwrite(photos: list[Photo], folder: Path, suffix: str, inputs: list[str]) -> None:
+    # By the resolved path, since a photo that is given twice writes the same output twice.
+    output_by_photo = {
+        photo.path.resolve(): _output_path(folder, photo, suffix).resolve() for photo in photos
+    }
+    input_paths = set(output_by_photo) | {Path(given).resolve() for given in inputs}
+    for path, count in Counter(output_by_photo.values()).items():
+        if count > 1 or path in input_paths:
             raise BadInput(f"{path} would overwrite an input or another output. Rename or move it.")
 
 
 def _measure(arguments: Namespace, photo: Photo, image: Image, setup: Setup) -> Features:
-    if not (arguments.masks or arguments.stones):
+    """Measure one image, and write its mask and its table of stones if they are asked for."""
+    if not arguments.masks and not arguments.stones:
         return KINDS[arguments.kind].estimator.measure(image, setup)
     from estimators.psd.estimator import measure, outline
     from estimators.psd.stone_table import stone_table
 
     cells = outline(image, setup)
+    # Before measuring, which refuses an image without a scale. A mask needs none.
     if arguments.masks:
         mask = encode_mask(cells.in_pixels(image, setup))
         write_file(_output_path(arguments.masks, photo, ".png"), mask)
@@ -103,20 +128,15 @@ def _measure(arguments: Namespace, photo: Photo, image: Image, setup: Setup) -> 
     return features
 
 
-def _report(arguments: Namespace, key: str, name: str, model: Model, frames: list[Pending]) -> None:
-    answer: Answer
+def _answer(model: Model, frames: list[Pending]) -> Answer:
     try:
-        answer = estimate_sample(model, frames).as_answer()
+        return estimate_sample(model, frames).as_answer()
     except Refusal as reason:
-        answer = Refused(reason=str(reason), largest_mm=_largest_mm(model, frames))
-    if arguments.json:
-        print(json.dumps({key: name, **answer.as_json()}), flush=True)
-    else:
-        print(f"{name}: {_in_words(answer)}", flush=True)
+        return Refused(reason=str(reason), largest_mm=_largest_mm(model, frames))
 
 
 def _largest_mm(model: Model, frames: list[Pending]) -> float | None:
-    """The largest stone, which a calibration's refusal must not hide."""
+    """Find the largest stone, which a calibration's refusal must not hide."""
     if not isinstance(model, CurveModel):
         return None
     try:
@@ -127,46 +147,8 @@ def _largest_mm(model: Model, frames: list[Pending]) -> float | None:
     return answer.largest_mm
 
 
-def _in_words(answer: Answer) -> str:
-    if isinstance(answer, Refused):
-        largest = f" (largest stone {answer.largest_mm:g} mm)" if answer.largest_mm else ""
-        return f"refused: {answer.reason}{largest}"
-    if isinstance(answer, AmountAnswer):
-        return _amount_in_words(answer)
-    return _curve_in_words(answer)
-
-
-def _amount_in_words(answer: AmountAnswer) -> str:
-    interval = "no interval yet"
-    if answer.interval:
-        low, high = answer.interval
-        interval = f"90 % interval {low:.4g} to {high:.4g}"
-    words = f"{answer.value:.5g} {answer.unit} ({interval})"
-    if answer.retained_on_mm is not None:
-        words += f", retained on {answer.retained_on_mm:g} mm"
-    return words
-
-
-def _curve_in_words(answer: CurveAnswer) -> str:
-    if answer.value is None:
-        return "empty belt"
-    heading = f"{answer.particles} particles"
-    if answer.d50_mm:
-        heading += f", D50 {answer.d50_mm:g} mm"
-    if answer.largest_mm:
-        heading += f", largest {answer.largest_mm:g} mm"
-    rows = [heading]
-    if answer.outlined_pct is not None:
-        rows.append(
-            f"  Of the load, {answer.outlined_pct:.0f} % is outlined, {answer.fines_pct:.0f} % "
-            f"fines and {answer.unexplained_pct:.0f} % unexplained."
-        )
-    for index, sieve_mm in enumerate(answer.sieves_mm):
-        row = f"  {sieve_mm:7g} mm {answer.value[index]:6.1f} % passing"
-        if answer.interval:
-            low, high = answer.interval[index]
-            row += f" ({low:.1f} to {high:.1f})"
-        if answer.inferred[index]:
-            row += ", inferred"
-        rows.append(row)
-    return "\n".join(rows)
+def _print_answer(answer: Answer, json_key: str, name: str, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({json_key: name, **answer.as_json()}), flush=True)
+    else:
+        print(f"{name}: {answer_in_words(answer)}", flush=True)

@@ -27,10 +27,11 @@ def web(arguments: Namespace) -> None:
     check_address(arguments)
     start_safely()
     # Each process counts its requests in a file there, and whichever is asked adds them all up.
-    counts = home_folder() / "metrics" / f"{socket.gethostname()}-{arguments.host}"
-    shutil.rmtree(counts := counts / str(arguments.port), ignore_errors=True)
-    counts.mkdir(parents=True)
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(counts)
+    machine = f"{socket.gethostname()}-{arguments.host}"
+    metrics_folder = home_folder() / "metrics" / machine / str(arguments.port)
+    shutil.rmtree(metrics_folder, ignore_errors=True)
+    metrics_folder.mkdir(parents=True)
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics_folder)
     try:
         Granian(
             "beltlab.wsgi:application",
@@ -46,7 +47,7 @@ def web(arguments: Namespace) -> None:
             workers_kill_timeout=3,
         ).serve()
     finally:
-        shutil.rmtree(counts, ignore_errors=True)
+        shutil.rmtree(metrics_folder, ignore_errors=True)
 
 
 def worker(arguments: Namespace) -> None:

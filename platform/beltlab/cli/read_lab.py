@@ -14,14 +14,19 @@ def run(arguments: Namespace) -> None:
     answers = parse_answers(arguments.assume)
     with naming(arguments.file):
         sheet = read_lab_file(read_file(arguments.file, MAX_BYTES), answers)
+
     for key, (question, answer) in sheet.assumed.items():
         if key not in answers:
             print(f"{question.text} It is read with {key}={answer}.", file=sys.stderr)
-    for note in (*sheet.notes, *(f"Left out: {problem}" for problem in sheet.left_out)):
+    for note in sheet.notes:
         print(note, file=sys.stderr)
+    for problem in sheet.left_out:
+        print(f"Left out: {problem}", file=sys.stderr)
+
     if arguments.json:
         results = [reading.as_json() for reading in sheet.results]
-        print(json.dumps({"results": results, "problems": [p.as_json() for p in sheet.problems]}))
+        problems = [problem.as_json() for problem in sheet.problems]
+        print(json.dumps({"results": results, "problems": problems}))
         return
     for reading in sheet.results:
         print(f"{reading.sample}: {reading}")

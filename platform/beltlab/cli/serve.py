@@ -3,15 +3,16 @@
 import os
 import socket
 from argparse import Namespace
-from collections.abc import Callable
-from contextlib import suppress
 from http.client import HTTPConnection
 
 from beltlab.cli.database import open_database, prepare_storage, start_safely
 from beltlab.cli.supervisor import supervise
 from estimators.errors import BadInput
 
-WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+# Not by `reverse`, which would load all pages into a process that only supervises.
+WELCOME_PATH = "/welcome/"
+HEALTH_PATH = "/healthz"
 
 
 def run(arguments: Namespace) -> None:
@@ -23,18 +24,19 @@ def run(arguments: Namespace) -> None:
 
     from beltlab.accounts.first_visit import needs_owner, welcome_key
 
-    def greeting(address: str) -> str:
-        lines = [f"Beltlab is running at {address}/", f"Its data is in {settings.HOME}."]
-        if needs_owner():
-            key = "" if settings.LOCAL_ONLY else f"?key={welcome_key()}"
-            lines.append(f"Create the owner at {address}/welcome/{key}")
-        return "\n".join(lines)
-
+    url = site_url(arguments)
+    greeting = [f"Beltlab is running at {url}/", f"Its data is in {settings.HOME}."]
+    if needs_owner():
+        query = "" if settings.LOCAL_ONLY else f"?key={welcome_key()}"
+        greeting.append(f"Create the owner at {url}{WELCOME_PATH}{query}")
     serve(arguments, greeting)
 
 
 def check_address(arguments: Namespace) -> None:
-    """Find out that the port is taken before any slow work, not after it."""
+    """Find out that the port is taken before any slow work, not after it.
+
+    It puts what the system chose into `arguments`: an IP address for a name, and a port for 0.
+    """
     os.environ["BELTLAB_HOST"] = arguments.host
     family = socket.AF_INET6 if ":" in arguments.host else socket.AF_INET
     try:
@@ -48,28 +50,46 @@ def check_address(arguments: Namespace) -> None:
     probe.close()
 
 
-def serve(arguments: Namespace, greeting: Callable[[str], str]) -> None:
-    """Print the greeting once the web server answers, and run until Ctrl-C."""
+def site_url(arguments: Namespace) -> str:
+    """Give the address at which people reach the site, without a slash at its end."""
     from django.conf import settings
 
-    host, port = WILDCARDS.get(arguments.host, arguments.host), arguments.port
-    address = settings.PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
-    greeted = False
+    if settings.PUBLIC_URL:
+        return settings.PUBLIC_URL
+    host = _reachable_host(arguments)
+    if ":" in host:
+        host = f"[{host}]"  # IPv6.
+    return f"http://{host}:{arguments.port}"
 
-    def greet() -> None:
-        nonlocal greeted
-        if not greeted and _answers(host, port):
-            print(f"{greeting(address)}\nPress Ctrl-C to stop.", flush=True)
-            greeted = True
 
-    web = ["web", "--host", arguments.host, "--port", str(port)]
-    supervise([web, ["worker", "cpu"], ["worker", "train"], ["scheduler"]], greet)
+def _reachable_host(arguments: Namespace) -> str:
+    return LOOPBACK_OF_WILDCARD.get(arguments.host, arguments.host)
+
+
+def serve(arguments: Namespace, greeting: list[str]) -> None:
+    """Print the greeting's lines once the web server answers, and run until Ctrl-C."""
+    has_greeted = False
+
+    def greet_once_it_answers() -> None:
+        nonlocal has_greeted
+        if not has_greeted and _answers(_reachable_host(arguments), arguments.port):
+            print("\n".join([*greeting, "Press Ctrl-C to stop."]), flush=True)
+            has_greeted = True
+
+    commands = [
+        ["web", "--host", arguments.host, "--port", str(arguments.port)],
+        ["worker", "cpu"],
+        ["worker", "train"],
+        ["scheduler"],
+    ]
+    supervise(commands, each_tick=greet_once_it_answers)
 
 
 def _answers(host: str, port: int) -> bool:
     connection = HTTPConnection(host, port, timeout=1)
-    with suppress(OSError):
-        connection.request("GET", "/healthz", headers={"Host": "localhost"})
+    try:
+        connection.request("GET", HEALTH_PATH, headers={"Host": "localhost"})
         with connection.getresponse() as response:
             return response.status == 200
-    return False
+    except OSError:
+        return False

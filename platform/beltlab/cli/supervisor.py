@@ -10,36 +10,57 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 SUPERVISED = "BELTLAB_SUPERVISED"
+"""A variable that tells a child that it has a supervisor."""
+TICK_S = 0.1
 GRACE_S = 4.0
 RESTART_AFTER_S = 1.0
 
 
 def supervise(commands: Sequence[Sequence[str]], each_tick: Callable[[], None]) -> None:
     """Run `beltlab` commands, and restart any that ends, until a signal says to stop."""
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-            signal.signal(number, lambda *_: stop.set())
+    stop = _event_set_by_signals()
     children = [_start(command) for command in commands]
     try:
-        while not stop.wait(0.1):
+        while not stop.wait(TICK_S):
             each_tick()
-            for index, (command, child) in enumerate(zip(commands, children, strict=True)):
-                if child.poll() is not None and not stop.wait(RESTART_AFTER_S):
-                    print(f"'{' '.join(command)}' ended; starting it again.", file=sys.stderr)
-                    _end([child])
-                    children[index] = _start(command)
+            for index, command in enumerate(commands):
+                if children[index].poll() is None:
+                    continue
+                if stop.wait(RESTART_AFTER_S):
+                    return
+                print(f"'{' '.join(command)}' ended; starting it again.", file=sys.stderr)
+                _end([children[index]])  # Its own children may be left.
+                children[index] = _start(command)
     finally:
         _end(children)
 
 
+def _event_set_by_signals() -> threading.Event:
+    stop = threading.Event()
+
+    def set_stop(number: int, frame: object) -> None:
+        stop.set()
+
+    signal.signal(signal.SIGINT, set_stop)
+    signal.signal(signal.SIGTERM, set_stop)
+    is_under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    if not is_under_nohup:
+        signal.signal(signal.SIGHUP, set_stop)
+    return stop
+
+
 def end_with_supervisor() -> None:
-    """In a child: however the supervisor dies, its end of our standard input closes."""
+    """Make a child kill its own process group once its supervisor is gone.
+
+    However the supervisor dies, its end of the child's standard input closes.
+    """
 
     def watch() -> None:
-        while os.read(0, 1024):
+        standard_input = 0
+        own_group = 0
+        while os.read(standard_input, 1024):
             pass
-        os.killpg(0, signal.SIGKILL)
+        os.killpg(own_group, signal.SIGKILL)
 
     if os.environ.pop(SUPERVISED, None):
         threading.Thread(target=watch, daemon=True).start()
@@ -56,7 +77,7 @@ def _start(command: Sequence[str]) -> subprocess.Popen[bytes]:
 
 
 def _end(children: Sequence[subprocess.Popen[bytes]]) -> None:
-    """Ask first. A job that is cut short is picked up again when its lease ends."""
+    """Ask them to end, and then kill them. A job that is cut short returns when its lease ends."""
     deadline = time.monotonic() + GRACE_S
     for child in children:
         child.terminate()

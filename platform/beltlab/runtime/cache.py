@@ -14,7 +14,9 @@ log = logging.getLogger(__name__)
 TRY_AGAIN_AFTER_S = 3.0
 
 
-def _or_locally(name: str) -> Callable[..., Any]:
+def _with_local_fallback(name: str) -> Callable[..., Any]:
+    """Make the cache's method of that name, which asks the local cache while Valkey is down."""
+
     def method(self: "SharedCache", *args: Any, **kwargs: Any) -> Any:
         if time.monotonic() >= self.down_until:
             try:
@@ -28,21 +30,21 @@ def _or_locally(name: str) -> Callable[..., Any]:
 
 
 class SharedCache(RedisCache):
-    """While Valkey is down each process counts alone, so limits loosen, but nothing stops."""
+    """Valkey. While that is down each process counts alone: limits loosen, but nothing stops."""
 
     def __init__(self, server: Any, params: dict[str, Any]) -> None:
         super().__init__(server, params)
         self.local = LocMemCache("stand-in", {"OPTIONS": {"MAX_ENTRIES": 1000}})
         self.down_until = 0.0
 
-    add = _or_locally("add")
-    get = _or_locally("get")
-    set = _or_locally("set")
-    touch = _or_locally("touch")
-    delete = _or_locally("delete")
-    has_key = _or_locally("has_key")
-    incr = _or_locally("incr")
-    get_many = _or_locally("get_many")
-    set_many = _or_locally("set_many")
-    delete_many = _or_locally("delete_many")
-    clear = _or_locally("clear")
+    add = _with_local_fallback("add")
+    get = _with_local_fallback("get")
+    set = _with_local_fallback("set")
+    touch = _with_local_fallback("touch")
+    delete = _with_local_fallback("delete")
+    has_key = _with_local_fallback("has_key")
+    incr = _with_local_fallback("incr")
+    get_many = _with_local_fallback("get_many")
+    set_many = _with_local_fallback("set_many")
+    delete_many = _with_local_fallback("delete_many")
+    clear = _with_local_fallback("clear")

@@ -9,7 +9,7 @@ from django.core.signals import got_request_exception
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from beltlab.accounts.middleware import Handler, access_of
+from beltlab.accounts.middleware import Handler, access_of, is_for_api
 from beltlab.jobs.outages import is_outage
 from beltlab.runtime.metrics import count_request
 from beltlab.runtime.probes import PROBES
@@ -21,13 +21,16 @@ UNAVAILABLE = "Beltlab cannot reach its database or its files just now. Try agai
 
 
 def observe(get_response: Handler) -> Handler:
+    """Answer the probes, turn an outage into a 503, and log and count every other request."""
+
     def middleware(request: HttpRequest) -> HttpResponse:
         # Ahead of the checks of host and scheme: probes call each machine by its own address.
-        if probe := PROBES.get(request.path_info[1:]):
+        probe = PROBES.get(request.path_info.removeprefix("/"))
+        if probe:
             return probe(request)
         started = time.perf_counter()
         response = get_response(request)
-        if vars(request).get("met_outage"):
+        if getattr(request, "met_outage", False):
             response = _unavailable(request)
         _record(request, response.status_code, time.perf_counter() - started)
         return response
@@ -37,14 +40,14 @@ def observe(get_response: Handler) -> Handler:
 
 @receiver(got_request_exception)
 def _note_outage(request: HttpRequest | None = None, **kwargs: Any) -> None:
-    """Django turns an exception into a 500 where it arises, so no outer middleware sees it."""
+    """Mark the request. Django makes a 500 where an exception arises, so `observe` sees none."""
     if request is not None and is_outage(sys.exception()):
-        vars(request)["met_outage"] = True
+        request.met_outage = True  # type: ignore[attr-defined]
 
 
 def _unavailable(request: HttpRequest) -> HttpResponse:
     headers = {"Retry-After": str(RETRY_AFTER_S), "Cache-Control": "no-store"}
-    if request.path_info.startswith("/api/"):
+    if is_for_api(request):
         return JsonResponse({"detail": UNAVAILABLE}, status=503, headers=headers)
     return HttpResponse(UNAVAILABLE, "text/plain; charset=utf-8", status=503, headers=headers)
 
@@ -58,6 +61,6 @@ def _record(request: HttpRequest, status: int, seconds: float) -> None:
         "route": route,
         "status": status,
         "duration_ms": round(seconds * 1000, 1),
-        "organisation": access and access.organisation.pk,
+        "organisation": access.organisation.pk if access else None,
     }
     log.info("%s %r %s", request.method, request.path, status, extra={"fields": fields})

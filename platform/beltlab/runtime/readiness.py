@@ -7,33 +7,36 @@ from django.db.migrations.executor import MigrationExecutor
 
 from beltlab.jobs.broker import probe_broker
 from beltlab.jobs.outages import probe_storage
+from beltlab.runtime.logs import in_one_line
 
 
-def _database() -> None:
+def _probe_database() -> None:
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1")
 
 
-def _migrations() -> None:
+def _probe_migrations() -> None:
     executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    unapplied = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    if unapplied:
         raise RuntimeError("The database is not up to date. Run 'beltlab migrate'.")
 
 
-PROBES: dict[str, Callable[[], None]] = {
-    "database": _database,
-    "migrations": _migrations,
+CHECKS: dict[str, Callable[[], None]] = {
+    "database": _probe_database,
+    "migrations": _probe_migrations,
     "storage": probe_storage,
     "broker": probe_broker,
 }
+"""Each raises an exception if its service does not work."""
 
 
-def faults() -> dict[str, str]:
-    """Why each of those that fail does. The reasons name hosts, so they are not for strangers."""
-    found = {}
-    for name, probe in PROBES.items():
+def find_faults() -> dict[str, str]:
+    """Give the reason for each check that fails. Reasons name hosts: keep them from strangers."""
+    faults = {}
+    for name, check in CHECKS.items():
         try:
-            probe()
+            check()
         except Exception as error:
-            found[name] = " ".join(str(error).split()) or repr(error)
-    return found
+            faults[name] = in_one_line(error) or repr(error)
+    return faults

@@ -1,0 +1,55 @@
+"""The options that several commands have."""
+
+from argparse import ArgumentParser
+
+from beltlab.cli.option_types import box, finite_number, image_file, name, sieves
+
+
+def add_json_option(command: ArgumentParser) -> None:
+    command.add_argument("--json", action="store_true", help="print only JSON on standard output")
+
+
+def add_address_options(command: ArgumentParser) -> None:
+    command.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+    command.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+
+
+def add_stream_options(command: ArgumentParser) -> None:
+    command.add_argument("--org", required=True, type=name)
+    command.add_argument("--plant", required=True, type=name)
+    command.add_argument("--stream", required=True, type=name)
+
+
+def add_assume_option(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--assume",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="what a lab file leaves open, such as values=passing, size_unit=um or unit=ppm",
+    )
+
+
+def add_target_option(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--target", metavar="COLUMN", help="another column than the quantity's own"
+    )
+
+
+def add_belt_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--belt-speed", dest="belt_speed_m_s", type=finite_number, metavar="M_PER_S")
+    add("--travel-time", dest="travel_time_s", type=finite_number, metavar="SECONDS")
+    add("--sample-duration", dest="sample_duration_s", type=finite_number, metavar="SECONDS")
+
+
+def add_camera_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--mm-per-px", type=float, metavar="X", help="the scale")
+    add("--mm-per-px-along", type=float, metavar="X", help="if another down the image")
+    add("--roi", type=box, metavar="X,Y,W,H", help="the region to judge")
+    add("--card", type=box, metavar="X,Y,W,H", help="a neutral grey card")
+    add("--sieves", type=sieves, metavar="2,4,8", help="psd: sieve sizes in mm")
+    add("--dark", type=image_file, metavar="IMAGE", help="taken with the lens capped")
+    add("--flat", type=image_file, metavar="IMAGE", help="of an even, neutral surface")
+    add("--sam", action="store_true", default=None, help="psd: outline with SAM 2.1")
