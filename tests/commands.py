@@ -1,3 +1,5 @@
+"""The `beltlab` command, run in the test's own process."""
+
 import json
 import sys
 from dataclasses import dataclass
@@ -8,25 +10,27 @@ from beltlab.cli.main import main
 
 
 @dataclass
-class Outcome:
+class CommandResult:
     status: int
     out: str
     err: str
 
     @property
     def lines(self):
+        """The objects that --json has printed."""
         return [json.loads(line) for line in self.out.splitlines()]
 
 
 @pytest.fixture
 def beltlab(monkeypatch, capsys, tmp_path):
-    """Runs a command in an empty folder."""
+    """A function that runs a command, in an empty folder."""
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["beltlab", *map(str, arguments)])
         with pytest.raises(SystemExit) as ended:
             main()
-        return Outcome(ended.value.code or 0, *capsys.readouterr())
+        printed = capsys.readouterr()
+        return CommandResult(ended.value.code or 0, printed.out, printed.err)
 
     return run

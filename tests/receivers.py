@@ -26,11 +26,16 @@ def free_port():
 
 
 def totp(secret, steps_ahead=0):
-    return format_hotp_value(hotp_value(secret, int(time.time()) // 30 + steps_ahead))
+    """Give the code that an authenticator app shows now, or some steps of 30 s later."""
+    step = int(time.time()) // 30 + steps_ahead
+    return format_hotp_value(hotp_value(secret, step))
 
 
 class Inbox(list):
-    port, refused = 0, ()
+    """The mails that the server has taken. It turns away the addresses in `refused`."""
+
+    port = 0
+    refused = ()
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address in self.refused:
@@ -43,26 +48,30 @@ class Inbox(list):
         return "250 OK"
 
     def link(self):
+        """Find the first link in the last mail."""
         return re.search(r"http\S+", self[-1].get_content())[0]
 
 
 @contextmanager
 def mail_server(settings=None, **options):
+    """Run a mail server, and give its inbox. With `settings`, Django sends to it."""
     inbox = Inbox()
     inbox.port = free_port()
     controller = Controller(inbox, "127.0.0.1", inbox.port, server_hostname="localhost", **options)
     controller.start()
     if settings:
         settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-        settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", inbox.port
-        settings.MAIL_IS_SET, settings.PUBLIC_URL = True, PUBLIC_URL
+        settings.EMAIL_HOST = "127.0.0.1"
+        settings.EMAIL_PORT = inbox.port
+        settings.MAIL_IS_SET = True
+        settings.PUBLIC_URL = PUBLIC_URL
     try:
         yield inbox
     finally:
         controller.stop()
 
 
-class Handler(BaseHTTPRequestHandler):
+class QuietHandler(BaseHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
 
@@ -77,36 +86,45 @@ class Handler(BaseHTTPRequestHandler):
         return self.rfile.read(int(self.headers["Content-Length"]))
 
 
-class Receiver(Handler):
+class Receiver(QuietHandler):
+    """A webhook. It keeps each call in the server's `calls`, and answers by its `respond`."""
+
     def do_POST(self):
         self.server.calls.append((self.headers, self.body()))
         self.server.respond(self)
 
 
-class Provider(Handler):
-    """It signs in whoever `claims` describes, without asking."""
+class Provider(QuietHandler):
+    """An OIDC provider. It signs in whoever the server's `claims` describes, without asking."""
 
     def do_GET(self):
-        url, here = urlsplit(self.path), self.server.url
+        url = urlsplit(self.path)
         if url.path == "/authorize":
-            self.server.asked = asked = dict(parse_qsl(url.query))
-            back = urlencode({"code": "the code", "state": asked["state"]})
-            return self.answer(302, Location=f"{asked['redirect_uri']}?{back}")
-        described = {
+            asked = dict(parse_qsl(url.query))
+            self.server.asked = asked
+            query = urlencode({"code": "the code", "state": asked["state"]})
+            self.answer(302, Location=f"{asked['redirect_uri']}?{query}")
+        elif url.path == "/userinfo":
+            self.answer(200, json.dumps(self.server.claims).encode())
+        else:
+            self.answer(200, json.dumps(self.configuration()).encode())
+
+    def configuration(self):
+        here = self.server.url
+        return {
             "issuer": here,
             "authorization_endpoint": f"{here}/authorize",
             "token_endpoint": f"{here}/token",
             "userinfo_endpoint": f"{here}/userinfo",
             "jwks_uri": f"{here}/keys",
         }
-        found = self.server.claims if url.path == "/userinfo" else described
-        return self.answer(200, json.dumps(found).encode())
 
     def do_POST(self):
+        """Give a token to the client that has the secret and the PKCE verifier."""
         sent = dict(parse_qsl(self.body().decode()))
-        proof = base64.urlsafe_b64encode(hashlib.sha256(sent["code_verifier"].encode()).digest())
-        expected = ("hush", self.server.asked["code_challenge"])
-        if (sent["client_secret"], proof.decode().rstrip("=")) != expected:
+        hashed = hashlib.sha256(sent["code_verifier"].encode()).digest()
+        challenge = base64.urlsafe_b64encode(hashed).decode().rstrip("=")
+        if sent["client_secret"] != "hush" or challenge != self.server.asked["code_challenge"]:
             return self.answer(400, b"{}")
         claims = {"iss": self.server.url, "aud": "beltlab", "exp": int(time.time()) + 60}
         key = ec.generate_private_key(ec.SECP256R1())
@@ -120,7 +138,8 @@ def http_server(handler, tls=None):
         server.socket.listen(64)
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
-        server.url, server.calls = f"http://127.0.0.1:{server.server_port}", []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.calls = []
         server.respond = lambda request: request.answer(204)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:

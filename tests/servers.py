@@ -21,7 +21,7 @@ PROGRAM = [sys.executable, "-P", "-m", "beltlab"]
 
 @cache
 def migrated_database():
-    """Migrating takes longer than most tests."""
+    """Make the bytes of an empty site's database, once. Migrating takes longer than most tests."""
     with TemporaryDirectory() as home:
         subprocess.run([*PROGRAM, "migrate"], env={**os.environ, "BELTLAB_HOME": home}, check=True)
         with closing(sqlite3.connect(f"{home}/beltlab.sqlite3")) as database:
@@ -33,15 +33,19 @@ class Server:
         self.log = folder / "server.log"
         self.environment = {**os.environ, "BELTLAB_HOME": str(folder / "home"), **environment}
         self.program = PROGRAM
-        self.process, self.url, self.port = None, "", 0
+        self.process = None
+        self.url = ""
+        self.port = 0
         self.headers = {}
 
+    @property
+    def is_running(self):
+        return self.process is not None and self.process.poll() is None
+
     def start(self, command="serve"):
-        home = Path(self.environment["BELTLAB_HOME"])
-        is_plain = self.program is PROGRAM and not self.environment.get("BELTLAB_DATABASE_URL")
-        if command == "serve" and is_plain and not home.exists():
-            home.mkdir(0o700)
-            (home / "beltlab.sqlite3").write_bytes(migrated_database())
+        """Run `serve` or `demo`, and wait for its greeting."""
+        if command == "serve":
+            self._skip_migrating_if_possible()
         with self.log.open("w") as log:
             arguments = [*self.program, command, "--port", str(self.port)]
             self.process = subprocess.Popen(
@@ -51,48 +55,60 @@ class Server:
         self.url = re.search(r"http://127[\d.:]+", self.log.read_text())[0]
         return self
 
+    def _skip_migrating_if_possible(self):
+        """Give a new site on SQLite a database that is migrated already."""
+        home = Path(self.environment["BELTLAB_HOME"])
+        is_this_checkout = self.program is PROGRAM
+        is_on_sqlite = not self.environment.get("BELTLAB_DATABASE_URL")
+        if is_this_checkout and is_on_sqlite and not home.exists():
+            home.mkdir(0o700)
+            (home / "beltlab.sqlite3").write_bytes(migrated_database())
+
     def until(self, condition, seconds=120):
+        """Wait for the condition's first true result, and return it."""
         deadline = time.monotonic() + seconds
-        while not (found := condition()):
-            assert time.monotonic() < deadline and self.process.poll() is None, self.log.read_text()
+        while not (result := condition()):
+            assert time.monotonic() < deadline, self.log.read_text()
+            assert self.is_running, self.log.read_text()
             time.sleep(0.1)
-        return found
+        return result
 
     def command(self, *arguments):
-        run = [*self.program, *arguments]
-        options = {"capture_output": True, "text": True, "timeout": 600}
-        return subprocess.run(run, env=self.environment, **options)
+        """Run another command on the same site, to its end."""
+        return subprocess.run(
+            [*self.program, *arguments],
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
 
     def provision(self, quantity, *options, stream=None):
-        names = [
-            "--org",
-            "Org",
-            "--plant",
-            "Plant",
-            "--stream",
-            stream or quantity,
-            "--quantity",
-            quantity,
-        ]
-        made = json.loads(self.command("provision", *names, *options, "--json").stdout)
+        """Create a stream. Return what the command printed, and an API client with its token."""
+        names = ["--org", "Org", "--plant", "Plant", "--stream", stream or quantity]
+        provisioned = self.command("provision", *names, "--quantity", quantity, *options, "--json")
+        made = json.loads(provisioned.stdout)
         headers = {"Authorization": f"Bearer {made['token']}", **self.headers}
         url = f"{self.url}/api/v1/"
         return made, httpx.Client(base_url=url, headers=headers, timeout=120, trust_env=False)
 
     def sign_in(self, page, role):
-        said = self.command("add-user", f"{role}@example.org", "--org", "Org", "--role", role)
+        added = self.command("add-user", f"{role}@example.org", "--org", "Org", "--role", role)
+        password = added.stdout.split()[-1]
         page.goto(self.url)
         page.get_by_label("Email").fill(f"{role}@example.org")
-        page.get_by_label("Password").fill(said.stdout.split()[-1])
+        page.get_by_label("Password").fill(password)
         page.get_by_role("button", name="Sign in").click()
 
     def children(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
     def stop(self, how=signal.SIGINT):
-        """The processes that are left behind."""
+        """Send the signal, and return the processes that are left behind."""
         children = self.children()
         self.process.send_signal(how)
         self.process.wait(30)
-        _, alive = psutil.wait_procs(children, timeout=0 if how == signal.SIGINT else 5)
+        # After Ctrl-C the server itself has waited for them. Otherwise they must first notice.
+        grace_s = 0 if how == signal.SIGINT else 5
+        _, alive = psutil.wait_procs(children, timeout=grace_s)
         return [child for child in alive if child.status() != psutil.STATUS_ZOMBIE]

@@ -15,17 +15,28 @@ expect.set_options(timeout=int(os.environ.get("BELTLAB_TEST_PATIENCE_MS", 90_000
 
 @pytest.fixture
 def server(tmp_path):
-    """Not yet started."""
+    """A server of an empty site, which the test starts."""
     with empty_site() as environment:
-        yield (server := Server(tmp_path, environment))
-        if server.process and server.process.poll() is None:
+        server = Server(tmp_path, environment)
+        yield server
+        if server.is_running:
             server.stop()
 
 
 @pytest.fixture
 def page():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    """A page in Chromium. An error or a warning in its console fails the test."""
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if not chromium:
+        if os.environ.get("CI"):
+            pytest.fail("Chromium is not on the PATH")
+        pytest.skip("Chromium is not on the PATH")
+    faults = []
+
+    def note_if_fault(message):
+        if message.type in ("error", "warning"):
+            faults.append(message.text)
+
     with sync_playwright() as playwright:
         offline = [
             "--disable-background-networking",
@@ -33,22 +44,21 @@ def page():
             "--disable-quic",
         ]
         browser = playwright.chromium.launch(executable_path=chromium, args=offline)
-        page, faults = browser.new_page(), []
+        page = browser.new_page()
         page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "console", lambda said: said.type in ("error", "warning") and faults.append(said.text)
-        )
+        page.on("console", note_if_fault)
         yield page
         browser.close()
     assert faults == []
 
 
 @pytest.fixture
-def look(page):
-    """Keeps a picture of the page in the folder that BELTLAB_TEST_PICTURES names, if it does."""
+def screenshot(page):
+    """A function that keeps a picture of the page, if BELTLAB_TEST_PICTURES names a folder."""
 
     def keep(name):
-        if folder := os.environ.get("BELTLAB_TEST_PICTURES"):
+        folder = os.environ.get("BELTLAB_TEST_PICTURES")
+        if folder:
             page.wait_for_load_state("networkidle")
             page.screenshot(path=f"{folder}/{name}.png", full_page=True)
 
@@ -56,17 +66,25 @@ def look(page):
 
 
 @pytest.fixture
-def check(page, look):
-    """The page fits a phone and a desk, and axe finds no serious fault in it."""
+def check(page, screenshot):
+    """A function that asserts that the page fits a phone and a desk, and passes axe's checks."""
 
     def examine(name, within="html"):
         for size, width in (("phone", 375), ("desk", 1280)):
             page.set_viewport_size({"width": width, "height": 720})
             expect(page.locator(".plot svg")).to_have_count(page.locator(".plot").count())
             expect(page.locator("html")).to_have_js_property("scrollWidth", width)
-            look(f"{name}-{size}")
-        faults = Axe().run(page, within).response["violations"]
-        serious = [f for f in faults if f["impact"] in ("serious", "critical")]
-        assert [(f["id"], f["nodes"][0]["html"][:200]) for f in serious] == [], name
+            screenshot(f"{name}-{size}")
+        serious = []
+        for violation in Axe().run(page, within).response["violations"]:
+            if violation["impact"] in ("serious", "critical"):
+                serious.append((violation["id"], violation["nodes"][0]["html"][:200]))
+        assert serious == [], name
 
     return examine
+
+
+@pytest.fixture
+def look(screenshot):
+    """The name by which test_live.py asks for `screenshot`."""
+    return screenshot

@@ -2,23 +2,20 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.journeys.browsing import upload
 from tests.pictures import encoded, rubble
-
-
-def upload(page, label, name, data):
-    page.get_by_label(label).set_input_files(
-        {"name": name, "mimeType": "image/png", "buffer": data}
-    )
 
 
 def expect_outlines_and_curve(page):
     expect(page.locator(".value")).to_contain_text("D50")
     expect(page.locator(".plot svg .mark-line").last).to_be_visible()
-    outlines = page.request.get(page.locator(".picture img + img").evaluate("img => img.src"))
-    assert outlines.text().count("Z") >= 5
+    overlay_url = page.locator(".picture img + img").evaluate("img => img.src")
+    svg = page.request.get(overlay_url).text()
+    assert svg.count("Z") >= 5  # Each outline's path ends with one.
 
 
 def first_visit(server, page, scale):
+    """Create the owner, a plant and a stream of stones. Return the stream's address."""
     page.goto(server.start().url)
     page.get_by_label("Organisation").fill("Gravel Ltd")
     page.get_by_label("e-mail").fill("owner@example.org")

@@ -6,19 +6,22 @@ import re
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
+from tests.journeys.browsing import upload
 from tests.pictures import encoded, face
 
 
 class Visit:
+    """A stay in the demo, signed in with one role."""
+
     def __init__(self, server, page, role):
-        self.server, self.page = server, page
+        self.server = server
+        self.page = page
         page.context.clear_cookies()
         page.goto(server.url)
         expect(page.get_by_text("Simulated data.")).to_be_visible()
         page.get_by_label("Email").fill(f"{role}@demo.example")
-        page.get_by_label("Password").fill(
-            re.search(rf"{role}@\S+ +(\S+)", server.log.read_text())[1]
-        )
+        password = re.search(rf"{role}@\S+ +(\S+)", server.log.read_text())[1]
+        page.get_by_label("Password").fill(password)
         page.keyboard.press("Enter")
         expect(page.get_by_role("heading", name="Plants")).to_be_visible()
 
@@ -29,6 +32,7 @@ class Visit:
         self._use(self.page.get_by_role("button", name=name).first)
 
     def row(self, plant):
+        """Go to the overview, and find the plant's row."""
         self.page.goto(self.server.url)
         return self.page.get_by_role("row").filter(has_text=plant)
 
@@ -36,15 +40,14 @@ class Visit:
         expect(self.page.get_by_text(text).first).to_be_visible()
 
     def _use(self, control):
-        """By keyboard."""
+        """Activate a link or a button by keyboard."""
         with self.page.expect_navigation():
             control.press("Enter")
 
 
 def viewer(visit, page, check):
-    expect(page.locator(".urgent", has_text="Copper Lakes")).to_contain_text(
-        "Drifting from the lab"
-    )
+    drifting = page.locator(".urgent", has_text="Copper Lakes")
+    expect(drifting).to_contain_text("Drifting from the lab")
     expect(page.locator("tr:not(.urgent) ~ .urgent")).to_have_count(0)
     expect(page.get_by_role("link", name="Agrees with the lab")).to_have_count(5)
     check("overview")
@@ -62,9 +65,8 @@ def viewer(visit, page, check):
     for plant in ("Film West", "Copper East", "Rubble North"):
         visit.follow(plant, visit.row(plant))
         check(plant.split()[0].lower())
-    expect(
-        page.locator(".plot svg").first.get_by_text(re.compile("^(Camera|Lab|Limits)$"))
-    ).to_have_count(3)
+    legend = page.locator(".plot svg").first.get_by_text(re.compile("^(Camera|Lab|Limits)$"))
+    expect(legend).to_have_count(3)
     expect(page.get_by_role("button", name="Issue this report")).to_have_count(0)
     for quantity, charts in (("mass", 3), ("copper", 3), ("psd", 4)):
         page.goto(f"{visit.server.url}/against-lab/?quantity={quantity}")
@@ -106,8 +108,10 @@ def manager(visit, page, check):
     check("reports")
     with page.expect_download() as report:
         page.get_by_role("link", name="PDF").click()
-    text = PdfReader(io.BytesIO(report.value.path().read_bytes())).pages[0].extract_text()
-    assert lead in text and "Simulated data" in text
+    pdf = PdfReader(io.BytesIO(report.value.path().read_bytes()))
+    text = pdf.pages[0].extract_text()
+    assert lead in text
+    assert "Simulated data" in text
     visit.follow("Shredder belt", visit.row("Film West"))
     for link in ("Over time", "Set-up", "Live"):
         visit.follow(link)
@@ -125,14 +129,10 @@ def lab(visit, page, check):
     page.get_by_label("Target grade").select_option("ISRI Birch/Cliff")
     visit.press("Set the target")
     for content, verdict in ((97.0, "Within ISRI"), (88.0, "Outside ISRI")):
-        photo = {
-            "name": "face.png",
-            "mimeType": "image/png",
-            "buffer": encoded(face(content, "speckle")),
-        }
-        page.get_by_label("Take or drop").set_input_files(photo)
+        upload(page, "Take or drop", "face.png", encoded(face(content, "speckle")))
         expect(page.locator("main .verdict")).to_contain_text(verdict)
-        assert abs(float(page.locator(".value").inner_text().split()[0]) - content) < 1
+        shown_pct = float(page.locator(".value").inner_text().split()[0])
+        assert abs(shown_pct - content) < 1
         expect(page.locator(".picture img + img")).not_to_have_js_property("naturalWidth", 0)
     check("furnace")
 
@@ -164,7 +164,9 @@ def data_scientist(visit, page, check):
 
 def test_each_role_does_its_work_in_the_demo(server, page, check):
     server.start("demo")
-    for journey in (viewer, manager, lab, data_scientist):
-        journey(Visit(server, page, journey.__name__.replace("_", "-")), page, check)
+    viewer(Visit(server, page, "viewer"), page, check)
+    manager(Visit(server, page, "manager"), page, check)
+    lab(Visit(server, page, "lab"), page, check)
+    data_scientist(Visit(server, page, "data-scientist"), page, check)
     assert "ERROR" not in server.log.read_text()
     assert not (server.log.parent / "home" / "beltlab.sqlite3").exists()

@@ -15,7 +15,7 @@ from tests.services import empty_site
 
 @pytest.fixture(scope="session")
 def services():
-    """These tests' own, since some of them kill these."""
+    """PostgreSQL, Valkey and S3 of these tests' own, since some of them kill these."""
     if not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
         program("initdb")
     for name in ("valkey-server", "weed", "curl"):
@@ -41,7 +41,8 @@ def stack(services, tmp_path):
             "BELTLAB_SECRET_KEY": secrets.token_urlsafe(48),
             "BELTLAB_METRICS_TOKEN": secrets.token_urlsafe(24),
         }
-        (folder := tmp_path / "production").mkdir()
+        folder = tmp_path / "production"
+        folder.mkdir()
         stack = Stack(folder, variables | safe)
         try:
             yield stack

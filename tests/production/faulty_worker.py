@@ -5,14 +5,16 @@ import signal
 import sys
 from pathlib import Path
 
-CRASH, FREEZE = b"this image crashes its worker", b"this image freezes its first worker"
+CRASH = b"this image crashes its worker"
+FREEZE = b"this image freezes its first worker"
 
 
 def main():
     from beltlab.cli.main import main as beltlab
     from estimators.files import images
 
-    frozen, decode = Path(sys.argv.pop(1)), images.decode
+    frozen = Path(sys.argv.pop(1))  # The worker that freezes writes its process's id there.
+    decode = images.decode
 
     def faulty(data, *arguments, **options):
         if data.endswith(CRASH):

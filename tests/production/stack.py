@@ -35,14 +35,18 @@ class Services:
 
 
 class Stack(Server):
+    """Beltlab's processes, by name. One that ends is started again."""
+
     def __init__(self, folder, environment):
         super().__init__(folder, environment)
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         # The header that the proxy in front would add.
         self.headers = {"X-Forwarded-Proto": "https"}
-        self.running, self._commands = {}, {}
-        self._lock, self._ended = threading.Lock(), threading.Event()
+        self.running = {}
+        self._commands = {}
+        self._lock = threading.Lock()
+        self._ended = threading.Event()
         self._keeper = threading.Thread(target=self._keep_running)
         self._keeper.start()
 
@@ -64,8 +68,9 @@ class Stack(Server):
     def _keep_running(self):
         while not self._ended.wait(0.3):
             with self._lock:
-                for name in [name for name, one in self.running.items() if one.poll() is not None]:
-                    self._spawn(name)
+                for name, process in list(self.running.items()):
+                    if process.poll() is not None:
+                        self._spawn(name)
 
     def signal(self, name, number):
         with self._lock, suppress(ProcessLookupError):
@@ -82,23 +87,26 @@ class Stack(Server):
         return httpx.get(self.url + path, trust_env=False, timeout=60, **options)
 
     def status(self, path):
-        with suppress(httpx.TransportError):
+        """Give the answer's status, or None while nothing listens."""
+        try:
             return self.get(path).status_code
+        except httpx.TransportError:
+            return None
 
     def sql(self, query, *parameters):
         with psycopg.connect(self.environment["BELTLAB_DATABASE_URL"]) as connection:
-            found = connection.execute(query, parameters or None)
-            return found.fetchall() if found.description else None
+            cursor = connection.execute(query, parameters or None)
+            return cursor.fetchall() if cursor.description else None
 
     def logs(self):
         return {path.stem: path.read_text() for path in self.log.parent.glob("*.log")}
 
     def until(self, condition, seconds=300):
         deadline = time.monotonic() + seconds
-        while not (found := condition()):
+        while not (result := condition()):
             if time.monotonic() > deadline:
                 for name, text in self.logs().items():
                     print(f"--- {name}\n{text[-2000:]}", file=sys.stderr)
                 raise TimeoutError(condition)
             time.sleep(0.1)
-        return found
+        return result

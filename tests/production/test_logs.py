@@ -32,18 +32,23 @@ def record_of(error):
 def test_secrets_are_in_neither_message_nor_traceback(formatter, text, kept, monkeypatch):
     monkeypatch.setenv("BELTLAB_OIDC_CLIENT_SECRET", "a-long-hush")
     line = formatter().format(record_of(ValueError(text)))
-    assert "hush" not in line and line.count(kept) == 2
+    assert "hush" not in line
+    assert line.count(kept) == 2
 
 
 def test_an_outage_takes_one_line_and_a_fault_keeps_its_traceback():
-    outage, fault = record_of(StorageDown("no\nanswer")), record_of(ValueError("bad"))
-    assert BriefOutages().filter(outage) and BriefOutages().filter(fault)
-    assert ["traceback" in json.loads(JsonLines().format(r)) for r in (outage, fault)] == [0, 1]
+    outage = record_of(StorageDown("no\nanswer"))
+    fault = record_of(ValueError("bad"))
+    assert BriefOutages().filter(outage)
+    assert BriefOutages().filter(fault)
+    assert "traceback" not in json.loads(JsonLines().format(outage))
+    assert "traceback" in json.loads(JsonLines().format(fault))
 
 
 def test_a_request_is_logged_with_its_route_and_organisation(site, caplog):
     with caplog.at_level(logging.INFO, "beltlab"):
         site.api().get("/api/v1/plants/?cursor=")
     line = json.loads(JsonLines().format(caplog.records[-1]))
-    wanted = {"route": "/api/v1/plants/", "status": 200, "organisation": site.organisation.pk}
-    assert wanted.items() <= line.items()
+    assert line["route"] == "/api/v1/plants/"
+    assert line["status"] == 200
+    assert line["organisation"] == site.organisation.pk

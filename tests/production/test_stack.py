@@ -4,46 +4,40 @@ import json
 import re
 import signal
 import ssl
-from contextlib import suppress
 
 import httpx
 
+from tests.api_steps import estimate_statuses, listed, send_film, send_weighed_samples, train_mass
 from tests.journeys.peers import free_port, program
-from tests.journeys.test_serve import listed, send
-from tests.pictures import film
 from tests.production.stack import INFRA
 from tests.servers import Server
 
 LISTS = ("plants", "streams", "estimates", "comparisons")
 
 
-def train(server, api, made):
-    run = api.post(f"streams/{made['stream']}/training-runs/", json={"quantity": "mass"}).json()
-    server.until(lambda: api.get(f"training-runs/{run['id']}/").json()["state"] == "done")
-
-
 def back_up_an_embedded_site(folder):
-    """With a model, and while it runs."""
+    """Back up a running site with a model. Return its ids, a viewer's password, and its lists."""
     server = Server(folder, {}).start()
     try:
         made, api = server.provision("mass")
-        for seed in range(14):
-            send(api, made, seed)
-        rows = "".join(f"S{seed},{film(seed).mass_g:.2f}\n" for seed in range(14))
-        files = {"file": ("lab.csv", f"sample,mass_g\n{rows}")}
-        assert api.post(f"plants/{made['plant']}/lab-imports/", files=files).status_code == 201
-        train(server, api, made)
-        server.until(lambda: [e["status"] for e in listed(api, "estimates")] == ["ok"] * 14)
+        send_weighed_samples(api, made, 14)
+        train_mass(server, api, made)
+        server.until(lambda: estimate_statuses(api) == ["ok"] * 14)
         user = server.command("add-user", "a@example.org", "--org", "Org", "--role", "viewer")
         assert server.command("backup", folder / "site.tar").returncode == 0
-        return made, user.stdout.split()[-1], {name: listed(api, name) for name in LISTS}
+        password = user.stdout.split()[-1]
+        return made, password, {name: listed(api, name) for name in LISTS}
     finally:
         server.stop()
 
 
 def behind_the_proxy(stack):
-    """infra/Caddyfile, but on loopback. Gives a client that trusts only its certificate."""
-    folder, port = stack.log.parent / "caddy", free_port()
+    """Start the web server behind infra/Caddyfile, but on loopback.
+
+    Return a client, and its TLS context, which trusts only the proxy's certificate.
+    """
+    folder = stack.log.parent / "caddy"
+    port = free_port()
     folder.mkdir()
     local = f"admin off\ndefault_bind 127.0.0.1\nhttp_port {free_port()}\n"
     text = (INFRA / "Caddyfile").read_text().replace("admin off\n", local)
@@ -53,17 +47,21 @@ def behind_the_proxy(stack):
         "BELTLAB_DOMAIN": f"localhost:{port}",
         "BELTLAB_TLS": "internal",
         "BELTLAB_UPSTREAM": f"127.0.0.1:{stack.port}",
-        **dict.fromkeys(["XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(folder)),
+        "XDG_DATA_HOME": str(folder),
+        "XDG_CONFIG_HOME": str(folder),
     }
     stack.launch("caddy", "run", "--config", folder / "Caddyfile", program=[program("caddy")])
     stack.launch_web(workers=2)
     root = stack.until(lambda: next(folder.rglob("root.crt"), None))
-    url, trust = stack.environment["BELTLAB_URL"], ssl.create_default_context(cafile=root)
+    url = stack.environment["BELTLAB_URL"]
+    trust = ssl.create_default_context(cafile=root)
     client = httpx.Client(base_url=url, verify=trust, trust_env=False, timeout=120)
 
     def answers():
-        with suppress(httpx.TransportError):
+        try:
             return client.get("/healthz").is_success
+        except httpx.TransportError:
+            return False
 
     stack.until(answers)
     return client, trust
@@ -73,7 +71,8 @@ def sign_in(browser, password):
     page = browser.get("/", follow_redirects=True)
     form = {"login": "a@example.org", "password": password}
     form["csrfmiddlewaretoken"] = re.search('csrfmiddlewaretoken" value="(\\w+)', page.text)[1]
-    return browser.post(page.url, data=form, headers={"Origin": str(browser.base_url).rstrip("/")})
+    origin = str(browser.base_url).rstrip("/")
+    return browser.post(page.url, data=form, headers={"Origin": origin})
 
 
 def test_an_embedded_site_moves_to_production_and_works_on(stack, tmp_path):
@@ -87,19 +86,20 @@ def test_an_embedded_site_moves_to_production_and_works_on(stack, tmp_path):
     stack.launch("scheduler", "scheduler")
     browser, trust = behind_the_proxy(stack)
     api = httpx.Client(base_url=browser.base_url.join("/api/v1/"), verify=trust, trust_env=False)
-    api.headers["Authorization"], api.timeout = f"Bearer {made['token']}", 120
+    api.headers["Authorization"] = f"Bearer {made['token']}"
+    api.timeout = 120
     assert {name: listed(api, name) for name in LISTS} == before
 
     # The restored model estimates a new frame, and a new run trains.
-    send(api, made, 50)
-    stack.until(lambda: [e["status"] for e in listed(api, "estimates")] == ["ok"] * 15)
-    train(stack, api, made)
+    send_film(api, made, 50)
+    stack.until(lambda: estimate_statuses(api) == ["ok"] * 15)
+    train_mass(stack, api, made)
 
     # Outlines go to the worker on the `gpu` queue.
     stack.until(lambda: stack.sql("SELECT 1 FROM jobs_workerpulse WHERE queue = 'gpu'"))
     stack.signal("cpu", signal.SIGSTOP)
     crusher, _ = stack.provision("psd", "--mm-per-px", "0.6")
-    send(api, crusher, 51)
+    send_film(api, crusher, 51)
     stack.until(lambda: len(listed(api, "estimates")) == 16)
 
     # An image is served only to someone who may see it, and only over TLS.
@@ -108,17 +108,23 @@ def test_an_embedded_site_moves_to_production_and_works_on(stack, tmp_path):
     assert httpx.get(stack.environment["BELTLAB_S3_URL"], trust_env=False).status_code == 403
     assert "Secure" in sign_in(browser, password).headers["Set-Cookie"]
     answer = browser.get(image)
-    assert answer.content.startswith(b"\x89PNG") and answer.headers["Strict-Transport-Security"]
-    assert stack.status("/") == 301 and browser.get("/readyz").status_code == 404
+    assert answer.content.startswith(b"\x89PNG")
+    assert answer.headers["Strict-Transport-Security"]
+    assert stack.status("/") == 301
+    assert browser.get("/readyz").status_code == 404
 
+    # The metrics add up both web processes.
     token = stack.environment["BELTLAB_METRICS_TOKEN"]
     metrics = browser.get("/metrics", headers={"Authorization": f"Bearer {token}"}).text
     assert re.search(r'requests_total{method="POST",route="[^"]*frames/",status="201"} 2', metrics)
 
+    # The logs have no secret, and nothing worse than information.
     browser.get("/join/an-invitations-key/")
     stack.until(lambda: "/join/***/" in stack.logs()["web"])
     logs = "".join(stack.logs().values())
-    assert not any(secret in logs for secret in (made["token"], password, "an-invitations-key"))
+    assert made["token"] not in logs
+    assert password not in logs
+    assert "an-invitations-key" not in logs
     for name in ("web", "cpu", "gpu", "train", "scheduler"):
         levels = {json.loads(line)["level"] for line in stack.logs()[name].splitlines()}
         assert levels <= {"info"}, stack.logs()[name]

@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote, which every later one must open. `make_fixture.py` lists the contents.
+"""What release 0.1.0 wrote, which every later one must open. `make_fixture` lists the contents.
 
 These tests use only commands and HTTP, as its users do.
 """
@@ -32,5 +32,6 @@ def released_site(release, tmp_path):
 @pytest.fixture(scope="module")
 def upgraded(release, tmp_path_factory):
     """A module's copy, served by today's code, once its workers have nothing left to do."""
-    with ReleasedSite(release, tmp_path_factory.mktemp("upgraded")).unpack().serving() as site:
+    site = ReleasedSite(release, tmp_path_factory.mktemp("upgraded")).unpack()
+    with site.serving():
         yield site.settle()

@@ -11,19 +11,21 @@ from functools import cached_property
 
 import httpx
 
-from tests.released.comparing import OUTLINED, differences
+from tests.released.comparing import OUTLINED, Tolerance, differences
 from tests.servers import Server
 
 METRICS_TOKEN = "for-the-tests-of-the-released-site"
 QUIET_S = 6
 """The metrics leave out a job that is not yet due, and one waits for up to 5 s."""
+OF_THE_MODEL = ("interval", "model_version", "out_of_fold")
 
 
 class ReleasedSite:
-    """In a folder of its own. `facts` is the archive's `site.json`."""
+    """A copy of the site in a folder of its own. `facts` is the archive's `site.json`."""
 
     def __init__(self, release, folder, environment=None):
-        self.release, self.home = release, folder / "home"
+        self.release = release
+        self.home = folder / "home"
         self.facts = json.loads((release / "site.json").read_text())
         self.streams = {name: stream["id"] for name, stream in self.facts["streams"].items()}
         own = {"BELTLAB_METRICS_TOKEN": METRICS_TOKEN, "BELTLAB_PRETRAINED": "false"}
@@ -39,10 +41,10 @@ class ReleasedSite:
             self.server.start()
             self.api = self._client("/api/v1/", self.facts["token"])
             self._metrics = self._client("", METRICS_TOKEN)
-            vars(self).pop("browser", None)
+            vars(self).pop("browser", None)  # The cached one is of an earlier server.
             yield self
         finally:
-            if self.server.process and self.server.process.poll() is None:
+            if self.server.is_running:
                 self.server.stop()
 
     def _client(self, path, token=None):
@@ -52,7 +54,7 @@ class ReleasedSite:
 
     @cached_property
     def browser(self):
-        """Signed in as the owner, with the password of that time."""
+        """A client that is signed in as the owner, with the password of that time."""
         browser = self._client("")
         form = browser.get("/sign-in/").text
         fields = {
@@ -67,14 +69,19 @@ class ReleasedSite:
         return self.api.get(path).raise_for_status().json()
 
     def listed(self, path):
-        page = self.get(path)
-        return page["results"] + (self.listed(page["next"]) if page["next"] else [])
+        """Fetch the results of all pages."""
+        results = []
+        while path:
+            page = self.get(path)
+            results += page["results"]
+            path = page["next"]
+        return results
 
     def estimates(self, stream):
         return self.listed(f"estimates/?stream={self.streams[stream]}")
 
     def send(self, stream):
-        """The estimate of a frame that is taken now."""
+        """Send a frame that is taken now, and wait for its estimate."""
         quantity = self.facts["streams"][stream]["quantity"]
         image = (self.release / "models" / quantity / "29.jpg").read_bytes()
         sent = self.api.post(
@@ -83,57 +90,60 @@ class ReleasedSite:
             data={"captured_at": datetime.now(UTC).isoformat()},
         )
         frame = sent.raise_for_status().json()["id"]
-        return self.server.until(
-            lambda: next((e for e in self.estimates(stream) if e["frame"] == frame), None)
-        )
+
+        def its_estimates():
+            return [estimate for estimate in self.estimates(stream) if estimate["frame"] == frame]
+
+        return self.server.until(its_estimates)[0]
 
     def jobs(self, state):
-        """How many are `waiting`, `running` or `failed`. A pattern counts several states."""
+        """Count the `waiting`, `running` or `failed` ones. A pattern counts several states."""
         metrics = self._metrics.get("/metrics").raise_for_status().text
         counts = re.findall(rf"^beltlab_jobs_(?:{state}){{.*}} (\S+)$", metrics, re.MULTILINE)
         assert counts
         return sum(map(float, counts))
 
     def settle(self):
-        """Waits until the workers have nothing left to do."""
+        """Wait until the workers have nothing left to do."""
         busy_at = time.monotonic()
 
         def is_quiet():
             nonlocal busy_at
-            busy_at = time.monotonic() if self.jobs("waiting|running") else busy_at
+            if self.jobs("waiting|running"):
+                busy_at = time.monotonic()
             return time.monotonic() - busy_at > QUIET_S
 
         self.server.until(is_quiet, 600)
         return self
 
     def changes(self, topic):
-        """How the API's answers on a topic of `facts["answers"]` differ from the release's."""
-        recorded = self.facts["answers"][topic]
-        return [
-            line
-            for path, then in recorded.items()
-            for line in differences(self.get(path), then, where=path)
-        ]
+        """List how the API's answers on a topic of `facts["answers"]` differ from the release's."""
+        lines = []
+        for path, then in self.facts["answers"][topic].items():
+            lines += differences(self.get(path), then, where=path)
+        return lines
 
     def changed_files(self):
-        """Of the frames' originals and the issued reports."""
-        return [
-            path
-            for path, sha256 in self.facts["sha256"].items()
-            if hashlib.sha256(self.browser.get(path).content).hexdigest() != sha256
-        ]
+        """List the frames' originals and the issued reports that have other bytes now."""
+        changed = []
+        for path, sha256 in self.facts["sha256"].items():
+            content = self.browser.get(path).content
+            if hashlib.sha256(content).hexdigest() != sha256:
+                changed.append(path)
+        return changed
 
     def changed_comparisons(self):
-        """A later model may answer for a sample's curve, but some model must."""
-        now, lines = {row["id"]: row for row in self.listed("comparisons/")}, []
+        """List how the comparisons differ. A later model may answer for a curve, but one must."""
+        rows = {row["id"]: row for row in self.listed("comparisons/")}
+        lines = []
         for then in self.facts["answers"]["comparisons"]["comparisons/"]["results"]:
-            row, where = now.get(then["id"], {}), then["sample"]
+            now = rows.get(then["id"], {})
+            where = then["sample"]
             if then["quantity"] != "psd":
-                lines += differences(row, then, where=where)
-                continue
-            is_same_model = row.get("model_version") == then["model_version"]
-            free = () if is_same_model else ("interval", "model_version", "out_of_fold")
-            kept = {key: value for key, value in then.items() if key not in free}
-            tolerances = OUTLINED if is_same_model else {"estimate": (0, 100)}
-            lines += differences(row, kept, tolerances, where)
+                lines += differences(now, then, where=where)
+            elif now.get("model_version") == then["model_version"]:
+                lines += differences(now, then, OUTLINED, where)
+            else:
+                kept = {key: value for key, value in then.items() if key not in OF_THE_MODEL}
+                lines += differences(now, kept, {"estimate": Tolerance(absolute=100)}, where)
         return lines

@@ -2,6 +2,10 @@ from tests.released.sites import ReleasedSite
 from tests.services import empty_site
 
 
+def estimated_frames(site):
+    return {estimate["frame"] for estimate in site.listed("estimates/")}
+
+
 def test_a_released_backup_restores_whole(release, tmp_path):
     with empty_site() as services:
         site = ReleasedSite(release, tmp_path, services)
@@ -15,6 +19,6 @@ def test_a_released_backup_restores_whole(release, tmp_path):
             assert site.changed_comparisons() == []
             assert site.changed_files() == []
             queued = set(site.facts["queued"]["frames"])
-            site.server.until(lambda: queued <= {e["frame"] for e in site.listed("estimates/")})
+            site.server.until(lambda: queued <= estimated_frames(site))
             assert site.send("calibrated")["status"] == "ok"
             assert site.jobs("failed") == 0

@@ -16,10 +16,12 @@ def test_no_comparison_is_lost_or_blank(upgraded):
 
 def test_each_batch_keeps_its_verdict(upgraded):
     for path, report in upgraded.facts["answers"]["batch_reports"].items():
-        then, now = report["sections"][0], upgraded.get(path)["sections"][0]
+        then = report["sections"][0]
+        now = upgraded.get(path)["sections"][0]
         limits = then["tables"][0]
         assert now["verdicts"] == then["verdicts"]
-        assert {t["key"]: t["rows"] for t in now["tables"]}[limits["key"]] == limits["rows"]
+        rows_by_key = {table["key"]: table["rows"] for table in now["tables"]}
+        assert rows_by_key[limits["key"]] == limits["rows"]
 
 
 def test_images_and_issued_reports_are_the_same_bytes(upgraded):
@@ -33,9 +35,11 @@ def test_the_storage_is_whole(upgraded):
 
 @pytest.mark.parametrize("stream", CALIBRATED)
 def test_a_stored_model_gives_its_answers(upgraded, beltlab, monkeypatch, tmp_path, stream):
-    kind, version = (upgraded.facts["streams"][stream][k] for k in ("quantity", "model_version"))
+    kind = upgraded.facts["streams"][stream]["quantity"]
+    version = upgraded.facts["streams"][stream]["model_version"]
     download = upgraded.browser.get(f"/admin/models/{version}/file/").raise_for_status()
-    (model := tmp_path / "downloaded.model").write_bytes(download.content)
+    model = tmp_path / "downloaded.model"
+    model.write_bytes(download.content)
     monkeypatch.chdir(upgraded.release / "models")
     now = beltlab("estimate", kind, kind, "--model", model, "--json").lines
     then = upgraded.facts["downloaded_models"][stream]
@@ -43,7 +47,8 @@ def test_a_stored_model_gives_its_answers(upgraded, beltlab, monkeypatch, tmp_pa
 
 
 def test_the_owner_can_open_the_main_pages(upgraded):
-    plant, answers = upgraded.facts["plant"], upgraded.facts["answers"]
+    plant = upgraded.facts["plant"]
+    answers = upgraded.facts["answers"]
     estimates = answers["estimates"]["estimates/"]["results"]
     comparisons = answers["comparisons"]["comparisons/"]["results"]
     # Most pages show the last days, unless they are told otherwise.
@@ -53,8 +58,10 @@ def test_the_owner_can_open_the_main_pages(upgraded):
     pages += ["/batches/1/", "/batches/2/", "/batches/3/", "/organisation/", "/organisation/audit/"]
     pages += ["/admin/streams/", "/admin/models/", "/admin/training-runs/", "/admin/deployments/"]
     pages += [f"/against-lab/?quantity={name}&{days}" for name in ("psd", "mass", "copper")]
-    pages += [f"/against-lab/{pk}/" for pk in {c["stream"]: c["id"] for c in comparisons}.values()]
-    pages += [f"/frames/{pk}/" for pk in {e["stream"]: e["frame"] for e in estimates}.values()]
+    last_comparison_by_stream = {row["stream"]: row["id"] for row in comparisons}
+    pages += [f"/against-lab/{pk}/" for pk in last_comparison_by_stream.values()]
+    last_frame_by_stream = {row["stream"]: row["frame"] for row in estimates}
+    pages += [f"/frames/{pk}/" for pk in last_frame_by_stream.values()]
     for pk in upgraded.streams.values():
         pages += [f"/streams/{pk}/{page}" for page in ("", "live/", "setup/", f"report/?{days}")]
         pages += [f"/admin/streams/{pk}/"]
@@ -71,7 +78,8 @@ def test_an_old_frame_shows_its_outlines(upgraded, stream):
 
 
 def test_the_queued_jobs_get_done(upgraded):
-    queued, estimates = upgraded.facts["queued"], upgraded.listed("estimates/")
+    queued = upgraded.facts["queued"]
+    estimates = upgraded.listed("estimates/")
     statuses = {estimate["frame"]: estimate["status"] for estimate in estimates}
     assert {statuses.get(frame) for frame in queued["frames"]} == {"ok"}
     assert queued["sample"] in [row["sample"] for row in upgraded.listed("comparisons/")]
@@ -84,7 +92,8 @@ def test_a_frame_whose_roll_up_was_queued_is_rolled_up(upgraded):
     day = last["captured_at"][:10]
     period = f"starts_at={day}T00:00:00Z&ends_at={day}T23:59:59Z&span=minute"
     minutes = upgraded.listed(f"streams/{last['stream']}/rollups/?{period}")
-    assert {minute["starts_at"]: minute["frames"] for minute in minutes}[last["captured_at"]] == 1
+    frames_by_minute = {minute["starts_at"]: minute["frames"] for minute in minutes}
+    assert frames_by_minute[last["captured_at"]] == 1
 
 
 def test_no_job_fails(upgraded):

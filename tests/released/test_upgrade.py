@@ -18,7 +18,7 @@ def post(site, path, **fields):
 
 
 def own_runs(site):
-    """The runs that the server has started by itself, as the version that each stream got."""
+    """List the runs that the server has started by itself, as each one's stream and version."""
     query = "SELECT stream_id, version_id FROM training_trainingrun WHERE started_by = 'Beltlab'"
     names = {pk: name for name, pk in site.streams.items()}
     with closing(sqlite3.connect(site.home / "beltlab.sqlite3")) as database:
@@ -26,7 +26,7 @@ def own_runs(site):
 
 
 def released_answer(site, stream):
-    """What the release's model made of the photo that `send` sends."""
+    """Give what the release's model made of the photo that `send` sends."""
     lines = site.facts["downloaded_models"][stream]
     line = next(line for line in lines if line["image"].endswith("29.jpg"))
     return {key: line[key] for key in ("value", "interval", "particles")}

@@ -1,0 +1,16 @@
+"""What a person does in the browser."""
+
+
+def upload(page, label, name, data):
+    file = {"name": name, "mimeType": "image/png", "buffer": data}
+    page.get_by_label(label).set_input_files(file)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+    page.wait_for_load_state()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name).first.click()
+    page.wait_for_load_state()
