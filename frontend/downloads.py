@@ -11,24 +11,33 @@ _SELF_CONTAINED = "default-src 'none'; style-src 'unsafe-inline'; img-src data:;
 
 
 def attachment(name: str, data: bytes) -> FileResponse:
-    return FileResponse(
-        io.BytesIO(data), as_attachment=True, filename=" ".join(name.replace("/", "-").split())
-    )
+    """Hand out bytes as a file to save."""
+    # Browsers would drop what stands before a slash, and a header holds no line break.
+    name = " ".join(name.replace("/", "-").split())
+    return FileResponse(io.BytesIO(data), as_attachment=True, filename=name)
 
 
-def download(name: str, extension: str, tables: dict[str, spreadsheets.Rows]) -> FileResponse:
-    return attachment(f"{name}.{extension}", spreadsheets.write(extension, tables))
+def download_spreadsheet(
+    name: str, extension: str, sheets: dict[str, spreadsheets.Rows]
+) -> FileResponse:
+    return attachment(f"{name}.{extension}", spreadsheets.write(extension, sheets))
 
 
-def stored(name: str, file: FieldFile) -> FileResponse:
+download = download_spreadsheet  # RENAMED
+
+
+def download_stored(name: str, file: FieldFile) -> FileResponse:
     if not file:
         raise Http404
     with file.open("rb"):
         return attachment(name, file.read())
 
 
+stored = download_stored  # RENAMED
+
+
 def training_report(file: FieldFile) -> FileResponse:
-    """It brings its own styles and pictures, and may load or run nothing else."""
+    """Show a training report. It brings its styles and pictures, and may load or run nothing."""
     if not file:
         raise Http404
     policy = {"Content-Security-Policy": _SELF_CONTAINED}

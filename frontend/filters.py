@@ -1,13 +1,12 @@
-"""How numbers, times and permissions read in templates."""
+"""How numbers, times and permissions read in templates. No template needs to load these."""
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
+from typing import NamedTuple
 
 import msgspec
 from django import template
 from django.template.context import Context
-from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
@@ -19,75 +18,72 @@ from beltlab.lab_reader.results import Reading
 from beltlab.products.limits import size_as_shown
 from beltlab.quality.agreement import points_of
 from beltlab.quality.models import Comparison
-from beltlab.reports import wording
-from beltlab.reports.documents import Cell, Table
-from beltlab.reports.wording import d50_of, number, signed
+from beltlab.reports import cell_markup, wording
+from beltlab.reports.charts.parts import Spec
+from beltlab.reports.number_formats import NOTHING, number, signed, tonnes
 from beltlab.streams.models import Material
 from beltlab.streams.quantities import label_of
 from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
 
+MINUTE_S = 60
+HOUR_S = 60 * MINUTE_S
+DAY_S = 24 * HOUR_S
+
 register = template.Library()
-
-
-for _shared in (
-    number,
-    signed,
-    wording.tonnes,
-    wording.local,
-    wording.to_the_second,
-    wording.headline,
-    wording.stone_size,
-    wording.shares_in_words,
-    size_as_shown,
-):
-    register.filter(_shared)
+register.filter(number)
+register.filter(signed)
+register.filter(tonnes)
+register.filter(size_as_shown)
+register.filter(wording.local)
+register.filter(wording.to_the_second)
+register.filter(wording.headline)
+register.filter(wording.stone_size)
+register.filter(wording.shares_in_words)
+register.filter(cell_markup.cell)
+register.filter(cell_markup.table_row)
 
 
 @register.filter
-def cell(shown: Cell) -> str:
-    if shown.style:
-        return format_html('<span class="verdict {}">{}</span>', shown.style, shown.text)
-    return format_html('<a href="{}">{}</a>', shown.link, shown.text) if shown.link else shown.text
-
-
-@register.filter
-def table_row(cells: Sequence[Cell], table: Table) -> str:
-    looks = (column.look for column in table.columns[1:])
-    rest = format_html_join(
-        "", '<td class="{}">{}</td>', zip(looks, map(cell, cells[1:]), strict=True)
-    )
-    return format_html("<tr><th>{}</th>{}</tr>", cell(cells[0]), rest)
-
-
-@register.filter
-def as_data(spec: dict[str, Any]) -> str:
-    """Like `json_script`, and ten times as quick. Without a < nothing can end the element."""
-    data = msgspec.json.encode(spec, enc_hook=_plainly).decode().replace("<", "\\u003c")
+def as_data(spec: Spec) -> str:
+    """Put a chart's spec into a script element, like `json_script` but ten times as quickly."""
+    data = msgspec.json.encode(spec, enc_hook=_as_builtin).decode()
+    # Without a <, nothing can end the element.
+    data = data.replace("<", "\\u003c")
     return mark_safe(f'<script type="application/json">{data}</script>')
 
 
-def _plainly(value: object) -> object:
-    return float(value) if isinstance(value, float) else str(value)
+def _as_builtin(value: object) -> float | str:
+    """Convert what msgspec does not know: numpy's floats, and lazy translations."""
+    if isinstance(value, float):
+        return float(value)
+    return str(value)
 
 
 @register.filter
 def plain(value: float) -> str:
+    """Write a number without rounding it or padding it with zeros."""
     return f"{value:g}"
 
 
 @register.filter
 def duration(seconds: float) -> str:
-    for limit, unit, size in ((120, "s", 1), (7200, "min", 60), (172800, "h", 3600)):
-        if seconds < limit:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{seconds / 86400:.0f} days"
+    """Write a duration in the largest unit that it holds twice."""
+    if seconds < 2 * MINUTE_S:
+        return f"{seconds:.0f} s"
+    if seconds < 2 * HOUR_S:
+        return f"{seconds / MINUTE_S:.0f} min"
+    if seconds < 2 * DAY_S:
+        return f"{seconds / HOUR_S:.0f} h"
+    return f"{seconds / DAY_S:.0f} days"
 
 
 @register.filter
-def briefly(test: Reading | LabResult, plant: Plant) -> str:
-    """A lab's result in a few words."""
-    return d50_of(test.curve, plant) if test.curve else str(test)
+def briefly(result: Reading | LabResult, plant: Plant) -> str:
+    """Put a lab's result in a few words."""
+    if result.curve:
+        return wording.d50_of(result.curve, plant)
+    return str(result)
 
 
 @register.filter
@@ -102,8 +98,11 @@ def is_curve(quantity: str) -> bool:
 
 @register.simple_tag(takes_context=True)
 def may(context: Context, action: str, plant: Plant | None = None) -> bool:
+    """Tell whether the reader may do the `Action` of that name."""
     access = access_of(context["request"])
-    return bool(access and access.may(Action[action], plant.pk if plant else None))
+    if access is None:
+        return False
+    return access.may(Action[action], plant.pk if plant else None)
 
 
 @register.simple_tag
@@ -113,32 +112,47 @@ def materials() -> list[str]:
 
 @register.simple_tag(takes_context=True)
 def is_simulated(context: Context) -> bool:
-    """Before signing in, whether everything here is."""
-    if access := access_of(context["request"]):
+    """Tell whether the reader's organisation is simulated; before signing in, whether all are."""
+    access = access_of(context["request"])
+    if access:
         return access.organisation.simulated
     return set(Organisation.objects.values_list("simulated", flat=True).distinct()) == {True}
 
 
+class SideBySide(NamedTuple):
+    """A comparison in words."""
+
+    camera: str
+    lab: str
+    difference: str
+
+
 @register.filter
-def side_by_side(comparison: Comparison) -> tuple[str, str, str]:
-    """The camera's value, the lab's, and their difference; for curves, D50 and the mean gap."""
-    c, points = comparison, points_of(comparison)
-    if c.sieves_mm:
-        camera, lab = (
-            d50_of(Curve(c.sieves_mm, passing), c.stream.plant) if passing else number(None)
-            for passing in (c.estimate, c.lab)
-        )
-        apart = [abs(point.camera - point.lab) for point in points]
-        gap = _("{gap} points apart").format(gap=number(fmean(apart))) if apart else ""
-    else:
-        unit = QUANTITIES[c.quantity].unit
-        camera, lab = (
-            f"{number(c.estimate)} {unit}" if points else number(None),
-            f"{number(c.lab)} {unit}",
-        )
-        gap = (
-            f"{signed(c.estimate - c.lab)} {QUANTITIES[c.quantity].difference_unit}"
-            if points
-            else ""
-        )
-    return camera, lab, gap or number(None)
+def side_by_side(comparison: Comparison) -> SideBySide:
+    if comparison.sieves_mm:
+        return _curves_side_by_side(comparison)
+    quantity = QUANTITIES[comparison.quantity]
+    lab = f"{number(comparison.lab)} {quantity.unit}"
+    if comparison.estimate is None:
+        return SideBySide(NOTHING, lab, NOTHING)
+    camera = f"{number(comparison.estimate)} {quantity.unit}"
+    difference = f"{signed(comparison.estimate - comparison.lab)} {quantity.difference_unit}"
+    return SideBySide(camera, lab, difference)
+
+
+def _curves_side_by_side(comparison: Comparison) -> SideBySide:
+    """Give each curve's D50, and the mean gap between the curves."""
+    gaps = [abs(point.camera - point.lab) for point in points_of(comparison)]
+    difference = NOTHING
+    if gaps:
+        difference = _("{gap} points apart").format(gap=number(fmean(gaps)))
+    camera = _d50_in_words(comparison, comparison.estimate)
+    lab = _d50_in_words(comparison, comparison.lab)
+    return SideBySide(camera, lab, difference)
+
+
+def _d50_in_words(comparison: Comparison, passing_pct: Sequence[float] | None) -> str:
+    if not passing_pct:
+        return NOTHING
+    curve = Curve(tuple(comparison.sieves_mm or ()), tuple(passing_pct))
+    return wording.d50_of(curve, comparison.stream.plant)

@@ -20,12 +20,12 @@ LARGEST_MM = 30
 
 
 def fine():
-    """At the crusher's scale, its stones are under 20 mm."""
+    """Make a photo whose stones are under 20 mm, at the crusher's scale."""
     return rubble(2, 9, depth_mm=2).image
 
 
 def lumpy():
-    """At the crusher's scale, its largest stone is about 40 mm."""
+    """Make a photo whose largest stone is about 40 mm, at the crusher's scale."""
     return rubble(1, 35, depth_mm=9).image
 
 
@@ -37,11 +37,18 @@ def run_batch(site, limits=(), largest_mm=LARGEST_MM, stream=None):
     return Batch.objects.get(pk=batch.pk)
 
 
-def see(site, image, ago=timedelta(0), stream=None):
+def send_and_measure(site, image, ago=timedelta(0), stream=None):
     """Send a frame, and let the workers finish."""
     frame = site.send(image, at=timezone.now() - ago, stream=stream or site.crusher)
     drain()
     return frame
+
+
+see = send_and_measure  # RENAMED
+
+
+def answer_of(frame):
+    return frame.estimates.get(of_record=True).answer
 
 
 def heartbeat(site):
@@ -49,16 +56,21 @@ def heartbeat(site):
     return site.api().post(url, {}, content_type="application/json").json()
 
 
-def see_in_the_plant(site, image, at):
+def send_only_features(site, image, at):
     """Send only a frame's features, as an agent with --local does."""
-    found = measure_frame(image, site.crusher.current_setup.camera, ["psd"])
+    file = encoded(image)
+    measured = measure_frame(image, site.crusher.current_setup.camera, ["psd"])
+    compressed = zlib.compress(measured.features["psd"])
     frame = {
         "captured_at": at.isoformat(),
-        "sha256": hashlib.sha256(encoded(image)).hexdigest(),
-        "size_bytes": len(encoded(image)),
+        "sha256": hashlib.sha256(file).hexdigest(),
+        "size_bytes": len(file),
         "recipe": heartbeat(site)["recipe"],
-        "features": {"psd": base64.b64encode(zlib.compress(found.features["psd"])).decode()},
+        "features": {"psd": base64.b64encode(compressed).decode()},
     }
     url = f"/api/v1/streams/{site.crusher.pk}/features/"
     site.api().post(url, {"frames": [frame]}, content_type="application/json")
     drain()
+
+
+see_in_the_plant = send_only_features  # RENAMED

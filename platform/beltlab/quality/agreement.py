@@ -8,15 +8,21 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from django.utils.translation import gettext as _
+from numpy.typing import NDArray
 
 from beltlab.quality.findings import AgreementGist
 from estimators.quantities import QUANTITIES
 from estimators.validation.agreement import MIN_PAIRS, Agreement, agreement
-from estimators.values.arrays import Floats
+from estimators.values.arrays import Floats, Integers
+
+NO_SIEVE = 0.0
+"""Stands for the sieve of a mass or a content, in an array."""
+NEGLIGIBLE_BIAS = 0.05
+"""A smaller bias would read as 0.0."""
 
 
 class Compared(Protocol):
-    """A `Comparison`, or a row of its values."""
+    """A `Comparison`, or a row of its values. Each is one value, or a list along `sieves_mm`."""
 
     sieves_mm: Any
     lab: Any
@@ -24,7 +30,7 @@ class Compared(Protocol):
     interval: Any
 
 
-class Point(NamedTuple):
+class ComparedPoint(NamedTuple):
     """One number from the camera, and the lab's."""
 
     sieve_mm: float | None
@@ -34,7 +40,96 @@ class Point(NamedTuple):
 
     @property
     def inside(self) -> bool:
-        return bool(self.interval and self.interval[0] <= self.lab <= self.interval[1])
+        """Whether the camera gave an interval, and the lab's value lies in it."""
+        if not self.interval:
+            return False
+        low, high = self.interval
+        return low <= self.lab <= high
+
+
+def points_of(comparison: Compared) -> list[ComparedPoint]:
+    """List a point for each sieve, or the only one. Without an estimate there are none."""
+    return [ComparedPoint(*fields) for fields in _point_fields(comparison)]
+
+
+def _point_fields(
+    comparison: Compared,
+) -> Iterable[tuple[float | None, float, float, Sequence[float] | None]]:
+    """Give the fields of each `ComparedPoint`. To make thousands of those would slow a page."""
+    if comparison.estimate is None:
+        return []
+    if not comparison.sieves_mm:
+        return [(None, comparison.estimate, comparison.lab, comparison.interval)]
+    intervals = comparison.interval or [None] * len(comparison.lab)
+    return zip(comparison.sieves_mm, comparison.estimate, comparison.lab, intervals, strict=True)
+
+
+@dataclass(slots=True)
+class PointColumns:
+    """The points of many comparisons. Each column has the shape (points,)."""
+
+    comparison_index: Integers
+    """The place of the point's comparison among those given."""
+    sieve_mm: Floats
+    camera: Floats
+    lab: Floats
+    """Both in the quantity's unit."""
+    inside: Floats
+    """1 if the lab's value lies in the camera's interval, 0 if not, and NaN without an interval."""
+
+    @classmethod
+    def of(cls, comparisons: Iterable[Compared]) -> Self:
+        indexes = []
+        sieves_mm = []
+        cameras = []
+        labs = []
+        inside: list[float] = []
+        for index, comparison in enumerate(comparisons):
+            for sieve_mm, camera, lab, interval in _point_fields(comparison):
+                indexes.append(index)
+                sieves_mm.append(sieve_mm or NO_SIEVE)
+                cameras.append(camera)
+                labs.append(lab)
+                if interval:
+                    low, high = interval
+                    inside.append(1.0 if low <= lab <= high else 0.0)
+                else:
+                    inside.append(nan)
+        return cls(
+            comparison_index=np.array(indexes, int),
+            sieve_mm=np.array(sieves_mm, float),
+            camera=np.array(cameras, float),
+            lab=np.array(labs, float),
+            inside=np.array(inside, float),
+        )
+
+    def __len__(self) -> int:
+        return len(self.camera)
+
+    def select(self, chosen: slice | Integers | NDArray[np.bool_]) -> "PointColumns":
+        """Take some of the points: by a slice, by their indexes, or by a mask."""
+        return PointColumns(
+            self.comparison_index[chosen],
+            self.sieve_mm[chosen],
+            self.camera[chosen],
+            self.lab[chosen],
+            self.inside[chosen],
+        )
+
+    def by_sieve(self) -> dict[float, "PointColumns"]:
+        """Split the points by their sieve in mm, from the finest to the coarsest."""
+        ordered = self.select(np.argsort(self.sieve_mm, kind="stable"))
+        sieves_mm, counts = np.unique(ordered.sieve_mm, return_counts=True)
+        split = {}
+        start = 0
+        for sieve_mm, count in zip(sieves_mm.tolist(), counts.tolist(), strict=True):
+            split[sieve_mm] = ordered.select(slice(start, start + count))
+            start += count
+        return split
+
+    @property
+    def squared_errors(self) -> Floats:
+        return np.square(self.camera - self.lab)
 
 
 @dataclass(frozen=True)
@@ -48,52 +143,40 @@ class SieveAgreement:
 
 
 class AgreementSummary:
-    def __init__(self, quantity: str, numbers: Floats) -> None:
-        """A row for each point: its comparison's place, its sieve or 0, camera, lab, and inside."""
-        self.quantity, self.unit, self.numbers = (
-            quantity,
-            QUANTITIES[quantity].difference_unit,
-            numbers,
-        )
-        self.samples = len(np.unique(numbers[:, 0]))
-        ordered = numbers[np.argsort(numbers[:, 1], kind="stable")]
-        sieves_mm, starts = np.unique(ordered[:, 1], return_index=True)
-        self._most_on_a_sieve = int(np.diff([*starts, len(ordered)]).max(initial=0))
-        self._columns = {
-            sieve_mm or None: rows[:, 2:].T
-            for sieve_mm, rows in zip(
-                sieves_mm.tolist(), np.split(ordered, starts[1:]), strict=False
-            )
-            if len(rows) >= MIN_PAIRS
-        }
+    """How well camera and lab agree on one quantity, sieve by sieve."""
+
+    def __init__(self, quantity: str, points: PointColumns) -> None:
+        self.quantity = quantity
+        self.unit = QUANTITIES[quantity].difference_unit
+        self.points = points
+        self.samples = len(np.unique(points.comparison_index))
+        self._by_sieve = points.by_sieve()
+        self._judged_sieves_mm = [
+            sieve_mm for sieve_mm, on_sieve in self._by_sieve.items() if len(on_sieve) >= MIN_PAIRS
+        ]
 
     @classmethod
     def of(cls, quantity: str, comparisons: Iterable[Compared]) -> Self:
-        flat: list[float] = []
-        for place, comparison in enumerate(comparisons):
-            for sieve_mm, camera, lab, ends in _numbers(comparison):
-                flat += (
-                    place,
-                    sieve_mm or 0,
-                    camera,
-                    lab,
-                    ends[0] <= lab <= ends[1] if ends else nan,
-                )
-        return cls(quantity, np.array(flat, float).reshape(-1, 5))
+        return cls(quantity, PointColumns.of(comparisons))
 
     @cached_property
-    def lines(self) -> list[SieveAgreement]:
-        return [self._line(sieve_mm) for sieve_mm in self._columns]
+    def sieves(self) -> list[SieveAgreement]:
+        """The figures for each sieve that has enough samples."""
+        return [self._agreement_on(sieve_mm) for sieve_mm in self._judged_sieves_mm]
 
     @cached_property
     def worst(self) -> SieveAgreement | None:
-        errors = {size: np.square(c[0] - c[1]).mean() for size, c in self._columns.items()}
-        return self._line(max(errors, key=errors.__getitem__)) if errors else None
+        """The one of `sieves` with the largest RMSE."""
+        if not self._judged_sieves_mm:
+            return None
+        return self._agreement_on(max(self._judged_sieves_mm, key=self._mean_squared_error_on))
 
     @property
     def gist(self) -> AgreementGist:
+        """What a sentence says: the figures of the worst sieve, or only a count that is too low."""
         if self.worst is None:
-            return AgreementGist(count=self._most_on_a_sieve)
+            counts = [len(on_sieve) for on_sieve in self._by_sieve.values()]
+            return AgreementGist(count=max(counts, default=0))
         figures = self.worst.figures
         return AgreementGist(
             count=figures.count,
@@ -107,20 +190,25 @@ class AgreementSummary:
     def sentence(self) -> str:
         return sentence_of(self.gist)
 
-    def _line(self, sieve_mm: float | None) -> SieveAgreement:
-        camera, lab, inside = self._columns[sieve_mm]
-        judged = inside[~np.isnan(inside)]
-        return SieveAgreement(
-            sieve_mm, agreement(camera, lab), 100 * float(judged.mean()) if len(judged) else None
-        )
+    def _mean_squared_error_on(self, sieve_mm: float) -> float:
+        return self._by_sieve[sieve_mm].squared_errors.mean()
+
+    def _agreement_on(self, sieve_mm: float) -> SieveAgreement:
+        points = self._by_sieve[sieve_mm]
+        inside = points.inside[~np.isnan(points.inside)]
+        coverage_pct = None
+        if len(inside):
+            coverage_pct = 100 * float(inside.mean())
+        return SieveAgreement(sieve_mm or None, agreement(points.camera, points.lab), coverage_pct)
 
 
 def sentence_of(gist: AgreementGist) -> str:
+    """Say how the camera reads against the lab."""
     if gist.bias is None:
         too_few = _("Too few samples to judge: {count} of {least}.")
         return too_few.format(count=gist.count, least=MIN_PAIRS)
     unit = _("points") if gist.unit == "points" else gist.unit
-    if abs(gist.bias) < 0.05:
+    if abs(gist.bias) < NEGLIGIBLE_BIAS:
         reads = _("true on average")
     elif gist.bias > 0:
         reads = _("{size:,.1f} {unit} high").format(size=gist.bias, unit=unit)
@@ -132,15 +220,3 @@ def sentence_of(gist: AgreementGist) -> str:
     return _(
         "Reads {reads}, within {within:,.1f} {unit} nineteen times in twenty, from {count} samples."
     ).format(reads=reads, within=gist.within, unit=unit, count=gist.count)
-
-
-def points_of(comparison: Compared) -> list[Point]:
-    return [Point(*numbers) for numbers in _numbers(comparison)]
-
-
-def _numbers(c: Compared) -> Iterable[tuple[Any, ...]]:
-    if c.estimate is None:
-        return ()
-    if not c.sieves_mm:
-        return [(None, c.estimate, c.lab, c.interval)]
-    return zip(c.sieves_mm, c.estimate, c.lab, c.interval or [None] * len(c.lab), strict=True)

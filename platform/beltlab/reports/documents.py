@@ -1,134 +1,102 @@
-"""A report's content. A number is rounded once, here, so every form of it shows the same."""
+"""A report's content, and its forms as a spreadsheet and as JSON."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime, tzinfo
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
 from beltlab import spreadsheets
-from beltlab.estimates.summaries import CurveSummary, LargestStone
-from beltlab.products.limits import size_as_shown
-from beltlab.reports import links
+from beltlab.badges import Badge
+from beltlab.reports.cells import ReportCell
+from beltlab.reports.cells import exact as exact  # MOVED
+from beltlab.reports.cells import words as words  # MOVED
 from beltlab.reports.charts.parts import Chart
-from beltlab.reports.wording import NOTHING, beyond, decimals_for, decimals_of_tonnes
 from estimators.errors import BadInput
 
 
-class Cell(NamedTuple):
-    value: Any
-    """Text, a number, a time in the plant's zone, a range's two ends, or None."""
-    text: str
-    link: str = ""
-    style: str = ""
-    """Of a verdict: good, bad or open."""
+class ColumnStyle(StrEnum):
+    """The CSS classes of a column's cells, and their like in a PDF."""
+
+    TEXT = ""
+    NUMBER = "n"
+    CAMERA = "n camera"
+    LAB = "n lab"
 
 
-EMPTY = Cell(None, NOTHING)
-
-
-def words(value: object, link: str = "", style: str = "") -> Cell:
-    return Cell(str(value), str(value), link, style) if value else Cell(None, "")
-
-
-def amount(
-    value: float | None, link: str = "", decimals: int | None = None, sign: str = ""
-) -> Cell:
-    if value is None:
-        return EMPTY
-    decimals = decimals_for(value) if decimals is None else decimals
-    text = f"{value:{sign}z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
-    return Cell(round(value, decimals) if decimals else round(value), text, link)
-
-
-def exact(value: float | None, link: str = "") -> Cell:
-    """A sieve, or a size that has been rounded already."""
-    return EMPTY if value is None else Cell(value, f"{value:g}", link)
-
-
-def in_tonnes(value: float | None, link: str = "") -> Cell:
-    return amount(value, link, decimals_of_tonnes(value or 0))
-
-
-def size(curve: CurveSummary | None, x: int, link: str = "") -> Cell:
-    """Show Dx of a period's curve, if it has one."""
-    if curve is None:
-        return EMPTY
-    size_mm = curve.size_mm(x)
-    if size_mm:
-        return exact(size_mm, link)
-    return words(beyond(curve.sieves_mm, curve.value, x), link)
-
-
-def largest(stone: LargestStone | None, limit_mm: float | None = None) -> Cell:
-    """Show a period's largest stone, which leads to its frame."""
-    if stone is None:
-        return EMPTY
-    return exact(size_as_shown(stone.size_mm, limit_mm), links.frame(stone.frame_id))
-
-
-def between(ends: Sequence[float] | None, decimals: int | None = None, sign: str = "") -> Cell:
-    if not ends:
-        return EMPTY
-    low, high = (amount(end, "", decimals, sign) for end in ends)
-    return Cell((low.value, high.value), _("{low} to {high}").format(low=low.text, high=high.text))
-
-
-def moment(time: datetime | None, zone: tzinfo, link: str = "", clock: bool = True) -> Cell:
-    if time is None:
-        return EMPTY
-    there = time.astimezone(zone).replace(microsecond=0)
-    if not clock:
-        return Cell(there, f"{there:%a %-d %b %Y}", link)
-    is_repeated = there.utcoffset() != there.replace(fold=1 - there.fold).utcoffset()
-    return Cell(there, f"{there:%-d %b %Y, %H:%M}" + f" {there:%Z}" * is_repeated, link)
-
-
-class Column(NamedTuple):
+class ReportColumn(NamedTuple):
     name: str
-    look: str = "n"
-    """Classes for its cells: n for a number, and camera or lab for whose it is."""
+    style: ColumnStyle = ColumnStyle.NUMBER
     is_range: bool = False
+    """Whether its cells have two ends. A spreadsheet gives each end a column."""
 
 
-def label(name: str) -> Column:
-    return Column(name, "")
+Column = ReportColumn  # RENAMED
 
 
-def span(name: str) -> Column:
-    return Column(name, is_range=True)
+def text_column(name: str) -> ReportColumn:
+    return ReportColumn(name, ColumnStyle.TEXT)
+
+
+label = text_column  # RENAMED
+
+
+def camera_column(name: str) -> ReportColumn:
+    return ReportColumn(name, ColumnStyle.CAMERA)
+
+
+def lab_column(name: str) -> ReportColumn:
+    return ReportColumn(name, ColumnStyle.LAB)
+
+
+def range_column(name: str) -> ReportColumn:
+    return ReportColumn(name, is_range=True)
 
 
 @dataclass(frozen=True)
-class Table:
-    """Its rows are made when they are asked for, since a page shows only the first few."""
+class ReportTable:
+    """A row for each item. Rows are made on demand, since a page shows only the first few."""
 
     key: str
+    """Names it in addresses, in the API and as a sheet."""
     title: str
-    columns: Sequence[Column]
+    columns: Sequence[ReportColumn]
     items: Sequence[Any]
-    row: Callable[[Any], Sequence[Cell]] = list
+    row: Callable[[Any], Sequence[ReportCell]] = list
+    """Makes an item's cells. By default, each item is a list of cells already."""
     note: str = ""
     is_shown_whole: bool = False
     """For a short table whose last rows matter as much as its first, such as coarse sieves."""
 
-    def rows(self, start: int = 0, stop: int | None = None) -> list[Sequence[Cell]]:
-        return [self.row(item) for item in self.items[start:stop]]
+    def rows(self, most: int | None = None) -> list[Sequence[ReportCell]]:
+        return [self.row(item) for item in self.items[:most]]
 
-    def as_sheet(self) -> Iterator[list[spreadsheets.Value]]:
-        ends = (_("from"), _("to"))
-        yield [
-            name
-            for c in self.columns
-            for name in ([f"{c.name}, {end}" for end in ends] if c.is_range else [c.name])
-        ]
+    def as_sheet(self) -> Iterator[Sequence[spreadsheets.Value]]:
+        yield self._sheet_header()
         for item in self.items:
-            yield [
-                value.replace(tzinfo=None) if isinstance(value, datetime) else value
-                for column, cell in zip(self.columns, self.row(item), strict=True)
-                for value in ((cell.value or (None, None)) if column.is_range else [cell.value])
-            ]
+            yield self._sheet_row(item)
+
+    def _sheet_header(self) -> list[str]:
+        names = []
+        for column in self.columns:
+            if column.is_range:
+                names += [f"{column.name}, {end}" for end in (_("from"), _("to"))]
+            else:
+                names.append(column.name)
+        return names
+
+    def _sheet_row(self, item: Any) -> list[spreadsheets.Value]:
+        values: list[spreadsheets.Value] = []
+        for column, cell in zip(self.columns, self.row(item), strict=True):
+            if column.is_range:
+                values += cell.value or (None, None)
+            elif isinstance(cell.value, datetime):
+                values.append(cell.value.replace(tzinfo=None))
+            else:
+                values.append(cell.value)
+        return values
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -139,23 +107,36 @@ class Table:
         }
 
 
+Table = ReportTable  # RENAMED
+
+
+class SectionNote(NamedTuple):
+    text: str
+    link: str = ""
+    """To its evidence."""
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
     lead: str = ""
+    """The answer, in one sentence."""
     link: str = ""
     """To the lead's evidence."""
-    verdicts: Sequence[tuple[str, str]] = ()
-    """Each a style and its words."""
-    notes: Sequence[str] = ()
-    note_links: Mapping[str, str] = field(default_factory=dict)
-    """To the evidence of some of the notes, by their words."""
+    verdicts: Sequence[Badge] = ()
+    """Only their words are shown. What their notes say belongs in `notes`."""
+    notes: Sequence[SectionNote] = ()
     charts: Sequence[Chart] = ()
-    tables: Sequence[Table] = ()
+    tables: Sequence[ReportTable] = ()
 
-    @property
-    def linked_notes(self) -> list[Cell]:
-        return [words(note, self.note_links.get(note, "")) for note in self.notes]
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "title": self.title,
+            "lead": self.lead,
+            "verdicts": [verdict.words for verdict in self.verdicts],
+            "notes": [note.text for note in self.notes],
+            "tables": [table.as_json() for table in self.tables],
+        }
 
 
 @dataclass(frozen=True)
@@ -163,46 +144,46 @@ class Document:
     title: str
     subtitle: str
     simulated: bool
-    sections: Sequence[Section] = field(default_factory=list)
+    sections: Sequence[Section] = ()
 
     @property
-    def tables(self) -> dict[str, Table]:
+    def tables(self) -> dict[str, ReportTable]:
+        """The tables of all sections, by their keys."""
         return {table.key: table for section in self.sections for table in section.tables}
 
-    def table(self, key: str) -> Table:
+    def table(self, key: str) -> ReportTable:
         if key not in self.tables:
             raise BadInput(_("This report has no such table."))
         return self.tables[key]
 
-    def as_file(self, extension: str, key: str = "") -> bytes:
-        """One table or, without a key, all of them."""
-        tables = [self.table(key)] if key else self.tables.values()
-        sheets: dict[str, spreadsheets.Rows] = {
-            table.key[:31]: table.as_sheet() for table in tables
-        }
-        if not key:
-            sheets = {"report": list(self._contents())} | sheets
+    def as_spreadsheet(self, extension: str, table_key: str = "") -> bytes:
+        """Write one table or, without a key, all of them after a sheet of contents."""
+        sheets: dict[str, spreadsheets.Rows] = {}
+        if table_key:
+            tables = [self.table(table_key)]
+        else:
+            tables = list(self.tables.values())
+            sheets["report"] = self._contents()
+        for table in tables:
+            sheets[table.key[: spreadsheets.LONGEST_SHEET_NAME]] = table.as_sheet()
         if self.simulated:
             sheets["simulated"] = [[_("Simulated data.")]]
         return spreadsheets.write(extension, sheets)
 
     def _contents(self) -> Iterator[list[str]]:
-        """A sheet's name is too short to say whose table it is, so this one does."""
+        """List the sections with their tables. A sheet's name is too short to say whose it is."""
         yield [self.title, self.subtitle]
         for section in self.sections:
-            verdicts = [said for _style, said in section.verdicts]
-            yield [section.title, *verdicts, section.lead, *section.notes]
-            yield from (["", table.key, table.title, table.note] for table in section.tables)
+            verdicts = [verdict.words for verdict in section.verdicts]
+            notes = [note.text for note in section.notes]
+            yield [section.title, *verdicts, section.lead, *notes]
+            for table in section.tables:
+                yield ["", table.key, table.title, table.note]
 
     def as_json(self) -> dict[str, Any]:
-        sections = [
-            {
-                "title": section.title,
-                "lead": section.lead,
-                "verdicts": [said for _, said in section.verdicts],
-                "notes": list(section.notes),
-                "tables": [table.as_json() for table in section.tables],
-            }
-            for section in self.sections
-        ]
-        return vars(self) | {"sections": sections}
+        return {
+            "title": self.title,
+            "subtitle": self.subtitle,
+            "simulated": self.simulated,
+            "sections": [section.as_json() for section in self.sections],
+        }

@@ -1,4 +1,4 @@
-"""Issuing a report, which freezes it."""
+"""A report as a file: as it stands now, or issued, which freezes it."""
 
 import re
 from collections.abc import Sequence
@@ -17,25 +17,31 @@ from beltlab.reports.pdf import as_pdf
 from beltlab.streams import attachments
 
 FORMATS = ("pdf", *spreadsheets.FORMATS)
+MOST_STEM_BYTES = 200
+"""File systems take 255 for a whole name."""
+_REFUSED_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 
 
-def file_name(title: str, subtitle: str, extension: str, table: str = "") -> str:
-    """In any script, without what some file system refuses, and within 255 bytes."""
-    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "-", ", ".join(filter(None, [title, table, subtitle])))
-    short = " ".join(name.split()).encode()[:200].decode(errors="ignore")
-    return f"{short}.{extension}"
+def file_name(title: str, subtitle: str, extension: str, table_key: str = "") -> str:
+    """Make a name that keeps letters of any script, and that every file system takes."""
+    stem = ", ".join(part for part in (title, table_key, subtitle) if part)
+    stem = _REFUSED_IN_FILE_NAMES.sub("-", stem)
+    stem = " ".join(stem.split())
+    # The cut may fall inside a letter, which is then dropped.
+    stem = stem.encode()[:MOST_STEM_BYTES].decode(errors="ignore")
+    return f"{stem}.{extension}"
 
 
-def as_file(document: Document, extension: str, table: str = "") -> bytes:
-    """As it stands now, without being issued."""
+def as_file(document: Document, extension: str, table_key: str = "") -> bytes:
+    """Write the document as it stands now, without issuing it. A PDF always has all tables."""
     if extension != "pdf":
-        return document.as_file(extension, table)
+        return document.as_spreadsheet(extension, table_key)
     footer = _("Beltlab. Not issued: as it stood on {time:%-d %b %Y, %H:%M} UTC.")
     return as_pdf(document, footer.format(time=timezone.now()))
 
 
-def frozen(document: Document, plant: Plant | None, by: str) -> Report:
-    """The slow part of issuing. It stores the files, and leaves the row to `publish`."""
+def freeze(document: Document, plant: Plant | None, by: str) -> Report:
+    """Store the document's files, which is the slow part of issuing. `publish` saves the row."""
     now = timezone.now()
     footer = _("Beltlab. Issued by {by} on {time:%-d %b %Y, %H:%M} UTC.").format(by=by, time=now)
     return Report(
@@ -45,17 +51,16 @@ def frozen(document: Document, plant: Plant | None, by: str) -> Report:
         issued_by=by,
         issued_at=now,
         pdf=attachments.store(as_pdf(document, footer), "reports", ".pdf"),
-        workbook=attachments.store(document.as_file("xlsx"), "reports", ".xlsx"),
+        workbook=attachments.store(document.as_spreadsheet("xlsx"), "reports", ".xlsx"),
     )
 
 
 @transaction.atomic
-def publish(report: Report, recipients: Sequence[str] = ()) -> Report:
+def publish(report: Report, recipients: Sequence[str] = ()) -> None:
+    """Save a frozen report, and have it mailed."""
     report.unmailed = list(recipients) or None
     report.save()
-    audit(
-        report.issued_by, f"Issued the report '{report.title}: {report.subtitle}'.", report.plant_id
-    )
+    what = f"Issued the report '{report.title}: {report.subtitle}'."
+    audit(report.issued_by, what, report.plant_id)
     if recipients:
         announce(ReportAwaitsMailing(report.pk))
-    return report

@@ -1,131 +1,113 @@
 """What a model version learnt from, and how it did on what it had not seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from statistics import fmean
-from typing import Any
 
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from msgspec import Struct
 
 from beltlab.accounts.access import Access
-from beltlab.frames.models import Frame
+from beltlab.badges import Badge, Style
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.training_set import outdated_training_samples
-from beltlab.reports.charts.errors import parity
+from beltlab.reports import cells, links
+from beltlab.reports.cells import BLANK, NO_VALUE, ReportCell
+from beltlab.reports.charts.parity import ParityDot, parity
 from beltlab.reports.documents import (
-    Cell,
-    Column,
     Document,
+    ReportColumn,
+    ReportTable,
     Section,
-    Table,
-    amount,
-    label,
-    moment,
-    words,
+    SectionNote,
+    text_column,
 )
 from beltlab.reports.wording import local
+from beltlab.reports.worst_samples import worst_samples as worst_samples  # MOVED
 from beltlab.streams.models import Stream
 from beltlab.streams.quantities import label_of
 from estimators.learning.training import OutOfFoldFigures
 from estimators.quantities import QUANTITIES
 
-WORST, MOST_POINTS = 6, 1500
-_FIELDS = (
-    "result_id",
-    "result__sample_id",
-    "result__sample__code",
-    "stream_id",
-    "captured_at",
-    "fold",
-    "held_out",
-)
+MOST_PARITY_DOTS = 1500
+
+
+class TrainingSampleRow(Struct, frozen=True):
+    """Some fields of a `TrainingSample`, by the same names. Whole models would slow the page."""
+
+    result_id: int
+    result__sample_id: int
+    result__sample__code: str
+    stream_id: int
+    captured_at: datetime
+    fold: int | None
+    held_out: list[list[float]] | None
+    """The lab's value and the estimate out of fold, for each sieve."""
 
 
 def model_card(access: Access, version: ModelVersion) -> Document:
-    stream, figures = version.stream, dict(version.figures)
-    left_out, streams = (
-        figures.pop("plants_left_out", {}),
-        access.all(Stream).select_related("plant").in_bulk(),
-    )
-    training_samples = list(
-        version.training_samples.order_by("-captured_at", "pk").values_list(*_FIELDS, named=True)
-    )
-    visible = [
-        training_sample
-        for training_sample in training_samples
-        if training_sample.stream_id in streams
-    ]
-    points = [
-        {
-            "plant": stream.plant.name,
-            "sample": each.result__sample__code,
-            "link": _link(each),
-            "lab": lab,
-            "camera": camera,
-        }
-        for each in visible[:MOST_POINTS]
-        for lab, camera in each.held_out or ()
-    ][:MOST_POINTS]
-    verdicts = []
-    if figures.get("passes"):
-        verdicts.append(("good", _("Passed out of fold")))
-    elif figures:
-        verdicts.append(("bad", _("Did not pass out of fold")))
-    tested = Section(
-        _("Grouped validation"),
-        str(OutOfFoldFigures(**figures)) if figures else _("It has no validation on record."),
-        verdicts=verdicts,
-        notes=list(_facts(version, len(training_samples) - len(visible))),
-        charts=[parity(points, QUANTITIES[version.quantity].unit)] if points else [],
-        tables=[_sisters(left_out, streams)] if left_out else [],
-    )
-    learnt = Section(
-        _("The lab revisions that it learnt from"),
-        tables=[_training_samples(version, visible, streams)],
-    )
-    title = f"{label_of(version.quantity)}, {version}"
-    place = stream.plant, stream, version.material, local(version.created_at, stream.plant)
-    subtitle = ", ".join(str(part) for part in place if part)
-    sections = [tested]
+    """Describe a version. Of its samples, those of plants without access are only counted."""
+    streams = access.all(Stream).select_related("plant").in_bulk()
+    newest_first = version.training_samples.order_by("-captured_at", "pk")
+    values = newest_first.values_list(*TrainingSampleRow.__struct_fields__)
+    samples = [TrainingSampleRow(*fields) for fields in values]
+    visible = [sample for sample in samples if sample.stream_id in streams]
+
+    sections = [_validation_section(version, visible, len(samples) - len(visible), streams)]
     if visible:
-        sections.append(learnt)
+        table = _samples_table(version, visible, streams)
+        sections.append(Section(_("The lab revisions that it learnt from"), tables=[table]))
+
+    plant = version.stream.plant
+    title = f"{label_of(version.quantity)}, {version}"
+    origin = [plant, version.stream, version.material, local(version.created_at, plant)]
+    subtitle = ", ".join(str(part) for part in origin if part)
     return Document(title, subtitle, access.organisation.simulated, sections)
 
 
-def worst_samples(version: ModelVersion) -> list[dict[str, Any]]:
-    """Each with its largest error out of fold, and its first frame."""
-    own = version.training_samples.filter(held_out__isnull=False).values_list(
-        *_FIELDS, "photos", named=True
+def _validation_section(
+    version: ModelVersion,
+    samples: Sequence[TrainingSampleRow],
+    hidden_count: int,
+    streams: Mapping[int, Stream],
+) -> Section:
+    stored_figures = dict(version.figures)
+    rmse_by_sister = stored_figures.pop("plants_left_out", {})
+    lead = _("It has no validation on record.")
+    verdicts = []
+    if stored_figures:
+        figures = OutOfFoldFigures(**stored_figures)
+        lead = str(figures)
+        verdicts.append(_verdict_on(figures))
+
+    dots = _parity_dots(samples, version.stream.plant.name)
+    return Section(
+        _("Grouped validation"),
+        lead,
+        verdicts=verdicts,
+        notes=[SectionNote(text) for text in _notes(version, hidden_count)],
+        charts=[parity(dots, QUANTITIES[version.quantity].unit)] if dots else [],
+        tables=[_sisters_table(rmse_by_sister, streams)] if rmse_by_sister else [],
     )
-    errors = {
-        each.result__sample_id: (
-            max((camera - lab for lab, camera in each.held_out), key=abs),
-            each,
-        )
-        for each in own
-    }
-    worst = sorted(errors.values(), key=lambda entry: -abs(entry[0]))[:WORST]
-    then = Frame.objects.filter(
-        stream=version.stream_id, captured_at__in=[each.captured_at for _error, each in worst]
-    )
-    frames = {frame.sha256[:16]: frame for frame in then}
-    return [
-        {
-            "code": each.result__sample__code,
-            "link": _link(each),
-            "error": error,
-            "unit": QUANTITIES[version.quantity].difference_unit,
-            "frame": frames.get(each.photos[0]),
-        }
-        for error, each in worst
-    ]
 
 
-def _link(training_sample: Any) -> str:
-    return f"/samples/{training_sample.result__sample_id}/"
+def _verdict_on(figures: OutOfFoldFigures) -> Badge:
+    if figures.passes:
+        return Badge(Style.GOOD, _("Passed out of fold"))
+    return Badge(Style.BAD, _("Did not pass out of fold"))
 
 
-def _facts(version: ModelVersion, hidden: int) -> Iterator[str]:
+def _parity_dots(samples: Sequence[TrainingSampleRow], plant_name: str) -> list[ParityDot]:
+    dots = []
+    for sample in samples[:MOST_PARITY_DOTS]:
+        link = links.sample(sample.result__sample_id)
+        for lab, camera in sample.held_out or ():
+            dots.append(ParityDot(plant_name, sample.result__sample__code, link, camera, lab))
+    return dots[:MOST_PARITY_DOTS]
+
+
+def _notes(version: ModelVersion, hidden_count: int) -> Iterator[str]:
     yield _("Recipe {recipe}, seed {seed}. {summary}.").format(
         recipe=version.recipe, seed=version.seed, summary=capfirst(version.summary)
     )
@@ -133,60 +115,56 @@ def _facts(version: ModelVersion, hidden: int) -> Iterator[str]:
         yield ", ".join(f"{name} {number}" for name, number in sorted(version.libraries.items()))
     if version.is_foreign:
         yield _("It learnt from a file, so only samples from after its upload can score it.")
-    if hidden:
-        yield _("It also learnt from {count} results of plants in which you have no role.").format(
-            count=hidden
-        )
+    if hidden_count:
+        note = _("It also learnt from {count} results of plants in which you have no role.")
+        yield note.format(count=hidden_count)
 
 
-def _sisters(errors: dict[str, float], streams: dict[int, Stream]) -> Table:
-    rows = [
-        [
-            words(f"{s.plant}, {s}" if (s := streams.get(int(pk))) else _("Another plant")),
-            amount(error),
-        ]
-        for pk, error in errors.items()
-    ]
+def _sisters_table(
+    rmse_by_sister: Mapping[str, float], streams: Mapping[int, Stream]
+) -> ReportTable:
+    """Show each sister stream's RMSE. They are stored as JSON, so their ids are text."""
+    rows = []
+    for stream_id, rmse in rmse_by_sister.items():
+        stream = streams.get(int(stream_id))
+        name = f"{stream.plant}, {stream}" if stream else _("Another plant")
+        rows.append([cells.words(name), cells.amount(rmse)])
+    columns = [text_column(_("Stream")), ReportColumn("RMSE")]
     note = _("Each sister in turn, started from the others and a few samples of its own.")
-    return Table(
-        "sisters", _("Leaving a plant out"), [label(_("Stream")), Column("RMSE")], rows, note=note
-    )
+    return ReportTable("sisters", _("Leaving a plant out"), columns, rows, note=note)
 
 
-def _training_samples(
-    version: ModelVersion, training_samples: Sequence[Any], streams: dict[int, Stream]
-) -> Table:
-    changed = set(
-        outdated_training_samples().filter(version=version).values_list("result", flat=True)
-    )
+def _samples_table(
+    version: ModelVersion, samples: Sequence[TrainingSampleRow], streams: Mapping[int, Stream]
+) -> ReportTable:
+    unit = QUANTITIES[version.quantity].difference_unit
+    columns = [
+        text_column(_("Sample")),
+        ReportColumn(_("Revision")),
+        text_column(_("Plant")),
+        text_column(_("Taken")),
+        ReportColumn(_("Fold")),
+        ReportColumn(_("Error out of fold, {unit}").format(unit=unit)),
+        text_column(_("State")),
+    ]
+    outdated = outdated_training_samples().filter(version=version)
+    changed_result_ids = set(outdated.values_list("result", flat=True))
+    changed = cells.verdict(Badge(Style.BAD, _("Changed since")))
 
-    def row(each: Any) -> list[Cell]:
-        plant = streams[each.stream_id].plant
-        error = fmean(camera - lab for lab, camera in each.held_out) if each.held_out else None
-        remark = ""
-        if each.result_id in changed:
-            remark = _("Changed since")
+    def row(sample: TrainingSampleRow) -> list[ReportCell]:
+        plant = streams[sample.stream_id].plant
+        link = links.sample(sample.result__sample_id)
+        error = None
+        if sample.held_out:
+            error = fmean(camera - lab for lab, camera in sample.held_out)
         return [
-            words(each.result__sample__code, _link(each)),
-            Cell(each.result_id, str(each.result_id), _link(each)),
-            words(plant),
-            moment(each.captured_at, plant.zone),
-            amount(None if each.fold is None else each.fold + 1, decimals=0),
-            amount(error, sign="+"),
-            words(remark, style="bad"),
+            cells.words(sample.result__sample__code, link),
+            ReportCell(sample.result_id, str(sample.result_id), link),
+            cells.words(plant),
+            cells.moment(sample.captured_at, plant.zone),
+            NO_VALUE if sample.fold is None else cells.whole(sample.fold + 1),
+            cells.amount(error, signed=True),
+            changed if sample.result_id in changed_result_ids else BLANK,
         ]
 
-    columns = [
-        label(_("Sample")),
-        Column(_("Revision")),
-        label(_("Plant")),
-        label(_("Taken")),
-        Column(_("Fold")),
-    ]
-    columns += [
-        Column(
-            _("Error out of fold, {unit}").format(unit=QUANTITIES[version.quantity].difference_unit)
-        ),
-        label(_("State")),
-    ]
-    return Table("lessons", "", columns, training_samples, row)
+    return ReportTable("lessons", "", columns, samples, row)

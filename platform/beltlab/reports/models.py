@@ -1,3 +1,5 @@
+"""Issued reports, and the schedules that issue them."""
+
 from django.db import models
 from django.db.models.fields.files import FieldFile
 from django.utils.translation import gettext_lazy as _
@@ -29,11 +31,13 @@ class Report(TenantModel):
         ]
 
     def file(self, extension: str) -> FieldFile:
-        return self.pdf if extension == "pdf" else self.workbook
+        if extension == "pdf":
+            return self.pdf
+        return self.workbook
 
 
 class Schedule(TenantModel):
-    """Each morning, week or month, the report on the one before."""
+    """A report that is issued each day, week or month, on the one before."""
 
     PLANT = "plant"
 

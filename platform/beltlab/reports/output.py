@@ -13,67 +13,75 @@ from beltlab.estimates.summaries import PeriodSummary, Total
 from beltlab.reports import links
 from beltlab.streams.models import ProductVersion, Shift, Stream
 from beltlab.streams.periods import Period
+from estimators.quantity import Quantity
 
 
 class OutputPeriod(NamedTuple):
-    """A shift, a day or the like, or a batch."""
+    """An hour, a shift, a day or a week; or a batch, which has the last three fields too."""
 
     starts_at: datetime
     ends_at: datetime | None
     summary: PeriodSummary
     batch_id: int | None = None
-    name: str = ""
+    batch_name: str = ""
     product: ProductVersion | None = None
+    """Only if it limits this quantity."""
 
 
-class Sampled(NamedTuple):
-    """A comparison."""
+class OutputSample(NamedTuple):
+    """A lab sample, with the camera's estimate of it."""
 
-    pk: int
+    comparison_id: int
     code: str
     captured_at: datetime
     frames: int
     sieves_mm: list[float] | None
     lab: Any
     estimate: Any
+    """Each of the two is one value, or a list along `sieves_mm`. The estimate may be None."""
     starts_at: datetime | None
     ends_at: datetime | None
+    """The two are set if the sample was collected over a time."""
 
 
 @dataclass(frozen=True)
 class Output:
-    """Its lists run from the newest to the oldest."""
+    """One quantity on one stream in one period. Its lists run from the newest to the oldest."""
 
     stream: Stream
-    quantity: str
+    quantity: Quantity
     period: Period
     total: Total
     parts: Sequence[OutputPeriod]
+    """The hours, shifts, days or weeks of the period."""
     batches: Sequence[OutputPeriod]
-    samples: Sequence[Sampled]
+    samples: Sequence[OutputSample]
     shifts: Sequence[Shift] = ()
     """The plant's, if the parts are shifts."""
 
     @property
     def key(self) -> str:
-        return f"{self.stream.pk}-{self.quantity}"
+        """What tells its tables' keys from those of the other outputs in a report."""
+        return f"{self.stream.pk}-{self.quantity.name}"
 
     @property
     def is_continuous(self) -> bool:
-        """Photos that are hours apart stand for no time at all."""
+        """Whether the frames stand for time. Photos that are hours apart stand for none."""
         return self.stream.adds_up and self.total.covered_s > 0
 
     @cached_property
     def product(self) -> ProductVersion | None:
-        """The latest that limited this quantity."""
-        return next((batch.product for batch in self.batches if batch.product), None)
+        """The latest product that limited this quantity."""
+        for batch in self.batches:
+            if batch.product:
+                return batch.product
+        return None
 
-    def shown(self, part: OutputPeriod) -> Total:
+    def total_of(self, part: OutputPeriod) -> Total:
         return totals.shown(part.summary, self.stream, part.starts_at, part.ends_at)
 
-    def link(self, part: OutputPeriod) -> str:
+    def link_to(self, part: OutputPeriod) -> str:
         if part.batch_id:
             return links.batch(part.batch_id)
-        return links.evidence(
-            self.stream.pk, self.quantity, part.starts_at, part.ends_at or timezone.now()
-        )
+        ends_at = part.ends_at or timezone.now()
+        return links.evidence(self.stream.pk, self.quantity.name, part.starts_at, ends_at)

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from beltlab.accounts.models import Organisation
 from beltlab.badges import Badge, Style
 from beltlab.estimates import live, totals
 from beltlab.estimates.camera_states import CameraState, camera_in_words
 from beltlab.estimates.models import Estimate, Span
-from beltlab.estimates.summaries import NO_FRAMES, Total
+from beltlab.estimates.summaries import Total
 from beltlab.frames.models import Frame
 from beltlab.products.running_batch import JUDGED_OVER
 from beltlab.products.verdict_values import LimitState
@@ -25,26 +25,16 @@ from beltlab.quality.findings import TRUST_IN_TROUBLE
 from beltlab.quality.models import StreamStatus
 from beltlab.quality.trust import trust_now
 from beltlab.quality.trust_wording import trust_in_words
-from beltlab.reports import links
-from beltlab.reports.documents import (
-    EMPTY,
-    Cell,
-    Column,
-    Document,
-    Section,
-    Table,
-    amount,
-    in_tonnes,
-    label,
-    moment,
-    size,
-    words,
-)
+from beltlab.reports import cells, links
+from beltlab.reports.cells import NO_VALUE, ReportCell
+from beltlab.reports.overview_table import as_document as as_document  # MOVED
 from beltlab.reports.wording import local, total_in_words
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import day_of
-from beltlab.streams.quantities import label_of
 from estimators.quantities import QUANTITIES
+
+LONGEST_DAY = timedelta(hours=25)
+"""The one on which the clocks go back."""
 
 
 class Urgency(IntEnum):
@@ -59,10 +49,13 @@ class Urgency(IntEnum):
 
 @dataclass(frozen=True)
 class OverviewRow:
+    """One quantity on one stream."""
+
     stream: Stream
     quantity: str
     status: StreamStatus
     last_at: datetime | None
+    """When the stream's latest frame was taken."""
     latest: Estimate | None
     today: Total | None
     yesterday: Total | None
@@ -108,7 +101,7 @@ class OverviewRow:
 
     @cached_property
     def camera_state(self) -> CameraState:
-        """No worker hears a camera fall silent, so that is worked out here."""
+        """The stored state, or silence: no worker hears a camera fall silent."""
         state = CameraState(self.status.health)
         if self.last_at and live.is_silent(self.last_at, self.status.usual_wait):
             return CameraState.SILENT
@@ -126,22 +119,26 @@ class OverviewRow:
 
     @property
     def agreement(self) -> str:
-        return sentence_of(self.status.agreement) if self.status.agreement else ""
+        if self.status.agreement is None:
+            return ""
+        return sentence_of(self.status.agreement)
 
     @property
     def link(self) -> str:
-        return f"/against-lab/?quantity={self.quantity}&stream={self.stream.pk}"
+        """The address of the report behind `agreement`."""
+        return links.against_lab({"quantity": self.quantity, "stream": self.stream.pk})
 
     @property
-    def days(self) -> list[Cell]:
+    def days(self) -> list[ReportCell]:
+        """Today's total and yesterday's, in words."""
         return [self._day_cell(self.today), self._day_cell(self.yesterday)]
 
-    def _day_cell(self, day: Total | None) -> Cell:
+    def _day_cell(self, day: Total | None) -> ReportCell:
         if day is None:
-            return EMPTY
+            return NO_VALUE
         assert day.ends_at
         link = links.evidence(self.stream.pk, self.quantity, day.starts_at, day.ends_at)
-        return words(total_in_words(self.quantity, day), link)
+        return cells.words(total_in_words(self.quantity, day), link)
 
     @cached_property
     def urgency(self) -> Urgency:
@@ -166,82 +163,78 @@ def _is_old(judged_at: datetime | None) -> bool:
 
 
 def overview_rows(streams: QuerySet[Stream]) -> list[OverviewRow]:
-    """The most urgent first. In four queries, however many streams there are."""
+    """List the rows, the most urgent first. That takes four queries for any number of streams."""
     now = timezone.now()
-    newest = Estimate.objects.filter(stream=OuterRef("pk"), of_record=True).order_by("-captured_at")
-    found = streams.select_related("plant").annotate(
-        last_at=last_frame_at(Frame.objects.all(), "pk"),
-        **{q: Subquery(newest.filter(quantity=q).values("pk")[:1]) for q in QUANTITIES},
-    )
-    by_id = {stream.pk: stream for stream in found}
-    latest = Estimate.objects.in_bulk([getattr(s, q) or 0 for s in found for q in s.quantities])
-    for estimate in latest.values():
-        estimate.stream = by_id[estimate.stream_id]
-    known = StreamStatus.objects.filter(stream__in=by_id).select_related("batch__product__product")
-    statuses = {(status.stream_id, status.quantity): status for status in known}
-    rolled = totals.during(Span.DAY, (now - timedelta(days=1, hours=1), now))
-    rolled = rolled.filter(stream__in=by_id, quantity__in=list(QUANTITIES))
-    days = {
-        (pk, quantity, start): totals.shown(summary, by_id[pk], start, end)
-        for pk, quantity, start, end, summary in rolled.values_list(
-            "stream", "quantity", "starts_at", "ends_at", "summary"
-        )
-    }
+    annotated = _with_latest(streams)
+    streams_by_id = {stream.pk: stream for stream in annotated}
+    latest = _latest_estimates(streams_by_id)
+    statuses = _statuses(streams_by_id)
+    days = _recent_days(streams_by_id, now)
+
     rows = []
-    for stream in found:
-        today = day_of(now, stream.plant.zone)[0]
-        yesterday = day_of(today - timedelta(hours=1), stream.plant.zone)[0]
-        rows += [
-            OverviewRow(
-                stream,
-                quantity,
-                statuses.get((stream.pk, quantity))
-                or StreamStatus(stream=stream, quantity=quantity),
-                stream.last_at,
-                latest.get(getattr(stream, quantity)),
-                *(days.get((stream.pk, quantity, day)) for day in (today, yesterday)),
+    for stream in annotated:
+        today_start, _end = day_of(now, stream.plant.zone)
+        yesterday_start, _end = day_of(today_start - timedelta(hours=1), stream.plant.zone)
+        for quantity in stream.quantities:
+            status = statuses.get((stream.pk, quantity))
+            if status is None:
+                status = StreamStatus(stream=stream, quantity=quantity)
+            row = OverviewRow(
+                stream=stream,
+                quantity=quantity,
+                status=status,
+                last_at=stream.last_at,
+                latest=latest.get((stream.pk, quantity)),
+                today=days.get((stream.pk, quantity, today_start)),
+                yesterday=days.get((stream.pk, quantity, yesterday_start)),
             )
-            for quantity in stream.quantities
-        ]
+            rows.append(row)
     return sorted(rows, key=lambda row: (row.urgency, row.stream.plant.name, row.stream.name))
 
 
-def as_document(organisation: Organisation, rows: list[OverviewRow]) -> Document:
-    def figures(overview_row: OverviewRow, day: Total | None) -> list[Cell]:
-        summary = day or NO_FRAMES
-        mean = amount(summary.amount.value) if summary.amount else EMPTY
-        return [
-            in_tonnes(summary.flow.tonnes) if summary.flow else EMPTY,
-            mean if QUANTITIES[overview_row.quantity].is_mass else EMPTY,
-            size(summary.curve, 50),
-            mean if QUANTITIES[overview_row.quantity].is_content else EMPTY,
-        ]
+def _with_latest(streams: QuerySet[Stream]) -> list[Any]:
+    """Read the streams, each with `last_at` and the id of its latest estimate of each quantity."""
+    of_record = Estimate.objects.filter(stream=OuterRef("pk"), of_record=True)
+    latest_ids = {}
+    for quantity in QUANTITIES:
+        newest_first = of_record.filter(quantity=quantity).order_by("-captured_at")
+        latest_ids[_latest_id_field(quantity)] = Subquery(newest_first.values("pk")[:1])
+    last_at = last_frame_at(Frame.objects.all(), "pk")
+    return list(streams.select_related("plant").annotate(last_at=last_at, **latest_ids))
 
-    def row(g: OverviewRow) -> list[Cell]:
-        said = [
-            g.stream.plant,
-            g.stream,
-            label_of(g.quantity),
-            g.status.batch,
-            g.verdict and ". ".join(filter(None, [g.verdict.words, g.verdict.note])),
-        ]
-        said += [g.camera.words, g.trust.words, g.agreement]
-        return [
-            *map(words, said),
-            moment(g.last_at, g.stream.plant.zone),
-            *figures(g, g.today),
-            *figures(g, g.yesterday),
-        ]
 
-    names = [_("Plant"), _("Stream"), _("Quantity"), _("Batch"), _("Limits"), _("Camera")]
-    names += [_("Trust"), _("Against the lab"), _("Latest frame")]
-    measured = [
-        Column(f"{day}, {what}")
-        for day in (_("Today"), _("Yesterday"))
-        for what in (_("tonnes"), _("g a frame"), _("D50 in mm"), _("copper in %"))
-    ]
-    table = Table("streams", "", [*map(label, names), *measured], rows, row)
-    when = f"{organisation}, {timezone.now():%-d %b %Y, %H:%M} UTC"
-    return Document(
-        _("Plants"), when, organisation.simulated, [Section(_("Streams"), tables=[table])]
-    )
+def _latest_id_field(quantity: str) -> str:
+    return f"latest_{quantity}_id"
+
+
+def _latest_estimates(streams_by_id: dict[int, Stream]) -> dict[tuple[int, str], Estimate]:
+    """Read the estimates that `_with_latest` names, by their stream's id and their quantity."""
+    ids = []
+    for stream in streams_by_id.values():
+        ids += [getattr(stream, _latest_id_field(quantity)) for quantity in stream.quantities]
+    latest = {}
+    for estimate in Estimate.objects.filter(pk__in=ids):
+        # This spares a query for each.
+        estimate.stream = streams_by_id[estimate.stream_id]
+        latest[estimate.stream_id, estimate.quantity] = estimate
+    return latest
+
+
+def _statuses(streams_by_id: dict[int, Stream]) -> dict[tuple[int, str], StreamStatus]:
+    statuses = StreamStatus.objects.filter(stream__in=streams_by_id)
+    statuses = statuses.select_related("batch__product__product")
+    return {(status.stream_id, status.quantity): status for status in statuses}
+
+
+def _recent_days(
+    streams_by_id: dict[int, Stream], now: datetime
+) -> dict[tuple[int, str, datetime], Total]:
+    """Read the totals of today and yesterday, by the stream's id, the quantity and their start."""
+    rollups = totals.during(Span.DAY, (now - LONGEST_DAY, now))
+    rollups = rollups.filter(stream__in=streams_by_id, quantity__in=list(QUANTITIES))
+    rows = rollups.values_list("stream", "quantity", "starts_at", "ends_at", "summary")
+    days = {}
+    for stream_id, quantity, starts_at, ends_at, summary in rows:
+        stream = streams_by_id[stream_id]
+        days[stream_id, quantity, starts_at] = totals.shown(summary, stream, starts_at, ends_at)
+    return days

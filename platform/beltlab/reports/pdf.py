@@ -1,65 +1,57 @@
-"""A document as a PDF. Its text reaches the template as data, and so is never markup."""
+"""A document as a PDF. Its text reaches `report.typ` as data, and so is never markup."""
 
 import json
-import re
 from importlib.resources import files
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from beltlab.reports.charts.parts import Chart
-from beltlab.reports.documents import Document, Section, Table
+from beltlab.reports.charts.svg import as_svg
+from beltlab.reports.documents import Document, ReportTable, Section
 
 MOST_ROWS = 200
-FONT = "Liberation Sans"
-"""The one that vl-convert carries, and measures its labels in."""
-_NOT_XML = re.compile(r"[\x00-\x1f\ufffe\uffff]")
 
 
 def as_pdf(document: Document, footer: str) -> bytes:
     import typst
 
-    sections = [
-        vars(section)
-        | {"charts": [*map(_drawn, section.charts)], "tables": [*map(_set, section.tables)]}
-        for section in document.sections or [Section(_("Nothing to report for this time."))]
-    ]
-    content = vars(document) | {
-        "sections": sections,
+    warning = ""
+    if document.simulated:
+        warning = _("Simulated data. It comes from a simulator, not from a plant.")
+    sections = document.sections or [Section(_("Nothing to report for this time."))]
+    content = {
+        "title": document.title,
+        "subtitle": document.subtitle,
+        "warning": warning,
         "footer": footer,
-        "warning": _("Simulated data. It comes from a simulator, not from a plant.")
-        * document.simulated,
+        "sections": [_section_json(section) for section in sections],
     }
     template = files("beltlab.reports").joinpath("report.typ").read_bytes()
     return typst.compile(template, sys_inputs={"content": json.dumps(content)})
 
 
-def _drawn(chart: Chart) -> dict[str, str]:
-    import vl_convert
-
-    spec = _printable(chart.spec) | {
-        "width": 440,
-        "height": 290,
-        "config": chart.spec["config"] | {"font": FONT},
+def _section_json(section: Section) -> dict[str, Any]:
+    return {
+        "title": section.title,
+        "lead": section.lead,
+        "verdicts": [{"style": badge.style, "words": badge.words} for badge in section.verdicts],
+        "notes": [note.text for note in section.notes],
+        "charts": [{"title": chart.title, "svg": as_svg(chart)} for chart in section.charts],
+        "tables": [_table_json(table) for table in section.tables],
     }
-    return {"title": chart.title, "svg": vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])}
 
 
-def _printable(part: Any) -> Any:
-    """A control character in a label, as pasted with a name, makes vl-convert end the process."""
-    if isinstance(part, dict):
-        return {key: _printable(value) for key, value in part.items()}
-    if isinstance(part, list | tuple):
-        return [*map(_printable, part)]
-    return _NOT_XML.sub(" ", part) if isinstance(part, str) else part
-
-
-def _set(table: Table) -> dict[str, Any]:
-    more = _("The first {shown} of {count:,} rows. The workbook has them all.")
-    more = more.format(shown=MOST_ROWS, count=len(table.items)) * (len(table.items) > MOST_ROWS)
+def _table_json(table: ReportTable) -> dict[str, Any]:
+    note = table.note
+    if len(table.items) > MOST_ROWS:
+        is_cut = _("The first {shown} of {count:,} rows. The workbook has them all.")
+        note += " " + is_cut.format(shown=MOST_ROWS, count=len(table.items))
+    rows = []
+    for row in table.rows(MOST_ROWS):
+        rows.append([{"text": cell.text, "style": cell.style} for cell in row])
     return {
         "title": table.title,
-        "note": f"{table.note} {more}".strip(),
-        "columns": [{"name": column.name, "look": column.look} for column in table.columns],
-        "rows": [[[cell.text, cell.style] for cell in row] for row in table.rows(0, MOST_ROWS)],
+        "note": note.strip(),
+        "columns": [{"name": column.name, "style": column.style} for column in table.columns],
+        "rows": rows,
     }

@@ -1,12 +1,14 @@
 // Lays out what pdf.py hands over.
 #let report = json(bytes(sys.inputs.content))
+#let ink = rgb("#1c2630")
 #let quiet = rgb("#56626e")
+// By the values of `Style` and `ColumnStyle`.
 #let inks = (good: rgb("#1b6b3a"), bad: rgb("#a8231b"), open: quiet, "n camera": rgb("#1565a8"), "n lab": rgb("#b4500a"))
 #let signs = (good: "✓ ", bad: "▲ ", open: "○ ")
 #let verdict(style, words) = text(fill: inks.at(style), weight: "bold", signs.at(style) + words)
 
 #set document(title: report.title)
-#set text(font: ("Liberation Sans", "DejaVu Sans", "Libertinus Serif"), size: 9.5pt, fill: rgb("#1c2630"))
+#set text(font: ("Liberation Sans", "DejaVu Sans", "Libertinus Serif"), size: 9.5pt, fill: ink)
 #set page(
   paper: "a4",
   flipped: report.sections.any(section => section.tables.any(it => it.columns.len() > 14)),
@@ -17,7 +19,7 @@
 #show heading.where(level: 1): set text(size: 18pt)
 #show heading.where(level: 2): set block(above: 1.8em, below: 0.9em)
 
-#let figures(it) = {
+#let report-table(it) = {
   if it.title != "" { heading(level: 3, it.title) }
   if it.note != "" { block(sticky: true, text(size: 8pt, fill: quiet, it.note)) }
   let wide = it.columns.len() > 9
@@ -27,15 +29,15 @@
   table(
     // An empty last column takes the spare width. As any other, it would shrink to nothing.
     columns: (auto,) * it.columns.len() + (1fr,),
-    align: it.columns.map(column => top + if column.look == "" { left } else { right }),
+    align: it.columns.map(column => top + if column.style == "" { left } else { right }),
     stroke: (x: none, top: none, bottom: 0.4pt + rgb("#dde2e7")),
     inset: (x: if wide { 3pt } else { 6pt }, y: 3.5pt),
     table.header(..it.columns.map(column => text(fill: quiet, weight: "bold", name(column))), []),
     ..for row in it.rows {
-      row.zip(it.columns).map((((words, style), column)) => {
-        if style != "" { verdict(style, words) }
-        else if column.look == "" { words }
-        else { text(fill: inks.at(column.look, default: rgb("#1c2630")), words.replace(" ", "\u{a0}")) }
+      row.zip(it.columns).map(((cell, column)) => {
+        if cell.style != none { verdict(cell.style, cell.text) }
+        else if column.style == "" { cell.text }
+        else { text(fill: inks.at(column.style, default: ink), cell.text.replace(" ", "\u{a0}")) }
       }) + ([],)
     },
   )
@@ -46,7 +48,7 @@
 
 #for section in report.sections {
   heading(level: 2, section.title)
-  for (style, words) in section.verdicts { block(sticky: true, text(size: 13pt, verdict(style, words))) }
+  for badge in section.verdicts { block(sticky: true, text(size: 13pt, verdict(badge.style, badge.words))) }
   if section.lead != "" { block(sticky: true, text(size: 11.5pt, section.lead)) }
   if section.notes != () { block(text(size: 8.5pt, fill: quiet, section.notes.join(linebreak()))) }
   if section.charts != () {
@@ -59,5 +61,5 @@
       ]),
     )
   }
-  for it in section.tables { figures(it) }
+  for it in section.tables { report-table(it) }
 }

@@ -1,22 +1,26 @@
-"""Reports that issue themselves, and go out by mail."""
+"""Reports that issue themselves each day, week or month."""
 
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
 
 from dateutil.relativedelta import MO, relativedelta
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
-from django.urls import reverse
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.audit import audit
-from beltlab.accounts.mail import letter, send_now
 from beltlab.accounts.models import Membership, Plant, Role
-from beltlab.jobs.kinds import Commit
-from beltlab.reports.issuing import file_name, frozen, publish
+from beltlab.estimates.models import Span
+from beltlab.jobs.kinds import Commit, nothing_to_commit
+from beltlab.reports.documents import Document
+from beltlab.reports.issuing import freeze, publish
+from beltlab.reports.mailing import mail_report as mail_report  # MOVED
+from beltlab.reports.mailing import readers as readers  # MOVED
+from beltlab.reports.mailing import unmailed_reports as unmailed_reports  # MOVED
 from beltlab.reports.models import Report, Schedule
 from beltlab.reports.production import on_period
 from beltlab.reports.validation import Selection, against_lab
@@ -25,40 +29,38 @@ from beltlab.streams.periods import at
 MORNING = time(6, 30)
 """By the plant's clock: after a night shift that ends at six."""
 ZONES_APART = timedelta(hours=14)
-MAILS_FOR = timedelta(days=2)
-_LENGTH = {
-    "day": relativedelta(days=1),
-    "week": relativedelta(weeks=1),
-    "month": relativedelta(months=1),
-}
-_BACK_TO_START = {
-    "day": relativedelta(),
-    "week": relativedelta(weekday=MO(-1)),
-    "month": relativedelta(day=1),
-}
+"""How far a change of the plant's time zone may move a morning back."""
 
 
-def readers(plant_id: int | None) -> list[str]:
-    """A report goes only to people who may see the plant."""
-    members = Membership.objects.filter(Q(plant=None) | Q(plant=plant_id), user__is_active=True)
-    return sorted(set(members.values_list("user__email", flat=True)))
+class Recurrence(NamedTuple):
+    length: relativedelta
+    back_to_start: relativedelta
+    """Leads from any day to the first of its week or month."""
+
+
+RECURRENCES: dict[str, Recurrence] = {
+    Schedule.Every.DAY: Recurrence(relativedelta(days=1), relativedelta()),
+    Schedule.Every.WEEK: Recurrence(relativedelta(weeks=1), relativedelta(weekday=MO(-1))),
+    Schedule.Every.MONTH: Recurrence(relativedelta(months=1), relativedelta(day=1)),
+}
 
 
 @transaction.atomic
 def add_schedule(
     plant: Plant, by: str, every: str, against_lab: str, recipients: Sequence[str]
 ) -> None:
-    """A plant has each report once. Whoever schedules it again adds to its recipients."""
+    """Schedule a report. A plant has each once, so a second call only adds recipients."""
     plant.lock()
-    first = {"made_by": by, "due_at": next_after(timezone.now(), every, plant)}
-    schedule = Schedule.objects.get_or_create(
-        first, plant=plant, every=every, against_lab=against_lab
-    )[0]
+    schedule, _is_new = Schedule.objects.get_or_create(
+        plant=plant,
+        every=every,
+        against_lab=against_lab,
+        defaults={"made_by": by, "due_at": next_due_after(timezone.now(), every, plant)},
+    )
     schedule.recipients = sorted({*schedule.recipients, *recipients})
     schedule.save(update_fields=["recipients"])
-    audit(
-        by, f"Scheduled a report every {every}, for {', '.join(recipients) or 'nobody'}.", plant.pk
-    )
+    addresses = ", ".join(recipients) or "nobody"
+    audit(by, f"Scheduled a report every {every}, for {addresses}.", plant.pk)
 
 
 @transaction.atomic
@@ -67,77 +69,59 @@ def remove_schedule(schedule: Schedule, by: str) -> None:
     audit(by, f"Stopped a report that was issued every {schedule.every}.", schedule.plant_id)
 
 
-def next_after(moment: datetime, every: str, plant: Plant) -> datetime:
-    start: date = moment.astimezone(plant.zone).date() + _BACK_TO_START[every]
-    mornings = (at(day, MORNING, plant.zone) for day in (start, start + _LENGTH[every]))
-    return next(morning for morning in mornings if morning > moment)
+def next_due_after(moment: datetime, every: str, plant: Plant) -> datetime:
+    """Find the next morning that starts a day, a week or a month."""
+    recurrence = RECURRENCES[every]
+    first_day = moment.astimezone(plant.zone).date() + recurrence.back_to_start
+    morning = at(first_day, MORNING, plant.zone)
+    if morning > moment:
+        return morning
+    return at(first_day + recurrence.length, MORNING, plant.zone)
 
 
 def due_schedules() -> QuerySet[Schedule]:
-    """Find them in all tenants."""
+    """Find the schedules that are due, in all tenants."""
     return Schedule.across_tenants.filter(due_at__lte=timezone.now())
 
 
-def unmailed_reports() -> QuerySet[Report]:
-    """Find them in all tenants."""
-    recent = Report.across_tenants.filter(issued_at__gt=timezone.now() - MAILS_FOR)
-    return recent.filter(unmailed__isnull=False)
-
-
 def issue_due(schedule_ids: list[int]) -> Commit:
-    """After an outage, each report that was missed follows in its turn."""
-    due = Schedule.objects.filter(pk=schedule_ids[0], due_at__lte=timezone.now())
-    if not (schedule := due.select_related("plant").first()):
-        return lambda: None
-    plant, every = schedule.plant, schedule.every
+    """Issue a schedule's next report. After an outage, each that was missed follows in its turn."""
+    (schedule_id,) = schedule_ids
+    due = Schedule.objects.filter(pk=schedule_id, due_at__lte=timezone.now())
+    schedule = due.select_related("plant").first()
+    if schedule is None:
+        return nothing_to_commit
+    # By the time of the commit, another job may have issued this report.
     unchanged = due.filter(due_at=schedule.due_at)
-    # These differ only if the plant's time zone has changed since.
-    morning = next_after(schedule.due_at - ZONES_APART, every, plant)
+
+    # This differs from `due_at` only if the plant's time zone has changed since.
+    morning = next_due_after(schedule.due_at - ZONES_APART, schedule.every, schedule.plant)
     if morning > timezone.now():
         return lambda: unchanged.update(due_at=morning)
-    day = morning.astimezone(plant.zone).date()
-    since, until = day - _LENGTH[every], day - timedelta(1)
-    if schedule.against_lab:
-        viewer = Access(plant.organisation, [Membership(role=Role.VIEWER, plant=plant)], "")
-        document = against_lab(
-            viewer, Selection(schedule.against_lab, plant, since=since, until=until)
-        )
-    else:
-        document = on_period(
-            plant, None, since, until, "shift" * (every == "day" and plant.shifts.exists())
-        )
-    report = frozen(
-        document, plant, _("the schedule of {name}").format(name=schedule.made_by)[:255]
-    )
+
+    report = _freeze_report(schedule, morning.astimezone(schedule.plant.zone).date())
 
     def commit() -> None:
-        if unchanged.update(due_at=next_after(morning, every, plant)):
-            publish(report, schedule.recipients if settings.MAIL_IS_SET else ())
+        if unchanged.update(due_at=next_due_after(morning, schedule.every, schedule.plant)):
+            recipients = schedule.recipients if settings.MAIL_IS_SET else ()
+            publish(report, recipients)
 
     return commit
 
 
-def mail_report(report_ids: list[int]) -> Commit:
-    """Whoever the mail server did not take it for is tried again later."""
-    report = Report.objects.get(pk=report_ids[0])
-    waiting = [email for email in readers(report.plant_id) if email in (report.unmailed or ())]
-    link = settings.PUBLIC_URL and f"{settings.PUBLIC_URL}{reverse('reports')}"
-    with report.pdf.open("rb") as file:
-        pdf = file.read()
-    while waiting:
-        simulated = _("Simulated data.") * report.organisation.simulated
-        message = letter(
-            waiting[0],
-            f"{report.title}: {report.subtitle}",
-            simulated,
-            _("The report is attached."),
-            link,
-        )
-        message.attach(file_name(report.title, report.subtitle, "pdf"), pdf, "application/pdf")
-        if not send_now(message):
-            break
-        waiting.pop(0)
-    # One address that is always refused must not hold up the others.
-    return lambda: Report.objects.filter(pk=report.pk).update(
-        unmailed=waiting[1:] + waiting[:1] or None
-    )
+def _freeze_report(schedule: Schedule, due_on: date) -> Report:
+    since = due_on - RECURRENCES[schedule.every].length
+    until = due_on - timedelta(days=1)
+    issued_by = _("the schedule of {name}").format(name=schedule.made_by)
+    longest = Report._meta.get_field("issued_by").max_length
+    return freeze(_document_of(schedule, since, until), schedule.plant, issued_by[:longest])
+
+
+def _document_of(schedule: Schedule, since: date, until: date) -> Document:
+    plant = schedule.plant
+    if schedule.against_lab:
+        viewer = Access(plant.organisation, [Membership(role=Role.VIEWER, plant=plant)], "")
+        return against_lab(viewer, Selection(schedule.against_lab, plant, since=since, until=until))
+    if schedule.every == Schedule.Every.DAY and plant.shifts.exists():
+        return on_period(plant, None, since, until, by=Span.SHIFT)
+    return on_period(plant, None, since, until)

@@ -3,163 +3,164 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from beltlab.lab.repeatability import Repeatability
-from beltlab.quality.agreement import AgreementSummary, SieveAgreement
+from beltlab.quality.agreement import AgreementSummary, PointColumns, SieveAgreement
 from beltlab.registry.models import ModelVersion
-from beltlab.reports import links
-from beltlab.reports.charts.curves import SieveRow
+from beltlab.reports import cells, links, size_cells
+from beltlab.reports.cells import NO_VALUE, ReportCell
+from beltlab.reports.curve_tables import one_sample as one_sample  # MOVED
 from beltlab.reports.documents import (
-    EMPTY,
-    Cell,
-    Column,
-    Table,
-    amount,
-    between,
-    exact,
-    label,
-    moment,
-    span,
-    words,
+    ReportColumn,
+    ReportTable,
+    camera_column,
+    lab_column,
+    range_column,
+    text_column,
 )
-from beltlab.reports.output_tables import CAMERA, LAB, sample_cell
-from beltlab.streams.models import Stream
-from estimators.quantities import QUANTITIES
-from estimators.values.arrays import Floats
+from beltlab.reports.validation_samples import ComparisonRow, ValidationSamples
+from estimators.quantity import Quantity
 
 
 @dataclass(frozen=True)
-class Group:
+class ComparisonGroup:
+    """The comparisons of one plant, material, lab or model version."""
+
     name: str
     link: str
-    quantity: str
-    numbers: Floats
+    quantity: Quantity
+    points: PointColumns
 
     @cached_property
     def summary(self) -> AgreementSummary:
-        return AgreementSummary(self.quantity, self.numbers)
+        """The figures, worked out on demand: a page shows only the first few groups."""
+        return AgreementSummary(self.quantity.name, self.points)
 
 
-def overall(summary: AgreementSummary) -> Table:
-    def row(line: SieveAgreement) -> list[Cell]:
-        return [exact(line.sieve_mm) if line.sieve_mm else words(_("All")), *_figures(line)]
+def overall(samples: ValidationSamples) -> ReportTable:
+    """Give the figures of all samples together, with a row for each sieve."""
+    if samples.quantity.is_curve:
+        title = _("By sieve")
+        first_column = text_column(_("Sieve, mm"))
+    else:
+        title = _("Figures")
+        first_column = text_column(_("Samples of"))
 
-    has_sieves = QUANTITIES[summary.quantity].is_curve
-    columns = [label(_("Sieve, mm") if has_sieves else _("Samples of")), *_columns()]
-    return Table(
-        "figures",
-        _("By sieve") if has_sieves else _("Figures"),
-        columns,
-        summary.lines,
-        row,
-        _units(summary.quantity),
-    )
+    def row(sieve: SieveAgreement) -> list[ReportCell]:
+        name = cells.exact(sieve.sieve_mm) if sieve.sieve_mm else cells.words(_("All"))
+        return [name, cells.whole(sieve.figures.count), *_figure_cells(sieve)]
 
-
-def grouped(key: str, groups: Sequence[Group], repeats: Sequence[Repeatability] | None) -> Table:
-    has_sieves, own = (
-        QUANTITIES[groups[0].quantity].is_curve,
-        {each.lab: each.limit for each in repeats or ()},
-    )
-
-    def row(group: Group) -> list[Cell]:
-        line = group.summary.worst
-        figures = (
-            _figures(line) if line else [amount(group.summary.samples, decimals=0), *[EMPTY] * 9]
-        )
-        sieve = [exact(line.sieve_mm) if line else EMPTY] * has_sieves
-        return [
-            words(group.name, group.link),
-            *sieve,
-            *figures,
-            *[amount(own.get(group.name))] * (repeats is not None),
-        ]
-
-    columns = [label(_("Name")), *[Column(_("Worst sieve, mm"))] * has_sieves, *_columns()]
-    columns += [Column(_("The lab against itself, within"), LAB)] * (repeats is not None)
-    return Table(f"by-{key}", "", columns, groups, row, _units(groups[0].quantity))
+    columns = [first_column, ReportColumn(_("Samples")), *_figure_columns()]
+    note = _note_on_units(samples.quantity)
+    return ReportTable("figures", title, columns, samples.summary.sieves, row, note)
 
 
-def _units(quantity: str) -> str:
-    return _("Differences are camera minus lab, in {unit}.").format(
-        unit=QUANTITIES[quantity].difference_unit
-    )
+def grouped(
+    key: str,
+    quantity: Quantity,
+    groups: Sequence[ComparisonGroup],
+    repeatabilities: Sequence[Repeatability] | None,
+) -> ReportTable:
+    """Give each group's figures on its worst sieve. Only labs have `repeatabilities`."""
+    figure_columns = _figure_columns()
+    columns = [text_column(_("Name"))]
+    if quantity.is_curve:
+        columns.append(ReportColumn(_("Worst sieve, mm")))
+    columns += [ReportColumn(_("Samples")), *figure_columns]
+    if repeatabilities is not None:
+        columns.append(lab_column(_("The lab against itself, within")))
+    limits_by_lab = {each.lab: each.limit for each in repeatabilities or ()}
 
-
-def _columns() -> list[Column]:
-    bias = [Column(_("Bias")), span(_("Its 95 % confidence")), span(_("Limits of agreement"))]
-    errors = [Column("RMSE"), Column("nMAE"), Column(_("Inside its interval, %"))]
-    return [
-        Column(_("Samples")),
-        *bias,
-        *errors,
-        Column(_("Deming slope")),
-        Column(_("Intercept")),
-        span(_("Lab range")),
-    ]
-
-
-def _figures(line: SieveAgreement) -> list[Cell]:
-    f = line.figures
-    slope, intercept = f.deming or (None, None)
-    bias = [
-        amount(f.bias, sign="+"),
-        between(f.bias_interval, sign="+"),
-        between(f.limits, sign="+"),
-    ]
-    errors = [amount(f.rmse), amount(f.nmae, decimals=3), amount(line.coverage_pct, decimals=0)]
-    return [
-        amount(f.count, decimals=0),
-        *bias,
-        *errors,
-        amount(slope, decimals=2),
-        amount(intercept, sign="+"),
-        between(f.lab_range),
-    ]
-
-
-def one_sample(rows: Sequence[SieveRow]) -> Table:
-    def row(r: SieveRow) -> list[Cell]:
-        figures = [amount(r.camera), between(r.interval), amount(r.lab), amount(r.difference)]
-        return [exact(r.sieve_mm), *figures, words(_("inferred") * bool(r.inferred))]
-
-    columns = [label(_("Sieve, mm")), Column(_("Camera, % passing")), span(_("90 % interval"))]
-    columns += [Column(_("Lab, % passing")), Column(_("Difference")), label(_("How"))]
-    return Table("sieves", _("Camera against lab"), columns, rows, row)
-
-
-def samples(
-    quantity: str,
-    rows: Sequence[Any],
-    streams: Mapping[int, Stream],
-    versions: Mapping[int, ModelVersion],
-) -> Table:
-    def row(c: Any) -> list[Cell]:
-        plant, link = streams[c.stream_id].plant, links.comparison(c.pk)
-        both = [sample_cell(c.sieves_mm, values, plant, link) for values in (c.estimate, c.lab)]
-        if c.reason:
-            model = words(capfirst(c.reason))
+    def row(group: ComparisonGroup) -> list[ReportCell]:
+        worst = group.summary.worst
+        shown = [cells.words(group.name, group.link)]
+        if quantity.is_curve:
+            shown.append(cells.exact(worst.sieve_mm) if worst else NO_VALUE)
+        if worst:
+            shown.append(cells.whole(worst.figures.count))
+            shown += _figure_cells(worst)
         else:
-            name = capfirst(str(versions[c.version_id])) + _(", out of fold") * c.out_of_fold
-            model = words(name, links.model(c.version_id))
+            shown.append(cells.whole(group.summary.samples))
+            shown += [NO_VALUE] * len(figure_columns)
+        if repeatabilities is not None:
+            shown.append(cells.amount(limits_by_lab.get(group.name)))
+        return shown
+
+    return ReportTable(f"by-{key}", "", columns, groups, row, _note_on_units(quantity))
+
+
+def _note_on_units(quantity: Quantity) -> str:
+    return _("Differences are camera minus lab, in {unit}.").format(unit=quantity.difference_unit)
+
+
+def _figure_columns() -> list[ReportColumn]:
+    return [
+        ReportColumn(_("Bias")),
+        range_column(_("Its 95 % confidence")),
+        range_column(_("Limits of agreement")),
+        ReportColumn("RMSE"),
+        ReportColumn("nMAE"),
+        ReportColumn(_("Inside its interval, %")),
+        ReportColumn(_("Deming slope")),
+        ReportColumn(_("Intercept")),
+        range_column(_("Lab range")),
+    ]
+
+
+def _figure_cells(sieve: SieveAgreement) -> list[ReportCell]:
+    figures = sieve.figures
+    slope, intercept = figures.deming or (None, None)
+    return [
+        cells.amount(figures.bias, signed=True),
+        cells.between(figures.bias_interval, signed=True),
+        cells.between(figures.limits, signed=True),
+        cells.amount(figures.rmse),
+        cells.amount(figures.nmae, decimals=3),
+        cells.whole(sieve.coverage_pct),
+        cells.amount(slope, decimals=2),
+        cells.amount(intercept, signed=True),
+        cells.between(figures.lab_range),
+    ]
+
+
+def each_sample(samples: ValidationSamples) -> ReportTable:
+    quantity = samples.quantity
+    columns = [
+        text_column(_("Sample")),
+        text_column(_("Plant")),
+        text_column(_("Taken")),
+        camera_column(_("Camera, {unit}").format(unit=quantity.figure_unit)),
+        lab_column(_("Lab, {unit}").format(unit=quantity.figure_unit)),
+        ReportColumn(_("Mean difference, points") if quantity.is_curve else _("Difference")),
+        text_column(_("Model")),
+    ]
+    versions = samples.versions
+
+    def row(comparison: ComparisonRow) -> list[ReportCell]:
+        plant = samples.streams[comparison.stream_id].plant
+        link = links.comparison(comparison.pk)
         return [
-            words(c.sample__code, link),
-            words(plant),
-            moment(c.captured_at, plant.zone),
-            *both,
-            amount(c.difference, link, sign="+"),
-            model,
+            cells.words(comparison.sample__code, link),
+            cells.words(plant),
+            cells.moment(comparison.captured_at, plant.zone),
+            size_cells.amount_or_d50(comparison.sieves_mm, comparison.estimate, plant, link),
+            size_cells.amount_or_d50(comparison.sieves_mm, comparison.lab, plant, link),
+            cells.amount(comparison.difference, link, signed=True),
+            _model_cell(comparison, versions),
         ]
 
-    units = {"unit": QUANTITIES[quantity].figure_unit}
-    columns = [*map(label, (_("Sample"), _("Plant"), _("Taken")))]
-    columns += [
-        Column(_("Camera, {unit}").format(**units), CAMERA),
-        Column(_("Lab, {unit}").format(**units), LAB),
-    ]
-    difference = _("Mean difference, points") if QUANTITIES[quantity].is_curve else _("Difference")
-    return Table("samples", "", [*columns, Column(difference), label(_("Model"))], rows, row)
+    return ReportTable("samples", "", columns, samples.rows, row)
+
+
+def _model_cell(comparison: ComparisonRow, versions: Mapping[int, ModelVersion]) -> ReportCell:
+    """Name the version that gave the estimate, or say why there is none."""
+    if comparison.reason:
+        return cells.words(capfirst(comparison.reason))
+    assert comparison.version_id
+    name = capfirst(str(versions[comparison.version_id]))
+    if comparison.out_of_fold:
+        name += _(", out of fold")
+    return cells.words(name, links.model(comparison.version_id))

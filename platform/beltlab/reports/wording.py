@@ -1,4 +1,4 @@
-"""How numbers and times read, wherever they are shown."""
+"""How times, sizes and estimates read, wherever they are shown."""
 
 from collections.abc import Sequence
 from datetime import date, datetime
@@ -8,44 +8,21 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.models import Plant
 from beltlab.estimates.summaries import CurveSummary, Total
 from beltlab.products.limits import size_as_shown
+from beltlab.reports.number_formats import NOTHING, number, tonnes
 from estimators.quantities import QUANTITIES
+from estimators.quantity import Quantity
 from estimators.sieving.curve import Curve
 from estimators.values.answers import AmountAnswer, Answer, CurveAnswer, Refused
 
-NOTHING = "\N{EN DASH}"
-
-
-def decimals_for(value: float) -> int:
-    return 0 if abs(value) >= 1000 else 2 if abs(value) < 1 and value else 1
-
-
-def number(value: float | None) -> str:
-    if value is None or isinstance(value, str):
-        return NOTHING
-    return f"{value:z,.{decimals_for(value)}f}"
-
-
-def signed(value: float) -> str:
-    return ("+" if value >= 0 else "\N{MINUS SIGN}") + number(abs(value))
-
-
-def decimals_of_tonnes(value: float) -> int:
-    return 4 if value < 1 else 2 if value < 100 else decimals_for(value)
-
-
-def tonnes(value: float) -> str:
-    if value < 1:
-        return f"{number(1000 * value)} kg"
-    return f"{value:,.{decimals_of_tonnes(value)}f} t"
-
 
 def stone_size(size_mm: float, limit_mm: float | None = None) -> str:
+    """Write a stone's size, with more digits if it would else seem to cross the limit."""
     return f"{size_as_shown(size_mm, limit_mm or None):g} mm"
 
 
-def shares_in_words(seen: CurveAnswer | CurveSummary) -> str:
+def shares_in_words(curve: CurveAnswer | CurveSummary) -> str:
     """Say how much of the load is outlined, fines and unexplained, in whole percent."""
-    shares = [seen.outlined_pct or 0, seen.fines_pct or 0, seen.unexplained_pct or 0]
+    shares = [curve.outlined_pct or 0, curve.fines_pct or 0, curve.unexplained_pct or 0]
     outlined, fines, unexplained = _whole_percentages(shares)
     return _("{outlined} % outlined, {fines} % fines, {unexplained} % unexplained").format(
         outlined=outlined, fines=fines, unexplained=unexplained
@@ -62,12 +39,16 @@ def _whole_percentages(shares_pct: list[float]) -> list[int]:
 
 
 def local(time: datetime, plant: Plant) -> str:
+    """Write a time by the plant's clock, to the minute."""
     return f"{time.astimezone(plant.zone):%-d %b %Y, %H:%M %Z}"
 
 
 def days_in_words(since: date, until: date) -> str:
-    first, last = f"{since:%-d %b %Y}", f"{until:%-d %b %Y}"
-    return first if first == last else _("{first} to {last}").format(first=first, last=last)
+    first = f"{since:%-d %b %Y}"
+    last = f"{until:%-d %b %Y}"
+    if first == last:
+        return first
+    return _("{first} to {last}").format(first=first, last=last)
 
 
 def to_the_second(time: datetime, plant: Plant) -> str:
@@ -75,7 +56,9 @@ def to_the_second(time: datetime, plant: Plant) -> str:
 
 
 def d50_of(curve: Curve, plant: Plant) -> str:
-    return _d50(curve.shown_size(50, plant.linear_sizes), curve.sieves_mm, curve.passing_pct)
+    return _d50_in_words(
+        curve.shown_size(50, plant.linear_sizes), curve.sieves_mm, curve.passing_pct
+    )
 
 
 def headline(answer: Answer) -> str:
@@ -86,7 +69,7 @@ def headline(answer: Answer) -> str:
         return f"{number(answer.value)} {answer.unit}"
     if answer.value is None:
         return _("Empty belt")
-    return _d50(answer.d50_mm, answer.sieves_mm, answer.value)
+    return _d50_in_words(answer.d50_mm, answer.sieves_mm, answer.value)
 
 
 def total_in_words(quantity: str, total: Total) -> str:
@@ -94,21 +77,30 @@ def total_in_words(quantity: str, total: Total) -> str:
     if total.flow:
         return tonnes(total.flow.tonnes)
     if total.curve:
-        return _d50(total.curve.d50_mm, total.curve.sieves_mm, total.curve.value)
+        return _d50_in_words(total.curve.d50_mm, total.curve.sieves_mm, total.curve.value)
     if total.amount:
-        unit = _("g a frame") if QUANTITIES[quantity].is_mass else QUANTITIES[quantity].unit
-        return f"{number(total.amount.value)} {unit}"
+        return f"{number(total.amount.value)} {_unit_of_mean(QUANTITIES[quantity])}"
     if total.frames:
         return _("No value")
     return NOTHING
 
 
-def beyond(sieves_mm: Sequence[float], passing_pct: Sequence[float], x: float) -> str:
-    """All that is known of a Dx outside the sieves."""
-    return f"< {sieves_mm[0]:g}" if passing_pct[0] > x else f"> {sieves_mm[-1]:g}"
+def _unit_of_mean(quantity: Quantity) -> str:
+    if quantity.is_mass:
+        return _("g a frame")
+    return quantity.unit
 
 
-def _d50(d50_mm: float | None, sieves_mm: Sequence[float], passing_pct: Sequence[float]) -> str:
+def beyond_sieves(sieves_mm: Sequence[float], passing_pct: Sequence[float], at_pct: float) -> str:
+    """Say on which side of the sieves the size lies that `at_pct` pass, such as "< 4"."""
+    if passing_pct[0] > at_pct:
+        return f"< {sieves_mm[0]:g}"
+    return f"> {sieves_mm[-1]:g}"
+
+
+def _d50_in_words(
+    d50_mm: float | None, sieves_mm: Sequence[float], passing_pct: Sequence[float]
+) -> str:
     if d50_mm:
         return f"D50 {d50_mm:g} mm"
-    return f"D50 {beyond(sieves_mm, passing_pct, 50)} mm"
+    return f"D50 {beyond_sieves(sieves_mm, passing_pct, 50)} mm"

@@ -9,19 +9,21 @@ from beltlab.estimates.summaries import CurveSummary
 from beltlab.products.limits import Limit
 from beltlab.quality.models import Comparison
 from beltlab.reports.charts.parts import (
-    CAMERA,
-    LAB,
-    LIMITS,
+    CAMERA_COLOUR,
+    DASHED,
+    LAB_COLOUR,
+    LIMITS_COLOUR,
+    LIMITS_OPACITY,
+    SOLID,
     Chart,
+    Legend,
     Spec,
-    band,
-    chart,
-    dot,
-    ends,
-    measure,
+    band_fields,
+    band_layer,
+    dot_mark,
+    layered_chart,
+    number_axis,
     sieve_axis,
-    source,
-    sources_shown,
 )
 from estimators.sieving.curve import Curve
 from estimators.values.answers import CurveAnswer
@@ -29,17 +31,21 @@ from estimators.values.answers import CurveAnswer
 
 @dataclass(frozen=True)
 class SieveRow:
+    """What passes one sieve, in percent by mass."""
+
     sieve_mm: float
     camera: float | None
     interval: Sequence[float] | None
     inferred: bool
     lab: float | None = None
     spread: Sequence[float] | None = None
-    """Of nine frames in ten."""
+    """Nine frames in ten lie within it."""
 
     @property
     def difference(self) -> float | None:
-        return None if self.camera is None or self.lab is None else self.camera - self.lab
+        if self.camera is None or self.lab is None:
+            return None
+        return self.camera - self.lab
 
 
 def sieve_rows(curve: CurveAnswer | CurveSummary | Comparison) -> list[SieveRow]:
@@ -63,67 +69,99 @@ def sieve_rows(curve: CurveAnswer | CurveSummary | Comparison) -> list[SieveRow]
 
 
 def grading(
-    rows: Sequence[SieveRow], limits: Sequence[Limit] = (), labs: Mapping[str, Curve] | None = None
+    rows: Sequence[SieveRow],
+    limits: Sequence[Limit] = (),
+    lab_samples: Mapping[str, Curve] | None = None,
 ) -> Chart:
-    """The band is the 90 % interval, and the bars are the spread across frames."""
-    values = [{"sieve_mm": r.sieve_mm, "passing": r.camera, **ends(r.interval)} for r in rows]
-    found = [{"sieve_mm": r.sieve_mm, "passing": r.lab} for r in rows if r.lab is not None]
-    found += _points(labs or {})
-    shown = sources_shown(has_lab=bool(found), has_limits=bool(limits))
-    measured, y = next((r.sieve_mm for r in rows if not r.inferred), rows[-1].sieve_mm), _passing()
-
-    def line(test: str, dash: list[int]) -> Spec:
-        mark = {"type": "line", "color": CAMERA, "strokeDash": dash}
-        keep = [{"filter": {"field": "sieve_mm", test: measured}}]
-        return {"transform": keep, "mark": mark, "encoding": {"y": y}}
-
-    layers = [band(y)] if rows[0].interval else []
-    if limits:
-        envelope = [{"sieve_mm": limit.sieve_mm, **ends(limit[1:])} for limit in limits]
-        edges = [
-            {"mark": dot(25), "encoding": {"y": y | {"field": end}, **source("limits", shown)}}
-            for end in ("low", "high")
-        ]
-        layers.insert(
-            0, {"data": {"values": envelope}, "layer": [band(y, LIMITS, opacity=0.12), *edges]}
-        )
-    if spread := [{"sieve_mm": r.sieve_mm, **ends(r.spread)} for r in rows if r.spread]:
-        layers.append({"data": {"values": spread}, **band(y, CAMERA, "rule", 0.6)})
-    if found:
-        mark = dot(45 if labs else 90)
-        layers.append(
-            {"data": {"values": found}, "mark": mark, "encoding": {"y": y, **source("lab", shown)}}
-        )
-    layers += [line("lte", [5, 4]), line("gte", [])]
-    layers.append({"mark": dot(45), "encoding": {"y": y, **source("camera", shown)}})
-    sieves_mm = [row.sieve_mm for row in rows] + [
-        limit.sieve_mm for limit in limits if limit.sieve_mm
+    """Draw the camera's curve. The band is the 90 % interval, and bars are the frames' spread."""
+    camera_values = [
+        {"sieve_mm": row.sieve_mm, "passing": row.camera, **band_fields(row.interval)}
+        for row in rows
     ]
-    return chart(_("Grading curve"), values, layers, x=sieve_axis(sieves_mm))
+    spread_values = [
+        {"sieve_mm": row.sieve_mm, **band_fields(row.spread)} for row in rows if row.spread
+    ]
+    lab_values = [
+        {"sieve_mm": row.sieve_mm, "passing": row.lab} for row in rows if row.lab is not None
+    ]
+    if lab_samples:
+        lab_values += _values_of(lab_samples)
+    legend = Legend(has_lab=bool(lab_values), has_limits=bool(limits))
+    y = _passing_axis()
+
+    layers = []
+    if limits:
+        layers.append(_envelope_layer(limits, y, legend))
+    if rows[0].interval:
+        layers.append(band_layer(y))
+    if spread_values:
+        bars = band_layer(y, mark="rule", opacity=0.6)
+        layers.append({"data": {"values": spread_values}, **bars})
+    if lab_values:
+        # The dots of several samples are smaller, so that they do not hide each other.
+        mark = dot_mark(45 if lab_samples else 90)
+        encoding = {"y": y, **legend.encoding(legend.lab)}
+        layers.append({"data": {"values": lab_values}, "mark": mark, "encoding": encoding})
+    layers += _camera_lines(rows, y)
+    layers.append({"mark": dot_mark(45), "encoding": {"y": y, **legend.encoding(legend.camera)}})
+
+    sieves_mm = [row.sieve_mm for row in rows]
+    sieves_mm += [limit.sieve_mm for limit in limits if limit.sieve_mm]
+    return layered_chart(_("Grading curve"), camera_values, layers, x=sieve_axis(sieves_mm))
+
+
+def _envelope_layer(limits: Sequence[Limit], y: Spec, legend: Legend) -> Spec:
+    values = [
+        {"sieve_mm": limit.sieve_mm, "low": limit.low_pct, "high": limit.high_pct}
+        for limit in limits
+    ]
+    layers = [band_layer(y, LIMITS_COLOUR, opacity=LIMITS_OPACITY)]
+    for edge in ("low", "high"):
+        encoding = {"y": y | {"field": edge}, **legend.encoding(legend.limits)}
+        layers.append({"mark": dot_mark(25), "encoding": encoding})
+    return {"data": {"values": values}, "layer": layers}
+
+
+def _camera_lines(rows: Sequence[SieveRow], y: Spec) -> list[Spec]:
+    """Draw the curve dashed up to the finest sieve that was measured, and solid from there."""
+    measured_mm = [row.sieve_mm for row in rows if not row.inferred]
+    solid_from_mm = measured_mm[0] if measured_mm else rows[-1].sieve_mm
+
+    def line(comparison: str, dash: Sequence[int]) -> Spec:
+        return {
+            "transform": [{"filter": {"field": "sieve_mm", comparison: solid_from_mm}}],
+            "mark": {"type": "line", "color": CAMERA_COLOUR, "strokeDash": dash},
+            "encoding": {"y": y},
+        }
+
+    return [line("lte", DASHED), line("gte", SOLID)]
 
 
 def lab_curves(curves: Mapping[str, Curve]) -> Chart:
-    encoding = {"y": _passing()}
-    dashes = {"strokeDash": {"field": "sample", "type": "nominal"}} if len(curves) > 1 else {}
-    layers: list[Spec] = [
-        {"mark": {"type": "line", "color": LAB}, "encoding": encoding | dashes},
-        {
-            "mark": dot(50) | {"color": LAB, "shape": "diamond"},
-            "encoding": encoding | {"detail": {"field": "sample"}},
-        },
-    ]
-    x = sieve_axis([size for curve in curves.values() for size in curve.sieves_mm])
-    title = _("The lab's grading curves") if dashes else _("The lab's grading curve")
-    return chart(title, _points(curves), layers, x=x)
+    """Draw the lab's curves alone, from each sample's name and curve."""
+    y = _passing_axis()
+    title = _("The lab's grading curve")
+    line_encoding = {"y": y}
+    if len(curves) > 1:
+        title = _("The lab's grading curves")
+        line_encoding["strokeDash"] = {"field": "sample", "type": "nominal"}
+    lines = {"mark": {"type": "line", "color": LAB_COLOUR}, "encoding": line_encoding}
+    dots = {
+        "mark": dot_mark(50, color=LAB_COLOUR, shape="diamond"),
+        "encoding": {"y": y, "detail": {"field": "sample"}},
+    }
+    values = _values_of(curves)
+    x = sieve_axis([value["sieve_mm"] for value in values])
+    return layered_chart(title, values, [lines, dots], x=x)
 
 
-def _passing() -> Spec:
-    return measure("passing", _("Passing by mass, %"), scale={"domain": [0, 100]})
+def _passing_axis() -> Spec:
+    return number_axis("passing", _("Passing by mass, %"), scale={"domain": [0, 100]})
 
 
-def _points(curves: Mapping[str, Curve]) -> list[Spec]:
-    return [
-        {"sample": name, "sieve_mm": size, "passing": round(passing, 2)}
-        for name, curve in curves.items()
-        for size, passing in zip(curve.sieves_mm, curve.passing_pct, strict=True)
-    ]
+def _values_of(curves: Mapping[str, Curve]) -> list[Spec]:
+    values = []
+    for name, curve in curves.items():
+        for sieve_mm, passing_pct in zip(curve.sieves_mm, curve.passing_pct, strict=True):
+            values.append({"sample": name, "sieve_mm": sieve_mm, "passing": round(passing_pct, 2)})
+    return values

@@ -1,134 +1,127 @@
-"""The camera's values against the lab's."""
+"""Charts of the difference between camera and lab."""
 
 from collections.abc import Sequence
 from datetime import tzinfo
 
 from django.utils.translation import gettext as _
+from msgspec.structs import asdict
 
 from beltlab.quality.agreement import AgreementSummary, SieveAgreement
 from beltlab.quality.drift import Drift
+from beltlab.reports.charts.parity import ParityDot, SampleDot, samples_layer
 from beltlab.reports.charts.parts import (
-    CAMERA,
-    RULE,
+    CAMERA_COLOUR,
+    DASHED,
+    RULE_COLOUR,
     Chart,
     Spec,
-    band,
-    chart,
-    clock,
-    dot,
-    ends,
-    level,
-    measure,
+    band_fields,
+    band_layer,
+    dot_mark,
+    horizontal_rule,
+    layered_chart,
+    number_axis,
     sieve_axis,
     time_axis,
+    wall_clock,
 )
 
-PLANTS = ["#00796b", "#7b3fa0", "#5f6b00", "#b0295f", "#37474f", "#8a6200"]
-SIGNAL = "#a8231b"
+DRIFT_COLOUR = "#a8231b"
+DECIMALS = 3
+"""More would only make the page longer."""
+MOST_CONTROL_SAMPLES = 300
 
 
-def parity(points: list[Spec], unit: str) -> Chart:
-    """Here and below, a point has a `plant`, a `sample`, a `link`, and the numbers to be drawn."""
-    numbers = [point[side] for point in points for side in ("camera", "lab")]
-    scale = {"domain": (extent := [min(numbers), max(numbers)]), "zero": False, "nice": True}
-    diagonal = {
-        "data": {"values": [{"camera": end, "lab": end} for end in extent]},
-        "mark": {"type": "line", "color": RULE, "strokeWidth": 1},
-    }
-    x = measure("lab", _("Lab, {unit}").format(unit=unit), scale=scale)
-    y = measure("camera", _("Camera, {unit}").format(unit=unit), scale=scale)
-    return chart(
-        _("Camera against lab"), points, [diagonal, _dots(points, "lab", "camera")], x=x, y=y
-    )
+class DifferenceDot(SampleDot, frozen=True):
+    time: str
+    """From `wall_clock`."""
+    difference: float
 
 
-def bland_altman(points: list[Spec], line: SieveAgreement, unit: str, lab_unit: str) -> Chart:
-    values = [
-        p
-        | {
-            "mean": round((p["camera"] + p["lab"]) / 2, 3),
-            "difference": round(p["camera"] - p["lab"], 3),
-        }
-        for p in points
+def bland_altman(
+    dots: Sequence[ParityDot], sieve: SieveAgreement, difference_unit: str, unit: str
+) -> Chart:
+    """Plot each difference against the mean of camera and lab."""
+    values = []
+    for dot in dots:
+        value = asdict(dot)
+        value["mean"] = round((dot.camera + dot.lab) / 2, DECIMALS)
+        value["difference"] = round(dot.camera - dot.lab, DECIMALS)
+        values.append(value)
+    x = number_axis("mean", _("Mean of the two, {unit}").format(unit=unit), scale={"zero": False})
+    low, high = sieve.figures.limits
+    layers = [
+        horizontal_rule(sieve.figures.bias),
+        horizontal_rule(low, DASHED),
+        horizontal_rule(high, DASHED),
+        samples_layer(dots, ["difference"], x=x, y=_difference_axis(difference_unit)),
     ]
-    x = measure("mean", _("Mean of the two, {unit}").format(unit=lab_unit), scale={"zero": False})
-    dots = _dots(values, "difference", x=x, y=_minus(unit))
-    rules = [level(line.figures.bias), *(level(end, [5, 4]) for end in line.figures.limits)]
     title = _("Bland-Altman: the bias, and the limits of agreement")
-    if line.sieve_mm:
-        title = _("Bland-Altman at {size:g} mm: the bias, and the limits of agreement").format(
-            size=line.sieve_mm
-        )
-    return chart(title, values, [*rules, dots])
+    if sieve.sieve_mm:
+        on_sieve = _("Bland-Altman at {size:g} mm: the bias, and the limits of agreement")
+        title = on_sieve.format(size=sieve.sieve_mm)
+    return layered_chart(title, values, layers)
 
 
-def differences(points: list[Spec], unit: str, zone: tzinfo) -> Chart:
-    dots = _dots(points, "difference", x=time_axis(zone), y=_minus(unit))
-    return chart(_("Difference over time"), points, [level(0), dots])
-
-
-def by_sieve(summary: AgreementSummary) -> Chart:
-    values = [
-        {"sieve_mm": line.sieve_mm, "difference": line.figures.bias, **ends(line.figures.limits)}
-        for line in summary.lines
+def differences_over_time(dots: Sequence[DifferenceDot], unit: str, zone: tzinfo) -> Chart:
+    layers = [
+        horizontal_rule(0),
+        samples_layer(dots, ["difference"], x=time_axis(zone), y=_difference_axis(unit)),
     ]
-    y, x = _minus(summary.unit), sieve_axis([line.sieve_mm or 0 for line in summary.lines])
-    line = {
-        "mark": {"type": "line", "color": CAMERA, "point": {"color": CAMERA}},
+    return layered_chart(_("Difference over time"), [asdict(dot) for dot in dots], layers)
+
+
+def bias_by_sieve(summary: AgreementSummary) -> Chart:
+    values = []
+    for sieve in summary.sieves:
+        limits = band_fields(sieve.figures.limits)
+        values.append({"sieve_mm": sieve.sieve_mm, "difference": sieve.figures.bias, **limits})
+    x = sieve_axis([sieve.sieve_mm or 0 for sieve in summary.sieves])
+    y = _difference_axis(summary.unit)
+    bias = {
+        "mark": {"type": "line", "color": CAMERA_COLOUR, "point": {"color": CAMERA_COLOUR}},
         "encoding": {"y": y},
     }
-    layers: list[Spec] = [{"encoding": {"x": x}, "layer": [band(y), line]}, level(0)]
-    return chart(_("Bias by sieve, with limits of agreement"), values, layers)
+    # The rule spans the whole width only if it has no x, so the other layers have their own.
+    layers = [{"encoding": {"x": x}, "layer": [band_layer(y), bias]}, horizontal_rule(0)]
+    return layered_chart(_("Bias by sieve, with limits of agreement"), values, layers)
 
 
-def control_chart(drift: Drift, unit: str, zone: tzinfo, most: int = 300) -> Chart:
+def control_chart(drift: Drift, unit: str, zone: tzinfo) -> Chart:
+    """Plot the moving average of the newest differences, within its control limits."""
     ewma = drift.chart
     assert ewma
-    rows = list(zip(drift.samples, ewma.averages, ewma.limits, ewma.signals, strict=True))[-most:]
+    rows = list(zip(drift.samples, ewma.averages, ewma.limits, ewma.signals, strict=True))
     values = [
         {
-            "time": clock(at, zone),
-            "sample": code,
-            "single": round(difference, 3),
-            "difference": round(average, 3),
+            "time": wall_clock(sample.captured_at, zone),
+            "sample": sample.sample_code,
+            "single": round(sample.camera_minus_lab, DECIMALS),
+            "difference": round(average, DECIMALS),
             "signal": signal,
-            **ends((ewma.centre - limit, ewma.centre + limit)),
+            "low": ewma.centre - limit,
+            "high": ewma.centre + limit,
         }
-        for (at, code, difference), average, limit, signal in rows
+        for sample, average, limit, signal in rows[-MOST_CONTROL_SAMPLES:]
     ]
-    y, signals = _minus(unit), [{"filter": {"field": "signal", "equal": True}}]
-    single = {"y": y | {"field": "single"}, "detail": {"field": "sample"}}
-    drawn: list[Spec] = [
-        band(y, RULE),
-        {"mark": dot(20) | {"color": RULE, "aria": False}, "encoding": single},
-        {"mark": {"type": "line", "color": CAMERA}, "encoding": {"y": y}},
-        {
-            "transform": signals,
-            "mark": dot(70) | {"color": SIGNAL, "shape": "triangle"},
-            "encoding": {"y": y},
-        },
-    ]
-    layers: Sequence[Spec] = [
-        {"encoding": {"x": time_axis(zone)}, "layer": drawn},
-        level(ewma.centre),
-    ]
-    return chart(
-        _("EWMA of camera minus lab, in its limits. Triangles mark drift."), values, layers
-    )
-
-
-def _minus(unit: str) -> Spec:
-    return measure("difference", _("Camera minus lab, {unit}").format(unit=unit))
-
-
-def _dots(points: list[Spec], *told: str, **placed: Spec) -> Spec:
-    """Beyond a handful of plants, no legend could tell them apart."""
-    encoding = {
-        "tooltip": [{"field": name} for name in ("plant", "sample", *told)],
-        "href": {"field": "link"},
+    y = _difference_axis(unit)
+    single_samples = {
+        "mark": dot_mark(20, color=RULE_COLOUR, aria=False),
+        "encoding": {"y": y | {"field": "single"}, "detail": {"field": "sample"}},
     }
-    mark = dot(45) | {"aria": False, "color": PLANTS[0]}
-    if 1 < len({point["plant"] for point in points}) <= len(PLANTS):
-        plant = {"field": "plant", "type": "nominal"}
-        encoding |= {"color": plant | {"scale": {"range": PLANTS}}, "shape": plant}
-    return {"mark": mark, "encoding": encoding | placed}
+    averages = {"mark": {"type": "line", "color": CAMERA_COLOUR}, "encoding": {"y": y}}
+    signals = {
+        "transform": [{"filter": {"field": "signal", "equal": True}}],
+        "mark": dot_mark(70, color=DRIFT_COLOUR, shape="triangle"),
+        "encoding": {"y": y},
+    }
+    over_time = {
+        "encoding": {"x": time_axis(zone)},
+        "layer": [band_layer(y, RULE_COLOUR), single_samples, averages, signals],
+    }
+    title = _("EWMA of camera minus lab, in its limits. Triangles mark drift.")
+    return layered_chart(title, values, [over_time, horizontal_rule(ewma.centre)])
+
+
+def _difference_axis(unit: str) -> Spec:
+    return number_axis("difference", _("Camera minus lab, {unit}").format(unit=unit))

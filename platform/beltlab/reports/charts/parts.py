@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
 Spec = dict[str, Any]
+"""A part of a Vega-Lite specification, or a row of its data."""
 
-CAMERA, LAB, RULE, LIMITS = "#1565a8", "#b4500a", "#7a838c", "#1b6b3a"
-_MARKS = {"camera": (CAMERA, "circle"), "lab": (LAB, "diamond"), "limits": (LIMITS, "square")}
+CAMERA_COLOUR = "#1565a8"
+LAB_COLOUR = "#b4500a"
+LIMITS_COLOUR = "#1b6b3a"
+RULE_COLOUR = "#7a838c"
+LIMITS_OPACITY = 0.12
+DASHED = (5, 4)
+SOLID = ()
 
 
 @dataclass(frozen=True)
@@ -19,85 +25,124 @@ class Chart:
     spec: Spec
 
 
-def chart(title: str, values: list[Spec], layers: Sequence[Spec], **encoding: Spec) -> Chart:
+def layered_chart(
+    title: str, values: list[Spec], layers: Sequence[Spec], **encoding: Spec
+) -> Chart:
+    """Stack the layers, the first at the back. Each inherits `values` and `encoding`."""
     text = {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": 500}
-    config = {
-        "font": "system-ui, sans-serif",
-        "axis": {**text, "gridColor": "#e6e9ec", "labelSeparation": 6, "domain": False},
-        "legend": {**text, "orient": "top", "title": None, "columns": 3},
-        "view": {"stroke": None},
+    spec = {
+        "width": "container",
+        "height": 320,
+        "autosize": {"type": "fit", "contains": "padding"},
+        "config": {
+            "font": "system-ui, sans-serif",
+            "axis": {**text, "gridColor": "#e6e9ec", "labelSeparation": 6, "domain": False},
+            "legend": {**text, "orient": "top", "title": None, "columns": 3},
+            "view": {"stroke": None},
+        },
+        "data": {"values": values},
+        "encoding": encoding,
+        "layer": layers,
     }
-    size = {"width": "container", "height": 320, "autosize": {"type": "fit", "contains": "padding"}}
-    drawn = {"data": {"values": values}, "encoding": encoding, "layer": layers}
-    return Chart(title, {**size, "config": config, **drawn})
+    return Chart(title, spec)
 
 
-def sources_shown(has_lab: bool, has_limits: bool) -> list[str]:
-    """List the entries of a chart's legend."""
-    shown = ["camera"]
-    if has_lab:
-        shown.append("lab")
-    if has_limits:
-        shown.append("limits")
-    return shown
+class LegendEntry(NamedTuple):
+    label: str
+    colour: str
+    shape: str
 
 
-def source(name: str, shown: Sequence[str]) -> Spec:
-    """The colour and shape of one of the sources that a chart shows, and so its legend."""
-    names = {"camera": _("Camera"), "lab": _("Lab"), "limits": _("Limits")}
-    domain = [names[each] for each in shown]
-    return {
-        channel: {
-            "datum": names[name],
-            "scale": {"domain": domain, "range": [_MARKS[s][i] for s in shown]},
+class Legend:
+    """Tells the camera's dots from the lab's and from the limits, where a chart has those."""
+
+    def __init__(self, has_lab: bool, has_limits: bool) -> None:
+        self.camera = LegendEntry(_("Camera"), CAMERA_COLOUR, "circle")
+        self.lab = LegendEntry(_("Lab"), LAB_COLOUR, "diamond")
+        self.limits = LegendEntry(_("Limits"), LIMITS_COLOUR, "square")
+        self._shown = [self.camera]
+        if has_lab:
+            self._shown.append(self.lab)
+        if has_limits:
+            self._shown.append(self.limits)
+
+    def encoding(self, entry: LegendEntry) -> Spec:
+        """Give a layer's dots the colour and the shape of that entry."""
+        labels = [shown.label for shown in self._shown]
+        colours = [shown.colour for shown in self._shown]
+        shapes = [shown.shape for shown in self._shown]
+        return {
+            "color": {"datum": entry.label, "scale": {"domain": labels, "range": colours}},
+            "shape": {"datum": entry.label, "scale": {"domain": labels, "range": shapes}},
         }
-        for i, channel in enumerate(("color", "shape"))
+
+
+def dot_mark(area_px2: int, **more: Any) -> Spec:
+    return {
+        "type": "point",
+        "filled": True,
+        "size": area_px2,
+        "opacity": 0.85,
+        "tooltip": True,
+        **more,
     }
 
 
-def measure(field: str, title: str, **more: Any) -> Spec:
-    return {"field": field, "type": "quantitative", "title": title, **more}
+def band_fields(interval: Sequence[float] | None) -> Spec:
+    """Give the fields that a row of data needs to be drawn by `band_layer`."""
+    if not interval:
+        return {}
+    low, high = interval
+    return {"low": low, "high": high}
 
 
-def dot(size: int) -> Spec:
-    return {"type": "point", "filled": True, "size": size, "opacity": 0.85, "tooltip": True}
-
-
-def ends(interval: Sequence[float] | None) -> Spec:
-    return {"low": interval[0], "high": interval[1]} if interval else {}
-
-
-def band(y: Spec, colour: str = CAMERA, kind: str = "area", opacity: float = 0.15) -> Spec:
-    """From `low` to `high`, wherever the data has them."""
+def band_layer(
+    y: Spec, colour: str = CAMERA_COLOUR, mark: str = "area", opacity: float = 0.15
+) -> Spec:
+    """Shade from `low` to `high`, wherever the data has them."""
     return {
         "transform": [{"filter": {"field": "low", "valid": True}}],
-        "mark": {"type": kind, "color": colour, "opacity": opacity, "aria": False},
+        "mark": {"type": mark, "color": colour, "opacity": opacity, "aria": False},
         "encoding": {"y": y | {"field": "low"}, "y2": {"field": "high"}},
     }
 
 
-def level(value: float, dash: Sequence[int] = ()) -> Spec:
+def horizontal_rule(value: float, dash: Sequence[int] = SOLID) -> Spec:
     return {
         "data": {"values": [{}]},
-        "mark": {"type": "rule", "color": RULE, "strokeDash": dash, "aria": False},
+        "mark": {"type": "rule", "color": RULE_COLOUR, "strokeDash": dash, "aria": False},
         "encoding": {"y": {"datum": value, "type": "quantitative"}},
     }
 
 
+def number_axis(field: str, title: str, **more: Any) -> Spec:
+    return {"field": field, "type": "quantitative", "title": title, **more}
+
+
 def sieve_axis(sieves_mm: Sequence[float]) -> Spec:
+    """Make a log axis with a tick at each sieve."""
     scale = {"type": "log", "nice": False, "padding": 10}
     axis = {"values": sorted(set(sieves_mm)), "format": "~g", "labelOverlap": "greedy"}
-    return measure("sieve_mm", _("Sieve, mm"), scale=scale, axis=axis)
+    return number_axis("sieve_mm", _("Sieve, mm"), scale=scale, axis=axis)
 
 
-def clock(time: datetime, zone: tzinfo) -> str:
-    """The plant's wall clock, passed off as UTC so that the browser's own zone plays no part."""
+def wall_clock(time: datetime, zone: tzinfo) -> str:
+    """Pass the plant's wall clock off as UTC, so that the browser's own zone plays no part."""
     return time.astimezone(zone).replace(tzinfo=UTC, microsecond=0).isoformat()
 
 
 def time_axis(zone: tzinfo) -> Spec:
-    formats = {"hours": "%H:%M", "minutes": "%H:%M", "seconds": "%H:%M:%S", "year": "%-d %b %Y"}
-    formats |= dict.fromkeys(("date", "week"), "%-d %b") | dict.fromkeys(("month", "quarter"), "%b")
+    """Make an axis for times from `wall_clock`."""
+    formats = {
+        "hours": "%H:%M",
+        "minutes": "%H:%M",
+        "seconds": "%H:%M:%S",
+        "year": "%-d %b %Y",
+        "date": "%-d %b",
+        "week": "%-d %b",
+        "month": "%b",
+        "quarter": "%b",
+    }
     return {
         "field": "time",
         "type": "temporal",

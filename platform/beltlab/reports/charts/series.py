@@ -9,25 +9,29 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.models import Plant
 from beltlab.estimates.models import as_shown
 from beltlab.reports.charts.parts import (
-    CAMERA,
-    LIMITS,
+    CAMERA_COLOUR,
+    LIMITS_COLOUR,
+    LIMITS_OPACITY,
     Chart,
+    Legend,
+    LegendEntry,
     Spec,
-    band,
-    chart,
-    clock,
-    dot,
-    ends,
-    measure,
-    source,
-    sources_shown,
+    band_fields,
+    band_layer,
+    dot_mark,
+    layered_chart,
+    number_axis,
     time_axis,
+    wall_clock,
 )
 from beltlab.streams.quantities import figure_label_of
 from estimators.values.answers import AmountAnswer, Answer, CurveAnswer
 
+DECIMALS = 4
+"""More would only make the page longer."""
 
-class Stretch(NamedTuple):
+
+class PeriodValue(NamedTuple):
     """The camera's value for a period."""
 
     starts_at: datetime
@@ -38,27 +42,28 @@ class Stretch(NamedTuple):
     limits: Sequence[float] | None = None
 
 
-class Tested(NamedTuple):
+class SampleValue(NamedTuple):
     """The lab's value for a sample."""
 
-    at: datetime
+    captured_at: datetime
     value: float
     code: str
     link: str
 
 
-def recent(quantity: str, points: Sequence[tuple[datetime, Answer]], plant: Plant) -> Chart:
+def recent(quantity: str, answers: Sequence[tuple[datetime, Answer]], plant: Plant) -> Chart:
+    """Draw a dot for each frame, from its time and its answer."""
     zone = plant.zone
     values = [
-        {"time": clock(time, zone), "value": _one_number(as_shown(answer, plant))}
-        for time, answer in points
+        {"time": wall_clock(time, zone), "value": _figure_of(as_shown(answer, plant))}
+        for time, answer in answers
     ]
-    y = measure("value", figure_label_of(quantity), scale={"zero": False})
-    layer = {"mark": dot(22) | {"color": CAMERA, "aria": False}, "encoding": {"y": y}}
-    return chart(_("Recent frames"), values, [layer], x=time_axis(zone))
+    y = number_axis("value", figure_label_of(quantity), scale={"zero": False})
+    dots = {"mark": dot_mark(22, color=CAMERA_COLOUR, aria=False), "encoding": {"y": y}}
+    return layered_chart(_("Recent frames"), values, [dots], x=time_axis(zone))
 
 
-def _one_number(answer: Answer) -> float | None:
+def _figure_of(answer: Answer) -> float | None:
     if isinstance(answer, AmountAnswer):
         return answer.value
     if isinstance(answer, CurveAnswer):
@@ -67,56 +72,69 @@ def _one_number(answer: Answer) -> float | None:
 
 
 def over_time(
-    title: str, axis: str, stretches: Sequence[Stretch], tested: Sequence[Tested], zone: tzinfo
+    title: str,
+    axis_title: str,
+    periods: Sequence[PeriodValue],
+    samples: Sequence[SampleValue],
+    zone: tzinfo,
 ) -> Chart:
-    """Each period is a level line in its 90 % interval."""
-    values = [
-        {
-            "start": clock(s.starts_at, zone),
-            "end": clock(s.ends_at, zone),
-            "time": clock(s.starts_at + (s.ends_at - s.starts_at) / 2, zone),
-            "value": round(s.value, 4),
-            "link": s.link,
-            **ends(s.interval),
-        }
-        for s in stretches
-    ]
-    limited = [v | ends(s.limits) for v, s in zip(values, stretches, strict=True) if s.limits]
-    shown = sources_shown(has_lab=bool(tested), has_limits=bool(limited))
-    x, y = time_axis(zone), measure("value", axis, scale={"zero": False})
-    lasting = {"x": x | {"field": "start"}, "x2": {"field": "end"}}
+    """Draw each period as a level line in its 90 % interval, and each sample as a dot."""
+    values = []
+    limit_values = []
+    for period in periods:
+        value = _period_fields(period, zone)
+        values.append(value)
+        if period.limits:
+            limit_values.append(value | band_fields(period.limits))
 
-    def dots(name: str, size: int, *told: str) -> Spec:
-        tip = [{"field": field} for field in (*told, "value")]
-        placed = {"x": x, "y": y, "href": {"field": "link"}, "tooltip": tip}
-        return {"mark": dot(size) | {"aria": False}, "encoding": placed | source(name, shown)}
+    legend = Legend(has_lab=bool(samples), has_limits=bool(limit_values))
+    x = time_axis(zone)
+    y = number_axis("value", axis_title, scale={"zero": False})
+    start_to_end = {"x": x | {"field": "start"}, "x2": {"field": "end"}}
 
-    steps = [band(y, CAMERA, "rect")] if any(s.interval for s in stretches) else []
-    steps.append(
-        {
-            "mark": {"type": "rule", "color": CAMERA, "strokeWidth": 2, "aria": False},
-            "encoding": {"y": y},
-        }
-    )
-    layers: list[Spec] = [{"encoding": lasting, "layer": steps}, dots("camera", 25)]
-    if limited:
-        layers.insert(
-            0,
-            {
-                "data": {"values": limited},
-                "encoding": lasting,
-                "layer": [band(y, LIMITS, "rect", 0.12)],
-            },
-        )
-    if tested:
-        found = [
-            {
-                "time": clock(t.at, zone),
-                "value": round(t.value, 4),
-                "sample": t.code,
-                "link": t.link,
-            }
-            for t in tested
-        ]
-        layers.append({"data": {"values": found}, **dots("lab", 60, "sample")})
-    return chart(title, values, layers)
+    def dots(entry: LegendEntry, area_px2: int, tooltip_fields: Sequence[str]) -> Spec:
+        tooltip = [{"field": field} for field in tooltip_fields]
+        encoding = {"x": x, "y": y, "href": {"field": "link"}, "tooltip": tooltip}
+        mark = dot_mark(area_px2, aria=False)
+        return {"mark": mark, "encoding": encoding | legend.encoding(entry)}
+
+    layers: list[Spec] = []
+    if limit_values:
+        band = band_layer(y, LIMITS_COLOUR, mark="rect", opacity=LIMITS_OPACITY)
+        layers.append({"data": {"values": limit_values}, "encoding": start_to_end, "layer": [band]})
+    layers.append({"encoding": start_to_end, "layer": _level_lines(periods, y)})
+    layers.append(dots(legend.camera, 25, ["value"]))
+    if samples:
+        lab_values = [_sample_fields(sample, zone) for sample in samples]
+        layers.append({"data": {"values": lab_values}, **dots(legend.lab, 60, ["sample", "value"])})
+    return layered_chart(title, values, layers)
+
+
+def _level_lines(periods: Sequence[PeriodValue], y: Spec) -> list[Spec]:
+    layers = []
+    if any(period.interval for period in periods):
+        layers.append(band_layer(y, mark="rect"))
+    mark = {"type": "rule", "color": CAMERA_COLOUR, "strokeWidth": 2, "aria": False}
+    layers.append({"mark": mark, "encoding": {"y": y}})
+    return layers
+
+
+def _period_fields(period: PeriodValue, zone: tzinfo) -> Spec:
+    middle = period.starts_at + (period.ends_at - period.starts_at) / 2
+    return {
+        "start": wall_clock(period.starts_at, zone),
+        "end": wall_clock(period.ends_at, zone),
+        "time": wall_clock(middle, zone),
+        "value": round(period.value, DECIMALS),
+        "link": period.link,
+        **band_fields(period.interval),
+    }
+
+
+def _sample_fields(sample: SampleValue, zone: tzinfo) -> Spec:
+    return {
+        "time": wall_clock(sample.captured_at, zone),
+        "value": round(sample.value, DECIMALS),
+        "sample": sample.code,
+        "link": sample.link,
+    }

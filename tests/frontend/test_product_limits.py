@@ -1,0 +1,48 @@
+"""Entering a product's limits and its largest size."""
+
+import html
+import re
+
+import pytest
+
+from beltlab.accounts.models import Role
+from beltlab.products.limits import PRESETS, checked
+from beltlab.streams.models import Product
+
+
+def test_every_preset_can_be_saved_as_it_is_offered(site):
+    manager = site.browser(Role.MANAGER)
+    for name, (limits, _source) in PRESETS.items():
+        page = manager.get("/products/new/", {"preset": name}).text
+        inputs = re.findall(r'<input type="text" name="(.*?)" value="(.*?)"', page)
+        fields = {field: html.unescape(value) for field, value in inputs}
+        manager.post("/products/new/", fields, query_params={"preset": name})
+        assert Product.objects.get(name=name).versions.get().limits == checked(limits)
+
+
+def test_a_largest_size_is_saved_listed_and_versioned(site):
+    manager = site.browser(Role.MANAGER)
+    manager.post("/products/new/", {"name": "Feed", "largest_mm": "300,5"})
+    address = f"/products/{Product.objects.get().pk}/"
+    assert 'value="300.5"' in manager.get(address).text
+    manager.post(address, {"largest_mm": "250"})
+    (product,) = site.api().get("/api/v1/products/").json()["results"]
+    assert [version["largest_mm"] for version in product["versions"]] == [300.5, 250]
+    assert "No stone above 250 mm." in manager.get("/products/").text
+    assert b"300.5" in manager.get("/products/?format=csv").getvalue()
+
+
+@pytest.mark.parametrize(
+    ("fields", "complaint"),
+    [
+        ({}, "Give at least one limit."),
+        ({"largest_mm": "0"}, "must be above 0"),
+        ({"largest_mm": "9000"}, "at most 5000 mm"),
+        ({"largest_mm": "nan"}, "Enter a number"),
+        ({"largest_mm": "40", "0-sieve_mm": "45", "0-high_pct": "99"}, "no stone may be above 40"),
+    ],
+)
+def test_a_largest_size_that_cannot_be_is_refused(site, fields, complaint):
+    page = site.browser().post("/products/new/", {"name": "Feed", **fields}).text
+    assert complaint in html.unescape(page)
+    assert not Product.objects.exists()
