@@ -1,1 +1,1 @@
-"""What `train` writes for people to read: one HTML file with its plots inside."""
+"""What a training has to report, as plain values. The platform lays them out."""

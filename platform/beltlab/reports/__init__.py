@@ -1,1 +1,1 @@
-"""What managers read: one document for the page, the API, the spreadsheet and the PDF."""
+"""Reports: one document for the page, the API, the spreadsheet, the PDF and the HTML file."""

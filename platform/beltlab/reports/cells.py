@@ -1,5 +1,6 @@
 """The cells of a report's tables. A number is rounded once, here, so every form shows the same."""
 
+import math
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from beltlab.badges import Badge, Style
 from beltlab.reports.number_formats import MINUS, NOTHING, decimals_for, decimals_of_tonnes
+from estimators.values.rounding import to_digits
 
 
 class ReportCell(NamedTuple):
@@ -54,6 +56,16 @@ def amount(
 
 def whole(value: float | None, link: str = "") -> ReportCell:
     return amount(value, link, decimals=0)
+
+
+def significant(value: float) -> ReportCell:
+    """Round to three digits, for figures that span many orders of size, such as p-values."""
+    if math.isnan(value):
+        return NO_VALUE
+    if 1000 <= abs(value) < math.inf:
+        return whole(value)
+    rounded = to_digits(value, 3)
+    return ReportCell(rounded, f"{rounded:g}".replace("-", MINUS))
 
 
 def exact(value: float | None, link: str = "") -> ReportCell:

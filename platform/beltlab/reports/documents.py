@@ -15,6 +15,7 @@ from beltlab.reports.cells import exact as exact  # MOVED
 from beltlab.reports.cells import words as words  # MOVED
 from beltlab.reports.charts.parts import Chart
 from estimators.errors import BadInput
+from estimators.reports.content import Illustration
 
 
 class ColumnStyle(StrEnum):
@@ -127,6 +128,8 @@ class Section:
     """Only their words are shown. What their notes say belongs in `notes`."""
     notes: Sequence[SectionNote] = ()
     charts: Sequence[Chart] = ()
+    pictures: Sequence[Illustration] = ()
+    """Only a self-contained HTML file shows them."""
     tables: Sequence[ReportTable] = ()
 
     def as_json(self) -> dict[str, Any]:

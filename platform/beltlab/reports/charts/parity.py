@@ -32,6 +32,14 @@ class ParityDot(SampleDot, frozen=True):
 
 
 def parity(dots: Sequence[ParityDot], unit: str) -> Chart:
+    lab_title = _("Lab, {unit}").format(unit=unit)
+    camera_title = _("Camera, {unit}").format(unit=unit)
+    return titled_parity(dots, _("Camera against lab"), lab_title, camera_title)
+
+
+def titled_parity(
+    dots: Sequence[ParityDot], title: str, lab_title: str, camera_title: str
+) -> Chart:
     """Plot camera against lab, with the diagonal on which they would agree."""
     numbers = [dot.camera for dot in dots] + [dot.lab for dot in dots]
     extent = [min(numbers), max(numbers)]
@@ -41,11 +49,11 @@ def parity(dots: Sequence[ParityDot], unit: str) -> Chart:
     }
     scale = {"domain": extent, "zero": False, "nice": True}
     return layered_chart(
-        _("Camera against lab"),
+        title,
         [asdict(dot) for dot in dots],
         [diagonal, samples_layer(dots, ["lab", "camera"])],
-        x=number_axis("lab", _("Lab, {unit}").format(unit=unit), scale=scale),
-        y=number_axis("camera", _("Camera, {unit}").format(unit=unit), scale=scale),
+        x=number_axis("lab", lab_title, scale=scale),
+        y=number_axis("camera", camera_title, scale=scale),
     )
 
 
