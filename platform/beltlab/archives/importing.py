@@ -1,4 +1,4 @@
-"""An archive's preview, its import and its undoing."""
+"""An archive's preview and its import."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -11,19 +11,15 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Min, Q
-from django.utils import timezone
 
 from beltlab.archives.surveying import OldPhoto
-from beltlab.estimates.models import Estimate, FrameFeatures
-from beltlab.estimates.rollups import mark_stale
-from beltlab.events import EstimatesOutdated, MatchingChanged, SamplesChanged, announce
+from beltlab.archives.undoing import undo_archive as undo_archive  # MOVED
 from beltlab.frames.intake import receive
 from beltlab.frames.models import Archive, Frame
-from beltlab.lab.importing import LabUpload, import_file
+from beltlab.lab.importing import import_file
 from beltlab.lab.matching import link_frames
-from beltlab.lab.models import LabImport, LabResult, Sample, SampleFrame
-from beltlab.lab.revising import undo_import
+from beltlab.lab.models import LabImport, Sample, valid_results
+from beltlab.lab.uploads import LabUpload
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import record_past_setup
 from estimators.errors import BadInput
@@ -31,47 +27,16 @@ from estimators.files import images
 from estimators.files.disk import naming, read_file
 
 LabFile = tuple[Path, bytes]
+"""A lab file's path, and its contents."""
 
 
 @dataclass(frozen=True)
 class ArchiveMatch:
+    """A sample, with the number of the archive's photos and of the valid results it would have."""
+
     sample: Sample
     photos: int
     results: int
-
-
-def preview_matches(
-    stream: Stream,
-    photos: Sequence[OldPhoto],
-    labs: Sequence[LabFile],
-    setup: dict[str, Any],
-    delivery: LabUpload,
-) -> list[ArchiveMatch]:
-    """What the import would do to the samples: it is done, without the images, and rolled back."""
-    with transaction.atomic():
-        archive = _open(stream, "a preview", photos, setup)
-        named = [Frame(sample_code=p.sample, captured_at=p.captured_at) for p in photos if p.sample]
-        counts = Counter(link.sample.pk for link in link_frames(stream.plant, named))
-        touched = set(counts)
-        for source in (sources := _import_labs(archive, labs, delivery)):
-            touched.update(source.results.values_list("sample", flat=True))
-        times = [photo.captured_at for photo in photos if photo.time_source != Frame.TimeSource.DAY]
-        tested = LabResult.objects.filter(
-            sample__plant=stream.plant, replaced_by=None, status="valid"
-        )
-        results = Counter(tested.values_list("sample", flat=True))
-        matches = []
-        for sample in stream.plant.samples.order_by("sampled_on", "code"):
-            count = counts[sample.pk]
-            if sample.stream_id == stream.pk and sample.starts_at and sample.ends_at:
-                count = bisect_left(times, sample.ends_at) - bisect_left(times, sample.starts_at)
-            if count or sample.pk in touched:
-                matches.append(ArchiveMatch(sample, count, results[sample.pk]))
-        transaction.set_rollback(True)
-    for name in {source.file.name for source in sources}:
-        if name and not LabImport.objects.filter(file=name).exists():
-            default_storage.delete(name)
-    return matches
 
 
 def import_archive(
@@ -80,18 +45,22 @@ def import_archive(
     photos: Sequence[OldPhoto],
     labs: Sequence[LabFile],
     setup: dict[str, Any],
-    delivery: LabUpload,
+    upload: LabUpload,
     advance: Callable[[], None],
 ) -> Archive:
-    """Run again after a break, it goes on where it was."""
+    """Import the photos, which are in order of capture, and then the lab files.
+
+    `setup` is how the camera stood then, as changes to the stream's set-up. `advance` is called
+    after each photo. Run again after a break, it goes on where it was.
+    """
     with transaction.atomic():
-        archive = _open(stream, str(folder.resolve()), photos, setup)
+        archive = _open_archive(stream, str(folder.resolve()), photos, setup)
     for photo in photos:
         with naming(photo.path):
-            upload = ContentFile(read_file(photo.path, images.MAX_BYTES), photo.path.name)
+            file = ContentFile(read_file(photo.path, images.MAX_BYTES), photo.path.name)
             receive(
                 stream,
-                upload,
+                file,
                 photo.captured_at,
                 photo.sample,
                 time_source=photo.time_source,
@@ -99,76 +68,90 @@ def import_archive(
             )
         advance()
     with transaction.atomic():
-        _import_labs(archive, labs, delivery)
+        _import_lab_files(archive, labs, upload)
     return archive
 
 
-def _open(
+def preview_matches(
+    stream: Stream,
+    photos: Sequence[OldPhoto],
+    labs: Sequence[LabFile],
+    setup: dict[str, Any],
+    upload: LabUpload,
+) -> list[ArchiveMatch]:
+    """Tell what the import would do to the samples, by doing it without images and rolling back."""
+    with transaction.atomic():
+        archive = _open_archive(stream, "a preview", photos, setup)
+        coded_frames = [
+            Frame(sample_code=photo.sample, captured_at=photo.captured_at)
+            for photo in photos
+            if photo.sample
+        ]
+        links = link_frames(stream.plant, coded_frames)
+        coded_photos = Counter(link.sample.pk for link in links)
+        sources = _import_lab_files(archive, labs, upload)
+        matches = _matches(stream, photos, coded_photos, sources)
+        transaction.set_rollback(True)
+    _delete_unused_files(sources)
+    return matches
+
+
+def _matches(
+    stream: Stream,
+    photos: Sequence[OldPhoto],
+    coded_photos: Counter[int],
+    sources: list[LabImport],
+) -> list[ArchiveMatch]:
+    """List the samples that gain a photo or a result. `coded_photos` counts by sample id."""
+    touched_ids = set(coded_photos)
+    for source in sources:
+        touched_ids.update(source.results.values_list("sample", flat=True))
+    results = valid_results().filter(sample__plant=stream.plant)
+    result_counts = Counter(results.values_list("sample", flat=True))
+    times = [photo.captured_at for photo in photos if photo.time_source not in Frame.UNTIMED]
+
+    matches = []
+    for sample in stream.plant.samples.order_by("sampled_on", "code"):
+        if sample.stream_id == stream.pk and sample.starts_at and sample.ends_at:
+            photo_count = bisect_left(times, sample.ends_at) - bisect_left(times, sample.starts_at)
+        else:
+            photo_count = coded_photos[sample.pk]
+        if photo_count or sample.pk in touched_ids:
+            matches.append(ArchiveMatch(sample, photo_count, result_counts[sample.pk]))
+    return matches
+
+
+def _delete_unused_files(rolled_back: list[LabImport]) -> None:
+    """Delete the stored lab files that a rollback leaves, unless a real import has them too."""
+    for name in {source.file.name for source in rolled_back}:
+        if name and not LabImport.objects.filter(file=name).exists():
+            default_storage.delete(name)
+
+
+def _open_archive(
     stream: Stream, folder: str, photos: Sequence[OldPhoto], setup: dict[str, Any]
 ) -> Archive:
+    """Find or create the folder's archive, with a set-up for the time of its photos."""
     stream.plant.lock()
-    archive, _ = stream.archives.get_or_create(folder=folder, undone_at=None)
+    archive, _is_new = stream.archives.get_or_create(folder=folder, undone_at=None)
     if setup and not archive.setup:
-        span = photos[0].captured_at, photos[-1].captured_at + timedelta(seconds=1)
-        others = stream.frames.filter(captured_at__range=span, archive=None)
+        starts_at = photos[0].captured_at
+        ends_at = photos[-1].captured_at + timedelta(seconds=1)  # The end is not included.
+        others = stream.frames.filter(captured_at__range=(starts_at, ends_at), archive=None)
         if others.exists():
             raise BadInput("The stream has frames from that time already, with their own set-up.")
-        archive.setup = record_past_setup(stream, setup, *span)
+        archive.setup = record_past_setup(stream, setup, starts_at, ends_at)
         archive.save()
     return archive
 
 
-def _import_labs(archive: Archive, labs: Sequence[LabFile], delivery: LabUpload) -> list[LabImport]:
+def _import_lab_files(
+    archive: Archive, labs: Sequence[LabFile], upload: LabUpload
+) -> list[LabImport]:
     sources = []
     for path, data in labs:
         with naming(path):
-            upload = ContentFile(data, path.name)
-            sources.append(import_file(archive.stream.plant, upload, delivery, archive)[0])
+            file = ContentFile(data, path.name)
+            source, _is_new = import_file(archive.stream.plant, file, upload, archive)
+        sources.append(source)
     return sources
-
-
-def undo_archive(archive: Archive, by: str) -> int:
-    """Its photos and their estimates go. Its lab results are retracted, and stay on record."""
-    stream, reason, removed = archive.stream, f"Archive {archive.pk} was undone.", 0
-    for source in archive.lab_imports.all():
-        undo_import(source, by, reason)
-    while frames := list(archive.frames.order_by("captured_at")[:500]):
-        with transaction.atomic():
-            stream.plant.lock()
-            stream.lock()
-            span = frames[0].captured_at, frames[-1].captured_at
-            inside = Q(stream=stream, starts_at__lte=span[1], ends_at__gt=span[0])
-            samples = list(Sample.objects.filter(inside | Q(links__frame__in=frames)).distinct())
-            SampleFrame.objects.filter(frame__in=frames).delete()
-            Frame.objects.filter(pk__in=[frame.pk for frame in frames]).delete()
-            stream.count_bytes(-sum(frame.size_bytes for frame in frames if frame.image))
-            mark_stale(stream, [frame.captured_at for frame in frames])
-            for sample in samples:
-                _after_losing_frames(sample, by, reason)
-        for frame in frames:
-            if frame.image:
-                default_storage.delete(frame.image.name)
-        removed += len(frames)
-    with transaction.atomic():
-        if setup := archive.setup:
-            later = list(Estimate.objects.filter(setup=setup).values_list("frame", flat=True))
-            Estimate.objects.filter(setup=setup).delete()
-            FrameFeatures.objects.filter(setup=setup).delete()
-            setup.delete()
-            announce(EstimatesOutdated(stream.pk, later, stream.has_outlines))
-            announce(MatchingChanged(stream.pk))
-        Archive.objects.filter(pk=archive.pk).update(undone_at=timezone.now())
-    return removed
-
-
-def _after_losing_frames(sample: Sample, by: str, reason: str) -> None:
-    first = sample.links.aggregate(first=Min("frame__captured_at"))["first"]
-    if not (first or sample.ends_at or sample.results.exists()):
-        sample.delete()
-        return
-    if not sample.ends_at:
-        sample.starts_at = first
-        sample.sampled_on = sample.sampled_on if first or sample.sampled_at else None
-        sample.save()
-    sample.changes.create(what="It lost frames.", changed_by=by, reason=reason)
-    announce(SamplesChanged([sample.pk]))

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, tzinfo
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from beltlab.frames.capture import Named, PathPattern, exif_time, in_utc
+from beltlab.frames.capture import PathPattern, SampleAndTime, exif_time, in_utc
 from beltlab.frames.codes import CODE_LENGTH, tidy_code
 from beltlab.lab_reader.dates import day_order, read_time, written_to_s
 from estimators.compute.threads import in_threads
@@ -14,91 +16,146 @@ from estimators.files.disk import naming, read_file
 from estimators.files.labels import LabelsFile
 
 NOON = time(12)
+"""Given to a photo of which only the day is known."""
+HIDDEN_PREFIXES = (".", "@")
+"""Systems and file servers keep thumbnails and deleted files under such names."""
 
 
 @dataclass(frozen=True)
 class OldPhoto:
     path: Path
     sample: str
+    """The sample's code, or empty."""
     captured_at: datetime
     time_source: str
+    """A value of `Frame.TimeSource`."""
 
 
 @dataclass(frozen=True)
 class Survey:
     photos: list[OldPhoto]
+    """In order of capture."""
     unusable: dict[Path, str]
+    """Each of the other images, with what is wrong with it."""
+
+
+@dataclass(frozen=True)
+class _ManifestRow:
+    sample: str = ""
+    time: datetime | None = None
+    has_clock: bool = False
+    """Whether its time is more than a day."""
+
+
+class _TimeAndSource(NamedTuple):
+    time: datetime
+    source: str
 
 
 def survey(
     folder: Path, zone: tzinfo, pattern: PathPattern | None, manifest: Path | None, modified: bool
 ) -> Survey:
-    """The manifest comes first, then the pattern, then EXIF. Every image is checked to be whole."""
+    """Check that each image is whole, and find its sample and its time.
+
+    The manifest comes first, then the pattern, then EXIF. With `modified`, the time at which the
+    file was last written is the last resort.
+    """
     if not folder.is_dir():
         raise BadInput(f"{folder} is no folder.")
     listed = _read_manifest(manifest) if manifest else {}
-    found = {path.resolve() for path in folder.rglob("*") if images.is_photo(path)}
-    found = {
-        path
-        for path in found
-        if not any(p.startswith((".", "@")) for p in path.parts[len(folder.resolve().parts) :])
-    }
-    if not (paths := sorted(found | set(listed))):
+    paths = sorted(_visible_photos(folder) | set(listed))
+    if not paths:
         raise BadInput(f"{folder} holds no JPEG, PNG, TIFF, BMP or WebP image.")
 
-    def look_at(path: Path) -> OldPhoto:
-        images.verify(data := read_file(path, images.MAX_BYTES))
-        stated, exact = listed.get(path, (Named("", None), False))
-        named = (
-            pattern.read(path.as_posix()) if pattern and not (stated.sample and exact) else stated
-        )
-        day = stated.time or named.time
-        if stated.time and exact:
-            when, source = stated.time, "sender"
-        elif named.time and pattern and pattern.has_clock:
-            when, source = named.time, "name"
-        elif (taken := exif_time(data)) and (day is None or taken.date() == day.date()):
-            when, source = taken, "exif"
-        elif day:
-            when, source = datetime.combine(day.date(), NOON), "day"
-        elif modified:
-            when, source = datetime.fromtimestamp(path.stat().st_mtime, UTC), "modified"
-        else:
-            raise BadInput(
-                "Nothing says when it was taken. Give --pattern, --manifest or --modified."
-            )
-        if len(code := tidy_code(stated.sample or named.sample)) > CODE_LENGTH:
-            raise BadInput(f"A sample's code may have {CODE_LENGTH} characters.")
-        return OldPhoto(path, code, in_utc(when, zone), source)
+    def examine(path: Path) -> OldPhoto:
+        return _examine(path, listed.get(path, _ManifestRow()), pattern, zone, modified)
 
-    photos, unusable = [], {}
-    for path, looked in zip(paths, in_threads(look_at, paths), strict=True):
+    photos = []
+    unusable = {}
+    for path, examined in zip(paths, in_threads(examine, paths), strict=True):
         try:
-            photos.append(looked.result())
+            photos.append(examined.result())
         except BadInput as error:
             unusable[path] = str(error)
-    return Survey(sorted(photos, key=lambda photo: photo.captured_at), unusable)
+    photos.sort(key=lambda photo: photo.captured_at)
+    return Survey(photos, unusable)
 
 
-def _read_manifest(path: Path) -> dict[Path, tuple[Named, bool]]:
-    """With whether each time is more than a day."""
+def _visible_photos(folder: Path) -> set[Path]:
+    depth = len(folder.resolve().parts)
+    photos = {path.resolve() for path in folder.rglob("*") if images.is_photo(path)}
+    return {path for path in photos if not _is_hidden(path.parts[depth:])}
+
+
+def _is_hidden(names: tuple[str, ...]) -> bool:
+    return any(name.startswith(HIDDEN_PREFIXES) for name in names)
+
+
+def _examine(
+    path: Path, row: _ManifestRow, pattern: PathPattern | None, zone: tzinfo, modified: bool
+) -> OldPhoto:
+    data = read_file(path, images.MAX_BYTES)
+    images.verify(data)
+
+    # A photo of which the manifest says everything need not fit the pattern.
+    from_path = SampleAndTime()
+    if pattern and not (row.sample and row.has_clock):
+        from_path = pattern.read(path.as_posix())
+
+    taken: _TimeAndSource | None
+    if row.time and row.has_clock:
+        taken = _TimeAndSource(row.time, "sender")
+    elif from_path.time and pattern and pattern.has_clock:
+        taken = _TimeAndSource(from_path.time, "name")
+    else:
+        taken = _from_exif_or_day(data, day=row.time or from_path.time)
+    if taken is None and modified:
+        taken = _TimeAndSource(datetime.fromtimestamp(path.stat().st_mtime, UTC), "modified")
+    if taken is None:
+        raise BadInput("Nothing says when it was taken. Give --pattern, --manifest or --modified.")
+
+    code = tidy_code(row.sample or from_path.sample)
+    if len(code) > CODE_LENGTH:
+        raise BadInput(f"A sample's code may have {CODE_LENGTH} characters.")
+    return OldPhoto(path, code, in_utc(taken.time, zone), taken.source)
+
+
+def _from_exif_or_day(data: bytes, day: datetime | None) -> _TimeAndSource | None:
+    """Take the EXIF time, unless it contradicts the known day: a camera's clock may be unset."""
+    by_camera = exif_time(data)
+    if by_camera and (day is None or by_camera.date() == day.date()):
+        return _TimeAndSource(by_camera, "exif")
+    if day:
+        return _TimeAndSource(datetime.combine(day.date(), NOON), "day")
+    return None
+
+
+def _read_manifest(path: Path) -> dict[Path, _ManifestRow]:
     labels = LabelsFile(path)
-    codes, times = labels.texts("sample"), labels.texts("captured_at")
-    if not (codes or times):
+    codes = labels.texts("sample")
+    times = labels.texts("captured_at")
+    if not codes and not times:
         raise BadInput(f"{path}: There is no column 'sample' or 'captured_at'. Name one so.")
-    blank = [""] * len(labels.photos)
-    codes, times = codes or blank, times or blank
-    orders = {day_order(text) for text in times} - {""}
+    blank_column = [""] * len(labels.photos)
+    codes = codes or blank_column
+    times = times or blank_column
+    day_orders = {day_order(text) for text in times} - {""}
+    order_for = partial(_the_one_day_order, day_orders)
 
-    def order(text: str) -> str:
-        if len(orders) != 1:
-            raise BadInput(f"'{text}' can mean more than one day. Write it like 2027-03-31.")
-        return next(iter(orders))
-
-    listed: dict[Path, tuple[Named, bool]] = {}
+    listed: dict[Path, _ManifestRow] = {}
     for photo, code, text in zip(labels.photos, codes, times, strict=True):
         with naming(f"{path}, {photo.name}"):
-            entry = Named(code, read_time(text, order) if text else None), bool(written_to_s(text))
-            if listed.setdefault(photo.path.resolve(), entry) != entry:
+            taken_at = read_time(text, order_for) if text else None
+            row = _ManifestRow(code, taken_at, has_clock=bool(written_to_s(text)))
+            first_row = listed.setdefault(photo.path.resolve(), row)
+            if first_row != row:
                 raise BadInput("It is listed twice, with other values.")
     return listed
+
+
+def _the_one_day_order(day_orders: set[str], ambiguous_date: str) -> str:
+    """Give the order of day and month that the manifest's other dates show, if they agree."""
+    if len(day_orders) != 1:
+        raise BadInput(f"'{ambiguous_date}' can mean more than one day. Write it like 2027-03-31.")
+    (order,) = day_orders
+    return order

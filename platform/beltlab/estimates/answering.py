@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cache, cached_property
+from functools import cached_property
 
 from django.utils import timezone
 
@@ -26,11 +26,14 @@ AGENT_COUNTS_FOR = timedelta(days=7)
 
 
 @dataclass(frozen=True)
-class Reader:
+class VersionAndOutliner:
     """A version, and the outliner whose features it reads. Only particle size has one."""
 
     version: ModelVersion | None
     outliner: Outliner | None
+
+
+Reader = VersionAndOutliner  # RENAMED
 
 
 class Answering:
@@ -38,21 +41,28 @@ class Answering:
 
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
-        self.history = cache(lambda quantity: DeploymentHistory(stream, quantity))
+        self._histories: dict[str, DeploymentHistory] = {}
 
-    def reader(self, quantity: str, frames: Sequence[Frame], stored: StoredFeatures) -> Reader:
+    def history(self, quantity: str) -> DeploymentHistory:
+        if quantity not in self._histories:
+            self._histories[quantity] = DeploymentHistory(self.stream, quantity)
+        return self._histories[quantity]
+
+    def reader(
+        self, quantity: str, frames: Sequence[Frame], stored: StoredFeatures
+    ) -> VersionAndOutliner:
         """Choose who reads one frame, or the frames of one sample.
 
         It is the version of their time. Frames that have neither its outliner's features nor
         images go to the latest version before it that can read them.
         """
         time = frames[0].captured_at
-        if QUANTITIES[quantity].is_curve:
-            for reader in self._size_readers(time, stored.outliners(frames)):
-                if stored.can_give(frames, reader.outliner):
-                    return reader
-            return next(self._size_readers(time, []))
-        return Reader(self.history(quantity).version_at(time), None)
+        if not QUANTITIES[quantity].is_curve:
+            return VersionAndOutliner(self.history(quantity).version_at(time), outliner=None)
+        for reader in self._size_readers(time, stored.outliners(frames)):
+            if stored.can_give(frames, reader.outliner):
+                return reader
+        return self._size_reader_of_new_frame(time)
 
     def needs(self, frame: Frame, stored: StoredFeatures) -> Needs:
         """Say what a stored frame's estimates need."""
@@ -65,7 +75,7 @@ class Answering:
         """Say what the estimates of a new frame of that time will need."""
         outliner = None
         if self.stream.has_outlines:
-            outliner = next(self._size_readers(time, [])).outliner
+            outliner = self._size_reader_of_new_frame(time).outliner
         return Needs(self.stream.quantities, outliner, self._needs_pretrained(time))
 
     def best_outliner(self, time: datetime) -> Outliner:
@@ -82,19 +92,27 @@ class Answering:
             return min(int(report.get("network", FIRST_NETWORK)), NEWEST_NETWORK)
         return NEWEST_NETWORK
 
-    def _size_readers(self, time: datetime, measured_by: list[Outliner]) -> Iterator[Reader]:
+    def _size_reader_of_new_frame(self, time: datetime) -> VersionAndOutliner:
+        return next(self._size_readers(time, measured_by=[]))
+
+    def _size_readers(
+        self, time: datetime, measured_by: list[Outliner]
+    ) -> Iterator[VersionAndOutliner]:
         """List who could read frames that those outliners have measured, the first choice first."""
         history = self.history(PSD.name)
         for version in history.trained_up_to(time):
-            yield Reader(version, outliner_of(version))
+            yield VersionAndOutliner(version, outliner_of(version))
         # The uncalibrated version reads any features, so frames keep their first network.
         best = self.best_outliner(time)
         same_weights = [outliner for outliner in measured_by if outliner.weights == best.weights]
         for outliner in (*same_weights, best, *measured_by):
-            yield Reader(history.shipped, outliner)
+            yield VersionAndOutliner(history.shipped, outliner)
 
     def _needs_pretrained(self, time: datetime) -> bool:
+        """Tell whether the mass model of that time reads a pretrained network's features."""
         if MASS.name not in self.stream.quantities:
             return False
         version = self.history(MASS.name).trained_at(time)
-        return bool(version and load_model(version).method.setup.pretrained)
+        if version is None:
+            return False
+        return load_model(version).method.setup.pretrained

@@ -24,7 +24,7 @@ class CameraState(StrEnum):
         return self not in (CameraState.FINE, CameraState.IDLE, CameraState.NONE)
 
 
-_SHOWN = {
+_STYLE_AND_WORDS = {
     CameraState.FINE: (Style.GOOD, _("Camera is fine")),
     CameraState.IDLE: (Style.OPEN, _("Photos on demand")),
     CameraState.NONE: (Style.OPEN, _("No frame yet")),
@@ -38,5 +38,5 @@ _SHOWN = {
 
 
 def camera_in_words(state: CameraState) -> Badge:
-    style, words = _SHOWN[state]
+    style, words = _STYLE_AND_WORDS[state]
     return Badge(style, str(words))

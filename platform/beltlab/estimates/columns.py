@@ -27,10 +27,11 @@ class SummaryField(StructField[PeriodSummary]):
 
 
 def pack_tally(tally: Tally) -> bytes:
-    return zlib.compress(packing.pack(tally), 1)
+    return zlib.compress(packing.pack(tally), zlib.Z_BEST_SPEED)
 
 
 def unpack_tally(stored: bytes | memoryview) -> Tally:
+    """Read a tally, in any format so far."""
     data = zlib.decompress(stored)
     if packing.is_format_1(data):
         return format1.read_tally(data)

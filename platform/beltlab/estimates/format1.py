@@ -11,6 +11,9 @@ from beltlab.estimates.tallies import AmountSums, FlowSums, SurfaceSums, Tally
 from estimators.psd.features import SurfaceFeatures
 from estimators.values.arrays import Floats
 
+SIZE_CLASSES = 120
+"""How many a surface had in that format."""
+
 
 def read_summary(fields: dict[str, Any]) -> PeriodSummary:
     """Read a summary in which the fields of all the parts stand side by side."""
@@ -37,7 +40,8 @@ def read_tally(data: bytes) -> Tally:
     """Read a tally of safetensors arrays, in which each sum is known by its position."""
     arrays = safetensors.numpy.load(data)
     frames, refused, covered_s = arrays["frames"].tolist()
-    keys = [name.removeprefix("surface ") for name in sorted(arrays) if name.startswith("surface ")]
+    surface_names = [name for name in sorted(arrays) if name.startswith("surface ")]
+    keys = [name.removeprefix("surface ") for name in surface_names]
     return Tally(
         frames=round(frames),
         refused=round(refused),
@@ -63,10 +67,16 @@ def _flow(sums: Floats | None) -> FlowSums | None:
 
 
 def _surface(key: str, arrays: dict[str, Floats]) -> SurfaceSums:
+    """Read the two arrays of one key, which is itself a list of numbers.
+
+    "surface KEY" holds the frames' area in mm2, the count of particles, the area and then the
+    volume of each size class, and the texture times the frames' area. "spread KEY" has the shape
+    (3, sieves); its last two rows are the sums of percent passing and of its squares.
+    """
     version_id, mm_per_px, whole_load, *sieves_mm = map(float, key.split())
     sums = arrays[f"surface {key}"]
     frame_mm2, particles = sums[:2].tolist()
-    area_mm2, volume_mm3, texture_by_area = np.split(sums[2:], [120, 240])
+    area_mm2, volume_mm3, texture_by_area = np.split(sums[2:], [SIZE_CLASSES, 2 * SIZE_CLASSES])
     _, passing, squares = arrays[f"spread {key}"]
     features = SurfaceFeatures(
         mm_per_px=mm_per_px,

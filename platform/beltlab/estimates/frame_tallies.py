@@ -40,7 +40,7 @@ def frame_tallies(
     if not estimates:
         return
     for estimate in estimates:
-        estimate.frame.stream = stream
+        estimate.frame.stream = stream  # One object, so that its set-ups are read once.
     seconds = _seconds_of_each(estimates, neighbours_of(stream, quantity, period), start)
 
     stored = None
@@ -61,6 +61,7 @@ def frame_tallies(
 
 
 def neighbours_of(stream: Stream, quantity: str, period: Period) -> Neighbours:
+    """Find the frames around a period on which the time that its own stand for depends."""
     start, end = period
     times = of_record(stream, quantity).filter(refused=False).values_list("captured_at", flat=True)
     before = times.filter(captured_at__lt=start, captured_at__gte=start - NEIGHBOURS_WITHIN)
@@ -82,10 +83,13 @@ def _seconds_of_each(
     answered = [estimate for estimate in estimates if not estimate.refused]
     if not answered:
         return {}
-    times = [*neighbours.before, *(each.captured_at for each in answered), *neighbours.after]
+    own_times = [estimate.captured_at for estimate in answered]
+    times = neighbours.before + own_times + neighbours.after
     seconds = stands_for(np.array([(time - start).total_seconds() for time in times]))
-    own_seconds = seconds[len(neighbours.before) :].tolist()
-    return dict(zip((each.pk for each in answered), own_seconds, strict=False))
+    first = len(neighbours.before)
+    own_seconds = seconds[first : first + len(answered)].tolist()
+    estimate_ids = [estimate.pk for estimate in answered]
+    return dict(zip(estimate_ids, own_seconds, strict=True))
 
 
 def _tally_of_estimate(estimate: Estimate, seconds: float, features: FrameFeatures | None) -> Tally:

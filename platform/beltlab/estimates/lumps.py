@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from beltlab.accounts.tenancy import tenant
@@ -63,7 +64,7 @@ class StoneAndLimit(NamedTuple):
         return is_lump(self.largest_mm, self.limit_mm)
 
 
-def stones_of(estimate: Estimate) -> StoneAndLimit | None:
+def stone_and_limit_of(estimate: Estimate) -> StoneAndLimit | None:
     """Look up the largest stone behind an estimate of particle size, also a refused one."""
     if not QUANTITIES[estimate.quantity].is_curve:
         return None
@@ -71,6 +72,9 @@ def stones_of(estimate: Estimate) -> StoneAndLimit | None:
     if isinstance(estimate.answer, CurveAnswer):
         return StoneAndLimit(estimate.answer.largest_mm, allowed_mm(frame))
     return StoneAndLimit(largest_in(surface_row(estimate)), allowed_mm(frame))
+
+
+stones_of = stone_and_limit_of  # RENAMED
 
 
 def report_lumps(first_estimates: Sequence[Estimate], stored: StoredFeatures) -> None:
@@ -86,10 +90,10 @@ def report_lumps(first_estimates: Sequence[Estimate], stored: StoredFeatures) ->
             continue
         size_mm = largest_in(stored.behind(estimate))
         if size_mm and is_lump(size_mm, limit_mm):
-            _report(frame, size_mm, limit_mm)
+            _report_lump(frame, size_mm, limit_mm)
 
 
-def _report(frame: Frame, size_mm: float, limit_mm: float) -> None:
+def _report_lump(frame: Frame, size_mm: float, limit_mm: float) -> None:
     if Lump.objects.filter(frame=frame).exists():
         return  # Undoing an archive's set-up takes estimates away, and they are made again.
     batch = frame.stream.batch_at(frame.captured_at)
@@ -103,7 +107,8 @@ def _report(frame: Frame, size_mm: float, limit_mm: float) -> None:
         is_late=timezone.now() - frame.captured_at > LATE_AFTER,
     )
     lump.alert = _alert_for(lump)
-    if not lump.alert.lumps.filter(batch=batch, size_mm__gte=size_mm).exists():
+    is_largest_so_far = not lump.alert.lumps.filter(batch=batch, size_mm__gte=size_mm).exists()
+    if is_largest_so_far:
         # The first photo is the alert's, and the largest the verdict's. Pinned, retention keeps
         # them, and an agent that measures in the plant is asked for them.
         Frame.objects.filter(pk=frame.pk).update(pinned=True)
@@ -133,7 +138,7 @@ def _alert_for(lump: Lump) -> Alert:
         stream.plant_id,
         f"{stream.plant}, {stream}: {title}",
         detail,
-        f"/frames/{lump.frame_id}/",
+        reverse("frame", args=[lump.frame_id]),
         frame_id=lump.frame_id,
     )
 
@@ -148,7 +153,8 @@ def end_quiet_alerts() -> None:
 
 def _end_if_quiet(alert: Alert) -> None:
     # With the lock, a lump either is seen here or starts the next alert.
-    for stream_id in alert.lumps.values_list("stream", flat=True)[:1]:
+    stream_id = alert.lumps.values_list("stream", flat=True).first()
+    if stream_id is not None:
         Stream(pk=stream_id).lock()
     if not alert.lumps.filter(found_at__gte=timezone.now() - QUIET_FOR).exists():
         end_episode(alert.kind, alert.subject)

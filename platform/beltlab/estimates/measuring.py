@@ -35,12 +35,14 @@ class Needs:
     """For mass. Pretrained features are slow, so only the frames that need them get them."""
 
     def camera(self, setup: SetupVersion) -> Setup:
+        """Give the set-up as the estimators take it, with these needs added."""
         camera = replace(with_weights(setup, self.outliner).camera, pretrained=self.pretrained)
         if self.outliner:
             return replace(camera, network=self.outliner.network)
         return camera
 
     def extractor(self, quantity: str) -> int:
+        """Give the number under which that quantity's features are stored."""
         if QUANTITIES[quantity].is_curve and self.outliner:
             return self.outliner.network
         return QUANTITIES[quantity].extractor
@@ -57,6 +59,8 @@ class Needs:
 
 @dataclass(frozen=True)
 class _Task:
+    """One frame to measure, with all that needs the database already looked up."""
+
     frame: Frame
     needs: Needs
     setup: SetupVersion
@@ -72,86 +76,112 @@ def measure(
 ) -> None:
     """Measure what the frames lack, and add it to `stored`.
 
-    Two workers that race write the same rows.
+    Two workers that race write the same rows. With `may_be_shown`, one frame's picture is also
+    drawn, if someone is watching its stream.
     """
+    tasks = _tasks_for(frames, needs_of, stored)
+    shown = None
+    if may_be_shown:
+        shown = _frame_to_show([task.frame for task in tasks])
+
+    def run(task: _Task) -> Measurement:
+        return _measure(task, with_picture=task.frame == shown)
+
+    new_rows = []
+    for task, future in zip(tasks, in_threads(run, tasks), strict=True):
+        is_missing = isinstance(future.exception(), FileNotFoundError)
+        if is_missing and _is_only_outlined_again(task, stored):
+            log.warning("The image of frame %d is missing from the storage", task.frame.pk)
+            stored.note_lost_image(task.frame)
+            continue
+        measurement = future.result()
+        new_rows += feature_rows(task.frame, task.setup, task.needs, measurement)
+        _save_trouble_and_picture(task.frame, measurement)
+    save_features(new_rows)
+    stored.add(new_rows)
+
+
+def _tasks_for(
+    frames: Sequence[Frame], needs_of: Callable[[Frame], Needs], stored: StoredFeatures
+) -> list[_Task]:
     tasks = []
     for frame in frames:
         needs = needs_of(frame)
-        if lacking := needs.lacking(frame, stored):
+        lacking = needs.lacking(frame, stored)
+        if lacking:
             setup = frame.stream.setup_at(frame.captured_at)
             tasks.append(_Task(frame, needs, setup, needs.camera(setup), lacking))
-    shown = _to_be_shown([task.frame for task in tasks]) if may_be_shown else None
-    done = in_threads(lambda task: _measure(task, task.frame == shown), tasks)
-    new = []
-    for task, result in zip(tasks, done, strict=True):
-        frame = task.frame
-        if isinstance(result.exception(), FileNotFoundError) and _outlines_again(task, stored):
-            log.warning("The image of frame %d is missing from the storage", frame.pk)
-            stored.note_lost_image(frame)
-            continue
-        measurement = result.result()
-        new += keep(frame, task.setup, task.needs, measurement)
-        if measurement.trouble != frame.trouble:
-            Frame.objects.filter(pk=frame.pk).update(trouble=measurement.trouble)
-        if measurement.picture:
-            CameraLink.objects.filter(stream=frame.stream).update(
-                picture=measurement.picture, picture_of=frame
-            )
-    save_features(new)
-    stored.add(new)
+    return tasks
 
 
-def _outlines_again(task: _Task, stored: StoredFeatures) -> bool:
-    """Whether the frame has outlines, and is read only for new ones. It can do without those."""
+def _frame_to_show(frames: list[Frame]) -> Frame | None:
+    """Pick the newest, if someone is watching its stream. Here its outlines cost almost nothing."""
+    if not frames:
+        return None
+    newest = max(frames, key=lambda frame: frame.captured_at)
+    watched = CameraLink.objects.filter(stream=newest.stream, watched_until__gt=timezone.now())
+    showing_no_newer = watched.exclude(picture_of__captured_at__gt=newest.captured_at)
+    return newest if showing_no_newer.exists() else None
+
+
+def _measure(task: _Task, with_picture: bool) -> Measurement:
+    """Read and measure the image. This runs on another thread, and must not use the database."""
+    try:
+        image = decode(task.frame.read())
+        return measure_frame(image, task.camera, task.quantities, with_picture)
+    except BadInput as reason:
+        return Measurement(features={}, refusals=dict.fromkeys(task.quantities, str(reason)))
+
+
+def _is_only_outlined_again(task: _Task, stored: StoredFeatures) -> bool:
+    """Tell whether the frame has outlines, and is read only for new ones. It can do without."""
     return task.quantities == [PSD.name] and bool(stored.outliners([task.frame]))
 
 
-def keep(
+def _save_trouble_and_picture(frame: Frame, measurement: Measurement) -> None:
+    if measurement.trouble != frame.trouble:
+        Frame.objects.filter(pk=frame.pk).update(trouble=measurement.trouble)
+    if measurement.picture:
+        link = CameraLink.objects.filter(stream=frame.stream)
+        link.update(picture=measurement.picture, picture_of=frame)
+
+
+def feature_rows(
     frame: Frame, setup: SetupVersion, needs: Needs, measurement: Measurement
 ) -> list[FrameFeatures]:
-    """Make a measurement's rows, which are not yet saved."""
-    return [
-        FrameFeatures(
+    """Make an unsaved row for each quantity that was measured or refused."""
+    rows = []
+    for quantity in (*measurement.features, *measurement.refusals):
+        measured_under = setup
+        if QUANTITIES[quantity].is_curve:
+            measured_under = stored_with_weights(setup, needs.outliner)
+        row = FrameFeatures(
             frame=frame,
-            setup=stored_with_weights(setup, needs.outliner)
-            if QUANTITIES[name].is_curve
-            else setup,
-            quantity=name,
-            extractor=needs.extractor(name),
-            data=measurement.features.get(name, b""),
-            refusal=measurement.refusals.get(name, ""),
+            setup=measured_under,
+            quantity=quantity,
+            extractor=needs.extractor(quantity),
+            data=measurement.features.get(quantity, b""),
+            refusal=measurement.refusals.get(quantity, ""),
         )
-        for name in (*measurement.features, *measurement.refusals)
-    ]
+        rows.append(row)
+    return rows
+
+
+keep = feature_rows  # RENAMED
 
 
 def save_features(rows: list[FrameFeatures]) -> None:
-    key = ["frame", "quantity", "setup", "extractor"]
+    """Store the rows, in place of any that were measured in the same way."""
     FrameFeatures.objects.bulk_create(
-        rows, update_conflicts=True, unique_fields=key, update_fields=["data", "refusal"]
+        rows,
+        update_conflicts=True,
+        unique_fields=["frame", "quantity", "setup", "extractor"],
+        update_fields=["data", "refusal"],
     )
 
 
 def can_gain_appearance(row: FrameFeatures, frame: Frame) -> bool:
+    """Tell whether a row of mass lacks the pretrained features, and the frame can give them."""
     if row.quantity != MASS.name or row.refusal or not frame.image:
         return False
     return row.load_as(MassFeatures).appearance is None
-
-
-def _to_be_shown(frames: list[Frame]) -> Frame | None:
-    """The newest, if someone is watching its stream. Here its outlines cost next to nothing."""
-    newest = max(frames, key=lambda frame: frame.captured_at, default=None)
-    if newest is None:
-        return None
-    watched = CameraLink.objects.filter(stream=newest.stream, watched_until__gt=timezone.now())
-    return (
-        newest if watched.exclude(picture_of__captured_at__gt=newest.captured_at).exists() else None
-    )
-
-
-def _measure(task: _Task, shown: bool) -> Measurement:
-    """Runs on another thread, and so must not use the database."""
-    try:
-        return measure_frame(decode(task.frame.read()), task.camera, task.quantities, shown)
-    except BadInput as reason:
-        return Measurement({}, dict.fromkeys(task.quantities, str(reason)))

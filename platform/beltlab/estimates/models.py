@@ -1,3 +1,5 @@
+"""What is worked out from frames: features, estimates, lumps and roll-ups."""
+
 from typing import Self
 
 from django.db import models
@@ -27,7 +29,7 @@ def as_shown(answer: Answer, plant: Plant) -> Answer:
 
 
 class FrameFeatures(TenantModel):
-    """Computed whether or not a model exists, so that training never needs the image."""
+    """What was measured in a frame, model or no model, so that training never needs the image."""
 
     PLANT = "frame__stream__plant"
 
@@ -47,6 +49,7 @@ class FrameFeatures(TenantModel):
         ]
 
     def load(self) -> Features:
+        """Unpack the features. Raises `Refusal` if the frame gave none."""
         if self.refusal:
             raise Refusal(self.refusal)
         return QUANTITIES[self.quantity].unpack(bytes(self.data))
@@ -112,6 +115,7 @@ class Estimate(TenantModel):
         of_record: bool,
         features: FrameFeatures | None = None,
     ) -> Self:
+        """Make an unsaved estimate, and fill in the columns that repeat its frame or its answer."""
         return cls(
             frame=frame,
             stream=frame.stream,
@@ -127,10 +131,12 @@ class Estimate(TenantModel):
 
     @property
     def shown(self) -> Answer:
+        """The answer, with its sizes as the plant interpolates them."""
         return as_shown(self.answer, self.stream.plant)
 
 
 def of_record(stream: Stream, quantity: str) -> models.QuerySet[Estimate]:
+    """Find the estimates that count: one a frame."""
     return Estimate.objects.filter(stream=stream, quantity=quantity, of_record=True)
 
 
@@ -157,6 +163,8 @@ class Lump(TenantModel):
 
 
 class Span(models.TextChoices):
+    """The kinds of period that are rolled up."""
+
     MINUTE = "minute"
     HOUR = "hour"
     SHIFT = "shift"
@@ -189,7 +197,7 @@ class Rollup(TenantModel):
 
 
 class StaleMinute(TenantModel):
-    """Its estimates have changed since it was rolled up. Each change adds a row."""
+    """A minute whose estimates have changed since it was rolled up. Each change adds a row."""
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="stale_minutes")
     starts_at = models.DateTimeField()

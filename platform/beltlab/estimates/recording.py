@@ -1,4 +1,9 @@
-"""The job of a frame: from its image to features, and from those to the estimate of record."""
+"""The job of a frame: from its image to features, and from those to the estimate of record.
+
+`estimate_frames` measures without any lock (`measuring.py`). Its commit then reads the stream anew
+under the lock, and asks the model of each frame's time (`answering.py`). If the stream was changed
+meanwhile so that the features no longer serve, the frame gets another job.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,7 +15,7 @@ from beltlab.estimates.lumps import report_lumps
 from beltlab.estimates.measuring import Needs, can_gain_appearance, measure
 from beltlab.estimates.models import Estimate, FrameFeatures, of_record
 from beltlab.estimates.rollups import mark_stale
-from beltlab.estimates.stored_features import StoredFeatures, holds
+from beltlab.estimates.stored_features import StoredFeatures, has_current_optics
 from beltlab.events import EstimatesOutdated, EstimatesRecorded, announce
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit
@@ -30,11 +35,11 @@ FAILED = "the image could not be processed; the server's log says why"
 def estimate_frames(frame_ids: list[int]) -> Commit:
     """Measure the frames, and return the step that records their estimates."""
     frames = list(Frame.objects.filter(pk__in=frame_ids).prefetch_related("stream").order_by("pk"))
-    answering = cache(Answering)
+    answering_for = cache(Answering)  # One for each stream.
     stored = StoredFeatures(frames)
 
     def needs_of(frame: Frame) -> Needs:
-        return answering(frame.stream).needs(frame, stored)
+        return answering_for(frame.stream).needs(frame, stored)
 
     measure(frames, needs_of, stored, may_be_shown=True)
 
@@ -84,6 +89,8 @@ def _record(stream_id: int, frame_ids: list[int], stored: StoredFeatures | None)
 
 @dataclass
 class _Changes:
+    """What is to be written for some frames of one stream."""
+
     new: list[Estimate] = field(default_factory=list)
     first: list[Estimate] = field(default_factory=list)
     """Those of the new ones that replace none."""
@@ -110,7 +117,7 @@ def _work_out_changes(
             reader = answering.reader(quantity, [frame], stored)
             version = reader.version
             features = stored.find(frame, quantity, reader.outliner)
-        if features and not holds(features, frame):
+        if features and not has_current_optics(features, frame):
             setup = stream.setup_numbered(features.setup_id)  # It cannot be measured again.
 
         old = on_record.get((frame.pk, quantity))
@@ -138,11 +145,13 @@ def _work_out_changes(
 
 def _delete_same_beside_the_record(frames: Sequence[Frame], new: Sequence[Estimate]) -> None:
     """Make room for the new estimates: reprocessing may have given the same answers already."""
+    # The columns of the constraint "same_estimate".
     new_keys = {(each.frame_id, each.quantity, each.version_id, each.setup_id) for each in new}
     beside = Estimate.objects.filter(frame__in=frames, of_record=False)
     same_ids = []
-    for pk, *key in beside.values_list("pk", "frame", "quantity", "version", "setup"):
-        if tuple(key) in new_keys:
+    rows = beside.values_list("pk", "frame", "quantity", "version", "setup")
+    for pk, frame_id, quantity, version_id, setup_id in rows:
+        if (frame_id, quantity, version_id, setup_id) in new_keys:
             same_ids.append(pk)
     Estimate.objects.filter(pk__in=same_ids).delete()
 
@@ -168,9 +177,12 @@ def catch_up(stream_ids: list[int]) -> Commit:
 def _is_outdated(
     setup_id: int, version_id: int | None, setup: SetupVersion, version: ModelVersion | None
 ) -> bool:
-    """Tell whether an estimate must be made again. A later model is no reason:
-    what was reported at the time stands."""
-    return setup_id != setup.pk or (version_id is None and version is not None)
+    """Tell whether an estimate of those ids must be made again, under that set-up and version.
+
+    A later model is no reason: what was reported at the time stands. A first model is.
+    """
+    has_first_model = version_id is None and version is not None
+    return setup_id != setup.pk or has_first_model
 
 
 def _is_complete(features: FrameFeatures, frame: Frame, version: ModelVersion | None) -> bool:
@@ -183,13 +195,14 @@ def _is_complete(features: FrameFeatures, frame: Frame, version: ModelVersion | 
 def answer_from(
     features: FrameFeatures, version: ModelVersion | None, setup: SetupVersion
 ) -> Answer:
+    """Let the version read one frame's features, on the set-up's sieves if it has any."""
     try:
-        frame = features.load()
+        loaded = features.load()
         if version is None:
             raise Refusal(NO_MODEL)
         model = load_model(version)
         if isinstance(model, CurveModel) and setup.sieves_mm:
             model = model.on_sieves(setup.sieves_mm)
-        return model.estimate([frame]).as_answer()
+        return model.estimate([loaded]).as_answer()
     except Refusal as reason:
         return Refused(reason=str(reason))

@@ -4,6 +4,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from itertools import zip_longest
 
 from django.db.models import Q
 from django.utils import timezone
@@ -17,7 +18,7 @@ from beltlab.estimates.tallies import Tally
 from beltlab.estimates.tiling import NESTED, SpanRun, bounds, rollups_in, tile
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Batch, Stream
-from beltlab.streams.periods import MINUTE, Period, minute_of, shift_of
+from beltlab.streams.periods import MINUTE, Period, minute_of, shift_of, start_of_minute
 
 FOR_EVER = timedelta(days=366)
 """No frame is dated further ahead than this."""
@@ -32,9 +33,10 @@ class RollupBuilder:
         self._stream = stream
         self._quantity = quantity
         self._keeps_only_minutes = keeps_only_minutes
-        self._versions: dict[int, ModelVersion] = {}
+        self._versions: dict[int, ModelVersion] = {}  # A cache for `summarise`.
         # By span and start. None stands for a period that has no frame.
         self._built: dict[str, dict[datetime, Rollup | None]] = defaultdict(dict)
+        # The same starts, sorted, to find those within a period quickly.
         self._starts_in_order: dict[str, list[datetime]] = defaultdict(list)
 
     def build_minutes(self, stale: Sequence[datetime]) -> set[datetime]:
@@ -44,12 +46,12 @@ class RollupBuilder:
             start, end = self._with_neighbours(run)
             by_minute = defaultdict(list)
             for time, tally in frame_tallies(self._stream, self._quantity, (start, end)):
-                by_minute[minute_of(time)[0]].append(tally)
+                by_minute[start_of_minute(time)].append(tally)
             changed.update(by_minute)
             for number in range((end - start) // MINUTE):
                 minute = start + number * MINUTE
                 tally = tallies.added(by_minute.get(minute, ()))
-                self._keep(Span.MINUTE, (minute, minute + MINUTE), tally)
+                self._add_rollup(Span.MINUTE, (minute, minute + MINUTE), tally)
         return changed
 
     def build_longer_spans(self, minutes: Collection[datetime]) -> None:
@@ -60,15 +62,15 @@ class RollupBuilder:
         self._build_calendar_span(Span.DAY, minutes, made_of=[Span.HOUR, Span.MINUTE])
         self._build_calendar_span(Span.WEEK, minutes, made_of=[Span.DAY, Span.HOUR, Span.MINUTE])
         for period in self._shifts_of(minutes):
-            self._keep(Span.SHIFT, period, self._tally_of(period, NESTED))
+            self._add_rollup(Span.SHIFT, period, self._tally_of(period, NESTED))
         for batch in self._batches_of(minutes):
             self.build_batch(batch)
 
     def build_batch(self, batch: Batch) -> None:
-        end = batch.ends_at or minute_of(timezone.now() + FOR_EVER)[0]
+        end = batch.ends_at or start_of_minute(timezone.now() + FOR_EVER)
         period = (batch.starts_at, end)
         limited_mm = batch.product.sieves_mm if batch.product else []
-        row = self._keep(Span.BATCH, period, self._tally_of(period, NESTED), limited_mm)
+        row = self._add_rollup(Span.BATCH, period, self._tally_of(period, NESTED), limited_mm)
         if row:
             row.batch = batch
             row.ends_at = batch.ends_at
@@ -92,7 +94,7 @@ class RollupBuilder:
         start, end = period
         neighbours = neighbours_of(self._stream, self._quantity, period)
         if neighbours.before:
-            start, _ = minute_of(neighbours.before[0])
+            start = start_of_minute(neighbours.before[0])
         if neighbours.after:
             _, end = minute_of(neighbours.after[-1])
         return start, end
@@ -102,29 +104,30 @@ class RollupBuilder:
     ) -> None:
         zone = self._stream.plant.zone
         for period in {bounds(span, minute, zone) for minute in minutes}:
-            self._keep(span, period, self._tally_of(period, made_of))
+            self._add_rollup(span, period, self._tally_of(period, made_of))
 
     def _shifts_of(self, minutes: Collection[datetime]) -> set[Period]:
         plant = self._stream.plant
         shifts = list(plant.shifts.all())
-        found = set()
+        periods = set()
         for minute in minutes:
-            shift_and_period = shift_of(minute, plant.zone, shifts)
-            if shift_and_period:
-                found.add(shift_and_period[1])
-        return found
+            worked = shift_of(minute, plant.zone, shifts)
+            if worked:
+                periods.add(worked.period)
+        return periods
 
     def _batches_of(self, minutes: Collection[datetime]) -> list[Batch]:
+        """List the batches that overlap any of the minutes, which may lie far apart."""
         ordered = sorted(minutes)
-        batches = self._stream.batches.filter(
+        from_first_to_last = self._stream.batches.filter(
             Q(ends_at=None) | Q(ends_at__gt=ordered[0]), starts_at__lt=ordered[-1] + MINUTE
         )
-        found = []
-        for batch in batches:
-            first_minute = ordered[bisect_left(ordered, minute_of(batch.starts_at)[0])]
-            if batch.ends_at is None or first_minute < batch.ends_at:
-                found.append(batch)
-        return found
+        batches = []
+        for batch in from_first_to_last:
+            first_since_start = ordered[bisect_left(ordered, start_of_minute(batch.starts_at))]
+            if batch.ends_at is None or first_since_start < batch.ends_at:
+                batches.append(batch)
+        return batches
 
     def _tally_of(self, period: Period, spans: Sequence[str]) -> Tally:
         """Add up the period from those spans, and from single frames at its edges."""
@@ -146,15 +149,18 @@ class RollupBuilder:
                 packed.append(tally)
         for run in runs:
             starts = self._starts_in_order[run.span]
-            for start in starts[bisect_left(starts, run.start) : bisect_left(starts, run.end)]:
+            first = bisect_left(starts, run.start)
+            beyond_last = bisect_left(starts, run.end)
+            for start in starts[first:beyond_last]:
                 row = self._built[run.span][start]
                 if row:
                     packed.append(row.tally)
         return packed
 
-    def _keep(
+    def _add_rollup(
         self, span: Span, period: Period, tally: Tally, limited_mm: Sequence[float] = ()
     ) -> Rollup | None:
+        """Note the period as built. Returns its unsaved row, or None if it has no frame."""
         start, end = period
         row = None
         if tally.frames:
@@ -175,10 +181,12 @@ class RollupBuilder:
 
 def _unbroken_runs(minutes: Sequence[datetime]) -> list[Period]:
     """Join minutes that follow each other into periods."""
-    runs: list[Period] = []
-    for minute in minutes:
-        start = minute
-        if runs and runs[-1][1] == minute:
-            start, _ = runs.pop()
-        runs.append((start, minute + MINUTE))
+    runs = []
+    run_start = None
+    for minute, following in zip_longest(minutes, minutes[1:]):
+        if run_start is None:
+            run_start = minute
+        if following != minute + MINUTE:
+            runs.append((run_start, minute + MINUTE))
+            run_start = None
     return runs

@@ -1,4 +1,12 @@
-"""The jobs that keep the roll-ups equal to the sum of their frames, however those arrive."""
+"""The jobs that keep the roll-ups equal to the sum of their frames, however those arrive.
+
+They work without the stream's lock. Three things make that safe:
+
+- A job removes only the stale marks that were there before it read anything else. A later change
+  keeps its mark, and has a job of its own.
+- Of two jobs that overlap, only the first can commit (`jobs/revisions.py`). The other runs again.
+- A batch that starts or ends is rolled up at once, and voids the work that is under way.
+"""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -13,14 +21,14 @@ from beltlab.jobs.names import JobName
 from beltlab.jobs.queueing import is_running
 from beltlab.jobs.revisions import Topic, read_revisions, void_work_under_way
 from beltlab.streams.models import Batch, Stream
-from beltlab.streams.periods import minute_of
+from beltlab.streams.periods import start_of_minute
 
 MINUTES_AT_A_TIME = 60
 
 
 def mark_stale(stream: Stream, times: Iterable[datetime]) -> None:
     """Note that the estimates of these times have changed. The caller holds the stream's lock."""
-    minutes = {minute_of(time)[0] for time in times}
+    minutes = {start_of_minute(time) for time in times}
     if not minutes:
         return
     # Also for a minute that is marked already: a job may have read that mark, and not this change.
@@ -33,15 +41,17 @@ def mark_stale(stream: Stream, times: Iterable[datetime]) -> None:
 def roll_up(stream_ids: list[int]) -> Commit:
     """Build the newest stale minutes from their frames, and then all that contains them."""
     (stream_id,) = stream_ids
-    if is_running(JobName.REGROUP, stream_id):
-        raise TryAgain("Regrouping takes long, and would never end if this voided its work.")
+    _give_way_to_regrouping(stream_id)
     revisions = read_revisions(Topic.ROLLUPS, stream_ids)
-    stream = Stream.objects.select_related("plant").get(pk=stream_id)
 
-    last_mark = stream.stale_minutes.aggregate(last=Max("pk"))["last"]
+    # Marks are added under the stream's lock, so their ids rise in the order of their commits.
+    all_marks = StaleMinute.objects.filter(stream=stream_id)
+    last_mark = all_marks.aggregate(last=Max("pk"))["last"]
     if last_mark is None:
         return nothing_to_commit
-    marks = stream.stale_minutes.filter(pk__lte=last_mark)
+    marks = all_marks.filter(pk__lte=last_mark)
+    # Only after the marks, or one of them could be for a quantity that was added meanwhile.
+    stream = Stream.objects.select_related("plant").get(pk=stream_id)
     newest_first = marks.order_by("-starts_at").values_list("starts_at", flat=True).distinct()
     stale = sorted(newest_first[:MINUTES_AT_A_TIME])
 
@@ -52,6 +62,7 @@ def roll_up(stream_ids: list[int]) -> Commit:
 
     def commit() -> None:
         stream.lock()
+        _give_way_to_regrouping(stream_id)
         revisions.advance()
         for builder in builders:
             builder.save()
@@ -59,6 +70,11 @@ def roll_up(stream_ids: list[int]) -> Commit:
         announce(RollupsUpdated(stream_id, has_more_stale=len(stale) == MINUTES_AT_A_TIME))
 
     return commit
+
+
+def _give_way_to_regrouping(stream_id: int) -> None:
+    if is_running(JobName.REGROUP, stream_id):
+        raise TryAgain("Regrouping takes long, and would never end if this voided its work.")
 
 
 def regroup(stream_ids: list[int]) -> Commit:

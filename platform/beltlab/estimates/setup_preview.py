@@ -1,11 +1,11 @@
 """A frame under a set-up that is still being typed."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils import timezone
 
 from beltlab.estimates.answering import Answering
-from beltlab.estimates.measuring import keep
+from beltlab.estimates.measuring import feature_rows
 from beltlab.estimates.models import as_shown
 from beltlab.estimates.outlines import one_at_a_time
 from beltlab.estimates.recording import answer_from
@@ -15,25 +15,34 @@ from estimators.files.images import decode
 from estimators.imaging.measuring import measure_frame
 from estimators.values.answers import Answer
 
-TRIED = ("mm_per_px", "mm_per_px_along", "roi", "card", "sieves_mm")
+PREVIEWED_FIELDS = ("mm_per_px", "mm_per_px_along", "roi", "card", "sieves_mm")
+TRIED = PREVIEWED_FIELDS  # RENAMED
 
 
-def try_setup(frame: Frame, typed: dict[str, Any]) -> tuple[bytes, dict[str, Answer]]:
-    """Its picture, and what each quantity's live model would answer."""
-    stream, now = frame.stream, timezone.now()
+class SetupPreview(NamedTuple):
+    picture: bytes
+    """A JPEG of the frame, with what was measured drawn in."""
+    answers: dict[str, Answer]
+    """What each quantity's live model would answer."""
+
+
+def try_setup(frame: Frame, typed: dict[str, Any]) -> SetupPreview:
+    """Estimate the frame under the current set-up with the `PREVIEWED_FIELDS` as they are typed."""
+    stream = frame.stream
+    now = timezone.now()
     answering = Answering(stream)
     needs = answering.needs_at(now)
-    setup = with_weights(stream.current_setup, needs.outliner)
-    vars(setup).update({name: typed[name] for name in TRIED})
+    setup = with_weights(stream.current_setup, needs.outliner)  # A copy, which is never saved.
+    for name in PREVIEWED_FIELDS:
+        setattr(setup, name, typed[name])
+
     with one_at_a_time:
-        found = measure_frame(
-            decode(frame.read()),
-            needs.camera(setup),
-            stream.quantities,
-            with_picture=True,
+        image = decode(frame.read())
+        measurement = measure_frame(
+            image, needs.camera(setup), stream.quantities, with_picture=True
         )
-    answers = {
-        row.quantity: answer_from(row, answering.history(row.quantity).version_at(now), setup)
-        for row in keep(frame, setup, needs, found)
-    }
-    return found.picture, {name: as_shown(answer, stream.plant) for name, answer in answers.items()}
+    answers = {}
+    for row in feature_rows(frame, setup, needs, measurement):
+        version = answering.history(row.quantity).version_at(now)
+        answers[row.quantity] = as_shown(answer_from(row, version, setup), stream.plant)
+    return SetupPreview(measurement.picture, answers)

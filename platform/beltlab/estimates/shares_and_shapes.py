@@ -12,7 +12,11 @@ from estimators.values.rounding import to_digits
 
 def mixed_shares(gradings: Sequence[Grading], frames_mm2: Sequence[float]) -> Shares | None:
     """Mix the shares by area, if any are known. `frames_mm2` is the area behind each grading."""
-    region_mm2 = loaded_mm2 = outlined_mm2 = fines_mm2 = unexplained_mm2 = 0.0
+    region_mm2 = 0.0
+    loaded_mm2 = 0.0
+    outlined_mm2 = 0.0
+    fines_mm2 = 0.0
+    unexplained_mm2 = 0.0
     for grading, frame_mm2 in zip(gradings, frames_mm2, strict=True):
         shares = grading.seen.shares
         if shares is None:

@@ -19,7 +19,7 @@ class StoredFeatures:
 
     def __init__(self, frames: Iterable[Frame]) -> None:
         self._rows: dict[tuple[int, str], list[FrameFeatures]] = defaultdict(list)
-        self._lost: set[int] = set()
+        self._lost_frame_ids: set[int] = set()
         ids = [frame.pk for frame in frames]
         for start in range(0, len(ids), FRAMES_A_QUERY):
             rows = FrameFeatures.objects.filter(frame__in=ids[start : start + FRAMES_A_QUERY])
@@ -31,10 +31,10 @@ class StoredFeatures:
 
     def note_lost_image(self, frame: Frame) -> None:
         """Go on as if the image were gone. That is not stored, since its file may come back."""
-        self._lost.add(frame.pk)
+        self._lost_frame_ids.add(frame.pk)
 
     def has_image(self, frame: Frame) -> bool:
-        return bool(frame.image) and frame.pk not in self._lost
+        return bool(frame.image) and frame.pk not in self._lost_frame_ids
 
     def find(self, frame: Frame, quantity: str, outliner: Outliner | None) -> FrameFeatures | None:
         """Find the features under the set-up of the frame's time. None if they must be measured.
@@ -44,7 +44,7 @@ class StoredFeatures:
         """
         rows = self._made_by(frame, quantity, outliner)
         for row in reversed(rows):
-            if holds(row, frame):
+            if has_current_optics(row, frame):
                 return row
         if self.has_image(frame):
             return None
@@ -69,6 +69,7 @@ class StoredFeatures:
         """Find the features from which an estimate was made."""
         frame = estimate.frame
         if estimate.features_id is None:
+            # Beltlab 0.1 did not note them, and had only the first network.
             setup = frame.stream.setup_numbered(estimate.setup_id)
             return self.find(frame, estimate.quantity, outliner_in(setup, FIRST_NETWORK))
         rows = self._rows[frame.pk, estimate.quantity]
@@ -76,15 +77,16 @@ class StoredFeatures:
 
     def outliners(self, frames: Sequence[Frame]) -> list[Outliner]:
         """List those that have measured any of the frames, in the order in which they did."""
-        found = [
-            outliner_behind(row, frame)
-            for frame in frames
-            for row in self._rows[frame.pk, PSD.name]
-        ]
-        return list(dict.fromkeys(found))
+        outliners = []
+        for frame in frames:
+            for row in self._rows[frame.pk, PSD.name]:
+                outliner = outliner_behind(row, frame)
+                if outliner not in outliners:
+                    outliners.append(outliner)
+        return outliners
 
     def can_give(self, frames: Sequence[Frame], outliner: Outliner | None) -> bool:
-        """Whether at least half of the frames have that outliner's features, or an image."""
+        """Tell whether at least half of the frames have that outliner's features, or an image."""
         if outliner is None:
             return True
         able = [
@@ -97,20 +99,23 @@ class StoredFeatures:
     def _made_by(
         self, frame: Frame, quantity: str, outliner: Outliner | None
     ) -> list[FrameFeatures]:
+        """List the frame's rows of that outliner, or of today's extractor, the oldest first."""
         rows = self._rows[frame.pk, quantity]
-        if QUANTITIES[quantity].is_curve:
+        measured = QUANTITIES[quantity]
+        if measured.is_curve:
             return [row for row in rows if outliner_behind(row, frame) == outliner]
-        return [row for row in rows if row.extractor == QUANTITIES[quantity].extractor]
+        return [row for row in rows if row.extractor == measured.extractor]
 
 
 def outliner_behind(row: FrameFeatures, frame: Frame) -> Outliner:
+    """Give the outliner that measured a row of particle size."""
     weights = frame.stream.setup_numbered(row.setup_id).outline_weights.name
     return Outliner(row.extractor, weights or "")
 
 
-def holds(row: FrameFeatures, frame: Frame) -> bool:
-    """Whether the optics on record for the frame's time are still those that measured the row."""
-    then = frame.stream.setup_at(frame.captured_at)
-    if row.setup_id == then.pk:
+def has_current_optics(row: FrameFeatures, frame: Frame) -> bool:
+    """Tell whether the optics on record for the frame's time are those that measured the row."""
+    on_record = frame.stream.setup_at(frame.captured_at)
+    if row.setup_id == on_record.pk:
         return True
-    return frame.stream.setup_numbered(row.setup_id).optics == then.optics
+    return frame.stream.setup_numbered(row.setup_id).optics == on_record.optics

@@ -21,7 +21,7 @@ class AmountSummary(Struct, frozen=True, kw_only=True):
     interval: Interval | None
     """None unless every frame had one."""
     deviation: float
-    """Between the frames."""
+    """The standard deviation between the frames."""
 
 
 class FlowSummary(Struct, frozen=True, kw_only=True):
@@ -68,7 +68,7 @@ class CurveSummary(Struct, frozen=True, kw_only=True):
     d90_mm: float | None
     """Each is None where it lies beyond the sieves."""
     loaded_pct: float | None = None
-    """Of the region, in the frames that show material."""
+    """The share of the region that is loaded, in the frames that show material."""
     outlined_pct: float | None = None
     fines_pct: float | None = None
     unexplained_pct: float | None = None
@@ -89,7 +89,7 @@ class CurveSummary(Struct, frozen=True, kw_only=True):
 
 
 class PeriodSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """It has an amount or a curve; or neither, if no frame gave a value."""
+    """A period's figures: an amount or a curve; or neither, if no frame gave a value."""
 
     frames: int
     refused: int
@@ -109,6 +109,7 @@ class PeriodSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def weighting(self) -> str:
+        """How the frames were combined, in the API's words."""
         if self.curve:
             return "by the volume of the stones"
         if self.flow:

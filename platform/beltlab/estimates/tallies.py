@@ -22,8 +22,11 @@ class AmountSums(Struct, frozen=True):
 
     frames: int
     with_interval: int
+    """How many of them have an interval."""
     value: float
+    """In the quantity's unit."""
     squares: float
+    """The same for the squares of the values."""
     low: float
     high: float
     """The ends of the intervals, of those frames that have one."""
@@ -40,6 +43,7 @@ class FlowSums(Struct, frozen=True):
     mass_g: float
     low_g: float
     high_g: float
+    """The ends of the frames' intervals, weighted like the mass."""
 
 
 class SurfaceSums(Struct, frozen=True):
@@ -56,6 +60,8 @@ class SurfaceSums(Struct, frozen=True):
 
 
 class Tally(Struct, frozen=True):
+    """The sums of one quantity over any number of frames."""
+
     frames: int = 0
     refused: int = 0
     covered_s: float = 0.0
@@ -70,6 +76,7 @@ Sums = TypeVar("Sums", AmountSums, FlowSums)
 
 
 def added(tallies: Sequence[Tally]) -> Tally:
+    """Add the tallies up. No tally at all gives the empty one."""
     return Tally(
         frames=sum(tally.frames for tally in tallies),
         refused=sum(tally.refused for tally in tallies),
@@ -94,13 +101,17 @@ def _largest(stones: Sequence[LargestStone]) -> LargestStone | None:
 
 
 def _add_by_field(parts: Sequence[Sums]) -> Sums | None:
+    """Add structs of one type, each field to the same field of the others."""
     if not parts:
         return None
-    columns = zip(*map(astuple, parts), strict=True)
-    return type(parts[0])(*map(sum, columns))
+    sums_type = type(parts[0])
+    rows = [astuple(part) for part in parts]
+    totals = [sum(column) for column in zip(*rows, strict=True)]
+    return sums_type(*totals)
 
 
 def _add_alike(surfaces: Sequence[SurfaceSums]) -> tuple[SurfaceSums, ...]:
+    """Add those of one model, series and way of measuring. The others must stay apart."""
     groups = defaultdict(list)
     for surface in surfaces:
         series = series_of(surface.sieves_mm)

@@ -48,6 +48,7 @@ def tile(period: Period, spans: Sequence[str], zone: tzinfo) -> Tiling:
         left_over = []
         for start, end in edges:
             first_start, first_end = bounds(span, start, zone)
+            # From the first boundary at or after the start, to the last at or before the end.
             run_start = start if first_start == start else first_end
             run_end, _ = bounds(span, end, zone)
             if run_start < run_end:
@@ -62,6 +63,7 @@ def tile(period: Period, spans: Sequence[str], zone: tzinfo) -> Tiling:
 def rollups_in(
     runs: Sequence[SpanRun], stream_ids: Collection[int], quantities: Collection[str]
 ) -> QuerySet[Rollup]:
+    """Find the stored roll-ups that make up the runs."""
     if not runs:
         return Rollup.objects.none()
     # Each run repeats the index's leading columns, so that only its own rows are read.

@@ -23,6 +23,7 @@ from estimators.mass.quantity import MASS
 
 
 def total(stream: Stream, quantity: str, period: Period, spans: Sequence[str] = NESTED) -> Total:
+    """Add up a period from those spans of roll-ups, and from single frames where none fits."""
     start, end = period
     if end <= start:
         raise BadInput("The period must end after it starts.")
@@ -34,12 +35,12 @@ def plant_totals(wanted: Sequence[tuple[Stream, str]], days: Period) -> list[Tot
     """Give the totals of one plant's streams and quantities over whole days, in two queries."""
     if not wanted:
         return []
-    found = _tallies_of(wanted, days, NESTED)
-    version_ids = {surface.version_id for tally in found for surface in tally.surfaces}
+    period_tallies = _tallies_of(wanted, days, NESTED)
+    version_ids = {surface.version_id for tally in period_tallies for surface in tally.surfaces}
     versions = ModelVersion.objects.in_bulk(version_ids)
     return [
         shown(summarise(tally, versions), stream, *days)
-        for tally, (stream, _quantity) in zip(found, wanted, strict=True)
+        for tally, (stream, _quantity) in zip(period_tallies, wanted, strict=True)
     ]
 
 
@@ -94,13 +95,15 @@ def shown(
 
 def _coverage_pct(covered_s: float, starts_at: datetime, ends_at: datetime | None) -> float:
     now = timezone.now()
-    elapsed_s = (min(ends_at or now, now) - starts_at).total_seconds()
+    so_far = min(ends_at, now) if ends_at else now
+    elapsed_s = (so_far - starts_at).total_seconds()
     if elapsed_s <= 0:
         return 100
     return min(100 * covered_s / elapsed_s, 100)
 
 
 def series(stream: Stream, quantity: str, span: str, period: Period) -> QuerySet[Rollup]:
+    """Find one quantity's roll-ups of that span during the period, in order."""
     return during(span, period).filter(stream=stream, quantity=quantity)
 
 
@@ -120,20 +123,20 @@ def mass_flow(stream: Stream, period: Period, spans: Sequence[str] = NESTED) -> 
     """Give the tonnes that a belt carried. Raises `BadInput`, naming what is missing for that."""
     if not stream.adds_up or MASS.name not in stream.quantities:
         raise BadInput("Only a belt that measures mass has a mass flow.")
-    found = total(stream, MASS.name, period, spans)
-    if not found.covered_s:
+    mass = total(stream, MASS.name, period, spans)
+    if not mass.covered_s:
         raise BadInput("A mass flow needs a live model, and frames within minutes of each other.")
-    if found.flow is None:
+    if mass.flow is None:
         raise BadInput("A mass flow needs the scale and the belt's speed in the stream's set-up.")
     starts_at, ends_at = period
-    assert found.coverage_pct is not None
+    assert mass.coverage_pct is not None
     return MassFlow(
         starts_at=starts_at,
         ends_at=ends_at,
-        frames=found.frames,
-        tonnes=found.flow.tonnes,
-        tonnes_interval=found.flow.tonnes_interval,
-        kg_per_h=found.flow.kg_per_h,
-        seen_pct=found.flow.seen_pct * found.coverage_pct / 100,
-        outage_pct=100 - found.coverage_pct,
+        frames=mass.frames,
+        tonnes=mass.flow.tonnes,
+        tonnes_interval=mass.flow.tonnes_interval,
+        kg_per_h=mass.flow.kg_per_h,
+        seen_pct=mass.flow.seen_pct * mass.coverage_pct / 100,
+        outage_pct=100 - mass.coverage_pct,
     )

@@ -2,18 +2,35 @@
 
 import io
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
 from estimators.errors import BadInput
 
-_CODES = {
-    **{"%Y": r"\d{4}", "%f": r"\d{1,6}", "%j": r"\d{3}", "%z": r"Z|[-+]\d\d:?\d\d"},
-    **dict.fromkeys(("%y", "%m", "%d", "%H", "%M", "%S"), r"\d\d"),
+EARLIEST_YEAR = 1990
+
+# What each field of a path pattern matches.
+_TIME_FIELDS = {
+    "%Y": r"\d{4}",
+    "%f": r"\d{1,6}",
+    "%j": r"\d{3}",
+    "%z": r"Z|[-+]\d\d:?\d\d",
+    "%y": r"\d\d",
+    "%m": r"\d\d",
+    "%d": r"\d\d",
+    "%H": r"\d\d",
+    "%M": r"\d\d",
+    "%S": r"\d\d",
 }
-_WILD = {"**": ".*", "*": "[^/]*", "{sample}": "(?P<sample>[^/]+?)", "%%": "%"}
-_EXIF, _TAKEN, _FRACTION, _OFFSET = 0x8769, 0x9003, 0x9291, 0x9011
+_OTHER_FIELDS = {"**": ".*", "*": "[^/]*", "{sample}": "(?P<sample>[^/]+?)", "%%": "%"}
+_ANY_FIELD = re.compile(r"(%.|\*\*?|\{[^}]*\})")
+_MOST_FIELDS = 29
+
+# EXIF's tags.
+_EXIF_DIRECTORY = 0x8769
+_DATE_TIME_ORIGINAL = 0x9003
+_SUBSEC_TIME_ORIGINAL = 0x9291
+_OFFSET_TIME_ORIGINAL = 0x9011
 
 
 class ClocksChanged(BadInput):
@@ -21,76 +38,113 @@ class ClocksChanged(BadInput):
 
 
 def in_utc(time: datetime, zone: tzinfo, fold: int | None = None) -> datetime:
-    """A time without an offset is local. `fold` is 0 or 1 for the first or second time round."""
-    if not 1990 <= time.year <= datetime.now(UTC).year + 1:
+    """Check a time, and convert it to UTC. One without an offset is local to `zone`.
+
+    For a local time that came twice, `fold` is 0 for the first and 1 for the second.
+    """
+    if not EARLIEST_YEAR <= time.year <= datetime.now(UTC).year + 1:
         raise BadInput(f"The time is in the year {time.year}. Check the clock.")
-    if time.tzinfo is None:
-        first, second = (time.replace(tzinfo=zone, fold=n).astimezone(UTC) for n in (0, 1))
-        if first > second:
-            raise BadInput(f"The clocks in {zone} changed, and skipped {time:%Y-%m-%d %H:%M}.")
-        if first < second and fold is None:
-            raise ClocksChanged(
-                f"The clocks in {zone} changed, and showed {time:%Y-%m-%d %H:%M} twice. "
-                "Give the time with its offset, such as +02:00."
-            )
-        return second if fold else first
-    return time.astimezone(UTC)
+    if time.tzinfo is not None:
+        return time.astimezone(UTC)
+
+    # These differ only around a change of the clocks.
+    first = time.replace(tzinfo=zone, fold=0).astimezone(UTC)
+    second = time.replace(tzinfo=zone, fold=1).astimezone(UTC)
+    if first > second:
+        raise BadInput(f"The clocks in {zone} changed, and skipped {time:%Y-%m-%d %H:%M}.")
+    if first < second and fold is None:
+        raise ClocksChanged(
+            f"The clocks in {zone} changed, and showed {time:%Y-%m-%d %H:%M} twice. "
+            "Give the time with its offset, such as +02:00."
+        )
+    return second if fold else first
 
 
 @dataclass(frozen=True)
-class Named:
-    sample: str
-    time: datetime | None
+class SampleAndTime:
+    """What a path or a list says about a photo. Either may be missing."""
+
+    sample: str = ""
+    time: datetime | None = None
 
 
 class PathPattern:
-    """Such as `%Y/%m/%d/{sample}_%H%M%S*`: strftime's codes, `{sample}`, `*` and `**`.
+    """A pattern such as `%Y/%m/%d/{sample}_%H%M%S*`: strftime's codes, `{sample}`, `*` and `**`.
 
     It is held against the end of a path, whose suffix it may leave out.
     """
 
     def __init__(self, pattern: str) -> None:
-        parts = re.split(r"(%.|\*\*?|\{[^}]*\})", pattern.replace("\\", "/"))
-        if unknown := [part for part in parts[1::2] if part not in _CODES | _WILD]:
-            known = " ".join(_CODES | _WILD)
-            raise BadInput(f"The pattern has '{unknown[0]}'. It may have {known}.")
-        if parts.count("{sample}") > 1 or len(parts) > 60:
-            raise BadInput("A pattern has {sample} at most once, and at most 29 other fields.")
-        self._codes = [part for part in parts[1::2] if part in _CODES]
-        codes = set(self._codes)
-        if codes and not (codes & {"%Y", "%y"} and ("%j" in codes or codes >= {"%m", "%d"})):
-            raise BadInput("A pattern with a time needs the year, the month and the day.")
-        self.has_date, self.has_clock = bool(codes), codes >= {"%H", "%M"}
-        numbers = iter(range(len(parts)))
-        pieces = (
-            f"(?P<t{next(numbers)}>{_CODES[p]})" if p in _CODES else _WILD.get(p) or re.escape(p)
-            for p in parts
-        )
-        self._regex = re.compile(rf"(?:.*/)?{''.join(pieces)}", re.IGNORECASE)
+        # Literal texts and fields take turns, with a text at each end.
+        parts = _ANY_FIELD.split(pattern.replace("\\", "/"))
+        fields = parts[1::2]
+        _check_fields(fields)
+        self._time_fields = [field for field in fields if field in _TIME_FIELDS]
+        self.has_date = bool(self._time_fields)
+        self.has_clock = "%H" in fields and "%M" in fields
+        self._regex = _regex_of(parts)
 
-    def read(self, path: str) -> Named:
-        stem = re.sub(r"\.[A-Za-z]+$", "", path)
-        if (found := self._regex.fullmatch(stem) or self._regex.fullmatch(path)) is None:
+    def read(self, path: str) -> SampleAndTime:
+        """Read what the path says. Raises `BadInput` if it does not fit."""
+        without_suffix = re.sub(r"\.[A-Za-z]+$", "", path)
+        match = self._regex.fullmatch(without_suffix) or self._regex.fullmatch(path)
+        if match is None:
             raise BadInput("Its path does not fit the pattern.")
-        given = {code: found[f"t{index}"] for index, code in enumerate(self._codes)}
+        sample = match.groupdict().get("sample") or ""
+        if not self.has_date:
+            return SampleAndTime(sample)
+
+        # A field may come twice, as in a folder and in a name. The later one counts.
+        texts = {field: match[f"time{index}"] for index, field in enumerate(self._time_fields)}
         try:
-            time = datetime.strptime(" ".join(given.values()), " ".join(given))  # noqa: DTZ007
+            time = datetime.strptime(" ".join(texts.values()), " ".join(texts))  # noqa: DTZ007
         except ValueError:
             raise BadInput("Its path gives no possible time.") from None
-        return Named(found.groupdict().get("sample") or "", time if given else None)
+        return SampleAndTime(sample, time)
+
+
+def _check_fields(fields: list[str]) -> None:
+    known = [*_TIME_FIELDS, *_OTHER_FIELDS]
+    for field in fields:
+        if field not in known:
+            raise BadInput(f"The pattern has '{field}'. It may have {' '.join(known)}.")
+    if fields.count("{sample}") > 1 or len(fields) > _MOST_FIELDS:
+        raise BadInput(
+            f"A pattern has {{sample}} at most once, and at most {_MOST_FIELDS} other fields."
+        )
+    has_time = any(field in _TIME_FIELDS for field in fields)
+    has_year = "%Y" in fields or "%y" in fields
+    has_day = "%j" in fields or ("%m" in fields and "%d" in fields)
+    if has_time and not (has_year and has_day):
+        raise BadInput("A pattern with a time needs the year, the month and the day.")
+
+
+def _regex_of(parts: list[str]) -> re.Pattern[str]:
+    """Compile a pattern's parts. Its time fields become the groups time0, time1 and so on."""
+    regex = "(?:.*/)?"
+    time_groups = 0
+    for part in parts:
+        if part in _TIME_FIELDS:
+            regex += f"(?P<time{time_groups}>{_TIME_FIELDS[part]})"
+            time_groups += 1
+        elif part in _OTHER_FIELDS:
+            regex += _OTHER_FIELDS[part]
+        else:
+            regex += re.escape(part)
+    return re.compile(regex, re.IGNORECASE)
 
 
 def exif_time(data: bytes) -> datetime | None:
-    """With an offset, if the camera wrote one."""
+    """Read when the image was taken, with an offset if the camera wrote one."""
     import PIL.Image
 
-    with (
-        suppress(OSError, ValueError, KeyError, SyntaxError),
-        PIL.Image.open(io.BytesIO(data)) as picture,
-    ):
-        tags = {
-            tag: str(text).strip("\0 ") for tag, text in picture.getexif().get_ifd(_EXIF).items()
-        }
-        fraction, offset = tags.get(_FRACTION) or "0", tags.get(_OFFSET, "").strip(" :")
-        return datetime.fromisoformat(f"{tags[_TAKEN].replace(':', '-', 2)}.{fraction}{offset}")
-    return None
+    try:
+        with PIL.Image.open(io.BytesIO(data)) as picture:
+            directory = picture.getexif().get_ifd(_EXIF_DIRECTORY)
+        tags = {tag: str(text).strip("\0 ") for tag, text in directory.items()}
+        date_and_clock = tags[_DATE_TIME_ORIGINAL].replace(":", "-", 2)  # EXIF has 2027:03:31.
+        fraction = tags.get(_SUBSEC_TIME_ORIGINAL) or "0"
+        offset = tags.get(_OFFSET_TIME_ORIGINAL, "").strip(" :")
+        return datetime.fromisoformat(f"{date_and_clock}.{fraction}{offset}")
+    except (OSError, ValueError, KeyError, SyntaxError):
+        return None

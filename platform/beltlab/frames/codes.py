@@ -6,5 +6,5 @@ CODE_LENGTH = 100
 
 
 def tidy_code(text: str) -> str:
-    """Without the differences that nobody sees: kinds of space, and how accents are stored."""
+    """Remove the differences that nobody sees: kinds of space, and how accents are stored."""
     return " ".join(unicodedata.normalize("NFKC", text).split())

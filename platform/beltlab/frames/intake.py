@@ -1,9 +1,19 @@
-"""An image arrives: check it, store it, record it, and ask for its estimates."""
+"""An image arrives. The API, the upload pages and archives all call `receive`, which does this:
+
+1. It looks whether the frame is a repeat, since senders try again whenever they are in doubt.
+2. It tells the sender to wait if the workers are too far behind, or the disk is full.
+3. It checks the image, and stores it. A crash after this leaves only a spare file.
+4. In one transaction, it saves the frame and announces `FramesArrived`.
+
+Workers do the rest, in the order of `pipeline.py`: they measure the frame and record its estimate
+(`estimates/recording.py`), add that to the roll-ups, and compare its sample with the lab. A frame
+that an agent has measured in the plant comes in through `estimates/from_agent.py` instead.
+"""
 
 import errno
 import hashlib
 from datetime import datetime, timedelta
-from typing import Any
+from http import HTTPStatus
 
 from django.core.files import File
 from django.core.files.base import ContentFile
@@ -15,7 +25,8 @@ from django.utils import timezone
 from beltlab.events import FramesArrived, Urgency, announce
 from beltlab.frames.capture import in_utc
 from beltlab.frames.codes import CODE_LENGTH, tidy_code
-from beltlab.frames.models import Frame
+from beltlab.frames.models import FILE_NAME_LENGTH, Archive, Frame
+from beltlab.frames.storage import free_disk_bytes
 from beltlab.jobs.models import Job
 from beltlab.jobs.names import JobName
 from beltlab.streams.models import Stream
@@ -24,19 +35,22 @@ from estimators.files import images
 from estimators.files.disk import check_size
 
 LIVE_WITHIN = timedelta(seconds=30)
+"""A frame that is younger than this when it arrives goes before all others."""
 MOST_WAITING = 5000
 """Frames of one stream. Live ones are taken until there are twice as many."""
 SPARE_BYTES = 200 * 2**20
 """Left free, so that the database can still record, and retention can still run."""
-WAITING_KINDS = (JobName.ESTIMATE, JobName.OUTLINE, JobName.ESTIMATE_LATE, JobName.OUTLINE_LATE)
+NEW_FRAME_JOBS = (JobName.ESTIMATE, JobName.OUTLINE, JobName.ESTIMATE_LATE, JobName.OUTLINE_LATE)
+"""These make up a stream's backlog. Archives and second estimates do not."""
 
 
 class NotNow(BadInput):
     """Nothing is wrong with the frame. The sender should keep it, and try again."""
 
-    def __init__(self, message: str, status: int, wait_s: int) -> None:
+    def __init__(self, message: str, status: HTTPStatus, wait_s: int) -> None:
         super().__init__(message)
-        self.status, self.wait_s = status, wait_s
+        self.status = status.value
+        self.wait_s = wait_s
 
 
 def receive(
@@ -44,35 +58,60 @@ def receive(
     upload: File[bytes],
     stated_at: datetime | None,
     sample_code: str = "",
-    **details: Any,
+    *,
+    clock_correction_s: float = 0,
+    belt_speed_m_s: float | None = None,
+    time_source: str = Frame.TimeSource.SENDER,
+    archive: Archive | None = None,
 ) -> tuple[Frame, bool]:
-    """The frame, and whether it is new. Once this returns, the frame survives any crash.
+    """Take an image in. Returns its frame, and whether that is new.
 
-    The same stream, time and bytes are the same frame. Without a time, the same bytes are.
+    Once this returns, the frame survives any crash. Raises `NotNow` if the sender should try
+    again, and any other `BadInput` if that would not help. `new_frame` explains the times.
     """
     check_size(upload.size, images.MAX_BYTES)
     data = upload.read()
-    sha256, name = hashlib.sha256(data).hexdigest(), upload.name or ""
-    new = described(stream, stated_at, sha256, len(data), name, sample_code, **details)
-    same = Frame.objects.filter(stream=stream, sha256=sha256)
-    same = same.filter(stated_at=new.stated_at) if stated_at else same
-    known = same.last()
-    if not known and not new.archive:
-        check_backlog(stream, new.captured_at)
-    if known is None or not known.image:
-        new.image = _store(known or new, data)
+    frame = new_frame(
+        stream,
+        stated_at,
+        sha256=hashlib.sha256(data).hexdigest(),
+        size_bytes=len(data),
+        name=upload.name or "",
+        sample_code=sample_code,
+        clock_correction_s=clock_correction_s,
+        belt_speed_m_s=belt_speed_m_s,
+        time_source=time_source,
+    )
+    frame.archive = archive
+
+    # The same stream, time and bytes are the same frame. Without a time, the same bytes are.
+    same_frames = Frame.objects.filter(stream=stream, sha256=frame.sha256)
+    if stated_at:
+        same_frames = same_frames.filter(stated_at=frame.stated_at)
+    known = same_frames.last()
+
+    if known is None and archive is None:
+        check_backlog(stream, frame.captured_at)
+    if known is None:
+        frame.image = _store_image(frame, data)
+    elif not known.image:
+        frame.image = _store_image(known, data)
+
     with transaction.atomic():
         stream.lock()
-        if known := same.last():
-            return _repeat(known, new), False
-        new.save()
-        stream.count_bytes(new.size_bytes)
-        urgency = Urgency.ARCHIVE if new.archive else urgency_of(new.captured_at)
-        announce(FramesArrived(stream.pk, [new.pk], urgency, stream.has_outlines))
-    return new, True
+        # Look again, now with the lock: the same frame may have come twice at once.
+        known = same_frames.last()
+        if known:
+            _merge_repeat(known, frame)
+            return known, False
+        frame.save()
+        stream.count_bytes(frame.size_bytes)
+        urgency = Urgency.ARCHIVE if archive else urgency_of(frame.captured_at)
+        announce(FramesArrived(stream.pk, [frame.pk], urgency, stream.has_outlines))
+    return frame, True
 
 
-def described(
+def new_frame(
     stream: Stream,
     stated_at: datetime | None,
     sha256: str,
@@ -82,24 +121,70 @@ def described(
     clock_correction_s: float = 0,
     belt_speed_m_s: float | None = None,
     time_source: str = Frame.TimeSource.SENDER,
-    **others: Any,
 ) -> Frame:
-    """Not yet saved."""
-    zone = stream.plant.zone
-    time = in_utc(stated_at, zone) if stated_at else timezone.now()
+    """Make an unsaved frame, without its image, from what the sender says.
+
+    `stated_at` is by the sender's clock, to which `clock_correction_s` is added. Without an offset
+    it is the plant's local time. Without any time, the frame gets that of now.
+    """
+    if stated_at:
+        stated_at = in_utc(stated_at, stream.plant.zone)
+    else:
+        stated_at = timezone.now()
+        time_source = Frame.TimeSource.UPLOAD
     return Frame(
         stream=stream,
-        stated_at=time,
-        captured_at=time + timedelta(seconds=clock_correction_s),
-        time_source=time_source if stated_at else Frame.TimeSource.UPLOAD,
+        stated_at=stated_at,
+        captured_at=stated_at + timedelta(seconds=clock_correction_s),
+        time_source=time_source,
         sha256=sha256,
         size_bytes=size_bytes,
-        name=name[-255:],
+        name=name[-FILE_NAME_LENGTH:],
         sample_code=tidy_code(sample_code)[:CODE_LENGTH],
         belt_speed_m_s=belt_speed_m_s,
         belt_running=None if belt_speed_m_s is None else belt_speed_m_s > 0,
-        **others,
     )
+
+
+def _store_image(frame: Frame, data: bytes) -> str:
+    """Check that the image is whole, and store it. Returns its name in the storage."""
+    suffix = images.verify(data)
+    time = frame.stated_at
+    folder = f"{frame.stream.organisation_id}/frames/{frame.stream_id}/{time:%Y/%m/%d/%H}"
+    name = f"{folder}/{time:%M%S.%f}-{frame.sha256}{suffix}"
+
+    free_bytes = free_disk_bytes()
+    if free_bytes is not None and free_bytes < SPARE_BYTES + len(data):
+        raise _disk_is_full()
+    try:
+        return default_storage.save(name, ContentFile(data))
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise _disk_is_full() from None
+        raise
+
+
+def _disk_is_full() -> NotNow:
+    message = "The server's disk is full. Free some space, or set a rule for keeping images."
+    return NotNow(message, HTTPStatus.INSUFFICIENT_STORAGE, wait_s=30)
+
+
+def _merge_repeat(known: Frame, repeat: Frame) -> None:
+    """Give the known frame the image or the code that it lacked. Another code is refused."""
+    if repeat.sample_code:
+        if known.sample_code and known.sample_code != repeat.sample_code:
+            raise BadInput(f"This image is already part of the sample '{known.sample_code}'.")
+        known.sample_code = repeat.sample_code
+    if repeat.image and not known.image:
+        known.image = repeat.image
+        known.image_gone = False
+        known.stream.count_bytes(known.size_bytes)
+    known.save(update_fields=["sample_code", "image", "image_gone"])
+    # Links a new code, and gives a frame that failed another chance. Nothing is measured twice.
+    announce(FramesArrived(known.stream_id, [known.pk], Urgency.LATE, needs_outlining=False))
+
+
+# The backlog
 
 
 def urgency_of(captured_at: datetime) -> Urgency:
@@ -108,47 +193,27 @@ def urgency_of(captured_at: datetime) -> Urgency:
     return Urgency.LATE
 
 
-def waiting(stream: Stream) -> QuerySet[Job]:
-    return Job.objects.filter(lane=stream.pk, state=Job.State.QUEUED, kind__in=WAITING_KINDS)
-
-
-def is_busy(stream: Stream) -> bool:
-    unfinished = Job.objects.filter(lane=stream.pk, state__in=[Job.State.QUEUED, Job.State.RUNNING])
-    return unfinished.filter(kind__in=WAITING_KINDS).exists()
-
-
 def check_backlog(stream: Stream, captured_at: datetime) -> None:
+    """Raise `NotNow` if too many frames are waiting to take another of that time."""
     most = MOST_WAITING
     if urgency_of(captured_at) == Urgency.LIVE:
         most = 2 * MOST_WAITING
-    if waiting(stream)[most - 1 : most].exists():
-        raise NotNow(f"{most:,} frames of this stream are waiting for a worker already.", 429, 5)
+    # Asking for that one row, unlike counting, stops at the limit.
+    if waiting_jobs(stream)[most - 1 : most].exists():
+        message = f"{most:,} frames of this stream are waiting for a worker already."
+        raise NotNow(message, HTTPStatus.TOO_MANY_REQUESTS, wait_s=5)
 
 
-def _store(frame: Frame, data: bytes) -> str:
-    time = frame.stated_at
-    folder = f"{frame.stream.organisation_id}/frames/{frame.stream_id}/{time:%Y/%m/%d/%H}"
-    name = f"{folder}/{time:%M%S.%f}-{frame.sha256}{images.verify(data)}"
-    full = NotNow(
-        "The server's disk is full. Free some space, or set a rule for keeping images.", 507, 30
-    )
-    if (disk := getattr(default_storage, "disk", None)) and disk()[0] < SPARE_BYTES + len(data):
-        raise full
-    try:
-        return default_storage.save(name, ContentFile(data))
-    except OSError as error:
-        raise full if error.errno in (errno.ENOSPC, errno.EDQUOT) else error from None
+def waiting_jobs(stream: Stream) -> QuerySet[Job]:
+    """Find the job of each new frame that no worker has taken yet."""
+    return Job.objects.filter(lane=stream.pk, state=Job.State.QUEUED, kind__in=NEW_FRAME_JOBS)
 
 
-def _repeat(frame: Frame, sent: Frame) -> Frame:
-    """A repeat may bring the image or the code that the frame lacked, but not another code."""
-    if sent.sample_code and frame.sample_code not in ("", sent.sample_code):
-        raise BadInput(f"This image is already part of the sample '{frame.sample_code}'.")
-    frame.sample_code = sent.sample_code or frame.sample_code
-    if sent.image and not frame.image:
-        frame.image, frame.image_gone = sent.image, False
-        frame.stream.count_bytes(frame.size_bytes)
-    frame.save(update_fields=["sample_code", "image", "image_gone"])
-    # Links a new code, and gives a frame that failed another chance. Nothing is measured twice.
-    announce(FramesArrived(frame.stream_id, [frame.pk], Urgency.LATE, needs_outlining=False))
-    return frame
+def is_busy(stream: Stream) -> bool:
+    """Tell whether any new frame is waiting, or being estimated."""
+    unfinished = Job.objects.filter(lane=stream.pk, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    return unfinished.filter(kind__in=NEW_FRAME_JOBS).exists()
+
+
+described = new_frame  # RENAMED
+waiting = waiting_jobs  # RENAMED

@@ -1,9 +1,13 @@
+"""Frames, the archives in which old ones came, and each stream's link to its camera."""
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.tenancy import TenantModel
 from beltlab.frames.codes import CODE_LENGTH
 from beltlab.streams.models import SetupVersion, Stream
+
+FILE_NAME_LENGTH = 255
 
 
 class Archive(TenantModel):
@@ -19,6 +23,8 @@ class Archive(TenantModel):
 
 
 class Frame(TenantModel):
+    """One image of a stream. Its row stays when the image is removed, or never left the plant."""
+
     PLANT = "stream__plant"
 
     class TimeSource(models.TextChoices):
@@ -38,7 +44,9 @@ class Frame(TenantModel):
     time_source = models.CharField(max_length=10, choices=TimeSource)
     received_at = models.DateTimeField(auto_now_add=True)
     sha256 = models.CharField(max_length=64)
-    name = models.CharField(max_length=255, blank=True, help_text="Of the file that was sent.")
+    name = models.CharField(
+        max_length=FILE_NAME_LENGTH, blank=True, help_text="Of the file that was sent."
+    )
     image = models.FileField(max_length=255, blank=True, help_text="The original bytes, if kept.")
     size_bytes = models.PositiveIntegerField(help_text="Of the original, stored or not.")
     image_gone = models.BooleanField(default=False, help_text="No agent has the image either.")
@@ -80,6 +88,7 @@ class Frame(TenantModel):
         return self.stream.setup_at(self.captured_at).belt_speed_m_s
 
     def read(self) -> bytes:
+        """Read the image file, as it was sent."""
         with self.image.open("rb") as file:
             data: bytes = file.read()
         return data
@@ -93,6 +102,8 @@ class CameraLink(TenantModel):
     stream = models.OneToOneField(Stream, models.CASCADE, related_name="link")
     agent_seen_at = models.DateTimeField(null=True)
     agent_report = models.JSONField(default=dict)
+    """What the agent last said of its own health."""
     watched_until = models.DateTimeField(null=True, help_text="Until then, workers draw outlines.")
     picture = models.BinaryField(default=b"")
+    """A JPEG of the frame `picture_of` with its outlines, for the live page."""
     picture_of = models.ForeignKey(Frame, models.SET_NULL, null=True, related_name="+")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 
@@ -10,22 +11,19 @@ from beltlab.accounts.models import Plant
 from beltlab.lab.models import LabResult, Sample
 from beltlab.spreadsheets import Below, Rows, Value
 
+TEMPLATE_SIEVES_MM = (45, 31.5, 22.4, 16, 11.2, 8, 5.6, 4, 2, 1, 0.5, 0.063)
+_RETAINED = [f"retained on {size_mm} mm (g)" for size_mm in TEMPLATE_SIEVES_MM]
 TEMPLATES: dict[str, Rows] = {
     "sieve-passing": [["sample", "sampled_at", "sieve_mm", "passing_pct"]],
     "sieve-masses": [
-        [
-            *("sample", "sampled_at", "dry mass (g)", "mass after washing (g)"),
-            *(
-                f"retained on {size} mm (g)"
-                for size in (45, 31.5, 22.4, 16, 11.2, 8, 5.6, 4, 2, 1, 0.5, 0.063)
-            ),
-            "pan (g)",
-        ]
+        ["sample", "sampled_at", "dry mass (g)", "mass after washing (g)", *_RETAINED, "pan (g)"]
     ],
     "scale": [["sample", "sampled_at", "gross_kg", "tare_kg", "moisture_pct"]],
     "spectrograph": [["sample", "sampled_on", "burn", "Cu %", "Zn %", "Pb %", "Sn %"]],
 }
-CIRCUMSTANCES = [
+"""The header of each empty table, by its name."""
+
+FIRST_HEADINGS = [
     "sample",
     "repeat test",
     "sampled_on",
@@ -36,86 +34,126 @@ CIRCUMSTANCES = [
     "purpose",
     "status",
 ]
+"""Every exported table starts with these. `_first_cells` fills them."""
+
+
+class _ExportedResult(NamedTuple):
+    first_cells: list[Value]
+    result: LabResult
 
 
 def exportable(plant: Plant) -> QuerySet[LabResult]:
-    """What stands today. Invalid tests are there, and marked."""
+    """Find the results that are neither replaced nor retracted. Invalid ones are among them."""
     results = LabResult.objects.filter(sample__plant=plant, replaced_by=None)
     return results.exclude(status=LabResult.Status.RETRACTED)
 
 
 def tables_of(plant: Plant, results: QuerySet[LabResult]) -> dict[str, Rows]:
+    """Make a table for each kind of result that there is, by the kind's name."""
+    results = results.select_related("sample__stream").order_by("sample", "pk")
+    sievings = _with_first_cells(plant, results.filter(kind=LabResult.Kind.SIEVE))
+    weighings = _with_first_cells(plant, results.filter(kind=LabResult.Kind.SCALE))
+    assays = _with_first_cells(plant, results.filter(kind=LabResult.Kind.SPECTRO))
+
     tables: dict[str, Rows] = {}
-    for kind, rows in (("sieve", _sievings), ("scale", _weighings), ("spectro", _assays)):
-        chosen = results.filter(kind=kind).select_related("sample__stream").order_by("sample", "pk")
-        if found := list(chosen):
-            counts = Counter[tuple[str, date | None]]()
-            described = []
-            for result in found:
-                counts[key := (result.sample.code, result.sample.sampled_on)] += 1
-                described.append((_circumstances(plant, result, counts[key]), result))
-            tables[kind] = rows(plant, described)
-    return tables or {"scale": [["sample", "mass_g"]]}
+    if sievings:
+        tables["sieve"] = _sieving_rows(plant, sievings)
+    if weighings:
+        tables["scale"] = _weighing_rows(weighings)
+    if assays:
+        tables["spectro"] = _assay_rows(assays)
+    if not tables:
+        tables["scale"] = [["sample", "mass_g"]]  # A workbook needs a sheet.
+    return tables
 
 
-Described = list[tuple[list[Value], LabResult]]
-
-
-def _sievings(plant: Plant, results: Described) -> Iterator[list[Value]]:
-    yield [*CIRCUMSTANCES, "sieve_mm", "passing_pct", f"D50 (mm, {plant.interpolation})"]
-    for circumstances, result in results:
+def _sieving_rows(plant: Plant, sievings: list[_ExportedResult]) -> Iterator[list[Value]]:
+    """Yield the header, and a row for each sieve."""
+    yield [*FIRST_HEADINGS, "sieve_mm", "passing_pct", f"D50 (mm, {plant.interpolation})"]
+    for first_cells, result in sievings:
         curve = result.curve
         assert curve
         d50_mm = curve.sizes(plant.linear_sizes)["d50_mm"]
-        for point in zip(curve.sieves_mm, curve.passing_pct, strict=True):
-            yield [*circumstances, *map(float, point), d50_mm]
+        for sieve_mm, passing_pct in zip(curve.sieves_mm, curve.passing_pct, strict=True):
+            yield [*first_cells, float(sieve_mm), float(passing_pct), d50_mm]
 
 
-def _weighings(plant: Plant, results: Described) -> Iterator[list[Value]]:
-    yield [*CIRCUMSTANCES, "mass_g", "basis", "moisture_pct"]
-    for circumstances, result in results:
-        yield [*circumstances, result.mass_g, result.basis, result.moisture_pct]
+def _weighing_rows(weighings: list[_ExportedResult]) -> Iterator[list[Value]]:
+    yield [*FIRST_HEADINGS, "mass_g", "basis", "moisture_pct"]
+    for first_cells, result in weighings:
+        yield [*first_cells, result.mass_g, result.basis, result.moisture_pct]
 
 
-def _assays(plant: Plant, results: Described) -> Iterator[list[Value]]:
-    others = sorted({name for _, r in results for name in (*r.elements_pct, *r.below_pct)} - {"Cu"})
-    yield [*CIRCUMSTANCES, "burn", "copper_pct", *(f"{name} %" for name in others)]
-    for circumstances, result in results:
-        rest = [_content(result, name) for name in others]
-        for number, burn in enumerate(
-            result.workings.get("burns_pct") or [_content(result, "Cu")], 1
-        ):
-            yield [*circumstances, number, burn, *rest]
+def _assay_rows(assays: list[_ExportedResult]) -> Iterator[list[Value]]:
+    """Yield the header, and a row for each burn. Only copper is kept burn by burn."""
+    elements: set[str] = set()
+    for assay in assays:
+        elements.update(assay.result.elements_pct, assay.result.below_pct)
+    other_elements = sorted(elements - {"Cu"})
+    other_headings = [f"{element} %" for element in other_elements]
+    yield [*FIRST_HEADINGS, "burn", "copper_pct", *other_headings]
+
+    for first_cells, result in assays:
+        other_cells = [_content_cell(result, element) for element in other_elements]
+        burns_pct = result.workings.get("burns_pct") or [_content_cell(result, "Cu")]
+        for number, burn_pct in enumerate(burns_pct, start=1):
+            yield [*first_cells, number, burn_pct, *other_cells]
 
 
-def _content(result: LabResult, element: str) -> Value:
+def _content_cell(result: LabResult, element: str) -> Value:
     if element not in result.below_pct:
         return result.elements_pct.get(element)
-    limit = result.below_pct[element]
-    return Below(limit) if limit else "<LOD"
+    limit_pct = result.below_pct[element]
+    return Below(limit_pct) if limit_pct else "<LOD"
 
 
-def _circumstances(plant: Plant, result: LabResult, test: int) -> list[Value]:
+def _with_first_cells(plant: Plant, results: QuerySet[LabResult]) -> list[_ExportedResult]:
+    # Numbered by what an import can tell apart, which is the code and the day.
+    tests_so_far: Counter[tuple[str, date | None]] = Counter()
+    exported = []
+    for result in results:
+        code_and_day = (result.sample.code, result.sample.sampled_on)
+        tests_so_far[code_and_day] += 1
+        first_cells = _first_cells(plant, result, tests_so_far[code_and_day])
+        exported.append(_ExportedResult(first_cells, result))
+    return exported
+
+
+def _first_cells(plant: Plant, result: LabResult, test_number: int) -> list[Value]:
     sample = result.sample
-    start, end = (_local(time, plant) for time in (sample.sampled_at, sample.sampled_until))
-    times = [None, start, end] if end else [start, None, None]
-    standard = sample.purpose == Sample.Purpose.CHECK_STANDARD
-    stream = sample.stream.name if sample.stream and start else None
+    sampled_at = None
+    starts_at = None
+    ends_at = _time_cell(sample.sampled_until, plant)
+    if ends_at:
+        starts_at = _time_cell(sample.sampled_at, plant)
+    else:
+        sampled_at = _time_cell(sample.sampled_at, plant)
+
+    stream_name = None
+    if sample.stream and sample.sampled_at:
+        stream_name = sample.stream.name
+    purpose = sample.purpose
+    if purpose == Sample.Purpose.CHECK_STANDARD:
+        purpose = "check standard"
     return [
         sample.code,
-        test,
+        test_number,
         sample.sampled_on,
-        *times,
-        stream,
-        "check standard" if standard else sample.purpose,
+        sampled_at,
+        starts_at,
+        ends_at,
+        stream_name,
+        purpose,
         result.status,
     ]
 
 
-def _local(time: datetime | None, plant: Plant) -> Value:
-    """In the hour that the clocks repeat, as text with its offset."""
+def _time_cell(time: datetime | None, plant: Plant) -> Value:
+    """Give the plant's local time; in the hour that the clocks repeat, as text with its offset."""
     if time is None:
         return None
-    there = time.astimezone(plant.zone).replace(microsecond=0)
-    twice = there.replace(fold=0).utcoffset() != there.replace(fold=1).utcoffset()
-    return there.isoformat() if twice else there.replace(tzinfo=None)
+    local = time.astimezone(plant.zone).replace(microsecond=0)
+    came_twice = local.replace(fold=0).utcoffset() != local.replace(fold=1).utcoffset()
+    if came_twice:
+        return local.isoformat()
+    return local.replace(tzinfo=None)

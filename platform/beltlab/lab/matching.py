@@ -1,8 +1,11 @@
-"""Frames meet their samples by code, whichever of the two arrives first."""
+"""Frames meet their samples by code, whichever of the two arrives first.
+
+Codes restart, so a plant can have several samples of one code. These are called namesakes.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection
-from datetime import timedelta
+from collections.abc import Collection, Iterator
+from datetime import date, datetime, timedelta
 
 from django.db import transaction
 
@@ -15,72 +18,108 @@ from beltlab.lab.pairs import samples_on
 from beltlab.lab.windows import move_windows
 from beltlab.streams.models import Stream
 
+SURELY_SAME_SAMPLE_WITHIN = timedelta(minutes=30)
 SAME_SAMPLE_WITHIN = timedelta(hours=12)
 """A code that comes again on another day, and later than this, has restarted."""
-SURELY_THE_SAME = timedelta(minutes=30)
+CODES_A_QUERY = 5000
+UPDATES_A_QUERY = 500
 
 
 def samples_by_code(plant: Plant, codes: Collection[str]) -> defaultdict[str, list[Sample]]:
-    found = defaultdict(list)
+    """Look up each code's samples, the oldest first."""
+    by_code = defaultdict(list)
     ordered = sorted(codes)
-    for start in range(0, len(ordered), 5000):
-        for sample in plant.samples.filter(code__in=ordered[start : start + 5000]).order_by("pk"):
-            found[sample.code].append(sample)
-    return found
+    for start in range(0, len(ordered), CODES_A_QUERY):
+        some_codes = ordered[start : start + CODES_A_QUERY]
+        for sample in plant.samples.filter(code__in=some_codes).order_by("pk"):
+            by_code[sample.code].append(sample)
+    return by_code
 
 
 @transaction.atomic
 def match_frames(plant: Plant, frame_ids: Collection[int] | None = None) -> None:
     """Link each frame that names a code to its sample, creating the sample if need be."""
     plant.lock()
-    waiting = Frame.objects.filter(stream__plant=plant, link=None).exclude(sample_code="")
+    unlinked = Frame.objects.filter(stream__plant=plant, link=None).exclude(sample_code="")
     if frame_ids is not None:
-        waiting = waiting.filter(pk__in=frame_ids)
-    frames = list(waiting.order_by("captured_at"))
+        unlinked = unlinked.filter(pk__in=frame_ids)
+    frames = list(unlinked.order_by("captured_at"))
     SampleFrame.objects.bulk_create(link_frames(plant, frames))
     for frame in frames:
         frame.pinned = True
-    Frame.objects.bulk_update(frames, ["pinned"], 500)
+    Frame.objects.bulk_update(frames, ["pinned"], UPDATES_A_QUERY)
 
 
 def link_frames(plant: Plant, frames: list[Frame]) -> list[SampleFrame]:
-    """The samples are saved, and the links are not. The frames come in order of capture."""
-    known = samples_by_code(plant, {frame.sample_code for frame in frames})
-    return [
-        SampleFrame(sample=_sample_of(frame, plant, known[frame.sample_code]), frame=frame)
-        for frame in frames
-    ]
+    """Make an unsaved link for each frame, and save its sample. Frames come in order of capture."""
+    by_code = samples_by_code(plant, {frame.sample_code for frame in frames})
+    links = []
+    for frame in frames:
+        namesakes = by_code[frame.sample_code]
+        day = frame.captured_at.astimezone(plant.zone).date()
+        sample = next(_likeliest_first(namesakes, frame.captured_at, day), None)
+        if sample is None:
+            sample = Sample(plant=plant, code=frame.sample_code)
+            namesakes.append(sample)
+        _take_in_frame(sample, frame.captured_at, day)
+        links.append(SampleFrame(sample=sample, frame=frame))
+    return links
 
 
-def _sample_of(frame: Frame, plant: Plant, namesakes: list[Sample]) -> Sample:
-    time, day = frame.captured_at, frame.captured_at.astimezone(plant.zone).date()
+def _likeliest_first(namesakes: list[Sample], time: datetime, day: date) -> Iterator[Sample]:
+    """Yield the samples to which a frame of that time and local day may belong."""
+    # One that the camera saw just now.
+    yield from _seen_near(namesakes, time, SURELY_SAME_SAMPLE_WITHIN)
+    # One of that day that waits for its first frame.
+    for sample in namesakes:
+        if sample.starts_at is None and sample.sampled_on == day:
+            yield sample
+    # The latest of that day.
+    for sample in reversed(namesakes):
+        if sample.sampled_on == day and not _has_lost_its_code(sample, namesakes):
+            yield sample
+    # One that runs over midnight.
+    for sample in _seen_near(namesakes, time, SAME_SAMPLE_WITHIN):
+        if not _has_lost_its_code(sample, namesakes):
+            yield sample
+    # One that the lab has reported without a date.
+    for sample in namesakes:
+        if sample.sampled_on is None:
+            yield sample
 
-    def seen_within(span: timedelta) -> list[Sample]:
-        seen = [s for s in namesakes if s.starts_at and abs(s.starts_at - time) <= span]
-        return sorted(seen, key=lambda sample: abs((sample.starts_at or time) - time))
 
-    candidates = [
-        *seen_within(SURELY_THE_SAME),
-        *(s for s in namesakes if s.starts_at is None and s.sampled_on == day),
-        *(s for s in reversed(namesakes) if s.sampled_on == day and not _is_followed(s, namesakes)),
-        *(s for s in seen_within(SAME_SAMPLE_WITHIN) if not _is_followed(s, namesakes)),
-        *(s for s in namesakes if s.sampled_on is None),
-    ]
-    sample = candidates[0] if candidates else Sample(plant=plant, code=frame.sample_code)
-    if not candidates:
-        namesakes.append(sample)
-    if sample.ends_at and not (sample.sampled_until or sample.by_hand):
+def _seen_near(samples: list[Sample], time: datetime, within: timedelta) -> list[Sample]:
+    """List those that the camera first saw that close to the time, the closest first."""
+
+    def distance(sample: Sample) -> timedelta:
+        if sample.starts_at is None:
+            return timedelta.max
+        return abs(sample.starts_at - time)
+
+    near = [sample for sample in samples if distance(sample) <= within]
+    return sorted(near, key=distance)
+
+
+def _has_lost_its_code(sample: Sample, namesakes: list[Sample]) -> bool:
+    """Tell whether the lab has since given this code to another sample, which has no frame yet."""
+    return any(
+        other.sampled_on is None and other.created_at > sample.created_at for other in namesakes
+    )
+
+
+def _take_in_frame(sample: Sample, time: datetime, day: date) -> None:
+    """Let the sample start with the frame of that time, if that is its earliest."""
+    if sample.ends_at:
+        if sample.sampled_until or sample.by_hand:
+            return  # A weighing, or a window that someone chose, stays a window.
         # A code says more than a clock does.
-        sample.stream, sample.starts_at, sample.ends_at = None, None, None
-    if sample.ends_at is None and (sample.starts_at is None or time < sample.starts_at):
-        sample.sampled_on, sample.starts_at = sample.sampled_on or day, time
+        sample.stream = None
+        sample.starts_at = None
+        sample.ends_at = None
+    if sample.starts_at is None or time < sample.starts_at:
+        sample.starts_at = time
+        sample.sampled_on = sample.sampled_on or day
         sample.save()
-    return sample
-
-
-def _is_followed(sample: Sample, namesakes: list[Sample]) -> bool:
-    """The lab has since called another sample by this code, and that one has no frame yet."""
-    return any(s.sampled_on is None and s.created_at > sample.created_at for s in namesakes)
 
 
 def match_again(stream_ids: list[int]) -> Commit:

@@ -1,4 +1,9 @@
+"""Labs, their files, samples and results."""
+
+from datetime import datetime, timedelta
+
 from django.db import models
+from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
@@ -105,20 +110,38 @@ class Sample(TenantModel):
 
     @property
     def window_s(self) -> float:
-        return (
-            (self.ends_at - self.starts_at).total_seconds()
-            if self.starts_at and self.ends_at
-            else 0
-        )
+        """The length of its window, or 0 without one."""
+        if self.starts_at is None or self.ends_at is None:
+            return 0
+        return (self.ends_at - self.starts_at).total_seconds()
 
     @property
     def is_uncertain(self) -> bool:
-        """Its frames may show other material than the lab had."""
-        return bool(self.ends_at) and not self.by_hand and self.time_within_s > self.window_s
+        """Whether its frames may show other material than the lab had.
+
+        That is so if a clock placed its window, and the time is in more doubt than the window
+        is long.
+        """
+        is_placed_by_clock = self.ends_at is not None and not self.by_hand
+        return is_placed_by_clock and self.time_within_s > self.window_s
+
+    @staticmethod
+    def is_uncertain_in_sql() -> models.Q:
+        """Spell `is_uncertain` term by term for the database, so that a list can filter by it."""
+        is_placed_by_clock = models.Q(ends_at__isnull=False, by_hand=False)
+        time_within = models.ExpressionWrapper(
+            models.F("time_within_s") * timedelta(seconds=1), models.DurationField()
+        )
+        window = models.F("ends_at") - models.F("starts_at")
+        return is_placed_by_clock & models.Q(GreaterThan(time_within, window))
+
+    def first_linked_at(self) -> datetime | None:
+        """Look up when the earliest of its linked frames was taken."""
+        return self.links.aggregate(first=models.Min("frame__captured_at"))["first"]
 
 
 class SampleChange(Record):
-    """Someone changed which frames a sample has, or what it is for."""
+    """A record that someone changed which frames a sample has, or what it is for."""
 
     PLANT = "sample__plant"
 
@@ -129,6 +152,8 @@ class SampleChange(Record):
 
 
 class SampleFrame(TenantModel):
+    """The link from a frame to the sample whose code it names."""
+
     PLANT = "sample__plant"
 
     sample = models.ForeignKey(Sample, models.CASCADE, related_name="links")
@@ -136,7 +161,10 @@ class SampleFrame(TenantModel):
 
 
 class LabResult(Record):
-    """A repeat test stands beside the first result. A correction or retraction `replaces` it."""
+    """One test of a sample, which never changes.
+
+    A repeat test stands beside the first result. A correction or retraction `replaces` it.
+    """
 
     PLANT = "sample__plant"
 
@@ -174,7 +202,9 @@ class LabResult(Record):
 
     @property
     def curve(self) -> Curve | None:
-        return Curve(tuple(self.sieves_mm), tuple(self.passing_pct)) if self.sieves_mm else None  # type: ignore[arg-type]
+        if not self.sieves_mm or self.passing_pct is None:
+            return None
+        return Curve(tuple(self.sieves_mm), tuple(self.passing_pct))
 
     def truth(self, quantity: Quantity, basis: str = "") -> float | Curve | None:
         """Give the value of that quantity to which a camera is held.
@@ -185,17 +215,23 @@ class LabResult(Record):
             return self.curve
         if quantity.is_content:
             return self.elements_pct.get(quantity.lab_element)
+        return self._mass_g_on(basis)
+
+    def _mass_g_on(self, basis: str) -> float | None:
+        """Convert between wet and dry. Where either basis is not stated, they count as the same."""
         if self.mass_g is None:
             return None
-        if not (basis and self.basis) or basis == self.basis:
+        if not basis or not self.basis or basis == self.basis:
             return self.mass_g
         if self.moisture_pct is None:
             return None
-        solids = 1 - self.moisture_pct / 100
-        return self.mass_g * solids if basis == Basis.DRY else self.mass_g / solids
+        dry_share = 1 - self.moisture_pct / 100
+        if basis == Basis.DRY:
+            return self.mass_g * dry_share
+        return self.mass_g / dry_share
 
 
-VALUES = (
+RESULT_VALUE_FIELDS = (
     "mass_g",
     "basis",
     "moisture_pct",
@@ -204,8 +240,9 @@ VALUES = (
     "elements_pct",
     "below_pct",
 )
+VALUES = RESULT_VALUE_FIELDS  # RENAMED
 
 
 def valid_results() -> models.QuerySet[LabResult]:
-    """The results that count today."""
+    """Find the results that count today."""
     return LabResult.objects.filter(status=LabResult.Status.VALID, replaced_by=None).order_by("pk")

@@ -1,87 +1,160 @@
-"""A lab's confirmed answers, and recognising the next file that they hold for."""
+"""A lab's confirmed answers, and recognising the next file that they hold for.
+
+A profile is known by its `headings`: texts that a file must have. Two kinds of them stand in no
+cell: "sheet NAME" for a chosen worksheet, and "columns A99" for a table without a header.
+"""
 
 import re
 from collections.abc import Mapping
 
 from beltlab.accounts.models import Plant
 from beltlab.lab.models import Lab, LabProfile
+from beltlab.lab.result_values import ESTIMATED_ELEMENTS
 from beltlab.lab_reader.cells import Table, is_numeric
 from beltlab.lab_reader.grids import Grid, column_of
 from beltlab.lab_reader.words import meaning
 
 SEARCHED_ROWS = 400
-OF_ONE_FILE = ("sample", "leave_out", "alike", "clock", "changed")
+ANSWERS_OF_ONE_FILE = ("sample", "leave_out", "alike", "clock", "changed")
 """Answers that say nothing about the lab's next file."""
+LASTING_ELEMENTS = {"", "CuO", *ESTIMATED_ELEMENTS}
+"""Of the headings that mark a layout. The other elements come and go with the alloy."""
+CELL_ADDRESS = re.compile(r"(?P<column>\D+)(?P<row>\d+)")
 
 
-def profile_for(plant: Plant, lab: str, grids: list[Grid], found: list[Table]) -> LabProfile | None:
-    """`found` is what the file shows without any help. Two labs that fit equally give none."""
-    texts = {text for grid in grids for row in grid.rows[:SEARCHED_ROWS] for text in row}
-    texts |= {cell.text for table in found for cell in table.headings}
-    texts |= {f"sheet {grid.name}" for grid in grids} | (set() if found else {_shape(grids)})
-    own = _headings(found)
+def profile_for(
+    plant: Plant, lab_name: str, grids: list[Grid], tables: list[Table]
+) -> LabProfile | None:
+    """Find the profile that fits with the most headings. Two labs that fit equally give none.
+
+    `tables` are those that the file shows without any answer.
+    """
     profiles = plant.lab_profiles.select_related("lab").order_by("-pk")
-    fitting = [
-        profile
-        for profile in (profiles.filter(lab__name=lab) if lab else profiles)
-        if texts >= set(profile.headings)
-        and (
-            _points(profile.answers)
-            or own == set(profile.headings) - {f"sheet {profile.answers.get('sheet')}"}
-        )
-    ]
+    if lab_name:
+        profiles = profiles.filter(lab__name=lab_name)
+    texts = _texts_of_file(grids, tables)
+    headings = _lasting_headings(tables)
+    fitting = [profile for profile in profiles if _fits(profile, texts, headings)]
+
     most = max((len(profile.headings) for profile in fitting), default=0)
     best = [profile for profile in fitting if len(profile.headings) == most]
-    return best[0] if len({profile.lab_id for profile in best}) == 1 else None
+    lab_ids = {profile.lab_id for profile in best}
+    return best[0] if len(lab_ids) == 1 else None
 
 
-def remember(
+def _fits(profile: LabProfile, texts_of_file: set[str], headings_of_file: set[str]) -> bool:
+    wanted = set(profile.headings)
+    if not wanted <= texts_of_file:
+        return False
+    if _points_at_places(profile.answers):
+        return True  # Without those answers, the file's own headings cannot be found.
+    return wanted == headings_of_file
+
+
+def _texts_of_file(grids: list[Grid], tables: list[Table]) -> set[str]:
+    """Collect all that a profile's heading could be."""
+    texts = set()
+    for grid in grids:
+        texts |= _texts_of_grid(grid)
+        texts.add(_sheet_heading(grid.name))
+    for table in tables:
+        texts.update(cell.text for cell in table.headings)
+    if not tables:
+        texts.add(_columns_heading(grids))
+    return texts
+
+
+def save_profile(
     plant: Plant,
     lab: Lab,
-    name: str,
+    file_name: str,
     grids: list[Grid],
     tables: list[Table],
     answers: Mapping[str, str],
 ) -> None:
-    """A heading that was pointed at is remembered by its text, so that it may move."""
-    grid = next((g for g in grids if tables and g.name == tables[0].grid.name), grids[0])
-    kept, headings = {}, set()
-    for key, value in answers.items():
-        how, _, which = key.partition(":")
-        if how == "cell" and value != "code" and (place := re.fullmatch(r"(\D+)(\d+)", which)):
-            text = grid.at(int(place[2]), column_of(place[1]))
-            unique = sum(row.count(text) for row in grid.rows[:SEARCHED_ROWS]) == 1
-            if text and not is_numeric(text):
-                key = f"label:{text}" if unique else key
-                headings.add(text)
-        headings |= {which} if how == "label" else set()
-        if how not in OF_ONE_FILE:
-            kept[key] = value
-    texts = {text for row in grid.rows[:SEARCHED_ROWS] for text in row}
-    headings |= _headings(tables) & texts if _points(kept) else _headings(tables)
-    if _points(kept) and not headings:
-        headings = {_shape(grids)}
-    headings |= {f"sheet {kept['sheet']}"} if "sheet" in kept else set()
+    """Keep an imported file's answers for the lab's next file of that layout."""
+    grid = _grid_of_first_table(grids, tables)
+    lasting_answers, headings = _lasting_answers(grid, answers)
+    if _points_at_places(lasting_answers):
+        # Only what stands in a cell will be found again before the answers are known.
+        headings |= _lasting_headings(tables) & _texts_of_grid(grid)
+        if not headings:
+            headings.add(_columns_heading(grids))
+    else:
+        headings |= _lasting_headings(tables)
+    if "sheet" in lasting_answers:
+        headings.add(_sheet_heading(lasting_answers["sheet"]))
     if not headings:
         return  # Any file would fit.
+
     for older in plant.lab_profiles.filter(lab=lab):
         if set(older.headings) == headings:
             older.delete()
-    plant.lab_profiles.create(lab=lab, headings=sorted(headings), answers=kept, learnt_from=name)
+    plant.lab_profiles.create(
+        lab=lab, headings=sorted(headings), answers=lasting_answers, learnt_from=file_name
+    )
 
 
-def _headings(tables: list[Table]) -> set[str]:
-    """Not the other elements, which come and go with the alloy."""
-    cells = (cell.text for table in tables for cell in table.headings)
-    return {text for text in cells if meaning(text).element in ("", "Cu", "CuO")}
+def _grid_of_first_table(grids: list[Grid], tables: list[Table]) -> Grid:
+    if tables:
+        for grid in grids:
+            if grid.name == tables[0].grid.name:
+                return grid
+    return grids[0]
 
 
-def _points(answers: Mapping[str, str]) -> bool:
+def _lasting_answers(grid: Grid, answers: Mapping[str, str]) -> tuple[dict[str, str], set[str]]:
+    """Give the answers that hold for the next file, and the headings at which they point."""
+    lasting = {}
+    headings = set()
+    for key, value in answers.items():
+        topic, _, subject = key.partition(":")
+        if topic in ANSWERS_OF_ONE_FILE:
+            continue
+        if topic == "label":
+            headings.add(subject)
+        elif topic == "cell" and value != "code":
+            heading = _heading_at(grid, subject)
+            if heading:
+                headings.add(heading)
+                if _occurs_once(grid, heading):
+                    key = f"label:{heading}"  # By its text, so that it may move.
+        lasting[key] = value
+    return lasting, headings
+
+
+def _heading_at(grid: Grid, address: str) -> str:
+    """Give the text in a cell such as "B3". Empty for a number, which is no heading."""
+    place = CELL_ADDRESS.fullmatch(address)
+    if place is None:
+        return ""
+    text = grid.at(int(place["row"]), column_of(place["column"]))
+    return "" if is_numeric(text) else text
+
+
+def _occurs_once(grid: Grid, text: str) -> bool:
+    return sum(row.count(text) for row in grid.rows[:SEARCHED_ROWS]) == 1
+
+
+def _texts_of_grid(grid: Grid) -> set[str]:
+    return {text for row in grid.rows[:SEARCHED_ROWS] for text in row}
+
+
+def _lasting_headings(tables: list[Table]) -> set[str]:
+    texts = {cell.text for table in tables for cell in table.headings}
+    return {text for text in texts if meaning(text).element in LASTING_ELEMENTS}
+
+
+def _points_at_places(answers: Mapping[str, str]) -> bool:
     return any(key.startswith(("cell:", "label:", "sheet")) for key in answers)
 
 
-def _shape(grids: list[Grid]) -> str:
-    """All that a table without a header can be known by."""
+def _sheet_heading(sheet_name: str) -> str:
+    return f"sheet {sheet_name}"
+
+
+def _columns_heading(grids: list[Grid]) -> str:
+    """Describe a table without a header by its last row: 9 for a number, and A for a text."""
     rows = [row for row in grids[0].rows[:SEARCHED_ROWS] if any(row)]
-    last = rows[-1] if rows else []
-    return "columns " + "".join("9" if is_numeric(text) else "A" for text in last)
+    last_row = rows[-1] if rows else []
+    return "columns " + "".join("9" if is_numeric(text) else "A" for text in last_row)

@@ -1,10 +1,11 @@
 """How well a lab agrees with itself, from its repeat tests. No camera can be proved better."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import sqrt
 from statistics import variance
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
@@ -14,6 +15,7 @@ from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
 
 LIMIT_IN_DEVIATIONS = 1.96 * sqrt(2)
+"""The 95 % point of the difference between two tests."""
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,15 @@ class Repeatability:
     lab: str
     quantity: str
     samples: int
+    """How many were tested more than once."""
     deviation: float
-    """Pooled over the samples; of a curve, on its least repeatable sieve."""
+    """The standard deviation of one test, pooled over those samples."""
     sieve_mm: float | None
+    """For a curve, its least repeatable sieve, of which the figures are."""
 
     @property
     def limit(self) -> float:
-        """Two tests of one sample differ by less than this nineteen times in twenty."""
+        """The difference below which two tests of one sample stay nineteen times in twenty."""
         return LIMIT_IN_DEVIATIONS * self.deviation
 
     @property
@@ -36,47 +40,85 @@ class Repeatability:
 
     @property
     def sentence(self) -> str:
-        where = (
-            _(" at {size:g} mm, its worst sieve").format(size=self.sieve_mm)
-            if self.sieve_mm
-            else ""
-        )
+        where = ""
+        if self.sieve_mm:
+            where = _(" at {size:g} mm, its worst sieve").format(size=self.sieve_mm)
         return _(
             "{lab} agrees with itself within {limit:,.1f} {unit}{where} nineteen times in twenty, "
             "from {samples} tested twice."
         ).format(lab=self.lab, limit=self.limit, unit=self.unit, where=where, samples=self.samples)
 
 
+class _LabValue(NamedTuple):
+    """One number of one result."""
+
+    quantity: str
+    sieve_mm: float | None
+    sample_id: int
+    basis: str
+    value: float
+
+
 def repeatabilities(samples: QuerySet[Sample]) -> list[Repeatability]:
-    others = valid_results().filter(
+    """Work out a figure for each lab and quantity that has repeat tests among the samples."""
+    by_lab_and_quantity = defaultdict(list)
+    for result in _repeated_results(samples).select_related("lab"):
+        for value in _values_of(result):
+            by_lab_and_quantity[result.lab.name, value.quantity].append(value)
+
+    figures = []
+    for lab, quantity in sorted(by_lab_and_quantity):
+        by_sieve = _for_each_sieve(lab, quantity, by_lab_and_quantity[lab, quantity])
+        if by_sieve:
+            figures.append(max(by_sieve, key=lambda figure: figure.deviation))
+    return figures
+
+
+def _repeated_results(samples: QuerySet[Sample]) -> QuerySet[LabResult]:
+    """Find the results whose sample has another of the same kind, from the same lab."""
+    alike = valid_results().filter(
         sample=OuterRef("sample"), kind=OuterRef("kind"), lab=OuterRef("lab")
     )
-    repeated = valid_results().filter(Exists(others.exclude(pk=OuterRef("pk"))), sample__in=samples)
-    tests: dict[tuple[str, str], dict[float | None, dict[tuple[int, str], list[float]]]]
-    tests = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for result in repeated.select_related("lab"):
-        for quantity, sieve_mm, value in _values(result):
-            tests[result.lab.name, quantity][sieve_mm][result.sample_id, result.basis].append(value)
-    found = []
-    for (lab, quantity), by_sieve in sorted(tests.items()):
-        figures = []
-        for sieve_mm, by_sample in by_sieve.items():
-            if groups := [values for values in by_sample.values() if len(values) > 1]:
-                squares = sum(variance(values) * (len(values) - 1) for values in groups)
-                deviation = sqrt(squares / sum(len(values) - 1 for values in groups))
-                figures.append(Repeatability(lab, quantity, len(groups), deviation, sieve_mm))
-        found += [max(figures, key=lambda figure: figure.deviation)] if figures else []
-    return found
+    has_repeat = Exists(alike.exclude(pk=OuterRef("pk")))
+    return valid_results().filter(has_repeat, sample__in=samples)
 
 
-def _values(result: LabResult) -> Iterator[tuple[str, float | None, float]]:
-    """List the result's numbers, each after its quantity and its sieve."""
+def _values_of(result: LabResult) -> Iterator[_LabValue]:
     for quantity in QUANTITIES.values():
         if quantity.lab_test != result.kind:
             continue
         truth = result.truth(quantity)
         if isinstance(truth, Curve):
-            for sieve_mm, passing_pct in zip(truth.sieves_mm, truth.passing_pct, strict=True):
-                yield quantity.name, sieve_mm, passing_pct
+            for sieve_mm, pct in zip(truth.sieves_mm, truth.passing_pct, strict=True):
+                yield _LabValue(quantity.name, sieve_mm, result.sample_id, result.basis, pct)
         elif truth is not None:
-            yield quantity.name, None, truth
+            yield _LabValue(quantity.name, None, result.sample_id, result.basis, truth)
+
+
+def _for_each_sieve(lab: str, quantity: str, values: list[_LabValue]) -> list[Repeatability]:
+    """Work out each sieve's figure. A quantity without sieves has one, under None."""
+    by_sieve = defaultdict(list)
+    for value in values:
+        by_sieve[value.sieve_mm].append(value)
+    figures = []
+    for sieve_mm, of_sieve in by_sieve.items():
+        groups = _groups_of_repeats(of_sieve)
+        if groups:
+            figures.append(
+                Repeatability(lab, quantity, len(groups), _pooled_deviation(groups), sieve_mm)
+            )
+    return figures
+
+
+def _groups_of_repeats(values: Iterable[_LabValue]) -> list[list[float]]:
+    """Group the values that should be equal: those of one sample, on one basis."""
+    groups = defaultdict(list)
+    for value in values:
+        groups[value.sample_id, value.basis].append(value.value)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _pooled_deviation(groups: list[list[float]]) -> float:
+    squares = sum(variance(group) * (len(group) - 1) for group in groups)
+    degrees_of_freedom = sum(len(group) - 1 for group in groups)
+    return sqrt(squares / degrees_of_freedom)

@@ -2,154 +2,184 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any
+from typing import TypeVar
 
 from django.db import transaction
-from django.db.models import Min
 from django.utils import timezone
+from msgspec.structs import replace
 
 from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
 from beltlab.lab.matching import match_frames
-from beltlab.lab.models import VALUES, LabImport, LabResult, Sample, SampleFrame
-from beltlab.lab.planning import values_of
+from beltlab.lab.models import LabImport, LabResult, Sample, SampleFrame
+from beltlab.lab.result_values import ESTIMATED_ELEMENTS, ResultValues
 from beltlab.lab_reader.results import Reading
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
 
-RETRACTED = LabResult.Status.RETRACTED
+INSERTS_A_QUERY = 2000
+
+Content = TypeVar("Content")
+
+
+# Results
 
 
 def correct(result: LabResult, reading: Reading, by: str, reason: str) -> LabResult:
-    """Also brings a retracted result back. The other elements stay as they were."""
-    values = values_of(reading)
-    for name in ("elements_pct", "below_pct"):
-        others = {element: pct for element, pct in getattr(result, name).items() if element != "Cu"}
-        values[name] = others | values[name]
+    """Replace the result, also a retracted one. Its other elements stay as they were."""
+    named = {*reading.elements_pct, *reading.below_pct}
+    corrected = named.intersection(ESTIMATED_ELEMENTS)
+    values = replace(
+        ResultValues.of_reading(reading),
+        elements_pct=_without(result.elements_pct, corrected) | reading.elements_pct,
+        below_pct=_without(result.below_pct, corrected) | reading.below_pct,
+    )
     return _revise(result, values, by, reason)
 
 
 def retract(result: LabResult, by: str, reason: str) -> LabResult:
-    if result.status == RETRACTED:
+    if result.status == LabResult.Status.RETRACTED:
         raise BadInput("This result is retracted already.")
-    return _revise(result, _copy(result) | {"status": RETRACTED}, by, reason)
+    return _revise(result, _as_retracted(result), by, reason)
 
 
 @transaction.atomic
 def undo_import(source: LabImport, by: str, reason: str) -> None:
-    """Retracts its results, and puts back what they replaced. What was revised since stays."""
+    """Retract its results, and put back what they replaced. What was revised since stays."""
     source.plant.lock()
-    _require(reason)
-    if not LabImport.objects.filter(pk=source.pk, undone_at=None).update(undone_at=timezone.now()):
+    _require_reason(reason)
+    not_yet_undone = LabImport.objects.filter(pk=source.pk, undone_at=None)
+    if not not_yet_undone.update(undone_at=timezone.now()):
         return
-    results = list(
-        source.results.filter(replaced_by=None).select_related("replaces", "sample", "lab")
-    )
-    LabResult.objects.bulk_create(
-        (
-            _revision(
-                r, _copy(r.replaces) if r.replaces else _copy(r) | {"status": RETRACTED}, by, reason
-            )
-            for r in results
-        ),
-        2000,
-    )
-    announce(SamplesChanged({result.sample_id for result in results if result.sample.starts_at}))
+
+    revisions = []
+    compared_sample_ids = set()
+    current = source.results.filter(replaced_by=None)
+    for result in current.select_related("replaces", "sample", "lab"):
+        if result.replaces:
+            values = ResultValues.of_result(result.replaces)
+        else:
+            values = _as_retracted(result)
+        revisions.append(_new_revision(result, values, by, reason))
+        if result.sample.starts_at:
+            compared_sample_ids.add(result.sample_id)
+    LabResult.objects.bulk_create(revisions, INSERTS_A_QUERY)
+    announce(SamplesChanged(compared_sample_ids))
 
 
-def _copy(result: LabResult) -> dict[str, Any]:
-    return {
-        name: getattr(result, name) for name in (*VALUES, "kind", "status", "workings", "invalid")
-    }
+@transaction.atomic
+def _revise(result: LabResult, values: ResultValues, by: str, reason: str) -> LabResult:
+    _require_reason(reason)
+    result.sample.plant.lock()
+    later = LabResult.objects.filter(replaces=result).first()
+    if later:
+        if later.entered_by == by and later.reason == reason and later.status == values.status:
+            return later  # A double click.
+        raise BadInput(f"{later.entered_by} has changed this result meanwhile. Look at it again.")
+    revision = _new_revision(result, values, by, reason)
+    revision.save()
+    announce(SamplesChanged([result.sample_id]))
+    return revision
 
 
-def _revision(result: LabResult, values: dict[str, Any], by: str, reason: str) -> LabResult:
+def _new_revision(result: LabResult, values: ResultValues, by: str, reason: str) -> LabResult:
+    """Make the unsaved result that replaces this one."""
     return LabResult(
         sample=result.sample,
         lab=result.lab,
         replaces=result,
         entered_by=by,
         reason=reason,
-        **values,
+        **values.as_fields(),
     )
 
 
-def _require(reason: str) -> None:
-    if not reason.strip():
-        raise BadInput("Give the reason.")
+def _as_retracted(result: LabResult) -> ResultValues:
+    return replace(ResultValues.of_result(result), status=LabResult.Status.RETRACTED)
 
 
-@transaction.atomic
-def _revise(result: LabResult, values: dict[str, Any], by: str, reason: str) -> LabResult:
-    _require(reason)
-    result.sample.plant.lock()
-    if later := LabResult.objects.filter(replaces=result).first():
-        if (later.entered_by, later.reason, later.status) == (by, reason, values["status"]):
-            return later  # A double click.
-        raise BadInput(f"{later.entered_by} has changed this result meanwhile. Look at it again.")
-    (revision := _revision(result, values, by, reason)).save()
-    announce(SamplesChanged([result.sample_id]))
-    return revision
+def _without(by_element: dict[str, Content], elements: set[str]) -> dict[str, Content]:
+    return {element: pct for element, pct in by_element.items() if element not in elements}
+
+
+# Samples
 
 
 @transaction.atomic
 def set_purpose(sample: Sample, purpose: str, by: str, reason: str) -> None:
-    if Sample.objects.filter(pk=sample.pk).exclude(purpose=purpose).update(purpose=purpose):
-        _note(sample, f"Its purpose became '{Sample.Purpose(purpose).label}'.", by, reason)
+    if_different = Sample.objects.filter(pk=sample.pk).exclude(purpose=purpose)
+    if if_different.update(purpose=purpose):
+        label = Sample.Purpose(purpose).label
+        _record_change(sample, f"Its purpose became '{label}'.", by, reason)
 
 
 @transaction.atomic
 def match_to_frames(sample: Sample, frames: Collection[Frame], by: str, reason: str) -> None:
-    """Exactly these, which are taken away from any other sample. Without any, it is unmatched."""
-    match_frames(sample.plant)
-    ids = [frame.pk for frame in frames]
+    """Give the sample exactly these frames, or none. Any other sample that has them loses them."""
+    match_frames(sample.plant)  # Takes the plant's lock, and links the frames that are queued.
     if any(frame.stream.plant_id != sample.plant_id for frame in frames):
         raise BadInput("A sample's frames must be from its own plant.")
-    losers = list(Sample.objects.filter(links__frame__in=ids).exclude(pk=sample.pk).distinct())
-    _unlink(sample)
-    SampleFrame.objects.filter(frame__in=ids).delete()
+    frame_ids = [frame.pk for frame in frames]
+    owners = Sample.objects.filter(links__frame__in=frame_ids)
+    losers = list(owners.exclude(pk=sample.pk).distinct())
+
+    _unlink_frames(sample)
+    SampleFrame.objects.filter(frame__in=frame_ids).delete()
     SampleFrame.objects.bulk_create(SampleFrame(sample=sample, frame=frame) for frame in frames)
-    Frame.objects.filter(pk__in=ids).update(sample_code=sample.code, pinned=True)
-    sample.stream, sample.ends_at, sample.by_hand = None, None, True
-    for each in (sample, *losers):
-        if each.ends_at is None:
-            each.starts_at = each.links.aggregate(first=Min("frame__captured_at"))["first"]
-        if each.starts_at and not each.sampled_on:
-            each.sampled_on = each.starts_at.astimezone(sample.plant.zone).date()
-        each.save()
-    _note(sample, f"It was matched to {len(ids)} chosen frame{'s' * (len(ids) != 1)}.", by, reason)
+    Frame.objects.filter(pk__in=frame_ids).update(sample_code=sample.code, pinned=True)
+    sample.stream = None
+    sample.ends_at = None
+    sample.by_hand = True
+
+    for relinked in (sample, *losers):
+        if relinked.ends_at is None:
+            relinked.starts_at = relinked.first_linked_at()
+        if relinked.starts_at and not relinked.sampled_on:
+            relinked.sampled_on = relinked.starts_at.astimezone(sample.plant.zone).date()
+        relinked.save()
+
+    noun = "frame" if len(frames) == 1 else "frames"
+    _record_change(sample, f"It was matched to {len(frames)} chosen {noun}.", by, reason)
     for loser in losers:
-        _note(loser, f"Frames of it went to the sample '{sample}'.", by, reason)
+        _record_change(loser, f"Frames of it went to the sample '{sample}'.", by, reason)
 
 
 @transaction.atomic
 def match_to_window(
     sample: Sample, stream: Stream, span: tuple[datetime, datetime], by: str, reason: str
 ) -> None:
-    """`span` is in the camera's time, so no travel time is taken off."""
-    match_frames(sample.plant)
-    if stream.plant_id != sample.plant_id or span[1] <= span[0]:
+    """Give the sample that window. It is in the camera's time, so no travel time is taken off."""
+    match_frames(sample.plant)  # Takes the plant's lock, and links the frames that are queued.
+    starts_at, ends_at = span
+    if stream.plant_id != sample.plant_id or ends_at <= starts_at:
         raise BadInput("The window must be in the sample's own plant, and end after it starts.")
-    _unlink(sample)
-    sample.stream, (sample.starts_at, sample.ends_at), sample.by_hand = stream, span, True
-    start, end = (time.astimezone(sample.plant.zone) for time in span)
-    sample.sampled_on = sample.sampled_on or start.date()
+    local_start = starts_at.astimezone(sample.plant.zone)
+    local_end = ends_at.astimezone(sample.plant.zone)
+
+    _unlink_frames(sample)
+    sample.stream = stream
+    sample.starts_at = starts_at
+    sample.ends_at = ends_at
+    sample.by_hand = True
+    sample.sampled_on = sample.sampled_on or local_start.date()
     sample.save()
-    _note(
-        sample,
-        f"It was matched to {stream}, {start:%Y-%m-%d %H:%M:%S} to {end:%H:%M:%S}.",
-        by,
-        reason,
-    )
+
+    what = f"It was matched to {stream}, {local_start:%Y-%m-%d %H:%M:%S} to {local_end:%H:%M:%S}."
+    _record_change(sample, what, by, reason)
 
 
-def _unlink(sample: Sample) -> None:
-    """The frames lose the code too, or they would claim the sample again."""
+def _unlink_frames(sample: Sample) -> None:
+    # The frames lose the code too, or they would claim the sample again.
     Frame.objects.filter(link__sample=sample).update(sample_code="")
     sample.links.all().delete()
 
 
-def _note(sample: Sample, what: str, by: str, reason: str) -> None:
-    _require(reason)
+def _record_change(sample: Sample, what: str, by: str, reason: str) -> None:
+    _require_reason(reason)
     sample.changes.create(what=what, changed_by=by, reason=reason)
     announce(SamplesChanged([sample.pk]))
+
+
+def _require_reason(reason: str) -> None:
+    if not reason.strip():
+        raise BadInput("Give the reason.")

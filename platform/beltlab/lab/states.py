@@ -1,33 +1,38 @@
 """Which samples need someone's attention."""
 
-from datetime import timedelta
 from typing import Any
 
-from django.db.models import BooleanField, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
 
 from beltlab.frames.models import Frame
 from beltlab.lab.models import LabResult, Sample, SampleFrame
 
 
 def with_states(samples: QuerySet[Sample]) -> QuerySet[Any]:
-    """Adds `unmatched`, `untested`, `uncertain` and `invalid`, to show or to filter by."""
-    current = LabResult.objects.filter(sample=OuterRef("pk"), replaced_by=None)
-    tested = Exists(current.exclude(status=LabResult.Status.RETRACTED))
-    inside = Frame.objects.filter(
+    """Annotate the samples with four flags, to show or to filter by.
+
+    `unmatched`: it has a result, but no frame.
+    `untested`: it has frames or a window, but no result.
+    `uncertain`: see `Sample.is_uncertain`.
+    `invalid`: one of its tests does not count.
+    """
+    current_results = LabResult.objects.filter(sample=OuterRef("pk"), replaced_by=None)
+    is_tested = Exists(current_results.exclude(status=LabResult.Status.RETRACTED))
+    has_invalid_test = Exists(current_results.filter(status=LabResult.Status.INVALID))
+
+    in_window = Frame.objects.filter(
         stream=OuterRef("stream"),
         captured_at__gte=OuterRef("starts_at"),
         captured_at__lt=OuterRef("ends_at"),
     )
-    linked = Exists(SampleFrame.objects.filter(sample=OuterRef("pk")))
-    framed = Exists(inside.exclude(time_source__in=Frame.UNTIMED)) | (Q(ends_at=None) & linked)
-    # Times are written down to the second or to the minute, so nothing else can be uncertain.
-    short = Q(ends_at__lt=F("starts_at") + timedelta(minutes=1), time_within_s__gte=60)
-    states: dict[str, Any] = {
-        "unmatched": tested & ~framed,
-        "untested": ~tested & (linked | ~Q(ends_at=None)),
-        "uncertain": short & Q(by_hand=False, ends_at__isnull=False),
-        "invalid": Exists(current.filter(status=LabResult.Status.INVALID)),
-    }
+    has_no_window = Q(ends_at=None)
+    has_frames_in_window = Exists(in_window.exclude(time_source__in=Frame.UNTIMED))
+    has_links = Exists(SampleFrame.objects.filter(sample=OuterRef("pk")))
+    has_frames = has_frames_in_window | (has_no_window & has_links)
+
     return samples.annotate(
-        **{name: ExpressionWrapper(q, BooleanField()) for name, q in states.items()}
+        unmatched=ExpressionWrapper(is_tested & ~has_frames, BooleanField()),
+        untested=ExpressionWrapper(~is_tested & (has_links | ~has_no_window), BooleanField()),
+        uncertain=ExpressionWrapper(Sample.is_uncertain_in_sql(), BooleanField()),
+        invalid=ExpressionWrapper(has_invalid_test, BooleanField()),
     )

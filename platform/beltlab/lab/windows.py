@@ -1,13 +1,14 @@
 """Samples that are a stretch of time on a belt: a belt cut, or a bale between two weighings."""
 
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from beltlab.accounts.models import Plant
 from beltlab.double_clicks import made_by_first_click
 from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
@@ -18,88 +19,115 @@ from estimators.errors import BadInput
 MOST_FRAMES = 1000
 """Of a longer window, this many evenly spread frames stand for all."""
 USUAL_DURATION_S = 10.0
+"""How long taking a sample lasts, where the set-up does not say."""
 BUTTON_WITHIN_S = 2.0
+"""How exactly a press of the button tells the time of sampling."""
 
 
-def place(sample: Sample, stream: Stream) -> None:
-    """Set the window in which the camera saw what later reached the sampling point."""
+def place_window(sample: Sample, stream: Stream) -> None:
+    """Set, in memory, the window in which the camera saw what later reached the sampling point."""
     assert sample.sampled_at
     setup = stream.setup_at(sample.sampled_at)
-    half = timedelta(seconds=setup.sample_duration_s or USUAL_DURATION_S) / 2
-    start, end = sample.sampled_at - half, sample.sampled_at + half
     if sample.sampled_until:
-        start, end = sample.sampled_at, sample.sampled_until
-    travel = timedelta(seconds=setup.travel_time_s or 0)
-    sample.stream, sample.starts_at, sample.ends_at = stream, start - travel, end - travel
+        start = sample.sampled_at
+        end = sample.sampled_until
+    else:
+        duration = timedelta(seconds=setup.sample_duration_s or USUAL_DURATION_S)
+        start = sample.sampled_at - duration / 2
+        end = sample.sampled_at + duration / 2
+    travel_time = timedelta(seconds=setup.travel_time_s or 0)
+    sample.stream = stream
+    sample.starts_at = start - travel_time
+    sample.ends_at = end - travel_time
 
 
 def move_windows(stream: Stream) -> None:
-    timed = Sample.objects.filter(stream=stream, by_hand=False).exclude(sampled_at=None)
-    for sample in timed.exclude(ends_at=None):
-        before = sample.starts_at, sample.ends_at
-        place(sample, stream)
-        if (sample.starts_at, sample.ends_at) != before:
-            sample.save(update_fields=["starts_at", "ends_at"])
-            if sample.results.exists():
-                what = "Its window moved, because the stream's set-up was corrected."
-                sample.changes.create(what=what, changed_by="Beltlab", reason="")
+    """Place the stream's windows anew by its set-up, except those that someone chose."""
+    samples = Sample.objects.filter(stream=stream, by_hand=False)
+    for sample in samples.exclude(sampled_at=None).exclude(ends_at=None):
+        window_before = (sample.starts_at, sample.ends_at)
+        place_window(sample, stream)
+        if (sample.starts_at, sample.ends_at) == window_before:
+            continue
+        sample.save(update_fields=["starts_at", "ends_at"])
+        if sample.results.exists():
+            what = "Its window moved, because the stream's set-up was corrected."
+            sample.changes.create(what=what, changed_by="Beltlab", reason="")
 
 
 @transaction.atomic
 def take_sample(stream: Stream, purpose: str = Sample.Purpose.ROUTINE) -> Sample:
-    """Someone is taking material off the belt right now. Codes count up through the day."""
+    """Record that someone is taking material off the belt right now."""
     if not stream.adds_up:
         raise BadInput("Only a belt is sampled by time. Give this stream's photos a code.")
-    plant, now = stream.plant, timezone.now()
+    plant = stream.plant
+    now = timezone.now()
     plant.lock()
     by_button = plant.samples.filter(stream=stream, time_within_s=BUTTON_WITHIN_S)
     just_taken = made_by_first_click(by_button, "created_at", now)
     if just_taken:
         return just_taken
+
     day = now.astimezone(plant.zone).date()
-    used = set(
-        plant.samples.filter(code__startswith=f"S{day:%y%m%d}-").values_list("code", flat=True)
+    sample = Sample(
+        plant=plant,
+        code=_next_code(plant, day),
+        purpose=purpose,
+        sampled_on=day,
+        sampled_at=now,
+        time_within_s=BUTTON_WITHIN_S,
     )
-    code = next(c for n in range(1, len(used) + 2) if (c := f"S{day:%y%m%d}-{n:02}") not in used)
-    sample = Sample(plant=plant, code=code, purpose=purpose, sampled_on=day, sampled_at=now)
-    sample.time_within_s = BUTTON_WITHIN_S
-    place(sample, stream)
+    place_window(sample, stream)
     sample.save()
     announce(SamplesChanged([sample.pk]))
     return sample
 
 
-def timed_frames(stream_id: int | None, starts_at: datetime, ends_at: datetime) -> QuerySet[Frame]:
-    """The time of an upload says nothing of when material passed."""
-    inside = Frame.objects.filter(
-        stream=stream_id, captured_at__gte=starts_at, captured_at__lt=ends_at
-    )
-    return inside.exclude(time_source__in=Frame.UNTIMED).order_by("captured_at", "pk")
-
-
-def frames_within(sample: Sample) -> list[Frame]:
-    assert sample.starts_at and sample.ends_at
-    inside = timed_frames(sample.stream_id, sample.starts_at, sample.ends_at)
-    if len(first := list(inside[: MOST_FRAMES + 1])) <= MOST_FRAMES:
-        return first
-    ids = list(inside.values_list("pk", flat=True))
-    spread = np.linspace(0, len(ids) - 1, MOST_FRAMES).round().astype(int)
-    return list(inside.filter(pk__in=[ids[index] for index in spread]))
+def _next_code(plant: Plant, day: date) -> str:
+    """Give the day's first free code, such as S270331-02."""
+    prefix = f"S{day:%y%m%d}-"
+    used = set(plant.samples.filter(code__startswith=prefix).values_list("code", flat=True))
+    number = 1
+    while f"{prefix}{number:02}" in used:
+        number += 1
+    return f"{prefix}{number:02}"
 
 
 def frames_of(sample: Sample) -> list[Frame]:
+    """List the frames in its window, or else those that are linked to it, in order of capture."""
     if sample.ends_at:
-        return frames_within(sample)
+        return frames_in_window(sample)
     return list(Frame.objects.filter(link__sample=sample).order_by("captured_at")[:MOST_FRAMES])
 
 
+def frames_in_window(sample: Sample) -> list[Frame]:
+    """List them in order of capture, thinned out evenly to `MOST_FRAMES`."""
+    assert sample.starts_at and sample.ends_at
+    inside = _timed_frames(sample.stream_id, sample.starts_at, sample.ends_at)
+    frames = list(inside[: MOST_FRAMES + 1])
+    if len(frames) <= MOST_FRAMES:
+        return frames
+    ids = list(inside.values_list("pk", flat=True))
+    positions = np.linspace(0, len(ids) - 1, MOST_FRAMES).round().astype(int)
+    return list(inside.filter(pk__in=[ids[position] for position in positions]))
+
+
 def windows_around(stream: Stream, times: Collection[datetime]) -> QuerySet[Sample]:
+    """Find the samples whose windows reach in between the first of the times and the last."""
     return Sample.objects.filter(stream=stream, starts_at__lte=max(times), ends_at__gt=min(times))
 
 
 def pin_frames(sample: Sample) -> None:
-    """With those that it may turn out to be, where its time is uncertain."""
+    """Keep the window's images for good; with an uncertain time, also those that it may mean."""
     assert sample.starts_at and sample.ends_at
-    doubt = timedelta(seconds=sample.time_within_s if sample.is_uncertain else 0)
-    inside = timed_frames(sample.stream_id, sample.starts_at - doubt, sample.ends_at + doubt)
+    margin = timedelta(seconds=sample.time_within_s if sample.is_uncertain else 0)
+    inside = _timed_frames(sample.stream_id, sample.starts_at - margin, sample.ends_at + margin)
     inside.filter(pinned=False).update(pinned=True)
+
+
+def _timed_frames(stream_id: int | None, starts_at: datetime, ends_at: datetime) -> QuerySet[Frame]:
+    inside = Frame.objects.filter(
+        stream=stream_id, captured_at__gte=starts_at, captured_at__lt=ends_at
+    )
+    # The time of an upload says nothing of when material passed.
+    return inside.exclude(time_source__in=Frame.UNTIMED).order_by("captured_at", "pk")

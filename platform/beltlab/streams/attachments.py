@@ -11,21 +11,24 @@ from estimators.errors import BadInput
 from estimators.files.disk import Blob
 
 FIELDS = ("dark", "flat", "outline_weights", "particle_model")
+"""The fields of `SetupVersion` that name such a file."""
 
 
 def store(data: bytes, folder: str = "setups", suffix: str = "") -> str:
+    """Store the bytes under their hash, in the current tenant's folder. Returns the name."""
     name = f"{current_tenant()}/{folder}/{hashlib.sha256(data).hexdigest()}{suffix}"
     return default_storage.save(name, ContentFile(data))
 
 
 @lru_cache(maxsize=16)
 def load(name: str) -> Blob:
+    """Read a stored file. Its name holds its hash, so the cache is never out of date."""
     with default_storage.open(name) as file:
         return Blob(file.read())
 
 
 def parts_of_model(data: bytes) -> dict[str, Blob]:
-    """What a file from `train segmenter` or `train particles` adds to a set-up."""
+    """Give what a file from `train segmenter` or `train particles` adds to a set-up, by field."""
     from estimators.psd.estimator import load_curve_model
 
     model = load_curve_model(data)

@@ -10,14 +10,15 @@ from django.utils.translation import gettext as _
 
 from beltlab.streams import attachments
 from beltlab.streams.models import SetupVersion
-from beltlab.streams.setups import SETUP_FIELDS
+from beltlab.streams.setup_parts import MeasuringMethod
+from beltlab.streams.setups import stored_values
 from estimators.imaging.camera import Setup
 from estimators.psd.networks import network_of
 
 
 @dataclass(frozen=True)
 class Outliner:
-    """A calibration holds only for the features of the outliner that it learnt from."""
+    """A network with its weights. A calibration holds only for the one that it learnt from."""
 
     network: int
     weights: str = ""
@@ -45,8 +46,7 @@ def weights_in_view(view: dict[str, Any]) -> str:
     """Find the name of the outline weights in a stored `SetupVersion.view`."""
     if "measuring" not in view:
         return ""
-    _sam, *files = view["measuring"]
-    return str(files[attachments.FIELDS.index("outline_weights")])
+    return MeasuringMethod(*view["measuring"]).outline_weights
 
 
 def with_weights(setup: SetupVersion, outliner: Outliner | None) -> SetupVersion:
@@ -70,7 +70,7 @@ def stored_with_weights(setup: SetupVersion, outliner: Outliner | None) -> Setup
     for known in setup.stream.setups.filter(lasting).order_by("pk"):
         if known.optics == setup.optics and _has_weights_of(known, outliner):
             return known
-    values = dict(setup.stream.setups.values(*SETUP_FIELDS).get(pk=setup.pk))
+    values = stored_values(setup)
     values["outline_weights"] = outliner.weights
     now = timezone.now()
     return setup.stream.setups.create(valid_from=now, valid_until=now, **values)

@@ -19,30 +19,40 @@ MINUTES_A_DAY = 24 * 60
 
 @transaction.atomic
 def change_plant(plant: Plant, settings: dict[str, Any], shifts: Sequence[Shift], by: str) -> None:
-    """With another time zone or other shifts, the past is grouped anew."""
-    _check(shifts := sorted(shifts, key=lambda shift: shift.starts))
+    """Set fields of the plant, and replace its shifts.
+
+    With another time zone or other shifts, the past is grouped anew.
+    """
+    shifts = sorted(shifts, key=lambda shift: shift.starts)
+    _check_no_overlap(shifts)
     plant.lock()
-    before = plant.time_zone, list(plant.shifts.order_by("starts").values_list("starts", "ends"))
+    old_hours = list(plant.shifts.order_by("starts").values_list("starts", "ends"))
+    new_hours = [(shift.starts, shift.ends) for shift in shifts]
+
     Plant.objects.filter(pk=plant.pk).update(**settings)
     plant.shifts.all().delete()
     for shift in shifts:
         shift.plant = plant
         shift.save()
+
     audit(by, f"Changed the settings of {plant}.", plant.pk)
-    if before != (settings["time_zone"], [(shift.starts, shift.ends) for shift in shifts]):
+    if settings["time_zone"] != plant.time_zone or new_hours != old_hours:
         announce(CalendarChanged(list(plant.streams.values_list("pk", flat=True))))
 
 
-def _check(shifts: Sequence[Shift]) -> None:
-    def minutes(start: time, end: time) -> int:
-        return (60 * (end.hour - start.hour) + end.minute - start.minute) % MINUTES_A_DAY
+def _check_no_overlap(in_order: Sequence[Shift]) -> None:
+    if len(in_order) < 2:
+        return
+    # The day's last shift is followed by the next day's first.
+    for shift, following in pairwise([*in_order, in_order[0]]):
+        # One that ends when it starts lasts all day.
+        length_minutes = _minutes_between(shift.starts, shift.ends) or MINUTES_A_DAY
+        if length_minutes > _minutes_between(shift.starts, following.starts):
+            message = _("The shifts {one} and {other} overlap.")
+            raise BadInput(message.format(one=shift.name, other=following.name))
 
-    for shift, following in pairwise([*shifts, *shifts[:1]] if shifts[1:] else ()):
-        if (minutes(shift.starts, shift.ends) or MINUTES_A_DAY) > minutes(
-            shift.starts, following.starts
-        ):
-            raise BadInput(
-                _("The shifts {one} and {other} overlap.").format(
-                    one=shift.name, other=following.name
-                )
-            )
+
+def _minutes_between(start: time, end: time) -> int:
+    """Count forwards on the clock, over midnight if need be."""
+    minutes = 60 * (end.hour - start.hour) + end.minute - start.minute
+    return minutes % MINUTES_A_DAY

@@ -33,6 +33,7 @@ SETUP_FIELDS = (
     "camera_name",
     *attachments.FIELDS,
 )
+"""The fields of `SetupVersion` that a new version takes over from the one before."""
 FILLED_IN_LATER = (
     "mm_per_px",
     "belt_speed_m_s",
@@ -40,6 +41,7 @@ FILLED_IN_LATER = (
     "sample_duration_s",
     "camera_name",
 )
+"""Those that may not be known yet when a stream takes its first frames."""
 
 
 @transaction.atomic
@@ -51,70 +53,102 @@ def create_stream(
     material: str = "",
     **setup: Any,
 ) -> Stream:
-    usual = Stream.Kind.BELT
-    if any(QUANTITIES[name].is_content for name in quantities):
-        usual = Stream.Kind.CABINET
-    stream = Stream(plant=plant, name=name, kind=kind or usual, quantities=list(quantities))
-    stream.material = material_named(material)
+    """Create a stream with its first set-up, which takes any of `SETUP_FIELDS`."""
+    stream = Stream(
+        plant=plant,
+        name=name,
+        kind=kind or _usual_kind(quantities),
+        quantities=list(quantities),
+        material=material_named(material),
+    )
     stream.clean_fields(exclude=["organisation"])
     stream.save()
-    _save(SetupVersion(stream=stream, **_as_stored(setup)))
+    _check_and_save(SetupVersion(stream=stream, **_as_stored(setup)))
     return stream
+
+
+def _usual_kind(quantities: Collection[str]) -> Stream.Kind:
+    if any(QUANTITIES[name].is_content for name in quantities):
+        return Stream.Kind.CABINET
+    return Stream.Kind.BELT
 
 
 @transaction.atomic
 def change_setup(stream: Stream, changes: dict[str, Any], whole_past: bool = False) -> None:
-    """From now on or, with `whole_past`, for earlier frames too, which are then estimated again."""
+    """Change any of `SETUP_FIELDS` from now on.
+
+    With `whole_past` it is a correction: it holds for earlier frames too, which are then
+    estimated again.
+    """
     stream.lock()
     current = stream.current_setup
-    before = dict(stream.setups.values(*SETUP_FIELDS).get(pk=current.pk))
+    before = stored_values(current)
     after = before | _as_stored(changes)
-    # Earlier frames lose nothing by being given what their set-up lacked.
-    whole_past |= current.valid_from is None and after == before | {
-        name: before[name] or after[name] for name in FILLED_IN_LATER
-    }
-    if after != before or (whole_past and current.valid_from):
-        _save(
-            SetupVersion(stream=stream, valid_from=None if whole_past else timezone.now(), **after)
-        )
+    current_holds_for_whole_past = current.valid_from is None
+    if current_holds_for_whole_past and _only_fills_in(before, after):
+        whole_past = True  # Earlier frames lose nothing by being given what their set-up lacked.
+
+    reaches_further_back = whole_past and not current_holds_for_whole_past
+    if after != before or reaches_further_back:
+        valid_from = None if whole_past else timezone.now()
+        _check_and_save(SetupVersion(stream=stream, valid_from=valid_from, **after))
         announce(SetupChanged(stream.pk))
     if after["outline_weights"] != before["outline_weights"]:
         announce(OutlineWeightsChanged(stream.pk))
 
 
+def _only_fills_in(before: dict[str, Any], after: dict[str, Any]) -> bool:
+    filled_in = dict(before)
+    for name in FILLED_IN_LATER:
+        if not before[name]:
+            filled_in[name] = after[name]
+    return after == filled_in
+
+
 def record_past_setup(
     stream: Stream, changes: dict[str, Any], starts_at: datetime, ends_at: datetime
 ) -> SetupVersion:
-    """How the camera stood for a while, as it differed from what is on record for that time."""
-    before = stream.setups.values(*SETUP_FIELDS).get(pk=stream.setup_at(starts_at).pk)
-    values = dict(before) | _as_stored(changes)
-    _save(
-        version := SetupVersion(stream=stream, valid_from=starts_at, valid_until=ends_at, **values)
-    )
+    """Record how the camera stood for a while, as changes to what is on record for that time."""
+    values = stored_values(stream.setup_at(starts_at)) | _as_stored(changes)
+    version = SetupVersion(stream=stream, valid_from=starts_at, valid_until=ends_at, **values)
+    _check_and_save(version)
     announce(MatchingChanged(stream.pk))
     return version
 
 
+def stored_values(setup: SetupVersion) -> dict[str, Any]:
+    """Read its `SETUP_FIELDS` from the database, with each file as its name."""
+    return dict(SetupVersion.objects.values(*SETUP_FIELDS).get(pk=setup.pk))
+
+
 @transaction.atomic
 def set_mass_basis(stream: Stream, basis: str) -> None:
-    if Stream.objects.filter(pk=stream.pk).exclude(mass_basis=basis).update(mass_basis=basis):
+    if_different = Stream.objects.filter(pk=stream.pk).exclude(mass_basis=basis)
+    if if_different.update(mass_basis=basis):
         announce(MatchingChanged(stream.pk))
 
 
 def material_named(name: str) -> Material | None:
-    """However it is capitalised, since sister plants find each other by it."""
+    """Find or create it. Capitals do not count, since sister plants find each other by it."""
     if not name:
         return None
-    known = (each for each in Material.objects.all() if each.name.casefold() == name.casefold())
-    return next(known, None) or Material.objects.get_or_create(name=name)[0]
+    for material in Material.objects.all():
+        if material.name.casefold() == name.casefold():
+            return material
+    material, _is_new = Material.objects.get_or_create(name=name)
+    return material
 
 
 @transaction.atomic
 def name_material(stream: Stream, name: str) -> None:
-    """Only once, since it holds for the stream's whole past. A change of material is a batch."""
-    if name and Stream.objects.filter(pk=stream.pk, material=None).update(
-        material=material_named(name)
-    ):
+    """Give the stream a material, unless it has one.
+
+    It holds for the stream's whole past. A change of material is a batch.
+    """
+    if not name:
+        return
+    if_unnamed = Stream.objects.filter(pk=stream.pk, material=None)
+    if if_unnamed.update(material=material_named(name)):
         announce(MatchingChanged(stream.pk))
 
 
@@ -127,15 +161,17 @@ def add_quantity(stream: Stream, quantity: str) -> None:
 
 
 def _as_stored(values: dict[str, Any]) -> dict[str, Any]:
-    def stored(value: Any) -> Any:
+    """Store each file and give its name in its place. Tuples become lists, as JSON has them."""
+    stored = dict(values)
+    for name, value in values.items():
         if isinstance(value, Blob):
-            return attachments.store(value)
-        return list(value) if isinstance(value, tuple) else value
+            stored[name] = attachments.store(value)
+        elif isinstance(value, tuple):
+            stored[name] = list(value)
+    return stored
 
-    return {name: stored(value) for name, value in values.items()}
 
-
-def _save(version: SetupVersion) -> None:
+def _check_and_save(version: SetupVersion) -> None:
     _ = version.camera  # Raises for a scale that cannot be.
     version.clean_fields(exclude=["organisation", "valid_from"])
     version.save()

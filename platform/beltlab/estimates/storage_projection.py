@@ -1,0 +1,68 @@
+"""How much room a stream's images will take, and when the disk will be full."""
+
+from dataclasses import dataclass
+
+from beltlab.frames.storage import free_disk_bytes
+from beltlab.streams.models import Stream
+
+GB = 10**9
+SECONDS_A_DAY = 86400
+LATEST_FRAMES = 1000
+"""The camera's rate is taken from this many."""
+
+
+@dataclass(frozen=True)
+class Projection:
+    gb_a_day: float
+    stored_gb: float
+    free_gb: float | None
+    """None for a storage without a disk."""
+    needed_gb: float | None
+    """The most that the stream's rule will keep; None without a rule."""
+
+    @property
+    def days_until_full(self) -> float | None:
+        """The days that are left; None if the disk will not fill."""
+        if self.free_gb is None or not self.gb_a_day:
+            return None
+        if self.needed_gb is not None and self.needed_gb - self.stored_gb < self.free_gb:
+            return None
+        return self.free_gb / self.gb_a_day
+
+
+def projection(stream: Stream) -> Projection:
+    """Project the stream's storage, if its camera goes on as in its latest frames."""
+    gb_a_day = _gb_a_day(stream)
+    free_bytes = free_disk_bytes()
+    return Projection(
+        gb_a_day=gb_a_day,
+        stored_gb=stream.stored_bytes / GB,
+        free_gb=None if free_bytes is None else free_bytes / GB,
+        needed_gb=_needed_gb(stream, gb_a_day),
+    )
+
+
+def _gb_a_day(stream: Stream) -> float:
+    newest_first = stream.frames.order_by("-captured_at")
+    rows = newest_first.values_list("captured_at", "size_bytes", "image", named=True)
+    frames = list(rows[:LATEST_FRAMES])
+    if not frames:
+        return 0
+    seconds = (frames[0].captured_at - frames[-1].captured_at).total_seconds()
+    if not seconds:
+        return 0
+    # That time holds one wait fewer than there are frames, so one frame is left out.
+    stored_bytes = sum(frame.size_bytes for frame in frames[1:] if frame.image)
+    return stored_bytes / GB * SECONDS_A_DAY / seconds
+
+
+def _needed_gb(stream: Stream, gb_a_day: float) -> float | None:
+    limits_gb = []
+    if stream.keep_days is not None:
+        limits_gb.append(stream.keep_days * gb_a_day)
+    if stream.keep_gb is not None:
+        limits_gb.append(stream.keep_gb)
+    if not limits_gb:
+        return None
+    # No rule removes what the lab may yet claim.
+    return max(min(limits_gb), stream.turnaround_days * gb_a_day)

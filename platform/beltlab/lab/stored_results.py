@@ -1,0 +1,50 @@
+"""The results that some samples have on record, read at once for planning a whole file."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db.models import F
+
+from beltlab.lab.models import LabResult, Sample
+from estimators.quantity import LabTest
+
+SAMPLES_A_QUERY = 5000
+
+
+class StoredResults:
+    """Every revision of the samples' results. A sample that is not yet saved has none."""
+
+    def __init__(self, sample_ids: Sequence[int]) -> None:
+        self._by_sample_and_kind: dict[tuple[int, str], list[LabResult]] = defaultdict(list)
+        self._replaced_ids: set[int] = set()
+        self._imported_ids: set[int] = set()
+        for start in range(0, len(sample_ids), SAMPLES_A_QUERY):
+            some_ids = sample_ids[start : start + SAMPLES_A_QUERY]
+            results = LabResult.objects.filter(sample__in=some_ids).order_by("pk")
+            for result in results.annotate(import_undone_at=F("source__undone_at")):
+                self._by_sample_and_kind[result.sample_id, result.kind].append(result)
+                if result.replaces_id:
+                    self._replaced_ids.add(result.replaces_id)
+                if result.source_id and not result.import_undone_at:
+                    self._imported_ids.add(result.pk)
+
+    def current(self, sample: Sample, kind: str) -> list[LabResult]:
+        """List those that are neither replaced nor retracted."""
+        return [
+            result
+            for result in self._all(sample, kind)
+            if result.pk not in self._replaced_ids and result.status != LabResult.Status.RETRACTED
+        ]
+
+    def imported(self, sample: Sample, kind: str) -> list[LabResult]:
+        """List those from files that were not undone, even if they have since been revised."""
+        return [result for result in self._all(sample, kind) if result.pk in self._imported_ids]
+
+    def are_all_withdrawn(self, sample: Sample) -> bool:
+        """Tell whether the sample has had results, and none of them is current."""
+        if not any(self._all(sample, kind) for kind in LabTest):
+            return False
+        return not any(self.current(sample, kind) for kind in LabTest)
+
+    def _all(self, sample: Sample, kind: str) -> list[LabResult]:
+        return self._by_sample_and_kind.get((sample.pk, kind), [])

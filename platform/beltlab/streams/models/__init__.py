@@ -1,0 +1,20 @@
+"""Streams, and what changes on them over time: set-ups, batches and their products, and shifts."""
+
+from beltlab.streams.models.batch import Batch
+from beltlab.streams.models.material import Material
+from beltlab.streams.models.product import Product, ProductVersion
+from beltlab.streams.models.setup_version import MAX_SPEED_M_S, SetupVersion
+from beltlab.streams.models.shift import Shift
+from beltlab.streams.models.stream import Basis, Stream
+
+__all__ = [
+    "MAX_SPEED_M_S",
+    "Basis",
+    "Batch",
+    "Material",
+    "Product",
+    "ProductVersion",
+    "SetupVersion",
+    "Shift",
+    "Stream",
+]

@@ -1,0 +1,145 @@
+from bisect import bisect_right
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from beltlab.accounts.models import NAME_LENGTH, Plant
+from beltlab.accounts.tenancy import TenantModel
+from beltlab.streams.models.material import Material
+from estimators.quantities import QUANTITIES
+from estimators.quantity import Quantity
+
+if TYPE_CHECKING:
+    from beltlab.streams.models.batch import Batch
+    from beltlab.streams.models.setup_version import SetupVersion
+
+
+class Basis(models.TextChoices):
+    """Whether a mass includes its water."""
+
+    WET = "wet", _("Wet, as it lies on the belt")
+    DRY = "dry", _("Dry")
+
+
+class Stream(TenantModel):
+    """One camera position.
+
+    An instance reads its set-ups and batches once, so load it anew to see later ones.
+    """
+
+    PLANT = "plant"
+
+    class Kind(models.TextChoices):
+        BELT = "belt", _("Belt: a sample's frames show different material, and add up")
+        BENCH = "bench", _("Bench: a sample's frames show the same material, and are averaged")
+        CABINET = "cabinet", _("Light cabinet: cut faces under a fixed lamp")
+
+    plant = models.ForeignKey(Plant, models.CASCADE, related_name="streams")
+    name = models.CharField(max_length=NAME_LENGTH)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.BELT)
+    quantities = models.JSONField(default=list)
+    material = models.ForeignKey(
+        Material, models.PROTECT, null=True, blank=True, help_text="Outside any batch."
+    )
+    mass_basis = models.CharField(max_length=3, choices=Basis, default=Basis.WET)
+    keep_days = models.PositiveIntegerField(null=True, blank=True, help_text="Of images.")
+    keep_gb = models.FloatField(null=True, blank=True)
+    turnaround_days = models.PositiveIntegerField(
+        default=14, help_text="The lab may yet claim a frame of this age, so its image stays."
+    )
+    trains_itself = models.BooleanField(
+        _("train by itself"), default=True, help_text=_("New lab results train a new model.")
+    )
+    promotes_itself = models.BooleanField(
+        _("promote by itself"),
+        default=False,
+        help_text=_("A challenger goes live once it has won in shadow."),
+    )
+    stored_bytes = models.BigIntegerField(default=0, editable=False)
+
+    class Meta(TenantModel.Meta):
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["plant", "name"], name="stream_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def adds_up(self) -> bool:
+        """Whether each frame shows other material, as on a belt."""
+        return self.kind == self.Kind.BELT
+
+    @property
+    def measured(self) -> list[Quantity]:
+        """Its quantities, of which the database holds only the names."""
+        return [QUANTITIES[name] for name in self.quantities]
+
+    @property
+    def has_outlines(self) -> bool:
+        """Whether its frames' stones are outlined."""
+        return any(quantity.is_curve for quantity in self.measured)
+
+    @property
+    def content(self) -> Quantity | None:
+        """The content that it measures, such as copper, if there is one."""
+        for quantity in self.measured:
+            if quantity.is_content:
+                return quantity
+        return None
+
+    def is_tested_by(self, lab_test: str) -> bool:
+        """Tell whether that kind of lab result says anything about what it measures."""
+        return any(quantity.lab_test == lab_test for quantity in self.measured)
+
+    def count_bytes(self, change: int) -> None:
+        """Add to `stored_bytes` in the database, but not on this instance."""
+        Stream.objects.filter(pk=self.pk).update(stored_bytes=models.F("stored_bytes") + change)
+
+    def lock(self) -> None:
+        """Make others who lock this stream wait for the end of the current transaction."""
+        Stream.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+    def setup_at(self, time: datetime) -> "SetupVersion":
+        """Find the set-up that says, as far as is known today, how the camera stood then."""
+        return next(setup for setup in self._setups if setup.holds_at(time))
+
+    @property
+    def current_setup(self) -> "SetupVersion":
+        """The newest set-up without an end, read anew from the database."""
+        return self.setups.filter(valid_until=None).latest("pk")
+
+    def setup_numbered(self, pk: int) -> "SetupVersion":
+        if all(setup.pk != pk for setup in self._setups):
+            del self._setups  # It was stored after they were read.
+        return next(setup for setup in self._setups if setup.pk == pk)
+
+    def batch_at(self, time: datetime) -> "Batch | None":
+        """Find the batch that was running then."""
+        started = bisect_right(self._batches, time, key=lambda batch: batch.starts_at)
+        if started == 0:
+            return None
+        # Batches never overlap, so only the last to start can still be running.
+        batch = self._batches[started - 1]
+        if batch.ends_at is not None and batch.ends_at <= time:
+            return None
+        return batch
+
+    def material_id_at(self, time: datetime) -> int | None:
+        """Give the material of the batch of that time, or else the stream's own."""
+        batch = self.batch_at(time)
+        if batch and batch.material_id:
+            return batch.material_id
+        return self.material_id
+
+    @cached_property
+    def _setups(self) -> list["SetupVersion"]:
+        """By precedence: those for a stated period before those without an end; newest first."""
+        newest_first = self.setups.order_by("-pk")
+        return sorted(newest_first, key=lambda setup: setup.valid_until is None)
+
+    @cached_property
+    def _batches(self) -> list["Batch"]:
+        return list(self.batches.order_by("starts_at"))
