@@ -1,33 +1,19 @@
 """Layouts as labs really have them. Each is the smallest file that shows its trap."""
 
+from datetime import date
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beltlab.lab_reader.files import read_lab_file
 from beltlab.lab_reader.results import Unclear, UnknownLayout
 from estimators.errors import BadInput
+from tests.lab_texts import read, values
 
 MM = (0.063, 2, 8, 16)
 CURVE = {"A1": dict(zip(MM, (5, 30, 70, 100), strict=True))}
 TWO = CURVE | {"A2": dict(zip(MM, (10, 40, 80, 100), strict=True))}
 US = {"A1": {0.075: 5, 4.75: 30, 9.5: 70, 37.5: 100}}
-
-
-def read(text, **answers):
-    """With | for a line break, which keeps a small file on one line."""
-    return read_lab_file(text.replace("|", "\n").encode(), answers)
-
-
-def values(text, **answers):
-    sheet = read(text, **answers)
-    assert not sheet.problems
-    found = {}
-    for r in sheet.results:
-        curve = r.curve and dict(zip(r.curve.sieves_mm, r.curve.passing_pct, strict=True))
-        assert r.sample not in found
-        found[r.sample] = curve or r.mass_g or r.elements_pct.get("Cu")
-    return found
 
 
 def approx(expected):
@@ -122,30 +108,36 @@ WASHED = (
 def test_a_washed_test_counts_what_was_washed_out_as_fines():
     result = read(f"{WASHED}30").results[0].as_json()
     assert result["passing_pct"][:4] == pytest.approx((4.1, 14.5, 19.5, 25.5))
-    assert (result["d50_mm"], result["closure_pct"]) == pytest.approx((10.36, 0.21), abs=0.005)
+    assert result["d50_mm"] == pytest.approx(10.36, abs=0.005)
+    assert result["closure_pct"] == pytest.approx(0.21, abs=0.005)
 
 
 def test_a_test_that_does_not_close_is_kept_flagged_and_not_rescaled():
     sheet = read(f"{WASHED}230")
-    assert "closure is -1.87 %" in sheet.results[0].invalid and not sheet.problems[0].blocks
+    assert "closure is -1.87 %" in sheet.results[0].invalid
+    assert not sheet.problems[0].blocks
     assert sheet.results[0].curve.passing_pct[-1] == 96
 
 
 def test_burns_are_averaged_once_and_keep_their_spread_and_other_elements():
     (result,) = read("Sample,Type,Cu %,Zn %|A,,57,41|A,,58,40|A,,62,39|A,Average,59,40").results
     assert result.elements_pct == {"Cu": 59, "Zn": 40}
-    assert (result.as_json()["burns"], result.as_json()["sd_pct"]) == (3, pytest.approx(7**0.5))
+    assert result.as_json()["burns"] == 3
+    assert result.as_json()["sd_pct"] == pytest.approx(7**0.5)
 
 
 @pytest.mark.parametrize(("cell", "limit"), [("<0.001", 0.001), ("< LOD", None), ("n.d.", None)])
 def test_below_the_limit_stays_below_the_limit(cell, limit):
     result = read(f"sample,copper_pct|A,{cell}").results[0].as_json()
-    assert (result["copper_pct"], result["below_pct"]) == (None, limit)
+    assert result["copper_pct"] is None
+    assert result["below_pct"] == limit
 
 
 def test_when_the_finest_sieve_passes_a_third_there_is_no_d10_and_no_uniformity():
     sizes = read("sample,sieve_mm,passing_pct|A,2,33|A,8,90").results[0].curve.sizes()
-    assert (sizes["d10_mm"], sizes["uniformity"]) == (None, None) and sizes["d50_mm"] == 3.024
+    assert sizes["d10_mm"] is None
+    assert sizes["uniformity"] is None
+    assert sizes["d50_mm"] == 3.024
 
 
 @pytest.mark.parametrize(
@@ -179,10 +171,10 @@ def test_an_answer_never_overrides_what_the_file_states():
 def test_an_unknown_layout_is_read_once_its_cells_are_pointed_at():
     with pytest.raises(UnknownLayout):
         read("Próbka;Miedź %|A1;58")
-    assert values("Próbka;Miedź %|A1;58", **{"cell:A1": "sample", "label:Miedź %": "copper"}) == {
-        "A1": 58
-    }
-    assert values("7,A1,58", unit="g", **{"cell:B0": "sample", "cell:C0": "mass"}) == {"A1": 58}
+    with_header = {"cell:A1": "sample", "label:Miedź %": "copper"}
+    assert values("Próbka;Miedź %|A1;58", **with_header) == {"A1": 58}
+    without_header = {"cell:B0": "sample", "cell:C0": "mass", "unit": "g"}
+    assert values("7,A1,58", **without_header) == {"A1": 58}
 
 
 @pytest.mark.parametrize(
@@ -195,15 +187,13 @@ def test_a_date_in_any_spelling_that_can_mean_only_one_day(day):
 def test_the_order_of_day_and_month_comes_from_other_rows_or_from_asking():
     with pytest.raises(Unclear, match=r"dates=dmy\|mdy"):
         read("sample,mass_g,sampled_on|A,1,01/02/2026")
-    assert (
-        read("sample,mass_g,sampled_on|A,1,01/02/2026|B,1,01/13/2026").results[0].sampled_on.day
-        == 2
-    )
+    first, _ = read("sample,mass_g,sampled_on|A,1,01/02/2026|B,1,01/13/2026").results
+    assert first.sampled_on.day == 2
 
 
 def test_a_plain_date_is_the_tests_and_only_tells_restarted_codes_apart():
     results = read("Bale,Date,Net kg|1,2026-03-02,5|2,2026-03-02,6|1,2026-03-03,9").results
-    assert [r.sampled_on and r.sampled_on.day for r in results] == [2, None, 3]
+    assert [result.sampled_on for result in results] == [date(2026, 3, 2), None, date(2026, 3, 3)]
 
 
 @pytest.mark.parametrize(
@@ -231,7 +221,9 @@ def test_a_plain_date_is_the_tests_and_only_tells_restarted_codes_apart():
 def test_a_problem_names_its_cell_and_the_sample_gives_no_result(text, row, column, message):
     sheet = read(text)
     (problem,) = sheet.problems
-    assert (sheet.results, problem.row, problem.column) == ([], row, column)
+    assert sheet.results == []
+    assert problem.row == row
+    assert problem.column == column
     assert message in problem.message
 
 
@@ -247,12 +239,12 @@ def test_a_file_without_a_readable_row_is_a_failure(text):
 
 
 WORDS = [
-    *("Sample", "Sample:", "A1", "Cu %", "Cu", "Element", "Sieve mm", "% passing", "Retained g"),
-    *("Pan", "Total", "Mean", "Net kg", "Tare", "Dry mass", "Date", "sampled_at", "starts_at", "g"),
-    *("", "", "", "0", "1", "2", "4", "8", "63", "100", "0.5", "1.234", "<1", "-3", "4-8", "3/8"),
-    *("No. 4", "1e999", "2026-03-02 08:00", "08:00", "31/02/2026", "Burn", "%", "Unit", "\u00b2"),
-    *("sample", "mass_g", "copper_pct", "sieve_mm", "passing_pct", "Flag", "<", "Passing", "Max"),
-]
+    "Sample", "Sample:", "A1", "Cu %", "Cu", "Element", "Sieve mm", "% passing", "Retained g",
+    "Pan", "Total", "Mean", "Net kg", "Tare", "Dry mass", "Date", "sampled_at", "starts_at", "g",
+    "", "", "", "0", "1", "2", "4", "8", "63", "100", "0.5", "1.234", "<1", "-3", "4-8", "3/8",
+    "No. 4", "1e999", "2026-03-02 08:00", "08:00", "31/02/2026", "Burn", "%", "Unit", "\u00b2",
+    "sample", "mass_g", "copper_pct", "sieve_mm", "passing_pct", "Flag", "<", "Passing", "Max",
+]  # fmt: skip
 
 
 @given(st.lists(st.lists(st.sampled_from(WORDS), max_size=5), max_size=7))
@@ -262,18 +254,23 @@ def test_any_sheet_gives_sound_results_or_a_clear_error(rows):
     except BadInput:
         return
     assert sheet.results or sheet.problems
-    for curve in filter(None, (result.curve for result in sheet.results)):
+    curves = [result.curve for result in sheet.results if result.curve]
+    for curve in curves:
         assert 0 <= min(curve.passing_pct) <= max(curve.passing_pct) <= 100
         assert list(curve.passing_pct) == sorted(curve.passing_pct)
 
 
 @given(st.lists(st.integers(0, 5000), min_size=5, max_size=5).filter(any), st.booleans())
 def test_grams_give_the_same_curve_down_the_page_as_across_it(grams, german):
-    table = [
-        ["Sample", *(f"{size} mm" for size in MM[::-1]), "Pan"],
-        ["A1", *(f"{g / 10} g" for g in grams)],
-    ]
-    for rows in (table, zip(*table, strict=True)):
-        text = "|".join(map(";".join, rows)).replace(".", "," if german else ".")
-        passing = [100 * sum(grams[4 - n :]) / sum(grams) for n in range(4)]
-        assert values(text) == approx({"A1": dict(zip(MM, passing, strict=True))})
+    header = ["Sample"] + [f"{size} mm" for size in reversed(MM)] + ["Pan"]
+    masses = ["A1"] + [f"{mass / 10} g" for mass in grams]
+    passing = [100 * sum(grams[4 - n :]) / sum(grams) for n in range(4)]
+    expected = approx({"A1": dict(zip(MM, passing, strict=True))})
+
+    across = [header, masses]
+    down = list(zip(header, masses, strict=True))
+    for rows in (across, down):
+        text = "|".join(";".join(row) for row in rows)
+        if german:
+            text = text.replace(".", ",")
+        assert values(text) == expected

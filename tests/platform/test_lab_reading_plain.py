@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from beltlab.lab_reader.files import read_lab_file
+from tests.lab_texts import read, values, values_in
 
-CODES = (
-    *("A1", "7", "007", "1,5", "2026-03-02", "08:00", "Cu-1", "Cu", "Copper wire", "Pan", "Max 2"),
-    *("Total 5", "M1", "No. 4", "Köln", "样品", "Sample", "Lot", "Charge", "Net", "Tare", "4-8"),
-    *("8 mm", "kg", "%", "S", "Low", "Target", "Error", "TOTAL-A", "Total Recycling", "Heat: 5"),
-    *("<5", "#12", "-"),
-)
+CODES = [
+    "A1", "7", "007", "1,5", "2026-03-02", "08:00", "Cu-1", "Cu", "Copper wire", "Pan", "Max 2",
+    "Total 5", "M1", "No. 4", "Köln", "样品", "Sample", "Lot", "Charge", "Net", "Tare", "4-8",
+    "8 mm", "kg", "%", "S", "Low", "Target", "Error", "TOTAL-A", "Total Recycling", "Heat: 5",
+    "<5", "#12", "-",
+]  # fmt: skip
 EXTRAS = {
     "notes": ("", "Total", "mean", "Sample", "a; b"),
     "operator": ("Max", "Min"),
@@ -26,33 +27,30 @@ EXTRAS = {
 }
 
 
-def read(text, **answers):
-    return read_lab_file(text.replace("|", "\n").encode(), answers)
-
-
-def value_of(result):
-    if result.curve:
-        return dict(zip(result.curve.sieves_mm, result.curve.passing_pct, strict=True))
-    return result.elements_pct.get("Cu", result.mass_g)
-
-
 @given(st.data(), st.sampled_from(["mass_g", "copper_pct", "passing_pct"]))
 def test_any_codes_in_any_column_order_beside_any_other_columns(data, column):
     codes = data.draw(st.lists(st.sampled_from(CODES), min_size=1, max_size=3, unique=True))
     extras = data.draw(st.lists(st.sampled_from(list(EXTRAS)), max_size=2, unique=True))
-    rows, expected = [], {}
-    for code, value in zip(codes, data.draw(st.permutations([1, 1.234, 58.1])), strict=False):
-        row = {"sample": code, column: value}
-        row |= {name: data.draw(st.sampled_from(EXTRAS[name])) for name in extras}
-        rows.append(row | {"sieve_mm": 4} if column == "passing_pct" else row)
-        expected[code] = {4: value} if column == "passing_pct" else value
+    numbers = data.draw(st.permutations([1, 1.234, 58.1]))
+    rows = []
+    expected = {}
+    for code, number in zip(codes, numbers, strict=False):
+        row = {"sample": code, column: number}
+        for name in extras:
+            row[name] = data.draw(st.sampled_from(EXTRAS[name]))
+        if column == "passing_pct":
+            row["sieve_mm"] = 4
+            expected[code] = {4: number}
+        else:
+            expected[code] = number
+        rows.append(row)
     out = io.StringIO()
     writer = csv.DictWriter(out, data.draw(st.permutations(list(rows[0]))))
     writer.writeheader()
     writer.writerows(rows)
 
     sheet = read_lab_file(out.getvalue().encode())
-    assert ({r.sample: value_of(r) for r in sheet.results}, sheet.problems) == (expected, [])
+    assert values_in(sheet) == expected
 
 
 @pytest.mark.parametrize(
@@ -72,8 +70,7 @@ def test_any_codes_in_any_column_order_beside_any_other_columns(data, column):
     ],
 )
 def test_only_what_plainly_is_a_summary_or_a_remark_is_passed_over(text, expected):
-    sheet = read(text)
-    assert ({r.sample: value_of(r) for r in sheet.results}, sheet.problems) == (expected, [])
+    assert values(text) == expected
 
 
 @pytest.mark.parametrize(
@@ -89,4 +86,5 @@ def test_only_what_plainly_is_a_summary_or_a_remark_is_passed_over(text, expecte
 def test_a_row_that_lacks_a_number_is_a_problem_that_can_be_left_out(text, row):
     assert [problem.row for problem in read(text).problems] == [row]
     sheet = read(text, leave_out=str(row))
-    assert sheet.results and not sheet.problems
+    assert sheet.results
+    assert not sheet.problems

@@ -6,27 +6,13 @@ from contextlib import suppress
 
 import pytest
 
-from beltlab.lab_reader.files import read_lab_file
 from estimators.errors import BadInput
+from tests.lab_texts import read, values
 
 ERES = (
     "GROUP,ERES|HEADING,SAMP_ID,ERES_CODE,ERES_NAME,ERES_RVAL,ERES_RUNI,ERES_RTXT,ERES_IQLF"
     "|DATA,A,7440-50-8,,25,mg/kg,25,|DATA,B,7440-50-8,Copper,5,mg/kg,,<"
 )
-
-
-def read(text, **answers):
-    return read_lab_file(text.replace("|", "\n").encode(), answers)
-
-
-def values(text):
-    """A limit is given as text."""
-    sheet, found = read(text), {}
-    assert not sheet.problems
-    for r in sheet.results:
-        curve = r.curve and dict(zip(r.curve.sieves_mm, r.curve.passing_pct, strict=True))
-        found[r.sample] = curve or r.mass_g or r.elements_pct.get("Cu") or f"<{r.below_pct['Cu']}"
-    return found
 
 
 @pytest.mark.parametrize(
@@ -47,8 +33,15 @@ def test_not_every_column_that_names_copper_is_its_content(other):
 @pytest.mark.parametrize(
     "label",
     [
-        *("Mean value", "Valor medio", "Overall average", "x\u0304", "Std. Dev. (n-1)"),
-        *("Variationskoeffizient", "Übertrag", "Summe KW 12", "Subtotal 2026-03-02"),
+        "Mean value",
+        "Valor medio",
+        "Overall average",
+        "x\u0304",
+        "Std. Dev. (n-1)",
+        "Variationskoeffizient",
+        "Übertrag",
+        "Summe KW 12",
+        "Subtotal 2026-03-02",
     ],
 )
 def test_a_summary_is_no_sample(label):
@@ -116,8 +109,11 @@ def test_what_cannot_be_read_is_not_passed_over(text, cell):
     ("heading", "good", "bad"), [("Valid", "yes", "no"), ("Status", "", "VOID")]
 )
 def test_a_burn_that_the_lab_threw_out_is_kept_apart(heading, good, bad):
-    results = read(f"Sample,Cu %,{heading}|A,58,{good}|A,56,{bad}").results
-    assert [(r.elements_pct["Cu"], bool(r.invalid)) for r in results] == [(58, False), (56, True)]
+    kept, thrown_out = read(f"Sample,Cu %,{heading}|A,58,{good}|A,56,{bad}").results
+    assert kept.elements_pct["Cu"] == 58
+    assert not kept.invalid
+    assert thrown_out.elements_pct["Cu"] == 56
+    assert thrown_out.invalid
 
 
 def test_other_elements_are_kept_with_their_limits():

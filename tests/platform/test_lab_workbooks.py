@@ -1,3 +1,5 @@
+"""Lab files in xlsx, xls and ods."""
+
 import io
 import zipfile
 from datetime import datetime
@@ -48,11 +50,13 @@ def percent_xlsx():
 
 
 def percent_xls():
-    book, out = xlwt.Workbook(), io.BytesIO()
+    book = xlwt.Workbook()
     sheet = book.add_sheet("S")
-    for place, text in {(0, 0): "Sample", (0, 1): "Cu %", (1, 0): "A1"}.items():
-        sheet.write(*place, text)
+    sheet.write(0, 0, "Sample")
+    sheet.write(0, 1, "Cu %")
+    sheet.write(1, 0, "A1")
     sheet.write(1, 1, 0.581, xlwt.easyxf(num_format_str="0.00%"))
+    out = io.BytesIO()
     book.save(out)
     return out.getvalue()
 
@@ -74,11 +78,12 @@ def test_a_cell_formatted_as_a_percentage_is_read_as_it_is_shown(make):
 
 def test_only_the_cells_and_sheets_that_are_formatted_so_are_percentages():
     def fill(book, first):
-        for sheet, code in ((first, "A"), (book.add_worksheet("B & C"), "B")):
+        second = book.add_worksheet("B & C")
+        for sheet, code in ((first, "A"), (second, "B")):
             sheet.write_row(0, 27, ["Sample", "Cu %"])
             sheet.write_row(1, 27, [code, 0.5])
-        sheet.write_row(2, 27, ["C", 0.5], book.add_format({"num_format": 9}))
-        sheet.write_row(3, 27, ["D", 0.5], book.add_format({"num_format": '0.0"%"'}))
+        second.write_row(2, 27, ["C", 0.5], book.add_format({"num_format": 9}))
+        second.write_row(3, 27, ["D", 0.5], book.add_format({"num_format": '0.0"%"'}))
 
     results = read_lab_file(xlsx(fill)).results
     assert [result.elements_pct["Cu"] for result in results] == [0.5, 0.5, 50, 0.5]
@@ -98,7 +103,8 @@ def test_merged_codes_dates_and_hidden_sheets():
         old.hide()
 
     (result,) = read_lab_file(xlsx(fill)).results
-    assert (result.elements_pct["Cu"], str(result.taken.at)) == (1.235, "2026-02-01 14:05:00")
+    assert result.elements_pct["Cu"] == 1.235
+    assert str(result.taken.at) == "2026-02-01 14:05:00"
 
 
 def test_a_number_stored_as_text_takes_no_hint_from_the_stored_numbers():
@@ -118,7 +124,11 @@ def zip_bomb():
 
 
 def far_corner():
-    return xlsx(lambda book, sheet: [sheet.write(*place, 1) for place in ((0, 0), (10**6, 16000))])
+    def fill(book, sheet):
+        sheet.write(0, 0, 1)
+        sheet.write(10**6, 16000, 1)
+
+    return xlsx(fill)
 
 
 def endless_rows():
@@ -141,63 +151,3 @@ def endless_rows():
 def test_a_file_that_is_too_large_or_damaged_is_refused(make, message):
     with pytest.raises(BadInput, match=message):
         read_lab_file(make())
-
-
-@pytest.fixture
-def real(data):
-    def read(name, **answers):
-        sheet = read_lab_file((data / "real/lab" / name).read_bytes(), answers)
-        return {r.sample: r.as_json() for r in sheet.results}, sheet.problems
-
-    return read
-
-
-@pytest.mark.parametrize(
-    ("name", "answers", "count", "sample", "figures"),
-    [
-        (
-            "sieve_ags4.ags",
-            {},
-            3,
-            "BH01 1.20 m B4",
-            {"d10_mm": 0.3896, "d50_mm": 2.344, "d90_mm": 25.03},
-        ),
-        ("sieve_samples_across.xlsx", {}, 10, "Soil C (ISO)", {"d10_mm": 0.3478, "d50_mm": 9.514}),
-        (
-            "sieve_upper_edge_form.xlsx",
-            {"values": "upper_edge"},
-            1,
-            "sample_one",
-            {"d50_mm": 46.24},
-        ),
-        ("sieve_sample_per_row.txt", {}, 24, "LAN001", {"d50_mm": 0.1536}),
-        (
-            "xrf_niton.csv",
-            {"alike": "same"},
-            1,
-            "Standardprobe_Bodemerton_getr",
-            {"copper_pct": 23.538e-4, "burns": 5},
-        ),
-        ("xrf_vanta.csv", {}, 1, "Reading 1", {"copper_pct": 37e-4}),
-        ("xrf_rigaku.csv", {}, 4, "AMIS0299", {"copper_pct": 236e-4}),
-        ("xrf_axios_oxides.csv", {}, 4, "HEMATITA -20 MICRO -", {"copper_pct": 0.024765}),
-        (
-            "metal_replicates_form.xlsx",
-            {"unit": "pct"},
-            1,
-            "B2",
-            {"copper_pct": 4.38982, "burns": 6},
-        ),
-    ],
-)
-def test_a_real_file_gives_its_right_values(real, name, answers, count, sample, figures):
-    results, problems = real(name, **answers)
-    assert (len(results), problems) == (count, [])
-    assert {key: results[sample][key] for key in figures} == pytest.approx(figures, rel=3e-4)
-
-
-def test_a_real_curve_that_falls_is_flagged_by_row_and_a_real_doubt_is_asked(real):
-    results, (problem,) = real("sieve_ags4_not_monotone.ags")
-    assert (len(results), problem.row) == (3, 72)
-    with pytest.raises(Unclear, match="upper_edge"):
-        real("sieve_upper_edge_form.xlsx")

@@ -10,7 +10,6 @@ from beltlab.streams.setups import change_setup
 from tests.pictures import film
 from tests.plants import MONDAY, drain
 
-LENGTH_M = 0.45
 HEADER = "sample,starts_at,ends_at,mass_g\n"
 
 
@@ -28,11 +27,18 @@ def at(seconds):
 
 
 def bale(site, number, frames=4):
-    """A frame a second, so half the belt is seen. The scale is 30 s downstream, in Berlin."""
-    shots = [film(10 * number + n, pieces=1 + (number * 5 + n) % 7 + number % 6) for n in range(4)]
+    """Send the first frames of a bale's four, and return its row for the lab file.
+
+    There is a frame a second, so half the belt is seen. The scale is 30 s downstream.
+    """
+    shots = []
+    for second in range(4):
+        pieces = 1 + (number * 5 + second) % 7 + number % 6
+        shots.append(film(10 * number + second, pieces=pieces))
     for second, shot in enumerate(shots[:frames]):
         site.send(shot.image, at=at(10 * number + second + 0.5))
-    start, end = (at(10 * number + 30 + s + 3600).replace(tzinfo=None) for s in (0, 4))
+    start = at(10 * number + 30).astimezone(site.plant.zone).replace(tzinfo=None)
+    end = start + timedelta(seconds=4)
     return f"B{number},{start},{end},{2 * sum(shot.mass_g for shot in shots):.1f}\n"
 
 
@@ -49,7 +55,8 @@ def test_it_learns_from_scale_totals_where_no_frame_was_weighed(belt):
     flow = belt.api().get(f"/api/v1/streams/{belt.belt.pk}/flow/", period).json()
     assert flow["tonnes"] == pytest.approx(2 * total / 1e6)
     assert flow["kg_per_h"] == pytest.approx(2 * total / 1000 * 3600 / 20)
-    assert (flow["seen_pct"], flow["outage_pct"]) == pytest.approx((25, 50))
+    assert flow["seen_pct"] == pytest.approx(25)
+    assert flow["outage_pct"] == pytest.approx(50)
     assert flow["tonnes_interval"][0] < flow["tonnes"] < flow["tonnes_interval"][1]
     assert "kg/h" in belt.browser().get(f"/streams/{belt.belt.pk}/").text
 
@@ -70,9 +77,8 @@ def test_overlapping_frames_of_one_sample_count_once(belt):
     belt.lab("sample,mass_g\nN,40\n")
     drain()
     parts = [frame.estimates.get().answer.value for frame in frames]
-    assert Comparison.objects.get(sample__code="N").estimate == pytest.approx(
-        np.dot(parts, [1, 0.5, 0.5]), rel=1e-4
-    )
+    comparison = Comparison.objects.get(sample__code="N")
+    assert comparison.estimate == pytest.approx(np.dot(parts, [1, 0.5, 0.5]), rel=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -97,4 +103,5 @@ def test_without_the_belts_speed_there_are_no_tonnes(site):
     site.train()
     period = {"starts_at": at(0).isoformat(), "ends_at": at(999).isoformat()}
     answer = site.api().get(f"/api/v1/streams/{site.belt.pk}/flow/", period)
-    assert answer.status_code == 400 and "belt's speed" in answer.json()["detail"]
+    assert answer.status_code == 400
+    assert "belt's speed" in answer.json()["detail"]

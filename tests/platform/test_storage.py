@@ -1,9 +1,7 @@
-"""Overload, a full disk, retention, the audit, and what a camera's frames say of its health."""
+"""Retention, what becomes of a frame without its image, and the audit of stored files."""
 
 from datetime import timedelta
 
-import cv2
-import numpy as np
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -11,78 +9,80 @@ from django.utils import timezone
 
 from beltlab.backups import auditing
 from beltlab.backups.auditing import audit
-from beltlab.estimates.live import camera_health
-from beltlab.estimates.retention import projection, set_rule
-from beltlab.frames import intake
+from beltlab.estimates.retention import remove_old_images, set_rule
+from beltlab.estimates.storage_projection import projection
 from beltlab.frames.models import Frame
-from beltlab.jobs.claiming import claim_next
 from beltlab.pipeline import ask_for_retention
-from beltlab.streams.setups import change_setup
-from estimators.simulation.film import film_frame
-from tests.pictures import encoded, film, rubble
+from beltlab.streams.setups import change_setup, create_stream
+from tests.pictures import film, rubble
 from tests.plants import MONDAY, drain
 
 
-def post(site, seed, at=MONDAY, stream=None):
-    body = {"image": ContentFile(encoded(film(seed).image), "f.png"), "captured_at": at.isoformat()}
-    return site.api().post(f"/api/v1/streams/{(stream or site.belt).pk}/frames/", body)
-
-
-def test_a_backlog_is_told_to_wait_while_live_frames_and_other_streams_go_first(site, monkeypatch):
-    monkeypatch.setattr(intake, "MOST_WAITING", 3)
-    answers = [post(site, seed) for seed in range(4)]
-    assert [a.status_code for a in answers] == [201, 201, 201, 429] and answers[3][
-        "Retry-After"
-    ] == "5"
-    assert (
-        post(site, 0).status_code == 200 and post(site, 4, stream=site.crusher).status_code == 201
-    )
-    live = post(site, 5, timezone.now()).json()["id"]
-    assert list(claim_next(["cpu", "gpu"]).jobs.values()) == [live]
-    drain()
-    assert post(site, 3).status_code == 201
-
-
-def test_with_a_full_disk_intake_refuses_and_says_so(site, monkeypatch):
-    monkeypatch.setattr(default_storage, "disk", lambda: (2**20, 2**40), raising=False)
-    answer = post(site, 1)
-    assert (answer.status_code, Frame.objects.count()) == (
-        507,
-        0,
-    ) and "disk is full" in answer.json()["detail"]
-
-
-def kept(site):
+def names_of_kept_images(site):
     drain()
     return [frame.name for frame in site.belt.frames.exclude(image="").order_by("captured_at")]
 
 
+def send_old(site, seed, name, days, code=""):
+    frame = site.send(film(seed).image, code, timezone.now() - timedelta(days=days))
+    Frame.objects.filter(pk=frame.pk).update(name=name, received_at=frame.captured_at)
+    return frame
+
+
 def test_images_go_only_by_a_rule_and_never_a_samples_nor_one_that_the_lab_may_claim(site):
-    now = timezone.now()
-    for seed, (name, days) in enumerate(
-        {"coded": 90, "windowed": 80, "old": 70, "middle": 20, "young": 5}.items()
-    ):
-        frame = site.send(film(seed).image, "A" * (name == "coded"), now - timedelta(days=days))
-        Frame.objects.filter(pk=frame.pk).update(name=name, received_at=frame.captured_at)
-    site.lab(f"sample,sampled_at,mass_g\nB,{(now - timedelta(days=80)).isoformat()},5")
+    send_old(site, 0, "coded", days=90, code="A")
+    windowed = send_old(site, 1, "windowed", days=80)
+    send_old(site, 2, "old", days=70)
+    send_old(site, 3, "middle", days=20)
+    send_old(site, 4, "young", days=5)
+    site.lab(f"sample,sampled_at,mass_g\nB,{windowed.captured_at.isoformat()},5")
     ask_for_retention()
-    assert len(kept(site)) == 5
-    set_rule(site.belt, 30, None, 14)
-    assert kept(site) == ["coded", "windowed", "middle", "young"]
-    set_rule(site.belt, None, 1e-9, 14)
-    assert kept(site) == ["coded", "windowed", "young"]
+    assert len(names_of_kept_images(site)) == 5
+    set_rule(site.belt, keep_days=30, keep_gb=None, turnaround_days=14)
+    assert names_of_kept_images(site) == ["coded", "windowed", "middle", "young"]
+    set_rule(site.belt, keep_days=None, keep_gb=1e-9, turnaround_days=14)
+    assert names_of_kept_images(site) == ["coded", "windowed", "young"]
     site.belt.refresh_from_db()
-    assert site.belt.stored_bytes == sum(f.image.size for f in site.belt.frames.exclude(image=""))
-    assert site.belt.estimates.count() == 5 and audit(True, False).missing == []
+    with_image = site.belt.frames.exclude(image="")
+    assert site.belt.stored_bytes == sum(frame.image.size for frame in with_image)
+    assert site.belt.estimates.count() == 5
+    assert audit(deep=True, remove_spare=False).missing == []
 
 
-def test_a_frame_without_its_image_keeps_its_estimate_when_the_setup_is_corrected(site):
-    frame = site.send(rubble(1).image, stream=site.crusher)
+def test_an_image_that_is_pinned_while_retention_is_at_work_stays(site):
+    pinned = send_old(site, 0, "pinned", days=90)
+    send_old(site, 1, "old", days=80)
     drain()
-    Frame.objects.update(image="")
+    set_rule(site.belt, keep_days=30, keep_gb=None, turnaround_days=14)
+    commit = remove_old_images([site.belt.pk])
+    Frame.objects.filter(pk=pinned.pk).update(pinned=True)
+    commit()
+    assert names_of_kept_images(site) == ["pinned"]
+
+
+def test_a_corrected_scale_reaches_only_the_frames_that_still_have_their_image(site):
+    image = rubble(1).image
+    with_image = site.send(image, stream=site.crusher)
+    without_image = site.send(image, at=MONDAY + timedelta(seconds=1), stream=site.crusher)
+    always_right = create_stream(site.plant, "Always right", ["psd"], mm_per_px=0.7)
+    reference = site.send(image, stream=always_right)
+    drain()
+    before = with_image.estimates.get().answer
+    Frame.objects.filter(pk=without_image.pk).update(image="")
+
     change_setup(site.crusher, {"mm_per_px": 0.7}, whole_past=True)
     drain()
-    assert frame.estimates.get().answer.d50_mm > 0
+
+    corrected = with_image.estimates.get(of_record=True)
+    assert corrected.setup.mm_per_px == 0.7
+    assert corrected.answer.d50_mm == reference.estimates.get().answer.d50_mm
+    # D50 grows only roughly in proportion, since it is interpolated between fixed sieves.
+    assert corrected.answer.d50_mm == pytest.approx(before.d50_mm * 0.7 / 0.6, rel=0.05)
+    assert corrected.answer.largest_mm == pytest.approx(before.largest_mm * 0.7 / 0.6, rel=0.005)
+    # The other cannot be measured again. Its estimate stays, and still names the old scale.
+    unchanged = without_image.estimates.get()
+    assert unchanged.setup.mm_per_px == 0.6
+    assert unchanged.answer == before
 
 
 def test_the_projection_is_the_cameras_bytes_a_day(site):
@@ -93,49 +93,18 @@ def test_the_projection_is_the_cameras_bytes_a_day(site):
 def test_the_audit_finds_what_is_missing_damaged_or_spare(site, outsider, monkeypatch):
     for organisation in (site.organisation, outsider.organisation):
         default_storage.delete_folder(str(organisation.pk))
-    lost, damaged, _ = (site.send(film(seed).image).image for seed in range(3))
+    lost = site.send(film(0).image).image
+    damaged = site.send(film(1).image).image
+    site.send(film(2).image)
     spare = default_storage.save(f"{site.organisation.pk}/a", ContentFile(b"x"))
-    assert audit(deep=False, remove_spare=True).spare == [] and default_storage.exists(spare)
+    assert audit(deep=False, remove_spare=True).spare == []
+    assert default_storage.exists(spare)
     monkeypatch.setattr(auditing, "SETTLED_AFTER", timedelta(minutes=-1))
     default_storage.delete(lost.name)
     default_storage.save(damaged.name, ContentFile(b"rot"))
-    found = audit(deep=True, remove_spare=True)
-    assert (found.missing, found.damaged, found.spare) == ([lost.name], [damaged.name], [spare])
-    assert default_storage.exists(damaged.name) and not default_storage.exists(spare)
-
-
-def noisy(image, seed):
-    return np.clip(image + np.random.default_rng(seed).normal(0, 1, image.shape), 0, 255).astype(
-        np.uint8
-    )
-
-
-@pytest.mark.parametrize(
-    ("state", "picture", "refused"),
-    [
-        ("fine", lambda n: rubble(n % 2).image, False),
-        ("fine", lambda n: film_frame(np.random.default_rng(n), (600, 800), 0).image, False),
-        ("frozen", lambda n: rubble(1).image, False),
-        ("dark", lambda n: noisy(rubble(1).image // 30, n), True),
-        ("blurred", lambda n: noisy(cv2.GaussianBlur(rubble(1).image, (0, 0), 7), n), True),
-        ("covered", lambda n: noisy(np.full((480, 640, 3), 90), n), True),
-    ],
-)
-def test_a_cameras_trouble_is_recognised_and_shown(site, state, picture, refused):
-    for n in range(6):
-        site.send(picture(n), at=timezone.now() - timedelta(seconds=6 - n), stream=site.crusher)
-    drain()
-    assert (
-        camera_health(site.crusher).state == state
-        and site.crusher.estimates.last().refused == refused
-    )
-    assert (
-        camera_health(site.crusher).badge.words
-        in site.browser().get(f"/streams/{site.crusher.pk}/live/").text
-    )
-
-
-def test_a_belt_that_stops_sending_is_silent(site):
-    for n in range(7):
-        site.send(film(n).image, at=MONDAY + timedelta(seconds=n))
-    assert camera_health(site.belt).state == "silent"
+    findings = audit(deep=True, remove_spare=True)
+    assert findings.missing == [lost.name]
+    assert findings.damaged == [damaged.name]
+    assert findings.spare == [spare]
+    assert default_storage.exists(damaged.name)
+    assert not default_storage.exists(spare)

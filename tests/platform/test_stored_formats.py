@@ -29,18 +29,22 @@ ROWS = json.loads((FORMAT_1 / "rows.json").read_text())
 DAY = MONDAY, MONDAY + timedelta(days=1)
 
 
+def assert_contains(fields, expected):
+    assert {name: fields[name] for name in expected} == expected
+
+
 def old_tally(name):
     return (FORMAT_1 / f"{name}.tally").read_bytes()
 
 
-def assert_has_the_figures(found, stored):
+def assert_has_the_figures(total, stored):
     """Compare a total's JSON with a summary in format 1."""
-    found = json.loads(json.dumps(found, default=str))
+    figures = json.loads(json.dumps(total, default=str))
     for name, value in stored.items():
         if isinstance(value, float) or name == "tonnes_interval":
-            assert found[name] == pytest.approx(value), name
+            assert figures[name] == pytest.approx(value), name
         else:
-            assert found[name] == value, name
+            assert figures[name] == value, name
 
 
 @pytest.mark.parametrize("name", ROWS)
@@ -48,9 +52,9 @@ def test_an_old_answer_comes_out_of_the_api_as_it_went_in(site, name):
     site.send(film(1).image)
     drain()
     Estimate.objects.update(answer=ROWS[name]["answer"])
-    (found,) = site.api().get("/api/v1/estimates/").json()["results"]
-    assert found | ROWS[name]["answer"] == found
-    assert "format" not in found
+    (estimate,) = site.api().get("/api/v1/estimates/").json()["results"]
+    assert_contains(estimate, ROWS[name]["answer"])
+    assert "format" not in estimate
 
 
 @pytest.mark.parametrize("name", ROWS)
@@ -64,8 +68,8 @@ def test_an_old_summary_comes_out_of_the_api_as_it_went_in(site, name):
         summary=ROWS[name]["summary"],
     )
     query = {"starts_at": "2026-03-01T00:00", "ends_at": "2026-03-05T00:00", "span": "day"}
-    (found,) = site.api().get(f"/api/v1/streams/{site.belt.pk}/rollups/", query).json()["results"]
-    assert found | ROWS[name]["summary"] == found
+    (day,) = site.api().get(f"/api/v1/streams/{site.belt.pk}/rollups/", query).json()["results"]
+    assert_contains(day, ROWS[name]["summary"])
 
 
 @pytest.mark.parametrize("name", ROWS)
@@ -136,7 +140,7 @@ def test_an_old_verdict_says_what_it_said(site, stored, outcome, words, note):
     assert verdict_in_words(verdict).note == note
 
 
-def test_an_old_standing_keeps_its_time_and_its_agreement(site):
+def test_an_old_status_keeps_its_time_and_its_agreement(site):
     site.crusher.statuses.create(
         quantity="psd",
         verdict={"state": "in", "at": "2026-03-02T08:00:00+00:00"},
@@ -158,8 +162,10 @@ def test_a_verdict_comes_back_as_it_was_stored_and_is_exported_as_json(site):
 def test_what_is_stored_now_says_its_format(site):
     site.send(film(1).image)
     drain()
-    assert int(Estimate.objects.values_list(KT("answer__format")).get()[0]) == 2
-    assert int(Rollup.objects.values_list(KT("summary__format")).first()[0]) == 2
+    answer_format = Estimate.objects.values_list(KT("answer__format"), flat=True).get()
+    summary_format = Rollup.objects.values_list(KT("summary__format"), flat=True).first()
+    assert int(answer_format) == 2
+    assert int(summary_format) == 2
 
 
 def test_a_later_format_is_not_misread(site):

@@ -1,0 +1,24 @@
+"""Sending lab files to a site, and looking at what became of them."""
+
+from django.core.files.base import ContentFile
+
+from beltlab.lab.models import Sample
+from beltlab.lab.states import with_states
+from beltlab.quality.models import Comparison
+from tests.plants import drain
+
+
+def post_lab_file(site, text, **fields):
+    url = f"/api/v1/plants/{site.plant.pk}/lab-imports/"
+    return site.api().post(url, {"file": ContentFile(text.encode(), "lab.csv"), **fields})
+
+
+def compared_lab_values():
+    """Run all jobs, and list the lab's value in each comparison, in order of capture."""
+    drain()
+    return [comparison.lab for comparison in Comparison.objects.order_by("captured_at")]
+
+
+def codes_flagged(state):
+    samples = with_states(Sample.objects.order_by("pk"))
+    return [sample.code for sample in samples.filter(**{state: True})]
