@@ -10,17 +10,26 @@ from beltlab.frames.models import Frame
 from frontend.forms.fields import is_id
 
 
-def newest_first(request: HttpRequest, frames: QuerySet[Frame], count: int) -> dict[str, Any]:
-    """For `parts/frames.html`."""
+def gallery_context(request: HttpRequest, frames: QuerySet[Frame], count: int) -> dict[str, Any]:
+    """Give `parts/frames.html` the newest frames, or those before the one that the query names."""
     before = request.GET.get("before", "")
-    if is_id(before) and (last := frames.filter(pk=int(before)).first()):
-        frames = frames.filter(
-            Q(captured_at__lt=last.captured_at) | Q(pk__lt=last.pk),
-            captured_at__lte=last.captured_at,
-        )
+    if is_id(before):
+        frames = _older_than(frames, int(before))
     estimates = Estimate.objects.filter(of_record=True).select_related("stream__plant")
-    frames = frames.order_by("-captured_at", "-pk").prefetch_related(
-        Prefetch("estimates", estimates, "of_record")
+    frames = frames.prefetch_related(Prefetch("estimates", estimates, "of_record"))
+    # One frame too many tells whether there is a further page.
+    listed = list(frames.order_by("-captured_at", "-pk")[: count + 1])
+    shown = listed[:count]
+    earlier = shown[-1].pk if len(listed) > count else None
+    return {"frames": shown, "earlier": earlier}
+
+
+def _older_than(frames: QuerySet[Frame], frame_id: int) -> QuerySet[Frame]:
+    """Keep the frames before that one. Among frames of the same moment, the id decides."""
+    last_shown = frames.filter(pk=frame_id).first()
+    if last_shown is None:
+        return frames
+    return frames.filter(
+        Q(captured_at__lt=last_shown.captured_at) | Q(pk__lt=last_shown.pk),
+        captured_at__lte=last_shown.captured_at,
     )
-    found = list(frames[: count + 1])
-    return {"frames": found[:count], "earlier": found[count:] and found[count - 1].pk}

@@ -16,25 +16,37 @@ from beltlab.accounts.access import Access
 from beltlab.accounts.first_visit import needs_owner
 from beltlab.accounts.middleware import access_of
 
+View = Callable[..., HttpResponseBase]
 
-def page(
-    view: Callable[Concatenate[HttpRequest, Access, ...], HttpResponseBase],
-) -> Callable[..., HttpResponseBase]:
-    """Hands the view its caller's `Access`, and sends strangers to sign in."""
+
+def page(view: Callable[Concatenate[HttpRequest, Access, ...], HttpResponseBase]) -> View:
+    """Hand the view its caller's `Access`, and send strangers to sign in."""
 
     @wraps(view)
     def guarded(request: HttpRequest, **parameters: Any) -> HttpResponseBase:
-        if access := access_of(request):
+        access = access_of(request)
+        if access:
             return view(request, access, **parameters)
         if request.user.is_authenticated:
             raise PermissionDenied(_("You belong to no organisation. Ask an owner to add you."))
-        return redirect("welcome") if needs_owner() else redirect_to_login(request.get_full_path())
+        if needs_owner():
+            return redirect("welcome")
+        return redirect_to_login(request.get_full_path())
 
     return guarded
 
 
+def is_from_htmx(request: HttpRequest) -> bool:
+    return "HX-Request" in request.headers
+
+
 def answer_poll(request: HttpRequest, waiting: bool) -> HttpResponse | None:
-    """A page that shows `parts/waiting.html` asks each second whether it is worth reloading."""
-    if "HX-Request" not in request.headers:
+    """Tell a page that shows `parts/waiting.html` whether it is worth reloading.
+
+    Such a page polls its own address. For any other request, this returns None.
+    """
+    if not is_from_htmx(request):
         return None
-    return HttpResponse(status=204) if waiting else HttpResponseClientRefresh()
+    if waiting:
+        return HttpResponse(status=204)
+    return HttpResponseClientRefresh()

@@ -20,6 +20,7 @@ from frontend.views import (
 _OIDC = {"provider_id": "oidc"}
 
 urlpatterns = [
+    # Signing in
     path("welcome/", signing_in.welcome, name="welcome"),
     path("sign-in/", signing_in.sign_in, name="account_login"),
     path("sign-in/oidc/", signing_in.to_provider, _OIDC, name="openid_connect_login"),
@@ -46,16 +47,22 @@ urlpatterns = [
         name="account_reset_password_from_key",
     ),
     path("inactive/", allauth.account_inactive, name="account_inactive"),
+    # A person's own account
     path("join/<slug:key>/", joining.join, name="join"),
     path("account/", account.account, name="account"),
     path("account/alerts/", account.choose_alerts, name="choose-alerts"),
     path("account/accept/", joining.accept_waiting, name="accept-invitation"),
-    path("organisations/<int:pk>/enter/", signing_in.switch, name="switch"),
+    path("organisations/<int:pk>/enter/", signing_in.switch_organisation, name="switch"),
+    # Running an organisation
     path("organisation/", people.people, name="people"),
     path("organisation/members/<int:pk>/", people.member, name="member"),
     path("organisation/members/<int:pk>/remove/", people.remove_member, name="remove-member"),
     path("organisation/members/<int:pk>/reset-link/", people.reset_link, name="reset-link"),
-    path("organisation/invitations/<int:pk>/revoke/", people.revoke, name="revoke-invitation"),
+    path(
+        "organisation/invitations/<int:pk>/revoke/",
+        people.revoke_invitation,
+        name="revoke-invitation",
+    ),
     path("organisation/tokens/", tokens.tokens, name="tokens"),
     path("organisation/tokens/<int:pk>/revoke/", tokens.revoke, name="revoke-token"),
     path("organisation/audit/", records.audit_log, name="audit-log"),
@@ -64,9 +71,10 @@ urlpatterns = [
     path("organisation/delete/", export_and_deletion.delete, name="delete-organisation"),
     path("organisation/webhooks/", webhooks.webhooks, name="webhooks"),
     path("organisation/webhooks/<int:pk>/", webhooks.webhook, name="webhook"),
-    path("organisation/webhooks/<int:pk>/test/", webhooks.test, name="test-webhook"),
+    path("organisation/webhooks/<int:pk>/test/", webhooks.send_test_call, name="test-webhook"),
     path("organisation/webhooks/<int:pk>/secret/", webhooks.new_secret, name="webhook-secret"),
     path("organisation/webhooks/<int:pk>/remove/", webhooks.remove, name="remove-webhook"),
+    # Alerts
     path("alerts/", alerts.alerts, name="alerts"),
     path("alerts/<int:pk>/", alerts.alert, name="alert"),
     path("alerts/<int:pk>/acknowledge/", alerts.acknowledge, name="acknowledge"),

@@ -1,21 +1,22 @@
-"""What the preview of a lab file shows: its cells as they are understood, and the choices."""
+"""What the preview of a lab file shows: the results as they are understood, and the choices."""
 
-from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
-from beltlab.accounts.models import Plant
 from beltlab.lab.importing import Preview
-from beltlab.lab.planning import Changed
-from beltlab.lab_reader.grids import Grid, letters
+from beltlab.lab.planning import Changed, Step
 from beltlab.lab_reader.layouts.finding import POINTED
-from beltlab.lab_reader.results import Question
+from beltlab.lab_reader.results import Question, Reading
 from beltlab.reports.charts.curves import lab_curves
+from beltlab.reports.charts.parts import Chart
+from frontend.preview_sheets import MOST_LISTED, shown_sheets
 
-FIRST_ROWS, MOST_COLUMNS, MOST_LISTED, MOST_CURVES = 45, 40, 100, 12
-OUTCOMES = {
+MOST_CURVES = 12
+ALL_CHANGED_KEY = "changed:*"
+"""The key of the answer that holds for every code that already has another value."""
+OUTCOME_LABELS = {
     "first": _("New"),
     "known": _("Known already"),
     Changed.NEW.value: _("A new sample"),
@@ -24,96 +25,97 @@ OUTCOMES = {
 }
 
 
-@dataclass(frozen=True)
-class ShownCell:
-    place: str
-    text: str
-    part: str
-    """What it is read as: code, key, value, detail or problem."""
+class ShownQuestion(NamedTuple):
+    question: Question
+    answer: str
+    """Empty while the question is open."""
 
 
-def shown_preview(seen: Preview, own_answers: dict[str, str], plant: Plant) -> dict[str, Any]:
-    used = list({table.grid.name: table.grid for table in seen.tables})
-    grids = [grid for grid in seen.grids if grid.name in used] or seen.grids[:1]
-    grids = [grid for grid in seen.grids if grid.name == seen.answers.get("sheet")] or grids
-    choices = [(question, answer) for question, answer in seen.sheet.assumed.values()]
-    choices += [
-        (question, "")
-        for question in seen.questions[:MOST_LISTED]
-        if question.key not in seen.sheet.assumed
-    ]
-    if len(seen.plan.questions) > 1 or "changed:*" in own_answers:
-        text = "For all the codes that already have another value"
-        choices.insert(
-            0,
-            (Question("changed:*", text, dict(Changed.choices)), own_answers.get("changed:*", "")),
-        )
-    if len(seen.grids) > 1:
-        names = {"": "All sheets"} | {grid.name: grid.name for grid in seen.grids}
-        choices.append(
-            (Question("sheet", "Which sheet is to be read?", names), seen.answers.get("sheet", ""))
-        )
-    asked = {question.key for question, _ in choices} | {"leave_out"}
-    readings = [step.reading for step in seen.plan.steps] or seen.sheet.results
-    curves = {r.sample: r.curve for r in readings[:MOST_CURVES] if r.curve}
-    steps = {id(step.reading): step for step in seen.plan.steps}
+class KeptAnswer(NamedTuple):
+    """An answer whose question is no longer on the page. It can be taken back."""
+
+    key: str
+    value: str
+    words: str
+
+
+class ShownReading(NamedTuple):
+    reading: Reading
+    step: Step | None
+    """What importing would do with it, if that is known yet."""
+    outcome: StrOrPromise
+
+
+def preview_context(preview: Preview, own_answers: dict[str, str]) -> dict[str, Any]:
+    """Fill `lab/preview.html`. `own_answers` are the sender's, without a remembered layout's."""
+    steps = preview.plan.steps
+    known_count = sum(step.outcome == "known" for step in steps)
+    questions = _shown_questions(preview, own_answers)
     return {
-        "sheets": [(grid.name, *_cells(grid, seen)) for grid in grids[:3]],
-        "choices": choices,
-        "kept": [
-            (key, value, POINTED.get(value, (value,))[0])
-            for key, value in own_answers.items()
-            if key not in asked
-        ],
-        "roles": {role: words for role, (words, _) in POINTED.items()},
-        "open_problems": seen.problems[:MOST_LISTED],
-        "rows": [
-            (r, step := steps.get(id(r)), step and OUTCOMES[step.outcome])
-            for r in seen.sheet.results[:MOST_LISTED]
-        ],
-        "counts": Counter(step.outcome == "known" for step in seen.plan.steps),
-        "corrects": any(step.replaces for step in seen.plan.steps),
-        "chart": curves and lab_curves(curves),
+        "preview": preview,
+        "sheets": shown_sheets(preview),
+        "choices": questions,
+        "kept": _kept_answers(own_answers, questions),
+        "roles": _role_labels(),
+        "open_problems": preview.problems[:MOST_LISTED],
+        "rows": _shown_readings(preview),
+        "new_count": len(steps) - known_count,
+        "known_count": known_count,
+        "corrects": any(step.replaces for step in steps),
+        "chart": _curves_chart(preview),
         "leaves_all_out": own_answers.get("leave_out") == "all",
     }
 
 
-def _cells(grid: Grid, seen: Preview) -> tuple[list[str], list[tuple[int, list[ShownCell]]]]:
-    """The top of the sheet, and any row with a problem. Of a wide one, the columns that matter."""
-    faulty = [
-        p
-        for p in (*seen.sheet.problems, *seen.sheet.left_out)[:MOST_LISTED]
-        if p.sheet in ("", grid.name)
+def _shown_questions(preview: Preview, own_answers: dict[str, str]) -> list[ShownQuestion]:
+    """List what was assumed and what is still open."""
+    shown = []
+    if len(preview.plan.questions) > 1 or ALL_CHANGED_KEY in own_answers:
+        text = "For all the codes that already have another value"
+        question = Question(ALL_CHANGED_KEY, text, dict(Changed.choices))
+        shown.append(ShownQuestion(question, own_answers.get(ALL_CHANGED_KEY, "")))
+    for question, answer in preview.sheet.assumed.values():
+        shown.append(ShownQuestion(question, answer))
+    for question in preview.questions[:MOST_LISTED]:
+        if question.key not in preview.sheet.assumed:
+            shown.append(ShownQuestion(question, ""))
+    if len(preview.grids) > 1:
+        options = {"": "All sheets"} | {grid.name: grid.name for grid in preview.grids}
+        question = Question("sheet", "Which sheet is to be read?", options)
+        shown.append(ShownQuestion(question, preview.answers.get("sheet", "")))
+    return shown
+
+
+def _kept_answers(own_answers: dict[str, str], questions: list[ShownQuestion]) -> list[KeptAnswer]:
+    # The rows that are left out have their own check boxes.
+    keys_on_page = {shown.question.key for shown in questions} | {"leave_out"}
+    role_labels = _role_labels()
+    return [
+        KeptAnswer(key, value, role_labels.get(value, value))
+        for key, value in own_answers.items()
+        if key not in keys_on_page
     ]
-    numbers = sorted(
-        {*range(1, min(len(grid.rows), FIRST_ROWS + 1)), *(p.row for p in faulty if p.row)}
-    )
-    parts: dict[str, str] = {}
-    wanted = set(numbers)
-    for table in (table for table in seen.tables if table.grid.name == grid.name):
-        for line in table.series[:2000]:
-            found = [
-                (line.sample, "code"),
-                *((cell, "detail") for r, cell in line.fields.items() if r != "sample"),
-            ]
-            found += [
-                pair
-                for entry in line.entries
-                for pair in ((entry.key, "key"), (entry.value, "value"))
-            ]
-            parts |= {f"{letters(c.column)}{c.row}": part for c, part in found if c.row in wanted}
-    parts |= {problem.cell: "problem" for problem in faulty}
-    width = max((len(grid.rows[number]) for number in numbers), default=0)
-    copper = {c for row in grid.rows[:FIRST_ROWS] for c, text in enumerate(row) if text[:2] == "Cu"}
-    columns = sorted({*range(min(width, MOST_COLUMNS)), *list(copper)[:10]})
-    rows = [
-        (
-            n,
-            [
-                ShownCell(place := f"{letters(c)}{n}", grid.at(n, c)[:80], parts.get(place, ""))
-                for c in columns
-            ],
-        )
-        for n in numbers
-    ]
-    return [letters(column) for column in columns], rows
+
+
+def _role_labels() -> dict[str, str]:
+    """Name each role that a cell can be given by pointing at it."""
+    return {role: label for role, (label, _heading) in POINTED.items()}
+
+
+def _shown_readings(preview: Preview) -> list[ShownReading]:
+    # By identity, since two readings can be equal.
+    steps = {id(step.reading): step for step in preview.plan.steps}
+    shown = []
+    for reading in preview.sheet.results[:MOST_LISTED]:
+        step = steps.get(id(reading))
+        outcome = OUTCOME_LABELS[step.outcome] if step else ""
+        shown.append(ShownReading(reading, step, outcome))
+    return shown
+
+
+def _curves_chart(preview: Preview) -> Chart | None:
+    readings = [step.reading for step in preview.plan.steps]
+    if not readings:
+        readings = preview.sheet.results
+    curves = {reading.sample: reading.curve for reading in readings[:MOST_CURVES] if reading.curve}
+    return lab_curves(curves) if curves else None

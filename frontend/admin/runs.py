@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -24,11 +25,11 @@ from beltlab.training.datasets import offered_to
 from beltlab.training.from_uploads import opened
 from beltlab.training.models import TrainingRun
 from estimators.errors import BadInput
-from frontend.admin.scoped import Scoped, access_in, page_of, with_plant
+from frontend.admin.scoped import ScopedAdmin, access_in, admin_url_of, name_with_plant
 from frontend.downloads import stored, training_report
 from frontend.forms.fields import is_id
 
-CHOSEN = (
+CHECKED_FIELDS = (
     "stream",
     "quantity",
     "recipe",
@@ -38,7 +39,9 @@ CHOSEN = (
     "steps",
     "augment",
     "grid_search",
+    "upload",
 )
+"""The fields that decide whether a run can work."""
 
 
 class RunForm(forms.ModelForm[TrainingRun]):
@@ -48,58 +51,65 @@ class RunForm(forms.ModelForm[TrainingRun]):
             return given
         try:
             if given["upload"]:
+                # Opening refuses what is no zip file.
                 opened(given["upload"])
-            runs.check(TrainingRun(**{name: given[name] for name in (*CHOSEN, "upload")}))
+            runs.check(TrainingRun(**{name: given[name] for name in CHECKED_FIELDS}))
         except BadInput as error:
             raise ValidationError(str(error)) from None
         if given["upload"] and given["sisters"]:
             raise ValidationError(_("A run on an upload learns from that alone, without sisters."))
-        if any(
-            given["quantity"] not in s.quantities or s == given["stream"] for s in given["sisters"]
-        ):
-            raise ValidationError(_("A sister must be another stream that measures the same."))
+        for sister in given["sisters"]:
+            if sister == given["stream"] or given["quantity"] not in sister.quantities:
+                raise ValidationError(_("A sister must be another stream that measures the same."))
         return given
 
 
 def start(request: HttpRequest, access: Access, run: TrainingRun) -> str:
-    run.left_out = sorted({int(pk) for pk in request.POST.getlist("out") if is_id(pk)})
+    """Start a draft, without the samples that are ticked to be left out."""
+    sample_ids = {int(text) for text in request.POST.getlist("out") if is_id(text)}
+    run.left_out = sorted(sample_ids)
     runs.launch(run)
-    return str(_("The run has started."))
+    return gettext("The run has started.")
 
 
 def cancel(request: HttpRequest, access: Access, run: TrainingRun) -> str:
     runs.cancel(run, access.name)
-    return str(_("The run is cancelled, unless it had ended."))
+    return gettext("The run is cancelled, unless it had ended.")
 
 
 @transaction.atomic
-def use(request: HttpRequest, access: Access, run: TrainingRun) -> str:
+def use_output(request: HttpRequest, access: Access, run: TrainingRun) -> str:
+    """Put the run's outline or particle model into its stream's set-up."""
     if not run.output:
         raise BadInput(_("This run made no outline or particle model."))
-    change_setup(run.stream, attachments.parts_of_model(attachments.load(run.output.name)))
+    model = attachments.load(run.output.name)
+    change_setup(run.stream, attachments.parts_of_model(model))
     audit(access.name, f"Made {run.stream} measure with the result of {run}.", run.stream.plant_id)
-    return str(
-        _("It is in the set-up from now on. A calibration keeps its own outlines until replaced.")
+    return gettext(
+        "It is in the set-up from now on. A calibration keeps its own outlines until replaced."
     )
 
 
-def progress(request: HttpRequest, access: Access, run: TrainingRun) -> HttpResponseBase:
-    return (
-        render(request, "admin/beltlab/progress.html", {"run": run})
-        if run.is_open
-        else HttpResponseClientRefresh()
-    )
+def poll_progress(request: HttpRequest, access: Access, run: TrainingRun) -> HttpResponseBase:
+    if run.is_open:
+        return render(request, "admin/beltlab/progress.html", {"run": run})
+    return HttpResponseClientRefresh()
 
 
-class RunAdmin(Scoped):
-    path = "training-runs"
-    posts = {"start": start, "cancel": cancel, "use": use}
-    gets = {
-        "progress": progress,
-        "output": lambda request, access, run: stored(f"run-{run.pk}.safetensors", run.output),
-        "report": lambda request, access, run: training_report(run.report),
-    }
+def download_output(request: HttpRequest, access: Access, run: TrainingRun) -> HttpResponseBase:
+    return stored(f"run-{run.pk}.safetensors", run.output)
+
+
+def show_report(request: HttpRequest, access: Access, run: TrainingRun) -> HttpResponseBase:
+    return training_report(run.report)
+
+
+class RunAdmin(ScopedAdmin):
+    url_segment = "training-runs"
+    actions_by_post = {"start": start, "cancel": cancel, "use": use_output}
+    actions_by_get = {"progress": poll_progress, "output": download_output, "report": show_report}
     can_add = True
+
     form = RunForm
     autocomplete_fields = ["stream", "sisters"]
     fieldsets = [
@@ -110,14 +120,22 @@ class RunAdmin(Scoped):
         ),
         (_("Or from an upload"), {"fields": ["upload", "steps", "augment", "grid_search"]}),
     ]
-    list_display = ["__str__", "where", "quantity", "recipe", "state", "started_by", "created_at"]
+    list_display = [
+        "__str__",
+        "stream_name",
+        "quantity",
+        "recipe",
+        "state",
+        "started_by",
+        "created_at",
+    ]
     list_filter = ["state", "quantity", ("stream__plant", RelatedOnlyFieldListFilter)]
     list_select_related = ["stream__plant"]
     ordering = ["-pk"]
 
     @display(description=_("stream"))
-    def where(self, run: TrainingRun) -> str:
-        return with_plant(run.stream)
+    def stream_name(self, run: TrainingRun) -> str:
+        return name_with_plant(run.stream)
 
     def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, **kwargs)
@@ -125,7 +143,7 @@ class RunAdmin(Scoped):
             field = form.base_fields[name]
             field.widget = field.widget.widget  # Without the links that add and change a stream.
             field.queryset = access_in(request).all(Stream, Action.TRAIN)
-            field.label_from_instance = with_plant
+            field.label_from_instance = name_with_plant
         return form
 
     def render_change_form(
@@ -137,28 +155,35 @@ class RunAdmin(Scoped):
     def save_model(
         self, request: HttpRequest, obj: TrainingRun, form: RunForm, change: bool
     ) -> None:
-        if upload := form.cleaned_data["upload"]:
+        """Save a draft. A run on an upload has no samples to choose from, so it starts at once."""
+        upload = form.cleaned_data["upload"]
+        if upload:
             upload.seek(0)
             obj.upload = attachments.store(upload.read(), "uploads", ".zip")
         obj.started_by = access_in(request).name
-        obj.material_id = obj.material_id or obj.stream.material_id_at(timezone.now())
+        if not obj.material_id:
+            obj.material_id = obj.stream.material_id_at(timezone.now())
         obj.save()
         if upload:
             runs.launch(obj)
 
     def response_add(self, request: HttpRequest, obj: TrainingRun, *args: Any) -> HttpResponseBase:
-        return redirect(page_of(obj))
+        return redirect(admin_url_of(obj))
 
-    def details(self, request: HttpRequest, access: Access, row: TrainingRun) -> HttpResponseBase:
-        sisters = list(access.all(Stream, Action.TRAIN).filter(pk__in=row.sisters.values("pk")))
-        offered = []
-        for stream in (row.stream, *sisters) if row.state == TrainingRun.State.DRAFT else ():
-            match_frames(stream.plant)
-            offered.append((stream, offered_to(row, stream)[::-1]))
+    def detail_page(
+        self, request: HttpRequest, access: Access, run: TrainingRun
+    ) -> HttpResponseBase:
+        own_streams = access.all(Stream, Action.TRAIN)
+        sisters = list(own_streams.filter(pk__in=run.sisters.values("pk")))
+        offered_by_stream = {}
+        if run.state == TrainingRun.State.DRAFT:
+            for stream in [run.stream, *sisters]:
+                match_frames(stream.plant)
+                offered_by_stream[stream] = list(reversed(offered_to(run, stream)))
         context = {
-            "title": f"{row}: {with_plant(row.stream)}",
-            "run": row,
-            "sisters": list(map(with_plant, sisters)),
-            "offered": offered,
+            "title": f"{run}: {name_with_plant(run.stream)}",
+            "run": run,
+            "sisters": [name_with_plant(sister) for sister in sisters],
+            "offered": list(offered_by_stream.items()),
         }
-        return self.render(request, row, "run.html", context)
+        return self.render(request, run, "admin/beltlab/run.html", context)

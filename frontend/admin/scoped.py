@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
@@ -16,32 +16,41 @@ from beltlab.accounts.access import Access, Action
 from beltlab.accounts.middleware import access_of
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
+from frontend.pages import View
 
 AdminAction = Callable[[HttpRequest, Access, Any], HttpResponseBase | str]
-"""Done to one row. Words lead back to the row's page, as does a `BadInput`."""
+"""A function that acts on one row, and returns a response or a message of success.
+
+A message is shown on the row's page, and so is that of a `BadInput`.
+"""
 
 
 def access_in(request: HttpRequest) -> Access:
+    """Give the caller's access. The admin site lets no request through without one."""
     access = access_of(request)
     assert access
     return access
 
 
-def with_plant(stream: Stream) -> str:
+def name_with_plant(stream: Stream) -> str:
     return f"{stream.plant}, {stream}"
 
 
-def page_of(row: Any) -> str:
+def admin_url_of(row: Model) -> str:
     return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
 
 
-class Scoped(ModelAdmin):  # type: ignore[misc]
-    """Read-only, but for the deeds that it names. Nothing here is ever deleted."""
+class ScopedAdmin(ModelAdmin):  # type: ignore[misc]
+    """An admin that is read-only, but for the actions that it names. Nothing is ever deleted."""
 
-    path: ClassVar[str]
-    posts: ClassVar[Mapping[str, AdminAction]] = {}
-    gets: ClassVar[Mapping[str, AdminAction]] = {}
+    url_segment: ClassVar[str]
+    """The part of its address that follows the admin's own."""
+    actions_by_post: ClassVar[Mapping[str, AdminAction]] = {}
+    """The actions that change something, by the last part of their address."""
+    actions_by_get: ClassVar[Mapping[str, AdminAction]] = {}
+    """The actions that only read, likewise."""
     can_add = False
+
     actions = None
     list_per_page = 50
     list_filter_sheet = False
@@ -71,43 +80,48 @@ class Scoped(ModelAdmin):  # type: ignore[misc]
         return False
 
     def log_addition(self, *args: Any) -> None:
-        """Deeds go to the organisation's audit log. Django's own knows no tenants."""
+        """Do nothing: Django's log knows no tenants. Actions go to the organisation's audit log."""
 
-    def details(self, request: HttpRequest, access: Access, row: Any) -> HttpResponseBase:
+    def detail_page(self, request: HttpRequest, access: Access, row: Any) -> HttpResponseBase:
+        """Show one row, in place of Django's change form."""
         raise NotImplementedError
 
     def render(
         self, request: HttpRequest, row: Any, template: str, context: dict[str, Any]
     ) -> HttpResponse:
-        known = self.admin_site.each_context(request) | {"opts": self.opts, "original": row}
-        return render(request, f"admin/beltlab/{template}", known | context)
+        """Render a row's page inside the admin's frame."""
+        admin_context = self.admin_site.each_context(request) | {"opts": self.opts, "original": row}
+        return render(request, template, admin_context | context)
 
     def get_urls(self) -> list[URLPattern]:
-        def route(pattern: str, view: Callable[..., HttpResponseBase], name: str) -> URLPattern:
-            return path(
-                pattern,
-                self.admin_site.admin_view(view),
-                name=f"{self.opts.app_label}_{self.opts.model_name}_{name}",
-            )
+        routes = [self._route("", self.changelist_view, "changelist")]
+        if self.can_add:
+            routes.append(self._route("add/", self.add_view, "add"))
+        detail_view = require_GET(self._view_of(self.detail_page))
+        routes.append(self._route("<int:pk>/", detail_view, "change"))
+        for name, action in self.actions_by_post.items():
+            view = require_POST(self._view_of(action))
+            routes.append(self._route(f"<int:pk>/{name}/", view, name))
+        for name, action in self.actions_by_get.items():
+            view = require_GET(self._view_of(action))
+            routes.append(self._route(f"<int:pk>/{name}/", view, name))
+        return routes
 
-        deeds = [(name, require_POST(self._view(deed))) for name, deed in self.posts.items()]
-        deeds += [(name, require_GET(self._view(deed))) for name, deed in self.gets.items()]
-        return [
-            route("", self.changelist_view, "changelist"),
-            *[route("add/", self.add_view, "add")] * self.can_add,
-            route("<int:pk>/", require_GET(self._view(self.details)), "change"),
-            *(route(f"<int:pk>/{name}/", view, name) for name, view in deeds),
-        ]
+    def _route(self, pattern: str, view: View, name: str) -> URLPattern:
+        full_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
+        return path(pattern, self.admin_site.admin_view(view), name=full_name)
 
-    def _view(self, deed: AdminAction) -> Callable[..., HttpResponseBase]:
+    def _view_of(self, action: AdminAction) -> View:
         def view(request: HttpRequest, pk: int) -> HttpResponseBase:
             row = self.get_object(request, str(pk))
             try:
-                if not isinstance(answer := deed(request, access_in(request), row), str):
-                    return answer
-                messages.success(request, answer)
+                outcome = action(request, access_in(request), row)
             except BadInput as error:
                 messages.error(request, str(error))
-            return redirect(page_of(row))
+                return redirect(admin_url_of(row))
+            if isinstance(outcome, str):
+                messages.success(request, outcome)
+                return redirect(admin_url_of(row))
+            return outcome
 
         return view

@@ -1,6 +1,5 @@
 """The admin site. It has no sign-in and no rights of its own: both are the product's."""
 
-from collections.abc import Callable
 from typing import Any
 
 from allauth.account.views import logout
@@ -18,55 +17,55 @@ from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.streams.models import Stream
 from beltlab.training.models import TrainingRun
 from frontend.admin.runs import RunAdmin
-from frontend.admin.scoped import with_plant
+from frontend.admin.scoped import name_with_plant
 from frontend.admin.streams import StreamAdmin
 from frontend.admin.versions import DeploymentAdmin, VersionAdmin
-from frontend.pages import page
+from frontend.pages import View, page
 
-FOR_UNFOLD = {"script-src": ["'unsafe-eval'"], "style-src": ["'unsafe-inline'"]}
+UNFOLD_CSP = {"script-src": ["'unsafe-eval'"], "style-src": ["'unsafe-inline'"]}
 """Alpine.js evaluates its attributes, and the theme's colours are inline."""
 
 
-class Autocomplete(AutocompleteJsonView):
+class StreamAutocomplete(AutocompleteJsonView):
     def serialize_result(self, obj: Any, to_field_name: str) -> dict[str, str]:
-        return {"id": str(obj.pk), "text": with_plant(obj)}
+        return {"id": str(obj.pk), "text": name_with_plant(obj)}
 
 
-class Site(UnfoldAdminSite):  # type: ignore[misc]
+class BeltlabAdminSite(UnfoldAdminSite):  # type: ignore[misc]
     def has_permission(self, request: HttpRequest) -> bool:
-        return bool((access := access_of(request)) and access.trains)
+        access = access_of(request)
+        return access is not None and access.trains
 
-    def admin_view(
-        self, view: Callable[..., HttpResponseBase], cacheable: bool = False
-    ) -> Callable[..., HttpResponseBase]:
+    def admin_view(self, view: View, cacheable: bool = False) -> View:
+        """Put a view behind the product's sign-in, for those who may train in some plant."""
         inner = super().admin_view(view, cacheable)
 
         def guarded(request: HttpRequest, access: Access, **parameters: Any) -> HttpResponseBase:
             access.require_anywhere(Action.TRAIN)
             return inner(request, **parameters)
 
-        return csp_update(FOR_UNFOLD)(page(guarded))
+        return csp_update(UNFOLD_CSP)(page(guarded))
 
     def get_urls(self) -> list[Any]:
-        def home(request: HttpRequest, **parameters: str) -> HttpResponseBase:
-            return redirect("admin:streams_stream_changelist")
-
-        return [
-            path("", self.admin_view(home), name="index"),
+        autocomplete = StreamAutocomplete.as_view(admin_site=self)
+        routes: list[Any] = [
+            path("", self.admin_view(_redirect_to_streams), name="index"),
             path("logout/", logout, name="logout"),
             path("search/", self.admin_view(self.search), name="search"),
-            path(
-                "autocomplete/",
-                self.admin_view(Autocomplete.as_view(admin_site=self)),
-                name="autocomplete",
-            ),
+            path("autocomplete/", self.admin_view(autocomplete), name="autocomplete"),
             path("jsi18n/", self.admin_view(self.i18n_javascript, cacheable=True), name="jsi18n"),
-            *(path(f"{admin.path}/", include(admin.urls)) for admin in self._registry.values()),
-            path("app/<slug:app_label>/", self.admin_view(home), name="app_list"),
+            path("app/<slug:app_label>/", self.admin_view(_redirect_to_streams), name="app_list"),
         ]
+        for model_admin in self._registry.values():
+            routes.append(path(f"{model_admin.url_segment}/", include(model_admin.urls)))
+        return routes
 
 
-site = Site()
+def _redirect_to_streams(request: HttpRequest, **parameters: str) -> HttpResponseBase:
+    return redirect("admin:streams_stream_changelist")
+
+
+site = BeltlabAdminSite()
 site.register(Stream, StreamAdmin)
 site.register(TrainingRun, RunAdmin)
 site.register(ModelVersion, VersionAdmin)

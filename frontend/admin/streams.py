@@ -1,7 +1,5 @@
 """Streams: which of them drift, and what to do about it."""
 
-from typing import Any
-
 from django.contrib.admin import RelatedOnlyFieldListFilter, display
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -10,71 +8,56 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.html import format_html_join
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.audit import audit
 from beltlab.events import AutomationChanged, announce
-from beltlab.quality.compared_samples import materials_on, to_learn_from
-from beltlab.quality.drift import drift_of
+from beltlab.quality.compared_samples import materials_on
 from beltlab.quality.findings import TRUST_IN_TROUBLE
 from beltlab.quality.models import StreamStatus
 from beltlab.quality.trust_wording import trust_in_words
 from beltlab.registry.deployments import DeploymentHistory
-from beltlab.reports.charts.errors import control_chart
-from beltlab.reports.overview import OverviewRow, overview_rows
-from beltlab.streams.models import Material, Stream
+from beltlab.reports.overview import overview_rows
+from beltlab.streams.models import Stream
 from beltlab.streams.quantities import label_of
 from beltlab.streams.setups import change_setup
 from beltlab.training import exchange
 from beltlab.training.automation import as_before
-from beltlab.training.gate import gate_of
-from beltlab.training.renewal_state import renewal_of
 from beltlab.training.runs import start_run
 from estimators.errors import BadInput
-from estimators.quantities import QUANTITIES
 from estimators.validation.drift import LEAST_BASELINE
-from frontend.admin.scoped import Scoped, page_of
+from frontend.admin.scoped import ScopedAdmin, admin_url_of, name_with_plant
+from frontend.admin.training_panels import material_parameter, training_panel
 
-SWITCHES = ("trains_itself", "promotes_itself")
+AUTOMATION_FIELDS = ("trains_itself", "promotes_itself")
 
-
-def _quantity(request: HttpRequest, stream: Stream) -> str:
-    if (quantity := request.GET.get("quantity", "")) not in stream.quantities:
-        raise BadInput(_("The stream does not measure that."))
-    return quantity
-
-
-def _materials(stream: Stream, quantity: str) -> list[int | None]:
-    """The one on the stream now comes first."""
-    now = stream.material_id_at(timezone.now())
-    return list(dict.fromkeys([now, *materials_on(stream, quantity)]))
-
-
-def _material(request: HttpRequest, stream: Stream, quantity: str) -> int | None:
-    known = {str(pk or ""): pk for pk in _materials(stream, quantity)}
-    if (asked := request.GET.get("material", next(iter(known)))) not in known:
-        raise BadInput(_("The stream has no samples of that material."))
-    return known[asked]
+_STATUSES_IN_TROUBLE = StreamStatus.objects.filter(
+    stream=OuterRef("pk"), trust__in=TRUST_IN_TROUBLE
+)
 
 
 def retrain(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
-    material_id = _material(request, stream, quantity := _quantity(request, stream))
-    options = as_before(DeploymentHistory(stream, quantity).live(material_id))
-    run = start_run(stream, quantity, access.name, material_id=material_id, **options)
-    return redirect(page_of(run))
+    """Start a run with the options that the live version had."""
+    quantity = _requested_quantity(request, stream)
+    material_id = _requested_material_id(request, stream, quantity)
+    live = DeploymentHistory(stream, quantity).live(material_id)
+    run = start_run(stream, quantity, access.name, material_id=material_id, **as_before(live))
+    return redirect(admin_url_of(run))
 
 
 @transaction.atomic
-def automate(request: HttpRequest, access: Access, stream: Stream) -> str:
-    chosen = {name: name in request.POST for name in SWITCHES}
-    Stream.objects.filter(pk=stream.pk).update(**chosen)
-    said = ", ".join(
-        f"{name.replace('_', ' ')}: {'yes' if on else 'no'}" for name, on in chosen.items()
-    )
-    audit(access.name, f"Set whether {stream} {said}.", stream.plant_id)
+def set_automation(request: HttpRequest, access: Access, stream: Stream) -> str:
+    ticked = {name: name in request.POST for name in AUTOMATION_FIELDS}
+    Stream.objects.filter(pk=stream.pk).update(**ticked)
+    phrases = []
+    for name, is_on in ticked.items():
+        answer = "yes" if is_on else "no"
+        phrases.append(f"{name.replace('_', ' ')}: {answer}")
+    audit(access.name, f"Set whether {stream} {', '.join(phrases)}.", stream.plant_id)
     announce(AutomationChanged(stream.pk))
-    return str(_("Saved."))
+    return gettext("Saved.")
 
 
 @transaction.atomic
@@ -82,93 +65,95 @@ def drop_weights(request: HttpRequest, access: Access, stream: Stream) -> str:
     if stream.current_setup.outline_weights:
         change_setup(stream, {"outline_weights": ""})
         audit(access.name, f"Took the fine-tuned outline weights off {stream}.", stream.plant_id)
-    return str(
-        _("The set-up has no fine-tuned weights. A live model keeps its own until replaced.")
+    return gettext(
+        "The set-up has no fine-tuned weights. A live model keeps its own until replaced."
     )
 
 
-def upload(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
-    if not (file := request.FILES.get("model")):
+def upload_model(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
+    file = request.FILES.get("model")
+    if not file:
         raise BadInput(_("Choose a file from 'beltlab train'."))
-    return redirect(page_of(exchange.upload_model(stream, file.read(), access.name)))
+    version = exchange.upload_model(stream, file.read(), access.name)
+    return redirect(admin_url_of(version))
 
 
-def data_set(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
-    material_id = _material(request, stream, quantity := _quantity(request, stream))
+def download_data_set(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
+    quantity = _requested_quantity(request, stream)
+    material_id = _requested_material_id(request, stream, quantity)
     file = exchange.data_set(stream, quantity, material_id)
     return FileResponse(file, as_attachment=True, filename=f"stream-{stream.pk}-{quantity}.zip")
 
 
-class StreamAdmin(Scoped):
-    path = "streams"
-    posts = {
+def _requested_quantity(request: HttpRequest, stream: Stream) -> str:
+    quantity = request.GET.get("quantity", "")
+    if quantity not in stream.quantities:
+        raise BadInput(_("The stream does not measure that."))
+    return quantity
+
+
+def _requested_material_id(request: HttpRequest, stream: Stream, quantity: str) -> int | None:
+    """Read the material from the query. It defaults to the one that is on the stream now."""
+    material_ids = _material_ids(stream, quantity)
+    if "material" not in request.GET:
+        return material_ids[0]
+    for material_id in material_ids:
+        if request.GET["material"] == material_parameter(material_id):
+            return material_id
+    raise BadInput(_("The stream has no samples of that material."))
+
+
+def _material_ids(stream: Stream, quantity: str) -> list[int | None]:
+    """List the material on the stream now, then the others with samples. None is the unnamed."""
+    material_ids = [stream.material_id_at(timezone.now())]
+    for material_id in materials_on(stream, quantity):
+        if material_id not in material_ids:
+            material_ids.append(material_id)
+    return material_ids
+
+
+class StreamAdmin(ScopedAdmin):
+    url_segment = "streams"
+    actions_by_post = {
         "retrain": retrain,
-        "automate": automate,
-        "upload": upload,
+        "automate": set_automation,
+        "upload": upload_model,
         "drop-weights": drop_weights,
     }
-    gets = {"data-set": data_set}
-    list_display = ["plant", "name", "material", "trust", *SWITCHES]
+    actions_by_get = {"data-set": download_data_set}
+
+    list_display = ["plant", "name", "material", "trust", *AUTOMATION_FIELDS]
     list_display_links = ["plant", "name"]
     list_filter = [("plant", RelatedOnlyFieldListFilter), ("material", RelatedOnlyFieldListFilter)]
     search_fields = ["name", "plant__name"]
-    ordering = [
-        Exists(
-            StreamStatus.objects.filter(stream=OuterRef("pk"), trust__in=TRUST_IN_TROUBLE)
-        ).desc(),
-        "plant__name",
-        "name",
-    ]
+    ordering = [Exists(_STATUSES_IN_TROUBLE).desc(), "plant__name", "name"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Stream]:
-        return (
-            super()
-            .get_queryset(request)
-            .select_related("plant", "material")
-            .prefetch_related("statuses")
-        )
+        streams = super().get_queryset(request)
+        return streams.select_related("plant", "material").prefetch_related("statuses")
 
     @display(description=_("trust"))
     def trust(self, stream: Stream) -> str:
-        known = {status.quantity: status for status in stream.statuses.all()}
-        said = []
+        statuses = {status.quantity: status for status in stream.statuses.all()}
+        badges = []
         for quantity in stream.quantities:
-            badge = trust_in_words(known.get(quantity, StreamStatus()))
-            said.append((label_of(quantity), badge.style, badge.words))
-        return format_html_join(" ", '{}: <span class="verdict {}">{}</span>', said)
+            badge = trust_in_words(statuses.get(quantity, StreamStatus()))
+            badges.append((label_of(quantity), badge.style, badge.words))
+        return format_html_join(" ", '{}: <span class="verdict {}">{}</span>', badges)
 
-    def details(self, request: HttpRequest, access: Access, row: Stream) -> HttpResponseBase:
+    def detail_page(self, request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
+        panels = []
+        for overview_row in overview_rows(Stream.objects.filter(pk=stream.pk)):
+            for material_id in _material_ids(stream, overview_row.quantity):
+                panels.append(training_panel(overview_row, material_id))
+        switches = [
+            (Stream._meta.get_field(name), getattr(stream, name)) for name in AUTOMATION_FIELDS
+        ]
         context = {
-            "title": f"{row.plant}, {row}",
-            "stream": row,
-            "panels": [
-                _panel(overview_row, material_id)
-                for overview_row in overview_rows(Stream.objects.filter(pk=row.pk))
-                for material_id in _materials(row, overview_row.quantity)
-            ],
-            "switches": [(Stream._meta.get_field(name), getattr(row, name)) for name in SWITCHES],
+            "title": name_with_plant(stream),
+            "stream": stream,
+            "panels": panels,
+            "switches": switches,
+            "least_baseline": LEAST_BASELINE,
         }
-        return self.render(request, row, "stream.html", context)
-
-
-def _panel(overview_row: OverviewRow, material_id: int | None) -> dict[str, Any]:
-    stream, quantity = overview_row.stream, overview_row.quantity
-    history = DeploymentHistory(stream, quantity)
-    live, challenger = history.live(material_id), history.challenger(material_id)
-    drift = drift_of(answering) if (answering := live or history.shipped) else None
-    return {
-        "overview_row": overview_row,
-        "material": Material.objects.filter(pk=material_id).first() if material_id else None,
-        "is_on_stream": material_id == stream.material_id_at(timezone.now()),
-        "samples": to_learn_from(stream, quantity, material_id).count(),
-        "query": f"quantity={quantity}&material={material_id or ''}",
-        "live": live,
-        "earlier": live and history.before(live),
-        "gate": challenger and gate_of(challenger),
-        "renewal": renewal_of(stream, material_id) if QUANTITIES[quantity].is_curve else None,
-        "drift": drift,
-        "least": LEAST_BASELINE,
-        "chart": drift
-        and drift.chart
-        and control_chart(drift, QUANTITIES[quantity].difference_unit, stream.plant.zone),
-    }
+        return self.render(request, stream, "admin/beltlab/stream.html", context)

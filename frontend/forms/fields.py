@@ -8,20 +8,32 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
-from django.http import Http404
+from django.http import Http404, QueryDict
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.streams.periods import FIRST_DAY, LAST_DAY
 from estimators.errors import BadInput
 
+MOST_ID_DIGITS = 17
+"""Any number of this many digits fits the database's 64-bit integers."""
+LONGEST_REASON = 1000
+
 
 def is_id(text: str) -> bool:
-    """Whether it is a number that the database can take for a row's id."""
-    return text.isdecimal() and len(text) < 18
+    """Tell whether it is a number that the database can take for a row's id."""
+    return text.isdecimal() and len(text) <= MOST_ID_DIGITS
 
 
-class Form(forms.Form):
+def reason_in(posted: QueryDict) -> str:
+    """Read the reason that was typed for a change, cut to the length that is kept."""
+    return posted.get("reason", "")[:LONGEST_REASON]
+
+
+class PageForm(forms.Form):
+    """A form in the pages' own layout."""
+
     template_name = "parts/form.html"
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -29,13 +41,17 @@ class Form(forms.Form):
         self.label_suffix = ""
 
 
+Form = PageForm  # RENAMED
+
+
 class DecimalField(forms.FloatField):
-    """Takes a decimal comma as well as a point."""
+    """A number, with a decimal comma or a point."""
 
     widget = forms.TextInput(attrs={"inputmode": "decimal"})
 
     def to_python(self, value: Any) -> Any:
-        return super().to_python(("" if value is None else str(value)).replace(",", "."))
+        text = "" if value is None else str(value)
+        return super().to_python(text.replace(",", "."))
 
 
 class ParsedField(forms.CharField):
@@ -47,13 +63,17 @@ class ParsedField(forms.CharField):
 
     def clean(self, value: Any) -> Any:
         text = super().clean(value)
+        if not text:
+            return None
         try:
-            return self._parse(text) if text else None
+            return self._parse(text)
         except BadInput as error:
             raise ValidationError(str(error)) from None
 
     def prepare_value(self, value: Any) -> Any:
-        return ",".join(f"{part:g}" for part in value) if isinstance(value, list) else value
+        if isinstance(value, list):
+            return ",".join(f"{number:g}" for number in value)
+        return value
 
 
 class TimeField(forms.CharField):
@@ -65,13 +85,17 @@ class TimeField(forms.CharField):
 
     def clean(self, value: Any) -> datetime | None:
         text = super().clean(value)
+        if not text:
+            return None
         try:
-            return datetime.fromisoformat(text) if text else None
+            return datetime.fromisoformat(text)
         except ValueError:
             raise ValidationError(_("Give a time like 2027-03-31 14:05.")) from None
 
     def prepare_value(self, value: Any) -> Any:
-        return value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+        if isinstance(value, datetime):
+            return value.isoformat(timespec="seconds")
+        return value
 
 
 class DayField(forms.DateField):
@@ -83,7 +107,7 @@ class DayField(forms.DateField):
 
 
 class MaterialField(forms.CharField):
-    """It goes with `parts/materials.html`."""
+    """A material's name. The page must include `parts/materials.html`, for the suggestions."""
 
     def __init__(self, **kwargs: Any) -> None:
         widget = forms.TextInput(attrs={"list": "materials", "size": 14})
@@ -93,9 +117,9 @@ class MaterialField(forms.CharField):
 
 
 class RowFilter(forms.ModelChoiceField[Any]):
-    """A row that is not one's own answers 404, as it would in the path."""
+    """A choice of one row or all. A row that is not one's own answers 404, as in a path."""
 
-    def __init__(self, rows: QuerySet[Any], label: Any) -> None:
+    def __init__(self, rows: QuerySet[Any], label: StrOrPromise) -> None:
         super().__init__(rows, label=label, required=False, empty_label=_("All"))
 
     def to_python(self, value: Any) -> Any:
@@ -107,13 +131,14 @@ class RowFilter(forms.ModelChoiceField[Any]):
 
 class PlantField(forms.ModelChoiceField[Plant]):
     def __init__(self, plants: QuerySet[Plant], required: bool = True) -> None:
-        choose = None if len(plants) == 1 else _("Choose a plant")
-        super().__init__(
-            plants,
-            label=_("Plant"),
-            required=required,
-            empty_label=choose if required else _("All plants"),
-        )
+        empty_label: StrOrPromise | None
+        if not required:
+            empty_label = _("All plants")
+        elif len(plants) == 1:
+            empty_label = None
+        else:
+            empty_label = _("Choose a plant")
+        super().__init__(plants, label=_("Plant"), required=required, empty_label=empty_label)
 
 
 class SeveralFilesInput(forms.FileInput):
@@ -122,5 +147,8 @@ class SeveralFilesInput(forms.FileInput):
 
 class SeveralFilesField(forms.FileField):
     def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        one = super().clean
-        return [one(file, initial) for file in data or [None]]
+        clean_one = super().clean
+        if not data:
+            # Django then says that the field is required.
+            return [clean_one(None, initial)]
+        return [clean_one(file, initial) for file in data]

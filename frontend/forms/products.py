@@ -6,11 +6,21 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import NAME_LENGTH
+from beltlab.products.limits import Limit
 from beltlab.streams.models import Batch, Product, Stream
-from frontend.forms.fields import DecimalField, Form, MaterialField
+from frontend.forms.fields import DecimalField, MaterialField, PageForm
 
 
-class ProductForm(Form):
+def limit_between(
+    low_pct: float | None, high_pct: float | None, sieve_mm: float | None = None
+) -> Limit:
+    """Make a limit of what was typed. An end that is left empty limits nothing."""
+    if high_pct is None:
+        high_pct = 100
+    return Limit(sieve_mm, low_pct or 0, high_pct)
+
+
+class ProductForm(PageForm):
     name = forms.CharField(label=_("Name"), max_length=NAME_LENGTH)
     source = forms.CharField(label=_("Where the limits come from"), max_length=255, required=False)
 
@@ -23,18 +33,22 @@ class EnvelopeForm(ProductForm):
     )
 
 
-class GradeForm(Form):
+class GradeForm(PageForm):
+    """The limits of a content."""
+
     low_pct = DecimalField(label=_("At least, %"), required=False, min_value=0, max_value=100)
     high_pct = DecimalField(label=_("At most, %"), required=False, min_value=0, max_value=100)
 
 
 class BandForm(GradeForm):
+    """The limits of what passes one sieve."""
+
     sieve_mm = DecimalField(label=_("Sieve, mm"))
     field_order = ["sieve_mm"]
 
 
-class BatchForm(Form):
-    """It starts out like the batch before, so that the next takes one click."""
+class BatchForm(PageForm):
+    """A new batch. It starts out like the one before, so that the next takes one click."""
 
     name = forms.CharField(
         label=_("Batch name"),
@@ -42,14 +56,15 @@ class BatchForm(Form):
         required=False,
         widget=forms.TextInput(attrs={"size": 10}),
     )
-    product = forms.Field()
+    product = forms.Field()  # Made in `__init__`. This keeps its place.
     material = MaterialField()
 
     def __init__(self, stream: Stream, last: Batch | None, *args: Any) -> None:
-        initial = last and {
-            "product": last.product and last.product.product_id,
-            "material": last.material,
-        }
+        initial: dict[str, Any] = {}
+        if last:
+            initial["material"] = last.material
+            if last.product:
+                initial["product"] = last.product.product_id
         super().__init__(*args, initial=initial, auto_id="batch_%s")
         fitting = Product.objects.filter(quantity__in=stream.quantities)
         self.fields["product"] = forms.ModelChoiceField(

@@ -7,26 +7,28 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from beltlab.accounts.models import Plant
 from beltlab.reports.models import Schedule
 from beltlab.reports.schedules import readers
 from beltlab.streams.quantities import quantity_choices
-from frontend.forms.fields import Form, PlantField
+from frontend.forms.fields import PageForm, PlantField
 
 
-class ScheduleForm(Form):
-    plant = forms.Field()
+def _report_choices() -> list[tuple[str, StrOrPromise]]:
+    choices: list[tuple[str, StrOrPromise]] = [("", _("The period's output"))]
+    for name, label in quantity_choices():
+        choices.append((name, format_lazy(_("{quantity} against the lab"), quantity=label)))
+    return choices
+
+
+class ScheduleForm(PageForm):
+    plant = forms.Field()  # Made in `__init__`. This keeps its place.
     against_lab = forms.ChoiceField(
         label=_("Report"),
         required=False,
-        choices=[
-            ("", _("The period's output")),
-            *(
-                (name, format_lazy(_("{quantity} against the lab"), quantity=label))
-                for name, label in quantity_choices()
-            ),
-        ],
+        choices=_report_choices,
     )
     every = forms.ChoiceField(
         label=_("When"),
@@ -45,12 +47,14 @@ class ScheduleForm(Form):
         self.fields["plant"] = PlantField(plants)
 
     def clean_recipients(self) -> list[str]:
-        typed = set(
-            self.cleaned_data["recipients"].lower().replace(",", " ").replace(";", " ").split()
-        )
-        if (plant := self.cleaned_data.get("plant")) and (others := typed - set(readers(plant.pk))):
-            raise ValidationError(
-                _("%(email)s has no role in this plant. Invite them first."),
-                params={"email": min(others)},
-            )
-        return sorted(typed)
+        text = self.cleaned_data["recipients"].lower()
+        addresses = set(text.replace(",", " ").replace(";", " ").split())
+        plant = self.cleaned_data.get("plant")
+        if plant:
+            strangers = addresses - set(readers(plant.pk))
+            if strangers:
+                raise ValidationError(
+                    _("%(email)s has no role in this plant. Invite them first."),
+                    params={"email": min(strangers)},
+                )
+        return sorted(addresses)

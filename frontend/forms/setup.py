@@ -6,6 +6,8 @@ from zoneinfo import available_timezones
 from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.utils.functional import lazy
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import NAME_LENGTH
@@ -17,14 +19,21 @@ from estimators.files.disk import Blob
 from estimators.files.images import verify
 from estimators.imaging.camera import SCALE_RANGE_MM_PER_PX, Box
 from estimators.sieving.curve import parse_sieves
-from frontend.forms.fields import DecimalField, Form, MaterialField, ParsedField
+from frontend.contents import contents_in_words
+from frontend.forms.fields import DecimalField, MaterialField, PageForm, ParsedField
 
-_SCALE: dict[str, Any] = dict(zip(("min_value", "max_value"), SCALE_RANGE_MM_PER_PX, strict=True))
+_FINEST_MM_PER_PX, _COARSEST_MM_PER_PX = SCALE_RANGE_MM_PER_PX
+_HOUR_S = 3600
+_DAY_S = 24 * _HOUR_S
 
-_CLOCK = forms.TimeInput(format="%H:%M", attrs={"type": "time"})
+_CLOCK_INPUT = forms.TimeInput(format="%H:%M", attrs={"type": "time"})
 
 
-class OwnerForm(Form):
+def _time_zone_choices() -> list[tuple[str, str]]:
+    return [(name, name) for name in sorted(available_timezones())]
+
+
+class OwnerForm(PageForm):
     organisation = forms.CharField(max_length=NAME_LENGTH)
     email = forms.EmailField(label=_("Your e-mail address"), max_length=254)
     password = forms.CharField(
@@ -35,10 +44,10 @@ class OwnerForm(Form):
     )
 
 
-class PlantForm(Form):
+class PlantForm(PageForm):
     name = forms.CharField(max_length=NAME_LENGTH)
     time_zone = forms.ChoiceField(
-        choices=lambda: [(name, name) for name in sorted(available_timezones())],
+        choices=_time_zone_choices,
         initial="UTC",
         widget=forms.Select(attrs={"data-guess-zone": True}),
         help_text=_("Times are shown, and days are counted, in it."),
@@ -54,21 +63,23 @@ class PlantSettingsForm(PlantForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        # The browser's zone must not replace one that has been chosen.
         del self.fields["time_zone"].widget.attrs["data-guess-zone"]
 
 
-class ShiftForm(Form):
+class ShiftForm(PageForm):
     name = forms.CharField(label=_("Shift"), max_length=NAME_LENGTH)
-    starts = forms.TimeField(label=_("Starts"), input_formats=["%H:%M"], widget=_CLOCK)
-    ends = forms.TimeField(label=_("Ends"), input_formats=["%H:%M"], widget=_CLOCK)
+    starts = forms.TimeField(label=_("Starts"), input_formats=["%H:%M"], widget=_CLOCK_INPUT)
+    ends = forms.TimeField(label=_("Ends"), input_formats=["%H:%M"], widget=_CLOCK_INPUT)
 
 
-class CameraForm(Form):
+class CameraForm(PageForm):
     mm_per_px = DecimalField(
         label=_("Scale, mm per pixel"),
         required=False,
         help_text=_("Needed for particle sizes. Photograph a ruler: its length over its pixels."),
-        **_SCALE,
+        min_value=_FINEST_MM_PER_PX,
+        max_value=_COARSEST_MM_PER_PX,
     )
     roi = ParsedField(
         Box.parse, label=_("Region"), help_text=_("X,Y,W,H in pixels. Empty for the whole image.")
@@ -76,7 +87,10 @@ class CameraForm(Form):
     card = ParsedField(
         Box.parse,
         label=_("Grey card"),
-        help_text=_("X,Y,W,H. For copper: it cancels the lamp's drift."),
+        help_text=format_lazy(
+            _("X,Y,W,H. For {contents}: it cancels the lamp's drift."),
+            contents=lazy(contents_in_words, str)(),
+        ),
     )
 
 
@@ -102,7 +116,8 @@ class SetupForm(CameraForm):
         label=_("Scale down the image, mm per pixel"),
         required=False,
         help_text=_("Only if it differs, as with a line camera."),
-        **_SCALE,
+        min_value=_FINEST_MM_PER_PX,
+        max_value=_COARSEST_MM_PER_PX,
     )
     sieves_mm = ParsedField(parse_sieves, label=_("Sieves, mm"), help_text=_("Such as 2,4,5.6,8."))
     belt_speed_m_s = DecimalField(
@@ -116,13 +131,13 @@ class SetupForm(CameraForm):
         label=_("Travel time from the camera to the scale or sampling point, s"),
         required=False,
         min_value=0,
-        max_value=86400,
+        max_value=_DAY_S,
     )
     sample_duration_s = DecimalField(
         label=_("How long taking a sample lasts, s"),
         required=False,
         min_value=0,
-        max_value=3600,
+        max_value=_HOUR_S,
         help_text=_("The frames of that time are the sample's. Empty for 10."),
     )
     mass_basis = forms.ChoiceField(
@@ -157,16 +172,18 @@ class SetupForm(CameraForm):
     field_order = ["mm_per_px", "mm_per_px_along"]
 
     def clean(self) -> dict[str, Any]:
-        """The changes as `change_setup` takes them: a file that is not given stays as it is."""
+        """Give the changes as `change_setup` takes them. A file that is not given stays as is."""
         changes = dict(self.cleaned_data)
         uploads = {name: changes.pop(name, None) for name in ("dark", "flat", "model")}
         if changes.pop("drop_files", False):
             changes |= dict.fromkeys(attachments.FIELDS, "")
         for name, upload in uploads.items():
+            if not upload:
+                continue
             try:
-                if upload and name == "model":
+                if name == "model":
                     changes |= attachments.parts_of_model(upload.read())
-                elif upload:
+                else:
                     changes[name] = Blob(upload.read())
                     verify(changes[name])
             except BadInput as error:
@@ -180,7 +197,7 @@ class SetupForm(CameraForm):
         return along
 
 
-class RetentionForm(Form):
+class RetentionForm(PageForm):
     keep_days = forms.IntegerField(
         label=_("Keep images for, days"), required=False, min_value=1, max_value=36500
     )

@@ -1,14 +1,14 @@
-"""Photos and lab files."""
+"""Photos that are sent through a page."""
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.frames.codes import CODE_LENGTH
 from estimators.files.images import SUFFIXES
-from frontend.forms.fields import Form, SeveralFilesField, SeveralFilesInput, TimeField
+from frontend.forms.fields import PageForm, SeveralFilesField, SeveralFilesInput, TimeField
 
 
-class PhotosForm(Form):
+class PhotosForm(PageForm):
     photos = SeveralFilesField(
         label=_("Drop photos here, or choose them"),
         allow_empty_file=True,
@@ -23,7 +23,7 @@ class PhotosForm(Form):
     captured_at = TimeField(label=_("Taken at"), help_text=_("The plant's time. Empty for now."))
 
 
-class FaceForm(Form):
+class FaceForm(PageForm):
     photo = forms.FileField(
         label=_("Take or drop a photo of the cut face"),
         allow_empty_file=True,

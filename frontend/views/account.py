@@ -15,18 +15,19 @@ from beltlab.accounts.models import Membership
 from beltlab.alerts.subscriptions import choose_kinds, kinds_of
 from frontend.forms.people import SubscriptionForm
 from frontend.pages import page
-from frontend.views.joining import waiting_for_visitor
+from frontend.views.joining import invitations_waiting_for_visitor
 
 
 @login_required
 def account(request: HttpRequest) -> HttpResponse:
-    """Also for someone who belongs to no organisation."""
+    """Show the account. This is no `page`, since it also serves who has no organisation."""
     context = {
         "two_factor": is_mfa_enabled(request.user),
-        "invitations": waiting_for_visitor(request),
+        "invitations": invitations_waiting_for_visitor(request),
         "mail_is_set": settings.MAIL_IS_SET,
     }
-    if (access := access_of(request)) and access.user:
+    access = access_of(request)
+    if access and access.user:
         context |= {
             "roles": Membership.objects.filter(user=access.user).select_related("plant"),
             "form": SubscriptionForm(initial={"kinds": kinds_of(access.user, access.grants)}),
@@ -37,7 +38,8 @@ def account(request: HttpRequest) -> HttpResponse:
 @require_POST
 @page
 def choose_alerts(request: HttpRequest, access: Access) -> HttpResponse:
-    if (form := SubscriptionForm(request.POST)).is_valid() and access.user:
+    form = SubscriptionForm(request.POST)
+    if form.is_valid() and access.user:
         choose_kinds(access.user, form.cleaned_data["kinds"])
         messages.success(request, _("Your choice of alerts is saved."))
     return redirect("account")

@@ -1,5 +1,7 @@
 """Estimate against lab: across plants, for one plant, and for one sample."""
 
+from typing import Any
+
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
@@ -10,19 +12,23 @@ from beltlab.lab.windows import frames_of
 from beltlab.quality.models import Comparison
 from beltlab.reports import validation, validation_tables
 from beltlab.reports.charts.curves import grading, sieve_rows
+from beltlab.reports.documents import Document
 from beltlab.spreadsheets import FORMATS
 from estimators.quantities import QUANTITIES
 from frontend.documents import filtered, issue, one_table, show
 from frontend.forms.filters import AgreementFilter
 from frontend.pages import page
 
+MOST_FRAMES_SHOWN = 24
+
 
 @page
 def against_lab(request: HttpRequest, access: Access) -> HttpResponseBase:
+    def build_document(**filters: Any) -> Document:
+        return validation.against_lab(access, validation.Selection(**filters))
+
     form = AgreementFilter(access, request.GET)
-    document = filtered(
-        form, lambda **given: validation.against_lab(access, validation.Selection(**given))
-    )
+    document = filtered(form, build_document)
     plant = validation.Selection(**form.cleaned_data).only_plant
     if document and request.method == "POST":
         return issue(request, access, document, plant)
@@ -31,20 +37,22 @@ def against_lab(request: HttpRequest, access: Access) -> HttpResponseBase:
 
 @page
 def comparison(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
-    c = access.get(Comparison, pk)
-    rows = sieve_rows(c)
-    if rows and (extension := request.GET.get("format", "")) in FORMATS:
-        return one_table(access, c.sample.code, validation_tables.one_sample(rows), extension)
-    results = LabResult.objects.filter(
-        sample=c.sample, kind=QUANTITIES[c.quantity].lab_test
-    ).order_by("pk")
-    frames = [frame for frame in frames_of(c.sample) if frame.stream_id == c.stream_id]
+    comparison = access.get(Comparison, pk)
+    sample = comparison.sample
+    rows = sieve_rows(comparison)
+    extension = request.GET.get("format", "")
+    if rows and extension in FORMATS:
+        return one_table(access, sample.code, validation_tables.one_sample(rows), extension)
+
+    lab_test = QUANTITIES[comparison.quantity].lab_test
+    results = LabResult.objects.filter(sample=sample, kind=lab_test, replaced_by=None)
+    frames = [frame for frame in frames_of(sample) if frame.stream_id == comparison.stream_id]
     context = {
-        "comparison": c,
-        "stream": c.stream,
+        "comparison": comparison,
+        "stream": comparison.stream,
         "rows": rows,
-        "chart": rows and grading(rows),
-        "frames": frames[:24],
-        "results": results.filter(replaced_by=None).select_related("lab", "source"),
+        "chart": grading(rows) if rows else None,
+        "frames": frames[:MOST_FRAMES_SHOWN],
+        "results": results.select_related("lab", "source").order_by("pk"),
     }
     return render(request, "comparison.html", context)

@@ -7,15 +7,20 @@ from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import cache_control
 
+DAY_S = 86400
 
-@cache_control(public=True, max_age=86400)
+
+@cache_control(public=True, max_age=DAY_S)
 def chart_library(request: HttpRequest) -> HttpResponse:
-    def build() -> bytes:
-        import vl_convert
-
-        return gzip.compress(vl_convert.javascript_bundle().encode())  # type: ignore[call-arg]
-
-    script = cache.get_or_set(f"charts:{version('vl-convert-python')}", build, None)
+    key = f"charts:{version('vl-convert-python')}"
+    script = cache.get_or_set(key, _gzipped_bundle, timeout=None)
     return HttpResponse(
         script, "text/javascript; charset=utf-8", headers={"Content-Encoding": "gzip"}
     )
+
+
+def _gzipped_bundle() -> bytes:
+    import vl_convert
+
+    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    return gzip.compress(bundle.encode())

@@ -41,11 +41,13 @@ def export(request: HttpRequest, access: Access) -> HttpResponseBase:
 @page
 def delete(request: HttpRequest, access: Access) -> HttpResponse:
     access.require(Action.ADMINISTER)
+    # Only those who may delete are asked for their password again.
     return reauthentication_required(_delete)(request, access)
 
 
 def _delete(request: HttpRequest, access: Access) -> HttpResponse:
-    organisation, form = access.organisation, DeletionForm(request.POST or None)
+    organisation = access.organisation
+    form = DeletionForm(request.POST or None)
     if form.is_valid() and form.cleaned_data["name"] != organisation.name.strip():
         form.add_error("name", _("That is not the organisation's name. Nothing was deleted."))
     if not form.is_valid():

@@ -1,4 +1,6 @@
-"""The furnace floor: a photo in, and at once the copper content against the target grade."""
+"""The furnace floor: a photo in, and at once its content against the target grade."""
+
+from typing import Any
 
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
@@ -8,13 +10,12 @@ from beltlab.accounts.access import Access, Action
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.recording import estimate_frames
 from beltlab.frames.intake import receive
-from beltlab.products.limits import Limit
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
-from estimators.quantities import QUANTITIES
+from estimators.quantity import Quantity
 from estimators.values.answers import AmountAnswer
 from frontend.forms.fields import is_id
-from frontend.forms.filters import GradeChoice
+from frontend.forms.furnace import TargetGrade, TargetGradeForm
 from frontend.forms.uploads import FaceForm
 from frontend.pages import page
 
@@ -28,50 +29,56 @@ def furnace(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     form = FaceForm(request.POST, request.FILES) if request.method == "POST" else FaceForm()
     if form.is_valid():
         try:
-            frame, _ = receive(
+            frame, _is_new = receive(
                 stream, form.cleaned_data["photo"], None, form.cleaned_data["sample"]
             )
         except BadInput as error:
             form.add_error("photo", str(error))
         else:
             # Here and now, since the melt waits. The frame's job will find nothing left to do.
-            transaction.atomic(estimate_frames([frame.pk]))()
+            commit = estimate_frames([frame.pk])
+            with transaction.atomic():
+                commit()
             query = request.GET.copy()
             query["frame"] = str(frame.pk)
             return redirect(f"{request.path}?{query.urlencode()}")
 
-    shown = request.GET.get("frame", "")
-    estimates = stream.estimates.filter(quantity=content.name, of_record=True)
-    # After a photo that was not taken, an earlier melt's figure would be mistaken for its own.
     estimate = None
-    if is_id(shown) and not form.is_bound:
-        estimate = estimates.filter(frame=int(shown)).first()
-    choice = GradeChoice(request.GET)
-    name, grade = choice.chosen() or _grade_of_batch(stream, estimate) or ("", None)
-    interval = None
-    if estimate and isinstance(estimate.answer, AmountAnswer):
-        interval = estimate.answer.interval
-    context = {
+    frame_id = request.GET.get("frame", "")
+    # After a photo that was not taken, an earlier melt's figure would be mistaken for its own.
+    if is_id(frame_id) and not form.is_bound:
+        estimates = stream.estimates.filter(quantity=content.name, of_record=True)
+        estimate = estimates.filter(frame=int(frame_id)).first()
+    target_form = TargetGradeForm(content, request.GET)
+    target = target_form.target() or _target_of_batch(stream, content, estimate)
+    context: dict[str, Any] = {
         "stream": stream,
+        "content": content,
         "form": form,
-        "choice": choice,
-        "name": name,
-        "grade": grade,
+        "target_form": target_form,
+        "target": target,
         "estimate": estimate,
     }
-    if grade and interval:
-        context |= {
-            "verdict": grade.holds(interval),
-            "decides": grade.can_be_decided_by(interval),
-        }
+    answer = estimate.answer if estimate else None
+    if target and isinstance(answer, AmountAnswer) and answer.interval:
+        context["is_within"] = target.limit.holds(answer.interval)
+        context["can_confirm"] = target.limit.can_be_decided_by(answer.interval)
     return render(request, "furnace.html", context)
 
 
-def _grade_of_batch(stream: Stream, estimate: Estimate | None) -> tuple[str, Limit] | None:
-    """A photo keeps the target of its own melt when the next one starts."""
-    own = stream.batch_at(estimate.captured_at) if estimate else None
-    batch = own or stream.batches.filter(ends_at=None).first()
-    product = batch.product if batch else None
-    if product is None or not QUANTITIES[product.product.quantity].is_content:
+def _target_of_batch(
+    stream: Stream, content: Quantity, estimate: Estimate | None
+) -> TargetGrade | None:
+    """Give the grade of the photo's own batch, or else of the running one.
+
+    So a photo keeps the target of its own melt when the next one starts.
+    """
+    batch = stream.batch_at(estimate.captured_at) if estimate else None
+    if batch is None:
+        batch = stream.batches.filter(ends_at=None).first()
+    if batch is None or batch.product is None:
         return None
-    return product.product.name, product.limits[0]
+    version = batch.product
+    if version.product.quantity != content.name:
+        return None
+    return TargetGrade(version.product.name, version.limits[0])

@@ -19,8 +19,12 @@ from frontend.forms.people import JoinForm
 
 @never_cache
 def join(request: HttpRequest, key: str) -> HttpResponse:
-    """It looks the same whether or not the address has an account: the inviter may open it too."""
-    if not (invitation := invitations.with_key(key)):
+    """Show an invitation, and accept it.
+
+    The page looks the same whether or not the address has an account: the inviter may open it too.
+    """
+    invitation = invitations.with_key(key)
+    if not invitation:
         return render(request, "account/join_ended.html", status=404)
     form = JoinForm(request.POST or None)
     if isinstance(request.user, User):
@@ -35,8 +39,11 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
     return render(request, "account/join.html", {"invitation": invitation, "form": form})
 
 
-def waiting_for_visitor(request: HttpRequest) -> list[Invitation]:
-    """The provider's word for an address stands in for the link that would go to it."""
+def invitations_waiting_for_visitor(request: HttpRequest) -> list[Invitation]:
+    """List the invitations that can be accepted without their link.
+
+    The OIDC provider's word for an address stands in for the link that would go to it.
+    """
     if isinstance(request.user, User) and signed_in_at_provider(request):
         return list(invitations.waiting_for(request.user.email))
     return []
@@ -45,7 +52,7 @@ def waiting_for_visitor(request: HttpRequest) -> list[Invitation]:
 @require_POST
 @login_required
 def accept_waiting(request: HttpRequest) -> HttpResponse:
-    for invitation in waiting_for_visitor(request):
+    for invitation in invitations_waiting_for_visitor(request):
         if str(invitation.pk) == request.POST.get("invitation") and isinstance(request.user, User):
             return _accept(request, invitation, request.user)
     raise Http404

@@ -1,6 +1,5 @@
 """Results by keyboard: entering, correcting and retracting."""
 
-from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
@@ -8,31 +7,22 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.lab import revising
 from beltlab.lab.importing import LabUpload, enter
-from beltlab.lab.models import LabResult
-from beltlab.lab_reader.results import Question, Rejected
+from beltlab.lab.models import LabResult, Sample
+from beltlab.lab_reader.results import Question, Reading, Rejected
 from beltlab.reports.charts.curves import lab_curves
 from estimators.errors import BadInput
-from frontend.forms.lab import (
-    RESULT_FORMS,
-    ReasonForm,
-    ResultForm,
-    SampleForm,
-    SieveForm,
-    answers_in,
-)
-from frontend.pages import page
+from estimators.quantity import LabTest
+from frontend.forms.fields import reason_in
+from frontend.forms.lab import ReasonForm, SampleForm, answers_in
+from frontend.forms.lab_results import RESULT_FORMS, ResultForm, SieveForm
+from frontend.pages import is_from_htmx, page
 
-TITLES = {
-    "sieve": _("Sieve worksheet"),
-    "scale": _("Scale result"),
-    "spectro": _("Spectrograph result"),
-}
+MOST_SUGGESTED_SAMPLES = 200
 
 
 @page
@@ -40,88 +30,108 @@ def enter_result(request: HttpRequest, access: Access, pk: int, kind: str) -> Ht
     plant = access.get(Plant, pk, Action.IMPORT_RESULTS)
     if kind not in RESULT_FORMS:
         raise Http404
-    belts = [s.name for s in plant.streams.all() if s.adds_up and s.is_tested_by(kind)]
-    form = RESULT_FORMS[kind](request.POST or None, initial=_like_the_last(plant, kind))
-    if "HX-Request" in request.headers:
-        return render(request, "lab/outcome.html", _outcome(form, plant))
-    whose = SampleForm(belts, request.POST or None, initial={"sample": request.GET.get("sample")})
+    initial = _last_worksheet_emptied(plant) if kind == LabTest.SIEVE else {}
+    form = RESULT_FORMS[kind](request.POST or None, initial=initial)
+    # While someone types, the page asks what the values come to.
+    if is_from_htmx(request):
+        return render(request, "lab/outcome.html", _outcome_context(form, plant))
+
+    sample_form = SampleForm(
+        _belt_names(plant, kind),
+        request.POST or None,
+        initial={"sample": request.GET.get("sample")},
+    )
+    answers = answers_in(request.POST)
+    reason = reason_in(request.POST)
     questions: list[Question] = []
-    answers, reason = answers_in(request.POST), request.POST.get("reason", "")[:1000]
-    if form.is_valid() and whose.is_valid():
-        reading = replace(form.reading, **whose.circumstances())
-        delivery = LabUpload(access.name, whose.cleaned_data["lab"], reason=reason, answers=answers)
+    if form.is_valid() and sample_form.is_valid():
+        given = sample_form.cleaned_data
+        reading = sample_form.applied_to(form.reading)
+        upload = LabUpload(access.name, given["lab"], reason=reason, answers=answers)
         try:
-            sample = enter(plant, reading, delivery, whose.cleaned_data["key"])
+            sample = enter(plant, reading, upload, given["key"])
         except BadInput as error:
-            questions = list(error.questions) if isinstance(error, Rejected) else []
-            if not questions:
-                whose.add_error(None, str(error))
+            if isinstance(error, Rejected) and error.questions:
+                questions = list(error.questions)
+            else:
+                sample_form.add_error(None, str(error))
         else:
-            link = format_html('<a href="{}">{}</a>', reverse("sample", args=[sample.pk]), sample)
-            invalid = f" It is invalid: {reading.invalid}." if reading.invalid else ""
-            messages.success(
-                request, format_html("Saved for {}: {}.{}", link, str(reading), invalid)
-            )
+            messages.success(request, _saved_message(sample, reading))
             return redirect(request.path)
+
     waiting = plant.samples.exclude(results__kind=kind).exclude(starts_at=None).order_by("-pk")
     context = {
-        "title": TITLES[kind],
-        "plant": plant,
-        "form": form,
-        "whose": whose,
+        "title": form.title,
+        "sample_form": sample_form,
         "reason": reason,
+        "questions": questions,
+        "answers": answers,
+        "waiting": waiting[:MOST_SUGGESTED_SAMPLES],
     }
-    context |= {"questions": questions, "answers": answers, "waiting": waiting[:200]}
-    return render(request, "lab/entry.html", context | _outcome(form, plant))
+    return render(request, "lab/entry.html", context | _outcome_context(form, plant))
 
 
-def _like_the_last(plant: Plant, kind: str) -> dict[str, Any]:
-    """A lab keeps to its sieves."""
-    last = LabResult.objects.filter(sample__plant=plant, kind="sieve", source=None).last()
-    if kind != "sieve" or last is None:
+def _last_worksheet_emptied(plant: Plant) -> dict[str, Any]:
+    """Start from the sieves of the last typed worksheet, since a lab keeps to its sieves."""
+    last = LabResult.objects.filter(sample__plant=plant, kind=LabTest.SIEVE, source=None).last()
+    if last is None:
         return {}
-    earlier = SieveForm.initial_for(last)
-    return {"values": earlier["values"], "sieves": [(size, "") for size, _ in earlier["sieves"]]}
+    return SieveForm.initial_like(last)
 
 
-def _outcome(form: ResultForm, plant: Plant) -> dict[str, Any]:
-    reading = form.reading if form.is_valid() else None
-    curve = reading and reading.curve
-    return {
-        "form": form,
-        "plant": plant,
-        "reading": reading,
-        "sizes": curve and curve.sizes(plant.linear_sizes),
-        "chart": curve and lab_curves({"Lab": curve}),
-    }
+def _belt_names(plant: Plant, kind: str) -> list[str]:
+    """Name the belts that a sample for this kind of test can come from."""
+    streams = plant.streams.all()
+    return [stream.name for stream in streams if stream.adds_up and stream.is_tested_by(kind)]
+
+
+def _saved_message(sample: Sample, reading: Reading) -> str:
+    link = format_html('<a href="{}">{}</a>', reverse("sample", args=[sample.pk]), sample)
+    invalid = f" It is invalid: {reading.invalid}." if reading.invalid else ""
+    return format_html("Saved for {}: {}.{}", link, str(reading), invalid)
+
+
+def _outcome_context(form: ResultForm, plant: Plant) -> dict[str, Any]:
+    """Fill `lab/outcome.html`, which shows what the typed values come to."""
+    context: dict[str, Any] = {"form": form, "plant": plant}
+    if not form.is_valid():
+        return context
+    context["reading"] = form.reading
+    curve = form.reading.curve
+    if curve:
+        context["sizes"] = curve.sizes(plant.linear_sizes)
+        context["chart"] = lab_curves({"Lab": curve})
+    return context
 
 
 @page
 def correct(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     result = access.get(LabResult, pk, Action.IMPORT_RESULTS)
-    plant, kind = result.sample.plant, RESULT_FORMS[result.kind]
-    form, why = (
-        kind(request.POST or None, initial=kind.initial_for(result)),
-        ReasonForm(request.POST or None),
-    )
-    if "HX-Request" in request.headers:
-        return render(request, "lab/outcome.html", _outcome(form, plant))
-    if form.is_valid() and why.is_valid():
+    plant = result.sample.plant
+    form_class = RESULT_FORMS[result.kind]
+    form = form_class(request.POST or None, initial=form_class.initial_for(result))
+    if is_from_htmx(request):
+        return render(request, "lab/outcome.html", _outcome_context(form, plant))
+
+    reason_form = ReasonForm(request.POST or None)
+    if form.is_valid() and reason_form.is_valid():
         try:
-            revising.correct(result, form.reading, access.name, why.cleaned_data["reason"])
+            revising.correct(result, form.reading, access.name, reason_form.cleaned_data["reason"])
             return redirect("sample", result.sample_id)
         except BadInput as error:
-            why.add_error(None, str(error))
-    context = {"title": f"Correct the result of {result.sample}", "result": result, "why": why}
-    return render(request, "lab/entry.html", context | _outcome(form, plant))
+            reason_form.add_error(None, str(error))
+    context = {
+        "title": f"Correct the result of {result.sample}",
+        "result": result,
+        "reason_form": reason_form,
+    }
+    return render(request, "lab/entry.html", context | _outcome_context(form, plant))
 
 
 @page
 def retract(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    result, form = (
-        access.get(LabResult, pk, Action.IMPORT_RESULTS),
-        ReasonForm(request.POST or None),
-    )
+    result = access.get(LabResult, pk, Action.IMPORT_RESULTS)
+    form = ReasonForm(request.POST or None)
     if form.is_valid():
         try:
             revising.retract(result, access.name, form.cleaned_data["reason"])

@@ -15,110 +15,137 @@ from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.lab import exporting
 from beltlab.lab.importing import LabUpload, Preview, contents, earlier_import, import_file, preview
-from beltlab.lab.models import Lab, LabDraft, LabImport, LabProfile, Sample
+from beltlab.lab.models import Lab, LabDraft, LabImport, LabProfile, LabResult, Sample
 from beltlab.lab.repeatability import repeatabilities
 from beltlab.lab.revising import undo_import
 from beltlab.lab_reader.results import Rejected
 from beltlab.quality.compared_samples import is_unsettled
+from beltlab.quality.models import Comparison
 from estimators.errors import BadInput
 from estimators.quantities import QUANTITIES
 from frontend.downloads import download
+from frontend.forms.fields import reason_in
 from frontend.forms.filters import ExportChoice
-from frontend.forms.lab import LabForm, answers_in
+from frontend.forms.lab import LabFileForm, answers_in
 from frontend.pages import answer_poll, page
-from frontend.previews import shown_preview
+from frontend.previews import preview_context
 
-RESULTS_A_PAGE, RECENT_SAMPLES = 100, 2000
+RESULTS_A_PAGE = 100
+LISTED_IMPORTS = 20
+REPEATABILITY_SAMPLES = 2000
+"""A lab's repeatability is worked out from this many of the latest samples."""
+LONGEST_FILE_NAME = 255
 DRAFTS_LAST = timedelta(days=2)
 
 
 @page
-def upload(request: HttpRequest, access: Access) -> HttpResponse:
+def home(request: HttpRequest, access: Access) -> HttpResponse:
+    """Show the lab's page, and take the file that is sent from it."""
     plants = access.all(Plant, Action.IMPORT_RESULTS)
-    sent = (request.POST, request.FILES) if request.method == "POST" else ()
-    form = LabForm(plants, *sent, initial={"plant": request.GET.get("plant")})
+    if request.method == "POST":
+        form = LabFileForm(plants, request.POST, request.FILES)
+    else:
+        form = LabFileForm(plants, initial={"plant": request.GET.get("plant")})
     if form.is_valid():
         try:
-            return _take(request, access, **form.cleaned_data)
+            return _receive_file(request, access, **form.cleaned_data)
         except Rejected as error:
             form.add_error("file", str(error))
+    imports = access.all(LabImport).select_related("plant", "lab").order_by("-pk")
+    recent_samples = access.all(Sample).order_by("-pk")[:REPEATABILITY_SAMPLES]
     context = {
         "form": form,
         "plants": plants,
         "labs": Lab.objects.filter(labimport__plant__in=plants).distinct(),
         "export": ExportChoice(access.all(Plant)),
         "templates": exporting.TEMPLATES,
-        "imports": access.all(LabImport).select_related("plant", "lab").order_by("-pk")[:20],
+        "imports": imports[:LISTED_IMPORTS],
         "profiles": access.all(LabProfile, Action.IMPORT_RESULTS).select_related("plant", "lab"),
-        "repeatabilities": repeatabilities(access.all(Sample).order_by("-pk")[:RECENT_SAMPLES]),
+        "repeatabilities": repeatabilities(recent_samples),
     }
     return render(request, "lab/home.html", context)
 
 
-def _take(
+def _receive_file(
     request: HttpRequest, access: Access, plant: Plant, file: ContentFile[bytes], lab: str
 ) -> HttpResponse:
-    """A layout that this lab has confirmed before needs no click."""
-    data, delivery = contents(file), LabUpload(access.name, lab)
-    if earlier := earlier_import(plant, data):
-        messages.info(request, _("This file was imported before. Nothing has changed."))
-        return redirect("lab-import", earlier.pk)
-    seen = preview(plant, data, delivery)
-    if seen.profile and not seen.problems and "alike" not in seen.sheet.assumed:
-        return _confirm(request, plant, ContentFile(data, file.name), delivery, seen)
+    """Import a file of a layout that this lab has confirmed before. Keep any other as a draft."""
+    data = contents(file)
+    earlier = earlier_import(plant, data)
+    if earlier:
+        return _redirect_to_earlier(request, earlier)
+    upload = LabUpload(access.name, lab)
+    previewed = preview(plant, data, upload)
+    if previewed.profile and not previewed.problems and "alike" not in previewed.sheet.assumed:
+        return _import(request, plant, ContentFile(data, file.name), upload, previewed)
+
     LabDraft.objects.filter(created_at__lt=timezone.now() - DRAFTS_LAST).delete()
-    draft = LabDraft.objects.create(plant=plant, lab=lab, name=(file.name or "")[-255:], data=data)
+    name = (file.name or "")[-LONGEST_FILE_NAME:]
+    draft = LabDraft.objects.create(plant=plant, lab=lab, name=name, data=data)
     return redirect("lab-draft", draft.pk)
 
 
-def _confirm(
-    request: HttpRequest, plant: Plant, file: ContentFile[bytes], delivery: LabUpload, seen: Preview
+def _import(
+    request: HttpRequest,
+    plant: Plant,
+    file: ContentFile[bytes],
+    upload: LabUpload,
+    previewed: Preview,
 ) -> HttpResponse:
-    source, new = import_file(plant, file, delivery, seen=seen)
-    if not new:
-        messages.info(request, _("This file was imported before. Nothing has changed."))
+    source, is_new = import_file(plant, file, upload, seen=previewed)
+    if not is_new:
+        return _redirect_to_earlier(request, source)
     return redirect("lab-import", source.pk)
+
+
+def _redirect_to_earlier(request: HttpRequest, earlier: LabImport) -> HttpResponse:
+    messages.info(request, _("This file was imported before. Nothing has changed."))
+    return redirect("lab-import", earlier.pk)
 
 
 @page
 def draft(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    """Show how a file is read under the answers so far, and import it once that is confirmed."""
     draft = access.get(LabDraft, pk, Action.IMPORT_RESULTS)
-    answers, reason = answers_in(request.POST), request.POST.get("reason", "")[:1000]
-    delivery = LabUpload(access.name, draft.lab, reason=reason, answers=answers)
-    seen = preview(draft.plant, data := bytes(draft.data), delivery)
-    # Only what was on the screen is imported, not what a changed answer has just made of it.
-    as_shown = repr(sorted(answers.items()))
-    if "confirm" in request.POST and request.POST["confirm"] == as_shown and not seen.problems:
+    data = bytes(draft.data)
+    answers = answers_in(request.POST)
+    reason = reason_in(request.POST)
+    upload = LabUpload(access.name, draft.lab, reason=reason, answers=answers)
+    previewed = preview(draft.plant, data, upload)
+    # The button carries the answers that its page was made with. So only what was on the screen
+    # is imported, not what a changed answer has just made of it.
+    answers_as_text = repr(sorted(answers.items()))
+    if request.POST.get("confirm") == answers_as_text and not previewed.problems:
         try:
-            return _confirm(request, draft.plant, ContentFile(data, draft.name), delivery, seen)
+            return _import(request, draft.plant, ContentFile(data, draft.name), upload, previewed)
         except Rejected as error:
             messages.error(request, str(error))
-    context = {"draft": draft, "seen": seen, "reason": reason, "as_shown": as_shown}
-    return render(request, "lab/preview.html", context | shown_preview(seen, answers, draft.plant))
+    context = {"draft": draft, "reason": reason, "answers_as_text": answers_as_text}
+    return render(request, "lab/preview.html", context | preview_context(previewed, answers))
 
 
 @page
 def imported(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    """List an import's results, each beside the camera's estimates."""
     source = access.get(LabImport, pk)
     waiting = is_unsettled(source.results.values("sample"))
-    if poll := answer_poll(request, waiting):
-        return poll
+    poll_response = answer_poll(request, waiting)
+    if poll_response:
+        return poll_response
     results = source.results.select_related("sample", "replaced_by")
     results = results.prefetch_related("sample__comparisons__stream__plant").order_by("pk")
     listed = Paginator(results, RESULTS_A_PAGE).get_page(request.GET.get("page"))
-    rows = [
-        (
-            result,
-            [
-                c
-                for c in result.sample.comparisons.all()
-                if QUANTITIES[c.quantity].lab_test == result.kind
-            ],
-        )
-        for result in listed
-    ]
+    rows = [(result, _comparisons_of(result)) for result in listed]
     context = {"source": source, "results": listed, "rows": rows, "waiting": waiting}
     return render(request, "lab/import.html", context)
+
+
+def _comparisons_of(result: LabResult) -> list[Comparison]:
+    return [
+        comparison
+        for comparison in result.sample.comparisons.all()
+        if QUANTITIES[comparison.quantity].lab_test == result.kind
+    ]
 
 
 @page
@@ -132,7 +159,7 @@ def original(request: HttpRequest, access: Access, pk: int) -> FileResponse:
 def undo(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     source = access.get(LabImport, pk, Action.IMPORT_RESULTS)
     try:
-        undo_import(source, access.name, request.POST.get("reason", "")[:1000])
+        undo_import(source, access.name, reason_in(request.POST))
     except BadInput as error:
         messages.error(request, str(error))
     return redirect("lab-import", pk)
@@ -140,7 +167,7 @@ def undo(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 
 @require_POST
 @page
-def forget(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+def forget_layout(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     access.get(LabProfile, pk, Action.IMPORT_RESULTS).delete()
     messages.success(
         request, _("The next file of that layout will be shown before it is imported.")
@@ -150,15 +177,17 @@ def forget(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 
 @page
 def export(request: HttpRequest, access: Access) -> FileResponse:
-    if not (form := ExportChoice(access.all(Plant), request.GET)).is_valid():
+    form = ExportChoice(access.all(Plant), request.GET)
+    if not form.is_valid():
         raise Http404
-    plant, extension = form.cleaned_data["plant"], form.cleaned_data["format"]
+    plant = form.cleaned_data["plant"]
     tables = exporting.tables_of(plant, exporting.exportable(plant))
-    return download(f"{plant} lab results", extension, tables)
+    return download(f"{plant} lab results", form.cleaned_data["format"], tables)
 
 
 @page
 def template(request: HttpRequest, access: Access) -> FileResponse:
-    if (name := request.GET.get("name", "")) not in exporting.TEMPLATES:
+    name = request.GET.get("name", "")
+    if name not in exporting.TEMPLATES:
         raise Http404
     return download(name, "xlsx", {name: exporting.TEMPLATES[name]})

@@ -1,9 +1,9 @@
-"""All plants at a glance; a plant, a stream and a batch over time."""
+"""The overview of all plants; a plant, a stream and a batch over time."""
 
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.http import HttpRequest
@@ -21,20 +21,27 @@ from frontend.documents import filtered, issue, show
 from frontend.forms.filters import PeriodFilter
 from frontend.pages import page
 
-LISTED_SAMPLES, SEARCHED_SAMPLES = 20, 500
+LISTED_SAMPLES = 20
+SEARCHED_SAMPLES = 500
+"""Only this many of the latest are searched for those that wait, since states are costly."""
+
+
+class PeriodShortcut(NamedTuple):
+    name: str
+    query: str
 
 
 @page
 def all_plants(request: HttpRequest, access: Access) -> HttpResponseBase:
-    found = overview_rows(access.all(Stream))
+    rows = overview_rows(access.all(Stream))
     if "format" in request.GET:
-        return show(request, as_document(access.organisation, found), "", dict)
+        # A download needs neither a template nor its context.
+        return show(request, as_document(access.organisation, rows), "", dict)
+    urgent_streams = {row.stream for row in rows if row.needs_attention}
     context = {
-        "overview_rows": found,
-        "urgent": len(
-            {overview_row.stream for overview_row in found if overview_row.needs_attention}
-        ),
-        "bare": access.all(Plant).filter(streams=None),
+        "overview_rows": rows,
+        "urgent_count": len(urgent_streams),
+        "plants_without_streams": access.all(Plant).filter(streams=None),
     }
     return render(request, "overview.html", context)
 
@@ -69,45 +76,45 @@ def _over_time(
     plant: Plant,
     stream: Stream | None,
     template: str,
-    more: Callable[[], dict[str, Any]],
+    own_context: Callable[[], dict[str, Any]],
 ) -> HttpResponseBase:
+    """Show, download or issue the report on some days, of a plant or of one of its streams."""
     since, today = production.usual_days(plant, None, None)
-    form = PeriodFilter(
-        request.GET.dict()
-        if {"since", "until"} & set(request.GET)
-        else {"since": since, "until": today, **request.GET.dict()}
-    )
+    query: dict[str, Any] = request.GET.dict()
+    if "since" not in query and "until" not in query:
+        query |= {"since": since, "until": today}
+    form = PeriodFilter(query)
     document = filtered(form, partial(production.on_period, plant, stream))
     if document and request.method == "POST":
         return issue(request, access, document, plant)
-    back = {
-        _("Today"): (0, 0),
-        _("Yesterday"): (1, 1),
-        _("7 days"): (6, 0),
-        _("30 days"): (29, 0),
-        _("A year"): (364, 0),
-    }
-    shortcuts = [
-        (name, urlencode({"since": today - timedelta(first), "until": today - timedelta(last)}))
-        for name, (first, last) in back.items()
+
+    def context() -> dict[str, Any]:
+        shared = {"plant": plant, "filters": form, "shortcuts": _period_shortcuts(today)}
+        return shared | own_context()
+
+    return show(request, document, template, context)
+
+
+def _period_shortcuts(today: date) -> list[PeriodShortcut]:
+    def shortcut(name: str, days: int, until: date) -> PeriodShortcut:
+        since = until - timedelta(days=days - 1)
+        return PeriodShortcut(name, urlencode({"since": since, "until": until}))
+
+    return [
+        shortcut(_("Today"), 1, today),
+        shortcut(_("Yesterday"), 1, today - timedelta(days=1)),
+        shortcut(_("7 days"), 7, today),
+        shortcut(_("30 days"), 30, today),
+        shortcut(_("A year"), 365, today),
     ]
-    return show(
-        request,
-        document,
-        template,
-        lambda: {"plant": plant, "filters": form, "shortcuts": shortcuts} | more(),
-    )
 
 
 @page
 def batch(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
     batch = access.get(Batch, pk)
-    stream, document = batch.stream, production.on_batch(batch)
+    stream = batch.stream
+    document = production.on_batch(batch)
     if request.method == "POST":
         return issue(request, access, document, stream.plant)
-    return show(
-        request,
-        document,
-        "batch.html",
-        lambda: {"batch": batch, "stream": stream, "plant": stream.plant},
-    )
+    context = {"batch": batch, "stream": stream, "plant": stream.plant}
+    return show(request, document, "batch.html", lambda: context)

@@ -18,6 +18,7 @@ from beltlab.accounts.models import Invitation, Membership
 from beltlab.accounts.resets import reset_path_to_pass_on
 from estimators.errors import BadInput
 from frontend.forms.people import InvitationForm, RoleForm
+from frontend.grants import listed_grants
 from frontend.pages import page
 
 
@@ -29,20 +30,24 @@ def people(request: HttpRequest, access: Access) -> HttpResponse:
     if form.is_valid():
         email = form.cleaned_data["email"]
         try:
-            if path := invitations.invite(access, **form.cleaned_data):
+            # There is a path only if the invitation could not be mailed.
+            path = invitations.invite(access, **form.cleaned_data)
+            if path:
                 return _link_to_pass_on(request, "organisation/invitation_link.html", email, path)
             messages.success(request, _("The invitation is mailed to %s.") % email)
             return redirect("people")
         except BadInput as error:
             form.add_error(None, str(error))
-    apps = Authenticator.objects.filter(user=OuterRef("user"), type=Authenticator.Type.TOTP)
+    authenticators = Authenticator.objects.filter(
+        user=OuterRef("user"), type=Authenticator.Type.TOTP
+    )
     members = access.all(Membership, Action.MANAGE_PEOPLE).select_related("user", "plant")
-    members = members.annotate(two_factor=Exists(apps)).order_by("user__email", "pk")
+    members = members.annotate(two_factor=Exists(authenticators)).order_by("user__email", "pk")
     invited = invitations.still_open(access.all(Invitation, Action.MANAGE_PEOPLE))
     context = {
         "form": form,
-        "members": [(m, access.may_grant(m.role, m.plant_id)) for m in members],
-        "invitations": [(i, access.may_grant(i.role, i.plant_id)) for i in invited],
+        "members": listed_grants(access, members),
+        "invitations": listed_grants(access, invited),
         "can_mail": can_mail_links(),
     }
     return render(request, "organisation/people.html", context)
@@ -52,13 +57,13 @@ def people(request: HttpRequest, access: Access) -> HttpResponse:
 def member(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     membership = access.get(Membership, pk, Action.MANAGE_PEOPLE)
     access.require_grant(membership.role, membership.plant_id)
-    held = {"role": membership.role, "plant": membership.plant_id}
-    form = RoleForm(access, request.POST or None, initial=held)
+    initial = {"role": membership.role, "plant": membership.plant_id}
+    form = RoleForm(access, request.POST or None, initial=initial)
     if form.is_valid():
         try:
             roles.set_role(access, membership.user, **form.cleaned_data)
             messages.success(request, _("The role is saved."))
-            return _onward(access)
+            return _redirect_after_role_change(access)
         except BadInput as error:
             form.add_error(None, str(error))
     context = {"form": form, "membership": membership, "can_mail": can_mail_links()}
@@ -74,7 +79,7 @@ def remove_member(request: HttpRequest, access: Access, pk: int) -> HttpResponse
         messages.error(request, str(error))
         return redirect("member", pk)
     messages.success(request, _("The role is removed."))
-    return _onward(access)
+    return _redirect_after_role_change(access)
 
 
 @require_POST
@@ -92,19 +97,28 @@ def reset_link(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 
 @require_POST
 @page
-def revoke(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+def revoke_invitation(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     invitations.revoke(access, access.get(Invitation, pk, Action.MANAGE_PEOPLE))
     messages.success(request, _("The invitation's link no longer works."))
     return redirect("people")
 
 
 def _link_to_pass_on(request: HttpRequest, template: str, email: str, path: str) -> HttpResponse:
-    """The Host header will do here, since only its sender sees the link."""
-    link = settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
-    return render(request, template, {"email": email, "secret": link, "can_mail": can_mail_links()})
+    context = {"email": email, "secret": _absolute_url(request, path), "can_mail": can_mail_links()}
+    return render(request, template, context)
 
 
-def _onward(before: Access) -> HttpResponse:
-    """Someone who changed their own role may no longer see the list."""
-    now = before.user and access_of_user(before.user, before.organisation.pk)
-    return redirect("people" if now and now.may_anywhere(Action.MANAGE_PEOPLE) else "account")
+def _absolute_url(request: HttpRequest, path: str) -> str:
+    if settings.PUBLIC_URL:
+        return settings.PUBLIC_URL + path
+    # The Host header will do here, since only its sender sees the link.
+    return request.build_absolute_uri(path)
+
+
+def _redirect_after_role_change(before: Access) -> HttpResponse:
+    """Go back to the list of people, unless the caller has just given up the right to see it."""
+    if before.user:
+        now = access_of_user(before.user, before.organisation.pk)
+        if now and now.may_anywhere(Action.MANAGE_PEOPLE):
+            return redirect("people")
+    return redirect("account")

@@ -1,6 +1,7 @@
-"""Products and their limits; starting and ending batches."""
+"""Products and their limits."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from django.contrib import messages
 from django.db.models import Prefetch
@@ -8,121 +9,155 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
-from beltlab.products import batches
 from beltlab.products.limits import PRESETS, Limit, quantity_of_preset
 from beltlab.products.versions import write_limits
 from beltlab.reports.documents import Table, exact, label, words
 from beltlab.spreadsheets import FORMATS
-from beltlab.streams.models import Batch, Product, ProductVersion, Stream
+from beltlab.streams.models import Product, ProductVersion
 from estimators.errors import BadInput
 from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
+from estimators.quantity import Quantity
+from frontend.contents import content_names, contents_in_words
 from frontend.documents import one_table
-from frontend.forms.products import BandForm, BatchForm, EnvelopeForm, GradeForm, ProductForm
-from frontend.forms.rows import Rows
+from frontend.forms.products import (
+    BandForm,
+    EnvelopeForm,
+    GradeForm,
+    ProductForm,
+    limit_between,
+)
+from frontend.forms.rows import RowFormSet, row_formset
 from frontend.pages import page
 
-LEAST_ROWS, SPARE_ROWS = 14, 3
+LEAST_SIEVE_ROWS = 14
+SPARE_SIEVE_ROWS = 3
 
 
 @page
 def products(request: HttpRequest, access: Access) -> HttpResponseBase:
-    newest = Prefetch("versions", ProductVersion.objects.order_by("-number"))
-    found = Product.objects.prefetch_related(newest)
-    if (extension := request.GET.get("format", "")) in FORMATS:
-        return one_table(access, _("Products"), _all_limits(found), extension)
+    newest_first = Prefetch("versions", ProductVersion.objects.order_by("-number"))
+    products = Product.objects.prefetch_related(newest_first)
+    extension = request.GET.get("format", "")
+    if extension in FORMATS:
+        return one_table(access, _("Products"), _limits_table(products), extension)
     context = {
-        "products": found,
+        "products": products,
         "presets": PRESETS,
+        "contents": content_names(),
+        "contents_in_words": contents_in_words(),
         "may_write": access.may_anywhere(Action.CONFIGURE),
     }
     return render(request, "products.html", context)
 
 
-def _all_limits(products: Iterable[Product]) -> Table:
-    names = [_("Product"), _("Version"), _("Sieve, mm"), _("At least, %"), _("At most, %")]
-    names += [_("Source"), _("Largest size, mm")]
+def _limits_table(products: Iterable[Product]) -> Table:
+    columns = [
+        label(_("Product")),
+        label(_("Version")),
+        label(_("Sieve, mm")),
+        label(_("At least, %")),
+        label(_("At most, %")),
+        label(_("Source")),
+        label(_("Largest size, mm")),
+    ]
     rows = []
     for product in products:
         for version in product.versions.all():
-            about = [words(version.source), exact(version.largest_mm)]
             # A version with only a largest size still gets a row.
-            for band in version.bands or [[None, None, None]]:
-                rows.append([words(product), *map(exact, (version.number, *band)), *about])
-    return Table("limits", _("Limits"), [*map(label, names)], rows)
+            bands = version.bands or [[None, None, None]]
+            for sieve_mm, low_pct, high_pct in bands:
+                row = [
+                    words(product),
+                    exact(version.number),
+                    exact(sieve_mm),
+                    exact(low_pct),
+                    exact(high_pct),
+                    words(version.source),
+                    exact(version.largest_mm),
+                ]
+                rows.append(row)
+    return Table("limits", _("Limits"), columns, rows)
+
+
+@dataclass(frozen=True)
+class ProductDraft:
+    """What the form for a product starts out with."""
+
+    name: str
+    quantity: Quantity
+    limits: list[Limit] = field(default_factory=list)
+    source: str = ""
+    largest_mm: float | None = None
 
 
 @page
 def product(request: HttpRequest, access: Access, pk: int | None = None) -> HttpResponse:
-    known = get_object_or_404(Product, pk=pk).versions.latest("number") if pk is not None else None
+    """Write a new product or, given its id, a new version of one."""
+    latest = None
+    if pk is not None:
+        latest = get_object_or_404(Product, pk=pk).versions.latest("number")
     access.require_anywhere(Action.CONFIGURE)
-    name = known.product.name if known else request.GET.get("preset", "")
-    limits, source = (known.limits, known.source) if known else PRESETS.get(name, ([], ""))
-    if known:
-        quantity = QUANTITIES[known.product.quantity]
-    elif limits:
-        quantity = quantity_of_preset(limits)
-    else:
-        quantity = QUANTITIES.get(request.GET.get("quantity", ""), PSD)
-    if quantity.is_mass:
-        quantity = PSD
-    is_grade = quantity.is_content
-    largest = f"{known.largest_mm:g}" if known and known.largest_mm else ""
-    form_class = ProductForm if is_grade else EnvelopeForm
-    form = form_class(
-        request.POST or None, initial={"name": name, "source": source, "largest_mm": largest}
-    )
-    form.fields["name"].disabled = bool(known)
-    initial = [
-        {field: value and f"{value:g}" for field, value in limit._asdict().items()}
-        for limit in limits
-    ]
-    count = 1 if is_grade else max(LEAST_ROWS, len(limits) + SPARE_ROWS)
-    rows = Rows(GradeForm if is_grade else BandForm, request, initial, count)
+    draft = _draft_from_version(latest) if latest else _draft_from_query(request)
+
+    form_class = ProductForm if draft.quantity.is_content else EnvelopeForm
+    initial = {"name": draft.name, "source": draft.source, "largest_mm": _as_text(draft.largest_mm)}
+    form = form_class(request.POST or None, initial=initial)
+    form.fields["name"].disabled = latest is not None
+    rows = _limit_rows(request, draft)
     if form.is_valid() and rows.is_valid():
-        typed = [
-            Limit(
-                row.get("sieve_mm"),
-                row["low_pct"] or 0,
-                100 if row["high_pct"] is None else row["high_pct"],
-            )
-            for row in rows.filled
-        ]
+        limits = [limit_between(**row) for row in rows.filled_rows]
         try:
-            if not known and Product.objects.filter(name=form.cleaned_data["name"]).exists():
+            if latest is None and Product.objects.filter(name=form.cleaned_data["name"]).exists():
                 raise BadInput(_("There is a product of this name already."))
-            written = write_limits(
-                quantity=quantity, limits=typed, access=access, **form.cleaned_data
+            version = write_limits(
+                quantity=draft.quantity, limits=limits, access=access, **form.cleaned_data
             )
         except BadInput as error:
             form.add_error(None, str(error))
         else:
-            messages.success(
-                request,
-                _("{product} holds for the batches that start from now.").format(product=written),
-            )
+            message = _("{product} holds for the batches that start from now.")
+            messages.success(request, message.format(product=version))
             return redirect("products")
-    return render(
-        request, "product.html", {"form": form, "rows": rows, "known": known, "is_grade": is_grade}
+    context = {"form": form, "rows": rows, "is_new": latest is None, "quantity": draft.quantity}
+    return render(request, "product.html", context)
+
+
+def _draft_from_version(version: ProductVersion) -> ProductDraft:
+    return ProductDraft(
+        name=version.product.name,
+        quantity=QUANTITIES[version.product.quantity],
+        limits=version.limits,
+        source=version.source,
+        largest_mm=version.largest_mm,
     )
 
 
-@require_POST
-@page
-def start_batch(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    stream = access.get(Stream, pk, Action.CONFIGURE)
-    if (form := BatchForm(stream, None, request.POST)).is_valid():
-        batches.start_batch(stream, access.name, **form.cleaned_data)
-    for name, errors in form.errors.items():
-        messages.error(request, f"{form[name].label}: {errors[0]}")
-    return redirect("stream", pk)
+def _draft_from_query(request: HttpRequest) -> ProductDraft:
+    """Start from the preset or the quantity that the query names, or else an empty envelope."""
+    name = request.GET.get("preset", "")
+    if name in PRESETS:
+        limits, source = PRESETS[name]
+        return ProductDraft(name, quantity_of_preset(limits), limits, source)
+    quantity = QUANTITIES.get(request.GET.get("quantity", ""))
+    # No product limits a mass.
+    if quantity is None or quantity.is_mass:
+        quantity = PSD
+    return ProductDraft(name, quantity)
 
 
-@require_POST
-@page
-def end_batch(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    batches.end_batch(access.get(Batch, pk, Action.CONFIGURE), access.name)
-    return redirect("batch", pk)
+def _limit_rows(request: HttpRequest, draft: ProductDraft) -> RowFormSet:
+    """Make the table of limits: one row for a content, and one for each sieve of a curve."""
+    initial = []
+    for limit in draft.limits:
+        initial.append({name: _as_text(value) for name, value in limit._asdict().items()})
+    if draft.quantity.is_content:
+        return row_formset(GradeForm, request, initial, row_count=1)
+    row_count = max(LEAST_SIEVE_ROWS, len(draft.limits) + SPARE_SIEVE_ROWS)
+    return row_formset(BandForm, request, initial, row_count)
+
+
+def _as_text(value: float | None) -> str:
+    return "" if value is None else f"{value:g}"

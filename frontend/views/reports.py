@@ -32,19 +32,18 @@ def reports(request: HttpRequest, access: Access) -> HttpResponse:
         except BadInput as error:
             form.add_error(None, str(error))
     listed = access.all(Report).select_related("plant").order_by("-pk")
+    scheduled = access.all(Schedule, Action.CONFIGURE).select_related("plant")
     context = {
         "reports": Paginator(listed, REPORTS_A_PAGE).get_page(request.GET.get("page")),
-        "schedules": access.all(Schedule, Action.CONFIGURE)
-        .select_related("plant")
-        .order_by("plant__name", "pk"),
-        "form": plants and form,
+        "schedules": scheduled.order_by("plant__name", "pk"),
+        "form": form if plants else None,
         "mail_is_set": settings.MAIL_IS_SET,
     }
     return render(request, "reports.html", context)
 
 
 @page
-def issued(request: HttpRequest, access: Access, pk: int, extension: str) -> FileResponse:
+def download_report(request: HttpRequest, access: Access, pk: int, extension: str) -> FileResponse:
     report = access.get(Report, pk)
     return stored(file_name(report.title, report.subtitle, extension), report.file(extension))
 

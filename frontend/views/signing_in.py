@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 
 def welcome(request: HttpRequest) -> HttpResponse:
+    """Let the first visitor create the owner's account."""
     if not needs_owner():
         return redirect("overview")
     if not may_become_owner(request.GET.get("key", "")):
@@ -41,12 +42,14 @@ def welcome(request: HttpRequest) -> HttpResponse:
     form = OwnerForm(request.POST or None, initial={"organisation": provisioned})
     if not form.is_valid():
         return render(request, "welcome.html", {"form": form})
+    # Of two visitors who send the form at once, only one becomes the owner.
     with FileLock(settings.HOME / "welcome.lock"), transaction.atomic():
         if not needs_owner():
             return redirect("overview")
-        organisation = Organisation.objects.get_or_create(name=form.cleaned_data["organisation"])[0]
+        name = form.cleaned_data["organisation"]
+        organisation, _created = Organisation.objects.get_or_create(name=name)
         with tenant(organisation.pk):
-            owner = add_member(form.cleaned_data["email"], Role.OWNER)[0]
+            owner, _is_new = add_member(form.cleaned_data["email"], Role.OWNER)
             audit(owner.email, "Became the first owner.")
             set_password(owner, form.cleaned_data["password"])
             has_plants = Plant.objects.exists()
@@ -87,7 +90,7 @@ def lost_password(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 @page
-def switch(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+def switch_organisation(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if pk not in [organisation.pk for organisation in access.other_organisations]:
         raise Http404
     request.session[SESSION_KEY] = pk

@@ -1,10 +1,11 @@
 """A stream: drop photos in, and see what came of them."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -14,8 +15,10 @@ from beltlab.estimates import live
 from beltlab.estimates.summaries import MassFlow
 from beltlab.estimates.totals import mass_flow
 from beltlab.frames import intake
+from beltlab.registry.models import ModelVersion
 from beltlab.registry.training_set import outdated_training_samples
 from beltlab.reports.charts import series
+from beltlab.reports.charts.parts import Chart
 from beltlab.reports.overview import OverviewRow, overview_rows
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import minute_of
@@ -25,12 +28,28 @@ from estimators.quantities import QUANTITIES
 from estimators.values.answers import Refused
 from frontend.forms.products import BatchForm
 from frontend.forms.uploads import PhotosForm
-from frontend.gallery import newest_first
+from frontend.gallery import gallery_context
 from frontend.pages import answer_poll, page
-from frontend.views.frames import shown
+from frontend.shown_estimates import ShownEstimate, shown_estimate
 
 FRAMES_A_PAGE = 12
 TREND_FRAMES = 500
+RECENT_RUNS = 6
+LISTED_VERSIONS = 5
+
+
+@dataclass(frozen=True)
+class QuantityPanel:
+    """What the page shows of one quantity."""
+
+    overview_row: OverviewRow
+    latest: ShownEstimate | None
+    trend: Chart | None
+    flow: MassFlow | str
+    """A belt's flow, or what is missing for it. Empty where there can be none."""
+    run: TrainingRun | None
+    """The latest training run."""
+    versions: QuerySet[ModelVersion]
 
 
 @page
@@ -42,83 +61,99 @@ def stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if form.is_valid():
         return _take_photos(request, stream, **form.cleaned_data)
 
-    runs = list(
-        stream.training_runs.exclude(state=TrainingRun.State.DRAFT).defer("log").order_by("-pk")[:6]
-    )
-    # A camera that streams always has a frame under way. That is for the live page.
-    waiting = (not live.camera_health(stream).usual_wait and intake.is_busy(stream)) or any(
-        run.is_open for run in runs
-    )
-    if poll := answer_poll(request, waiting):
-        return poll
-    last = (
-        stream.batches.select_related("product__product", "material").order_by("starts_at").last()
-    )
+    started_runs = stream.training_runs.exclude(state=TrainingRun.State.DRAFT)
+    runs = list(started_runs.defer("log").order_by("-pk")[:RECENT_RUNS])
+    waiting = _is_estimating_photos(stream) or any(run.is_open for run in runs)
+    poll_response = answer_poll(request, waiting)
+    if poll_response:
+        return poll_response
+
+    batches = stream.batches.select_related("product__product", "material")
+    last_batch = batches.order_by("starts_at").last()
+    is_running = last_batch is not None and last_batch.ends_at is None
+    rows = overview_rows(Stream.objects.filter(pk=pk))
     context = {
         "stream": stream,
         "form": form,
         "waiting": waiting,
-        "batch": last if last and last.ends_at is None else None,
-        "batch_form": BatchForm(stream, last),
-        "panels": [
-            _panel(overview_row, runs)
-            for overview_row in overview_rows(Stream.objects.filter(pk=pk))
-        ],
+        "batch": last_batch if is_running else None,
+        "batch_form": BatchForm(stream, last_batch),
+        "panels": [_quantity_panel(row, runs) for row in rows],
     }
-    return render(
-        request, "stream.html", context | newest_first(request, stream.frames.all(), FRAMES_A_PAGE)
-    )
+    context |= gallery_context(request, stream.frames.all(), FRAMES_A_PAGE)
+    return render(request, "stream.html", context)
+
+
+def _is_estimating_photos(stream: Stream) -> bool:
+    # A camera that streams always has a frame under way. That is for the live page.
+    if live.camera_health(stream).usual_wait:
+        return False
+    return intake.is_busy(stream)
 
 
 def _take_photos(
-    request: HttpRequest, stream: Stream, photos: list[Any], sample: str, captured_at: Any
+    request: HttpRequest,
+    stream: Stream,
+    photos: list[Any],
+    sample: str,
+    captured_at: datetime | None,
 ) -> HttpResponse:
-    taken = []
+    """Take the good photos, and name the bad ones. A single frame leads to its own page."""
+    frames = []
+    repeats = 0
     for photo in photos:
         try:
-            taken.append(intake.receive(stream, photo, captured_at, sample))
+            frame, is_new = intake.receive(stream, photo, captured_at, sample)
         except BadInput as error:
-            messages.error(
-                request, _("{name} was not taken. {error}").format(name=photo.name, error=error)
-            )
-    if repeats := sum(not new for _, new in taken):
-        messages.info(
-            request,
-            _("Already here, and not added again: {repeats} of {photos}.").format(
-                repeats=repeats, photos=len(photos)
-            ),
-        )
-    if len(taken) == 1:
-        return redirect("frame", taken[0][0].pk)
-    if added := len(taken) - repeats:
+            message = _("{name} was not taken. {error}")
+            messages.error(request, message.format(name=photo.name, error=error))
+            continue
+        frames.append(frame)
+        if not is_new:
+            repeats += 1
+    if repeats:
+        message = _("Already here, and not added again: {repeats} of {photos}.")
+        messages.info(request, message.format(repeats=repeats, photos=len(photos)))
+    if len(frames) == 1:
+        return redirect("frame", frames[0].pk)
+    added = len(frames) - repeats
+    if added:
         messages.success(request, _("Photos added: {added}.").format(added=added))
     return redirect("stream", stream.pk)
 
 
-def _panel(overview_row: OverviewRow, runs: list[TrainingRun]) -> dict[str, Any]:
-    stream, quantity = overview_row.stream, overview_row.quantity
+def _quantity_panel(overview_row: OverviewRow, runs: list[TrainingRun]) -> QuantityPanel:
+    stream = overview_row.stream
+    quantity = overview_row.quantity
     estimates = stream.estimates.filter(quantity=quantity, of_record=True).order_by("-captured_at")
     recent = estimates.values_list("captured_at", "answer")[:TREND_FRAMES]
     points = [(time, answer) for time, answer in recent if not isinstance(answer, Refused)]
-    return {
-        "overview_row": overview_row,
-        "latest": overview_row.latest and shown(overview_row.latest),
-        "trend": points[1:] and series.recent(quantity, points, stream.plant),
-        "flow": _recent_flow(stream, [time for time, _ in points])
-        if QUANTITIES[quantity].is_mass
-        else None,
-        "run": next((run for run in runs if run.quantity == quantity), None),
-        "versions": stream.versions.filter(quantity=quantity, number__gt=0)
-        .order_by("-number")
-        .annotate(outdated=Exists(outdated_training_samples().filter(version=OuterRef("pk"))))[:5],
-    }
+    flow: MassFlow | str = ""
+    if QUANTITIES[quantity].is_mass:
+        flow = _recent_flow(stream, [time for time, _answer in points])
+    own_runs = [run for run in runs if run.quantity == quantity]
+    return QuantityPanel(
+        overview_row=overview_row,
+        latest=shown_estimate(overview_row.latest) if overview_row.latest else None,
+        trend=series.recent(quantity, points, stream.plant) if len(points) > 1 else None,
+        flow=flow,
+        run=own_runs[0] if own_runs else None,
+        versions=_latest_versions(stream, quantity),
+    )
+
+
+def _latest_versions(stream: Stream, quantity: str) -> QuerySet[ModelVersion]:
+    """List trained versions. One is `outdated` if a result that it learnt from has changed."""
+    outdated_samples = outdated_training_samples().filter(version=OuterRef("pk"))
+    versions = stream.versions.filter(quantity=quantity, number__gt=0).order_by("-number")
+    return versions.annotate(outdated=Exists(outdated_samples))[:LISTED_VERSIONS]
 
 
 def _recent_flow(stream: Stream, times: list[datetime]) -> MassFlow | str:
-    """In the last hour that has frames, or what is missing for it."""
+    """Give the flow in the last hour that has frames, or say what is missing for it."""
     if not stream.adds_up or not times:
         return ""
-    end = minute_of(max(times))[1]
+    _start, end = minute_of(max(times))
     try:
         return mass_flow(stream, (end - timedelta(hours=1), end))
     except BadInput as error:

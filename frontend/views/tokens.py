@@ -11,6 +11,7 @@ from beltlab.accounts.models import Token
 from beltlab.accounts.tokens import make_token, revoke_token
 from estimators.errors import BadInput
 from frontend.forms.people import TokenForm
+from frontend.grants import listed_grants
 from frontend.pages import page
 
 
@@ -21,18 +22,20 @@ def tokens(request: HttpRequest, access: Access) -> HttpResponse:
     form = TokenForm(access, request.POST or None)
     if form.is_valid():
         try:
-            made = {"secret": make_token(access, **form.cleaned_data), **form.cleaned_data}
-            return render(request, "organisation/token_made.html", made)
+            secret = make_token(access, **form.cleaned_data)
         except BadInput as error:
             form.add_error("plant", str(error))
+        else:
+            made = {"secret": secret, "name": form.cleaned_data["name"]}
+            return render(request, "organisation/token_made.html", made)
     listed = access.all(Token, Action.MANAGE_PEOPLE).select_related("plant").order_by("-pk")
-    context = {"form": form, "tokens": [(t, access.may_grant(t.role, t.plant_id)) for t in listed]}
+    context = {"form": form, "tokens": listed_grants(access, listed)}
     return render(request, "organisation/tokens.html", context)
 
 
 @page
 def revoke(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    """It asks first: a camera stops sending at once."""
+    """Revoke a token, but ask first: a camera stops sending at once."""
     token = access.get(Token, pk, Action.MANAGE_PEOPLE)
     access.require_grant(token.role, token.plant_id)
     if request.method != "POST":

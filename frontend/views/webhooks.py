@@ -16,6 +16,8 @@ from estimators.errors import BadInput
 from frontend.forms.people import WebhookForm
 from frontend.pages import answer_poll, page
 
+CALLS_A_PAGE = 25
+
 
 @never_cache
 @page
@@ -24,7 +26,7 @@ def webhooks(request: HttpRequest, access: Access) -> HttpResponse:
     form = WebhookForm(access, request.POST or None)
     if form.is_valid():
         try:
-            return _secret_of(request, add_webhook(access, **form.cleaned_data))
+            return _show_secret(request, add_webhook(access, **form.cleaned_data))
         except BadInput as error:
             form.add_error("url", str(error))
     latest = Delivery.objects.filter(webhook=OuterRef("pk")).order_by("-pk").values("state")[:1]
@@ -35,19 +37,20 @@ def webhooks(request: HttpRequest, access: Access) -> HttpResponse:
 
 @page
 def webhook(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    found = access.get(Webhook, pk, Action.ADMINISTER)
-    calls = found.deliveries.select_related("alert").prefetch_related("attempts").order_by("-pk")
+    webhook = access.get(Webhook, pk, Action.ADMINISTER)
+    calls = webhook.deliveries.select_related("alert").prefetch_related("attempts").order_by("-pk")
     testing = calls.filter(event=Delivery.Event.TEST, state=Delivery.State.WAITING).exists()
-    if polled := answer_poll(request, testing):
-        return polled
-    shown = Paginator(calls, 25).get_page(request.GET.get("page"))
-    context = {"webhook": found, "deliveries": shown, "testing": testing}
+    poll_response = answer_poll(request, testing)
+    if poll_response:
+        return poll_response
+    shown = Paginator(calls, CALLS_A_PAGE).get_page(request.GET.get("page"))
+    context = {"webhook": webhook, "deliveries": shown, "testing": testing}
     return render(request, "organisation/webhook.html", context)
 
 
 @require_POST
 @page
-def test(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+def send_test_call(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     send_test(access.get(Webhook, pk, Action.ADMINISTER))
     return redirect("webhook", pk)
 
@@ -56,8 +59,9 @@ def test(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 @never_cache
 @page
 def new_secret(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    replace_secret(found := access.get(Webhook, pk, Action.ADMINISTER), access.name)
-    return _secret_of(request, found)
+    webhook = access.get(Webhook, pk, Action.ADMINISTER)
+    replace_secret(webhook, access.name)
+    return _show_secret(request, webhook)
 
 
 @require_POST
@@ -68,6 +72,6 @@ def remove(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     return redirect("webhooks")
 
 
-def _secret_of(request: HttpRequest, webhook: Webhook) -> HttpResponse:
+def _show_secret(request: HttpRequest, webhook: Webhook) -> HttpResponse:
     context = {"webhook": webhook, "secret": webhook.secret}
     return render(request, "organisation/webhook_secret.html", context)

@@ -1,0 +1,52 @@
+"""The grade that a melt aims at."""
+
+from typing import Any, NamedTuple
+
+from django import forms
+from django.http import QueryDict
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from beltlab.products.limits import GRADES, Limit, quantity_of_preset
+from estimators.quantity import Quantity
+from frontend.forms.fields import DecimalField, PageForm
+from frontend.forms.products import limit_between
+
+
+class TargetGrade(NamedTuple):
+    name: str
+    limit: Limit
+
+
+class TargetGradeForm(PageForm):
+    """A preset grade of the stream's content, or limits that are typed in."""
+
+    grade = forms.Field()  # Made in `__init__`. This keeps its place.
+    low = DecimalField(required=False, min_value=0, max_value=100)
+    high = DecimalField(required=False, min_value=0, max_value=100)
+
+    def __init__(self, content: Quantity, query: QueryDict) -> None:
+        super().__init__(query)
+        choices: list[tuple[str, Any]] = [("", _("The running batch's, or the limits below"))]
+        for name, limit in GRADES.items():
+            if quantity_of_preset([limit]) == content:
+                choices.append((name, f"{name}: {limit.low_pct:g} to {limit.high_pct:g} %"))
+        self.fields["grade"] = forms.ChoiceField(
+            label=_("Target grade"), required=False, choices=choices
+        )
+        self.fields["low"].label = _("At least, {unit}").format(unit=content.unit)
+        self.fields["high"].label = _("At most, {unit}").format(unit=content.unit)
+
+    def target(self) -> TargetGrade | None:
+        """Give the chosen grade, or None if the choice is left to the running batch."""
+        if not self.is_valid():
+            return None
+        given = self.cleaned_data
+        if given["grade"]:
+            return TargetGrade(given["grade"], GRADES[given["grade"]])
+        if given["low"] is None and given["high"] is None:
+            return None
+        typed = limit_between(given["low"], given["high"])
+        # They may have been typed the wrong way round.
+        low_pct, high_pct = sorted([typed.low_pct, typed.high_pct])
+        return TargetGrade(gettext("the limits"), Limit(None, low_pct, high_pct))

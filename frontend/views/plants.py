@@ -1,0 +1,53 @@
+"""Adding a plant, and changing its settings."""
+
+from django.db import IntegrityError, transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from beltlab.accounts.access import Access, Action
+from beltlab.accounts.models import Plant
+from beltlab.streams.models import Shift
+from beltlab.streams.plants import change_plant
+from estimators.errors import BadInput
+from frontend.forms.rows import row_formset
+from frontend.forms.setup import (
+    PlantForm,
+    PlantSettingsForm,
+    ShiftForm,
+)
+from frontend.pages import page
+
+MOST_SHIFTS = 5
+
+
+@page
+def new_plant(request: HttpRequest, access: Access) -> HttpResponse:
+    access.require(Action.CONFIGURE)
+    form = PlantForm(request.POST or None)
+    if form.is_valid():
+        try:
+            with transaction.atomic():
+                plant = Plant.objects.create(**form.cleaned_data)
+            return redirect("new-stream", plant.pk)
+        except IntegrityError:
+            form.add_error("name", _("There is a plant of this name already."))
+    return render(request, "new_plant.html", {"form": form, "first": not Plant.objects.exists()})
+
+
+@page
+def plant_settings(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    plant = access.get(Plant, pk, Action.CONFIGURE)
+    form = PlantSettingsForm(request.POST or None, initial=vars(plant))
+    stored_shifts = [vars(shift) for shift in plant.shifts.order_by("starts")]
+    rows = row_formset(ShiftForm, request, stored_shifts, MOST_SHIFTS)
+    if form.is_valid() and rows.is_valid():
+        shifts = [Shift(**row) for row in rows.filled_rows]
+        try:
+            change_plant(plant, form.cleaned_data, shifts, access.name)
+            return redirect("plant", pk)
+        except IntegrityError:
+            form.add_error("name", _("There is a plant of this name already."))
+        except BadInput as error:
+            form.add_error(None, str(error))
+    return render(request, "plant_settings.html", {"form": form, "rows": rows, "plant": plant})
