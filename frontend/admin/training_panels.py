@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from beltlab.quality.compared_samples import to_learn_from
-from beltlab.quality.drift import drift_of
+from beltlab.quality.drift import Drift, drift_of
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.reports.charts.errors import control_chart
@@ -15,7 +15,6 @@ from beltlab.streams.models import Material
 from beltlab.training.gate import Gate, gate_of
 from beltlab.training.renewal_state import Renewal, renewal_of
 from estimators.quantities import QUANTITIES
-from estimators.validation.drift import Drift
 
 
 @dataclass(frozen=True)

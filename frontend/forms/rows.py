@@ -1,7 +1,7 @@
 """A short table to fill in, whose empty rows do not count. `parts/rows.html` shows it."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.http import HttpRequest
@@ -37,10 +37,10 @@ def row_formset(
         form_class, formset=RowFormSet, extra=row_count, max_num=row_count
     )
     if request.method != "POST":
-        return cast(RowFormSet, formset_class(initial=initial))
+        return formset_class(initial=initial)
     # The number of rows is ours to say, so the page has no management form.
     posted = request.POST.copy()
     posted["form-TOTAL_FORMS"] = str(row_count)
     # With no initial rows, Django skips a row only if it is empty.
     posted["form-INITIAL_FORMS"] = "0"
-    return cast(RowFormSet, formset_class(posted))
+    return formset_class(posted)

@@ -1,7 +1,11 @@
 // The admin's search boxes come without a label, and are made anew as the choice changes.
-new MutationObserver(() => {
+function labelSearchBoxes() {
   for (const box of document.querySelectorAll(".select2-search__field:not([aria-label])")) {
     const field = box.closest(".select2")?.previousElementSibling;
-    box.setAttribute("aria-label", field?.labels?.[0]?.textContent.trim() || gettext("Search"));
+    const label = field?.labels?.[0]?.textContent.trim();
+    box.setAttribute("aria-label", label || gettext("Search"));
   }
-}).observe(document.documentElement, { childList: true, subtree: true });
+}
+
+const searchBoxObserver = new MutationObserver(labelSearchBoxes);
+searchBoxObserver.observe(document.documentElement, { childList: true, subtree: true });
