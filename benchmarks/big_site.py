@@ -31,8 +31,9 @@ from beltlab.frames.intake import receive
 from beltlab.frames.models import Frame
 from beltlab.jobs.queueing import skip_waits
 from beltlab.jobs.worker import Worker
-from beltlab.lab.importing import LabUpload, import_file
+from beltlab.lab.importing import import_file
 from beltlab.lab.models import LabResult, Sample
+from beltlab.lab.uploads import LabUpload
 from beltlab.quality.models import Comparison
 from beltlab.streams.models import Batch, Product, Stream
 from beltlab.streams.periods import week_of

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.simulated_plants import method, plant
 from benchmarks.timing import report
 from estimators.learning.models import Example, Model
-from estimators.learning.samples import attempt, error_of
+from estimators.learning.samples import error_of, estimate_or_none
 from estimators.learning.sisters import with_prior
 from estimators.quantities import QUANTITIES
 from estimators.validation.drift import LEAST_BASELINE, ewma
@@ -29,7 +29,7 @@ def errors(
             return plain.estimate(example.frames)
         return Amount(float(np.mean([e.amount for e in learnt])), "")
 
-    return [error_of(attempt(model, e) or guess(e), e) for e in tested]  # type: ignore[arg-type]
+    return [error_of(estimate_or_none(model, e) or guess(e), e) for e in tested]  # type: ignore[arg-type]
 
 
 def _sisters(quantity: str, plants: dict[str, list[Example]]) -> None:
@@ -55,7 +55,9 @@ def _drift(quantity: str, plants: dict[str, list[Example]]) -> None:
     for own in plants.values():
         for learnt, tested in ((own[::2], own[1::2]), (own[1::2], own[::2])):
             model = QUANTITIES[quantity].estimator.fit(learnt, method(quantity))
-            pool += [error_of(answer, e).mean() for e in tested if (answer := attempt(model, e))]
+            pool += [
+                error_of(answer, e).mean() for e in tested if (answer := estimate_or_none(model, e))
+            ]
     rng, bias = np.random.default_rng(0), 2 * np.std(pool)
 
     def first_signal(shift: float) -> int:

@@ -38,9 +38,6 @@ def build_from_filters(form: BaseForm, build: Callable[..., Document]) -> Docume
         return None
 
 
-filtered = build_from_filters  # RENAMED
-
-
 def issue(
     request: HttpRequest, access: Access, document: Document, plant: Plant | None
 ) -> HttpResponseBase:
@@ -90,9 +87,6 @@ def download_table(
     return attachment(name, document.as_spreadsheet(extension, table.key))
 
 
-one_table = download_table  # RENAMED
-
-
 @dataclass(frozen=True)
 class TablePage:
     table: ReportTable
@@ -118,9 +112,6 @@ def document_context(
     else:
         sections = [_with_first_rows(section) for section in document.sections]
     return {"document": document, "sections": sections, "one_table": bool(table_key)}
-
-
-laid_out = document_context  # RENAMED
 
 
 def _with_first_rows(section: Section) -> ShownSection:

@@ -23,17 +23,11 @@ def download_spreadsheet(
     return attachment(f"{name}.{extension}", spreadsheets.write(extension, sheets))
 
 
-download = download_spreadsheet  # RENAMED
-
-
 def download_stored(name: str, file: FieldFile) -> FileResponse:
     if not file:
         raise Http404
     with file.open("rb"):
         return attachment(name, file.read())
-
-
-stored = download_stored  # RENAMED
 
 
 def training_report(file: FieldFile) -> FileResponse:

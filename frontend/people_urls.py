@@ -8,12 +8,13 @@ from django.urls import include, path, re_path
 from frontend.views import (
     account,
     alerts,
+    audit_log,
     export_and_deletion,
     joining,
     people,
-    records,
     signing_in,
     tokens,
+    usage,
     webhooks,
 )
 
@@ -65,8 +66,8 @@ urlpatterns = [
     ),
     path("organisation/tokens/", tokens.tokens, name="tokens"),
     path("organisation/tokens/<int:pk>/revoke/", tokens.revoke, name="revoke-token"),
-    path("organisation/audit/", records.audit_log, name="audit-log"),
-    path("organisation/usage/", records.usage, name="usage"),
+    path("organisation/audit/", audit_log.audit_log, name="audit-log"),
+    path("organisation/usage/", usage.usage, name="usage"),
     path("organisation/export/", export_and_deletion.export, name="export-organisation"),
     path("organisation/delete/", export_and_deletion.delete, name="delete-organisation"),
     path("organisation/webhooks/", webhooks.webhooks, name="webhooks"),

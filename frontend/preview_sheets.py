@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from beltlab.lab.importing import Preview
+from beltlab.lab.previewing import Preview
 from beltlab.lab_reader.grids import Grid, letters
 from beltlab.lab_reader.results import Problem
 from estimators.quantities import QUANTITIES

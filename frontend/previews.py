@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from beltlab.lab.importing import Preview
-from beltlab.lab.planning import Changed, Step
+from beltlab.lab.plans import Changed, Step
+from beltlab.lab.previewing import Preview
 from beltlab.lab_reader.layouts.finding import POINTED
 from beltlab.lab_reader.results import Question, Reading
 from beltlab.reports.charts.curves import lab_curves

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from beltlab.estimates.lumps import StoneAndLimit, stones_of
+from beltlab.estimates.lumps import StoneAndLimit, stone_and_limit_of
 from beltlab.estimates.models import Estimate
 from beltlab.reports.charts.curves import SieveRow, grading, sieve_rows
 from beltlab.reports.charts.parts import Chart
@@ -31,4 +31,4 @@ def shown_curve(answer: Answer) -> ShownCurve | None:
 
 
 def shown_estimate(estimate: Estimate) -> ShownEstimate:
-    return ShownEstimate(estimate, stones_of(estimate), shown_curve(estimate.answer))
+    return ShownEstimate(estimate, stone_and_limit_of(estimate), shown_curve(estimate.answer))

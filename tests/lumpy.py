@@ -44,9 +44,6 @@ def send_and_measure(site, image, ago=timedelta(0), stream=None):
     return frame
 
 
-see = send_and_measure  # RENAMED
-
-
 def answer_of(frame):
     return frame.estimates.get(of_record=True).answer
 
@@ -71,6 +68,3 @@ def send_only_features(site, image, at):
     url = f"/api/v1/streams/{site.crusher.pk}/features/"
     site.api().post(url, {"frames": [frame]}, content_type="application/json")
     drain()
-
-
-see_in_the_plant = send_only_features  # RENAMED

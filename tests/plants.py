@@ -15,7 +15,8 @@ from beltlab.frames.intake import receive
 from beltlab.jobs.models import Job
 from beltlab.jobs.queueing import skip_waits
 from beltlab.jobs.worker import Worker
-from beltlab.lab.importing import LabUpload, import_file
+from beltlab.lab.importing import import_file
+from beltlab.lab.uploads import LabUpload
 from beltlab.streams.setups import create_stream
 from beltlab.training.runs import start_run
 from tests.pictures import encoded, film

@@ -6,6 +6,7 @@ from typing import Any
 
 from estimators.imaging.camera import Setup
 from estimators.learning.models import Example, Method, Model
+from estimators.reports.content import ReportPart
 from estimators.values.arrays import Image
 from estimators.values.features import Features
 
@@ -33,5 +34,7 @@ class Estimator:
     """Give the logarithms of a few traits of a frame, by which a changed camera is noticed."""
     untrained: Model | None = None
     """The model that works before any lab result has arrived."""
-    paper_report: Callable[[Sequence[Example], Sequence[bool], int], Iterable[str]] | None = None
+    paper_report: (
+        Callable[[Sequence[Example], Sequence[bool], int], Iterable[ReportPart]] | None
+    ) = None
     """Repeat the published evaluation, from the examples, which are defective, and a seed."""

@@ -21,7 +21,7 @@ from estimators.learning.request import SEGMENTER, TrainingRequest, paper_report
 from estimators.learning.training import OutOfFoldFigures, train
 from estimators.particles.kind import PARTICLES
 from estimators.psd.networks import network_of
-from estimators.reports import page
+from estimators.reports.content import ReportPart
 from estimators.reports.validation import validation_report
 from estimators.sieving.curve import Curve
 
@@ -37,8 +37,8 @@ PARTICLE_LIMITS = (0, 1e9)
 class TrainingResult:
     model: Model
     figures: "OutOfFoldFigures | ParticleFigures | OutlineFigures"
-    report: Iterable[str]
-    """Pieces of HTML, which may be made only as they are read."""
+    report: Iterable[ReportPart]
+    """Its parts, which may be made only as they are read."""
 
 
 def train_from_labels(
@@ -134,7 +134,8 @@ def _train_segmenter(
         summary += f"; {outlined_by_sam} of all {len(photos)} are model-labelled by SAM"
     setup = replace(method.setup, outline_weights=weights, sam=False)
     model = CurveModel(method=Method(setup=setup), summary=summary)
-    return TrainingResult(model, figures, [page.paragraph(f"{summary.capitalize()}. {figures}")])
+    report = [ReportPart(paragraphs=[f"{summary.capitalize()}. {figures}"])]
+    return TrainingResult(model, figures, report)
 
 
 def _measure(

@@ -12,6 +12,7 @@ from estimators.particles.kind import PARTICLES
 from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
 from estimators.quantity import Quantity
+from estimators.reports.content import ReportPart
 
 SEGMENTER = "segmenter"
 """The kind of training that fine-tunes the outline networks."""
@@ -85,7 +86,7 @@ class TrainingRequest:
 
 def paper_report(
     request: TrainingRequest, examples: Sequence[Example], defective: Sequence[bool] = ()
-) -> Iterator[str]:
+) -> Iterator[ReportPart]:
     """Yield what the published method reports, if it is that which was trained."""
     report = request.quantity.estimator.paper_report
     if request.recipe != "paper" or report is None:

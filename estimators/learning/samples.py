@@ -90,6 +90,3 @@ def estimate_or_none(model: Model, example: Example) -> Amount | Grading | None:
         return model.estimate(example.frames, example.weights)
     except Refusal:
         return None
-
-
-attempt = estimate_or_none  # RENAMED

@@ -22,11 +22,11 @@ from beltlab.streams.models import Stream
 from beltlab.streams.setups import change_setup
 from beltlab.training import runs
 from beltlab.training.datasets import offered_to
-from beltlab.training.from_uploads import opened
+from beltlab.training.from_uploads import open_zip
 from beltlab.training.models import TrainingRun
 from estimators.errors import BadInput
 from frontend.admin.scoped import ScopedAdmin, access_in, admin_url_of, name_with_plant
-from frontend.downloads import stored, training_report
+from frontend.downloads import download_stored, training_report
 from frontend.forms.fields import is_id
 
 CHECKED_FIELDS = (
@@ -52,7 +52,7 @@ class RunForm(forms.ModelForm[TrainingRun]):
         try:
             if given["upload"]:
                 # Opening refuses what is no zip file.
-                opened(given["upload"])
+                open_zip(given["upload"])
             runs.check(TrainingRun(**{name: given[name] for name in CHECKED_FIELDS}))
         except BadInput as error:
             raise ValidationError(str(error)) from None
@@ -97,7 +97,7 @@ def poll_progress(request: HttpRequest, access: Access, run: TrainingRun) -> Htt
 
 
 def download_output(request: HttpRequest, access: Access, run: TrainingRun) -> HttpResponseBase:
-    return stored(f"run-{run.pk}.safetensors", run.output)
+    return download_stored(f"run-{run.pk}.safetensors", run.output)
 
 
 def show_report(request: HttpRequest, access: Access, run: TrainingRun) -> HttpResponseBase:

@@ -23,8 +23,8 @@ from beltlab.reports.overview import overview_rows
 from beltlab.streams.models import Stream
 from beltlab.streams.quantities import label_of
 from beltlab.streams.setups import change_setup
-from beltlab.training import exchange
-from beltlab.training.automation import as_before
+from beltlab.training import data_set_export, exchange
+from beltlab.training.automation import inherited_options
 from beltlab.training.runs import start_run
 from estimators.errors import BadInput
 from estimators.validation.drift import LEAST_BASELINE
@@ -43,7 +43,9 @@ def retrain(request: HttpRequest, access: Access, stream: Stream) -> HttpRespons
     quantity = _requested_quantity(request, stream)
     material_id = _requested_material_id(request, stream, quantity)
     live = DeploymentHistory(stream, quantity).live(material_id)
-    run = start_run(stream, quantity, access.name, material_id=material_id, **as_before(live))
+    run = start_run(
+        stream, quantity, access.name, material_id=material_id, **inherited_options(live)
+    )
     return redirect(admin_url_of(run))
 
 
@@ -81,7 +83,7 @@ def upload_model(request: HttpRequest, access: Access, stream: Stream) -> HttpRe
 def download_data_set(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
     quantity = _requested_quantity(request, stream)
     material_id = _requested_material_id(request, stream, quantity)
-    file = exchange.data_set(stream, quantity, material_id)
+    file = data_set_export.data_set(stream, quantity, material_id)
     return FileResponse(file, as_attachment=True, filename=f"stream-{stream.pk}-{quantity}.zip")
 
 

@@ -16,14 +16,15 @@ from beltlab.jobs.queueing import is_pending
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import outliner_of
-from beltlab.reports.model_card import model_card, worst_samples
+from beltlab.reports.model_card import model_card
+from beltlab.reports.worst_samples import worst_samples
 from beltlab.streams.periods import days_from
 from beltlab.training import gate
 from beltlab.training.exchange import model_file
 from beltlab.training.reprocessing import start_reprocessing
 from estimators.errors import BadInput
 from frontend.admin.scoped import ScopedAdmin, admin_url_of, name_with_plant
-from frontend.documents import laid_out
+from frontend.documents import document_context
 from frontend.downloads import attachment
 from frontend.forms.fields import reason_in
 from frontend.forms.filters import PeriodFilter
@@ -130,7 +131,9 @@ class VersionAdmin(ScopedAdmin):
             "reprocessings": version.reprocessings.order_by("-pk")[:LISTED_REPROCESSINGS],
             "worst": worst_samples(version),
         }
-        return self.render(request, version, "admin/beltlab/version.html", context | laid_out(card))
+        return self.render(
+            request, version, "admin/beltlab/version.html", context | document_context(card)
+        )
 
 
 class DeploymentAdmin(ScopedAdmin):

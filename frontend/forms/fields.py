@@ -13,12 +13,12 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
+from beltlab.lab.revising import MAX_REASON_LENGTH
 from beltlab.streams.periods import FIRST_DAY, LAST_DAY
 from estimators.errors import BadInput
 
 MOST_ID_DIGITS = 17
 """Any number of this many digits fits the database's 64-bit integers."""
-LONGEST_REASON = 1000
 
 
 def is_id(text: str) -> bool:
@@ -28,7 +28,7 @@ def is_id(text: str) -> bool:
 
 def reason_in(posted: QueryDict) -> str:
     """Read the reason that was typed for a change, cut to the length that is kept."""
-    return posted.get("reason", "")[:LONGEST_REASON]
+    return posted.get("reason", "")[:MAX_REASON_LENGTH]
 
 
 class PageForm(forms.Form):
@@ -39,9 +39,6 @@ class PageForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.label_suffix = ""
-
-
-Form = PageForm  # RENAMED
 
 
 class DecimalField(forms.FloatField):

@@ -1,6 +1,6 @@
 """Choices that live in the URL."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
@@ -10,8 +10,6 @@ from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
 from beltlab.accounts.tenancy import M
 from beltlab.lab.models import Lab
-from beltlab.products.limits import Limit
-from beltlab.products.presets import GRADES
 from beltlab.registry.models import ModelVersion
 from beltlab.reports.production import STEPS
 from beltlab.reports.validation import seen_in
@@ -20,8 +18,7 @@ from beltlab.streams.models import Material, Stream
 from beltlab.streams.quantities import quantity_choices
 from frontend.forms.fields import (
     DayField,
-    DecimalField,
-    Form,
+    PageForm,
     PlantField,
     RowFilter,
     TimeField,
@@ -29,12 +26,9 @@ from frontend.forms.fields import (
 )
 
 _STEP_CHOICES = [(name, words) for name, (words, _most) in STEPS.items()]
-_GRADE_CHOICES = [
-    (name, f"{name}: {grade.low_pct:g} to {grade.high_pct:g} %") for name, grade in GRADES.items()
-]
 
 
-class PeriodFilter(Form):
+class PeriodFilter(PageForm):
     since = DayField(label=_("From"))
     until = DayField(label=_("To"))
     by = forms.ChoiceField(
@@ -42,7 +36,7 @@ class PeriodFilter(Form):
     )
 
 
-class AgreementFilter(Form):
+class AgreementFilter(PageForm):
     quantity = forms.ChoiceField(
         label=_("Quantity"),
         required=False,
@@ -81,41 +75,10 @@ class EvidenceFilter(forms.Form):
     ends_at = TimeField(required=True)
 
 
-class ExportChoice(Form):
+class ExportChoice(PageForm):
     plant = forms.Field()  # Holds its place in the order. `__init__` knows the choices.
     format = forms.ChoiceField(choices=list(FORMATS.items()))
 
     def __init__(self, plants: QuerySet[Plant], *args: Any) -> None:
         super().__init__(*args, auto_id="export_%s")
         self.fields["plant"] = PlantField(plants)
-
-
-class TargetGrade(NamedTuple):
-    name: str
-    limit: Limit
-
-
-class GradeChoice(Form):
-    grade = forms.ChoiceField(
-        label=_("Target grade"),
-        required=False,
-        choices=[("", _("The running batch's, or the limits below")), *_GRADE_CHOICES],
-    )
-    low = DecimalField(label=_("At least, % Cu"), required=False, min_value=0, max_value=100)
-    high = DecimalField(label=_("At most, % Cu"), required=False, min_value=0, max_value=100)
-
-    def chosen(self) -> TargetGrade | None:
-        """Give the grade from the list, or else the limits that were typed, if any."""
-        if not self.is_valid():
-            return None
-        name = self.cleaned_data["grade"]
-        if name:
-            return TargetGrade(name, GRADES[name])
-        low_pct = self.cleaned_data["low"]
-        high_pct = self.cleaned_data["high"]
-        if low_pct is None and high_pct is None:
-            return None
-        if high_pct is None:
-            high_pct = 100
-        low_pct, high_pct = sorted([low_pct or 0, high_pct])  # They may be the wrong way round.
-        return TargetGrade(str(_("the limits")), Limit(None, low_pct, high_pct))

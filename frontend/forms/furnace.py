@@ -7,7 +7,8 @@ from django.http import QueryDict
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from beltlab.products.limits import GRADES, Limit, quantity_of_preset
+from beltlab.products.limits import Limit
+from beltlab.products.presets import GRADES, quantity_of_preset
 from estimators.quantity import Quantity
 from frontend.forms.fields import DecimalField, PageForm
 from frontend.forms.products import limit_between

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import NAME_LENGTH, Plant, Role
 from beltlab.alerts.models import Alert
-from frontend.forms.fields import Form
+from frontend.forms.fields import PageForm
 
 
 def _plant_field(access: Access, action: Action) -> "forms.ModelChoiceField[Plant]":
@@ -23,7 +23,7 @@ def _plant_field(access: Access, action: Action) -> "forms.ModelChoiceField[Plan
     )
 
 
-class RoleForm(Form):
+class RoleForm(PageForm):
     OFFERS_DEVICE_ROLE = False
 
     def __init__(self, access: Access, *args: Any, **kwargs: Any) -> None:
@@ -52,7 +52,7 @@ class TokenForm(RoleForm):
     )
 
 
-class JoinForm(Form):
+class JoinForm(PageForm):
     password = forms.CharField(
         label=_("Choose a password"),
         strip=False,
@@ -62,7 +62,7 @@ class JoinForm(Form):
     )
 
 
-class WebhookForm(Form):
+class WebhookForm(PageForm):
     url = forms.CharField(label=_("Address"), max_length=2000, widget=forms.URLInput)
 
     def __init__(self, access: Access, *args: Any) -> None:
@@ -70,7 +70,7 @@ class WebhookForm(Form):
         self.fields["plant"] = _plant_field(access, Action.ADMINISTER)
 
 
-class SubscriptionForm(Form):
+class SubscriptionForm(PageForm):
     kinds = forms.MultipleChoiceField(
         label=_("Mail me about"),
         choices=Alert.Kind.choices,
@@ -79,7 +79,7 @@ class SubscriptionForm(Form):
     )
 
 
-class DeletionForm(Form):
+class DeletionForm(PageForm):
     name = forms.CharField(
         label=_("Type the organisation's name"),
         widget=forms.TextInput(attrs={"autocomplete": "off"}),

@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from beltlab.accounts.models import Plant
+from beltlab.reports.mailing import readers
 from beltlab.reports.models import Schedule
-from beltlab.reports.schedules import readers
 from beltlab.streams.quantities import quantity_choices
 from frontend.forms.fields import PageForm, PlantField
 

@@ -8,10 +8,10 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.spreadsheets import FORMATS
-from frontend.forms.fields import Form
+from frontend.forms.fields import PageForm
 
 
-class TableFilter(Form):
+class TableFilter(PageForm):
     """A form that lives in the URL. With `format`, the page answers with a file."""
 
     format = forms.ChoiceField(choices=list(FORMATS.items()), required=False)

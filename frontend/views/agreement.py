@@ -10,12 +10,12 @@ from beltlab.accounts.access import Access
 from beltlab.lab.models import LabResult
 from beltlab.lab.windows import frames_of
 from beltlab.quality.models import Comparison
-from beltlab.reports import validation, validation_tables
+from beltlab.reports import curve_tables, validation
 from beltlab.reports.charts.curves import grading, sieve_rows
 from beltlab.reports.documents import Document
 from beltlab.spreadsheets import FORMATS
 from estimators.quantities import QUANTITIES
-from frontend.documents import filtered, issue, one_table, show
+from frontend.documents import build_from_filters, download_table, issue, show
 from frontend.forms.filters import AgreementFilter
 from frontend.pages import page
 
@@ -28,7 +28,7 @@ def against_lab(request: HttpRequest, access: Access) -> HttpResponseBase:
         return validation.against_lab(access, validation.Selection(**filters))
 
     form = AgreementFilter(access, request.GET)
-    document = filtered(form, build_document)
+    document = build_from_filters(form, build_document)
     plant = validation.Selection(**form.cleaned_data).only_plant
     if document and request.method == "POST":
         return issue(request, access, document, plant)
@@ -42,7 +42,7 @@ def comparison(request: HttpRequest, access: Access, pk: int) -> HttpResponseBas
     rows = sieve_rows(comparison)
     extension = request.GET.get("format", "")
     if rows and extension in FORMATS:
-        return one_table(access, sample.code, validation_tables.one_sample(rows), extension)
+        return download_table(access, sample.code, curve_tables.one_sample(rows), extension)
 
     lab_test = QUANTITIES[comparison.quantity].lab_test
     results = LabResult.objects.filter(sample=sample, kind=lab_test, replaced_by=None)

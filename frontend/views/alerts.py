@@ -17,7 +17,7 @@ from beltlab.accounts.access import Access, Action
 from beltlab.alerts import episodes
 from beltlab.alerts.models import Alert
 from beltlab.spreadsheets import Value
-from frontend.downloads import download
+from frontend.downloads import download_spreadsheet
 from frontend.forms.table_filters import AlertFilter
 from frontend.pages import page
 
@@ -33,11 +33,13 @@ def alerts(request: HttpRequest, access: Access) -> HttpResponseBase:
     plant = form.cleaned_data["plant"]
     state = form.cleaned_data["state"]
     plant_id = plant.pk if plant else None
-    matching = episodes.listed(access, plant_id, state).select_related("plant")
+    matching = episodes.list_alerts(access, plant_id, state).select_related("plant")
     open_first = matching.order_by(F("ended_at").desc(nulls_first=True), "-started_at", "-pk")
     extension = form.cleaned_data["format"]
     if extension:
-        return download("alerts", extension, {"alerts": _table(access, open_first.iterator())})
+        return download_spreadsheet(
+            "alerts", extension, {"alerts": _table(access, open_first.iterator())}
+        )
     shown = Paginator(open_first, ALERTS_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "form": form,

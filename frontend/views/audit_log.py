@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import AuditEntry
 from beltlab.spreadsheets import Value
-from frontend.downloads import download
+from frontend.downloads import download_spreadsheet
 from frontend.forms.table_filters import AuditFilter
 from frontend.pages import page
 
@@ -32,7 +32,7 @@ def audit_log(request: HttpRequest, access: Access) -> HttpResponseBase:
         entries = entries.filter(Q(who__icontains=words) | Q(what__icontains=words))
     extension = form.cleaned_data["format"]
     if extension:
-        return download("audit log", extension, {"audit log": _table(entries)})
+        return download_spreadsheet("audit log", extension, {"audit log": _table(entries)})
     shown = Paginator(entries, ENTRIES_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "organisation/audit.html", {"form": form, "entries": shown})
 

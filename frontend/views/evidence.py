@@ -13,8 +13,9 @@ from beltlab.estimates import totals
 from beltlab.frames.capture import in_utc
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
-from beltlab.reports.model_card import model_card, worst_samples
+from beltlab.reports.model_card import model_card
 from beltlab.reports.wording import total_in_words
+from beltlab.reports.worst_samples import worst_samples
 from beltlab.streams.models import SetupVersion, Stream
 from estimators.errors import BadInput
 from frontend.documents import show

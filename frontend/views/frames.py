@@ -7,9 +7,9 @@ from django.shortcuts import render
 from beltlab.accounts.access import Access
 from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
-from beltlab.reports.validation_tables import one_sample
+from beltlab.reports.curve_tables import one_sample
 from beltlab.spreadsheets import FORMATS
-from frontend.documents import one_table
+from frontend.documents import download_table
 from frontend.pages import answer_poll, page
 from frontend.shown_estimates import shown_curve, shown_estimate
 
@@ -29,7 +29,7 @@ def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
             curve = shown_curve(estimate.answer)
             if curve:
                 rows += curve.rows
-        return one_table(access, frame.name, one_sample(rows), extension)
+        return download_table(access, frame.name, one_sample(rows), extension)
 
     beside_the_record = frame.estimates.filter(of_record=False).exclude(version=None)
     context = {

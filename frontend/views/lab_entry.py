@@ -11,8 +11,9 @@ from django.utils.html import format_html
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.lab import revising
-from beltlab.lab.importing import LabUpload, enter
+from beltlab.lab.importing import enter_result
 from beltlab.lab.models import LabResult, Sample
+from beltlab.lab.uploads import LabUpload
 from beltlab.lab_reader.results import Question, Reading, Rejected
 from beltlab.reports.charts.curves import lab_curves
 from estimators.errors import BadInput
@@ -26,7 +27,7 @@ MOST_SUGGESTED_SAMPLES = 200
 
 
 @page
-def enter_result(request: HttpRequest, access: Access, pk: int, kind: str) -> HttpResponse:
+def type_result(request: HttpRequest, access: Access, pk: int, kind: str) -> HttpResponse:
     plant = access.get(Plant, pk, Action.IMPORT_RESULTS)
     if kind not in RESULT_FORMS:
         raise Http404
@@ -49,7 +50,7 @@ def enter_result(request: HttpRequest, access: Access, pk: int, kind: str) -> Ht
         reading = sample_form.applied_to(form.reading)
         upload = LabUpload(access.name, given["lab"], reason=reason, answers=answers)
         try:
-            sample = enter(plant, reading, upload, given["key"])
+            sample = enter_result(plant, reading, upload, given["key"])
         except BadInput as error:
             if isinstance(error, Rejected) and error.questions:
                 questions = list(error.questions)

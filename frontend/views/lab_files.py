@@ -14,16 +14,18 @@ from django.views.decorators.http import require_POST
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.lab import exporting
-from beltlab.lab.importing import LabUpload, Preview, contents, earlier_import, import_file, preview
+from beltlab.lab.importing import earlier_import, import_file, read_lab_upload
 from beltlab.lab.models import Lab, LabDraft, LabImport, LabProfile, LabResult, Sample
+from beltlab.lab.previewing import Preview, preview
 from beltlab.lab.repeatability import repeatabilities
 from beltlab.lab.revising import undo_import
+from beltlab.lab.uploads import LabUpload
 from beltlab.lab_reader.results import Rejected
 from beltlab.quality.compared_samples import is_unsettled
 from beltlab.quality.models import Comparison
 from estimators.errors import BadInput
 from estimators.quantities import QUANTITIES
-from frontend.downloads import download
+from frontend.downloads import download_spreadsheet
 from frontend.forms.fields import reason_in
 from frontend.forms.filters import ExportChoice
 from frontend.forms.lab import LabFileForm, answers_in
@@ -70,7 +72,7 @@ def _receive_file(
     request: HttpRequest, access: Access, plant: Plant, file: ContentFile[bytes], lab: str
 ) -> HttpResponse:
     """Import a file of a layout that this lab has confirmed before. Keep any other as a draft."""
-    data = contents(file)
+    data = read_lab_upload(file)
     earlier = earlier_import(plant, data)
     if earlier:
         return _redirect_to_earlier(request, earlier)
@@ -182,7 +184,7 @@ def export(request: HttpRequest, access: Access) -> FileResponse:
         raise Http404
     plant = form.cleaned_data["plant"]
     tables = exporting.tables_of(plant, exporting.exportable(plant))
-    return download(f"{plant} lab results", form.cleaned_data["format"], tables)
+    return download_spreadsheet(f"{plant} lab results", form.cleaned_data["format"], tables)
 
 
 @page
@@ -190,4 +192,4 @@ def template(request: HttpRequest, access: Access) -> FileResponse:
     name = request.GET.get("name", "")
     if name not in exporting.TEMPLATES:
         raise Http404
-    return download(name, "xlsx", {name: exporting.TEMPLATES[name]})
+    return download_spreadsheet(name, "xlsx", {name: exporting.TEMPLATES[name]})

@@ -9,9 +9,11 @@ from django.utils import timezone
 from django.views.decorators.cache import cache_control
 
 from beltlab.accounts.access import Access
-from beltlab.estimates.live import LatestValue, camera_health, keep_drawing_outlines, latest_values
+from beltlab.estimates.camera_health import camera_health
+from beltlab.estimates.camera_links import keep_drawing_outlines
+from beltlab.estimates.live import LatestValue, latest_values
 from beltlab.estimates.models import of_record
-from beltlab.frames.intake import waiting
+from beltlab.frames.intake import waiting_jobs
 from beltlab.frames.models import CameraLink, Frame
 from beltlab.reports.charts.parts import Chart
 from beltlab.reports.charts.series import recent
@@ -59,7 +61,7 @@ def live(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "link": link,
         "agent_is_silent": _is_agent_silent(link, now),
         "lag_s": lag_s,
-        "waiting": waiting(stream).count(),
+        "waiting": waiting_jobs(stream).count(),
         "frame": link.picture_of if is_drawn else frame,
         "is_drawn": is_drawn,
         "panels": [_live_panel(stream, latest) for latest in latest_values(stream)],

@@ -15,9 +15,10 @@ from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
 from beltlab.lab.states import with_states
 from beltlab.reports import production
-from beltlab.reports.overview import as_document, overview_rows
+from beltlab.reports.overview import overview_rows
+from beltlab.reports.overview_table import as_document
 from beltlab.streams.models import Batch, Stream
-from frontend.documents import filtered, issue, show
+from frontend.documents import build_from_filters, issue, show
 from frontend.forms.filters import PeriodFilter
 from frontend.pages import page
 
@@ -84,7 +85,7 @@ def _over_time(
     if "since" not in query and "until" not in query:
         query |= {"since": since, "until": today}
     form = PeriodFilter(query)
-    document = filtered(form, partial(production.on_period, plant, stream))
+    document = build_from_filters(form, partial(production.on_period, plant, stream))
     if document and request.method == "POST":
         return issue(request, access, document, plant)
 

@@ -11,10 +11,11 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.access import Access
 from beltlab.estimates.outlines import outlines_of
 from beltlab.frames.models import Frame
-from beltlab.reports.documents import Column, Table, exact
+from beltlab.reports.cells import exact
+from beltlab.reports.documents import ReportColumn, ReportTable
 from beltlab.spreadsheets import FORMATS
 from estimators.psd.polygons import Outline
-from frontend.documents import one_table
+from frontend.documents import download_table
 from frontend.pages import page
 
 PARTICLES_A_PAGE = 120
@@ -55,7 +56,7 @@ def particles(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase
     cut_outs.sort(key=lambda each: each.particle.size_mm or each.half_side_px, reverse=True)
     extension = request.GET.get("format", "")
     if extension in FORMATS:
-        return one_table(access, frame.name, _particle_table(cut_outs), extension)
+        return download_table(access, frame.name, _particle_table(cut_outs), extension)
     context = {
         "frame": frame,
         "stream": frame.stream,
@@ -76,14 +77,14 @@ def _cut_out(particle: Outline) -> CutOut:
     )
 
 
-def _particle_table(cut_outs: list[CutOut]) -> Table:
+def _particle_table(cut_outs: list[CutOut]) -> ReportTable:
     columns = [
-        Column(_("Sieve size, mm")),
-        Column("x, px"),
-        Column("y, px"),
-        Column(_("Length, mm")),
-        Column(_("Width, mm")),
-        Column(_("Elongation")),
+        ReportColumn(_("Sieve size, mm")),
+        ReportColumn("x, px"),
+        ReportColumn("y, px"),
+        ReportColumn(_("Length, mm")),
+        ReportColumn(_("Width, mm")),
+        ReportColumn(_("Elongation")),
     ]
     rows = []
     for cut_out in cut_outs:
@@ -97,4 +98,4 @@ def _particle_table(cut_outs: list[CutOut]) -> Table:
             exact(particle.elongation),
         ]
         rows.append(row)
-    return Table("particles", _("Particles"), columns, rows)
+    return ReportTable("particles", _("Particles"), columns, rows)

@@ -11,9 +11,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access, Action
-from beltlab.products.limits import PRESETS, Limit, quantity_of_preset
+from beltlab.products.limits import Limit
+from beltlab.products.presets import PRESETS, quantity_of_preset
 from beltlab.products.versions import write_limits
-from beltlab.reports.documents import Table, exact, label, words
+from beltlab.reports.cells import exact, words
+from beltlab.reports.documents import ReportTable, text_column
 from beltlab.spreadsheets import FORMATS
 from beltlab.streams.models import Product, ProductVersion
 from estimators.errors import BadInput
@@ -21,7 +23,7 @@ from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
 from estimators.quantity import Quantity
 from frontend.contents import content_names, contents_in_words
-from frontend.documents import one_table
+from frontend.documents import download_table
 from frontend.forms.products import (
     BandForm,
     EnvelopeForm,
@@ -42,7 +44,7 @@ def products(request: HttpRequest, access: Access) -> HttpResponseBase:
     products = Product.objects.prefetch_related(newest_first)
     extension = request.GET.get("format", "")
     if extension in FORMATS:
-        return one_table(access, _("Products"), _limits_table(products), extension)
+        return download_table(access, _("Products"), _limits_table(products), extension)
     context = {
         "products": products,
         "presets": PRESETS,
@@ -53,15 +55,15 @@ def products(request: HttpRequest, access: Access) -> HttpResponseBase:
     return render(request, "products.html", context)
 
 
-def _limits_table(products: Iterable[Product]) -> Table:
+def _limits_table(products: Iterable[Product]) -> ReportTable:
     columns = [
-        label(_("Product")),
-        label(_("Version")),
-        label(_("Sieve, mm")),
-        label(_("At least, %")),
-        label(_("At most, %")),
-        label(_("Source")),
-        label(_("Largest size, mm")),
+        text_column(_("Product")),
+        text_column(_("Version")),
+        text_column(_("Sieve, mm")),
+        text_column(_("At least, %")),
+        text_column(_("At most, %")),
+        text_column(_("Source")),
+        text_column(_("Largest size, mm")),
     ]
     rows = []
     for product in products:
@@ -79,7 +81,7 @@ def _limits_table(products: Iterable[Product]) -> Table:
                     exact(version.largest_mm),
                 ]
                 rows.append(row)
-    return Table("limits", _("Limits"), columns, rows)
+    return ReportTable("limits", _("Limits"), columns, rows)
 
 
 @dataclass(frozen=True)

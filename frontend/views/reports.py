@@ -12,7 +12,7 @@ from beltlab.reports import schedules
 from beltlab.reports.issuing import file_name
 from beltlab.reports.models import Report, Schedule
 from estimators.errors import BadInput
-from frontend.downloads import stored
+from frontend.downloads import download_stored
 from frontend.forms.reports import ScheduleForm
 from frontend.pages import page
 
@@ -45,7 +45,9 @@ def reports(request: HttpRequest, access: Access) -> HttpResponse:
 @page
 def download_report(request: HttpRequest, access: Access, pk: int, extension: str) -> FileResponse:
     report = access.get(Report, pk)
-    return stored(file_name(report.title, report.subtitle, extension), report.file(extension))
+    return download_stored(
+        file_name(report.title, report.subtitle, extension), report.file(extension)
+    )
 
 
 @require_POST

@@ -11,6 +11,7 @@ from beltlab.accounts.access import Access, Action
 from beltlab.frames.models import Frame
 from beltlab.lab import revising, states
 from beltlab.lab.models import Sample
+from beltlab.lab.revising import MAX_REASON_LENGTH
 from beltlab.lab.windows import frames_of
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
@@ -21,7 +22,6 @@ from frontend.pages import page
 NEIGHBOURS = 12
 """Frames that are offered on each side of the sample's own."""
 MOST_OTHER_SAMPLES = 100
-MAX_REASON_LENGTH = 1000
 
 
 @page

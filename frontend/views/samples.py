@@ -26,7 +26,6 @@ from estimators.errors import BadInput
 from frontend.forms.fields import is_id
 from frontend.forms.samples import PurposeForm, SampleFilter
 from frontend.pages import answer_poll, page
-from frontend.views.sample_match import match as match  # MOVED
 
 SAMPLES_A_PAGE = 50
 FRAMES_SHOWN = 48

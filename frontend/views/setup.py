@@ -16,9 +16,10 @@ from beltlab.accounts.access import Access, Action
 from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant, Role
 from beltlab.accounts.tokens import issue_token
-from beltlab.estimates.live import link_of
-from beltlab.estimates.retention import projection, set_rule
+from beltlab.estimates.camera_links import link_of
+from beltlab.estimates.retention import set_rule
 from beltlab.estimates.setup_preview import try_setup
+from beltlab.estimates.storage_projection import projection
 from beltlab.frames.models import Frame
 from beltlab.streams import attachments
 from beltlab.streams.models import SetupVersion, Stream

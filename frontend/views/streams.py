@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access, Action
-from beltlab.estimates import live
+from beltlab.estimates import camera_health
 from beltlab.estimates.summaries import MassFlow
 from beltlab.estimates.totals import mass_flow
 from beltlab.frames import intake
@@ -86,7 +86,7 @@ def stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 
 def _is_estimating_photos(stream: Stream) -> bool:
     # A camera that streams always has a frame under way. That is for the live page.
-    if live.camera_health(stream).usual_wait:
+    if camera_health.camera_health(stream).usual_wait:
         return False
     return intake.is_busy(stream)
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.spreadsheets import Value
-from frontend.downloads import download
+from frontend.downloads import download_spreadsheet
 from frontend.forms.table_filters import UsageFilter
 from frontend.pages import page
 from frontend.usage import MONTH, usage_in
@@ -31,7 +31,9 @@ def usage(request: HttpRequest, access: Access) -> HttpResponseBase:
     plants = list(access.all(Plant, Action.ADMINISTER))
     extension = form.cleaned_data["format"]
     if extension:
-        return download("usage", extension, {"usage": _table_of_year_until(month, plants)})
+        return download_spreadsheet(
+            "usage", extension, {"usage": _table_of_year_until(month, plants)}
+        )
     usages = usage_in(month, plants)
     context = {
         "month": month,

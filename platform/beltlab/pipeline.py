@@ -10,7 +10,7 @@ from datetime import timedelta
 from functools import partial
 
 from beltlab import events
-from beltlab.alerts import calling, deliveries, mailing
+from beltlab.alerts import attempts, calling, mailing
 from beltlab.estimates import lumps, recording, retention, rollups
 from beltlab.events import Urgency, on
 from beltlab.jobs.kinds import JobKind, define, every, in_one_commit
@@ -22,8 +22,15 @@ from beltlab.lab.pairs import samples_on
 from beltlab.products import running_batch
 from beltlab.quality import camera_watch, comparing, storage_watch, trust
 from beltlab.reports import schedules
+from beltlab.reports.mailing import mail_report, unmailed_reports
 from beltlab.streams.models import Stream
-from beltlab.training import automation, paired_errors, renewal, reprocessing, runs
+from beltlab.training import (
+    automation,
+    renewal,
+    replaying,
+    reprocessing,
+    train_job,
+)
 from estimators.compute.threads import THREADS
 from estimators.psd.quantity import PSD
 
@@ -145,7 +152,7 @@ def watch_after_assessing(event: events.TrustAssessed) -> None:
 # 6. Once the news has settled, a review may start a training run. So may a person.
 
 define(JobName.REVIEW, JobKind(automation.review, Queue.TRAIN, priority=7, gathers_for=NO_WAIT))
-define(JobName.TRAIN, JobKind(runs.train, Queue.TRAIN, give_up=runs.show_failure))
+define(JobName.TRAIN, JobKind(train_job.train, Queue.TRAIN, give_up=train_job.show_failure))
 
 
 def ask_for_reviews() -> None:
@@ -164,7 +171,7 @@ def train(event: events.RunQueued) -> None:
 # 7. The run's version goes live if it is the first. Or else it is the challenger, and is replayed.
 
 define(JobName.CATCH_UP, JobKind(recording.catch_up, priority=8))
-define(JobName.REPLAY, JobKind(paired_errors.replay, Queue.TRAIN, priority=6))
+define(JobName.REPLAY, JobKind(replaying.replay, Queue.TRAIN, priority=6))
 define(
     JobName.REPROCESS,
     JobKind(reprocessing.reprocess, Queue.TRAIN, priority=9, give_up=reprocessing.show_failure),
@@ -280,14 +287,14 @@ every(timedelta(minutes=5), ask_for_retention)
 
 # A first attempt must not wait behind a training run, so it takes turns with the streams. A
 # receiver that has failed once moves to the other queue, where it holds up no estimate.
-_MAIL = JobKind(mailing.mail_alerts, batch_size=25, give_up=deliveries.record_failure)
+_MAIL = JobKind(mailing.mail_alerts, batch_size=25, give_up=attempts.record_failure)
 _CALL = replace(_MAIL, work=calling.call_webhooks)
 define(JobName.MAIL_ALERT, _MAIL)
 define(JobName.CALL_WEBHOOK, _CALL)
 define(JobName.MAIL_ALERT_LATER, replace(_MAIL, queue=Queue.TRAIN, priority=4))
 define(JobName.CALL_WEBHOOK_LATER, replace(_CALL, queue=Queue.TRAIN, priority=4))
 define(JobName.ISSUE_REPORT, JobKind(schedules.issue_due, priority=7))
-define(JobName.MAIL_REPORT, JobKind(schedules.mail_report, priority=7))
+define(JobName.MAIL_REPORT, JobKind(mail_report, priority=7))
 
 
 @on(events.DeliveriesCreated)
@@ -307,14 +314,14 @@ def deliver_later(event: events.DeliveriesPostponed) -> None:
 
 
 @on(events.ReportAwaitsMailing)
-def mail_report(event: events.ReportAwaitsMailing) -> None:
+def mail_issued_report(event: events.ReportAwaitsMailing) -> None:
     enqueue(JobName.MAIL_REPORT, [event.report_id])
 
 
 def ask_for_reports() -> None:
     # Two jobs for one report would mail it twice.
     enqueue_across_tenants(JobName.ISSUE_REPORT, schedules.due_schedules(), unless_pending=True)
-    enqueue_across_tenants(JobName.MAIL_REPORT, schedules.unmailed_reports(), unless_pending=True)
+    enqueue_across_tenants(JobName.MAIL_REPORT, unmailed_reports(), unless_pending=True)
 
 
 every(timedelta(minutes=5), ask_for_reports)

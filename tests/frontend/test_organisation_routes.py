@@ -11,7 +11,7 @@ from django.utils import timezone
 from beltlab.accounts.members import add_member
 from beltlab.accounts.models import Invitation, Membership, Plant, Role, Token
 from beltlab.accounts.tokens import issue_token
-from beltlab.alerts.deliveries import call_each
+from beltlab.alerts.deliveries import queue_webhook_calls
 from beltlab.alerts.episodes import start_episode
 from beltlab.alerts.models import Alert, Attempt, Delivery, Webhook
 from beltlab.streams.setups import create_stream
@@ -43,7 +43,9 @@ def make_rows(plant, name):
     issue_token(name, Role.VIEWER, plant, "someone")
     start_episode("drift", name, plant.pk, name, "", "/")
     webhook = Webhook.objects.create(plant=plant, url=f"http://127.0.0.1/{name}")
-    call_each([Webhook.objects.earliest("pk")], "alert.ended", Alert.objects.earliest("pk"))
+    queue_webhook_calls(
+        [Webhook.objects.earliest("pk")], "alert.ended", Alert.objects.earliest("pk")
+    )
     Attempt.objects.create(delivery=Delivery.objects.latest("pk"), outcome="HTTP 500")
     tomorrow = timezone.now() + timedelta(days=1)
     invited = {"email": user.email, "role": "lab", "sha256": name, "expires_at": tomorrow}

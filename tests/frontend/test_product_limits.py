@@ -6,7 +6,8 @@ import re
 import pytest
 
 from beltlab.accounts.models import Role
-from beltlab.products.limits import PRESETS, checked
+from beltlab.products.limits import checked
+from beltlab.products.presets import PRESETS
 from beltlab.streams.models import Product
 
 

@@ -82,9 +82,3 @@ def check(page, screenshot):
         assert serious == [], name
 
     return examine
-
-
-@pytest.fixture
-def look(screenshot):
-    """The name by which test_live.py asks for `screenshot`."""
-    return screenshot

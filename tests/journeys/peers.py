@@ -10,11 +10,6 @@ import time
 import pytest
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 def program(name):
     """Find a program. Without it, the test is skipped, but fails in CI."""
     path = shutil.which(name)

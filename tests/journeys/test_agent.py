@@ -10,8 +10,9 @@ from datetime import UTC, datetime, timedelta
 import av
 import pytest
 
-from tests.journeys.peers import estimates_of, free_port
+from tests.journeys.peers import estimates_of
 from tests.pictures import encoded, film, rubble
+from tests.receivers import free_port
 
 AGENT_WITH_A_CLOCK_TEN_MINUTES_SLOW = """
 from datetime import datetime, timedelta

@@ -14,8 +14,9 @@ from asyncua import ua
 from asyncua.sync import Client as OpcUaClient
 from paho.mqtt import client as mqtt
 
-from tests.journeys.peers import estimates_of, free_port, program, wait_for_port
+from tests.journeys.peers import estimates_of, program, wait_for_port
 from tests.pictures import rubble
+from tests.receivers import free_port
 
 AGENT_CONFIG = """
 server = "{server_url}"

@@ -46,7 +46,9 @@ def start_the_agent_as_the_page_says(page, spawn, folder, home):
     spawn(*command, BELTLAB_TOKEN=token, BELTLAB_HOME=str(home))
 
 
-def test_setting_a_stream_up_on_a_real_frame_and_watching_it(server, page, look, spawn, tmp_path):
+def test_setting_a_stream_up_on_a_real_frame_and_watching_it(
+    server, page, screenshot, spawn, tmp_path
+):
     provisioned, api = server.start().provision("psd")
     stream_id = provisioned["stream"]
     server.sign_in(page, "manager")
@@ -60,7 +62,7 @@ def test_setting_a_stream_up_on_a_real_frame_and_watching_it(server, page, look,
     measure_the_scale(page)
     expect(page.locator("#trial .value")).to_contain_text("D50")
     expect(page.locator("#trial .plot svg")).to_be_visible()
-    look("setup")
+    screenshot("setup")
     page.get_by_label("Belt speed").fill("1,5")
     page.get_by_role("button", name="Save", exact=True).click()
 
@@ -78,4 +80,4 @@ def test_setting_a_stream_up_on_a_real_frame_and_watching_it(server, page, look,
     picture = live.locator("img")
     assert "live.jpg" in picture.get_attribute("src")
     assert picture.evaluate("image => image.naturalWidth")
-    look("live")
+    screenshot("live")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from beltlab.estimates.live import camera_health
+from beltlab.estimates.camera_health import camera_health
 from estimators.simulation.film import film_frame
 from tests.pictures import film, rubble
 from tests.plants import MONDAY, drain

@@ -20,7 +20,7 @@ from beltlab.products.batches import end_batch
 from beltlab.streams.setups import change_setup
 from estimators.files.images import decode
 from tests.lump_ageing import let_pass
-from tests.lumpy import fine, heartbeat, lumpy, run_batch, see, see_in_the_plant
+from tests.lumpy import fine, heartbeat, lumpy, run_batch, send_and_measure, send_only_features
 from tests.pictures import encoded
 from tests.plants import drain
 from tests.receivers import PUBLIC_URL, Receiver, http_server, mail_server
@@ -50,7 +50,7 @@ def test_the_alert_starts_with_the_estimate_and_before_any_rollup(site, batch):
 
 
 def test_smaller_stones_raise_nothing(site, batch):
-    see(site, fine())
+    send_and_measure(site, fine())
     assert not Alert.objects.exists()
 
 
@@ -60,7 +60,7 @@ def test_the_photo_is_in_the_mail_on_the_page_and_behind_the_webhooks_link(
     settings.WEBHOOKS_PRIVATE = True
     with http_server(Receiver) as receiver:
         Webhook.objects.create(url=receiver.url, secret="s")
-        frame = see(site, lumpy())
+        frame = send_and_measure(site, lumpy())
     (mail,) = inbox
     ((_headers, body),) = receiver.calls
     called = json.loads(body)["alert"]
@@ -82,21 +82,21 @@ def test_a_lost_image_does_not_hold_the_mail_back(site, batch, inbox):
 
 def test_lumps_in_a_row_are_one_mail_until_it_has_been_quiet(site, batch, inbox):
     for _ in range(3):
-        see(site, lumpy())
+        send_and_measure(site, lumpy())
         let_pass(timedelta(minutes=10))
     assert len(inbox) == 1
     assert "3 frames with a lump" in site.browser().get(f"/alerts/{Alert.objects.get().pk}/").text
     let_pass(timedelta(minutes=10))
     assert Alert.objects.get().ended_at
-    see(site, lumpy())
+    send_and_measure(site, lumpy())
     assert len(inbox) == 2
 
 
 def test_a_late_frame_of_a_batch_that_has_ended_is_still_told(site, batch):
     end_batch(batch, "the test")
-    see(site, lumpy())
+    send_and_measure(site, lumpy())
     assert not Alert.objects.exists()
-    see(site, lumpy(), ago=timedelta(hours=1))
+    send_and_measure(site, lumpy(), ago=timedelta(hours=1))
     assert "in batch Heap" in Alert.objects.get().detail
 
 
@@ -108,7 +108,7 @@ def test_an_archive_raises_nothing(site, batch):
 
 
 def test_measuring_again_changes_the_verdict_and_raises_nothing(site, batch):
-    see(site, fine(), ago=timedelta(hours=1))
+    send_and_measure(site, fine(), ago=timedelta(hours=1))
     change_setup(site.crusher, {"mm_per_px": 3.0}, whole_past=True)
     drain()
     assert site.crusher.statuses.get().verdict.lump
@@ -119,7 +119,7 @@ def test_a_photo_that_is_still_in_the_plant_is_asked_for_and_shown_once_it_comes
     site, batch, inbox
 ):
     now = timezone.now()
-    see_in_the_plant(site, lumpy(), now)
+    send_only_features(site, lumpy(), now)
     alert = Alert.objects.get()
     browser = site.browser()
     assert "The photo is not on the server" in inbox[0].get_content()
@@ -133,9 +133,9 @@ def test_a_photo_that_is_still_in_the_plant_is_asked_for_and_shown_once_it_comes
 
 
 def test_retention_keeps_the_alerts_photo_but_not_every_lumps(site, batch):
-    first = see(site, lumpy())
-    see(site, lumpy())
-    see(site, fine())
+    first = send_and_measure(site, lumpy())
+    send_and_measure(site, lumpy())
+    send_and_measure(site, fine())
     set_rule(site.crusher, keep_days=None, keep_gb=0, turnaround_days=0)
     drain()
     assert list(site.crusher.frames.exclude(image="")) == [first]

@@ -15,9 +15,10 @@ from beltlab.agent.spool import Spool
 from beltlab.agent.state import SharedState
 from beltlab.agent_messages import HeartbeatAnswer
 from beltlab.alerts.models import Alert
-from tests.journeys.peers import free_port, wait_for_port
+from tests.journeys.peers import wait_for_port
 from tests.lump_ageing import let_pass
-from tests.lumpy import LARGEST_MM, fine, heartbeat, lumpy, run_batch, see
+from tests.lumpy import LARGEST_MM, fine, heartbeat, lumpy, run_batch, send_and_measure
+from tests.receivers import free_port
 
 
 @pytest.fixture
@@ -40,18 +41,18 @@ def readings(site, agent):
 
 
 def test_a_backlog_is_one_alert_that_neither_signals_nor_hides_a_lump_of_now(site, batch, agent):
-    see(site, lumpy(), ago=timedelta(hours=1))
-    see(site, lumpy(), ago=timedelta(hours=2))
+    send_and_measure(site, lumpy(), ago=timedelta(hours=1))
+    send_and_measure(site, lumpy(), ago=timedelta(hours=2))
     assert Alert.objects.get().title.endswith("passed earlier")
     assert readings(site, agent)["lump"].numbers["lump"] == 0
-    see(site, lumpy())
+    send_and_measure(site, lumpy())
     assert Alert.objects.count() == 2
     assert readings(site, agent)["lump"].numbers["lump_count"] == 1
 
 
 def test_the_signal_outlasts_its_frame_and_then_only_the_count_stays(site, batch, agent):
-    frame = see(site, lumpy(), ago=timedelta(seconds=60))
-    see(site, fine())
+    frame = send_and_measure(site, lumpy(), ago=timedelta(seconds=60))
+    send_and_measure(site, fine())
     held = readings(site, agent)
     assert held["psd"].numbers["largest_mm"] < LARGEST_MM
     assert held["psd"].numbers["passing_250"] == 100
@@ -65,18 +66,18 @@ def test_the_signal_outlasts_its_frame_and_then_only_the_count_stays(site, batch
 
 
 def test_no_lump_is_not_good_news_if_nobody_can_look(site, agent):
-    see(site, fine())
+    send_and_measure(site, fine())
     assert readings(site, agent)["lump"].numbers["lump"] is None
     run_batch(site)
     too_dark = fine() // 60
-    see(site, too_dark)
+    send_and_measure(site, too_dark)
     assert readings(site, agent)["lump"].quality == "bad"
     agent.heard_at -= 20
     assert readings_of(agent)["lump"].quality == "stale"
 
 
 def test_a_plc_reads_the_signal_over_opc_ua(site, batch, agent):
-    see(site, lumpy())
+    send_and_measure(site, lumpy())
     readings(site, agent)
     port = free_port()
     endpoint = f"opc.tcp://127.0.0.1:{port}/"

@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from beltlab.backups import auditing
-from beltlab.backups.auditing import audit
+from beltlab.backups.auditing import audit_storage
 from beltlab.estimates.retention import remove_old_images, set_rule
 from beltlab.estimates.storage_projection import projection
 from beltlab.frames.models import Frame
@@ -46,7 +46,7 @@ def test_images_go_only_by_a_rule_and_never_a_samples_nor_one_that_the_lab_may_c
     with_image = site.belt.frames.exclude(image="")
     assert site.belt.stored_bytes == sum(frame.image.size for frame in with_image)
     assert site.belt.estimates.count() == 5
-    assert audit(deep=True, remove_spare=False).missing == []
+    assert audit_storage(deep=True, remove_spare=False).missing == []
 
 
 def test_an_image_that_is_pinned_while_retention_is_at_work_stays(site):
@@ -97,12 +97,12 @@ def test_the_audit_finds_what_is_missing_damaged_or_spare(site, outsider, monkey
     damaged = site.send(film(1).image).image
     site.send(film(2).image)
     spare = default_storage.save(f"{site.organisation.pk}/a", ContentFile(b"x"))
-    assert audit(deep=False, remove_spare=True).spare == []
+    assert audit_storage(deep=False, remove_spare=True).spare == []
     assert default_storage.exists(spare)
     monkeypatch.setattr(auditing, "SETTLED_AFTER", timedelta(minutes=-1))
     default_storage.delete(lost.name)
     default_storage.save(damaged.name, ContentFile(b"rot"))
-    findings = audit(deep=True, remove_spare=True)
+    findings = audit_storage(deep=True, remove_spare=True)
     assert findings.missing == [lost.name]
     assert findings.damaged == [damaged.name]
     assert findings.spare == [spare]

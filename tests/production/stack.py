@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import psycopg
 
-from tests.journeys.peers import free_port
+from tests.receivers import free_port
 from tests.servers import Server
 
 INFRA = Path(__file__).parents[2] / "infra"

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from tests.journeys.peers import free_port
 from tests.production.compose import compose
+from tests.receivers import free_port
 from tests.servers import Server
 
 

@@ -8,8 +8,9 @@ import ssl
 import httpx
 
 from tests.api_steps import estimate_statuses, listed, send_film, send_weighed_samples, train_mass
-from tests.journeys.peers import free_port, program
+from tests.journeys.peers import program
 from tests.production.stack import INFRA
+from tests.receivers import free_port
 from tests.servers import Server
 
 LISTS = ("plants", "streams", "estimates", "comparisons")

@@ -29,9 +29,6 @@ def compose_mail(to: str, subject: str, *paragraphs: str) -> EmailMessage:
     )
 
 
-letter = compose_mail  # RENAMED
-
-
 def send_now(message: EmailMessage) -> bool:
     """Send it without a job, and tell whether the mail server took it."""
     try:

@@ -10,7 +10,6 @@ from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Q
 
-from beltlab.alerts.attempts import record_failure as record_failure  # MOVED
 from beltlab.alerts.models import Alert, Delivery, Webhook
 from beltlab.alerts.subscriptions import recipients
 from beltlab.events import DeliveriesCreated, announce
@@ -44,9 +43,6 @@ def queue_webhook_calls(
         deliveries.append(delivery)
     Delivery.objects.bulk_create(deliveries)
     announce(DeliveriesCreated([delivery.pk for delivery in deliveries], by_webhook=True))
-
-
-call_each = queue_webhook_calls  # RENAMED
 
 
 def _webhook_body(delivery: Delivery) -> str:

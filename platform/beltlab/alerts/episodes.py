@@ -79,6 +79,3 @@ def list_alerts(access: Access, plant_id: int | None = None, state: str = "") ->
     if plant_id is not None:
         alerts = alerts.filter(plant=access.get(Plant, plant_id))
     return alerts
-
-
-listed = list_alerts  # RENAMED

@@ -22,7 +22,7 @@ from beltlab.api.tenant_view import TenantView
 from beltlab.estimates.camera_links import record_agent_report, wanted_images
 from beltlab.estimates.from_agent import FrameFromAgent, measuring_key_at, receive_features
 from beltlab.estimates.live import latest_values
-from beltlab.frames.intake import described
+from beltlab.frames.intake import new_frame
 from beltlab.streams.models import SetupVersion, Stream
 from estimators.files.images import MAX_BYTES
 from estimators.imaging.measuring import Measurement
@@ -84,7 +84,7 @@ class FeatureUpload(TenantView):
 
 
 def _frame_from_agent(stream: Stream, sent: dict[str, Any]) -> FrameFromAgent:
-    frame = described(
+    frame = new_frame(
         stream,
         sent["captured_at"],
         sha256=sent["sha256"],

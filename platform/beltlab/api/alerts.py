@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from beltlab.accounts.access import Action
-from beltlab.alerts.episodes import STATES, acknowledge, listed
+from beltlab.alerts.episodes import STATES, acknowledge, list_alerts
 from beltlab.alerts.models import Alert
 from beltlab.alerts.photos import photo_of
 from beltlab.api.tenant_view import TenantView
@@ -38,7 +38,7 @@ class AlertList(TenantView, ListAPIView[Alert]):
     def get_queryset(self) -> QuerySet[Alert]:
         self.access.require_anywhere(Action.VIEW)
         query = self.checked_query(AlertQuerySerializer)
-        alerts = listed(self.access, query.get("plant"), query.get("state", ""))
+        alerts = list_alerts(self.access, query.get("plant"), query.get("state", ""))
         return alerts.select_related("organisation")
 
 

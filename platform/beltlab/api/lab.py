@@ -17,16 +17,15 @@ from beltlab.accounts.access import Action
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.api.tenant_view import TenantView
 from beltlab.lab import exporting
-from beltlab.lab.importing import LabUpload, import_file
-from beltlab.lab.models import VALUES, LabImport, LabResult, Sample
-from beltlab.lab.planning import Changed
-from beltlab.lab.revising import retract
+from beltlab.lab.importing import import_file
+from beltlab.lab.models import RESULT_VALUE_FIELDS, LabImport, LabResult, Sample
+from beltlab.lab.plans import Changed
+from beltlab.lab.revising import MAX_REASON_LENGTH, retract
+from beltlab.lab.uploads import LabUpload
 from beltlab.lab.windows import take_sample
 from beltlab.lab_reader.asking import parse_answers
 from beltlab.lab_reader.results import Problem, Rejected
 from beltlab.streams.models import Stream
-
-MAX_REASON_LENGTH = 1000
 
 
 class LabUploadSerializer(serializers.Serializer[None]):
@@ -81,7 +80,7 @@ class LabResultSerializer(serializers.ModelSerializer[LabResult]):
             "invalid",
             "lab",
             "source",
-            *VALUES,
+            *RESULT_VALUE_FIELDS,
             "workings",
             "replaces",
             "entered_by",

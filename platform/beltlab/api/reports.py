@@ -20,7 +20,7 @@ from beltlab.api.filters import StreamFilterSerializer
 from beltlab.api.tenant_view import TenantView
 from beltlab.lab.models import Lab
 from beltlab.registry.models import ModelVersion
-from beltlab.reports import overview, production, validation
+from beltlab.reports import overview, overview_table, production, validation
 from beltlab.reports.documents import Document
 from beltlab.reports.issuing import FORMATS, as_file
 from beltlab.reports.models import Report
@@ -75,7 +75,7 @@ class OverviewReport(DocumentView):
         """Where each stream stands today, the most urgent first."""
         self.access.require_anywhere(Action.VIEW)
         rows = overview.overview_rows(self.access.all(Stream))
-        return self.answer(overview.as_document(self.access.organisation, rows))
+        return self.answer(overview_table.as_document(self.access.organisation, rows))
 
 
 class PlantReport(DocumentView):

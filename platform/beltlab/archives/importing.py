@@ -13,7 +13,6 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from beltlab.archives.surveying import OldPhoto
-from beltlab.archives.undoing import undo_archive as undo_archive  # MOVED
 from beltlab.frames.intake import receive
 from beltlab.frames.models import Archive, Frame
 from beltlab.lab.importing import import_file

@@ -37,9 +37,6 @@ def audit_storage(deep: bool, remove_spare: bool) -> StorageAudit:
     return audit
 
 
-audit = audit_storage  # RENAMED
-
-
 def _audit_organisation(organisation_id: int, deep: bool, audit: StorageAudit) -> None:
     """Add the findings in one organisation's folder to the audit."""
     # Asked twice, since uploads and retention go on while the storage is being listed.

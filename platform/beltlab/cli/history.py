@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _undo(arguments: Namespace, stream: "Stream", by: str) -> None:
-    from beltlab.archives.importing import undo_archive
+    from beltlab.archives.undoing import undo_archive
 
     imported = stream.archives.filter(undone_at=None)
     archive = imported.filter(pk=arguments.undo).first()
@@ -56,7 +56,7 @@ def _undo(arguments: Namespace, stream: "Stream", by: str) -> None:
 
 def _preview_or_import(arguments: Namespace, stream: "Stream", by: str) -> None:
     from beltlab.archives.importing import import_archive, preview_matches
-    from beltlab.lab.importing import LabUpload
+    from beltlab.lab.uploads import LabUpload
     from beltlab.streams.models import Stream
 
     upload = LabUpload(by, answers=parse_answers(arguments.assume))

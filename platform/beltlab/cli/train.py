@@ -6,8 +6,11 @@ from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from django.conf import settings
+
 from beltlab.cli.main import showing_progress
 from beltlab.cli.progress import PrintedProgress
+from beltlab.reports.training_report import training_report_html
 from estimators.errors import BadInput
 from estimators.files import modelfile
 from estimators.files.coco import labels_from_coco
@@ -17,7 +20,6 @@ from estimators.files.photos import read_model
 from estimators.learning.from_labels import train_from_labels
 from estimators.learning.request import SEGMENTER, TrainingRequest
 from estimators.psd.quantity import PSD
-from estimators.reports import page
 
 
 @showing_progress()
@@ -32,7 +34,11 @@ def run(arguments: Namespace) -> None:
         result = train_from_labels(request, labels, PrintedProgress())
 
     report = out.with_name(f"{out.name}.html")
-    html = page.document(f"{out.name}: {request.kind} from {arguments.labels.name}", result.report)
+    if not settings.configured:
+        # The report's templates and charts read Django's settings, but need none of a site's.
+        settings.configure(USE_I18N=False)
+    title = f"{out.name}: {request.kind} from {arguments.labels.name}"
+    html = training_report_html(title, result.report)
     write_file(out, modelfile.dumps(request.quantity, [result.model]))
     write_file(report, html)
     summary = result.model.summary

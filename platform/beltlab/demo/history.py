@@ -15,8 +15,9 @@ from beltlab.demo.plants import DemoPlant, DemoProduct
 from beltlab.frames.intake import receive
 from beltlab.jobs.queueing import skip_waits
 from beltlab.jobs.worker import Worker
-from beltlab.lab.importing import LabUpload, import_file
-from beltlab.products.limits import quantity_of_preset
+from beltlab.lab.importing import import_file
+from beltlab.lab.uploads import LabUpload
+from beltlab.products.presets import quantity_of_preset
 from beltlab.products.versions import write_limits
 from beltlab.streams.models import ProductVersion, Stream
 from beltlab.streams.setups import create_stream

@@ -33,9 +33,6 @@ class VersionAndOutliner:
     outliner: Outliner | None
 
 
-Reader = VersionAndOutliner  # RENAMED
-
-
 class Answering:
     """One stream's answers. It remembers what it has looked up, so keep it for one job only."""
 

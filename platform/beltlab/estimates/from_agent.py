@@ -8,7 +8,7 @@ from django.db import transaction
 
 from beltlab.agent_messages import FrameReceipt, MeasuringKey
 from beltlab.estimates.answering import Answering
-from beltlab.estimates.measuring import Needs, keep, save_features
+from beltlab.estimates.measuring import Needs, feature_rows, save_features
 from beltlab.events import FramesArrived, Urgency, announce
 from beltlab.frames.intake import check_backlog, urgency_of
 from beltlab.frames.models import Frame
@@ -74,7 +74,7 @@ def receive_features(stream: Stream, sent: Sequence[FrameFromAgent]) -> list[Fra
         frame.trouble = item.measurement.trouble
         frame.save()
         known_ids[identity] = frame.pk
-        features += keep(frame, setup, needs, item.measurement)
+        features += feature_rows(frame, setup, needs, item.measurement)
         new_ids[urgency_of(frame.captured_at)].append(frame.pk)
         receipts.append(FrameReceipt(frame_id=frame.pk))
     save_features(features)

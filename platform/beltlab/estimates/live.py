@@ -9,13 +9,9 @@ from msgspec import Struct
 
 from beltlab.agent_messages import LumpSignal, SignalQuality
 from beltlab.estimates import totals
-from beltlab.estimates.camera_health import SILENT_AFTER as SILENT_AFTER  # MOVED
-from beltlab.estimates.camera_health import camera_health as camera_health  # MOVED
-from beltlab.estimates.camera_health import is_silent as is_silent  # MOVED
-from beltlab.estimates.camera_links import keep_drawing_outlines as keep_drawing_outlines  # MOVED
-from beltlab.estimates.camera_links import link_of as link_of  # MOVED
+from beltlab.estimates.camera_health import camera_health
 from beltlab.estimates.camera_states import CameraState
-from beltlab.estimates.lumps import StoneAndLimit, stones_of, surface_row
+from beltlab.estimates.lumps import StoneAndLimit, stone_and_limit_of, surface_row
 from beltlab.estimates.models import Estimate, as_shown, of_record
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
@@ -81,7 +77,7 @@ def _latest_value(stream: Stream, estimate: Estimate, is_frozen: bool) -> Latest
         frame_id=estimate.frame_id,
         quality=_quality(estimate.answer, is_frozen),
         kg_per_h=kg_per_h,
-        stones=stones_of(estimate),
+        stones=stone_and_limit_of(estimate),
         lump=lump,
     )
 

@@ -74,9 +74,6 @@ def stone_and_limit_of(estimate: Estimate) -> StoneAndLimit | None:
     return StoneAndLimit(largest_in(surface_row(estimate)), allowed_mm(frame))
 
 
-stones_of = stone_and_limit_of  # RENAMED
-
-
 def report_lumps(first_estimates: Sequence[Estimate], stored: StoredFeatures) -> None:
     """Note and announce the lumps in frames that are estimated for the first time.
 

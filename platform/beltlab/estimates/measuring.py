@@ -167,9 +167,6 @@ def feature_rows(
     return rows
 
 
-keep = feature_rows  # RENAMED
-
-
 def save_features(rows: list[FrameFeatures]) -> None:
     """Store the rows, in place of any that were measured in the same way."""
     FrameFeatures.objects.bulk_create(

@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.storage_projection import GB
-from beltlab.estimates.storage_projection import projection as projection  # MOVED
 from beltlab.events import RetentionDue, announce
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit

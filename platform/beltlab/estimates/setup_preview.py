@@ -16,7 +16,6 @@ from estimators.imaging.measuring import measure_frame
 from estimators.values.answers import Answer
 
 PREVIEWED_FIELDS = ("mm_per_px", "mm_per_px_along", "roi", "card", "sieves_mm")
-TRIED = PREVIEWED_FIELDS  # RENAMED
 
 
 class SetupPreview(NamedTuple):

@@ -213,7 +213,3 @@ def is_busy(stream: Stream) -> bool:
     """Tell whether any new frame is waiting, or being estimated."""
     unfinished = Job.objects.filter(lane=stream.pk, state__in=[Job.State.QUEUED, Job.State.RUNNING])
     return unfinished.filter(kind__in=NEW_FRAME_JOBS).exists()
-
-
-described = new_frame  # RENAMED
-waiting = waiting_jobs  # RENAMED

@@ -25,11 +25,8 @@ from beltlab.lab import plans, previewing, uploads
 from beltlab.lab.matching import match_frames
 from beltlab.lab.models import Lab, LabImport, LabResult, Sample
 from beltlab.lab.planner import plan_for
-from beltlab.lab.previewing import Preview as Preview  # MOVED
-from beltlab.lab.previewing import preview as preview  # MOVED
 from beltlab.lab.profiles import save_profile
 from beltlab.lab.result_values import ResultValues
-from beltlab.lab.uploads import LabUpload as LabUpload  # MOVED
 from beltlab.lab_reader.grids import MAX_BYTES
 from beltlab.lab_reader.results import Problem, Reading, Rejected
 from estimators.errors import BadInput
@@ -199,7 +196,3 @@ def _save_samples(steps: list[plans.Step]) -> None:
 
 def _describes_its_sample(reading: Reading) -> bool:
     return bool(reading.sampled_on or reading.taken or reading.check_standard)
-
-
-contents = read_lab_upload  # RENAMED
-enter = enter_result  # RENAMED

@@ -240,7 +240,6 @@ RESULT_VALUE_FIELDS = (
     "elements_pct",
     "below_pct",
 )
-VALUES = RESULT_VALUE_FIELDS  # RENAMED
 
 
 def valid_results() -> models.QuerySet[LabResult]:

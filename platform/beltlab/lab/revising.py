@@ -17,6 +17,8 @@ from beltlab.lab_reader.results import Reading
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
 
+MAX_REASON_LENGTH = 1000
+
 INSERTS_A_QUERY = 2000
 
 Content = TypeVar("Content")

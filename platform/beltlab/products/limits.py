@@ -75,7 +75,7 @@ def check_largest(largest_mm: float, limits: Sequence[Limit]) -> None:
         raise BadInput(f"The largest size must be above 0, and at most {high:g} mm.")
     for sieve_mm, _low_pct, high_pct in limits:
         if sieve_mm is None:
-            raise BadInput("A copper grade has no largest size. Leave it out.")
+            raise BadInput("A grade has no largest size. Leave it out.")
         if sieve_mm >= largest_mm and high_pct < 100:
             raise BadInput(
                 f"At most {high_pct:g} % may pass {sieve_mm:g} mm, but no stone may be above "

@@ -9,7 +9,7 @@ from django.utils import timezone
 from beltlab.accounts.tenancy import tenant
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
-from beltlab.estimates import live
+from beltlab.estimates import camera_health
 from beltlab.estimates.camera_states import CameraState
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit
@@ -30,7 +30,7 @@ def check_camera(stream_ids: list[int]) -> Commit:
     (stream_id,) = stream_ids
     revisions = read_revisions(Topic.CAMERA, stream_ids)
     stream = Stream.objects.select_related("plant").get(pk=stream_id)
-    health = live.camera_health(stream)
+    health = camera_health.camera_health(stream)
     statuses = [status_of(stream, quantity) for quantity in stream.quantities]
     for status in statuses:
         status.health = health.state
@@ -74,7 +74,7 @@ def alert_silent_cameras() -> None:
         last_at: datetime | None = status.last_at
         if last_at is None or now - last_at >= SILENCE_IS_NEWS_FOR:
             continue
-        if live.is_silent(last_at, status.usual_wait):
+        if camera_health.is_silent(last_at, status.usual_wait):
             with tenant(status.organisation_id):
                 _alert_silence(status.stream, last_at)
 
@@ -83,7 +83,7 @@ def _alert_silence(stream: Stream, last_at: datetime) -> None:
     plant = stream.plant
     shifts = list(plant.shifts.all())
     # Outside a plant's shifts, if it has any, a belt is expected to stand.
-    if shifts and not shift_of(timezone.now() - live.SILENT_AFTER, plant.zone, shifts):
+    if shifts and not shift_of(timezone.now() - camera_health.SILENT_AFTER, plant.zone, shifts):
         return
     if not stream.frames.filter(captured_at=last_at, archive=None).exists():
         return

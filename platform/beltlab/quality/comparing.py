@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from beltlab.accounts.models import Plant
-from beltlab.estimates.answering import Answering, Reader
+from beltlab.estimates.answering import Answering, VersionAndOutliner
 from beltlab.estimates.frame_weights import weights_of
 from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.models import FrameFeatures
@@ -96,7 +96,7 @@ def compare_now(stream: Stream) -> None:
 
 def _compare_pair(
     pair: Pair,
-    reader: Reader,
+    reader: VersionAndOutliner,
     features: Sequence[FrameFeatures] | None,
     training_set: Callable[[ModelVersion], TrainingSet],
 ) -> Comparison:

@@ -7,7 +7,7 @@ from django.urls import reverse
 from beltlab.accounts.tenancy import tenant
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
-from beltlab.estimates.retention import projection
+from beltlab.estimates.storage_projection import projection
 from beltlab.streams.models import Stream
 
 WARNING_DAYS = 7

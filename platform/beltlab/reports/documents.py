@@ -11,8 +11,6 @@ from django.utils.translation import gettext as _
 from beltlab import spreadsheets
 from beltlab.badges import Badge
 from beltlab.reports.cells import ReportCell
-from beltlab.reports.cells import exact as exact  # MOVED
-from beltlab.reports.cells import words as words  # MOVED
 from beltlab.reports.charts.parts import Chart
 from estimators.errors import BadInput
 from estimators.reports.content import Illustration
@@ -34,14 +32,8 @@ class ReportColumn(NamedTuple):
     """Whether its cells have two ends. A spreadsheet gives each end a column."""
 
 
-Column = ReportColumn  # RENAMED
-
-
 def text_column(name: str) -> ReportColumn:
     return ReportColumn(name, ColumnStyle.TEXT)
-
-
-label = text_column  # RENAMED
 
 
 def camera_column(name: str) -> ReportColumn:
@@ -106,9 +98,6 @@ class ReportTable:
             "columns": [column.name for column in self.columns],
             "rows": [[cell.value for cell in row] for row in self.rows()],
         }
-
-
-Table = ReportTable  # RENAMED
 
 
 class SectionNote(NamedTuple):

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from beltlab.accounts.mail import letter, send_now
+from beltlab.accounts.mail import compose_mail, send_now
 from beltlab.accounts.models import Membership
 from beltlab.jobs.kinds import Commit
 from beltlab.reports.issuing import file_name
@@ -60,6 +60,6 @@ def _mail_with(report: Report, pdf: bytes, address: str) -> EmailMessage:
     if settings.PUBLIC_URL:
         link = settings.PUBLIC_URL + reverse("reports")
     subject = f"{report.title}: {report.subtitle}"
-    mail = letter(address, subject, warning, _("The report is attached."), link)
+    mail = compose_mail(address, subject, warning, _("The report is attached."), link)
     mail.attach(file_name(report.title, report.subtitle, "pdf"), pdf, "application/pdf")
     return mail

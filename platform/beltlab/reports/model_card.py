@@ -24,7 +24,6 @@ from beltlab.reports.documents import (
     text_column,
 )
 from beltlab.reports.wording import local
-from beltlab.reports.worst_samples import worst_samples as worst_samples  # MOVED
 from beltlab.streams.models import Stream
 from beltlab.streams.quantities import label_of
 from estimators.learning.training import OutOfFoldFigures

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from beltlab.badges import Badge, Style
-from beltlab.estimates import live, totals
+from beltlab.estimates import camera_health, totals
 from beltlab.estimates.camera_states import CameraState, camera_in_words
 from beltlab.estimates.models import Estimate, Span
 from beltlab.estimates.summaries import Total
@@ -27,7 +27,6 @@ from beltlab.quality.trust import trust_now
 from beltlab.quality.trust_wording import trust_in_words
 from beltlab.reports import cells, links
 from beltlab.reports.cells import NO_VALUE, ReportCell
-from beltlab.reports.overview_table import as_document as as_document  # MOVED
 from beltlab.reports.wording import local, total_in_words
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import day_of
@@ -80,7 +79,7 @@ class OverviewRow:
         verdict = self.status.verdict
         if verdict is None or verdict.outcome != LimitState.IN:
             return ""
-        is_silent = verdict.at and live.is_silent(verdict.at, self.status.usual_wait)
+        is_silent = verdict.at and camera_health.is_silent(verdict.at, self.status.usual_wait)
         if is_silent and _is_old(verdict.at):
             return _("Last in limits on {time}.").format(time=self._judged_at)
         if self.status.health == CameraState.FROZEN:
@@ -103,7 +102,7 @@ class OverviewRow:
     def camera_state(self) -> CameraState:
         """The stored state, or silence: no worker hears a camera fall silent."""
         state = CameraState(self.status.health)
-        if self.last_at and live.is_silent(self.last_at, self.status.usual_wait):
+        if self.last_at and camera_health.is_silent(self.last_at, self.status.usual_wait):
             return CameraState.SILENT
         if self.last_at and state == CameraState.NONE:
             return CameraState.IDLE

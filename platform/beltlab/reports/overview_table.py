@@ -1,7 +1,6 @@
 """The overview as a document, for the API and for downloads."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -12,15 +11,13 @@ from beltlab.estimates.summaries import NO_FRAMES, PeriodSummary
 from beltlab.reports import cells, size_cells
 from beltlab.reports.cells import BLANK, NO_VALUE, ReportCell
 from beltlab.reports.documents import Document, ReportColumn, ReportTable, Section, text_column
+from beltlab.reports.overview import OverviewRow
 from beltlab.streams.quantities import label_of
 from estimators.quantities import QUANTITIES
 from estimators.quantity import Quantity
 
-if TYPE_CHECKING:
-    from beltlab.reports.overview import OverviewRow
 
-
-def as_document(organisation: Organisation, rows: Sequence["OverviewRow"]) -> Document:
+def as_document(organisation: Organisation, rows: Sequence[OverviewRow]) -> Document:
     names = [
         _("Plant"),
         _("Stream"),
@@ -40,7 +37,7 @@ def as_document(organisation: Organisation, rows: Sequence["OverviewRow"]) -> Do
     return Document(_("Plants"), subtitle, organisation.simulated, [section])
 
 
-def _row_cells(row: "OverviewRow") -> list[ReportCell]:
+def _row_cells(row: OverviewRow) -> list[ReportCell]:
     quantity = QUANTITIES[row.quantity]
     return [
         cells.words(row.stream.plant),

@@ -18,13 +18,10 @@ from beltlab.estimates.models import Span
 from beltlab.jobs.kinds import Commit, nothing_to_commit
 from beltlab.reports.documents import Document
 from beltlab.reports.issuing import freeze, publish
-from beltlab.reports.mailing import mail_report as mail_report  # MOVED
-from beltlab.reports.mailing import readers as readers  # MOVED
-from beltlab.reports.mailing import unmailed_reports as unmailed_reports  # MOVED
 from beltlab.reports.models import Report, Schedule
 from beltlab.reports.production import on_period
 from beltlab.reports.validation import Selection, against_lab
-from beltlab.streams.periods import at
+from beltlab.streams.periods import local_to_utc
 
 MORNING = time(6, 30)
 """By the plant's clock: after a night shift that ends at six."""
@@ -73,10 +70,10 @@ def next_due_after(moment: datetime, every: str, plant: Plant) -> datetime:
     """Find the next morning that starts a day, a week or a month."""
     recurrence = RECURRENCES[every]
     first_day = moment.astimezone(plant.zone).date() + recurrence.back_to_start
-    morning = at(first_day, MORNING, plant.zone)
+    morning = local_to_utc(first_day, MORNING, plant.zone)
     if morning > moment:
         return morning
-    return at(first_day + recurrence.length, MORNING, plant.zone)
+    return local_to_utc(first_day + recurrence.length, MORNING, plant.zone)
 
 
 def due_schedules() -> QuerySet[Schedule]:

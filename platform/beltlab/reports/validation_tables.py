@@ -12,7 +12,6 @@ from beltlab.quality.agreement import AgreementSummary, PointColumns, SieveAgree
 from beltlab.registry.models import ModelVersion
 from beltlab.reports import cells, links, size_cells
 from beltlab.reports.cells import NO_VALUE, ReportCell
-from beltlab.reports.curve_tables import one_sample as one_sample  # MOVED
 from beltlab.reports.documents import (
     ReportColumn,
     ReportTable,

@@ -5,12 +5,11 @@ from typing import Any
 
 from beltlab.frames.models import Frame
 from beltlab.registry.models import ModelVersion
+from beltlab.registry.training_set import HASH_CHARACTERS
 from beltlab.reports import links
 from estimators.quantities import QUANTITIES
 
 MOST_SHOWN = 6
-HASH_START_LENGTH = 16
-"""As much of a frame's hash as `TrainingSample.photos` keeps."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ def worst_samples(version: ModelVersion) -> list[WorstSample]:
 
     times = [row.captured_at for row in worst]
     frames = Frame.objects.filter(stream=version.stream_id, captured_at__in=times)
-    frames_by_hash = {frame.sha256[:HASH_START_LENGTH]: frame for frame in frames}
+    frames_by_hash = {frame.sha256[:HASH_CHARACTERS]: frame for frame in frames}
     unit = QUANTITIES[version.quantity].difference_unit
     return [
         WorstSample(

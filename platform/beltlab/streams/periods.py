@@ -31,9 +31,6 @@ def local_to_utc(day: date, clock: time, zone: tzinfo) -> datetime:
     return datetime.combine(day, clock, zone).astimezone(UTC)
 
 
-at = local_to_utc  # RENAMED
-
-
 def start_of_minute(moment: datetime) -> datetime:
     return moment.astimezone(UTC).replace(second=0, microsecond=0)
 

@@ -66,9 +66,6 @@ def inherited_options(live: ModelVersion | None) -> InheritedOptions:
     )
 
 
-as_before = inherited_options  # RENAMED
-
-
 def statuses_with_settled_news() -> QuerySet[StreamStatus]:
     """Find, in all tenants, those whose burst of new comparisons is over or has lasted long."""
     now = timezone.now()

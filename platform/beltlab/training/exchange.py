@@ -13,7 +13,6 @@ from beltlab.estimates.models import FrameFeatures
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load_model, outliner_of, register_foreign
 from beltlab.streams.models import Stream
-from beltlab.training.data_set_export import data_set as data_set  # MOVED
 from beltlab.training.gate import challenge
 from estimators.errors import BadInput, Refusal
 from estimators.files import modelfile

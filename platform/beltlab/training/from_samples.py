@@ -14,6 +14,7 @@ from beltlab.lab.pairs import Pair
 from beltlab.registry.models import ModelVersion, TrainingSample
 from beltlab.registry.training_set import photo_hashes
 from beltlab.registry.versions import library_versions, register
+from beltlab.reports.training_report import training_report_html
 from beltlab.streams import attachments
 from beltlab.streams.models import Stream
 from beltlab.streams.outliners import Outliner, with_weights
@@ -36,7 +37,6 @@ from estimators.learning.sisters import (
 )
 from estimators.learning.training import CLEARLY_BETTER, Trained, count_samples, train
 from estimators.quantities import QUANTITIES
-from estimators.reports import page
 from estimators.validation.intervals import MIN_SAMPLES
 from estimators.values.results import Amount, Grading
 
@@ -139,7 +139,7 @@ def _store_paper_report(request: TrainingRequest, examples: Sequence[Example]) -
     parts = list(paper_report(request, examples))
     if not parts:
         return ""
-    return attachments.store(page.document("The paper's report", parts), "reports", ".html")
+    return attachments.store(training_report_html("The paper's report", parts), "reports", ".html")
 
 
 def save_version(run: TrainingRun, learnt: LearntFromSamples) -> ModelVersion:

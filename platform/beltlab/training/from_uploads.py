@@ -59,9 +59,6 @@ def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
     return archive
 
 
-opened = open_zip  # RENAMED
-
-
 def learn(run: TrainingRun, progress: TrainingProgress) -> TrainingResult:
     """Do the slow part of a run. Raises `BadInput` for an upload that cannot be learnt from."""
     no_pretrained = not settings.PRETRAINED

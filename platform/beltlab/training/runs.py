@@ -10,8 +10,6 @@ from msgspec import UNSET, UnsetType
 from beltlab.events import RunQueued, announce
 from beltlab.streams.models import Stream
 from beltlab.training.models import TrainingRun
-from beltlab.training.train_job import show_failure as show_failure  # MOVED
-from beltlab.training.train_job import train as train  # MOVED
 from estimators.errors import BadInput
 from estimators.particles.kind import PARTICLES
 from estimators.psd.quantity import PSD

@@ -13,6 +13,7 @@ from beltlab.quality.comparing import compare_now
 from beltlab.registry.deployments import DeploymentHistory, deploy
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import library_versions, register_foreign
+from beltlab.reports.training_report import training_report_html
 from beltlab.streams import attachments
 from beltlab.training import from_samples, from_uploads
 from beltlab.training.gate import challenge
@@ -23,7 +24,6 @@ from estimators.files import modelfile
 from estimators.learning.from_labels import TrainingResult
 from estimators.learning.progress import TrainingProgress
 from estimators.quantities import QUANTITIES
-from estimators.reports import page
 
 State = TrainingRun.State
 
@@ -87,7 +87,7 @@ def _save_from_samples(run: TrainingRun, learnt: from_samples.LearntFromSamples)
 
 
 def _save_from_upload(run: TrainingRun, result: TrainingResult) -> str:
-    html = page.document(f"{run}: {run.quantity}", result.report)
+    html = training_report_html(f"{run}: {run.quantity}", result.report)
     report = attachments.store(html, "reports", ".html")
     run.report = report
     if run.quantity not in QUANTITIES:

@@ -8,7 +8,7 @@ from beltlab.alerts.models import Alert
 from beltlab.estimates import totals
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.outlines import outlines_of
-from beltlab.estimates.setup_preview import TRIED, try_setup
+from beltlab.estimates.setup_preview import PREVIEWED_FIELDS, try_setup
 from beltlab.lab.models import Sample
 from beltlab.lab.revising import set_purpose
 from beltlab.pipeline import ask_for_reviews
@@ -33,7 +33,7 @@ def test_trials_outlines_and_reprocessing_use_each_models_own_network(calibrated
     first = calibrated.live
     old = calibrated.estimate()
     setup = calibrated.stream.current_setup
-    _, tried = try_setup(old.frame, {name: getattr(setup, name) for name in TRIED})
+    _, tried = try_setup(old.frame, {name: getattr(setup, name) for name in PREVIEWED_FIELDS})
     upgrade()
     promote(gate_of(calibrated.challenger), "a scientist")
     new = calibrated.estimate()

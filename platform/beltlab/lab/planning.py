@@ -1,1 +1,0 @@
-from beltlab.lab.plans import Changed as Changed  # MOVED

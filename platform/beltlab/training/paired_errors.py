@@ -1,1 +1,0 @@
-from beltlab.training.replaying import replay as replay  # MOVED
