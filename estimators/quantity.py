@@ -40,7 +40,7 @@ def gettext_noop(text: str) -> str:
 @dataclass(frozen=True, kw_only=True)
 class Quantity:
     name: str
-    """Of its folder in `estimators/`, and in commands, the API and the database. Ten letters."""
+    """Of its folder in `estimators/`, and in commands, API and database. At most 10 letters."""
     position: int
     """Its place in lists and menus."""
     form: Form

@@ -10,7 +10,10 @@ from estimators.values.arrays import Floats
 NEWEST_WEIGHT = 0.2
 """The share of the average that the newest difference has."""
 LIMIT_DEVIATIONS = 2.86
-"""The limit, in deviations of the average, were the baseline's mean and spread known exactly."""
+"""The limit, in deviations of the average, were the baseline's mean and spread known exactly.
+
+With a weight of 0.2 it gives a false signal about once in 370 samples, as a 3-sigma chart does.
+"""
 LEAST_BASELINE = 20
 MOST_BASELINE = 50
 MOST_DEVIATIONS = 3.0
@@ -27,7 +30,7 @@ class Ewma:
     limits: list[float]
     """How far each average may lie from the centre."""
     signals: list[bool]
-    """An episode starts beyond the limit, and ends within half of it."""
+    """A signal starts beyond the limit, and ends within half of it."""
 
 
 def ewma(baseline: Floats, differences: Floats) -> Ewma:
@@ -57,5 +60,6 @@ def _limits(baseline_count: int, deviation: float, count: int) -> list[float]:
     variance_of_average = NEWEST_WEIGHT / (2 - NEWEST_WEIGHT) * (1 - remembered**2)
     variance_of_centre = (1 - remembered) ** 2 / baseline_count
     # Student's t allows for the error of the baseline's spread.
-    width = stdtrit(baseline_count - 1, ndtr(LIMIT_DEVIATIONS))
+    chance_below_limit = ndtr(LIMIT_DEVIATIONS)  # The normal distribution function.
+    width = stdtrit(baseline_count - 1, chance_below_limit)  # The quantile of t.
     return (width * deviation * np.sqrt(variance_of_average + variance_of_centre)).tolist()

@@ -83,7 +83,7 @@ def _last_worksheet_emptied(plant: Plant) -> dict[str, Any]:
 def _belt_names(plant: Plant, kind: str) -> list[str]:
     """Name the belts that a sample for this kind of test can come from."""
     streams = plant.streams.all()
-    return [stream.name for stream in streams if stream.adds_up and stream.is_tested_by(kind)]
+    return [stream.name for stream in streams if stream.is_belt and stream.is_tested_by(kind)]
 
 
 def _saved_message(sample: Sample, reading: Reading) -> str:

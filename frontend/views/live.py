@@ -10,7 +10,7 @@ from django.views.decorators.cache import cache_control
 
 from beltlab.accounts.access import Access
 from beltlab.estimates.camera_health import camera_health
-from beltlab.estimates.camera_links import keep_drawing_outlines
+from beltlab.estimates.camera_links import keep_drawing_outlines, link_of
 from beltlab.estimates.live import LatestValue, latest_values
 from beltlab.estimates.models import of_record
 from beltlab.frames.intake import waiting_jobs
@@ -41,12 +41,14 @@ def live(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     """Show the page. It then polls with `after`, and gets its changing part when that is due."""
     stream = access.get(Stream, pk)
     now = timezone.now()
-    link = keep_drawing_outlines(stream)
+    link = link_of(stream)
+    keep_drawing_outlines(link)
     newest = of_record(stream, stream.quantities[0]).order_by("-captured_at").first()
     # The state changes with each estimate, and with time, so that a silent camera shows too.
     newest_id = newest.pk if newest else None
     state = f"{newest_id}-{int(now.timestamp()) // REDRAW_AFTER_S}"
-    if request.GET.get("after") == state:
+    state_already_shown = request.GET.get("after")
+    if state_already_shown == state:
         return HttpResponse(status=204)
 
     frame = _latest_with_image(stream, until=newest.captured_at if newest else now)

@@ -151,7 +151,7 @@ def _latest_versions(stream: Stream, quantity: str) -> QuerySet[ModelVersion]:
 
 def _recent_flow(stream: Stream, times: list[datetime]) -> MassFlow | str:
     """Give the flow in the last hour that has frames, or say what is missing for it."""
-    if not stream.adds_up or not times:
+    if not stream.is_belt or not times:
         return ""
     _start, end = minute_of(max(times))
     try:

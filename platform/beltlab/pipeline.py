@@ -41,6 +41,8 @@ NO_WAIT = timedelta(0)
 # 1. A frame arrives (`frames/intake.py`). It is measured, and gets its estimate.
 
 # A live frame waits for the batch that is under way, so the less urgent a batch, the shorter.
+# OUTLINE is the same work as ESTIMATE, for frames of stones, which are slow and want a GPU. The
+# AGAIN kinds wait longest, so they also take archives. Lanes let a tenant's streams take turns.
 _ESTIMATE = JobKind(recording.estimate_frames, batch_size=32, give_up=recording.record_failure)
 _OUTLINE = replace(_ESTIMATE, queue=Queue.GPU, batch_size=max(4, 2 * THREADS))
 define(JobName.ESTIMATE, replace(_ESTIMATE, newest_first=True))

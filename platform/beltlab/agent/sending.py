@@ -84,6 +84,7 @@ class FrameSender:
         credit_bytes += REGULAR_SHARE * sum(frame.size_bytes for frame in stored)
         self._spool.write_notes({SpoolNote.CREDIT_BYTES: credit_bytes})
         for frame, receipt in answered:
+            # The server names a key only for a frame that must be measured again.
             if receipt.measuring_key is not None:
                 only_the_key = PackedMeasurement(measuring_key=receipt.measuring_key)
                 self._spool.move([frame], SpoolState.NEW, only_the_key)
@@ -110,7 +111,7 @@ class FrameSender:
                 return False
             self._next_regular_image_at = time.monotonic() + self._state.camera.image_every_s
             credit_bytes = 0
-            # Until it is wanted, the spool may give it up to make room.
+            # Mark the frame as wanted first, or the spool could drop its image to make room.
             self._spool.move([regular], SpoolState.WANTED)
             frame = self._spool.find(regular.time, regular.sha256)
 

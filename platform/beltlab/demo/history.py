@@ -79,7 +79,7 @@ class PlantHistory:
         """End the running batch and start the next at a past time, which no user can do."""
         self._stream.batches.filter(ends_at=None).update(ends_at=time)
         self._stream.rollups.filter(ends_at=None).update(ends_at=time)
-        noun = "Stockpile" if self._stream.adds_up else "Melt"
+        noun = "Stockpile" if self._stream.is_belt else "Melt"
         self._stream.batches.create(name=f"{noun} {number}", product=product, starts_at=time)
 
     def _end_week(self, week: int, photos_by_code: dict[str, DemoPhoto]) -> None:

@@ -109,7 +109,7 @@ class Answering:
         """Tell whether the mass model of that time reads a pretrained network's features."""
         if MASS.name not in self.stream.quantities:
             return False
-        version = self.history(MASS.name).trained_at(time)
+        version = self.history(MASS.name).trained_version_at(time)
         if version is None:
             return False
         return load_model(version).method.setup.pretrained

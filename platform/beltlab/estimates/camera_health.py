@@ -49,7 +49,7 @@ def camera_health(stream: Stream) -> CameraHealth:
     if not newest_first:
         return CameraHealth(CameraState.NONE)
     last_at = newest_first[0].captured_at
-    usual_wait = _usual_wait(newest_first) if stream.adds_up else None
+    usual_wait = _usual_wait(newest_first) if stream.is_belt else None
     trouble = _lasting_trouble(newest_first)
     if is_silent(last_at, usual_wait):
         state = CameraState.SILENT

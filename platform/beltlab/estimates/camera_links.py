@@ -18,14 +18,12 @@ def link_of(stream: Stream) -> CameraLink:
     return link
 
 
-def keep_drawing_outlines(stream: Stream) -> CameraLink:
+def keep_drawing_outlines(link: CameraLink) -> None:
     """Note that someone is watching, so that the workers draw a picture of each new frame."""
-    link = link_of(stream)
     now = timezone.now()
     # The live page asks all the time, so only some of its requests write.
     if link.watched_until is None or link.watched_until < now + WATCHING_LASTS / 2:
         CameraLink.objects.filter(pk=link.pk).update(watched_until=now + WATCHING_LASTS)
-    return link
 
 
 def record_agent_report(stream: Stream, report: AgentReport) -> None:

@@ -95,7 +95,7 @@ def _seconds_of_each(
 def _tally_of_estimate(estimate: Estimate, seconds: float, features: FrameFeatures | None) -> Tally:
     answer = estimate.answer
     speed_m_s = None
-    if estimate.frame.stream.adds_up:
+    if estimate.frame.stream.is_belt:
         speed_m_s = estimate.frame.known_speed_m_s
     if isinstance(answer, AmountAnswer):
         return tally_of_amount(answer, seconds, speed_m_s)
@@ -129,6 +129,7 @@ def tally_of_amount(answer: AmountAnswer, seconds: float, speed_m_s: float | Non
         seconds=seconds,
         travelled_m=travelled_m,
         in_view_m=min(travelled_m, length_m),
+        # A frame that counts w times has the variance w^2, where w separate frames would have w.
         unseen=max(weight**2 - weight, 0),
         mass_g=weight * answer.value,
         low_g=weight * low,

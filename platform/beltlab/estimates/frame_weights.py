@@ -25,7 +25,7 @@ def weights_of(pair: Pair, rows: Sequence[FrameFeatures]) -> Weights:
     None where frames are averaged. Raises `Refusal` where they cannot stand for what the scale
     weighed.
     """
-    if not QUANTITIES[pair.quantity].is_mass or not pair.stream.adds_up:
+    if not QUANTITIES[pair.quantity].is_mass or not pair.stream.is_belt:
         return None
     length_m = _length_in_view_m(rows)
     starts_at = pair.sample.starts_at

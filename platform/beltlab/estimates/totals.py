@@ -76,7 +76,7 @@ def shown(
     if curve and stream.plant.linear_sizes:
         curve = curve.with_linear_sizes()
     coverage_pct = None
-    if stream.adds_up:
+    if stream.is_belt:
         coverage_pct = _coverage_pct(summary.covered_s, starts_at, ends_at)
     return Total(
         frames=summary.frames,
@@ -121,7 +121,7 @@ def during(span: str, period: Period) -> QuerySet[Rollup]:
 
 def mass_flow(stream: Stream, period: Period, spans: Sequence[str] = NESTED) -> MassFlow:
     """Give the tonnes that a belt carried. Raises `BadInput`, naming what is missing for that."""
-    if not stream.adds_up or MASS.name not in stream.quantities:
+    if not stream.is_belt or MASS.name not in stream.quantities:
         raise BadInput("Only a belt that measures mass has a mass flow.")
     mass = total(stream, MASS.name, period, spans)
     if not mass.covered_s:

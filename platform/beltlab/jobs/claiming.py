@@ -22,7 +22,10 @@ LEASE = timedelta(seconds=settings.LEASE_S)
 
 @dataclass(frozen=True)
 class Claim:
-    """Jobs of one kind and one tenant."""
+    """Jobs of one kind, one tenant and one lane, which for frames is their stream.
+
+    While a job is running, its `due_at` is the end of its lease.
+    """
 
     token: UUID
     organisation_id: int

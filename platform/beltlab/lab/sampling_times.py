@@ -44,7 +44,7 @@ class SamplingTimes:
 
     @cached_property
     def belts(self) -> list[Stream]:
-        return [stream for stream in self._plant.streams.all() if stream.adds_up]
+        return [stream for stream in self._plant.streams.all() if stream.is_belt]
 
     def read(self, reading: Reading) -> SamplingTime | None:
         """Convert the reading's time to UTC, if it has one."""

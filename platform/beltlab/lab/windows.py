@@ -58,11 +58,12 @@ def move_windows(stream: Stream) -> None:
 @transaction.atomic
 def take_sample(stream: Stream, purpose: str = Sample.Purpose.ROUTINE) -> Sample:
     """Record that someone is taking material off the belt right now."""
-    if not stream.adds_up:
+    if not stream.is_belt:
         raise BadInput("Only a belt is sampled by time. Give this stream's photos a code.")
     plant = stream.plant
     now = timezone.now()
     plant.lock()
+    # No lab file states a time as exactly as the button does.
     by_button = plant.samples.filter(stream=stream, time_within_s=BUTTON_WITHIN_S)
     just_taken = made_by_first_click(by_button, "created_at", now)
     if just_taken:
@@ -113,7 +114,7 @@ def frames_in_window(sample: Sample) -> list[Frame]:
 
 
 def windows_around(stream: Stream, times: Collection[datetime]) -> QuerySet[Sample]:
-    """Find the samples whose windows reach in between the first of the times and the last."""
+    """Find the samples whose windows overlap the span of these times."""
     return Sample.objects.filter(stream=stream, starts_at__lte=max(times), ends_at__gt=min(times))
 
 

@@ -46,6 +46,7 @@ def judge(limits: Sequence[Limit], summary: PeriodSummary) -> list[Judged]:
 def _judge_curve(
     limits: Sequence[Limit], summary: CurveSummary, coarse_sieves: Sequence[CoarseSieve]
 ) -> list[Judged]:
+    # A limit without a sieve gets NaN, as one beyond the curve does, and so counts as unseen.
     wanted_mm = [limit.sieve_mm or nan for limit in limits]
     values = summary.curve.passing_at(wanted_mm).tolist()
     intervals = _intervals_at(wanted_mm, summary)
@@ -99,8 +100,8 @@ def judge_largest(limit_mm: float, summary: PeriodSummary) -> LimitState:
     if summary.curve is None:
         return LimitState.NONE
     if summary.curve.particles:
-        return LimitState.UNSEEN  # Features of Beltlab 0.1 do not say.
-    return LimitState.IN
+        return LimitState.UNSEEN  # There were stones, but Beltlab 0.1 kept no largest.
+    return LimitState.IN  # There was only sand.
 
 
 def lump_in(product: ProductVersion, summary: PeriodSummary) -> LumpFound | None:

@@ -35,7 +35,7 @@ def check_camera(stream_ids: list[int]) -> Commit:
     for status in statuses:
         status.health = health.state
         status.usual_wait = health.usual_wait
-        version = DeploymentHistory(stream, status.quantity).trained_at(timezone.now())
+        version = DeploymentHistory(stream, status.quantity).trained_version_at(timezone.now())
         status.odd_trait = odd_trait(version, status.odd_trait) if version else ""
 
     def commit() -> None:

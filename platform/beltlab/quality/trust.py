@@ -101,6 +101,7 @@ def _trust(
         return Trust.UNTRAINED if status.samples < MIN_SAMPLES else Trust.READY
     if status.changed:
         return Trust.DOUBT
+    # A sample that is left unscored because the model learnt from it is no refusal.
     refused = [comparison for comparison in recent if comparison.reason not in ("", LEARNT)]
     if len(refused) > max(len(recent), LEAST_JUDGED) / 2:
         return Trust.REFUSES
@@ -120,7 +121,8 @@ def _unconfirmed_change(stream: Stream, live: ModelVersion, judged: Sequence[Com
 
     A version remembers the `SetupVersion.view` that it learnt under: the scale, the region, the
     camera, and how it measures. The stream is in doubt while today's differs from that, until
-    `LEAST_JUDGED` new samples under today's agree with the lab. Retraining ends the doubt too.
+    `LEAST_JUDGED` new samples under today's agree with the lab, or a version that learnt under
+    today's goes live.
     """
     outliner = outliner_of(live)
 
@@ -129,6 +131,7 @@ def _unconfirmed_change(stream: Stream, live: ModelVersion, judged: Sequence[Com
         return with_weights(stream.setup_at(time), outliner).view
 
     view_now = view_at(timezone.now())
+    # A comparison is out of fold if the version learnt from its sample, which is thus not new.
     under_this_view = [
         comparison
         for comparison in judged

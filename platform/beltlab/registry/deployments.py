@@ -16,7 +16,7 @@ from beltlab.streams.models import Stream
 
 
 def of_material(stream: Stream, material_id: int | None) -> Q:
-    """Select a material's rows. Those from before the stream's was named are of that one too."""
+    """Select a material's rows. Rows without a material count as the stream's usual one."""
     if material_id in (None, stream.material_id):
         return Q(material=stream.material_id) | Q(material=None)
     return Q(material=material_id)
@@ -104,7 +104,7 @@ class DeploymentHistory:
             return None
         return last.version
 
-    def trained_at(self, time: datetime) -> ModelVersion | None:
+    def trained_version_at(self, time: datetime) -> ModelVersion | None:
         """Give the version that was live then. The first also answers for the time before it."""
         versions = self.trained_up_to(time)
         return versions[0] if versions else None
@@ -119,7 +119,7 @@ class DeploymentHistory:
 
     def version_at(self, time: datetime) -> ModelVersion | None:
         """Give the trained version of that time, or else the shipped one."""
-        return self.trained_at(time) or self.shipped
+        return self.trained_version_at(time) or self.shipped
 
     def versions_during(self, start: datetime, end: datetime) -> list[ModelVersion]:
         """List those that answer for some part of the period, by number."""

@@ -67,7 +67,7 @@ class Output:
     @property
     def is_continuous(self) -> bool:
         """Whether the frames stand for time. Photos that are hours apart stand for none."""
-        return self.stream.adds_up and self.total.covered_s > 0
+        return self.stream.is_belt and self.total.covered_s > 0
 
     @cached_property
     def product(self) -> ProductVersion | None:

@@ -139,7 +139,7 @@ def _lab_figure(output: Output, sample: OutputSample) -> float | None:
     if sample.sieves_mm:
         curve = Curve(tuple(sample.sieves_mm), sample.lab)
         return curve.shown_size(50, output.stream.plant.linear_sizes)
-    if not (output.quantity.is_mass and output.stream.adds_up):
+    if not (output.quantity.is_mass and output.stream.is_belt):
         return sample.lab
     if sample.ends_at:
         # A total over a time includes the belt between the frames.

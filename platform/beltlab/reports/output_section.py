@@ -119,7 +119,7 @@ def _sentences_on_measuring(output: Output) -> Iterator[str]:
         yield _(
             "The frames cover {share:.1f} % of the time. The rest is a gap, and adds nothing."
         ).format(share=total.coverage_pct)
-    if output.quantity.is_mass and output.stream.adds_up and total.flow is None:
+    if output.quantity.is_mass and output.stream.is_belt and total.flow is None:
         yield _("Tonnes need the scale and the belt's speed in the set-up, and a live camera.")
     if output.quantity.is_curve:
         yield _(

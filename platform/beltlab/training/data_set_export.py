@@ -43,7 +43,7 @@ def data_set(stream: Stream, quantity: str, material_id: int | None) -> IO[bytes
 
 def _why_not_labelled(pair: Pair) -> str:
     """Say why a labels file cannot hold the sample, or else give ""."""
-    is_total = pair.stream.adds_up and (len(pair.frames) > 1 or pair.sample.ends_at)
+    is_total = pair.stream.is_belt and (len(pair.frames) > 1 or pair.sample.ends_at)
     if QUANTITIES[pair.quantity].is_mass and is_total:
         return "its mass is a total over the belt, and a labels file gives one for each image"
     if not any(frame.image for frame in pair.frames):

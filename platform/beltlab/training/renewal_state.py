@@ -112,6 +112,8 @@ def renewal_of(stream: Stream, material_id: int | None) -> Renewal:
     ) -> Renewal:
         return Renewal(stream, material_id, stage, in_use, best, choice, challenger)
 
+    # Only two things hold a stream below the newest network: fine-tuned weights of an older one,
+    # or an agent that measures in the plant and knows no newer one.
     if best.network < NEWEST_NETWORK and best.weights and in_use == best:
         return at_stage(RenewalStage.OLD_WEIGHTS)
     if best.network < NEWEST_NETWORK and not best.weights:

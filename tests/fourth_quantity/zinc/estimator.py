@@ -18,13 +18,14 @@ class ZincFeatures(Features, frozen=True, kw_only=True):
 
 class ZincModel(AmountModel, frozen=True, kw_only=True):
     UNIT = ZINC.unit
-    EXTENSIVE = False
+    EXTENSIVE = False  # Twice the material does not give twice the value.
 
     slope: float
     offset: float
 
     @property
     def limits(self) -> tuple[float, float]:
+        """The lowest and the highest value that it may give."""
         return 0, 100
 
     def predict(self, frame: ZincFeatures) -> float:

@@ -68,8 +68,8 @@ class Stream(TenantModel):
         return self.name
 
     @property
-    def adds_up(self) -> bool:
-        """Whether each frame shows other material, as on a belt."""
+    def is_belt(self) -> bool:
+        """On a belt each frame shows other material, so that its frames add up."""
         return self.kind == self.Kind.BELT
 
     @property
