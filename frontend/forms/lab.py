@@ -14,8 +14,9 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.frames.codes import CODE_LENGTH, tidy_code
+from beltlab.lab.revising import MAX_REASON_LENGTH
 from beltlab.lab_reader.results import Reading, Taken
-from frontend.forms.fields import LONGEST_REASON, PageForm, PlantField, TimeField
+from frontend.forms.fields import PageForm, PlantField, TimeField
 
 ANSWER_PREFIX = "answer:"
 
@@ -131,5 +132,5 @@ class SampleForm(PageForm):
 
 class ReasonForm(PageForm):
     reason = forms.CharField(
-        max_length=LONGEST_REASON, help_text=_("It stays on record, with your name.")
+        max_length=MAX_REASON_LENGTH, help_text=_("It stays on record, with your name.")
     )

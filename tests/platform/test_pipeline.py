@@ -39,14 +39,15 @@ def test_every_event_has_its_handler():
 
 
 def test_a_comparison_that_was_overtaken_does_not_bring_the_old_result_back(site):
-    site.weigh([1])
+    site.weigh([1, 2])
     drain()
-    slow_commit = compare_samples([Sample.objects.get().pk])
+    slow_commit = compare_samples(list(Sample.objects.values_list("pk", flat=True)))
     site.lab("sample,mass_g\nS1,99", changed="correction", reason="a typing error")
     drain()
-    with pytest.raises(TryAgain):
-        slow_commit()
-    assert Comparison.objects.get().lab == 99
+    Comparison.objects.filter(sample__code="S2").delete()
+    slow_commit()
+    assert Comparison.objects.get(sample__code="S1").lab == 99
+    assert Comparison.objects.filter(sample__code="S2").exists()
 
 
 def test_a_comparison_of_a_sample_that_was_deleted_meanwhile_is_dropped(site):

@@ -7,10 +7,11 @@ import pytest
 from django.db import transaction
 
 from beltlab.estimates.models import Span
-from beltlab.estimates.rollups import MINUTES_AT_A_TIME, roll_up
+from beltlab.estimates.rollups import MINUTES_AT_A_TIME, regroup, roll_up
 from beltlab.jobs.kinds import JOB_KINDS, TryAgain
+from beltlab.jobs.models import Job
 from beltlab.jobs.names import JobName
-from beltlab.products.batches import end_batch
+from beltlab.products.batches import end_batch, start_batch
 from beltlab.streams.plants import change_plant
 from tests.plants import drain
 from tests.weighed_frames import WeighedBelt, at_second
@@ -113,4 +114,15 @@ def test_a_rollup_that_started_first_still_gives_way_to_regrouping(site, belt, d
             commit()
 
     drain_overtaken(commit_the_rollup, JobName.REGROUP)
+    belt.assert_rollups_are_right()
+
+
+def test_regrouping_ends_though_a_batch_starts_meanwhile(site, belt):
+    drain()
+    move_to_tokyo(site.plant)
+    commit = regroup([belt.stream.pk])
+    Job.objects.all().delete()
+    start_batch(belt.stream, "the test")
+    commit()
+    drain()
     belt.assert_rollups_are_right()

@@ -74,29 +74,38 @@ def roll_up(stream_ids: list[int]) -> Commit:
 
 def _give_way_to_regrouping(stream_id: int) -> None:
     if is_running(JobName.REGROUP, stream_id):
-        raise TryAgain("Regrouping takes long, and would never end if this voided its work.")
+        raise TryAgain("Regrouping takes long, and this would void its work.")
 
 
 def regroup(stream_ids: list[int]) -> Commit:
     """Build all but the minutes anew, after a change of the plant's time zone or shifts."""
     (stream_id,) = stream_ids
     revisions = read_revisions(Topic.ROLLUPS, stream_ids)
-    stream = Stream.objects.select_related("plant").get(pk=stream_id)
+    prepared = _regrouped(stream_id)
 
+    def commit() -> None:
+        Stream(pk=stream_id).lock()
+        builders = prepared
+        # Starting again could be overtaken for ever by a plant's next batch. The lock cannot be.
+        overtaken_ids = revisions.advance_unless_overtaken()
+        if overtaken_ids:
+            builders = _regrouped(stream_id)
+            void_work_under_way(Topic.ROLLUPS, stream_id)
+        for builder in builders:
+            builder.save()
+
+    return commit
+
+
+def _regrouped(stream_id: int) -> list[RollupBuilder]:
+    stream = Stream.objects.select_related("plant").get(pk=stream_id)
     builders = []
     for quantity in stream.quantities:
         builder = RollupBuilder(stream, quantity, keeps_only_minutes=True)
         minutes = stream.rollups.filter(quantity=quantity, span=Span.MINUTE)
         builder.build_longer_spans(list(minutes.values_list("starts_at", flat=True)))
         builders.append(builder)
-
-    def commit() -> None:
-        stream.lock()
-        revisions.advance()
-        for builder in builders:
-            builder.save()
-
-    return commit
+    return builders
 
 
 def roll_up_batch(batch: Batch) -> None:

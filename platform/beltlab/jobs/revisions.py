@@ -33,17 +33,28 @@ class RevisionsSeen:
 
     def advance(self) -> None:
         """Count one more write, or raise `TryAgain`. The caller holds the subjects' lock."""
-        if read_revisions(self.topic, self.numbers) != self:
+        if self.advance_unless_overtaken():
             raise TryAgain(f"Another job has written the {self.topic} meanwhile.")
+
+    def advance_unless_overtaken(self) -> set[int]:
+        """Count one more write of each subject that nobody else wrote. Returns the others' ids."""
+        current = read_revisions(self.topic, self.numbers).numbers
+        overtaken_ids = set()
+        advanced = []
+        for subject_id, number in self.numbers.items():
+            if current[subject_id] == number:
+                advanced.append(
+                    Revision(topic=self.topic, subject_id=subject_id, number=number + 1)
+                )
+            else:
+                overtaken_ids.add(subject_id)
         Revision.objects.bulk_create(
-            [
-                Revision(topic=self.topic, subject_id=subject_id, number=number + 1)
-                for subject_id, number in self.numbers.items()
-            ],
+            advanced,
             update_conflicts=True,
             unique_fields=["organisation", "topic", "subject_id"],
             update_fields=["number"],
         )
+        return overtaken_ids
 
 
 def read_revisions(topic: Topic, subject_ids: Collection[int]) -> RevisionsSeen:

@@ -15,7 +15,7 @@ from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.models import FrameFeatures
 from beltlab.estimates.recording import NO_MODEL
 from beltlab.estimates.stored_features import StoredFeatures
-from beltlab.events import SamplesCompared, announce
+from beltlab.events import SamplesChanged, SamplesCompared, announce
 from beltlab.jobs.kinds import Commit
 from beltlab.jobs.revisions import Topic, read_revisions
 from beltlab.lab.matching import match_frames
@@ -61,10 +61,12 @@ def compare_samples(sample_ids: list[int]) -> Commit:
     def commit() -> None:
         for plant in Plant.objects.filter(pk__in=samples.values("plant")).order_by("pk"):
             plant.lock()
-        revisions.advance()
+        # One sample that another job has compared meanwhile must not void the whole batch.
+        overtaken_ids = revisions.advance_unless_overtaken()
+        announce(SamplesChanged(overtaken_ids))
         for sample in samples.exclude(ends_at=None):
             pin_frames(sample)
-        stream_ids = _replace_comparisons(samples, comparisons)
+        stream_ids = _replace_comparisons(samples.exclude(pk__in=overtaken_ids), comparisons)
         announce(SamplesCompared(stream_ids, unoutlined_ids))
 
     return commit
@@ -119,7 +121,7 @@ def _compare_pair(
 
 def _replace_comparisons(samples: QuerySet[Sample], comparisons: list[Comparison]) -> set[int]:
     """Store these in place of the samples' own. Returns the ids of the streams concerned."""
-    # Undoing an archive may have deleted a sample meanwhile.
+    # Others were overtaken, or deleted by undoing an archive.
     existing_ids = set(samples.values_list("pk", flat=True))
     comparisons = [each for each in comparisons if each.sample_id in existing_ids]
     names = [field.name for field in Comparison._meta.fields]
