@@ -11,13 +11,14 @@ Result = TypeVar("Result")
 
 
 def cores() -> int:
-    """How many this process may use."""
+    """Count the processor cores that this process may use."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
-THREADS = min(cores(), 12)
+MOST_THREADS = 12
+THREADS = min(cores(), MOST_THREADS)
 
 # Once a block of this size has been freed, glibc keeps smaller ones instead of giving them back.
 # Else fresh pages for each temporary array take a quarter of a small frame's time.
@@ -25,8 +26,9 @@ bytes(31 * 2**20)
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Future[Result]]:
-    """In the items' order, with only a few under way, so memory does not grow with their number.
+    """Do `work` on each item in a thread, and yield the futures in the items' order.
 
+    Only a few are under way at once, so memory does not grow with the number of items.
     Pillow, OpenCV, torch and the numba kernels all let go of the interpreter's lock.
     """
     with ThreadPoolExecutor(THREADS) as pool:

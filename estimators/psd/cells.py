@@ -12,6 +12,8 @@ from estimators.values.arrays import Floats, Image, Labels
 
 
 class Cover(IntEnum):
+    """What shows at a place in the region."""
+
     OUTLINED = 0
     FINES = 1
     BELT = 2
@@ -37,21 +39,22 @@ class Cells:
     """For each UNOUTLINED place on that map, the diameter that its stone seems to have."""
 
     def in_pixels(self, image: Image, setup: Setup) -> Labels:
-        """At the size of the whole image."""
+        """Enlarge the labels to the (height, width) of the whole image, with 0 off the region."""
         whole = np.zeros(image.shape[:2], np.int32)
         region = setup.region(whole)
-        size = region.shape[::-1]
-        region[:] = cv2.resize(self.labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        height, width = region.shape
+        region[:] = cv2.resize(self.labels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
         return whole
 
     def share_of(self, *kinds: Cover) -> float:
-        """Of the region, from 0 to 1."""
+        """Give the share of the region that is of these kinds, from 0 to 1. 0 without a map."""
         if self.cover is None:
             return 0.0
         return float(self._shares[list(kinds)].sum())
 
     @cached_property
     def _shares(self) -> Floats:
+        """The share of the region that each kind of `Cover` has."""
         assert self.cover is not None
         counts = cv2.calcHist([self.cover], [0], None, [len(Cover)], [0, len(Cover)])
         return counts.ravel().astype(float) / self.cover.size

@@ -12,6 +12,7 @@ from estimators.values.arrays import Floats
 EVEN_ODDS_DEPTH = 0.15
 """The depth below the visible stones, in their thicknesses, if half of their rims are crowded."""
 DEPTH_POWER = 4.5
+"""The depth grows with the odds that a rim is crowded, to this power."""
 BEDDING_POWER = 7.0
 """Some dark gaps in a thin load look like fines, so only a bed with hardly any belt counts."""
 MOST_CROWDED = 0.9
@@ -31,7 +32,7 @@ class Volumes:
 def volumes_in_load(
     particles: Particles, cells: Cells, mm_per_px: float, frame_mm2: float
 ) -> Volumes:
-    """What each visible stone stands for. The frame's total stays that of what is seen.
+    """Work out the volume that each visible stone stands for. The total stays what is seen.
 
     A stone alone on the belt stands for its own volume. The top of a deep heap is a cut through
     it, on which each size has the share of the area that it has of the volume (Delesse).
@@ -40,7 +41,8 @@ def volumes_in_load(
         return Volumes(particles.size_mm, particles.volume_mm3)
     crowding = min(_crowding(particles, cells), MOST_CROWDED)
     thickness_mm = particles.volume_mm3.sum() / particles.area_mm2.sum()
-    depth_mm = thickness_mm * EVEN_ODDS_DEPTH * (crowding / (1 - crowding)) ** DEPTH_POWER
+    crowding_odds = crowding / (1 - crowding)
+    depth_mm = thickness_mm * EVEN_ODDS_DEPTH * crowding_odds**DEPTH_POWER
     size_mm = particles.size_mm
     volume_mm3 = particles.volume_mm3 + depth_mm * particles.area_mm2
 
@@ -56,20 +58,13 @@ def volumes_in_load(
 
 
 def _crowding(particles: Particles, cells: Cells) -> float:
-    """The share of the stones' rims that lies against other material, and not on bare belt."""
+    """Give the share of the stones' rims that lies against other material, and not on bare belt."""
     at_stones = float(np.average(particles.rim_at_stones, weights=particles.area_mm2))
     if cells.cover is None:
         return at_stones
     outlined = (cells.cover == np.uint8(Cover.OUTLINED)).view(np.uint8)
-    around = cells.cover[cv2.dilate(outlined, np.ones((3, 3))) > outlined]
-    bedded = 1 - np.count_nonzero(around == Cover.BELT) / max(len(around), 1)
+    is_beside_stone = cv2.dilate(outlined, np.ones((3, 3))) > outlined
+    surroundings = cells.cover[is_beside_stone]
+    on_belt = np.count_nonzero(surroundings == Cover.BELT) / max(len(surroundings), 1)
+    bedded = 1 - on_belt
     return at_stones + (1 - at_stones) * bedded**BEDDING_POWER
-
-
-def volumes_by_first_network(particles: Particles, frame_mm2: float) -> Volumes:
-    """A stone may lie under a larger one, so its chance to show falls as those cover more."""
-    order = np.argsort(-particles.size_mm)
-    uncovered = np.empty(len(order))
-    areas = particles.area_mm2[order]
-    uncovered[order] = 1 - (np.cumsum(areas) - areas) / frame_mm2
-    return Volumes(particles.size_mm, particles.volume_mm3 / np.maximum(uncovered, 0.01) ** 0.25)

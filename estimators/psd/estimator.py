@@ -13,35 +13,32 @@ from estimators.psd.cells import Cells, Cover
 from estimators.psd.features import SurfaceFeatures
 from estimators.psd.fitting import fit
 from estimators.psd.model import UNCALIBRATED, CurveModel
-from estimators.psd.networks import FIRST_NETWORK, network_of
+from estimators.psd.networks import network_of, rules_of
 from estimators.psd.particles import Particles, size_particles
 from estimators.psd.quantity import PSD
 from estimators.psd.summarising import check_explained, summarise
 from estimators.values.arrays import Image
 
-BARE_BELT = 0.98
-"""Of the region."""
+BARE_BELT_SHARE = 0.98
+"""A region with more belt than this has no stones whose edges could show its focus."""
 
 
 def outline(image: Image, setup: Setup) -> Cells:
-    return _outline(setup.region(setup.corrected(image)), setup)
+    """Outline the stones in the set-up's region of a whole image."""
+    region = setup.region(setup.corrected(image))
+    return _outline_region(region, setup)
 
 
-def _outline(region: Image, setup: Setup) -> Cells:
+def _outline_region(region: Image, setup: Setup) -> Cells:
     if setup.sam:
         from estimators.psd.outlining.sam import outline_with_sam
 
         return outline_with_sam(region)
-    if network_of(setup) == FIRST_NETWORK:
-        from estimators.psd.first_network import segmenter
-
-        return segmenter.segmenter_with(setup.outline_weights)(region)
-    from estimators.psd.outlining.segmenter import segmenter_with
-
-    return segmenter_with(setup.outline_weights)(region)
+    return rules_of(network_of(setup)).outline(region, setup.outline_weights)
 
 
-def sized(region: Image, cells: Cells, setup: Setup) -> Particles:
+def particles_in(region: Image, cells: Cells, setup: Setup) -> Particles:
+    """Size the outlined stones: by the set-up's particle model, or else by their geometry."""
     assert setup.pixel_mm
     if setup.particle_model is None:
         return size_particles(cells, setup.pixel_mm, network_of(setup))
@@ -51,7 +48,10 @@ def sized(region: Image, cells: Cells, setup: Setup) -> Particles:
 
 
 def measure(image: Image, setup: Setup, cells: Cells | None = None) -> SurfaceFeatures:
-    """Pass `cells` if the frame has been outlined already."""
+    """Reduce a whole image to its features, or raise `Refusal`.
+
+    Pass `cells` if the frame has been outlined already.
+    """
     region = setup.region(setup.corrected(image))
     if setup.pixel_mm is None:
         raise Refusal("no scale: sizes need the millimetres per pixel")
@@ -59,39 +59,49 @@ def measure(image: Image, setup: Setup, cells: Cells | None = None) -> SurfaceFe
     health.check_exposure()
     if is_noise(region):
         raise Refusal("the image is only noise: check the camera and its cable")
-    cells = cells or _outline(region, setup)
-    if cells.share_of(Cover.BELT) > BARE_BELT:
+    if cells is None:
+        cells = _outline_region(region, setup)
+    if cells.share_of(Cover.BELT) > BARE_BELT_SHARE:
         check_focus_on_bare_belt(region)
     else:
         health.check_focus()
     check_explained(cells)
-    particles = sized(region, cells, setup)
+    particles = particles_in(region, cells, setup)
+    # The published method adds up only the stones that show.
     whole_load = setup.particle_model is None
     return summarise(region, cells, particles, setup.pixel_mm, network_of(setup), whole_load)
 
 
 def check_frame(frame: SurfaceFeatures, method: Method) -> None:
+    """Raise `Refusal` for a frame that a calibration must not learn from."""
     if not frame.is_loaded:
         raise Refusal("it shows an empty belt")
 
 
 def load_curve_model(data: bytes) -> CurveModel:
-    """From a file of `train psd`, `train segmenter` or `train particles`."""
-    if modelfile.quantity_of(data) != PARTICLES.name:
-        model = modelfile.loads(PSD, data)[0]
-        assert isinstance(model, CurveModel)
-        return model
+    """Open a file of `train psd`, `train segmenter` or `train particles`."""
+    if modelfile.quantity_of(data) == PARTICLES.name:
+        return _curve_model_of_particles(Blob(data))
+    model = modelfile.loads(PSD, data)[0]
+    assert isinstance(model, CurveModel)
+    return model
+
+
+def _curve_model_of_particles(file: Blob) -> CurveModel:
+    """Make an uncalibrated model that sizes and weighs each stone with this particle model."""
     from estimators.psd.weighing import particle_model
 
-    stones = particle_model(file := Blob(data))
-    sieves_mm = tuple(sieve for sieve in stones.classes_mm if sieve > 0)
-    method = Method(
-        stones.method.recipe, Setup(particle_model=file, network=stones.method.setup.network)
+    model = particle_model(file)
+    setup = Setup(particle_model=file, network=model.method.setup.network)
+    return CurveModel(
+        method=Method(model.method.recipe, setup),
+        summary=model.summary,
+        sieves_mm=tuple(sieve_mm for sieve_mm in model.classes_mm if sieve_mm > 0),
     )
-    return CurveModel(method=method, summary=stones.summary, sieves_mm=sieves_mm)
 
 
 def image_traits(frame: SurfaceFeatures) -> dict[str, float]:
+    """Name the logarithms of the texture's measures, by which a changed camera is noticed."""
     traits = {}
     for number, value in enumerate(log_trait(frame.texture), 1):
         traits[f"texture {number}"] = value

@@ -6,14 +6,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from estimators.psd.networks import FIRST_NETWORK
-from estimators.psd.shapes import SUMS_SHAPE
-from estimators.psd.texture import MEASURES
+from estimators.psd.shape_classes import SHAPE_SUMS_SHAPE
+from estimators.psd.texture import TEXTURE_MEASURES
 from estimators.values.arrays import Floats
 from estimators.values.features import Features
 
 EDGES_PX = np.geomspace(2, 2048, 121)
 """Size classes, twelve to each doubling."""
+SIZE_CLASSES = len(EDGES_PX) - 1
 CLASS_SIZES_PX = np.sqrt(EDGES_PX[:-1] * EDGES_PX[1:])
+"""The middle of each class."""
 RESOLVED_PX = 10
 """Stones of this sieve size are found reliably. Finer sieves are inferred."""
 
@@ -22,10 +24,10 @@ class SurfaceFeatures(Features, frozen=True, kw_only=True):
     """The stones of one frame by size class, or those of several frames added up."""
 
     SHAPES = {
-        "area_mm2": (len(EDGES_PX) - 1,),
-        "volume_mm3": (len(EDGES_PX) - 1,),
-        "texture": (MEASURES,),
-        "shape_sums": SUMS_SHAPE,
+        "area_mm2": (SIZE_CLASSES,),
+        "volume_mm3": (SIZE_CLASSES,),
+        "texture": (TEXTURE_MEASURES,),
+        "shape_sums": SHAPE_SUMS_SHAPE,
     }
 
     mm_per_px: float
@@ -41,7 +43,7 @@ class SurfaceFeatures(Features, frozen=True, kw_only=True):
     texture: Floats
     """How light and how rough the image is, between the stones and overall."""
     network: int = FIRST_NETWORK
-    """That measured it. Beltlab 0.1 stored none of the fields from here on."""
+    """The outline network that measured it. Beltlab 0.1 stored none of the fields from here on."""
     fines_mm2: float = 0.0
     unexplained_mm2: float | None = None
     """None where the segmenter tells only stone from the rest."""
@@ -49,6 +51,7 @@ class SurfaceFeatures(Features, frozen=True, kw_only=True):
     """The part of that which is stones. The volumes include them, by their seeming size."""
     largest_mm: float | None = None
     shape_sums: Floats | None = None
+    """See `shape_classes.shape_sums`."""
 
     @property
     def is_loaded(self) -> bool:
@@ -56,7 +59,7 @@ class SurfaceFeatures(Features, frozen=True, kw_only=True):
 
     @property
     def sum_key(self) -> Hashable:
-        """Surfaces can be added up only if they have the same key."""
+        """What surfaces must have in common to be added up."""
         return self.mm_per_px, self.whole_load, self.network
 
     @property
@@ -65,21 +68,22 @@ class SurfaceFeatures(Features, frozen=True, kw_only=True):
 
     @property
     def total_volume_mm3(self) -> float:
-        """Fines lie at least as deep as the smallest stone that shows in them."""
+        """The volume of the stones and the fines together."""
+        # Fines lie at least as deep as the smallest stone that shows in them.
         fines_mm3 = self.fines_mm2 * RESOLVED_PX * self.mm_per_px
         return float(self.volume_mm3.sum(dtype=float)) + fines_mm3
 
 
 def only_stones_above(frame: SurfaceFeatures, size_mm: float) -> SurfaceFeatures:
-    """Those stones alone, as if they were cut out of the frame."""
-    kept = CLASS_SIZES_PX * frame.mm_per_px > size_mm
-    area_mm2 = frame.area_mm2 * kept
+    """Keep only the stones above a size, as if they were cut out of the frame."""
+    is_kept = CLASS_SIZES_PX * frame.mm_per_px > size_mm
+    area_mm2 = np.where(is_kept, frame.area_mm2, 0)
     return replace(
         frame,
         frame_mm2=max(float(area_mm2.sum()), 1.0),
         particles=1,
         area_mm2=area_mm2,
-        volume_mm3=frame.volume_mm3 * kept,
+        volume_mm3=np.where(is_kept, frame.volume_mm3, 0),
         fines_mm2=0.0,
         unexplained_mm2=0.0,
         unoutlined_mm2=0.0,
@@ -115,17 +119,23 @@ def add_surfaces(surfaces: Sequence[SurfaceFeatures]) -> SurfaceFeatures:
 
 
 def unexplained_in(surfaces: Sequence[SurfaceFeatures]) -> float | None:
-    areas_mm2 = [s.unexplained_mm2 for s in surfaces if s.unexplained_mm2 is not None]
-    if len(areas_mm2) < len(surfaces):
-        return None
+    """Add up the unexplained area in mm², or give None if any of the surfaces does not know it."""
+    areas_mm2 = []
+    for surface in surfaces:
+        if surface.unexplained_mm2 is None:
+            return None
+        areas_mm2.append(surface.unexplained_mm2)
     return sum(areas_mm2)
 
 
 def largest_in(surfaces: Sequence[SurfaceFeatures]) -> float | None:
-    return max((s.largest_mm for s in surfaces if s.largest_mm is not None), default=None)
+    """Give the sieve size in mm of the largest stone, if any of the surfaces knows one."""
+    sizes_mm = [surface.largest_mm for surface in surfaces if surface.largest_mm is not None]
+    return max(sizes_mm, default=None)
 
 
 def shape_sums_in(surfaces: Sequence[SurfaceFeatures]) -> Floats | None:
+    """Add up the shape sums of the surfaces that have them."""
     known = [surface.shape_sums for surface in surfaces if surface.shape_sums is not None]
     if not known:
         return None

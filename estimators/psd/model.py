@@ -8,23 +8,24 @@ from msgspec.structs import replace
 
 from estimators.errors import Refusal
 from estimators.learning.models import Example, Method, Model, Weights
-from estimators.psd.bypass import SHARE_ERROR, Bypass
-from estimators.psd.calibration import Calibration, as_angle, as_percent
+from estimators.psd.calibrated_curve import calibrated_curve
+from estimators.psd.calibration import Calibration, as_angle
 from estimators.psd.features import SurfaceFeatures, only_stones_above
-from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.surface import Surface
 from estimators.sieving.curve import COARSER_SIEVES_MM, DEFAULT_SIEVES_MM
 from estimators.validation.intervals import error_bound
-from estimators.values.answers import Interval
 from estimators.values.arrays import Floats
 from estimators.values.results import Grading
 
-LEAST_JUDGED = 0.2
-"""With less of the load going through a calibration, it need not look like the samples."""
+CLASS_WIDTH = 1.06
+"""A size class reaches up to this factor beyond the largest stone in it."""
+LEAST_RMSE_SHARE = 0.1
+"""A sieve with less of the largest RMSE has hardly any errors, as where everything passes."""
 
 
 class CurveModel(Model, frozen=True, kw_only=True):
     sieves_mm: tuple[float, ...] = DEFAULT_SIEVES_MM
+    """The sieves that it reports on."""
     calibration: Calibration | None = None
     sieves_are_chosen: bool = False
     """If not, the default sieves go on as far as the stones do."""
@@ -37,7 +38,10 @@ class CurveModel(Model, frozen=True, kw_only=True):
         return self.calibration.network
 
     def knows(self, sieve_mm: float) -> bool:
-        """A calibration says nothing below the lab's sieves. Above them, the camera decides."""
+        """Tell whether it can report on a sieve.
+
+        A calibration says nothing below the lab's sieves. Above them, the camera decides.
+        """
         calibration = self.calibration
         if calibration is None:
             return True
@@ -46,8 +50,8 @@ class CurveModel(Model, frozen=True, kw_only=True):
         return calibration.top_passes_all or calibration.usual is not None
 
     def on_sieves(self, sieves_mm: Sequence[float]) -> Self:
-        """Reporting on those of the given sieves that it knows, if any."""
-        known = tuple(filter(self.knows, sieves_mm))
+        """Make it report on those of the given sieves that it knows, if it knows any."""
+        known = tuple(sieve_mm for sieve_mm in sieves_mm if self.knows(sieve_mm))
         if not known:
             return self
         return replace(self, sieves_mm=known, sieves_are_chosen=True)
@@ -55,19 +59,21 @@ class CurveModel(Model, frozen=True, kw_only=True):
     def estimate(self, frames: Sequence[SurfaceFeatures], weights: Weights = None) -> Grading:
         surface = Surface(frames)
         sieves_mm = self._sieves_for(surface)
-        inferred = tuple(sieve < surface.resolved_mm for sieve in sieves_mm)
+        inferred = tuple(sieve_mm < surface.resolved_mm for sieve_mm in sieves_mm)
         if not surface.frames:
-            return Grading(sieves_mm, None, 0, inferred)
-        interval = None
+            return Grading(sieves_mm, value=None, particles=0, inferred=inferred)
         if self.calibration is None:
-            passing = surface.passing_pct(sieves_mm)
+            passing_pct = surface.passing_pct(sieves_mm)
+            interval = None
         else:
-            passing, interval = _calibrated(self.calibration, surface, sieves_mm)
-        value = tuple(passing.tolist())
+            calibrated = calibrated_curve(self.calibration, surface, sieves_mm)
+            passing_pct = calibrated.passing_pct
+            interval = calibrated.interval
+        value = tuple(passing_pct.tolist())
         return Grading(sieves_mm, value, surface.particles, inferred, interval, surface.seen())
 
     def remains_of_refused(self, frame: SurfaceFeatures) -> list[SurfaceFeatures]:
-        """Its lumps, which need no calibration, unless another camera took it."""
+        """Keep a frame's lumps, which need no calibration, unless another camera took it."""
         calibration = self.calibration
         if calibration is None or calibration.usual is None:
             return []
@@ -80,11 +86,11 @@ class CurveModel(Model, frozen=True, kw_only=True):
         return [only_stones_above(frame, calibration.usual.largest_mm)]
 
     def _sieves_for(self, surface: Surface) -> tuple[float, ...]:
+        """Give the sieves to report on. The default ones go on until the largest stone passes."""
         are_default = self.sieves_mm == DEFAULT_SIEVES_MM and not self.sieves_are_chosen
-        if not are_default or self.calibration or FIRST_NETWORK in surface.networks:
+        if not are_default or self.calibration or not surface.rules.extends_sieves:
             return self.sieves_mm
-        # A size class reaches a little beyond the largest stone in it.
-        needed_mm = 1.06 * (surface.largest_mm or 0)
+        needed_mm = CLASS_WIDTH * (surface.largest_mm or 0)
         sieves_mm = list(DEFAULT_SIEVES_MM)
         for sieve_mm in COARSER_SIEVES_MM:
             if sieves_mm[-1] < needed_mm:
@@ -94,75 +100,45 @@ class CurveModel(Model, frozen=True, kw_only=True):
     def with_intervals(self, examples: Sequence[Example], held_out: Sequence[Grading]) -> Self:
         assert self.calibration
         errors = _angle_errors(self.calibration, examples, held_out)
-        # Twenty errors place one sieve's bound poorly. Each in units of its sieve's RMSE, the
-        # errors of all sieves place it well; the factor allows for those RMSEs being estimates.
-        counts = np.maximum(np.isfinite(errors).sum(axis=0), 3)
-        scales = np.sqrt(np.nansum(errors**2, axis=0) / counts) + 1e-6
-        standard = (errors / scales)[:, scales > 0.1 * scales.max()]
-        half_widths = scales * error_bound(standard[np.isfinite(standard)]) * (1 + 1.5 / counts)
-        return replace(self, calibration=replace(self.calibration, half_widths=half_widths))
+        calibration = replace(self.calibration, half_widths=_half_widths(errors))
+        return replace(self, calibration=calibration)
 
     def adjusted(
         self, examples: Sequence[Example], answers: Sequence[Grading], share: float
     ) -> Self:
         assert self.calibration
         errors = _angle_errors(self.calibration, examples, answers)
-        biases = share * np.nansum(errors, axis=0) / np.maximum(np.isfinite(errors).sum(axis=0), 1)
-        sieves = [
-            replace(
-                sieve,
-                outright=replace(sieve.outright, offset=sieve.outright.offset - bias),
-                correction=replace(sieve.correction, offset=sieve.correction.offset - bias),
-            )
-            for sieve, bias in zip(self.calibration.sieves, biases.tolist(), strict=True)
-        ]
+        counts = np.maximum(np.isfinite(errors).sum(axis=0), 1)
+        biases = share * np.nansum(errors, axis=0) / counts
+        sieves = []
+        for sieve, bias in zip(self.calibration.sieves, biases.tolist(), strict=True):
+            sieves.append(sieve.without_bias(bias))
         return replace(self, calibration=replace(self.calibration, sieves=sieves))
 
 
-def _calibrated(
-    calibration: Calibration, surface: Surface, sieves_mm: Sequence[float]
-) -> tuple[Floats, tuple[Interval, ...] | None]:
-    """The curve and its interval. What goes round the calibration is taken out, and put back."""
-    calibration.check_camera(surface)
-    bypass = Bypass.on(surface, calibration.usual, sieves_mm)
-    if bypass.rest_share > LEAST_JUDGED:
-        calibration.check_material(bypass.rest)
-    read = calibration.read(bypass.rest)
+def _half_widths(errors: Floats) -> Floats:
+    """Work out half of each sieve's interval, from the (examples, sieves) errors out of fold.
 
-    def on_sieves(known_pct: Floats) -> Floats:
-        return _on_sieves(sieves_mm, calibration.sieves_mm, known_pct, bypass.rest)
-
-    passing = bypass.added_to(on_sieves(as_percent(read.angles)))
-    if calibration.half_widths is None:
-        return passing, None
-    half = read.novelty * calibration.half_widths
-    low = np.minimum.accumulate(as_percent(read.angles - half)[::-1])[::-1]
-    high = np.maximum.accumulate(as_percent(read.angles + half))
-    low = np.minimum(bypass.added_to(on_sieves(low), SHARE_ERROR), passing)
-    high = np.maximum(bypass.added_to(on_sieves(high), 1 / SHARE_ERROR), passing)
-    return passing, tuple(zip(low.tolist(), high.tolist(), strict=True))
-
-
-def _on_sieves(
-    wanted_mm: Sequence[float], known_mm: Sequence[float], known_pct: Floats, surface: Surface
-) -> Floats:
-    """Between the lab's sieves the curve is interpolated. What the coarsest retains is divided
-    as the camera sees it."""
-    passing = np.interp(np.log(wanted_mm), np.log(known_mm), known_pct)
-    beyond = np.array(wanted_mm) > known_mm[-1]
-    if not beyond.any() or FIRST_NETWORK in surface.networks:
-        return passing
-    *retained, retained_on_coarsest = 100 - surface.passing_pct([*wanted_mm, known_mm[-1]])
-    still_retained = np.array(retained) / max(retained_on_coarsest, 1e-6)
-    return np.where(beyond, 100 - (100 - known_pct[-1]) * still_retained, passing)
+    Twenty errors place one sieve's bound poorly. Each in units of its sieve's RMSE, the errors of
+    all sieves place it well.
+    """
+    counts = np.maximum(np.isfinite(errors).sum(axis=0), 3)
+    rmses = np.sqrt(np.nansum(errors**2, axis=0) / counts) + 1e-6
+    has_errors = rmses > LEAST_RMSE_SHARE * rmses.max()
+    standard_errors = (errors / rmses)[:, has_errors]
+    bound = error_bound(standard_errors[np.isfinite(standard_errors)])
+    # The RMSEs are themselves estimates, and the poorer the fewer errors they rest on.
+    allowance = 1 + 1.5 / counts
+    return rmses * bound * allowance
 
 
 def _angle_errors(
     calibration: Calibration, examples: Sequence[Example], answers: Sequence[Grading]
 ) -> Floats:
-    """A row for each example, and a column for each of the calibration's sieves.
+    """Give camera minus lab as angles, in the shape (examples, the calibration's sieves).
 
-    A lump says nothing about the calibration, and the lab's bucket may have missed it.
+    An example with a lump is all NaN: a lump says nothing about the calibration, and the lab's
+    bucket may have missed it.
     """
     sieves_mm = calibration.sieves_mm
     rows = []

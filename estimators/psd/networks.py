@@ -1,18 +1,94 @@
-"""Which outline network measures a frame. A calibration holds only for the one it learnt from.
+"""Which outline network measures a frame, and the rules that go with each.
 
 A network's number stands for its weights, its tracing and the features that are made of its
-outlines. A change to any of those needs a new number, and the old one must go on working.
+outlines. A calibration holds only for the network that it learnt from. So a change to any of those
+needs a new number, and the old one must go on giving the same answers.
 """
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from estimators.files.disk import Blob
 from estimators.imaging.camera import Setup
+from estimators.psd.cells import Cells
+from estimators.values.arrays import Image
 
 FIRST_NETWORK = 1
-"""Of Beltlab 0.1. It lives on in `first_network/`."""
+"""The network of Beltlab 0.1. It lives on in `first_network/`."""
+SECOND_NETWORK = 2
+"""The pair of networks in `outlining/`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkRules:
+    """All that differs between the networks. The code asks these fields, and not the number."""
+
+    outline: Callable[[Image, Blob | None], Cells]
+    """Outline a region, with fine-tuned weights or else the shipped ones."""
+
+    # From outlines to features:
+    caps_sizes: bool
+    """Whether a partly hidden stone is taken for no larger than the largest that shows."""
+    largest_crumb_px: int
+    """What counts as a crumb on an empty belt grows with the frame, up to this size."""
+    infers_depth: bool
+    """Whether hidden stones follow from the load's depth, or only from what covers them."""
+
+    # From features to a curve:
+    extends_sieves: bool
+    """Whether the curve goes on above the default sieves, or the lab's, as the camera sees it."""
+    calibrates_on_cover: bool
+    """Whether a calibration also reads the shares of fines and of what is unexplained."""
+    limits_extrapolation: bool
+    """Whether a calibration holds back, and widens its interval, far from its samples."""
+    bypasses_calibration: bool
+    """Whether lumps and unusual sand go round a calibration. See `bypass.py`."""
+
+
+def _outline_with_first(region: Image, weights: Blob | None) -> Cells:
+    # torch is slow to import, so it waits until there is a frame to outline.
+    from estimators.psd.first_network.segmenter import segmenter_with
+
+    return segmenter_with(weights)(region)
+
+
+def _outline_with_second(region: Image, weights: Blob | None) -> Cells:
+    from estimators.psd.outlining.segmenter import segmenter_with
+
+    return segmenter_with(weights)(region)
+
+
+FIRST_RULES = NetworkRules(
+    outline=_outline_with_first,
+    caps_sizes=False,
+    largest_crumb_px=20,
+    infers_depth=False,
+    extends_sieves=False,
+    calibrates_on_cover=False,
+    limits_extrapolation=False,
+    bypasses_calibration=False,
+)
+
+SECOND_RULES = NetworkRules(
+    outline=_outline_with_second,
+    caps_sizes=True,
+    largest_crumb_px=48,
+    infers_depth=True,
+    extends_sieves=True,
+    calibrates_on_cover=True,
+    limits_extrapolation=True,
+    bypasses_calibration=True,
+)
+
+
+def rules_of(network: int) -> NetworkRules:
+    if network == FIRST_NETWORK:
+        return FIRST_RULES
+    return SECOND_RULES
 
 
 def network_of(setup: Setup) -> int:
-    """The set-up's network, unless it has weights that were fine-tuned from another."""
+    """Give the set-up's network, unless it has weights that were fine-tuned from another."""
     if setup.outline_weights:
         return _network_of_weights(setup.outline_weights)
     return setup.network
@@ -20,7 +96,8 @@ def network_of(setup: Setup) -> int:
 
 def _network_of_weights(weights: Blob) -> int:
     # A safetensors file starts with the length of its header, which names the tensors.
-    header = weights[8 : 8 + int.from_bytes(weights[:8], "little")]
+    header_length = int.from_bytes(weights[:8], "little")
+    header = weights[8 : 8 + header_length]
     if b'"thorough.' in header:
-        return 2
+        return SECOND_NETWORK
     return FIRST_NETWORK

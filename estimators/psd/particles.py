@@ -7,7 +7,7 @@ from numba import njit
 
 from estimators.imaging.camera import NEWEST_NETWORK
 from estimators.psd.cells import Cells
-from estimators.psd.networks import FIRST_NETWORK
+from estimators.psd.networks import rules_of
 from estimators.values.arrays import Floats, Labels
 
 THICKNESS = 0.7
@@ -26,11 +26,16 @@ HIDING = np.array(
 
 Fitted on the simulator's heaps by the benchmark `hiding`.
 """
+MOST_LOG_ELONGATION = 1.5
+MOST_LOG_HOLLOWNESS = 0.5
+"""The two logs in `HIDING` count up to these."""
+CELL_VARIANCE = 1 / 12
+"""The second moment of a cell about its own centre."""
 
 
 @dataclass(frozen=True)
 class Particles:
-    """Entry i belongs to label i + 1."""
+    """The sized stones of a frame. In each array, entry i belongs to label i + 1."""
 
     area_mm2: Floats
     """What the camera sees of it."""
@@ -51,8 +56,8 @@ class Particles:
 
 
 @dataclass(frozen=True)
-class Shapes:
-    """The outlines as they are seen."""
+class SeenShapes:
+    """The outlines as they are seen, with no allowance for what is hidden."""
 
     area_mm2: Floats
     length_mm: Floats
@@ -60,18 +65,21 @@ class Shapes:
     """The axes of the ellipse with the same second moments."""
     is_cut: Floats
     signs_of_hiding: Floats
-    """For each, the terms that `HIDING` weighs."""
+    """(stones, 6): the terms that `HIDING` weighs."""
+    rim_at_stones: Floats
 
     @property
     def size_mm(self) -> Floats:
-        """A flat stone slips through a square hole along its diagonal."""
+        """The sieve size. A flat stone slips through a square hole along its diagonal."""
         return self.width_mm * np.sqrt((1 + THICKNESS**2) / 2)
 
     @property
     def volume_mm3(self) -> Floats:
+        """The volume of the ellipsoid with this outline."""
         return 2 / 3 * self.area_mm2 * THICKNESS * self.width_mm
 
     def sized(self, size_mm: Floats, volume_mm3: Floats) -> Particles:
+        """Make particles of these outlines, with the given size and volume for each."""
         return Particles(
             area_mm2=self.area_mm2,
             size_mm=size_mm,
@@ -79,43 +87,80 @@ class Shapes:
             length_mm=self.length_mm,
             width_mm=self.width_mm,
             is_cut=self.is_cut,
-            rim_at_stones=self.signs_of_hiding[:, 0],
+            rim_at_stones=self.rim_at_stones,
         )
-
-
-def shapes_of(cells: Cells, pixel_mm: tuple[float, float]) -> Shapes:
-    wide, high = np.multiply(cells.cell_px, pixel_mm)
-    count, x, y, xx, xy, yy = _moments(cells.labels, int(cells.labels.max()))[1:].T
-    x, y = x / count, y / count
-    across = (xx / count - x * x + 1 / 12) * wide**2
-    along = (yy / count - y * y + 1 / 12) * high**2
-    spread = np.hypot((across - along) / 2, (xy / count - x * y) * wide * high)
-    width, length = (4 * np.sqrt((across + along) / 2 + sign * spread) for sign in (-1, 1))
-    area = count * wide * high
-    rim, *beside = _rims(cells.labels, np.append(0, count))[1:].T
-    at_stones, at_larger, at_edge = beside / rim
-    long = np.minimum(np.log(length / width), 1.5)
-    hollow = np.clip(np.log(np.pi / 4 * width * length / area), 0, 0.5)
-    signs = [at_stones, at_larger, at_edge, at_stones * long, at_edge * long, at_stones * hollow]
-    return Shapes(area, length, width, at_edge > 0, np.column_stack(signs))
 
 
 def size_particles(
     cells: Cells, pixel_mm: tuple[float, float], network: int = NEWEST_NETWORK
 ) -> Particles:
-    """A stone that lies free is taken for the ellipsoid with its outline's second moments."""
+    """Size each stone from its outline, and allow for the part of it that is hidden.
+
+    A stone that lies free is taken for the ellipsoid with its outline's second moments.
+    """
     seen = shapes_of(cells, pixel_mm)
-    larger, heavier = np.exp(seen.signs_of_hiding @ HIDING).T
-    size_mm = seen.size_mm * larger
-    if network != FIRST_NETWORK:
+    size_factors, volume_factors = np.exp(seen.signs_of_hiding @ HIDING).T
+    size_mm = seen.size_mm * size_factors
+    if rules_of(network).caps_sizes:
         # A guess at what is hidden must never make a lump, and raise an alarm.
         size_mm = np.minimum(size_mm, seen.size_mm.max(initial=0))
-    return seen.sized(size_mm, seen.volume_mm3 * heavier)
+    return seen.sized(size_mm, seen.volume_mm3 * volume_factors)
+
+
+def shapes_of(cells: Cells, pixel_mm: tuple[float, float]) -> SeenShapes:
+    """Measure each outline. `pixel_mm` is a pixel's width and height."""
+    cell_width_mm, cell_height_mm = np.multiply(cells.cell_px, pixel_mm)
+    moments = _moments(cells.labels, int(cells.labels.max()))
+    # Row 0 is the background's.
+    count, sum_x, sum_y, sum_xx, sum_xy, sum_yy = moments[1:].T
+    area_mm2 = count * cell_width_mm * cell_height_mm
+
+    mean_x = sum_x / count
+    mean_y = sum_y / count
+    variance_x = (sum_xx / count - mean_x * mean_x + CELL_VARIANCE) * cell_width_mm**2
+    variance_y = (sum_yy / count - mean_y * mean_y + CELL_VARIANCE) * cell_height_mm**2
+    covariance = (sum_xy / count - mean_x * mean_y) * cell_width_mm * cell_height_mm
+    # An ellipse's axes are four times the roots of the eigenvalues of its covariance.
+    mean_variance = (variance_x + variance_y) / 2
+    half_difference = np.hypot((variance_x - variance_y) / 2, covariance)
+    length_mm = 4 * np.sqrt(mean_variance + half_difference)
+    width_mm = 4 * np.sqrt(mean_variance - half_difference)
+
+    rims = _rim_lengths(cells.labels, np.append(0, count))
+    rim, along_stones, along_larger, along_edge = rims[1:].T
+    at_stones = along_stones / rim
+    at_edge = along_edge / rim
+    log_elongation = np.minimum(np.log(length_mm / width_mm), MOST_LOG_ELONGATION)
+    ellipse_mm2 = np.pi / 4 * width_mm * length_mm
+    log_hollowness = np.clip(np.log(ellipse_mm2 / area_mm2), 0, MOST_LOG_HOLLOWNESS)
+    signs_of_hiding = [
+        at_stones,
+        along_larger / rim,
+        at_edge,
+        at_stones * log_elongation,
+        at_edge * log_elongation,
+        at_stones * log_hollowness,
+    ]
+    return SeenShapes(
+        area_mm2=area_mm2,
+        length_mm=length_mm,
+        width_mm=width_mm,
+        is_cut=at_edge > 0,
+        signs_of_hiding=np.column_stack(signs_of_hiding),
+        rim_at_stones=at_stones,
+    )
+
+
+_WHOLE_RIM, _ALONG_STONES, _ALONG_LARGER, _ALONG_EDGE = range(4)
+_OFF_FRAME = -1
 
 
 @njit(cache=True, nogil=True)
-def _rims(labels: Labels, cell_counts: Floats) -> Floats:
-    """Each rim's length: all of it, along other stones, along larger ones, along the edge."""
+def _rim_lengths(labels: Labels, cell_counts: Floats) -> Floats:
+    """Measure each label's rim in sides of cells. `cell_counts` is each label's area.
+
+    The result is (labels, 4): all of it, along other stones, along larger ones, along the edge.
+    """
     rows, columns = labels.shape
     lengths = np.zeros((len(cell_counts), 4))
     for y in range(rows):
@@ -123,25 +168,33 @@ def _rims(labels: Labels, cell_counts: Floats) -> Floats:
             label = labels[y, x]
             if not label:
                 continue
-            for v, u in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
-                other = labels[v, u] if 0 <= v < rows and 0 <= u < columns else -1
-                if other != label:
-                    lengths[label, 0] += 1
-                    lengths[label, 1] += other > 0
-                    lengths[label, 2] += other > 0 and cell_counts[other] > cell_counts[label]
-                    lengths[label, 3] += other < 0
+            for next_y, next_x in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
+                is_inside = 0 <= next_y < rows and 0 <= next_x < columns
+                other = labels[next_y, next_x] if is_inside else _OFF_FRAME
+                if other == label:
+                    continue
+                lengths[label, _WHOLE_RIM] += 1
+                if other == _OFF_FRAME:
+                    lengths[label, _ALONG_EDGE] += 1
+                elif other > 0:
+                    lengths[label, _ALONG_STONES] += 1
+                    if cell_counts[other] > cell_counts[label]:
+                        lengths[label, _ALONG_LARGER] += 1
     return lengths
 
 
 @njit(cache=True, nogil=True)
 def _moments(labels: Labels, count: int) -> Floats:
+    """Sum 1, x, y, x * x, x * y and y * y over each label's cells, as (count + 1, 6)."""
     sums = np.zeros((count + 1, 6))
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
             label = labels[y, x]
             if label:
-                for index, term in enumerate(
-                    (1.0, 1.0 * x, 1.0 * y, 1.0 * x * x, 1.0 * x * y, 1.0 * y * y)
-                ):
-                    sums[label, index] += term
+                sums[label, 0] += 1
+                sums[label, 1] += x
+                sums[label, 2] += y
+                sums[label, 3] += x * x
+                sums[label, 4] += x * y
+                sums[label, 5] += y * y
     return sums

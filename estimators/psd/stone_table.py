@@ -6,13 +6,14 @@ import numpy as np
 
 from estimators.imaging.camera import Setup
 from estimators.psd.cells import Cells
-from estimators.psd.estimator import sized
+from estimators.psd.estimator import particles_in
 from estimators.values.arrays import Image
 
 
 def stone_table(image: Image, setup: Setup, cells: Cells) -> bytes:
-    """`label` is the stone's number in the mask. The set-up must have a scale."""
-    stones = sized(setup.region(setup.corrected(image)), cells, setup)
+    """Write the CSV file. `label` is the stone's number in the mask. The set-up needs a scale."""
+    region = setup.region(setup.corrected(image))
+    stones = particles_in(region, cells, setup)
     columns = {
         "label": np.arange(1, len(stones.size_mm) + 1),
         "size_mm": stones.size_mm,

@@ -4,39 +4,59 @@ import cv2
 import numpy as np
 
 from estimators.psd.cells import Cells
-from estimators.values.arrays import Floats, Image, Labels
+from estimators.values.arrays import Floats, Image, Integers
 
 SCALES_PX = (1, 2, 4, 8)
-PATCH_PX = 512
-MEASURES = 3 + 2 * len(SCALES_PX)
+"""Roughness is what each of these blurs takes away, beyond the one before it."""
+PATCHES_A_SIDE = 4
+PATCH_PX = 256
+"""Of a large frame, only a lattice of patches is measured."""
+TEXTURE_MEASURES = 3 + 2 * len(SCALES_PX)
 
 
-def texture_of(region: Image, cells: Cells, resolved: Floats) -> Floats:
-    """Fines are too small to outline, but they lighten and roughen the gaps between stones."""
-    grey, labels = _patches(region, cells)
-    stones = np.append(False, resolved)[labels].view(np.uint8)
+def texture_of(region: Image, cells: Cells, is_resolved: Floats) -> Floats:
+    """Measure the texture of a region. `is_resolved` says which stones are no part of the gaps.
+
+    Fines are too small to outline, but they lighten and roughen the gaps between stones. The
+    (TEXTURE_MEASURES,) result holds the gaps' mean grey, its deviation and their share of the
+    area, and then for each scale the roughness of the gaps and of everything. Greys count in units
+    of the stones' own, so that the lamp's brightness cancels out.
+    """
+    rows = _sampled_pixels(region.shape[0])
+    columns = _sampled_pixels(region.shape[1])
+    colours = region.take(rows, 0).take(columns, 1)
+    grey = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    cell_width_px, cell_height_px = cells.cell_px
+    cell_rows = (rows / cell_height_px).astype(int)
+    cell_columns = (columns / cell_width_px).astype(int)
+    labels = cells.labels.take(cell_rows, 0).take(cell_columns, 1)
+
+    is_stone_by_label = np.append(False, is_resolved)
+    stones = is_stone_by_label[labels].view(np.uint8)
     gaps = 1 - cv2.dilate(stones, np.ones((3, 3), np.uint8))
-    level = cv2.mean(grey, stones if stones.any() else None)[0] + 1
-    mean, deviation = (float(value[0, 0]) for value in cv2.meanStdDev(grey, mask=gaps))
-    measures = [mean / level, deviation / level, float(gaps.mean())]
-    sharper = grey
-    for sigma in SCALES_PX:
-        softer = cv2.GaussianBlur(grey, (0, 0), sigma)
-        detail, sharper = cv2.absdiff(sharper, softer), softer
-        measures += [cv2.mean(detail, gaps)[0] / level, cv2.mean(detail)[0] / level]
+    stones_or_all = stones if stones.any() else None
+    stone_grey = cv2.mean(grey, stones_or_all)[0] + 1
+    gap_mean, gap_deviation = cv2.meanStdDev(grey, mask=gaps)
+    measures = [
+        float(gap_mean[0, 0]) / stone_grey,
+        float(gap_deviation[0, 0]) / stone_grey,
+        float(gaps.mean()),
+    ]
+
+    sharper: Floats = grey
+    for sigma_px in SCALES_PX:
+        softer = cv2.GaussianBlur(grey, (0, 0), sigma_px)
+        detail = cv2.absdiff(sharper, softer)
+        measures.append(cv2.mean(detail, gaps)[0] / stone_grey)
+        measures.append(cv2.mean(detail)[0] / stone_grey)
+        sharper = softer
     return np.array(measures, np.float32)
 
 
-def _patches(region: Image, cells: Cells) -> tuple[Floats, Labels]:
-    """The grey image and its outlines; of a large frame, a lattice of sixteen patches."""
-
-    def picked(side: int) -> Floats:
-        if side <= 2 * PATCH_PX:
-            return np.arange(side)
-        starts = (np.arange(4) + 0.5) * side / 4 - PATCH_PX / 4
-        return (starts.astype(int)[:, None] + np.arange(PATCH_PX // 2)).ravel()
-
-    rows, columns = picked(region.shape[0]), picked(region.shape[1])
-    grey = cv2.cvtColor(region.take(rows, 0).take(columns, 1), cv2.COLOR_RGB2GRAY)
-    labels = cells.labels.take((rows / cells.cell_px[1]).astype(int), 0)
-    return grey.astype(np.float32), labels.take((columns / cells.cell_px[0]).astype(int), 1)
+def _sampled_pixels(side_px: int) -> Integers:
+    """List the rows or columns to measure: all of a short side, or evenly spread patches."""
+    if side_px <= PATCHES_A_SIDE * PATCH_PX:
+        return np.arange(side_px)
+    centres = (np.arange(PATCHES_A_SIDE) + 0.5) * side_px / PATCHES_A_SIDE
+    starts = (centres - PATCH_PX / 2).astype(int)
+    return (starts[:, None] + np.arange(PATCH_PX)).ravel()

@@ -10,12 +10,14 @@ import numpy as np
 
 from estimators.errors import BadInput
 from estimators.values.arrays import Floats
+from estimators.values.rounding import to_digits
 
 DEFAULT_SIEVES_MM = (2.0, 4.0, 5.6, 8.0, 11.2, 16.0, 22.4, 31.5, 45.0, 63.0, 90.0, 125.0)
 COARSER_SIEVES_MM = (180.0, 250.0, 355.0, 500.0, 710.0, 1000.0, 1400.0, 2000.0, 2800.0, 4000.0)
 """The default sieves go on with these, as far as the largest stone needs."""
 SIEVE_RANGE_MM = (0.00001, 5000.0)
 MAX_SIEVES = 200
+SHOWN_DIGITS = 4
 
 
 class DSizes(TypedDict):
@@ -29,43 +31,64 @@ class DSizes(TypedDict):
 
 @dataclass(frozen=True)
 class Curve:
+    """The percentage that passes each sieve, from the finest sieve to the coarsest."""
+
     sieves_mm: tuple[float, ...]
     passing_pct: tuple[float, ...]
 
     @classmethod
     def checked(cls, points: Iterable[tuple[float, float]]) -> "Curve":
-        """From (sieve, passing) pairs in any order, refusing what no sieving can give."""
+        """Make a curve of (sieve, passing) pairs in any order. Refuse what no sieving can give."""
         ordered = sorted(points)
-        sieves_mm = sieve_series(size for size, _ in ordered)
-        for size, passing in ordered:
+        sieves_mm = sieve_series(size_mm for size_mm, _ in ordered)
+        for size_mm, passing in ordered:
             if not 0 <= passing <= 100:
-                raise BadInput(f"{passing:g} % passes the {size:g} mm sieve. Check the column.")
-        for (fine, less), (coarse, more) in pairwise(ordered):
-            if more < less:
+                raise BadInput(f"{passing:g} % passes the {size_mm:g} mm sieve. Check the column.")
+        for (fine_mm, fine_pct), (coarse_mm, coarse_pct) in pairwise(ordered):
+            if coarse_pct < fine_pct:
                 raise BadInput(
-                    f"{less:g} % passes {fine:g} mm, but only {more:g} % passes {coarse:g} mm. "
+                    f"{fine_pct:g} % passes {fine_mm:g} mm, "
+                    f"but only {coarse_pct:g} % passes {coarse_mm:g} mm. "
                     "Give the percentage passing, not retained."
                 )
         return cls(sieves_mm, tuple(passing for _, passing in ordered))
 
     def size_at(self, passing_pct: float, linear: bool = False) -> float | None:
-        """Dx, on log(size) unless `linear`. None outside the sieves; on a flat step, its finest."""
-        points = list(zip(self.sieves_mm, self.passing_pct, strict=True))
+        """Find the size in mm that this percentage passes, such as D50 for 50.
+
+        It is interpolated on log(size) unless `linear`. A flat step gives its finest sieve, and a
+        percentage beyond the sieves gives None.
+        """
         if passing_pct == self.passing_pct[0]:
             return self.sieves_mm[0]
-        for (fine, less), (coarse, more) in pairwise(points):
-            if less < passing_pct <= more:
-                part = (passing_pct - less) / (more - less)
-                return fine + part * (coarse - fine) if linear else fine * (coarse / fine) ** part
+        points = list(zip(self.sieves_mm, self.passing_pct, strict=True))
+        for (fine_mm, fine_pct), (coarse_mm, coarse_pct) in pairwise(points):
+            if fine_pct < passing_pct <= coarse_pct:
+                part = (passing_pct - fine_pct) / (coarse_pct - fine_pct)
+                if linear:
+                    return fine_mm + part * (coarse_mm - fine_mm)
+                return fine_mm * (coarse_mm / fine_mm) ** part
         return None
 
     def sizes(self, linear: bool = False) -> dict[str, float | None]:
-        """The figures that describe a curve, rounded as they are shown everywhere."""
-        d = {x: self.size_at(x, linear) for x in (10, 30, 50, 60, 80, 90)}
-        figures = {f"d{x}_mm": d[x] for x in (10, 50, 80, 90)}
-        figures["uniformity"] = d[10] and d[60] and d[60] / d[10]
-        figures["curvature"] = d[10] and d[30] and d[60] and d[30] ** 2 / (d[10] * d[60])
-        return {name: _as_shown(value) for name, value in figures.items()}
+        """Give D10 to D90 and the coefficients of uniformity and curvature, rounded as shown."""
+        d10_mm = self.size_at(10, linear)
+        d30_mm = self.size_at(30, linear)
+        d60_mm = self.size_at(60, linear)
+        uniformity = None
+        curvature = None
+        if d10_mm and d60_mm:
+            uniformity = d60_mm / d10_mm
+        if d10_mm and d30_mm and d60_mm:
+            curvature = d30_mm**2 / (d10_mm * d60_mm)
+        return {
+            "d10_mm": _as_shown(d10_mm),
+            "d50_mm": self.shown_size(50, linear),
+            "d80_mm": self.shown_size(80, linear),
+            "d90_mm": self.shown_size(90, linear),
+            "uniformity": _as_shown(uniformity),
+            "curvature": _as_shown(curvature),
+        }
 
     def d_sizes(self, linear: bool = False) -> DSizes:
         return DSizes(
@@ -76,21 +99,29 @@ class Curve:
         )
 
     def shown_size(self, passing_pct: float, linear: bool = False) -> float | None:
+        """Round `size_at` as it is shown everywhere."""
         return _as_shown(self.size_at(passing_pct, linear))
 
     def passing_at(self, sieves_mm: Sequence[float] | Floats) -> Floats:
-        """Interpolated on log(size). NaN beyond the sieves, unless the curve has ended there."""
+        """Interpolate the percentage that passes each of these sieves, on log(size).
+
+        Beyond the curve's own sieves it is NaN, unless the curve has reached 0 or 100 there.
+        """
+        below_finest = 0 if self.passing_pct[0] == 0 else math.nan
+        above_coarsest = 100 if self.passing_pct[-1] == 100 else math.nan
         return np.interp(
             np.log(sieves_mm),
             np.log(self.sieves_mm),
             self.passing_pct,
-            left=0 if self.passing_pct[0] == 0 else math.nan,
-            right=100 if self.passing_pct[-1] == 100 else math.nan,
+            left=below_finest,
+            right=above_coarsest,
         )
 
 
 def _as_shown(value: float | None) -> float | None:
-    return value and float(f"{value:.4g}")
+    if value is None:
+        return None
+    return to_digits(value, SHOWN_DIGITS)
 
 
 def is_default_series(sieves_mm: tuple[float, ...]) -> bool:
@@ -100,6 +131,7 @@ def is_default_series(sieves_mm: tuple[float, ...]) -> bool:
 
 
 def sieve_series(sizes_mm: Iterable[float]) -> tuple[float, ...]:
+    """Sort sieve sizes, and refuse a series that no lab can have."""
     series = tuple(sorted(map(float, sizes_mm)))
     low, high = SIEVE_RANGE_MM
     if not 1 <= len(series) <= MAX_SIEVES:
@@ -114,6 +146,7 @@ def sieve_series(sizes_mm: Iterable[float]) -> tuple[float, ...]:
 
 
 def parse_sieves(text: str) -> tuple[float, ...]:
+    """Read a sieve series from sizes in mm with commas between them."""
     try:
         sizes = [float(part) for part in text.split(",")]
     except ValueError:
@@ -122,7 +155,10 @@ def parse_sieves(text: str) -> tuple[float, ...]:
 
 
 def mean_curve(curves: Sequence[Curve]) -> Curve:
-    """Repeat tests of one sample, averaged on each sieve that lies within all of them."""
+    """Average repeat tests of one sample, on each sieve that lies within all of them.
+
+    If there is no such sieve, the last test holds.
+    """
     sieves_mm = np.unique(np.concatenate([curve.sieves_mm for curve in curves]))
     passing = np.mean([curve.passing_at(sieves_mm) for curve in curves], axis=0)
     known = ~np.isnan(passing)

@@ -18,7 +18,7 @@ Interval: TypeAlias = tuple[float, float]
 
 
 class _Reported(Struct, frozen=True, kw_only=True, tag_field="status", omit_defaults=True):
-    """A field that has its default is left out of the JSON."""
+    """The base of all answers. A field that has its default is left out of the JSON."""
 
     @property
     def status(self) -> str:
@@ -29,6 +29,8 @@ class _Reported(Struct, frozen=True, kw_only=True, tag_field="status", omit_defa
 
 
 class Refused(_Reported, frozen=True, kw_only=True, tag="refused"):
+    """The answer for an image that cannot be judged."""
+
     reason: str
     largest_mm: float | None = None
     """On the command line, where stones were outlined and only the calibration refuses."""
@@ -90,11 +92,11 @@ class CurveAnswer(_Reported, frozen=True, kw_only=True, tag="ok"):
     shapes: list[ShapeClass] = []
 
     def as_json(self) -> dict[str, Any]:
-        """`largest_mm` is there even if no stone is."""
+        """Give the JSON fields, which include `largest_mm` even if there is no stone."""
         return super().as_json() | {"largest_mm": self.largest_mm}
 
     def with_linear_sizes(self) -> Self:
-        """Interpolate D50 and its kin on the size itself, and not on its logarithm."""
+        """Interpolate D10 to D90 on the size itself, and not on its logarithm."""
         if not self.value:
             return self
         curve = Curve(tuple(self.sieves_mm), tuple(self.value))

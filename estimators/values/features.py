@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 LARGEST_NUMBER = 1e30
+"""No sound feature is as large. NaN and infinity fail the same comparison."""
 
 
 class Features(Struct, frozen=True, kw_only=True):
@@ -23,8 +24,9 @@ class Features(Struct, frozen=True, kw_only=True):
                 if value.dtype.kind != "f" or value.shape != self.SHAPES[name]:
                     return False
             elif not isinstance(value, int | float):
-                continue
-            if not np.all(np.abs(np.asarray(value, float)) < LARGEST_NUMBER):
+                continue  # It holds no number, as a field that is None.
+            magnitudes = np.abs(np.asarray(value, float))
+            if not np.all(magnitudes < LARGEST_NUMBER):
                 return False
         return True
 

@@ -11,6 +11,9 @@ from estimators.values.answers import AmountAnswer, CurveAnswer, Interval, Shape
 from estimators.values.rounding import to_digits
 
 AMOUNT_DIGITS = 6
+FIT_DIGITS = 4
+STONE_SIZE_DIGITS = 3
+CURVE_UNIT = "% passing"
 
 Fit = TypeVar("Fit", RosinRammler, Swebrec)
 
@@ -74,48 +77,43 @@ class Grading:
 
     @property
     def curve(self) -> Curve | None:
-        return Curve(self.sieves_mm, self.value) if self.value else None
+        if not self.value:
+            return None
+        return Curve(self.sieves_mm, self.value)
 
     def as_answer(self) -> CurveAnswer:
         curve = self.curve
         if curve is None:
-            return self._empty_belt()
+            return self._empty_belt_answer()
         interval = None
         if self.interval:
             interval = [(round(low, 2), round(high, 2)) for low, high in self.interval]
         largest_mm = self.seen.largest_mm
+        if largest_mm:
+            largest_mm = to_digits(largest_mm, STONE_SIZE_DIGITS)
         answer = CurveAnswer(
             sieves_mm=list(self.sieves_mm),
             value=[round(passing, 2) for passing in curve.passing_pct],
-            unit="% passing",
+            unit=CURVE_UNIT,
             interval=interval,
             inferred=list(self.inferred),
             **curve.d_sizes(),
             oversize_pct=round(100 - curve.passing_pct[-1], 2),
-            rosin_rammler=_rounded(rosin_rammler(curve)),
-            swebrec=_rounded(swebrec(curve)),
+            rosin_rammler=_rounded_fit(rosin_rammler(curve)),
+            swebrec=_rounded_fit(swebrec(curve)),
             particles=self.particles,
-            largest_mm=largest_mm and to_digits(largest_mm, 3),
+            largest_mm=largest_mm,
             shapes=self.seen.shapes,
         )
-        shares = self.seen.shares
-        if shares is None:
+        if self.seen.shares is None:
             return answer
-        fines_pct = round(shares.fines_pct, 1)
-        unexplained_pct = round(shares.unexplained_pct, 1)
-        return msgspec.structs.replace(
-            answer,
-            loaded_pct=round(shares.loaded_pct, 1),
-            outlined_pct=max(round(100 - fines_pct - unexplained_pct, 1), 0.0),
-            fines_pct=fines_pct,
-            unexplained_pct=unexplained_pct,
-        )
+        return _with_shares(answer, self.seen.shares)
 
-    def _empty_belt(self) -> CurveAnswer:
+    def _empty_belt_answer(self) -> CurveAnswer:
         return CurveAnswer(
             sieves_mm=list(self.sieves_mm),
             value=None,
-            unit="% passing",
+            unit=CURVE_UNIT,
             interval=None,
             inferred=list(self.inferred),
             d10_mm=None,
@@ -129,7 +127,22 @@ class Grading:
         )
 
 
-def _rounded(fit: Fit | None) -> Fit | None:
+def _with_shares(answer: CurveAnswer, shares: Shares) -> CurveAnswer:
+    """Add the shares to an answer, rounded so that those of the load still add up to 100."""
+    fines_pct = round(shares.fines_pct, 1)
+    unexplained_pct = round(shares.unexplained_pct, 1)
+    outlined_pct = round(100 - fines_pct - unexplained_pct, 1)
+    return msgspec.structs.replace(
+        answer,
+        loaded_pct=round(shares.loaded_pct, 1),
+        outlined_pct=max(outlined_pct, 0.0),
+        fines_pct=fines_pct,
+        unexplained_pct=unexplained_pct,
+    )
+
+
+def _rounded_fit(fit: Fit | None) -> Fit | None:
     if fit is None:
         return None
-    return replace(fit, **{name: to_digits(value, 4) for name, value in vars(fit).items()})
+    rounded = {name: to_digits(value, FIT_DIGITS) for name, value in vars(fit).items()}
+    return replace(fit, **rounded)

@@ -1,38 +1,48 @@
 """A small U-Net that says, for each 2 x 2 pixel cell, what `fields.py` defines."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from estimators.psd.outlining.fields import FIELDS
 from estimators.values.arrays import Image
 
 WIDTHS = (32, 64, 96, 128, 128)
 """Channels at strides 4, 8, 16, 32 and 64."""
-DEPTHS = (0, 1, 2, 1, 1)
+DEPTHS = (1, 2, 1, 1)
+"""Residual blocks in each stage after the first."""
 SIDE_STEP_PX = 64
 """An input's sides are multiples of this."""
 
 
 class FirstLayer(nn.Sequential):
+    """A convolution and its batch norm."""
+
     def __init__(self, conv: nn.Conv2d) -> None:
         super().__init__(conv, nn.BatchNorm2d(conv.out_channels))
 
 
 def _conv(inputs: int, outputs: int, stride: int = 1) -> FirstLayer:
-    return FirstLayer(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False))
+    return FirstLayer(nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False))
 
 
 class FirstResidual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.first, self.second = _conv(width, width), _conv(width, width)
+        self.first = _conv(width, width)
+        self.second = _conv(width, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.relu_(self.second(self.first(x).relu_()).add_(x))
+        hidden = self.first(x).relu_()
+        return torch.relu_(self.second(hidden).add_(x))
 
 
 class FirstUpsampling(nn.Module):
+    """Doubles the resolution, and adds the detail that the way down had at that resolution."""
+
     def __init__(self, coarse: int, fine: int) -> None:
         super().__init__()
         self.narrow = FirstLayer(nn.Conv2d(coarse, fine, 1, bias=False))
@@ -44,34 +54,43 @@ class FirstUpsampling(nn.Module):
 
 
 class OutlineNet(nn.Module):
-    """Nearly all the work is done at a quarter of the resolution or less, for speed on a CPU."""
+    """The U-Net. For speed on a CPU, it works at a quarter of the resolution or less."""
 
     def __init__(self) -> None:
         super().__init__()
         # Four neighbouring pixels count as one with twelve channels: the same bytes in memory,
         # and a shape that CPU convolutions run twice as fast as three channels.
-        stem = FirstLayer(nn.Conv2d(12, WIDTHS[0], (8, 3), (4, 1), (2, 1), bias=False))
-        stages = [nn.Sequential(stem, nn.ReLU(True), _conv(WIDTHS[0], WIDTHS[0]), nn.ReLU(True))]
-        for inputs, width, depth in zip(WIDTHS, WIDTHS[1:], DEPTHS[1:], strict=False):
+        stem = nn.Conv2d(12, WIDTHS[0], (8, 3), stride=(4, 1), padding=(2, 1), bias=False)
+        first_stage = nn.Sequential(
+            FirstLayer(stem),
+            nn.ReLU(inplace=True),
+            _conv(WIDTHS[0], WIDTHS[0]),
+            nn.ReLU(inplace=True),
+        )
+        self.down = nn.ModuleList([first_stage])
+        for (inputs, width), depth in zip(pairwise(WIDTHS), DEPTHS, strict=True):
             blocks = [FirstResidual(width) for _ in range(depth)]
-            stages.append(nn.Sequential(_conv(inputs, width, 2), nn.ReLU(True), *blocks))
-        self.down = nn.ModuleList(stages)
-        self.up = nn.ModuleList(map(FirstUpsampling, WIDTHS[:0:-1], WIDTHS[-2::-1]))
-        self.head = nn.Conv2d(WIDTHS[0], 16, 3, padding=1)
+            halving = _conv(inputs, width, stride=2)
+            self.down.append(nn.Sequential(halving, nn.ReLU(inplace=True), *blocks))
+        self.up = nn.ModuleList()
+        for coarse, fine in pairwise(reversed(WIDTHS)):
+            self.up.append(FirstUpsampling(coarse, fine))
+        # Each place of the head gives the fields of 2 x 2 cells.
+        self.head = nn.Conv2d(WIDTHS[0], 4 * FIELDS, 3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        """From `as_input` to fields of shape (batch, height / 2, width / 2, 4)."""
-        skips = []
+        """Turn what `as_input` gives into fields of shape (batch, height / 2, width / 2, 4)."""
+        details = []
         for stage in self.down:
             x = stage(x)
-            skips.append(x)
-        skips.pop()
-        for rise in self.up:
-            x = rise(x, skips.pop())
-        cells = self.head(x).permute(0, 2, 3, 1)
-        batch, rows, columns, _ = cells.shape
-        cells = cells.reshape(batch, rows, columns, 2, 8).transpose(2, 3)
-        return cells.reshape(batch, 2 * rows, 2 * columns, 4)
+            details.append(x)
+        details.pop()
+        for upsampling in self.up:
+            x = upsampling(x, details.pop())
+        blocks = self.head(x).permute(0, 2, 3, 1)
+        batch, rows, columns, _ = blocks.shape
+        cells = blocks.reshape(batch, rows, columns, 2, 2 * FIELDS).transpose(2, 3)
+        return cells.reshape(batch, 2 * rows, 2 * columns, FIELDS)
 
     def fold_normalisation(self) -> None:
         """Merge each batch norm into its convolution. The network cannot be trained afterwards."""
@@ -82,7 +101,8 @@ class OutlineNet(nn.Module):
 
 
 def as_input(images: Image, device: torch.device, dtype: torch.dtype) -> Tensor:
-    """A (batch, height, width, 3) uint8 array as the network takes it, centred on mid-grey."""
+    """Turn (batch, height, width, 3) pixels into (batch, 12, height, width / 4) about mid-grey."""
     batch, height, width, _ = images.shape
+    # Flipping the top bit and reading the byte as signed subtracts 128.
     signed = torch.from_numpy((images ^ 128).view(np.int8)).to(device)
     return signed.reshape(batch, height, width // 4, 12).permute(0, 3, 1, 2).to(dtype)

@@ -36,11 +36,11 @@ ZERO = 128
 LOGIT_STEP = 1 / 8
 DIRECTION_STEP = 1 / 100
 SIZE_STEP = 1 / 16
-CHANNEL_STEPS = (
-    *(LOGIT_STEP, LOGIT_STEP, DIRECTION_STEP, DIRECTION_STEP) * 4,
-    *(LOGIT_STEP,) * 4,
-    *(SIZE_STEP,) * 4,
-)
+FIELD_STEPS = (LOGIT_STEP, LOGIT_STEP, DIRECTION_STEP, DIRECTION_STEP)
+CHANNEL_STEPS = 4 * FIELD_STEPS + 4 * (LOGIT_STEP,) + 4 * (SIZE_STEP,)
+"""For the four cells, the four kinds of ground, and the size with the spare channels."""
+LOGITS = (np.arange(256) - ZERO) * LOGIT_STEP
+"""The logit that each byte stands for."""
 
 
 class Ground(IntEnum):
@@ -59,49 +59,79 @@ class Ground(IntEnum):
 
 
 def diameter_px(size: Floats) -> Floats:
-    """What the bytes of `SIZE_CHANNEL` stand for."""
+    """Turn bytes of `SIZE_CHANNEL` into the diameters that they stand for."""
     return USUAL_DIAMETER_PX * 2 ** ((size - ZERO) * SIZE_STEP)
 
 
 DIAMETERS_PX = diameter_px(np.arange(256))
+"""The diameter that each byte stands for."""
 
 
 @njit(cache=True, nogil=True)
 def encode(labels: Labels) -> tuple[Floats, Integers]:
-    """The fields that outline `labels` (given in cells), and the size of each cell's particle.
+    """Make the (rows, columns, FIELDS) fields that outline `labels`, which are given in cells.
 
-    The parts of a stone that another one lies across count as particles of their own.
+    Also give the area in cells of each cell's particle, as (rows, columns). The parts of a stone
+    that another one lies across count as particles of their own.
     """
     rows, columns = labels.shape
-    fields = np.zeros((rows, columns, 4), np.float32)
-    sizes = np.zeros((rows, columns), np.int32)
-    ys, xs = np.empty(labels.size, np.int64), np.empty(labels.size, np.int64)
+    fields = np.zeros((rows, columns, FIELDS), np.float32)
+    areas = np.zeros((rows, columns), np.int32)
+    ys = np.empty(labels.size, np.int64)
+    xs = np.empty(labels.size, np.int64)
     for row in range(rows):
         for column in range(columns):
-            label = labels[row, column]
-            if label == 0 or sizes[row, column]:
+            if labels[row, column] == 0 or areas[row, column]:
                 continue
-            ys[0], xs[0], sizes[row, column] = row, column, 1
-            done, found = 0, 1
-            while done < found:
-                y, x = ys[done], xs[done]
-                done += 1
-                for v, u in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
-                    if not (0 <= v < rows and 0 <= u < columns):
-                        continue
-                    if labels[v, u] != label:
-                        fields[y, x, RIM] = 1
-                    elif not sizes[v, u]:
-                        ys[found], xs[found], sizes[v, u] = v, u, 1
-                        found += 1
-            cy, cx = ys[:found].mean(), xs[:found].mean()
-            if labels[round(cy), round(cx)] != label:
-                nearest = np.argmin((ys[:found] - cy) ** 2 + (xs[:found] - cx) ** 2)
-                cy, cx = float(ys[nearest]), float(xs[nearest])
-            for i in range(found):
-                y, x = ys[i], xs[i]
-                distance = max(np.hypot(cx - x, cy - y), 1.0)
-                fields[y, x, BODY], sizes[y, x] = 1, found
-                fields[y, x, TOWARDS_X] = (cx - x) / distance
-                fields[y, x, TOWARDS_Y] = (cy - y) / distance
-    return fields, sizes
+            ys[0] = row
+            xs[0] = column
+            area = _flood(labels, ys, xs, fields, areas)
+            centre_y, centre_x = _centre(labels, ys[:area], xs[:area])
+            for index in range(area):
+                y = ys[index]
+                x = xs[index]
+                distance = max(np.hypot(centre_x - x, centre_y - y), 1.0)
+                areas[y, x] = area
+                fields[y, x, BODY] = 1
+                fields[y, x, TOWARDS_X] = (centre_x - x) / distance
+                fields[y, x, TOWARDS_Y] = (centre_y - y) / distance
+    return fields, areas
+
+
+@njit(cache=True, nogil=True)
+def _flood(labels: Labels, ys: Integers, xs: Integers, fields: Floats, visited: Integers) -> int:
+    """List in `ys` and `xs` the cells of the particle at their first entry, and count them.
+
+    On the way, mark those cells in `visited`, and the particle's rim in `fields`.
+    """
+    rows, columns = labels.shape
+    label = labels[ys[0], xs[0]]
+    visited[ys[0], xs[0]] = 1
+    listed = 1
+    done = 0
+    while done < listed:
+        y = ys[done]
+        x = xs[done]
+        done += 1
+        for next_y, next_x in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
+            if not (0 <= next_y < rows and 0 <= next_x < columns):
+                continue
+            if labels[next_y, next_x] != label:
+                fields[y, x, RIM] = 1
+            elif not visited[next_y, next_x]:
+                visited[next_y, next_x] = 1
+                ys[listed] = next_y
+                xs[listed] = next_x
+                listed += 1
+    return listed
+
+
+@njit(cache=True, nogil=True)
+def _centre(labels: Labels, ys: Integers, xs: Integers) -> tuple[float, float]:
+    """Give the y and x of a particle's centroid, or of its nearest cell if that lies off it."""
+    mean_y = ys.mean()
+    mean_x = xs.mean()
+    if labels[round(mean_y), round(mean_x)] == labels[ys[0], xs[0]]:
+        return mean_y, mean_x
+    nearest = np.argmin((ys - mean_y) ** 2 + (xs - mean_x) ** 2)
+    return float(ys[nearest]), float(xs[nearest])

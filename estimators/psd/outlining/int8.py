@@ -12,6 +12,8 @@ LARGEST_WEIGHT = 63
 """Seven bits: AVX2 adds two products in 16 bits, which eight-bit weights would overflow."""
 CLIPPED_SHARE = 2e-5
 """The share of a layer's results that may lie beyond its reach."""
+LEAST_REACH = 1e-3
+IMAGES_AT_ONCE = 16
 
 
 @torch.inference_mode()
@@ -19,22 +21,23 @@ def calibrate(network: UNet, images: Tensor) -> None:
     """Set each layer's reach from its results on (count, side, side, 3) typical images."""
     reaches: dict[nn.Module, list[Tensor]] = {layer: [] for layer in network.layers().values()}
 
-    def note(layer: nn.Module, inputs: object, result: Tensor) -> None:
-        values = result.abs().flatten()
-        beyond = max(int(CLIPPED_SHARE * len(values)), 1)
-        reaches[layer].append(values.topk(beyond).values[-1])
+    def record_reach(layer: nn.Module, inputs: object, result: Tensor) -> None:
+        magnitudes = result.abs().flatten()
+        clipped = max(int(CLIPPED_SHARE * len(magnitudes)), 1)
+        reaches[layer].append(magnitudes.topk(clipped).values[-1])
 
-    hooks = [layer.register_forward_hook(note) for layer in reaches]
-    for batch in images.split(16):
+    hooks = [layer.register_forward_hook(record_reach) for layer in reaches]
+    for batch in images.split(IMAGES_AT_ONCE):
         network(network.as_input(batch, torch.float32))
     for hook in hooks:
         hook.remove()
     for layer in network.layers().values():
-        layer.reach.copy_(torch.stack(reaches[layer]).mean().clamp(min=1e-3))
+        mean_reach = torch.stack(reaches[layer]).mean()
+        layer.reach.copy_(mean_reach.clamp(min=LEAST_REACH))
 
 
 @dataclass(frozen=True)
-class Bytes:
+class Quantised:
     """Unsigned bytes that stand for (values - zero) * step."""
 
     values: Tensor
@@ -43,31 +46,37 @@ class Bytes:
 
 
 class Int8Layer(nn.Module):
-    """Does what a `Layer` does, as one call of oneDNN."""
+    """The twin of a `Layer`, which does all its work in one call of oneDNN."""
 
     def __init__(self, layer: Layer) -> None:
         super().__init__()
         conv = layer.conv
         assert conv.bias is not None
-        self._geometry = (list(conv.stride), list(conv.padding), [1, 1], 1)
+        dilation = [1, 1]
+        groups = 1
+        self._geometry = (list(conv.stride), list(conv.padding), dilation, groups)
         self._bias = conv.bias.detach()
-        self._weight_steps = conv.weight.detach().abs().amax((1, 2, 3)) / LARGEST_WEIGHT + 1e-12
+
+        # Each output channel counts its weights in a step of its own.
+        weights = conv.weight.detach()
+        self._weight_steps = weights.abs().amax((1, 2, 3)) / LARGEST_WEIGHT + 1e-12
         self._weight_zeros = torch.zeros(conv.out_channels, dtype=torch.long)
-        whole = _rounded_keeping_sums(
-            conv.weight.detach() / self._weight_steps[:, None, None, None]
-        )
+        whole = _rounded_keeping_sums(weights / self._weight_steps[:, None, None, None])
         self._weights = torch.ops.onednn.qconv_prepack(
             whole.to(torch.int8).contiguous(), self._weight_steps, 1.0, 0, *self._geometry
         )
+
         self._activation = "relu" if layer.relu else "none"
         self._pool = layer.pool
+        # After a ReLU no result is negative, so the bytes need no room below zero.
         self._zero = 0 if layer.relu else 128
         self._step = float(layer.reach) / (255 - self._zero)
 
-    def forward(self, x: Bytes, added: Bytes | None = None) -> Bytes:
+    def forward(self, x: Quantised, added: Quantised | None = None) -> Quantised:
+        # oneDNN takes some twenty arguments by position. These are the runs that both calls share.
         operands = (x.values, x.step, x.zero, self._weights, self._weight_steps, self._weight_zeros)
-        activation = (self._activation, (), "")
         result = (self._bias, *self._geometry, self._step, self._zero, None)
+        activation = (self._activation, (), "")
         if added is None:
             values = torch.ops.onednn.qconv_pointwise(*operands, *result, *activation)
         else:
@@ -78,7 +87,7 @@ class Int8Layer(nn.Module):
             )
         if self._pool:
             values = _pooled(values)
-        return Bytes(values, self._step, self._zero)
+        return Quantised(values, self._step, self._zero)
 
 
 def _rounded_keeping_sums(kernels: Tensor) -> Tensor:
@@ -88,7 +97,8 @@ def _rounded_keeping_sums(kernels: Tensor) -> Tensor:
     show: first that of all an output's weights, then that of each small kernel.
     """
     exact = kernels.flatten(2)
-    kernel_sums = _rounded_to_sums(exact.sum(2), exact.sum((1, 2)).round())
+    output_sums = exact.sum((1, 2)).round()
+    kernel_sums = _rounded_to_sums(exact.sum(2), output_sums)
     whole = _rounded_to_sums(exact, kernel_sums)
     return whole.clamp(-LARGEST_WEIGHT, LARGEST_WEIGHT).reshape(kernels.shape)
 
@@ -99,11 +109,12 @@ def _rounded_to_sums(exact: Tensor, sums: Tensor) -> Tensor:
     lacking = sums[..., None] - whole.sum(-1, keepdim=True)
     direction = lacking.sign()
     ranks = ((whole - exact) * direction).argsort(-1).argsort(-1)
-    return whole + direction * (ranks < lacking.abs())
+    return torch.where(ranks < lacking.abs(), whole + direction, whole)
 
 
 def _pooled(values: Tensor) -> Tensor:
-    """`max_pool2d(values, 3, 2, 1)` for even sides. That function does not take bytes."""
+    """Do `max_pool2d(values, 3, 2, 1)` for even sides. That function does not take bytes."""
+    # First along the rows and then along the columns: the larger of each pair, then the one before.
     rows = torch.maximum(values[:, :, 0::2], values[:, :, 1::2])
     rows[:, :, 1:].clamp_(min=values[:, :, 1:-1:2])
     pooled = torch.maximum(rows[..., 0::2], rows[..., 1::2])
@@ -112,12 +123,14 @@ def _pooled(values: Tensor) -> Tensor:
 
 
 class Int8Network:
+    """A copy in 8 bits of a network whose normalisation has been folded."""
+
     def __init__(self, network: UNet) -> None:
-        """The network's normalisation must have been folded."""
         self._network = copy.deepcopy(network)
         for name, layer in network.layers().items():
             self._network.set_submodule(name, Int8Layer(layer))
 
     def __call__(self, images: Tensor) -> Tensor:
-        """From (batch, height, width, 3) pixels to the bytes of the network's head."""
-        return self._network(Bytes(self._network.arranged(images), GREY_STEP, MID_GREY)).values
+        """Turn (batch, height, width, 3) pixels into (batch, CHANNELS, rows, columns) bytes."""
+        pixels = Quantised(self._network.arranged(images), GREY_STEP, MID_GREY)
+        return self._network(pixels).values

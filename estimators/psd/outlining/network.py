@@ -36,14 +36,14 @@ class Layer(nn.Module):
         self.register_buffer("reach", torch.ones(()))
 
     def forward(self, x: Tensor, added: Tensor | None = None) -> Tensor:
-        """`added` has the result's size, or half of it."""
+        """Convolve `x`. `added` joins before the ReLU, and has the result's size or half of it."""
         x = self.norm(self.conv(x))
         if added is not None:
             x = x + enlarged_to(added, x.shape[2])
         if self.relu:
             x = torch.relu_(x)
         if self.pool:
-            x = functional.max_pool2d(x, 3, 2, 1)
+            x = functional.max_pool2d(x, 3, stride=2, padding=1)
         return x
 
     def fold_normalisation(self) -> None:
@@ -54,13 +54,15 @@ class Layer(nn.Module):
 
 
 def enlarged_to(x: Tensor, rows: int) -> Tensor:
+    """Double the resolution of (batch, channels, rows, columns), unless it has that many rows."""
     if x.shape[2] == rows:
         return x
     return functional.interpolate(x, scale_factor=2)
 
 
 def _layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, relu: bool = True) -> Layer:
-    return Layer(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), relu)
+    conv = nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False)
+    return Layer(conv, relu)
 
 
 class Residual(nn.Module):
@@ -68,7 +70,8 @@ class Residual(nn.Module):
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.first = _layer(inputs, outputs, stride=1 if inputs == outputs else 2)
+        stride = 1 if inputs == outputs else 2
+        self.first = _layer(inputs, outputs, stride=stride)
         self.second = _layer(outputs, outputs)
         self.shortcut: nn.Module = nn.Identity()
         if inputs != outputs:
@@ -96,7 +99,11 @@ class Upsampling(nn.Module):
 
 
 class UNet(nn.Module):
-    """The first stage ends at a quarter of the resolution, and so does the head."""
+    """A U-Net whose first stage ends at a quarter of the resolution, as does its head.
+
+    The widths are the numbers of channels after each stage down, and after each step up. Its
+    first layer takes `pixels_packed` neighbouring pixels as one.
+    """
 
     def __init__(
         self,
@@ -117,23 +124,24 @@ class UNet(nn.Module):
         self.head = Layer(head, relu=False)
 
     def arranged(self, images: Tensor) -> Tensor:
-        """A view of (batch, height, width, 3) pixels in the shape that the first layer takes."""
+        """View (batch, height, width, 3) pixels in the shape that the first layer takes."""
         batch, height, width, _ = images.shape
         packed = images.reshape(batch, height, width // self.pixels_packed, 3 * self.pixels_packed)
         return packed.permute(0, 3, 1, 2)
 
     def as_input(self, images: Tensor, dtype: torch.dtype) -> Tensor:
+        """Turn (batch, height, width, 3) pixels into what `forward` takes."""
         return self.arranged(images).to(dtype).sub_(MID_GREY).mul_(GREY_STEP)
 
     def forward(self, x: Tensor) -> Tensor:
-        """From `as_input` to (batch, CHANNELS, height / 4, width / 4)."""
+        """Turn what `as_input` gives into (batch, CHANNELS, height / 4, width / 4)."""
         details = []
         for stage in self.down:
             x = stage(x)
             details.append(x)
         details.pop()
-        for rise in self.up:
-            x = rise(x, details.pop())
+        for upsampling in self.up:
+            x = upsampling(x, details.pop())
         return self.head(x)
 
     def layers(self) -> dict[str, Layer]:
@@ -141,8 +149,8 @@ class UNet(nn.Module):
 
 
 def _thorough() -> UNet:
-    """Its first three stages are those of ResNet-18, so that they can start from ImageNet."""
-    stem = Layer(nn.Conv2d(3, 64, 7, 2, 3, bias=False), pool=True)
+    """Build the thorough network. Its first three stages can start from ImageNet's ResNet-18."""
+    stem = Layer(nn.Conv2d(3, 64, 7, stride=2, padding=3, bias=False), pool=True)
     stages = [
         nn.Sequential(stem, Residual(64, 64), Residual(64, 64)),
         nn.Sequential(Residual(64, 128), Residual(128, 128)),
@@ -150,15 +158,27 @@ def _thorough() -> UNet:
         _halving(256, 160),
         _halving(160, 160),
     ]
-    return UNet(stages, [64, 128, 256, 160, 160], [160, 128, 96, 64], 3, pixels_packed=1)
+    return UNet(
+        stages,
+        widths_down=[64, 128, 256, 160, 160],
+        widths_up=[160, 128, 96, 64],
+        head_kernel=3,
+        pixels_packed=1,
+    )
 
 
 def _quick() -> UNet:
     # Four neighbouring pixels count as one with twelve channels: the same bytes in memory, and a
     # shape that CPU convolutions run twice as fast as three channels.
-    stem = Layer(nn.Conv2d(12, 24, (8, 3), (4, 1), (2, 1), bias=False))
+    stem = Layer(nn.Conv2d(12, 24, (8, 3), stride=(4, 1), padding=(2, 1), bias=False))
     stages = [nn.Sequential(stem), _halving(24, 32), _halving(32, 64), _halving(64, 96)]
-    return UNet(stages, [24, 32, 64, 96], [64, 32, 24], 1, pixels_packed=4)
+    return UNet(
+        stages,
+        widths_down=[24, 32, 64, 96],
+        widths_up=[64, 32, 24],
+        head_kernel=1,
+        pixels_packed=4,
+    )
 
 
 class Networks(nn.Module):

@@ -18,25 +18,27 @@ from estimators.psd.outlining.network import MID_GREY, SIDE_STEP_PX, UNet
 from estimators.values.arrays import Image
 
 GPU_BATCH_PIXELS = 40_000_000
+"""A batch holds at most this many, unless a single image has more."""
 
 # A network uses the whole processor or card. Threads take turns at it, and do their other work
 # meanwhile.
-turn = threading.Lock()
+network_lock = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
-class _Request:
+class _WaitingImage:
     pixels: Tensor
-    answer: Future[Tensor] = field(default_factory=Future)
+    blocks: Future[Tensor] = field(default_factory=Future)
+    """What the network says of it, once any thread has run its batch."""
 
 
-class Runner:
+class NetworkRunner:
     """One network, for any number of threads. On a GPU, those that wait are served in one batch."""
 
     def __init__(self, network: UNet) -> None:
-        """Takes the network over. It cannot be trained afterwards."""
+        """Take the network over. It cannot be trained afterwards."""
         self._device, dtype = hardware()
-        self._waiting: list[_Request] = []
+        self._waiting: list[_WaitingImage] = []
         for layer in network.layers().values():
             layer.fold_normalisation()
         _count_in_steps(network)
@@ -48,54 +50,62 @@ class Runner:
             self._forward = partial(_in_floats, network, dtype)
 
     def __call__(self, image: Image) -> Image:
-        """From (height, width, 3) pixels to (height / 4, width / 4, CHANNELS) bytes."""
+        """Turn (height, width, 3) pixels into (height / 4, width / 4, CHANNELS) bytes."""
         height, width = image.shape[:2]
-        request = _Request(torch.from_numpy(_padded(image)).to(self._device))
-        self._waiting.append(request)
-        with turn:
-            if not request.answer.done():
-                self._serve(self._batch_with(request))
-        blocks = request.answer.result()[: height // BLOCK_PX, : width // BLOCK_PX]
+        own = _WaitingImage(torch.from_numpy(_padded(image)).to(self._device))
+        self._waiting.append(own)
+        with network_lock:
+            # The thread before may have taken this image into its own batch.
+            if not own.blocks.done():
+                self._run(self._take_batch_with(own))
+        blocks = own.blocks.result()[: height // BLOCK_PX, : width // BLOCK_PX]
         return blocks.cpu().numpy()
 
     @property
     def _takes_batches(self) -> bool:
-        """A processor gains nothing from them."""
+        """Whether batches pay. A processor gains nothing from them."""
         return self._device.type == "cuda"
 
-    def _batch_with(self, request: _Request) -> list[_Request]:
-        batch = [request]
+    def _take_batch_with(self, own: _WaitingImage) -> list[_WaitingImage]:
+        """Take an image off the waiting list, with others of its shape if batches pay."""
+        batch = [own]
         if self._takes_batches:
-            height, width, _ = shape = request.pixels.shape
-            alike = [other for other in self._waiting[:] if other.pixels.shape == shape]
-            alike.remove(request)
-            most = min(1 + len(alike), max(GPU_BATCH_PIXELS // (height * width), 1))
-            # cuDNN plans anew for each size of batch, so there are only a few.
-            batch += alike[: 2 ** int(np.log2(most)) - 1]
-        for served in batch:
-            self._waiting.remove(served)
+            shape = own.pixels.shape
+            # Other threads add to the list meanwhile, so a copy is read.
+            alike = [other for other in self._waiting.copy() if other.pixels.shape == shape]
+            alike.remove(own)
+            height, width, _ = shape
+            fitting = max(GPU_BATCH_PIXELS // (height * width), 1)
+            most = min(1 + len(alike), fitting)
+            # cuDNN plans anew for each size of batch, so the sizes are only the powers of two.
+            batch_size = 2 ** int(np.log2(most))
+            batch += alike[: batch_size - 1]
+        for image in batch:
+            self._waiting.remove(image)
         return batch
 
     @torch.inference_mode()
-    def _serve(self, batch: list[_Request]) -> None:
+    def _run(self, batch: list[_WaitingImage]) -> None:
+        """Give each image its blocks, or the error, which its own thread then raises."""
         try:
             if len(batch) == 1:
-                images = batch[0].pixels[None]
+                pixels = batch[0].pixels[None]  # Stacking would copy it.
             else:
-                images = torch.stack([request.pixels for request in batch])
-            results = self._forward(images).permute(0, 2, 3, 1)
+                pixels = torch.stack([image.pixels for image in batch])
+            results = self._forward(pixels).permute(0, 2, 3, 1)
         except Exception as error:
-            for request in batch:
-                request.answer.set_exception(error)
+            for image in batch:
+                image.blocks.set_exception(error)
             return
-        for request, result in zip(batch, results, strict=True):
-            request.answer.set_result(result)
+        for image, blocks in zip(batch, results, strict=True):
+            image.blocks.set_result(blocks)
 
 
 @torch.no_grad()
 def _count_in_steps(network: UNet) -> None:
     """Scale the head so that each channel comes out in its own steps, and fits a byte."""
-    head, steps = network.head, torch.tensor(CHANNEL_STEPS)
+    head = network.head
+    steps = torch.tensor(CHANNEL_STEPS)
     assert head.conv.bias is not None
     head.conv.weight /= steps[:, None, None, None]
     head.conv.bias /= steps
@@ -103,11 +113,13 @@ def _count_in_steps(network: UNet) -> None:
 
 
 def _in_floats(network: UNet, dtype: torch.dtype, images: Tensor) -> Tensor:
+    """Run a network in floats, and give the bytes that an `Int8Network` would give."""
     steps = network(network.as_input(images, dtype))
     return steps.round_().add_(ZERO).clamp_(0, 255).to(torch.uint8)
 
 
 def _padded(image: Image) -> Image:
+    """Pad an image with grey to whole steps. The result is contiguous and writable, for torch."""
     below = -image.shape[0] % SIDE_STEP_PX
     beside = -image.shape[1] % SIDE_STEP_PX
     if below or beside:

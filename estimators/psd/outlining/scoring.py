@@ -18,71 +18,87 @@ LEAST_AREA_PX = 80
 class OutlineMatch:
     """The areas in pixels of one photo's stones, by what became of them."""
 
-    found: Integers
-    missed: Integers
-    invented: Integers
-    drawn: Integers
+    matched_px: Integers
+    """The reference's stones that were outlined."""
+    missed_px: Integers
+    """The reference's other stones."""
+    invented_px: Integers
+    """The outlines that match none of the reference's."""
+    drawn_px: Integers
+    """All the outlines."""
 
     @property
     def d50_error(self) -> float | None:
-        """By how much of itself the reference's median diameter, by area, is missed."""
-        true_px = median_diameter_px(np.concatenate([self.found, self.missed]))
+        """The share by which the reference's median diameter, by area, is missed."""
+        true_px = median_diameter_px(np.concatenate([self.matched_px, self.missed_px]))
         if not true_px:
             return None
-        return abs(median_diameter_px(self.drawn) / true_px - 1)
+        return abs(median_diameter_px(self.drawn_px) / true_px - 1)
 
 
 @dataclass(frozen=True)
 class Score:
+    """The agreement over several photos."""
+
     matches: Sequence[OutlineMatch]
 
     @property
     def f1(self) -> float:
+        """The F1 score in which each stone counts once."""
         return self._f1(len)
 
     @property
     def area_f1(self) -> float:
-        """Each stone counts by its area, since the large ones make the curve."""
+        """The F1 score in which each stone counts by its area: the large ones make the curve."""
         return self._f1(np.sum)
 
     @property
     def d50_error(self) -> float:
-        """That of the median photo."""
-        errors = [match.d50_error for match in self.matches]
+        """The median of the photos' `d50_error`."""
+        errors = [photo.d50_error for photo in self.matches]
         return float(np.median([error for error in errors if error is not None]))
 
     def _f1(self, weigh: Callable[[Integers], float]) -> float:
-        found = sum(weigh(match.found) for match in self.matches)
-        wrong = sum(weigh(match.missed) + weigh(match.invented) for match in self.matches)
-        return float(2 * found / max(2 * found + wrong, 1))
+        """Work out F1. `weigh` says how much the stones of the given areas count together."""
+        right = sum(weigh(photo.matched_px) for photo in self.matches)
+        wrong = sum(weigh(photo.missed_px) + weigh(photo.invented_px) for photo in self.matches)
+        return float(2 * right / max(2 * right + wrong, 1))
 
     def __str__(self) -> str:
         return f"area F1 {self.area_f1:.3f}, F1 {self.f1:.3f}, D50 off by {self.d50_error:.1%}"
 
 
 def median_diameter_px(areas_px: Integers) -> float:
-    """Half of the stones' area is in smaller ones. 0 without stones."""
+    """Find the diameter below which lies half of the stones' area, or 0 without stones."""
     areas_px = np.sort(_large_enough(areas_px))
     if not len(areas_px):
         return 0.0
     shares = (np.cumsum(areas_px) - areas_px / 2) / areas_px.sum()
-    return float(np.interp(0.5, shares, np.sqrt(areas_px * 4 / np.pi)))
+    diameters_px = np.sqrt(areas_px * 4 / np.pi)
+    return float(np.interp(0.5, shares, diameters_px))
 
 
 def match(drawn: Labels, true: Labels) -> OutlineMatch:
-    """Above an IoU of one half, an outline can match only one other."""
+    """Pair the drawn outlines with the true ones. Above an IoU of one half, no pair has a rival."""
     drawn_areas = np.bincount(drawn.ravel())
     true_areas = np.bincount(true.ravel())
-    both = (drawn > 0) & (true > 0)
-    pairs = drawn[both].astype(np.int64) * len(true_areas) + true[both]
-    codes, shared = np.unique(pairs, return_counts=True)
-    ours, theirs = np.divmod(codes, len(true_areas))
-    matched = 3 * shared > drawn_areas[ours] + true_areas[theirs]
+
+    # Each pair of labels that overlap becomes one integer, so that its pixels can be counted.
+    in_both = (drawn > 0) & (true > 0)
+    pair_at_pixel = drawn[in_both].astype(np.int64) * len(true_areas) + true[in_both]
+    pairs, shared_areas = np.unique(pair_at_pixel, return_counts=True)
+    drawn_labels, true_labels = np.divmod(pairs, len(true_areas))
+
+    union_areas = drawn_areas[drawn_labels] + true_areas[true_labels] - shared_areas
+    is_match = 2 * shared_areas > union_areas
+    matched_true = true_labels[is_match]
+    matched_drawn = drawn_labels[is_match]
+    # Label 0 is the background.
     return OutlineMatch(
-        found=_large_enough(true_areas[theirs[matched]]),
-        missed=_large_enough(np.delete(true_areas, [0, *theirs[matched]])),
-        invented=_large_enough(np.delete(drawn_areas, [0, *ours[matched]])),
-        drawn=drawn_areas[1:],
+        matched_px=_large_enough(true_areas[matched_true]),
+        missed_px=_large_enough(np.delete(true_areas, np.append(0, matched_true))),
+        invented_px=_large_enough(np.delete(drawn_areas, np.append(0, matched_drawn))),
+        drawn_px=drawn_areas[1:],
     )
 
 
@@ -91,6 +107,7 @@ def _large_enough(areas_px: Integers) -> Integers:
 
 
 def score(segmenter: Callable[[Image], Cells], photos: Iterable[Outlined]) -> Score:
+    """Outline each photo, and compare that with its reference."""
     matches = []
     for photo in photos:
         drawn = segmenter(photo.image).in_pixels(photo.image, Setup())

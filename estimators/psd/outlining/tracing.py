@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from estimators.psd.outlining.basins import Borders, drain, renumber
+from estimators.psd.outlining.basins import Borders, drain, number_stones
 from estimators.psd.outlining.fields import (
     BODY,
     CELL_PX,
     DIRECTION_STEP,
     LOGIT_STEP,
+    LOGITS,
     TOWARDS_X,
     TOWARDS_Y,
     ZERO,
@@ -22,7 +23,7 @@ BODY_FROM = 0.2
 """The logit above which a cell is a stone."""
 SMALLEST_CELLS = 5
 
-JOINING_ROUNDS = 3
+JOINING_PASSES = 3
 COMPLETENESS = (0.2, 0.8)
 JOIN_BELOW_RIM = (0.6, 0.2)
 """A piece joins a neighbour across a weaker rim than this. The less it has of the area that its
@@ -33,22 +34,35 @@ LEAST_CONFIDENCE = (0.53, 0.6)
 """Of a small and of a large stone, which does more harm if it is false. Confidence is the chance
 of stone, times the length of the direction to the centre."""
 CONFIDENCE_BIAS = 0.4
+"""Added to the logit of that chance."""
 USUAL_CONFIDENCE = 0.75
 LENIENCE = 0.3
 """On unfamiliar rock all stones are less sure. The bar follows the frame's mean by this share."""
 
 
 @dataclass(frozen=True)
-class Pieces:
-    """Sums over the cells of each basin, or of each group of basins."""
+class PieceSums:
+    """Sums over the cells of each piece, which is a basin or a group of basins."""
 
     cells: Floats
     size: Floats
+    """Of the bytes of `SIZE_CHANNEL`."""
     confidence: Floats
 
-    def joined(self, owner: Integers) -> "Pieces":
-        sums = (self.cells, self.size, self.confidence)
-        return Pieces(*(np.bincount(owner, amounts, len(owner)) for amounts in sums))
+    @classmethod
+    def of_basins(cls, basins: Labels, count: int, fields: Image, size: Image) -> "PieceSums":
+        chance_by_body = 1 / (1 + np.exp(-LOGITS - CONFIDENCE_BIAS))
+        sums = _sum_basins(basins, count, fields, size, chance_by_body * DIRECTION_STEP)
+        return cls(sums[:, _CELLS], sums[:, _SIZE], sums[:, _CONFIDENCE])
+
+    def joined(self, owner: Integers) -> "PieceSums":
+        """Add each basin's sums to those of its owner."""
+        count = len(owner)
+        return PieceSums(
+            cells=np.bincount(owner, self.cells, minlength=count),
+            size=np.bincount(owner, self.size, minlength=count),
+            confidence=np.bincount(owner, self.confidence, minlength=count),
+        )
 
     @property
     def completeness(self) -> Floats:
@@ -58,67 +72,90 @@ class Pieces:
 
 
 def trace(fields: Image, size: Image) -> Labels:
-    """Number the stones, from (rows, columns, FIELDS) signed steps and a `Reading.size`."""
+    """Number the stones, from (rows, columns, FIELDS) signed steps and a `ViewOutput.size`."""
     basins, count = drain(fields, BODY_FROM / LOGIT_STEP)
     borders = Borders.between(basins, fields, LOGIT_STEP)
-    chances = 1 / (1 + np.exp(-(np.arange(256) - ZERO) * LOGIT_STEP - CONFIDENCE_BIAS))
-    pieces = Pieces(*_sums(basins, count, fields, size, chances * DIRECTION_STEP))
+    sums = PieceSums.of_basins(basins, count, fields, size)
+    # A piece goes by the number of one of its basins, which owns the others.
     owner = np.arange(count + 1)
-    for _ in range(JOINING_ROUNDS):
-        owner = _best_neighbours(pieces.joined(owner), borders, owner)[owner]
-    kept = _are_sure(pieces.joined(owner))
-    renumber(basins, np.where(kept, np.cumsum(kept), 0)[owner])
+    for _ in range(JOINING_PASSES):
+        goes_to = _best_neighbours(sums.joined(owner), borders, owner)
+        owner = goes_to[owner]
+    number_stones(basins, owner, is_kept=_are_sure(sums.joined(owner)))
     return basins
 
 
-def _best_neighbours(pieces: Pieces, borders: Borders, owner: Integers) -> Integers:
-    """The piece that each piece becomes part of, which may be itself.
+def _best_neighbours(pieces: PieceSums, borders: Borders, owner: Integers) -> Integers:
+    """Find the piece that each piece becomes part of, which may be itself.
 
     A piece joins only one neighbour, and a larger one. So a splinter between two stones cannot
     tie them together.
     """
-    count = len(owner)
-    first, second = owner[borders.first], owner[borders.second]
-    apart = first != second
-    ranks = np.argsort(np.argsort(pieces.cells, kind="stable"))
-    first_is_smaller = ranks[first] < ranks[second]
-    smaller = np.where(first_is_smaller, first, second)[apart]
-    larger = np.where(first_is_smaller, second, first)[apart]
-
-    pairs, which = np.unique(smaller * count + larger, return_inverse=True)
-    rims = np.bincount(which, borders.rim[apart]) / np.bincount(which, borders.length[apart])
-    smaller, larger = np.divmod(pairs, count)
-    may_join = rims < np.interp(pieces.completeness[smaller], COMPLETENESS, JOIN_BELOW_RIM)
-    weakest_first = np.flatnonzero(may_join)[np.argsort(rims[may_join], kind="stable")]
+    between = _borders_of_pieces(pieces, borders, owner)
+    smaller = between.first
+    larger = between.second
+    mean_rims = between.rim / between.length
+    strongest_rims = np.interp(pieces.completeness[smaller], COMPLETENESS, JOIN_BELOW_RIM)
+    crossable = np.flatnonzero(mean_rims < strongest_rims)
+    weakest_first = crossable[np.argsort(mean_rims[crossable], kind="stable")]
+    # `unique` finds where each piece comes first, which is at its weakest rim.
     joining, choices = np.unique(smaller[weakest_first], return_index=True)
 
-    goes_to = np.arange(count)
+    goes_to = np.arange(len(owner))
     goes_to[joining] = larger[weakest_first][choices]
+    # The neighbour may itself join a third piece.
     while not np.array_equal(goes_to, goes_to[goes_to]):
         goes_to = goes_to[goes_to]
     return goes_to
 
 
-def _are_sure(stones: Pieces) -> Floats:
+def _borders_of_pieces(pieces: PieceSums, borders: Borders, owner: Integers) -> Borders:
+    """Add the basins' borders up to those between pieces. The first piece is the smaller one."""
+    first = owner[borders.first]
+    second = owner[borders.second]
+    are_apart = first != second
+    # Ranks, unlike areas, are never equal.
+    ranks = np.argsort(np.argsort(pieces.cells, kind="stable"))
+    first_is_smaller = ranks[first] < ranks[second]
+    smaller = np.where(first_is_smaller, first, second)[are_apart]
+    larger = np.where(first_is_smaller, second, first)[are_apart]
+
+    count = len(owner)
+    pairs, pair_of_border = np.unique(smaller * count + larger, return_inverse=True)
+    smaller, larger = np.divmod(pairs, count)
+    return Borders(
+        first=smaller,
+        second=larger,
+        length=np.bincount(pair_of_border, borders.length[are_apart]),
+        rim=np.bincount(pair_of_border, borders.rim[are_apart]),
+    )
+
+
+def _are_sure(stones: PieceSums) -> Floats:
+    """Tell for each stone whether it is large and confident enough to keep."""
     frames_mean = stones.confidence.sum() / max(stones.cells.sum(), 1)
     least = np.interp(stones.cells, STONE_CELLS, LEAST_CONFIDENCE)
     least += LENIENCE * (frames_mean - USUAL_CONFIDENCE)
     return (stones.cells >= SMALLEST_CELLS) & (stones.confidence >= least * stones.cells)
 
 
+_CELLS, _SIZE, _CONFIDENCE = range(3)
+
+
 @njit(cache=True, nogil=True)
-def _sums(
+def _sum_basins(
     basins: Labels, count: int, fields: Image, size: Image, weight_by_body: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """The three sums of `Pieces`."""
+) -> Floats:
+    """Make the sums of `PieceSums` in one pass, as (count + 1, 3)."""
     sums = np.zeros((count + 1, 3))
     for y in range(basins.shape[0]):
         for x in range(basins.shape[1]):
             basin = basins[y, x]
             if basin:
-                dx, dy = np.float32(fields[y, x, TOWARDS_X]), np.float32(fields[y, x, TOWARDS_Y])
-                weight = weight_by_body[fields[y, x, BODY] + ZERO]
-                sums[basin, 0] += 1
-                sums[basin, 1] += size[y // 2, x // 2]
-                sums[basin, 2] += weight * np.sqrt(dx * dx + dy * dy)
-    return sums[:, 0], sums[:, 1], sums[:, 2]
+                towards_x = np.float32(fields[y, x, TOWARDS_X])
+                towards_y = np.float32(fields[y, x, TOWARDS_Y])
+                pull = np.sqrt(towards_x * towards_x + towards_y * towards_y)
+                sums[basin, _CELLS] += 1
+                sums[basin, _SIZE] += size[y // 2, x // 2]
+                sums[basin, _CONFIDENCE] += weight_by_body[fields[y, x, BODY] + ZERO] * pull
+    return sums

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import safetensors.torch
 from safetensors import SafetensorError
+from torch import nn
 
 from estimators.errors import BadInput
 from estimators.files.disk import Blob
@@ -13,7 +14,7 @@ SHIPPED_WEIGHTS = Path(__file__).with_name("weights.safetensors")
 
 
 def weights_of(networks: Networks) -> Blob:
-    """Kernels in half precision, which halves the file and changes no outline."""
+    """Write the weights. Kernels are in half precision: half the file, and the same outlines."""
     tensors = {}
     for name, tensor in networks.state_dict().items():
         if tensor.ndim == 4:
@@ -23,11 +24,16 @@ def weights_of(networks: Networks) -> Blob:
 
 
 def networks_from(weights: Blob | None) -> Networks:
-    """The shipped networks, or those with the given weights."""
+    """Build the networks with the given weights, or else with the shipped ones."""
     networks = Networks()
-    data = bytes(weights) if weights else SHIPPED_WEIGHTS.read_bytes()
+    load_weights(networks, weights, SHIPPED_WEIGHTS)
+    return networks.eval()
+
+
+def load_weights(network: nn.Module, weights: Blob | None, shipped: Path) -> None:
+    """Put the given weights into a network, or else those of the shipped file."""
+    data = bytes(weights) if weights else shipped.read_bytes()
     try:
-        networks.load_state_dict(safetensors.torch.load(data))
+        network.load_state_dict(safetensors.torch.load(data))
     except (SafetensorError, RuntimeError):
         raise BadInput("The outline weights do not fit this Beltlab's network.") from None
-    return networks.eval()
