@@ -9,34 +9,57 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import beltlab.cli  # noqa: F401 - the thread settings that users get
-from benchmarks.timing import report
+from benchmarks.timing import peak_memory_gb, report
 
 NAMES = (
-    *("outlines", "mass", "copper", "curves", "lumps", "hiding", "particles", "learning"),
-    *("frame_speed", "sam", "speed", "server", "worker_alone", "retraining", "workers", "scale"),
+    "outlines",
+    "mass",
+    "copper",
+    "curves",
+    "lumps",
+    "hiding",
+    "particles",
+    "learning",
+    "frame_speed",
+    "sam",
+    "speed",
+    "server",
+    "worker_alone",
+    "retraining",
+    "workers",
+    "scale",
 )
+"""Each is a module here with a function `run(data, scratch)`."""
 
 
-def run(name: str, data: Path) -> None:
+def run_benchmark(name: str, data: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         import_module(f"benchmarks.{name}").run(data, Path(scratch))
-    own, started = (
-        resource.getrusage(who).ru_maxrss / 2**20
-        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    own_gb = peak_memory_gb(resource.RUSAGE_SELF)
+    child_gb = peak_memory_gb(resource.RUSAGE_CHILDREN)
+    figure = f"{own_gb:.2g} GB; of the largest process that it started, {child_gb:.2g} GB"
+    report("peak memory", figure)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)}; default: all"
     )
-    report("peak memory", f"{own:.2g} GB; of the largest process that it started, {started:.2g} GB")
+    arguments = parser.parse_args()
+    data = arguments.data.resolve()
+
+    exit_code = 0
+    for name in arguments.names or NAMES:
+        print(f"== {name}", flush=True)
+        # A process for each, so that the peak is its own.
+        process = get_context("fork").Process(target=run_benchmark, args=(name, data))
+        process.start()
+        process.join()
+        if process.exitcode:
+            exit_code = 1
+    return exit_code
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path)
-parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)}; default: all")
-arguments, failed = parser.parse_args(), False
-for name in arguments.names or NAMES:
-    print(f"== {name}", flush=True)
-    # A process for each, so that the peak is its own.
-    (
-        process := get_context("fork").Process(target=run, args=(name, arguments.data.resolve()))
-    ).start()
-    process.join()
-    failed |= bool(process.exitcode)
-sys.exit(failed)
+sys.exit(main())

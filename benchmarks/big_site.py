@@ -1,16 +1,15 @@
 """python -m benchmarks.big_site ESTIMATES: fills an empty site with 50 plants and a year.
 
-Three streams go through the real pipeline, and their rows are then multiplied. Each plant gets a
+Three pattern streams go through the real pipeline, and their rows are then multiplied. Each plant gets a
 sample a day, three batches a day if it melts and else one, and a year of roll-ups by hour, shift,
 day and week. Its frames, and their roll-ups by minute, are the latest, at one a second.
 """
 
 import sys
 from collections.abc import Sequence
-from copy import copy
-from datetime import datetime, timedelta
-from itertools import cycle
-from typing import Any
+from datetime import timedelta
+from itertools import cycle, islice
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -24,7 +23,7 @@ open_database()
 
 # ruff: noqa: E402
 from beltlab.accounts.models import Organisation, Plant
-from beltlab.accounts.tenancy import TenantModel, tenant
+from beltlab.accounts.tenancy import tenant
 from beltlab.demo.plants import PLANTS, DemoPlant
 from beltlab.estimates.models import Estimate, FrameFeatures, Rollup
 from beltlab.frames.intake import receive
@@ -34,28 +33,81 @@ from beltlab.jobs.worker import Worker
 from beltlab.lab.importing import LabUpload, import_file
 from beltlab.lab.models import LabResult, Sample
 from beltlab.quality.models import Comparison
-from beltlab.streams.models import Batch, Product, Stream
+from beltlab.registry.models import ModelVersion
+from beltlab.streams.models import Batch, Product, ProductVersion, Stream
 from beltlab.streams.periods import week_of
 from beltlab.streams.setups import create_stream
 from beltlab.training.runs import start_run
+from benchmarks.row_copies import (
+    EACH_PERIOD,
+    insert_copies,
+    prepare_for_copies,
+    saved_copy,
+    set_periods,
+    unsaved_copy,
+)
+from estimators.quantities import QUANTITIES
 
-COUNT, DAYS, TAUGHT = 50, 365, 14
+PLANT_COUNT = 50
+DAYS = 365
+TRAINING_SAMPLES = 14
+FRAMES_WITH_FEATURES = 200
 NOW = timezone.now().replace(microsecond=0)
-HOURS = {"minute": 1 / 60, "hour": 1, "shift": 8, "day": 24, "week": 168}
+SPANS = {
+    "minute": timedelta(minutes=1),
+    "hour": timedelta(hours=1),
+    "shift": timedelta(hours=8),
+    "day": timedelta(days=1),
+    "week": timedelta(weeks=1),
+}
 
 
-def _pattern(demo: DemoPlant) -> Stream:
-    plant, rng = Plant.objects.create(name=demo.name), np.random.default_rng(0)
-    stream, rows = (
-        create_stream(plant, demo.stream, [demo.quantity], "", demo.material, **demo.setup),
-        [],
-    )
-    for number in range(TAUGHT):
-        shot, time = demo.camera(rng, 0), NOW - timedelta(days=DAYS + 9, seconds=number)
-        photo = ContentFile(cv2.imencode(".jpg", shot.image[..., ::-1])[1].tobytes(), "frame.jpg")
-        receive(stream, photo, time, f"P{number}")
-        rows += [f"P{number},{row}" for row in shot.test()]
-    sheet = ContentFile("\n".join([f"sample,{demo.lab_header}", *rows]).encode(), "lab.csv")
+class CopiedStream(NamedTuple):
+    stream: Stream
+    pattern: Stream
+
+
+def fill(estimates: int) -> None:
+    # Every second plant of the demo makes one for each quantity.
+    demos = PLANTS[::2]
+    patterns = [_make_pattern(demo) for demo in demos]
+    products = [_make_product(demo) for demo in demos]
+    copies = []
+    with transaction.atomic():
+        for number in range(PLANT_COUNT):
+            which = number % len(demos)
+            stream = _copy_plant(patterns[which], number, products[which])
+            copies.append(CopiedStream(stream, patterns[which]))
+
+    frames_per_stream = estimates // PLANT_COUNT
+    prepare_for_copies()
+    for span in SPANS:
+        _add_rollups(copies, span, frames_per_stream)
+    times = [NOW - timedelta(seconds=ago) for ago in reversed(range(frames_per_stream))]
+    with transaction.atomic():
+        set_periods([(time, time) for time in times])
+    for copied in copies:
+        _add_frames(copied.stream, copied.pattern)
+
+    if connection.vendor == "postgresql":
+        # As its daemon would have, over a year.
+        connection.cursor().execute("VACUUM ANALYZE")
+    assert Estimate.objects.count() >= estimates
+
+
+def _make_pattern(demo: DemoPlant) -> Stream:
+    """Take a stream through the real pipeline: frames, lab results and training."""
+    plant = Plant.objects.create(name=demo.name)
+    stream = create_stream(plant, demo.stream, [demo.quantity], "", demo.material, **demo.setup)
+    rng = np.random.default_rng(0)
+    lines = [f"sample,{demo.lab_header}"]
+    for number in range(TRAINING_SAMPLES):
+        shot = demo.camera(rng, 0)
+        _, jpeg = cv2.imencode(".jpg", shot.image[..., ::-1])
+        time = NOW - timedelta(days=DAYS + 9, seconds=number)
+        receive(stream, ContentFile(jpeg.tobytes(), "frame.jpg"), time, f"P{number}")
+        lines += [f"P{number},{row}" for row in shot.test()]
+    sheet = ContentFile("\n".join(lines).encode(), "lab.csv")
     import_file(plant, sheet, LabUpload("the benchmark"))
     start_run(stream, demo.quantity, "the benchmark")
     while Worker().step() or skip_waits():
@@ -63,172 +115,144 @@ def _pattern(demo: DemoPlant) -> Stream:
     return stream
 
 
-def _like(row: Any, **changes: Any) -> Any:
-    new = copy(row)
-    new.pk, new._state.adding = None, True
-    for name, value in changes.items():
-        setattr(new, name, value)
-    return new
+def _make_product(demo: DemoPlant) -> ProductVersion | None:
+    if not demo.product:
+        return None
+    name, bands = demo.product
+    product = Product.objects.create(name=name, quantity=demo.quantity)
+    return product.versions.create(number=1, bands=bands)
 
 
-def _saved(row: Any, **changes: Any) -> Any:
-    (new := _like(row, **changes)).save()
-    return new
-
-
-def _times(periods: Sequence[tuple[datetime, datetime]]) -> None:
-    adapt = connection.ops.adapt_datetimefield_value
-    with connection.cursor() as cursor:
-        cursor.execute("DELETE FROM times")
-        cursor.executemany(
-            "INSERT INTO times VALUES (%s, %s)", [tuple(map(adapt, period)) for period in periods]
-        )
-
-
-def _multiply(row: TenantModel, source: str, **columns: object) -> None:
-    """A copy of the row for each row of the source, which is SQL, as are the changed columns."""
-    names, table = (
-        [str(f.column) for f in row._meta.fields if not f.primary_key],
-        row._meta.db_table,
-    )
-    values = ", ".join(str(columns.get(name, f'one."{name}"')) for name in names)
-    with connection.cursor() as cursor:
-        listed = ", ".join(f'"{name}"' for name in names)
-        cursor.execute(
-            f"INSERT INTO {table} ({listed}) "
-            f"SELECT {values} FROM {table} one, {source} AND one.id = {row.pk}"
-        )
-
-
-def _plant(pattern: Stream, number: int, product: Any) -> Stream:
+def _copy_plant(pattern: Stream, number: int, product: ProductVersion | None) -> Stream:
+    """Make a plant with a copy of the stream and its model, and a year of samples and batches."""
     plant = Plant.objects.create(name=f"Plant {number}")
     plant.shifts.create(name="All day", starts="00:00", ends="00:00")
-    stream = _saved(pattern, plant=plant, trains_itself=False)
-    _saved(pattern.current_setup, stream=stream)
-    version = _saved(pattern.versions.latest("number"), stream=stream)
-    _saved(pattern.deployments.get(), stream=stream, version=version)
-    _saved(pattern.statuses.get(), stream=stream, live=version, news_since=None, news_until=None)
-    compared = list(
-        zip(
-            range(DAYS),
-            cycle(pattern.comparisons.exclude(estimate=None).select_related("sample")),
-            strict=False,
-        )
+    stream = saved_copy(pattern, plant=plant, trains_itself=False)
+    saved_copy(pattern.current_setup, stream=stream)
+    version = saved_copy(pattern.versions.latest("number"), stream=stream)
+    saved_copy(pattern.deployments.get(), stream=stream, version=version)
+    saved_copy(
+        pattern.statuses.get(), stream=stream, live=version, news_since=None, news_until=None
     )
-    samples = Sample.objects.bulk_create(
-        _like(c.sample, plant=plant, code=f"S{day}") for day, c in compared
-    )
-    result = LabResult.objects.filter(sample__plant=pattern.plant).first()
-    LabResult.objects.bulk_create(_like(result, sample=sample) for sample in samples)
-    Comparison.objects.bulk_create(
-        _like(
-            c,
-            sample=sample,
-            stream=stream,
-            version=version,
-            out_of_fold=False,
-            captured_at=NOW - timedelta(day),
-        )
-        for (day, c), sample in zip(compared, samples, strict=True)
-    )
-    lasts = timedelta(hours=8 if "copper" in stream.quantities else 24)
-    batches = Batch.objects.bulk_create(
-        Batch(
-            stream=stream,
-            name=f"B{n}",
-            product=product,
-            starts_at=NOW - (n + 1) * lasts,
-            ends_at=NOW - n * lasts,
-        )
-        for n in range(timedelta(DAYS) // lasts)
-    )
-    rolled = pattern.rollups.filter(span="week").first()
-    Rollup.objects.bulk_create(
-        _like(
-            rolled, stream=stream, span="batch", batch=b, starts_at=b.starts_at, ends_at=b.ends_at
-        )
-        for b in batches
-    )
+    _add_samples(stream, pattern, version)
+    _add_batches(stream, pattern, product)
     return stream
 
 
-def fill(estimates: int) -> None:
-    demos, each = PLANTS[::2], estimates // COUNT
-    patterns = [_pattern(demo) for demo in demos]
-    products: list[Any] = [
-        demo.product
-        and Product.objects.create(name=demo.product[0], quantity=demo.quantity).versions.create(
-            number=1, bands=demo.product[1]
+def _add_samples(stream: Stream, pattern: Stream, version: ModelVersion) -> None:
+    """Add a sample for each day, with its lab result and its comparison."""
+    comparisons = pattern.comparisons.exclude(estimate=None).select_related("sample")
+    originals = list(islice(cycle(comparisons), DAYS))
+    samples = Sample.objects.bulk_create(
+        unsaved_copy(original.sample, plant=stream.plant, code=f"S{day}")
+        for day, original in enumerate(originals)
+    )
+    result = LabResult.objects.filter(sample__plant=pattern.plant).first()
+    assert result
+    LabResult.objects.bulk_create(unsaved_copy(result, sample=sample) for sample in samples)
+    Comparison.objects.bulk_create(
+        unsaved_copy(
+            originals[day],
+            sample=samples[day],
+            stream=stream,
+            version=version,
+            out_of_fold=False,
+            captured_at=NOW - timedelta(days=day),
         )
-        for demo in demos
-    ]
-    with transaction.atomic():
-        streams = [
-            (patterns[n % 3], _plant(patterns[n % 3], n, products[n % 3])) for n in range(COUNT)
-        ]
-    with connection.cursor() as cursor:
-        kind = "timestamptz" if connection.vendor == "postgresql" else "text"
-        cursor.execute(f"CREATE TEMPORARY TABLE times (starts {kind}, ends {kind})")
-        if connection.vendor == "postgresql":
-            cursor.execute(
-                "SET session_replication_role = replica"
-            )  # No check of each foreign key.
-    monday = week_of(NOW, timezone.get_fixed_timezone(0))[1]
-    for span, hours in HOURS.items():
-        step, since = (
-            timedelta(hours=hours),
-            NOW - (timedelta(seconds=each) if span == "minute" else timedelta(DAYS)),
+        for day in range(DAYS)
+    )
+
+
+def _add_batches(stream: Stream, pattern: Stream, product: ProductVersion | None) -> None:
+    melts = any(QUANTITIES[name].is_content for name in stream.quantities)
+    duration = timedelta(hours=8 if melts else 24)
+    batches = Batch.objects.bulk_create(
+        Batch(
+            stream=stream,
+            name=f"B{number}",
+            product=product,
+            starts_at=NOW - (number + 1) * duration,
+            ends_at=NOW - number * duration,
         )
-        starts = (monday - n * step for n in range((monday - since) // step + 1))
-        with transaction.atomic():
-            _times([(start, start + step) for start in starts if start <= NOW])
-            for pattern, stream in streams:
-                changed = {
-                    "stream_id": stream.pk,
-                    "span": f"'{span}'",
-                    "starts_at": "starts",
-                    "ends_at": "ends",
-                }
-                _multiply(pattern.rollups.filter(span="week")[0], "times WHERE true", **changed)
-    with transaction.atomic():
-        _times([(NOW - timedelta(seconds=n),) * 2 for n in reversed(range(each))])
-    for pattern, stream in streams:
-        estimate = pattern.estimates.filter(of_record=True, refused=False)[0]
-        own, setup = (
-            f"{Frame._meta.db_table} frame WHERE frame.stream_id = {stream.pk}",
-            stream.current_setup.pk,
+        for number in range(timedelta(days=DAYS) // duration)
+    )
+    rollup = _any_rollup(pattern)
+    Rollup.objects.bulk_create(
+        unsaved_copy(
+            rollup,
+            stream=stream,
+            span="batch",
+            batch=batch,
+            starts_at=batch.starts_at,
+            ends_at=batch.ends_at,
         )
-        with transaction.atomic():
-            _multiply(
-                estimate.frame,
-                "times WHERE true",
-                stream_id=stream.pk,
-                captured_at="starts",
-                stated_at="starts",
-                sample_code="''",
-                pinned="false",
-            )
-            _multiply(
-                estimate,
-                own,
-                frame_id="frame.id",
-                stream_id=stream.pk,
-                captured_at="frame.captured_at",
-                setup_id=setup,
-                version_id=stream.versions.get().pk,
-            )
-            newest = stream.frames.latest("captured_at").pk - 200
-            _multiply(
-                FrameFeatures.objects.filter(frame=estimate.frame)[0],
-                f"{own} AND frame.id > {newest}",
-                frame_id="frame.id",
-                setup_id=setup,
-            )
-    if connection.vendor == "postgresql":
-        connection.cursor().execute("VACUUM ANALYZE")  # As its daemon would have, over a year.
-    assert Estimate.objects.count() >= estimates
+        for batch in batches
+    )
+
+
+def _any_rollup(pattern: Stream) -> Rollup:
+    return pattern.rollups.filter(span="week")[0]
+
+
+@transaction.atomic
+def _add_rollups(copies: Sequence[CopiedStream], span: str, frames_per_stream: int) -> None:
+    """Add roll-ups for the whole year, or those by minute for as far back as there are frames."""
+    since = NOW - timedelta(days=DAYS)
+    if span == "minute":
+        since = NOW - timedelta(seconds=frames_per_stream)
+    # Counted back from the week's end, periods of every span start where they should.
+    _, start = week_of(NOW, timezone.get_fixed_timezone(0))
+    periods = []
+    while start >= since:
+        if start <= NOW:
+            periods.append((start, start + SPANS[span]))
+        start -= SPANS[span]
+    set_periods(periods)
+    for stream, pattern in copies:
+        insert_copies(
+            _any_rollup(pattern),
+            EACH_PERIOD,
+            stream_id=stream.pk,
+            span=f"'{span}'",
+            starts_at="starts",
+            ends_at="ends",
+        )
+
+
+@transaction.atomic
+def _add_frames(stream: Stream, pattern: Stream) -> None:
+    """Add a frame and its estimate at the start of each period, and features for the newest."""
+    estimate = pattern.estimates.filter(of_record=True, refused=False)[0]
+    each_frame = f"{Frame._meta.db_table} frame WHERE frame.stream_id = {stream.pk}"
+    setup_id = stream.current_setup.pk
+    insert_copies(
+        estimate.frame,
+        EACH_PERIOD,
+        stream_id=stream.pk,
+        captured_at="starts",
+        stated_at="starts",
+        sample_code="''",
+        pinned="false",
+    )
+    insert_copies(
+        estimate,
+        each_frame,
+        frame_id="frame.id",
+        stream_id=stream.pk,
+        captured_at="frame.captured_at",
+        setup_id=setup_id,
+        version_id=stream.versions.get().pk,
+    )
+    newest_id = stream.frames.latest("captured_at").pk
+    insert_copies(
+        FrameFeatures.objects.filter(frame=estimate.frame)[0],
+        f"{each_frame} AND frame.id > {newest_id - FRAMES_WITH_FEATURES}",
+        frame_id="frame.id",
+        setup_id=setup_id,
+    )
 
 
 if __name__ == "__main__":
-    with tenant(Organisation.objects.create(name="O", simulated=True).pk):
+    organisation = Organisation.objects.create(name="O", simulated=True)
+    with tenant(organisation.pk):
         fill(int(sys.argv[1]))

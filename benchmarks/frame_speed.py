@@ -2,6 +2,7 @@
 
 import resource
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -9,7 +10,21 @@ import numpy as np
 from skimage.feature import peak_local_max
 from skimage.segmentation import watershed
 
-from benchmarks.timing import beltlab, report, report_ratio, seconds
+from benchmarks.data_sets import (
+    LINE_CAMERA,
+    LINE_FRAME,
+    LINE_FRAME_MASK,
+    LINE_MM_PER_PX,
+    REAL_STONE_PHOTOS,
+)
+from benchmarks.timing import (
+    median_seconds,
+    peak_memory_gb,
+    report,
+    report_ratio,
+    run_beltlab,
+    seconds_once,
+)
 from estimators.compute.threads import in_threads
 from estimators.files.images import decode, read_mask
 from estimators.imaging.camera import Setup
@@ -19,53 +34,72 @@ from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.outlining.scoring import Score, match
 from estimators.values.arrays import Image, Labels
 
-LINE = Setup(mm_per_px=0.37)
 FRAMES = 12
 
 
-def sustained_s(jpeg: bytes, setup: Setup = LINE) -> float:
-    def curve(data: bytes) -> object:
+def run(data: Path, scratch: Path) -> None:
+    # First, since a child's peak memory starts from that of the process that starts it.
+    _report_command(data / LINE_FRAME)
+    jpeg = (data / LINE_FRAME).read_bytes()
+    _report_line_frame(jpeg)
+    for name in REAL_STONE_PHOTOS:
+        report(f"{name}, sustained", f"{sustained_s((data / name).read_bytes()):.2g} s")
+    _report_accuracy(decode(jpeg), read_mask(data / LINE_FRAME_MASK))
+
+
+def sustained_s(jpeg: bytes, setup: Setup = LINE_CAMERA) -> float:
+    """Time a frame from its bytes to its curve, while all threads are kept busy with others."""
+
+    def estimate(data: bytes) -> object:
         return UNCALIBRATED.estimate([measure(decode(data), setup)]).as_answer().as_json()
 
-    return seconds(lambda: [f.result() for f in in_threads(curve, [jpeg] * FRAMES)], 1) / FRAMES
+    def estimate_all() -> None:
+        for future in in_threads(estimate, [jpeg] * FRAMES):
+            future.result()
+
+    return median_seconds(estimate_all, repeats=1) / FRAMES
 
 
 def plain_watershed(image: Image) -> Labels:
+    """Outline the stones in the textbook way: a threshold, and a watershed of its distances."""
     grey = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (0, 0), 1.5)
     _, stones = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)
     depth = cv2.GaussianBlur(cv2.distanceTransform(stones, cv2.DIST_L2, 5), (0, 0), 2)
-    peaks, seeds = peak_local_max(depth, 7, threshold_abs=2), np.zeros(grey.shape, np.int32)
-    seeds[tuple(peaks.T)] = np.arange(1, len(peaks) + 1)
+    peaks = peak_local_max(depth, 7, threshold_abs=2)
+    seeds = np.zeros(grey.shape, np.int32)
+    seeds[peaks[:, 0], peaks[:, 1]] = np.arange(1, len(peaks) + 1)
     return watershed(-depth, seeds, mask=stones > 0)
 
 
-def run(data: Path, scratch: Path) -> None:
-    path = data / "simulated/line_frame/f0.jpg"
-    # First, since a child's peak memory starts from that of the process that starts it.
-    few, many = (
-        seconds(lambda n=n: beltlab("estimate", "psd", *[path] * n, "--mm-per-px", 0.37), 1)  # type: ignore[misc]
-        for n in (1, 1 + FRAMES)
-    )
-    peak_gb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
-    report(
-        "estimate psd, whole process",
-        f"{few:.2g} s, then {(many - few) / FRAMES:.2g} s a frame; {peak_gb:.2g} GB",
-    )
+def _report_command(photo: Path) -> None:
+    def command_s(frames: int) -> float:
+        photos = [photo] * frames
+        command = partial(run_beltlab, "estimate", "psd", *photos, "--mm-per-px", LINE_MM_PER_PX)
+        return median_seconds(command, repeats=1)
 
-    jpeg, true = path.read_bytes(), read_mask(path.with_name("f0_mask.png"))
-    image = decode(jpeg)
-    plain_s = seconds(lambda: plain_watershed(decode(jpeg)), 1, warm_up=False)
-    decode_s = seconds(lambda: cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
+    first_s = command_s(1)
+    each_s = (command_s(1 + FRAMES) - first_s) / FRAMES
+    peak_gb = peak_memory_gb(resource.RUSAGE_CHILDREN)
+    figure = f"{first_s:.2g} s, then {each_s:.2g} s a frame; {peak_gb:.2g} GB"
+    report("estimate psd, whole process", figure)
+
+
+def _report_line_frame(jpeg: bytes) -> None:
+    watershed_s = seconds_once(lambda: plain_watershed(decode(jpeg)))
+    decode_s = median_seconds(lambda: cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
     each_s = sustained_s(jpeg)
-    first_s = sustained_s(jpeg, replace(LINE, network=FIRST_NETWORK))
-    report_ratio("4096 px frame, sustained", each_s, "watershed", plain_s)
+    first_network_s = sustained_s(jpeg, replace(LINE_CAMERA, network=FIRST_NETWORK))
+    report_ratio("4096 px frame, sustained", each_s, "watershed", watershed_s)
     report(
         "the same, in decodes of its JPEG",
-        f"{each_s / decode_s:.1f}; first network {first_s / decode_s:.1f}",
+        f"{each_s / decode_s:.1f}; first network {first_network_s / decode_s:.1f}",
     )
-    report("4096 px frame, alone", f"{seconds(lambda: measure(decode(jpeg), LINE), 3):.2g} s")
-    for name in ("real/blasted_full/22.jpg", "real/plant_ore/01_00000.jpg"):
-        report(f"{name}, sustained", f"{sustained_s((data / name).read_bytes()):.2g} s")
-    ours = Score([match(outline(image, LINE).in_pixels(image, LINE), true)])
-    theirs = Score([match(plain_watershed(image), true)])
+    alone_s = median_seconds(lambda: measure(decode(jpeg), LINE_CAMERA), repeats=3)
+    report("4096 px frame, alone", f"{alone_s:.2g} s")
+
+
+def _report_accuracy(image: Image, true_labels: Labels) -> None:
+    our_labels = outline(image, LINE_CAMERA).in_pixels(image, LINE_CAMERA)
+    ours = Score([match(our_labels, true_labels)])
+    theirs = Score([match(plain_watershed(image), true_labels)])
     report("line_frame: F1", f"{ours.f1:.3f}; watershed {theirs.f1:.3f}")

@@ -5,72 +5,112 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.simulated_plants import method, plant
+from benchmarks.held_out import mean_amount
+from benchmarks.simulated_plants import CAMERAS, measured_samples, method_for
 from benchmarks.timing import report
-from estimators.learning.models import Example, Model
+from estimators.learning.estimator import Estimator
+from estimators.learning.models import Example
 from estimators.learning.samples import attempt, error_of
 from estimators.learning.sisters import with_prior
 from estimators.quantities import QUANTITIES
 from estimators.validation.drift import LEAST_BASELINE, ewma
-from estimators.values.arrays import Floats
-from estimators.values.results import Amount
 
-PLANTS, SAMPLES, CHARTS, LONGEST = 6, 40, 1000, 2000
+PLANTS = 6
+SAMPLES = 40
+SISTERS = 3
+SAMPLES_PER_SISTER = 30
+CHARTS = 1000
+LONGEST_CHART = 2000
 
-
-def errors(
-    model: Model, quantity: str, learnt: Sequence[Example], tested: Sequence[Example]
-) -> list[Floats]:
-    """A refusal counts as the answer that one would give without the model."""
-    plain = QUANTITIES[quantity].estimator.untrained
-
-    def guess(example: Example) -> object:
-        if plain:
-            return plain.estimate(example.frames)
-        return Amount(float(np.mean([e.amount for e in learnt])), "")
-
-    return [error_of(attempt(model, e) or guess(e), e) for e in tested]  # type: ignore[arg-type]
-
-
-def _sisters(quantity: str, plants: dict[str, list[Example]]) -> None:
-    estimator, squares = QUANTITIES[quantity].estimator, np.zeros(3)
-    for name, own in plants.items():
-        others = {other: found[:30] for other, found in list(plants.items()) if other != name}
-        helped = with_prior(estimator, dict(list(others.items())[:3]))
-        for start in range(0, SAMPLES, 10):
-            first, tested = own[start : start + 10], own[:start] + own[start + 10 :]
-            for way, (how, count) in enumerate(((estimator, 5), (helped, 5), (estimator, 10))):
-                model = how.fit(first[:count], method(quantity))
-                squares[way] += np.mean(
-                    np.concatenate(errors(model, quantity, first[:count], tested)) ** 2
-                )
-    alone, sisters, ten = np.sqrt(squares / (len(plants) * SAMPLES / 10))
-    figure = f"{sisters:.3g}; 10 alone {ten:.3g}; 5 alone {alone:.3g}"
-    report(f"{quantity}: a new plant's RMSE with 5 samples and 3 sisters", figure)
-
-
-def _drift(quantity: str, plants: dict[str, list[Example]]) -> None:
-    """Each chart draws from the errors that the plants' models really made, with their tails."""
-    pool = []
-    for own in plants.values():
-        for learnt, tested in ((own[::2], own[1::2]), (own[1::2], own[::2])):
-            model = QUANTITIES[quantity].estimator.fit(learnt, method(quantity))
-            pool += [error_of(answer, e).mean() for e in tested if (answer := attempt(model, e))]
-    rng, bias = np.random.default_rng(0), 2 * np.std(pool)
-
-    def first_signal(shift: float) -> int:
-        chart = ewma(rng.choice(pool, LEAST_BASELINE), rng.choice(pool, LONGEST) + shift)
-        return [*chart.signals, True].index(True) + 1
-
-    caught = np.median([first_signal(bias * (-1) ** n) for n in range(CHARTS)])
-    quiet = [first_signal(0) for _ in range(CHARTS)]
-    report(f"{quantity}: samples until a bias of 2 s is caught, median", f"{caught:.0f}")
-    figure = f"mean {np.mean(quiet):.0f}, median {np.median(quiet):.0f}, cut off at {LONGEST}"
-    report(f"{quantity}: samples until a false alarm", figure)
+SamplesByPlant = dict[str, list[Example]]
 
 
 def run(data: Path, scratch: Path) -> None:
     for quantity in QUANTITIES:
-        plants = {str(seed): plant(quantity, seed, SAMPLES) for seed in range(100, 100 + PLANTS)}
-        _sisters(quantity, plants)
-        _drift(quantity, plants)
+        if quantity not in CAMERAS:
+            continue
+        seeds = range(100, 100 + PLANTS)
+        plants = {str(seed): measured_samples(quantity, seed, SAMPLES) for seed in seeds}
+        _report_sisters(quantity, plants)
+        _report_drift(quantity, plants)
+
+
+def _report_sisters(quantity: str, plants: SamplesByPlant) -> None:
+    """Compare a new plant's first model with and without what its sisters have learnt."""
+    estimator = QUANTITIES[quantity].estimator
+    method = method_for(quantity)
+    five_alone = []
+    five_with_sisters = []
+    ten_alone = []
+    for name, samples in plants.items():
+        sisters = [other for other in plants if other != name][:SISTERS]
+        helped = with_prior(
+            estimator, {other: plants[other][:SAMPLES_PER_SISTER] for other in sisters}
+        )
+        for start in range(0, SAMPLES, 10):
+            ten = samples[start : start + 10]
+            tested = samples[:start] + samples[start + 10 :]
+            five_alone.append(_mean_square_error(quantity, estimator, ten[:5], tested))
+            five_with_sisters.append(_mean_square_error(quantity, helped, ten[:5], tested))
+            ten_alone.append(_mean_square_error(quantity, estimator, ten, tested))
+
+    def rmse(mean_squares: list[float]) -> str:
+        return f"{np.sqrt(np.mean(mean_squares)):.3g}"
+
+    figure = f"{rmse(five_with_sisters)}; 10 alone {rmse(ten_alone)}; 5 alone {rmse(five_alone)}"
+    report(f"{quantity}: a new plant's RMSE with 5 samples and {SISTERS} sisters", figure)
+
+
+def _mean_square_error(
+    quantity: str, estimator: Estimator, training: Sequence[Example], tested: Sequence[Example]
+) -> float:
+    """Fit and test a model. A refusal counts as the answer that one would give without it."""
+    model = estimator.fit(training, method_for(quantity))
+    untrained = QUANTITIES[quantity].estimator.untrained
+    errors = []
+    for example in tested:
+        answer = attempt(model, example)
+        if not answer:
+            answer = untrained.estimate(example.frames) if untrained else mean_amount(training)
+        errors.append(error_of(answer, example))
+    return float(np.mean(np.concatenate(errors) ** 2))
+
+
+def _report_drift(quantity: str, plants: SamplesByPlant) -> None:
+    """Run drift charts on errors drawn from those that the models really made, with their tails."""
+    errors = _held_out_errors(quantity, plants)
+    rng = np.random.default_rng(0)
+
+    def samples_until_signal(bias: float) -> int:
+        baseline = rng.choice(errors, LEAST_BASELINE)
+        chart = ewma(baseline, rng.choice(errors, LONGEST_CHART) + bias)
+        # A chart that never signals counts as signalling just after its end.
+        signals = [*chart.signals, True]
+        return signals.index(True) + 1
+
+    two_deviations = 2 * float(np.std(errors))
+    biases = [two_deviations, -two_deviations] * (CHARTS // 2)
+    until_caught = np.median([samples_until_signal(bias) for bias in biases])
+    until_false_alarm = [samples_until_signal(0) for _ in range(CHARTS)]
+    report(f"{quantity}: samples until a bias of 2 s is caught, median", f"{until_caught:.0f}")
+    report(
+        f"{quantity}: samples until a false alarm",
+        f"mean {np.mean(until_false_alarm):.0f}, median {np.median(until_false_alarm):.0f}, "
+        f"cut off at {LONGEST_CHART}",
+    )
+
+
+def _held_out_errors(quantity: str, plants: SamplesByPlant) -> list[float]:
+    """Train on each half of each plant's samples, and give the errors on the other half."""
+    estimator = QUANTITIES[quantity].estimator
+    errors = []
+    for samples in plants.values():
+        even = samples[::2]
+        odd = samples[1::2]
+        for training, tested in ((even, odd), (odd, even)):
+            model = estimator.fit(training, method_for(quantity))
+            for example in tested:
+                answer = attempt(model, example)
+                if answer:
+                    errors.append(error_of(answer, example).mean())
+    return errors

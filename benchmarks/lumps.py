@@ -34,10 +34,13 @@ def run(data: Path, scratch: Path) -> None:
         folder = data / "simulated" / site
         samples = read_samples(folder)
         model = train(ESTIMATOR, samples[:LEARNT_FROM], Method()).model
+        # Each sample has two photos.
         unseen = sorted(folder.glob("*.jpg"))[2 * LEARNT_FROM :]
         shown = 0
         for seed, (path, stone) in enumerate(zip(unseen, stones[:LUMPS], strict=False)):
-            shown += shows_lump(model, pasted(np.random.default_rng(seed), read_image(path), stone))
+            image = pasted(np.random.default_rng(seed), read_image(path), stone)
+            if shows_lump(model, image):
+                shown += 1
         largest_mm = [frame.largest_mm for sample in samples for frame in sample.frames]
         alarms = sum(size_mm > ALARM_ABOVE_MM for size_mm in largest_mm)
         report(
@@ -48,7 +51,7 @@ def run(data: Path, scratch: Path) -> None:
 
 
 def real_lumps(data: Path) -> Iterator[Cutout]:
-    """The largest whole stone of each photo that the networks never saw, but no red disc."""
+    """Cut out the largest whole stone of each photo that the networks never saw, but no red disc."""
     for photo in read_outlined(kept_for_scoring(data / "real/blasted_rock")):
         stones = [stone for stone in cut_out([photo]) if not _is_red(stone)]
         yield max(stones, key=lambda stone: stone.area_px)
@@ -60,8 +63,9 @@ def _is_red(stone: Cutout) -> bool:
 
 
 def pasted(rng: np.random.Generator, frame: Image, stone: Cutout) -> Image:
-    """At the area of a disc of 200 mm, and without any shadow to give it away."""
-    zoom = LUMP_PX / np.sqrt(stone.area_px * 4 / np.pi)
+    """Paste the stone anywhere, as large as a disc of 200 mm, with no shadow to give it away."""
+    diameter_px = np.sqrt(stone.area_px * 4 / np.pi)
+    zoom = LUMP_PX / diameter_px
     picture = cv2.resize(stone.image, None, fx=zoom, fy=zoom).astype(np.float32)
     mask = cv2.resize(stone.mask.astype(np.float32), picture.shape[1::-1])
     top, left = rng.integers(np.subtract(frame.shape[:2], mask.shape))
@@ -72,7 +76,7 @@ def pasted(rng: np.random.Generator, frame: Image, stone: Cutout) -> Image:
 
 
 def shows_lump(model: Model, image: Image) -> bool:
-    """In the largest size, in the curve, and in its interval."""
+    """Tell whether the lump shows in the largest size, in the curve, and in its interval."""
     try:
         result = model.estimate([measure(image, SETUP)])
     except Refusal:
@@ -80,4 +84,5 @@ def shows_lump(model: Model, image: Image) -> bool:
     assert isinstance(result, Grading)
     assert result.interval
     _, at_most_pct = result.interval[result.sieves_mm.index(63)]
-    return (result.seen.largest_mm or 0) > ALARM_ABOVE_MM and at_most_pct < 99
+    largest_mm = result.seen.largest_mm or 0
+    return largest_mm > ALARM_ABOVE_MM and at_most_pct < 99

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from benchmarks.held_out import compare, hold_out, read_examples, repeated_splits
+from benchmarks.held_out import HeldOutScore, compare, hold_out, read_examples, repeated_splits
 from benchmarks.timing import report
 from estimators.imaging.camera import Setup
 from estimators.learning.models import Example, Method
@@ -17,29 +17,36 @@ from estimators.simulation.film import film_frame
 
 def run(data: Path, scratch: Path) -> None:
     setup = Setup(pretrained=is_available())
-    sets = {
-        n: read_examples(ESTIMATOR, data / "real" / n, "mass_g", setup) for n in ("shrimp", "food")
-    }
+    shrimp = read_examples(ESTIMATOR, data / "real/shrimp", "mass_g", setup)
+    food = read_examples(ESTIMATOR, data / "real/food", "mass_g", setup)
+    shrimp_ratio = compare("shrimp", _score(shrimp, "auto"), _score(shrimp, "paper"))
+    paper_on_food = _score(food, "paper")
+    food_ratio = compare("food", _score(food, "auto"), paper_on_food)
+    mean_ratio = np.sqrt(shrimp_ratio * food_ratio)
+    report("shrimp and food: geometric mean of the ratios", f"{mean_ratio:.2f}")
+    plain_food = [_without_appearance(example) for example in food]
+    compare("food, without pretrained features", _score(plain_food, "auto"), paper_on_food)
+
     for name, rubber in (("simulated film, dark belt", 0.12), ("simulated film, light belt", 0.6)):
-        rngs = map(np.random.default_rng, range(7000, 7210))
-        frames = [film_frame(rng, (300, 400), int(rng.integers(1, 18)), rubber) for rng in rngs]
-        sets[name] = [
-            Example(str(n), str(n), [measure(frame.image, setup)], frame.mass_g)
-            for n, frame in enumerate(frames)
-            if 2 <= frame.mass_g <= 82
-        ]
-    ratios = []
-    for name, examples in sets.items():
-        parts = repeated_splits(examples, folds=5, repeats=2)
-        auto, paper = (hold_out(ESTIMATOR, examples, Method(r), parts) for r in ("auto", "paper"))
-        ratios.append(compare(name, auto, paper))
-        if name == "food":
-            report("shrimp and food: geometric mean of the ratios", f"{np.prod(ratios) ** 0.5:.2f}")
-            plain = [
-                replace(e, frames=[structs.replace(e.frames[0], appearance=None)]) for e in examples
-            ]
-            compare(
-                "food, without pretrained features",
-                hold_out(ESTIMATOR, plain, Method(), parts),
-                paper,
-            )
+        film = _simulated_film(rubber, setup)
+        compare(name, _score(film, "auto"), _score(film, "paper"))
+
+
+def _score(examples: list[Example], recipe: str) -> HeldOutScore:
+    splits = repeated_splits(examples, folds=5, repeats=2)
+    return hold_out(ESTIMATOR, examples, Method(recipe), splits)
+
+
+def _without_appearance(example: Example) -> Example:
+    return replace(example, frames=[structs.replace(example.frames[0], appearance=None)])
+
+
+def _simulated_film(rubber: float, setup: Setup) -> list[Example]:
+    examples = []
+    for number in range(210):
+        rng = np.random.default_rng(7000 + number)
+        frame = film_frame(rng, (300, 400), pieces=int(rng.integers(1, 18)), rubber=rubber)
+        if 2 <= frame.mass_g <= 82:
+            features = measure(frame.image, setup)
+            examples.append(Example(str(number), str(number), [features], frame.mass_g))
+    return examples

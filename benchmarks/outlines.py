@@ -35,15 +35,19 @@ FINE_SIEVES_MM = np.geomspace(1, 4000, 100).tolist()
 def run(data: Path, scratch: Path) -> None:
     for name in SETS:
         photos = read_outlined(kept_for_scoring(data / name))
-        for whose, network in NETWORKS.items():
-            report(f"{name}, {len(photos)} photos: {whose}", str(scored(photos, network)))
-    whole = [read_image(path) for path in sorted((data / "real/blasted_full").glob("*.jpg"))]
-    empty = [read_image(path) for path in sorted((data / "real/empty_belt").glob("*.jpg"))]
-    for whose, network in NETWORKS.items():
-        spreads = [d50_spread(image, network) for image in whole]
+        for label, network in NETWORKS.items():
+            report(f"{name}, {len(photos)} photos: {label}", str(scored(photos, network)))
+    full_size = _read_photos(data / "real/blasted_full")
+    empty = _read_photos(data / "real/empty_belt")
+    for label, network in NETWORKS.items():
+        spreads = [d50_spread(image, network) for image in full_size]
         figure = f"median {np.median(spreads):.1%}, worst {max(spreads):.1%}"
-        report(f"blasted_full, D50 at three resolutions: {whose}", figure)
-        report(f"empty_belt: {whose}", ", ".join(outcome(image, network) for image in empty))
+        report(f"blasted_full, D50 at three resolutions: {label}", figure)
+        report(f"empty_belt: {label}", ", ".join(outcome(image, network) for image in empty))
+
+
+def _read_photos(folder: Path) -> list[Image]:
+    return [read_image(path) for path in sorted(folder.glob("*.jpg"))]
 
 
 def read_outlined(paths: Sequence[Path]) -> list[Outlined]:
@@ -59,7 +63,7 @@ def curve_of(image: Image, setup: Setup) -> Curve | None:
 
 
 def d50_spread(image: Image, network: int) -> float:
-    """The largest D50 of full, half and quarter size less the smallest, over the middle one."""
+    """Give the range of the D50 at full, half and quarter size, as a share of their median."""
     sizes_mm = []
     for shrink in (1, 2, 4):
         copy = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
@@ -70,6 +74,7 @@ def d50_spread(image: Image, network: int) -> float:
 
 
 def outcome(image: Image, network: int) -> str:
+    """Say what becomes of a photo of an empty belt."""
     try:
         curve = curve_of(image, Setup(mm_per_px=1, network=network))
     except Refusal:

@@ -12,28 +12,31 @@ from estimators.particles.estimator import measure
 from estimators.particles.training import score, train_particles
 from estimators.simulation.singles import MM_PER_PX, single_stone
 
-TO_LEARN, TO_TEST = 1186, 3000
-"""The paper tested on 300, where a few heavy stones decide the RMSE. Both are reported."""
+TO_LEARN = 1186
+TO_TEST = 3000
+PAPER_TESTED = 300
+"""Among so few, a few heavy stones decide the RMSE. Both counts are reported."""
 
 
 def run(data: Path, scratch: Path) -> None:
-    stones = [single_stone(np.random.default_rng(seed)) for seed in range(TO_LEARN + TO_TEST)]
-    examples = [
-        Example(
-            str(n), str(n), [measure(s.image, Setup(MM_PER_PX))], s.mass_g, None, s.retained_on_mm
-        )
-        for n, s in enumerate(stones)
-    ]
+    examples = [_simulated_stone(seed) for seed in range(TO_LEARN + TO_TEST)]
     tested = examples[TO_LEARN:]
     for recipe in ("auto", "paper"):
-        start = time.perf_counter()
+        started = time.perf_counter()
         model = train_particles(examples[:TO_LEARN], Method(recipe)).model
         trained = time.perf_counter()
         estimates = model.estimate_each([example.frames[0] for example in tested])
         each_ms = 1000 * (time.perf_counter() - trained) / TO_TEST
         report(
             f"{recipe}: training, and estimating",
-            f"{trained - start:.0f} s; {each_ms:.2f} ms a stone",
+            f"{trained - started:.0f} s; {each_ms:.2f} ms a stone",
         )
-        for count in (300, TO_TEST):
+        for count in (PAPER_TESTED, TO_TEST):
             report(recipe, str(score(tested[:count], estimates[:count], TO_LEARN + count)))
+
+
+def _simulated_stone(seed: int) -> Example:
+    stone = single_stone(np.random.default_rng(seed))
+    features = measure(stone.image, Setup(MM_PER_PX))
+    name = str(seed)
+    return Example(name, name, [features], stone.mass_g, retained_on_mm=stone.retained_on_mm)

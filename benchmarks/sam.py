@@ -6,9 +6,17 @@ Takes minutes, and needs the extra `pretrained`.
 import time
 from pathlib import Path
 
-from benchmarks.frame_speed import LINE, sustained_s
+from benchmarks.data_sets import (
+    LINE_CAMERA,
+    LINE_FRAME,
+    LINE_FRAME_MASK,
+)
+from benchmarks.frame_speed import sustained_s
 from benchmarks.outlines import read_outlined, scored
-from benchmarks.timing import report, report_ratio
+from benchmarks.timing import (
+    report,
+    report_ratio,
+)
 from estimators.compute.pretrained import load_pretrained
 from estimators.files.images import decode, read_mask
 from estimators.imaging.camera import NEWEST_NETWORK
@@ -21,7 +29,7 @@ from estimators.psd.outlining.scoring import Score, match, score
 
 def run(data: Path, scratch: Path) -> None:
     load_pretrained(sam.NAME, "Sam2Model")
-    _on_the_line_frame(data / "simulated/line_frame")
+    _on_the_line_frame(data)
     # The shipped networks have learnt from these. `pretrain --score` gives their figure.
     pebbles = read_outlined(outlined_photos(data / "real/pebbles"))
     report("pebbles: SAM", str(score(outline_quickly, pebbles)))
@@ -30,15 +38,15 @@ def run(data: Path, scratch: Path) -> None:
     report(f"cdw_belt, {len(rubble)} photos: Beltlab", str(scored(rubble, NEWEST_NETWORK)))
 
 
-def _on_the_line_frame(folder: Path) -> None:
-    jpeg = (folder / "f0.jpg").read_bytes()
+def _on_the_line_frame(data: Path) -> None:
+    jpeg = (data / LINE_FRAME).read_bytes()
     image = decode(jpeg)
-    tile = (slice(sam.TILE_PX),) * 2
-    true = read_mask(folder / "f0_mask.png")[tile]
+    tile = (slice(sam.TILE_PX), slice(sam.TILE_PX))
+    true_labels = read_mask(data / LINE_FRAME_MASK)[tile]
     start = time.perf_counter()
     theirs = outline_quickly(image[tile]).labels
     tiles_s = 16 * (time.perf_counter() - start)
     report_ratio("4096 px frame", sustained_s(jpeg), "SAM, 16 times one tile", tiles_s)
-    ours = outline(image, LINE).in_pixels(image, LINE)[tile]
-    report("that tile: SAM", str(Score([match(theirs, true)])))
-    report("that tile: Beltlab", str(Score([match(ours, true)])))
+    ours = outline(image, LINE_CAMERA).in_pixels(image, LINE_CAMERA)[tile]
+    report("that tile: SAM", str(Score([match(theirs, true_labels)])))
+    report("that tile: Beltlab", str(Score([match(ours, true_labels)])))

@@ -9,83 +9,121 @@ import re
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from html import unescape
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.serving import Session, serving, use_folder
-from benchmarks.timing import report, seconds
+from benchmarks.serving import SiteClient, serving, use_scratch_site
+from benchmarks.timing import report, seconds_once
 
 REQUESTS = 20
+SLOWEST_SHOWN = 15
+SITE_URLS = (
+    "/",
+    "/lab/",
+    "/samples/",
+    "/samples/?state=unmatched",
+    "/alerts/",
+    "/reports/",
+    "/products/",
+    "/organisation/",
+    "/organisation/usage/",
+    "/organisation/audit/",
+    "/admin/streams/",
+    "/admin/models/",
+    "/admin/training-runs/",
+    "/admin/deployments/",
+    "/api/v1/plants/",
+    "/api/v1/streams/",
+    "/api/v1/estimates/",
+    "/api/v1/comparisons/",
+    "/api/v1/overview/",
+    "/api/v1/alerts/",
+)
+QUANTITY_BY_ID = {4: "mass", 5: "psd", 6: "copper"}
+"""A plant and its stream have the same id. The first three are only the patterns for the rest."""
+LINKED_PAGES = (r"streams/\d+/evidence", "batches", "frames", "models", "against-lab")
+"""Patterns for the pages whose addresses are taken from links."""
 
 
 def run(data: Path, scratch: Path) -> None:
-    use_folder(scratch, BELTLAB_DATABASE_URL=os.environ.get("BENCHMARK_DATABASE_URL", ""))
+    use_scratch_site(scratch, BELTLAB_DATABASE_URL=os.environ.get("BENCHMARK_DATABASE_URL", ""))
     estimates = int(float(os.environ.get("BENCHMARK_MILLIONS", 1)) * 10**6)
     subprocess.run([sys.executable, "-m", "benchmarks.big_site", str(estimates)], check=True)
-    with serving() as session:
-        measure(session)
+    with serving() as site:
+        # For its API token.
+        site.provision("mass")
+        _report_pages(site)
+        _report_pdfs(site)
 
 
-def measure(session: Session) -> None:
-    session.provision("mass")
-    year, pdfs = f"since={datetime.now(UTC).date() - timedelta(364)}", []
-    urls = [
-        "/",
-        "/lab/",
-        "/samples/",
-        "/samples/?state=unmatched",
-        "/alerts/",
-        "/reports/",
-        "/products/",
-    ]
-    urls += ["/organisation/", "/organisation/usage/", "/organisation/audit/"]
-    urls += [f"/admin/{name}/" for name in ("streams", "models", "training-runs", "deployments")]
-    urls += [
-        f"/api/v1/{name}/"
-        for name in ("plants", "streams", "estimates", "comparisons", "overview", "alerts")
-    ]
-    # The first three streams are the patterns, and the next three measure mass, size and copper.
-    for pk, quantity in zip((4, 5, 6), ("mass", "psd", "copper"), strict=True):
-        periods = [f"/plants/{pk}/?{year}&by={step}" for step in ("shift", "day", "week")]
-        against = f"/against-lab/?quantity={quantity}"
-        urls += [
-            f"/plants/{pk}/",
-            *periods,
-            f"/streams/{pk}/",
-            f"/streams/{pk}/live/",
-            f"/streams/{pk}/setup/",
-        ]
-        urls += [f"/admin/streams/{pk}/", against, f"{against}&plant={pk}"]
-        urls += [f"/api/v1/{name}/?stream={pk}" for name in ("estimates", "comparisons")]
-        urls += [
-            f"/api/v1/estimates/?plant={pk + 45}",
-            f"/api/v1/plants/{pk}/lab-results/",
-            f"/api/v1/streams/{pk}/batches/",
-        ]
-        pages = "".join(session.http.get(url).text for url in (periods[1], f"/streams/{pk}/"))
-        for kind in (r"streams/\d+/evidence", "batches", "frames", "models", "against-lab"):
-            urls += map(
-                unescape,
-                re.findall(rf'href="(/{kind}/(?:\d+/|\?quantity=\w+&amp;starts)[^"]*)"', pages)[:1],
-            )
-        pdfs += [f"{url}&format=pdf" for url in (periods[1], against)]
+def _report_pages(site: SiteClient) -> None:
+    urls = list(SITE_URLS)
+    for pk, quantity in QUANTITY_BY_ID.items():
+        urls += _plant_urls(pk, quantity)
+        urls += _linked_urls(site, pk)
 
-    def get(url: str) -> None:
-        session.http.get(url).raise_for_status()
-
-    slowest = {}
+    slow_ms = {}
     for url in urls:
-        get(url)
-        times = [seconds(partial(get, url), 1, warm_up=False) for _ in range(REQUESTS)]
-        slowest[url] = 1000 * np.percentile(times, 95)
-    for url in sorted(slowest, key=slowest.__getitem__, reverse=True)[:15]:
-        report(f"GET {url}, 95th percentile", f"{slowest[url]:.0f} ms")
-    report(
-        f"the median of those of all {len(urls)} addresses",
-        f"{np.median([*slowest.values()]):.0f} ms",
-    )
-    for url in pdfs:
-        report(f"GET {url}", f"{seconds(partial(get, url), 1, warm_up=False):.2g} s")
+        # The first request warms up.
+        _get_s(site, url)
+        times_s = [_get_s(site, url) for _ in range(REQUESTS)]
+        slow_ms[url] = 1000 * np.percentile(times_s, 95)
+    slowest_first = sorted(slow_ms, key=lambda url: slow_ms[url], reverse=True)
+    for url in slowest_first[:SLOWEST_SHOWN]:
+        report(f"GET {url}, 95th percentile", f"{slow_ms[url]:.0f} ms")
+    median_ms = np.median(list(slow_ms.values()))
+    report(f"the median of those of all {len(urls)} addresses", f"{median_ms:.0f} ms")
+
+
+def _report_pdfs(site: SiteClient) -> None:
+    for pk, quantity in QUANTITY_BY_ID.items():
+        for page in (_year_url(pk, "day"), _against_lab_url(quantity)):
+            url = f"{page}&format=pdf"
+            report(f"GET {url}", f"{_get_s(site, url):.2g} s")
+
+
+def _get_s(site: SiteClient, url: str) -> float:
+    return seconds_once(lambda: site.http.get(url).raise_for_status())
+
+
+def _year_url(plant_id: int, step: str) -> str:
+    since = datetime.now(UTC).date() - timedelta(days=364)
+    return f"/plants/{plant_id}/?since={since}&by={step}"
+
+
+def _against_lab_url(quantity: str) -> str:
+    return f"/against-lab/?quantity={quantity}"
+
+
+def _plant_urls(pk: int, quantity: str) -> list[str]:
+    late_plant_id = pk + 45
+    return [
+        f"/plants/{pk}/",
+        _year_url(pk, "shift"),
+        _year_url(pk, "day"),
+        _year_url(pk, "week"),
+        f"/streams/{pk}/",
+        f"/streams/{pk}/live/",
+        f"/streams/{pk}/setup/",
+        f"/admin/streams/{pk}/",
+        _against_lab_url(quantity),
+        f"{_against_lab_url(quantity)}&plant={pk}",
+        f"/api/v1/estimates/?stream={pk}",
+        f"/api/v1/comparisons/?stream={pk}",
+        f"/api/v1/estimates/?plant={late_plant_id}",
+        f"/api/v1/plants/{pk}/lab-results/",
+        f"/api/v1/streams/{pk}/batches/",
+    ]
+
+
+def _linked_urls(site: SiteClient, pk: int) -> list[str]:
+    """Find the first link to each of `LINKED_PAGES` on the plant's and the stream's page."""
+    html = site.http.get(_year_url(pk, "day")).text + site.http.get(f"/streams/{pk}/").text
+    urls = []
+    for page in LINKED_PAGES:
+        link = re.search(rf'href="(/{page}/(?:\d+/|\?quantity=\w+&amp;starts)[^"]*)"', html)
+        if link:
+            urls.append(unescape(link[1]))
+    return urls

@@ -8,99 +8,114 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from benchmarks.data_sets import (
+    CABINET,
+    CUT_FACES,
+    LINE_FRAME,
+    LINE_MM_PER_PX,
+    SHRIMP_LABELS,
+)
 from benchmarks.frame_speed import FRAMES, sustained_s
-from benchmarks.serving import Session, running, serving, use_folder
-from benchmarks.timing import report, report_ratio, seconds
+from benchmarks.serving import SiteClient, running, serving, use_scratch_site, wait_until
+from benchmarks.timing import (
+    median_seconds,
+    report,
+    report_ratio,
+    seconds_once,
+)
 from estimators.files.labels import LabelsFile
 
-ALONE = 6
+SINGLE_FRAMES = 6
+"""So many frames go through the agent one by one. The first only warms up."""
+LINE_FRAMES = 2 * FRAMES
 
 
 def run(data: Path, scratch: Path) -> None:
-    frame = data / "simulated/line_frame/f0.jpg"
-    alone_s = sustained_s(frame.read_bytes())
-    use_folder(scratch)
-    with serving() as session:
-        _measure(session, data, alone_s)
-        _through_the_agent(session, data, scratch, alone_s)
+    line_frame = data / LINE_FRAME
+    shrimp = LabelsFile(data / SHRIMP_LABELS)
+    direct_s = sustained_s(line_frame.read_bytes())
+    use_scratch_site(scratch)
+    with serving() as site:
+        _report_line_frames(site, line_frame, direct_s)
+        mass_stream_id = _report_mass(site, shrimp)
+        _report_furnace(site, data / CUT_FACES)
+        for url in ("/", f"/streams/{mass_stream_id}/", "/against-lab/", "/api/v1/estimates/"):
+            report(f"GET {url}", f"{1000 * median_seconds(partial(site.http.get, url)):.0f} ms")
+
+        each_s = _time_agent(site, scratch, "4096 px", "psd", line_frame, LINE_FRAMES)
+        what = "4096 px frames through agent, API and worker, each"
+        report_ratio(what, each_s, "without them", direct_s)
+        each_s = _time_agent(site, scratch, "640 x 360 mass", "mass", shrimp.photos[0].path, 400)
+        report("640 x 360 mass frames through agent, API and worker", f"{1 / each_s:.0f} a second")
 
 
-def _measure(session: Session, data: Path, alone_s: float) -> None:
-    once = partial(seconds, repeats=1, warm_up=False)
-    frame, psd = data / "simulated/line_frame/f0.jpg", session.provision("psd", "--mm-per-px", 0.37)
-    one_s = seconds(partial(session.estimate, psd["stream"], [frame]), 3)
-    each_s = once(partial(session.estimate, psd["stream"], [frame] * 2 * FRAMES)) / (2 * FRAMES)
+def _report_line_frames(site: SiteClient, photo: Path, direct_s: float) -> None:
+    ids = site.provision("psd", "--mm-per-px", LINE_MM_PER_PX)
+    one_s = median_seconds(lambda: site.estimate(ids.stream, [photo]), repeats=3)
+    each_s = seconds_once(lambda: site.estimate(ids.stream, [photo] * LINE_FRAMES)) / LINE_FRAMES
     report("4096 px frame, from upload to estimate", f"{one_s:.2g} s")
-    report_ratio("4096 px frames through API and worker, each", each_s, "without them", alone_s)
+    report_ratio("4096 px frames through API and worker, each", each_s, "without them", direct_s)
 
-    labels, mass = LabelsFile(data / "real/shrimp/labels.csv"), session.provision("mass")
+
+def _report_mass(site: SiteClient, labels: LabelsFile) -> int:
+    """Time a stream's frames, its training and large lab files, and give the stream's id."""
+    ids = site.provision("mass")
     photos = [photo.path for photo in labels.photos]
-    rate = len(photos) / once(partial(session.estimate, mass["stream"], photos, coded=True))
-    report("640 x 360 mass frames through API and worker", f"{rate:.0f} a second")
-    session.lab(
-        mass["plant"],
-        [f"{p.stem},{g}" for p, g in zip(photos, labels.amounts("mass_g"), strict=True)],
-    )
-    report(
-        "training on 125 samples", f"{once(partial(session.train, mass['stream'], 'mass')):.2g} s"
-    )
+    all_s = seconds_once(lambda: site.estimate(ids.stream, photos, as_samples=True))
+    report("640 x 360 mass frames through API and worker", f"{len(photos) / all_s:.0f} a second")
+
+    weighed = zip(photos, labels.amounts("mass_g"), strict=True)
+    site.import_lab_rows(ids.plant, [f"{photo.stem},{mass_g}" for photo, mass_g in weighed])
+    training_s = seconds_once(lambda: site.train(ids.stream, "mass"))
+    report("training on 125 samples", f"{training_s:.2g} s")
+
     for count in (10_000, 100_000):
-        rows = [f"{count}-{n},{n}" for n in range(count)]
-        report(
-            f"importing {count:,} lab rows",
-            f"{once(partial(session.lab, mass['plant'], rows)):.2g} s",
-        )
-
-    copper = session.provision("copper", "--roi", "40,40,160,160")
-    faces = iter(sorted((data / "simulated/cut_faces").glob("*.jpg")))
-    url = f"/streams/{copper['stream']}/furnace/"
-    report(
-        "furnace page, photo to answer",
-        f"{seconds(lambda: session.form(url, {'photo': next(faces).read_bytes()})):.2g} s",
-    )
-    for url in ("/", f"/streams/{mass['stream']}/", "/against-lab/", "/api/v1/estimates/"):
-        report(f"GET {url}", f"{1000 * seconds(partial(session.http.get, url)):.0f} ms")
+        rows = [f"{count}-{number},{number}" for number in range(count)]
+        import_s = seconds_once(partial(site.import_lab_rows, ids.plant, rows))
+        report(f"importing {count:,} lab rows", f"{import_s:.2g} s")
+    return ids.stream
 
 
-def _through_the_agent(session: Session, data: Path, scratch: Path, alone_s: float) -> None:
-    """From a file's arrival in the watched folder until the live page names it."""
-    for what, quantity, photo, count in (
-        ("4096 px", "psd", data / "simulated/line_frame/f0.jpg", 2 * FRAMES),
-        ("640 x 360 mass", "mass", LabelsFile(data / "real/shrimp/labels.csv").photos[0].path, 400),
-    ):
-        made = session.provision(quantity, "--mm-per-px", 0.37, stream=f"agent {quantity}")
-        (folder := scratch / quantity).mkdir()
-        os.environ["BELTLAB_TOKEN"], stream = str(made["token"]), made["stream"]
+def _report_furnace(site: SiteClient, folder: Path) -> None:
+    ids = site.provision("copper", "--roi", CABINET.roi)
+    faces = iter(sorted(folder.glob("*.jpg")))
 
-        def arrive(names: list[str], folder: Path = folder, photo: Path = photo) -> None:
-            for name in names:
-                shutil.copy(photo, folder / name)
+    def submit_next_face() -> None:
+        site.submit_form(f"/streams/{ids.stream}/furnace/", {"photo": next(faces).read_bytes()})
 
-        def shown(name: str, stream: int = stream) -> None:
-            arrive([name])
-            session.until(lambda: name in session.http.get(f"/streams/{stream}/live/?after=0").text)
+    report("furnace page, photo to answer", f"{median_seconds(submit_next_face):.2g} s")
 
-        def estimated(count: int, stream: int = stream) -> None:
-            arrive([f"many-{number}.jpg" for number in range(count)])
-            # From the database: to list them by API again and again would load the machine.
-            query = "SELECT count(*) FROM estimates_estimate WHERE stream_id = ?"
-            with closing(sqlite3.connect(scratch / "home/beltlab.sqlite3")) as database:
-                wanted = ALONE + count
-                session.until(lambda: database.execute(query, [stream]).fetchone() == (wanted,))
 
-        with running("agent", "--server", session.http.base_url, "--stream", stream, folder):
-            lags = [
-                seconds(partial(shown, f"one-{number}.jpg"), 1, warm_up=False)
-                for number in range(ALONE)
-            ]
-            report(f"{what} frame, from the folder to the live page", f"{median(lags[1:]):.2g} s")
-            each_s = seconds(partial(estimated, count), 1, warm_up=False) / count
-        if quantity == "psd":
-            report_ratio(
-                "4096 px frames through agent, API and worker, each",
-                each_s,
-                "without them",
-                alone_s,
-            )
-        else:
-            report(f"{what} frames through agent, API and worker", f"{1 / each_s:.0f} a second")
+def _time_agent(
+    site: SiteClient, scratch: Path, what: str, quantity: str, photo: Path, count: int
+) -> float:
+    """Report how long a file takes from the watched folder until the live page names it.
+
+    Then drop `count` files at once, and give the seconds that each takes.
+    """
+    ids = site.provision(quantity, "--mm-per-px", LINE_MM_PER_PX, stream_name=f"agent {quantity}")
+    folder = scratch / quantity
+    folder.mkdir()
+    os.environ["BELTLAB_TOKEN"] = ids.token
+
+    def show_one(name: str) -> None:
+        shutil.copy(photo, folder / name)
+        wait_until(lambda: name in site.http.get(f"/streams/{ids.stream}/live/?after=0").text)
+
+    def estimate_many() -> None:
+        for number in range(count):
+            shutil.copy(photo, folder / f"many-{number}.jpg")
+        _wait_for_estimates(scratch, ids.stream, SINGLE_FRAMES + count)
+
+    with running("agent", "--server", site.http.base_url, "--stream", ids.stream, folder):
+        names = [f"one-{number}.jpg" for number in range(SINGLE_FRAMES)]
+        lags_s = [seconds_once(partial(show_one, name)) for name in names]
+        report(f"{what} frame, from the folder to the live page", f"{median(lags_s[1:]):.2g} s")
+        return seconds_once(estimate_many) / count
+
+
+def _wait_for_estimates(scratch: Path, stream_id: int, count: int) -> None:
+    # From the database: to list them by API again and again would load the machine.
+    query = "SELECT count(*) FROM estimates_estimate WHERE stream_id = ?"
+    with closing(sqlite3.connect(scratch / "home/beltlab.sqlite3")) as database:
+        wait_until(lambda: database.execute(query, [stream_id]).fetchone() == (count,))

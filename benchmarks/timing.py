@@ -1,26 +1,35 @@
 """Timing, and the one line in which every figure is reported."""
 
+import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from statistics import median
 
-
-def seconds(work: Callable[[], object], repeats: int = 5, warm_up: bool = True) -> float:
-    """The median."""
-    if warm_up:
-        work()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return median(times)
+PROGRAM = [sys.executable, "-P", "-m", "beltlab"]
 
 
-def beltlab(*arguments: object) -> str:
-    command = [sys.executable, "-P", "-m", "beltlab", *map(str, arguments)]
+def seconds_once(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def median_seconds(work: Callable[[], object], repeats: int = 5) -> float:
+    """Time the work several times, after one run to warm up."""
+    work()
+    return median(seconds_once(work) for _ in range(repeats))
+
+
+def peak_memory_gb(who: int) -> float:
+    """Give the peak of `resource.RUSAGE_SELF`, or of the largest of `resource.RUSAGE_CHILDREN`."""
+    return resource.getrusage(who).ru_maxrss / 2**20
+
+
+def run_beltlab(*arguments: object) -> str:
+    """Run a command in a process of its own, and give what it prints."""
+    command = [*PROGRAM, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 

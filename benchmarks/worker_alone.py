@@ -1,50 +1,47 @@
 """Stored frames through one worker, on the embedded default. It uses a GPU if there is one."""
 
-import json
 import time
 from datetime import timedelta
 from pathlib import Path
 
-from benchmarks.serving import running, use_folder
-from benchmarks.timing import beltlab, report
+from benchmarks.data_sets import (
+    LINE_FRAME,
+    LINE_MM_PER_PX,
+    REAL_STONE_PHOTOS,
+)
+from benchmarks.serving import provision, running, use_scratch_site, wait_until
+from benchmarks.timing import report
 from estimators.compute.threads import THREADS
 
-PHOTOS = ("simulated/line_frame/f0.jpg", "real/blasted_full/22.jpg", "real/plant_ore/01_00000.jpg")
 FRAMES = 30 * THREADS
 
 
 def run(data: Path, scratch: Path) -> None:
-    use_folder(scratch)
+    use_scratch_site(scratch)
+    # Django reads its settings on import, so it is imported only from here on.
     from beltlab.cli.database import open_database
 
     open_database()
-    for name in PHOTOS:
-        names = ("--org", "O", "--plant", "P", "--stream", name)
-        made = beltlab("provision", *names, "--quantity", "psd", "--mm-per-px", 0.37, "--json")
-        report(f"{name}: frames a second", f"{_rate(json.loads(made)['stream'], data / name):.3g}")
+    for name in (LINE_FRAME, *REAL_STONE_PHOTOS):
+        ids = provision(name, "psd", "--mm-per-px", LINE_MM_PER_PX)
+        _store_frames(ids.stream, data / name)
+        report(f"{name}: frames a second", f"{_frames_a_second(ids.stream):.3g}")
 
 
-def _rate(stream_id: int, photo: Path) -> float:
-    """From when a fifth are done, so that starting up does not count."""
+def _frames_a_second(stream_id: int) -> float:
+    """Time a worker from when a fifth are done, so that starting up does not count."""
     from beltlab.estimates.models import Estimate
 
-    _store(stream_id, photo)
     done = Estimate.across_tenants.filter(stream=stream_id, refused=False)
-
-    def when_done(count: int) -> tuple[int, float]:
-        deadline = time.monotonic() + 300
-        while done.count() < count:
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
-        return done.count(), time.perf_counter()
-
     with running("worker", "cpu"):
-        first, start = when_done(FRAMES // 5)
-        last, end = when_done(FRAMES)
-    return (last - first) / (end - start)
+        wait_until(lambda: done.count() >= FRAMES // 5, every_s=0.02)
+        done_at_start = done.count()
+        start = time.perf_counter()
+        wait_until(lambda: done.count() >= FRAMES, every_s=0.02)
+        return (FRAMES - done_at_start) / (time.perf_counter() - start)
 
 
-def _store(stream_id: int, photo: Path) -> None:
+def _store_frames(stream_id: int, photo: Path) -> None:
     from django.core.files.base import ContentFile
     from django.utils import timezone
 

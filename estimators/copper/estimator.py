@@ -22,28 +22,35 @@ from estimators.learning.estimator import Estimator
 from estimators.learning.models import AmountModel, Example, Method
 from estimators.learning.regression import locus, lssvr
 from estimators.validation.folds import grouped_folds
-from estimators.values.arrays import Floats, Image
+from estimators.values.arrays import Floats, Image, Integers
 from estimators.values.features import average
 
 GAMMAS = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
+"""The widths of LSSVR's kernel that are tried."""
 LEAST_COLOUR = 3
 """Channels that differ by less than this everywhere are those of a grey image."""
 MOSTLY_DEFECT = 0.8
 CARD_LEVELS = (20, 250)
+"""Each channel of a usable grey card lies between these."""
 NEARBY = 0.25
 """How far a tint may lie from every training tint, as a share of their whole range."""
 LEAST_RANGE = 0.06
 """About ten points of copper, so that a model of one narrow grade does not refuse its noise."""
+LIGHT_MARGIN = 0.7
+"""How far the log of the light may lie outside its training range, if only the tint is read."""
+LEAST_LIGHT_MARGIN = 0.08
+"""The same for a model that reads the light too. It allows half its range, or at least this."""
 
 
 def measure(image: Image, setup: Setup) -> CopperFeatures:
+    """Measure an RGB frame, or raise `Refusal` if it is badly exposed or has no colour."""
     image = setup.corrected(image)
     region = at_working_size(setup.region(image))
     examine(region[::3, ::3]).check_exposure()
-    red, green, blue = cv2.split(region)
-    if max(cv2.norm(green, other, cv2.NORM_INF) for other in (red, blue)) < LEAST_COLOUR:
+    if _is_grey(region):
         raise Refusal("a grey image: copper is read from colour")
-    filtered, face = cv2.medianBlur(region, 3), examine_face(region)
+    face = examine_face(region)
+    filtered = cv2.medianBlur(region, 3)
     luminance_deviation, edge_pct = paper.screen(filtered)
     card_rgb = None
     if setup.card:
@@ -58,7 +65,15 @@ def measure(image: Image, setup: Setup) -> CopperFeatures:
     )
 
 
+def _is_grey(region: Image) -> bool:
+    red, green, blue = cv2.split(region)
+    most_red = cv2.norm(green, red, cv2.NORM_INF)
+    most_blue = cv2.norm(green, blue, cv2.NORM_INF)
+    return max(most_red, most_blue) < LEAST_COLOUR
+
+
 def check_frame(frame: CopperFeatures, method: Method) -> None:
+    """Raise `Refusal` if no model of this method could use the frame."""
     if method.recipe == "paper":
         if not method.target:
             paper.check_screen(frame.luminance_deviation, frame.edge_pct)
@@ -75,6 +90,7 @@ def check_frame(frame: CopperFeatures, method: Method) -> None:
 
 
 def _log_rgb(frame: CopperFeatures, method: Method) -> Floats:
+    """Give the (3,) logarithms of the colour that the method reads, over its grey card if any."""
     if method.recipe == "paper":
         return np.log(frame.mean_rgb + 1)
     rgb = frame.mean_rgb if method.target else frame.sound_rgb
@@ -85,6 +101,7 @@ def _log_rgb(frame: CopperFeatures, method: Method) -> Floats:
 
 
 def _tint(frame: CopperFeatures, method: Method) -> Floats:
+    """Give the (2,) logarithms of red and of blue over green, which no exposure changes."""
     red, green, blue = _log_rgb(frame, method)
     return np.array([red - green, blue - green])
 
@@ -92,6 +109,7 @@ def _tint(frame: CopperFeatures, method: Method) -> Floats:
 def _views(
     method: Method, viewpoint: Floats | None = None, facing: float = 0
 ) -> ensemble.Views[CopperFeatures]:
+    """Name the ways to turn a frame into a regression's inputs. Model files store the names."""
     return {
         "angle": lambda frame: paper.colour_angle(frame.mean_rgb[None], viewpoint, facing),
         "tint": partial(_tint, method=method),
@@ -105,65 +123,107 @@ class CopperModel(AmountModel, frozen=True, kw_only=True):
 
     members: list[Member]
     tints: Floats
+    """(examples, 2): the `_tint` of each training face."""
     brightness: tuple[float, float]
+    """The least and the most mean `_log_rgb` among them."""
     viewpoint: Floats
     facing: float
+    """These two are from `paper.fit_viewpoint`."""
 
     @property
     def limits(self) -> tuple[float, float]:
-        return (-math.inf, math.inf) if self.method.target else (0, 100)
+        if self.method.target:
+            return -math.inf, math.inf
+        return 0, 100
 
     def predict(self, frame: CopperFeatures) -> float:
         check_frame(frame, self.method)
-        nearest = np.linalg.norm(self.tints - _tint(frame, self.method), axis=1).min()
-        whole_range = max(float(np.linalg.norm(np.ptp(self.tints, axis=0))), LEAST_RANGE)
-        if nearest > (2 if self.method.target else 1) * NEARBY * whole_range:
-            raise Refusal("the colour is outside the range that the model was calibrated on")
-        (dimmest, brightest), light = self.brightness, _log_rgb(frame, self.method).mean()
-        reads_light = any(member.view == "colour" for member in self.members)
-        margin = max(0.5 * (brightest - dimmest), 0.08) if reads_light else 0.7
-        if not dimmest - margin <= light <= brightest + margin:
-            raise Refusal("darker or brighter than the faces that the model learnt from")
+        self._check_tint(frame)
+        self._check_light(frame)
         views = _views(self.method, self.viewpoint, self.facing)
         return float(ensemble.predict(self.members, views, [frame])[0])
+
+    def _check_tint(self, frame: CopperFeatures) -> None:
+        whole_range = max(float(np.linalg.norm(np.ptp(self.tints, axis=0))), LEAST_RANGE)
+        allowed = NEARBY * whole_range
+        if self.method.target:
+            allowed *= 2
+        nearest = np.linalg.norm(self.tints - _tint(frame, self.method), axis=1).min()
+        if nearest > allowed:
+            raise Refusal("the colour is outside the range that the model was calibrated on")
+
+    def _check_light(self, frame: CopperFeatures) -> None:
+        dimmest, brightest = self.brightness
+        margin = LIGHT_MARGIN
+        if any(member.view == "colour" for member in self.members):
+            margin = max(0.5 * (brightest - dimmest), LEAST_LIGHT_MARGIN)
+        light = _log_rgb(frame, self.method).mean()
+        if not dimmest - margin <= light <= brightest + margin:
+            raise Refusal("darker or brighter than the faces that the model learnt from")
 
 
 def fit(examples: Sequence[Example], method: Method) -> CopperModel:
     frames = [average(example.frames) for example in examples]
-    y = np.array([example.amount for example in examples])
-    folds = grouped_folds([example.group for example in examples], len(y), method.seed)
-    viewpoint, facing = paper.fit_viewpoint(np.array([frame.mean_rgb for frame in frames]), y)
-    x = {
-        name: np.array([view(frame) for frame in frames])
-        for name, view in _views(method, viewpoint, facing).items()
-    }
+    contents = np.array([example.amount for example in examples])
+    # Each group is a fold of its own.
+    folds = grouped_folds([example.group for example in examples], len(examples), method.seed)
+    mean_rgb = np.array([frame.mean_rgb for frame in frames])
+    viewpoint, facing = paper.fit_viewpoint(mean_rgb, contents)
+    inputs = {}
+    for name, view in _views(method, viewpoint, facing).items():
+        inputs[name] = np.array([view(frame) for frame in frames])
+
     if method.recipe == "paper":
-        members = [Member("angle", lssvr(x["angle"], y, folds, GAMMAS)[0])]
+        regression, _ = lssvr(inputs["angle"], contents, folds, GAMMAS)
+        members = [Member("angle", regression)]
         summary = "LSSVR on the transformed colour vector angle"
     else:
-        # A few dozen samples are too few to choose among these, and their mean beats the choice.
-        # Brightness tells of the metal only where a card shows what the lamp and exposure did.
-        views = ("tint", "colour") if method.setup.card or method.target else ("tint",)
-        kernels = [Candidate(view, partial(lssvr, gammas=GAMMAS)) for view in views]
-        blended, _ = ensemble.blend(ensemble.fit_each(kernels, _views(method), frames, y, folds), y)
-        members = [
-            *(structs.replace(member, share=0.5 * member.share) for member in blended),
-            *(Member(view, locus(x[view], y, folds), share=0.5 / len(views)) for view in views),
-        ]
+        members = _fit_auto(frames, inputs, contents, folds, method)
         summary = "LSSVR and calibration curves on the sound metal's colour"
-        summary += ", over the grey card" if method.setup.card else ""
+        if method.setup.card:
+            summary += ", over the grey card"
+
+    lights = inputs["colour"].mean(axis=1)
     return CopperModel(
         method=method,
         summary=summary,
         members=members,
-        tints=x["tint"],
-        brightness=(float(x["colour"].mean(1).min()), float(x["colour"].mean(1).max())),
+        tints=inputs["tint"],
+        brightness=(float(lights.min()), float(lights.max())),
         viewpoint=viewpoint,
         facing=facing,
     )
 
 
+def _fit_auto(
+    frames: Sequence[CopperFeatures],
+    inputs: dict[str, Floats],
+    contents: Floats,
+    folds: Integers,
+    method: Method,
+) -> list[Member]:
+    """Fit LSSVR and calibration curves, and give each kind half of the answer.
+
+    A few dozen samples are too few to choose between them, and their mean beats the choice.
+    `inputs` has (frames, numbers) for each view.
+    """
+    views = ["tint"]
+    # Brightness tells of the metal only where a card shows what the lamp and exposure did.
+    if method.setup.card or method.target:
+        views.append("colour")
+    kernels = [Candidate(view, partial(lssvr, gammas=GAMMAS)) for view in views]
+    fitted = ensemble.fit_each(kernels, _views(method), frames, contents, folds)
+    blended, _ = ensemble.blend(fitted, contents)
+
+    members = [structs.replace(member, share=0.5 * member.share) for member in blended]
+    for view in views:
+        curve = locus(inputs[view], contents, folds)
+        members.append(Member(view, curve, share=0.5 / len(views)))
+    return members
+
+
 def image_traits(frame: CopperFeatures) -> dict[str, float]:
+    """Name the traits by which a change of the camera or the lamp shows."""
     lamp_rgb = frame.card_rgb
     if lamp_rgb is None:
         lamp_rgb = np.ones(3)

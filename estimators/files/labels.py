@@ -13,7 +13,9 @@ from estimators.files.disk import naming, read_file
 from estimators.sieving.curve import Curve
 
 MAX_BYTES = 64 * 2**20
-PASSING = re.compile(r"passing_(\d*\.?\d+)(?:_?mm)?")
+MAX_MM_PER_PX = 100
+"""Only to tell a scale of 1,250 from one of 1250. `Setup` checks its range."""
+PASSING_COLUMN = re.compile(r"passing_(\d*\.?\d+)(?:_?mm)?")
 
 
 @dataclass(frozen=True)
@@ -26,73 +28,96 @@ class Photo:
 
 
 class LabelsFile:
+    """A labels file. Each of its lists has one item for each row, as `photos` has."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         with naming(path):
             self._table = read_table(read_file(path, MAX_BYTES), "image")
             if not self._table.rows:
                 raise BadInput("There is no row below the header.")
-        self._scales = self._table.numbers({"mm_per_px"} & set(self._table.columns))
+        scale_columns = [name for name in self._table.columns if name == "mm_per_px"]
+        self._scales = self._table.numbers(scale_columns)
         self.photos = [self._photo(row) for row in self._table.rows]
 
     def amounts(
         self, column: str, limits: tuple[float, float] = (-math.inf, math.inf)
     ) -> list[float | None]:
-        """One column's numbers, with None for an empty cell."""
-        name, (low, high) = self._require(column), limits
+        """Read one column's numbers, with None for an empty cell."""
+        name = self._require_column(column)
+        low, high = limits
         numbers = self._table.numbers([name])
-        values = []
+        values: list[float | None] = []
         for row in self._table.rows:
+            if not row.cells[name]:
+                values.append(None)
+                continue
             with naming(f"{self._place(row)}, column {column}"):
-                value = numbers.read(row.cells[name], high) if row.cells[name] else None
-                if value is not None and not low <= value <= high:
-                    raise BadInput(
-                        f"{value:g} is {'below' if value < low else 'above'} what can be."
-                    )
+                value = numbers.read(row.cells[name], at_most=high)
+                if value < low:
+                    raise BadInput(f"{value:g} is below what can be.")
+                if value > high:
+                    raise BadInput(f"{value:g} is above what can be.")
             values.append(value)
         return values
 
     def curves(self) -> list[Curve | None]:
-        """The `passing_<mm>` columns. An empty cell is a sieve that was not used."""
-        found = [match for name in self._table.columns if (match := PASSING.fullmatch(name))]
-        if not found:
+        """Read the `passing_<mm>` columns. An empty cell is a sieve that was not used."""
+        sieves = []
+        for name in self._table.columns:
+            match = PASSING_COLUMN.fullmatch(name)
+            if match:
+                sieves.append((float(match[1]), self.amounts(name, limits=(0, 100))))
+        if not sieves:
             raise BadInput(f"{self.path}: There is no column like 'passing_4' with sieve results.")
-        sieves_mm = [float(match[1]) for match in found]
-        columns = [self.amounts(match[0], (0, 100)) for match in found]
+
         curves = []
-        for row, passing in zip(self._table.rows, zip(*columns, strict=True), strict=True):
-            points = [(s, p) for s, p in zip(sieves_mm, passing, strict=True) if p is not None]
+        for index, row in enumerate(self._table.rows):
+            points = []
+            for sieve_mm, column in sieves:
+                passing_pct = column[index]
+                if passing_pct is not None:
+                    points.append((sieve_mm, passing_pct))
             with naming(self._place(row)):
                 curves.append(Curve.checked(points) if points else None)
         return curves
 
     def texts(self, column: str) -> list[str] | None:
-        """None if there is no such column."""
-        present = column in self._table.columns
-        return [row.cells[column] for row in self._table.rows] if present else None
+        """Give one column's cells, or None if there is no such column."""
+        if column not in self._table.columns:
+            return None
+        return [row.cells[column] for row in self._table.rows]
 
     def files(self) -> list[Path]:
-        """The labels file itself, and every file that it names."""
-        return [self.path, *filter(None, self.paths("image") + self.paths("mask"))]
+        """List the labels file itself, and every file that it names."""
+        named = self.paths("image") + self.paths("mask")
+        return [self.path] + [path for path in named if path]
 
     def paths(self, column: str) -> list[Path | None]:
-        cells = self.texts(column) or [""] * len(self.photos)
+        """Give the file that each row names in a column, or None where it names none."""
+        cells = self.texts(column)
+        if cells is None:
+            return [None] * len(self.photos)
         return [self._resolve(cell) if cell else None for cell in cells]
 
     def _photo(self, row: DelimitedRow) -> Photo:
+        name = row.cells["image"]
+        mm_per_px = None
         with naming(self._place(row)):
             if row.overflows:
                 raise BadInput("It has more cells than the header. Quote a decimal comma.")
-            name, scale = row.cells["image"], row.cells.get("mm_per_px")
             if not name:
                 raise BadInput("It names no image.")
-            mm_per_px = self._scales.read(scale, at_most=100) if scale else None
-        return Photo(self._resolve(name), name, row.cells.get("sample") or name, mm_per_px)
+            if row.cells.get("mm_per_px"):
+                mm_per_px = self._scales.read(row.cells["mm_per_px"], at_most=MAX_MM_PER_PX)
+        sample = row.cells.get("sample") or name
+        return Photo(self._resolve(name), name, sample, mm_per_px)
 
     def _resolve(self, cell: str) -> Path:
         return self.path.parent / cell.replace("\\", "/")
 
-    def _require(self, column: str) -> str:
+    def _require_column(self, column: str) -> str:
+        """Give the table's spelling of a column that must be there."""
         if column_name(column) not in self._table.columns:
             present = ", ".join(self._table.columns)
             raise BadInput(f"{self.path}: There is no column '{column}', only {present}.")
@@ -103,8 +128,10 @@ class LabelsFile:
 
 
 def write_labels(path: Path, rows: Sequence[Mapping[str, object]]) -> Path:
+    """Write a labels file with every column that any row has, and give its path."""
+    columns = dict.fromkeys(name for row in rows for name in row)
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list({name: None for row in rows for name in row}))
+        writer = csv.DictWriter(file, list(columns))
         writer.writeheader()
         writer.writerows(rows)
     return path

@@ -19,59 +19,73 @@ from estimators.values.arrays import Floats
 
 FORMAT = 1
 MAX_BYTES = 256 * 2**20
+HEADER_LENGTH_BYTES = 8
+"""A safetensors file starts with the length of its JSON header."""
 
 
 def dumps(quantity: Quantity, models: Sequence[Model]) -> bytes:
-    """One model, or the models of several folds."""
+    """Write one model, or the models of several folds, as a model file."""
     arrays: dict[str, Floats] = {}
 
-    def set_aside(value: Any) -> Any:
+    def store_array(value: Any) -> object:
+        """Put an array or a file among the tensors, and give its name there for the manifest."""
         if isinstance(value, np.generic):
             return value.item()
-        array = np.frombuffer(value, np.uint8) if isinstance(value, Blob) else value
-        arrays[name := str(len(arrays))] = np.ascontiguousarray(array)
+        if isinstance(value, Blob):
+            value = np.frombuffer(value, np.uint8)
+        name = str(len(arrays))
+        arrays[name] = np.ascontiguousarray(value)
         return name
 
     manifest = {
         "format": FORMAT,
         "quantity": quantity.name,
         "extractor": quantity.extractor,
-        "models": msgspec.to_builtins(models, enc_hook=set_aside),
+        "models": msgspec.to_builtins(models, enc_hook=store_array),
     }
     return safetensors.numpy.save(arrays, {"beltlab": json.dumps(manifest)})
 
 
 def quantity_of(data: bytes) -> str:
-    with _parsing():
+    """Name the quantity that a model file estimates."""
+    with _rejecting_damage():
         return str(_manifest(data)["quantity"])
 
 
 def loads(quantity: Quantity, data: bytes) -> list[Model]:
-    if (found := quantity_of(data)) != quantity.name:
-        raise BadInput(f"This model estimates {found}, not {quantity.name}.")
-    with _parsing():
-        manifest, arrays = _manifest(data), safetensors.numpy.load(bytes(data))
+    """Read the models in a model file, which must be of this quantity."""
+    estimated = quantity_of(data)
+    if estimated != quantity.name:
+        raise BadInput(f"This model estimates {estimated}, not {quantity.name}.")
+    with _rejecting_damage():
+        manifest = _manifest(data)
+        arrays = safetensors.numpy.load(bytes(data))
         if manifest["format"] > FORMAT or manifest["extractor"] > quantity.extractor:
             raise BadInput("A newer Beltlab wrote this model. Upgrade, or train it again here.")
 
-        def fetch(wanted: type, name: str) -> Any:
-            return Blob(arrays[name].tobytes()) if wanted is Blob else arrays[name]
+        def fetch_array(field_type: type, name: str) -> object:
+            if field_type is Blob:
+                return Blob(arrays[name].tobytes())
+            return arrays[name]
 
         for model in manifest["models"]:
             # Beltlab 0.1 had one outline network, and did not name it.
             model["method"]["setup"].setdefault("network", FIRST_NETWORK)
-        kind = quantity.estimator.model_type
-        return [msgspec.convert(m, kind, dec_hook=fetch) for m in manifest["models"]]
+        model_type = quantity.estimator.model_type
+        return [
+            msgspec.convert(model, model_type, dec_hook=fetch_array) for model in manifest["models"]
+        ]
 
 
 def _manifest(data: bytes) -> Any:
-    # safetensors reads metadata only from files; its header is JSON after an 8-byte length.
-    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    # safetensors reads metadata only from files, so the header is read here.
+    length = int.from_bytes(data[:HEADER_LENGTH_BYTES], "little")
+    header = json.loads(data[HEADER_LENGTH_BYTES : HEADER_LENGTH_BYTES + length])
     return json.loads(header["__metadata__"]["beltlab"])
 
 
 @contextmanager
-def _parsing() -> Iterator[None]:
+def _rejecting_damage() -> Iterator[None]:
     try:
         yield
     except BadInput:

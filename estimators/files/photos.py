@@ -15,10 +15,13 @@ from estimators.learning.models import Model
 from estimators.particles.kind import PARTICLES
 from estimators.quantities import QUANTITIES
 
-KINDS = {**QUANTITIES, "particles": PARTICLES}
+KINDS = {**QUANTITIES, PARTICLES.name: PARTICLES}
+"""What the command line can train and estimate, by name."""
+LABELS_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 def find_photos(inputs: Iterable[str]) -> list[Photo]:
+    """List the photos in the given folders and labels files, and those given themselves."""
     photos = []
     for given in inputs:
         path = Path(given)
@@ -27,7 +30,7 @@ def find_photos(inputs: Iterable[str]) -> list[Photo]:
             if not names:
                 raise BadInput(f"{given}: The folder holds no JPEG, PNG, TIFF, BMP or WebP image.")
             photos += [Photo(Path(name), name, name) for name in names]
-        elif path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        elif path.suffix.lower() in LABELS_SUFFIXES:
             photos += LabelsFile(path).photos
         else:
             photos.append(Photo(path, given, given))
@@ -35,18 +38,24 @@ def find_photos(inputs: Iterable[str]) -> list[Photo]:
 
 
 def read_model(kind: str, path: Path) -> Model:
+    """Read a model file of one of `KINDS`."""
+    quantity = KINDS[kind]
     with naming(path):
         data = read_file(path, modelfile.MAX_BYTES)
-        if KINDS[kind].is_curve:
+        if quantity.is_curve:
             from estimators.psd.estimator import load_curve_model
 
             return load_curve_model(data)
-        return modelfile.loads(KINDS[kind], data)[0]
+        return modelfile.loads(quantity, data)[0]
 
 
 def setup_for(options: Mapping[str, Any], photo: Photo | None, remembered: Setup) -> Setup:
-    """Options come first, then the labels file, then what the model remembers."""
+    """Make a photo's set-up from the options, else the labels file, else the model's own."""
+    setup = remembered
     if photo and photo.mm_per_px is not None:
-        remembered = replace(remembered, mm_per_px=photo.mm_per_px)
-    given = {field.name: options.get(field.name) for field in fields(Setup)}
-    return replace(remembered, **{name: v for name, v in given.items() if v is not None})
+        setup = replace(setup, mm_per_px=photo.mm_per_px)
+    given = {}
+    for field in fields(Setup):
+        if options.get(field.name) is not None:
+            given[field.name] = options[field.name]
+    return replace(setup, **given)

@@ -10,12 +10,13 @@ from estimators.files.disk import Blob
 from estimators.values.arrays import Image
 
 SCALE_RANGE_MM_PER_PX = (0.001, 50.0)
+MIN_REGION_SIDE_PX = 4
 NEWEST_NETWORK = 2
 """See `psd/networks.py`."""
 
 
 class Box(NamedTuple):
-    """Pixels of the upright image, counted from its top left corner."""
+    """A rectangle in pixels of the upright image, counted from its top left corner."""
 
     x: int
     y: int
@@ -24,12 +25,15 @@ class Box(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Box":
+        """Read "X,Y,W,H"."""
         try:
             x, y, width, height = (int(part) for part in text.split(","))
         except ValueError:
             raise BadInput(f"'{text}' is no region. Give X,Y,W,H in whole pixels.") from None
-        if min(x, y) < 0 or min(width, height) < 4:
-            raise BadInput(f"The region {text} needs X and Y from 0, and W and H from 4.")
+        if min(x, y) < 0 or min(width, height) < MIN_REGION_SIDE_PX:
+            raise BadInput(
+                f"The region {text} needs X and Y from 0, and W and H from {MIN_REGION_SIDE_PX}."
+            )
         return cls(x, y, width, height)
 
     def __str__(self) -> str:
@@ -37,9 +41,11 @@ class Box(NamedTuple):
 
     @property
     def slices(self) -> tuple[slice, slice]:
+        """Its rows and columns, to index an image with."""
         return slice(self.y, self.y + self.height), slice(self.x, self.x + self.width)
 
     def cut(self, image: Image, what: str) -> Image:
+        """Give a view of the image inside the box. `what` names the box in an error."""
         height, width = image.shape[:2]
         if self.x + self.width > width or self.y + self.height > height:
             raise BadInput(f"The {what} {self} lies outside the {width} x {height} image.")
@@ -69,7 +75,7 @@ class Setup:
     pretrained: bool = False
     """Also measure mass with a pretrained image network."""
     network: int = NEWEST_NETWORK
-    """That outlines the stones. Fine-tuned weights overrule it; ask `network_of`."""
+    """Which network outlines the stones. Fine-tuned weights overrule it; ask `network_of`."""
 
     def __post_init__(self) -> None:
         low, high = SCALE_RANGE_MM_PER_PX
@@ -80,6 +86,7 @@ class Setup:
                 )
 
     def corrected(self, image: Image) -> Image:
+        """Apply the dark frame and the flat field, where there are any."""
         if not (self.dark or self.flat):
             return image
         from estimators.imaging.flatfield import correct
@@ -87,20 +94,24 @@ class Setup:
         return correct(image, self.dark, self.flat)
 
     def region(self, image: Image) -> Image:
-        return self.roi.cut(image, "region") if self.roi else image
+        """Cut out the region to judge, which is the whole image unless one is set."""
+        if self.roi:
+            return self.roi.cut(image, "region")
+        return image
 
     @property
     def pixel_mm(self) -> tuple[float, float] | None:
-        """A pixel's width and height."""
+        """A pixel's width and height, or None without a scale."""
         if self.mm_per_px is None:
             return None
         return self.mm_per_px, self.mm_per_px_along or self.mm_per_px
 
 
 def shrunk(image: Image, pixels: int) -> Image:
-    """With about that many pixels, if it has more."""
-    factor = (pixels / (image.shape[0] * image.shape[1])) ** 0.5
+    """Shrink an image to about that many pixels, if it has more."""
+    height, width = image.shape[:2]
+    factor = (pixels / (height * width)) ** 0.5
     if factor >= 1:
         return image
-    size = [max(round(side * factor), 4) for side in image.shape[1::-1]]
+    size = [max(round(side * factor), MIN_REGION_SIDE_PX) for side in (width, height)]
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from estimators.errors import BadInput, Refusal
 from estimators.files.packing import pack
 from estimators.imaging.camera import Setup
-from estimators.imaging.screening import COVERED, trouble_with
+from estimators.imaging.screening import COVERED_REASON, ImageTrouble, trouble_with
 from estimators.quantities import QUANTITIES
 from estimators.values.arrays import Image
 
@@ -16,10 +16,11 @@ PICTURE_SIDE_PX = 1400
 @dataclass(frozen=True)
 class Measurement:
     features: dict[str, bytes]
+    """Packed, by quantity."""
     refusals: dict[str, str]
-    """Each quantity is in one of the two."""
+    """The reason, for each quantity that has no features."""
     trouble: str = ""
-    """With the camera: dark, bright, covered or blurred."""
+    """The value of an `ImageTrouble`."""
     picture: bytes = b""
     """A JPEG with the outlines drawn in, if that was asked for."""
 
@@ -27,28 +28,37 @@ class Measurement:
 def measure_frame(
     image: Image, camera: Setup, quantities: Collection[str], with_picture: bool = False
 ) -> Measurement:
-    features, refusals, cells = {}, {}, None
+    """Measure a frame for each of the named quantities, or note why that is refused."""
     needs_focus = any(QUANTITIES[name].needs_focus for name in quantities)
     trouble = trouble_with(image, camera.roi, needs_focus)
+    draws_outlines = with_picture and trouble == ImageTrouble.NONE
+
+    features = {}
+    refusals = {}
+    cells = None
     for name in quantities:
+        quantity = QUANTITIES[name]
+        if trouble == ImageTrouble.COVERED:
+            refusals[name] = COVERED_REASON
+            continue
         try:
-            if trouble == "covered":
-                raise Refusal(COVERED)
-            if QUANTITIES[name].is_curve and with_picture and not trouble:
+            if quantity.is_curve and draws_outlines:
                 from estimators.psd.estimator import measure, outline
 
-                features[name] = pack(measure(image, camera, cells := outline(image, camera)))
+                # Outlining is slow, so the picture and the features share one run of it.
+                cells = outline(image, camera)
+                features[name] = pack(measure(image, camera, cells))
             else:
-                features[name] = pack(QUANTITIES[name].estimator.measure(image, camera))
+                features[name] = pack(quantity.estimator.measure(image, camera))
         except (Refusal, BadInput) as reason:
             refusals[name] = str(reason)
-    if not with_picture:
-        return Measurement(features, refusals, trouble)
-    from estimators.imaging.drawing import picture
 
-    return Measurement(
-        features, refusals, trouble, picture(image, PICTURE_SIDE_PX, cells, camera.roi)
-    )
+    jpeg = b""
+    if with_picture:
+        from estimators.imaging.drawing import picture
+
+        jpeg = picture(image, PICTURE_SIDE_PX, cells, camera.roi)
+    return Measurement(features, refusals, trouble.value, jpeg)
 
 
 def check_features(quantity: str, data: bytes) -> None:

@@ -14,11 +14,12 @@ log = logging.getLogger(__name__)
 NAME = "facebook/dinov2-small"
 PATCH_PX = 14
 PATCHES_A_SIDE = 16
+MIDDLE_LAYER = 9
 
 
 @cache
 def is_available() -> bool:
-    """Downloads the network if need be. Training goes on without it where it cannot be had."""
+    """Tell whether the network can be had, and download it if need be."""
     if not is_installed():
         return False
     try:
@@ -30,18 +31,30 @@ def is_available() -> bool:
 
 
 def appearance(region: Image) -> Floats:
-    """DINOv2's summary of the image, and means over its patches, which add up over pieces."""
+    """Give DINOv2's summary of an RGB region, and three means over its patches, as (1536,).
+
+    Unlike the summary, the means add up over pieces.
+    """
     import torch
 
     from estimators.compute.hardware import hardware
 
-    aspect = float(np.clip(np.sqrt(region.shape[1] / region.shape[0]), 1 / 3, 3))
-    width, height = (PATCH_PX * round(PATCHES_A_SIDE * side) for side in (aspect, 1 / aspect))
+    # The patches keep their number, and the region its shape as far as 9 to 1.
+    stretch = float(np.clip(np.sqrt(region.shape[1] / region.shape[0]), 1 / 3, 3))
+    width = PATCH_PX * round(PATCHES_A_SIDE * stretch)
+    height = PATCH_PX * round(PATCHES_A_SIDE * (1 / stretch))
     with torch.inference_mode():
         pixels = normalised(region, (width, height)).to(hardware()[0])
         model = load_pretrained(NAME, "Dinov2Model")
-        seen = model(pixels, output_hidden_states=True)
-        summary, patches = seen.last_hidden_state[0, 0], seen.last_hidden_state[0, 1:]
-        earlier = model.layernorm(seen.hidden_states[9])[0, 1:]
-        means = [part.mean(0) for part in (patches.relu(), (-patches).relu(), earlier)]
-        return torch.cat([summary, *means]).half().cpu().numpy()
+        output = model(pixels, output_hidden_states=True)
+        # The first token is the summary, and the others are the patches.
+        summary = output.last_hidden_state[0, 0]
+        patches = output.last_hidden_state[0, 1:]
+        earlier_patches = model.layernorm(output.hidden_states[MIDDLE_LAYER])[0, 1:]
+        parts = [
+            summary,
+            patches.relu().mean(0),
+            (-patches).relu().mean(0),
+            earlier_patches.mean(0),
+        ]
+        return torch.cat(parts).half().cpu().numpy()

@@ -36,5 +36,5 @@ class MassFeatures(Features, frozen=True, kw_only=True):
     """What a pretrained network sees, if the set-up asks for that."""
 
     @property
-    def health(self) -> ImageQuality:
+    def image_quality(self) -> ImageQuality:
         return ImageQuality(self.darkest, self.median, self.brightest, self.softness)

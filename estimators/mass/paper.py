@@ -20,26 +20,31 @@ NAMES = ("area", "mean", "deviation", "skewness", "kurtosis", *haralick.NAMES)
 
 
 def paper_features(grey: Image) -> Floats:
-    """The area at the fixed threshold, Table 3's four moments and Table 4's textures."""
+    """Measure the (18,) `NAMES`: the area in pixels, Table 3's moments and Table 4's textures."""
     counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel().astype(float)
-    shares, levels = counts / counts.sum(), np.arange(256)
+    shares = counts / counts.sum()
+    levels = np.arange(256)
     mean = shares @ levels
     deviation = np.sqrt(shares @ (levels - mean) ** 2)
     standard = (levels - mean) / (deviation or 1)
-    moments = [mean, deviation, shares @ standard**3, shares @ standard**4]
-    return np.array([counts[MATERIAL_FROM_GREY:].sum(), *moments, *haralick.haralick(grey)])
+    skewness = shares @ standard**3
+    kurtosis = shares @ standard**4
+    area_px = counts[MATERIAL_FROM_GREY:].sum()
+    return np.array([area_px, mean, deviation, skewness, kurtosis, *haralick.haralick(grey)])
 
 
 def _least_squares(x: Floats, y: Floats) -> Linear:
     scaler = Scaler.fit(x)
     # Three features are exact combinations of others, so the matrix is never of full rank.
-    return Linear(scaler, np.linalg.lstsq(scaler(x), y - y.mean(), rcond=1e-9)[0], float(y.mean()))
+    weights = np.linalg.lstsq(scaler(x), y - y.mean(), rcond=1e-9)[0]
+    return Linear(scaler, weights, float(y.mean()))
 
 
 def _support_vectors(x: Floats, y: Floats, regularisation: float) -> Kernel:
     from sklearn.svm import SVR
 
-    scaler, gamma = Scaler.fit(x), 1 / x.shape[1]
+    scaler = Scaler.fit(x)
+    gamma = 1 / x.shape[1]
     svr = SVR(C=regularisation, gamma=gamma).fit(scaler(x), y)
     return Kernel(scaler, svr.support_vectors_, gamma, svr.dual_coef_[0], float(svr.intercept_[0]))
 
@@ -48,33 +53,40 @@ def _perceptron(x: Floats, y: Floats, regularisation: float) -> Perceptron:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPRegressor
 
-    scaler, mean, deviation = Scaler.fit(x), y.mean(), y.std() or 1
+    scaler = Scaler.fit(x)
+    mean = y.mean()
+    deviation = y.std() or 1
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         mlp = MLPRegressor(hidden_layer_sizes=(100,), alpha=regularisation, random_state=0)
         mlp.fit(scaler(x), (y - mean) / deviation)
-    (hidden, weights), (hidden_offsets, offset) = mlp.coefs_, mlp.intercepts_
-    return Perceptron(
-        scaler, hidden, hidden_offsets, weights[:, 0] * deviation, offset[0] * deviation + mean
-    )
+    hidden_weights, output_weights = mlp.coefs_
+    hidden_offsets, output_offsets = mlp.intercepts_
+    # The output layer is scaled back to the unit of `y`.
+    weights = output_weights[:, 0] * deviation
+    offset = output_offsets[0] * deviation + mean
+    return Perceptron(scaler, hidden_weights, hidden_offsets, weights, offset)
 
 
-_TERMS = tuple(enumerate((0.1, 1.0, 10.0), 1))
-MODELS: dict[str, Callable[[Floats, Floats], Regression]] = {  # Table 6
+MODELS: dict[str, Callable[[Floats, Floats], Regression]] = {
     "Linear": _least_squares,
-    **{f"SVM{n}": partial(_support_vectors, regularisation=term) for n, term in _TERMS},
-    **{f"MLP{n}": partial(_perceptron, regularisation=term) for n, term in _TERMS},
+    "SVM1": partial(_support_vectors, regularisation=0.1),
+    "SVM2": partial(_support_vectors, regularisation=1.0),
+    "SVM3": partial(_support_vectors, regularisation=10.0),
+    "MLP1": partial(_perceptron, regularisation=0.1),
+    "MLP2": partial(_perceptron, regularisation=1.0),
+    "MLP3": partial(_perceptron, regularisation=10.0),
 }
+"""Table 6. Each fits (examples, features) to (examples,)."""
 
 
 def validation_errors(x: Floats, y: Floats, folds: Integers) -> dict[str, float]:
-    """Each model's RMSE, averaged over the folds."""
-
-    def rmse(
-        fit: Callable[[Floats, Floats], Regression], learn: Integers, score: Integers
-    ) -> float:
-        return float(np.sqrt(np.mean((fit(x[learn], y[learn]).predict(x[score]) - y[score]) ** 2)))
-
-    return {
-        name: float(np.mean([rmse(fit, *split) for split in splits(folds)]))
-        for name, fit in MODELS.items()
-    }
+    """Give each model's RMSE, averaged over the folds. `x` is (examples, features)."""
+    mean_rmse = {}
+    for name, fit in MODELS.items():
+        rmse_by_fold = []
+        for train_rows, test_rows in splits(folds):
+            regression = fit(x[train_rows], y[train_rows])
+            errors = regression.predict(x[test_rows]) - y[test_rows]
+            rmse_by_fold.append(float(np.sqrt(np.mean(errors**2))))
+        mean_rmse[name] = float(np.mean(rmse_by_fold))
+    return mean_rmse

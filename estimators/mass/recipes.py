@@ -8,29 +8,31 @@ import numpy as np
 from estimators.learning import ensemble
 from estimators.learning.ensemble import Candidate, Member
 from estimators.learning.regression import ridge
+from estimators.mass import pieces, texture
 from estimators.mass.features import MassFeatures
 from estimators.values.arrays import Floats, Integers
 
 PAPER = "the paper's features"
 PRETRAINED = "pretrained features"
 ONE_CRUMB = np.array([1e-4, 1e-4, 1e-4, 1e-6, 1e-8, 1e-5, 1e-5, 1e-6])
-"""About what it adds to each sum, so that a sum of nothing has a logarithm."""
+"""About what a crumb adds to each sum over pieces, so that a sum of nothing has a logarithm."""
 
 
 def _volume(frame: MassFeatures) -> Floats:
-    return frame.pieces[..., 3].mean(dtype=float) + 1e-6
+    return frame.pieces[..., pieces.VOLUME].mean(dtype=float) + 1e-6
 
 
 def _area(frame: MassFeatures) -> Floats:
-    return frame.texture[0].astype(float) + 1e-4
+    return frame.texture[texture.AREA].astype(float) + 1e-4
 
 
 def _proportions(frame: MassFeatures) -> Floats:
+    """Give the (64,) logarithms of the sums over pieces, each over the volume."""
     return np.log((frame.pieces + ONE_CRUMB) / _volume(frame)).ravel()
 
 
 def _mean_texture(frame: MassFeatures) -> Floats:
-    return frame.texture[1:] / _area(frame)
+    return frame.texture[texture.AREA + 1 :] / _area(frame)
 
 
 def _joined(*blocks: Floats) -> Floats:
@@ -55,6 +57,7 @@ VIEWS: ensemble.Views[MassFeatures] = {
     PAPER: lambda frame: _joined(frame.paper),
     PRETRAINED: _appearance,
 }
+"""Model files store these names."""
 
 _through_zero = partial(ridge, through_zero=True)
 ADDITIVE = (
@@ -75,14 +78,18 @@ TIERS = ((ADDITIVE, 1.0), (WHOLE_IMAGE, 0.96), (LEARNT_ELSEWHERE, 0.85))
 """Each tier joins only if it cuts the validation error to this share of what it was."""
 
 
-def choose(frames: Sequence[MassFeatures], y: Floats, folds: Integers) -> list[Member]:
-    pool: list[ensemble.Fitted] = []
-    chosen, least = list[Member](), np.inf
-    for candidates, share in TIERS:
-        if candidates is LEARNT_ELSEWHERE and any(frame.appearance is None for frame in frames):
+def choose(frames: Sequence[MassFeatures], masses: Floats, folds: Integers) -> list[Member]:
+    """Fit tier after tier, and give the last blend that paid. The arrays are (frames,)."""
+    has_appearance = all(frame.appearance is not None for frame in frames)
+    fitted: list[ensemble.Fitted] = []
+    chosen: list[Member] = []
+    chosen_error = np.inf
+    for candidates, error_share in TIERS:
+        if candidates is LEARNT_ELSEWHERE and not has_appearance:
             continue
-        pool += ensemble.fit_each(candidates, VIEWS, frames, y, folds)
-        members, error = ensemble.blend(pool, y)
-        if error < share * least:
-            chosen, least = members, error
+        fitted += ensemble.fit_each(candidates, VIEWS, frames, masses, folds)
+        members, error = ensemble.blend(fitted, masses)
+        if error < error_share * chosen_error:
+            chosen = members
+            chosen_error = error
     return chosen

@@ -9,21 +9,25 @@ from estimators.values.arrays import Floats, Image
 
 
 def room(rng: np.random.Generator, side_px: int) -> Image:
-    """Panels, shelves, tiles and lettering, seen in perspective."""
+    """Draw panels, shelves, tiles and lettering, seen in perspective."""
     shape = (side_px, side_px)
     scene = _surface(rng, shape)
-    for size_px in np.sort(rng.lognormal(np.log(side_px / 6), 0.8, rng.integers(10, 40)))[::-1]:
+    sizes_px = rng.lognormal(np.log(side_px / 6), 0.8, rng.integers(10, 40))
+    # The largest come first, so that the small ones stay in view.
+    for size_px in np.sort(sizes_px)[::-1]:
         mask = _furniture(rng, side_px, size_px)
         shadow = np.roll(cv2.blur(mask, (15, 15)), 6, axis=0)
         scene *= 1 - rng.uniform(0, 0.5) * shadow[..., None]
         scene = blend(scene, _surface(rng, shape), mask)
     corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32) * side_px
-    seen = (0.7 * corners + side_px * rng.uniform(0, 0.3, (4, 2))).astype(np.float32)
-    scene = cv2.warpPerspective(scene, cv2.getPerspectiveTransform(seen, corners), shape)
-    return photograph(rng, scene, rng.uniform(0.5, 1.5))
+    corners_in_view = (0.7 * corners + side_px * rng.uniform(0, 0.3, (4, 2))).astype(np.float32)
+    perspective = cv2.getPerspectiveTransform(corners_in_view, corners)
+    scene = cv2.warpPerspective(scene, perspective, shape)
+    return photograph(rng, scene, blur_px=rng.uniform(0.5, 1.5))
 
 
 def _surface(rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
+    """Draw the colours of a plain surface, which sometimes has a grain."""
     colour = rng.uniform(0.08, 0.95) * np.exp(rng.normal(0, log_uniform(rng, 0.03, 0.5), 3))
     shade = 0.15 * blobs(rng, shape, 300)
     if rng.random() < 0.3:
@@ -32,28 +36,32 @@ def _surface(rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
 
 
 def _furniture(rng: np.random.Generator, side_px: int, size_px: float) -> Floats:
-    """The mask of one thing, or of a grid of like things."""
+    """Draw the mask of some lettering, an ellipse, a grid of tiles, a panel or a frame."""
     mask = np.zeros((side_px, side_px), np.uint8)
     left, top = rng.integers(-side_px // 8, side_px, 2).tolist()
     width, height = (size_px * np.exp(rng.normal(0, 0.6, 2)) + 2).astype(int).tolist()
     kind = rng.random()
     if kind < 0.15:
-        letters = "".join(map(chr, rng.integers(48, 123, 9)))
+        letters = "".join(chr(code) for code in rng.integers(ord("0"), ord("z") + 1, 9))
         cv2.putText(mask, letters, (left, top), cv2.FONT_HERSHEY_SIMPLEX, size_px / 80, (1,), 2)
     elif kind < 0.25:
-        cv2.ellipse(mask, (left, top), (width // 2, height // 2), 0, 0, 360, (1,), -1)
+        cv2.ellipse(mask, (left, top), (width // 2, height // 2), 0, 0, 360, (1,), cv2.FILLED)
     elif kind < 0.5:
         across, down = rng.integers(1, 9, 2).tolist()
+        tile_width = width // 3
+        tile_height = height // 3
         for column, row in np.ndindex(across, down):
-            corner = left + column * (width // 3 + 3), top + row * (height // 3 + 3)
-            cv2.rectangle(mask, (*corner, width // 3, height // 3), (1,), -1)
+            x = left + column * (tile_width + 3)
+            y = top + row * (tile_height + 3)
+            cv2.rectangle(mask, (x, y, tile_width, tile_height), (1,), cv2.FILLED)
     else:
-        cv2.rectangle(mask, (left, top, width, height), (1,), int(rng.choice([-1, -1, -1, 4])))
+        thickness = int(rng.choice([cv2.FILLED, cv2.FILLED, cv2.FILLED, 4]))
+        cv2.rectangle(mask, (left, top, width, height), (1,), thickness)
     return mask.astype(np.float32)
 
 
 def static(rng: np.random.Generator, side_px: int) -> Image:
-    """What a broken sensor or cable gives. It is in colour: blurred grey noise looks like sand."""
+    """Draw what a broken sensor or cable gives, in colour: blurred grey noise looks like sand."""
     noise = rng.uniform(-128, 128, (side_px, side_px, 3))
     if rng.random() < 0.5:
         noise = rng.normal(0, rng.uniform(35, 90), noise.shape)

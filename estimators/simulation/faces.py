@@ -6,11 +6,15 @@ import numpy as np
 from estimators.imaging.camera import Box
 from estimators.simulation.noise import blend, blobs, ramp
 from estimators.simulation.optics import photograph
-from estimators.values.arrays import Image
+from estimators.values.arrays import Floats, Image
 
 SHAPE = (240, 360)
 FACE = Box(60, 50, 140, 140)
 CARD = Box(275, 85, 60, 70)
+DISC_CENTRE = (130, 120)
+DISC_RADIUS_PX = 110
+WHOLE_CARD = Box(265, 75, 80, 90)
+"""`FACE` and `CARD` are the regions to measure, which lie well inside the disc and the card."""
 DEFECTS = ("scratch", "speckle", "tarnish", "glare")
 
 # sRGB under D65, computed from the optical constants that Querry measured (1985, CC0).
@@ -26,30 +30,51 @@ def cut_face(
     defect: str | None = None,
     lamp: tuple[float, float, float] = (1.0, 1.0, 1.0),
 ) -> Image:
-    """`lamp` scales red, green and blue, on the face and the card alike."""
-    colour = np.array([np.interp(copper_pct, COPPER_PCT, channel) for channel in SRGB.T]) / 255
+    """Draw a face, with one of `DEFECTS` or none.
+
+    `lamp` scales red, green and blue, on the face and the card alike.
+    """
+    rgb = np.array([np.interp(copper_pct, COPPER_PCT, channel) for channel in SRGB.T]) / 255
     # Tin, lead and iron, which the lab does not report here, shift the colour a little.
-    colour *= 0.75 * np.exp(rng.normal(0, 0.001, 3))
-    turn = cv2.getRotationMatrix2D((180, 180), rng.uniform(0, 180), 1)
-    saw_marks = cv2.warpAffine(
-        blobs(rng, (360, 360), 2, stretch=60), turn, SHAPE[::-1], borderMode=cv2.BORDER_REFLECT
-    )
-    metal = colour * (1 + 0.012 * saw_marks)[..., None]
-    flaw = np.zeros(SHAPE, np.float32)
-    spots = rng.integers((40, 30), (220, 210), (40, 2)).tolist()
-    if defect == "scratch":
-        for start, end in zip(spots[::2], spots[1::2], strict=True):
-            cv2.line(flaw, start, end, (0.8,))
-    elif defect == "speckle":
-        for spot in spots[:22]:
-            cv2.circle(flaw, spot, int(rng.integers(3, 9)), (1,), -1)
-    elif defect:
-        cv2.circle(flaw, spots[0], int(rng.integers(25, 45)), (1,), -1)
-        flaw = ramp(cv2.GaussianBlur(flaw, (0, 0), 6), 0.1, 0.8)
-    marks = {"tarnish": colour * (0.9, 0.8, 0.72), "glare": np.full(3, 1.2)}
-    metal = blend(metal, marks.get(defect or "", colour * (0.45, 0.35, 0.3)), flaw)
+    rgb *= 0.75 * np.exp(rng.normal(0, 0.001, 3))
+    metal = rgb * (1 + 0.012 * _saw_marks(rng))[..., None]
+    metal = blend(metal, _defect_colour(defect, rgb), _defect_mask(rng, defect))
+
     disc = np.zeros(SHAPE, np.float32)
-    cv2.circle(disc, (130, 120), 110, (1,), -1)
-    scene = blend(np.full((*SHAPE, 3), 0.15), metal, disc)
-    scene[75:165, 265:345] = 0.6
+    cv2.circle(disc, DISC_CENTRE, DISC_RADIUS_PX, (1,), cv2.FILLED)
+    cabinet = np.full((*SHAPE, 3), 0.15)
+    scene = blend(cabinet, metal, disc)
+    scene[WHOLE_CARD.slices] = 0.6
     return photograph(rng, scene * lamp)
+
+
+def _saw_marks(rng: np.random.Generator) -> Floats:
+    """Draw a field of fine, parallel lines at any angle."""
+    height, width = SHAPE
+    rotation = cv2.getRotationMatrix2D((width / 2, width / 2), rng.uniform(0, 180), 1)
+    lines = blobs(rng, (width, width), 2, stretch=60)
+    return cv2.warpAffine(lines, rotation, (width, height), borderMode=cv2.BORDER_REFLECT)
+
+
+def _defect_mask(rng: np.random.Generator, defect: str | None) -> Floats:
+    """Draw how far the defect covers each pixel, from 0 to 1."""
+    mask = np.zeros(SHAPE, np.float32)
+    points = rng.integers((40, 30), (220, 210), (40, 2)).tolist()
+    if defect == "scratch":
+        for start, end in zip(points[::2], points[1::2], strict=True):
+            cv2.line(mask, start, end, (0.8,))
+    elif defect == "speckle":
+        for point in points[:22]:
+            cv2.circle(mask, point, int(rng.integers(3, 9)), (1,), cv2.FILLED)
+    elif defect:
+        cv2.circle(mask, points[0], int(rng.integers(25, 45)), (1,), cv2.FILLED)
+        return ramp(cv2.GaussianBlur(mask, (0, 0), 6), start=0.1, width=0.8)
+    return mask
+
+
+def _defect_colour(defect: str | None, metal_rgb: Floats) -> Floats:
+    if defect == "glare":
+        return np.full(3, 1.2)
+    if defect == "tarnish":
+        return metal_rgb * (0.9, 0.8, 0.72)
+    return metal_rgb * (0.45, 0.35, 0.3)

@@ -1,5 +1,7 @@
 """The colours and surface marks of simulated stones."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -14,52 +16,83 @@ PALETTES = {
     "granite": [(0.55, 0.54, 0.53), (0.62, 0.5, 0.45)],
     "ore": [(0.66, 0.52, 0.3), (0.55, 0.47, 0.35), (0.48, 0.3, 0.22)],
 }
-SWATCH_PX = 256
+SWATCH_SHAPE = (256, 256)
+
+
+class StoneSurfaces(NamedTuple):
+    colour: Floats
+    bumps: Floats
+    """(height, width, xy): the fine slope, which adds to that of the stone's shape."""
+
+
+class Marking(NamedTuple):
+    swatch: Floats
+    """A field of `SWATCH_SHAPE`."""
+    share_of_stones: float
+    contrast: float
 
 
 def paint_stones(
     rng: np.random.Generator, labels: Labels, palette: str, variety: float, marking: float
-) -> tuple[Floats, Floats]:
-    """Each pixel's colour and fine slope. No mark runs on from one stone to the next."""
+) -> StoneSurfaces:
+    """Draw each pixel's colour and fine slope. No mark runs on from one stone to the next.
+
+    `variety` scales how much the stones' colours differ, and `marking` how strong their marks are.
+    """
     count = int(labels.max()) + 1
-    choices = np.array(PALETTES[palette])
-    tone = choices[rng.integers(len(choices), size=count)] * np.exp(
-        variety * (rng.normal(0, 0.25, (count, 1)) + rng.normal(0, 0.045, (count, 3)))
-    )
-    colour = tone.astype(np.float32)[labels]
-    x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in labels.shape[::-1]))
+    rocks = np.array(PALETTES[palette])
+    stone_rgb = rocks[rng.integers(len(rocks), size=count)]
+    shades = rng.normal(0, 0.25, (count, 1))
+    tints = rng.normal(0, 0.045, (count, 3))
+    stone_rgb = stone_rgb * np.exp(variety * (shades + tints))
+    colour = stone_rgb.astype(np.float32)[labels]
 
-    def sample(swatch: Floats) -> Floats:
-        angle, zoom = rng.uniform(0, np.pi, count), rng.uniform(0.6, 1.3, count)
-        frame = [zoom * np.cos(angle), zoom * np.sin(angle), *rng.uniform(0, 999, (2, count))]
-        c, s, u, v = (part.astype(np.float32)[labels] for part in frame)
-        where = c * x - s * y + u, s * x + c * y + v
-        return cv2.remap(swatch, *where, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    for pattern in _markings(rng):
+        strengths = marking * pattern.contrast * rng.normal(0, 1, (count, 1))
+        is_marked = rng.random((count, 1)) < pattern.share_of_stones
+        strengths = np.where(is_marked, strengths, 0)
+        by_channel = (strengths * rng.normal(1, 0.2, (count, 3))).astype(np.float32)
+        marks = _lay_on_stones(rng, pattern.swatch, labels, count)
+        colour *= np.exp(by_channel[labels] * marks[..., None])
 
-    for swatch, share, strength in _swatches(rng):
-        amount = (
-            marking * strength * rng.normal(0, 1, (count, 1)) * (rng.random((count, 1)) < share)
-        )
-        tinted = (amount * rng.normal(1, 0.2, (count, 3))).astype(np.float32)
-        colour *= np.exp(tinted[labels] * sample(swatch)[..., None])
-    size = (SWATCH_PX, SWATCH_PX)
-    relief = fractal(rng, size, log_uniform(rng, 4, 40), rng.uniform(0.45, 0.8))
-    bumps = np.dstack([*np.gradient(relief)])
-    return colour, sample(bumps / bumps.std()) * marking * log_uniform(rng, 0.03, 0.35)
+    relief = fractal(rng, SWATCH_SHAPE, log_uniform(rng, 4, 40), falloff=rng.uniform(0.45, 0.8))
+    slopes = np.dstack(np.gradient(relief))
+    bumps = _lay_on_stones(rng, slopes / slopes.std(), labels, count)
+    return StoneSurfaces(colour, bumps * marking * log_uniform(rng, 0.03, 0.35))
 
 
-def _swatches(rng: np.random.Generator) -> list[tuple[Floats, float, float]]:
-    """Patterns, each with the share of stones that show it and its contrast."""
-    size = (SWATCH_PX, SWATCH_PX)
-    grain = fractal(rng, size, log_uniform(rng, 1.5, 10), 0.9)
-    clouds = fractal(rng, size, log_uniform(rng, 15, 90), rng.uniform(0.55, 0.85))
-    crust = ramp(fractal(rng, size, log_uniform(rng, 20, 120), 0.65), 0.4, rng.uniform(0.2, 1))
-    veins = 1 - ramp(np.abs(fractal(rng, size, 70, 0.35, stretch=4)), 0, rng.uniform(0.02, 0.09))
-    flecks = ramp(blobs(rng, size, log_uniform(rng, 2, 7)), 1.4, 0.4)
+def _lay_on_stones(rng: np.random.Generator, swatch: Floats, labels: Labels, count: int) -> Floats:
+    """Show on each of `count` labels another part of the swatch, turned and scaled at random."""
+    angles = rng.uniform(0, np.pi, count)
+    zooms = rng.uniform(0.6, 1.3, count)
+    shifts_x, shifts_y = rng.uniform(0, 999, (2, count))
+
+    def per_pixel(per_stone: Floats) -> Floats:
+        return per_stone.astype(np.float32)[labels]
+
+    cos = per_pixel(zooms * np.cos(angles))
+    sin = per_pixel(zooms * np.sin(angles))
+    height, width = labels.shape
+    x = np.arange(width, dtype=np.float32)
+    y = np.arange(height, dtype=np.float32)[:, None]
+    swatch_x = cos * x - sin * y + per_pixel(shifts_x)
+    swatch_y = sin * x + cos * y + per_pixel(shifts_y)
+    return cv2.remap(swatch, swatch_x, swatch_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+
+
+def _markings(rng: np.random.Generator) -> list[Marking]:
+    grain = fractal(rng, SWATCH_SHAPE, log_uniform(rng, 1.5, 10), falloff=0.9)
+    clouds = fractal(rng, SWATCH_SHAPE, log_uniform(rng, 15, 90), falloff=rng.uniform(0.55, 0.85))
+    crust_field = fractal(rng, SWATCH_SHAPE, log_uniform(rng, 20, 120), falloff=0.65)
+    crust = ramp(crust_field, start=0.4, width=rng.uniform(0.2, 1))
+    # A vein runs where this field crosses zero.
+    vein_field = fractal(rng, SWATCH_SHAPE, 70, falloff=0.35, stretch=4)
+    veins = 1 - ramp(np.abs(vein_field), start=0, width=rng.uniform(0.02, 0.09))
+    flecks = ramp(blobs(rng, SWATCH_SHAPE, log_uniform(rng, 2, 7)), start=1.4, width=0.4)
     return [
-        (grain, 0.9, 0.06),
-        (clouds, 0.9, 0.08),
-        (crust, 0.35, 0.22),
-        (veins, 0.15, 0.35),
-        (flecks, 0.25, 0.3),
+        Marking(grain, share_of_stones=0.9, contrast=0.06),
+        Marking(clouds, share_of_stones=0.9, contrast=0.08),
+        Marking(crust, share_of_stones=0.35, contrast=0.22),
+        Marking(veins, share_of_stones=0.15, contrast=0.35),
+        Marking(flecks, share_of_stones=0.25, contrast=0.3),
     ]

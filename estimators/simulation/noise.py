@@ -7,13 +7,14 @@ from estimators.values.arrays import Floats
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    """Draw a number between the two, with each doubling as likely as any other."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def blobs(
     rng: np.random.Generator, shape: tuple[int, ...], size_px: float, stretch: float = 1.0
 ) -> Floats:
-    """Smooth noise of about unit variance, with features `size_px` wide and `stretch` as tall."""
+    """Draw a smooth field of about unit variance: blobs `size_px` wide and `stretch` as tall."""
     height, width = shape[:2]
     cells = (int(height / (size_px * stretch)) + 3, int(width / size_px) + 3)
     coarse = rng.standard_normal(cells, dtype=np.float32)
@@ -27,20 +28,22 @@ def fractal(
     falloff: float = 0.65,
     stretch: float = 1.0,
 ) -> Floats:
-    """Noise with detail at every size up to `largest_px`, each octave `falloff` as strong."""
-    sizes = largest_px / 2.0 ** np.arange(int(np.log2(max(largest_px, 1))) + 1)
-    weights = falloff ** np.arange(len(sizes))
+    """Draw a field with detail at every size up to `largest_px`, each octave `falloff` as strong."""
+    octaves = np.arange(int(np.log2(max(largest_px, 1))) + 1)
+    sizes_px = largest_px / 2.0**octaves
+    weights = falloff**octaves
     weights /= np.linalg.norm(weights)
     field = np.zeros(shape[:2], np.float32)
-    for size_px, weight in zip(sizes, weights, strict=True):
+    for size_px, weight in zip(sizes_px, weights, strict=True):
         field += float(weight) * blobs(rng, shape, size_px, stretch)
     return field
 
 
 def ramp(field: Floats, start: float, width: float) -> Floats:
-    """0 below `start`, 1 above `start + width`: turns noise into patches."""
+    """Turn noise into patches: 0 below `start`, and 1 above `start + width`."""
     return np.clip((field - start) / width, 0, 1)
 
 
 def blend(under: Floats, over: Floats, share: Floats) -> Floats:
+    """Lay one colour or map of colours over another, by a (height, width) share from 0 to 1."""
     return under + (over - under) * share[..., None]

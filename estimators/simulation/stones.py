@@ -14,76 +14,110 @@ from estimators.simulation.noise import blobs
 from estimators.values.arrays import Floats, Integers, Labels
 
 SHAPES = 32
+"""The stones of a heap share this many cut balls."""
 CUTS = 26
-ROUGHNESS_MAP_PX = 256
+DENT_MAP_PX = 256
+DENT_MAP_PX_PER_RADIUS = 30
 
 
 @dataclass(frozen=True)
 class Heap:
-    """The top of a heap, seen from above, in pixels. `volumes[i]` belongs to label i + 1."""
+    """The top of a heap, seen from above."""
 
     labels: Labels
     height: Floats
+    """(height, width), in pixels."""
     slope: Floats
-    volumes: Floats
+    """(height, width, xy)."""
+    volumes_px3: Floats
+    """(stones,), hidden ones too. Stone i has label i + 1."""
 
 
 def ellipsoid_axes(rng: np.random.Generator, sieve_sizes: Floats, flatness: float) -> Floats:
-    """Half-axes (long, middle, short) of ellipsoids that just pass square holes of these sizes."""
+    """Draw ellipsoids that just pass square holes of the (stones,) sizes.
+
+    Gives (stones, 3) half-axes in the same unit: long, middle and short. `flatness` is the usual
+    ratio of short to middle.
+    """
     count = len(sieve_sizes)
-    short = np.clip(rng.normal(flatness, 0.12, count), 0.25, 1)
-    long = 1 + rng.gamma(2.2, 0.19, count)
-    middle = sieve_sizes / np.sqrt(2 * (1 + short**2))
-    return middle[:, None] * np.column_stack([long, np.ones(count), short])
+    short_ratio = np.clip(rng.normal(flatness, 0.12, count), 0.25, 1)
+    long_ratio = 1 + rng.gamma(2.2, 0.19, count)
+    # A flat stone passes along the hole's diagonal.
+    middle = sieve_sizes / np.sqrt(2 * (1 + short_ratio**2))
+    return middle[:, None] * np.column_stack([long_ratio, np.ones(count), short_ratio])
 
 
 def drop_stones(
     rng: np.random.Generator,
     shape: tuple[int, int],
-    axes: Floats,
-    centres: Floats,
+    axes_px: Floats,
+    centres_px: Floats,
     angularity: float,
     roughness: float,
 ) -> Heap:
-    """Pile stones with the given half-axes at `centres` (x, y), the first one lowest."""
-    count = len(axes)
-    planes, reach = _shapes(rng, angularity)
-    angles = np.column_stack([rng.normal(0, 0.3, (count, 2)), rng.uniform(0, 2 * np.pi, count)])
-    turn = Rotation.from_euler("xyz", angles).as_matrix() if count else np.zeros((0, 3, 3))
-    kinds = rng.integers(SHAPES, size=count)
-    stretched = turn * (axes * reach[kinds, None])[:, None, :]
-    size = (ROUGHNESS_MAP_PX, ROUGHNESS_MAP_PX)
-    dents = np.stack([blobs(rng, size, 24) + 0.35 * blobs(rng, size, 7) for _ in "xy"], axis=-1)
+    """Pile stones of (stones, 3) half-axes at the (stones, xy) centres, the first one lowest.
+
+    `angularity` says how deep the cuts go, and `roughness` how far an outline is dented, in radii.
+    """
+    count = len(axes_px)
+    cuts, scales = _cut_balls(rng, angularity)
+    rotations = _rotations(rng, count)
+    shape_of_stone = rng.integers(SHAPES, size=count)
+    scaled_axes_px = axes_px * scales[shape_of_stone, None]
+    ball_to_stone = rotations * scaled_axes_px[:, None, :]
+    half_extents_px = np.linalg.norm(ball_to_stone[:, :2], axis=2) * (1 + 2 * roughness)
+    dents = np.dstack([_dent_field(rng), _dent_field(rng)])
+
     heap = Heap(
-        np.zeros(shape, np.int32),
-        np.zeros(shape, np.float32),
-        np.zeros((*shape, 2), np.float32),
-        4 / 3 * np.pi * axes.prod(axis=1),
+        labels=np.zeros(shape, np.int32),
+        height=np.zeros(shape, np.float32),
+        slope=np.zeros((*shape, 2), np.float32),
+        volumes_px3=4 / 3 * np.pi * axes_px.prod(axis=1),
     )
     _pile(
         heap.labels,
         heap.height,
         heap.slope,
-        np.linalg.inv(stretched),
-        np.linalg.norm(stretched[:, :2], axis=2) * (1 + 2 * roughness),
-        centres,
-        planes,
-        kinds,
+        np.linalg.inv(ball_to_stone),
+        half_extents_px,
+        centres_px,
+        cuts,
+        shape_of_stone,
         (roughness * dents).astype(np.float32),
     )
     return heap
 
 
-def _shapes(rng: np.random.Generator, angularity: float) -> tuple[Floats, Floats]:
-    """Cutting planes (normal, distance), and the scale that restores each ball's volume."""
+def _cut_balls(rng: np.random.Generator, angularity: float) -> tuple[Floats, Floats]:
+    """Draw the planes that cut each unit ball, and find the scale that restores its volume.
+
+    The planes are (`SHAPES`, `CUTS`, 4), each a normal and a distance. The scales are (`SHAPES`,).
+    """
     normals = rng.standard_normal((SHAPES, CUTS, 3))
     normals /= np.linalg.norm(normals, axis=2, keepdims=True)
     depth = np.clip(angularity + rng.normal(0, 0.15, (SHAPES, 1)), 0, 1)
     distances = 1.04 - 0.42 * depth + rng.uniform(-0.1, 0.1, (SHAPES, CUTS))
+
+    # What is left of a ball is measured by random points in it.
     points = rng.uniform(-1, 1, (1500, 3))
     points = points[np.linalg.norm(points, axis=1) < 1]
-    kept = (normals @ points.T <= distances[..., None]).all(axis=1).mean(axis=1)
-    return np.dstack([normals, distances]), kept ** (-1 / 3)
+    is_kept = (normals @ points.T <= distances[..., None]).all(axis=1)
+    kept_share = is_kept.mean(axis=1)
+    return np.dstack([normals, distances]), kept_share ** (-1 / 3)
+
+
+def _rotations(rng: np.random.Generator, count: int) -> Floats:
+    """Draw (count, 3, 3) rotations of stones that lie nearly flat, and point in any direction."""
+    tilts = rng.normal(0, 0.3, (count, 2))
+    headings = rng.uniform(0, 2 * np.pi, count)
+    if count == 0:
+        return np.zeros((0, 3, 3))
+    return Rotation.from_euler("xyz", np.column_stack([tilts, headings])).as_matrix()
+
+
+def _dent_field(rng: np.random.Generator) -> Floats:
+    shape = (DENT_MAP_PX, DENT_MAP_PX)
+    return blobs(rng, shape, 24) + 0.35 * blobs(rng, shape, 7)
 
 
 @njit(cache=True, nogil=True)
@@ -91,60 +125,111 @@ def _pile(
     labels: Labels,
     height: Floats,
     slope: Floats,
-    to_ball: Floats,
-    extents: Floats,
-    centres: Floats,
-    planes: Floats,
-    kinds: Integers,
+    stone_to_ball: Floats,
+    half_extents_px: Floats,
+    centres_px: Floats,
+    cuts_by_shape: Floats,
+    shape_of_stone: Integers,
     dents: Floats,
 ) -> None:
+    """Lay each stone in turn onto the heap's `labels`, `height` and `slope`, in place.
+
+    `stone_to_ball` is (stones, 3, 3), `half_extents_px` is (stones, xy), and `dents` is a map of
+    (`DENT_MAP_PX`, `DENT_MAP_PX`, xy) shifts in radii.
+    """
     rows, columns = labels.shape
     tops = np.empty((rows, columns), np.float32)
-    for stone in range(len(kinds)):
-        cx, cy = centres[stone]
-        x0, x1 = max(int(cx - extents[stone, 0]), 0), min(int(cx + extents[stone, 0]) + 2, columns)
-        y0, y1 = max(int(cy - extents[stone, 1]), 0), min(int(cy + extents[stone, 1]) + 2, rows)
-        radius = min(extents[stone, 0], extents[stone, 1])
-        m, cuts = to_ball[stone], planes[kinds[stone]]
-        rest, covered = 0.0, 0
-        for y in range(y0, y1):
-            for x in range(x0, x1):
-                u = (int((x - cx) / radius * 30) + 37 * stone) % ROUGHNESS_MAP_PX
-                v = (int((y - cy) / radius * 30) + 91 * stone) % ROUGHNESS_MAP_PX
-                dx, dy = x - cx + radius * dents[v, u, 0], y - cy + radius * dents[v, u, 1]
-                bottom, top, _, _ = _chord(m, cuts, dx, dy)
-                tops[y, x] = top if top > bottom else np.nan
+    for stone in range(len(shape_of_stone)):
+        centre_x, centre_y = centres_px[stone]
+        half_width, half_height = half_extents_px[stone]
+        first_x = max(int(centre_x - half_width), 0)
+        first_y = max(int(centre_y - half_height), 0)
+        end_x = min(int(centre_x + half_width) + 2, columns)
+        end_y = min(int(centre_y + half_height) + 2, rows)
+        radius = min(half_width, half_height)
+        to_ball = stone_to_ball[stone]
+        cuts = cuts_by_shape[shape_of_stone[stone]]
+
+        # First find the stone's top at each pixel, and how far it must be lifted.
+        lift = 0.0
+        covered_px = 0
+        for y in range(first_y, end_y):
+            for x in range(first_x, end_x):
+                dx = x - centre_x
+                dy = y - centre_y
+                # Each stone reads another part of the map.
+                u = (int(dx / radius * DENT_MAP_PX_PER_RADIUS) + 37 * stone) % DENT_MAP_PX
+                v = (int(dy / radius * DENT_MAP_PX_PER_RADIUS) + 91 * stone) % DENT_MAP_PX
+                dx += radius * dents[v, u, 0]
+                dy += radius * dents[v, u, 1]
+                bottom, top, _, _ = _vertical_chord(to_ball, cuts, dx, dy)
                 if top > bottom:
-                    rest += height[y, x] - bottom
-                    covered += 1
+                    tops[y, x] = top
+                    lift += height[y, x] - bottom
+                    covered_px += 1
+                else:
+                    tops[y, x] = np.nan
         # Resting on the mean of what is below, not on its peak, stands in for settling.
-        rest /= max(covered, 1)
-        for y in range(y0, y1):
-            for x in range(x0, x1):
-                if tops[y, x] + rest > height[y, x] or (labels[y, x] == 0 and tops[y, x] < np.inf):
-                    _, _, gx, gy = _chord(m, cuts, x - cx, y - cy)
-                    height[y, x] = max(tops[y, x] + rest, 0.0)
+        lift /= max(covered_px, 1)
+
+        # Then draw it wherever it lies above the heap, or on bare belt.
+        for y in range(first_y, end_y):
+            for x in range(first_x, end_x):
+                if np.isnan(tops[y, x]):
+                    continue
+                if tops[y, x] + lift > height[y, x] or labels[y, x] == 0:
+                    _, _, slope_x, slope_y = _vertical_chord(
+                        to_ball, cuts, x - centre_x, y - centre_y
+                    )
+                    height[y, x] = max(tops[y, x] + lift, 0.0)
                     labels[y, x] = stone + 1
-                    slope[y, x, 0], slope[y, x, 1] = gx, gy
+                    slope[y, x, 0] = slope_x
+                    slope[y, x, 1] = slope_y
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _chord(m: Floats, cuts: Floats, x: float, y: float) -> tuple[float, float, float, float]:
-    """Where the vertical through (x, y) enters and leaves a stone, and the slope at the top."""
-    p0, p1, p2 = m[0, 0] * x + m[0, 1] * y, m[1, 0] * x + m[1, 1] * y, m[2, 0] * x + m[2, 1] * y
-    d0, d1, d2 = m[0, 2], m[1, 2], m[2, 2]
-    a, b = d0 * d0 + d1 * d1 + d2 * d2, p0 * d0 + p1 * d1 + p2 * d2
-    root = np.sqrt(max(b * b - a * (p0 * p0 + p1 * p1 + p2 * p2 - 1), 0.0))
-    bottom, top = (-b - root) / a, (-b + root) / a
-    n0, n1, n2 = p0 + top * d0, p1 + top * d1, p2 + top * d2
-    for k in range(len(cuts) if root > 0 else 0):
-        climb = cuts[k, 0] * d0 + cuts[k, 1] * d1 + cuts[k, 2] * d2
-        z = (cuts[k, 3] - cuts[k, 0] * p0 - cuts[k, 1] * p1 - cuts[k, 2] * p2) / climb
-        if climb < 0:
-            bottom = max(bottom, z)
-        elif z < top:
-            top, n0, n1, n2 = z, cuts[k, 0], cuts[k, 1], cuts[k, 2]
-    nx = n0 * m[0, 0] + n1 * m[1, 0] + n2 * m[2, 0]
-    ny = n0 * m[0, 1] + n1 * m[1, 1] + n2 * m[2, 1]
-    nz = max(n0 * d0 + n1 * d1 + n2 * d2, 0.2 * np.hypot(nx, ny), 1e-9)
-    return bottom, top, -nx / nz, -ny / nz
+def _vertical_chord(
+    to_ball: Floats, cuts: Floats, x: float, y: float
+) -> tuple[float, float, float, float]:
+    """Find where the vertical through (x, y), counted from a stone's centre, meets the stone.
+
+    Gives the heights of the bottom and the top, and the top's slopes in x and y. A top that is not
+    above the bottom is a miss. Vectors are written out, since small arrays are slow in numba.
+    """
+    # In the unit ball's space, the vertical is the line p + z d.
+    p0 = to_ball[0, 0] * x + to_ball[0, 1] * y
+    p1 = to_ball[1, 0] * x + to_ball[1, 1] * y
+    p2 = to_ball[2, 0] * x + to_ball[2, 1] * y
+    d0 = to_ball[0, 2]
+    d1 = to_ball[1, 2]
+    d2 = to_ball[2, 2]
+
+    # It meets the ball where a z^2 + 2 b z + c = 0, and n is the normal at the top.
+    a = d0 * d0 + d1 * d1 + d2 * d2
+    b = p0 * d0 + p1 * d1 + p2 * d2
+    c = p0 * p0 + p1 * p1 + p2 * p2 - 1
+    root = np.sqrt(max(b * b - a * c, 0.0))
+    bottom = (-b - root) / a
+    top = (-b + root) / a
+    n0 = p0 + top * d0
+    n1 = p1 + top * d1
+    n2 = p2 + top * d2
+
+    # A cut that faces down may raise the bottom, and one that faces up may lower the top.
+    if root > 0:
+        for cut in range(len(cuts)):
+            upward = cuts[cut, 0] * d0 + cuts[cut, 1] * d1 + cuts[cut, 2] * d2
+            z = (cuts[cut, 3] - cuts[cut, 0] * p0 - cuts[cut, 1] * p1 - cuts[cut, 2] * p2) / upward
+            if upward < 0:
+                bottom = max(bottom, z)
+            elif z < top:
+                top = z
+                n0 = cuts[cut, 0]
+                n1 = cuts[cut, 1]
+                n2 = cuts[cut, 2]
+
+    # The normal goes back into the image's space, where no slope may be steeper than 5.
+    normal_x = n0 * to_ball[0, 0] + n1 * to_ball[1, 0] + n2 * to_ball[2, 0]
+    normal_y = n0 * to_ball[0, 1] + n1 * to_ball[1, 1] + n2 * to_ball[2, 1]
+    normal_z = max(n0 * d0 + n1 * d1 + n2 * d2, 0.2 * np.hypot(normal_x, normal_y), 1e-9)
+    return bottom, top, -normal_x / normal_z, -normal_y / normal_z

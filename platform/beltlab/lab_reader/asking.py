@@ -11,7 +11,7 @@ from beltlab.lab_reader.grids import Typed, letters
 from beltlab.lab_reader.results import Problem, Question, Rejected, Sheet, Unclear
 from beltlab.lab_reader.words import meaning
 from estimators.errors import BadInput
-from estimators.files.delimited import Ambiguous, Numbers, beyond_doubt
+from estimators.files.decimals import AmbiguousNumber, NumberReader, beyond_doubt
 
 OPTIONS: dict[str, dict[str, str]] = {
     "values": {
@@ -104,7 +104,7 @@ class Reader:
         try:
             is_exact = isinstance(text, Typed) and text[-1].isdigit()
             return float(text) if is_exact else self._numbers.read(text, at_most)
-        except Ambiguous as error:
+        except AmbiguousNumber as error:
             mark = self.ask("decimal", str(error))
             return error.readings["." if mark == "point" else ","]
 
@@ -135,7 +135,7 @@ class Reader:
         return rows_to_leave_out(self.answers)
 
     @cached_property
-    def _numbers(self) -> Numbers:
+    def _numbers(self) -> NumberReader:
         table = self.table
         keys = (entry.key.text for line in table.series for entry in line.entries)
         cells = chain(keys, (text for line in table.series for text in line.texts))
@@ -146,7 +146,7 @@ class Reader:
             for text in chain(cells, others)
             if not isinstance(text, Typed) and len(text) < 50 and is_numeric(text)
         )
-        return Numbers(texts, table.grid.by_commas)
+        return NumberReader(texts, table.grid.by_commas)
 
 
 class _Blame:

@@ -17,7 +17,7 @@ from beltlab.lab_reader.results import Unclear
 from beltlab.lab_reader.weighings import GRAMS
 from beltlab.lab_reader.words import is_copper, meaning, plain
 from estimators.errors import BadInput
-from estimators.files.delimited import beyond_doubt
+from estimators.files.decimals import beyond_doubt
 
 PERCENT = {"pct": 1.0, "ppm": 1e-4, "ppb": 1e-7, "permille": 0.1}
 COPPER_IN = {"Cu": 1.0, "CuO": 0.79887, "Cu2O": 0.88819}

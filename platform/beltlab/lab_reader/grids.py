@@ -1,12 +1,8 @@
 """Any lab file as a spreadsheet would show it: sheets of rows of text."""
 
 import csv
-import io
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
 from beltlab.lab_reader import ags4, workbooks
 from beltlab.lab_reader.addresses import column_of as column_of
@@ -14,12 +10,11 @@ from beltlab.lab_reader.addresses import letters as letters
 from beltlab.lab_reader.collector import collector_paused
 from estimators.errors import BadInput
 from estimators.files.delimited import as_text
+from estimators.files.separators import guess_separator, split_rows
 
 MAX_BYTES = 100 * 2**20
 MAX_ROWS = 500_000
-SNIFFED_ROWS = 300
 
-_COMMA_SEPARATED = re.compile(r"[^\d\s],\S|\d,[^\d\s]")
 _SEPARATOR_LINE = re.compile(r'"?sep ?= ?"?([,;\t|])[^\r\n]*', re.IGNORECASE)
 _GUARDED = re.compile(r"""="(.*)"|'([-+=@'].*)""", re.DOTALL)
 
@@ -76,12 +71,12 @@ def _delimited(text: str) -> list[Grid]:
     try:
         if stated := _SEPARATOR_LINE.match(text):
             text = text[stated.end() :]
-        separator = stated[1] if stated else _separator(text[:1_000_000])
+        separator = stated[1] if stated else guess_separator(text[:1_000_000])
         if text.count(separator) > workbooks.MAX_CELLS:
             raise BadInput(workbooks.TOO_LARGE)
         if separator == " ":
             text, separator = re.sub(r"(?<=\S) {2,}", "\t", text), "\t" if "  " in text else " "
-        rows = [[], *([*map(str.strip, row)] for row in _rows(text, separator))]
+        rows = [[], *([*map(str.strip, row)] for row in split_rows(text, separator))]
         if "=" in text or "'" in text:
             rows = [[*map(_unguarded, row)] for row in rows]
     except csv.Error as error:
@@ -91,27 +86,3 @@ def _delimited(text: str) -> list[Grid]:
     if ags4.is_ags4(rows):
         return [Grid("", ags4.as_plain_tables(rows), separator == ",")]
     return [Grid("", rows, separator == ",")]
-
-
-def _rows(text: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-
-
-def _split_rows(text: str, separator: str) -> list[list[str]]:
-    """Under a wrong separator, a wide row is one cell that is too long for `csv`."""
-    rows = []
-    with suppress(csv.Error):
-        for row in islice(_rows(text, separator), SNIFFED_ROWS):
-            rows += [row] if len(row) > 1 else []
-    return rows
-
-
-def _separator(text: str) -> str:
-    """Commas also stand in numbers and titles, so any other separator needs less support."""
-    split = {separator: _split_rows(text, separator) for separator in "\t;|,"}
-    best = max("\t;|", key=lambda separator: len(split[separator]))
-    rows, by_commas = split[best], len(split[","])
-    still_joined = sum(any(map(_COMMA_SEPARATED.search, row)) for row in rows)
-    if len(rows) > by_commas or (len(rows) > 0.5 * by_commas and still_joined <= len(rows) / 2):
-        return best
-    return "," if by_commas else " "

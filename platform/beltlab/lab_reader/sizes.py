@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from beltlab.lab_reader.vocabulary import UNITS
 from beltlab.lab_reader.words import meaning, plain
+from estimators.files.decimals import read_ungrouped
 
 MESH_MM: dict[float, float] = {
     **{3.5: 5.6, 4: 4.75, 5: 4, 6: 3.35, 7: 2.8, 8: 2.36, 10: 2, 12: 1.7, 14: 1.4, 16: 1.18},
@@ -75,7 +76,7 @@ class Label:
     @property
     def roughly(self) -> float:
         """Enough to tell a series of sieves from other numbers."""
-        return inches(self.numbers[0]) or float(self.numbers[0].split("/")[0].replace(",", "."))
+        return inches(self.numbers[0]) or read_ungrouped(self.numbers[0].split("/")[0])
 
 
 PAN = Label(())

@@ -17,6 +17,7 @@ from beltlab.lab_reader.summaries import (
 )
 from beltlab.lab_reader.vocabulary import FREE_TEXT
 from beltlab.lab_reader.words import plain
+from estimators.files.decimals import read_ungrouped
 
 LABEL_COLUMNS = 12
 
@@ -89,6 +90,6 @@ def _whose_mean(labels: list[str], code: str, known: dict[str, int]) -> str:
 
 def _roughly(text: str) -> float:
     try:
-        return float(text.replace(",", "."))
+        return read_ungrouped(text)
     except ValueError:
         return 0
