@@ -1,8 +1,8 @@
 """python -m benchmarks.big_site ESTIMATES: fills an empty site with 50 plants and a year.
 
-Three pattern streams go through the real pipeline, and their rows are then multiplied. Each plant gets a
-sample a day, three batches a day if it melts and else one, and a year of roll-ups by hour, shift,
-day and week. Its frames, and their roll-ups by minute, are the latest, at one a second.
+Three pattern streams go through the real pipeline, and their rows are then multiplied. Each plant
+gets a sample a day, three batches a day if it melts and else one, and a year of roll-ups by hour,
+shift, day and week. Its frames, and their roll-ups by minute, are the latest, at one a second.
 """
 
 import sys

@@ -10,7 +10,7 @@ from benchmarks.simulated_plants import CAMERAS, measured_samples, method_for
 from benchmarks.timing import report
 from estimators.learning.estimator import Estimator
 from estimators.learning.models import Example
-from estimators.learning.samples import attempt, error_of
+from estimators.learning.samples import error_of, estimate_or_none
 from estimators.learning.sisters import with_prior
 from estimators.quantities import QUANTITIES
 from estimators.validation.drift import LEAST_BASELINE, ewma
@@ -38,7 +38,6 @@ def run(data: Path, scratch: Path) -> None:
 def _report_sisters(quantity: str, plants: SamplesByPlant) -> None:
     """Compare a new plant's first model with and without what its sisters have learnt."""
     estimator = QUANTITIES[quantity].estimator
-    method = method_for(quantity)
     five_alone = []
     five_with_sisters = []
     ten_alone = []
@@ -69,7 +68,7 @@ def _mean_square_error(
     untrained = QUANTITIES[quantity].estimator.untrained
     errors = []
     for example in tested:
-        answer = attempt(model, example)
+        answer = estimate_or_none(model, example)
         if not answer:
             answer = untrained.estimate(example.frames) if untrained else mean_amount(training)
         errors.append(error_of(answer, example))
@@ -110,7 +109,7 @@ def _held_out_errors(quantity: str, plants: SamplesByPlant) -> list[float]:
         for training, tested in ((even, odd), (odd, even)):
             model = estimator.fit(training, method_for(quantity))
             for example in tested:
-                answer = attempt(model, example)
+                answer = estimate_or_none(model, example)
                 if answer:
                     errors.append(error_of(answer, example).mean())
     return errors

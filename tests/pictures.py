@@ -9,7 +9,7 @@ import PIL.Image
 
 from estimators.simulation.faces import cut_face
 from estimators.simulation.film import film_frame
-from estimators.simulation.rubble import Load, Look, rubble_frame
+from estimators.simulation.rubble import Load, SceneStyle, rubble_frame
 from estimators.simulation.singles import single_stone
 
 
@@ -28,7 +28,7 @@ def film(seed, pieces=None):
 @cache
 def rubble(seed, d63_mm=20, side=320, depth_mm=3):
     load = Load(d63_mm, 2.0, 45, depth_mm, (0.7, 0.8))
-    return rubble_frame(np.random.default_rng(seed), (side, side), 0.6, load, Look())
+    return rubble_frame(np.random.default_rng(seed), (side, side), 0.6, load, SceneStyle())
 
 
 def face(copper_pct, defect=None, lamp=(1, 1, 1)):

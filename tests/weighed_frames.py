@@ -9,7 +9,7 @@ from beltlab.estimates import totals
 from beltlab.estimates.models import Estimate, Span
 from beltlab.estimates.rollups import mark_stale
 from beltlab.frames.intake import new_frame
-from estimators.mass.flow import stands_for
+from estimators.mass.flow import seconds_stood_for
 from estimators.values.answers import AmountAnswer, Refused
 
 SUNDAY_MIDNIGHT = datetime(2026, 3, 29, 22, tzinfo=UTC)
@@ -69,7 +69,7 @@ class WeighedBelt:
         answered = sorted(frame for frame in self._frames if frame[1] is not None)
         if not answered:
             return 0
-        durations_s = stands_for(np.array([second for second, _ in answered], float))
+        durations_s = seconds_stood_for(np.array([second for second, _ in answered], float))
         total_g = 0
         for (second, mass_g), duration_s in zip(answered, durations_s, strict=True):
             if starts_at <= at_second(second) < ends_at:

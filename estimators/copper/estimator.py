@@ -21,6 +21,7 @@ from estimators.learning.ensemble import Candidate, Member
 from estimators.learning.estimator import Estimator
 from estimators.learning.models import AmountModel, Example, Method
 from estimators.learning.regression import locus, lssvr
+from estimators.reports.content import ReportPart
 from estimators.validation.folds import grouped_folds
 from estimators.values.arrays import Floats, Image, Integers
 from estimators.values.features import average
@@ -233,7 +234,7 @@ def image_traits(frame: CopperFeatures) -> dict[str, float]:
 
 def paper_report(
     examples: Sequence[Example], defective: Sequence[bool], seed: int
-) -> Iterable[str]:
+) -> Iterable[ReportPart]:
     # The report needs scikit-learn, which is slow to import.
     from estimators.copper import paper_report
 

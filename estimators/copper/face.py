@@ -78,7 +78,9 @@ def _tarnish(region: Image, unmarked: Image, grid_size: tuple[int, int]) -> Imag
     is_bright = is_known & (light >= _quantile(light[is_known], 0.6))
 
     is_tarnished = np.zeros(light.shape, bool)
-    for tint in (cv2.log(red / green), cv2.log(blue / green)):
+    ratios: list[Floats] = [red / green, blue / green]
+    for ratio in ratios:
+        tint = cv2.log(ratio)
         departure = np.abs(tint - _quantile(tint[is_bright], 0.5))
         threshold = max(NOISE_FACTOR * _quantile(departure[is_bright], 0.5), LEAST_TARNISH)
         is_tarnished |= is_known & (departure > threshold)

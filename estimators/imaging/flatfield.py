@@ -64,7 +64,7 @@ def _gain(flat: Floats, offset: Floats) -> Floats:
 
 def _as_table(values: Floats, shape: tuple[int, ...], dtype: type) -> Integers:
     """Round the values, and repeat a line camera's single row down the image."""
-    rounded = np.rint(values).astype(dtype)
+    rounded: Integers = np.rint(values).astype(dtype)
     return np.ascontiguousarray(np.broadcast_to(rounded, shape))
 
 

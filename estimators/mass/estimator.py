@@ -22,6 +22,7 @@ from estimators.mass.familiarity import Familiar
 from estimators.mass.features import MassFeatures
 from estimators.mass.pieces import piece_sums
 from estimators.mass.quantity import MASS
+from estimators.reports.content import ReportPart
 from estimators.validation.folds import grouped_folds
 from estimators.values.arrays import Floats, Image, Integers
 from estimators.values.features import average
@@ -143,7 +144,7 @@ def _fit_auto(
     can_validate = len(set(folds[rows])) > 1
     if not can_validate:
         rows = np.arange(len(masses))
-    members = recipes.choose([frames[row] for row in rows], masses[rows], folds[rows])
+    members = recipes.choose([frames[row] for row in rows.tolist()], masses[rows], folds[rows])
     return members, f"ridge regressions on {ensemble.describe(members)}"
 
 
@@ -158,7 +159,7 @@ def image_traits(frame: MassFeatures) -> dict[str, float]:
 
 def paper_report(
     examples: Sequence[Example], defective: Sequence[bool], seed: int
-) -> Iterable[str]:
+) -> Iterable[ReportPart]:
     # The report needs scikit-learn, which is slow to import.
     from estimators.mass import paper_report
 

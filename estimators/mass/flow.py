@@ -122,6 +122,3 @@ def _time_towards_edge(half_usual_s: float, to_edge_s: float) -> float:
     if to_edge_s <= OUTAGE_FACTOR * usual_s:
         return to_edge_s
     return half_usual_s
-
-
-stands_for = seconds_stood_for  # RENAMED

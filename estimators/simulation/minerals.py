@@ -56,7 +56,7 @@ def paint_stones(
         colour *= np.exp(by_channel[labels] * marks[..., None])
 
     relief = fractal(rng, SWATCH_SHAPE, log_uniform(rng, 4, 40), falloff=rng.uniform(0.45, 0.8))
-    slopes = np.dstack(np.gradient(relief))
+    slopes = np.dstack(list(np.gradient(relief)))
     bumps = _lay_on_stones(rng, slopes / slopes.std(), labels, count)
     return StoneSurfaces(colour, bumps * marking * log_uniform(rng, 0.03, 0.35))
 

@@ -28,7 +28,7 @@ def fractal(
     falloff: float = 0.65,
     stretch: float = 1.0,
 ) -> Floats:
-    """Draw a field with detail at every size up to `largest_px`, each octave `falloff` as strong."""
+    """Draw detail at every size up to `largest_px`, each octave `falloff` as strong."""
     octaves = np.arange(int(np.log2(max(largest_px, 1))) + 1)
     sizes_px = largest_px / 2.0**octaves
     weights = falloff**octaves

@@ -101,9 +101,6 @@ class SceneStyle:
         )
 
 
-Look = SceneStyle  # RENAMED
-
-
 def _random_rubber(rng: np.random.Generator) -> Floats:
     """Draw a belt's (3,) colour. Most belts are dark, and nearly grey."""
     is_coloured = rng.random() < 0.25
@@ -168,7 +165,7 @@ def rubble_frame(
 def _stone_sizes(
     rng: np.random.Generator, class_sizes_px: Floats, class_volumes_px3: Floats, style: SceneStyle
 ) -> Floats:
-    """Draw as many stones as fill each of the (classes,) volumes, and give their (stones,) sizes."""
+    """Draw enough stones to fill the (classes,) volumes, and give their (stones,) sizes."""
     unit_axes = ellipsoid_axes(rng, np.ones(500), style.flatness)
     unit_volume = 4 / 3 * np.pi * unit_axes.prod(axis=1).mean()
     counts = rng.poisson(class_volumes_px3 / (unit_volume * class_sizes_px**3))

@@ -19,7 +19,7 @@ from estimators.psd.estimator import ESTIMATOR, measure
 from estimators.psd.features import add_surfaces
 from estimators.psd.model import UNCALIBRATED
 from estimators.sieving.curve import DEFAULT_SIEVES_MM, Curve
-from estimators.simulation.rubble import Load, Look, rubble_frame
+from estimators.simulation.rubble import Load, SceneStyle, rubble_frame
 from tests.pictures import rubble
 
 SIDE = 480
@@ -71,7 +71,9 @@ def test_sand_counts_by_its_area_and_bare_belt_does_not():
 
 
 def test_a_belt_full_of_sand_is_not_empty():
-    sand = rubble_frame(np.random.default_rng(9006), (320, 320), 1, Load(depth_mm=0), Look(sand=1))
+    sand = rubble_frame(
+        np.random.default_rng(9006), (320, 320), 1, Load(depth_mm=0), SceneStyle(sand=1)
+    )
     found = answer(measure(sand.image, Setup(mm_per_px=1)))
     assert found.fines_pct > 90
     assert found.value[DEFAULT_SIEVES_MM.index(11.2)] > 90
@@ -79,7 +81,7 @@ def test_a_belt_full_of_sand_is_not_empty():
 
 def test_screened_stones_on_a_belt_have_no_fines():
     load = Load(d63_mm=25, uniformity=6, top_mm=45, depth_mm=8)
-    screened = rubble_frame(np.random.default_rng(9007), (320, 320), 0.6, load, Look())
+    screened = rubble_frame(np.random.default_rng(9007), (320, 320), 0.6, load, SceneStyle())
     assert answer(measure(screened.image, Setup(mm_per_px=0.6))).fines_pct < 2
 
 

@@ -18,7 +18,7 @@ from estimators.psd.outlining.pyramid import CLOSE_ENOUGH, THOROUGH_PIXELS, view
 from estimators.psd.outlining.scoring import Score, match
 from estimators.psd.outlining.segmenter import Segmenter, segmenter_with
 from estimators.psd.outlining.tracing import trace
-from estimators.simulation.rubble import Load, Look, rubble_frame
+from estimators.simulation.rubble import Load, SceneStyle, rubble_frame
 from tests.pictures import rubble
 
 WEIGHTS_OF_EACH_NETWORK = {
@@ -105,7 +105,7 @@ def test_outlines_lie_where_the_region_is_whatever_its_size():
 
 def test_a_boulder_of_600_pixels_is_one_particle():
     load = Load(d63_mm=520, uniformity=12, top_mm=600, depth_mm=45)
-    frame = rubble_frame(np.random.default_rng(9003), (1400, 1400), 1, load, Look())
+    frame = rubble_frame(np.random.default_rng(9003), (1400, 1400), 1, load, SceneStyle())
     boulder = (frame.labels == np.bincount(frame.labels[frame.labels > 0]).argmax()).view(np.uint8)
     assert max(cv2.boundingRect(boulder)[2:]) > 550
     assert len(match(drawn_on(frame.image), boulder).found) == 1

@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 
 from estimators.simulation import faces
 from estimators.simulation.film import film_frame
-from estimators.simulation.rubble import Load, Look, rubble_frame, sieve
+from estimators.simulation.rubble import Load, SceneStyle, rubble_frame, sieve
 from estimators.values.arrays import Image
 
 FILM_SHAPE_PX = (300, 400)
@@ -61,7 +61,7 @@ def film_camera(rubber: float) -> DemoCamera:
     return camera
 
 
-def rubble_camera(d63_mm: float, look: Look) -> DemoCamera:
+def rubble_camera(d63_mm: float, look: SceneStyle) -> DemoCamera:
     """Make a camera behind a crusher whose gap swings slowly about its usual size."""
 
     def camera(rng: np.random.Generator, when: float) -> DemoPhoto:

@@ -10,7 +10,7 @@ from estimators.mass.quantity import MASS
 from estimators.psd.quantity import PSD
 from estimators.simulation import faces
 from estimators.simulation.film import FIELD_MM
-from estimators.simulation.rubble import Look
+from estimators.simulation.rubble import SceneStyle
 
 
 class DemoProduct(NamedTuple):
@@ -60,7 +60,7 @@ _RUBBLE_NORTH = DemoPlant(
     material="Demolition rubble",
     quantity=PSD.name,
     lab_header="sieve_mm,passing_pct",
-    camera=cameras.rubble_camera(16, Look()),
+    camera=cameras.rubble_camera(16, SceneStyle()),
     setup={"mm_per_px": cameras.RUBBLE_MM_PER_PX, "sieves_mm": cameras.SIEVES_MM},
     product=DemoProduct(
         "Crushed 0/45", [Limit(4, 2, 25), Limit(8, 10, 50), Limit(16, 35, 90), Limit(45, 90, 100)]
@@ -70,7 +70,7 @@ _RUBBLE_COAST = replace(
     _RUBBLE_NORTH,
     name="Rubble Coast",
     time_zone="Australia/Sydney",
-    camera=cameras.rubble_camera(20, Look(palette="granite", dust=0.3, wear=0.8)),
+    camera=cameras.rubble_camera(20, SceneStyle(palette="granite", dust=0.3, wear=0.8)),
 )
 _COPPER_EAST = DemoPlant(
     name="Copper East",

@@ -14,7 +14,7 @@ from beltlab.estimates.summaries import LargestStone
 from beltlab.estimates.tallies import AmountSums, FlowSums, SurfaceSums, Tally
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import Period
-from estimators.mass.flow import LONGEST_WAIT_S, NEIGHBOURS, stands_for
+from estimators.mass.flow import LONGEST_WAIT_S, NEIGHBOURS, seconds_stood_for
 from estimators.psd.features import SurfaceFeatures
 from estimators.quantities import QUANTITIES
 from estimators.values.answers import AmountAnswer, CurveAnswer
@@ -85,7 +85,7 @@ def _seconds_of_each(
         return {}
     own_times = [estimate.captured_at for estimate in answered]
     times = neighbours.before + own_times + neighbours.after
-    seconds = stands_for(np.array([(time - start).total_seconds() for time in times]))
+    seconds = seconds_stood_for(np.array([(time - start).total_seconds() for time in times]))
     first = len(neighbours.before)
     own_seconds = seconds[first : first + len(answered)].tolist()
     estimate_ids = [estimate.pk for estimate in answered]

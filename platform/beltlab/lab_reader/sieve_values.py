@@ -31,7 +31,7 @@ class Shape:
         self.is_a_series = _most([len(values) > 2 for values in self._all])
         self.is_ample = len(seen) > 1 and sum(map(len, sieved)) >= 10
 
-    def is_belt_to(self, whole: float) -> bool:
+    def adds_up_to(self, whole: float) -> bool:
         return _most([abs(sum(values) / whole - 1) <= 0.015 for values in self._all])
 
     def stays_within(self, most: float) -> bool:

@@ -18,8 +18,8 @@ from estimators.simulation.noise import log_uniform
 from estimators.simulation.optics import photograph
 from estimators.simulation.rubble import (
     Load,
-    Look,
     RubbleFrame,
+    SceneStyle,
     random_frame,
     random_gravel,
     random_muck,
@@ -55,7 +55,7 @@ def simulated_sand(rng: np.random.Generator) -> Outlined:
     if rng.random() < 0.4:
         image = photograph(rng, even_sand(rng, shape), blur_px=rng.uniform(0.3, 0.7))
         return _without_stones(image, Ground.FINES)
-    look = replace(Look.random(rng), sand=1, rails=False)
+    look = replace(SceneStyle.random(rng), sand=1, rails=False)
     return _outlined(rubble_frame(rng, shape, 1.0, Load(depth_mm=0), look))
 
 
