@@ -6,7 +6,10 @@ from enum import Enum, StrEnum, auto
 from importlib import import_module
 
 from estimators.files import packing
+from estimators.imaging.camera import Setup
+from estimators.imaging.gate import check_image
 from estimators.learning.estimator import Estimator
+from estimators.values.arrays import Image
 from estimators.values.features import Features
 
 RECIPES = ("auto", "paper")
@@ -88,6 +91,11 @@ class Quantity:
         """Import its `estimator.py`. That is slow, so it waits until it is needed."""
         estimator: Estimator = import_module(f"estimators.{self.name}.estimator").ESTIMATOR
         return estimator
+
+    def measure(self, image: Image, setup: Setup) -> Features:
+        """Pass an image through the gate, and reduce it to features. May raise `Refusal`."""
+        check_image(image, setup, self.needs_focus)
+        return self.estimator.measure(image, setup)
 
     def unpack(self, data: bytes) -> Features:
         """Read a frame's features, in any format so far. Damaged data raises `ValueError`."""
