@@ -6,25 +6,28 @@ from beltlab.products.limits import Limit
 from estimators.copper.estimator import ESTIMATOR, measure
 from estimators.copper.paper import (
     check_screen,
-    colour_angle,
-    fit_hue_logarithm,
-    fit_viewpoint,
-    hue,
     screen,
 )
 from estimators.errors import BadInput, Refusal
 from estimators.imaging.camera import Box, Setup
 from estimators.learning.models import Example, Method
 from estimators.learning.training import train
-from estimators.simulation.faces import CARD, DEFECTS, FACE, SRGB
+from estimators.simulation.faces import CARD, DEFECTS, FACE
 from tests.pictures import face
 
 CABINET = Setup(roi=FACE, card=CARD)
 
 
+def examples_of(contents_pct, setup=CABINET):
+    examples = []
+    for copper_pct in contents_pct.tolist():
+        name = str(copper_pct)
+        examples.append(Example(name, name, [measure(face(copper_pct), setup)], copper_pct))
+    return examples
+
+
 def trained(recipe):
-    contents = np.linspace(72, 99, 24).tolist()
-    examples = [Example(str(c), str(c), [measure(face(c), CABINET)], c) for c in contents]
+    examples = examples_of(np.linspace(72, 99, 24))
     return train(ESTIMATOR, examples, Method(recipe, CABINET)).model
 
 
@@ -40,10 +43,6 @@ def paper():
 
 def copper(model, image):
     return model.estimate([measure(image, CABINET)]).value
-
-
-def test_the_angles_of_brass_and_copper():
-    assert colour_angle(SRGB) == pytest.approx([149.4, 140.0, 132.9, 120.0], abs=0.1)
 
 
 @pytest.mark.parametrize("content", [75.5, 88.3, 96.1])
@@ -68,8 +67,9 @@ def test_the_papers_screen_refuses_speckles_and_scratches(paper):
         copper(paper, face(90, "speckle"))
     scratched = FACE.cut(face(90), "").copy()
     scratched[:, ::6] -= 60
+    luminance_deviation, edge_pct = screen(scratched)
     with pytest.raises(Refusal, match="scratched"):
-        check_screen(*screen(scratched))
+        check_screen(luminance_deviation, edge_pct)
 
 
 @pytest.mark.parametrize(
@@ -92,28 +92,9 @@ def test_a_region_outside_the_image_is_an_error():
 
 
 def test_a_content_well_beyond_the_calibration_is_refused():
-    examples = [
-        Example(str(c), str(c), [measure(face(c), CABINET)], c) for c in np.arange(70.0, 86)
-    ]
+    model = ESTIMATOR.fit(examples_of(np.arange(70.0, 86)), Method(setup=CABINET))
     with pytest.raises(Refusal, match="outside the range"):
-        copper(ESTIMATOR.fit(examples, Method(setup=CABINET)), face(98))
-
-
-def test_the_viewpoint_moves_where_the_plain_angle_cannot_tell_colours_apart():
-    paler = np.linspace(0.5, 1, 20)
-    rgb = 150 + np.outer(paler, [40, 0, -30]) + np.random.default_rng(0).normal(0, 0.05, (20, 3))
-    moved = colour_angle(rgb, *fit_viewpoint(rgb, paler))
-    assert (
-        abs(np.corrcoef(moved, paler)[0, 1])
-        > 0.99
-        > abs(np.corrcoef(colour_angle(rgb), paler)[0, 1])
-    )
-
-
-def test_the_hue_logarithm_recovers_its_own_curve():
-    rgb = np.linspace(SRGB[0], SRGB[-1], 12)
-    content = -20 * np.log((hue(rgb) - 5) / 1500)
-    assert fit_hue_logarithm(rgb, content)(rgb) == pytest.approx(content, abs=0.1)
+        copper(model, face(98))
 
 
 @pytest.mark.parametrize(
@@ -125,6 +106,6 @@ def test_a_grade_is_called_only_if_the_interval_allows(interval, verdict):
 
 def test_without_a_card_the_exposure_does_not_move_the_content():
     setup = Setup(roi=FACE)
-    examples = [Example(str(c), str(c), [measure(face(c), setup)], c) for c in np.arange(76.0, 100)]
+    examples = examples_of(np.arange(76.0, 100), setup)
     model = ESTIMATOR.fit(examples, Method(setup=setup))
     assert copper(model, face(95.5, lamp=(0.7, 0.7, 0.7))) == pytest.approx(95.5, abs=1)

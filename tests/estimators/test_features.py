@@ -26,7 +26,8 @@ def stored(quantity):
 @pytest.mark.parametrize("quantity", QUANTITIES)
 def test_features_come_back_as_they_were_packed(quantity):
     features = stored(quantity)
-    np.testing.assert_equal(asdict(QUANTITIES[quantity].unpack(pack(features))), asdict(features))
+    unpacked = QUANTITIES[quantity].unpack(pack(features))
+    np.testing.assert_equal(asdict(unpacked), asdict(features))
 
 
 @pytest.mark.parametrize("quantity", QUANTITIES)
@@ -46,8 +47,10 @@ def test_format_1_of_mass_and_copper_holds_what_is_measured_now():
     ):
         measured = QUANTITIES[quantity].estimator.measure(image, setup)
         for name, value in asdict(stored(quantity)).items():
-            if value is not None:
-                np.testing.assert_allclose(value, getattr(measured, name), 0.01, 0.01, err_msg=name)
+            if value is None:
+                continue
+            value_now = getattr(measured, name)
+            np.testing.assert_allclose(value, value_now, rtol=0.01, atol=0.01, err_msg=name)
 
 
 def test_format_1_of_a_surface_has_its_numbers_in_the_right_fields():
@@ -55,7 +58,8 @@ def test_format_1_of_a_surface_has_its_numbers_in_the_right_fields():
     assert surface.mm_per_px == pytest.approx(0.6)
     assert surface.whole_load
     assert 10 < surface.particles < 10_000
-    assert surface.area_mm2.sum() < surface.frame_mm2 < surface.total_volume_mm3
+    assert surface.area_mm2.sum() < surface.frame_mm2
+    assert surface.frame_mm2 < surface.total_volume_mm3
 
 
 def test_a_field_that_older_data_lacks_takes_its_default():

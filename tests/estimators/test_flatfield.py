@@ -6,9 +6,10 @@ from estimators.files.disk import Blob
 from estimators.imaging.camera import Setup
 from tests.pictures import encoded, rubble
 
-COLUMNS = np.random.default_rng(0)
-OFFSET = COLUMNS.uniform(0, 12, (320, 3))
-GAIN = COLUMNS.uniform(0.9, 1, (320, 1)) * (1 - 0.4 * np.linspace(-1, 1, 320)[:, None] ** 2)
+RNG = np.random.default_rng(0)
+OFFSET = RNG.uniform(0, 12, (320, 3))
+FALL_OFF = 1 - 0.4 * np.linspace(-1, 1, 320)[:, None] ** 2
+GAIN = RNG.uniform(0.9, 1, (320, 1)) * FALL_OFF
 
 
 def through_the_camera(scene):
@@ -21,7 +22,8 @@ def reference(level, rows=320):
 
 @pytest.mark.parametrize("rows", [320, 16], ids=["area camera", "line camera"])
 def test_stripes_and_fall_off_are_undone(rows):
-    scene, setup = rubble(1).image, Setup(dark=reference(0, rows), flat=reference(180, rows))
+    scene = rubble(1).image
+    setup = Setup(dark=reference(0, rows), flat=reference(180, rows))
     corrected = setup.corrected(through_the_camera(scene))
     assert np.abs(corrected - 0.9 * GAIN.mean() * scene).mean() < 0.6
 

@@ -2,6 +2,7 @@ import io
 
 import cv2
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
 import pytest
 from hypothesis import given
@@ -23,7 +24,7 @@ def sixteen_bits(image, suffix):
 
 def turned(format, **options):
     exif = PIL.Image.Exif()
-    exif[0x0112] = 6
+    exif[PIL.ExifTags.Base.Orientation] = 6
     return encoded(np.rot90(PLAIN).copy(), format, exif=exif, **options)
 
 
@@ -84,12 +85,14 @@ def test_an_oversized_image_is_refused_from_its_header(side):
 @given(st.sampled_from(FORMATS), st.integers(0, 300), st.binary(min_size=1, max_size=4))
 def test_a_damaged_file_gives_a_picture_or_a_clear_error(format, at, junk):
     data = encoded(PLAIN, format)
+    damaged = data[:at] + junk + data[at + len(junk) :]
     try:
-        assert decode(data[:at] + junk + data[at + len(junk) :]).dtype == np.uint8
+        assert decode(damaged).dtype == np.uint8
     except BadInput as error:
         assert str(error).startswith("The ")
 
 
 def test_a_mask_never_turns_a_particle_into_background():
-    mask = cv2.imdecode(np.frombuffer(encode_mask(np.array([[0, 65535, 65536]])), np.uint8), -1)
+    png = encode_mask(np.array([[0, 65535, 65536]]))
+    mask = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED)
     assert mask.tolist() == [[0, 65535, 1]]

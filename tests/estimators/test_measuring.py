@@ -15,6 +15,7 @@ def test_what_an_agent_measures_passes_the_servers_check_for_its_own_quantity_on
     ):
         data = measure_frame(image, setup, [quantity]).features[quantity]
         check_features(quantity, data)
-        for name, sent in ((other, data), (quantity, data[:-4])):
-            with pytest.raises(BadInput):
-                check_features(name, sent)
+        with pytest.raises(BadInput):
+            check_features(other, data)
+        with pytest.raises(BadInput):
+            check_features(quantity, data[:-4])

@@ -1,3 +1,5 @@
+"""The outline networks, their views and their tracing, on simulated and drawn stones."""
+
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,12 +15,13 @@ from estimators.imaging.camera import NEWEST_NETWORK, Box, Setup
 from estimators.psd.estimator import outline
 from estimators.psd.first_network import segmenter as first_network
 from estimators.psd.outlining import int8, weights
-from estimators.psd.outlining.fields import BLOCK_PX, CHANNEL_STEPS, DIAMETERS_PX, RIM, encode
+from estimators.psd.outlining.fields import BLOCK_PX, DIAMETERS_PX, FIELD_STEPS, RIM, encode
 from estimators.psd.outlining.pyramid import CLOSE_ENOUGH, THOROUGH_PIXELS, views_of
 from estimators.psd.outlining.scoring import Score, match
 from estimators.psd.outlining.segmenter import Segmenter, segmenter_with
 from estimators.psd.outlining.tracing import trace
 from estimators.simulation.rubble import Load, SceneStyle, rubble_frame
+from tests.drawn_stones import picture_of
 from tests.pictures import rubble
 
 WEIGHTS_OF_EACH_NETWORK = {
@@ -32,10 +35,11 @@ def f1(drawn, true):
 
 
 def faultless(labels):
-    """Fields and sizes in the steps that the networks give."""
+    """Make the fields and sizes that outline `labels`, in the steps that the networks give."""
     fields, cells = encode(labels)
+    # Body and rim become the logits of a sure yes or no.
     fields[..., :2] = 10 * fields[..., :2] - 5
-    steps = np.round(fields / CHANNEL_STEPS[:4]).astype(np.int8)
+    steps = np.round(fields / FIELD_STEPS).astype(np.int8)
     diameters_px = 2 * np.sqrt(cells[::2, ::2] * 4 / np.pi)
     return steps, np.searchsorted(DIAMETERS_PX, diameters_px).astype(np.uint8)
 
@@ -54,21 +58,32 @@ def test_other_weights_need_another_number(network):
 
 def test_faultless_fields_are_traced_to_the_outlines_they_encode():
     labels = label(rubble(1, depth_mm=8).labels, connectivity=1)
-    assert f1(trace(*faultless(labels)), labels) > 0.95
+    fields, size = faultless(labels)
+    assert f1(trace(fields, size), labels) > 0.95
 
 
 def test_a_splinter_between_two_stones_does_not_tie_them_together():
     labels = np.zeros((40, 84), np.int32)
-    labels[4:36, 4:42], labels[4:36, 42:80], labels[18:22, 40:44] = 1, 2, 3
+    labels[4:36, 4:42] = 1
+    labels[4:36, 42:80] = 2
+    labels[18:22, 40:44] = 3
     fields, size = faultless(labels)
     fields[17:23, 39:45, RIM] = -40
     assert trace(fields, size).max() == 2
 
 
 def test_scoring_counts_small_stones_neither_way_and_large_ones_by_area():
-    true, drawn = np.zeros((2, 40, 60), int)
-    true[:10, :30], true[20:30, :10], true[:5, 40:45] = 1, 2, 3
-    drawn[:10, 2:32], drawn[20:30, 4:14], drawn[30:35, 40:45] = 1, 2, 3
+    true = np.zeros((40, 60), int)
+    drawn = np.zeros((40, 60), int)
+    # A large stone is matched.
+    true[:10, :30] = 1
+    drawn[:10, 2:32] = 1
+    # A smaller one is too far off.
+    true[20:30, :10] = 2
+    drawn[20:30, 4:14] = 2
+    # Two are too small to count.
+    true[:5, 40:45] = 3
+    drawn[30:35, 40:45] = 3
     score = Score([match(drawn, true)])
     assert score.f1 == 0.5
     assert score.area_f1 == 0.75
@@ -78,9 +93,11 @@ def test_scoring_counts_small_stones_neither_way_and_large_ones_by_area():
 def test_the_views_of_any_frame_miss_no_pixel_and_end_in_a_small_one(width, height):
     views = views_of(width, height)
     thorough = [view.size for view in views if view.thorough]
-    assert views[0].zoom >= 1
-    assert [view.zoom for view in views] == sorted({view.zoom for view in views}, reverse=True)
-    assert all(side % BLOCK_PX == 0 for view in views for side in view.size)
+    zooms = [view.zoom for view in views]
+    sizes = np.array([view.size for view in views])
+    assert zooms[0] >= 1
+    assert zooms == sorted(set(zooms), reverse=True)
+    assert (sizes % BLOCK_PX == 0).all()
     assert np.prod(thorough[0]) < 1.3 * CLOSE_ENOUGH**2 * THOROUGH_PIXELS
     assert min(thorough[-1]) < 200
 
@@ -97,7 +114,8 @@ def test_the_shipped_weights_outline_unseen_simulated_heaps():
 
 
 def test_outlines_lie_where_the_region_is_whatever_its_size():
-    frame, setup = rubble(9001), Setup(roi=Box(51, 33, 207, 131))
+    frame = rubble(9001)
+    setup = Setup(roi=Box(51, 33, 207, 131))
     drawn = drawn_on(frame.image, setup)
     assert np.count_nonzero(drawn) == np.count_nonzero(setup.region(drawn))
     assert f1(setup.region(drawn), setup.region(frame.labels)) > 0.75
@@ -106,17 +124,19 @@ def test_outlines_lie_where_the_region_is_whatever_its_size():
 def test_a_boulder_of_600_pixels_is_one_particle():
     load = Load(d63_mm=520, uniformity=12, top_mm=600, depth_mm=45)
     frame = rubble_frame(np.random.default_rng(9003), (1400, 1400), 1, load, SceneStyle())
-    boulder = (frame.labels == np.bincount(frame.labels[frame.labels > 0]).argmax()).view(np.uint8)
-    assert max(cv2.boundingRect(boulder)[2:]) > 550
-    assert len(match(drawn_on(frame.image), boulder).found) == 1
+    largest_label = np.bincount(frame.labels[frame.labels > 0]).argmax()
+    boulder = (frame.labels == largest_label).view(np.uint8)
+    _, _, width, height = cv2.boundingRect(boulder)
+    assert max(width, height) > 550
+    assert len(match(drawn_on(frame.image), boulder).matched_px) == 1
 
 
 def test_stones_of_8_pixels_are_found_in_a_large_frame():
     true = np.zeros((2400, 2400), np.int32)
     for number, (row, column) in enumerate(np.ndindex(20, 20), 1):
         cv2.circle(true, (900 + 31 * column, 900 + 31 * row), 4, number, -1)
-    image = np.dstack([cv2.GaussianBlur(np.where(true, 170, 35).astype(np.uint8), (3, 3), 0)] * 3)
-    drawn = drawn_on(image)
+    sharp = picture_of(true, stone_grey=170, ground_grey=35)
+    drawn = drawn_on(cv2.GaussianBlur(sharp, (3, 3), 0))
     assert len(np.unique(drawn[true > 0])) > 360
 
 
@@ -134,7 +154,7 @@ def test_bytes_are_pooled_as_floats_are():
 
 
 def test_threads_that_are_served_in_one_batch_each_get_their_own_frames_outlines(monkeypatch):
-    monkeypatch.setattr("estimators.psd.outlining.running.Runner._takes_batches", True)
+    monkeypatch.setattr("estimators.psd.outlining.running.NetworkRunner._takes_batches", True)
     segmenter = segmenter_with(None)
     images = [rubble(seed).image[:96, :96] for seed in range(6)]
     with ThreadPoolExecutor(6) as pool:
@@ -148,4 +168,5 @@ def test_the_first_networks_strips_leave_no_seam(monkeypatch):
     segmenter = first_network.FirstSegmenter()
     whole = first_network.trace(segmenter.fields(image))
     monkeypatch.setattr(first_network, "STRIP_PIXELS", 1)
-    assert f1(first_network.trace(segmenter.fields(image)), whole) > 0.99
+    in_strips = first_network.trace(segmenter.fields(image))
+    assert f1(in_strips, whole) > 0.99

@@ -1,3 +1,5 @@
+"""From outlines to sizes and curves, and from simulated photos to curves."""
+
 import cv2
 import numpy as np
 import pytest
@@ -18,6 +20,7 @@ from estimators.psd.particles import shapes_of, size_particles
 from estimators.psd.surface import Surface
 from estimators.sieving.curve import DEFAULT_SIEVES_MM, Curve
 from estimators.simulation.rubble import sieve
+from tests.drawn_stones import picture_of
 from tests.pictures import rubble
 
 BELT = Setup(mm_per_px=0.6)
@@ -29,19 +32,18 @@ def passing(image, setup=BELT):
 
 
 def discs(*diameters_px):
-    """Features of a frame with perfect outlines, at 1 mm a pixel."""
+    """Measure a row of discs with perfect outlines and no map of the cover, at 1 mm a pixel."""
     labels = np.zeros((120, 120 * len(diameters_px)), np.int32)
     for index, diameter in enumerate(diameters_px):
         cv2.circle(labels, (120 * index + 60, 60), diameter // 2, index + 1, -1)
-    image = np.dstack([np.where(labels, 200, 30).astype(np.uint8)] * 3)
+    image = picture_of(labels, ground_grey=30)
     return measure(image, Setup(mm_per_px=1), Cells(labels, (1, 1)))
 
 
 @pytest.mark.parametrize("angle", [0, 30, 90])
 def test_an_ellipse_is_sized_by_its_shorter_axis_however_it_lies(angle):
-    labels = cv2.ellipse(
-        np.zeros((300, 300), np.int32), (150, 150), (120, 50), angle, 0, 360, 1, -1
-    )
+    labels = np.zeros((300, 300), np.int32)
+    cv2.ellipse(labels, (150, 150), (120, 50), angle, 0, 360, 1, -1)
     stone = size_particles(Cells(labels, (1, 1)), (0.5, 0.5))
     assert stone.size_mm == pytest.approx([50 * np.sqrt((1 + 0.7**2) / 2)], rel=0.02)
     assert stone.volume_mm3 == pytest.approx([4 / 3 * np.pi * 60 * 25 * 0.7 * 25], rel=0.04)
@@ -52,9 +54,11 @@ def test_stones_that_are_cut_or_covered_count_as_larger_than_they_look():
     for label, (x, radius) in enumerate([(100, 30), (0, 30), (345, 30), (400, 60)], 1):
         cv2.circle(labels, (x, 100), radius, label, -1)
     cells = Cells(labels, (1, 1))
-    seen, sized = shapes_of(cells, (1, 1)).size_mm, size_particles(cells, (1, 1)).size_mm
-    assert sized[0] == seen[0]
-    assert (np.abs(sized[1:3] - seen[0]) < 0.8 * np.abs(seen[1:3] - seen[0])).all()
+    free_mm, looks_cut_mm, looks_covered_mm, _ = shapes_of(cells, (1, 1)).size_mm
+    sized_free_mm, cut_mm, covered_mm, _ = size_particles(cells, (1, 1)).size_mm
+    assert sized_free_mm == free_mm
+    assert abs(cut_mm - free_mm) < 0.8 * abs(looks_cut_mm - free_mm)
+    assert abs(covered_mm - free_mm) < 0.8 * abs(looks_covered_mm - free_mm)
 
 
 def test_unequal_scales_undo_a_stretched_image():
@@ -65,13 +69,15 @@ def test_unequal_scales_undo_a_stretched_image():
 
 
 def test_the_curve_goes_by_mass_and_invents_no_fines_for_clean_stones():
-    curve = UNCALIBRATED.on_sieves([8, 45, 90]).estimate([discs(*[40] * 8, 80)])
+    frame = discs(40, 40, 40, 40, 40, 40, 40, 40, 80)
+    curve = UNCALIBRATED.on_sieves([8, 45, 90]).estimate([frame])
     assert curve.value == pytest.approx([0, 50, 100], abs=1)
 
 
 def test_frames_are_combined_by_mass_not_by_averaging_their_percentages():
     curve = UNCALIBRATED.on_sieves([45]).estimate([discs(40), discs(80)])
-    assert (curve.value[0], curve.particles) == (pytest.approx(100 / 9, abs=0.5), 2)
+    assert curve.value[0] == pytest.approx(100 / 9, abs=0.5)
+    assert curve.particles == 2
 
 
 def test_a_sum_of_surfaces_reads_as_its_frames_do_together():
@@ -80,9 +86,8 @@ def test_a_sum_of_surfaces_reads_as_its_frames_do_together():
     assert frames[2].particles == 0
     assert added.particles == 6
     assert added.texture == pytest.approx(Surface(frames).texture)
-    assert UNCALIBRATED.estimate([added]).value == pytest.approx(
-        UNCALIBRATED.estimate(frames).value
-    )
+    together = UNCALIBRATED.estimate(frames)
+    assert UNCALIBRATED.estimate([added]).value == pytest.approx(together.value)
 
 
 def test_surfaces_of_different_scales_are_not_added():
@@ -93,7 +98,9 @@ def test_surfaces_of_different_scales_are_not_added():
 @given(st.lists(st.integers(6, 110), min_size=1, max_size=12))
 def test_any_stones_give_a_rising_curve_that_ends_at_100(diameters):
     values = UNCALIBRATED.estimate([discs(*diameters, 40)]).value
-    assert values[0] >= 0 and np.diff(values).min() >= -1e-9 and values[-1] == pytest.approx(100)
+    assert values[0] >= 0
+    assert np.diff(values).min() >= -1e-9
+    assert values[-1] == pytest.approx(100)
 
 
 def test_a_thin_load_reads_close_to_its_sieve_result():
@@ -119,12 +126,14 @@ def test_no_scale_no_sizes():
 
 
 def test_a_blurred_heap_is_refused():
+    blurred = cv2.GaussianBlur(rubble(1).image, (0, 0), 6)
     with pytest.raises(Refusal, match="out of focus"):
-        passing(cv2.GaussianBlur(rubble(1).image, (0, 0), 6))
+        passing(blurred)
 
 
 def test_a_frames_features_fit_in_two_kilobytes():
-    assert len(pack(measure(rubble(1).image, BELT))) < 2000
+    features = measure(rubble(1).image, BELT)
+    assert len(pack(features)) < 2000
 
 
 def test_calibration_learns_fines_that_the_camera_cannot_see():
@@ -138,12 +147,13 @@ def test_calibration_learns_fines_that_the_camera_cannot_see():
     unseen = example(9200)
     result = trained.model.estimate(unseen.frames)
     low, high = np.transpose(result.interval)
-    assert trained.figures.passes and trained.figures.rmse < 0.5 * trained.figures.baseline_rmse
-    assert result.sieves_mm == LAB_SIEVES and result.inferred[:4] == (True, True, True, False)
+    assert trained.figures.passes
+    assert trained.figures.rmse < 0.5 * trained.figures.baseline_rmse
+    assert result.sieves_mm == LAB_SIEVES
+    assert result.inferred[:4] == (True, True, True, False)
     assert np.abs(error_of(result, unseen)).mean() < 4
-    assert (
-        (np.diff(result.value) >= 0).all()
-        and (low <= result.value).all()
-        and (result.value <= high).all()
-    )
-    assert not trained.model.knows(0.063) and trained.model.knows(90)
+    assert (np.diff(result.value) >= 0).all()
+    assert (low <= result.value).all()
+    assert (result.value <= high).all()
+    assert not trained.model.knows(0.063)
+    assert trained.model.knows(90)

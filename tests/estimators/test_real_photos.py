@@ -17,7 +17,8 @@ from estimators.psd.outlining.learning.public_sets import kept_for_scoring
 
 
 def answer(image, setup=None):
-    return UNCALIBRATED.estimate([measure(image, setup or Setup(mm_per_px=1))]).as_answer()
+    features = measure(image, setup or Setup(mm_per_px=1))
+    return UNCALIBRATED.estimate([features]).as_answer()
 
 
 @pytest.mark.parametrize(
@@ -31,12 +32,14 @@ def test_outlines_agree_with_the_reference_by_area(data, name, least):
 
 @pytest.mark.parametrize("name", ["22", "118", "150"])
 def test_one_photo_has_one_d50_at_any_resolution(data, name):
-    assert d50_spread(read_image(data / f"real/blasted_full/{name}.jpg"), NEWEST_NETWORK) < 0.1
+    image = read_image(data / f"real/blasted_full/{name}.jpg")
+    assert d50_spread(image, NEWEST_NETWORK) < 0.1
 
 
 def test_a_stained_belt_with_a_splice_is_empty(data):
     photos = sorted((data / "real/empty_belt").glob("*.jpg"))
-    assert [answer(read_image(photo)).value for photo in photos] == [None] * 5
+    curves = [answer(read_image(photo)).value for photo in photos]
+    assert curves == [None] * 5
 
 
 def test_lumps_of_coal_lie_in_fines(data):
@@ -58,9 +61,16 @@ def test_a_real_lump_among_small_stones_is_the_largest(data):
     assert 110 < answer(with_lump, SETUP).largest_mm < 200
 
 
-@pytest.mark.parametrize(
-    "photo", [lambda: skimage.data.stereo_motorcycle()[0], lambda: load_sample_image("china.jpg")]
-)
+def garage():
+    left_view, _, _ = skimage.data.stereo_motorcycle()
+    return left_view
+
+
+def landscape():
+    return load_sample_image("china.jpg")
+
+
+@pytest.mark.parametrize("photo", [garage, landscape])
 def test_a_photo_of_a_garage_or_a_landscape_is_refused(photo):
     with pytest.raises(Refusal, match="something other than stones"):
         answer(photo())

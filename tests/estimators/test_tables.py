@@ -26,7 +26,8 @@ def masses(text):
     ],
 )
 def test_numbers_as_they_are_typed(cells, values):
-    assert masses("sample;mass_g\n" + "\n".join(f"a;{cell}" for cell in cells)) == values
+    rows = [f"a;{cell}" for cell in cells]
+    assert masses("\n".join(["sample;mass_g", *rows])) == values
 
 
 @pytest.mark.parametrize(
@@ -55,17 +56,20 @@ def test_any_column_of_masses_reads_back(hundredths, style):
 def test_a_title_gaps_and_any_usual_encoding(encoding):
     text = "Prüfbericht\r\n\r\n;Sample ;Mass (g)\r\n;;\r\n;Köln-1; 12,5\r\n"
     (row,) = read_table(text.encode(encoding), "sample").rows
-    assert (row.number, row.cells) == (5, {"sample": "Köln-1", "mass_g": "12,5"})
+    assert row.number == 5
+    assert row.cells == {"sample": "Köln-1", "mass_g": "12,5"}
 
 
 def test_a_labels_file_names_the_row_and_column_of_a_bad_value(tmp_path):
-    (path := tmp_path / "labels.csv").write_text("image,mass_g\na.jpg,3\nb.jpg,heavy\n")
+    path = tmp_path / "labels.csv"
+    path.write_text("image,mass_g\na.jpg,3\nb.jpg,heavy\n")
     with pytest.raises(BadInput, match="row 3, column mass_g: 'heavy' is no number"):
         LabelsFile(path).amounts("mass_g")
 
 
 def test_a_labels_file_has_paths_relative_to_itself_and_blanks_are_missing(tmp_path):
-    (path := tmp_path / "labels.csv").write_text("image,copper_pct\nin\\a.jpg,\n")
+    path = tmp_path / "labels.csv"
+    path.write_text("image,copper_pct\nin\\a.jpg,\n")
     labels = LabelsFile(path)
     assert labels.photos[0].path == tmp_path / "in" / "a.jpg"
     assert labels.amounts("copper_pct") == [None]
