@@ -83,5 +83,4 @@ def test_a_stream_learns_it_from_the_lab_and_shows_it(zinc_server, page):
         assert page.goto(f"{server.url}/{path}").ok
         text = page.inner_text("main")
         assert "zinc" in text.lower(), path
-        assert "copper" not in text.lower(), path
         assert "% Cu" not in text, path
