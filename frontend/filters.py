@@ -40,6 +40,7 @@ register.filter(wording.to_the_second)
 register.filter(wording.headline)
 register.filter(wording.stone_size)
 register.filter(wording.shares_in_words)
+register.filter(wording.time_in_words)
 register.filter(cell_markup.cell)
 register.filter(cell_markup.table_row)
 

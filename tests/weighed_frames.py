@@ -2,14 +2,13 @@
 
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
 import pytest
 
 from beltlab.estimates import totals
 from beltlab.estimates.models import Estimate, Span
 from beltlab.estimates.rollups import mark_stale
 from beltlab.frames.intake import new_frame
-from estimators.mass.flow import seconds_stood_for
+from estimators.belt.travel import BeltFrame, travel_of
 from estimators.values.answers import AmountAnswer, Refused
 
 SUNDAY_MIDNIGHT = datetime(2026, 3, 29, 22, tzinfo=UTC)
@@ -26,7 +25,7 @@ def at_second(second):
 def weigh(stream, moment, mass_g):
     """Add a frame, as a model would have estimated it. A mass of None is a refusal."""
     frame = new_frame(
-        stream, moment, sha256=str(mass_g), size_bytes=1, name="", belt_speed_m_s=SPEED_M_S
+        stream, moment, sha256=f"{moment} {mass_g}", size_bytes=1, name="", belt_speed_m_s=SPEED_M_S
     )
     frame.save()
     if mass_g is None:
@@ -66,12 +65,10 @@ class WeighedBelt:
         assert not self.stream.stale_minutes.exists()
 
     def _tonnes_between(self, starts_at, ends_at):
-        answered = sorted(frame for frame in self._frames if frame[1] is not None)
-        if not answered:
-            return 0
-        durations_s = seconds_stood_for(np.array([second for second, _ in answered], float))
+        frames = sorted(self._frames, key=lambda frame: frame[0])
+        travels = travel_of([BeltFrame(time_s=second) for second, _ in frames])
         total_g = 0
-        for (second, mass_g), duration_s in zip(answered, durations_s, strict=True):
-            if starts_at <= at_second(second) < ends_at:
-                total_g += mass_g * duration_s * SPEED_M_S / LENGTH_M
+        for (second, mass_g), travel in zip(frames, travels, strict=True):
+            if mass_g and starts_at <= at_second(second) < ends_at:
+                total_g += mass_g * travel.running_s * SPEED_M_S / LENGTH_M
         return total_g / 1e6

@@ -3,12 +3,16 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from estimators.errors import BadInput, Refusal
 from estimators.files.packing import pack
 from estimators.imaging.camera import Setup
 from estimators.imaging.screening import COVERED_REASON, ImageTrouble, trouble_with
 from estimators.quantities import QUANTITIES
 from estimators.values.arrays import Image
+from estimators.values.features import Features
+from estimators.values.thumbnails import Thumbnail
 
 PICTURE_SIDE_PX = 1400
 
@@ -47,9 +51,12 @@ def measure_frame(
 
                 # Outlining is slow, so the picture and the features share one run of it.
                 cells = outline(image, camera)
-                features[name] = pack(measure(image, camera, cells))
+                measured: Features = measure(image, camera, cells)
             else:
-                features[name] = pack(quantity.estimator.measure(image, camera))
+                measured = quantity.estimator.measure(image, camera)
+            if not quantity.is_content:
+                measured = replace(measured, thumbnail=Thumbnail.of(camera.region(image)))
+            features[name] = pack(measured)
         except (Refusal, BadInput) as reason:
             refusals[name] = str(reason)
 

@@ -7,6 +7,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from estimators.values.thumbnails import Thumbnail
+
 LARGEST_NUMBER = 1e30
 """No sound feature is as large. NaN and infinity fail the same comparison."""
 
@@ -17,8 +19,13 @@ class Features(Struct, frozen=True, kw_only=True):
     SHAPES: ClassVar[dict[str, tuple[int, ...]]] = {}
     """The shape of each field that is an array."""
 
+    thumbnail: Thumbnail | None = None
+    """To see the belt move. No model reads it."""
+
     def is_sound(self) -> bool:
         """Check that each array has its shape, and that every number is finite."""
+        if self.thumbnail and not self.thumbnail.is_sound():
+            return False
         for name, value in asdict(self).items():
             if isinstance(value, np.ndarray):
                 if value.dtype.kind != "f" or value.shape != self.SHAPES[name]:
@@ -39,7 +46,7 @@ def average(frames: Sequence[SomeFeatures], weights: Sequence[float] | None = No
     means: dict[str, object] = {}
     for name in frames[0].__struct_fields__:
         values = [getattr(frame, name) for frame in frames]
-        if any(value is None for value in values):
+        if name == "thumbnail" or any(value is None for value in values):
             means[name] = None
         else:
             means[name] = np.average(np.array(values, float), axis=0, weights=weights)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
+from msgspec.structs import asdict
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -31,7 +32,17 @@ class RollupQuerySerializer(PeriodSerializer):
     span = serializers.ChoiceField(Span.choices, required=False, help_text="Without it, one total.")
 
 
-class FlowSerializer(serializers.Serializer[Any]):
+class BeltFiguresSerializer(serializers.Serializer[Any]):
+    running_pct = serializers.FloatField(required=False)
+    stopped_pct = serializers.FloatField(required=False)
+    not_measured_pct = serializers.FloatField(required=False, help_text="Frames were refused.")
+    no_camera_pct = serializers.FloatField(required=False, help_text="These four add up to 100.")
+    empty_pct = serializers.FloatField(required=False, help_text="A part of the running time.")
+    belt_speed_m_s = serializers.FloatField(required=False, help_text="Where frames overlap.")
+    belt_direction_deg = serializers.FloatField(required=False, help_text="0 down, 90 right.")
+
+
+class FlowSerializer(BeltFiguresSerializer):
     starts_at = serializers.DateTimeField()
     ends_at = serializers.DateTimeField()
     frames = serializers.IntegerField()
@@ -42,7 +53,7 @@ class FlowSerializer(serializers.Serializer[Any]):
     outage_pct = serializers.FloatField()
 
 
-class RollupSerializer(SurfaceFiguresSerializer):
+class RollupSerializer(SurfaceFiguresSerializer, BeltFiguresSerializer):
     """A period's total. Its other fields depend on the quantity."""
 
     starts_at = serializers.DateTimeField()
@@ -70,7 +81,10 @@ class StreamFlow(TenantView):
         stream = self.access.get(Stream, pk)
         period = _period_in_utc(self.checked_query(PeriodSerializer), stream)
         flow = totals.mass_flow(stream, period)
-        return Response(FlowSerializer(flow).data)
+        fields = asdict(flow) | asdict(flow.time)
+        if flow.motion:
+            fields |= asdict(flow.motion)
+        return Response(FlowSerializer(fields).data)
 
 
 class RollupList(TenantView):

@@ -7,27 +7,30 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from beltlab.estimates.belt_frames import belt_frame
 from beltlab.estimates.lumps import largest_in
 from beltlab.estimates.models import Estimate, FrameFeatures, of_record
 from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.estimates.summaries import LargestStone
-from beltlab.estimates.tallies import AmountSums, FlowSums, SurfaceSums, Tally
+from beltlab.estimates.tallies import AmountSums, FlowSums, MotionSums, SurfaceSums, Tally
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import Period
-from estimators.mass.flow import LONGEST_WAIT_S, NEIGHBOURS, seconds_stood_for
+from estimators.belt.travel import BeltFrame, FrameTravel, length_in_view_m, travel_of
+from estimators.belt.waits import LONGEST_WAIT_S, NEIGHBOURS
 from estimators.psd.features import SurfaceFeatures
 from estimators.quantities import QUANTITIES
-from estimators.values.answers import AmountAnswer, CurveAnswer
+from estimators.values.answers import AmountAnswer, CurveAnswer, Refused
 
 NEIGHBOURS_WITHIN = timedelta(seconds=NEIGHBOURS * LONGEST_WAIT_S)
-REFUSED_FRAME = Tally(frames=1, refused=1)
+NO_TRAVEL = FrameTravel(running_s=0, stopped_s=0, views=None, new_share=1, shift=None, shift_s=0)
+"""Of a photo on a bench or in a cabinet, which stands for no time."""
 
 
 class Neighbours(NamedTuple):
-    """The nearest instants outside a period that have a value, each list in rising order."""
+    """The nearest estimates outside a period, each list in the order of time."""
 
-    before: list[datetime]
-    after: list[datetime]
+    before: list[Estimate]
+    after: list[Estimate]
 
 
 def frame_tallies(
@@ -36,24 +39,22 @@ def frame_tallies(
     """Tally each of the period's estimates of record. Gives its time, and its tally."""
     start, end = period
     inside = of_record(stream, quantity).filter(captured_at__gte=start, captured_at__lt=end)
-    estimates = list(inside.select_related("frame").order_by("captured_at"))
-    if not estimates:
+    own = list(inside.select_related("frame").order_by("captured_at", "frame"))
+    if not own:
         return
+    before, after = neighbours_of(stream, quantity, period)
+    estimates = [*before, *own, *after]
     for estimate in estimates:
-        estimate.frame.stream = stream  # One object, so that its set-ups are read once.
-    seconds = _seconds_of_each(estimates, neighbours_of(stream, quantity, period), start)
+        estimate.frame.stream = stream
+    rows = _feature_rows(stream, quantity, estimates)
+    frames = [_belt_frame(each, row, start) for each, row in zip(estimates, rows, strict=True)]
+    travels = travel_of(frames) if stream.is_belt else [NO_TRAVEL] * len(frames)
 
-    stored = None
-    if QUANTITIES[quantity].is_curve:
-        stored = StoredFeatures(estimate.frame for estimate in estimates)
-    for estimate in estimates:
-        features = stored.behind(estimate) if stored else None
-        if estimate.refused:
-            tally = REFUSED_FRAME
-        else:
-            tally = _tally_of_estimate(estimate, seconds[estimate.pk], features)
+    is_curve = QUANTITIES[quantity].is_curve
+    for number, estimate in enumerate(own, len(before)):
+        tally = _tally_of_frame(estimate, rows[number], frames[number], travels[number])
         # A stone counts as seen even if the calibration refused its frame, or the belt stood.
-        largest_mm = largest_in(features)
+        largest_mm = largest_in(rows[number]) if is_curve else None
         if largest_mm:
             largest = LargestStone(size_mm=largest_mm, frame_id=estimate.frame_id)
             tally = replace(tally, largest=largest)
@@ -61,56 +62,75 @@ def frame_tallies(
 
 
 def neighbours_of(stream: Stream, quantity: str, period: Period) -> Neighbours:
-    """Find the frames around a period on which the time that its own stand for depends."""
+    """Fetch the estimates on which the period's frames depend. Only a belt's have any."""
+    if not stream.is_belt:
+        return Neighbours([], [])
     start, end = period
-    times = of_record(stream, quantity).filter(refused=False).values_list("captured_at", flat=True)
-    before = times.filter(captured_at__lt=start, captured_at__gte=start - NEIGHBOURS_WITHIN)
-    after = times.filter(captured_at__gte=end, captured_at__lte=end + NEIGHBOURS_WITHIN)
+    estimates = of_record(stream, quantity).select_related("frame")
+    before = estimates.filter(captured_at__lt=start, captured_at__gte=start - NEIGHBOURS_WITHIN)
+    after = estimates.filter(captured_at__gte=end, captured_at__lte=end + NEIGHBOURS_WITHIN)
     return Neighbours(
-        before=sorted(before.order_by("-captured_at").distinct()[:NEIGHBOURS]),
-        after=list(after.order_by("captured_at").distinct()[:NEIGHBOURS]),
+        before=list(before.order_by("-captured_at", "-frame")[:NEIGHBOURS])[::-1],
+        after=list(after.order_by("captured_at", "frame")[:NEIGHBOURS]),
     )
 
 
-def _seconds_of_each(
-    estimates: Sequence[Estimate], neighbours: Neighbours, start: datetime
-) -> dict[int, float]:
-    """Give the time that each estimate with a value stands for, by its id.
-
-    That is half the wait since the one before, and half the wait for the next. A wait that is
-    much longer than those around it is an outage, and counts only as a usual one.
-    """
-    answered = [estimate for estimate in estimates if not estimate.refused]
-    if not answered:
-        return {}
-    own_times = [estimate.captured_at for estimate in answered]
-    times = neighbours.before + own_times + neighbours.after
-    seconds = seconds_stood_for(np.array([(time - start).total_seconds() for time in times]))
-    first = len(neighbours.before)
-    own_seconds = seconds[first : first + len(answered)].tolist()
-    estimate_ids = [estimate.pk for estimate in answered]
-    return dict(zip(estimate_ids, own_seconds, strict=True))
+def _feature_rows(
+    stream: Stream, quantity: str, estimates: Sequence[Estimate]
+) -> list[FrameFeatures | None]:
+    """Look up the features behind each estimate, where stones or the belt's motion need them."""
+    if not stream.is_belt and not QUANTITIES[quantity].is_curve:
+        return [None] * len(estimates)
+    stored = StoredFeatures(estimate.frame for estimate in estimates)
+    return [stored.behind(estimate) for estimate in estimates]
 
 
-def _tally_of_estimate(estimate: Estimate, seconds: float, features: FrameFeatures | None) -> Tally:
+def _belt_frame(estimate: Estimate, row: FrameFeatures | None, start: datetime) -> BeltFrame:
+    thumbnail = None
+    if row and not row.refusal:
+        thumbnail = row.load().thumbnail
+    height_mm = None
+    if isinstance(estimate.answer, AmountAnswer):
+        height_mm = estimate.answer.length_mm
+    return belt_frame(estimate.frame, start, thumbnail, height_mm)
+
+
+def _tally_of_frame(
+    estimate: Estimate, row: FrameFeatures | None, frame: BeltFrame, travel: FrameTravel
+) -> Tally:
     answer = estimate.answer
-    speed_m_s = None
-    if estimate.frame.stream.is_belt:
-        speed_m_s = estimate.frame.known_speed_m_s
+    tally = Tally(
+        frames=1,
+        covered_s=travel.running_s + travel.stopped_s,
+        stopped_s=travel.stopped_s,
+        motion=_motion_sums(frame, travel),
+    )
+    if isinstance(answer, Refused):
+        # While the belt stands, nothing is missed.
+        return replace(tally, refused=1, covered_s=travel.stopped_s, unmeasured_s=travel.running_s)
+    if not answer.value:
+        tally = replace(tally, empty_s=travel.running_s)
+
+    is_repeat = travel.new_share == 0
     if isinstance(answer, AmountAnswer):
-        return tally_of_amount(answer, seconds, speed_m_s)
+        amount = None if is_repeat else _amount_sums(answer)
+        return replace(tally, amount=amount, flow=_flow_sums(answer, frame, travel))
+    if is_repeat or row is None or row.refusal or estimate.version_id is None:
+        return tally
+    surfaces = _surface_sums(answer, estimate.version_id, row.load_as(SurfaceFeatures))
+    return replace(tally, surfaces=surfaces)
 
-    assert isinstance(answer, CurveAnswer)
-    # A belt that stands shows the same stones again and again.
-    if speed_m_s == 0 or features is None or features.refusal or estimate.version_id is None:
-        return Tally(frames=1, covered_s=seconds)
-    return tally_of_stones(answer, seconds, estimate.version_id, features.load_as(SurfaceFeatures))
+
+def _motion_sums(frame: BeltFrame, travel: FrameTravel) -> MotionSums | None:
+    if travel.shift is None or frame.region_m is None:
+        return None
+    width_m, height_m = frame.region_m
+    return MotionSums(travel.shift_s, travel.shift.right * width_m, travel.shift.down * height_m)
 
 
-def tally_of_amount(answer: AmountAnswer, seconds: float, speed_m_s: float | None) -> Tally:
-    """Tally one frame's mass or content. `seconds` is the time that the frame stands for."""
+def _amount_sums(answer: AmountAnswer) -> AmountSums:
     low, high = answer.interval or (0.0, 0.0)
-    amount = AmountSums(
+    return AmountSums(
         frames=1,
         with_interval=1 if answer.interval else 0,
         value=answer.value,
@@ -118,39 +138,40 @@ def tally_of_amount(answer: AmountAnswer, seconds: float, speed_m_s: float | Non
         low=low,
         high=high,
     )
-    if speed_m_s is None or not answer.length_mm:
-        return Tally(frames=1, covered_s=seconds, amount=amount)
 
-    # The frame's mass counts as many times as its length of belt fits into the belt that passed.
-    length_m = answer.length_mm / 1000
-    travelled_m = speed_m_s * seconds
-    weight = travelled_m / length_m
-    flow = FlowSums(
-        seconds=seconds,
-        travelled_m=travelled_m,
-        in_view_m=min(travelled_m, length_m),
+
+def _flow_sums(answer: AmountAnswer, frame: BeltFrame, travel: FrameTravel) -> FlowSums | None:
+    """Count the frame's mass once for each view that the belt travelled in its time."""
+    views = travel.views
+    if views is None or not answer.length_mm:
+        return None
+    length_m = length_in_view_m(frame, travel.shift)
+    low, high = answer.interval or (0.0, 0.0)
+    return FlowSums(
+        seconds=travel.running_s + travel.stopped_s,
+        travelled_m=views * length_m,
+        in_view_m=min(views, 1) * length_m,
         # A frame that counts w times has the variance w^2, where w separate frames would have w.
-        unseen=max(weight**2 - weight, 0),
-        mass_g=weight * answer.value,
-        low_g=weight * low,
-        high_g=weight * high,
+        unseen=max(views**2 - views, 0),
+        mass_g=views * answer.value,
+        low_g=views * low,
+        high_g=views * high,
     )
-    return Tally(frames=1, covered_s=seconds, amount=amount, flow=flow)
 
 
-def tally_of_stones(
-    answer: CurveAnswer, seconds: float, version_id: int, features: SurfaceFeatures
-) -> Tally:
+def _surface_sums(
+    answer: CurveAnswer, version_id: int, features: SurfaceFeatures
+) -> tuple[SurfaceSums, ...]:
     """Tally one frame's curve, with the features from which that model version read it."""
     if answer.value is None:
-        return Tally(frames=1, covered_s=seconds)
+        return ()
     passing = np.array(answer.value)
     volume_mm3 = features.total_volume_mm3
     surface = SurfaceSums(
         version_id=version_id,
         sieves_mm=tuple(answer.sieves_mm),
-        features=features,
+        features=replace(features, thumbnail=None),
         passing=volume_mm3 * passing,
         squares=volume_mm3 * passing**2,
     )
-    return Tally(frames=1, covered_s=seconds, surfaces=(surface,))
+    return (surface,)

@@ -1,84 +1,99 @@
-"""How many times each frame of a sample counts towards its mass."""
+"""Which of a sample's frames count, and how many times each counts towards its mass."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 
+from beltlab.estimates.belt_frames import belt_frame
 from beltlab.estimates.models import FrameFeatures
 from beltlab.frames.models import Frame
 from beltlab.lab.pairs import Pair
+from estimators.belt.travel import BeltFrame, FrameTravel, length_in_view_m, travel_of
 from estimators.errors import Refusal
 from estimators.learning.models import Weights
 from estimators.mass.features import MassFeatures
-from estimators.mass.flow import passage
 from estimators.quantities import QUANTITIES
-from estimators.values.arrays import Floats
 
 LEAST_COVERED = 0.95
 """The share of a weighing's time for which its frames must stand."""
 
 
-def weights_of(pair: Pair, rows: Sequence[FrameFeatures]) -> Weights:
-    """Give a weight for each of the pair's frames, whose features are the `rows`.
+class CountedFrames(NamedTuple):
+    rows: Sequence[FrameFeatures]
+    weights: Weights
+    """None where frames are averaged."""
 
-    None where frames are averaged. Raises `Refusal` where they cannot stand for what the scale
-    weighed.
+
+def counted_frames(pair: Pair, rows: Sequence[FrameFeatures]) -> CountedFrames:
+    """Choose among the features of the pair's frames: a belt that stands adds nothing.
+
+    Raises `Refusal` where the frames cannot stand for what the scale weighed.
     """
-    if not QUANTITIES[pair.quantity].is_mass or not pair.stream.is_belt:
-        return None
-    length_m = _length_in_view_m(rows)
-    starts_at = pair.sample.starts_at
-    ends_at = pair.sample.ends_at
-    assert starts_at
-    if ends_at is None:
-        return _weights_without_overlap(pair.frames, length_m, starts_at)
-    return _weights_in_weighing(pair.frames, length_m, starts_at, ends_at)
+    quantity = QUANTITIES[pair.quantity]
+    if quantity.is_content or not pair.stream.is_belt:
+        return CountedFrames(rows, None)
+    frames = _belt_frames(pair, rows)
+    sample = pair.sample
+    if not quantity.is_mass:
+        shares = _new_shares(travel_of(frames))
+        return CountedFrames(_without_zeros(rows, shares).rows, None)
+    if sample.starts_at and sample.ends_at:
+        period_s = (sample.ends_at - sample.starts_at).total_seconds()
+        return _without_zeros(rows, _weights_in_weighing(frames, period_s))
+    return _without_zeros(rows, _weights_without_overlap(pair.frames, frames))
 
 
-def _weights_without_overlap(
-    frames: Sequence[Frame], length_m: float, starts_at: datetime
-) -> list[float]:
+def _belt_frames(pair: Pair, rows: Sequence[FrameFeatures]) -> list[BeltFrame]:
+    loaded = [None if row.refusal else row.load() for row in rows]
+    heights_mm = [each.length_mm for each in loaded if isinstance(each, MassFeatures)]
+    height_mm = float(np.median(heights_mm)) if heights_mm else None
+    start = pair.sample.starts_at
+    assert start
+    return [
+        belt_frame(frame, start, features.thumbnail if features else None, height_mm)
+        for frame, features in zip(pair.frames, loaded, strict=True)
+    ]
+
+
+def _new_shares(travels: Sequence[FrameTravel]) -> list[float]:
+    """Give the share of each frame that no earlier one showed. The first is all new."""
+    return [1.0, *(travel.new_share for travel in travels[1:])]
+
+
+def _weights_without_overlap(stored: Sequence[Frame], frames: Sequence[BeltFrame]) -> list[float]:
     """Weigh frames that name a code. They show all of the sample, but maybe some of it twice."""
-    speeds_m_s = _speeds_m_s(frames)
-    waits_s = np.diff(_seconds_since(starts_at, frames))
-    are_timed = all(frame.time_source not in Frame.UNTIMED for frame in frames)
-    if not _is_belt_known(length_m, speeds_m_s) or not are_timed or not waits_s.all():
-        return [1.0] * len(frames)
-    new_shares = np.minimum(waits_s * speeds_m_s[1:] / length_m, 1)
-    return [1.0, *new_shares.tolist()]
+    weights = _new_shares(travel_of(frames))
+    waits_s = np.diff([frame.time_s for frame in frames]).tolist()
+    if not all(waits_s) or any(frame.time_source in Frame.UNTIMED for frame in stored):
+        return weights
+    # Where the frames show no overlap, the belt's speed may still say that there is one.
+    for number, wait_s in enumerate(waits_s, 1):
+        frame = frames[number]
+        speed_m_s = stored[number].known_speed_m_s
+        if weights[number] == 1 and speed_m_s is not None and frame.region_m:
+            weights[number] = min(wait_s * speed_m_s / length_in_view_m(frame, None), 1)
+    return weights
 
 
-def _weights_in_weighing(
-    frames: Sequence[Frame], length_m: float, starts_at: datetime, ends_at: datetime
-) -> list[float]:
+def _weights_in_weighing(frames: Sequence[BeltFrame], period_s: float) -> list[float]:
     """Weigh the frames of a window, so that they stand for all the belt that passed in it."""
-    speeds_m_s = _speeds_m_s(frames)
-    if not _is_belt_known(length_m, speeds_m_s):
-        raise Refusal("a scale total needs the scale and the belt's speed in the stream's set-up")
-    period_s = (ends_at - starts_at).total_seconds()
-    lengths_m = np.full(len(frames), length_m)
-    passed = passage(_seconds_since(starts_at, frames), speeds_m_s, lengths_m, period_s)
-    covered = passed.running_s / period_s if len(frames) > 1 else 0
-    if covered < LEAST_COVERED or not passed.weights.any():
+    travels = travel_of(frames, period_s)
+    weights = []
+    for travel in travels:
+        if travel.views is None:
+            raise Refusal(
+                "a scale total needs the scale and the belt's speed in the stream's set-up"
+            )
+        weights.append(travel.views)
+    covered = sum(travel.running_s + travel.stopped_s for travel in travels) / period_s
+    if covered < LEAST_COVERED:
         raise Refusal(f"frames of a moving belt cover only {covered:.0%} of the weighing")
-    return (passed.weights / covered).tolist()
+    if not any(weights):
+        raise Refusal("the belt stood for all of the weighing")
+    return [weight / covered for weight in weights]
 
 
-def _length_in_view_m(rows: Sequence[FrameFeatures]) -> float:
-    """Give the length of belt that a frame shows, or 0 if that is not known."""
-    lengths_m = [row.load_as(MassFeatures).length_mm / 1000 for row in rows if not row.refusal]
-    return float(np.median(lengths_m)) if lengths_m else 0
-
-
-def _speeds_m_s(frames: Sequence[Frame]) -> Floats:
-    """Give the belt's speed at each frame, shape (frames,), with NaN where it is not known."""
-    return np.array([frame.known_speed_m_s for frame in frames], float)
-
-
-def _seconds_since(start: datetime, frames: Sequence[Frame]) -> Floats:
-    return np.array([(frame.captured_at - start).total_seconds() for frame in frames])
-
-
-def _is_belt_known(length_m: float, speeds_m_s: Floats) -> bool:
-    return length_m > 0 and not np.isnan(speeds_m_s).any()
+def _without_zeros(rows: Sequence[FrameFeatures], weights: Sequence[float]) -> CountedFrames:
+    kept_rows = [row for row, weight in zip(rows, weights, strict=True) if weight]
+    return CountedFrames(kept_rows, [weight for weight in weights if weight])

@@ -13,6 +13,7 @@ from beltlab.estimates.camera_health import camera_health
 from beltlab.estimates.camera_states import CameraState
 from beltlab.estimates.lumps import StoneAndLimit, stone_and_limit_of, surface_row
 from beltlab.estimates.models import Estimate, as_shown, of_record
+from beltlab.estimates.summarising import MOST_UNMEASURED
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
 from estimators.quantities import QUANTITIES
@@ -130,6 +131,10 @@ def _recent_kg_per_h(stream: Stream, until: datetime) -> float | None:
     """Work out the flow from the frames themselves: roll-ups follow a few seconds behind."""
     period = (until - FLOW_OVER, until + timedelta(microseconds=1))
     try:
-        return float(totals.mass_flow(stream, period, spans=()).kg_per_h)
+        flow = totals.mass_flow(stream, period, spans=())
     except BadInput:
         return None
+    # Refused frames are often the heavy ones. Without them, the rate would read low in silence.
+    if flow.time.not_measured_pct > MOST_UNMEASURED * (100 - flow.time.no_camera_pct):
+        return None
+    return flow.kg_per_h

@@ -94,9 +94,9 @@ class RollupBuilder:
         start, end = period
         neighbours = neighbours_of(self._stream, self._quantity, period)
         if neighbours.before:
-            start = start_of_minute(neighbours.before[0])
+            start = start_of_minute(neighbours.before[0].captured_at)
         if neighbours.after:
-            _, end = minute_of(neighbours.after[-1])
+            _, end = minute_of(neighbours.after[-1].captured_at)
         return start, end
 
     def _build_calendar_span(

@@ -34,6 +34,27 @@ class FlowSummary(Struct, frozen=True, kw_only=True):
     """How much of that belt was in a frame."""
 
 
+class BeltMotion(Struct, frozen=True, kw_only=True):
+    """The belt's mean motion while it ran, as frames that overlap showed it."""
+
+    belt_speed_m_s: float
+    belt_direction_deg: float
+    """0 is down the image, and 90 is to the right."""
+
+
+class TimeShares(Struct, frozen=True, kw_only=True):
+    """How a belt's period divides. The first four add up to 100."""
+
+    running_pct: float
+    stopped_pct: float
+    not_measured_pct: float
+    """The belt ran, and its frames were refused."""
+    no_camera_pct: float
+    """No frames came, or the same one again and again."""
+    empty_pct: float
+    """The part of `running_pct` in which the belt carried nothing."""
+
+
 class LargestStone(Struct, frozen=True, kw_only=True):
     """The largest stone that was outlined in any frame, also in one that a model refused."""
 
@@ -94,7 +115,11 @@ class PeriodSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     frames: int
     refused: int
     covered_s: float
-    """The time that the frames stand for."""
+    stopped_s: float = 0.0
+    empty_s: float = 0.0
+    unmeasured_s: float = 0.0
+    """See `Tally` for these four."""
+    motion: BeltMotion | None = None
     amount: AmountSummary | None = None
     flow: FlowSummary | None = None
     """Beside the amount, where the belt's speed and the scale are known."""
@@ -129,7 +154,8 @@ class Total(PeriodSummary, frozen=True, kw_only=True):
     ends_at: datetime | None
     """None for a batch that is running."""
     coverage_pct: float | None
-    """How much of the period the frames stand for; None where they do not add up over time."""
+    """How much of the period was measured, running or stopped. Only a belt has this and `time`."""
+    time: TimeShares | None = None
 
     def as_json(self) -> dict[str, Any]:
         """Give the API's form, in which the fields of all the parts stand side by side."""
@@ -145,7 +171,7 @@ class Total(PeriodSummary, frozen=True, kw_only=True):
         }
         if self.has_value:
             fields["weighting"] = self.weighting
-        for part in (self.amount, self.flow, self.curve):
+        for part in (self.amount, self.flow, self.curve, self.time, self.motion):
             if part:
                 fields |= msgspec.to_builtins(part)
         if self.curve or self.largest:
@@ -166,3 +192,6 @@ class MassFlow(Struct, frozen=True, kw_only=True):
     seen_pct: float
     """How much of the whole period's belt was in a frame."""
     outage_pct: float
+    """The time that was not measured, with or without a camera."""
+    time: TimeShares
+    motion: BeltMotion | None

@@ -4,11 +4,17 @@ import math
 from collections.abc import Sequence
 
 from beltlab.estimates.mixed_curves import Z_90, coarse_sieves, graded_parts, mixed_curve
-from beltlab.estimates.summaries import AmountSummary, FlowSummary, PeriodSummary
-from beltlab.estimates.tallies import AmountSums, FlowSums, Tally
+from beltlab.estimates.summaries import AmountSummary, BeltMotion, FlowSummary, PeriodSummary
+from beltlab.estimates.tallies import AmountSums, FlowSums, MotionSums, Tally
 from beltlab.registry.models import ModelVersion
 
 GRAMS_A_TONNE = 1e6
+LEAST_MOTION_S = 0.5
+MOST_UNMEASURED = 0.05
+"""The share of the frames' time that may be refused before the tonnes lose their interval.
+
+Refused frames are often the heavy ones, so the others cannot say what passed in their time.
+"""
 
 
 def summarise(
@@ -18,22 +24,47 @@ def summarise(
 
     `limited_mm` are the sieves of the product that the period is to be judged against.
     """
-    amount = None
+    amount = _amount(tally.amount) if tally.amount else None
+    covered_s = tally.covered_s
+    unmeasured_s = tally.unmeasured_s
     flow = None
-    if tally.amount:
-        amount = _amount(tally.amount)
-        if tally.flow and tally.flow.seconds:
-            flow = _flow(tally.flow, amount)
+    if tally.flow and _knows_the_travel(tally, tally.flow):
+        # Running time at an unknown speed gives no tonnes, so it is not measured either.
+        covered_s = max(tally.flow.seconds, tally.stopped_s)
+        unmeasured_s += max(tally.covered_s - covered_s, 0)
+        is_whole = unmeasured_s <= MOST_UNMEASURED * (covered_s + unmeasured_s)
+        flow = _flow(tally.flow, amount, is_whole)
     parts = graded_parts(tally.surfaces, versions)
     return PeriodSummary(
         frames=tally.frames,
         refused=tally.refused,
-        covered_s=round(tally.covered_s, 3),
+        covered_s=round(covered_s, 3),
+        stopped_s=round(tally.stopped_s, 3),
+        empty_s=round(tally.empty_s, 3),
+        unmeasured_s=round(unmeasured_s, 3),
+        motion=_motion(tally.motion),
         amount=amount,
         flow=flow,
         curve=mixed_curve(parts),
         largest=tally.largest,
         coarse_sieves=coarse_sieves(parts, limited_mm),
+    )
+
+
+def _knows_the_travel(tally: Tally, flow: FlowSums) -> bool:
+    """Tell whether there are tonnes. That a belt stood for a while does not make them zero."""
+    if not flow.seconds:
+        return False
+    return flow.travelled_m > 0 or math.isclose(tally.stopped_s, tally.covered_s)
+
+
+def _motion(sums: MotionSums | None) -> BeltMotion | None:
+    if sums is None or sums.seconds < LEAST_MOTION_S:
+        return None
+    direction_deg = math.degrees(math.atan2(sums.right_m, sums.down_m))
+    return BeltMotion(
+        belt_speed_m_s=round(math.hypot(sums.right_m, sums.down_m) / sums.seconds, 3),
+        belt_direction_deg=round(direction_deg) % 360,
     )
 
 
@@ -47,11 +78,13 @@ def _amount(sums: AmountSums) -> AmountSummary:
     return AmountSummary(value=mean, interval=interval, deviation=math.sqrt(variance))
 
 
-def _flow(sums: FlowSums, amount: AmountSummary) -> FlowSummary:
+def _flow(sums: FlowSums, amount: AmountSummary | None, is_whole: bool) -> FlowSummary:
     """Give the tonnes, whose interval joins the calibration's error with that of sampling."""
     tonnes = sums.mass_g / GRAMS_A_TONNE
     interval = None
-    if amount.interval:
+    if is_whole and not sums.travelled_m:
+        interval = (0.0, 0.0)
+    elif is_whole and amount and amount.interval:
         # The belt between frames is taken to be like the belt in them, which adds its own error.
         unseen_t = Z_90 * amount.deviation * math.sqrt(sums.unseen) / GRAMS_A_TONNE
         below_t = math.hypot(tonnes - sums.low_g / GRAMS_A_TONNE, unseen_t)

@@ -46,6 +46,14 @@ class FlowSums(Struct, frozen=True):
     """The ends of the frames' intervals, weighted like the mass."""
 
 
+class MotionSums(Struct, frozen=True):
+    """Sums over the waits between frames that overlap."""
+
+    seconds: float
+    right_m: float
+    down_m: float
+
+
 class SurfaceSums(Struct, frozen=True):
     """Sums over frames of stones that were measured alike, and read by one model on one series."""
 
@@ -65,14 +73,20 @@ class Tally(Struct, frozen=True):
     frames: int = 0
     refused: int = 0
     covered_s: float = 0.0
-    """The time that the frames stand for."""
+    """The time that was measured: the belt stood, or it ran and its frames have a value."""
     amount: AmountSums | None = None
     flow: FlowSums | None = None
     surfaces: tuple[SurfaceSums, ...] = ()
     largest: LargestStone | None = None
+    stopped_s: float = 0.0
+    empty_s: float = 0.0
+    """These two are parts of `covered_s`. An empty belt counts as running."""
+    unmeasured_s: float = 0.0
+    """The time of refused frames, while the belt ran."""
+    motion: MotionSums | None = None
 
 
-Sums = TypeVar("Sums", AmountSums, FlowSums)
+Sums = TypeVar("Sums", AmountSums, FlowSums, MotionSums)
 
 
 def added(tallies: Sequence[Tally]) -> Tally:
@@ -81,6 +95,10 @@ def added(tallies: Sequence[Tally]) -> Tally:
         frames=sum(tally.frames for tally in tallies),
         refused=sum(tally.refused for tally in tallies),
         covered_s=sum(tally.covered_s for tally in tallies),
+        stopped_s=sum(tally.stopped_s for tally in tallies),
+        empty_s=sum(tally.empty_s for tally in tallies),
+        unmeasured_s=sum(tally.unmeasured_s for tally in tallies),
+        motion=_add_by_field([tally.motion for tally in tallies if tally.motion]),
         amount=_add_by_field([tally.amount for tally in tallies if tally.amount]),
         flow=_add_by_field([tally.flow for tally in tallies if tally.flow]),
         surfaces=_add_alike([surface for tally in tallies for surface in tally.surfaces]),

@@ -6,12 +6,13 @@ from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from msgspec.structs import asdict
 
 from beltlab.estimates import tallies
 from beltlab.estimates.columns import unpack_tally
 from beltlab.estimates.frame_tallies import frame_tallies
 from beltlab.estimates.models import Rollup, Span
-from beltlab.estimates.summaries import MassFlow, PeriodSummary, Total
+from beltlab.estimates.summaries import MassFlow, PeriodSummary, TimeShares, Total
 from beltlab.estimates.summarising import summarise
 from beltlab.estimates.tallies import Tally
 from beltlab.estimates.tiling import NESTED, rollups_in, tile
@@ -75,31 +76,33 @@ def shown(
     curve = summary.curve
     if curve and stream.plant.linear_sizes:
         curve = curve.with_linear_sizes()
+    time = None
     coverage_pct = None
     if stream.is_belt:
-        coverage_pct = _coverage_pct(summary.covered_s, starts_at, ends_at)
+        time = _time_shares(summary, starts_at, ends_at)
+        coverage_pct = time.running_pct + time.stopped_pct
+    fields = asdict(summary) | {"curve": curve}
     return Total(
-        frames=summary.frames,
-        refused=summary.refused,
-        covered_s=summary.covered_s,
-        amount=summary.amount,
-        flow=summary.flow,
-        curve=curve,
-        largest=summary.largest,
-        coarse_sieves=summary.coarse_sieves,
-        starts_at=starts_at,
-        ends_at=ends_at,
-        coverage_pct=coverage_pct,
+        **fields, starts_at=starts_at, ends_at=ends_at, coverage_pct=coverage_pct, time=time
     )
 
 
-def _coverage_pct(covered_s: float, starts_at: datetime, ends_at: datetime | None) -> float:
+def _time_shares(
+    summary: PeriodSummary, starts_at: datetime, ends_at: datetime | None
+) -> TimeShares:
+    """Divide the part of the period that has passed."""
     now = timezone.now()
     so_far = min(ends_at, now) if ends_at else now
-    elapsed_s = (so_far - starts_at).total_seconds()
-    if elapsed_s <= 0:
-        return 100
-    return min(100 * covered_s / elapsed_s, 100)
+    with_frames_s = summary.covered_s + summary.unmeasured_s
+    # The frames at its edges can stand for a little time outside it.
+    whole_s = max((so_far - starts_at).total_seconds(), with_frames_s, 1e-9)
+    return TimeShares(
+        running_pct=100 * (summary.covered_s - summary.stopped_s) / whole_s,
+        stopped_pct=100 * summary.stopped_s / whole_s,
+        not_measured_pct=100 * summary.unmeasured_s / whole_s,
+        no_camera_pct=100 * (whole_s - with_frames_s) / whole_s,
+        empty_pct=100 * summary.empty_s / whole_s,
+    )
 
 
 def series(stream: Stream, quantity: str, span: str, period: Period) -> QuerySet[Rollup]:
@@ -125,11 +128,18 @@ def mass_flow(stream: Stream, period: Period, spans: Sequence[str] = NESTED) -> 
         raise BadInput("Only a belt that measures mass has a mass flow.")
     mass = total(stream, MASS.name, period, spans)
     if not mass.covered_s:
-        raise BadInput("A mass flow needs a live model, and frames within minutes of each other.")
+        raise BadInput(
+            "A mass flow needs a live model, and frames within minutes of each other "
+            "from a camera that is not frozen."
+        )
     if mass.flow is None:
-        raise BadInput("A mass flow needs the scale and the belt's speed in the stream's set-up.")
+        raise BadInput(
+            "A mass flow needs the scale in the stream's set-up, and the belt's speed "
+            "unless its frames overlap."
+        )
     starts_at, ends_at = period
     assert mass.coverage_pct is not None
+    assert mass.time
     return MassFlow(
         starts_at=starts_at,
         ends_at=ends_at,
@@ -139,4 +149,6 @@ def mass_flow(stream: Stream, period: Period, spans: Sequence[str] = NESTED) -> 
         kg_per_h=mass.flow.kg_per_h,
         seen_pct=mass.flow.seen_pct * mass.coverage_pct / 100,
         outage_pct=100 - mass.coverage_pct,
+        time=mass.time,
+        motion=mass.motion,
     )

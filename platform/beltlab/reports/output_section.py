@@ -13,7 +13,7 @@ from beltlab.reports.documents import ReportTable, Section, SectionNote
 from beltlab.reports.number_formats import number, tonnes
 from beltlab.reports.output import Output
 from beltlab.reports.output_charts import charts_of
-from beltlab.reports.wording import shares_in_words, stone_size, total_in_words
+from beltlab.reports.wording import shares_in_words, stone_size, time_in_words, total_in_words
 from beltlab.streams.quantities import label_of
 from estimators.values.answers import Interval
 
@@ -114,6 +114,10 @@ def _sentences_on_measuring(output: Output) -> Iterator[str]:
         )
     if measured.interval is None:
         yield _("Not calibrated throughout, so there is no interval.")
+    elif total.flow and total.flow.tonnes_interval is None:
+        yield _("Too much was not measured to give the tonnes an interval. More may have passed.")
+    if output.is_continuous and total.time:
+        yield time_in_words(total.time)
     has_gaps = total.coverage_pct is not None and total.coverage_pct < FULL_COVERAGE_PCT
     if output.is_continuous and has_gaps:
         yield _(

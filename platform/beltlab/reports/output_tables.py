@@ -17,6 +17,7 @@ from beltlab.reports.documents import (
 )
 from beltlab.reports.number_formats import decimals_of_tonnes
 from beltlab.reports.output import Output, OutputPeriod, OutputSample
+from beltlab.reports.wording import time_in_whole_percent
 from beltlab.streams.periods import shift_of
 from beltlab.streams.quantities import figure_label_of
 
@@ -108,6 +109,8 @@ def _figure_columns(output: Output) -> list[ReportColumn]:
     columns += [ReportColumn(_("Frames")), ReportColumn(_("Refused"))]
     if output.is_continuous:
         columns.append(ReportColumn(_("Time covered, %")))
+        columns += [ReportColumn(_("Running, %")), ReportColumn(_("Stopped, %"))]
+        columns += [ReportColumn(_("Not measured, %")), ReportColumn(_("No camera, %"))]
     return columns
 
 
@@ -123,6 +126,8 @@ def _figure_cells(
     figures += [cells.whole(total.frames, link), cells.whole(total.refused)]
     if output.is_continuous:
         figures.append(cells.amount(total.coverage_pct, decimals=1))
+        assert total.time
+        figures += [cells.whole(share) for share in time_in_whole_percent(total.time)]
     return figures
 
 

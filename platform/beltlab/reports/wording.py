@@ -6,7 +6,7 @@ from datetime import date, datetime
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.models import Plant
-from beltlab.estimates.summaries import CurveSummary, Total
+from beltlab.estimates.summaries import CurveSummary, TimeShares, Total
 from beltlab.products.limits import size_as_shown
 from beltlab.reports.number_formats import NOTHING, number, tonnes
 from estimators.quantities import QUANTITIES
@@ -27,6 +27,20 @@ def shares_in_words(curve: CurveAnswer | CurveSummary) -> str:
     return _("{outlined} % outlined, {fines} % fines, {unexplained} % unexplained").format(
         outlined=outlined, fines=fines, unexplained=unexplained
     )
+
+
+def time_in_whole_percent(time: TimeShares) -> list[int]:
+    """Round the shares of running, stopped, not measured and no camera, to add up to 100."""
+    shares = [time.running_pct, time.stopped_pct, time.not_measured_pct, time.no_camera_pct]
+    return _whole_percentages(shares)
+
+
+def time_in_words(time: TimeShares) -> str:
+    running, stopped, not_measured, no_camera = time_in_whole_percent(time)
+    return _(
+        "Running {running} % of the time, stopped {stopped} %, not measured {not_measured} %, "
+        "no camera {no_camera} %."
+    ).format(running=running, stopped=stopped, not_measured=not_measured, no_camera=no_camera)
 
 
 def _whole_percentages(shares_pct: list[float]) -> list[int]:

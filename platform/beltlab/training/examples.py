@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from beltlab.estimates.frame_weights import weights_of
+from beltlab.estimates.frame_weights import counted_frames
 from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.frames.models import Frame
@@ -86,9 +86,10 @@ def examples_of(
         rows = stored.of_all(pair.frames, pair.quantity, outliner)
         assert rows
         estimator = QUANTITIES[pair.quantity].estimator
-        pending = [row.load for row in rows]
         try:
-            frames, weights = learnable_frames(estimator, method, pending, weights_of(pair, rows))
+            counted = counted_frames(pair, rows)
+            pending = [row.load for row in counted.rows]
+            frames, weights = learnable_frames(estimator, method, pending, counted.weights)
         except Refusal:
             continue
         learnable.append(_LearnableSample(pair, frames, weights))

@@ -1,0 +1,221 @@
+"""How far the belt travelled in the time that each frame stands for.
+
+Travel is counted in views: 1 is the length of belt that a frame shows, whichever way it runs. So
+
+    mass carried = sum over the frames of  frame's mass * views travelled
+
+Take frames that show 1 m of a belt that runs at 2 m/s. At a frame a second, each counts twice,
+since half the belt is never photographed. At four a second each counts a half, since they overlap.
+
+For each wait between two frames, the first of these that is known gives the travel:
+
+1. None, if the frames are identical (the camera is frozen) or show the same load in its place.
+2. The shift between them, if they overlap.
+3. The speed that was sent with them.
+4. The speed of the frames nearby that overlap.
+5. The speed in the set-up.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from estimators.belt.shifts import Shift, shift_between
+from estimators.belt.waits import count_waits, nearby, runs_of
+from estimators.values.thumbnails import Thumbnail
+
+STANDING_VIEWS = (0.0008, 0.004)
+STANDING_VIEWS_A_SECOND = 0.015
+"""A belt stands if it is slower than this, or has moved less than the first of the two above.
+
+It never stands if it has moved more than the second.
+"""
+LEAST_OVERLAPPING_SHARE = 0.3
+"""Of the nearby waits in which the belt ran. Fewer may have matched by chance."""
+SHORTEST_TIMED_WAIT_S = 0.001
+"""A shorter wait is no camera's: its frames were stamped to the second, and give no speed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class BeltFrame:
+    """What a frame says of the belt."""
+
+    time_s: float
+    sha256: str = ""
+    thumbnail: Thumbnail | None = None
+    region_m: tuple[float, float] | None = None
+    """The region's width and height on the belt."""
+    sent_speed_m_s: float | None = None
+    setup_speed_m_s: float | None = None
+    setup_direction_deg: float = 0
+    """0 is down the image, and 90 is to the right."""
+
+
+class BeltState(Enum):
+    RUNNING = auto()
+    STOPPED = auto()
+    FROZEN = auto()
+    """The camera repeats its image, so nothing is known of the belt."""
+
+
+class FrameTravel(NamedTuple):
+    """What the belt did in the time that one frame stands for."""
+
+    running_s: float
+    stopped_s: float
+    views: float | None
+    """None if the belt ran, and its speed or the scale is not known."""
+    new_share: float
+    """How much of the frame the one before it did not show: 0 for a repeat, 1 if not known."""
+    shift: Shift | None
+    """Since the frame before, if the two overlap and the belt ran."""
+    shift_s: float
+    """The wait in which it made that shift."""
+
+
+@dataclass
+class _Wait:
+    seconds: float
+    state: BeltState = BeltState.RUNNING
+    was_seen: bool = False
+    """Whether the frames on both sides could be compared."""
+    shift: Shift | None = None
+    nearby_shift: Shift | None = None
+    """The sum of the shifts nearby, which gives the direction."""
+    nearby_s: float = 0.0
+    """The time that those took. 0 if they give no speed."""
+
+
+def travel_of(frames: Sequence[BeltFrame], period_s: float | None = None) -> list[FrameTravel]:
+    """Work out each frame's travel. The frames are in order; a period, if given, starts at 0."""
+    times_s = np.array([frame.time_s for frame in frames])
+    travels = []
+    for run in runs_of(times_s):
+        start_s = 0.0 if period_s and run.start == 0 else None
+        end_s = period_s if run.stop == len(frames) else None
+        counted = count_waits(times_s[run], start_s, end_s)
+        waits = [_Wait(seconds) for seconds in counted.seconds.tolist()]
+        for number, (earlier, later) in enumerate(pairwise(frames[run]), 1):
+            _compare(earlier, later, waits[number], counted.is_unbroken[number])
+        _add_nearby_shifts(waits)
+        for frame, (before, after) in zip(frames[run], pairwise(waits), strict=True):
+            travels.append(_travel_of_frame(frame, before, after))
+    return travels
+
+
+def _compare(earlier: BeltFrame, later: BeltFrame, wait: _Wait, is_unbroken: bool) -> None:
+    """Note in the wait what its two frames show."""
+    if earlier.sha256 and earlier.sha256 == later.sha256:
+        wait.state = BeltState.FROZEN
+        wait.was_seen = True
+        return
+    if earlier.thumbnail is None or later.thumbnail is None:
+        return
+    shift = shift_between(earlier.thumbnail, later.thumbnail)
+    least, most = STANDING_VIEWS
+    standing_below = min(
+        max(STANDING_VIEWS_A_SECOND * (later.time_s - earlier.time_s), least), most
+    )
+    if shift and shift.views < standing_below:
+        wait.state = BeltState.STOPPED
+        wait.was_seen = True
+    elif is_unbroken:
+        wait.shift = shift
+        wait.was_seen = True
+
+
+def _add_nearby_shifts(waits: list[_Wait]) -> None:
+    """Give each wait the sum of the shifts around it, and drop shifts that stand too alone."""
+    if not any(wait.shift for wait in waits):
+        return
+
+    def sums(values: list[float]) -> list[float]:
+        return nearby(np.array(values), fill=0).sum(axis=1).tolist()
+
+    running = sums([wait.was_seen and wait.state == BeltState.RUNNING for wait in waits])
+    overlapping = sums([wait.shift is not None for wait in waits])
+    right = sums([wait.shift.right if wait.shift else 0 for wait in waits])
+    down = sums([wait.shift.down if wait.shift else 0 for wait in waits])
+    seconds = sums([wait.seconds if wait.shift else 0 for wait in waits])
+    untimed = sums([wait.was_seen and wait.seconds < SHORTEST_TIMED_WAIT_S for wait in waits])
+    for number, wait in enumerate(waits):
+        if overlapping[number] < max(LEAST_OVERLAPPING_SHARE * running[number], 1):
+            wait.shift = None
+            continue
+        wait.nearby_shift = Shift(right[number], down[number])
+        if not untimed[number]:
+            wait.nearby_s = seconds[number]
+
+
+def _travel_of_frame(frame: BeltFrame, before: _Wait, after: _Wait) -> FrameTravel:
+    running_s = 0.0
+    stopped_s = 0.0
+    views: float | None = 0.0
+    for wait, other in ((before, after), (after, before)):
+        state = _state_in(wait, other, frame)
+        if state == BeltState.STOPPED:
+            stopped_s += wait.seconds / 2
+        elif state == BeltState.RUNNING:
+            running_s += wait.seconds / 2
+            whole_wait = _views_in(wait, frame)
+            if views is None or whole_wait is None:
+                views = None
+            else:
+                views += whole_wait / 2
+
+    return FrameTravel(
+        running_s=running_s,
+        stopped_s=stopped_s,
+        views=views,
+        new_share=_new_share(frame, before),
+        shift=before.shift,
+        shift_s=before.seconds if before.shift else 0,
+    )
+
+
+def _state_in(wait: _Wait, other: _Wait, frame: BeltFrame) -> BeltState:
+    """Give the state on one side of a frame. Where that was not seen, the other side's holds."""
+    state = wait.state if wait.was_seen else other.state
+    if state == BeltState.RUNNING and wait.shift is None and frame.sent_speed_m_s == 0:
+        return BeltState.STOPPED
+    return state
+
+
+def _new_share(frame: BeltFrame, before: _Wait) -> float:
+    if before.state != BeltState.RUNNING:
+        return 0.0
+    if before.shift:
+        return before.shift.views
+    if frame.sent_speed_m_s == 0:
+        return 0.0
+    return 1.0
+
+
+def _views_in(wait: _Wait, frame: BeltFrame) -> float | None:
+    """Give the travel in a wait in which the belt ran."""
+    if wait.shift:
+        return wait.shift.views
+    speed_m_s = frame.sent_speed_m_s
+    if speed_m_s is None and wait.nearby_shift and wait.nearby_s:
+        return wait.nearby_shift.views / wait.nearby_s * wait.seconds
+    if speed_m_s is None:
+        speed_m_s = frame.setup_speed_m_s
+    if speed_m_s is None or frame.region_m is None:
+        return None
+    return speed_m_s * wait.seconds / length_in_view_m(frame, wait.nearby_shift)
+
+
+def length_in_view_m(frame: BeltFrame, shift: Shift | None) -> float:
+    """Give the length of belt in the region: along the shift, or else as the set-up has it."""
+    assert frame.region_m
+    width_m, height_m = frame.region_m
+    if shift and shift.views:
+        return math.hypot(shift.right * width_m, shift.down * height_m) / shift.views
+    direction = math.radians(frame.setup_direction_deg)
+    views_a_metre = max(abs(math.sin(direction)) / width_m, abs(math.cos(direction)) / height_m)
+    return 1 / views_a_metre
