@@ -11,15 +11,20 @@ from estimators.values.thumbnails import Thumbnail
 
 LEAST_OVERLAP = 0.3
 """Of the area. Less can match by chance."""
-LEAST_CORRELATION = 0.9
+LEAST_CORRELATION = 0.8
+"""At whole cells, where the marks may still be half a cell apart."""
+MOST_MISMATCH = 0.4
+"""What is left after the fraction of a cell is fitted, as a share of the marks' deviation."""
 LEAST_MARKS = 0.35
 """In grey levels, the deviation of the marks on a belt that is not too smooth to follow."""
-RIVAL_MISMATCH = 2.5
+RIVAL_MISMATCH = 2.0
 """Every shift that is not next to the best must match this many times worse.
 
 Rails, and the streaks of a worn belt, match at every shift along the belt.
 """
 RIVAL_FROM_CELLS = 3
+LEAST_MOVED = 0.25
+"""Of the marks that match. A fixed row of bolts matches itself, one bolt further on."""
 CHANGE_LEVELS = 1.5
 CHANGE_DEVIATIONS = 7
 """A cell has changed if it differs by both: that many levels, and that many times the noise."""
@@ -58,9 +63,15 @@ def shift_between(earlier: Thumbnail, later: Thumbnail) -> Shift | None:
     first_part = first[_overlap(first.shape, -down, -right)]
     second_part = second[_overlap(second.shape, down, right)]
     fit = _fit_small_shift(first_part, second_part)
+    if fit.mismatch.std() > MOST_MISMATCH * first_part.std():
+        return None
     # What is fixed in the view, such as a frame with bolts, matches in place while the load moves.
     if (down, right) == (0, 0) and _has_local_changes(first_part, fit.mismatch):
         return None
+    if max(abs(down), abs(right)) >= RIVAL_FROM_CELLS:
+        in_place = first[_overlap(first.shape, down, right)]
+        if _moved_share(second_part, in_place) < LEAST_MOVED:
+            return None
     rows, columns = first.shape
     return Shift(right=(right + fit.right_cells) / columns, down=(down + fit.down_cells) / rows)
 
@@ -146,6 +157,12 @@ def _fit_small_shift(first: Floats, second: Floats) -> _SmallShift:
     solution = np.linalg.lstsq(terms[inner].reshape(-1, 3), difference[inner].ravel())[0]
     mismatch = (difference - terms @ solution)[inner]
     return _SmallShift(float(solution[0]), float(solution[1]), mismatch)
+
+
+def _moved_share(marks: Floats, earlier_in_place: Floats) -> float:
+    """Give the share of the marks that were not in the same place before."""
+    moved = np.minimum(marks**2, (marks - earlier_in_place) ** 2)
+    return float(moved.sum() / (marks**2).sum())
 
 
 def _has_local_changes(marks: Floats, mismatch: Floats) -> bool:

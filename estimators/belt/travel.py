@@ -25,8 +25,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estimators.belt.likely_shifts import likely_shifts
 from estimators.belt.shifts import Shift, shift_between
-from estimators.belt.waits import count_waits, nearby, runs_of
+from estimators.belt.waits import count_waits, runs_of
 from estimators.values.thumbnails import Thumbnail
 
 STANDING_VIEWS = (0.0008, 0.004)
@@ -35,10 +36,6 @@ STANDING_VIEWS_A_SECOND = 0.015
 
 It never stands if it has moved more than the second.
 """
-LEAST_OVERLAPPING_SHARE = 0.3
-"""Of the nearby waits in which the belt ran. Fewer may have matched by chance."""
-SHORTEST_TIMED_WAIT_S = 0.001
-"""A shorter wait is no camera's: its frames were stamped to the second, and give no speed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,10 +82,10 @@ class _Wait:
     was_seen: bool = False
     """Whether the frames on both sides could be compared."""
     shift: Shift | None = None
-    nearby_shift: Shift | None = None
-    """The sum of the shifts nearby, which gives the direction."""
-    nearby_s: float = 0.0
-    """The time that those took. 0 if they give no speed."""
+    likely_shift: Shift | None = None
+    """What the frames nearby say it was."""
+    direction: Shift | None = None
+    """Any shift along the way in which those show the belt running."""
 
 
 def travel_of(frames: Sequence[BeltFrame], period_s: float | None = None) -> list[FrameTravel]:
@@ -102,7 +99,7 @@ def travel_of(frames: Sequence[BeltFrame], period_s: float | None = None) -> lis
         waits = [_Wait(seconds) for seconds in counted.seconds.tolist()]
         for number, (earlier, later) in enumerate(pairwise(frames[run]), 1):
             _compare(earlier, later, waits[number], counted.is_unbroken[number])
-        _add_nearby_shifts(waits)
+        _add_likely_shifts(waits)
         for frame, (before, after) in zip(frames[run], pairwise(waits), strict=True):
             travels.append(_travel_of_frame(frame, before, after))
     return travels
@@ -129,27 +126,19 @@ def _compare(earlier: BeltFrame, later: BeltFrame, wait: _Wait, is_unbroken: boo
         wait.was_seen = True
 
 
-def _add_nearby_shifts(waits: list[_Wait]) -> None:
-    """Give each wait the sum of the shifts around it, and drop shifts that stand too alone."""
+def _add_likely_shifts(waits: list[_Wait]) -> None:
+    """Hold each wait against those nearby, and drop the shifts that have matched by chance."""
     if not any(wait.shift for wait in waits):
         return
-
-    def sums(values: list[float]) -> list[float]:
-        return nearby(np.array(values), fill=0).sum(axis=1).tolist()
-
-    running = sums([wait.was_seen and wait.state == BeltState.RUNNING for wait in waits])
-    overlapping = sums([wait.shift is not None for wait in waits])
-    right = sums([wait.shift.right if wait.shift else 0 for wait in waits])
-    down = sums([wait.shift.down if wait.shift else 0 for wait in waits])
-    seconds = sums([wait.seconds if wait.shift else 0 for wait in waits])
-    untimed = sums([wait.was_seen and wait.seconds < SHORTEST_TIMED_WAIT_S for wait in waits])
-    for number, wait in enumerate(waits):
-        if overlapping[number] < max(LEAST_OVERLAPPING_SHARE * running[number], 1):
+    running = [wait.was_seen and wait.state == BeltState.RUNNING for wait in waits]
+    all_likely = likely_shifts([w.shift for w in waits], [w.seconds for w in waits], running)
+    for number, (wait, likely) in enumerate(zip(waits, all_likely, strict=True)):
+        wait.likely_shift = likely.shift
+        wait.direction = likely.direction
+        beside = waits[max(number - 1, 0) : number + 2]
+        may_have_stopped = any(each.state == BeltState.STOPPED for each in beside)
+        if wait.shift and not likely.allows(wait.shift, may_have_stopped):
             wait.shift = None
-            continue
-        wait.nearby_shift = Shift(right[number], down[number])
-        if not untimed[number]:
-            wait.nearby_s = seconds[number]
 
 
 def _travel_of_frame(frame: BeltFrame, before: _Wait, after: _Wait) -> FrameTravel:
@@ -201,13 +190,13 @@ def _views_in(wait: _Wait, frame: BeltFrame) -> float | None:
     if wait.shift:
         return wait.shift.views
     speed_m_s = frame.sent_speed_m_s
-    if speed_m_s is None and wait.nearby_shift and wait.nearby_s:
-        return wait.nearby_shift.views / wait.nearby_s * wait.seconds
+    if speed_m_s is None and wait.likely_shift:
+        return wait.likely_shift.views
     if speed_m_s is None:
         speed_m_s = frame.setup_speed_m_s
     if speed_m_s is None or frame.region_m is None:
         return None
-    return speed_m_s * wait.seconds / length_in_view_m(frame, wait.nearby_shift)
+    return speed_m_s * wait.seconds / length_in_view_m(frame, wait.direction)
 
 
 def length_in_view_m(frame: BeltFrame, shift: Shift | None) -> float:

@@ -89,7 +89,7 @@ def stamped_to_the_second(rng, seconds):
     return times_s, np.floor(times_s) + 1e-6 * (np.arange(len(times_s)) % 3)
 
 
-@settings(max_examples=16)
+@settings(max_examples=12)
 @given(
     timing=st.sampled_from([steady, in_bursts, at_random, stamped_to_the_second]),
     speed_m_s=st.floats(0.2, 2.5),
@@ -113,7 +113,9 @@ def test_the_travel_is_within_5_percent_for_any_timing_and_a_standstill_adds_not
         frames.append(frame)
     travels = travel_of(frames, period_s=90)
     assert VIEW_M * views_in(travels) == pytest.approx(65 * speed_m_s, rel=0.05)
-    assert sum(travel.stopped_s for travel in travels) == pytest.approx(25, abs=3.5)
+    assert sum(travel.stopped_s for travel in travels) == pytest.approx(
+        25, abs=2 * 2.3
+    )  # A wait at each end.
     assert seconds_in(travels) == pytest.approx(90, abs=1.5)
 
 

@@ -81,7 +81,8 @@ def shown(
     if stream.is_belt:
         time = _time_shares(summary, starts_at, ends_at)
         coverage_pct = time.running_pct + time.stopped_pct
-    fields = asdict(summary) | {"curve": curve}
+    fields = asdict(summary)
+    fields["curve"] = curve
     return Total(
         **fields, starts_at=starts_at, ends_at=ends_at, coverage_pct=coverage_pct, time=time
     )
