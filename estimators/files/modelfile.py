@@ -1,5 +1,6 @@
 """Model files: safetensors with a JSON manifest in the header. Opening one runs no code."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,10 @@ FORMAT = 1
 MAX_BYTES = 256 * 2**20
 HEADER_LENGTH_BYTES = 8
 """A safetensors file starts with the length of its JSON header."""
+BLANK_CHECKSUM = "0" * 64
+"""The checksum is the SHA-256 of the whole file, with this in its own place."""
+KEYS_WITHOUT_CHECKSUM = {"format", "quantity", "extractor", "models"}
+"""The whole manifest of Beltlab 0.1, which wrote no checksum."""
 
 
 def dumps(quantity: Quantity, models: Sequence[Model]) -> bytes:
@@ -38,12 +43,15 @@ def dumps(quantity: Quantity, models: Sequence[Model]) -> bytes:
         return name
 
     manifest = {
+        "sha256": BLANK_CHECKSUM,
         "format": FORMAT,
         "quantity": quantity.name,
         "extractor": quantity.extractor,
         "models": msgspec.to_builtins(models, enc_hook=store_array),
     }
-    return safetensors.numpy.save(arrays, {"beltlab": json.dumps(manifest)})
+    data = safetensors.numpy.save(arrays, {"beltlab": json.dumps(manifest)})
+    checksum = hashlib.sha256(data).hexdigest()
+    return data.replace(BLANK_CHECKSUM.encode(), checksum.encode(), 1)
 
 
 def quantity_of(data: bytes) -> str:
@@ -54,11 +62,10 @@ def quantity_of(data: bytes) -> str:
 
 def loads(quantity: Quantity, data: bytes) -> list[Model]:
     """Read the models in a model file, which must be of this quantity."""
-    estimated = quantity_of(data)
-    if estimated != quantity.name:
-        raise BadInput(f"This model estimates {estimated}, not {quantity.name}.")
     with _rejecting_damage():
         manifest = _manifest(data)
+        if manifest["quantity"] != quantity.name:
+            raise BadInput(f"This model estimates {manifest['quantity']}, not {quantity.name}.")
         arrays = safetensors.numpy.load(bytes(data))
         if manifest["format"] > FORMAT or manifest["extractor"] > quantity.extractor:
             raise BadInput("A newer Beltlab wrote this model. Upgrade, or train it again here.")
@@ -81,7 +88,16 @@ def _manifest(data: bytes) -> Any:
     # safetensors reads metadata only from files, so the header is read here.
     length = int.from_bytes(data[:HEADER_LENGTH_BYTES], "little")
     header = json.loads(data[HEADER_LENGTH_BYTES : HEADER_LENGTH_BYTES + length])
-    return json.loads(header["__metadata__"]["beltlab"])
+    manifest = json.loads(header["__metadata__"]["beltlab"])
+    if set(manifest) != KEYS_WITHOUT_CHECKSUM:
+        _check_sum(data, str(manifest["sha256"]))
+    return manifest
+
+
+def _check_sum(data: bytes, checksum: str) -> None:
+    as_summed = bytes(data).replace(checksum.encode(), BLANK_CHECKSUM.encode(), 1)
+    if hashlib.sha256(as_summed).hexdigest() != checksum:
+        raise BadInput("This model is damaged: its checksum does not match. Copy the file again.")
 
 
 @contextmanager
