@@ -1,35 +1,44 @@
-"""Image files in, upright 8-bit RGB out."""
+"""Image files in; upright 8-bit sRGB with square pixels out."""
 
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import numpy as np
 import PIL.Image
-import PIL.ImageOps
+import pillow_heif
+from PIL import TiffImagePlugin as Tiff
 
 from estimators.errors import BadInput
+from estimators.files import colour_profiles, deep_pixels, geometry, jpeg
+from estimators.files.decoding import AS_THE_FILE_SAYS, Decoding
 from estimators.files.disk import read_file
+from estimators.files.geometry import ImageSize
 from estimators.values.arrays import Image, Labels
 
-FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
-SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
+FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "HEIF")
+SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif")
+FORMATS_IN_WORDS = "JPEG, PNG, TIFF, BMP, WebP or HEIC"
+JPEG_FORMATS = ("JPEG", "MPO")
+"""An MPO is a JPEG with further pictures after it, as phones write them."""
 MAX_BYTES = 256 * 2**20
 MAX_PIXELS = 80_000_000
 MIN_SIDE_PX = 8
 MAX_LABEL = 65535
 """The most particles that a 16-bit label image tells apart."""
+MOST_TIFF_PAGES = 16
+"""Only these are searched for the picture that a thumbnail stands for."""
+BIG_TIFF_VERSION = 43
 EXIF_ORIENTATION = 0x0112
-UPRIGHT = 1
-ON_ITS_SIDE = (5, 6, 7, 8)
-"""The values of `EXIF_ORIENTATION` that swap width and height."""
 DAMAGED = "The image is truncated or damaged. Copy or export it again."
 
 # Pillow's warnings about size and damage come on top of the errors that this module raises.
 warnings.filterwarnings("ignore", module=r"PIL\.")
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 def is_photo(path: Path) -> bool:
@@ -40,58 +49,125 @@ def is_photo(path: Path) -> bool:
     return name.endswith(SUFFIXES)
 
 
-def read_image(path: Path) -> Image:
-    return decode(read_file(path, MAX_BYTES))
+def read_image(path: Path, decoding: Decoding = AS_THE_FILE_SAYS) -> Image:
+    return decode(read_file(path, MAX_BYTES), decoding)
 
 
-def decode(data: bytes) -> Image:
-    """Give the pixels as a viewer shows them, without alpha, and with 16 bits cut to 8."""
+def decode(data: bytes, decoding: Decoding = AS_THE_FILE_SAYS, *, strict: bool = True) -> Image:
+    """Give the pixels as a viewer shows them, without alpha.
+
+    Raises `BadInput` for a damaged file, and `Refusal` for one that does not fit the bit depth.
+    Unless `strict`, it gives what there is to see of a JPEG with holes, and of any depth.
+    """
     with _opened(data) as picture:
-        if _is_plain_jpeg(picture):
-            return _decode_plain_jpeg(data)
-        PIL.ImageOps.exif_transpose(picture, in_place=True)
-        if picture.mode.startswith("I;16"):
-            grey = (np.asarray(picture) >> 8).astype(np.uint8)
-            return np.dstack([grey, grey, grey])
-        if picture.mode == "RGB":
-            return np.asarray(picture)
-        return np.asarray(picture.convert("RGB"))
+        profile = picture.info.get("icc_profile")
+        orientation = _orientation(picture)
+        pixel_aspect = _pixel_aspect(picture, decoding)
+        if picture.format in JPEG_FORMATS:
+            image = _decode_jpeg(picture, data, strict)
+        elif deep_pixels.is_deep(picture, data):
+            values = deep_pixels.read_deep(picture, _starting_at_page(picture, data))
+            if strict:
+                deep_pixels.check_depth(values, decoding.bit_depth)
+            image = deep_pixels.as_8_bits(values, decoding.bit_depth)
+        else:
+            image = _as_rgb(picture)
+        if not _is_turned_by_decoder(picture, data):
+            image = geometry.upright(image, orientation)
+    if profile:
+        image = colour_profiles.in_srgb(image, profile)
+    return geometry.with_square_pixels(image, pixel_aspect)
 
 
-def _is_plain_jpeg(picture: PIL.Image.Image) -> bool:
-    if picture.format != "JPEG":
+def _decode_jpeg(picture: PIL.Image.Image, data: bytes, strict: bool) -> Image:
+    if _is_plain_jpeg(picture, data):
+        # Pillow's pixels in 60 % of the time, without holding the interpreter's lock.
+        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+        if image is not None:
+            if strict and jpeg.has_grey_block(image):
+                jpeg.check_whole(data)
+            return image
+    if strict:
+        jpeg.check_whole(data)
+    with _opened(jpeg.closed(data)) as closed:
+        return _as_rgb(closed)
+
+
+def _is_plain_jpeg(picture: PIL.Image.Image, data: bytes) -> bool:
+    """Tell whether any data that it lacks would show as grey blocks."""
+    if picture.mode == "CMYK" or picture.info.get("progressive"):
         return False
-    is_upright = picture.getexif().get(EXIF_ORIENTATION, UPRIGHT) == UPRIGHT
-    return is_upright and picture.mode in ("RGB", "L")
+    return jpeg.has_end_marker(data)
 
 
-def _decode_plain_jpeg(data: bytes) -> Image:
-    """Give Pillow's pixels in 60 % of the time, without holding the interpreter's lock."""
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    if image is None:
-        raise BadInput(DAMAGED)
-    return image
+def _as_rgb(picture: PIL.Image.Image) -> Image:
+    if picture.mode == "RGB":
+        return np.asarray(picture)
+    if picture.mode == "CMYK":
+        return colour_profiles.inks_as_rgb(picture, picture.info.get("icc_profile"))
+    return np.asarray(picture.convert("RGB"))
+
+
+def _orientation(picture: PIL.Image.Image) -> int:
+    return picture.getexif().get(EXIF_ORIENTATION, geometry.UPRIGHT)
+
+
+def _is_turned_by_decoder(picture: PIL.Image.Image, data: bytes) -> bool:
+    if picture.format != "TIFF":
+        return False
+    return not (deep_pixels.is_deep(picture, data) and deep_pixels.has_separate_planes(picture))
+
+
+def _pixel_aspect(picture: PIL.Image.Image, decoding: Decoding) -> float:
+    """Work out a pixel's width over its height in the upright image, from the file's densities."""
+    # Each format has its own name for densities without a unit.
+    names = ("dpi", "resolution", "aspect", "jfif_density")
+    stated = [picture.info[name] for name in names if name in picture.info]
+    for density in stated:
+        across, down = map(float, density)
+        if decoding.squares_pixels and across > 0 and down > 0 and across != down:
+            is_on_its_side = _orientation(picture) in geometry.ON_ITS_SIDE
+            return across / down if is_on_its_side else down / across
+    return 1
 
 
 def verify(data: bytes) -> str:
-    """Check as cheaply as possible that the whole image is there, and give its file suffix."""
+    """Check as cheaply as possible that the file is complete, and give its suffix."""
     with _opened(data) as picture:
-        # A JPEG is then decoded at its smallest size.
-        picture.draft(None, (1, 1))
-        picture.load()
-        # An MPO is a JPEG with further pictures after it, as phones write them.
-        if picture.format in ("JPEG", "MPO"):
+        if picture.format in JPEG_FORMATS:
+            _verify_jpeg(picture, data)
             return ".jpg"
+        if deep_pixels.is_deep(picture, data):
+            deep_pixels.read_deep(picture, _starting_at_page(picture, data))
+        else:
+            picture.load()
         return f".{picture.format}".lower()
 
 
-def size_of(data: bytes) -> tuple[int, int]:
-    """Give the upright image's width and height, without decoding it."""
+def _verify_jpeg(picture: PIL.Image.Image, data: bytes) -> None:
+    if jpeg.has_end_marker(data):
+        picture.draft(None, (1, 1))  # It is then decoded at its smallest size.
+        with suppress(OSError):
+            picture.load()
+            return
+    jpeg.check_whole(data)
+
+
+def verify_reference(data: bytes) -> None:
+    """Check a dark frame or a flat field throughout, since every frame is corrected by it."""
+    decode(data, Decoding(bit_depth=deep_pixels.FULL_DEPTH))
+
+
+def size_of(data: bytes, decoding: Decoding = AS_THE_FILE_SAYS) -> ImageSize:
+    """Give the size that `decode` would give, without decoding."""
     with _opened(data) as picture:
-        if picture.getexif().get(EXIF_ORIENTATION) in ON_ITS_SIDE:
-            return picture.height, picture.width
-        return picture.width, picture.height
+        size = ImageSize(*picture.size)
+        # Pillow gives a TIFF's size upright already.
+        if _orientation(picture) in geometry.ON_ITS_SIDE and picture.format != "TIFF":
+            size = size.turned
+        width_px = geometry.square_width_px(size.width, _pixel_aspect(picture, decoding))
+        return ImageSize(width_px, size.height)
 
 
 def read_mask(path: Path) -> Labels:
@@ -116,6 +192,8 @@ def _opened(data: bytes) -> Iterator[PIL.Image.Image]:
     too_large = f"The image has more than {MAX_PIXELS // 10**6} megapixels. Crop or shrink it."
     try:
         with PIL.Image.open(io.BytesIO(data), formats=FORMATS) as picture:
+            if isinstance(picture, Tiff.TiffImageFile):
+                _turn_to_largest_page(picture)
             if picture.width * picture.height > MAX_PIXELS:
                 raise BadInput(too_large)
             if min(picture.size) < MIN_SIDE_PX:
@@ -128,6 +206,31 @@ def _opened(data: bytes) -> Iterator[PIL.Image.Image]:
     except PIL.Image.DecompressionBombError:
         raise BadInput(too_large) from None
     except PIL.UnidentifiedImageError:
-        raise BadInput("The file is not a whole JPEG, PNG, TIFF, BMP or WebP image.") from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise BadInput(f"The file is not a whole {FORMATS_IN_WORDS} image.") from None
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise BadInput(DAMAGED) from error
+
+
+def _turn_to_largest_page(picture: Tiff.TiffImageFile) -> None:
+    """Pass over thumbnails. Of pages of one size, the first is taken."""
+    if not picture.is_animated:
+        return
+    pixels_by_page = {}
+    # The pages end with an `EOFError`. One that Pillow cannot describe ends them too.
+    with suppress(EOFError, SyntaxError, TypeError, KeyError):
+        for page in range(MOST_TIFF_PAGES):
+            picture.seek(page)
+            pixels_by_page[page] = picture.width * picture.height
+    picture.seek(max(pixels_by_page, key=pixels_by_page.__getitem__))
+
+
+def _starting_at_page(picture: PIL.Image.Image, data: bytes) -> bytes:
+    """Point a TIFF's header at the page that is open, for decoders that read only the first."""
+    if not isinstance(picture, Tiff.TiffImageFile) or picture.tell() == 0:
+        return data
+    byte_order: Literal["little", "big"] = "little" if data.startswith(b"II") else "big"
+    is_big_tiff = int.from_bytes(data[2:4], byte_order) == BIG_TIFF_VERSION
+    # The pointer is as long as the part of the header before it.
+    length = 8 if is_big_tiff else 4
+    pointer = picture.tag_v2.offset.to_bytes(length, byte_order)
+    return data[:length] + pointer + data[2 * length :]

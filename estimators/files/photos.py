@@ -1,6 +1,7 @@
 """What `estimate` and `train` share: finding the photos, and how the camera saw each."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,9 @@ from typing import Any
 from estimators.errors import BadInput
 from estimators.files import modelfile
 from estimators.files.disk import naming, read_file
-from estimators.files.images import is_photo
+from estimators.files.images import FORMATS_IN_WORDS, MAX_BYTES, is_photo, size_of
 from estimators.files.labels import LabelsFile, Photo
-from estimators.imaging.camera import Setup
+from estimators.imaging.camera import IN_PIXELS, Setup
 from estimators.learning.models import Model
 from estimators.particles.kind import PARTICLES
 from estimators.quantities import QUANTITIES
@@ -28,7 +29,7 @@ def find_photos(inputs: Iterable[str]) -> list[Photo]:
         if path.is_dir():
             names = [str(file) for file in sorted(path.iterdir()) if is_photo(file)]
             if not names:
-                raise BadInput(f"{given}: The folder holds no JPEG, PNG, TIFF, BMP or WebP image.")
+                raise BadInput(f"{given}: The folder holds no {FORMATS_IN_WORDS} image.")
             photos += [Photo(Path(name), name, name) for name in names]
         elif path.suffix.lower() in LABELS_SUFFIXES:
             photos += LabelsFile(path).photos
@@ -51,11 +52,29 @@ def read_model(kind: str, path: Path) -> Model:
 
 def setup_for(options: Mapping[str, Any], photo: Photo | None, remembered: Setup) -> Setup:
     """Make a photo's set-up from the options, else the labels file, else the model's own."""
-    setup = remembered
+    given: dict[str, Any] = {}
     if photo and photo.mm_per_px is not None:
-        setup = replace(setup, mm_per_px=photo.mm_per_px)
-    given = {}
+        given["mm_per_px"] = photo.mm_per_px
     for field in fields(Setup):
         if options.get(field.name) is not None:
             given[field.name] = options[field.name]
-    return replace(setup, **given)
+    # What is given for this very photo holds for its size, whatever that is.
+    if all(name in given for name in IN_PIXELS if getattr(remembered, name)):
+        given["image_size"] = None
+    return replace(remembered, **given)
+
+
+def with_shared_size(setup: Setup, photos: Sequence[Photo]) -> Setup:
+    """Tie the scale, the region and the card to the photos' size, if they all have the same."""
+    if setup.image_size or not setup.counts_pixels:
+        return setup
+    sizes = []
+    for photo in photos:
+        with suppress(BadInput):  # Measuring the photo names what is wrong with it.
+            sizes.append(size_of(read_file(photo.path, MAX_BYTES), setup.decoding))
+    if not sizes:
+        return setup
+    tied = replace(setup, image_size=sizes[0])
+    if all(tied.fits(size) for size in sizes):
+        return tied
+    return setup

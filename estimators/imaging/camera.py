@@ -5,12 +5,20 @@ from typing import NamedTuple
 
 import cv2
 
-from estimators.errors import BadInput
+from estimators.errors import BadInput, Refusal
+from estimators.files.decoding import Decoding
 from estimators.files.disk import Blob
+from estimators.files.geometry import ImageSize
 from estimators.values.arrays import Image
 
 SCALE_RANGE_MM_PER_PX = (0.001, 50.0)
+BIT_DEPTH_RANGE = (8, 16)
 MIN_REGION_SIDE_PX = 4
+IN_PIXELS = ("mm_per_px", "roi", "card")
+"""The parts of a `Setup` that hold for one image size only."""
+CROP_PX = 8
+CROP_SHARE = 0.03
+"""A side that differs by no more than either of these is cropped, and the scale still holds."""
 NEWEST_NETWORK = 2
 """See `psd/networks.py`."""
 
@@ -76,6 +84,10 @@ class Setup:
     """Also measure mass with a pretrained image network."""
     network: int = NEWEST_NETWORK
     """Which network outlines the stones. Fine-tuned weights overrule it; ask `network_of`."""
+    bit_depth: int | None = None
+    """How many of a 16-bit file's bits the camera uses, counted from the lowest."""
+    image_size: ImageSize | None = None
+    """Of the images to which the scale, the region and the card belong, once that is known."""
 
     def __post_init__(self) -> None:
         low, high = SCALE_RANGE_MM_PER_PX
@@ -84,6 +96,42 @@ class Setup:
                 raise BadInput(
                     f"The scale {scale:g} is not between {low:g} and {high:g} mm a pixel."
                 )
+        low, high = BIT_DEPTH_RANGE
+        if self.bit_depth is not None and not low <= self.bit_depth <= high:
+            raise BadInput(f"The bit depth {self.bit_depth} is not between {low} and {high}.")
+
+    @property
+    def decoding(self) -> Decoding:
+        """How to decode this camera's files. A scale for each direction says the pixels' shape."""
+        return Decoding(self.bit_depth, squares_pixels=self.mm_per_px_along is None)
+
+    @property
+    def counts_pixels(self) -> bool:
+        """Whether it has a scale, a region or a card."""
+        return any(getattr(self, name) for name in IN_PIXELS)
+
+    def fits(self, size: ImageSize) -> bool:
+        """Tell whether the scale, the region and the card hold for an image of that size."""
+        known = self.image_size
+        if known is None or not self.counts_pixels:
+            return True
+        may_be_turned = not (self.roi or self.card or self.mm_per_px_along)
+        if may_be_turned and size.turned == known:
+            return True
+        # A line camera's images have any height, but it has no card in view.
+        height_fits = self.card is None or _is_only_cropped(size.height, known.height)
+        return height_fits and _is_only_cropped(size.width, known.width)
+
+    def check_size(self, size: ImageSize) -> None:
+        """Raise `Refusal` for an image of another size than the one that the set-up is for."""
+        if self.fits(size):
+            return
+        parts = {"scale": self.mm_per_px, "region": self.roi, "grey card": self.card}
+        names = " and ".join(name for name, part in parts.items() if part)
+        raise Refusal(
+            f"the image size is {size} pixels, not the {self.image_size} of the {names}: set the "
+            f"camera back, or give the {names} for this size, on the set-up page or by option"
+        )
 
     def corrected(self, image: Image) -> Image:
         """Apply the dark frame and the flat field, where there are any."""
@@ -91,7 +139,7 @@ class Setup:
             return image
         from estimators.imaging.flatfield import correct
 
-        return correct(image, self.dark, self.flat)
+        return correct(image, self.dark, self.flat, self.decoding)
 
     def region(self, image: Image) -> Image:
         """Cut out the region to judge, which is the whole image unless one is set."""
@@ -105,6 +153,10 @@ class Setup:
         if self.mm_per_px is None:
             return None
         return self.mm_per_px, self.mm_per_px_along or self.mm_per_px
+
+
+def _is_only_cropped(side_px: int, known_px: int) -> bool:
+    return abs(side_px - known_px) <= max(CROP_PX, CROP_SHARE * known_px)
 
 
 def shrunk(image: Image, pixels: int) -> Image:

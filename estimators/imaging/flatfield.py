@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from estimators.errors import BadInput
+from estimators.files.decoding import AS_THE_FILE_SAYS, Decoding
 from estimators.files.disk import Blob, naming
 from estimators.files.images import decode
 from estimators.values.arrays import Floats, Image, Integers
@@ -27,9 +28,11 @@ class CorrectionTables(NamedTuple):
     """uint16, in `GAIN_STEPS`."""
 
 
-def correct(image: Image, dark: Blob | None, flat: Blob | None) -> Image:
+def correct(
+    image: Image, dark: Blob | None, flat: Blob | None, decoding: Decoding = AS_THE_FILE_SAYS
+) -> Image:
     """Subtract the dark frame, and even out the light by the flat field. Both are image files."""
-    tables = _tables(dark, flat, image.shape)
+    tables = _tables(dark, flat, image.shape, decoding)
     if tables.offset is not None:
         image = cv2.subtract(image, tables.offset)
     if tables.gain is not None:
@@ -38,15 +41,17 @@ def correct(image: Image, dark: Blob | None, flat: Blob | None) -> Image:
 
 
 @lru_cache(maxsize=2)
-def _tables(dark: Blob | None, flat: Blob | None, shape: tuple[int, ...]) -> CorrectionTables:
+def _tables(
+    dark: Blob | None, flat: Blob | None, shape: tuple[int, ...], decoding: Decoding
+) -> CorrectionTables:
     offset: Floats = np.zeros((1, 1, 3), np.float32)
     offset_table = None
     if dark:
-        offset = _read_reference(dark, shape, "dark frame")
+        offset = _read_reference(dark, shape, decoding, "dark frame")
         offset_table = _as_table(offset, shape, np.uint8)
     gain_table = None
     if flat:
-        gain = _gain(_read_reference(flat, shape, "flat field"), offset)
+        gain = _gain(_read_reference(flat, shape, decoding, "flat field"), offset)
         gain_table = _as_table(gain, shape, np.uint16)
     return CorrectionTables(offset_table, gain_table)
 
@@ -68,13 +73,14 @@ def _as_table(values: Floats, shape: tuple[int, ...], dtype: type) -> Integers:
     return np.ascontiguousarray(np.broadcast_to(rounded, shape))
 
 
-def _read_reference(file: Blob, shape: tuple[int, ...], name: str) -> Floats:
+def _read_reference(file: Blob, shape: tuple[int, ...], decoding: Decoding, name: str) -> Floats:
     """Decode a reference to the image's shape, or to (1, width, 3).
 
     A reference of another height is a line camera's, so its rows are averaged.
     """
     with naming(f"The {name}"):
-        reference = decode(file)
+        # A dark frame uses few of its bits, whatever the camera's depth.
+        reference = decode(file, decoding, strict=False)
     if reference.shape[1] != shape[1]:
         raise BadInput(f"The {name} is {reference.shape[1]} pixels wide, and the image {shape[1]}.")
     if reference.shape == shape:

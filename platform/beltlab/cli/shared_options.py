@@ -49,6 +49,7 @@ def add_camera_options(command: ArgumentParser) -> None:
     add("--mm-per-px-along", type=float, metavar="X", help="if another down the image")
     add("--roi", type=box, metavar="X,Y,W,H", help="the region to judge")
     add("--card", type=box, metavar="X,Y,W,H", help="a neutral grey card")
+    add("--bit-depth", type=int, metavar="BITS", help="such as 12, if 16-bit files use only those")
     add("--sieves", type=sieves, metavar="2,4,8", help="psd: sieve sizes in mm")
     add("--dark", type=image_file, metavar="IMAGE", help="taken with the lens capped")
     add("--flat", type=image_file, metavar="IMAGE", help="of an even, neutral surface")
