@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -13,12 +12,11 @@ from av.container import InputContainer
 
 from beltlab.agent.spool_rows import CapturedImage, FileStamp, ImageOrigin
 from beltlab.agent.state import AgentPart, SharedState
+from beltlab.agent.video_pictures import Picture, length_s, whole_pictures
 from beltlab.frames.capture import in_utc
 from estimators.errors import BadInput
 
 JPEG_QUALITY = 95
-ASSUMED_FRAMES_PER_S = 25
-"""For a video that states neither its frames' times nor its rate."""
 CONNECT_S = 5.0
 STALLED_AFTER_S = 5.0
 RTSP_OPTIONS = {
@@ -48,11 +46,12 @@ def _spool_video(
 ) -> None:
     rate = state.camera.rate
     done_s = _seconds_read_before(state, path, stamp)
-    for at_s, frame in _timed_frames(container):
+    for picture in whole_pictures(container):
+        at_s = picture.at_s
         if done_s >= 0 and _slot(at_s, rate) <= _slot(done_s, rate):
             continue
         image = CapturedImage(
-            data=_jpeg(frame),
+            data=_jpeg(picture),
             time=starts_at + timedelta(seconds=at_s),
             time_source="sender",
             name=f"{path.stem}-{at_s:.3f}.jpg",
@@ -62,6 +61,8 @@ def _spool_video(
         if state.stop.is_set() or not state.spool_image(image, origin):
             return
         done_s = at_s
+    if done_s == -math.inf:
+        raise BadInput(f"{path} is no readable video: it has no whole picture.")
 
 
 def _seconds_read_before(state: SharedState, path: Path, stamp: FileStamp) -> float:
@@ -71,18 +72,6 @@ def _seconds_read_before(state: SharedState, path: Path, stamp: FileStamp) -> fl
     if noted_stamp == str(stamp):
         return float(reached_s)
     return -math.inf
-
-
-def _timed_frames(container: InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
-    """Decode each frame, and give it with its seconds since the first."""
-    first_s = None
-    for number, frame in enumerate(container.decode(video=0)):
-        at_s = frame.time
-        if at_s is None:
-            at_s = number / float(container.streams.video[0].average_rate or ASSUMED_FRAMES_PER_S)
-        if first_s is None:
-            first_s = at_s
-        yield at_s - first_s, frame
 
 
 def _start_of_video(state: SharedState, container: InputContainer, path: Path) -> datetime | None:
@@ -95,8 +84,8 @@ def _start_of_video(state: SharedState, container: InputContainer, path: Path) -
         return in_utc(state.camera.start, zone) if zone else None
     with suppress(KeyError, ValueError):
         return in_utc(datetime.fromisoformat(container.metadata["creation_time"]), UTC)
-    length_s = (container.duration or 0) / av.time_base
-    return datetime.fromtimestamp(path.stat().st_mtime - length_s, UTC)
+    with av.open(path) as from_its_start:
+        return datetime.fromtimestamp(path.stat().st_mtime - length_s(from_its_start), UTC)
 
 
 def read_camera(state: SharedState) -> None:
@@ -105,14 +94,14 @@ def read_camera(state: SharedState) -> None:
     last_slot = None
     try:
         with av.open(state.camera.source, options=dict(RTSP_OPTIONS), timeout=timeout) as container:
-            for frame in container.decode(video=0):
+            for picture in whole_pictures(container):
                 if state.stop.is_set():
                     return
                 state.clear_trouble(AgentPart.SOURCE)
                 slot = _slot(time.monotonic(), state.camera.rate)
-                if slot != last_slot and not frame.is_corrupt:
+                if slot != last_slot:
                     last_slot = slot
-                    _spool_live_frame(state, frame)
+                    _spool_live_frame(state, picture)
     except av.FFmpegError as error:
         # Only its reason: the rest of the text is the address, with the password.
         reason = "it has stalled" if isinstance(error, av.ExitError) else error.strerror
@@ -120,10 +109,10 @@ def read_camera(state: SharedState) -> None:
     raise ConnectionError("The camera has hung up.")
 
 
-def _spool_live_frame(state: SharedState, frame: av.VideoFrame) -> None:
+def _spool_live_frame(state: SharedState, picture: Picture) -> None:
     now = datetime.now(UTC)
     image = CapturedImage(
-        data=_jpeg(frame),
+        data=_jpeg(picture),
         time=now,
         time_source="sender",
         name=f"{now:%Y%m%dT%H%M%S.%f}.jpg",
@@ -138,7 +127,7 @@ def _slot(seconds: float, frames_per_s: float) -> int:
     return math.floor(seconds * frames_per_s + 1e-6)
 
 
-def _jpeg(frame: av.VideoFrame) -> bytes:
-    pixels = frame.to_ndarray(format="bgr24")
+def _jpeg(picture: Picture) -> bytes:
+    pixels = picture.as_bgr()
     _succeeded, encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
     return encoded.tobytes()

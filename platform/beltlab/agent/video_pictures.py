@@ -1,0 +1,141 @@
+"""The whole pictures of a video, at their true times, upright and with square pixels."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.frame import PictureType
+from av.video.stream import VideoStream
+
+from estimators.files.geometry import with_square_pixels
+from estimators.values.arrays import Image
+
+ASSUMED_FRAMES_PER_S = 25
+"""For a video that states neither its frames' times nor its rate."""
+
+
+@dataclass
+class _Group:
+    """A keyframe, and the frames up to the next one. Each is drawn from those before it."""
+
+    damaged_from: float = math.inf
+    """The number of its first damaged packet."""
+
+
+class _Place(NamedTuple):
+    """Where a packet stands in its video. Times are in seconds since its start."""
+
+    group: _Group
+    number: int
+    decoded_s: float
+    shown_s: float | None
+    """A raw stream does not say."""
+    lasts_s: float
+
+    def note_damage(self) -> None:
+        self.group.damaged_from = min(self.group.damaged_from, self.number)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.number < self.group.damaged_from
+
+
+class Picture(NamedTuple):
+    at_s: float
+    """Since the start of the video."""
+    frame: av.VideoFrame
+    pixel_aspect: float
+
+    def as_bgr(self) -> Image:
+        stored = np.asarray(self.frame.to_ndarray(format="bgr24"), np.uint8)
+        pixels = with_square_pixels(stored, self.pixel_aspect)
+        return np.ascontiguousarray(np.rot90(pixels, round(self.frame.rotation / 90)))
+
+
+def whole_pictures(container: InputContainer) -> Iterator[Picture]:
+    """Decode a video, and leave out each damaged picture with those that are drawn from it."""
+    stream = container.streams.video[0]
+    at_s = 0.0
+    held: list[Picture] = []
+    for frame in _frames(container, stream):
+        place = _place_of(frame)
+        if frame.is_corrupt:
+            place.note_damage()
+        if place.shown_s is not None:
+            at_s = place.shown_s
+        elif frame.key_frame:
+            at_s = place.decoded_s
+        else:
+            at_s += place.lasts_s
+        pixel_aspect = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio
+        held.append(Picture(at_s, frame, float(pixel_aspect or 1)))
+        # A B-frame is also drawn from a picture that is shown after it, and may prove damaged.
+        if frame.pict_type != PictureType.B:
+            yield from [picture for picture in held if _place_of(picture.frame).is_whole]
+            held.clear()
+    yield from [picture for picture in held if _place_of(picture.frame).is_whole]
+
+
+def length_s(container: InputContainer) -> float:
+    """Measure a video by reading its packets. Raw and joined files misstate their length."""
+    ends_s = 0.0
+    for _packet, place in _placed_packets(container, container.streams.video[0]):
+        starts_s = place.decoded_s if place.shown_s is None else place.shown_s
+        ends_s = max(ends_s, starts_s + place.lasts_s)
+    return ends_s
+
+
+def _frames(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+    """Decode every packet that can be. Each frame carries its packet's place."""
+    decoder = stream.codec_context
+    decoder.copy_opaque = True
+    # With several threads, a decoder does not notice that part of a picture is missing.
+    decoder.thread_count = 1
+    # The H.264 decoder marks a damaged picture. This would also stop it at cameras' odd notes.
+    if decoder.name != "h264":
+        decoder.options = {"err_detect": "explode"}
+    for packet, place in _placed_packets(container, stream):
+        packet.opaque = place
+        try:
+            yield from decoder.decode(packet)
+        except av.FFmpegError:
+            place.note_damage()
+    yield from decoder.decode(None)
+
+
+def _place_of(frame: av.VideoFrame) -> _Place:
+    assert isinstance(frame.opaque, _Place)
+    return frame.opaque
+
+
+def _placed_packets(
+    container: InputContainer, stream: VideoStream
+) -> Iterator[tuple["av.Packet[VideoStream]", _Place]]:
+    """Put the packets on one time line. Where joined files start their clocks anew, it runs on."""
+    tick_s = float(stream.time_base or 0)
+    usual_s = 1 / float(stream.guessed_rate or ASSUMED_FRAMES_PER_S)
+    offset_s = -tick_s * (stream.start_time or 0)
+    # An AVI file gives the order of decoding in place of the order of showing.
+    states_order = container.format.name != "avi" or not stream.codec_context.has_b_frames
+    group = _Group()
+    previous = None
+    for number, packet in enumerate(container.demux(stream)):
+        if not packet.size:
+            continue
+        due_s = previous.decoded_s + previous.lasts_s if previous else 0
+        decoded_s = due_s if packet.dts is None else offset_s + tick_s * packet.dts
+        if packet.is_keyframe:
+            group = _Group()
+            if previous and decoded_s <= previous.decoded_s:
+                offset_s += due_s - decoded_s
+                decoded_s = due_s
+        shown_s = None
+        if packet.pts is not None and states_order:
+            shown_s = offset_s + tick_s * packet.pts
+        lasts_s = tick_s * (packet.duration or 0) or usual_s
+        previous = _Place(group, number, decoded_s, shown_s, lasts_s)
+        yield packet, previous
