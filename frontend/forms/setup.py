@@ -16,13 +16,14 @@ from beltlab.streams.models import MAX_SPEED_M_S, Basis, Stream
 from beltlab.streams.quantities import quantity_choices
 from estimators.errors import BadInput
 from estimators.files.disk import Blob
-from estimators.files.images import verify
-from estimators.imaging.camera import SCALE_RANGE_MM_PER_PX, Box
+from estimators.files.images import verify_reference
+from estimators.imaging.camera import BIT_DEPTH_RANGE, SCALE_RANGE_MM_PER_PX, Box
 from estimators.sieving.curve import parse_sieves
 from frontend.contents import contents_in_words
 from frontend.forms.fields import DecimalField, MaterialField, PageForm, ParsedField
 
 _FINEST_MM_PER_PX, _COARSEST_MM_PER_PX = SCALE_RANGE_MM_PER_PX
+_LEAST_BITS, _MOST_BITS = BIT_DEPTH_RANGE
 _HOUR_S = 3600
 _DAY_S = 24 * _HOUR_S
 
@@ -119,6 +120,17 @@ class SetupForm(CameraForm):
         min_value=_FINEST_MM_PER_PX,
         max_value=_COARSEST_MM_PER_PX,
     )
+    confirms_size = forms.BooleanField(
+        label=_("The scale, the region and the card are right for the new image size"),
+        required=False,
+    )
+    bit_depth = forms.IntegerField(
+        label=_("Bit depth"),
+        required=False,
+        min_value=_LEAST_BITS,
+        max_value=_MOST_BITS,
+        help_text=_("Such as 12, if the camera uses only that many of its files' 16 bits."),
+    )
     sieves_mm = ParsedField(parse_sieves, label=_("Sieves, mm"), help_text=_("Such as 2,4,5.6,8."))
     belt_speed_m_s = DecimalField(
         label=_("Belt speed, m/s"),
@@ -169,7 +181,7 @@ class SetupForm(CameraForm):
             "Earlier photos are then estimated again. Otherwise the change counts from now."
         ),
     )
-    field_order = ["mm_per_px", "mm_per_px_along"]
+    field_order = ["confirms_size", "mm_per_px", "mm_per_px_along"]
 
     def clean(self) -> dict[str, Any]:
         """Give the changes as `change_setup` takes them. A file that is not given stays as is."""
@@ -185,7 +197,7 @@ class SetupForm(CameraForm):
                     changes |= attachments.parts_of_model(upload.read())
                 else:
                     changes[name] = Blob(upload.read())
-                    verify(changes[name])
+                    verify_reference(changes[name])
             except BadInput as error:
                 self.add_error(name, str(error))
         return changes

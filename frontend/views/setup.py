@@ -20,10 +20,19 @@ from beltlab.estimates.camera_links import link_of
 from beltlab.estimates.retention import set_rule
 from beltlab.estimates.setup_preview import try_setup
 from beltlab.estimates.storage_projection import projection
+from beltlab.frames.image_sizes import latest_size, other_size_since
 from beltlab.frames.models import Frame
 from beltlab.streams import attachments
 from beltlab.streams.models import SetupVersion, Stream
-from beltlab.streams.setups import change_setup, create_stream, name_material, set_mass_basis
+from beltlab.streams.setups import (
+    change_setup,
+    counts_pixels_anew,
+    create_stream,
+    name_material,
+    set_mass_basis,
+    stored_values,
+)
+from estimators.files.geometry import ImageSize
 from estimators.files.images import size_of
 from estimators.values.answers import Answer
 from frontend.forms.setup import (
@@ -66,8 +75,13 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if stream.material:
         form.initial["material"] = stream.material.name
         form.fields["material"].disabled = True
+    size = latest_size(stream)
+    camera = current.camera_without_files
+    has_other_size = size is not None and not camera.fits(size)
+    if not has_other_size:
+        del form.fields["confirms_size"]
     if form.is_valid():
-        _save_setup(access, stream, form)
+        _save_setup(access, stream, form, size)
         messages.success(request, _("The set-up is saved."))
         return redirect("stream", pk)
     frame = _latest_with_image(stream)
@@ -80,21 +94,33 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "projection": projection(stream),
         "retention": RetentionForm(initial=vars(stream)),
     }
+    if has_other_size:
+        context["new_size"] = str(size)
+        context["old_size"] = str(camera.image_size)
     if frame:
-        context["width_px"], context["height_px"] = size_of(frame.read())
+        context["width_px"], context["height_px"] = size_of(frame.read(), current.decoding)
     return render(request, "stream_setup.html", context)
 
 
-def _save_setup(access: Access, stream: Stream, form: SetupForm) -> None:
-    """Store the fields that belong to the stream itself, and the rest as a new set-up."""
+def _save_setup(access: Access, stream: Stream, form: SetupForm, size: ImageSize | None) -> None:
+    """Store the fields that belong to the stream itself, and the rest as a new set-up.
+
+    A scale that is changed or confirmed is for `size`, which the camera's images have now.
+    """
     changes = dict(form.cleaned_data)
     material = changes.pop("material")
     mass_basis = changes.pop("mass_basis") or stream.mass_basis
     whole_past = changes.pop("whole_past")
+    confirms_size = changes.pop("confirms_size", False)
+    since = None
+    is_anew = counts_pixels_anew(stored_values(stream.current_setup), changes)
+    if size and (confirms_size or is_anew):
+        changes["image_size"] = size
+        since = other_size_since(stream, size)
     name_material(stream, material)
     audit(access.name, f"Saved the set-up of {stream}.", stream.plant_id)
     set_mass_basis(stream, mass_basis)
-    change_setup(stream, changes, whole_past)
+    change_setup(stream, changes, whole_past, since)
 
 
 def files_in_use(setup: SetupVersion) -> list[str]:

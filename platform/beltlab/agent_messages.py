@@ -10,9 +10,10 @@ from enum import StrEnum
 from typing import Any, Self
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 
 from estimators.files.disk import Blob
+from estimators.files.geometry import ImageSize
 from estimators.imaging.camera import Box, Setup
 from estimators.quantities import QUANTITIES
 from estimators.values.answers import Interval
@@ -50,7 +51,8 @@ class MeasuringKey(Struct, frozen=True):
 class SetupMessage(Struct, frozen=True, kw_only=True):
     """A version of a stream's set-up. See `Setup` for the fields.
 
-    The agent of Beltlab 0.1 fails on any further field. The measuring key names the network.
+    The agent of Beltlab 0.1 fails on any further field. So the measuring key names the network,
+    the server checks the image size, and a bit depth is sent only if there is one.
     """
 
     mm_per_px: float | None = None
@@ -63,6 +65,7 @@ class SetupMessage(Struct, frozen=True, kw_only=True):
     sam: bool = False
     particle_model: bytes | None = None
     pretrained: bool = False
+    bit_depth: int | UnsetType = UNSET
 
     @classmethod
     def from_setup(cls, setup: Setup) -> Self:
@@ -70,6 +73,7 @@ class SetupMessage(Struct, frozen=True, kw_only=True):
         for name in cls.__struct_fields__:
             value = getattr(setup, name)
             parts[name] = bytes(value) if isinstance(value, Blob) else value
+        parts["bit_depth"] = setup.bit_depth or UNSET
         return cls(**parts)
 
     def as_setup(self) -> Setup:
@@ -77,6 +81,7 @@ class SetupMessage(Struct, frozen=True, kw_only=True):
         for name, value in parts.items():
             if isinstance(value, bytes):
                 parts[name] = Blob(value)
+        parts["bit_depth"] = self.bit_depth or None
         return Setup(**parts)
 
 
@@ -97,10 +102,11 @@ class PackedMeasurement(Struct, frozen=True, kw_only=True):
     """By quantity, compressed with zlib."""
     refusals: dict[str, str] = {}
     trouble: str = ""
+    image_size: ImageSize | None = None
 
 
 class MeasuredFrame(FrameCapture, frozen=True, kw_only=True):
-    """A frame that is sent without its image. The last four fields are a `PackedMeasurement`'s."""
+    """A frame that is sent without its image. The last five fields are a `PackedMeasurement`'s."""
 
     sha256: str
     size_bytes: int
@@ -109,6 +115,7 @@ class MeasuredFrame(FrameCapture, frozen=True, kw_only=True):
     features: dict[str, bytes]
     refusals: dict[str, str]
     trouble: str
+    image_size: ImageSize | None = None
 
 
 class FrameReceipt(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -12,6 +12,7 @@ from beltlab.agent_messages import (
     SetupMessage,
 )
 from estimators.files.disk import Blob
+from estimators.files.geometry import ImageSize
 from estimators.imaging.camera import Box, Setup
 
 
@@ -29,6 +30,7 @@ def test_a_measurement_is_spooled_with_its_key_as_recipe_and_its_features_in_bas
         "features": {"mass": "YWJj"},
         "refusals": {},
         "trouble": "",
+        "image_size": None,
     }
 
 
@@ -56,6 +58,12 @@ def test_a_set_up_arrives_as_it_was_with_no_field_that_the_first_agent_lacks():
     assert arrived == setup
     assert isinstance(arrived.roi, Box)
     assert isinstance(arrived.dark, Blob)
+
+
+def test_a_bit_depth_is_sent_if_there_is_one_and_the_image_size_never():
+    message = SetupMessage.from_setup(Setup(0.6, bit_depth=12, image_size=ImageSize(640, 480)))
+    sent = json.loads(msgspec.json.encode(message))
+    assert msgspec.convert(sent, SetupMessage).as_setup() == Setup(0.6, bit_depth=12)
 
 
 def test_fields_and_quantities_of_a_newer_server_are_ignored():

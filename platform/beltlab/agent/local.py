@@ -9,10 +9,8 @@ from beltlab.agent.spool_rows import SpooledFrame, SpoolNote, SpoolState
 from beltlab.agent.state import SharedState
 from beltlab.agent_messages import MeasuringKey, PackedMeasurement
 from estimators.compute.threads import THREADS, in_threads
-from estimators.errors import BadInput
-from estimators.files.images import decode
 from estimators.imaging.camera import Setup
-from estimators.imaging.measuring import Measurement, measure_frame
+from estimators.imaging.measuring_files import measure_file
 from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
 
@@ -61,16 +59,14 @@ class LocalMeasurer:
         return _MeasuringTask(frame, measuring_key, setup, list(key.extractors))
 
     def _measure(self, task: _MeasuringTask) -> PackedMeasurement:
-        try:
-            image = decode(self._state.spool.image(task.frame))
-            measurement = measure_frame(image, task.setup, task.quantities)
-        except BadInput as reason:
-            measurement = Measurement({}, refusals=dict.fromkeys(task.quantities, str(reason)))
+        data = self._state.spool.image(task.frame)
+        measurement, image_size = measure_file(data, task.setup, task.quantities)
         return PackedMeasurement(
             measuring_key=task.measuring_key,
             features={name: zlib.compress(data) for name, data in measurement.features.items()},
             refusals=measurement.refusals,
             trouble=measurement.trouble,
+            image_size=image_size,
         )
 
 

@@ -18,6 +18,8 @@ class Optics(NamedTuple):
     dark: str
     flat: str
     particle_model: str
+    bit_depth: int | None
+    image_size: list[int] | None
 
 
 # These three are stored as JSON lists, so the order of their fields must never change.

@@ -18,6 +18,7 @@ from beltlab.events import (
 from beltlab.streams import attachments
 from beltlab.streams.models import Material, SetupVersion, Stream
 from estimators.files.disk import Blob
+from estimators.imaging.camera import IN_PIXELS
 from estimators.quantities import QUANTITIES
 
 SETUP_FIELDS = (
@@ -25,6 +26,8 @@ SETUP_FIELDS = (
     "mm_per_px_along",
     "roi",
     "card",
+    "image_size",
+    "bit_depth",
     "sieves_mm",
     "belt_speed_m_s",
     "travel_time_s",
@@ -36,6 +39,8 @@ SETUP_FIELDS = (
 """The fields of `SetupVersion` that a new version takes over from the one before."""
 FILLED_IN_LATER = (
     "mm_per_px",
+    "image_size",
+    "bit_depth",
     "belt_speed_m_s",
     "travel_time_s",
     "sample_duration_s",
@@ -74,8 +79,10 @@ def _usual_kind(quantities: Collection[str]) -> Stream.Kind:
 
 
 @transaction.atomic
-def change_setup(stream: Stream, changes: dict[str, Any], whole_past: bool = False) -> None:
-    """Change any of `SETUP_FIELDS` from now on.
+def change_setup(
+    stream: Stream, changes: dict[str, Any], whole_past: bool = False, since: datetime | None = None
+) -> None:
+    """Change any of `SETUP_FIELDS` from now on, or `since` an earlier time.
 
     With `whole_past` it is a correction: it holds for earlier frames too, which are then
     estimated again.
@@ -83,18 +90,38 @@ def change_setup(stream: Stream, changes: dict[str, Any], whole_past: bool = Fal
     stream.lock()
     current = stream.current_setup
     before = stored_values(current)
-    after = before | _as_stored(changes)
+    after = _changed(before, changes)
     current_holds_for_whole_past = current.valid_from is None
     if current_holds_for_whole_past and _only_fills_in(before, after):
         whole_past = True  # Earlier frames lose nothing by being given what their set-up lacked.
 
     reaches_further_back = whole_past and not current_holds_for_whole_past
     if after != before or reaches_further_back:
-        valid_from = None if whole_past else timezone.now()
+        valid_from = None if whole_past else since or timezone.now()
         _check_and_save(SetupVersion(stream=stream, valid_from=valid_from, **after))
         announce(SetupChanged(stream.pk))
     if after["outline_weights"] != before["outline_weights"]:
         announce(OutlineWeightsChanged(stream.pk))
+
+
+def _changed(before: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Apply the changes. A new scale without an image size will take that of its frames."""
+    after = before | _as_stored(changes)
+    if "image_size" not in changes and counts_pixels_anew(before, changes):
+        after["image_size"] = None
+    return after
+
+
+def counts_pixels_anew(before: dict[str, Any], changes: dict[str, Any]) -> bool:
+    """Tell whether they change the scale or, where there is none, the region or the card."""
+    after = before | _as_stored(changes)
+    changed = {name for name in before if after[name] != before[name]}
+    if before["mm_per_px"]:
+        return bool(changed & {"mm_per_px", "mm_per_px_along"})
+    if before["roi"] or before["card"]:
+        # A first scale is then given for the images that these are for.
+        return bool(changed & {"roi", "card"})
+    return bool(changed.intersection(IN_PIXELS))
 
 
 def _only_fills_in(before: dict[str, Any], after: dict[str, Any]) -> bool:
@@ -110,6 +137,8 @@ def record_past_setup(
 ) -> SetupVersion:
     """Record how the camera stood for a while, as changes to what is on record for that time."""
     values = stored_values(stream.setup_at(starts_at)) | _as_stored(changes)
+    if changes.keys() & IN_PIXELS:
+        values["image_size"] = None  # They are given for the frames of that time.
     version = SetupVersion(stream=stream, valid_from=starts_at, valid_until=ends_at, **values)
     _check_and_save(version)
     announce(MatchingChanged(stream.pk))

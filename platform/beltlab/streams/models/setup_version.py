@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -9,7 +10,9 @@ from beltlab.accounts.tenancy import Record
 from beltlab.streams import attachments
 from beltlab.streams.models.stream import Stream
 from beltlab.streams.setup_parts import MeasuringMethod, Optics, Region, Scale, View
+from estimators.files.decoding import Decoding
 from estimators.files.disk import Blob
+from estimators.files.geometry import ImageSize
 from estimators.imaging.camera import Box, Setup
 
 MAX_SPEED_M_S = 20
@@ -24,7 +27,8 @@ def _up_to(limit: float) -> list[MinValueValidator | MaxValueValidator]:
 class SetupVersion(Record):
     """How a stream's camera stood and measured. A change adds a version, and alters none.
 
-    Several may hold at one time. `Stream.setup_at` says which of them counts.
+    Several may hold at one time. `Stream.setup_at` says which of them counts. Only an
+    `image_size` that is not known is filled in later, by `frames/image_sizes.py`.
     """
 
     PLANT = "stream__plant"
@@ -36,6 +40,12 @@ class SetupVersion(Record):
     mm_per_px_along = models.FloatField(null=True, blank=True)
     roi = models.JSONField(null=True, blank=True)
     card = models.JSONField(null=True, blank=True)
+    image_size = models.JSONField(
+        null=True, blank=True, help_text="Width and height, to which scale, region and card belong."
+    )
+    bit_depth = models.PositiveSmallIntegerField(
+        null=True, blank=True, help_text="Of 16-bit files."
+    )
     sieves_mm = models.JSONField(null=True, blank=True)
     belt_speed_m_s = models.FloatField(null=True, blank=True, validators=_up_to(MAX_SPEED_M_S))
     travel_time_s = models.FloatField(
@@ -74,6 +84,8 @@ class SetupVersion(Record):
             dark=_name_of(self.dark),
             flat=_name_of(self.flat),
             particle_model=_name_of(self.particle_model),
+            bit_depth=self.bit_depth,
+            image_size=self.image_size,
         )
 
     @property
@@ -98,14 +110,27 @@ class SetupVersion(Record):
         return view.as_stored()
 
     @property
-    def camera(self) -> Setup:
-        """The same as the estimators take it, with its files loaded."""
+    def camera_without_files(self) -> Setup:
+        """Enough of `camera` to decode a frame and to check its size."""
         return Setup(
             mm_per_px=self.mm_per_px,
             mm_per_px_along=self.mm_per_px_along,
             roi=Box(*self.roi) if self.roi else None,
             card=Box(*self.card) if self.card else None,
             sam=self.sam,
+            bit_depth=self.bit_depth,
+            image_size=ImageSize(*self.image_size) if self.image_size else None,
+        )
+
+    @property
+    def decoding(self) -> Decoding:
+        return self.camera_without_files.decoding
+
+    @property
+    def camera(self) -> Setup:
+        """The same as the estimators take it, with its files loaded."""
+        return replace(
+            self.camera_without_files,
             dark=_load(self.dark),
             flat=_load(self.flat),
             outline_weights=_load(self.outline_weights),

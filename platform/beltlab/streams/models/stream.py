@@ -116,6 +116,10 @@ class Stream(TenantModel):
             del self._setups  # It was stored after they were read.
         return next(setup for setup in self._setups if setup.pk == pk)
 
+    def setups_like(self, setup: "SetupVersion") -> list["SetupVersion"]:
+        """List the set-ups under which a frame gives the same features as under that one."""
+        return [known for known in self._setups if known.optics == setup.optics]
+
     def batch_at(self, time: datetime) -> "Batch | None":
         """Find the batch that was running then."""
         started = bisect_right(self._batches, time, key=lambda batch: batch.starts_at)

@@ -1,0 +1,97 @@
+"""The image size to which a stream's scale, region and card belong, and changes of that size."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from beltlab.frames.models import Frame
+from beltlab.streams.models import SetupVersion, Stream
+from estimators.errors import BadInput
+from estimators.files.geometry import ImageSize
+from estimators.files.images import size_of
+
+FRAMES_TRIED = 20
+"""To find one whose size is known, or whose image can be read."""
+
+
+def sized_setup(frame: Frame) -> SetupVersion:
+    """Give the set-up of the frame's time, and first fill in its image size if it lacks one.
+
+    Set-ups that measure alike get the same size, so that none of their frames is measured again.
+    """
+    stream = frame.stream
+    setup = stream.setup_at(frame.captured_at)
+    if setup.image_size or not setup.camera_without_files.counts_pixels:
+        return setup
+    alike = stream.setups_like(setup)
+    sizes = (_size_of(each) for each in _frames_to_go_by(frame, alike))
+    size = next(filter(None, sizes), None)
+    if size is None:
+        return setup
+    rows = SetupVersion.objects.filter(pk__in=[each.pk for each in alike])
+    rows.filter(image_size__isnull=True).update(image_size=list(size))
+    for each in alike:
+        each.refresh_from_db(fields=["image_size"])  # Another worker may have been first.
+    return setup
+
+
+def _frames_to_go_by(frame: Frame, setups: list[SetupVersion]) -> Iterator[Frame]:
+    """List the set-ups' frames: the last that were measured, or else the first that arrived."""
+    frames = frame.stream.frames.exclude(image="", width_px=None)
+    starts = [setup.valid_from for setup in setups if setup.valid_from]
+    if len(starts) == len(setups):
+        frames = frames.filter(captured_at__gte=min(starts))
+    ends = [setup.valid_until for setup in setups if setup.valid_until]
+    if len(ends) == len(setups):
+        frames = frames.filter(captured_at__lt=max(ends))
+    measured = frames.filter(estimates__of_record=True).order_by("-captured_at")
+    for candidate in (*measured[:FRAMES_TRIED], *frames.order_by("pk")[:FRAMES_TRIED], frame):
+        if frame.stream.setup_at(candidate.captured_at) in setups:
+            yield candidate
+
+
+def _size_of(frame: Frame) -> ImageSize | None:
+    if frame.image_size or not frame.image:
+        return frame.image_size
+    try:
+        return size_of(frame.read(), frame.stream.setup_at(frame.captured_at).decoding)
+    except (BadInput, FileNotFoundError):
+        return None
+
+
+def save_sizes(sizes: Iterable[tuple[Frame, ImageSize | None]]) -> None:
+    """Note the frames' sizes as they were decoded, with one query for each size."""
+    ids_by_size = defaultdict(list)
+    for frame, size in sizes:
+        if size and size != frame.image_size:
+            ids_by_size[size].append(frame.pk)
+    for size, ids in ids_by_size.items():
+        Frame.objects.filter(pk__in=ids).update(width_px=size.width, height_px=size.height)
+
+
+def latest_size(stream: Stream) -> ImageSize | None:
+    """Find the size of the images that the camera makes now."""
+    sizes = map(_size_of, stream.frames.order_by("-captured_at")[:FRAMES_TRIED])
+    return next(filter(None, sizes), None)
+
+
+def other_size_since(stream: Stream, size: ImageSize) -> datetime | None:
+    """Find since when all frames have had that size, if the current set-up is for another."""
+    setup = stream.current_setup
+    camera = setup.camera_without_files
+    if camera.fits(size):
+        return None
+    resized = replace(camera, image_size=size)
+    frames = stream.frames.exclude(width_px=None).only(
+        "captured_at", "width_px", "height_px", "stream"
+    )
+    if setup.valid_from:
+        frames = frames.filter(captured_at__gte=setup.valid_from)
+    since = None
+    for frame in frames.order_by("-captured_at").iterator():
+        assert frame.image_size
+        if not resized.fits(frame.image_size):
+            break
+        since = frame.captured_at
+    return since
