@@ -40,8 +40,9 @@ def measure_rows(
         if truths[index] is None:
             raise Refusal("it has no lab value")
         photo = labels.photos[index]
+        setup = setup_of(photo)
         with naming(photo.path):
-            return quantity.estimator.measure(read_image(photo.path), setup_of(photo))
+            return quantity.measure(read_image(photo.path, setup.decoding), setup)
 
     rows = []
     for index, measured in enumerate(in_threads(measure, range(len(truths)))):

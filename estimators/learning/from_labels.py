@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from estimators.files.labels import LabelsFile, Photo
-from estimators.files.photos import setup_for
+from estimators.files.photos import setup_for, with_shared_size
 from estimators.imaging.camera import NEWEST_NETWORK, Setup
 from estimators.learning.examples import (
     MeasuredPhoto,
@@ -48,7 +48,7 @@ def train_from_labels(
     scales = {photo.mm_per_px for photo in labels.photos}
     typical_photo = labels.photos[0] if len(scales) == 1 else None
     setup = setup_for(request.camera, typical_photo, request.start or Setup())
-    method = request.method(setup)
+    method = request.method(with_shared_size(setup, labels.photos))
 
     if request.kind == SEGMENTER:
         return _train_segmenter(request, labels, method, progress)

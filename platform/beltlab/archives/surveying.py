@@ -65,7 +65,7 @@ def survey(
     listed = _read_manifest(manifest) if manifest else {}
     paths = sorted(_visible_photos(folder) | set(listed))
     if not paths:
-        raise BadInput(f"{folder} holds no JPEG, PNG, TIFF, BMP or WebP image.")
+        raise BadInput(f"{folder} holds no {images.FORMATS_IN_WORDS} image.")
 
     def examine(path: Path) -> OldPhoto:
         return _examine(path, listed.get(path, _ManifestRow()), pattern, zone, modified)

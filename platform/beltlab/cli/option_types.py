@@ -34,11 +34,11 @@ def sieves(text: str) -> tuple[float, ...]:
 
 
 def image_file(text: str) -> Blob:
-    from estimators.files.images import MAX_BYTES, verify
+    from estimators.files.images import MAX_BYTES, verify_reference
 
     with _keeping_the_message():
         data = read_file(Path(text), MAX_BYTES)
-        verify(data)
+        verify_reference(data)
     return Blob(data)
 
 

@@ -84,9 +84,11 @@ def _camera_for(run: TrainingRun) -> Setup:
     """Give the stream's set-up, but without its region for cut-outs and excerpts."""
     camera = run.stream.setup_at(timezone.now()).camera
     if run.quantity == PARTICLES.name:
-        return Setup(camera.mm_per_px)
+        return Setup(camera.mm_per_px, bit_depth=camera.bit_depth)
     if run.quantity == SEGMENTER:
-        return Setup(camera.mm_per_px, outline_weights=camera.outline_weights)
+        return Setup(
+            camera.mm_per_px, outline_weights=camera.outline_weights, bit_depth=camera.bit_depth
+        )
     return camera
 
 

@@ -20,7 +20,7 @@ def read_outlined(labels: LabelsFile, setup: Setup, progress: TrainingProgress) 
     for photo, mask_path in zip(labels.photos, labels.paths("mask"), strict=True):
         progress.advance(len(outlined), len(labels.photos))
         with naming(photo.path):
-            image = setup.corrected(read_image(photo.path))
+            image = setup.corrected(read_image(photo.path, setup.decoding))
             region = setup.region(image)
         if mask_path is None:
             by_sam = outline_quickly(region).labels
