@@ -19,7 +19,6 @@ from beltlab.frames.models import Frame
 from beltlab.products.limits import is_lump
 from estimators.copper.face import examine_face
 from estimators.errors import BadInput
-from estimators.files.images import decode
 from estimators.imaging.camera import Box
 from estimators.imaging.drawing import picture
 from estimators.psd.polygons import Outline
@@ -43,9 +42,10 @@ def preview(request: HttpRequest, access: Access, pk: int, side_px: int) -> Http
     frame = _frame_with_image(access, pk)
 
     def make_jpeg() -> bytes:
-        return picture(decode(frame.read()), side_px)
+        return picture(frame.pixels(), side_px)
 
-    jpeg = cache.get_or_set(f"preview:{frame.sha256}:{side_px}", make_jpeg, HOUR_S)
+    setup = frame.stream.setup_at(frame.captured_at)
+    jpeg = cache.get_or_set(f"preview:{frame.sha256}:{setup.pk}:{side_px}", make_jpeg, HOUR_S)
     return HttpResponse(jpeg, "image/jpeg")
 
 
@@ -84,7 +84,7 @@ def defects(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     """Draw an overlay for a cut face: the region's border, and hatching on what was left out."""
     frame = _frame_with_image(access, pk)
     camera = frame.stream.setup_at(frame.captured_at).camera
-    image = decode(frame.read())
+    image = frame.pixels()
     height_px, width_px = image.shape[:2]
     zoom = OVERLAY_SIDE_PX / max(image.shape)
     overlay_shape = (max(round(height_px * zoom), 1), max(round(width_px * zoom), 1), 4)

@@ -24,7 +24,7 @@ from beltlab.estimates.from_agent import FrameFromAgent, measuring_key_at, recei
 from beltlab.estimates.live import latest_values
 from beltlab.frames.intake import new_frame
 from beltlab.streams.models import SetupVersion, Stream
-from estimators.files.images import MAX_BYTES
+from estimators.files.images import MAX_BYTES, MAX_PIXELS
 from estimators.imaging.measuring import Measurement
 from estimators.psd.networks import FIRST_NETWORK
 
@@ -41,6 +41,14 @@ class MeasuredFrameSerializer(CaptureSerializer):
     )
     features = serializers.DictField(child=PackedField(), default=dict)
     refusals = serializers.DictField(child=serializers.CharField(max_length=500), default=dict)
+    image_size = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=MAX_PIXELS),
+        min_length=2,
+        max_length=2,
+        allow_null=True,
+        default=None,
+        help_text="Width and height, in pixels.",
+    )
 
 
 class FeaturesSerializer(serializers.Serializer[None]):
@@ -95,6 +103,8 @@ def _frame_from_agent(stream: Stream, sent: dict[str, Any]) -> FrameFromAgent:
         belt_speed_m_s=sent["belt_speed_m_s"],
         time_source=sent["time_source"],
     )
+    if sent["image_size"]:
+        frame.width_px, frame.height_px = sent["image_size"]
     measurement = Measurement(sent["features"], sent["refusals"], sent["trouble"])
     return FrameFromAgent(frame, sent["measuring_key"], measurement)
 

@@ -10,12 +10,14 @@ from beltlab.agent_messages import FrameReceipt, MeasuringKey
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.measuring import Needs, feature_rows, save_features
 from beltlab.events import FramesArrived, Urgency, announce
+from beltlab.frames.image_sizes import sized_setup
 from beltlab.frames.intake import check_backlog, urgency_of
 from beltlab.frames.models import Frame
 from beltlab.streams.models import SetupVersion, Stream
 from beltlab.streams.outliners import stored_with_weights
-from estimators.errors import BadInput
+from estimators.errors import BadInput, Refusal
 from estimators.imaging.measuring import Measurement, check_features
+from estimators.imaging.measuring_files import all_refused
 from estimators.psd.features import SurfaceFeatures
 from estimators.quantities import QUANTITIES
 
@@ -71,16 +73,28 @@ def receive_features(stream: Stream, sent: Sequence[FrameFromAgent]) -> list[Fra
             receipts.append(FrameReceipt(measuring_key=wanted_key))
             continue
         _check_measurement(item.measurement, needs)
-        frame.trouble = item.measurement.trouble
+        measurement = _refused_if_of_other_size(item)
+        frame.trouble = measurement.trouble
         frame.save()
         known_ids[identity] = frame.pk
-        features += feature_rows(frame, setup, needs, item.measurement)
+        features += feature_rows(frame, setup, needs, measurement)
         new_ids[urgency_of(frame.captured_at)].append(frame.pk)
         receipts.append(FrameReceipt(frame_id=frame.pk))
     save_features(features)
     for urgency, frame_ids in new_ids.items():
         announce(FramesArrived(stream.pk, frame_ids, urgency, needs_outlining=False))
     return receipts
+
+
+def _refused_if_of_other_size(item: FrameFromAgent) -> Measurement:
+    """Check the size here, since an agent keeps a set-up as it was before its first frame."""
+    frame = item.frame
+    if frame.image_size:
+        try:
+            sized_setup(frame).camera_without_files.check_size(frame.image_size)
+        except Refusal as reason:
+            return all_refused(frame.stream.quantities, reason)
+    return item.measurement
 
 
 def _ids_of_stored_frames(stream: Stream, times: list[datetime]) -> dict[tuple[datetime, str], int]:

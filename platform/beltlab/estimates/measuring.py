@@ -8,14 +8,14 @@ from django.utils import timezone
 
 from beltlab.estimates.models import FrameFeatures
 from beltlab.estimates.stored_features import StoredFeatures
+from beltlab.frames.image_sizes import save_sizes, sized_setup
 from beltlab.frames.models import CameraLink, Frame
 from beltlab.streams.models import SetupVersion
 from beltlab.streams.outliners import Outliner, stored_with_weights, with_weights
 from estimators.compute.threads import in_threads
-from estimators.errors import BadInput
-from estimators.files.images import decode
 from estimators.imaging.camera import Setup
-from estimators.imaging.measuring import Measurement, measure_frame
+from estimators.imaging.measuring import Measurement
+from estimators.imaging.measuring_files import MeasuredFile, measure_file
 from estimators.mass.features import MassFeatures
 from estimators.mass.quantity import MASS
 from estimators.psd.quantity import PSD
@@ -84,19 +84,23 @@ def measure(
     if may_be_shown:
         shown = _frame_to_show([task.frame for task in tasks])
 
-    def run(task: _Task) -> Measurement:
-        return _measure(task, with_picture=task.frame == shown)
+    def run(task: _Task) -> MeasuredFile:
+        """Measure the image. This runs on another thread, and must not use the database."""
+        return measure_file(task.frame.read(), task.camera, task.quantities, task.frame == shown)
 
     new_rows = []
+    sizes = []
     for task, future in zip(tasks, in_threads(run, tasks), strict=True):
         is_missing = isinstance(future.exception(), FileNotFoundError)
         if is_missing and _is_only_outlined_again(task, stored):
             log.warning("The image of frame %d is missing from the storage", task.frame.pk)
             stored.note_lost_image(task.frame)
             continue
-        measurement = future.result()
+        measurement, size = future.result()
+        sizes.append((task.frame, size))
         new_rows += feature_rows(task.frame, task.setup, task.needs, measurement)
         _save_trouble_and_picture(task.frame, measurement)
+    save_sizes(sizes)
     save_features(new_rows)
     stored.add(new_rows)
 
@@ -109,7 +113,7 @@ def _tasks_for(
         needs = needs_of(frame)
         lacking = needs.lacking(frame, stored)
         if lacking:
-            setup = frame.stream.setup_at(frame.captured_at)
+            setup = sized_setup(frame)
             tasks.append(_Task(frame, needs, setup, needs.camera(setup), lacking))
     return tasks
 
@@ -122,15 +126,6 @@ def _frame_to_show(frames: list[Frame]) -> Frame | None:
     watched = CameraLink.objects.filter(stream=newest.stream, watched_until__gt=timezone.now())
     showing_no_newer = watched.exclude(picture_of__captured_at__gt=newest.captured_at)
     return newest if showing_no_newer.exists() else None
-
-
-def _measure(task: _Task, with_picture: bool) -> Measurement:
-    """Read and measure the image. This runs on another thread, and must not use the database."""
-    try:
-        image = decode(task.frame.read())
-        return measure_frame(image, task.camera, task.quantities, with_picture)
-    except BadInput as reason:
-        return Measurement(features={}, refusals=dict.fromkeys(task.quantities, str(reason)))
 
 
 def _is_only_outlined_again(task: _Task, stored: StoredFeatures) -> bool:

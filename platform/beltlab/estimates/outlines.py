@@ -13,7 +13,6 @@ from beltlab.frames.models import Frame
 from beltlab.streams.models import SetupVersion
 from beltlab.streams.outliners import Outliner
 from estimators.errors import BadInput
-from estimators.files.images import decode
 from estimators.psd.quantity import PSD
 
 if TYPE_CHECKING:
@@ -46,8 +45,7 @@ def _trace(frame: Frame, setup: SetupVersion, outliner: Outliner) -> "Outlines":
     from estimators.psd.polygons import Outlines
 
     try:
-        image = decode(frame.read())
-        return Outlines.trace(image, Needs([PSD.name], outliner).camera(setup))
+        return Outlines.trace(frame.pixels(), Needs([PSD.name], outliner).camera(setup))
     except BadInput as error:
         raise Http404(str(error)) from None
 

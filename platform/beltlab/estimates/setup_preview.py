@@ -11,11 +11,10 @@ from beltlab.estimates.outlines import one_at_a_time
 from beltlab.estimates.recording import answer_from
 from beltlab.frames.models import Frame
 from beltlab.streams.outliners import with_weights
-from estimators.files.images import decode
-from estimators.imaging.measuring import measure_frame
+from estimators.imaging.measuring_files import measure_file
 from estimators.values.answers import Answer
 
-PREVIEWED_FIELDS = ("mm_per_px", "mm_per_px_along", "roi", "card", "sieves_mm")
+PREVIEWED_FIELDS = ("mm_per_px", "mm_per_px_along", "roi", "card", "sieves_mm", "bit_depth")
 
 
 class SetupPreview(NamedTuple):
@@ -34,11 +33,11 @@ def try_setup(frame: Frame, typed: dict[str, Any]) -> SetupPreview:
     setup = with_weights(stream.current_setup, needs.outliner)  # A copy, which is never saved.
     for name in PREVIEWED_FIELDS:
         setattr(setup, name, typed[name])
+    setup.image_size = None  # What is typed is for this frame.
 
     with one_at_a_time:
-        image = decode(frame.read())
-        measurement = measure_frame(
-            image, needs.camera(setup), stream.quantities, with_picture=True
+        measurement, _size = measure_file(
+            frame.read(), needs.camera(setup), stream.quantities, with_picture=True
         )
     answers = {}
     for row in feature_rows(frame, setup, needs, measurement):

@@ -6,6 +6,9 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.tenancy import TenantModel
 from beltlab.frames.codes import CODE_LENGTH
 from beltlab.streams.models import SetupVersion, Stream
+from estimators.files.geometry import ImageSize
+from estimators.files.images import decode
+from estimators.values.arrays import Image
 
 FILE_NAME_LENGTH = 255
 
@@ -49,6 +52,8 @@ class Frame(TenantModel):
     )
     image = models.FileField(max_length=255, blank=True, help_text="The original bytes, if kept.")
     size_bytes = models.PositiveIntegerField(help_text="Of the original, stored or not.")
+    width_px = models.PositiveIntegerField(null=True, blank=True, help_text="Once it is measured.")
+    height_px = models.PositiveIntegerField(null=True, blank=True)
     image_gone = models.BooleanField(default=False, help_text="No agent has the image either.")
     trouble = models.CharField(max_length=10, blank=True, help_text="With the camera.")
     belt_speed_m_s = models.FloatField(null=True, blank=True)
@@ -92,6 +97,16 @@ class Frame(TenantModel):
         with self.image.open("rb") as file:
             data: bytes = file.read()
         return data
+
+    @property
+    def image_size(self) -> ImageSize | None:
+        if self.width_px is None or self.height_px is None:
+            return None
+        return ImageSize(self.width_px, self.height_px)
+
+    def pixels(self) -> Image:
+        """Decode the image under the set-up of its time, to be shown even if it is refused."""
+        return decode(self.read(), self.stream.setup_at(self.captured_at).decoding, strict=False)
 
 
 class CameraLink(TenantModel):
