@@ -12,6 +12,7 @@ import numpy as np
 import PIL.Image
 import pillow_heif
 from PIL import TiffImagePlugin as Tiff
+from PIL.JpegImagePlugin import JpegImageFile
 
 from estimators.errors import BadInput
 from estimators.files import colour_profiles, deep_pixels, geometry, jpeg
@@ -23,8 +24,6 @@ from estimators.values.arrays import Image, Labels
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "HEIF")
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif")
 FORMATS_IN_WORDS = "JPEG, PNG, TIFF, BMP, WebP or HEIC"
-JPEG_FORMATS = ("JPEG", "MPO")
-"""An MPO is a JPEG with further pictures after it, as phones write them."""
 MAX_BYTES = 256 * 2**20
 MAX_PIXELS = 80_000_000
 MIN_SIDE_PX = 8
@@ -60,10 +59,9 @@ def decode(data: bytes, decoding: Decoding = AS_THE_FILE_SAYS, *, strict: bool =
     Unless `strict`, it gives what there is to see of a JPEG with holes, and of any depth.
     """
     with _opened(data) as picture:
-        profile = picture.info.get("icc_profile")
         orientation = _orientation(picture)
         pixel_aspect = _pixel_aspect(picture, decoding)
-        if picture.format in JPEG_FORMATS:
+        if isinstance(picture, JpegImageFile):
             image = _decode_jpeg(picture, data, strict)
         elif deep_pixels.is_deep(picture, data):
             values = deep_pixels.read_deep(picture, _starting_at_page(picture, data))
@@ -74,24 +72,22 @@ def decode(data: bytes, decoding: Decoding = AS_THE_FILE_SAYS, *, strict: bool =
             image = _as_rgb(picture)
         if not _is_turned_by_decoder(picture, data):
             image = geometry.upright(image, orientation)
-    if profile:
-        image = colour_profiles.in_srgb(image, profile)
+    image = colour_profiles.in_srgb(image, picture)
     return geometry.with_square_pixels(image, pixel_aspect)
 
 
-def _decode_jpeg(picture: PIL.Image.Image, data: bytes, strict: bool) -> Image:
+def _decode_jpeg(picture: JpegImageFile, data: bytes, strict: bool) -> Image:
     if _is_plain_jpeg(picture, data):
         # Pillow's pixels in 60 % of the time, without holding the interpreter's lock.
         flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
         image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
         if image is not None:
-            if strict and jpeg.has_grey_block(image):
-                jpeg.check_whole(data)
+            if strict and jpeg.may_lack_data(picture, data, image):
+                jpeg.read_whole(data)
             return image
     if strict:
-        jpeg.check_whole(data)
-    with _opened(jpeg.closed(data)) as closed:
-        return _as_rgb(closed)
+        return _as_rgb(jpeg.read_whole(data))
+    return _as_rgb(jpeg.read_leniently(data))
 
 
 def _is_plain_jpeg(picture: PIL.Image.Image, data: bytes) -> bool:
@@ -105,7 +101,7 @@ def _as_rgb(picture: PIL.Image.Image) -> Image:
     if picture.mode == "RGB":
         return np.asarray(picture)
     if picture.mode == "CMYK":
-        return colour_profiles.inks_as_rgb(picture, picture.info.get("icc_profile"))
+        return colour_profiles.inks_as_rgb(picture)
     return np.asarray(picture.convert("RGB"))
 
 
@@ -135,7 +131,7 @@ def _pixel_aspect(picture: PIL.Image.Image, decoding: Decoding) -> float:
 def verify(data: bytes) -> str:
     """Check as cheaply as possible that the file is complete, and give its suffix."""
     with _opened(data) as picture:
-        if picture.format in JPEG_FORMATS:
+        if isinstance(picture, JpegImageFile):
             _verify_jpeg(picture, data)
             return ".jpg"
         if deep_pixels.is_deep(picture, data):
@@ -151,7 +147,7 @@ def _verify_jpeg(picture: PIL.Image.Image, data: bytes) -> None:
         with suppress(OSError):
             picture.load()
             return
-    jpeg.check_whole(data)
+    jpeg.read_whole(data)
 
 
 def verify_reference(data: bytes) -> None:

@@ -152,6 +152,13 @@ def test_a_colour_profile_is_converted_to_srgb(format, options):
     assert error_of(data, reddish) < 1.5
 
 
+def test_a_heic_that_names_display_p3_is_converted():
+    p3 = np.full((64, 64, 3), (200, 120, 60), np.uint8)
+    colours = {"color_primaries": 12, "transfer_characteristics": 13, "matrix_coefficients": 6}
+    data = encoded(p3, "HEIF", quality=95, full_range_flag=1, **colours)
+    assert decode(data)[9, 9].tolist() == pytest.approx([213, 115, 42], abs=2)
+
+
 def test_a_grey_profile_is_converted_too():
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     linear_curve = b"curv" + bytes(8)
