@@ -118,6 +118,11 @@ def test_a_packet_that_cannot_be_decoded_at_all_does_not_end_the_video():
     assert numbers_of(bytes(data)) == [*range(13), *range(20, 30)]
 
 
+@pytest.mark.parametrize("format", ["mp4", "hevc"])
+def test_whole_h265_keyframes_are_kept(format):
+    assert numbers_of(film(format, "h265", count=12)) == list(range(12))
+
+
 def test_wide_pixels_become_square():
     def narrow(number):
         return cv2.resize(belt(number), (96, 128), interpolation=cv2.INTER_AREA)

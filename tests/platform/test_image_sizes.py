@@ -176,7 +176,7 @@ def test_a_bit_depth_mends_the_frames_and_the_pictures_of_a_12_bit_camera(site):
     assert camera.refused_for("bit depth") == [True]
     assert decode(site.browser().get(preview).content).max() < 20
     tried = site.browser().post(f"{camera.url}trial/", {"bit_depth": "12"})
-    assert "no model yet" in tried.text
+    assert "needs lab samples" in tried.text
     camera.save_setup(bit_depth="12")
     assert camera.refused_for("no model yet") == [True]
     assert decode(site.browser().get(preview).content).mean() == pytest.approx(LARGE.mean(), abs=2)

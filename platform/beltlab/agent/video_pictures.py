@@ -12,6 +12,7 @@ from av.video.frame import PictureType
 from av.video.stream import VideoStream
 
 from estimators.files.geometry import with_square_pixels
+from estimators.files.jpeg import FILLER
 from estimators.values.arrays import Image
 
 ASSUMED_FRAMES_PER_S = 25
@@ -100,11 +101,33 @@ def _frames(container: InputContainer, stream: VideoStream) -> Iterator[av.Video
         decoder.options = {"err_detect": "explode"}
     for packet, place in _placed_packets(container, stream):
         packet.opaque = place
+        if decoder.name == "hevc" and packet.is_keyframe and _is_cut_short(packet, decoder):
+            place.note_damage()
         try:
             yield from decoder.decode(packet)
         except av.FFmpegError:
             place.note_damage()
     yield from decoder.decode(None)
+
+
+def _is_cut_short(keyframe: "av.Packet[VideoStream]", decoder: av.VideoCodecContext) -> bool:
+    """Tell whether further bytes would change an H.265 picture, whose decoder reads on unaware."""
+    states_lengths = (decoder.extradata or b"").startswith(b"\x01")
+    if states_lengths:
+        return False  # As in an MP4 file. The decoder then notices.
+    data = bytes(keyframe)
+    return _decoded_alone(data, decoder) != _decoded_alone(data + FILLER, decoder)
+
+
+def _decoded_alone(data: bytes, like: av.VideoCodecContext) -> list[bytes]:
+    decoder = av.VideoCodecContext.create("hevc", "r")
+    decoder.thread_count = 1
+    decoder.extradata = like.extradata
+    try:
+        frames = [*decoder.decode(av.Packet(data)), *decoder.decode(None)]
+    except av.FFmpegError:
+        return []
+    return [frame.to_ndarray(format="gray").tobytes() for frame in frames]
 
 
 def _place_of(frame: av.VideoFrame) -> _Place:
