@@ -2,7 +2,7 @@
 
 import pytest
 
-from beltlab.estimates import measuring
+from estimators.imaging import measuring_files
 from estimators.imaging.measuring import measure_frame
 from tests.network_upgrade import (
     SAMPLES,
@@ -21,7 +21,7 @@ def outline_each_photo_once(monkeypatch):
             _MEASUREMENTS[key] = measure_frame(image, camera, quantities, shown)
         return _MEASUREMENTS[key]
 
-    monkeypatch.setattr(measuring, "measure_frame", remembered)
+    monkeypatch.setattr(measuring_files, "measure_frame", remembered)
 
 
 @pytest.fixture
