@@ -114,6 +114,12 @@ def test_the_first_frame_decides_and_the_refusal_names_both_sizes(camera):
     assert camera.stream.setups.count() == 1
 
 
+def test_of_frames_that_arrive_together_the_earliest_decides(camera):
+    receive(camera.stream, ContentFile(encoded(SMALL), "f"), MONDAY + timedelta(hours=1))
+    camera.send(LARGE)
+    assert camera.refused_for() == [False, True]
+
+
 def test_a_stream_without_scale_region_or_card_takes_any_size(site):
     camera = Camera(site)
     camera.send(LARGE, SMALL)

@@ -37,7 +37,7 @@ def sized_setup(frame: Frame) -> SetupVersion:
 
 
 def _frames_to_go_by(frame: Frame, setups: list[SetupVersion]) -> Iterator[Frame]:
-    """List the set-ups' frames: the last that were measured, or else the first that arrived."""
+    """List the set-ups' frames: the last that were measured, or else the earliest."""
     frames = frame.stream.frames.exclude(image="", width_px=None)
     starts = [setup.valid_from for setup in setups if setup.valid_from]
     if len(starts) == len(setups):
@@ -46,7 +46,8 @@ def _frames_to_go_by(frame: Frame, setups: list[SetupVersion]) -> Iterator[Frame
     if len(ends) == len(setups):
         frames = frames.filter(captured_at__lt=max(ends))
     measured = frames.filter(estimates__of_record=True).order_by("-captured_at")
-    for candidate in (*measured[:FRAMES_TRIED], *frames.order_by("pk")[:FRAMES_TRIED], frame):
+    earliest = frames.order_by("captured_at")
+    for candidate in (*measured[:FRAMES_TRIED], *earliest[:FRAMES_TRIED], frame):
         if frame.stream.setup_at(candidate.captured_at) in setups:
             yield candidate
 
