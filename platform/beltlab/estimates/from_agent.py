@@ -55,6 +55,8 @@ def receive_features(stream: Stream, sent: Sequence[FrameFromAgent]) -> list[Fra
     """Store the frames that are new and measured in the right way. Give a receipt for each."""
     check_backlog(stream, max(item.frame.captured_at for item in sent))
     stream.lock()
+    # An agent sends its newest frame first, and a set-up takes the size of its earliest.
+    sized_setup(min((item.frame for item in sent), key=lambda frame: frame.captured_at))
     answering = Answering(stream)
     known_ids = _ids_of_stored_frames(stream, [item.frame.stated_at for item in sent])
     receipts = []
