@@ -137,7 +137,14 @@ class SetupForm(CameraForm):
         required=False,
         min_value=0,
         max_value=MAX_SPEED_M_S,
-        help_text=_("For kg/h and tonnes. The belt must run up or down the image."),
+        help_text=_("For kg/h and tonnes, unless the frames overlap."),
+    )
+    belt_direction_deg = DecimalField(
+        label=_("Belt's direction in the image, degrees"),
+        required=False,
+        min_value=0,
+        max_value=360,
+        help_text=_("Empty or 0 for up or down, 90 for sideways. Frames that overlap show it."),
     )
     travel_time_s = DecimalField(
         label=_("Travel time from the camera to the scale or sampling point, s"),

@@ -154,3 +154,11 @@ def test_fixed_rails_and_bolts_do_not_make_a_running_belt_stand():
         )
         frames.append(frame)
     assert views_in(travel_of(frames)) == pytest.approx(60, rel=0.05)
+
+
+def test_a_belt_that_runs_sideways_shows_the_regions_width():
+    frames = [
+        BeltFrame(time_s=second, region_m=(2, 1), setup_speed_m_s=3, setup_direction_deg=90)
+        for second in range(10)
+    ]
+    assert views_in(travel_of(frames)) == pytest.approx(15)

@@ -39,6 +39,13 @@ def add_target_option(command: ArgumentParser) -> None:
 def add_belt_options(command: ArgumentParser) -> None:
     add = command.add_argument
     add("--belt-speed", dest="belt_speed_m_s", type=finite_number, metavar="M_PER_S")
+    add(
+        "--belt-direction",
+        dest="belt_direction_deg",
+        type=finite_number,
+        metavar="DEGREES",
+        help="in the image: 0 is down or up, 90 is sideways",
+    )
     add("--travel-time", dest="travel_time_s", type=finite_number, metavar="SECONDS")
     add("--sample-duration", dest="sample_duration_s", type=finite_number, metavar="SECONDS")
 

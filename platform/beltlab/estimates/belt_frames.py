@@ -32,4 +32,5 @@ def belt_frame(
         region_m=region_m,
         sent_speed_m_s=frame.belt_speed_m_s,
         setup_speed_m_s=setup.belt_speed_m_s,
+        setup_direction_deg=setup.belt_direction_deg or 0,
     )

@@ -48,6 +48,9 @@ class SetupVersion(Record):
     )
     sieves_mm = models.JSONField(null=True, blank=True)
     belt_speed_m_s = models.FloatField(null=True, blank=True, validators=_up_to(MAX_SPEED_M_S))
+    belt_direction_deg = models.FloatField(
+        null=True, blank=True, validators=_up_to(360), help_text="0 is down the image, 90 right."
+    )
     travel_time_s = models.FloatField(
         null=True,
         blank=True,
