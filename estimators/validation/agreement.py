@@ -1,15 +1,16 @@
 """How well a camera agrees with the lab, in the terms of a method comparison."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
+from estimators.validation.student import NINETEEN_IN_TWENTY, deviations_holding
 from estimators.values.arrays import Floats
 
 MIN_PAIRS = 3
-DEVIATIONS_FOR_95_PCT = 1.96
+TEXTBOOK_DEVIATIONS = 1.96
 
 
 class DemingLine(NamedTuple):
@@ -29,7 +30,9 @@ class Agreement:
     """95 % confidence."""
     deviation: float
     limits: tuple[float, float]
-    """Bland and Altman's limits of agreement, which hold 95 % of the differences."""
+    """The limits of agreement: the next difference lies within them nineteen times in twenty."""
+    textbook_limits: tuple[float, float]
+    """Bland and Altman's bias +/- 1.96 s, which holds as many only if the samples are many."""
     rmse: float
     nmae: float | None
     """The mean absolute difference, as a share of the lab's mean."""
@@ -43,8 +46,11 @@ def agreement(camera: Floats, lab: Floats) -> Agreement:
     differences = camera - lab
     bias = float(differences.mean())
     deviation = float(differences.std(ddof=1))
-    bias_margin = float(stdtrit(count - 1, 0.975) * deviation / np.sqrt(count))
-    limit_margin = DEVIATIONS_FOR_95_PCT * deviation
+    width = deviations_holding(NINETEEN_IN_TWENTY, count - 1)
+    bias_margin = width * deviation / math.sqrt(count)
+    # The next difference scatters about the true bias, from which this one is off as well.
+    limit_margin = width * deviation * math.sqrt(1 + 1 / count)
+    textbook_margin = TEXTBOOK_DEVIATIONS * deviation
     nmae = None
     if lab.mean():
         nmae = float(np.abs(differences).mean() / lab.mean())
@@ -54,6 +60,7 @@ def agreement(camera: Floats, lab: Floats) -> Agreement:
         bias_interval=(bias - bias_margin, bias + bias_margin),
         deviation=deviation,
         limits=(bias - limit_margin, bias + limit_margin),
+        textbook_limits=(bias - textbook_margin, bias + textbook_margin),
         rmse=float(np.sqrt(np.mean(differences**2))),
         nmae=nmae,
         deming=_deming(camera, lab),

@@ -1,5 +1,6 @@
 """Two models' errors on the same samples, and whether their difference is more than chance."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,10 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estimators.validation.agreement import MIN_PAIRS, agreement
+from estimators.validation.agreement import MIN_PAIRS
+from estimators.validation.student import NINETEEN_IN_TWENTY, deviations_holding
 
 LEAST_EVIDENCE = 10
 """With fewer samples, there is no verdict."""
+MOST_COMPARED = 60
+"""Two versions are compared on at most this many samples, the newest."""
+CONFIDENCE_OF_EACH_LOOK = 0.994
+"""With this, the intervals after the 10th to the 60th sample all hold, nineteen times in twenty.
+
+It is Pocock's constant boundary, found by simulation.
+"""
 
 
 class SampleErrors(NamedTuple):
@@ -54,12 +63,17 @@ class PairedErrors:
         return self.interval is not None and self.challenger > self.live
 
 
-def compare_errors(errors: Sequence[SampleErrors]) -> PairedErrors:
+def compare_errors(errors: Sequence[SampleErrors], is_repeated: bool = False) -> PairedErrors:
+    """Compare the two. A test that `is_repeated` after each new sample needs a wider interval."""
     if not errors:
         return PairedErrors(0)
     live = np.array([sample.live for sample in errors])
     challenger = np.array([sample.challenger for sample in errors])
     interval = None
     if len(errors) >= MIN_PAIRS:
-        interval = agreement(challenger, live).bias_interval
+        differences = challenger - live
+        confidence = CONFIDENCE_OF_EACH_LOOK if is_repeated else NINETEEN_IN_TWENTY
+        standard_error = differences.std(ddof=1) / math.sqrt(len(errors))
+        margin = deviations_holding(confidence, len(errors) - 1) * standard_error
+        interval = (float(differences.mean() - margin), float(differences.mean() + margin))
     return PairedErrors(len(errors), float(live.mean()), float(challenger.mean()), interval)

@@ -54,6 +54,6 @@ def test_agreement_gives_the_check_values_for_handheld_zinc(data):
     figures = agreement(handheld_pct, lab_pct)
     assert figures.count == 128
     assert figures.bias == pytest.approx(-6.3236, abs=0.0001)
-    assert figures.limits == pytest.approx((-28.869, 16.222), abs=1e-3)
+    assert figures.textbook_limits == pytest.approx((-28.869, 16.222), abs=1e-3)
     assert figures.rmse == pytest.approx(13.087, abs=1e-3)
     assert figures.deming == pytest.approx((0.9946, -5.834), abs=1e-3)

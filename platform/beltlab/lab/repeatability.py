@@ -13,9 +13,7 @@ from django.utils.translation import gettext as _
 from beltlab.lab.models import LabResult, Sample, valid_results
 from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
-
-LIMIT_IN_DEVIATIONS = 1.96 * sqrt(2)
-"""The 95 % point of the difference between two tests."""
+from estimators.validation.student import NINETEEN_IN_TWENTY, deviations_holding, up_to_a_tenth
 
 
 @dataclass(frozen=True)
@@ -26,13 +24,16 @@ class Repeatability:
     """How many were tested more than once."""
     deviation: float
     """The standard deviation of one test, pooled over those samples."""
+    degrees_of_freedom: int
+    """The tests beyond each sample's first."""
     sieve_mm: float | None
     """For a curve, its least repeatable sieve, of which the figures are."""
 
     @property
     def limit(self) -> float:
         """The difference below which two tests of one sample stay nineteen times in twenty."""
-        return LIMIT_IN_DEVIATIONS * self.deviation
+        width = deviations_holding(NINETEEN_IN_TWENTY, self.degrees_of_freedom)
+        return width * sqrt(2) * self.deviation
 
     @property
     def unit(self) -> str:
@@ -40,13 +41,14 @@ class Repeatability:
 
     @property
     def sentence(self) -> str:
+        limit = up_to_a_tenth(self.limit)
         where = ""
         if self.sieve_mm:
             where = _(" at {size:g} mm, its worst sieve").format(size=self.sieve_mm)
         return _(
             "{lab} agrees with itself within {limit:,.1f} {unit}{where} nineteen times in twenty, "
             "from {samples} tested twice."
-        ).format(lab=self.lab, limit=self.limit, unit=self.unit, where=where, samples=self.samples)
+        ).format(lab=self.lab, limit=limit, unit=self.unit, where=where, samples=self.samples)
 
 
 class _LabValue(NamedTuple):
@@ -70,7 +72,7 @@ def repeatabilities(samples: QuerySet[Sample]) -> list[Repeatability]:
     for lab, quantity in sorted(by_lab_and_quantity):
         by_sieve = _for_each_sieve(lab, quantity, by_lab_and_quantity[lab, quantity])
         if by_sieve:
-            figures.append(max(by_sieve, key=lambda figure: figure.deviation))
+            figures.append(max(by_sieve, key=lambda figure: figure.limit))
     return figures
 
 
@@ -104,9 +106,7 @@ def _for_each_sieve(lab: str, quantity: str, values: list[_LabValue]) -> list[Re
     for sieve_mm, of_sieve in by_sieve.items():
         groups = _groups_of_repeats(of_sieve)
         if groups:
-            figures.append(
-                Repeatability(lab, quantity, len(groups), _pooled_deviation(groups), sieve_mm)
-            )
+            figures.append(pooled(lab, quantity, groups, sieve_mm))
     return figures
 
 
@@ -118,7 +118,11 @@ def _groups_of_repeats(values: Iterable[_LabValue]) -> list[list[float]]:
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _pooled_deviation(groups: list[list[float]]) -> float:
+def pooled(
+    lab: str, quantity: str, groups: list[list[float]], sieve_mm: float | None = None
+) -> Repeatability:
+    """Pool the scatter within groups of repeat tests."""
     squares = sum(variance(group) * (len(group) - 1) for group in groups)
     degrees_of_freedom = sum(len(group) - 1 for group in groups)
-    return sqrt(squares / degrees_of_freedom)
+    deviation = sqrt(squares / degrees_of_freedom)
+    return Repeatability(lab, quantity, len(groups), deviation, degrees_of_freedom, sieve_mm)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from beltlab.quality.findings import AgreementGist
 from estimators.quantities import QUANTITIES
 from estimators.validation.agreement import MIN_PAIRS, Agreement, agreement
+from estimators.validation.student import up_to_a_tenth
 from estimators.values.arrays import Floats, Integers
 
 NO_SIEVE = 0.0
@@ -219,4 +220,4 @@ def sentence_of(gist: AgreementGist) -> str:
         reads = on_sieve.format(reads=reads, sieve_mm=gist.sieve_mm)
     return _(
         "Reads {reads}, within {within:,.1f} {unit} nineteen times in twenty, from {count} samples."
-    ).format(reads=reads, within=gist.within, unit=unit, count=gist.count)
+    ).format(reads=reads, within=up_to_a_tenth(gist.within), unit=unit, count=gist.count)

@@ -92,7 +92,10 @@ def grouped(
 
 
 def _note_on_units(quantity: Quantity) -> str:
-    return _("Differences are camera minus lab, in {unit}.").format(unit=quantity.difference_unit)
+    return _(
+        "Differences are camera minus lab, in {unit}. The limits of agreement hold nineteen in "
+        "twenty, by Student's t. Bias ± 1.96 s does so only with many samples."
+    ).format(unit=quantity.difference_unit)
 
 
 def _figure_columns() -> list[ReportColumn]:
@@ -100,6 +103,7 @@ def _figure_columns() -> list[ReportColumn]:
         ReportColumn(_("Bias")),
         range_column(_("Its 95 % confidence")),
         range_column(_("Limits of agreement")),
+        range_column(_("Bias ± 1.96 s")),
         ReportColumn("RMSE"),
         ReportColumn("nMAE"),
         ReportColumn(_("Inside its interval, %")),
@@ -116,6 +120,7 @@ def _figure_cells(sieve: SieveAgreement) -> list[ReportCell]:
         cells.amount(figures.bias, signed=True),
         cells.between(figures.bias_interval, signed=True),
         cells.between(figures.limits, signed=True),
+        cells.between(figures.textbook_limits, signed=True),
         cells.amount(figures.rmse),
         cells.amount(figures.nmae, decimals=3),
         cells.whole(sieve.coverage_pct),

@@ -30,10 +30,12 @@ class Evidence:
     test_name: str
     unit: str
     sample_errors: list[SampleErrors]
+    is_repeated: bool = False
+    """Whether the test is made again after each new sample, as in shadow."""
 
     @property
     def paired(self) -> PairedErrors:
-        return compare_errors(self.sample_errors)
+        return compare_errors(self.sample_errors, self.is_repeated)
 
     @property
     def style(self) -> str:
@@ -115,7 +117,9 @@ class Gate:
         """
         if not self.renews_outlines or not self.version.passes or self.best is None:
             return False
-        return self.best.paired.verdict in (ChallengerVerdict.WINS, ChallengerVerdict.EVEN)
+        # Here a wider interval would excuse more, so a single look's decides.
+        verdict = compare_errors(self.best.sample_errors).verdict
+        return verdict in (ChallengerVerdict.WINS, ChallengerVerdict.EVEN)
 
     @property
     def needs_reason(self) -> bool:
@@ -132,7 +136,7 @@ def gate_of(version: ModelVersion) -> Gate:
     if live is None or live == version:
         return Gate(version, live, [])
     unit = QUANTITIES[version.quantity].difference_unit
-    evidence = [Evidence(_("In shadow"), unit, errors_in_shadow(version, live))]
+    evidence = [Evidence(_("In shadow"), unit, errors_in_shadow(version, live), is_repeated=True)]
     outliner = outliner_of(version)
     has_other_outliner = outliner != outliner_of(live)
     replay = version.replays.filter(live=live).last()

@@ -19,11 +19,11 @@ from beltlab.streams.models import Stream
 from beltlab.training.datasets import pairs_on
 from beltlab.training.examples import examples_of
 from beltlab.training.models import Replay
-from beltlab.training.sample_errors import MOST_COMPARED, Contender, error_of_guessing, score_both
+from beltlab.training.sample_errors import Contender, error_of_guessing, score_both
 from estimators.errors import BadInput, Refusal
 from estimators.learning.sisters import LEAST_OWN, with_prior
 from estimators.quantities import QUANTITIES
-from estimators.validation.paired_errors import SampleErrors
+from estimators.validation.paired_errors import MOST_COMPARED, SampleErrors
 
 REFITS = 8
 """Each side learns anew at most this often, and is then tested on the next block of samples."""

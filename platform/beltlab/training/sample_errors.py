@@ -20,8 +20,6 @@ from estimators.learning.models import Model
 from estimators.sieving.curve import Curve
 from estimators.validation.paired_errors import SampleErrors
 
-MOST_COMPARED = 60
-"""Two versions are compared on at most this many samples, the newest."""
 ERROR_DECIMALS = 4
 
 _ErrorsBySieve = dict[float | None, float]

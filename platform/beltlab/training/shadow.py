@@ -9,9 +9,9 @@ from beltlab.registry.training_set import TrainingSet
 from beltlab.registry.versions import outliner_of
 from beltlab.training.datasets import pairs_on
 from beltlab.training.examples import features_of, measure_pairs
-from beltlab.training.sample_errors import MOST_COMPARED, Contender, error_of_guessing, score_both
+from beltlab.training.sample_errors import Contender, error_of_guessing, score_both
 from estimators.quantities import QUANTITIES
-from estimators.validation.paired_errors import SampleErrors
+from estimators.validation.paired_errors import MOST_COMPARED, SampleErrors
 
 
 def errors_in_shadow(challenger: ModelVersion, live: ModelVersion) -> list[SampleErrors]:

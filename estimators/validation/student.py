@@ -1,0 +1,17 @@
+"""Bounds that keep their word when the deviation is itself estimated from a few samples."""
+
+import math
+
+from scipy.special import stdtrit
+
+NINETEEN_IN_TWENTY = 0.95
+
+
+def deviations_holding(share: float, degrees_of_freedom: int) -> float:
+    """Give the quantile of Student's t: so many deviations to either side hold that share."""
+    return float(stdtrit(degrees_of_freedom, (1 + share) / 2))
+
+
+def up_to_a_tenth(bound: float) -> float:
+    """Round a bound for a sentence. Rounded down, or to zero, it would promise too much."""
+    return max(math.ceil(round(10 * bound, 6)), 1) / 10
