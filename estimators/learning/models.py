@@ -128,7 +128,8 @@ class AmountModel(Model, frozen=True, kw_only=True):
         frames_in_total = np.array([self._frames_in_total(each.weights) for each in examples])
         estimates = np.array([estimate.value for estimate in held_out]) / frames_in_total
         truths = np.array([example.amount for example in examples]) / frames_in_total
-        return replace(self, spread=Spread.fit(estimates, truths, may_grow=self.EXTENSIVE))
+        groups = [example.group for example in examples]
+        return replace(self, spread=Spread.fit(estimates, truths, self.EXTENSIVE, groups))
 
     def adjusted(
         self, examples: Sequence[Example], answers: Sequence[Amount], share: float
