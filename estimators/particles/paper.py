@@ -31,11 +31,11 @@ GRID_SEEDS = (0, 1)
 
 
 class Rotation(Enum):
-    """The paper's two ranges of angles, in degrees."""
+    """The paper rotates "once" by 20 to 160 degrees clockwise, and "twice" by 200 to 340 back."""
 
     NONE = auto()
-    FROM_20_TO_160 = auto()
-    FROM_200_TO_340 = auto()
+    ONCE = auto()
+    TWICE = auto()
 
 
 class PictureVariant(NamedTuple):
@@ -49,12 +49,12 @@ VARIANTS = [
     PictureVariant(is_blurred=True),
     PictureVariant(is_brighter=True),
     PictureVariant(is_brighter=True, is_blurred=True),
-    PictureVariant(Rotation.FROM_20_TO_160),
-    PictureVariant(Rotation.FROM_20_TO_160, is_blurred=True),
-    PictureVariant(Rotation.FROM_20_TO_160, is_brighter=True),
-    PictureVariant(Rotation.FROM_200_TO_340),
-    PictureVariant(Rotation.FROM_200_TO_340, is_blurred=True),
-    PictureVariant(Rotation.FROM_200_TO_340, is_brighter=True),
+    PictureVariant(Rotation.ONCE),
+    PictureVariant(Rotation.ONCE, is_blurred=True),
+    PictureVariant(Rotation.ONCE, is_brighter=True),
+    PictureVariant(Rotation.TWICE),
+    PictureVariant(Rotation.TWICE, is_blurred=True),
+    PictureVariant(Rotation.TWICE, is_brighter=True),
 ]
 """The paper's ten versions of each picture. A version's number seeds its random draws."""
 
@@ -102,10 +102,8 @@ def augmented(picture: Image, mass_g: float, variant: int, seed: list[int]) -> t
     """
     changes = VARIANTS[variant]
     rng = np.random.default_rng([*seed, variant])
-    if changes.rotation == Rotation.FROM_20_TO_160:
-        picture = _rotated(picture, -rng.uniform(20, 160))
-    elif changes.rotation == Rotation.FROM_200_TO_340:
-        picture = _rotated(picture, rng.uniform(200, 340))
+    if changes.rotation != Rotation.NONE:
+        picture = _rotated(picture, degrees_of(changes.rotation, rng))
     if changes.is_brighter:
         picture = cv2.convertScaleAbs(picture, alpha=rng.uniform(1.2, 1.51))
     if changes.is_blurred:
@@ -113,6 +111,14 @@ def augmented(picture: Image, mass_g: float, variant: int, seed: list[int]) -> t
     if variant > 0:
         mass_g = mass_g * (1 + rng.uniform(-MASS_JITTER, MASS_JITTER))
     return picture, mass_g
+
+
+def degrees_of(rotation: Rotation, rng: np.random.Generator) -> float:
+    """Draw an angle, counterclockwise. The second turn alone would repeat the first's angles."""
+    degrees = -rng.uniform(20, 160)
+    if rotation == Rotation.TWICE:
+        degrees += rng.uniform(200, 340)
+    return degrees
 
 
 def _rotated(picture: Image, degrees: float) -> Image:
