@@ -80,6 +80,10 @@ class Model(Struct, frozen=True, kw_only=True):
         """Give this model less that share of the bias which its answers to the examples show."""
         raise NotImplementedError
 
+    def uncorrected(self) -> Self:
+        """Give this model without its correction of what the `untrained` one reads."""
+        raise NotImplementedError
+
 
 class BiasAdjustment(NamedTuple):
     """Fits a model of several plants to one of them: `factor` times its value, plus `offset`."""

@@ -97,6 +97,8 @@ class Calibration(Struct, frozen=True):
     """The outline network whose features it has learnt from."""
     usual: UsualLoad | None = None
     """What lies beyond it goes round the calibration. None in Beltlab 0.1."""
+    corrects: bool = True
+    """If not, the curve stays as the camera sees it, and gains only its interval."""
 
     @property
     def sieves_mm(self) -> tuple[float, ...]:
@@ -128,6 +130,8 @@ class Calibration(Struct, frozen=True):
             held = np.clip(deviations, -MOST_INPUT_DEVIATIONS, MOST_INPUT_DEVIATIONS)
             inputs = scaler.mean + held * scaler.deviation
             novelty = _novelty(deviations)
+        if not self.corrects:
+            return CalibratedAngles(as_angle(surface.passing_pct(self.sieves_mm)), novelty)
 
         seen_angles = as_angle(surface.visible_pct(self.sieves_mm))
         angles = []

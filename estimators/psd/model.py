@@ -115,6 +115,11 @@ class CurveModel(Model, frozen=True, kw_only=True):
             sieves.append(sieve.without_bias(bias))
         return replace(self, calibration=replace(self.calibration, sieves=sieves))
 
+    def uncorrected(self) -> Self:
+        assert self.calibration
+        summary = "the uncalibrated curve, with intervals from the lab's results"
+        return replace(self, summary=summary, calibration=replace(self.calibration, corrects=False))
+
 
 def _half_widths(errors: Floats) -> Floats:
     """Work out half of each sieve's interval, from the (examples, sieves) errors out of fold.
