@@ -101,10 +101,10 @@ def frames_of(sample: Sample) -> list[Frame]:
     return list(Frame.objects.filter(link__sample=sample).order_by("captured_at")[:MOST_FRAMES])
 
 
-def frames_in_window(sample: Sample) -> list[Frame]:
-    """List them in order of capture, thinned out evenly to `MOST_FRAMES`."""
+def frames_in_window(sample: Sample, margin: timedelta = timedelta(0)) -> list[Frame]:
+    """List them in order of capture, thinned out evenly to `MOST_FRAMES`. A margin widens it."""
     assert sample.starts_at and sample.ends_at
-    inside = _timed_frames(sample.stream_id, sample.starts_at, sample.ends_at)
+    inside = _timed_frames(sample.stream_id, sample.starts_at - margin, sample.ends_at + margin)
     frames = list(inside[: MOST_FRAMES + 1])
     if len(frames) <= MOST_FRAMES:
         return frames
