@@ -17,7 +17,7 @@ from estimators.quantity import Quantity
 
 
 class OutputPeriod(NamedTuple):
-    """An hour, a shift, a day or a week; or a batch, which has the last three fields too."""
+    """An hour, a shift, a day or a week; or a batch, which has the last four fields too."""
 
     starts_at: datetime
     ends_at: datetime | None
@@ -26,6 +26,8 @@ class OutputPeriod(NamedTuple):
     batch_name: str = ""
     product: ProductVersion | None = None
     """Only if it limits this quantity."""
+    inside: Total | None = None
+    """What of it lies in the report's period, if it reaches beyond. `summary` is of all of it."""
 
 
 class OutputSample(NamedTuple):
@@ -78,6 +80,8 @@ class Output:
         return None
 
     def total_of(self, part: OutputPeriod) -> Total:
+        if part.inside:
+            return part.inside
         return totals.shown(part.summary, self.stream, part.starts_at, part.ends_at)
 
     def link_to(self, part: OutputPeriod) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db.models import Q
+from django.utils import timezone
 
 from beltlab.estimates import totals
 from beltlab.estimates.models import Span
@@ -75,13 +76,16 @@ def _read_outputs(
 
     outputs = []
     for (stream, quantity), total in zip(wanted, wanted_totals, strict=True):
+        its_batches = batches[stream.pk, quantity]
+        if batch is None:
+            its_batches = _cut_batches(its_batches, StreamQuantity(stream, quantity), total, period)
         output = Output(
             stream=stream,
             quantity=QUANTITIES[quantity],
             period=period,
             total=total,
             parts=parts[stream.pk, quantity],
-            batches=batches[stream.pk, quantity],
+            batches=its_batches,
             samples=samples[stream.pk, quantity],
             shifts=shifts,
         )
@@ -154,6 +158,24 @@ def _read_batches(is_wanted: Q, period: Period, only: Batch | None) -> _PeriodsB
         )
         batches[row.stream_id, row.quantity].append(batch)
     return batches
+
+
+def _cut_batches(
+    batches: Sequence[OutputPeriod], wanted: StreamQuantity, total: Total, period: Period
+) -> list[OutputPeriod]:
+    """Count only the part of a batch that lies in the period, whose total is given."""
+    period_start, period_end = period
+    kept = []
+    for batch in batches:
+        ends_at = batch.ends_at or timezone.now()
+        if batch.starts_at >= period_start and ends_at <= period_end:
+            kept.append(batch)
+            continue
+        cut = (max(batch.starts_at, period_start), min(batch.ends_at or period_end, period_end))
+        inside = total if cut == period else totals.total(*wanted, cut)
+        if inside.frames:
+            kept.append(batch._replace(inside=inside))
+    return kept
 
 
 def _read_samples(is_wanted: Q, period: Period) -> _SamplesByOutput:

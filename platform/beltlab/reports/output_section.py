@@ -1,6 +1,7 @@
 """A stream's output as a section of a report: its lead, its notes, and which tables it has."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import timedelta
 
 from django.utils import timezone
@@ -13,6 +14,7 @@ from beltlab.reports.documents import ReportTable, Section, SectionNote
 from beltlab.reports.number_formats import number, tonnes
 from beltlab.reports.output import Output
 from beltlab.reports.output_charts import charts_of
+from beltlab.reports.remainder import with_remainder
 from beltlab.reports.wording import shares_in_words, stone_size, total_in_words
 from beltlab.streams.quantities import label_of
 from estimators.values.answers import Interval
@@ -42,15 +44,27 @@ def section_of(output: Output, span: str, step_in_words: str, with_batches: bool
 
 def _tables(output: Output, span: str, step_in_words: str, with_batches: bool) -> list[ReportTable]:
     with_clock = span in (Span.HOUR, Span.SHIFT)
-    tables = [output_tables.periods(output, step_in_words.capitalize(), with_clock)]
+    by_period = output_tables.periods(output, step_in_words.capitalize(), with_clock)
+    if output.shifts:
+        by_period = with_remainder(by_period, output, _("Shift"), _("Outside the shifts"))
+    tables = [by_period]
     curve = output.total.curve
     if curve:
         tables.append(curve_tables.sieves(output.key, curve))
         tables.append(curve_tables.shapes(output.key, curve))
-    if with_batches:
-        tables.append(output_tables.batches(output))
+    if with_batches and output.batches:
+        tables.append(_batches_table(output))
     tables.append(output_tables.samples(output))
     return [table for table in tables if table.items]
+
+
+def _batches_table(output: Output) -> ReportTable:
+    table = output_tables.batches(output)
+    cut_names = [batch.batch_name for batch in output.batches if batch.inside]
+    if cut_names:
+        note = _("Counted only as far as it lies in this period, but judged whole: {names}.")
+        table = replace(table, note=note.format(names="; ".join(cut_names)))
+    return with_remainder(table, output, _("Batch"), _("Outside the batches"))
 
 
 def _lead(output: Output) -> str:
@@ -108,10 +122,7 @@ def _sentences_on_measuring(output: Output) -> Iterator[str]:
             refused=total.refused, frames=total.frames
         )
     if output.shifts:
-        yield _(
-            "Each shift is whole, also where it reaches beyond these dates, "
-            "and frames outside the shifts are in no row."
-        )
+        yield _("A shift counts, whole, for the day on which it starts.")
     if measured.interval is None:
         yield _("Not calibrated throughout, so there is no interval.")
     has_gaps = total.coverage_pct is not None and total.coverage_pct < FULL_COVERAGE_PCT

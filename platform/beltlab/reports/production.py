@@ -1,6 +1,7 @@
 """The report on a period, or on a batch."""
 
-from datetime import date, timedelta
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -16,7 +17,7 @@ from beltlab.reports.output_queries import outputs_of_batch, outputs_of_period
 from beltlab.reports.output_section import section_of
 from beltlab.reports.wording import days_in_words, local
 from beltlab.streams.models import Batch, Shift, Stream
-from beltlab.streams.periods import days_from
+from beltlab.streams.periods import Period, days_from, shift_of
 from estimators.errors import BadInput
 
 
@@ -62,7 +63,8 @@ def on_period(
 ) -> Document:
     """Report on one stream or on all, from the start of `since` to the end of `until`.
 
-    The days go by the plant's clock. `by` is one of `STEPS`, or empty for the one that fits.
+    The days go by the plant's clock, and by shift each lasts until its last shift ends. `by` is one
+    of `STEPS`, or empty for the one that fits.
     """
     since, until = usual_days(plant, since, until)
     span = _checked_span(by, days=(until - since).days + 1)
@@ -76,11 +78,31 @@ def on_period(
         streams = list(plant.streams.all())
         title = plant.name
 
-    outputs = outputs_of_period(streams, days_from(since, until, plant.zone), span, shifts)
+    period = working_days(since, until, plant.zone, shifts)
+    outputs = outputs_of_period(streams, period, span, shifts)
     step_in_words = str(STEPS[span].words)
     sections = [section_of(output, span, step_in_words, with_batches=True) for output in outputs]
     subtitle = f"{days_in_words(since, until)}, {plant.time_zone}"
+    if period != days_from(since, until, plant.zone):
+        start, end = period
+        subtitle += _(". Its shifts run from {start} to {end}").format(
+            start=local(start, plant), end=local(end, plant)
+        )
     return Document(title, subtitle, plant.organisation.simulated, sections)
+
+
+def working_days(first: date, last: date, zone: tzinfo, shifts: Sequence[Shift]) -> Period:
+    """Give the period of those days, with a shift that passes midnight in the day of its start."""
+    start, end = days_from(first, last, zone)
+    return _after_night_shift(start, zone, shifts), _after_night_shift(end, zone, shifts)
+
+
+def _after_night_shift(midnight: datetime, zone: tzinfo, shifts: Sequence[Shift]) -> datetime:
+    worked = shift_of(midnight, zone, shifts)
+    if worked is None:
+        return midnight
+    start, end = worked.period
+    return end if start < midnight else midnight
 
 
 def _checked_span(chosen: str, days: int) -> str:

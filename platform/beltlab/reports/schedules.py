@@ -19,12 +19,14 @@ from beltlab.jobs.kinds import Commit, nothing_to_commit
 from beltlab.reports.documents import Document
 from beltlab.reports.issuing import freeze, publish
 from beltlab.reports.models import Report, Schedule
-from beltlab.reports.production import on_period
+from beltlab.reports.production import on_period, working_days
 from beltlab.reports.validation import Selection, against_lab
 from beltlab.streams.periods import local_to_utc
 
 MORNING = time(6, 30)
 """By the plant's clock: after a night shift that ends at six."""
+AFTER_LAST_SHIFT = timedelta(minutes=30)
+"""A report by shift waits this long for the frames of a night shift that ends later."""
 ZONES_APART = timedelta(hours=14)
 """How far a change of the plant's time zone may move a morning back."""
 
@@ -96,7 +98,10 @@ def issue_due(schedule_ids: list[int]) -> Commit:
     if morning > timezone.now():
         return lambda: unchanged.update(due_at=morning)
 
-    report = _freeze_report(schedule, morning.astimezone(schedule.plant.zone).date())
+    due_on = morning.astimezone(schedule.plant.zone).date()
+    if _waits_for_night_shift(schedule, due_on):
+        return nothing_to_commit  # It stays due, so the scheduler asks again.
+    report = _freeze_report(schedule, due_on)
 
     def commit() -> None:
         if unchanged.update(due_at=next_due_after(morning, schedule.every, schedule.plant)):
@@ -104,6 +109,20 @@ def issue_due(schedule_ids: list[int]) -> Commit:
             publish(report, recipients)
 
     return commit
+
+
+def _is_by_shift(schedule: Schedule) -> bool:
+    is_daily = schedule.every == Schedule.Every.DAY
+    return is_daily and not schedule.against_lab and schedule.plant.shifts.exists()
+
+
+def _waits_for_night_shift(schedule: Schedule, due_on: date) -> bool:
+    if not _is_by_shift(schedule):
+        return False
+    plant = schedule.plant
+    day = due_on - timedelta(days=1)
+    _start, end = working_days(day, day, plant.zone, list(plant.shifts.all()))
+    return timezone.now() < end + AFTER_LAST_SHIFT
 
 
 def _freeze_report(schedule: Schedule, due_on: date) -> Report:
@@ -119,6 +138,6 @@ def _document_of(schedule: Schedule, since: date, until: date) -> Document:
     if schedule.against_lab:
         viewer = Access(plant.organisation, [Membership(role=Role.VIEWER, plant=plant)], "")
         return against_lab(viewer, Selection(schedule.against_lab, plant, since=since, until=until))
-    if schedule.every == Schedule.Every.DAY and plant.shifts.exists():
+    if _is_by_shift(schedule):
         return on_period(plant, None, since, until, by=Span.SHIFT)
     return on_period(plant, None, since, until)
