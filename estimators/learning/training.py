@@ -6,11 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from estimators.errors import BadInput
+from estimators.learning.bar import (
+    MOST_REFUSED,
+    Answers,
+    baseline_for,
+    baseline_name,
+    errors_of,
+    is_good_enough,
+)
 from estimators.learning.estimator import Estimator
 from estimators.learning.models import Example, Method, Model
 from estimators.learning.progress import SILENT, TrainingProgress
 from estimators.learning.regression import splits
-from estimators.learning.samples import error_of, estimate_or_none, root_mean_square
+from estimators.learning.samples import estimate_or_none, root_mean_square
 from estimators.validation.folds import grouped_folds
 from estimators.validation.intervals import MIN_SAMPLES
 from estimators.values.arrays import Integers
@@ -19,10 +27,6 @@ from estimators.values.results import Amount, Grading
 MIN_GROUPS = 4
 MOST_EXAMPLES_FOR_TEN_FOLDS = 200
 """More get five folds, for time."""
-CLEARLY_BETTER = 0.85
-"""A model passes if its error is at most this share of the error of guessing the mean."""
-NO_WORSE = 1.1
-"""A calibration brings intervals, so it passes unless the curve is clearly better without it."""
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,20 @@ class OutOfFoldFigures:
     baseline: str
     baseline_rmse: float
     passes: bool
+    shortfall: str = ""
+    """Why it does not pass, where its error is not the cause."""
+    is_uncorrected: bool = False
+    """A correction made the curve worse, so the model only adds intervals to it."""
 
     def __str__(self) -> str:
         refusals = f", {self.refused} refused" if self.refused else ""
-        return (
+        text = (
             f"RMSE {self.rmse:.3g} {self.unit} out of fold ({self.samples} samples{refusals}), "
             f"against {self.baseline_rmse:.3g} for {self.baseline}."
         )
+        if self.is_uncorrected:
+            text += " A correction would be worse than none, so the curve only gains intervals."
+        return f"{text} {self.shortfall}".strip()
 
 
 @dataclass(frozen=True)
@@ -65,32 +76,66 @@ def train(
     examples: Sequence[Example],
     method: Method,
     progress: TrainingProgress = SILENT,
+    least_samples: int = MIN_SAMPLES,
 ) -> Trained:
     """Cross-validate the recipe, and then fit it to all the examples.
 
     Every choice of the recipe is made anew in each fold, so the figures flatter nothing.
+    With fewer than `least_samples`, the model does not pass.
     """
     folds = _folds_of(examples, method.seed)
     fold_count = int(folds.max()) + 1
+    learnt_by_fold = [[examples[row] for row in learn] for learn, _ in splits(folds)]
     fold_models = []
-    for fold, (learn, _) in enumerate(splits(folds)):
+    for fold, learnt in enumerate(learnt_by_fold):
         progress.log_detail(f"Fold {fold + 1} of {fold_count}")
         progress.advance(fold, fold_count)
-        fold_models.append(estimator.fit([examples[row] for row in learn], method))
+        fold_models.append(estimator.fit(learnt, method))
     progress.advance(fold_count, fold_count)
 
     held_out = []
+    baselines = []
     for example, fold in zip(examples, folds, strict=True):
         held_out.append(estimate_or_none(fold_models[fold], example))
+        baselines.append(baseline_for(estimator, fold_models[fold], example, learnt_by_fold[fold]))
+    if not any(held_out):
+        raise BadInput("The images differ so much that each was refused once it was left out.")
+    errors = errors_of(held_out, baselines, examples)
+    baseline_errors = errors_of(baselines, baselines, examples)
+    model = estimator.fit(examples, method)
+
+    # Where the camera is right as it is, a correction only adds the lab's noise. The samples
+    # still give the curve its intervals.
+    is_uncorrected = (
+        estimator.untrained is not None
+        and count_samples(examples) >= MIN_SAMPLES
+        and not is_good_enough(estimator, errors, baseline_errors)
+    )
+    if is_uncorrected:
+        progress.log(f"A correction makes it worse: RMSE {root_mean_square(errors):.3g}")
+        model = model.uncorrected()
+        fold_models = [fold_model.uncorrected() for fold_model in fold_models]
+        held_out = [answer and each for answer, each in zip(held_out, baselines, strict=True)]
+        errors = baseline_errors
+
     answers = [answer for answer in held_out if answer]
     answered = [example for example, answer in zip(examples, held_out, strict=True) if answer]
-    if not answered:
-        raise BadInput("The images differ so much that each was refused once it was left out.")
-
-    model = estimator.fit(examples, method)
     if count_samples(answered) >= MIN_SAMPLES:
         model = model.with_intervals(answered, answers)
-    figures = _figures(estimator, examples, folds, held_out)
+    shortfall = _shortfall(examples, held_out, least_samples)
+    figures = OutOfFoldFigures(
+        samples=count_samples(examples),
+        folds=fold_count,
+        refused=len(examples) - len(answers),
+        unit=answers[0].unit if isinstance(answers[0], Amount) else "points",
+        rmse=root_mean_square(errors),
+        mae=float(np.abs(errors).mean()),
+        baseline=baseline_name(estimator),
+        baseline_rmse=root_mean_square(baseline_errors),
+        passes=is_good_enough(estimator, errors, baseline_errors) and not shortfall,
+        shortfall=shortfall,
+        is_uncorrected=is_uncorrected,
+    )
     return Trained(model, figures, fold_models, folds.tolist(), held_out)
 
 
@@ -109,41 +154,11 @@ def _folds_of(examples: Sequence[Example], seed: int) -> Integers:
     return grouped_folds(groups, count, seed)
 
 
-def _figures(
-    estimator: Estimator,
-    examples: Sequence[Example],
-    folds: Integers,
-    held_out: Sequence[Amount | Grading | None],
-) -> OutOfFoldFigures:
-    baselines: Sequence[Amount | Grading]
-    if estimator.untrained:
-        baselines = [estimator.untrained.estimate(example.frames) for example in examples]
-        baseline_name = "the uncalibrated curve"
-        passing_ratio = NO_WORSE
-    else:
-        amounts = np.array([example.amount for example in examples])
-        baselines = [Amount(float(amounts[folds != fold].mean()), "") for fold in folds]
-        baseline_name = "guessing the mean"
-        passing_ratio = CLEARLY_BETTER
-
-    errors = []
-    baseline_errors = []
-    for example, answer, baseline in zip(examples, held_out, baselines, strict=True):
-        errors.append(error_of(answer or baseline, example))
-        baseline_errors.append(error_of(baseline, example))
-    all_errors = np.concatenate(errors)
-    rmse = root_mean_square(all_errors)
-    baseline_rmse = root_mean_square(np.concatenate(baseline_errors))
-
-    answers = [answer for answer in held_out if answer]
-    return OutOfFoldFigures(
-        samples=count_samples(examples),
-        folds=int(folds.max()) + 1,
-        refused=len(examples) - len(answers),
-        unit=answers[0].unit if isinstance(answers[0], Amount) else "points",
-        rmse=rmse,
-        mae=float(np.abs(all_errors).mean()),
-        baseline=baseline_name,
-        baseline_rmse=baseline_rmse,
-        passes=rmse < passing_ratio * baseline_rmse,
-    )
+def _shortfall(examples: Sequence[Example], held_out: Answers, least_samples: int) -> str:
+    """Say why a model cannot pass however small its error is, or else give ""."""
+    samples = count_samples(examples)
+    if samples < least_samples:
+        return f"It learnt from {samples} samples, and needs {least_samples} to pass."
+    if held_out.count(None) > MOST_REFUSED * len(examples):
+        return "It refuses most of the samples that it has not seen."
+    return ""

@@ -66,11 +66,11 @@ class Spread(Struct, frozen=True):
 
         sizes = np.maximum(estimates, floor)
         typical_size = float(np.exp(np.log(sizes).mean()))
-        # For each power, the errors at the typical size. The least sum is the likeliest, by Laplace.
+        # Each power's errors at the typical size. The least sum is the likeliest, by Laplace.
         scaled = np.array([errors / (sizes / typical_size) ** power for power in POWERS])
         misfits = np.abs(scaled).sum(axis=1)
         power = POWERS[misfits.argmin()]
-        # A new error has no say in the power, so each of these is scaled as the others would choose.
+        # A new error has no say in the power, so each is scaled as the others would choose.
         others_choice = (misfits[:, None] - np.abs(scaled)).argmin(axis=0)
         as_if_new = scaled[others_choice, np.arange(len(errors))]
         return cls(error_bound(as_if_new, groups) / typical_size**power, power, floor)

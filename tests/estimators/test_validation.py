@@ -24,7 +24,7 @@ def test_a_group_stays_in_one_fold_and_no_fold_is_empty(groups, count, seed):
 def test_intervals_cover_what_they_promise(samples, growth):
     rng = np.random.default_rng(0)
     inside = []
-    for _ in range(300):
+    for _ in range(1500):
         estimates = rng.uniform(5, 50, samples + 20)
         truths = estimates + 0.1 * estimates**growth * rng.standard_normal(len(estimates))
         spread = Spread.fit(estimates[20:], truths[20:], may_grow=True)

@@ -46,13 +46,23 @@ class ModelVersion(Record):
 
     @property
     def passes(self) -> bool:
-        """Whether it was good enough out of fold. An uploaded file has no figures, and passes."""
+        """Whether it was good enough out of fold. A model file has no figures, and is tried out."""
+        # Beltlab 0.1 passed a run on an upload however few its samples were.
+        if self.is_foreign and self.is_provisional:
+            return False
         return bool(self.figures.get("passes", True))
 
     @property
     def is_provisional(self) -> bool:
         """Whether it leans on its sisters, and has too few samples of its own for intervals."""
         return bool(self.figures.get("samples", MIN_SAMPLES) < MIN_SAMPLES)
+
+    @property
+    def lacks_intervals(self) -> bool:
+        """Whether it is provisional, or refused so many samples out of fold that few were left."""
+        if self.is_foreign or not self.figures:
+            return self.is_provisional
+        return bool(self.figures["samples"] - self.figures["refused"] < MIN_SAMPLES)
 
 
 class TrainingSample(TenantModel):

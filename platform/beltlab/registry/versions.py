@@ -134,8 +134,13 @@ def outliner_of(version: ModelVersion) -> Outliner | None:
         return None
     model = load_model(version)
     assert isinstance(model, CurveModel)
+    return outliner_under(model, version.view)
+
+
+def outliner_under(model: CurveModel, view: dict[str, object]) -> Outliner:
+    """Give the outliner that the model reads, had it learnt under that set-up."""
     network = model.network or network_of(model.method.setup)
-    return Outliner(network, weights_in_view(version.view))
+    return Outliner(network, weights_in_view(view))
 
 
 @lru_cache(maxsize=256)

@@ -76,9 +76,8 @@ def _validation_section(
     lead = _("It has no validation on record.")
     verdicts = []
     if stored_figures:
-        figures = OutOfFoldFigures(**stored_figures)
-        lead = str(figures)
-        verdicts.append(_verdict_on(figures))
+        lead = str(OutOfFoldFigures(**stored_figures))
+        verdicts.append(_verdict_on(version))
 
     dots = _parity_dots(samples, version.stream.plant.name)
     return Section(
@@ -91,8 +90,8 @@ def _validation_section(
     )
 
 
-def _verdict_on(figures: OutOfFoldFigures) -> Badge:
-    if figures.passes:
+def _verdict_on(version: ModelVersion) -> Badge:
+    if version.passes:
         return Badge(Style.GOOD, _("Passed out of fold"))
     return Badge(Style.BAD, _("Did not pass out of fold"))
 

@@ -123,7 +123,7 @@ def _next_step(status: StreamStatus, material_id: int | None) -> Commit:
 def _is_still_on_trial(gate: Gate, material_id: int | None) -> bool:
     """Tell whether the challenger must stay, since it has not yet had its chance in shadow."""
     challenger = gate.version
-    if gate.shadow_verdict == ChallengerVerdict.LOSES or challenger.is_provisional:
+    if gate.shadow_verdict == ChallengerVerdict.LOSES or challenger.lacks_intervals:
         return False
     # Samples that both refuse are no evidence, but they use up its time all the same.
     samples = to_learn_from(challenger.stream, challenger.quantity, material_id)
@@ -152,14 +152,14 @@ def _is_training_due(
         return False
     if last_run is None:
         return True
-    least_new = LEAST_NEW if live and not live.is_provisional else 1
+    least_new = LEAST_NEW if live and not live.lacks_intervals else 1
     if count - last_run.offered >= max(least_new, count // LEAST_NEW_ONE_IN):
         return True
     return _was_corrected(status, last_run, live, challenger)
 
 
 def _promote(gate: Gate) -> None:
-    with suppress(BadInput):  # Someone has just made another version live.
+    with suppress(BadInput):  # Another version has just gone live, or it refuses the frames.
         promote(gate, BY_BELTLAB)
 
 

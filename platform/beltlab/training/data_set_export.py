@@ -8,6 +8,7 @@ from typing import IO
 from beltlab.lab.pairs import Pair
 from beltlab.streams.models import Stream
 from beltlab.training.datasets import training_pairs
+from beltlab.training.steadiness import why_unsteady
 from estimators.errors import BadInput
 from estimators.files.labels import write_labels
 from estimators.quantities import QUANTITIES
@@ -23,8 +24,10 @@ def data_set(stream: Stream, quantity: str, material_id: int | None) -> IO[bytes
     with zipfile.ZipFile(file, "w") as archive, tempfile.TemporaryDirectory() as scratch:
         rows = []
         notes = []
-        for pair in training_pairs(stream, quantity, material_id):
-            obstacle = _why_not_labelled(pair)
+        pairs = training_pairs(stream, quantity, material_id)
+        unsteady = why_unsteady([pair for pair in pairs if not _why_not_labelled(pair)])
+        for pair in pairs:
+            obstacle = unsteady.get(pair.sample) or _why_not_labelled(pair)
             if obstacle:
                 notes.append(f"Left out {pair.sample}: {obstacle}.")
             else:

@@ -38,10 +38,14 @@ def training_pairs(
 
 def offered_to(run: TrainingRun, stream: Stream) -> list[Pair]:
     """List the samples of the run's own stream, or of a sister, that lie within its dates."""
+    pairs = training_pairs(stream, run.quantity, run.material_id, is_sister=stream != run.stream)
+    return _within_dates(run, stream, pairs)
+
+
+def _within_dates(run: TrainingRun, stream: Stream, pairs: Sequence[Pair]) -> list[Pair]:
     first_day = run.since or date.min
     last_day = run.until or date.max
     zone = stream.plant.zone
-    pairs = training_pairs(stream, run.quantity, run.material_id, is_sister=stream != run.stream)
     return [
         pair for pair in pairs if first_day <= pair.captured_at.astimezone(zone).date() <= last_day
     ]
@@ -49,8 +53,13 @@ def offered_to(run: TrainingRun, stream: Stream) -> list[Pair]:
 
 def chosen_for(run: TrainingRun, stream: Stream) -> list[Pair]:
     """List the samples that are offered to the run, less those that were left out by hand."""
+    return chosen_among(run, stream, offered_to(run, stream))
+
+
+def chosen_among(run: TrainingRun, stream: Stream, pairs: Sequence[Pair]) -> list[Pair]:
+    """Keep those of the stream's samples that lie within the run's dates and were not left out."""
     left_out = set(run.left_out)
-    return [pair for pair in offered_to(run, stream) if pair.sample.pk not in left_out]
+    return [pair for pair in _within_dates(run, stream, pairs) if pair.sample.pk not in left_out]
 
 
 def sisters_of(stream: Stream, quantity: str, material_id: int | None) -> QuerySet[Stream]:

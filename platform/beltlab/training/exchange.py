@@ -1,7 +1,5 @@
 """Model files, on their way to and from the command line."""
 
-import json
-
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
@@ -9,20 +7,15 @@ from msgspec import structs
 
 from beltlab.accounts.audit import audit
 from beltlab.estimates.measuring import Needs
-from beltlab.estimates.models import FrameFeatures
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load_model, outliner_of, register_foreign
 from beltlab.streams.models import Stream
 from beltlab.training.gate import challenge
-from estimators.errors import BadInput, Refusal
+from beltlab.training.tryout import objection_to
+from estimators.errors import BadInput
 from estimators.files import modelfile
 from estimators.learning.models import Model
-from estimators.psd.features import SurfaceFeatures
-from estimators.psd.model import CurveModel
 from estimators.quantities import QUANTITIES
-
-TRIED_FRAMES = 20
-"""An uploaded model is tried on this many of the stream's latest frames."""
 
 
 def model_file(version: ModelVersion) -> bytes:
@@ -34,7 +27,6 @@ def model_file(version: ModelVersion) -> bytes:
     return modelfile.dumps(QUANTITIES[version.quantity], [structs.replace(model, method=method)])
 
 
-@transaction.atomic
 def upload_model(stream: Stream, data: bytes, by: str) -> ModelVersion:
     """Make a model file the challenger. The file holds only numbers, so nothing in it can run."""
     quantity = modelfile.quantity_of(data)
@@ -45,12 +37,16 @@ def upload_model(stream: Stream, data: bytes, by: str) -> ModelVersion:
         raise BadInput(f"This is not one model of {quantity}. Upload a file from 'beltlab train'.")
     (model,) = models
     _check_setup(stream, model)
-    _try_out(stream, quantity, model)
+    material_id = stream.material_id_at(timezone.now())
+    objection = objection_to(model, stream, quantity, material_id)
+    if objection:
+        raise BadInput(objection)
 
-    stream.lock()
-    version = register_foreign(stream, quantity, model, stream.material_id_at(timezone.now()))
-    challenge(version, by)
-    audit(by, f"Uploaded {version} for {quantity} on {stream}.", stream.plant_id)
+    with transaction.atomic():
+        stream.lock()
+        version = register_foreign(stream, quantity, model, material_id)
+        challenge(version, by)
+        audit(by, f"Uploaded {version} for {quantity} on {stream}.", stream.plant_id)
     return version
 
 
@@ -68,21 +64,3 @@ def _check_setup(stream: Stream, model: Model) -> None:
         )
     if theirs.pretrained and not settings.PRETRAINED:
         raise BadInput("This server uses no pretrained network. Train with --no-pretrained.")
-
-
-def _try_out(stream: Stream, quantity: str, model: Model) -> None:
-    """Raise `BadInput` for a damaged model. Arrays that do not fit each other show only in use."""
-    newest_first = stream.frames.order_by("-captured_at").values_list("pk", flat=True)
-    frame_ids = list(newest_first[:TRIED_FRAMES])
-    for row in FrameFeatures.objects.filter(frame__in=frame_ids, quantity=quantity):
-        try:
-            features = row.load()
-            if isinstance(features, SurfaceFeatures) and isinstance(model, CurveModel):
-                # Any network's features will do to try the arrays. The answer is not used.
-                features = structs.replace(features, network=model.network or features.network)
-            answer = model.estimate([features]).as_answer()
-            json.dumps(answer.as_json(), allow_nan=False)
-        except Refusal:
-            continue
-        except (ArithmeticError, AssertionError, LookupError, TypeError, ValueError):
-            raise BadInput("This model is damaged: it fails on the stream's frames.") from None

@@ -1,6 +1,7 @@
 """Training on a stream's own samples, and on its sisters'."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from statistics import median
 
@@ -10,21 +11,29 @@ from django.utils import timezone
 from msgspec import structs
 
 from beltlab.lab.matching import match_frames
+from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair
 from beltlab.registry.models import ModelVersion, TrainingSample
 from beltlab.registry.training_set import photo_hashes
 from beltlab.registry.versions import library_versions, register
 from beltlab.reports.training_report import training_report_html
 from beltlab.streams import attachments
-from beltlab.streams.models import Stream
 from beltlab.streams.outliners import Outliner, with_weights
-from beltlab.training.datasets import chosen_for, sisters_of, without_copies_of
+from beltlab.training.datasets import (
+    chosen_among,
+    chosen_for,
+    sisters_of,
+    training_pairs,
+    without_copies_of,
+)
 from beltlab.training.examples import SampleExample, examples_of, features_of, readable_by
 from beltlab.training.models import TrainingRun
 from beltlab.training.outliner_choice import outliner_for
+from beltlab.training.steadiness import why_unsteady
 from estimators.errors import BadInput
 from estimators.imaging.camera import Setup
 from estimators.imaging.image_drift import statistics_of
+from estimators.learning.bar import CLEARLY_BETTER
 from estimators.learning.models import Example, Method
 from estimators.learning.progress import TrainingProgress
 from estimators.learning.request import TrainingRequest, paper_report
@@ -35,10 +44,14 @@ from estimators.learning.sisters import (
     newest_to_borrow,
     with_prior,
 )
-from estimators.learning.training import CLEARLY_BETTER, Trained, count_samples, train
+from estimators.learning.training import Trained, count_samples, train
 from estimators.quantities import QUANTITIES
 from estimators.validation.intervals import MIN_SAMPLES
 from estimators.values.results import Amount, Grading
+
+UNUSABLE = "its images were refused or are gone"
+MOST_NAMED = 5
+"""A run's message names this many of the samples left out for one reason. Its log names all."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +65,14 @@ class LearntFromSamples:
     report: str
     """The name of the stored report of the paper's recipe, or else ""."""
     outliner: Outliner | None
+    left_out: str
+    """Which samples it could not learn from, and why, in sentences; or else ""."""
 
 
 def learn(run: TrainingRun, progress: TrainingProgress) -> LearntFromSamples:
     """Do the slow part of a run. Raises `BadInput` if there are too few usable samples."""
     estimator = QUANTITIES[run.quantity].estimator
-    pairs = _matched_pairs(run, run.stream)
+    pairs = _own_pairs(run)
     no_pretrained = not settings.PRETRAINED or len(pairs) < MIN_SAMPLES
     request = replace(run.training_request, no_pretrained=no_pretrained)
     camera = run.stream.setup_at(timezone.now()).camera
@@ -70,7 +85,10 @@ def learn(run: TrainingRun, progress: TrainingProgress) -> LearntFromSamples:
         method = structs.replace(method, setup=replace(method.setup, network=outliner.network))
 
     progress.log(f"Gathering the features of {len(pairs)} samples")
-    own = examples_of(pairs, method, outliner, progress)
+    unsteady = why_unsteady(pairs, progress)
+    steady = [pair for pair in pairs if pair.sample not in unsteady]
+    own = examples_of(steady, method, outliner, progress)
+    left_out = _tell_left_out(pairs, own, unsteady, progress)
     examples = [sample.example for sample in own]
     count = count_samples(examples)
     if LEAST_OWN <= count < MIN_SAMPLES and not run.sisters.exists():
@@ -82,20 +100,49 @@ def learn(run: TrainingRun, progress: TrainingProgress) -> LearntFromSamples:
         borrowed.extend(sample.pair for sample in samples)
     least_count = LEAST_OWN if sisters else MIN_SAMPLES
     if count < least_count:
-        raise BadInput(_too_few_samples(count, unusable=len(pairs) - len(own)))
+        raise BadInput(
+            f"Not yet calibrated: {count} of {MIN_SAMPLES} samples have both usable frames of "
+            f"their own and a lab result. {left_out}".strip()
+        )
 
-    trained = train(with_prior(estimator, sisters), examples, method, progress)
+    trained = train(with_prior(estimator, sisters), examples, method, progress, least_count)
     plants_left_out = leave_a_plant_out(estimator, examples, sisters, method, progress)
     if plants_left_out and count < MIN_SAMPLES and not estimator.untrained:
         trained = _fail_unless_sisters_pass(trained, plants_left_out)
     report = _store_paper_report(request, examples)
-    return LearntFromSamples(trained, own, borrowed, plants_left_out, report, outliner)
+    return LearntFromSamples(trained, own, borrowed, plants_left_out, report, outliner, left_out)
 
 
-def _matched_pairs(run: TrainingRun, stream: Stream) -> list[Pair]:
-    """List the run's samples on a stream, with all the frames that have arrived by now."""
-    match_frames(stream.plant)
-    return chosen_for(run, stream)
+def _own_pairs(run: TrainingRun) -> list[Pair]:
+    """List the run's samples, with all the frames that have arrived by now."""
+    match_frames(run.stream.plant)
+    pairs = training_pairs(run.stream, run.quantity, run.material_id)
+    # Just after a lab import, not all of them have the comparison by which they were counted.
+    TrainingRun.objects.filter(pk=run.pk, offered__lt=len(pairs)).update(offered=len(pairs))
+    return chosen_among(run, run.stream, pairs)
+
+
+def _tell_left_out(
+    pairs: Sequence[Pair],
+    learnt: Sequence[SampleExample],
+    unsteady: Mapping[Sample, str],
+    progress: TrainingProgress,
+) -> str:
+    """Log each sample that is not learnt from, and give a sentence for each reason."""
+    learnt_samples = {each.pair.sample for each in learnt}
+    codes_by_reason = defaultdict(list)
+    for pair in pairs:
+        if pair.sample not in learnt_samples:
+            reason = unsteady.get(pair.sample, UNUSABLE)
+            progress.log(f"Left out {pair.sample}: {reason}")
+            codes_by_reason[reason].append(pair.sample.code)
+    sentences = []
+    for reason, codes in codes_by_reason.items():
+        named = ", ".join(codes[:MOST_NAMED])
+        if len(codes) > MOST_NAMED:
+            named += f" and {len(codes) - MOST_NAMED} more"
+        sentences.append(f"Left out {named}: {reason}.")
+    return " ".join(sentences)
 
 
 def _borrow(
@@ -108,24 +155,17 @@ def _borrow(
     """Give each sister's samples as the borrower's outliner sees them, whichever it uses."""
     readable = {}
     for sister in run.sisters.order_by("pk"):
-        pairs = without_copies_of(own, _matched_pairs(run, sister))
+        match_frames(sister.plant)
+        pairs = without_copies_of(own, chosen_for(run, sister))
         readable[str(sister.pk)] = readable_by(outliner, pairs, features_of(pairs))
     borrowed = {}
     for sister_id, pairs in newest_to_borrow(readable).items():
-        samples = examples_of(pairs, method, outliner, progress)
+        unsteady = why_unsteady(pairs, progress)
+        steady = [pair for pair in pairs if pair.sample not in unsteady]
+        samples = examples_of(steady, method, outliner, progress)
         if samples:
             borrowed[sister_id] = samples
     return borrowed
-
-
-def _too_few_samples(count: int, unusable: int) -> str:
-    message = (
-        f"Not yet calibrated: {count} of {MIN_SAMPLES} samples have both usable frames of "
-        "their own and a lab result."
-    )
-    if unusable:
-        message += f" The images of {unusable} more were refused or are gone."
-    return message
 
 
 def _fail_unless_sisters_pass(trained: Trained, plants_left_out: dict[str, float]) -> Trained:

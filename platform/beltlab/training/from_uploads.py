@@ -16,6 +16,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from beltlab.training.models import TrainingRun
+from beltlab.training.tryout import objection_to
 from estimators.errors import BadInput
 from estimators.files.coco import MOST_JSON_BYTES, labels_from_several
 from estimators.files.disk import read_file
@@ -25,6 +26,7 @@ from estimators.imaging.camera import Setup
 from estimators.learning.from_labels import TrainingResult, train_from_labels
 from estimators.learning.progress import TrainingProgress
 from estimators.learning.request import SEGMENTER
+from estimators.learning.training import OutOfFoldFigures
 from estimators.particles.kind import PARTICLES
 
 MOST_FILES = 100_000
@@ -74,10 +76,20 @@ def learn(run: TrainingRun, progress: TrainingProgress) -> TrainingResult:
                 )
             result = train_from_labels(request, labels, progress)
             # Making the report can be slow, so it must not wait for the commit.
-            return replace(result, report=list(result.report))
+            result = replace(result, report=list(result.report))
         except BadInput as error:
             # The user knows the files by their paths within the zip file.
             raise BadInput(str(error).replace(f"{folder}/", "")) from None
+    return _tried_out(run, result)
+
+
+def _tried_out(run: TrainingRun, result: TrainingResult) -> TrainingResult:
+    """Fail a model that passed on the upload's images, but is of no use on the stream's."""
+    figures = result.figures
+    if not isinstance(figures, OutOfFoldFigures) or not figures.passes:
+        return result
+    objection = objection_to(result.model, run.stream, run.quantity, run.material_id)
+    return replace(result, figures=replace(figures, passes=not objection, shortfall=objection))
 
 
 def _camera_for(run: TrainingRun) -> Setup:

@@ -10,8 +10,9 @@ from beltlab.estimates.answering import Answering
 from beltlab.events import ChallengerNamed, VersionPromoted, announce
 from beltlab.registry.deployments import DeploymentHistory, deploy
 from beltlab.registry.models import Deployment, ModelVersion
-from beltlab.registry.versions import outliner_of
+from beltlab.registry.versions import load_model, outliner_of
 from beltlab.training.shadow import errors_in_shadow
+from beltlab.training.tryout import objection_on_frames
 from estimators.errors import BadInput
 from estimators.quantities import QUANTITIES
 from estimators.validation.paired_errors import (
@@ -155,9 +156,22 @@ def challenge(version: ModelVersion, by: str) -> None:
     announce(ChallengerNamed(version.pk))
 
 
-@transaction.atomic
 def promote(gate: Gate, by: str, reason: str = "") -> None:
     """Make the gate's version answer for frames from now on. Earlier estimates stay as they are."""
+    version = gate.version
+    if version.is_foreign and version != gate.live:
+        # The stream may have had no frames when it was uploaded, or other ones.
+        model = load_model(version)
+        objection = objection_on_frames(
+            model, version.stream, version.quantity, version.material_id
+        )
+        if objection:
+            raise BadInput(objection)
+    _make_live(gate, by, reason)
+
+
+@transaction.atomic
+def _make_live(gate: Gate, by: str, reason: str) -> None:
     version = gate.version
     version.stream.lock()
     live = DeploymentHistory(version.stream, version.quantity).live(version.material_id)

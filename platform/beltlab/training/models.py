@@ -67,7 +67,7 @@ class TrainingRun(TenantModel):
         null=True,
         blank=True,
         validators=[MinValueValidator(1), MaxValueValidator(100_000)],
-        help_text=_("For outlines. Empty for 500."),
+        help_text=_("For outlines. Empty for 300."),
     )
     augment = models.BooleanField(default=False, help_text=_("For the paper's particles: tenfold."))
     grid_search = models.BooleanField(

@@ -21,6 +21,7 @@ from beltlab.training.examples import MEASURED_AT_A_TIME, features_of, readable_
 from beltlab.training.gate import Gate, gate_of, promote
 from beltlab.training.renewal_state import Renewal, RenewalStage, renewal_of, successor_run
 from beltlab.training.runs import launch
+from estimators.errors import BadInput
 from estimators.psd.quantity import PSD
 
 ALERT_TITLES = {
@@ -99,7 +100,11 @@ def _start_run(renewal: Renewal) -> None:
 def _promote(renewal: Renewal, gate: Gate) -> None:
     if DeploymentHistory(renewal.stream, PSD.name).live(renewal.material_id) != gate.live:
         return  # Someone has just made another version live.
-    promote(gate, BY_BELTLAB)
+    try:
+        promote(gate, BY_BELTLAB)
+    except BadInput as objection:
+        _update_alerts(renewal, f"{renewal.words} {objection}")
+        return
     detail = (
         f"Version {gate.version.number} is live, and stones are outlined by {renewal.best} from "
         f"now on. {gate.in_words} Earlier estimates stay as they are."

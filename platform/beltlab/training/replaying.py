@@ -103,6 +103,7 @@ class _VersionsPast:
     def __init__(self, version: ModelVersion) -> None:
         self._version = version
         self._method = load_model(version).method
+        self._is_uncorrected = version.figures.get("is_uncorrected", False)
         self._outliner = outliner_of(version)
         self._pairs_by_stream: dict[Stream, list[Pair]] = {}
         self._times: list[datetime] = []
@@ -116,7 +117,7 @@ class _VersionsPast:
 
     def differs_from(self, other: "_VersionsPast", before: datetime) -> bool:
         """Tell whether the two have other methods, or other samples from before that time."""
-        if self._method != other._method:
+        if self._method != other._method or self._is_uncorrected != other._is_uncorrected:
             return True
         return self._times_before(before) != other._times_before(before)
 
@@ -141,6 +142,8 @@ class _VersionsPast:
             model = estimator.fit(own, self._method)
         except BadInput:
             return None
+        if self._is_uncorrected:
+            model = model.uncorrected()
 
         def has_seen(pair: Pair) -> bool:
             return not seen_photos.isdisjoint(photo_hashes(pair))

@@ -26,6 +26,7 @@ from estimators.learning.progress import TrainingProgress
 from estimators.quantities import QUANTITIES
 
 State = TrainingRun.State
+NOT_GOOD_ENOUGH = "is not live, because that is not good enough"
 
 SaveResult = Callable[[], str]
 """Stores what a run has learnt, and gives the message for the run's page."""
@@ -83,7 +84,8 @@ def _finish(run: TrainingRun, save_result: SaveResult) -> None:
 def _save_from_samples(run: TrainingRun, learnt: from_samples.LearntFromSamples) -> str:
     run.version = from_samples.save_version(run, learnt)
     outcome = _deploy_or_challenge(run.version, run.started_by)
-    return f"{learnt.trained.figures} Version {run.version.number} {outcome}."
+    message = f"{learnt.trained.figures} Version {run.version.number} {outcome}."
+    return f"{message} {learnt.left_out}".strip()
 
 
 def _save_from_upload(run: TrainingRun, result: TrainingResult) -> str:
@@ -104,6 +106,8 @@ def _save_from_upload(run: TrainingRun, result: TrainingResult) -> str:
         libraries=library_versions(),
         report=report,
     )
+    if not run.version.passes:
+        return f"{result.figures} Version {run.version.number} {NOT_GOOD_ENOUGH}."
     challenge(run.version, run.started_by)
     return f"{result.figures} Version {run.version.number} stands by as the challenger."
 
@@ -111,11 +115,11 @@ def _save_from_upload(run: TrainingRun, result: TrainingResult) -> str:
 def _deploy_or_challenge(version: ModelVersion, by: str) -> str:
     """Give a new version the role that it has earned, and say which, to end a sentence."""
     if not version.passes:
-        return "is not live, because that is not good enough"
+        return NOT_GOOD_ENOUGH
     live = DeploymentHistory(version.stream, version.quantity).live(version.material_id)
     if live is None:
         evidence = "The first, and it passed out of fold."
-    elif _makes_way(live) and not version.is_provisional:
+    elif _makes_way(live) and not version.lacks_intervals:
         evidence = "The first to have intervals."
     else:
         challenge(version, by)
@@ -126,5 +130,5 @@ def _deploy_or_challenge(version: ModelVersion, by: str) -> str:
 
 
 def _makes_way(live: ModelVersion) -> bool:
-    """Tell whether it leans on its sisters, and nobody has chosen to go back to it."""
-    return live.is_provisional and not live.deployments.filter(rolls_back=True).exists()
+    """Tell whether it has no intervals, and nobody has chosen to go back to it."""
+    return live.lacks_intervals and not live.deployments.filter(rolls_back=True).exists()
