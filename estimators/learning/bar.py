@@ -1,6 +1,6 @@
 """The bar that every model must clear, wherever it was trained."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 
 import numpy as np
@@ -18,21 +18,24 @@ MOST_REFUSED = 0.5
 
 Answers = Sequence[Amount | Grading | None]
 """One for each example; None for a refusal."""
+Baseline = Callable[[Example], Amount | Grading]
 
 
 def baseline_name(estimator: Estimator) -> str:
     return "the uncalibrated curve" if estimator.untrained else "guessing the mean"
 
 
-def baseline_for(
-    estimator: Estimator, model: Model, example: Example, known: Sequence[Example]
-) -> Amount | Grading:
-    """Give the estimate that one would make without the model, from the `known` examples."""
-    if estimator.untrained is None:
-        return Amount(fmean([each.amount for each in known]), "")
+def baseline_of(estimator: Estimator, model: Model, known: Sequence[Example]) -> Baseline:
+    """Give the way to estimate without the model, from the `known` examples alone."""
+    untrained = estimator.untrained
+    if untrained is None:
+        mean = Amount(fmean(example.amount for example in known), "")
+        return lambda example: mean
     # On the model's own sieves, so that neither side gains by leaving out the hard ones.
-    uncorrected = estimate_or_none(model.uncorrected(), example)
-    return uncorrected or estimator.untrained.estimate(example.frames)
+    uncorrected = model.uncorrected()
+    return lambda example: (
+        estimate_or_none(uncorrected, example) or untrained.estimate(example.frames)
+    )
 
 
 def errors_of(answers: Answers, baselines: Answers, examples: Sequence[Example]) -> Floats:

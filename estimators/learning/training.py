@@ -9,8 +9,8 @@ from estimators.errors import BadInput
 from estimators.learning.bar import (
     MOST_REFUSED,
     Answers,
-    baseline_for,
     baseline_name,
+    baseline_of,
     errors_of,
     is_good_enough,
 )
@@ -85,19 +85,21 @@ def train(
     """
     folds = _folds_of(examples, method.seed)
     fold_count = int(folds.max()) + 1
-    learnt_by_fold = [[examples[row] for row in learn] for learn, _ in splits(folds)]
     fold_models = []
-    for fold, learnt in enumerate(learnt_by_fold):
+    fold_baselines = []
+    for fold, (learn, _) in enumerate(splits(folds)):
         progress.log_detail(f"Fold {fold + 1} of {fold_count}")
         progress.advance(fold, fold_count)
+        learnt = [examples[row] for row in learn]
         fold_models.append(estimator.fit(learnt, method))
+        fold_baselines.append(baseline_of(estimator, fold_models[fold], learnt))
     progress.advance(fold_count, fold_count)
 
     held_out = []
     baselines = []
     for example, fold in zip(examples, folds, strict=True):
         held_out.append(estimate_or_none(fold_models[fold], example))
-        baselines.append(baseline_for(estimator, fold_models[fold], example, learnt_by_fold[fold]))
+        baselines.append(fold_baselines[fold](example))
     if not any(held_out):
         raise BadInput("The images differ so much that each was refused once it was left out.")
     errors = errors_of(held_out, baselines, examples)

@@ -110,7 +110,8 @@ def _objection_on_samples(
         return ""
     estimator = QUANTITIES[quantity].estimator
     answers = [estimate_or_none(model, example) for example in examples]
-    baselines = [bar.baseline_for(estimator, model, example, examples) for example in examples]
+    baseline = bar.baseline_of(estimator, model, examples)
+    baselines = [baseline(example) for example in examples]
     errors = bar.errors_of(answers, baselines, examples)
     baseline_errors = bar.errors_of(baselines, baselines, examples)
     if not len(errors) or bar.is_good_enough(estimator, errors, baseline_errors):
