@@ -22,15 +22,19 @@ from beltlab.lab.windows import frames_in_window
 from estimators.learning.progress import SILENT, TrainingProgress
 from estimators.mass.features import MassFeatures
 from estimators.mass.texture import AREA
+from estimators.psd.features import CLASS_SIZES_PX, SurfaceFeatures
 from estimators.psd.model import UNCALIBRATED
 from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import DEFAULT_SIEVES_MM
+from estimators.values.arrays import Floats
 from estimators.values.features import Features
 
 MOST_CURVE_CHANGE_POINTS = 5.0
 """On the worst sieve. Two sievings of one gravel can differ by as much."""
 MOST_LOAD_CHANGE = 0.15
 """As a share of the load. Both are root mean squares over the windows that may be meant."""
+CHANCE_DEVIATIONS = 1.5
+"""A curve may also change by so many times what chance usually does to so few stones."""
 LONGEST_GAP = 2 / 3
 """As a share of the doubt. What the belt carried in a longer wait for a frame is not known."""
 
@@ -105,13 +109,32 @@ def _by_window(
 def _is_curve_steady(own: list[_SeenFrame], others: list[list[_SeenFrame]]) -> bool:
     model = UNCALIBRATED.on_sieves(DEFAULT_SIEVES_MM)
     curves_pct = []
+    all_surfaces = []
     for window in (own, *others):
-        frames: list[Any] = [each.features for each in window]
-        curves_pct.append(model.estimate(frames).value)
+        surfaces: list[Any] = [each.features for each in window]
+        curves_pct.append(model.estimate(surfaces).value)
+        all_surfaces += surfaces
     if None in curves_pct:
         return False  # The belt ran empty.
     changes = np.array(curves_pct[1:]) - np.array(curves_pct[0])
-    return bool(np.sqrt(np.mean(changes**2, axis=0)).max() <= MOST_CURVE_CHANGE_POINTS)
+    # Windows of a steady belt differ too, by the stones that each happens to show.
+    variance_of_window = len(curves_pct) * _variance_by_chance(all_surfaces)
+    by_chance = CHANCE_DEVIATIONS * np.sqrt(2 * variance_of_window)
+    allowed = np.hypot(MOST_CURVE_CHANGE_POINTS, by_chance)
+    return bool(np.all(np.sqrt(np.mean(changes**2, axis=0)) <= allowed))
+
+
+def _variance_by_chance(surfaces: Sequence[SurfaceFeatures]) -> Floats:
+    """Give the variance of the percent passing each default sieve, were the stones drawn anew."""
+    sizes_mm = np.concatenate([CLASS_SIZES_PX * surface.mm_per_px for surface in surfaces])
+    areas_mm2 = np.concatenate([surface.area_mm2 for surface in surfaces])
+    volumes_mm3 = np.concatenate([surface.volume_mm3 for surface in surfaces])
+    shares = volumes_mm3 / sum(surface.total_volume_mm3 for surface in surfaces)
+    stone_counts = np.maximum(areas_mm2 / sizes_mm**2, 1)
+    is_retained = sizes_mm > np.array(DEFAULT_SIEVES_MM)[:, None]
+    retained = is_retained @ shares
+    pulls_pct = 100 * (is_retained - retained[:, None])
+    return np.asarray(pulls_pct**2 @ (shares**2 / stone_counts))
 
 
 def _is_load_steady(own: list[_SeenFrame], others: list[list[_SeenFrame]]) -> bool:
