@@ -84,8 +84,8 @@ def _finish(run: TrainingRun, save_result: SaveResult) -> None:
 def _save_from_samples(run: TrainingRun, learnt: from_samples.LearntFromSamples) -> str:
     run.version = from_samples.save_version(run, learnt)
     outcome = _deploy_or_challenge(run.version, run.started_by)
-    message = f"{learnt.trained.figures} Version {run.version.number} {outcome}."
-    return f"{message} {learnt.left_out}".strip()
+    findings = f"{learnt.left_out} {learnt.trained.figures}".strip()
+    return f"{findings} Version {run.version.number} {outcome}."
 
 
 def _save_from_upload(run: TrainingRun, result: TrainingResult) -> str:
