@@ -9,7 +9,8 @@ from estimators.errors import Refusal
 from estimators.files.packing import pack
 from estimators.imaging.camera import Setup
 from estimators.learning.models import Example, Method
-from estimators.learning.training import error_of, train
+from estimators.learning.samples import error_of
+from estimators.learning.training import train
 from estimators.psd.cells import Cells
 from estimators.psd.estimator import ESTIMATOR, measure
 from estimators.psd.features import add_surfaces
