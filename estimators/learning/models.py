@@ -80,6 +80,10 @@ class Model(Struct, frozen=True, kw_only=True):
         """Give this model less that share of the bias which its answers to the examples show."""
         raise NotImplementedError
 
+    def uncorrected(self) -> Self:
+        """Give this model without its correction of what the `untrained` one reads."""
+        raise NotImplementedError
+
 
 class BiasAdjustment(NamedTuple):
     """Fits a model of several plants to one of them: `factor` times its value, plus `offset`."""
@@ -128,7 +132,8 @@ class AmountModel(Model, frozen=True, kw_only=True):
         frames_in_total = np.array([self._frames_in_total(each.weights) for each in examples])
         estimates = np.array([estimate.value for estimate in held_out]) / frames_in_total
         truths = np.array([example.amount for example in examples]) / frames_in_total
-        return replace(self, spread=Spread.fit(estimates, truths, may_grow=self.EXTENSIVE))
+        groups = [example.group for example in examples]
+        return replace(self, spread=Spread.fit(estimates, truths, self.EXTENSIVE, groups))
 
     def adjusted(
         self, examples: Sequence[Example], answers: Sequence[Amount], share: float

@@ -24,7 +24,7 @@ def test_a_group_stays_in_one_fold_and_no_fold_is_empty(groups, count, seed):
 def test_intervals_cover_what_they_promise(samples, growth):
     rng = np.random.default_rng(0)
     inside = []
-    for _ in range(300):
+    for _ in range(1500):
         estimates = rng.uniform(5, 50, samples + 20)
         truths = estimates + 0.1 * estimates**growth * rng.standard_normal(len(estimates))
         spread = Spread.fit(estimates[20:], truths[20:], may_grow=True)
@@ -54,6 +54,6 @@ def test_agreement_gives_the_check_values_for_handheld_zinc(data):
     figures = agreement(handheld_pct, lab_pct)
     assert figures.count == 128
     assert figures.bias == pytest.approx(-6.3236, abs=0.0001)
-    assert figures.limits == pytest.approx((-28.869, 16.222), abs=1e-3)
+    assert figures.textbook_limits == pytest.approx((-28.869, 16.222), abs=1e-3)
     assert figures.rmse == pytest.approx(13.087, abs=1e-3)
     assert figures.deming == pytest.approx((0.9946, -5.834), abs=1e-3)

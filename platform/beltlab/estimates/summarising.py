@@ -3,10 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from beltlab.estimates.mixed_curves import Z_90, coarse_sieves, graded_parts, mixed_curve
+from scipy.special import stdtrit
+
+from beltlab.estimates.mixed_curves import coarse_sieves, graded_parts, mixed_curve
 from beltlab.estimates.summaries import AmountSummary, BeltMotion, FlowSummary, PeriodSummary
 from beltlab.estimates.tallies import AmountSums, FlowSums, MotionSums, Tally
 from beltlab.registry.models import ModelVersion
+from estimators.values.answers import Interval
 
 GRAMS_A_TONNE = 1e6
 LEAST_MOTION_S = 0.5
@@ -33,7 +36,7 @@ def summarise(
         covered_s = max(tally.flow.seconds, tally.stopped_s)
         unmeasured_s += max(tally.covered_s - covered_s, 0)
         is_whole = unmeasured_s <= MOST_UNMEASURED * (covered_s + unmeasured_s)
-        flow = _flow(tally.flow, amount, is_whole)
+        flow = _flow(tally.flow, tally.amount, is_whole)
     parts = graded_parts(tally.surfaces, versions)
     return PeriodSummary(
         frames=tally.frames,
@@ -78,18 +81,14 @@ def _amount(sums: AmountSums) -> AmountSummary:
     return AmountSummary(value=mean, interval=interval, deviation=math.sqrt(variance))
 
 
-def _flow(sums: FlowSums, amount: AmountSummary | None, is_whole: bool) -> FlowSummary:
-    """Give the tonnes, whose interval joins the calibration's error with that of sampling."""
+def _flow(sums: FlowSums, frames: AmountSums | None, is_whole: bool) -> FlowSummary:
+    """Give the tonnes. `is_whole` says that next to none of the belt's time went unmeasured."""
     tonnes = sums.mass_g / GRAMS_A_TONNE
     interval = None
     if is_whole and not sums.travelled_m:
         interval = (0.0, 0.0)
-    elif is_whole and amount and amount.interval:
-        # The belt between frames is taken to be like the belt in them, which adds its own error.
-        unseen_t = Z_90 * amount.deviation * math.sqrt(sums.unseen) / GRAMS_A_TONNE
-        below_t = math.hypot(tonnes - sums.low_g / GRAMS_A_TONNE, unseen_t)
-        above_t = math.hypot(sums.high_g / GRAMS_A_TONNE - tonnes, unseen_t)
-        interval = (max(tonnes - below_t, 0), tonnes + above_t)
+    elif is_whole and frames:
+        interval = _tonnes_interval(sums, frames)
     seen_pct = 100.0
     if sums.travelled_m:
         seen_pct = 100 * sums.in_view_m / sums.travelled_m
@@ -99,3 +98,20 @@ def _flow(sums: FlowSums, amount: AmountSummary | None, is_whole: bool) -> FlowS
         kg_per_h=1000 * tonnes / (sums.seconds / 3600),
         seen_pct=seen_pct,
     )
+
+
+def _tonnes_interval(sums: FlowSums, frames: AmountSums) -> Interval | None:
+    """Join the calibration's error with that of sampling the belt."""
+    amount = _amount(frames)
+    if amount.interval is None:
+        return None
+    unseen_g = 0.0
+    if sums.unseen:
+        if frames.frames < 2:
+            return None  # One frame cannot say how much the belt beside it differs.
+        # The belt between frames is taken to be like the belt in them, which adds its own error.
+        students_t = stdtrit(frames.frames - 1, 0.95)
+        unseen_g = students_t * amount.deviation * math.sqrt(sums.unseen)
+    low_g = sums.mass_g - math.hypot(sums.mass_g - sums.low_g, unseen_g)
+    high_g = sums.mass_g + math.hypot(sums.high_g - sums.mass_g, unseen_g)
+    return max(low_g, 0) / GRAMS_A_TONNE, high_g / GRAMS_A_TONNE

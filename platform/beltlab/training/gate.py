@@ -10,8 +10,9 @@ from beltlab.estimates.answering import Answering
 from beltlab.events import ChallengerNamed, VersionPromoted, announce
 from beltlab.registry.deployments import DeploymentHistory, deploy
 from beltlab.registry.models import Deployment, ModelVersion
-from beltlab.registry.versions import outliner_of
+from beltlab.registry.versions import load_model, outliner_of
 from beltlab.training.shadow import errors_in_shadow
+from beltlab.training.tryout import objection_on_frames
 from estimators.errors import BadInput
 from estimators.quantities import QUANTITIES
 from estimators.validation.paired_errors import (
@@ -30,10 +31,12 @@ class Evidence:
     test_name: str
     unit: str
     sample_errors: list[SampleErrors]
+    is_repeated: bool = False
+    """Whether the test is made again after each new sample, as in shadow."""
 
     @property
     def paired(self) -> PairedErrors:
-        return compare_errors(self.sample_errors)
+        return compare_errors(self.sample_errors, self.is_repeated)
 
     @property
     def style(self) -> str:
@@ -115,7 +118,9 @@ class Gate:
         """
         if not self.renews_outlines or not self.version.passes or self.best is None:
             return False
-        return self.best.paired.verdict in (ChallengerVerdict.WINS, ChallengerVerdict.EVEN)
+        # Here a wider interval would excuse more, so a single look's decides.
+        verdict = compare_errors(self.best.sample_errors).verdict
+        return verdict in (ChallengerVerdict.WINS, ChallengerVerdict.EVEN)
 
     @property
     def needs_reason(self) -> bool:
@@ -132,7 +137,7 @@ def gate_of(version: ModelVersion) -> Gate:
     if live is None or live == version:
         return Gate(version, live, [])
     unit = QUANTITIES[version.quantity].difference_unit
-    evidence = [Evidence(_("In shadow"), unit, errors_in_shadow(version, live))]
+    evidence = [Evidence(_("In shadow"), unit, errors_in_shadow(version, live), is_repeated=True)]
     outliner = outliner_of(version)
     has_other_outliner = outliner != outliner_of(live)
     replay = version.replays.filter(live=live).last()
@@ -151,9 +156,22 @@ def challenge(version: ModelVersion, by: str) -> None:
     announce(ChallengerNamed(version.pk))
 
 
-@transaction.atomic
 def promote(gate: Gate, by: str, reason: str = "") -> None:
     """Make the gate's version answer for frames from now on. Earlier estimates stay as they are."""
+    version = gate.version
+    if version.is_foreign and version != gate.live:
+        # The stream may have had no frames when it was uploaded, or other ones.
+        model = load_model(version)
+        objection = objection_on_frames(
+            model, version.stream, version.quantity, version.material_id
+        )
+        if objection:
+            raise BadInput(objection)
+    _make_live(gate, by, reason)
+
+
+@transaction.atomic
+def _make_live(gate: Gate, by: str, reason: str) -> None:
     version = gate.version
     version.stream.lock()
     live = DeploymentHistory(version.stream, version.quantity).live(version.material_id)
