@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import watchfiles
 
+from beltlab.agent.deleting import delete_sources
 from beltlab.agent.spool_rows import CapturedImage, FileStamp, ImageOrigin
 from beltlab.agent.state import AgentPart, SharedState
-from beltlab.frames.capture import PathPattern, exif_time, in_utc
+from beltlab.frames.capture import PathPattern, exif_time, stated_in_utc
 from estimators.errors import BadInput
 from estimators.files import images
 from estimators.files.disk import read_file
@@ -51,7 +52,6 @@ class FolderWatcher:
         self._pattern = PathPattern(state.camera.pattern) if state.camera.pattern else None
         self._seen = state.spool.seen()
         self._pending: dict[Path, _PendingFile] = {}
-        self._unusable: set[tuple[Path, FileStamp]] = set()
         self._next_scan_at = 0.0
 
     def run(self) -> None:
@@ -94,6 +94,8 @@ class FolderWatcher:
         # A share that has dropped off can look like an empty folder, and must not come back as new.
         if present:
             self._forget_gone_files(present)
+        if self._state.camera.delete:
+            self._delete_leftovers(present)
         scan_s = time.monotonic() - started_at
         self._next_scan_at = time.monotonic() + max(LEAST_RESCAN_S, PAUSE_PER_SCAN_TIME * scan_s)
 
@@ -103,14 +105,17 @@ class FolderWatcher:
             self._state.spool.forget(gone)
             self._seen = self._state.spool.seen()
 
+    def _delete_leftovers(self, present: set[bytes]) -> None:
+        """Delete what the sender could not, as when the agent was killed just before."""
+        stored = self._state.spool.stored_origins()
+        delete_sources(self._state, [origin for origin in stored if origin.path in present])
+
     def _notice(self, path: Path) -> None:
         """Bring what is known of a file up to date: it may be new, changed, read or gone."""
         stamp = _stamp_of(path) if self._is_visible_photo(path) else None
         if stamp is None:
             self._pending.pop(path, None)
-        elif self._seen.get(bytes(path)) == str(stamp):
-            self._delete_if_asked(path, stamp)
-        elif not self._is_pending(path, stamp):
+        elif self._seen.get(bytes(path)) != str(stamp) and not self._is_pending(path, stamp):
             self._pending[path] = _PendingFile(path, stamp, time.monotonic())
 
     def _is_visible_photo(self, path: Path) -> bool:
@@ -145,7 +150,6 @@ class FolderWatcher:
             return
         if image and self._state.spool_image(image, ImageOrigin(bytes(path), str(stamp))):
             self._mark_seen(path, stamp)
-            self._delete_if_asked(path, stamp)
 
     def _read_if_whole(self, path: Path, stamp: FileStamp, unchanged_s: float) -> bytes | None:
         """Read an image file. Give None if it is still being written, or will never be whole."""
@@ -194,7 +198,7 @@ class FolderWatcher:
         if zone is None:
             return None
         # In the hour that the clocks repeat, the file's own time tells which of the two it is.
-        candidates = [in_utc(stated_at, zone, fold) for fold in (0, 1)]
+        candidates = [stated_in_utc(stated_at, zone, fold) for fold in (0, 1)]
         return min(candidates, key=lambda candidate: abs(candidate - modified_at))
 
     def _pass_over(self, path: Path, stamp: FileStamp, error: BadInput) -> None:
@@ -203,24 +207,11 @@ class FolderWatcher:
             return
         log.error("%s is not sent. %s", path, error)
         self._state.unusable += 1
-        self._unusable.add((path, stamp))
         self._mark_seen(path, stamp)
 
     def _mark_seen(self, path: Path, stamp: FileStamp) -> None:
         self._seen[bytes(path)] = str(stamp)
         del self._pending[path]
-
-    def _delete_if_asked(self, path: Path, stamp: FileStamp) -> None:
-        """With --delete, delete a file whose present content has reached the spool."""
-        if not self._state.camera.delete:
-            return
-        if (path, stamp) in self._unusable or _stamp_of(path) != stamp:
-            return
-        try:
-            path.unlink(missing_ok=True)
-        except OSError as error:
-            message = f"Cannot delete {path}: {error.strerror}."
-            self._state.report_trouble(AgentPart.DELETING, message)
 
 
 def _files_under(folder: Path) -> Iterator[Path]:

@@ -2,15 +2,17 @@
 
 import logging
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import msgspec
 
+from beltlab.agent.deleting import delete_sources
 from beltlab.agent.link import RequestRejected, ServerLink
 from beltlab.agent.spool import UNSENT
 from beltlab.agent.spool_rows import SpooledFrame, SpoolNote, SpoolState
 from beltlab.agent.state import AgentPart, SharedState
 from beltlab.agent_messages import FrameCapture, FrameReceipt, MeasuredFrame, PackedMeasurement
+from beltlab.frames.capture import is_possible
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +59,11 @@ class FrameSender:
             self._reject(frame, error)
         else:
             self._spool.remove(frame)
+            self._delete_sources_if_asked([frame])
+
+    def _delete_sources_if_asked(self, stored: list[SpooledFrame]) -> None:
+        if self._state.camera.delete:
+            delete_sources(self._state, self._spool.origins_of(stored))
 
     def _reject(self, frame: SpooledFrame, error: RequestRejected) -> None:
         log.error("The server rejects %s: %s", frame.name, error)
@@ -80,6 +87,7 @@ class FrameSender:
         answered = list(zip(frames, receipts, strict=True))
         stored = [frame for frame, receipt in answered if receipt.frame_id is not None]
         self._spool.move(stored, SpoolState.KEPT)
+        self._delete_sources_if_asked(stored)
         credit_bytes = self._spool.note(SpoolNote.CREDIT_BYTES, 0)
         credit_bytes += REGULAR_SHARE * sum(frame.size_bytes for frame in stored)
         self._spool.write_notes({SpoolNote.CREDIT_BYTES: credit_bytes})
@@ -151,12 +159,9 @@ class FrameSender:
         return self._state.camera.budget_mb * 1e6
 
     def _capture_of(self, frame: SpooledFrame) -> FrameCapture:
-        correction_s = frame.correction_s
-        if correction_s is None:
-            correction_s = self._state.clock_offset_s or 0
         return FrameCapture(
             captured_at=frame.time,
-            clock_correction_s=correction_s,
+            clock_correction_s=_correction_s(frame, self._state.clock_offset_s or 0),
             time_source=frame.time_source,
             sample=frame.sample,
         )
@@ -171,3 +176,19 @@ class FrameSender:
             **msgspec.structs.asdict(self._capture_of(frame)),
             **msgspec.structs.asdict(measurement),
         )
+
+
+def _correction_s(frame: SpooledFrame, clock_offset_s: float) -> float:
+    """Choose what to add to a frame's time. `clock_offset_s` is this machine's of now.
+
+    The offset that was known when the frame was read holds, unless it gives an impossible time.
+    Then the clock had jumped since the last heartbeat, or another clock stamped the file.
+    """
+    when_read_s = clock_offset_s if frame.correction_s is None else frame.correction_s
+    if frame.time_source == "exif":
+        return when_read_s
+    server_now = datetime.now(UTC) + timedelta(seconds=clock_offset_s)
+    for correction_s in (when_read_s, clock_offset_s, 0):
+        if is_possible(frame.time + timedelta(seconds=correction_s), server_now):
+            return correction_s
+    return when_read_s  # The server rejects it, and says why.

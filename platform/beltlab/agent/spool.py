@@ -47,6 +47,7 @@ CREATE INDEX IF NOT EXISTS seen_times ON seen (time_us);
 CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value);
 """
 UNSENT = (SpoolState.NEW, SpoolState.MEASURED, SpoolState.WANTED)
+NOT_STORED = (SpoolState.NEW, SpoolState.MEASURED, SpoolState.REJECTED)
 
 
 class SpoolFull(Exception):
@@ -158,6 +159,19 @@ class Spool:
             rows = self._db.execute("SELECT path, stamp FROM seen")
             return {row["path"]: row["stamp"] for row in rows}
 
+    def origins_of(self, frames: list[SpooledFrame]) -> list[ImageOrigin]:
+        """List the files that these frames were read from."""
+        origins = []
+        for frame in frames:
+            origins += self._select_origins("time_us = ?", frame.time_us)
+        return origins
+
+    def stored_origins(self) -> list[ImageOrigin]:
+        """List the files whose frames the server has stored, as images or as features."""
+        not_stored = "SELECT time_us FROM frames WHERE state IN (?, ?, ?)"
+        condition = f"time_us IS NOT NULL AND time_us NOT IN ({not_stored})"
+        return self._select_origins(condition, *NOT_STORED)
+
     def forget(self, paths: list[bytes]) -> None:
         with self._transaction():
             self._db.executemany("DELETE FROM seen WHERE path = ?", [[path] for path in paths])
@@ -218,6 +232,10 @@ class Spool:
             if oldest is None:
                 self._db.commit()  # What has been given up so far stays given up.
                 raise SpoolFull
+            if oldest.state == SpoolState.REJECTED:
+                # A file whose frame has simply left the spool would pass for stored.
+                unlink = "UPDATE seen SET time_us = NULL WHERE time_us = ?"
+                self._db.execute(unlink, [oldest.time_us])
             self._delete(oldest)
 
     def _has_room(self, size_bytes: int) -> bool:
@@ -247,6 +265,11 @@ class Spool:
     def _select_one(self, condition: str, *values: str | int) -> SpooledFrame | None:
         frames = self._select(f"{condition} LIMIT 1", *values)
         return frames[0] if frames else None
+
+    def _select_origins(self, condition: str, *values: str | int) -> list[ImageOrigin]:
+        with self._thread_lock:
+            rows = self._db.execute(f"SELECT path, stamp FROM seen WHERE {condition}", values)
+            return [ImageOrigin(row["path"], row["stamp"]) for row in rows]
 
     def _pragma(self, name: str) -> int:
         return self._db.execute(f"PRAGMA {name}").fetchone()[0]

@@ -22,7 +22,9 @@ from beltlab.api.tenant_view import TenantView
 from beltlab.estimates.camera_links import record_agent_report, wanted_images
 from beltlab.estimates.from_agent import FrameFromAgent, measuring_key_at, receive_features
 from beltlab.estimates.live import latest_values
+from beltlab.frames.capture import MOST_CORRECTION_S
 from beltlab.frames.intake import new_frame
+from beltlab.frames.models import TROUBLE_LENGTH
 from beltlab.streams.models import SetupVersion, Stream
 from estimators.files.images import MAX_BYTES
 from estimators.imaging.measuring import Measurement
@@ -36,9 +38,8 @@ class MeasuredFrameSerializer(CaptureSerializer):
     size_bytes = serializers.IntegerField(min_value=0, max_value=MAX_BYTES)
     name = serializers.CharField(max_length=4096, allow_blank=True, default="")
     recipe = serializers.CharField(max_length=100, source="measuring_key")
-    trouble = serializers.ChoiceField(
-        ["dark", "bright", "covered", "blurred"], allow_blank=True, default=""
-    )
+    # No fixed choice, since a newer agent may know more kinds.
+    trouble = serializers.SlugField(max_length=TROUBLE_LENGTH, allow_blank=True, default="")
     features = serializers.DictField(child=PackedField(), default=dict)
     refusals = serializers.DictField(child=serializers.CharField(max_length=500), default=dict)
 
@@ -61,7 +62,9 @@ class AgentReportSerializer(serializers.Serializer[None]):
     waiting = serializers.IntegerField(min_value=0, max_value=10**12, default=0)
     spool_pct = serializers.IntegerField(min_value=0, max_value=1000, default=0)
     rejected = serializers.IntegerField(min_value=0, max_value=10**12, default=0)
-    clock_offset_s = serializers.FloatField(min_value=-4e9, max_value=4e9, default=0)
+    clock_offset_s = serializers.FloatField(
+        min_value=-MOST_CORRECTION_S, max_value=MOST_CORRECTION_S, default=0
+    )
     missing = serializers.ListField(
         child=serializers.IntegerField(min_value=0, max_value=2**62),
         max_length=1000,

@@ -6,7 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from beltlab.frames.capture import PathPattern, SampleAndTime, exif_time, in_utc
+from beltlab.frames.capture import (
+    PathPattern,
+    SampleAndTime,
+    check_capture_time,
+    exif_time,
+    not_after_now,
+    stated_in_utc,
+)
 from beltlab.frames.codes import CODE_LENGTH, tidy_code
 from beltlab.lab_reader.dates import day_order, read_time, written_to_s
 from estimators.compute.threads import in_threads
@@ -117,7 +124,16 @@ def _examine(
     code = tidy_code(row.sample or from_path.sample)
     if len(code) > CODE_LENGTH:
         raise BadInput(f"A sample's code may have {CODE_LENGTH} characters.")
-    return OldPhoto(path, code, in_utc(taken.time, zone), taken.source)
+    return OldPhoto(path, code, _checked_time(taken, zone), taken.source)
+
+
+def _checked_time(taken: _TimeAndSource, zone: tzinfo) -> datetime:
+    """Convert the time to UTC. What the intake would refuse shows in the preview already."""
+    now = datetime.now(UTC)
+    stated_at = stated_in_utc(taken.time, zone)
+    captured_at = not_after_now(stated_at, now) if taken.source == "day" else stated_at
+    check_capture_time(captured_at, now)
+    return stated_at
 
 
 def _from_exif_or_day(data: bytes, day: datetime | None) -> _TimeAndSource | None:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db import transaction
+from django.utils import timezone
 
 from beltlab.agent_messages import FrameReceipt, MeasuringKey
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.measuring import Needs, feature_rows, save_features
 from beltlab.events import FramesArrived, Urgency, announce
+from beltlab.frames.capture import check_capture_time
 from beltlab.frames.intake import check_backlog, urgency_of
 from beltlab.frames.models import Frame
 from beltlab.streams.models import SetupVersion, Stream
@@ -67,6 +69,7 @@ def receive_features(stream: Stream, sent: Sequence[FrameFromAgent]) -> list[Fra
         if identity in known_ids:
             receipts.append(FrameReceipt(frame_id=known_ids[identity]))
             continue
+        check_capture_time(frame.captured_at, timezone.now())
         if not item.fits(wanted_key, stream.quantities):
             receipts.append(FrameReceipt(measuring_key=wanted_key))
             continue
@@ -85,7 +88,8 @@ def receive_features(stream: Stream, sent: Sequence[FrameFromAgent]) -> list[Fra
 
 def _ids_of_stored_frames(stream: Stream, times: list[datetime]) -> dict[tuple[datetime, str], int]:
     """Look up the frames of these stated times, by that time and their hash."""
-    rows = stream.frames.filter(stated_at__in=times).values_list("stated_at", "sha256", "pk")
+    frames = Frame.including_set_aside.filter(stream=stream, stated_at__in=times)
+    rows = frames.values_list("stated_at", "sha256", "pk")
     return {(stated_at, sha256): pk for stated_at, sha256, pk in rows}
 
 

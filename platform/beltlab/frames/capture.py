@@ -3,11 +3,19 @@
 import io
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from estimators.errors import BadInput
 
 EARLIEST_YEAR = 1990
+"""A clock that was never set shows an earlier year."""
+MOST_AHEAD = timedelta(minutes=2)
+"""A sender's clock may be this far ahead of the server's."""
+MOST_CORRECTION_S = 1e10
+"""Three centuries, which is more than any clock is off by."""
+
+_YEARS_OF_ANY_CLOCK = range(1000, 9000)
+"""Beyond these, a correction could leave the calendar."""
 
 # What each field of a path pattern matches.
 _TIME_FIELDS = {
@@ -38,12 +46,19 @@ class ClocksChanged(BadInput):
 
 
 def in_utc(time: datetime, zone: tzinfo, fold: int | None = None) -> datetime:
-    """Check a time, and convert it to UTC. One without an offset is local to `zone`.
+    """Convert a time that no correction will follow, as `stated_in_utc` does. Check its year."""
+    if not EARLIEST_YEAR <= time.year <= datetime.now(UTC).year + 1:
+        raise _wrong_year(time)
+    return stated_in_utc(time, zone, fold)
+
+
+def stated_in_utc(time: datetime, zone: tzinfo, fold: int | None = None) -> datetime:
+    """Convert what a clock showed, however wrong. A time without an offset is local to `zone`.
 
     For a local time that came twice, `fold` is 0 for the first and 1 for the second.
     """
-    if not EARLIEST_YEAR <= time.year <= datetime.now(UTC).year + 1:
-        raise BadInput(f"The time is in the year {time.year}. Check the clock.")
+    if time.year not in _YEARS_OF_ANY_CLOCK:
+        raise _wrong_year(time)
     if time.tzinfo is not None:
         return time.astimezone(UTC)
 
@@ -58,6 +73,33 @@ def in_utc(time: datetime, zone: tzinfo, fold: int | None = None) -> datetime:
             "Give the time with its offset, such as +02:00."
         )
     return second if fold else first
+
+
+def is_possible(captured_at: datetime, now: datetime) -> bool:
+    """Tell whether a photo that exists now can have been taken then."""
+    return captured_at.year >= EARLIEST_YEAR and captured_at <= now + MOST_AHEAD
+
+
+def check_capture_time(captured_at: datetime, now: datetime) -> None:
+    """Raise `BadInput` for an impossible time. It must be in UTC, and corrected already."""
+    if is_possible(captured_at, now):
+        return
+    if captured_at < now:
+        raise _wrong_year(captured_at)
+    raise BadInput(
+        f"The time {captured_at:%Y-%m-%d %H:%M} UTC is in the future: it is now "
+        f"{now:%Y-%m-%d %H:%M} UTC. Check the clock, and its time zone."
+    )
+
+
+def not_after_now(noon: datetime, now: datetime) -> datetime:
+    """Give the time of a photo of which only the day is known: noon, or now if that is to come."""
+    has_day_begun = noon - timedelta(hours=12) <= now
+    return min(noon, now) if has_day_begun else noon
+
+
+def _wrong_year(time: datetime) -> BadInput:
+    return BadInput(f"The time is in the year {time.year}. Check the clock.")
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """An image arrives. The API, the upload pages and archives all call `receive`, which does this:
 
 1. It looks whether the frame is a repeat, since senders try again whenever they are in doubt.
-2. It tells the sender to wait if the workers are too far behind, or the disk is full.
-3. It checks the image, and stores it. A crash after this leaves only a spare file.
+2. It checks the corrected time, and tells the sender to wait if the workers are too far behind.
+3. It checks the image, and stores it if there is room. A crash after this leaves a spare file.
 4. In one transaction, it saves the frame and announces `FramesArrived`.
 
 Workers do the rest, in the order of `pipeline.py`: they measure the frame and record its estimate
@@ -23,7 +23,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from beltlab.events import FramesArrived, Urgency, announce
-from beltlab.frames.capture import in_utc
+from beltlab.frames.capture import check_capture_time, not_after_now, stated_in_utc
 from beltlab.frames.codes import CODE_LENGTH, tidy_code
 from beltlab.frames.models import FILE_NAME_LENGTH, Archive, Frame
 from beltlab.frames.storage import free_disk_bytes
@@ -84,12 +84,12 @@ def receive(
     )
     frame.archive = archive
 
-    # The same stream, time and bytes are the same frame. Without a time, the same bytes are.
-    same_frames = Frame.objects.filter(stream=stream, sha256=frame.sha256)
-    if stated_at:
-        same_frames = same_frames.filter(stated_at=frame.stated_at)
+    same_frames = _same_frames(frame, has_stated_time=stated_at is not None)
     known = same_frames.last()
 
+    # A repeat keeps the time that it has, whatever its sender's clock has done since.
+    if known is None:
+        check_capture_time(frame.captured_at, timezone.now())
     if known is None and archive is None:
         check_backlog(stream, frame.captured_at)
     if known is None:
@@ -111,6 +111,16 @@ def receive(
     return frame, True
 
 
+def _same_frames(frame: Frame, has_stated_time: bool) -> QuerySet[Frame]:
+    """Find the stream's frames of the same bytes and, if one was stated, of the same time."""
+    if has_stated_time:
+        candidates = Frame.including_set_aside.filter(stated_at=frame.stated_at)
+    else:
+        # So a photo that was set aside for its time or its code can be dropped in again.
+        candidates = Frame.objects.all()
+    return candidates.filter(stream=frame.stream, sha256=frame.sha256)
+
+
 def new_frame(
     stream: Stream,
     stated_at: datetime | None,
@@ -125,17 +135,21 @@ def new_frame(
     """Make an unsaved frame, without its image, from what the sender says.
 
     `stated_at` is by the sender's clock, to which `clock_correction_s` is added. Without an offset
-    it is the plant's local time. Without any time, the frame gets that of now.
+    it is the plant's local time. Without any time, the frame gets that of now. Whoever saves
+    the frame calls `check_capture_time` first.
     """
     if stated_at:
-        stated_at = in_utc(stated_at, stream.plant.zone)
+        stated_at = stated_in_utc(stated_at, stream.plant.zone)
     else:
         stated_at = timezone.now()
         time_source = Frame.TimeSource.UPLOAD
+    captured_at = stated_at + timedelta(seconds=clock_correction_s)
+    if time_source == Frame.TimeSource.DAY:
+        captured_at = not_after_now(captured_at, timezone.now())
     return Frame(
         stream=stream,
         stated_at=stated_at,
-        captured_at=stated_at + timedelta(seconds=clock_correction_s),
+        captured_at=captured_at,
         time_source=time_source,
         sha256=sha256,
         size_bytes=size_bytes,
@@ -180,7 +194,7 @@ def _merge_repeat(known: Frame, repeat: Frame) -> None:
         known.image_gone = False
         known.stream.count_bytes(known.size_bytes)
     known.save(update_fields=["sample_code", "image", "image_gone"])
-    # Links a new code, and gives a frame that failed another chance. Nothing is measured twice.
+    # Links a new code, and gives a frame without an answer another chance.
     announce(FramesArrived(known.stream_id, [known.pk], Urgency.LATE, needs_outlining=False))
 
 
