@@ -1,24 +1,35 @@
-"""One frame and its estimates."""
+"""One frame and its estimates, and setting it aside."""
 
-from django.http import HttpRequest
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 
-from beltlab.accounts.access import Access
+from beltlab.accounts.access import Access, Action
+from beltlab.estimates import setting_aside
+from beltlab.estimates.stored_features import is_rescaled
 from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
 from beltlab.reports.curve_tables import one_sample
 from beltlab.spreadsheets import FORMATS
+from beltlab.streams.models import Stream
+from estimators.errors import BadInput
 from frontend.documents import download_table
+from frontend.forms.fields import reason_in
+from frontend.gallery import gallery_context
 from frontend.pages import answer_poll, page
 from frontend.shown_estimates import shown_curve, shown_estimate
+
+FRAMES_A_PAGE = 48
 
 
 @page
 def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
     frame = access.get(Frame, pk)
     estimates = frame.estimates.filter(of_record=True).select_related("version")
-    poll_response = answer_poll(request, waiting=not estimates)
+    poll_response = answer_poll(request, waiting=not estimates and not frame.set_aside_at)
     if poll_response:
         return poll_response
 
@@ -38,5 +49,37 @@ def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
         "estimates": [shown_estimate(estimate) for estimate in estimates],
         "beside": beside_the_record.select_related("version"),
         "comparisons": Comparison.objects.filter(sample__links__frame=frame, stream=frame.stream),
+        "is_rescaled": any(is_rescaled(estimate) for estimate in estimates),
+        "may_set_aside": access.may(Action.CONFIGURE, frame.stream.plant_id),
     }
     return render(request, "frame.html", context)
+
+
+@require_POST
+@page
+def set_aside(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    frame = access.get(Frame, pk, Action.CONFIGURE)
+    try:
+        setting_aside.set_aside(frame, access.name, reason_in(request.POST))
+    except BadInput as error:
+        messages.error(request, str(error))
+    return redirect("frame", pk)
+
+
+@require_POST
+@page
+def bring_back(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    frame = access.get(Frame, pk, Action.CONFIGURE)
+    try:
+        setting_aside.bring_back(frame, access.name)
+        messages.success(request, _("The frame counts again."))
+    except BadInput as error:
+        messages.error(request, str(error))
+    return redirect("frame", pk)
+
+
+@page
+def set_aside_frames(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    stream = access.get(Stream, pk)
+    context = gallery_context(request, Frame.set_aside_on(stream), FRAMES_A_PAGE)
+    return render(request, "set_aside_frames.html", context | {"stream": stream})

@@ -1,11 +1,13 @@
-"""Sending a frame, and asking for its outlines."""
+"""Sending a frame, asking for its outlines, and setting it aside."""
 
 import math
 from dataclasses import asdict
 from typing import Any
 
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.generics import ListAPIView
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,9 +16,12 @@ from beltlab.accounts.access import Action
 from beltlab.api.fields import LocalDateTimeField
 from beltlab.api.tenant_view import TenantView
 from beltlab.estimates.outlines import outlines_of
+from beltlab.estimates.setting_aside import bring_back, set_aside
+from beltlab.frames.capture import MOST_CORRECTION_S
 from beltlab.frames.codes import CODE_LENGTH
 from beltlab.frames.intake import receive
 from beltlab.frames.models import Frame
+from beltlab.lab.revising import MAX_REASON_LENGTH
 from beltlab.streams.models import MAX_SPEED_M_S, Stream
 
 
@@ -25,7 +30,10 @@ class CaptureSerializer(serializers.Serializer[None]):
     sample = serializers.CharField(max_length=CODE_LENGTH, default="", allow_blank=True)
     belt_speed_m_s = serializers.FloatField(min_value=0, max_value=MAX_SPEED_M_S, default=None)
     clock_correction_s = serializers.FloatField(
-        min_value=-2e9, max_value=2e9, default=0, help_text="What to add to the sender's clock."
+        min_value=-MOST_CORRECTION_S,
+        max_value=MOST_CORRECTION_S,
+        default=0,
+        help_text="What to add to the sender's clock.",
     )
     time_source = serializers.ChoiceField(["sender", "name", "exif", "modified"], default="sender")
 
@@ -46,7 +54,21 @@ class FrameSerializer(serializers.ModelSerializer[Frame]):
 
     class Meta:
         model = Frame
-        fields = ["id", "stream", "captured_at", "sample", "name", "sha256"]
+        fields = [
+            "id",
+            "stream",
+            "captured_at",
+            "sample",
+            "name",
+            "sha256",
+            "set_aside_at",
+            "set_aside_by",
+            "set_aside_reason",
+        ]
+
+
+class SettingAsideSerializer(serializers.Serializer[None]):
+    reason = serializers.CharField(max_length=MAX_REASON_LENGTH)
 
 
 class ParticleSerializer(serializers.Serializer[None]):
@@ -94,3 +116,31 @@ class FrameOutlines(TenantView):
         """The particles of a frame whose stream measures particle size."""
         frame = self.access.get(Frame, pk)
         return Response(asdict(outlines_of(frame)))
+
+
+class SettingAside(TenantView):
+    @extend_schema(request=SettingAsideSerializer, responses=FrameSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Take a wrong frame out of every figure. A repeat changes nothing."""
+        frame = self.access.get(Frame, pk, Action.CONFIGURE)
+        reason = self.checked_body(SettingAsideSerializer)["reason"]
+        set_aside(frame, self.access.name, reason)
+        return Response(FrameSerializer(frame).data)
+
+
+class BringingBack(TenantView):
+    @extend_schema(request=None, responses=FrameSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Let a frame that was set aside count again. A repeat changes nothing."""
+        frame = self.access.get(Frame, pk, Action.CONFIGURE)
+        bring_back(frame, self.access.name)
+        return Response(FrameSerializer(frame).data)
+
+
+class SetAsideFrames(TenantView, ListAPIView[Frame]):
+    """The frames of a stream that are set aside."""
+
+    serializer_class = FrameSerializer
+
+    def get_queryset(self) -> QuerySet[Frame]:
+        return Frame.set_aside_on(self.access.get(Stream, self.kwargs["pk"]))

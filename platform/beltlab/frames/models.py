@@ -1,13 +1,16 @@
 """Frames, the archives in which old ones came, and each stream's link to its camera."""
 
+from typing import ClassVar, Self
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from beltlab.accounts.tenancy import TenantModel
+from beltlab.accounts.tenancy import M, TenantManager, TenantModel, TenantQuerySet
 from beltlab.frames.codes import CODE_LENGTH
 from beltlab.streams.models import SetupVersion, Stream
 
 FILE_NAME_LENGTH = 255
+TROUBLE_LENGTH = 10
 
 
 class Archive(TenantModel):
@@ -22,10 +25,28 @@ class Archive(TenantModel):
     undone_at = models.DateTimeField(null=True)
 
 
+class _FramesThatCount(TenantManager[M]):
+    def get_queryset(self) -> TenantQuerySet[M]:
+        return super().get_queryset().filter(set_aside_at=None)
+
+
+class _FramesThatCountInAnyTenant(models.Manager[M]):
+    def get_queryset(self) -> models.QuerySet[M]:
+        return super().get_queryset().filter(set_aside_at=None)
+
+
 class Frame(TenantModel):
-    """One image of a stream. Its row stays when the image is removed, or never left the plant."""
+    """One image of a stream. Its row stays when the image is removed, or never left the plant.
+
+    A frame that is set aside is in no query, `stream.frames` included, unless that starts from
+    `including_set_aside`. See `estimates/setting_aside.py`.
+    """
 
     PLANT = "stream__plant"
+
+    objects: ClassVar[TenantManager[Self]] = _FramesThatCount()
+    across_tenants: ClassVar[models.Manager[Self]] = _FramesThatCountInAnyTenant()
+    including_set_aside: ClassVar[TenantManager[Self]] = TenantManager()
 
     class TimeSource(models.TextChoices):
         SENDER = "sender", _("stated by the sender")
@@ -50,15 +71,19 @@ class Frame(TenantModel):
     image = models.FileField(max_length=255, blank=True, help_text="The original bytes, if kept.")
     size_bytes = models.PositiveIntegerField(help_text="Of the original, stored or not.")
     image_gone = models.BooleanField(default=False, help_text="No agent has the image either.")
-    trouble = models.CharField(max_length=10, blank=True, help_text="With the camera.")
+    trouble = models.CharField(max_length=TROUBLE_LENGTH, blank=True, help_text="With the camera.")
     belt_speed_m_s = models.FloatField(null=True, blank=True)
     belt_running = models.BooleanField(null=True, blank=True)
     sample_code = models.CharField(max_length=CODE_LENGTH, blank=True)
     pinned = models.BooleanField(default=False, help_text="Part of a sample: never to be removed.")
     """Also for the photo of a lump, and one that was asked for on the set-up page."""
     archive = models.ForeignKey(Archive, models.PROTECT, null=True, related_name="frames")
+    set_aside_at = models.DateTimeField(null=True)
+    set_aside_by = models.CharField(max_length=255, blank=True)
+    set_aside_reason = models.TextField(blank=True)
 
     class Meta(TenantModel.Meta):
+        base_manager_name = "including_set_aside"
         constraints = [
             models.UniqueConstraint(fields=["stream", "stated_at", "sha256"], name="same_frame")
         ]
@@ -78,6 +103,11 @@ class Frame(TenantModel):
             models.Index(
                 fields=["stream"], condition=~models.Q(sample_code=""), name="coded_frames"
             ),
+            models.Index(
+                fields=["stream", "captured_at"],
+                condition=models.Q(set_aside_at__isnull=False),
+                name="set_aside_frames",
+            ),
         ]
 
     @property
@@ -86,6 +116,11 @@ class Frame(TenantModel):
         if self.belt_speed_m_s is not None:
             return self.belt_speed_m_s
         return self.stream.setup_at(self.captured_at).belt_speed_m_s
+
+    @classmethod
+    def set_aside_on(cls, stream: Stream) -> models.QuerySet[Self]:
+        """Find the stream's frames that are set aside."""
+        return cls.including_set_aside.filter(stream=stream, set_aside_at__isnull=False)
 
     def read(self) -> bytes:
         """Read the image file, as it was sent."""
