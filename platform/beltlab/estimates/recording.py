@@ -15,7 +15,7 @@ from beltlab.estimates.lumps import report_lumps
 from beltlab.estimates.measuring import Needs, can_gain_appearance, measure
 from beltlab.estimates.models import Estimate, FrameFeatures, of_record
 from beltlab.estimates.rollups import mark_stale
-from beltlab.estimates.stored_features import StoredFeatures, has_current_optics
+from beltlab.estimates.stored_features import FOR_WANT_OF_IMAGE, StoredFeatures
 from beltlab.events import EstimatesOutdated, EstimatesRecorded, announce
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit
@@ -62,7 +62,7 @@ def _record(stream_id: int, frame_ids: list[int], stored: StoredFeatures | None)
     # With the lock, a first model either is seen here or sees these estimates and catches up.
     Stream(pk=stream_id).lock()
     stream = Stream.objects.get(pk=stream_id)
-    # Read anew: a repeat upload may have brought a code, and an archive may have been undone.
+    # Read anew: a repeat may have brought a code, and a frame may be deleted or set aside.
     frames = list(stream.frames.filter(pk__in=frame_ids))
     if not frames:
         return
@@ -117,11 +117,9 @@ def _work_out_changes(
             reader = answering.reader(quantity, [frame], stored)
             version = reader.version
             features = stored.find(frame, quantity, reader.outliner)
-        if features and not has_current_optics(features, frame):
-            setup = stream.setup_numbered(features.setup_id)  # It cannot be measured again.
 
         old = on_record.get((frame.pk, quantity))
-        if old and not _is_outdated(old.setup_id, old.version_id, setup, version):
+        if old and _still_holds(old, setup, version, features):
             continue
         answer: Answer
         if stored is None:
@@ -141,6 +139,20 @@ def _work_out_changes(
         else:
             changes.first.append(new)
     return changes
+
+
+def _still_holds(
+    estimate: Estimate,
+    setup: SetupVersion,
+    version: ModelVersion | None,
+    features: FrameFeatures | None,
+) -> bool:
+    if _is_outdated(estimate.setup_id, estimate.version_id, setup, version):
+        return False
+    answer = estimate.answer
+    lacked_image = isinstance(answer, Refused) and answer.reason in FOR_WANT_OF_IMAGE
+    has_features_now = features is not None and features.refusal not in FOR_WANT_OF_IMAGE
+    return not (lacked_image and has_features_now)
 
 
 def _delete_same_beside_the_record(frames: Sequence[Frame], new: Sequence[Estimate]) -> None:

@@ -4,13 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from beltlab.estimates.models import Estimate, FrameFeatures
+from beltlab.estimates.rescaling import carried_over
 from beltlab.frames.models import Frame
+from beltlab.streams.models import SetupVersion
 from beltlab.streams.outliners import Outliner, outliner_in
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
 
 IMAGE_GONE = "the image is no longer stored"
+OTHER_OPTICS = "measured under a set-up that has since been corrected, and the image is not stored"
+FOR_WANT_OF_IMAGE = (IMAGE_GONE, OTHER_OPTICS)
+"""These refusals end if the image arrives."""
 FRAMES_A_QUERY = 5000
 
 
@@ -39,8 +44,8 @@ class StoredFeatures:
     def find(self, frame: Frame, quantity: str, outliner: Outliner | None) -> FrameFeatures | None:
         """Find the features under the set-up of the frame's time. None if they must be measured.
 
-        A frame without its image cannot be measured again. It gives those of an earlier set-up,
-        or else a refusal that is not stored, since an agent may yet send the image.
+        A frame without its image cannot be measured again. It gives those of another set-up,
+        rescaled, or else a refusal that is not stored, since an agent may yet send the image.
         """
         rows = self._made_by(frame, quantity, outliner)
         for row in reversed(rows):
@@ -48,10 +53,13 @@ class StoredFeatures:
                 return row
         if self.has_image(frame):
             return None
-        if rows:
-            return rows[-1]
         setup = frame.stream.setup_at(frame.captured_at)
-        return FrameFeatures(frame=frame, setup=setup, quantity=quantity, refusal=IMAGE_GONE)
+        for row in reversed(rows):
+            carried = _as_under(setup, row, frame)
+            if carried:
+                return carried
+        reason = OTHER_OPTICS if rows else IMAGE_GONE
+        return FrameFeatures(frame=frame, setup=setup, quantity=quantity, refusal=reason)
 
     def of_all(
         self, frames: Sequence[Frame], quantity: str, outliner: Outliner | None
@@ -68,12 +76,14 @@ class StoredFeatures:
     def behind(self, estimate: Estimate) -> FrameFeatures | None:
         """Find the features from which an estimate was made."""
         frame = estimate.frame
+        setup = frame.stream.setup_numbered(estimate.setup_id)
         if estimate.features_id is None:
             # Beltlab 0.1 did not note them, and had only the first network.
-            setup = frame.stream.setup_numbered(estimate.setup_id)
             return self.find(frame, estimate.quantity, outliner_in(setup, FIRST_NETWORK))
-        rows = self._rows[frame.pk, estimate.quantity]
-        return next((row for row in rows if row.pk == estimate.features_id), None)
+        for row in self._rows[frame.pk, estimate.quantity]:
+            if row.pk == estimate.features_id:
+                return _as_under(setup, row, frame)
+        return None
 
     def outliners(self, frames: Sequence[Frame]) -> list[Outliner]:
         """List those that have measured any of the frames, in the order in which they did."""
@@ -111,6 +121,20 @@ def outliner_behind(row: FrameFeatures, frame: Frame) -> Outliner:
     """Give the outliner that measured a row of particle size."""
     weights = frame.stream.setup_numbered(row.setup_id).outline_weights.name
     return Outliner(row.extractor, weights or "")
+
+
+def is_rescaled(estimate: Estimate) -> bool:
+    """Tell whether an estimate was made from features that were measured at another scale."""
+    if estimate.refused or QUANTITIES[estimate.quantity].is_content:
+        return False
+    row = FrameFeatures.objects.filter(pk=estimate.features_id or 0).first()
+    return row is not None and row.setup.view["scale"] != estimate.setup.view["scale"]
+
+
+def _as_under(setup: SetupVersion, row: FrameFeatures, frame: Frame) -> FrameFeatures | None:
+    if row.setup_id == setup.pk:
+        return row
+    return carried_over(row, frame.stream.setup_numbered(row.setup_id).optics, setup.optics)
 
 
 def has_current_optics(row: FrameFeatures, frame: Frame) -> bool:
