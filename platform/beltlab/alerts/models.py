@@ -24,6 +24,7 @@ class Alert(TenantModel):
         DRIFT = "drift", _("Drift against the lab")
         IMAGES = "images", _("Images have changed")
         SILENT = "silent", _("Silent camera")
+        CAMERA = "camera", _("Bad picture")
         STORAGE = "storage", _("Storage is filling")
         OUTLINES = "outlines", _("Better outlines")
 

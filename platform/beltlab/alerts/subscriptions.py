@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import ALLOWED, Action
 from beltlab.accounts.models import Grant, Membership, Role, User
@@ -10,6 +11,15 @@ from beltlab.alerts.models import Alert, Subscription
 
 MAILED_BY_DEFAULT = (Role.OWNER, Role.MANAGER)
 """These get every kind of alert until they choose, and the other roles none."""
+_COMES_WITH: dict[str, str] = {Alert.Kind.CAMERA: Alert.Kind.SILENT}
+"""A kind that nobody chooses by itself, and the kind whose subscribers get it."""
+
+
+def kinds_to_choose() -> list[tuple[str, str]]:
+    """List the kinds that a person can subscribe to, each with its label."""
+    labels = {kind.value: str(kind.label) for kind in Alert.Kind if kind not in _COMES_WITH}
+    labels[Alert.Kind.SILENT] = _("Silent camera, or a bad picture")
+    return list(labels.items())
 
 
 def kinds_of(user: User, grants: Iterable[Grant]) -> list[str]:
@@ -36,7 +46,7 @@ def recipients(alert: Alert) -> set[str]:
         if Action.VIEW not in ALLOWED[role]:
             continue
         if user_id in chosen_kinds:
-            wants_it = alert.kind in chosen_kinds[user_id]
+            wants_it = _COMES_WITH.get(alert.kind, alert.kind) in chosen_kinds[user_id]
         else:
             wants_it = role in MAILED_BY_DEFAULT
         if wants_it:

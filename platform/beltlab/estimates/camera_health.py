@@ -1,22 +1,24 @@
 """How a stream's camera is doing, judged by its latest frames."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median_low
-from typing import NamedTuple
 
 from django.utils import timezone
 
 from beltlab.badges import Badge
 from beltlab.estimates.camera_states import CameraState, camera_in_words
+from beltlab.estimates.recent_frames import RECENT_FRAMES, RecentFrame, recent_frames
 from beltlab.streams.models import Stream
 
-RECENT_FRAMES = 12
 FROZEN_AFTER = 3
 """Identical images in a row. A sensor's noise alone makes any two real ones differ."""
 TROUBLE_WITHIN = 4
 """A trouble counts if at least half of this many latest frames have it."""
+LEAST_REFUSED = 4
+"""Fewer refusals say nothing of the camera, even if they are most of its frames."""
 SILENT_AFTER = timedelta(minutes=2)
 SILENT_AFTER_USUAL_WAITS = 5
 """A camera is silent only when both have passed."""
@@ -31,37 +33,55 @@ class CameraHealth:
     last_at: datetime | None = None
     usual_wait: timedelta | None = None
     """Between frames. None unless the camera is a belt's, and sends steadily."""
+    recent: list[RecentFrame] = field(default_factory=list)
+    """Its latest estimated frames, the newest first."""
 
     @property
     def badge(self) -> Badge:
         return camera_in_words(self.state)
 
+    @property
+    def bad_frames(self) -> list[RecentFrame]:
+        """Those of the recent frames that have a trouble, are refused, or repeat a neighbour."""
+        flagged = zip(self.recent, _are_bad(self.recent), strict=True)
+        return [frame for frame, is_bad in flagged if is_bad]
 
-class _RecentFrame(NamedTuple):
-    captured_at: datetime
-    sha256: str
-    trouble: str
+    @property
+    def usual_refusal(self) -> str:
+        """The commonest reason among the recent frames, or none."""
+        reasons = Counter(frame.refusal for frame in self.recent if frame.refusal)
+        return max(reasons, key=lambda reason: reasons[reason], default="")
+
+    @property
+    def has_recovered(self) -> bool:
+        """Whether its latest frames are all good. A fault that comes and goes takes longer."""
+        are_bad = _are_bad(self.recent)
+        bad_spells = sum(is_bad for is_bad, _frames in groupby(are_bad))
+        return not any(are_bad[:TROUBLE_WITHIN]) and bad_spells <= 1
 
 
 def camera_health(stream: Stream) -> CameraHealth:
-    rows = stream.frames.order_by("-captured_at").values_list("captured_at", "sha256", "trouble")
-    newest_first = [_RecentFrame(*row) for row in rows[:RECENT_FRAMES]]
-    if not newest_first:
+    newest_first = stream.frames.order_by("-captured_at").values_list("captured_at", flat=True)
+    times = list(newest_first[:RECENT_FRAMES])
+    if not times:
         return CameraHealth(CameraState.NONE)
-    last_at = newest_first[0].captured_at
-    usual_wait = _usual_wait(newest_first) if stream.is_belt else None
-    trouble = _lasting_trouble(newest_first)
+    last_at = times[0]
+    usual_wait = _usual_wait(times) if stream.is_belt else None
+    recent = recent_frames(stream)
+    trouble = _lasting_trouble(recent)
     if is_silent(last_at, usual_wait):
         state = CameraState.SILENT
     elif trouble:
-        state = CameraState(trouble)
-    elif _is_frozen(newest_first):
+        state = CameraState.of_trouble(trouble)
+    elif _is_frozen(recent):
         state = CameraState.FROZEN
+    elif _is_mostly_refused(recent):
+        state = CameraState.REFUSED
     elif usual_wait:
         state = CameraState.FINE
     else:
         state = CameraState.IDLE
-    return CameraHealth(state, last_at, usual_wait)
+    return CameraHealth(state, last_at, usual_wait, recent)
 
 
 def is_silent(last_at: datetime, usual_wait: timedelta | None) -> bool:
@@ -70,16 +90,15 @@ def is_silent(last_at: datetime, usual_wait: timedelta | None) -> bool:
     return timezone.now() - last_at > max(SILENT_AFTER, SILENT_AFTER_USUAL_WAITS * usual_wait)
 
 
-def _usual_wait(newest_first: list[_RecentFrame]) -> timedelta | None:
-    times = [frame.captured_at for frame in newest_first]
-    waits = [later - earlier for later, earlier in pairwise(times) if later > earlier]
+def _usual_wait(newest_first: list[datetime]) -> timedelta | None:
+    waits = [later - earlier for later, earlier in pairwise(newest_first) if later > earlier]
     if len(waits) < STREAMING_LEAST_WAITS:
         return None
     usual_wait = median_low(waits)
     return usual_wait if usual_wait < STREAMING_WAIT_BELOW else None
 
 
-def _lasting_trouble(newest_first: list[_RecentFrame]) -> str:
+def _lasting_trouble(newest_first: list[RecentFrame]) -> str:
     troubles = [frame.trouble for frame in newest_first[:TROUBLE_WITHIN]]
     for trouble in troubles:
         if trouble and 2 * troubles.count(trouble) >= len(troubles):
@@ -87,6 +106,22 @@ def _lasting_trouble(newest_first: list[_RecentFrame]) -> str:
     return ""
 
 
-def _is_frozen(newest_first: list[_RecentFrame]) -> bool:
+def _is_frozen(newest_first: list[RecentFrame]) -> bool:
     hashes = [frame.sha256 for frame in newest_first[:FROZEN_AFTER]]
     return len(hashes) == FROZEN_AFTER and len(set(hashes)) == 1
+
+
+def _is_mostly_refused(newest_first: list[RecentFrame]) -> bool:
+    refused = [frame for frame in newest_first if frame.refusal]
+    goes_on = any(frame.refusal for frame in newest_first[:TROUBLE_WITHIN])
+    return goes_on and len(refused) >= LEAST_REFUSED and 2 * len(refused) > len(newest_first)
+
+
+def _are_bad(frames: list[RecentFrame]) -> list[bool]:
+    """Say of each frame whether it has a trouble, is refused, or is one of a frozen run."""
+    are_bad = []
+    for _sha256, identical in groupby(frames, key=lambda frame: frame.sha256):
+        run = list(identical)
+        is_frozen = len(run) >= FROZEN_AFTER
+        are_bad += [is_frozen or bool(frame.trouble or frame.refusal) for frame in run]
+    return are_bad

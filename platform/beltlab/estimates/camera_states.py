@@ -13,11 +13,22 @@ class CameraState(StrEnum):
     NONE = "none"
     SILENT = "silent"
     FROZEN = "frozen"
+    REFUSED = "refused"
+    """Most of its latest frames are refused."""
+    SPOILT = "spoilt"
+    """Its images have a trouble that has no state of its own."""
     # The rest are the values of `Frame.trouble`.
     DARK = "dark"
     BRIGHT = "bright"
     COVERED = "covered"
     BLURRED = "blurred"
+
+    @classmethod
+    def of_trouble(cls, trouble: str) -> "CameraState":
+        try:
+            return cls(trouble)
+        except ValueError:
+            return cls.SPOILT
 
     @property
     def is_trouble(self) -> bool:
@@ -30,6 +41,8 @@ _STYLE_AND_WORDS = {
     CameraState.NONE: (Style.OPEN, _("No frame yet")),
     CameraState.SILENT: (Style.BAD, _("Camera is silent")),
     CameraState.FROZEN: (Style.BAD, _("Camera is frozen: it repeats one image")),
+    CameraState.REFUSED: (Style.BAD, _("Most frames are refused")),
+    CameraState.SPOILT: (Style.BAD, _("Camera gives spoilt images")),
     CameraState.DARK: (Style.BAD, _("Camera is dark")),
     CameraState.BRIGHT: (Style.BAD, _("Camera is overexposed")),
     CameraState.COVERED: (Style.BAD, _("Lens is covered")),

@@ -4,12 +4,14 @@ from datetime import datetime, timedelta
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.urls import reverse
-from django.utils import timezone
+from django.utils import timezone, translation
 
+from beltlab.accounts.models import Plant
 from beltlab.accounts.tenancy import tenant
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
 from beltlab.estimates import camera_health
+from beltlab.estimates.camera_health import CameraHealth
 from beltlab.estimates.camera_states import CameraState
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit
@@ -21,12 +23,15 @@ from beltlab.registry.deployments import DeploymentHistory
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import shift_of
 
-SILENCE_IS_NEWS_FOR = timedelta(days=1)
-"""A camera whose last frame is older than this was not running when anyone was watching."""
+NEWS_FOR = timedelta(days=1)
+"""A frame that is older than this says nothing of the camera of today."""
+BAD_FRAMES_ON_BELT = 3
+BAD_FRAMES_ELSEWHERE = 6
+"""An alert takes this many. Whoever takes single photos sees each refusal, and tries again."""
 
 
 def check_camera(stream_ids: list[int]) -> Commit:
-    """Note the camera's state in the stream's status, and whether its images have changed."""
+    """Note the camera's state in the stream's status, and start or end its alerts."""
     (stream_id,) = stream_ids
     revisions = read_revisions(Topic.CAMERA, stream_ids)
     stream = Stream.objects.select_related("plant").get(pk=stream_id)
@@ -46,8 +51,51 @@ def check_camera(stream_ids: list[int]) -> Commit:
             _alert_changed_images(status)
         if health.state != CameraState.SILENT:
             end_episode(Alert.Kind.SILENT, str(stream.pk))
+        _alert_bad_camera(stream, health)
 
     return commit
+
+
+def _alert_bad_camera(stream: Stream, health: CameraHealth) -> None:
+    """Keep one alert for all that can be wrong with the picture, until it is good again."""
+    if health.has_recovered:
+        end_episode(Alert.Kind.CAMERA, str(stream.pk))
+        return
+    if not _is_news(stream, health):
+        return
+    with translation.override(None):
+        words = health.badge.words
+    detail = f"{len(health.bad_frames)} of its latest {len(health.recent)} frames are unfit."
+    if health.usual_refusal:
+        detail += f" The usual reason: {health.usual_refusal}."
+    start_episode(
+        Alert.Kind.CAMERA,
+        str(stream.pk),
+        stream.plant_id,
+        f"{stream.plant}, {stream}: {words[0].lower()}{words[1:]}",
+        detail,
+        reverse("live", args=[stream.pk]),
+    )
+
+
+def _is_news(stream: Stream, health: CameraHealth) -> bool:
+    """Tell whether a camera that is at work gives a bad picture, with nobody there to see it."""
+    if not health.state.is_trouble or health.state == CameraState.SILENT:
+        return False
+    now = timezone.now()
+    witnesses = [
+        frame
+        for frame in health.bad_frames
+        if frame.is_from_camera and now - frame.captured_at < NEWS_FOR
+    ]
+    least = BAD_FRAMES_ON_BELT if stream.is_belt else BAD_FRAMES_ELSEWHERE
+    return len(witnesses) >= least and _is_at_work(stream.plant, witnesses[0].captured_at)
+
+
+def _is_at_work(plant: Plant, time: datetime) -> bool:
+    """Tell whether the plant works then. Outside its shifts, belts stand and lamps are off."""
+    shifts = list(plant.shifts.all())
+    return not shifts or shift_of(time, plant.zone, shifts) is not None
 
 
 def _alert_changed_images(status: StreamStatus) -> None:
@@ -72,7 +120,7 @@ def alert_silent_cameras() -> None:
     streaming = StreamStatus.across_tenants.exclude(usual_wait=None).select_related("stream__plant")
     for status in streaming.annotate(last_at=last_frame_at(Frame.across_tenants.all(), "stream")):
         last_at: datetime | None = status.last_at
-        if last_at is None or now - last_at >= SILENCE_IS_NEWS_FOR:
+        if last_at is None or now - last_at >= NEWS_FOR:
             continue
         if camera_health.is_silent(last_at, status.usual_wait):
             with tenant(status.organisation_id):
@@ -81,9 +129,7 @@ def alert_silent_cameras() -> None:
 
 def _alert_silence(stream: Stream, last_at: datetime) -> None:
     plant = stream.plant
-    shifts = list(plant.shifts.all())
-    # Outside a plant's shifts, if it has any, a belt is expected to stand.
-    if shifts and not shift_of(timezone.now() - camera_health.SILENT_AFTER, plant.zone, shifts):
+    if not _is_at_work(plant, timezone.now() - camera_health.SILENT_AFTER):
         return
     if not stream.frames.filter(captured_at=last_at, archive=None).exists():
         return
