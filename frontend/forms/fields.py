@@ -1,5 +1,6 @@
 """Form fields for what plants type."""
 
+import math
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
@@ -16,6 +17,7 @@ from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.lab.revising import MAX_REASON_LENGTH
 from beltlab.streams.periods import FIRST_DAY, LAST_DAY
 from estimators.errors import BadInput
+from estimators.files.decimals import AmbiguousNumber, NumberReader
 
 MOST_ID_DIGITS = 17
 """Any number of this many digits fits the database's 64-bit integers."""
@@ -42,13 +44,53 @@ class PageForm(forms.Form):
 
 
 class DecimalField(forms.FloatField):
-    """A number, with a decimal comma or a point."""
+    """A number, with a decimal comma or a point. One such as 1,000 is asked about."""
 
     widget = forms.TextInput(attrs={"inputmode": "decimal"})
 
     def to_python(self, value: Any) -> Any:
-        text = "" if value is None else str(value)
-        return super().to_python(text.replace(",", "."))
+        return super().to_python(_read_number(value, self.max_value))
+
+    def prepare_value(self, value: Any) -> Any:
+        """Write a stored number so that it is not asked about when it comes back."""
+        if isinstance(value, float):
+            return _beyond_doubt(value, self.max_value)
+        return value
+
+
+class WholeNumberField(forms.IntegerField):
+    """A whole number. Django's own field reads 1.000 as 1."""
+
+    widget = forms.TextInput(attrs={"inputmode": "numeric"})
+
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(_read_number(value, self.max_value))
+
+
+def _read_number(typed: Any, at_most: Any) -> float | None:
+    """Read what was typed. A field's largest value settles that 12,500 % is 12.5 %."""
+    text = "" if typed is None else str(typed).strip()
+    if not text:
+        return None
+    try:
+        return NumberReader([], by_commas=False).read(text, at_most or math.inf)
+    except AmbiguousNumber as doubt:
+        small, large = sorted(doubt.readings.values())
+        question = _("'{text}' can mean two things. Type {large} or {small}.")
+        message = question.format(text=text, large=f"{large:.0f}", small=_beyond_doubt(small))
+        raise ValidationError(message) from None
+    except BadInput:
+        raise ValidationError(_("Enter a number.")) from None
+
+
+def _beyond_doubt(number: float, at_most: Any = None) -> str:
+    """Write a number, with a further zero where its point could separate thousands."""
+    text = repr(number).removesuffix(".0")
+    try:
+        NumberReader([], by_commas=False).read(text, at_most or math.inf)
+    except AmbiguousNumber:
+        return f"{text}0"
+    return text
 
 
 class ParsedField(forms.CharField):

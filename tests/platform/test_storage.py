@@ -49,6 +49,26 @@ def test_images_go_only_by_a_rule_and_never_a_samples_nor_one_that_the_lab_may_c
     assert audit_storage(deep=True, remove_spare=False).missing == []
 
 
+def test_a_rule_is_asked_about_and_shows_what_it_deletes_before_it_does(site):
+    send_old(site, 0, "old", days=90)
+    send_old(site, 1, "older than the rule", days=40)
+    send_old(site, 2, "young", days=20)
+    drain()
+    browser = site.browser()
+    url = f"/streams/{site.belt.pk}/retention/"
+    in_doubt = {"keep_gb": "1,000", "turnaround_days": 14, "confirmed": "yes"}
+    assert "Type 1000 or 1." in browser.post(url, in_doubt).text
+    rule = {"keep_days": 30, "keep_gb": "1000", "turnaround_days": 14}
+    assert "It deletes 2 images at once" in browser.post(url, rule).text
+    ask_for_retention()
+    assert len(names_of_kept_images(site)) == 3
+
+    browser.post(url, rule | {"confirmed": "yes"})
+    site.belt.refresh_from_db()
+    assert site.belt.keep_gb == 1000
+    assert names_of_kept_images(site) == ["young"]
+
+
 def test_an_image_that_is_pinned_while_retention_is_at_work_stays(site):
     pinned = send_old(site, 0, "pinned", days=90)
     send_old(site, 1, "old", days=80)
@@ -60,7 +80,7 @@ def test_an_image_that_is_pinned_while_retention_is_at_work_stays(site):
     assert names_of_kept_images(site) == ["pinned"]
 
 
-def test_a_corrected_scale_reaches_only_the_frames_that_still_have_their_image(site):
+def test_a_corrected_scale_reaches_the_frames_with_and_without_their_image(site):
     image = rubble(1).image
     with_image = site.send(image, stream=site.crusher)
     without_image = site.send(image, at=MONDAY + timedelta(seconds=1), stream=site.crusher)
@@ -79,10 +99,9 @@ def test_a_corrected_scale_reaches_only_the_frames_that_still_have_their_image(s
     # D50 grows only roughly in proportion, since it is interpolated between fixed sieves.
     assert corrected.answer.d50_mm == pytest.approx(before.d50_mm * 0.7 / 0.6, rel=0.05)
     assert corrected.answer.largest_mm == pytest.approx(before.largest_mm * 0.7 / 0.6, rel=0.005)
-    # The other cannot be measured again. Its estimate stays, and still names the old scale.
-    unchanged = without_image.estimates.get()
-    assert unchanged.setup.mm_per_px == 0.6
-    assert unchanged.answer == before
+    rescaled = without_image.estimates.get(of_record=True)
+    assert rescaled.setup.mm_per_px == 0.7
+    assert rescaled.answer.d50_mm == corrected.answer.d50_mm
 
 
 def test_the_projection_is_the_cameras_bytes_a_day(site):

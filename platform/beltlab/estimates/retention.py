@@ -1,7 +1,10 @@
 """Removing old images, by a rule that someone has set. Features and estimates always stay."""
 
-from datetime import timedelta
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import partial
+from typing import NamedTuple
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -19,6 +22,49 @@ from beltlab.streams.models import Stream
 IMAGES_AT_A_TIME = 1000
 
 
+@dataclass(frozen=True)
+class Rule:
+    keep_days: int | None
+    keep_gb: float | None
+    turnaround_days: int
+
+    @classmethod
+    def of(cls, stream: Stream) -> "Rule":
+        return cls(stream.keep_days, stream.keep_gb, stream.turnaround_days)
+
+    @property
+    def keeps_all(self) -> bool:
+        return self.keep_days is None and self.keep_gb is None
+
+
+@dataclass
+class Deletion:
+    """The images that a rule would remove now."""
+
+    images: int = 0
+    gb: float = 0.0
+    first_at: datetime | None = None
+    last_at: datetime | None = None
+
+
+class _StoredImage(NamedTuple):
+    frame_id: int
+    captured_at: datetime
+    size_bytes: int
+    name: str
+
+
+def preview_rule(stream: Stream, rule: Rule) -> Deletion:
+    """Work out what the rule would remove at once, and change nothing."""
+    deletion = Deletion()
+    for image in _beyond_the_rule(stream, rule, _removable(stream, rule)):
+        deletion.images += 1
+        deletion.gb += image.size_bytes / GB
+        deletion.first_at = deletion.first_at or image.captured_at
+        deletion.last_at = image.captured_at
+    return deletion
+
+
 @transaction.atomic
 def set_rule(
     stream: Stream, keep_days: int | None, keep_gb: float | None, turnaround_days: int
@@ -34,11 +80,11 @@ def streams_with_rule() -> QuerySet[Stream]:
     return Stream.across_tenants.exclude(keep_days=None, keep_gb=None)
 
 
-def _removable(stream: Stream) -> QuerySet[Frame]:
+def _removable(stream: Stream, rule: Rule) -> QuerySet[Frame]:
     """Find the frames whose images nothing needs any more, the oldest first."""
-    frames = stream.frames.filter(~Q(image=""))
+    frames = Frame.including_set_aside.filter(~Q(image=""), stream=stream)
     # A sample that is still at the lab may turn out to have a younger one.
-    claimable_since = timezone.now() - timedelta(days=stream.turnaround_days)
+    claimable_since = timezone.now() - timedelta(days=rule.turnaround_days)
     frames = frames.filter(captured_at__lt=claimable_since, received_at__lt=claimable_since)
     # Without an estimate, it has yet to be measured.
     frames = frames.filter(Exists(Estimate.objects.filter(frame=OuterRef("pk"))))
@@ -54,36 +100,42 @@ def remove_old_images(stream_ids: list[int]) -> Commit:
     """Remove some of the images that the stream's rule no longer keeps, the oldest first."""
     (stream_id,) = stream_ids
     stream = Stream.objects.get(pk=stream_id)
-    candidate_ids = [frame.pk for frame in _beyond_the_rule(stream, _removable(stream))]
+    rule = Rule.of(stream)
+    candidates = _beyond_the_rule(stream, rule, _removable(stream, rule)[:IMAGES_AT_A_TIME])
+    candidate_ids = [image.frame_id for image in candidates]
 
     def commit() -> None:
         stream.plant.lock()  # Nothing is pinned meanwhile.
         stream.lock()
         stream.refresh_from_db()
         # The rule, or what a frame is needed for, may have changed since.
-        gone = _beyond_the_rule(stream, _removable(stream).filter(pk__in=candidate_ids))
-        Frame.objects.filter(pk__in=[frame.pk for frame in gone]).update(image="", image_gone=True)
-        stream.count_bytes(-sum(frame.size_bytes for frame in gone))
+        rule = Rule.of(stream)
+        still_removable = _removable(stream, rule).filter(pk__in=candidate_ids)
+        gone = list(_beyond_the_rule(stream, rule, still_removable))
+        frames = Frame.including_set_aside.filter(pk__in=[image.frame_id for image in gone])
+        frames.update(image="", image_gone=True)
+        stream.count_bytes(-sum(image.size_bytes for image in gone))
         # The rows first: a crash then only leaves a spare file, which the audit finds.
-        for frame in gone:
-            transaction.on_commit(partial(default_storage.delete, frame.image.name))
+        for image in gone:
+            transaction.on_commit(partial(default_storage.delete, image.name))
         if len(candidate_ids) == IMAGES_AT_A_TIME:
             announce(RetentionDue(stream.pk))
 
     return commit
 
 
-def _beyond_the_rule(stream: Stream, oldest_first: QuerySet[Frame]) -> list[Frame]:
-    """Take frames from the start for as long as they are too old, or there are too many bytes."""
+def _beyond_the_rule(
+    stream: Stream, rule: Rule, oldest_first: QuerySet[Frame]
+) -> Iterator[_StoredImage]:
+    """Take images from the start for as long as they are too old, or there are too many bytes."""
     excess_bytes = 0.0
-    if stream.keep_gb is not None:
-        excess_bytes = stream.stored_bytes - stream.keep_gb * GB
+    if rule.keep_gb is not None:
+        excess_bytes = stream.stored_bytes - rule.keep_gb * GB
     now = timezone.now()
-    taken = []
-    for frame in oldest_first[:IMAGES_AT_A_TIME]:
-        is_too_old = stream.keep_days and now - frame.captured_at > timedelta(stream.keep_days)
+    for row in oldest_first.values_list("pk", "captured_at", "size_bytes", "image").iterator():
+        image = _StoredImage(*row)
+        is_too_old = rule.keep_days and now - image.captured_at > timedelta(rule.keep_days)
         if not is_too_old and excess_bytes <= 0:
-            break
-        taken.append(frame)
-        excess_bytes -= frame.size_bytes
-    return taken
+            return
+        yield image
+        excess_bytes -= image.size_bytes
