@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import NAME_LENGTH, Plant, Role
-from beltlab.alerts.models import Alert
+from beltlab.alerts.subscriptions import kinds_to_choose
 from frontend.forms.fields import PageForm
 
 
@@ -73,7 +73,7 @@ class WebhookForm(PageForm):
 class SubscriptionForm(PageForm):
     kinds = forms.MultipleChoiceField(
         label=_("Mail me about"),
-        choices=Alert.Kind.choices,
+        choices=kinds_to_choose,
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )

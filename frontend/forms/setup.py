@@ -20,7 +20,13 @@ from estimators.files.images import verify
 from estimators.imaging.camera import SCALE_RANGE_MM_PER_PX, Box
 from estimators.sieving.curve import parse_sieves
 from frontend.contents import contents_in_words
-from frontend.forms.fields import DecimalField, MaterialField, PageForm, ParsedField
+from frontend.forms.fields import (
+    DecimalField,
+    MaterialField,
+    PageForm,
+    ParsedField,
+    WholeNumberField,
+)
 
 _FINEST_MM_PER_PX, _COARSEST_MM_PER_PX = SCALE_RANGE_MM_PER_PX
 _HOUR_S = 3600
@@ -198,13 +204,13 @@ class SetupForm(CameraForm):
 
 
 class RetentionForm(PageForm):
-    keep_days = forms.IntegerField(
+    keep_days = WholeNumberField(
         label=_("Keep images for, days"), required=False, min_value=1, max_value=36500
     )
     keep_gb = DecimalField(
         label=_("And at most, GB"), required=False, min_value=0.001, max_value=10**9
     )
-    turnaround_days = forms.IntegerField(
+    turnaround_days = WholeNumberField(
         label=_("The lab reports within, days"),
         min_value=0,
         max_value=3650,

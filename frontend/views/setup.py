@@ -17,7 +17,6 @@ from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant, Role
 from beltlab.accounts.tokens import issue_token
 from beltlab.estimates.camera_links import link_of
-from beltlab.estimates.retention import set_rule
 from beltlab.estimates.setup_preview import try_setup
 from beltlab.estimates.storage_projection import projection
 from beltlab.frames.models import Frame
@@ -132,21 +131,6 @@ def ask_for_picture(request: HttpRequest, access: Access, pk: int) -> HttpRespon
     latest = stream.frames.order_by("-captured_at").values("pk")[:1]
     stream.frames.filter(pk__in=latest).update(pinned=True)
     messages.info(request, _("The agent is asked for its latest image. Reload in a few seconds."))
-    return redirect("stream-setup", pk)
-
-
-@require_POST
-@page
-def retention(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    stream = access.get(Stream, pk, Action.CONFIGURE)
-    form = RetentionForm(request.POST)
-    if form.is_valid():
-        set_rule(stream, **form.cleaned_data)
-        audit(access.name, f"Changed how long {stream} keeps its images.", stream.plant_id)
-        messages.success(request, _("The rule for keeping images is saved."))
-    for name, errors in form.errors.items():
-        message = _("{label}: {errors} The rule is as it was.")
-        messages.error(request, message.format(label=form[name].label, errors=errors[0]))
     return redirect("stream-setup", pk)
 
 

@@ -15,6 +15,7 @@ from beltlab.estimates import camera_health
 from beltlab.estimates.summaries import MassFlow
 from beltlab.estimates.totals import mass_flow
 from beltlab.frames import intake
+from beltlab.frames.models import Frame
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.training_set import outdated_training_samples
 from beltlab.reports.charts import series
@@ -79,6 +80,7 @@ def stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "batch": last_batch if is_running else None,
         "batch_form": BatchForm(stream, last_batch),
         "panels": [_quantity_panel(row, runs) for row in rows],
+        "has_set_aside": Frame.set_aside_on(stream).exists(),
     }
     context |= gallery_context(request, stream.frames.all(), FRAMES_A_PAGE)
     return render(request, "stream.html", context)

@@ -11,7 +11,7 @@ from functools import partial
 
 from beltlab import events
 from beltlab.alerts import attempts, calling, mailing
-from beltlab.estimates import lumps, recording, retention, rollups
+from beltlab.estimates import lumps, recording, retention, rollups, setting_aside
 from beltlab.events import Urgency, on
 from beltlab.jobs.kinds import JobKind, define, every, in_one_commit
 from beltlab.jobs.models import Queue
@@ -237,6 +237,8 @@ on(events.ReplayEnded)(go_on_renewing)
 define(JobName.MATCH_AGAIN, JobKind(matching.match_again, priority=8))
 define(JobName.REGROUP, JobKind(rollups.regroup, priority=4, gathers_for=NO_WAIT))
 define(JobName.RETAIN, JobKind(retention.remove_old_images, priority=4, gathers_for=NO_WAIT))
+# Only a migration asks for this one.
+define(JobName.WITHDRAW, JobKind(setting_aside.withdraw_frames, priority=3, batch_size=100))
 
 
 @on(events.SetupChanged)

@@ -93,7 +93,8 @@ class Access:
     def all(self, model: type[M], action: Action | None = Action.VIEW) -> QuerySet[M]:
         """Select the rows in the plants where the action is allowed; for None, where any is."""
         plant_ids = self._plant_ids_allowing(action)
-        rows = model.objects.all()
+        # The tenant's own rows, with any that `objects` hides, such as frames that are set aside.
+        rows = model._base_manager.all()
         if ALL_PLANTS in plant_ids:
             return rows
         return rows.filter(**{f"{model.PLANT}__in": plant_ids})

@@ -14,6 +14,7 @@ class JobName(StrEnum):
     OUTLINE_LATE = "outline late"
     OUTLINE_AGAIN = "outline again"
     COMPARE_FRAME = "compare frame"
+    WITHDRAW = "withdraw"
 
     # The subject is a stream.
     ROLL_UP = "roll up"

@@ -121,6 +121,8 @@ def match_to_frames(sample: Sample, frames: Collection[Frame], by: str, reason: 
     match_frames(sample.plant)  # Takes the plant's lock, and links the frames that are queued.
     if any(frame.stream.plant_id != sample.plant_id for frame in frames):
         raise BadInput("A sample's frames must be from its own plant.")
+    if any(frame.set_aside_at for frame in frames):
+        raise BadInput("One of these frames is set aside. Bring it back first.")
     frame_ids = [frame.pk for frame in frames]
     owners = Sample.objects.filter(links__frame__in=frame_ids)
     losers = list(owners.exclude(pk=sample.pk).distinct())
