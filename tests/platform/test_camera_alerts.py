@@ -109,7 +109,7 @@ def test_a_further_kind_of_trouble_alerts_too(site):
 
 
 def test_frames_that_are_mostly_refused_alert_with_their_reason(site):
-    unscaled = create_stream(site.plant, "Unscaled", ["psd"], roi=Box(0, 0, 400, 400))
+    unscaled = create_stream(site.plant, "Unscaled", ["psd"])
     Camera(site, unscaled).send(*[good] * 4)
     drain()
     assert "most frames are refused" in Alert.objects.get().title

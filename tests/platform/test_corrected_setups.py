@@ -15,7 +15,7 @@ from tests.lumpy import answer_of, fine, send_only_features
 from tests.pictures import film, rubble
 from tests.plants import MONDAY, drain
 
-REGION = Box(10, 10, 300, 200)
+REGION = Box(10, 10, 160, 120)
 
 
 def correct(stream, **changes):
@@ -43,7 +43,7 @@ def test_a_corrected_scale_gives_the_curve_that_the_image_would(site, mm_per_px)
     assert answer_of(frame).value == pytest.approx(right.value, abs=0.01)
     assert answer_of(frame).d50_mm == right.d50_mm
     assert answer_of(frame).largest_mm == right.largest_mm
-    assert site.crusher.rollups.get(span="day").summary.answer.d50_mm == right.d50_mm
+    assert site.crusher.rollups.get(span="day").summary.largest.size_mm == right.largest_mm
     assert "The scale was corrected" in site.browser().get(f"/frames/{frame.pk}/").text
 
 

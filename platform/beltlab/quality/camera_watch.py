@@ -67,7 +67,7 @@ def _alert_bad_camera(stream: Stream, health: CameraHealth) -> None:
         words = health.badge.words
     detail = f"{len(health.bad_frames)} of its latest {len(health.recent)} frames are unfit."
     if health.usual_refusal:
-        detail += f" The usual reason: {health.usual_refusal}."
+        detail += f" The usual reason: {health.usual_refusal.removesuffix('.')}."
     start_episode(
         Alert.Kind.CAMERA,
         str(stream.pk),
