@@ -24,9 +24,14 @@ def fine():
     return rubble(2, 9, depth_mm=2).image
 
 
-def lumpy():
-    """Make a photo whose largest stone is about 40 mm, at the crusher's scale."""
-    return rubble(1, 35, depth_mm=9).image
+def lumpy(number=0):
+    """Make a photo whose largest stone is about 40 mm, at the crusher's scale.
+
+    Each number gives another file, as from a camera that is not frozen.
+    """
+    image = rubble(1, 35, depth_mm=9).image.copy()
+    image[0, :number] ^= 1
+    return image
 
 
 def run_batch(site, limits=(), largest_mm=LARGEST_MM, stream=None):

@@ -4,6 +4,7 @@ import itertools
 from datetime import timedelta
 
 import numpy as np
+from django.utils import timezone
 
 from beltlab.pipeline import ask_for_reviews
 from beltlab.quality.models import StreamStatus
@@ -42,7 +43,8 @@ class Cabinet:
             code = f"S{number}"
             rng = np.random.default_rng(number)
             image = face(content, lamp=(lamp,) * 3)
-            self.site.send(image, code, at + timedelta(minutes=number), self.stream)
+            taken_at = min(at + timedelta(minutes=number), timezone.now())
+            self.site.send(image, code, taken_at, self.stream)
             rows.append(f"{code},{content + bias + rng.normal(0, 0.2):.2f}")
         self.site.lab("\n".join(rows))
         drain()

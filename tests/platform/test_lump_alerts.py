@@ -81,8 +81,8 @@ def test_a_lost_image_does_not_hold_the_mail_back(site, batch, inbox):
 
 
 def test_lumps_in_a_row_are_one_mail_until_it_has_been_quiet(site, batch, inbox):
-    for _ in range(3):
-        send_and_measure(site, lumpy())
+    for number in range(1, 4):
+        send_and_measure(site, lumpy(number))
         let_pass(timedelta(minutes=10))
     assert len(inbox) == 1
     assert "3 frames with a lump" in site.browser().get(f"/alerts/{Alert.objects.get().pk}/").text

@@ -42,7 +42,7 @@ def readings(site, agent):
 
 def test_a_backlog_is_one_alert_that_neither_signals_nor_hides_a_lump_of_now(site, batch, agent):
     send_and_measure(site, lumpy(), ago=timedelta(hours=1))
-    send_and_measure(site, lumpy(), ago=timedelta(hours=2))
+    send_and_measure(site, lumpy(1), ago=timedelta(hours=2))
     assert Alert.objects.get().title.endswith("passed earlier")
     assert readings(site, agent)["lump"].numbers["lump"] == 0
     send_and_measure(site, lumpy())
