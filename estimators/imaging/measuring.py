@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from estimators.errors import BadInput, Refusal
 from estimators.files.packing import pack
 from estimators.imaging.camera import Setup
-from estimators.imaging.screening import COVERED_REASON, ImageTrouble, trouble_with
+from estimators.imaging.gate import ImageTrouble, fault_in
 from estimators.quantities import QUANTITIES
 from estimators.values.arrays import Image
 
@@ -30,19 +30,18 @@ def measure_frame(
 ) -> Measurement:
     """Measure a frame for each of the named quantities, or note why that is refused."""
     needs_focus = any(QUANTITIES[name].needs_focus for name in quantities)
-    trouble = trouble_with(image, camera.roi, needs_focus)
-    draws_outlines = with_picture and trouble == ImageTrouble.NONE
+    fault = fault_in(image, camera, needs_focus)
 
     features = {}
     refusals = {}
     cells = None
     for name in quantities:
         quantity = QUANTITIES[name]
-        if trouble == ImageTrouble.COVERED:
-            refusals[name] = COVERED_REASON
+        if fault and fault.spoils(quantity.needs_focus):
+            refusals[name] = fault.reason
             continue
         try:
-            if quantity.is_curve and draws_outlines:
+            if quantity.is_curve and with_picture:
                 from estimators.psd.estimator import measure, outline
 
                 # Outlining is slow, so the picture and the features share one run of it.
@@ -58,6 +57,7 @@ def measure_frame(
         from estimators.imaging.drawing import picture
 
         jpeg = picture(image, PICTURE_SIDE_PX, cells, camera.roi)
+    trouble = fault.trouble if fault else ImageTrouble.NONE
     return Measurement(features, refusals, trouble.value, jpeg)
 
 
