@@ -7,7 +7,9 @@ import numpy as np
 
 from estimators.psd.bypass import SHARE_ERROR, Bypass
 from estimators.psd.calibration import Calibration, as_percent, lowered_to_rise, raised_to_rise
+from estimators.psd.features import picture_in
 from estimators.psd.surface import Surface
+from estimators.psd.usual_picture import Doubt
 from estimators.values.answers import Interval
 from estimators.values.arrays import Floats
 
@@ -30,6 +32,10 @@ def calibrated_curve(
     Raises `Refusal` for a surface that is unlike the calibration's samples.
     """
     calibration.check_camera(surface)
+    doubt = Doubt()
+    if calibration.usual_picture:
+        doubt = calibration.usual_picture.doubt_about(picture_in(surface.frames))
+        surface = calibration.usual_picture.without_haze(surface)
     bypass = Bypass.divide(surface, calibration.usual, sieves_mm)
     if bypass.rest_share > LEAST_JUDGED_SHARE:
         calibration.check_material(bypass.rest)
@@ -43,13 +49,22 @@ def calibrated_curve(
     if calibration.half_widths is None:
         return CalibratedCurve(passing_pct, interval=None)
 
-    half_widths = rest.novelty * calibration.half_widths
+    half_widths = max(rest.novelty, doubt.widening) * calibration.half_widths
     rest_low_pct = lowered_to_rise(as_percent(rest.angles - half_widths))
     rest_high_pct = raised_to_rise(as_percent(rest.angles + half_widths))
     low_pct = np.minimum(whole_load_pct(rest_low_pct, coarser=SHARE_ERROR), passing_pct)
     high_pct = np.maximum(whole_load_pct(rest_high_pct, coarser=1 / SHARE_ERROR), passing_pct)
+    if doubt.magnification > 1:
+        gain_pct = _gain_if_magnified(surface, sieves_mm, doubt.magnification)
+        high_pct = raised_to_rise(np.minimum(high_pct + gain_pct, 100))
     interval = tuple(zip(low_pct.tolist(), high_pct.tolist(), strict=True))
     return CalibratedCurve(passing_pct, interval)
+
+
+def _gain_if_magnified(surface: Surface, sieves_mm: Sequence[float], factor: float) -> Floats:
+    """Give the points that would pass each sieve besides, if the stones look that much too big."""
+    seeming_mm = [factor * sieve_mm for sieve_mm in sieves_mm]
+    return surface.passing_pct(seeming_mm) - surface.passing_pct(sieves_mm)
 
 
 def _on_other_sieves(

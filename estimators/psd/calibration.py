@@ -11,6 +11,7 @@ from estimators.learning.regression import Linear
 from estimators.psd.bypass import UsualLoad
 from estimators.psd.networks import FIRST_NETWORK, rules_of
 from estimators.psd.surface import Surface
+from estimators.psd.usual_picture import UsualPicture
 from estimators.values.arrays import Floats
 
 INPUT_SIZES_PX = 2 ** np.arange(2.5, 9.1, 0.5)
@@ -97,6 +98,8 @@ class Calibration(Struct, frozen=True):
     """The outline network whose features it has learnt from."""
     usual: UsualLoad | None = None
     """What lies beyond it goes round the calibration. None in Beltlab 0.1."""
+    usual_picture: UsualPicture | None = None
+    """None if the samples' features do not say how they were photographed."""
 
     @property
     def sieves_mm(self) -> tuple[float, ...]:

@@ -4,23 +4,21 @@ from estimators.errors import Refusal
 from estimators.files import modelfile
 from estimators.files.disk import Blob
 from estimators.imaging.camera import Setup
+from estimators.imaging.edges import sharpness_of
 from estimators.imaging.image_drift import log_trait
-from estimators.imaging.screening import check_focus_on_bare_belt, examine, is_noise
 from estimators.learning.estimator import Estimator
 from estimators.learning.models import Method
 from estimators.particles.kind import PARTICLES
-from estimators.psd.cells import Cells, Cover
+from estimators.psd.cells import Cells
 from estimators.psd.features import SurfaceFeatures
 from estimators.psd.fitting import fit
 from estimators.psd.model import UNCALIBRATED, CurveModel
 from estimators.psd.networks import network_of, rules_of
 from estimators.psd.particles import Particles, size_particles
 from estimators.psd.quantity import PSD
+from estimators.psd.sight import check_sight
 from estimators.psd.summarising import check_explained, summarise
 from estimators.values.arrays import Image
-
-BARE_BELT_SHARE = 0.98
-"""A region with more belt than this has no stones whose edges could show its focus."""
 
 
 def outline(image: Image, setup: Setup) -> Cells:
@@ -48,28 +46,23 @@ def particles_in(region: Image, cells: Cells, setup: Setup) -> Particles:
 
 
 def measure(image: Image, setup: Setup, cells: Cells | None = None) -> SurfaceFeatures:
-    """Reduce a whole image to its features, or raise `Refusal`.
+    """Reduce a whole image that has passed the gate to its features, or raise `Refusal`.
 
     Pass `cells` if the frame has been outlined already.
     """
     region = setup.region(setup.corrected(image))
     if setup.pixel_mm is None:
         raise Refusal("no scale: sizes need the millimetres per pixel")
-    health = examine(region)
-    health.check_exposure()
-    if is_noise(region):
-        raise Refusal("the image is only noise: check the camera and its cable")
     if cells is None:
         cells = _outline_region(region, setup)
-    if cells.share_of(Cover.BELT) > BARE_BELT_SHARE:
-        check_focus_on_bare_belt(region)
-    else:
-        health.check_focus()
+    sharpness = sharpness_of(region)
+    check_sight(region, cells, sharpness)
     check_explained(cells)
     particles = particles_in(region, cells, setup)
     # The published method adds up only the stones that show.
     whole_load = setup.particle_model is None
-    return summarise(region, cells, particles, setup.pixel_mm, network_of(setup), whole_load)
+    network = network_of(setup)
+    return summarise(region, cells, particles, sharpness, setup.pixel_mm, network, whole_load)
 
 
 def check_frame(frame: SurfaceFeatures, method: Method) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Hashable, Sequence
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from estimators.psd.networks import FIRST_NETWORK
+from estimators.psd.picture import Picture
 from estimators.psd.shape_classes import SHAPE_SUMS_SHAPE
 from estimators.psd.texture import TEXTURE_MEASURES
 from estimators.values.arrays import Floats
-from estimators.values.features import Features
+from estimators.values.features import LARGEST_NUMBER, Features
 
 EDGES_PX = np.geomspace(2, 2048, 121)
 """Size classes, twelve to each doubling."""
@@ -52,6 +53,11 @@ class SurfaceFeatures(Features, frozen=True, kw_only=True):
     largest_mm: float | None = None
     shape_sums: Floats | None = None
     """See `shape_classes.shape_sums`."""
+    picture: Picture | None = None
+
+    def is_sound(self) -> bool:
+        numbers = astuple(self.picture) if self.picture else ()
+        return super().is_sound() and all(abs(number) < LARGEST_NUMBER for number in numbers)
 
     @property
     def is_loaded(self) -> bool:
@@ -88,6 +94,7 @@ def only_stones_above(frame: SurfaceFeatures, size_mm: float) -> SurfaceFeatures
         unexplained_mm2=0.0,
         unoutlined_mm2=0.0,
         shape_sums=None,
+        picture=None,
     )
 
 
@@ -115,6 +122,7 @@ def add_surfaces(surfaces: Sequence[SurfaceFeatures]) -> SurfaceFeatures:
         unoutlined_mm2=sum(surface.unoutlined_mm2 for surface in loaded),
         largest_mm=largest_in(loaded),
         shape_sums=shape_sums_in(loaded),
+        picture=picture_in(loaded),
     )
 
 
@@ -140,3 +148,12 @@ def shape_sums_in(surfaces: Sequence[SurfaceFeatures]) -> Floats | None:
     if not known:
         return None
     return np.sum(known, axis=0, dtype=float)
+
+
+def picture_in(surfaces: Sequence[SurfaceFeatures]) -> Picture | None:
+    """Average the pictures of the surfaces that have one, each by its area."""
+    pictures = [astuple(surface.picture) for surface in surfaces if surface.picture]
+    if not pictures:
+        return None
+    areas_mm2 = [surface.frame_mm2 for surface in surfaces if surface.picture]
+    return Picture(*np.average(pictures, axis=0, weights=areas_mm2).tolist())

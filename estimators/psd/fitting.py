@@ -21,6 +21,7 @@ from estimators.psd.calibration import (
 from estimators.psd.model import CurveModel
 from estimators.psd.networks import rules_of
 from estimators.psd.surface import Surface
+from estimators.psd.usual_picture import UsualPicture
 from estimators.sieving.curve import Curve
 from estimators.validation.folds import grouped_folds
 from estimators.values.arrays import Floats, Integers
@@ -52,6 +53,10 @@ def fit(examples: Sequence[Example], method: Method) -> CurveModel:
     surfaces = [Surface(example.frames) for example in examples]
     network = _common_network(surfaces)
 
+    usual_picture = UsualPicture.of(surfaces)
+    if usual_picture:
+        surfaces = [usual_picture.without_haze(surface) for surface in surfaces]
+
     usual = None
     if rules_of(network).bypasses_calibration:
         curves = [example.curve for example in examples]
@@ -74,6 +79,7 @@ def fit(examples: Sequence[Example], method: Method) -> CurveModel:
         top_passes_all=all(_passes_all(example.curve, coarsest_mm) for example in examples),
         network=network,
         usual=usual,
+        usual_picture=usual_picture,
     )
     setup = replace(method.setup, network=network)
     return CurveModel(

@@ -10,13 +10,15 @@ from dataclasses import dataclass
 
 from estimators.files.disk import Blob
 from estimators.imaging.camera import Setup
-from estimators.psd.cells import Cells
+from estimators.psd.cells import Cells, Cover
+from estimators.psd.outlining.dehazing import dehazed, is_hazy
 from estimators.values.arrays import Image
 
 FIRST_NETWORK = 1
 """The network of Beltlab 0.1. It lives on in `first_network/`."""
 SECOND_NETWORK = 2
 """The pair of networks in `outlining/`."""
+LEAST_DEHAZED_COVER = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +35,8 @@ class NetworkRules:
     """What counts as a crumb on an empty belt grows with the frame, up to this size."""
     infers_depth: bool
     """Whether hidden stones follow from the load's depth, or only from what covers them."""
+    judges_picture: bool
+    """Whether features say how a frame was photographed. See `usual_picture.py`."""
 
     # From features to a curve:
     extends_sieves: bool
@@ -55,7 +59,12 @@ def _outline_with_first(region: Image, weights: Blob | None) -> Cells:
 def _outline_with_second(region: Image, weights: Blob | None) -> Cells:
     from estimators.psd.outlining.segmenter import segmenter_with
 
-    return segmenter_with(weights)(region)
+    segmenter = segmenter_with(weights)
+    cells = segmenter(region)
+    # A bare belt and plain sand have no shadows either. Stretched, their stains would be stones.
+    if cells.share_of(Cover.OUTLINED) > LEAST_DEHAZED_COVER and is_hazy(region):
+        return segmenter(dehazed(region))
+    return cells
 
 
 FIRST_RULES = NetworkRules(
@@ -63,6 +72,7 @@ FIRST_RULES = NetworkRules(
     caps_sizes=False,
     largest_crumb_px=20,
     infers_depth=False,
+    judges_picture=False,
     extends_sieves=False,
     calibrates_on_cover=False,
     limits_extrapolation=False,
@@ -74,6 +84,7 @@ SECOND_RULES = NetworkRules(
     caps_sizes=True,
     largest_crumb_px=48,
     infers_depth=True,
+    judges_picture=True,
     extends_sieves=True,
     calibrates_on_cover=True,
     limits_extrapolation=True,

@@ -5,14 +5,16 @@ import math
 import numpy as np
 
 from estimators.errors import Refusal
+from estimators.imaging.edges import Sharpness
 from estimators.psd.cells import UNEXPLAINED, Cells, Cover
 from estimators.psd.depth import Volumes, volumes_in_load
 from estimators.psd.features import EDGES_PX, RESOLVED_PX, SIZE_CLASSES, SurfaceFeatures
 from estimators.psd.first_network.depth import volumes_under_cover
 from estimators.psd.networks import NetworkRules, rules_of
 from estimators.psd.particles import Particles
+from estimators.psd.picture import picture_of
 from estimators.psd.shape_classes import shape_sums
-from estimators.psd.texture import TEXTURE_MEASURES, texture_of
+from estimators.psd.texture import TEXTURE_MEASURES, greys_of, texture_of
 from estimators.values.arrays import Floats, Image
 
 EMPTY_COVER = 0.01
@@ -54,6 +56,7 @@ def summarise(
     region: Image,
     cells: Cells,
     particles: Particles,
+    sharpness: Sharpness,
     pixel_mm: tuple[float, float],
     network: int,
     whole_load: bool,
@@ -94,6 +97,10 @@ def summarise(
     unexplained_mm2 = None
     if cells.cover is not None:
         unexplained_mm2 = cells.share_of(*UNEXPLAINED) * frame_mm2
+    greys = greys_of(region, cells, size_px >= RESOLVED_PX)
+    picture = None
+    if rules.judges_picture:
+        picture = picture_of(greys.pixels, greys.stone_grey, sharpness)
     return SurfaceFeatures(
         mm_per_px=mm_per_px,
         frame_mm2=frame_mm2,
@@ -101,13 +108,14 @@ def summarise(
         whole_load=whole_load,
         area_mm2=_by_size_class(size_px, particles.area_mm2),
         volume_mm3=_by_size_class(volumes.size_mm / mm_per_px, volumes.volume_mm3),
-        texture=texture_of(region, cells, size_px >= RESOLVED_PX),
+        texture=texture_of(greys),
         network=network,
         fines_mm2=fines_share * frame_mm2,
         unexplained_mm2=unexplained_mm2,
         unoutlined_mm2=cells.share_of(Cover.UNOUTLINED) * frame_mm2,
         largest_mm=largest_mm or None,
         shape_sums=shape_sums(particles, RESOLVED_PX * mm_per_px),
+        picture=picture,
     )
 
 

@@ -17,6 +17,7 @@ from estimators.psd.features import (
 )
 from estimators.psd.networks import NetworkRules, rules_of
 from estimators.psd.shape_classes import shape_classes
+from estimators.psd.texture import without_veil
 from estimators.values.arrays import Floats
 from estimators.values.results import Seen, Shares
 
@@ -130,6 +131,15 @@ class Surface:
             cut_mm2 = min(share, 1 - LEAST_LEFT) * frame.fines_mm2
             rest = replace(frame, fines_mm2=frame.fines_mm2 - cut_mm2)
             frames.append(_cut_by(rest, cut_mm2))
+        return Surface(frames)
+
+    def without_veils(self, veils: Sequence[float]) -> "Surface":
+        """Take each frame's haze out of its texture. See `texture.without_veil`."""
+        if not any(veils):
+            return self
+        frames = []
+        for frame, veil in zip(self.frames, veils, strict=True):
+            frames.append(replace(frame, texture=without_veil(frame.texture, veil)))
         return Surface(frames)
 
     def area_finer_than(self, sizes_mm: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """How light and how rough a frame is, between the stones and overall. A calibration reads it."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -12,16 +14,23 @@ PATCHES_A_SIDE = 4
 PATCH_PX = 256
 """Of a large frame, only a lattice of patches is measured."""
 TEXTURE_MEASURES = 3 + 2 * len(SCALES_PX)
+GAP_GREY = 0
+GAP_SHARE = 2
+"""These two are places among the measures."""
 
 
-def texture_of(region: Image, cells: Cells, is_resolved: Floats) -> Floats:
-    """Measure the texture of a region. `is_resolved` says which stones are no part of the gaps.
+@dataclass(frozen=True)
+class Greys:
+    """A region in grey, or patches of a large one side by side."""
 
-    Fines are too small to outline, but they lighten and roughen the gaps between stones. The
-    (TEXTURE_MEASURES,) result holds the gaps' mean grey, its deviation and their share of the
-    area, and then for each scale the roughness of the gaps and of everything. Greys count in units
-    of the stones' own, so that the lamp's brightness cancels out.
-    """
+    pixels: Floats
+    gaps: Image
+    """1 between the stones, and 0 on them."""
+    stone_grey: float
+
+
+def greys_of(region: Image, cells: Cells, is_resolved: Floats) -> Greys:
+    """Sample a region. `is_resolved` says which stones are no part of the gaps."""
     rows = _sampled_pixels(region.shape[0])
     columns = _sampled_pixels(region.shape[1])
     colours = region.take(rows, 0).take(columns, 1)
@@ -35,7 +44,19 @@ def texture_of(region: Image, cells: Cells, is_resolved: Floats) -> Floats:
     stones = is_stone_by_label[labels].view(np.uint8)
     gaps = 1 - cv2.dilate(stones, np.ones((3, 3), np.uint8))
     stones_or_all = stones if stones.any() else None
-    stone_grey = cv2.mean(grey, stones_or_all)[0] + 1
+    return Greys(grey, gaps, stone_grey=cv2.mean(grey, stones_or_all)[0] + 1)
+
+
+def texture_of(greys: Greys) -> Floats:
+    """Measure the texture. Fines are too small to outline, but they lighten and roughen the gaps.
+
+    The (TEXTURE_MEASURES,) result holds the gaps' mean grey, its deviation and their share of the
+    area, and then for each scale the roughness of the gaps and of everything. Greys count in units
+    of the stones' own, so that the lamp's brightness cancels out.
+    """
+    grey = greys.pixels
+    gaps = greys.gaps
+    stone_grey = greys.stone_grey
     gap_mean, gap_deviation = cv2.meanStdDev(grey, mask=gaps)
     measures = [
         float(gap_mean[0, 0]) / stone_grey,
@@ -51,6 +72,14 @@ def texture_of(region: Image, cells: Cells, is_resolved: Floats) -> Floats:
         measures.append(cv2.mean(detail)[0] / stone_grey)
         sharper = softer
     return np.array(measures, np.float32)
+
+
+def without_veil(texture: Floats, veil: float) -> Floats:
+    """Take out of a texture an even haze, which makes up that share of the stones' grey."""
+    clear = texture / (1 - veil)
+    clear[GAP_GREY] = max(texture[GAP_GREY] - veil, 0) / (1 - veil)
+    clear[GAP_SHARE] = texture[GAP_SHARE]
+    return clear
 
 
 def _sampled_pixels(side_px: int) -> Integers:
