@@ -41,7 +41,7 @@ def measure_rows(
             raise Refusal("it has no lab value")
         photo = labels.photos[index]
         with naming(photo.path):
-            return quantity.estimator.measure(read_image(photo.path), setup_of(photo))
+            return quantity.measure(read_image(photo.path), setup_of(photo))
 
     rows = []
     for index, measured in enumerate(in_threads(measure, range(len(truths)))):

@@ -15,6 +15,7 @@ from estimators.files.images import encode_mask, read_image
 from estimators.files.labels import Photo
 from estimators.files.photos import KINDS, find_photos, read_model, setup_for
 from estimators.imaging.camera import Setup
+from estimators.imaging.gate import check_image
 from estimators.learning.models import Model
 from estimators.learning.samples import Pending, estimate_sample
 from estimators.psd.model import UNCALIBRATED, CurveModel
@@ -112,16 +113,18 @@ def _refuse_to_overwrite(photos: list[Photo], folder: Path, suffix: str, inputs:
 
 def _measure(arguments: Namespace, photo: Photo, image: Image, setup: Setup) -> Features:
     """Measure one image, and write its mask and its table of stones if they are asked for."""
+    quantity = KINDS[arguments.kind]
     if not arguments.masks and not arguments.stones:
-        return KINDS[arguments.kind].estimator.measure(image, setup)
+        return quantity.measure(image, setup)
     from estimators.psd.estimator import measure, outline
     from estimators.psd.stone_table import stone_table
 
     cells = outline(image, setup)
-    # Before measuring, which refuses an image without a scale. A mask needs none.
+    # Before any refusal: a mask needs no scale, and shows what became of a bad image.
     if arguments.masks:
         mask = encode_mask(cells.in_pixels(image, setup))
         write_file(_output_path(arguments.masks, photo, ".png"), mask)
+    check_image(image, setup, quantity.needs_focus)
     features = measure(image, setup, cells)
     if arguments.stones:
         write_file(_output_path(arguments.stones, photo, ".csv"), stone_table(image, setup, cells))
