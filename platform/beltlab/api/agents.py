@@ -25,6 +25,7 @@ from beltlab.estimates.live import latest_values
 from beltlab.frames.intake import new_frame
 from beltlab.streams.models import SetupVersion, Stream
 from estimators.files.images import MAX_BYTES
+from estimators.imaging.gate import ImageTrouble
 from estimators.imaging.measuring import Measurement
 from estimators.psd.networks import FIRST_NETWORK
 
@@ -37,7 +38,7 @@ class MeasuredFrameSerializer(CaptureSerializer):
     name = serializers.CharField(max_length=4096, allow_blank=True, default="")
     recipe = serializers.CharField(max_length=100, source="measuring_key")
     trouble = serializers.ChoiceField(
-        ["dark", "bright", "covered", "blurred"], allow_blank=True, default=""
+        [trouble.value for trouble in ImageTrouble if trouble], allow_blank=True, default=""
     )
     features = serializers.DictField(child=PackedField(), default=dict)
     refusals = serializers.DictField(child=serializers.CharField(max_length=500), default=dict)

@@ -17,7 +17,11 @@ class CameraState(StrEnum):
     DARK = "dark"
     BRIGHT = "bright"
     COVERED = "covered"
+    DAMAGED = "damaged"
+    NOISY = "noisy"
+    HAZY = "hazy"
     BLURRED = "blurred"
+    SMEARED = "smeared"
 
     @property
     def is_trouble(self) -> bool:
@@ -34,6 +38,10 @@ _STYLE_AND_WORDS = {
     CameraState.BRIGHT: (Style.BAD, _("Camera is overexposed")),
     CameraState.COVERED: (Style.BAD, _("Lens is covered")),
     CameraState.BLURRED: (Style.BAD, _("Camera is blurred")),
+    CameraState.SMEARED: (Style.BAD, _("Images are smeared")),
+    CameraState.DAMAGED: (Style.BAD, _("Images arrive damaged")),
+    CameraState.NOISY: (Style.BAD, _("Camera is noisy")),
+    CameraState.HAZY: (Style.BAD, _("View is hazy")),
 }
 
 
