@@ -13,8 +13,9 @@ from estimators.imaging.camera import NEWEST_NETWORK, Setup
 from estimators.learning.models import Example, Method
 from estimators.learning.samples import error_of
 from estimators.learning.training import train
-from estimators.psd.estimator import ESTIMATOR, measure
+from estimators.psd.estimator import ESTIMATOR
 from estimators.psd.model import UNCALIBRATED
+from estimators.psd.quantity import PSD
 from estimators.sieving.curve import DEFAULT_SIEVES_MM, Curve
 from estimators.simulation.rubble import Load, SceneStyle, rubble_frame, sieve
 from estimators.values.results import Grading
@@ -45,7 +46,7 @@ def read_samples(folder: Path, network: int = NEWEST_NETWORK) -> list[Example]:
     frames = defaultdict(list)
     for photo, curve in zip(labels.photos, labels.curves(), strict=True):
         setup = Setup(photo.mm_per_px, network=network)
-        frames[photo.sample, curve].append(measure(read_image(photo.path), setup))
+        frames[photo.sample, curve].append(PSD.measure(read_image(photo.path), setup))
     samples = []
     for (name, curve), features in frames.items():
         if curve:
@@ -69,7 +70,7 @@ def segregated_samples(network: int) -> list[Example]:
         style = SceneStyle(flatness=0.5)
         frames = [rubble_frame(rng, (1024, 1024), 0.6, load, style) for _ in range(2)]
         curve = Curve(LAB_SIEVES_MM, tuple(sieve(frames, LAB_SIEVES_MM)))
-        features = [measure(frame.image, setup) for frame in frames]
+        features = [PSD.measure(frame.image, setup) for frame in frames]
         samples.append(Example(str(seed), str(seed), features, curve))
     return samples
 

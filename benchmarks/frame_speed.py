@@ -28,10 +28,11 @@ from benchmarks.timing import (
 from estimators.compute.threads import in_threads
 from estimators.files.images import decode, read_mask
 from estimators.imaging.camera import Setup
-from estimators.psd.estimator import measure, outline
+from estimators.psd.estimator import outline
 from estimators.psd.model import UNCALIBRATED
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.outlining.scoring import Score, match
+from estimators.psd.quantity import PSD
 from estimators.values.arrays import Image, Labels
 
 FRAMES = 12
@@ -51,7 +52,7 @@ def sustained_s(jpeg: bytes, setup: Setup = LINE_CAMERA) -> float:
     """Time a frame from its bytes to its curve, while all threads are kept busy with others."""
 
     def estimate(data: bytes) -> object:
-        return UNCALIBRATED.estimate([measure(decode(data), setup)]).as_answer().as_json()
+        return UNCALIBRATED.estimate([PSD.measure(decode(data), setup)]).as_answer().as_json()
 
     def estimate_all() -> None:
         for future in in_threads(estimate, [jpeg] * FRAMES):
@@ -94,7 +95,7 @@ def _report_line_frame(jpeg: bytes) -> None:
         "the same, in decodes of its JPEG",
         f"{each_s / decode_s:.1f}; first network {first_network_s / decode_s:.1f}",
     )
-    alone_s = median_seconds(lambda: measure(decode(jpeg), LINE_CAMERA), repeats=3)
+    alone_s = median_seconds(lambda: PSD.measure(decode(jpeg), LINE_CAMERA), repeats=3)
     report("4096 px frame, alone", f"{alone_s:.2g} s")
 
 

@@ -14,9 +14,10 @@ from estimators.files.images import read_image
 from estimators.imaging.camera import Setup
 from estimators.learning.models import Method, Model
 from estimators.learning.training import train
-from estimators.psd.estimator import ESTIMATOR, measure
+from estimators.psd.estimator import ESTIMATOR
 from estimators.psd.outlining.learning.collage import Cutout, cut_out
 from estimators.psd.outlining.learning.public_sets import kept_for_scoring
+from estimators.psd.quantity import PSD
 from estimators.simulation.noise import blend
 from estimators.values.arrays import Image
 from estimators.values.results import Grading
@@ -78,7 +79,7 @@ def pasted(rng: np.random.Generator, frame: Image, stone: Cutout) -> Image:
 def shows_lump(model: Model, image: Image) -> bool:
     """Tell whether the lump shows in the largest size, in the curve, and in its interval."""
     try:
-        result = model.estimate([measure(image, SETUP)])
+        result = model.estimate([PSD.measure(image, SETUP)])
     except Refusal:
         return False
     assert isinstance(result, Grading)

@@ -10,13 +10,14 @@ from benchmarks.timing import report
 from estimators.errors import Refusal
 from estimators.files.images import read_image
 from estimators.imaging.camera import Setup
-from estimators.psd.estimator import measure, outline
+from estimators.psd.estimator import outline
 from estimators.psd.model import UNCALIBRATED
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.learning.photos import Outlined, on_ground
 from estimators.psd.outlining.learning.public_sets import kept_for_scoring, mask_of
 from estimators.psd.outlining.scoring import Score, score
+from estimators.psd.quantity import PSD
 from estimators.sieving.curve import Curve
 from estimators.values.arrays import Image
 
@@ -59,7 +60,7 @@ def scored(photos: Sequence[Outlined], network: int) -> Score:
 
 
 def curve_of(image: Image, setup: Setup) -> Curve | None:
-    return UNCALIBRATED.on_sieves(FINE_SIEVES_MM).estimate([measure(image, setup)]).curve
+    return UNCALIBRATED.on_sieves(FINE_SIEVES_MM).estimate([PSD.measure(image, setup)]).curve
 
 
 def d50_spread(image: Image, network: int) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.timing import report
 from estimators.imaging.camera import Setup
 from estimators.learning.models import Example, Method
-from estimators.particles.estimator import measure
+from estimators.particles.kind import PARTICLES
 from estimators.particles.training import score, train_particles
 from estimators.simulation.singles import MM_PER_PX, single_stone
 
@@ -37,6 +37,6 @@ def run(data: Path, scratch: Path) -> None:
 
 def _simulated_stone(seed: int) -> Example:
     stone = single_stone(np.random.default_rng(seed))
-    features = measure(stone.image, Setup(MM_PER_PX))
+    features = PARTICLES.measure(stone.image, Setup(MM_PER_PX))
     name = str(seed)
     return Example(name, name, [features], stone.mass_g, retained_on_mm=stone.retained_on_mm)

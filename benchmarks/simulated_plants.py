@@ -80,12 +80,11 @@ CAMERAS = {"mass": _film_plant, "copper": _copper_plant, "psd": _rubble_plant}
 def measured_samples(quantity: str, seed: int, count: int) -> list[Example]:
     """Draw a plant, and measure that many of its samples."""
     take_sample = CAMERAS[quantity](np.random.default_rng(seed))
-    estimator = QUANTITIES[quantity].estimator
     examples = []
     for number in range(count):
         sample = take_sample()
         name = f"{seed} {number}"
-        features = estimator.measure(sample.image, SETUPS[quantity])
+        features = QUANTITIES[quantity].measure(sample.image, SETUPS[quantity])
         examples.append(Example(name, name, [features], sample.truth))
     return examples
 
