@@ -28,11 +28,13 @@ from estimators.imaging.screening import (
 from estimators.values.arrays import Image
 
 STRONG_RISE = 60
-"""In grey levels. Weaker edges may be stains, which are soft however well they are in focus."""
+"""In grey levels. Weaker edges may be the stains of an empty belt, which wear has drawn out."""
+CLEAR_RISE = 30
+"""Weaker edges may be shading, which is soft however well it is in focus."""
 VISIBLE_RISE = 12
 """A picture with such an edge is not blank."""
-SOFTEST = 3.2
-"""An edge under a Gaussian blur of about 4 pixels."""
+SOFTEST = 3.0
+"""An edge under a Gaussian blur of about 3.5 pixels."""
 SMEARED_FROM = 2.9
 SMEARED_BY = 0.55
 """An edge that is smeared over about 12 pixels."""
@@ -125,17 +127,19 @@ def fault_in(image: Image, setup: Setup, needs_focus: bool) -> Fault | None:
 def _fault_of_view(
     region: Image, lattice: Image, sharpness: Sharpness, noise_level: float
 ) -> Fault | None:
-    if sharpness.rise >= STRONG_RISE:
-        if sharpness.is_smeared(SMEARED_FROM, SMEARED_BY):
-            return SMEARED
-        if sharpness.crispest > SOFTEST:
-            return BLURRED
-    elif has_only_blurred_marks(region):
+    has_strong_edges = sharpness.rise >= STRONG_RISE
+    if has_strong_edges and sharpness.is_smeared(SMEARED_FROM, SMEARED_BY):
+        return SMEARED
+    if sharpness.rise >= CLEAR_RISE and sharpness.crispest > SOFTEST:
         return BLURRED
-    # Blur also takes the contrast, so a soft picture is not called hazy.
-    if sharpness.crispest <= SOFTEST and _is_hazy(lattice, noise_level):
-        return HAZY
-    return None
+    if not has_strong_edges and has_only_blurred_marks(region):
+        return BLURRED
+    if not _is_hazy(lattice, noise_level):
+        return None
+    # Softened noise has no shadows either, and nor has a blurred load.
+    if noise.is_only_noise(region, lattice, least_deviation=0):
+        return ONLY_NOISE
+    return BLURRED if sharpness.crispest > SOFTEST else HAZY
 
 
 def _is_cut_out_on_black(region: Image, lattice: Image) -> bool:

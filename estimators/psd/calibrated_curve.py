@@ -32,12 +32,14 @@ def calibrated_curve(
     Raises `Refusal` for a surface that is unlike the calibration's samples.
     """
     calibration.check_camera(surface)
-    doubt = Doubt()
-    if calibration.usual_picture:
-        doubt = calibration.usual_picture.doubt_about(picture_in(surface.frames))
-        surface = calibration.usual_picture.without_haze(surface)
+    usual_picture = calibration.usual_picture
+    if usual_picture:
+        surface = usual_picture.without_haze(surface)
     bypass = Bypass.divide(surface, calibration.usual, sieves_mm)
+    doubt = Doubt()
     if bypass.rest_share > LEAST_JUDGED_SHARE:
+        if usual_picture:
+            doubt = usual_picture.doubt_about(picture_in(surface.frames))
         calibration.check_material(bypass.rest)
     rest = calibration.predict(bypass.rest)
 

@@ -2,7 +2,7 @@
 
 from estimators.errors import Refusal
 from estimators.imaging.edges import Sharpness
-from estimators.imaging.gate import BLURRED, ONLY_NOISE, SMEARED
+from estimators.imaging.gate import BLURRED, ONLY_NOISE, SMEARED, SOFTEST
 from estimators.imaging.marks import lacks_small_marks
 from estimators.imaging.noise import is_only_noise
 from estimators.imaging.screening import grey_lattice
@@ -13,8 +13,6 @@ BARE_BELT_SHARE = 0.98
 """A region with more belt than this has no stones whose edges could show its focus."""
 LEAST_OUTLINED_SHARE = 0.5
 """A region with fewer stones may be noise that looks like sand."""
-SOFTEST = 3.1
-"""See `Sharpness`. It is a Gaussian blur of about 3.5 pixels."""
 SMEARED_FROM = 2.35
 SMEARED_BY = 0.4
 """From about 8 pixels on, a smear cuts stones into strips, and the curve reads far too fine."""

@@ -11,13 +11,13 @@ from benchmarks.outlines import d50_spread, read_outlined, scored
 from estimators.errors import Refusal
 from estimators.files.images import read_image
 from estimators.imaging.camera import NEWEST_NETWORK, Setup
-from estimators.psd.estimator import measure
 from estimators.psd.model import UNCALIBRATED
 from estimators.psd.outlining.learning.public_sets import kept_for_scoring
+from estimators.psd.quantity import PSD
 
 
 def answer(image, setup=None):
-    return UNCALIBRATED.estimate([measure(image, setup or Setup(mm_per_px=1))]).as_answer()
+    return UNCALIBRATED.estimate([PSD.measure(image, setup or Setup(mm_per_px=1))]).as_answer()
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_photo_of_a_garage_or_a_landscape_is_refused(photo):
         answer(photo())
 
 
-@pytest.mark.parametrize("sigma_px", [5, 10, 16])
+@pytest.mark.parametrize("sigma_px", [5, 10, 16, 32])
 def test_a_blurred_load_is_never_an_empty_belt(data, sigma_px):
     image = read_image(data / "real/plant_ore/01_00236.jpg")
     with pytest.raises(Refusal, match="out of focus"):
