@@ -19,15 +19,26 @@ LEAST_MIDDLE_MARKS = 0.3
 VISIBLE_LARGE_MARKS = 2.5
 """In grey levels. A lamp's fall-off makes less."""
 LEAST_SIDE_PX = 128
+BLANK_SIDE_PX = 256
 
 
 def is_blank(image: Image) -> bool:
     """Tell whether an RGB image has no marks of about a fiftieth of its side."""
     step = max(max(image.shape) // 768, 1)
-    grey = cv2.cvtColor(np.ascontiguousarray(image[::step, ::step]), cv2.COLOR_RGB2GRAY)
-    small = shrunk(grey.astype(np.float32), 256**2)
+    sampled = image[::step, ::step]
+    height, width = sampled.shape[:2]
+    zoom = min(BLANK_SIDE_PX / (height * width) ** 0.5, 1)
+    # Most pictures show a mark in their middle already, which saves looking at the rest.
+    middle = grey_middle(sampled, max(height // 3, width // 3, LEAST_SIDE_PX))
+    if _detail(middle, zoom) >= LEAST_DETAIL:
+        return False
+    return _detail(cv2.cvtColor(sampled, cv2.COLOR_RGB2GRAY), zoom) < LEAST_DETAIL
+
+
+def _detail(grey: Image, zoom: float) -> float:
+    small = shrunk(grey.astype(np.float32), round(grey.size * zoom**2))
     marks = cv2.GaussianBlur(small, (0, 0), 1.5) - cv2.GaussianBlur(small, (0, 0), 3)
-    return float(np.quantile(np.abs(marks[::2, ::2]), 0.998)) < LEAST_DETAIL
+    return float(np.quantile(np.abs(marks[::2, ::2]), 0.998))
 
 
 def has_only_blurred_marks(image: Image) -> bool:
