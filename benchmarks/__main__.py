@@ -16,6 +16,7 @@ NAMES = (
     "mass",
     "copper",
     "curves",
+    "gate",
     "bad_days_psd",
     "bad_days_mass",
     "bad_days_copper",
