@@ -17,6 +17,7 @@ from benchmarks.data_sets import (
     LINE_MM_PER_PX,
     REAL_STONE_PHOTOS,
 )
+from benchmarks.outlines import surface_of
 from benchmarks.timing import (
     median_seconds,
     peak_memory_gb,
@@ -32,7 +33,6 @@ from estimators.psd.estimator import outline
 from estimators.psd.model import UNCALIBRATED
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.outlining.scoring import Score, match
-from estimators.psd.quantity import PSD
 from estimators.values.arrays import Image, Labels
 
 FRAMES = 12
@@ -52,7 +52,7 @@ def sustained_s(jpeg: bytes, setup: Setup = LINE_CAMERA) -> float:
     """Time a frame from its bytes to its curve, while all threads are kept busy with others."""
 
     def estimate(data: bytes) -> object:
-        return UNCALIBRATED.estimate([PSD.measure(decode(data), setup)]).as_answer().as_json()
+        return UNCALIBRATED.estimate([surface_of(decode(data), setup)]).as_answer().as_json()
 
     def estimate_all() -> None:
         for future in in_threads(estimate, [jpeg] * FRAMES):
@@ -95,7 +95,7 @@ def _report_line_frame(jpeg: bytes) -> None:
         "the same, in decodes of its JPEG",
         f"{each_s / decode_s:.1f}; first network {first_network_s / decode_s:.1f}",
     )
-    alone_s = median_seconds(lambda: PSD.measure(decode(jpeg), LINE_CAMERA), repeats=3)
+    alone_s = median_seconds(lambda: surface_of(decode(jpeg), LINE_CAMERA), repeats=3)
     report("4096 px frame, alone", f"{alone_s:.2g} s")
 
 

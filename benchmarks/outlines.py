@@ -11,6 +11,7 @@ from estimators.errors import Refusal
 from estimators.files.images import read_image
 from estimators.imaging.camera import Setup
 from estimators.psd.estimator import outline
+from estimators.psd.features import SurfaceFeatures
 from estimators.psd.model import UNCALIBRATED
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.outlining.fields import Ground
@@ -59,8 +60,14 @@ def scored(photos: Sequence[Outlined], network: int) -> Score:
     return score(lambda image: outline(image, Setup(network=network)), photos)
 
 
+def surface_of(image: Image, setup: Setup) -> SurfaceFeatures:
+    features = PSD.measure(image, setup)
+    assert isinstance(features, SurfaceFeatures)
+    return features
+
+
 def curve_of(image: Image, setup: Setup) -> Curve | None:
-    return UNCALIBRATED.on_sieves(FINE_SIEVES_MM).estimate([PSD.measure(image, setup)]).curve
+    return UNCALIBRATED.on_sieves(FINE_SIEVES_MM).estimate([surface_of(image, setup)]).curve
 
 
 def d50_spread(image: Image, network: int) -> float:
