@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.curves import read_samples
 from benchmarks.disturbances import MILD, SPOILT, UNTUNED, Outcome, Outcomes
-from benchmarks.outlines import FINE_SIEVES_MM
+from benchmarks.outlines import FINE_SIEVES_MM, curve_of
 from benchmarks.timing import report
 from estimators.errors import Refusal
 from estimators.files.images import read_image
@@ -109,7 +109,7 @@ def _covers(lab: Curve) -> Callable[[Grading], bool]:
 def real_cases(paths: Sequence[Path]) -> Iterator[Case]:
     model = UNCALIBRATED.on_sieves(FINE_SIEVES_MM)
     for path in paths[:: len(paths) // FRAMES_A_SET]:
-        clean = model.estimate([PSD.measure(read_image(path), REAL_CAMERA)]).curve
+        clean = curve_of(read_image(path), REAL_CAMERA)
         assert clean
         yield Case(path, REAL_CAMERA, model, _agrees_with(clean))
 
