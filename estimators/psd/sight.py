@@ -1,10 +1,11 @@
 """The checks of a picture that need its outlines: what is soft on a stain is blur on a stone."""
 
 from estimators.errors import Refusal
+from estimators.imaging.compression import blockiness
 from estimators.imaging.edges import Sharpness
-from estimators.imaging.gate import BLURRED, CLEAR_RISE, ONLY_NOISE, SMEARED, SOFTEST
+from estimators.imaging.gate import BLURRED, CLEAR_RISE, NOISY, ONLY_NOISE, SMEARED, SOFTEST
 from estimators.imaging.marks import lacks_small_marks
-from estimators.imaging.noise import is_only_noise
+from estimators.imaging.noise import is_only_noise, noise_level
 from estimators.imaging.screening import grey_lattice
 from estimators.psd.cells import Cells, Cover
 from estimators.values.arrays import Image
@@ -15,8 +16,15 @@ LEAST_OUTLINED_SHARE = 0.5
 """A region with fewer stones may be noise that looks like sand."""
 SOFT_FROM = 2.45
 """See `Sharpness`. It is a Gaussian blur of about 2 pixels, which large stones withstand."""
-MOST_SOFT_FINES = 0.15
-"""Of the load. In a soft picture, fines may be small stones that have run together."""
+MOST_DOUBTFUL_FINES = 0.15
+"""Of the load. In a soft or noisy picture, fines may be small stones that have run together."""
+NOISE_AS_FINES_FROM = 12
+NOISE_BY_RISE = 0.08
+"""Noise must pass both those grey levels and this share of the edges. Real grain stays under."""
+MOST_BLOCKINESS = 1.5
+"""Loads have up to 1.3 at a JPEG quality of 75, and real ones mostly over 1.5 at 12."""
+LEAST_BLOCKY_LOAD = 0.3
+"""Of the region. Bare belt is blocky at any quality, and that does no harm."""
 SMEARED_FROM = 2.35
 SMEARED_BY = 0.4
 """From about 8 pixels on, a smear cuts stones into strips, and the curve reads far too fine."""
@@ -25,7 +33,7 @@ BELT_SMEARED_BY = 1.1
 
 
 def check_sight(region: Image, cells: Cells, sharpness: Sharpness) -> None:
-    """Raise `Refusal` for a region that is too soft for its outlines to be believed, or noise."""
+    """Raise `Refusal` for a region that is too poor a picture for its outlines to be believed."""
     if cells.share_of(Cover.BELT) > BARE_BELT_SHARE:
         if lacks_small_marks(region):
             raise Refusal(BLURRED.reason)
@@ -40,5 +48,13 @@ def check_sight(region: Image, cells: Cells, sharpness: Sharpness) -> None:
     is_soft = sharpness.crispest > SOFT_FROM
     if sharpness.is_smeared(SMEARED_FROM, SMEARED_BY):
         raise Refusal(BLURRED.reason if is_soft else SMEARED.reason)
-    if is_soft and cells.share_of(Cover.FINES) > MOST_SOFT_FINES * (1 - cells.share_of(Cover.BELT)):
+
+    load_share = 1 - cells.share_of(Cover.BELT)
+    if load_share > LEAST_BLOCKY_LOAD and blockiness(region) > MOST_BLOCKINESS:
+        raise Refusal("compressed too much: raise the camera's JPEG quality or bit rate")
+    if cells.share_of(Cover.FINES) <= MOST_DOUBTFUL_FINES * load_share:
+        return
+    if is_soft:
         raise Refusal(BLURRED.reason)
+    if noise_level(region) > max(NOISE_AS_FINES_FROM, NOISE_BY_RISE * sharpness.rise):
+        raise Refusal(NOISY.reason)

@@ -111,3 +111,9 @@ def test_pictures_add_up_in_any_order():
 def test_a_picture_that_is_no_number_is_turned_away():
     with pytest.raises(BadInput):
         check_features("psd", pack(replace(features(9300), picture=Picture(np.nan, 0, 0))))
+
+
+def test_heavy_compression_is_refused_wherever_the_region_starts():
+    image = bad_days.compressed(heap(9403).image, 5)
+    with pytest.raises(Refusal, match="compressed too much"):
+        PSD.measure(image[3:, 5:], BELT)
