@@ -121,7 +121,7 @@ def _measure(arguments: Namespace, photo: Photo, image: Image, setup: Setup) -> 
     from estimators.psd.stone_table import stone_table
 
     cells = outline(image, setup)
-    # Before measuring, which refuses an image without a scale. A mask needs none.
+    # Before any refusal: a mask needs no scale, and shows what became of a bad image.
     if arguments.masks:
         mask = encode_mask(cells.in_pixels(image, setup))
         write_file(_output_path(arguments.masks, photo, ".png"), mask)
