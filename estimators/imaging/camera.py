@@ -74,6 +74,8 @@ class Setup:
     """From `train particles`: it sizes and weighs each outlined stone, in place of geometry."""
     pretrained: bool = False
     """Also measure mass with a pretrained image network."""
+    glance_only: bool = False
+    """Measure mass only on a small copy, for a model that reads nothing else."""
     network: int = NEWEST_NETWORK
     """Which network outlines the stones. Fine-tuned weights overrule it; ask `network_of`."""
 

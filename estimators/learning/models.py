@@ -108,10 +108,14 @@ class AmountModel(Model, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def estimate(self, frames: Sequence[Any], weights: Weights = None) -> Amount:
+        return self.combined([self.predict(frame) for frame in frames], weights)
+
+    def combined(self, predictions: Sequence[float], weights: Weights) -> Amount:
+        """Adjust the frames' predictions, and make one answer of them."""
         low, high = self.limits
         values = []
-        for frame in frames:
-            adjusted = self.adjustment.factor * self.predict(frame) + self.adjustment.offset
+        for prediction in predictions:
+            adjusted = self.adjustment.factor * prediction + self.adjustment.offset
             values.append(min(max(adjusted, low), high))
 
         mean = float(np.average(values, weights=weights if self.EXTENSIVE else None))

@@ -66,6 +66,7 @@ class TrainingRequest:
     def method(self, setup: Setup) -> Method:
         """Give the method that the model will remember, for images under that set-up."""
         setup = replace(setup, pretrained=self._uses_pretrained(), network=NEWEST_NETWORK)
+        setup = replace(setup, glance_only=False)
         is_own_column = self.target == self.quantity.column
         return Method(
             recipe=self.recipe,

@@ -23,6 +23,8 @@ class Features(Struct, frozen=True, kw_only=True):
             if isinstance(value, np.ndarray):
                 if value.dtype.kind != "f" or value.shape != self.SHAPES[name]:
                     return False
+            elif isinstance(value, Features) and not value.is_sound():
+                return False
             elif not isinstance(value, int | float):
                 continue  # It holds no number, as a field that is None.
             magnitudes = np.abs(np.asarray(value, float))
@@ -41,6 +43,8 @@ def average(frames: Sequence[SomeFeatures], weights: Sequence[float] | None = No
         values = [getattr(frame, name) for frame in frames]
         if any(value is None for value in values):
             means[name] = None
+        elif isinstance(values[0], Features):
+            means[name] = average(values, weights)
         else:
             means[name] = np.average(np.array(values, float), axis=0, weights=weights)
     return replace(frames[0], **means)
