@@ -8,85 +8,64 @@ import cv2
 import numpy as np
 from msgspec import structs
 
-from estimators.errors import Refusal
 from estimators.imaging.camera import Setup
 from estimators.imaging.image_drift import log_trait
 from estimators.imaging.screening import examine
 from estimators.learning import ensemble
-from estimators.learning.ensemble import Member
+from estimators.learning.ensemble import Blend, Candidate, Fitted, Member
 from estimators.learning.estimator import Estimator
-from estimators.learning.models import AmountModel, Example, Method, Weights
+from estimators.learning.models import Example, Method
+from estimators.learning.regression import ridge
 from estimators.mass import paper, recipes
 from estimators.mass.appearance import appearance
 from estimators.mass.familiarity import Familiar
-from estimators.mass.features import MassFeatures
+from estimators.mass.features import MassFeatures, QuickFeatures
+from estimators.mass.glance import glance_at
+from estimators.mass.model import MassModel
 from estimators.mass.pieces import piece_sums
-from estimators.mass.quantity import MASS
+from estimators.mass.recipes import Levelled
+from estimators.mass.usual_scene import UsualScene
 from estimators.reports.content import ReportPart
 from estimators.validation.folds import grouped_folds
 from estimators.values.arrays import Floats, Image, Integers
 from estimators.values.features import average
-from estimators.values.results import Amount
 
 PAPER_FOLDS = 5
 AUTO_FOLDS = 10
 MANY_EXAMPLES = 200
 """With more than this, `auto` too makes do with the paper's folds."""
+ENOUGH_GLANCED = 10
+"""If only some of the examples have a glance, it is learnt from once this many have."""
 
 
-def measure(image: Image, setup: Setup) -> MassFeatures:
-    """Measure an RGB frame, or raise `Refusal` if it is too dark or too bright."""
+def measure(image: Image, setup: Setup) -> QuickFeatures:
+    """Measure an RGB frame: also in detail, unless the set-up asks only for a glance."""
     region = setup.region(setup.corrected(image))
-    quality = examine(region)
-    quality.check_exposure()
     side_px = math.sqrt(region.shape[0] * region.shape[1])
     pixel_width_mm, pixel_height_mm = setup.pixel_mm or (0, 0)
+    quick = QuickFeatures(
+        side_px=side_px,
+        side_mm=side_px * math.sqrt(pixel_width_mm * pixel_height_mm),
+        length_mm=len(region) * pixel_height_mm,
+        glance=glance_at(region),
+        appearance=appearance(region) if setup.pretrained else None,
+    )
+    if setup.glance_only:
+        return quick
+
+    quality = examine(region)
     sums = piece_sums(region)
     return MassFeatures(
+        **structs.asdict(quick),
         darkest=quality.darkest,
         median=quality.median,
         brightest=quality.brightest,
         softness=quality.softness,
-        side_px=side_px,
-        side_mm=side_px * math.sqrt(pixel_width_mm * pixel_height_mm),
-        length_mm=len(region) * pixel_height_mm,
         paper=paper.paper_features(cv2.cvtColor(region, cv2.COLOR_RGB2GRAY)),
         pieces=sums.pieces,
         shades=sums.shades,
         texture=sums.texture,
-        appearance=appearance(region) if setup.pretrained else None,
     )
-
-
-class MassModel(AmountModel, frozen=True, kw_only=True):
-    UNIT = MASS.unit
-    EXTENSIVE = True
-
-    members: list[Member]
-    familiar: Familiar
-
-    @property
-    def limits(self) -> tuple[float, float]:
-        if self.method.target:
-            return -math.inf, math.inf
-        return 0, math.inf
-
-    def estimate(self, frames: Sequence[MassFeatures], weights: Weights = None) -> Amount:
-        """Estimate the mass; for a single frame, also give the length of belt that it shows."""
-        amount = super().estimate(frames, weights)
-        if len(frames) == 1 and frames[0].length_mm:
-            return replace(amount, length_mm=round(frames[0].length_mm, 3))
-        return amount
-
-    def predict(self, frame: MassFeatures) -> float:
-        self.familiar.check(frame)
-        if self.familiar.is_empty(frame) and not self.method.target:
-            return 0.0
-        if self.method.setup.pretrained and frame.appearance is None:
-            raise Refusal("the model needs pretrained features, which this frame lacks")
-        mass = float(ensemble.predict(self.members, recipes.VIEWS, [frame])[0])
-        self.familiar.check_mass(mass)
-        return mass
 
 
 def per_frame(examples: Sequence[Example]) -> tuple[list[MassFeatures], Floats]:
@@ -104,48 +83,76 @@ def per_frame(examples: Sequence[Example]) -> tuple[list[MassFeatures], Floats]:
 
 def fit(examples: Sequence[Example], method: Method) -> MassModel:
     frames, masses = per_frame(examples)
+    folds = _folds_of(examples, method)
+    if method.recipe == "paper":
+        blend = _fit_paper(frames, masses, folds)
+        summary = "the paper's regressions on its 18 features"
+    else:
+        blend = recipes.choose(recipes.VIEWS, frames, masses, folds)
+        summary = f"ridge regressions on {ensemble.describe(blend.members)}"
+    familiar = Familiar.fit(*_every_frame(examples, masses))
+    model = MassModel(method=method, summary=summary, members=blend.members, familiar=familiar)
+
+    glanced = [example for example in examples if all(frame.glance for frame in example.frames)]
+    has_folds = len({example.group for example in glanced}) > 1
+    if has_folds and len(glanced) >= min(len(examples), ENOUGH_GLANCED):
+        model = _with_glance(model, glanced, blend.rmse)
+    return _asking_for_what_it_reads(model)
+
+
+def _folds_of(examples: Sequence[Example], method: Method) -> Integers:
     fold_count = AUTO_FOLDS
     if method.recipe == "paper" or len(examples) > MANY_EXAMPLES:
         fold_count = PAPER_FOLDS
-    folds = grouped_folds([example.group for example in examples], fold_count, method.seed)
-
-    every_frame = [frame for example in examples for frame in example.frames]
-    every_mass = np.repeat(masses, [len(example.frames) for example in examples])
-    familiar = Familiar.fit(every_frame, every_mass)
-
-    if method.recipe == "paper":
-        members, summary = _fit_paper(frames, masses, folds)
-    else:
-        members, summary = _fit_auto(frames, masses, folds)
-
-    # Frames need the pretrained network only if the chosen model reads its features.
-    pretrained = any(member.view == recipes.PRETRAINED for member in members)
-    method = structs.replace(method, setup=replace(method.setup, pretrained=pretrained))
-    return MassModel(method=method, summary=summary, members=members, familiar=familiar)
+    return grouped_folds([example.group for example in examples], fold_count, method.seed)
 
 
-def _fit_paper(
-    frames: Sequence[MassFeatures], masses: Floats, folds: Integers
-) -> tuple[list[Member], str]:
-    """Fit the best of the paper's regressions, and say which that is."""
+def _every_frame(examples: Sequence[Example], masses: Floats) -> tuple[list[MassFeatures], Floats]:
+    """List all the examples' frames, and repeat the (examples,) masses for each of them."""
+    frames = [frame for example in examples for frame in example.frames]
+    return frames, np.repeat(masses, [len(example.frames) for example in examples])
+
+
+def _fit_paper(frames: Sequence[MassFeatures], masses: Floats, folds: Integers) -> Blend:
+    """Blend the paper's regressions as `auto` blends its own, with a tuned ridge among them."""
+    tuned = [Candidate(recipes.PAPER, ridge)]
+    pool = ensemble.fit_each(tuned, recipes.VIEWS, frames, masses, folds)
     features = np.array([frame.paper for frame in frames])
-    errors = paper.validation_errors(features, masses, folds)
-    best = min(errors, key=lambda name: errors[name])
-    regression = paper.MODELS[best](features, masses)
-    return [Member(recipes.PAPER, regression)], f"{best} on the paper's 18 features"
+    for name, held_out in paper.held_out_by_model(features, masses, folds).items():
+        member = Member(recipes.PAPER, paper.MODELS[name](features, masses))
+        pool.append(Fitted(member, held_out))
+    return ensemble.blend(pool, masses)
 
 
-def _fit_auto(
-    frames: Sequence[MassFeatures], masses: Floats, folds: Integers
-) -> tuple[list[Member], str]:
-    """Fit the best blend of ridge regressions, and say what is in it."""
-    # Empty frames are recognised, not regressed, and they have no logarithm.
-    rows = np.flatnonzero(masses)
-    can_validate = len(set(folds[rows])) > 1
-    if not can_validate:
-        rows = np.arange(len(masses))
-    members = recipes.choose([frames[row] for row in rows.tolist()], masses[rows], folds[rows])
-    return members, f"ridge regressions on {ensemble.describe(members)}"
+def _with_glance(model: MassModel, examples: Sequence[Example], rmse: float) -> MassModel:
+    """Add what the glances teach. `rmse` is that of the model's blend in detail."""
+    frames, masses = per_frame(examples)
+    every_frame, every_mass = _every_frame(examples, masses)
+    glances = [frame.glance for frame in every_frame if frame.glance]
+    model = structs.replace(model, scene=UsualScene.fit(glances, every_mass))
+    if model.method.recipe == "paper":
+        return model
+
+    levelled = [Levelled.of(frame) for frame in frames]
+    folds = _folds_of(examples, model.method)
+    blend = recipes.choose(recipes.GLANCE_VIEWS, levelled, masses, folds)
+    error_ratio = (blend.rmse + 1e-9) / (rmse + 1e-9)
+    model = structs.replace(model, glance_members=blend.members, glance_error_ratio=error_ratio)
+    if not model.prefers_glance:
+        return model
+    summary = f"ridge regressions at a glance, on {ensemble.describe(blend.members)}"
+    return structs.replace(model, summary=summary)
+
+
+def _asking_for_what_it_reads(model: MassModel) -> MassModel:
+    """Spare the frames of this model the slow measurements that it has no use for."""
+    views = {member.view for member in (*model.members, *model.glance_members)}
+    setup = replace(
+        model.method.setup,
+        pretrained=recipes.PRETRAINED in views,
+        glance_only=model.prefers_glance,
+    )
+    return structs.replace(model, method=structs.replace(model.method, setup=setup))
 
 
 def image_traits(frame: MassFeatures) -> dict[str, float]:

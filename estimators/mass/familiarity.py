@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from estimators.errors import Refusal
 from estimators.learning.regression import Scaler
 from estimators.mass import pieces, texture
-from estimators.mass.features import MassFeatures
+from estimators.mass.features import MassFeatures, QuickFeatures
 from estimators.values.arrays import Floats
 
 SIZE_FACTOR = 1.1
@@ -60,15 +60,14 @@ class Familiar(Struct, frozen=True):
             side_px=_range_of([frame.side_px for frame in frames]),
             side_mm=_range_of([frame.side_mm for frame in frames]),
             softest=max(frame.softness for frame in frames),
-            empty_cover=_empty_cover(frames, masses),
+            empty_cover=empty_cover(np.array([cover(frame) for frame in frames]), masses),
             trait_scaler=trait_scaler,
             oddest=float(np.abs(trait_scaler(traits)).max()),
             heaviest=float(np.abs(masses).max()),
         )
 
     def check(self, frame: MassFeatures) -> None:
-        """Raise `Refusal` if the frame is unlike the training images."""
-        self._check_size(frame)
+        """Raise `Refusal` if the frame's light, focus or material is unlike the training images'."""
         self._check_light(frame)
         if self.is_empty(frame):
             return
@@ -84,7 +83,7 @@ class Familiar(Struct, frozen=True):
     def is_empty(self, frame: MassFeatures) -> bool:
         return cover(frame) <= self.empty_cover
 
-    def _check_size(self, frame: MassFeatures) -> None:
+    def check_size(self, frame: QuickFeatures) -> None:
         if not _is_within(frame.side_px, self.side_px, SIZE_FACTOR):
             raise Refusal("the image or region has another size than those the model learnt from")
         scales_are_known = frame.side_mm and min(self.side_mm)
@@ -108,9 +107,8 @@ def cover(frame: MassFeatures) -> float:
     return float(frame.pieces[0, 0, pieces.THICK_AREA])
 
 
-def _empty_cover(frames: Sequence[MassFeatures], masses: Floats) -> float:
+def empty_cover(covers: Floats, masses: Floats) -> float:
     """Choose a cover above that of the empty frames, and below that of the smallest load."""
-    covers = np.array([cover(frame) for frame in frames])
     smallest_load = covers[(masses != 0) & (covers > VISIBLE_COVER)].min(initial=1)
     belt_marks = covers[masses == 0].max(initial=0)
     # There may be no empty frame to learn from.

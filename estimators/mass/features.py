@@ -1,17 +1,35 @@
 """What is kept of a frame to estimate its mass."""
 
 from estimators.imaging.screening import ImageQuality
+from estimators.mass.glance import Glance
 from estimators.values.arrays import Floats
 from estimators.values.features import Features
 
 
-class MassFeatures(Features, frozen=True, kw_only=True):
-    SHAPES = {
+class QuickFeatures(Features, frozen=True, kw_only=True):
+    """What a model needs that reads only the glance. These are never stored on their own."""
+
+    SHAPES = {"appearance": (1536,)}
+
+    side_px: float
+    """The side of a square as large as the region."""
+    side_mm: float
+    length_mm: float
+    """How much of the belt the region shows. This and `side_mm` are 0 without a scale."""
+    glance: Glance | None = None
+    """None in the frames of Beltlab 0.1 and its agents."""
+    appearance: Floats | None = None
+    """What a pretrained network sees, if the set-up asks for that."""
+
+
+class MassFeatures(QuickFeatures, frozen=True, kw_only=True):
+    """Also what is measured in detail, which takes several times as long."""
+
+    SHAPES = QuickFeatures.SHAPES | {
         "paper": (18,),
         "pieces": (2, 4, 8),
         "shades": (79,),
         "texture": (85,),
-        "appearance": (1536,),
     }
 
     darkest: float
@@ -19,11 +37,6 @@ class MassFeatures(Features, frozen=True, kw_only=True):
     brightest: float
     softness: float
     """These four are the region's `ImageQuality`."""
-    side_px: float
-    """The side of a square as large as the region."""
-    side_mm: float
-    length_mm: float
-    """How much of the belt the region shows. This and `side_mm` are 0 without a scale."""
     paper: Floats
     """The published method's features."""
     pieces: Floats
@@ -32,8 +45,6 @@ class MassFeatures(Features, frozen=True, kw_only=True):
     """The shares of pixels that are at least so light, so creased and so colourful."""
     texture: Floats
     """Sums over the spots of the material. The first is its area."""
-    appearance: Floats | None = None
-    """What a pretrained network sees, if the set-up asks for that."""
 
     @property
     def image_quality(self) -> ImageQuality:

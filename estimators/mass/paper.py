@@ -13,6 +13,7 @@ import numpy as np
 
 from estimators.learning.regression import Kernel, Linear, Perceptron, Regression, Scaler, splits
 from estimators.mass import haralick
+from estimators.reports.error_figures import rmse
 from estimators.values.arrays import Floats, Image, Integers
 
 MATERIAL_FROM_GREY = 40
@@ -45,8 +46,11 @@ def _support_vectors(x: Floats, y: Floats, regularisation: float) -> Kernel:
 
     scaler = Scaler.fit(x)
     gamma = 1 / x.shape[1]
-    svr = SVR(C=regularisation, gamma=gamma).fit(scaler(x), y)
-    return Kernel(scaler, svr.support_vectors_, gamma, svr.dual_coef_[0], float(svr.intercept_[0]))
+    # The masses are standardised too, or the regularisation would depend on their unit.
+    deviation = y.std() or 1
+    svr = SVR(C=regularisation, gamma=gamma).fit(scaler(x), y / deviation)
+    weights = svr.dual_coef_[0] * deviation
+    return Kernel(scaler, svr.support_vectors_, gamma, weights, svr.intercept_[0] * deviation)
 
 
 def _perceptron(x: Floats, y: Floats, regularisation: float) -> Perceptron:
@@ -79,14 +83,20 @@ MODELS: dict[str, Callable[[Floats, Floats], Regression]] = {
 """Table 6. Each fits (examples, features) to (examples,)."""
 
 
+def held_out_by_model(x: Floats, y: Floats, folds: Integers) -> dict[str, Floats]:
+    """Give each model's (examples,) out-of-fold predictions. `x` is (examples, features)."""
+    held_out = {}
+    for name, fit in MODELS.items():
+        held_out[name] = np.empty(len(y))
+        for train_rows, test_rows in splits(folds):
+            held_out[name][test_rows] = fit(x[train_rows], y[train_rows]).predict(x[test_rows])
+    return held_out
+
+
 def validation_errors(x: Floats, y: Floats, folds: Integers) -> dict[str, float]:
     """Give each model's RMSE, averaged over the folds. `x` is (examples, features)."""
     mean_rmse = {}
-    for name, fit in MODELS.items():
-        rmse_by_fold = []
-        for train_rows, test_rows in splits(folds):
-            regression = fit(x[train_rows], y[train_rows])
-            errors = regression.predict(x[test_rows]) - y[test_rows]
-            rmse_by_fold.append(float(np.sqrt(np.mean(errors**2))))
+    for name, held_out in held_out_by_model(x, y, folds).items():
+        rmse_by_fold = [rmse((held_out - y)[test_rows]) for _, test_rows in splits(folds)]
         mean_rmse[name] = float(np.mean(rmse_by_fold))
     return mean_rmse

@@ -7,17 +7,14 @@ import numpy as np
 from numba import njit
 
 from estimators.imaging.camera import shrunk
+from estimators.mass.belt import belt_colour
 from estimators.mass.texture import texture_sums
 from estimators.values.arrays import Floats, Image
 
 WORKING_PIXELS = 250_000
 CONTRASTS = (10, 20, 34, 55)
 """How far from the belt's colour, in 8-bit Lab, a pixel must be to count as material."""
-GRID = 48
-"""The belt's colour is fitted to this many points a side."""
-SAME_COLOUR = 8
-BELT_COLOUR = 12
-"""In 8-bit Lab: how near two points are if they are alike, and how near the fit if on the belt."""
+BELT_GRID = 48
 NEUTRAL = 128
 """Grey, on both colour axes of 8-bit Lab."""
 THICK_DEPTH = 0.006
@@ -45,7 +42,7 @@ def piece_sums(region: Image) -> PieceSums:
     creases = cv2.magnitude(cv2.Sobel(light, -1, 1, 0), cv2.Sobel(light, -1, 0, 1))
     colourfulness = cv2.magnitude(red - NEUTRAL, yellow - NEUTRAL)
 
-    belt_light, belt_red, belt_yellow = _belt_colour(smooth_lab, creases)
+    belt_light, belt_red, belt_yellow = belt_colour(smooth_lab, creases, BELT_GRID)
     lighter = light - belt_light
     tinted = cv2.magnitude(red - belt_red, yellow - belt_yellow)
     # Dark pieces need the first of these, and the second is rid of shadows.
@@ -62,41 +59,6 @@ def piece_sums(region: Image) -> PieceSums:
         shades=_shades(light, creases, colourfulness),
         texture=texture_sums(material, crisp_light, colourfulness),
     )
-
-
-def _belt_colour(lab: Floats, creases: Floats) -> list[Floats]:
-    """Fit the belt under its uneven light: a quadratic surface through the commonest smooth colour.
-
-    `lab` is (height, width, 3) and `creases` (height, width). Gives three planes of that size.
-    """
-    colours = cv2.resize(lab, (GRID, GRID), interpolation=cv2.INTER_NEAREST).reshape(-1, 3)
-    roughness = cv2.resize(creases, (GRID, GRID), interpolation=cv2.INTER_AREA).ravel()
-    fitted = _commonest(colours[roughness <= np.median(roughness)])
-
-    steps = np.linspace(-1, 1, GRID)
-    x = np.tile(steps, GRID)
-    y = np.repeat(steps, GRID)
-    terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
-    # Where little belt shows, the damping keeps the surface level.
-    damping = np.diag([1e-6, 1, 1, 1, 1, 1])
-    # Each fit takes in more of the belt's darker and brighter parts.
-    for _ in range(5):
-        on_belt = np.linalg.norm(colours - fitted, axis=1) < BELT_COLOUR
-        if on_belt.any():
-            known = terms[on_belt]
-            fitted = terms @ np.linalg.solve(known.T @ known + damping, known.T @ colours[on_belt])
-
-    surface = np.broadcast_to(fitted, colours.shape).reshape(GRID, GRID, 3).astype(np.float32)
-    height, width = lab.shape[:2]
-    return [cv2.resize(surface[..., channel], (width, height)) for channel in range(3)]
-
-
-def _commonest(colours: Floats) -> Floats:
-    """Pick, among some 60 of the (points, 3) colours, the one that most others are like."""
-    candidates = colours[:: max(len(colours) // 60, 1)]
-    distances = np.linalg.norm(candidates[:, None] - colours[::2], axis=2)
-    alike = (distances < SAME_COLOUR).sum(axis=1)
-    return candidates[alike.argmax()]
 
 
 def _material_sums(is_material: Image, contrast: Floats, creases: Floats) -> list[float]:

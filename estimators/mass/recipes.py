@@ -2,20 +2,37 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from estimators.learning import ensemble
-from estimators.learning.ensemble import Candidate, Member
+from estimators.learning.ensemble import Blend, Candidate
 from estimators.learning.regression import ridge
-from estimators.mass import pieces, texture
-from estimators.mass.features import MassFeatures
+from estimators.mass import glance, pieces, texture
+from estimators.mass.features import MassFeatures, QuickFeatures
 from estimators.values.arrays import Floats, Integers
 
 PAPER = "the paper's features"
 PRETRAINED = "pretrained features"
 ONE_CRUMB = np.array([1e-4, 1e-4, 1e-4, 1e-6, 1e-8, 1e-5, 1e-5, 1e-6])
 """About what a crumb adds to each sum over pieces, so that a sum of nothing has a logarithm."""
+ONE_GLANCED_CRUMB = np.array([1e-4, 1e-4, 1e-4, 1e-6, 1e-8, 1e-4, *[3e-5] * 7])
+
+
+class Levelled(NamedTuple):
+    """A frame's glance, as it would be in the usual light."""
+
+    sums: Floats
+    appearance: Floats | None
+
+    @classmethod
+    def of(cls, frame: QuickFeatures, gain: float = 1.0) -> "Levelled":
+        assert frame.glance
+        return cls(frame.glance.sums_without(gain), frame.appearance)
+
+
+Frame = TypeVar("Frame", MassFeatures, Levelled)
 
 
 def _volume(frame: MassFeatures) -> Floats:
@@ -39,9 +56,21 @@ def _joined(*blocks: Floats) -> Floats:
     return np.concatenate([block.ravel() for block in blocks], dtype=float)
 
 
-def _appearance(frame: MassFeatures) -> Floats:
+def _appearance(frame: MassFeatures | Levelled) -> Floats:
     assert frame.appearance is not None
     return _joined(frame.appearance)
+
+
+def _glanced_volume(frame: Levelled) -> Floats:
+    return frame.sums[: glance.CREASES, :, glance.VOLUME].mean() + 1e-6
+
+
+def _glanced_area(frame: Levelled) -> Floats:
+    return frame.sums[glance.ANY_CONTRAST, 0, glance.AREA] + 1e-4
+
+
+def _glanced_proportions(frame: Levelled) -> Floats:
+    return np.log((frame.sums + ONE_GLANCED_CRUMB) / _glanced_volume(frame))
 
 
 VIEWS: ensemble.Views[MassFeatures] = {
@@ -57,7 +86,18 @@ VIEWS: ensemble.Views[MassFeatures] = {
     PAPER: lambda frame: _joined(frame.paper),
     PRETRAINED: _appearance,
 }
-"""Model files store these names."""
+GLANCE_VIEWS: ensemble.Views[Levelled] = {
+    "volume": _glanced_volume,
+    "area": _glanced_area,
+    "sums over pieces": lambda frame: frame.sums[..., : glance.INSIDE].ravel(),
+    "sums of shape and texture": lambda frame: frame.sums.ravel(),
+    "proportions": lambda frame: _glanced_proportions(frame)[..., : glance.INSIDE].ravel(),
+    "proportions and texture": lambda frame: _glanced_proportions(frame).ravel(),
+    "mean texture": lambda frame: frame.sums.ravel() / _glanced_area(frame),
+    "roots of the sums": lambda frame: np.sqrt(frame.sums).ravel(),
+    PRETRAINED: _appearance,
+}
+"""Model files store the names of both kinds of views."""
 
 _through_zero = partial(ridge, through_zero=True)
 ADDITIVE = (
@@ -72,24 +112,34 @@ WHOLE_IMAGE = (
     Candidate("learnt shades", ridge),
     Candidate("sums and the paper's features", ridge),
     Candidate(PAPER, ridge),
+    Candidate("roots of the sums", ridge, "root"),
 )
 LEARNT_ELSEWHERE = (Candidate(PRETRAINED, ridge, "root"), Candidate(PRETRAINED, ridge))
 TIERS = ((ADDITIVE, 1.0), (WHOLE_IMAGE, 0.96), (LEARNT_ELSEWHERE, 0.85))
 """Each tier joins only if it cuts the validation error to this share of what it was."""
 
 
-def choose(frames: Sequence[MassFeatures], masses: Floats, folds: Integers) -> list[Member]:
+def choose(
+    views: ensemble.Views[Frame], frames: Sequence[Frame], masses: Floats, folds: Integers
+) -> Blend:
     """Fit tier after tier, and give the last blend that paid. The arrays are (frames,)."""
+    # Empty frames are recognised, not regressed, and they have no logarithm.
+    rows = np.flatnonzero(masses)
+    can_validate = len(set(folds[rows])) > 1
+    if can_validate:
+        frames = [frames[row] for row in rows.tolist()]
+        masses = masses[rows]
+        folds = folds[rows]
+
     has_appearance = all(frame.appearance is not None for frame in frames)
     fitted: list[ensemble.Fitted] = []
-    chosen: list[Member] = []
-    chosen_error = np.inf
+    chosen = Blend([], np.inf)
     for candidates, error_share in TIERS:
         if candidates is LEARNT_ELSEWHERE and not has_appearance:
             continue
-        fitted += ensemble.fit_each(candidates, VIEWS, frames, masses, folds)
-        members, error = ensemble.blend(fitted, masses)
-        if error < error_share * chosen_error:
-            chosen = members
-            chosen_error = error
+        with_view = [candidate for candidate in candidates if candidate.view in views]
+        fitted += ensemble.fit_each(with_view, views, frames, masses, folds)
+        blend = ensemble.blend(fitted, masses)
+        if blend.rmse < error_share * chosen.rmse:
+            chosen = blend
     return chosen

@@ -1,5 +1,6 @@
 """Shreds of plastic film on a belt, with their true mass."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,11 +23,12 @@ class Plastic(NamedTuple):
     """How much of the belt one layer hides."""
 
 
+WHITE = Plastic((0.9, 0.89, 0.85), 0.6)
 PLASTICS = (
     # Clear film is the commonest, so it is listed twice.
     Plastic((0.85, 0.86, 0.88), 0.22),
     Plastic((0.85, 0.86, 0.88), 0.22),
-    Plastic((0.9, 0.89, 0.85), 0.6),
+    WHITE,
     Plastic((0.25, 0.42, 0.75), 0.5),
     Plastic((0.3, 0.58, 0.35), 0.5),
     Plastic((0.8, 0.68, 0.25), 0.5),
@@ -46,6 +48,7 @@ def film_frame(
     pieces: int,
     rubber: float = 0.12,
     light: float = 1.0,
+    plastics: Sequence[Plastic] = PLASTICS,
 ) -> FilmFrame:
     """Draw shreds on a belt whose grey is `rubber`, under a lamp as bright as `light`.
 
@@ -61,7 +64,8 @@ def film_frame(
         shred = _shred(rng, side_px)
         window = _emptiest_window(rng, occupied, shred)
         occupied[window] += shred
-        scene[window] = _under_film(rng, scene[window], shred, layers)
+        plastic = plastics[rng.integers(len(plastics))]
+        scene[window] = _under_film(rng, scene[window], shred, plastic, layers)
         # Dirt adds to the mass without showing.
         dirt = rng.lognormal(0, 0.12)
         mass_g += float(shred.sum()) * mm_per_px**2 * layers * G_PER_MM2_AND_LAYER * dirt
@@ -94,9 +98,8 @@ def _emptiest_window(
     return min(windows, key=lambda window: float((occupied[window] * shred).sum()))
 
 
-def _under_film(rng: np.random.Generator, scene: Floats, shred: Floats, layers: float) -> Floats:
-    """Lay a creased shred of any plastic over a square of the scene, of the shred's size."""
-    plastic = PLASTICS[rng.integers(len(PLASTICS))]
+def _under_film(rng: np.random.Generator, scene: Floats, shred: Floats, plastic: Plastic, layers: float) -> Floats:
+    """Lay a creased shred over a square of the scene, of the shred's size."""
     folds = 1 - np.abs(fractal(rng, shred.shape, len(shred) / (1.5 * layers), 0.5))
     local_layers = layers * np.exp(0.3 * folds)
     hidden_share = shred * (1 - (1 - plastic.opacity) ** local_layers)

@@ -1,0 +1,46 @@
+"""The colour that the belt has, or would have, at each pixel of a loaded frame."""
+
+import cv2
+import numpy as np
+
+from estimators.values.arrays import Floats
+
+SAME_COLOUR = 8
+BELT_COLOUR = 12
+"""In 8-bit Lab: how near two points are if they are alike, and how near the fit if on the belt."""
+
+
+def belt_colour(lab: Floats, creases: Floats, grid: int) -> list[Floats]:
+    """Fit the belt under its uneven light: a quadratic surface through the commonest smooth colour.
+
+    `lab` is (height, width, 3) and `creases` (height, width). Gives three planes of that size,
+    fitted to `grid` points a side.
+    """
+    colours = cv2.resize(lab, (grid, grid), interpolation=cv2.INTER_NEAREST).reshape(-1, 3)
+    roughness = cv2.resize(creases, (grid, grid), interpolation=cv2.INTER_AREA).ravel()
+    fitted = _commonest(colours[roughness <= np.median(roughness)])
+
+    steps = np.linspace(-1, 1, grid)
+    x = np.tile(steps, grid)
+    y = np.repeat(steps, grid)
+    terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
+    # Where little belt shows, the damping keeps the surface level.
+    damping = np.diag([1e-6, 1, 1, 1, 1, 1])
+    # Each fit takes in more of the belt's darker and brighter parts.
+    for _ in range(5):
+        on_belt = np.linalg.norm(colours - fitted, axis=1) < BELT_COLOUR
+        if on_belt.any():
+            known = terms[on_belt]
+            fitted = terms @ np.linalg.solve(known.T @ known + damping, known.T @ colours[on_belt])
+
+    surface = np.broadcast_to(fitted, colours.shape).reshape(grid, grid, 3).astype(np.float32)
+    height, width = lab.shape[:2]
+    return [cv2.resize(surface[..., channel], (width, height)) for channel in range(3)]
+
+
+def _commonest(colours: Floats) -> Floats:
+    """Pick, among some 60 of the (points, 3) colours, the one that most others are like."""
+    candidates = colours[:: max(len(colours) // 60, 1)]
+    distances = np.linalg.norm(candidates[:, None] - colours[::2], axis=2)
+    alike = (distances < SAME_COLOUR).sum(axis=1)
+    return candidates[alike.argmax()]

@@ -1,0 +1,228 @@
+"""A quick look at a small copy of the frame, in which everything is measured against the belt.
+
+Taking the belt's colour away also takes away any veil. What is left of a dimmer lamp or a dirty
+window is one gain on all contrasts. The sums are kept for a ladder of contrasts, so a model can
+undo that gain, long after the image is gone.
+"""
+
+import math
+
+import cv2
+import numpy as np
+from numba import njit
+
+from estimators.imaging.camera import shrunk
+from estimators.mass.belt import BELT_COLOUR, belt_colour
+from estimators.values.arrays import Floats, Image
+from estimators.values.features import Features
+
+WORKING_PIXELS = 50_000
+BELT_GRID = 24
+TO_OPPONENT = np.array([[0.299, 0.587, 0.114], [0.45, -0.45, 0], [0.22, 0.22, -0.44]], np.float32)
+"""From RGB to light, red and yellow, on about the scale of 8-bit Lab. Unlike Lab, it is linear."""
+USUAL_SPAN = 180
+LEAST_SPAN = 80
+"""Grey levels from the darkest to the brightest. The belt is sought as if they were usual."""
+
+RUNGS = 15
+RUNG_RATIO = 1.35
+LADDER = 2.2 * RUNG_RATIO ** np.arange(RUNGS)
+"""Contrasts to the belt, in grey levels. Each rung sums over the pixels that exceed it."""
+RUNGS_EXCEEDED = np.searchsorted(LADDER, np.arange(0, 256, 0.25)).astype(np.uint8)
+READ_RUNGS = slice(3, None, 2)
+"""Those that a model reads. The others are for frames with another gain."""
+RELIEF_AS_CONTRAST = 16
+"""Fine relief is far weaker than contrast, and climbs the same ladder if multiplied by this."""
+DEPTHS_PX = (0, 1, 2, 4, 7, 11, 17, 26)
+"""The area is counted that lies deeper than each of these inside its piece."""
+
+ANY_CONTRAST, DARKNESS, CREASES = range(3)
+"""What the three ladders climb by."""
+AREA, THICK_AREA, THICKER_AREA, VOLUME, BULK = range(5)
+INSIDE, CONTRAST, TINT, FINE_RELIEF, COARSE_RELIEF, ROUGHNESS, COLOURED, STRENGTH = range(5, 13)
+GAIN_POWERS = np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 0, 0, 2])
+"""The sums on a rung, and the power of the gain with which each of them grows."""
+
+BARE_SIDE_PX = 7
+"""Bare belt shows in patches at least this wide."""
+BRIGHTEST_UNCLIPPED = 249
+
+
+class Glance(Features, frozen=True, kw_only=True):
+    """Levels and contrasts are in grey levels, and shares are of the region."""
+
+    SHAPES = {"sums": (3, RUNGS, len(GAIN_POWERS))}
+
+    sums: Floats
+    """(ladders, rungs, sums), for each thousand pixels."""
+    belt_level: float
+    belt_red: float
+    belt_yellow: float
+    belt_slope: float
+    """How much the belt's level varies over the region, as a deviation."""
+    belt_grain: float
+    """The fine relief of the bare belt: its marks, and the sensor's noise."""
+    bare_share: float
+    darkest: float
+    top_contrast: float
+    """That of what stands out most from the belt."""
+    clipped_share: float
+    softness: float
+    """How much more strong edges rise over 4 pixels than over 1, in the worst direction."""
+
+    def sums_without(self, gain: float) -> Floats:
+        """Give the (ladders, read rungs, sums) a pixel that the frame would have at a gain of 1."""
+        rungs = np.arange(RUNGS)
+        moved = np.clip(rungs[READ_RUNGS] + math.log(gain, RUNG_RATIO), 0, RUNGS - 1)
+        weights = np.maximum(1 - np.abs(moved[:, None] - rungs), 0)
+        return weights @ self.sums.astype(float) / (1000 * gain**GAIN_POWERS)
+
+
+def glance_at(region: Image) -> Glance:
+    """Measure an RGB region."""
+    small = _small_copy(region)
+    crisp = cv2.transform(small.astype(np.float32), TO_OPPONENT)
+    smooth = cv2.GaussianBlur(crisp, (3, 3), 0)
+    crisp_light = cv2.extractChannel(crisp, 0)
+    light, red, yellow = cv2.split(smooth)
+    fine_relief = cv2.absdiff(crisp_light, light)
+    coarse_relief = cv2.absdiff(light, cv2.GaussianBlur(light, (7, 7), 1.5))
+
+    darkest, brightest = _extremes(light)
+    stretch = USUAL_SPAN / max(brightest - darkest, LEAST_SPAN)
+    belt = belt_colour(smooth * stretch, cv2.blur(coarse_relief, (3, 3)), BELT_GRID)
+    belt_light, belt_red, belt_yellow = (plane / stretch for plane in belt)
+    lighter = light - belt_light
+    tint = cv2.magnitude(red - belt_red, yellow - belt_yellow)
+    any_contrast = cv2.magnitude(lighter, tint)
+    is_bare = _bare_belt(any_contrast * stretch)
+    belt_grain = cv2.mean(fine_relief, is_bare)[0]
+    fine_relief = _without_noise(cv2.blur(fine_relief, (5, 5)), belt_grain)
+    coarse_relief = _without_noise(coarse_relief, cv2.mean(coarse_relief, is_bare)[0])
+
+    sums = []
+    for contrast in (any_contrast, np.maximum(-lighter, 0), RELIEF_AS_CONTRAST * fine_relief):
+        sums.append(_ladder_sums(contrast, tint, fine_relief, coarse_relief))
+    belt_level, belt_slope = cv2.meanStdDev(belt_light)
+    unclipped_px = cv2.countNonZero(cv2.inRange(small, (0, 0, 0), (BRIGHTEST_UNCLIPPED,) * 3))
+    return Glance(
+        sums=(1000 * np.array(sums)).astype(np.float16),
+        belt_level=belt_level.item(),
+        belt_red=float(belt_red.mean()),
+        belt_yellow=float(belt_yellow.mean()),
+        belt_slope=belt_slope.item(),
+        belt_grain=belt_grain,
+        bare_share=np.count_nonzero(is_bare) / is_bare.size,
+        darkest=darkest,
+        top_contrast=_extremes(any_contrast)[1],
+        clipped_share=1 - unclipped_px / light.size,
+        softness=_softness(crisp_light),
+    )
+
+
+def _small_copy(region: Image) -> Image:
+    # OpenCV halves an image some fifteen times as fast as it shrinks it by another factor.
+    while region.size >= 4 * 3 * WORKING_PIXELS and min(region.shape[:2]) >= 16:
+        height, width = region.shape[0] // 2, region.shape[1] // 2
+        even = region[: 2 * height, : 2 * width]
+        region = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+    return shrunk(region, WORKING_PIXELS)
+
+
+def _extremes(plane: Floats) -> tuple[float, float]:
+    """Give the least and the most, but for the outermost five in a thousand."""
+    values = np.sort(plane[::2, ::2], axis=None)
+    outliers = len(values) // 200
+    return float(values[outliers]), float(values[-1 - outliers])
+
+
+def _without_noise(relief: Floats, of_belt: float) -> Floats:
+    """Take away the relief that the bare belt has too. Independent variations add as squares."""
+    return cv2.sqrt(np.maximum(relief * relief - of_belt**2, 0))
+
+
+def _bare_belt(contrast: Floats) -> Image:
+    """Mark with 1 the pixels around which everything has the belt's colour."""
+    has_belt_colour = (contrast < BELT_COLOUR).view(np.uint8)
+    return cv2.erode(has_belt_colour, np.ones((BARE_SIDE_PX, BARE_SIDE_PX), np.uint8))
+
+
+def _softness(light: Floats) -> float:
+    """Measure `Glance.softness`. It is 1 for a region that is too small to tell."""
+    if min(light.shape) <= 8:
+        return 1.0
+    height, width = light.shape
+    start = light[:-4, 4:-4]
+
+    def rise(down: int, right: int) -> float:
+        end = light[down : height - 4 + down, 4 + right : width - 4 + right]
+        steps = cv2.absdiff(start, end)
+        # Fourth powers let the strong edges outweigh the noise.
+        return math.sqrt(cv2.norm(cv2.multiply(steps, steps))) + 1
+
+    directions = ((0, 1), (1, 0), (1, 1), (1, -1))
+    return max(rise(4 * down, 4 * right) / rise(down, right) for down, right in directions)
+
+
+def _ladder_sums(
+    contrast: Floats, tint: Floats, fine_relief: Floats, coarse_relief: Floats
+) -> Floats:
+    """Give the (rungs, sums), per pixel. The arguments are (height, width)."""
+    rungs = _looked_up(contrast, RUNGS_EXCEEDED)
+
+    # Eroding the rungs erodes the pieces of every rung at once.
+    eroded = {0: rungs}
+    for depth_px in range(1, DEPTHS_PX[-1] + 1):
+        # In turns, a cross and a square make an octagon, which is nearly round.
+        shape = cv2.MORPH_CROSS if depth_px % 2 else cv2.MORPH_RECT
+        eroded[depth_px] = cv2.erode(eroded[depth_px - 1], cv2.getStructuringElement(shape, (3, 3)))
+    areas = np.array([_above_each_rung(_counts(eroded[depth_px])) for depth_px in DEPTHS_PX])
+
+    depths = np.array(DEPTHS_PX) / math.sqrt(contrast.size)
+    volume = np.trapezoid(areas, depths, axis=0)  # if pieces are as thick as they are wide
+    bulk = np.trapezoid(2 * depths[:, None] * areas, depths, axis=0)
+    # Only the inside of a piece counts, so that its edge against the belt is no relief.
+    surface = _surface_sums(eroded[2], contrast, tint, fine_relief, coarse_relief)
+    shape_sums = [areas[0], areas[1], areas[3], volume, bulk]
+    return np.column_stack([*shape_sums, _above_each_rung(surface)]) / contrast.size
+
+
+def _counts(rungs: Image) -> Floats:
+    return cv2.calcHist([rungs], [0], None, [RUNGS + 1], [0, RUNGS + 1]).ravel()
+
+
+def _above_each_rung(by_rungs_exceeded: Floats) -> Floats:
+    return by_rungs_exceeded[::-1].cumsum(axis=0)[::-1][1:]
+
+
+@njit(cache=True, nogil=True)
+def _looked_up(contrast: Floats, table: Image) -> Image:
+    """Give each pixel the entry of a table that has four for each grey level."""
+    found = np.empty(contrast.shape, np.uint8)
+    for y in range(contrast.shape[0]):
+        for x in range(contrast.shape[1]):
+            found[y, x] = table[min(int(4 * contrast[y, x]), len(table) - 1)]
+    return found
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _surface_sums(
+    rungs: Image, contrasts: Floats, tints: Floats, fine_reliefs: Floats, coarse_reliefs: Floats
+) -> Floats:
+    """Sum `INSIDE` to `STRENGTH` over the pixels, by how many rungs each exceeds."""
+    sums = np.zeros((RUNGS + 1, 8))
+    for y in range(rungs.shape[0]):
+        for x in range(rungs.shape[1]):
+            rung = rungs[y, x]
+            if rung == 0:
+                continue
+            contrast = contrasts[y, x]
+            sums[rung, 0] += 1
+            sums[rung, 1] += contrast / 100
+            sums[rung, 2] += tints[y, x] / 100
+            sums[rung, 3] += fine_reliefs[y, x] / 10
+            sums[rung, 4] += coarse_reliefs[y, x] / 10
+            sums[rung, 5] += np.sqrt(coarse_reliefs[y, x] / contrast)
+            sums[rung, 6] += tints[y, x] / contrast
+            sums[rung, 7] += (contrast / 100) ** 2
+    return sums

@@ -1,0 +1,129 @@
+"""A trained model of mass: which of its blends reads a frame, and how sure the answer is."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from estimators.errors import Refusal
+from estimators.learning import ensemble
+from estimators.learning.ensemble import Member
+from estimators.learning.models import AmountModel, Weights
+from estimators.mass import recipes
+from estimators.mass.familiarity import Familiar
+from estimators.mass.features import MassFeatures, QuickFeatures
+from estimators.mass.quantity import MASS
+from estimators.mass.recipes import Levelled
+from estimators.mass.usual_light import Light
+from estimators.mass.usual_scene import UsualScene
+from estimators.values.results import Amount
+
+GLANCE_GOOD_ENOUGH = 1.15
+"""The glance is preferred up to this ratio of errors, which a hundred samples show by chance."""
+MOST_LIGHT_ERROR = 0.5
+"""A frame is refused if the doubt about its light moves its mass by more than this share."""
+
+
+class Reading(NamedTuple):
+    """One frame's mass, and what it adds to the interval that the training found."""
+
+    mass: float
+    widening: float = 1.0
+    """A factor on the interval's half-width."""
+    light_error: float = 0.0
+    """How far the mass would move under the other gains that fit the frame."""
+
+
+class MassModel(AmountModel, frozen=True, kw_only=True):
+    UNIT = MASS.unit
+    EXTENSIVE = True
+
+    members: list[Member]
+    """The blend that reads the features in detail."""
+    familiar: Familiar
+    scene: UsualScene | None = None
+    """None if it learnt from frames without a glance."""
+    glance_members: list[Member] = []
+    """The blend that reads the glance, in any light. The paper's recipe has none."""
+    glance_error_ratio: float = 1.0
+    """Its error under validation, over that of `members`."""
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        if self.method.target:
+            return -math.inf, math.inf
+        return 0, math.inf
+
+    @property
+    def prefers_glance(self) -> bool:
+        return bool(self.glance_members) and self.glance_error_ratio <= GLANCE_GOOD_ENOUGH
+
+    def estimate(self, frames: Sequence[QuickFeatures], weights: Weights = None) -> Amount:
+        """Estimate the mass; for a single frame, also give the length of belt that it shows."""
+        readings = [self._read(frame) for frame in frames]
+        amount = self.combined([reading.mass for reading in readings], weights)
+        if amount.interval:
+            widening = np.average([reading.widening for reading in readings], weights=weights)
+            light_errors = [reading.light_error for reading in readings]
+            light_error = np.average(light_errors, weights=weights) * self._frames_in_total(weights)
+            half_width = float(widening * (amount.interval[1] - amount.value) + light_error)
+            low = max(amount.value - half_width, self.limits[0])
+            amount = replace(amount, interval=(low, amount.value + half_width))
+        if len(frames) == 1 and frames[0].length_mm:
+            return replace(amount, length_mm=round(frames[0].length_mm, 3))
+        return amount
+
+    def predict(self, frame: QuickFeatures) -> float:
+        return self._read(frame).mass
+
+    def _read(self, frame: QuickFeatures) -> Reading:
+        self.familiar.check_size(frame)
+        if not (self.scene and frame.glance):
+            return self._read_without_glance(frame)
+
+        verdict = self.scene.judge(frame.glance)
+        if verdict.is_empty and not self.method.target:
+            return Reading(0.0)
+        if verdict.light.is_usual and not self.prefers_glance:
+            reading = Reading(self._mass_in_detail(frame))
+        else:
+            reading = self._read_glance(frame, verdict.light)
+        self.familiar.check_mass(reading.mass)
+        return reading._replace(widening=reading.widening * verdict.widening)
+
+    def _read_without_glance(self, frame: QuickFeatures) -> Reading:
+        assert isinstance(frame, MassFeatures)
+        self.familiar.check(frame)
+        if self.familiar.is_empty(frame) and not self.method.target:
+            return Reading(0.0)
+        mass = self._mass_in_detail(frame)
+        self.familiar.check_mass(mass)
+        if self.prefers_glance:
+            # The interval is that of the glance's blend.
+            return Reading(mass, widening=max(1 / self.glance_error_ratio, 1))
+        return Reading(mass)
+
+    def _mass_in_detail(self, frame: QuickFeatures) -> float:
+        assert isinstance(frame, MassFeatures)
+        _check_appearance(self.members, frame)
+        return float(ensemble.predict(self.members, recipes.VIEWS, [frame])[0])
+
+    def _read_glance(self, frame: QuickFeatures, light: Light) -> Reading:
+        if not self.glance_members:
+            raise Refusal(light.change)
+        _check_appearance(self.glance_members, frame)
+        levelled = [Levelled.of(frame, gain) for gain in light.gains]
+        masses = ensemble.predict(self.glance_members, recipes.GLANCE_VIEWS, levelled)
+        mass = float(masses[0])
+        light_error = float(np.abs(masses - mass).max())
+        if light_error > MOST_LIGHT_ERROR * abs(mass):
+            raise Refusal(light.change)
+        widening = 1.0 if self.prefers_glance else self.glance_error_ratio
+        return Reading(mass, widening, light_error)
+
+
+def _check_appearance(members: Sequence[Member], frame: QuickFeatures) -> None:
+    if frame.appearance is None and any(member.view == recipes.PRETRAINED for member in members):
+        raise Refusal("the model needs pretrained features, which this frame lacks")
