@@ -8,11 +8,14 @@ from msgspec import structs
 
 from benchmarks.held_out import HeldOutScore, compare, hold_out, read_examples, repeated_splits
 from benchmarks.timing import report
-from estimators.imaging.camera import Setup
+from estimators.imaging.camera import Box, Setup
 from estimators.learning.models import Example, Method
 from estimators.mass.appearance import is_available
 from estimators.mass.estimator import ESTIMATOR, measure
 from estimators.simulation.film import film_frame
+
+PLATE = Box(120, 40, 400, 400)
+"""The middle of a photo of `food`, without most of the rig around the plate."""
 
 
 def run(data: Path, scratch: Path) -> None:
@@ -26,6 +29,8 @@ def run(data: Path, scratch: Path) -> None:
     report("shrimp and food: geometric mean of the ratios", f"{mean_ratio:.2f}")
     plain_food = [_without_appearance(example) for example in food]
     compare("food, without pretrained features", _score(plain_food, "auto"), paper_on_food)
+    plates = read_examples(ESTIMATOR, data / "real/food", "mass_g", Setup(roi=PLATE))
+    compare("the same in a region", _score(plates, "auto"), _score(plates, "paper"))
 
     for name, rubber in (("simulated film, dark belt", 0.12), ("simulated film, light belt", 0.6)):
         film = _simulated_film(rubber, setup)

@@ -1,6 +1,9 @@
 """Mass, copper and lab files, each beside the usual way of doing the same."""
 
+import time
+from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 
 import cv2
 import mahotas
@@ -17,9 +20,11 @@ from benchmarks.timing import median_seconds, report, report_ratio, run_beltlab,
 from estimators.copper import estimator as copper
 from estimators.copper.face import at_working_size
 from estimators.copper.paper import screen
-from estimators.files.images import read_image
+from estimators.files.images import decode, read_image
 from estimators.imaging.camera import Box, Setup
+from estimators.learning.models import Example, Method
 from estimators.mass.paper import paper_features
+from estimators.mass.quantity import MASS
 from estimators.simulation.faces import cut_face
 from estimators.simulation.film import film_frame
 from estimators.values.arrays import Floats, Image
@@ -53,6 +58,7 @@ def run(data: Path, scratch: Path) -> None:
     food = read_image(next((data / "real/food").glob("*.jpg")))
     _report_mass_features("film", film_frame(rng, (1088, 1456), 10).image)
     _report_mass_features("food", cv2.resize(food, (1456, 1088)))
+    report_mass_frame(rng)
 
     faces = [cv2.resize(cut_face(rng, content), (1024, 768)) for content in np.linspace(70, 99, 64)]
     _report_faces("160 px region", faces, Setup(roi=Box(290, 300, 160, 160)))
@@ -71,6 +77,37 @@ def _report_mass_features(name: str, image: Image) -> None:
     usual_s = median_seconds(lambda: usual_features(image), repeats=9)
     ours_s = median_seconds(lambda: our_features(image), repeats=29)
     report_ratio(f"18 features, 1456 x 1088 {name}", ours_s, "OpenCV, SciPy, mahotas", usual_s)
+
+
+def report_mass_frame(rng: np.random.Generator) -> None:
+    """Time a frame of film from its JPEG to its mass, by a model of 24 other frames."""
+    frames = [film_frame(rng, (1088, 1456), int(rng.integers(2, 14))) for _ in range(25)]
+    jpegs = [cv2.imencode(".jpg", frame.image[..., ::-1])[1].tobytes() for frame in frames]
+    examples = []
+    for number in range(1, len(frames)):
+        features = MASS.measure(decode(jpegs[number]), Setup())
+        examples.append(Example(str(number), str(number), [features], frames[number].mass_g))
+    model = MASS.estimator.fit(examples, Method())
+
+    usual_s = _processor_seconds(lambda: usual_features(decode(jpegs[0])))
+
+    def report_under(name: str, setup: Setup) -> None:
+        ours_s = _processor_seconds(lambda: model.estimate([MASS.measure(decode(jpegs[0]), setup)]))
+        report_ratio(f"JPEG to mass, {name}", ours_s, "OpenCV, SciPy, mahotas", usual_s)
+
+    report("the model", model.summary)
+    report_under("measuring what the model reads", model.method.setup)
+    report_under("measuring all that a server stores", Setup())
+
+
+def _processor_seconds(work: Callable[[], object]) -> float:
+    """Give the median time of all threads together, which a busy machine changes little."""
+    seconds = []
+    for _ in range(15):
+        start = time.process_time()
+        work()
+        seconds.append(time.process_time() - start)
+    return median(seconds)
 
 
 def _report_faces(name: str, faces: list[Image], setup: Setup) -> None:

@@ -21,7 +21,7 @@ from estimators.mass.appearance import appearance
 from estimators.mass.familiarity import Familiar
 from estimators.mass.features import MassFeatures, QuickFeatures
 from estimators.mass.glance import glance_at
-from estimators.mass.model import MassModel
+from estimators.mass.model import GlanceBlend, MassModel
 from estimators.mass.pieces import piece_sums
 from estimators.mass.recipes import Levelled
 from estimators.mass.usual_scene import UsualScene
@@ -133,23 +133,30 @@ def _with_glance(model: MassModel, examples: Sequence[Example], rmse: float) -> 
     if model.method.recipe == "paper":
         return model
 
-    levelled = [Levelled.of(frame) for frame in frames]
     folds = _folds_of(examples, model.method)
-    blend = recipes.choose(recipes.GLANCE_VIEWS, levelled, masses, folds)
-    error_ratio = (blend.rmse + 1e-9) / (rmse + 1e-9)
-    model = structs.replace(model, glance_members=blend.members, glance_error_ratio=error_ratio)
+
+    def fit_blend(is_sturdy: bool) -> GlanceBlend:
+        levelled = [Levelled.of(frame, is_sturdy=is_sturdy) for frame in frames]
+        blend = recipes.choose(recipes.GLANCE_VIEWS, levelled, masses, folds)
+        return GlanceBlend(blend.members, error_ratio=(blend.rmse + 1e-9) / (rmse + 1e-9))
+
+    keen = fit_blend(is_sturdy=False)
+    model = structs.replace(model, keen=keen, sturdy=fit_blend(is_sturdy=True))
     if not model.prefers_glance:
         return model
-    summary = f"ridge regressions at a glance, on {ensemble.describe(blend.members)}"
+    summary = f"ridge regressions at a glance, on {ensemble.describe(keen.members)}"
     return structs.replace(model, summary=summary)
 
 
 def _asking_for_what_it_reads(model: MassModel) -> MassModel:
     """Spare the frames of this model the slow measurements that it has no use for."""
-    views = {member.view for member in (*model.members, *model.glance_members)}
+    members = list(model.members)
+    for blend in (model.keen, model.sturdy):
+        if blend:
+            members += blend.members
     setup = replace(
         model.method.setup,
-        pretrained=recipes.PRETRAINED in views,
+        pretrained=any(member.view == recipes.PRETRAINED for member in members),
         glance_only=model.prefers_glance,
     )
     return structs.replace(model, method=structs.replace(model.method, setup=setup))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from estimators.errors import Refusal
 from estimators.learning import ensemble
@@ -16,11 +17,10 @@ from estimators.mass.familiarity import Familiar
 from estimators.mass.features import MassFeatures, QuickFeatures
 from estimators.mass.quantity import MASS
 from estimators.mass.recipes import Levelled
-from estimators.mass.usual_light import Light
-from estimators.mass.usual_scene import UsualScene
+from estimators.mass.usual_scene import Judgement, UsualScene
 from estimators.values.results import Amount
 
-GLANCE_GOOD_ENOUGH = 1.15
+GLANCE_GOOD_ENOUGH = 1.1
 """The glance is preferred up to this ratio of errors, which a hundred samples show by chance."""
 MOST_LIGHT_ERROR = 0.5
 """A frame is refused if the doubt about its light moves its mass by more than this share."""
@@ -36,6 +36,12 @@ class Reading(NamedTuple):
     """How far the mass would move under the other gains that fit the frame."""
 
 
+class GlanceBlend(Struct, frozen=True):
+    members: list[Member]
+    error_ratio: float
+    """Its error under validation, over that of the blend which reads the features in detail."""
+
+
 class MassModel(AmountModel, frozen=True, kw_only=True):
     UNIT = MASS.unit
     EXTENSIVE = True
@@ -45,10 +51,9 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
     familiar: Familiar
     scene: UsualScene | None = None
     """None if it learnt from frames without a glance."""
-    glance_members: list[Member] = []
-    """The blend that reads the glance, in any light. The paper's recipe has none."""
-    glance_error_ratio: float = 1.0
-    """Its error under validation, over that of `members`."""
+    keen: GlanceBlend | None = None
+    sturdy: GlanceBlend | None = None
+    """These read the glance in any light, and the second at any grain. `paper` has neither."""
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -58,7 +63,7 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
 
     @property
     def prefers_glance(self) -> bool:
-        return bool(self.glance_members) and self.glance_error_ratio <= GLANCE_GOOD_ENOUGH
+        return self.keen is not None and self.keen.error_ratio <= GLANCE_GOOD_ENOUGH
 
     def estimate(self, frames: Sequence[QuickFeatures], weights: Weights = None) -> Amount:
         """Estimate the mass; for a single frame, also give the length of belt that it shows."""
@@ -83,15 +88,25 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
         if not (self.scene and frame.glance):
             return self._read_without_glance(frame)
 
-        verdict = self.scene.judge(frame.glance)
-        if verdict.is_empty and not self.method.target:
+        judged = self.scene.judge(frame.glance)
+        if judged.is_empty and not self.method.target:
             return Reading(0.0)
-        if verdict.light.is_usual and not self.prefers_glance:
+        blend = self.keen if judged.has_usual_grain else self.sturdy
+        is_usual = judged.light.is_usual and judged.has_usual_grain
+        if blend and (self.prefers_glance or not is_usual):
+            reading = self._read_glance(frame, blend, judged)
+        elif judged.light.is_usual:
             reading = Reading(self._mass_in_detail(frame))
         else:
-            reading = self._read_glance(frame, verdict.light)
+            raise Refusal(judged.light.change)
         self.familiar.check_mass(reading.mass)
-        return reading._replace(widening=reading.widening * verdict.widening)
+        return reading._replace(widening=reading.widening * judged.widening)
+
+    def _widening_for(self, error_ratio: float) -> float:
+        """Tell how much less sure a blend is than the preferred one, whose interval is known."""
+        if self.keen and self.prefers_glance:
+            error_ratio /= self.keen.error_ratio
+        return max(error_ratio, 1)
 
     def _read_without_glance(self, frame: QuickFeatures) -> Reading:
         assert isinstance(frame, MassFeatures)
@@ -100,28 +115,22 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
             return Reading(0.0)
         mass = self._mass_in_detail(frame)
         self.familiar.check_mass(mass)
-        if self.prefers_glance:
-            # The interval is that of the glance's blend.
-            return Reading(mass, widening=max(1 / self.glance_error_ratio, 1))
-        return Reading(mass)
+        return Reading(mass, self._widening_for(1))
 
     def _mass_in_detail(self, frame: QuickFeatures) -> float:
         assert isinstance(frame, MassFeatures)
         _check_appearance(self.members, frame)
         return float(ensemble.predict(self.members, recipes.VIEWS, [frame])[0])
 
-    def _read_glance(self, frame: QuickFeatures, light: Light) -> Reading:
-        if not self.glance_members:
-            raise Refusal(light.change)
-        _check_appearance(self.glance_members, frame)
-        levelled = [Levelled.of(frame, gain) for gain in light.gains]
-        masses = ensemble.predict(self.glance_members, recipes.GLANCE_VIEWS, levelled)
+    def _read_glance(self, frame: QuickFeatures, blend: GlanceBlend, judged: Judgement) -> Reading:
+        _check_appearance(blend.members, frame)
+        levelled = [Levelled.of(frame, gain, blend is self.sturdy) for gain in judged.light.gains]
+        masses = ensemble.predict(blend.members, recipes.GLANCE_VIEWS, levelled)
         mass = float(masses[0])
         light_error = float(np.abs(masses - mass).max())
         if light_error > MOST_LIGHT_ERROR * abs(mass):
-            raise Refusal(light.change)
-        widening = 1.0 if self.prefers_glance else self.glance_error_ratio
-        return Reading(mass, widening, light_error)
+            raise Refusal(judged.light.change)
+        return Reading(mass, self._widening_for(blend.error_ratio), light_error)
 
 
 def _check_appearance(members: Sequence[Member], frame: QuickFeatures) -> None:

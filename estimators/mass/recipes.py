@@ -17,7 +17,8 @@ PAPER = "the paper's features"
 PRETRAINED = "pretrained features"
 ONE_CRUMB = np.array([1e-4, 1e-4, 1e-4, 1e-6, 1e-8, 1e-5, 1e-5, 1e-6])
 """About what a crumb adds to each sum over pieces, so that a sum of nothing has a logarithm."""
-ONE_GLANCED_CRUMB = np.array([1e-4, 1e-4, 1e-4, 1e-6, 1e-8, 1e-4, *[3e-5] * 7])
+ONE_GLANCED_CRUMB = np.array([3e-3, 3e-3, 3e-3, 3e-5, 3e-7, 3e-3, *[1e-3] * 7])
+"""The same for a glance. It is larger, since many frames leave the ladders' top rungs empty."""
 
 
 class Levelled(NamedTuple):
@@ -27,9 +28,13 @@ class Levelled(NamedTuple):
     appearance: Floats | None
 
     @classmethod
-    def of(cls, frame: QuickFeatures, gain: float = 1.0) -> "Levelled":
+    def of(cls, frame: QuickFeatures, gain: float = 1.0, is_sturdy: bool = False) -> "Levelled":
+        """Undo the gain. If `is_sturdy`, leave out what noise, blur and compression change."""
         assert frame.glance
-        return cls(frame.glance.sums_without(gain), frame.appearance)
+        sums = frame.glance.sums_without(gain)
+        if is_sturdy:
+            sums = sums[: glance.CREASES, 1:, : glance.FINE_RELIEF]
+        return cls(sums, frame.appearance)
 
 
 Frame = TypeVar("Frame", MassFeatures, Levelled)
@@ -70,7 +75,8 @@ def _glanced_area(frame: Levelled) -> Floats:
 
 
 def _glanced_proportions(frame: Levelled) -> Floats:
-    return np.log((frame.sums + ONE_GLANCED_CRUMB) / _glanced_volume(frame))
+    crumb = ONE_GLANCED_CRUMB[: frame.sums.shape[-1]]
+    return np.log((frame.sums + crumb) / _glanced_volume(frame))
 
 
 VIEWS: ensemble.Views[MassFeatures] = {

@@ -74,4 +74,6 @@ def _wave_sums(traits: Floats) -> Floats:
     rng = np.random.RandomState(0)
     frequencies = rng.normal(0, 0.5, (TRAITS, WAVES))
     phases = rng.uniform(0, 6.28, WAVES)
-    return np.cos((traits @ frequencies + phases).astype(np.float32)).sum(axis=0)
+    angles = traits.astype(np.float32) @ frequencies.astype(np.float32)
+    angles += phases.astype(np.float32)
+    return np.cos(angles, out=angles).sum(axis=0)

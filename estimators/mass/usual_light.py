@@ -18,7 +18,7 @@ from estimators.mass.usual_range import UsualRange
 
 BLACK_OFFSET = 4
 """Added to grey levels before they are compared, since a factor means little near black."""
-MARGIN = 0.08
+MARGIN = 0.055
 """In logarithms. The light is usual up to this far outside the range of the training images."""
 VEIL_MARGIN = 8
 """In grey levels, the same for the darkest part of a frame."""
@@ -31,7 +31,10 @@ MOST_BELT_FACTOR = 2.0
 SAME_FACTOR = 1.15
 
 DARKER = "darker than the images that the model learnt from: check the lamp and the exposure"
-BRIGHTER = "brighter than the images that the model learnt from: check the exposure and daylight"
+BRIGHTER = (
+    "brighter than the images that the model learnt from: check the exposure, shut out daylight, "
+    "and clean the window"
+)
 VEILED = "hazier than the images that the model learnt from: clean the window, and check for dust"
 OTHER_BELT = (
     "the belt is darker or brighter than the one that the model learnt from: "
@@ -79,11 +82,18 @@ class UsualLight(Struct, frozen=True):
         for usual in (self.contrast.median, *self.common_contrasts):
             # Nothing but the lamp strengthens contrasts.
             gains.append(min(math.exp(contrast - usual), max(lamp_gain, 1)))
-        for gain in (lamp_gain, 1.0):
-            if not self.contrast.beyond(contrast - math.log(gain)):
-                gains.append(gain)
-
+        if not self.contrast.beyond(contrast):
+            gains.append(1.0)
         change = _change(gains[0], lamp_gain)
+        lamp_fits = not self.contrast.beyond(contrast - math.log(lamp_gain))
+        if lamp_fits and lamp_gain < 1 / SAME_FACTOR:
+            # A veil seldom darkens the belt, and the belt's level is steadier than the material.
+            gains.insert(0, lamp_gain)
+            change = DARKER
+        elif lamp_fits and lamp_gain > SAME_FACTOR:
+            gains.append(lamp_gain)
+            change = BRIGHTER
+
         least, most = GAIN_RANGE
         if not least <= gains[0] <= most:
             raise Refusal(change)
@@ -102,7 +112,8 @@ class UsualLight(Struct, frozen=True):
     def _is_usual(self, glance: Glance) -> bool:
         if not self.has_usual_belt(glance):
             return False
-        if self.darkest.beyond(glance.darkest) > VEIL_MARGIN and glance.darkest < glance.belt_level / 2:
+        shows_shadows = glance.darkest < glance.belt_level / 2
+        if shows_shadows and self.darkest.beyond(glance.darkest) > VEIL_MARGIN:
             return False
         if self.contrast.deviation > STEADY_DEVIATION:
             return True

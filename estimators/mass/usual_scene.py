@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from estimators.errors import Refusal
-from estimators.mass import glance as sums_of
+from estimators.mass import glance as ladder
 from estimators.mass.familiarity import VISIBLE_COVER, empty_cover
 from estimators.mass.glance import Glance
 from estimators.mass.usual_light import BRIGHTER, DARKER, Light, UsualLight, log_level
@@ -23,23 +23,32 @@ MOST_EXCESS = 3.0
 WIDENING_A_STEP = 0.7
 UNUSUAL_LIGHT_WIDENING = 1.3
 """Undoing a gain brings back neither what was clipped nor what sank into the noise."""
-COVERED_FACTOR = 0.5
+COVERED_FACTOR = 0.7
 """The belt is covered if less of it shows than this much of the least that the model saw."""
-LEAST_BARE_SHARE = 0.02
-BELT_SHOWS_FROM = 0.1
-"""If more was usually bare, a frame with under `LEAST_BARE_SHARE` is covered, learnt or not."""
-NOISE_SOFTNESS = 1.2
-"""Below this, neighbouring pixels differ as much as distant ones."""
+ALWAYS_COVERED = 0.01
+NEVER_COVERED = 0.15
+"""Bare shares. The first holds even for loads that were learnt, as all deeper ones look alike."""
+BELT_SHOWS_FROM = 0.05
+"""A camera that never saw a larger bare share looks at the material alone."""
+NOISE_SOFTNESS = 1.4
+"""Below this, neighbouring pixels differ nearly as much as distant ones."""
+NOISE_GRAIN = 1.5
+"""In grey levels. This much more grain than usual, and no edges, is no bare belt."""
+LEAST_CLEAR_SHARE = 0.003
+"""Less material than this is too little to be judged by its look, and may be a stain."""
 STEADY_BELT = 0.2
 """The deviation of the belt's level, in logarithms, up to which an empty belt can be recognised."""
 EMPTY_LAMP_RANGE = (0.45, 1.4)
 """Under a brighter belt there may be a veil, which would hide a load."""
 FLAT_CONTRAST = 2
+GRAIN_FACTOR = 1.04
 
 COVERED = "the belt is covered, so the camera cannot tell how deep the load is"
 NOISY = "far noisier than the images that the model learnt from: check the camera and its gain"
 NO_BELT = "the image shows neither material nor the belt that the model learnt from"
 UNLIKE = "the material is unlike any that the model learnt from: weigh some, and train again"
+LARGER = "larger pieces than the model learnt from: check that lens and camera have not moved"
+FOREIGN = "the image shows another scene than those that the model learnt from"
 BLURRED = "out of focus or smeared, beside the images that the model learnt from"
 CLIPPED = "overexposed, beside the images that the model learnt from: shorten the exposure"
 UNEVEN = "the light is more uneven than the model learnt: check the lamps and the window"
@@ -61,7 +70,16 @@ class Seen(NamedTuple):
     @property
     def cover(self) -> float:
         """The share of the region that is covered by anything thicker than grit."""
-        return float(self.sums[sums_of.ANY_CONTRAST, MATERIAL_RUNG, sums_of.THICK_AREA])
+        return float(self.sums[ladder.ANY_CONTRAST, MATERIAL_RUNG, ladder.THICK_AREA])
+
+    @property
+    def clear_share(self) -> float:
+        return float(self.sums[ladder.ANY_CONTRAST, CLEAR_RUNG, ladder.INSIDE])
+
+    def piece_size(self) -> float:
+        """Give the logarithm of how deep inside its piece the mean pixel of material lies."""
+        on_rung = self.sums[ladder.ANY_CONTRAST, CLEAR_RUNG]
+        return math.log((on_rung[ladder.VOLUME] + 1e-6) / (on_rung[ladder.AREA] + 1e-3))
 
     def of_belt(self, value: float) -> float:
         """Give a value as a share of the belt's level."""
@@ -69,12 +87,12 @@ class Seen(NamedTuple):
 
     def material_mean(self, which: int) -> float:
         """Give the logarithm of the mean that one of the sums has inside the pieces."""
-        on_rung = self.sums[sums_of.ANY_CONTRAST, MATERIAL_RUNG]
-        return math.log(on_rung[which] / (on_rung[sums_of.INSIDE] + 1e-6) + 0.02)
+        on_rung = self.sums[ladder.ANY_CONTRAST, MATERIAL_RUNG]
+        return math.log(on_rung[which] / (on_rung[ladder.INSIDE] + 1e-6) + 0.02)
 
     def faint_share(self) -> float:
         """Give the share of the region that differs from the belt widely, but not clearly."""
-        areas = self.sums[sums_of.ANY_CONTRAST, :, sums_of.THICKER_AREA]
+        areas = self.sums[ladder.ANY_CONTRAST, :, ladder.THICKER_AREA]
         return float(areas[MATERIAL_RUNG] - areas[CLEAR_RUNG])
 
 
@@ -91,27 +109,32 @@ def _material_trait(which: int) -> Trait:
     return Trait(lambda seen: seen.material_mean(which), 0.1, UNLIKE, UNLIKE)
 
 
-BELT_TRAITS = {
-    "grain": Trait(lambda seen: seen.glance.belt_grain / seen.gain, 0.8, NOISY),
+FRAME_TRAITS = {
+    "clipped": Trait(lambda seen: seen.glance.clipped_share, 0.015, CLIPPED),
+    "grain": Trait(lambda seen: seen.glance.belt_grain / seen.gain, 1.0, NOISY),
     "slope": Trait(lambda seen: seen.of_belt(seen.glance.belt_slope), 0.015, UNEVEN),
     "red": Trait(lambda seen: seen.of_belt(seen.glance.belt_red), 0.015, TINTED, TINTED),
     "yellow": Trait(lambda seen: seen.of_belt(seen.glance.belt_yellow), 0.015, TINTED, TINTED),
-}
-LOAD_TRAITS = {
-    "clipped": Trait(lambda seen: seen.glance.clipped_share, 0.015, CLIPPED),
-    "softness": Trait(lambda seen: seen.glance.softness, 0.04, BLURRED),
     "faint": Trait(Seen.faint_share, 0.02, PATCHY),
-    "contrast": _material_trait(sums_of.CONTRAST),
-    "tint": Trait(lambda seen: seen.material_mean(sums_of.TINT), 0.1, UNLIKE),
-    "fine relief": _material_trait(sums_of.FINE_RELIEF),
-    "coarse relief": _material_trait(sums_of.COARSE_RELIEF),
 }
-"""Model files store the names of both kinds of traits."""
+MATERIAL_TRAITS = {
+    "softness": Trait(lambda seen: seen.glance.softness, 0.06, BLURRED),
+    "contrast": _material_trait(ladder.CONTRAST),
+    "tint": Trait(lambda seen: seen.material_mean(ladder.TINT), 0.1, UNLIKE),
+    "coarse relief": _material_trait(ladder.COARSE_RELIEF),
+    "piece size": Trait(Seen.piece_size, 0.01, LARGER),
+}
+LAYOUT_TRAITS = {
+    "bare": Trait(lambda seen: seen.glance.bare_share, 0.01, FOREIGN),
+}
+"""Where no belt is known, the scene is known by how it is filled. Model files store the names."""
 
 
 class Judgement(NamedTuple):
     light: Light
     is_empty: bool = False
+    has_usual_grain: bool = True
+    """If not, noise, blur or compression has changed the fine relief."""
     widening: float = 1.0
     """A factor on the interval's half-width."""
 
@@ -122,6 +145,7 @@ class UsualScene(Struct, frozen=True):
     empty_cover: float
     """Up to this cover, what differs from the belt is its own marks."""
     least_bare_share: float
+    finest_grain: float
     knows_belt: bool
     """Whether the belt looked steady enough for an image of nothing else to be known for it."""
 
@@ -132,7 +156,7 @@ class UsualScene(Struct, frozen=True):
         most_marks = empty_cover(np.array([seen.cover for seen in every]), masses)
         loaded = [seen for seen in every if seen.cover > max(most_marks, VISIBLE_COVER)] or every
         traits = {}
-        for group, frames in ((BELT_TRAITS, every), (LOAD_TRAITS, loaded)):
+        for group, frames in ((FRAME_TRAITS | LAYOUT_TRAITS, every), (MATERIAL_TRAITS, loaded)):
             for name, trait in group.items():
                 traits[name] = UsualRange.of([trait.measure(seen) for seen in frames])
         return cls(
@@ -140,16 +164,13 @@ class UsualScene(Struct, frozen=True):
             traits=traits,
             empty_cover=most_marks,
             least_bare_share=_least_bare_share(glances),
+            finest_grain=min(glance.belt_grain for glance in glances),
             knows_belt=bool(0 in masses) or _has_steady_belt(glances),
         )
 
     def judge(self, glance: Glance) -> Judgement:
         """Compare a frame with the training images. Raise `Refusal` if it is too unlike them."""
-        if glance.softness < NOISE_SOFTNESS and glance.top_contrast > 10 * FLAT_CONTRAST:
-            raise Refusal(NOISY)
-        if glance.bare_share < self.least_bare_share:
-            raise Refusal(COVERED)
-
+        self._check_belt_shows(glance)
         lamp_gain = 1.0 if self.light.has_usual_belt(glance) else self.light.lamp_gain(glance)
         # The dimmer the lamp, the fainter is what counts as material.
         dimmed = Seen.of(glance, min(lamp_gain, 1))
@@ -158,11 +179,34 @@ class UsualScene(Struct, frozen=True):
             return Judgement(Light([1.0]), is_empty=True)
 
         light = self.light.of(glance)
-        steps = self._steps_outside(Seen.of(glance, light.gains[0]), BELT_TRAITS | LOAD_TRAITS)
-        widening = 1 + WIDENING_A_STEP * steps
+        seen = Seen.of(glance, light.gains[0])
+        traits = FRAME_TRAITS
+        if seen.clear_share > LEAST_CLEAR_SHARE:
+            traits = traits | MATERIAL_TRAITS
+        if not self.knows_belt:
+            traits = traits | LAYOUT_TRAITS
+        widening = 1 + WIDENING_A_STEP * self._steps_outside(seen, traits)
         if not light.is_usual:
             widening *= UNUSUAL_LIGHT_WIDENING
-        return Judgement(light, widening=widening)
+        return Judgement(light, has_usual_grain=self._has_usual_grain(seen), widening=widening)
+
+    def _has_usual_grain(self, seen: Seen) -> bool:
+        usual = self.traits["grain"]
+        grain = seen.glance.belt_grain / seen.gain
+        if not self.finest_grain / GRAIN_FACTOR <= grain <= usual.high * GRAIN_FACTOR:
+            return False
+        return self.traits["softness"].beyond(seen.glance.softness) <= 0
+
+    def _check_belt_shows(self, glance: Glance) -> None:
+        """Raise `Refusal` if too little of the belt is bare, and tell what hides it."""
+        is_covered = glance.bare_share < self.least_bare_share
+        is_grainy = self.traits["grain"].beyond(glance.belt_grain) > NOISE_GRAIN
+        if glance.softness < NOISE_SOFTNESS and (is_covered or is_grainy):
+            raise Refusal(NOISY)
+        if not is_covered:
+            return
+        self._steps_outside(Seen.of(glance), {"clipped": FRAME_TRAITS["clipped"]})
+        raise Refusal(COVERED)
 
     def _check_empty(self, seen: Seen, lamp_gain: float) -> None:
         """Raise `Refusal` unless a frame without material really shows the belt."""
@@ -174,7 +218,7 @@ class UsualScene(Struct, frozen=True):
             raise Refusal(DARKER)
         if lamp_gain > brightest:
             raise Refusal(BRIGHTER)
-        self._steps_outside(seen, BELT_TRAITS)
+        self._steps_outside(seen, FRAME_TRAITS)
 
     def _steps_outside(self, seen: Seen, traits: dict[str, Trait]) -> float:
         """Tell how far the oddest trait lies outside its range. Raise `Refusal` if too far."""
@@ -193,9 +237,9 @@ class UsualScene(Struct, frozen=True):
 
 def _least_bare_share(glances: Sequence[Glance]) -> float:
     shares = [glance.bare_share for glance in glances]
-    least = COVERED_FACTOR * min(shares)
-    if np.median(shares) > BELT_SHOWS_FROM:
-        return max(least, LEAST_BARE_SHARE)
+    least = min(COVERED_FACTOR * min(shares), NEVER_COVERED)
+    if max(shares) > BELT_SHOWS_FROM:
+        return max(least, ALWAYS_COVERED)
     return least
 
 

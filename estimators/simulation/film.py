@@ -98,7 +98,9 @@ def _emptiest_window(
     return min(windows, key=lambda window: float((occupied[window] * shred).sum()))
 
 
-def _under_film(rng: np.random.Generator, scene: Floats, shred: Floats, plastic: Plastic, layers: float) -> Floats:
+def _under_film(
+    rng: np.random.Generator, scene: Floats, shred: Floats, plastic: Plastic, layers: float
+) -> Floats:
     """Lay a creased shred over a square of the scene, of the shred's size."""
     folds = 1 - np.abs(fractal(rng, shred.shape, len(shred) / (1.5 * layers), 0.5))
     local_layers = layers * np.exp(0.3 * folds)

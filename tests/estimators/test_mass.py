@@ -15,6 +15,7 @@ from estimators.mass.estimator import ESTIMATOR, measure
 from estimators.mass.flow import passage
 from estimators.mass.haralick import haralick
 from estimators.mass.paper import MODELS, paper_features
+from estimators.mass.quantity import MASS
 from estimators.quantities import QUANTITIES
 from tests.pictures import film
 
@@ -29,7 +30,7 @@ def model():
 
 
 def estimate(model, image):
-    return model.estimate([measure(image, Setup())])
+    return model.estimate([MASS.measure(image, model.method.setup)])
 
 
 @given(st.integers(0, 99), st.integers(3, 140), st.integers(3, 40), st.integers(4, 256))
