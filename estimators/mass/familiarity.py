@@ -67,7 +67,7 @@ class Familiar(Struct, frozen=True):
         )
 
     def check(self, frame: MassFeatures) -> None:
-        """Raise `Refusal` if the frame's light, focus or material is unlike the training images'."""
+        """Raise `Refusal` for light, focus or material unlike those of the training images'."""
         self._check_light(frame)
         if self.is_empty(frame):
             return
