@@ -63,7 +63,10 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
 
     @property
     def prefers_glance(self) -> bool:
-        return self.keen is not None and self.keen.error_ratio <= GLANCE_GOOD_ENOUGH
+        """Tell whether the glance reads every frame. It needs a steady belt to measure against."""
+        if not (self.keen and self.scene and self.scene.knows_belt):
+            return False
+        return self.keen.error_ratio <= GLANCE_GOOD_ENOUGH
 
     def estimate(self, frames: Sequence[QuickFeatures], weights: Weights = None) -> Amount:
         """Estimate the mass; for a single frame, also give the length of belt that it shows."""

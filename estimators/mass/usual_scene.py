@@ -113,9 +113,11 @@ FRAME_TRAITS = {
     "clipped": Trait(lambda seen: seen.glance.clipped_share, 0.015, CLIPPED),
     "grain": Trait(lambda seen: seen.glance.belt_grain / seen.gain, 1.0, NOISY),
     "slope": Trait(lambda seen: seen.of_belt(seen.glance.belt_slope), 0.015, UNEVEN),
+    "faint": Trait(Seen.faint_share, 0.02, PATCHY),
+}
+BELT_TRAITS = {
     "red": Trait(lambda seen: seen.of_belt(seen.glance.belt_red), 0.015, TINTED, TINTED),
     "yellow": Trait(lambda seen: seen.of_belt(seen.glance.belt_yellow), 0.015, TINTED, TINTED),
-    "faint": Trait(Seen.faint_share, 0.02, PATCHY),
 }
 MATERIAL_TRAITS = {
     "softness": Trait(lambda seen: seen.glance.softness, 0.06, BLURRED),
@@ -156,7 +158,8 @@ class UsualScene(Struct, frozen=True):
         most_marks = empty_cover(np.array([seen.cover for seen in every]), masses)
         loaded = [seen for seen in every if seen.cover > max(most_marks, VISIBLE_COVER)] or every
         traits = {}
-        for group, frames in ((FRAME_TRAITS | LAYOUT_TRAITS, every), (MATERIAL_TRAITS, loaded)):
+        of_any_frame = FRAME_TRAITS | BELT_TRAITS | LAYOUT_TRAITS
+        for group, frames in ((of_any_frame, every), (MATERIAL_TRAITS, loaded)):
             for name, trait in group.items():
                 traits[name] = UsualRange.of([trait.measure(seen) for seen in frames])
         return cls(
@@ -180,11 +183,9 @@ class UsualScene(Struct, frozen=True):
 
         light = self.light.of(glance)
         seen = Seen.of(glance, light.gains[0])
-        traits = FRAME_TRAITS
+        traits = FRAME_TRAITS | (BELT_TRAITS if self.knows_belt else LAYOUT_TRAITS)
         if seen.clear_share > LEAST_CLEAR_SHARE:
             traits = traits | MATERIAL_TRAITS
-        if not self.knows_belt:
-            traits = traits | LAYOUT_TRAITS
         widening = 1 + WIDENING_A_STEP * self._steps_outside(seen, traits)
         if not light.is_usual:
             widening *= UNUSUAL_LIGHT_WIDENING
@@ -218,7 +219,7 @@ class UsualScene(Struct, frozen=True):
             raise Refusal(DARKER)
         if lamp_gain > brightest:
             raise Refusal(BRIGHTER)
-        self._steps_outside(seen, FRAME_TRAITS)
+        self._steps_outside(seen, FRAME_TRAITS | BELT_TRAITS)
 
     def _steps_outside(self, seen: Seen, traits: dict[str, Trait]) -> float:
         """Tell how far the oddest trait lies outside its range. Raise `Refusal` if too far."""
