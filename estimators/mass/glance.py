@@ -45,7 +45,7 @@ GAIN_POWERS = np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 0, 0, 2])
 
 BARE_SIDE_PX = 7
 """Bare belt shows in patches at least this wide."""
-BRIGHTEST_UNCLIPPED = 249
+CLIPPED_ABOVE = 244
 
 
 class Glance(Features, frozen=True, kw_only=True):
@@ -80,8 +80,7 @@ class Glance(Features, frozen=True, kw_only=True):
 
 def glance_at(region: Image) -> Glance:
     """Measure an RGB region."""
-    small = _small_copy(region)
-    crisp = cv2.transform(small.astype(np.float32), TO_OPPONENT)
+    crisp = cv2.transform(_small_copy(region).astype(np.float32), TO_OPPONENT)
     smooth = cv2.GaussianBlur(crisp, (3, 3), 0)
     crisp_light = cv2.extractChannel(crisp, 0)
     light, red, yellow = cv2.split(smooth)
@@ -104,7 +103,6 @@ def glance_at(region: Image) -> Glance:
     for contrast in (any_contrast, np.maximum(-lighter, 0), RELIEF_AS_CONTRAST * fine_relief):
         sums.append(_ladder_sums(contrast, tint, fine_relief, coarse_relief))
     belt_level, belt_slope = cv2.meanStdDev(belt_light)
-    unclipped_px = cv2.countNonZero(cv2.inRange(small, (0, 0, 0), (BRIGHTEST_UNCLIPPED,) * 3))
     return Glance(
         sums=(1000 * np.array(sums)).astype(np.float16),
         belt_level=belt_level.item(),
@@ -115,7 +113,7 @@ def glance_at(region: Image) -> Glance:
         bare_share=np.count_nonzero(is_bare) / is_bare.size,
         darkest=darkest,
         top_contrast=_extremes(any_contrast)[1],
-        clipped_share=1 - unclipped_px / light.size,
+        clipped_share=int(np.count_nonzero(crisp_light > CLIPPED_ABOVE)) / light.size,
         softness=_softness(crisp_light),
     )
 

@@ -82,7 +82,7 @@ class UsualLight(Struct, frozen=True):
         for usual in (self.contrast.median, *self.common_contrasts):
             # Nothing but the lamp strengthens contrasts.
             gains.append(min(math.exp(contrast - usual), max(lamp_gain, 1)))
-        if not self.contrast.beyond(contrast):
+        if self._is_common(contrast):
             gains.append(1.0)
         change = _change(gains[0], lamp_gain)
         lamp_fits = not self.contrast.beyond(contrast - math.log(lamp_gain))
@@ -90,7 +90,7 @@ class UsualLight(Struct, frozen=True):
             # A veil seldom darkens the belt, and the belt's level is steadier than the material.
             gains.insert(0, lamp_gain)
             change = DARKER
-        elif lamp_fits and lamp_gain > SAME_FACTOR:
+        elif self._is_common(contrast - math.log(lamp_gain)) and lamp_gain > SAME_FACTOR:
             gains.append(lamp_gain)
             change = BRIGHTER
 
@@ -108,6 +108,11 @@ class UsualLight(Struct, frozen=True):
 
     def has_usual_belt(self, glance: Glance) -> bool:
         return abs(self.level.beyond(log_level(glance.belt_level))) <= MARGIN
+
+    def _is_common(self, contrast: float) -> bool:
+        """Tell whether frames often have this contrast. One of black pieces alone has far less."""
+        weak, strong = self.common_contrasts
+        return weak - 2 * MARGIN <= contrast <= strong + 2 * MARGIN
 
     def _is_usual(self, glance: Glance) -> bool:
         if not self.has_usual_belt(glance):
