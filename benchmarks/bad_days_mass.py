@@ -1,7 +1,7 @@
 """Mass on bad days: how many answers are good and wrong, and how many are refused."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -111,7 +111,7 @@ def _report_other_images(name: str, model: Model, own: list[Weighed], other: lis
     """Show the model what has no mass at all, so that any answer is wrong."""
     rng = np.random.default_rng(0)
     shape = own[0].image.shape
-    cases = {
+    cases: dict[str, list[Image]] = {
         "another set's photos": [cv2.resize(each.image, shape[1::-1]) for each in other[1::8]],
         "flat images": [np.full(shape, grey, np.uint8) for grey in range(20, 250, 20)],
         "pure noise": [rng.integers(0, top, shape, np.uint8) for top in range(36, 257, 20)],
@@ -122,7 +122,7 @@ def _report_other_images(name: str, model: Model, own: list[Weighed], other: lis
 
 
 def _report_other_loads(name: str, model: Model, rubber: float, rng: Generator) -> None:
-    cases = {
+    cases: dict[str, Callable[[], Weighed]] = {
         "a new, darker belt": lambda: _film(rng, int(rng.integers(2, 16)), 0.6 * rubber),
         "all-white film": lambda: _film(rng, int(rng.integers(2, 16)), rubber, is_white=True),
         "a load five times as deep": lambda: _film(rng, 85, rubber),

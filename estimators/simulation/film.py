@@ -64,7 +64,7 @@ def film_frame(
         shred = _shred(rng, side_px)
         window = _emptiest_window(rng, occupied, shred)
         occupied[window] += shred
-        plastic = plastics[rng.integers(len(plastics))]
+        plastic = plastics[int(rng.integers(len(plastics)))]
         scene[window] = _under_film(rng, scene[window], shred, plastic, layers)
         # Dirt adds to the mass without showing.
         dirt = rng.lognormal(0, 0.12)
