@@ -122,7 +122,7 @@ BELT_TRAITS = {
 MATERIAL_TRAITS = {
     "softness": Trait(lambda seen: seen.glance.softness, 0.06, BLURRED),
     "contrast": _material_trait(ladder.CONTRAST),
-    "tint": Trait(lambda seen: seen.material_mean(ladder.TINT), 0.1, UNLIKE),
+    "tint": Trait(lambda seen: math.exp(seen.material_mean(ladder.TINT)), 0.04, UNLIKE),
     "coarse relief": _material_trait(ladder.COARSE_RELIEF),
     "piece size": Trait(Seen.piece_size, 0.01, LARGER),
 }
