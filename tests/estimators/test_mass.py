@@ -8,6 +8,7 @@ from estimators.imaging.camera import Setup
 from estimators.learning.models import Example, Method
 from estimators.learning.training import train
 from estimators.mass.estimator import ESTIMATOR, measure
+from estimators.mass.quantity import MASS
 from estimators.quantities import QUANTITIES
 from tests.pictures import film
 
@@ -24,7 +25,7 @@ def model():
 
 
 def estimate(model, image):
-    return model.estimate([measure(image, Setup())])
+    return model.estimate([MASS.measure(image, model.method.setup)])
 
 
 def test_it_estimates_unseen_film_with_intervals_that_hold(model):
