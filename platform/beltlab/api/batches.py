@@ -2,7 +2,7 @@
 
 from django.db.models import Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
@@ -14,6 +14,9 @@ from beltlab.api.tenant_view import TenantView
 from beltlab.estimates.models import Rollup
 from beltlab.estimates.summaries import LargestStone
 from beltlab.products.batches import end_batch, start_batch
+from beltlab.products.stored_verdicts import verdict_of
+from beltlab.products.verdict_values import LimitState
+from beltlab.products.verdict_wording import verdict_in_words
 from beltlab.streams.models import Batch, Product, ProductVersion, Stream
 from estimators.quantities import QUANTITIES
 
@@ -38,11 +41,21 @@ class BatchStartSerializer(serializers.Serializer[None]):
     product = serializers.IntegerField(default=None, allow_null=True)
 
 
+class VerdictSerializer(serializers.Serializer[None]):
+    state = serializers.CharField(help_text=f"One of: {', '.join(LimitState)}.")
+    words = serializers.CharField()
+    note = serializers.CharField()
+    is_partial = serializers.BooleanField(help_text="Some limits are not measured.")
+    distrust = serializers.CharField(allow_null=True, help_text="Why the state is `untrusted`.")
+    failed_samples = serializers.ListField(child=serializers.CharField())
+
+
 class BatchSerializer(serializers.ModelSerializer[Batch]):
     material = serializers.CharField(source="material.name", allow_null=True)
     product_version = serializers.IntegerField(source="product_id", allow_null=True)
     largest_mm = serializers.SerializerMethodField(help_text="Of the largest stone so far.")
     largest_frame = serializers.SerializerMethodField(help_text="The frame that shows it.")
+    verdict = serializers.SerializerMethodField(help_text="On the whole batch.")
 
     class Meta:
         model = Batch
@@ -56,6 +69,7 @@ class BatchSerializer(serializers.ModelSerializer[Batch]):
             "ends_at",
             "largest_mm",
             "largest_frame",
+            "verdict",
         ]
 
     def get_largest_mm(self, batch: Batch) -> float | None:
@@ -65,6 +79,21 @@ class BatchSerializer(serializers.ModelSerializer[Batch]):
     def get_largest_frame(self, batch: Batch) -> int | None:
         stone = _largest_stone(batch)
         return stone.frame_id if stone else None
+
+    @extend_schema_field(VerdictSerializer(allow_null=True))
+    def get_verdict(self, batch: Batch) -> dict[str, object] | None:
+        if batch.product_id is None:
+            return None
+        verdict = verdict_of(batch)
+        badge = verdict_in_words(verdict, is_over=batch.ends_at is not None)
+        return {
+            "state": verdict.outcome,
+            "words": badge.words,
+            "note": badge.note,
+            "is_partial": verdict.is_partial or verdict.lumps_unseen,
+            "distrust": verdict.distrust,
+            "failed_samples": [sample.code for sample in verdict.failed],
+        }
 
 
 def _largest_stone(batch: Batch) -> LargestStone | None:
@@ -88,7 +117,7 @@ class BatchList(TenantView, ListAPIView[Batch]):
     def get_queryset(self) -> QuerySet[Batch]:
         stream = self.access.get(Stream, self.kwargs["pk"])
         summaries = Prefetch("rollups", Rollup.objects.defer("tally"))
-        return stream.batches.select_related("material").prefetch_related(summaries)
+        return stream.batches.select_related("material", "judgement").prefetch_related(summaries)
 
     @extend_schema(request=BatchStartSerializer, responses={201: BatchSerializer})
     def post(self, request: Request, pk: int) -> Response:

@@ -10,6 +10,7 @@ from beltlab.double_clicks import made_by_first_click
 from beltlab.estimates.rollups import roll_up_batch
 from beltlab.events import BatchChanged, announce
 from beltlab.jobs.revisions import Topic, void_work_under_way
+from beltlab.quality.models import BatchVerdict
 from beltlab.streams.models import Batch, Product, Stream
 from beltlab.streams.setups import material_named
 from estimators.errors import BadInput
@@ -56,4 +57,5 @@ def _after_change(batch: Batch, by: str, verb: str) -> None:
     audit(by, f"{verb} the batch {batch} on {batch.stream}.", batch.stream.plant_id)
     void_work_under_way(Topic.VERDICT, batch.stream_id)
     batch.stream.statuses.update(batch=None, verdict=None)
-    announce(BatchChanged(batch.stream_id))
+    BatchVerdict.objects.filter(batch=batch).update(verdict=None)
+    announce(BatchChanged(batch.stream_id, batch.pk))

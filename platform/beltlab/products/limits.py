@@ -28,6 +28,12 @@ class Limit(NamedTuple):
                 return decimals
         return MOST_DECIMALS
 
+    @property
+    def most_error_pct(self) -> float:
+        """The largest error with which material in the middle of the limit is surely within it."""
+        rounding_pct = 0.5 / 10.0**self.decimals
+        return (self.high_pct - self.low_pct) / 2 + rounding_pct
+
     def holds(self, interval: Sequence[float]) -> bool | None:
         """Tell whether an interval is within the limit. None if that is too close to call."""
         low = round(interval[0], self.decimals)

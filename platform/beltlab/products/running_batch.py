@@ -1,6 +1,7 @@
-"""The verdict on the batch that is being made, and its alert."""
+"""The verdicts on the batch that is being made, and its alert."""
 
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.urls import reverse
 from msgspec.structs import replace
@@ -10,74 +11,99 @@ from beltlab.estimates import totals
 from beltlab.estimates.models import of_record
 from beltlab.estimates.summaries import NO_FRAMES
 from beltlab.estimates.summarising import summarise
+from beltlab.events import TrustAssessed, announce
 from beltlab.jobs.kinds import Commit
 from beltlab.jobs.revisions import Topic, read_revisions
+from beltlab.products.batch_alerts import detail_of, is_all_clear
+from beltlab.products.judging import Judge, Ruling
+from beltlab.products.stored_verdicts import store_ruling
 from beltlab.products.verdict_values import LimitState, Verdict
-from beltlab.products.verdict_wording import note_without_lump
-from beltlab.products.verdicts import lump_in, verdict_on
-from beltlab.quality.models import StreamStatus
-from beltlab.quality.statuses import end_alert, start_alert, status_of
+from beltlab.quality.distrust import distrust_now
+from beltlab.quality.models import BatchVerdict, StreamStatus
+from beltlab.quality.statuses import alerts_of, end_alert, start_alert, status_of
 from beltlab.streams.models import Batch, Stream
 from beltlab.streams.periods import minute_of
 
 JUDGED_OVER = timedelta(minutes=15)
 
 
+class _Findings(NamedTuple):
+    whole: Ruling
+    latest_frames: Verdict
+
+
 def judge_running_batch(stream_ids: list[int]) -> Commit:
-    """Judge its latest frames, and keep the verdict in the stream's status."""
+    """Judge the whole batch, and its latest frames for the stream's status."""
     (stream_id,) = stream_ids
     revisions = read_revisions(Topic.VERDICT, stream_ids)
     stream = Stream.objects.select_related("plant").get(pk=stream_id)
     batch = stream.batches.filter(ends_at=None).select_related("product__product").first()
-    verdicts = {}
+    distrusts = {name: distrust_now(status_of(stream, name)) for name in stream.quantities}
+    findings = {}
     if batch and batch.product:
         quantity = batch.product.product.quantity
-        verdicts[quantity] = _verdict_on_latest_frames(batch, quantity)
+        findings[quantity] = _judge(batch, quantity)
 
     def commit() -> None:
         stream.lock()
         revisions.advance()
         for quantity in stream.quantities:
             status = status_of(stream, quantity)
-            if batch and quantity in verdicts:
-                _keep_verdict(status, batch, verdicts[quantity])
-            else:
+            # The image watch commits just before this, and may have changed the trust.
+            has_other_trust = distrust_now(status) != distrusts[quantity]
+            if has_other_trust:
+                announce(TrustAssessed(stream_id))
+            if batch is None or quantity not in findings:
                 _clear_verdict(status)
+            elif has_other_trust:
+                _keep_verdicts(status, batch, _judge(batch, quantity))
+            else:
+                _keep_verdicts(status, batch, findings[quantity])
 
     return commit
 
 
-def _verdict_on_latest_frames(batch: Batch, quantity: str) -> Verdict:
+def _judge(batch: Batch, quantity: str) -> _Findings:
     assert batch.product
+    judge = Judge(batch.stream, quantity)
     answered = of_record(batch.stream, quantity).filter(
         captured_at__gte=batch.starts_at, refused=False
     )
     newest_at = answered.order_by("-captured_at").values_list("captured_at", flat=True).first()
+    start = batch.starts_at
     summary = NO_FRAMES
     if newest_at:
         _, end = minute_of(newest_at)
         start = max(batch.starts_at, end - JUDGED_OVER)
         tally = totals.tally_of(batch.stream, quantity, (start, end))
         summary = summarise(tally, {}, batch.product.sieves_mm)
+    latest_frames = judge.rule_on(batch, summary, since=start).verdict
+
+    rolled_up = batch.rollups.filter(quantity=quantity).values_list("summary", flat=True).first()
+    whole = judge.rule_on(batch, rolled_up or NO_FRAMES)
     # A lump stays in the batch, however good its latest frames are.
-    whole = batch.rollups.filter(quantity=quantity).values_list("summary", flat=True).first()
-    lump = lump_in(batch.product, whole or summary)
-    return replace(verdict_on(batch, summary), at=newest_at, lump=lump)
+    lump = whole.verdict.lump or latest_frames.lump
+    return _Findings(whole, replace(latest_frames, at=newest_at, lump=lump))
 
 
-def _keep_verdict(status: StreamStatus, batch: Batch, verdict: Verdict) -> None:
-    """Store it. An alert lasts until the material is surely in again, or the batch ends."""
-    # A lump has had its own alert.
-    outcome = verdict.outcome_without_lump
-    if status.batch_id != batch.pk or outcome == LimitState.IN:
+def _keep_verdicts(status: StreamStatus, batch: Batch, findings: _Findings) -> None:
+    """Store them. An alert lasts until the material is surely in again, or the batch ends."""
+    verdict = findings.latest_frames
+    if status.batch_id != batch.pk or is_all_clear(status.verdict, verdict):
         end_alert(status, Alert.Kind.LIMITS)
-    if outcome == LimitState.OUT:
-        detail = f"Batch {batch}, {batch.product}. {note_without_lump(verdict)}".strip()
+    # A lump has had its own alert.
+    if verdict.outcome_without_lump == LimitState.OUT:
         path = reverse("batch", args=[batch.pk])
-        start_alert(status, Alert.Kind.LIMITS, "out of limits", detail, path)
+        start_alert(status, Alert.Kind.LIMITS, "out of limits", detail_of(batch, verdict), path)
     status.batch = batch
     status.verdict = verdict
     status.save(update_fields=["batch", "verdict"])
+
+    stored, _is_new = BatchVerdict.objects.get_or_create(batch=batch)
+    is_alerting = alerts_of(status, Alert.Kind.LIMITS).filter(ended_at=None).exists()
+    is_out = findings.whole.verdict.outcome_without_lump == LimitState.OUT
+    stored.is_told = is_alerting or (stored.is_told and is_out)
+    store_ruling(stored, findings.whole)
 
 
 def _clear_verdict(status: StreamStatus) -> None:

@@ -1,21 +1,20 @@
-"""Whether a period's material is within its product's limits, sieve by sieve."""
+"""What the camera finds against a product's limits, sieve by sieve. `judging.py` decides."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, isnan, nan
 
 import numpy as np
-from msgspec.structs import replace
 
 from beltlab.estimates.summaries import CoarseSieve, CurveSummary, PeriodSummary
-from beltlab.products.lab_check import lab_check
 from beltlab.products.limits import Limit, is_lump
 from beltlab.products.verdict_values import LimitState, LumpFound, Verdict
-from beltlab.streams.models import Batch, ProductVersion
+from beltlab.streams.models import ProductVersion
 from estimators.values.answers import Interval
 
 PRECEDENCE = (
     LimitState.UNCALIBRATED,
+    LimitState.UNTRUSTED,
     LimitState.OUT,
     LimitState.CLOSE,
     LimitState.IN,
@@ -23,6 +22,8 @@ PRECEDENCE = (
     LimitState.NONE,
 )
 """A period takes the first of these that any of its limits has."""
+BY_MODEL = (LimitState.OUT, LimitState.CLOSE, LimitState.IN)
+"""The states that rest on a model's interval."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Judged:
     state: LimitState
     value: float | None = None
     interval: Interval | None = None
+    by_sample: str = ""
+    """The code of the sample that settled it."""
 
 
 def judge(limits: Sequence[Limit], summary: PeriodSummary) -> list[Judged]:
@@ -39,7 +42,7 @@ def judge(limits: Sequence[Limit], summary: PeriodSummary) -> list[Judged]:
         return _judge_curve(limits, summary.curve, summary.coarse_sieves)
     amount = summary.amount
     if amount:
-        return [_judge_value(limit, amount.value, amount.interval) for limit in limits]
+        return [judge_value(limit, amount.value, amount.interval) for limit in limits]
     return [Judged(limit, LimitState.NONE) for limit in limits]
 
 
@@ -63,7 +66,7 @@ def _judge_curve(
         elif sieve_mm < finest_seen_mm:
             judged.append(Judged(limit, LimitState.UNSEEN, value, interval))
         else:
-            judged.append(_judge_value(limit, value, interval))
+            judged.append(judge_value(limit, value, interval))
     return judged
 
 
@@ -78,7 +81,7 @@ def _intervals_at(sieves_mm: Sequence[float], summary: CurveSummary) -> Sequence
     return list(zip(lows.tolist(), highs.tolist(), strict=True))
 
 
-def _judge_value(limit: Limit, value: float, interval: Interval | None) -> Judged:
+def judge_value(limit: Limit, value: float, interval: Interval | None) -> Judged:
     if interval is None:
         return Judged(limit, LimitState.UNCALIBRATED, value)
     holds = limit.holds(interval)
@@ -87,6 +90,18 @@ def _judge_value(limit: Limit, value: float, interval: Interval | None) -> Judge
     if holds:
         return Judged(limit, LimitState.IN, value, interval)
     return Judged(limit, LimitState.OUT, value, interval)
+
+
+def rests_on_model(judged: Sequence[Judged]) -> bool:
+    return any(each.state in BY_MODEL for each in judged)
+
+
+def without_trust(judged: Sequence[Judged]) -> list[Judged]:
+    """Take back all that a model's interval has decided."""
+    return [
+        replace(each, state=LimitState.UNTRUSTED) if each.state in BY_MODEL else each
+        for each in judged
+    ]
 
 
 def state_of(judged: Sequence[Judged]) -> LimitState:
@@ -113,47 +128,14 @@ def lump_in(product: ProductVersion, summary: PeriodSummary) -> LumpFound | None
     return None
 
 
-def verdict_on(batch: Batch, summary: PeriodSummary) -> Verdict:
-    """Judge a period of the batch, and ask the lab about the limits that the camera cannot see."""
-    assert batch.product
-    verdict = _verdict_on_limits(batch, batch.product, summary)
-    return replace(
-        verdict,
-        lump=lump_in(batch.product, summary),
-        lumps_unseen=_are_lumps_unseen(batch.product, summary),
-    )
+def verdict_on_largest(limit_mm: float, summary: PeriodSummary) -> Verdict:
+    """Judge a period whose product has a largest size, and no other limit."""
+    state = judge_largest(limit_mm, summary)
+    # `Verdict.lump` is what puts it out.
+    return Verdict(state=LimitState.IN if state == LimitState.OUT else state)
 
 
-def _are_lumps_unseen(product: ProductVersion, summary: PeriodSummary) -> bool:
+def are_lumps_unseen(product: ProductVersion, summary: PeriodSummary) -> bool:
     if product.largest_mm is None:
         return False
     return judge_largest(product.largest_mm, summary) == LimitState.UNSEEN
-
-
-def _verdict_on_limits(batch: Batch, product: ProductVersion, summary: PeriodSummary) -> Verdict:
-    if product.largest_mm and not product.limits:
-        state = judge_largest(product.largest_mm, summary)
-        # `Verdict.lump` is what puts it out, and there is no other limit to fail.
-        return Verdict(state=LimitState.IN if state == LimitState.OUT else state)
-    judged = judge(product.limits, summary)
-    state = state_of(judged)
-    if state in (LimitState.OUT, LimitState.CLOSE):
-        deciding = [each.limit for each in judged if each.state == state]
-        sieves_mm = tuple(limit.sieve_mm for limit in deciding if limit.sieve_mm)
-        return Verdict(state=state, sieves_mm=sieves_mm)
-    unseen = [each.limit for each in judged if each.state == LimitState.UNSEEN]
-    if state == LimitState.IN and unseen:
-        return Verdict(state=state, is_partial=True, lab=lab_check(batch, unseen))
-    return Verdict(state=state)
-
-
-def states_of(product: ProductVersion, summary: PeriodSummary) -> list[LimitState]:
-    """List the states that decide the camera's verdict on a period. A lump decides alone."""
-    if lump_in(product, summary):
-        return [LimitState.OUT]
-    if product.largest_mm and not product.limits:
-        return [judge_largest(product.largest_mm, summary)]
-    states = [each.state for each in judge(product.limits, summary)]
-    if _are_lumps_unseen(product, summary):
-        states.append(LimitState.UNSEEN)
-    return states

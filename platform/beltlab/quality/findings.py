@@ -20,6 +20,8 @@ class Trust(StrEnum):
     DRIFTING = "drifting"
     DISAGREES = "disagrees"
     UNCHECKED = "unchecked"
+    IMPRECISE = "imprecise"
+    """Its intervals hold the lab's values, but its error is too large for the product's limits."""
     AGREES = "agrees"
     # These two are never stored. `trust_now` works them out.
     ODD = "odd"
@@ -27,6 +29,16 @@ class Trust(StrEnum):
 
 
 TRUST_IN_TROUBLE = (Trust.DOUBT, Trust.REFUSES, Trust.DRIFTING, Trust.DISAGREES, Trust.ODD)
+NOT_TRUSTED = (*TRUST_IN_TROUBLE, Trust.PROVISIONAL)
+"""In these states the camera gives no verdict, and the control room gets no `good`."""
+
+
+class Shortfall(Struct, frozen=True, kw_only=True):
+    """The camera's error where a limit needs a smaller one. Both are in points."""
+
+    sieve_mm: float | None
+    within_pct: float
+    needed_pct: float
 
 
 class AgreementGist(Struct, frozen=True, kw_only=True):
@@ -39,3 +51,4 @@ class AgreementGist(Struct, frozen=True, kw_only=True):
     """Nineteen differences in twenty are no larger."""
     unit: str = ""
     sieve_mm: float | None = None
+    shortfall: Shortfall | None = None

@@ -86,3 +86,24 @@ class StreamStatus(TenantModel):
 
     class Meta(TenantModel.Meta):
         constraints = [models.UniqueConstraint(fields=["stream", "quantity"], name="same_standing")]
+
+
+class BatchVerdict(TenantModel):
+    """The verdict on a whole batch. It follows late frames, lab results and corrections."""
+
+    PLANT = "batch__stream__plant"
+
+    batch = models.OneToOneField("streams.Batch", models.CASCADE, related_name="judgement")
+    verdict = VerdictField(null=True, help_text="Empty while it waits to be judged.")
+    is_told = models.BooleanField(
+        default=False, help_text="That it is out of limits needs no further alert."
+    )
+
+
+class JudgedSample(TenantModel):
+    """A sample on which a stored verdict rests, so that moving the sample finds the batch."""
+
+    PLANT = "batch__stream__plant"
+
+    batch = models.ForeignKey("streams.Batch", models.CASCADE, related_name="judged_samples")
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="+")

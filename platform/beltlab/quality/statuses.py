@@ -1,5 +1,7 @@
 """A stream's stored status, and the alerts that go with it."""
 
+from django.db.models import QuerySet
+
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
 from beltlab.quality.models import StreamStatus
@@ -30,8 +32,13 @@ def end_alert(status: StreamStatus, kind: Alert.Kind, material_id: int | None = 
     end_episode(kind, _subject(status, material_id))
 
 
+def alerts_of(status: StreamStatus, kind: Alert.Kind) -> QuerySet[Alert]:
+    """Find the episodes of that kind, past and running, for the status's stream and quantity."""
+    return Alert.objects.filter(kind=kind, subject=_subject(status, None))
+
+
 def _subject(status: StreamStatus, material_id: int | None) -> str:
     subject = f"{status.stream_id} {status.quantity}"
-    if material_id not in (None, status.stream.material_id):
+    if material_id is not None and material_id != status.stream.material_id:
         subject += f" {material_id}"
     return subject

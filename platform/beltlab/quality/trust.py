@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
+from msgspec.structs import replace
 
 from beltlab.alerts.models import Alert
 from beltlab.events import TrustAssessed, announce
@@ -14,8 +15,9 @@ from beltlab.jobs.revisions import Topic, read_revisions
 from beltlab.quality.agreement import AgreementSummary, points_of
 from beltlab.quality.compared_samples import to_learn_from
 from beltlab.quality.drift import DriftingByMaterial, drifting_by_material
-from beltlab.quality.findings import Trust
+from beltlab.quality.findings import Shortfall, Trust
 from beltlab.quality.models import Comparison, StreamStatus
+from beltlab.quality.precision import shortfall_of
 from beltlab.quality.statuses import end_alert, start_alert, status_of
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
@@ -75,40 +77,51 @@ def _assess(status: StreamStatus, history: DeploymentHistory, drifting: Drifting
     stream = status.stream
     now = timezone.now()
     version = history.version_at(now)
-    recent = _recent_comparisons(version) if version else []
-    judged = [comparison for comparison in recent if comparison.interval]
+    recent = recent_comparisons(version) if version else []
+    judged = _judged(recent)
     summary = AgreementSummary.of(status.quantity, recent)
+    shortfall = shortfall_of(stream, summary, recent)
 
     status.live = None
     status.changed = ""
     # Version 0 is the shipped one, which has learnt nothing.
     if version and version.number:
         status.live = version
-        status.changed = _unconfirmed_change(stream, version, judged)
+        status.changed = unconfirmed_change(stream, version, recent, now)
     status.samples = to_learn_from(stream, status.quantity, stream.material_id_at(now)).count()
     status.checked = len(judged)
     status.checked_at = judged[0].captured_at if judged else None
-    status.agreement = summary.gist if summary.samples else None
+    status.agreement = replace(summary.gist, shortfall=shortfall) if summary.samples else None
     status.drifting = version is not None and version in drifting.values()
-    status.trust = _trust(status, recent, judged)
+    status.trust = _trust(status, recent, shortfall)
 
 
 def _trust(
-    status: StreamStatus, recent: Sequence[Comparison], judged: Sequence[Comparison]
+    status: StreamStatus, recent: Sequence[Comparison], shortfall: Shortfall | None
 ) -> Trust:
-    """Give the first state that applies. `judged` are the recent comparisons with an interval."""
     if status.live is None:
         return Trust.UNTRAINED if status.samples < MIN_SAMPLES else Trust.READY
-    if status.changed:
+    trust = trust_by_lab(status.live, recent, status.changed, status.drifting)
+    if trust == Trust.AGREES and shortfall:
+        return Trust.IMPRECISE
+    return trust
+
+
+def trust_by_lab(
+    version: ModelVersion, recent: Sequence[Comparison], changed: str, is_drifting: bool
+) -> Trust:
+    """Give the first state that applies to a trained version, now or at a time in the past."""
+    if changed:
         return Trust.DOUBT
     # A sample that is left unscored because the model learnt from it is no refusal.
     refused = [comparison for comparison in recent if comparison.reason not in ("", LEARNT)]
     if len(refused) > max(len(recent), LEAST_JUDGED) / 2:
         return Trust.REFUSES
-    if status.drifting:
+    if is_drifting:
         return Trust.DRIFTING
-    if status.live.is_provisional:
+    if version.is_provisional:
         return Trust.PROVISIONAL
+    judged = _judged(recent)
     if len(judged) < LEAST_JUDGED:
         return Trust.UNCHECKED
     if not _agree_with_lab(judged):
@@ -116,13 +129,19 @@ def _trust(
     return Trust.AGREES
 
 
-def _unconfirmed_change(stream: Stream, live: ModelVersion, judged: Sequence[Comparison]) -> str:
-    """Name the part of the set-up that puts the stream in doubt, or else give "".
+def _judged(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    return [comparison for comparison in comparisons if comparison.interval]
+
+
+def unconfirmed_change(
+    stream: Stream, live: ModelVersion, recent: Sequence[Comparison], at: datetime
+) -> str:
+    """Name the part of the set-up that puts the stream in doubt at that time, or else give "".
 
     A version remembers the `SetupVersion.view` that it learnt under: the scale, the region, the
-    camera, and how it measures. The stream is in doubt while today's differs from that, until
-    `LEAST_JUDGED` new samples under today's agree with the lab, or a version that learnt under
-    today's goes live.
+    camera, and how it measures. The stream is in doubt while its view differs from that, until
+    `LEAST_JUDGED` new samples under the new view agree with the lab, or a version that learnt
+    under it goes live.
     """
     outliner = outliner_of(live)
 
@@ -130,18 +149,18 @@ def _unconfirmed_change(stream: Stream, live: ModelVersion, judged: Sequence[Com
         # A version keeps its own outline weights, whichever the set-up has.
         return with_weights(stream.setup_at(time), outliner).view
 
-    view_now = view_at(timezone.now())
+    view = view_at(at)
     # A comparison is out of fold if the version learnt from its sample, which is thus not new.
     under_this_view = [
         comparison
-        for comparison in judged
-        if not comparison.out_of_fold and view_at(comparison.captured_at) == view_now
+        for comparison in _judged(recent)
+        if not comparison.out_of_fold and view_at(comparison.captured_at) == view
     ]
     if len(under_this_view) >= LEAST_JUDGED and _agree_with_lab(under_this_view):
         return ""
     for part, learnt_under in live.view.items():
         # Filling in what was not known is no change.
-        if learnt_under is not None and learnt_under != view_now[part]:
+        if learnt_under is not None and learnt_under != view[part]:
             return part
     return ""
 
@@ -151,10 +170,13 @@ def _agree_with_lab(judged: Sequence[Comparison]) -> bool:
     return sum(inside) >= LEAST_INSIDE * len(inside)
 
 
-def _recent_comparisons(version: ModelVersion) -> list[Comparison]:
+def recent_comparisons(version: ModelVersion, until: datetime | None = None) -> list[Comparison]:
+    """List the version's last samples, of all or up to a time, the newest first."""
     own = Comparison.objects.filter(
         stream=version.stream_id, quantity=version.quantity, version=version
     )
+    if until:
+        own = own.filter(captured_at__lte=until)
     return list(own.order_by("-captured_at")[:RECENT_SAMPLES])
 
 
@@ -167,7 +189,7 @@ def _alert_drift(status: StreamStatus, drifting: DriftingByMaterial) -> None:
         title = "the camera drifts from the lab"
         if version.material_id not in (None, status.stream.material_id):
             title += f" on {version.material}"
-        summary = AgreementSummary.of(status.quantity, _recent_comparisons(version))
+        summary = AgreementSummary.of(status.quantity, recent_comparisons(version))
         detail = f"{summary.sentence} Check the camera, then retrain."
         path = reverse("agreement", query={"quantity": status.quantity, "stream": status.stream_id})
         start_alert(status, Alert.Kind.DRIFT, title, detail, path, material_id)
@@ -176,7 +198,7 @@ def _alert_drift(status: StreamStatus, drifting: DriftingByMaterial) -> None:
 def trust_now(status: StreamStatus) -> Trust:
     """Give the stored trust, unless the images have changed or the last check has grown old."""
     trust = Trust(status.trust)
-    if trust in (Trust.AGREES, Trust.UNCHECKED) and status.odd_trait:
+    if trust in (Trust.AGREES, Trust.IMPRECISE, Trust.UNCHECKED) and status.odd_trait:
         return Trust.ODD
     if trust == Trust.AGREES and since_checked(status) > CHECK_LASTS:
         return Trust.STALE

@@ -3,7 +3,7 @@
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.badges import Badge, Style
-from beltlab.quality.findings import Trust
+from beltlab.quality.findings import Shortfall, Trust
 from beltlab.quality.models import StreamStatus
 from beltlab.quality.trust import LEAST_JUDGED, since_checked, trust_now
 from estimators.validation.intervals import MIN_SAMPLES
@@ -18,8 +18,17 @@ _SHOWN = {
     Trust.DISAGREES: (Style.BAD, _("Disagrees with the lab")),
     Trust.ODD: (Style.BAD, _("Its images have changed in {trait}")),
     Trust.UNCHECKED: (Style.OPEN, _("Calibrated; {checked} of {least} samples checked since")),
+    Trust.IMPRECISE: (Style.OPEN, _("Not precise enough")),
     Trust.STALE: (Style.OPEN, _("Not checked by the lab for {days} days")),
     Trust.AGREES: (Style.GOOD, _("Agrees with the lab")),
+}
+_DISTRUSTED = {
+    Trust.PROVISIONAL: _("The model leans on its sister plants."),
+    Trust.DOUBT: _("The set-up is not the one that the model learnt under."),
+    Trust.REFUSES: _("The model refuses most samples."),
+    Trust.DRIFTING: _("The model drifts from the lab."),
+    Trust.DISAGREES: _("The model disagrees with the lab."),
+    Trust.ODD: _("The images are unlike those that the model learnt from."),
 }
 _PARTS_OF_SETUP = {
     "scale": _("the scale"),
@@ -30,7 +39,8 @@ _PARTS_OF_SETUP = {
 
 
 def trust_in_words(status: StreamStatus) -> Badge:
-    style, template = _SHOWN[trust_now(status)]
+    trust = trust_now(status)
+    style, template = _SHOWN[trust]
     words = template.format(
         samples=status.samples,
         needed=MIN_SAMPLES,
@@ -40,4 +50,21 @@ def trust_in_words(status: StreamStatus) -> Badge:
         trait=status.odd_trait,
         days=since_checked(status).days,
     )
+    if trust == Trust.IMPRECISE and status.agreement and status.agreement.shortfall:
+        return Badge(style, words, _shortfall_in_words(status.agreement.shortfall))
     return Badge(style, words)
+
+
+def _shortfall_in_words(shortfall: Shortfall) -> str:
+    if shortfall.sieve_mm:
+        words = _("Within {within:.1f} points at {sieve:g} mm, where {needed:.1f} are needed.")
+    else:
+        words = _("Within {within:.1f} points, where {needed:.1f} are needed.")
+    return words.format(
+        within=shortfall.within_pct, sieve=shortfall.sieve_mm, needed=shortfall.needed_pct
+    )
+
+
+def distrust_in_words(distrust: Trust) -> str:
+    """Say, in a sentence, why a model in one of the states of `NOT_TRUSTED` decides nothing."""
+    return str(_DISTRUSTED[distrust])

@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from msgspec.structs import replace
 
 from beltlab.badges import Badge, Style
 from beltlab.estimates import camera_health, totals
@@ -17,10 +18,12 @@ from beltlab.estimates.models import Estimate, Span
 from beltlab.estimates.summaries import Total
 from beltlab.frames.models import Frame
 from beltlab.products.running_batch import JUDGED_OVER
-from beltlab.products.verdict_values import LimitState
+from beltlab.products.verdict_values import LimitState, Verdict
 from beltlab.products.verdict_wording import verdict_in_words
+from beltlab.products.verdicts import BY_MODEL
 from beltlab.quality.agreement import sentence_of
 from beltlab.quality.camera_watch import last_frame_at
+from beltlab.quality.distrust import distrust_now
 from beltlab.quality.findings import TRUST_IN_TROUBLE
 from beltlab.quality.models import StreamStatus
 from beltlab.quality.trust import trust_now
@@ -60,9 +63,22 @@ class OverviewRow:
     yesterday: Total | None
 
     @cached_property
+    def _verdict(self) -> Verdict | None:
+        """The stored verdict, unless the model has lost its trust in the seconds since."""
+        verdict = self.status.verdict
+        batch = self.status.batch
+        if verdict is None or batch is None or batch.product is None:
+            return verdict
+        distrust = distrust_now(self.status)
+        is_by_model = batch.product.limits and verdict.state in BY_MODEL and not verdict.settled_by
+        if distrust and is_by_model:
+            return replace(verdict, state=LimitState.UNTRUSTED, distrust=distrust)
+        return verdict
+
+    @cached_property
     def verdict(self) -> Badge | None:
         """The verdict on the running batch's latest frames, in words."""
-        verdict = self.status.verdict
+        verdict = self._verdict
         if verdict is None:
             return None
         if self._why_outdated:
@@ -76,7 +92,7 @@ class OverviewRow:
     @cached_property
     def _why_outdated(self) -> str:
         """Why "in limits" no longer holds, if so: a belt that nobody sees is not in limits."""
-        verdict = self.status.verdict
+        verdict = self._verdict
         if verdict is None or verdict.outcome != LimitState.IN:
             return ""
         is_silent = verdict.at and camera_health.is_silent(verdict.at, self.status.usual_wait)
@@ -88,15 +104,15 @@ class OverviewRow:
 
     @property
     def _judged_at(self) -> str:
-        verdict = self.status.verdict
+        verdict = self._verdict
         assert verdict and verdict.at
         return local(verdict.at, self.stream.plant)
 
     @property
     def is_close(self) -> bool:
-        """Whether the verdict is too close to call, so that it asks for a sample."""
-        verdict = self.status.verdict
-        return verdict is not None and verdict.outcome == LimitState.CLOSE
+        """Whether the camera cannot decide, so that the verdict asks for a sample."""
+        verdict = self._verdict
+        return verdict is not None and verdict.outcome in (LimitState.CLOSE, LimitState.UNTRUSTED)
 
     @cached_property
     def camera_state(self) -> CameraState:
@@ -120,7 +136,7 @@ class OverviewRow:
     def agreement(self) -> str:
         if self.status.agreement is None:
             return ""
-        return sentence_of(self.status.agreement)
+        return f"{sentence_of(self.status.agreement)} {self.trust.note}".strip()
 
     @property
     def link(self) -> str:
@@ -141,7 +157,7 @@ class OverviewRow:
 
     @cached_property
     def urgency(self) -> Urgency:
-        verdict = self.status.verdict
+        verdict = self._verdict
         if verdict and verdict.outcome == LimitState.OUT:
             return Urgency.OUT_OF_LIMITS
         if self.camera_state.is_trouble:

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from beltlab.estimates.summaries import AmountSummary, Total
+from beltlab.products.verdicts import judge
 from beltlab.quality.models import StreamStatus
 from beltlab.reports.batch_verdict import limits_table
 from beltlab.reports.output import Output
@@ -62,5 +63,6 @@ def test_the_overview_gives_a_further_content_its_own_column(site, zinc):
 def test_a_limit_names_the_content_that_it_is_for(site, zinc):
     period = (DAY_OF_ZINC.starts_at, DAY_OF_ZINC.ends_at)
     output = Output(site.belt, ZINC, period, DAY_OF_ZINC, parts=[], batches=[], samples=[])
-    table = limits_table(output, product_of([None, 35, 40], quantity="zinc"))
+    product = product_of([None, 35, 40], quantity="zinc")
+    table = limits_table(output, product, judge(product.limits, DAY_OF_ZINC), samples=[])
     assert column_of({"tables": [table.as_json()]}, "limits", "Element") == ["Zinc"]

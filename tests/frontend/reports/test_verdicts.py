@@ -11,9 +11,10 @@ from scipy.ndimage import find_objects
 from beltlab.accounts.models import Role
 from beltlab.alerts.models import Alert
 from beltlab.products import batches
+from beltlab.products.judging import rule_on
 from beltlab.products.limits import Limit
 from beltlab.products.verdict_wording import verdict_in_words
-from beltlab.products.verdicts import judge, state_of, verdict_on
+from beltlab.products.verdicts import judge, state_of
 from beltlab.quality.models import StreamStatus
 from beltlab.streams.models import Batch, Product
 from tests.lumpy import run_batch, send_and_measure
@@ -103,7 +104,7 @@ def test_only_a_sample_of_the_same_product_speaks_for_the_sieves_that_no_camera_
         return sieved.crusher.batches.create(product=fines, starts_at=starts_at, ends_at=ends_at)
 
     def style_and_note(batch):
-        badge = verdict_in_words(verdict_on(batch, curve))
+        badge = verdict_in_words(rule_on(Batch.objects.get(pk=batch.pk), curve).verdict)
         return badge.style, badge.note
 
     def lab_finds(passing_2_mm_pct):
@@ -115,7 +116,7 @@ def test_only_a_sample_of_the_same_product_speaks_for_the_sieves_that_no_camera_
     later = batch_on(10)
     unconfirmed = ("good", "The lab has not confirmed the others.")
     confirmed = ("good", "The lab last confirmed the others on 2 Mar 2026.")
-    failed = ("bad", "Found by the lab on 2 Mar 2026, on a sieve that the camera does not measure.")
+    failed = ("bad", "The lab's sample S0 of 2 Mar 2026 failed at 2 mm.")
     assert style_and_note(sampled) == unconfirmed
 
     lab_finds(4)

@@ -13,6 +13,9 @@ from beltlab.estimates.camera_health import camera_health
 from beltlab.estimates.camera_states import CameraState
 from beltlab.estimates.lumps import StoneAndLimit, stone_and_limit_of, surface_row
 from beltlab.estimates.models import Estimate, as_shown, of_record
+from beltlab.quality.distrust import TrustHistory
+from beltlab.quality.findings import Trust
+from beltlab.quality.trust_wording import distrust_in_words
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
 from estimators.quantities import QUANTITIES
@@ -33,14 +36,22 @@ class LatestValue(Struct, frozen=True, kw_only=True):
     quality: SignalQuality
     kg_per_h: float | None
     """Over the last minute, for a mass whose flow is known."""
+    distrust: Trust | None = None
+    """Why the model is not to be trusted, if so."""
     stones: StoneAndLimit | None = None
     lump: LumpSignal | None = None
     """These two are for particle size."""
+
+    @property
+    def why_distrusted(self) -> str:
+        return distrust_in_words(self.distrust) if self.distrust else ""
 
     def as_json(self) -> dict[str, Any]:
         """Give it as the heartbeat's answer has it, for `LatestAmount` or `LatestCurve`."""
         fields = self.answer.as_json()
         fields |= {"captured_at": self.captured_at, "frame": self.frame_id, "quality": self.quality}
+        if self.distrust:
+            fields["distrust"] = self.distrust
         if QUANTITIES[self.quantity].is_mass:
             fields["kg_per_h"] = self.kg_per_h
         if self.stones:
@@ -70,22 +81,26 @@ def _latest_value(stream: Stream, estimate: Estimate, is_frozen: bool) -> Latest
     if quantity.is_curve:
         estimate.frame.stream = stream  # Saves fetching it again.
         lump = _lump_signal(stream, estimate, is_frozen)
+    distrust = None
+    if not estimate.refused:
+        distrust = TrustHistory(stream, quantity.name).distrust_of_latest(estimate)
     return LatestValue(
         quantity=quantity.name,
         answer=as_shown(estimate.answer, stream.plant),
         captured_at=estimate.captured_at,
         frame_id=estimate.frame_id,
-        quality=_quality(estimate.answer, is_frozen),
+        quality=_quality(estimate.answer, is_frozen, distrust),
+        distrust=distrust,
         kg_per_h=kg_per_h,
         stones=stone_and_limit_of(estimate),
         lump=lump,
     )
 
 
-def _quality(answer: Answer, is_frozen: bool) -> SignalQuality:
+def _quality(answer: Answer, is_frozen: bool, distrust: Trust | None) -> SignalQuality:
     if isinstance(answer, Refused):
         return SignalQuality.BAD
-    if answer.interval is None or is_frozen:
+    if answer.interval is None or is_frozen or distrust:
         return SignalQuality.UNCERTAIN
     return SignalQuality.GOOD
 
