@@ -11,10 +11,10 @@ from django.views.decorators.cache import cache_control
 from beltlab.accounts.access import Access
 from beltlab.estimates.camera_health import camera_health
 from beltlab.estimates.camera_links import keep_drawing_outlines, link_of
-from beltlab.estimates.live import LatestValue, latest_values
 from beltlab.estimates.models import of_record
 from beltlab.frames.intake import waiting_jobs
 from beltlab.frames.models import CameraLink, Frame
+from beltlab.quality.live import LatestValue, latest_values
 from beltlab.reports.charts.parts import Chart
 from beltlab.reports.charts.series import recent
 from beltlab.streams.models import Stream

@@ -153,7 +153,7 @@ class SignalQuality(StrEnum):
 
     GOOD = "good"
     UNCERTAIN = "uncertain"
-    """Not calibrated, or the camera is frozen."""
+    """The model is not calibrated or not trusted, or the camera is frozen."""
     BAD = "bad"
     """The frame was refused."""
     STALE = "stale"

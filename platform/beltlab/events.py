@@ -58,6 +58,7 @@ class MinutesMarkedStale(Event, frozen=True):
 class RollupsUpdated(Event, frozen=True):
     stream_id: int
     has_more_stale: bool
+    batch_ids: Collection[int]
 
 
 class RetentionDue(Event, frozen=True):
@@ -79,6 +80,7 @@ class SamplesCompared(Event, frozen=True):
     stream_ids: Collection[int]
     unoutlined_sample_ids: Collection[int]
     """Their frames lack the outlines that their model version reads."""
+    sample_ids: Collection[int]
 
 
 class TrustAssessed(Event, frozen=True):
@@ -116,6 +118,7 @@ class BatchChanged(Event, frozen=True):
     """A batch has started or ended."""
 
     stream_id: int
+    batch_id: int
 
 
 class AutomationChanged(Event, frozen=True):

@@ -19,7 +19,7 @@ from beltlab.jobs.names import JobName
 from beltlab.jobs.queueing import enqueue, enqueue_across_tenants
 from beltlab.lab import matching
 from beltlab.lab.pairs import samples_on
-from beltlab.products import running_batch
+from beltlab.products import batch_alerts, running_batch, stored_verdicts
 from beltlab.quality import camera_watch, comparing, storage_watch, trust
 from beltlab.reports import schedules
 from beltlab.reports.mailing import mail_report, unmailed_reports
@@ -96,16 +96,34 @@ def roll_up_stale_minutes(event: events.MinutesMarkedStale) -> None:
 _watch = in_one_commit(camera_watch.check_camera, running_batch.judge_running_batch)
 define(JobName.WATCH, JobKind(_watch, priority=4, gathers_for=timedelta(seconds=5)))
 
+# A batch that has ended is judged again whenever its frames, its samples or its trust change.
+_JUDGE = JobKind(stored_verdicts.judge_ended_batches, batch_size=20)
+define(JobName.JUDGE, replace(_JUDGE, priority=4, gathers_for=timedelta(seconds=5)))
+define(JobName.JUDGE_LATER, replace(_JUDGE, priority=8, gathers_for=timedelta(seconds=5)))
+
+
+def judge_batches(stream_id: int, newest_first: list[int]) -> None:
+    """Ask for the newest at once. A year of batches must not hold up live frames."""
+    enqueue(JobName.JUDGE, newest_first[: _JUDGE.batch_size], lane=stream_id)
+    enqueue(JobName.JUDGE_LATER, newest_first[_JUDGE.batch_size :], lane=stream_id)
+
+
+def ask_for_verdicts() -> None:
+    enqueue_across_tenants(JobName.ASSESS, stored_verdicts.streams_with_unjudged_batches())
+
 
 @on(events.RollupsUpdated)
 def watch_after_rollups(event: events.RollupsUpdated) -> None:
     enqueue(JobName.WATCH, [event.stream_id])
+    judge_batches(event.stream_id, stored_verdicts.ended_among(event.batch_ids))
     if event.has_more_stale:
         enqueue(JobName.ROLL_UP_MORE, [event.stream_id])
 
 
 every(timedelta(seconds=30), camera_watch.alert_silent_cameras)
 every(timedelta(minutes=1), lumps.end_quiet_alerts)
+every(timedelta(minutes=10), batch_alerts.end_old_alerts)
+every(timedelta(hours=1), ask_for_verdicts)
 every(timedelta(minutes=10), storage_watch.watch_storage)
 
 
@@ -144,11 +162,15 @@ define(JobName.ASSESS_NEWS, JobKind(_assess_news, priority=4, gathers_for=timede
 def assess_after_comparisons(event: events.SamplesCompared) -> None:
     enqueue(JobName.MEASURE_SAMPLE, event.unoutlined_sample_ids)
     enqueue(JobName.ASSESS_NEWS, event.stream_ids)
+    for stream_id, batch_ids in stored_verdicts.batches_resting_on(event.sample_ids).items():
+        enqueue(JobName.WATCH, [stream_id])
+        judge_batches(stream_id, batch_ids)
 
 
 @on(events.TrustAssessed)
 def watch_after_assessing(event: events.TrustAssessed) -> None:
     enqueue(JobName.WATCH, [event.stream_id])
+    judge_batches(event.stream_id, stored_verdicts.due_after_assessing(event.stream_id))
 
 
 # 6. Once the news has settled, a review may start a training run. So may a person.
@@ -264,6 +286,7 @@ def regroup(event: events.CalendarChanged) -> None:
 @on(events.BatchChanged)
 def follow_batch(event: events.BatchChanged) -> None:
     enqueue(JobName.WATCH, [event.stream_id])
+    judge_batches(event.stream_id, stored_verdicts.ended_among([event.batch_id]))
     enqueue(JobName.ASSESS, [event.stream_id])  # Another material has another model.
 
 

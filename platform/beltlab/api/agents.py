@@ -21,8 +21,8 @@ from beltlab.api.frames import CaptureSerializer
 from beltlab.api.tenant_view import TenantView
 from beltlab.estimates.camera_links import record_agent_report, wanted_images
 from beltlab.estimates.from_agent import FrameFromAgent, measuring_key_at, receive_features
-from beltlab.estimates.live import latest_values
 from beltlab.frames.intake import new_frame
+from beltlab.quality.live import latest_values
 from beltlab.streams.models import SetupVersion, Stream
 from estimators.files.images import MAX_BYTES
 from estimators.imaging.measuring import Measurement

@@ -30,6 +30,7 @@ class RollupBuilder:
 
     def __init__(self, stream: Stream, quantity: str, keeps_only_minutes: bool = False) -> None:
         """With `keeps_only_minutes`, the longer spans that are stored are ignored, and removed."""
+        self.batch_ids: set[int] = set()  # Of those that it has built.
         self._stream = stream
         self._quantity = quantity
         self._keeps_only_minutes = keeps_only_minutes
@@ -67,6 +68,7 @@ class RollupBuilder:
             self.build_batch(batch)
 
     def build_batch(self, batch: Batch) -> None:
+        self.batch_ids.add(batch.pk)
         end = batch.ends_at or start_of_minute(timezone.now() + FOR_EVER)
         period = (batch.starts_at, end)
         limited_mm = batch.product.sieves_mm if batch.product else []

@@ -67,7 +67,8 @@ def roll_up(stream_ids: list[int]) -> Commit:
         for builder in builders:
             builder.save()
         marks.filter(starts_at__in=stale).delete()
-        announce(RollupsUpdated(stream_id, has_more_stale=len(stale) == MINUTES_AT_A_TIME))
+        batch_ids = {pk for builder in builders for pk in builder.batch_ids}
+        announce(RollupsUpdated(stream_id, len(stale) == MINUTES_AT_A_TIME, batch_ids))
 
     return commit
 

@@ -32,6 +32,10 @@ class JobName(StrEnum):
     COMPARE_WINDOW = "compare window"
     MEASURE_SAMPLE = "measure sample"
 
+    # The subject is a batch that has ended.
+    JUDGE = "judge"
+    JUDGE_LATER = "judge later"
+
     # The subject is a `StreamStatus`.
     REVIEW = "review"
 

@@ -16,13 +16,14 @@ SUBJECTS_A_QUERY = 5000
 
 
 class Topic(StrEnum):
-    """What is written. The subject of comparisons is a sample, and of the others a stream."""
+    """What is written. The subject is a stream, but for comparisons and batches' verdicts."""
 
     COMPARISONS = "comparisons"
     ROLLUPS = "rollups"
     TRUST = "trust"
     CAMERA = "camera"
     VERDICT = "verdict"
+    BATCH_VERDICTS = "batch verdicts"
 
 
 @dataclass(frozen=True)

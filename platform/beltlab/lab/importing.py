@@ -181,9 +181,10 @@ def _save_results(
         for step in steps
     ]
     LabResult.objects.bulk_create(results, INSERTS_A_QUERY)
-    # A sample with neither frames nor a window has nothing to be compared with.
+    # A sample with no frame, window or time belongs to no comparison and to no batch.
     samples = plans.distinct_samples(steps)
-    announce(SamplesChanged([sample.pk for sample in samples if sample.starts_at]))
+    placed = [sample.pk for sample in samples if sample.starts_at or sample.sampled_at]
+    announce(SamplesChanged(placed))
 
 
 def _save_samples(steps: list[plans.Step]) -> None:

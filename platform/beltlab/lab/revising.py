@@ -63,7 +63,7 @@ def undo_import(source: LabImport, by: str, reason: str) -> None:
         else:
             values = _as_retracted(result)
         revisions.append(_new_revision(result, values, by, reason))
-        if result.sample.starts_at:
+        if result.sample.starts_at or result.sample.sampled_at:
             compared_sample_ids.add(result.sample_id)
     LabResult.objects.bulk_create(revisions, INSERTS_A_QUERY)
     announce(SamplesChanged(compared_sample_ids))

@@ -67,7 +67,7 @@ def compare_samples(sample_ids: list[int]) -> Commit:
         for sample in samples.exclude(ends_at=None):
             pin_frames(sample)
         stream_ids = _replace_comparisons(samples.exclude(pk__in=overtaken_ids), comparisons)
-        announce(SamplesCompared(stream_ids, unoutlined_ids))
+        announce(SamplesCompared(stream_ids, unoutlined_ids, sample_ids))
 
     return commit
 

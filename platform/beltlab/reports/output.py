@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from beltlab.estimates import totals
 from beltlab.estimates.summaries import PeriodSummary, Total
+from beltlab.products.verdict_values import Verdict
 from beltlab.reports import links
 from beltlab.streams.models import ProductVersion, Shift, Stream
 from beltlab.streams.periods import Period
@@ -17,7 +18,7 @@ from estimators.quantity import Quantity
 
 
 class OutputPeriod(NamedTuple):
-    """An hour, a shift, a day or a week; or a batch, which has the last three fields too."""
+    """An hour, a shift, a day or a week; or a batch, which has the last four fields too."""
 
     starts_at: datetime
     ends_at: datetime | None
@@ -26,6 +27,7 @@ class OutputPeriod(NamedTuple):
     batch_name: str = ""
     product: ProductVersion | None = None
     """Only if it limits this quantity."""
+    verdict: Verdict | None = None
 
 
 class OutputSample(NamedTuple):

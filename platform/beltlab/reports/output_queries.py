@@ -10,6 +10,7 @@ from beltlab.estimates import totals
 from beltlab.estimates.models import Span
 from beltlab.estimates.summaries import NO_FRAMES, Total
 from beltlab.estimates.tiling import bounds
+from beltlab.products.stored_verdicts import verdict_of, verdicts_of
 from beltlab.quality.models import Comparison
 from beltlab.reports.output import Output, OutputPeriod, OutputSample
 from beltlab.streams.models import Batch, ProductVersion, Shift, Stream
@@ -71,6 +72,8 @@ def _read_outputs(
         is_running = batch is not None and batch.ends_at is None
         _cut_edge_parts(parts, wanted, period, span, is_running)
     batches = _read_batches(is_wanted, period, batch)
+    if batch is None:
+        _add_batches_without_frames(batches, wanted, period)
     samples = _read_samples(is_wanted, period)
 
     outputs = []
@@ -143,6 +146,7 @@ def _read_batches(is_wanted: Q, period: Period, only: Batch | None) -> _PeriodsB
     )
     product_ids = {row.batch__product_id for row in rows}
     versions = ProductVersion.objects.select_related("product").in_bulk(product_ids - {None})
+    verdicts = verdicts_of({row.batch_id for row in rows if row.batch__product_id})
 
     batches: _PeriodsByOutput = defaultdict(list)
     for row in rows:
@@ -150,10 +154,31 @@ def _read_batches(is_wanted: Q, period: Period, only: Batch | None) -> _PeriodsB
         if version and version.product.quantity != row.quantity:
             version = None
         batch = OutputPeriod(
-            row.starts_at, row.ends_at, row.summary, row.batch_id, row.batch__name, version
+            row.starts_at,
+            row.ends_at,
+            row.summary,
+            row.batch_id,
+            row.batch__name,
+            version,
+            verdicts.get(row.batch_id),
         )
         batches[row.stream_id, row.quantity].append(batch)
     return batches
+
+
+def _add_batches_without_frames(
+    batches: _PeriodsByOutput, wanted: Sequence[StreamQuantity], period: Period
+) -> None:
+    """Add those that only the lab has seen. They have no roll-up, and still a verdict."""
+    start, end = period
+    during = Batch.objects.filter(stream__in={each.stream.pk for each in wanted}, starts_at__lt=end)
+    sampled = during.exclude(ends_at__lte=start).filter(rollups=None, judged_samples__isnull=False)
+    for batch in sampled.select_related("product__product", "judgement").distinct():
+        assert batch.product
+        listed = batches[batch.stream_id, batch.product.product.quantity]
+        row = OutputPeriod(batch.starts_at, batch.ends_at, NO_FRAMES, batch.pk, batch.name)
+        listed.append(row._replace(product=batch.product, verdict=verdict_of(batch)))
+        listed.sort(key=lambda each: each.starts_at, reverse=True)
 
 
 def _read_samples(is_wanted: Q, period: Period) -> _SamplesByOutput:

@@ -27,7 +27,9 @@ def section_of(output: Output, span: str, step_in_words: str, with_batches: bool
     """Lay out an output whose parts are as long as `span`."""
     title = f"{output.stream}: {label_of(output.quantity.name)}"
     if not output.total.frames:
-        return Section(title, _("No frames in this time."))
+        # The lab may still have judged a batch.
+        tables = [output_tables.batches(output)] if with_batches and output.batches else []
+        return Section(title, _("No frames in this time."), tables=tables)
     start, end = output.period
     end = min(end, timezone.now() + MOST_LINKED_AHEAD)
     return Section(

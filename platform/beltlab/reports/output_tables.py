@@ -3,8 +3,7 @@
 from django.utils.translation import gettext as _
 
 from beltlab.estimates.summaries import Total
-from beltlab.products.verdict_wording import briefly
-from beltlab.products.verdicts import states_of
+from beltlab.products.verdict_wording import headline_of
 from beltlab.reports import cells, links, size_cells
 from beltlab.reports.cells import BLANK, NO_VALUE, ReportCell
 from beltlab.reports.documents import (
@@ -62,9 +61,9 @@ def batches(output: Output) -> ReportTable:
         link = output.link_to(batch)
         first = [cells.words(batch.batch_name, link), cells.moment(batch.starts_at, zone)]
         limit_mm = None
-        if batch.product:
+        if batch.product and batch.verdict:
             limit_mm = batch.product.largest_mm
-            verdict = briefly(states_of(batch.product, batch.summary))
+            verdict = headline_of(batch.verdict, is_over=batch.ends_at is not None)
             first += [cells.verdict(verdict), cells.words(batch.product)]
         elif output.product:
             first += [BLANK, BLANK]
