@@ -5,8 +5,8 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from beltlab.estimates.live import latest_values
 from beltlab.estimates.models import Span
+from beltlab.quality.live import latest_values
 from beltlab.quality.models import Comparison
 from beltlab.streams.setups import change_setup
 from estimators.simulation.bad_days import with_noise

@@ -11,11 +11,11 @@ from django.utils import timezone
 from beltlab.accounts.models import AuditEntry
 from beltlab.archives.surveying import survey
 from beltlab.estimates.camera_health import camera_health
-from beltlab.estimates.live import latest_values
 from beltlab.estimates.setting_aside import bring_back
 from beltlab.frames.capture import PathPattern
 from beltlab.frames.intake import receive
 from beltlab.frames.models import Frame
+from beltlab.quality.live import latest_values
 from estimators.errors import BadInput
 from tests.lumpy import fine, send_only_features
 from tests.pictures import encoded, film

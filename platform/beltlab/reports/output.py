@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from beltlab.estimates import totals
 from beltlab.estimates.summaries import PeriodSummary, Total
+from beltlab.products.verdict_values import Verdict
 from beltlab.reports import links
 from beltlab.streams.models import ProductVersion, Shift, Stream
 from beltlab.streams.periods import Period
@@ -28,6 +29,7 @@ class OutputPeriod(NamedTuple):
     """Only if it limits this quantity."""
     inside: Total | None = None
     """What of it lies in the report's period, if it reaches beyond. `summary` is of all of it."""
+    verdict: Verdict | None = None
 
 
 class OutputSample(NamedTuple):
