@@ -183,7 +183,8 @@ def _cut_batches(
             continue
         cut = (max(batch.starts_at, period_start), min(batch.ends_at or period_end, period_end))
         inside = total if cut == period else totals.total(*wanted, cut)
-        if inside.frames:
+        # A batch that only the lab has seen has no frames anywhere, and is listed for its verdict.
+        if inside.frames or not batch.summary.frames:
             kept.append(batch._replace(inside=inside))
     return kept
 
