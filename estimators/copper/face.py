@@ -54,10 +54,10 @@ def _marks(grey: Image, grid_size: tuple[int, int]) -> Image:
     """Find the scratches, speckles and large blots, as booleans of the grey image's shape."""
     shade = cv2.resize(grey, grid_size, interpolation=cv2.INTER_AREA)
     shade = cv2.medianBlur(cv2.medianBlur(shade, 5), 5)
-    face_level = _quantile(shade.ravel(), 0.5)
+    face_level = quantile(shade.ravel(), 0.5)
     surroundings = cv2.resize(shade, grey.shape[::-1])
     departure = cv2.absdiff(grey, surroundings)
-    usual_departure = _quantile(departure[::5, ::5].ravel(), 0.5)
+    usual_departure = quantile(departure[::5, ::5].ravel(), 0.5)
     # Saw marks cover the whole face, so they raise the threshold instead of counting as defects.
     threshold = max(NOISE_FACTOR * usual_departure, LEAST_MARK * face_level, 3)
     is_small_mark = departure > int(threshold)
@@ -75,21 +75,21 @@ def _tarnish(region: Image, unmarked: Image, grid_size: tuple[int, int]) -> Imag
     light = green / weight
     is_known = weight > 0.25 * weight.max()
     # Tarnish darkens, so the brightest part shows the metal's tint even if most is tarnished.
-    is_bright = is_known & (light >= _quantile(light[is_known], 0.6))
+    is_bright = is_known & (light >= quantile(light[is_known], 0.6))
 
     is_tarnished = np.zeros(light.shape, bool)
     ratios: list[Floats] = [red / green, blue / green]
     for ratio in ratios:
         tint = cv2.log(ratio)
-        departure = np.abs(tint - _quantile(tint[is_bright], 0.5))
-        threshold = max(NOISE_FACTOR * _quantile(departure[is_bright], 0.5), LEAST_TARNISH)
+        departure = np.abs(tint - quantile(tint[is_bright], 0.5))
+        threshold = max(NOISE_FACTOR * quantile(departure[is_bright], 0.5), LEAST_TARNISH)
         is_tarnished |= is_known & (departure > threshold)
     # Single cells are noise, and what is left gets a margin.
     patches = cv2.erode(is_tarnished.view(np.uint8), np.ones((2, 2), np.uint8))
     return cv2.dilate(patches, np.ones((4, 4), np.uint8), anchor=(1, 1))
 
 
-def _quantile(values: Floats, share: float) -> float:
+def quantile(values: Floats, share: float) -> float:
     """Find a quantile without np.quantile's overhead, which would be most of a face's time."""
     rank = int(share * len(values))
     return float(np.partition(values, rank)[rank])

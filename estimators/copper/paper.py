@@ -60,7 +60,9 @@ def colour_angle(rgb: Floats, viewpoint: Floats | None = None, facing: float = 1
     return (degrees - facing + 180) % 360 + facing - 180
 
 
-def fit_viewpoint(rgb: Floats, contents: Floats) -> tuple[Floats, float]:
+def fit_viewpoint(
+    rgb: Floats, contents: Floats, most_misfit_share: float = MOST_MISFIT_SHARE
+) -> tuple[Floats, float]:
     """Find the viewpoint whose angle tells the contents of (faces, 3) colours apart best.
 
     Gives its (u, v), and its direction to the colours in degrees. The paper found its offsets by
@@ -83,7 +85,7 @@ def fit_viewpoint(rgb: Floats, contents: Floats) -> tuple[Floats, float]:
         return _polynomial_misfit(colour_angle(rgb, viewpoint, facing(viewpoint)), contents)
 
     best = min(trials, key=misfit)
-    if misfit(best) < MOST_MISFIT_SHARE * misfit(grey):
+    if misfit(best) < most_misfit_share * misfit(grey):
         return best, facing(best)
     return grey, facing(grey)
 

@@ -1,4 +1,4 @@
-"""The grade that a melt aims at."""
+"""The grade that a melt aims at, and the cabinet's reference piece."""
 
 from typing import Any, NamedTuple
 
@@ -7,11 +7,13 @@ from django.http import QueryDict
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from beltlab.accounts.models import NAME_LENGTH
 from beltlab.products.limits import Limit
 from beltlab.products.presets import GRADES, quantity_of_preset
 from estimators.quantity import Quantity
 from frontend.forms.fields import DecimalField, PageForm
 from frontend.forms.products import limit_between
+from frontend.forms.uploads import FaceForm
 
 
 class TargetGrade(NamedTuple):
@@ -51,3 +53,26 @@ class TargetGradeForm(PageForm):
         # They may have been typed the wrong way round.
         low_pct, high_pct = sorted([typed.low_pct, typed.high_pct])
         return TargetGrade(gettext("the limits"), Limit(None, low_pct, high_pct))
+
+
+class ReferencePieceForm(PageForm):
+    name = forms.CharField(
+        label=_("Name of the piece"),
+        max_length=NAME_LENGTH,
+        help_text=_("As it is marked. The name of the piece in use corrects its content."),
+    )
+    content_pct = DecimalField(min_value=0, max_value=100)
+
+    def __init__(self, content: Quantity, posted: QueryDict | None) -> None:
+        super().__init__(posted)
+        self.fields["content_pct"].label = _("Its content by the lab, {unit}").format(
+            unit=content.unit
+        )
+
+
+class CheckForm(PageForm):
+    reference = forms.FileField(
+        label=_("Take or drop a photo of the reference piece"),
+        allow_empty_file=True,
+        widget=FaceForm.base_fields["photo"].widget,
+    )

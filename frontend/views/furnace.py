@@ -1,23 +1,33 @@
 """The furnace floor: a photo in, and at once its content against the target grade."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 
 from beltlab.accounts.access import Access, Action
+from beltlab.estimates.cabinet import cabinet_doubt, cabinet_status
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.recording import estimate_frames
+from beltlab.estimates.reference_piece import checkable_content
 from beltlab.frames.intake import receive
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
 from estimators.quantity import Quantity
 from estimators.values.answers import AmountAnswer
 from frontend.forms.fields import is_id
-from frontend.forms.furnace import TargetGrade, TargetGradeForm
+from frontend.forms.furnace import CheckForm, TargetGrade, TargetGradeForm
 from frontend.forms.uploads import FaceForm
 from frontend.pages import page
+
+
+class _FaceVerdict(NamedTuple):
+    is_within: bool | None
+    """None if it is too close to call, or in doubt."""
+    doubt: str
+    can_confirm: bool
 
 
 @page
@@ -59,11 +69,22 @@ def furnace(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "target": target,
         "estimate": estimate,
     }
-    answer = estimate.answer if estimate else None
-    if target and isinstance(answer, AmountAnswer) and answer.interval:
-        context["is_within"] = target.limit.holds(answer.interval)
-        context["can_confirm"] = target.limit.can_be_decided_by(answer.interval)
+    if target and estimate:
+        context["verdict"] = _verdict(estimate, target)
+    if checkable_content(stream):
+        context["cabinet"] = cabinet_status(stream, timezone.now())
+        context["check_form"] = CheckForm()
     return render(request, "furnace.html", context)
+
+
+def _verdict(estimate: Estimate, target: TargetGrade) -> _FaceVerdict | None:
+    """Judge one face against the grade. None if it has no interval to judge by."""
+    answer = estimate.answer
+    if not isinstance(answer, AmountAnswer) or answer.interval is None:
+        return None
+    doubt = cabinet_doubt(estimate.stream, estimate.captured_at)
+    is_within = None if doubt else target.limit.holds(answer.interval)
+    return _FaceVerdict(is_within, doubt, target.limit.can_be_decided_by(answer.interval))
 
 
 def _target_of_batch(
