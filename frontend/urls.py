@@ -7,6 +7,7 @@ from frontend.views import (
     agreement,
     assets,
     batches,
+    cabinet,
     evidence,
     frame_images,
     frames,
@@ -45,6 +46,9 @@ urlpatterns = [
     path("streams/<int:pk>/report/", overview.one_stream, name="stream-report"),
     path("streams/<int:pk>/evidence/", evidence.period, name="evidence"),
     path("streams/<int:pk>/furnace/", furnace.furnace, name="furnace"),
+    path("streams/<int:pk>/cabinet/", cabinet.cabinet, name="cabinet"),
+    path("streams/<int:pk>/cabinet/check/", cabinet.check, name="check-cabinet"),
+    path("checks/<int:pk>/photo/", cabinet.photo, name="check-photo"),
     # Batches and products
     path("streams/<int:pk>/batches/start/", batches.start_batch, name="start-batch"),
     path("batches/<int:pk>/", overview.batch, name="batch"),

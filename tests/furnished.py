@@ -46,7 +46,11 @@ def furnish(site):
     issue_token(f"{name} token", Role.VIEWER, plant)
     start_episode(Alert.Kind.SILENT, "0", plant.pk, f"{name} works is silent", "", "/", frame.pk)
     hook = Webhook.objects.create(plant=plant, url="http://127.0.0.1:9/", secret="s")
+    piece = site.crusher.reference_pieces.create(
+        name=f"{name} piece", quantity="copper", content_pct=58
+    )
     rows = {
+        "checks": site.crusher.checks.create(piece=piece, taken_at=now, image=file),
         "plants": plant,
         "streams": site.belt,
         "frames": frame,

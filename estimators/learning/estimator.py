@@ -6,6 +6,7 @@ from typing import Any
 
 from estimators.imaging.camera import Setup
 from estimators.learning.models import Example, Method, Model
+from estimators.learning.reference import ReferenceMethod
 from estimators.reports.content import ReportPart
 from estimators.values.arrays import Image
 from estimators.values.features import Features
@@ -38,3 +39,5 @@ class Estimator:
         Callable[[Sequence[Example], Sequence[bool], int], Iterable[ReportPart]] | None
     ) = None
     """Repeat the published evaluation, from the examples, which are defective, and a seed."""
+    reference: ReferenceMethod | None = None
+    """For a content whose cabinet a reference piece can check."""

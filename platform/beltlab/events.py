@@ -92,6 +92,14 @@ class SetupChanged(Event, frozen=True):
     stream_id: int
 
 
+class CabinetChecked(Event, frozen=True):
+    """Its reference piece has been named, corrected or photographed."""
+
+    stream_id: int
+    concerns_frames: bool
+    """Frames that are stored already are read otherwise now."""
+
+
 class OutlineWeightsChanged(Event, frozen=True):
     stream_id: int
 

@@ -11,7 +11,7 @@ from functools import partial
 
 from beltlab import events
 from beltlab.alerts import attempts, calling, mailing
-from beltlab.estimates import lumps, recording, retention, rollups
+from beltlab.estimates import cabinet, lumps, recording, retention, rollups
 from beltlab.events import Urgency, on
 from beltlab.jobs.kinds import JobKind, define, every, in_one_commit
 from beltlab.jobs.models import Queue
@@ -93,7 +93,9 @@ def roll_up_stale_minutes(event: events.MinutesMarkedStale) -> None:
 
 # 3. With new roll-ups, the camera is checked and the running batch is judged. Both raise alerts.
 
-_watch = in_one_commit(camera_watch.check_camera, running_batch.judge_running_batch)
+_watch = in_one_commit(
+    camera_watch.check_camera, cabinet.watch_cabinet, running_batch.judge_running_batch
+)
 define(JobName.WATCH, JobKind(_watch, priority=4, gathers_for=timedelta(seconds=5)))
 
 
@@ -243,6 +245,14 @@ define(JobName.RETAIN, JobKind(retention.remove_old_images, priority=4, gathers_
 def follow_setup(event: events.SetupChanged) -> None:
     enqueue(JobName.CATCH_UP, [event.stream_id])
     enqueue(JobName.MATCH_AGAIN, [event.stream_id])
+    enqueue(JobName.ASSESS, [event.stream_id])
+
+
+@on(events.CabinetChecked)
+def follow_check(event: events.CabinetChecked) -> None:
+    if event.concerns_frames:
+        samples = samples_on(Stream(pk=event.stream_id))
+        enqueue(JobName.COMPARE, samples.values_list("pk", flat=True))
     enqueue(JobName.ASSESS, [event.stream_id])
 
 

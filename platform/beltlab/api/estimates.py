@@ -74,6 +74,7 @@ class EstimateSerializer(SurfaceFiguresSerializer, serializers.ModelSerializer[E
             "sample",
             "quantity",
             "model_version",
+            "cabinet_check",
             "of_record",
             "simulated",
             "status",

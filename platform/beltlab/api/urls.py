@@ -4,6 +4,7 @@ from beltlab.api import (
     agents,
     alerts,
     batches,
+    cabinet,
     comparisons,
     estimates,
     frames,
@@ -24,6 +25,10 @@ urlpatterns = [
     path("streams/<int:pk>/features/", agents.FeatureUpload.as_view()),
     path("streams/<int:pk>/heartbeat/", agents.Heartbeat.as_view()),
     path("setups/<int:pk>/", agents.AgentSetup.as_view()),
+    # A cabinet's reference piece.
+    path("streams/<int:pk>/cabinet/", cabinet.Cabinet.as_view()),
+    path("streams/<int:pk>/reference-piece/", cabinet.ReferencePieceNaming.as_view()),
+    path("streams/<int:pk>/cabinet-checks/", cabinet.CheckUpload.as_view()),
     # Estimates and their totals.
     path("estimates/", estimates.EstimateList.as_view()),
     path("streams/<int:pk>/flow/", rollups.StreamFlow.as_view()),

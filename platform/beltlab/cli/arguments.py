@@ -80,6 +80,8 @@ def _estimate(command: ArgumentParser) -> None:
     add("--by-sample", action="store_true", help="one line for a sample's frames")
     add("--masks", type=Path, metavar="DIR", help="psd: write 16-bit label images")
     add("--stones", type=Path, metavar="DIR", help="psd: write each stone's sizes")
+    add("--reference", type=Path, metavar="IMAGE", help="copper: a photo of the reference piece")
+    add("--reference-pct", type=finite_number, metavar="X", help="that piece's content")
     shared.add_target_option(command)
     shared.add_camera_options(command)
     shared.add_json_option(command)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from beltlab.cli.answer_wording import answer_in_words
 from beltlab.cli.main import showing_progress
+from beltlab.cli.reference import corrector
 from estimators.compute.threads import in_threads
 from estimators.errors import BadInput, Refusal
 from estimators.files.disk import write_file
@@ -36,11 +37,12 @@ def run(arguments: Namespace) -> None:
     if arguments.stones:
         _refuse_to_overwrite(photos, arguments.stones, ".csv", arguments.inputs)
     setups = {photo: setup_for(vars(arguments), photo, model.method.setup) for photo in photos}
+    corrected = corrector(arguments, model)
     unreadable: dict[Photo, str] = {}
 
     def measure(photo: Photo) -> Features:
         try:
-            return _measure(arguments, photo, read_image(photo.path), setups[photo])
+            return corrected(_measure(arguments, photo, read_image(photo.path), setups[photo]))
         except BadInput as error:
             unreadable[photo] = f"{photo.name}: {error}"
             raise Refusal(str(error)) from None

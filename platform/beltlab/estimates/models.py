@@ -13,7 +13,7 @@ from beltlab.estimates.columns import AnswerField, SummaryField
 from beltlab.frames.models import Frame
 from beltlab.quick_json import QuickDecoder
 from beltlab.registry.models import ModelVersion
-from beltlab.streams.models import Batch, SetupVersion, Stream
+from beltlab.streams.models import Batch, CabinetCheck, SetupVersion, Stream
 from beltlab.streams.quantities import quantity_choices
 from estimators.errors import Refusal
 from estimators.quantities import QUANTITIES
@@ -82,6 +82,16 @@ class Estimate(TenantModel):
         db_constraint=False,
         help_text="What it was made from. Empty in Beltlab 0.1, which had one network.",
     )
+    # Checks go only with their stream.
+    cabinet_check = models.ForeignKey(
+        CabinetCheck,
+        models.DO_NOTHING,
+        null=True,
+        related_name="+",
+        db_index=False,
+        db_constraint=False,
+        help_text="The photo of the reference piece that it was corrected by.",
+    )
     of_record = models.BooleanField()
     refused = models.BooleanField()
     answer = AnswerField(decoder=QuickDecoder, help_text="As `beltlab estimate --json` prints it.")
@@ -114,6 +124,7 @@ class Estimate(TenantModel):
         answer: Answer,
         of_record: bool,
         features: FrameFeatures | None = None,
+        check: CabinetCheck | None = None,
     ) -> Self:
         """Make an unsaved estimate, and fill in the columns that repeat its frame or its answer."""
         return cls(
@@ -124,6 +135,7 @@ class Estimate(TenantModel):
             version=version,
             setup=setup,
             features_id=features.pk if features else None,
+            cabinet_check=check,
             of_record=of_record,
             refused=isinstance(answer, Refused),
             answer=answer,

@@ -11,6 +11,7 @@ from functools import cache, partial
 from itertools import product
 
 from beltlab.estimates.answering import Answering
+from beltlab.estimates.checked_features import check_for, load_checked
 from beltlab.estimates.lumps import report_lumps
 from beltlab.estimates.measuring import Needs, can_gain_appearance, measure
 from beltlab.estimates.models import Estimate, FrameFeatures, of_record
@@ -23,7 +24,7 @@ from beltlab.lab.windows import windows_around
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load_model
-from beltlab.streams.models import SetupVersion, Stream
+from beltlab.streams.models import CabinetCheck, SetupVersion, Stream
 from estimators.errors import Refusal
 from estimators.psd.model import CurveModel
 from estimators.values.answers import Answer, Refused
@@ -121,19 +122,20 @@ def _work_out_changes(
             setup = stream.setup_numbered(features.setup_id)  # It cannot be measured again.
 
         old = on_record.get((frame.pk, quantity))
-        if old and not _is_outdated(old.setup_id, old.version_id, setup, version):
+        check = check_for(stream, quantity, frame.captured_at)
+        if old and _still_holds(old, setup, version, check):
             continue
         answer: Answer
         if stored is None:
             answer = Refused(reason=FAILED)
         elif features and _is_complete(features, frame, version):
-            answer = answer_from(features, version, setup)
+            answer = answer_from(features, version, setup, check)
         else:
             changes.unmeasured_frame_ids.add(frame.pk)
             continue
 
         new = Estimate.of(
-            frame, quantity, version, setup, answer, of_record=True, features=features
+            frame, quantity, version, setup, answer, of_record=True, features=features, check=check
         )
         changes.new.append(new)
         if old:
@@ -174,6 +176,14 @@ def catch_up(stream_ids: list[int]) -> Commit:
     return partial(announce, EstimatesOutdated(stream.pk, newest_first, stream.has_outlines))
 
 
+def _still_holds(
+    old: Estimate, setup: SetupVersion, version: ModelVersion | None, check: CabinetCheck | None
+) -> bool:
+    if old.cabinet_check_id != (check.pk if check else None):
+        return False
+    return not _is_outdated(old.setup_id, old.version_id, setup, version)
+
+
 def _is_outdated(
     setup_id: int, version_id: int | None, setup: SetupVersion, version: ModelVersion | None
 ) -> bool:
@@ -193,11 +203,14 @@ def _is_complete(features: FrameFeatures, frame: Frame, version: ModelVersion | 
 
 
 def answer_from(
-    features: FrameFeatures, version: ModelVersion | None, setup: SetupVersion
+    features: FrameFeatures,
+    version: ModelVersion | None,
+    setup: SetupVersion,
+    check: CabinetCheck | None = None,
 ) -> Answer:
     """Let the version read one frame's features, on the set-up's sieves if it has any."""
     try:
-        loaded = features.load()
+        loaded = load_checked(features, check)
         if version is None:
             raise Refusal(NO_MODEL)
         model = load_model(version)

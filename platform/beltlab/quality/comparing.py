@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from beltlab.accounts.models import Plant
 from beltlab.estimates.answering import Answering, VersionAndOutliner
+from beltlab.estimates.checked_features import loaders_of
 from beltlab.estimates.frame_weights import weights_of
 from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.models import FrameFeatures
@@ -195,7 +196,7 @@ def _add_estimate(
             raise Refusal("the model is calibrated on none of the lab's sieves")
         model = model.on_sieves(list(lab_by_sieve))
 
-    loaders = [each.load for each in features]
+    loaders = loaders_of(pair, features)
     answer = estimate_sample(model, loaders, weights_of(pair, features)).as_answer()
     if answer.value is None:
         raise Refusal("the sample's frames show an empty belt")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from beltlab.estimates.checked_features import loaders_of
 from beltlab.estimates.frame_weights import weights_of
 from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.stored_features import StoredFeatures
@@ -86,7 +87,7 @@ def examples_of(
         rows = stored.of_all(pair.frames, pair.quantity, outliner)
         assert rows
         estimator = QUANTITIES[pair.quantity].estimator
-        pending = [row.load for row in rows]
+        pending = loaders_of(pair, rows)
         try:
             frames, weights = learnable_frames(estimator, method, pending, weights_of(pair, rows))
         except Refusal:

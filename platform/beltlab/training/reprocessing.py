@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from beltlab.accounts.audit import audit
 from beltlab.estimates.answering import Answering
+from beltlab.estimates.checked_features import check_for
 from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.models import Estimate, of_record
 from beltlab.estimates.recording import answer_from
@@ -93,9 +94,19 @@ def _estimate(version: ModelVersion, frames: list[Frame]) -> list[Estimate]:
         setup = stream.setup_at(frame.captured_at)
         features = stored.find(frame, quantity, outliner)
         assert features
-        answer = answer_from(features, version, setup)
+        check = check_for(stream, quantity, frame.captured_at)
+        answer = answer_from(features, version, setup, check)
         estimates.append(
-            Estimate.of(frame, quantity, version, setup, answer, of_record=False, features=features)
+            Estimate.of(
+                frame,
+                quantity,
+                version,
+                setup,
+                answer,
+                of_record=False,
+                features=features,
+                check=check,
+            )
         )
     return estimates
 

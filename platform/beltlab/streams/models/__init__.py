@@ -3,6 +3,7 @@
 from beltlab.streams.models.batch import Batch
 from beltlab.streams.models.material import Material
 from beltlab.streams.models.product import Product, ProductVersion
+from beltlab.streams.models.reference import CabinetCheck, ReferencePiece
 from beltlab.streams.models.setup_version import MAX_SPEED_M_S, SetupVersion
 from beltlab.streams.models.shift import Shift
 from beltlab.streams.models.stream import Basis, Stream
@@ -11,9 +12,11 @@ __all__ = [
     "MAX_SPEED_M_S",
     "Basis",
     "Batch",
+    "CabinetCheck",
     "Material",
     "Product",
     "ProductVersion",
+    "ReferencePiece",
     "SetupVersion",
     "Shift",
     "Stream",

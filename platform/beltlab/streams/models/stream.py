@@ -14,6 +14,7 @@ from estimators.quantity import Quantity
 
 if TYPE_CHECKING:
     from beltlab.streams.models.batch import Batch
+    from beltlab.streams.models.reference import CabinetCheck
     from beltlab.streams.models.setup_version import SetupVersion
 
 
@@ -27,7 +28,7 @@ class Basis(models.TextChoices):
 class Stream(TenantModel):
     """One camera position.
 
-    An instance reads its set-ups and batches once, so load it anew to see later ones.
+    An instance reads its set-ups, batches and checks once, so load it anew to see later ones.
     """
 
     PLANT = "plant"
@@ -127,6 +128,11 @@ class Stream(TenantModel):
             return None
         return batch
 
+    def last_check_at(self, time: datetime) -> "CabinetCheck | None":
+        """Find the last photo of the reference piece up to then."""
+        taken = bisect_right(self._checks, time, key=lambda check: check.taken_at)
+        return self._checks[taken - 1] if taken else None
+
     def material_id_at(self, time: datetime) -> int | None:
         """Give the material of the batch of that time, or else the stream's own."""
         batch = self.batch_at(time)
@@ -143,3 +149,7 @@ class Stream(TenantModel):
     @cached_property
     def _batches(self) -> list["Batch"]:
         return list(self.batches.order_by("starts_at"))
+
+    @cached_property
+    def _checks(self) -> list["CabinetCheck"]:
+        return list(self.checks.prefetch_related("piece").order_by("taken_at", "pk"))
