@@ -25,7 +25,7 @@ from estimators.errors import Refusal
 from estimators.files.images import read_image
 from estimators.files.labels import LabelsFile
 from estimators.imaging.camera import Box, Setup
-from estimators.learning.models import Example, Method, Model
+from estimators.learning.models import AmountModel, Example, Method, Model
 from estimators.learning.regression import splits
 from estimators.learning.training import train
 from estimators.simulation import bad_days, faces
@@ -189,6 +189,9 @@ def score(face_set: FaceSet, disturbances: Mapping[str, Disturbance]) -> None:
     for learn_rows, test_rows in splits(grouped_folds(groups, face_set.folds, 0)):
         learnt = [face_set.photos[row] for row in learn_rows]
         model = _train(learnt, face_set.method)
+        if model.spread is None:
+            report(face_set.name, f"{len(test_rows)} photos left out: their model has no interval")
+            continue
         tested = {int(row): face_set.photos[row] for row in test_rows}
         for name, day in days.items():
             for row, photo in tested.items():
@@ -211,14 +214,16 @@ def _piece_for(row: int, tested: Mapping[int, Photo], learnt: Sequence[Photo]) -
     return sound[row % len(sound)]
 
 
-def _train(photos: Sequence[Photo], method: Method) -> Model:
+def _train(photos: Sequence[Photo], method: Method) -> AmountModel:
     examples = []
     for photo in photos:
         with suppress(Refusal):
             face = COPPER.measure(photo.image, method.setup)
             ESTIMATOR.check_frame(face, method)
             examples.append(Example(photo.sample, photo.sample, [face], photo.truth))
-    return train(ESTIMATOR, examples, method).model
+    model = train(ESTIMATOR, examples, method).model
+    assert isinstance(model, AmountModel)
+    return model
 
 
 def _measure(image: Image, setup: Setup) -> CopperFeatures | None:
