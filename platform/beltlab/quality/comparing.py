@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from beltlab.accounts.models import Plant
 from beltlab.estimates.answering import Answering, VersionAndOutliner
+from beltlab.estimates.checked_features import loaders_of
 from beltlab.estimates.frame_weights import counted_frames
 from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.models import FrameFeatures
@@ -196,8 +197,7 @@ def _add_estimate(
         model = model.on_sieves(list(lab_by_sieve))
 
     counted = counted_frames(pair, features)
-    loaders = [row.load for row in counted.rows]
-    answer = estimate_sample(model, loaders, counted.weights).as_answer()
+    answer = estimate_sample(model, loaders_of(pair, counted.rows), counted.weights).as_answer()
     if answer.value is None:
         raise Refusal("the sample's frames show an empty belt")
     comparison.estimate = answer.value

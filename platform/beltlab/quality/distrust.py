@@ -11,6 +11,7 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from beltlab.alerts.models import Alert
+from beltlab.estimates.cabinet import cabinet_doubt
 from beltlab.estimates.models import Estimate, of_record
 from beltlab.quality.drift import Drift, drift_of
 from beltlab.quality.findings import NOT_TRUSTED, Trust
@@ -19,6 +20,7 @@ from beltlab.quality.statuses import alerts_of
 from beltlab.quality.trust import recent_comparisons, trust_by_lab, trust_now, unconfirmed_change
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.streams.models import Stream
+from estimators.quantities import QUANTITIES
 
 
 class Stretch(NamedTuple):
@@ -35,6 +37,7 @@ class TrustHistory:
     def __init__(self, stream: Stream, quantity: str) -> None:
         self._stream = stream
         self._quantity = quantity
+        self._is_content = QUANTITIES[quantity].is_content
         self._drifts: dict[int, Drift] = {}
 
     def distrust_of(self, estimate: Estimate) -> Trust | None:
@@ -79,6 +82,8 @@ class TrustHistory:
             return by_lab
         if self._had_odd_images(stretch):
             return Trust.ODD
+        if self._is_content and cabinet_doubt(self._stream, stretch.last.captured_at):
+            return Trust.CABINET
         return None
 
     def _by_lab(self, stretch: Stretch) -> Trust:
@@ -140,11 +145,13 @@ class TrustHistory:
 
     @cached_property
     def _times_of_change(self) -> list[datetime]:
-        """When a version went live, or a set-up began or ceased to hold."""
+        """When a version went live, a set-up began or ceased to hold, or a check was made."""
         live = self._stream.deployments.filter(quantity=self._quantity, role=Deployment.Role.LIVE)
         times = list(live.values_list("starts_at", flat=True))
         for validity in self._stream.setups.values_list("valid_from", "valid_until"):
             times += [time for time in validity if time]
+        if self._is_content:
+            times += self._stream.checks.values_list("taken_at", flat=True)
         return times
 
 

@@ -26,10 +26,12 @@ class Trust(StrEnum):
     # These two are never stored. `trust_now` works them out.
     ODD = "odd"
     STALE = "stale"
+    CABINET = "cabinet"
+    """Only of a frame's time: the check of the reference piece was overdue, or had failed."""
 
 
 TRUST_IN_TROUBLE = (Trust.DOUBT, Trust.REFUSES, Trust.DRIFTING, Trust.DISAGREES, Trust.ODD)
-NOT_TRUSTED = (*TRUST_IN_TROUBLE, Trust.PROVISIONAL)
+NOT_TRUSTED = (*TRUST_IN_TROUBLE, Trust.PROVISIONAL, Trust.CABINET)
 """In these states the camera gives no verdict, and the control room gets no `good`."""
 
 

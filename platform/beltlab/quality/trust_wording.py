@@ -29,6 +29,7 @@ _DISTRUSTED = {
     Trust.DRIFTING: _("The model drifts from the lab."),
     Trust.DISAGREES: _("The model disagrees with the lab."),
     Trust.ODD: _("The images are unlike those that the model learnt from."),
+    Trust.CABINET: _("No check of the reference piece vouches for the cabinet."),
 }
 _PARTS_OF_SETUP = {
     "scale": _("the scale"),

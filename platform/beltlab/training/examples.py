@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from beltlab.estimates.checked_features import loaders_of
 from beltlab.estimates.frame_weights import counted_frames
 from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.stored_features import StoredFeatures
@@ -88,7 +89,7 @@ def examples_of(
         estimator = QUANTITIES[pair.quantity].estimator
         try:
             counted = counted_frames(pair, rows)
-            pending = [row.load for row in counted.rows]
+            pending = loaders_of(pair, counted.rows)
             frames, weights = learnable_frames(estimator, method, pending, counted.weights)
         except Refusal:
             continue
