@@ -83,7 +83,8 @@ def test_a_shift_at_the_furnace(site, furnace):
     page = furnace.post(manager, "cabinet", name="R1", content_pct="80,0")
     assert "Check the cabinet now" in page
     page = furnace.post(worker, "furnace", photo=furnace.photo(73))
-    assert "No firm verdict" in page
+    assert "No verdict: model not trusted" in page
+    assert "has not been photographed yet" in page
     assert "Within the limits" not in page
 
     assert "Cabinet is fine" in furnace.post(worker, "cabinet/check", reference=furnace.photo(80))

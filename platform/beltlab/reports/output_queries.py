@@ -164,7 +164,7 @@ def _read_batches(is_wanted: Q, period: Period, only: Batch | None) -> _PeriodsB
             row.batch_id,
             row.batch__name,
             version,
-            verdicts.get(row.batch_id),
+            verdict=verdicts.get(row.batch_id),
         )
         batches[row.stream_id, row.quantity].append(batch)
     return batches
