@@ -134,8 +134,10 @@ class Sheet:
     problems: list[Problem] = field(default_factory=list)
     left_out: list[Problem] = field(default_factory=list)
     assumed: dict[str, tuple[Question, str]] = field(default_factory=dict)
-    """What the file does not state, and what it was taken to be."""
+    """The choices about this one file, each with the answer that it was read under."""
     notes: list[str] = field(default_factory=list)
+    lacks_codes: bool = False
+    """Some results are unnamed, and wait for the answer `sample`."""
 
 
 class Rejected(BadInput):
@@ -154,12 +156,3 @@ class Unclear(BadInput):
         answer = f"{question.key}={'|'.join(question.options) or question.key.upper()}"
         super().__init__(f"{question.text} Settle it with --assume {answer}")
         self.question = question
-
-
-class UnknownLayout(BadInput):
-    def __init__(self) -> None:
-        super().__init__(
-            "No table of sieve, scale or copper results was found. Use a header like "
-            "sample,sieve_mm,passing_pct or sample,mass_g or sample,copper_pct, or say what the "
-            "headings are, such as --assume cell:A1=sample --assume cell:B1=copper"
-        )

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from dateutil import parser
 
-from beltlab.lab_reader.words import plain
+from beltlab.lab_reader.language.words import plain
 from estimators.errors import BadInput
 
 _MONTHS = (
@@ -29,14 +29,22 @@ _NUMERIC = re.compile(r"(\d\d?)([-./]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 
 
 def day_order(text: str) -> str:
-    """'dmy' or 'mdy' if this date allows only one, else ''."""
-    if (found := _NUMERIC.match(text)) is None:
+    """Give "dmy" or "mdy" if this date allows only one, and else ""."""
+    found = _NUMERIC.match(text)
+    if found is None:
         return ""
-    return "mdy" if int(found[3]) > 12 else "dmy" if int(found[1]) > 12 or found[2] == "." else ""
+    if int(found[3]) > 12:
+        return "mdy"
+    return "dmy" if int(found[1]) > 12 or found[2] == "." else ""
+
+
+def is_clock(text: str) -> bool:
+    """Tell whether it is a time without a day."""
+    return re.match(r"\d\d? ?[:h] ?\d\d", text) is not None
 
 
 def read_time(text: str, ask_order: Callable[[str], str]) -> datetime:
-    """Midnight where there is only a date; without a zone unless an offset is given."""
+    """Read it. It is midnight where there is only a date, and without a zone unless an offset is given."""
     if re.match(r"(19|20)\d\d-?\d\d-?\d\d", text):
         with suppress(ValueError):
             return datetime.fromisoformat(text)
@@ -45,7 +53,8 @@ def read_time(text: str, ask_order: Callable[[str], str]) -> datetime:
     try:
         if re.search(r"\d *(?!UTC)[A-Z]{3,5}$", text):
             raise ValueError("a zone's abbreviation can mean several offsets")
-        if found := _NUMERIC.match(english):
+        found = _NUMERIC.match(english)
+        if found:
             first, second, year = int(found[1]), int(found[3]), int(found[4])
             order = day_order(english) or ("dmy" if first == second else ask_order(text))
             day, month = (first, second) if order == "dmy" else (second, first)
@@ -63,7 +72,7 @@ def read_time(text: str, ask_order: Callable[[str], str]) -> datetime:
 
 
 def written_to_s(text: str) -> float | None:
-    """How exact a time is, as it is written. None if it is only a date."""
+    """Tell how exact a time is, as it is written. None if it is only a date."""
     if re.search(r"\d:\d\d:\d\d|T\d{6}", text):
         return 1
     return 60 if re.search(r"\d ?[:h] ?\d\d", text) else None

@@ -7,16 +7,6 @@ ELEMENTS = re.findall(
     "AgAlAsAuBBaBeBiBrCCaCdCeClCoCrCsCuFFeGaGeHfHgInKLaLiMgMnMoNaNbNdNiPPbPdPrPtRbSSbScSeSiSnSrTa"
     "TeThTiTlUVWYZnZr",
 )
-ELEMENT_NAMES = {
-    "Cu": "copper|kupfer(gehalt)?|cuivre|cobre|cu",
-    "Zn": "zin[ck]",
-    "Pb": "lead|blei|plomb|plomo",
-    "Sn": "tin|zinn|etain|estano",
-    "Fe": "iron|eisen|fer|hierro",
-    "Ni": "nickel|niquel",
-    "Al": "alumini?um|aluminio",
-    "Mn": "manganese?|mangan|manganeso",
-}
 
 
 def any_of(words: str) -> re.Pattern[str]:
@@ -24,6 +14,17 @@ def any_of(words: str) -> re.Pattern[str]:
     spelt_out = re.sub(r"(?<!\.)\*", "[a-z]{0,20}", words)
     return re.compile(rf"\b(?:{spelt_out})\b")
 
+
+ELEMENT_NAMES = {
+    "Cu": any_of("copper|kupfer(gehalt)?|cuivre|cobre|cu"),
+    "Zn": any_of("zin[ck]"),
+    "Pb": any_of("lead|blei|plomb|plomo"),
+    "Sn": any_of("tin|zinn|etain|estano"),
+    "Fe": any_of("iron|eisen|fer|hierro"),
+    "Ni": any_of("nickel|niquel"),
+    "Al": any_of("alumini?um|aluminio"),
+    "Mn": any_of("manganese?|mangan|manganeso"),
+}
 
 _SAMPLE = r"samples?|probe(?:n)?|echantillon|ech|prelevement|muestra|specimen"
 _LOT = (
@@ -51,7 +52,7 @@ SAMPLE_HEADINGS = (
     re.compile(rf"(?:lab |internal |labor ?)?(?:{_CODE}|{_NAME})|lab(?:or)? ?(?:{_NUMBER})|info"),
 )
 """From the surest to the least sure."""
-SURE = 5
+SURE_RANK = 5
 """Ranks below this one name a sample wherever they stand."""
 
 _SAMPLING = (
@@ -62,12 +63,12 @@ _MASS = r"mass|*masse|masa|weight|wt|*gewicht|poids|peso|*waage|menge|quantity|c
 
 _BURN = r"burn|spark|run|rep|replicat*|reading|shot|abfunkung|funken?|messung|mesure|lectura"
 _BURN += r"|medicion|medida|essai|ensayo|test|versuch|trial|quema|etincel*"
-_VESSEL = r"container|dish|bucket|pan|schale|behalter|eimer|recipiente?"
+_VESSEL = r"container|dish|bucket|bag|tin|tray|beaker|crucible|pan|schale|behalter|eimer|recipiente?"
 _QUALIFIER = r"qualifiers?|flags?|prefix|sign|vorzeichen"
 
-ROLES = tuple(
-    (role, any_of("|".join(words)))
-    for role, *words in (
+TOPICS = tuple(
+    (topic, any_of("|".join(words)))
+    for topic, *words in (
         (
             "ignore",
             r"ignore|error|err|*fehler|erreur|incertitud*|uncert*|*unsicherheit|sigma|sd|^std$",
@@ -75,7 +76,7 @@ ROLES = tuple(
             r"spec|specs|specif*|especif*|limit*|*grenz*|soll*|richtwert*|target|certified",
             r"^nominal(?! (size|aperture|opening))|envelope|fuseau|huso|require*|lower|upper",
             r"min|max|minim*|maxim*|mini|maxi|cps|kcps|counts|iraw|inet|intensi*|recovery|diff",
-            r"lod|loq|mdl|dl|^(bg|ng|nwg|lq|ld|rl|pql)$|compound|ratio|modul*|depth|tiefe",
+            r"factor|slope|offset|lod|loq|mdl|dl|^(bg|ng|nwg|lq|ld|rl|pql)$|compound|ratio|modul*|depth|tiefe",
             r"lsl|usl|jmf|expected|nennwert*|referenzwert*|zertifi*|certifiee?s?|certificad[oa]s?",
             r"(reference|assigned|crm|true) values?",
             r"(valeurs?|teneur|valor) (nominale?|cible|de referenc*)",
@@ -136,7 +137,7 @@ ROLES = tuple(
         ("mass", rf"(?!mass fraction)({_MASS})"),
         (
             "size",
-            r"sieves?|mesh|screen|sizes?|apertures?|opening|diamet*|fraction|microns?",
+            r"^x$|sieves?|mesh|screen|sizes?|apertures?|opening|diamet*|fraction|microns?",
             r"*sieb*|maschenweite|korn*|durchmesser|fraktion",
             r"tamis|maille|ouverture|taille|granulometr*",
             r"tamiz|tamices|malla|abertura|tamano|fraccion",
@@ -155,7 +156,7 @@ ROLES = tuple(
         ("mean", r"mean|average|avg|mittel*|mw|durchschnitt|moyenne|moy|media|promedio"),
         (
             "value",
-            r"results?|values?|conc*|content|amount|w x|mass fraction",
+            r"^y$|volume|vol|freq*|results?|values?|conc*|content|amount|w x|mass fraction",
             r"massenanteil|*gehalt|*werte?|ergebnis*|anteil",
             r"^(measured|found|actual|ist|gemessen|mesuree?s?|medido|obtenido)( pct| ppm)?$",
             r"resultats?|valeurs?|teneur|resultados?|valor(es)?|contenido|ley",
@@ -163,7 +164,7 @@ ROLES = tuple(
         ),
     )
 )
-"""The first that is found in a heading gives its role."""
+"""The first that is found in a heading gives its topic."""
 
 UNITS = tuple(
     (unit, any_of(words))
@@ -192,9 +193,3 @@ CUMULATIVE = any_of(r"coarser|cum*|kum*|acum*|accum*|summ*|*summe")
 DRY = any_of(r"dry|dried|trocken*|sec|seche|sec[oa]")
 WET = any_of(r"wet|moist|feucht*|nass*|humed[oa]|humide")
 QUALIFIER = any_of(_QUALIFIER)
-FREE_TEXT = any_of(
-    r"customer|client|cliente|kunde|supplier|lieferant|fournisseur|proveedor|haulier|driver|fahrer"
-    r"|operator|operateur|operador|bediener|analyst|user|comments?|remarks?|bemerkung*|notes?"
-    r"|site|location|ort|grade|material|product"
-)
-"""Under these, 'Max' and 'Total' are names and mark no summary."""

@@ -1,0 +1,1 @@
+"""The one reader, which applies a mapping to a file. It guesses nothing."""

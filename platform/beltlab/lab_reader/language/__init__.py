@@ -1,0 +1,1 @@
+"""How labs write headings, sizes, dates and summaries."""

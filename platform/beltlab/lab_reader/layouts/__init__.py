@@ -1,1 +1,0 @@
-"""Finding the tables in a sheet, whichever way round they are laid out."""
