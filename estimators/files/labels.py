@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from estimators.errors import BadInput
+from estimators.files.decimals import NumberReader
 from estimators.files.delimited import DelimitedRow, column_name, read_table
 from estimators.files.disk import naming, read_file
 from estimators.sieving.curve import Curve
@@ -16,6 +17,7 @@ MAX_BYTES = 64 * 2**20
 MAX_MM_PER_PX = 100
 """Only to tell a scale of 1,250 from one of 1250. `Setup` checks its range."""
 PASSING_COLUMN = re.compile(r"passing_(\d*\.?\d+)(?:_?mm)?")
+PERCENT_SIGN = re.compile(r"(?<=\d)\s*%$")
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,17 @@ class LabelsFile:
         """Read one column's numbers, with None for an empty cell."""
         name = self._require_column(column)
         low, high = limits
-        numbers = self._table.numbers([name])
+        cells = [row.cells[name] for row in self._table.rows]
+        if "pct" in name.split("_") or PASSING_COLUMN.fullmatch(name):
+            cells = [PERCENT_SIGN.sub("", cell) for cell in cells]
+        numbers = NumberReader(cells, by_commas=self._table.separator == ",")
         values: list[float | None] = []
-        for row in self._table.rows:
-            if not row.cells[name]:
+        for row, cell in zip(self._table.rows, cells, strict=True):
+            if not cell:
                 values.append(None)
                 continue
             with naming(f"{self._place(row)}, column {column}"):
-                value = numbers.read(row.cells[name], at_most=high)
+                value = numbers.read(cell, at_most=high)
                 if value < low:
                     raise BadInput(f"{value:g} is below what can be.")
                 if value > high:

@@ -67,6 +67,17 @@ def test_a_labels_file_names_the_row_and_column_of_a_bad_value(tmp_path):
         LabelsFile(path).amounts("mass_g")
 
 
+def test_a_labels_file_takes_a_percent_sign_only_in_a_column_of_percentages(tmp_path):
+    path = tmp_path / "labels.csv"
+    rows = ["image;Copper (%);passing_4;mass_g", "a;96.2%;40 %;5%", "b;96,2\N{NO-BREAK SPACE}%;;"]
+    path.write_text("\n".join(rows), encoding="utf-8")
+    labels = LabelsFile(path)
+    assert labels.amounts("copper_pct") == [96.2, 96.2]
+    assert labels.amounts("passing_4") == [40, None]
+    with pytest.raises(BadInput, match="'5%' is no number"):
+        labels.amounts("mass_g")
+
+
 def test_a_labels_file_has_paths_relative_to_itself_and_blanks_are_missing(tmp_path):
     path = tmp_path / "labels.csv"
     path.write_text("image,copper_pct\nin\\a.jpg,\n")
