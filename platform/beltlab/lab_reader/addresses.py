@@ -1,13 +1,18 @@
-"""Columns as spreadsheets name them: A to Z, then AA."""
+"""Columns as spreadsheets name them: A to Z, then AA. Column A is 0."""
 
 import string
 from functools import lru_cache
 
 
 def letters(column: int) -> str:
-    return (letters(column // 26 - 1) if column >= 26 else "") + string.ascii_uppercase[column % 26]
+    rounds, last = divmod(column, 26)
+    start = letters(rounds - 1) if rounds > 0 else ""
+    return start + string.ascii_uppercase[last]
 
 
 @lru_cache(maxsize=1024)
 def column_of(name: str) -> int:
-    return sum((ord(c) - 64) * 26**power for power, c in enumerate(reversed(name.upper()))) - 1
+    number = 0
+    for letter in name.upper():
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number - 1

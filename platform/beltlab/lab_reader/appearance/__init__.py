@@ -1,0 +1,1 @@
+"""How a spreadsheet shows a workbook's cells, which calamine does not tell."""
