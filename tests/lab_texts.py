@@ -3,8 +3,12 @@
 from beltlab.lab_reader.files import read_lab_file
 
 
+def sheet_of(data, answers=None):
+    return read_lab_file(data, answers).sheet
+
+
 def read(text, **answers):
-    return read_lab_file(text.replace("|", "\n").encode(), answers)
+    return sheet_of(text.replace("|", "\n").encode(), answers)
 
 
 def value_of(reading):

@@ -9,8 +9,8 @@ from beltlab.lab import exporting
 from beltlab.lab.importing import import_file
 from beltlab.lab.models import Sample
 from beltlab.lab.uploads import LabUpload
-from beltlab.lab_reader.files import read_lab_file
 from beltlab.streams.setups import create_stream
+from tests.lab_texts import sheet_of
 
 
 def exported(plant, extension):
@@ -61,7 +61,7 @@ def test_a_template_that_is_filled_in_needs_no_answer(name):
         "spectrograph": [1, 58, 40, 1, 0],
     }
     row = ["A", "2026-03-02", *numbers[name]]
-    sheet = read_lab_file(spreadsheets.write("xlsx", {name: [header, row]}))
+    sheet = sheet_of(spreadsheets.write("xlsx", {name: [header, row]}))
     assert len(sheet.results) == 1
     assert sheet.problems == []
     assert sheet.assumed == {}

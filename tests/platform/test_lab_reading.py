@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beltlab.lab_reader.results import Unclear, UnknownLayout
+from beltlab.lab_reader.files import NoTable
+from beltlab.lab_reader.results import Unclear
 from estimators.errors import BadInput
 from tests.lab_texts import read, values
 
@@ -169,7 +170,7 @@ def test_an_answer_never_overrides_what_the_file_states():
 
 
 def test_an_unknown_layout_is_read_once_its_cells_are_pointed_at():
-    with pytest.raises(UnknownLayout):
+    with pytest.raises(NoTable):
         read("Próbka;Miedź %|A1;58")
     with_header = {"cell:A1": "sample", "label:Miedź %": "copper"}
     assert values("Próbka;Miedź %|A1;58", **with_header) == {"A1": 58}

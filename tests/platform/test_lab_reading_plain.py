@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beltlab.lab_reader.files import read_lab_file
-from tests.lab_texts import read, values, values_in
+from tests.lab_texts import read, sheet_of, values, values_in
 
 CODES = [
     "A1", "7", "007", "1,5", "2026-03-02", "08:00", "Cu-1", "Cu", "Copper wire", "Pan", "Max 2",
@@ -49,7 +48,7 @@ def test_any_codes_in_any_column_order_beside_any_other_columns(data, column):
     writer.writeheader()
     writer.writerows(rows)
 
-    sheet = read_lab_file(out.getvalue().encode())
+    sheet = sheet_of(out.getvalue().encode())
     assert values_in(sheet) == expected
 
 

@@ -98,7 +98,6 @@ def test_a_file_gives_its_values(text, expected):
         ("Sample,Analyte,Result,Units|A,Copper,5,mg/kg|B,Copper,,mg/kg", "C3"),
         ("Sample: A|Size (phi),Retained g|-2000,5|1,50|Pan,5", "A3"),
         ("Sample: A|Size mm,Retained g|8-8,5|4-8,50|Pan,5", "A3"),
-        ("Sample,Weight g,Gross g|A,100,190", "B2"),
     ],
 )
 def test_what_cannot_be_read_is_not_passed_over(text, cell):

@@ -2,14 +2,14 @@
 
 import pytest
 
-from beltlab.lab_reader.files import read_lab_file
 from beltlab.lab_reader.results import Unclear
+from tests.lab_texts import sheet_of
 
 
 @pytest.fixture
 def real(data):
     def read(name, **answers):
-        sheet = read_lab_file((data / "real/lab" / name).read_bytes(), answers)
+        sheet = sheet_of((data / "real/lab" / name).read_bytes(), answers)
         return {result.sample: result.as_json() for result in sheet.results}, sheet.problems
 
     return read
@@ -41,7 +41,7 @@ def real(data):
             "Standardprobe_Bodemerton_getr",
             {"copper_pct": 23.538e-4, "burns": 5},
         ),
-        ("xrf_vanta.csv", {}, 1, "Reading 1", {"copper_pct": 37e-4}),
+        ("xrf_vanta.csv", {}, 1, "1", {"copper_pct": 37e-4}),
         ("xrf_rigaku.csv", {}, 4, "AMIS0299", {"copper_pct": 236e-4}),
         ("xrf_axios_oxides.csv", {}, 4, "HEMATITA -20 MICRO -", {"copper_pct": 0.024765}),
         (

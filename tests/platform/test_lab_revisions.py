@@ -2,12 +2,12 @@
 
 from beltlab.lab import revising
 from beltlab.lab.models import LabResult, Sample, valid_results
-from beltlab.lab_reader.files import read_lab_file
 from beltlab.quality.models import Comparison
 from beltlab.registry.training_set import outdated_training_samples
 from beltlab.streams.setups import set_mass_basis
 from beltlab.training.datasets import training_pairs
 from tests.lab_results import codes_flagged, compared_lab_values
+from tests.lab_texts import sheet_of
 from tests.pictures import film
 
 
@@ -25,7 +25,7 @@ def test_only_valid_routine_results_are_learnt_from_and_a_change_flags_the_model
     assert not outdated_training_samples().exists()
     first, second, third = LabResult.objects.order_by("pk")[:3]
     revising.retract(first, "Ann", "spilt")
-    (reading,) = read_lab_file(b"sample,mass_g\nx,99").results
+    (reading,) = sheet_of(b"sample,mass_g\nx,99").results
     revising.correct(second, reading, "Ann", "misread")
     revising.set_purpose(third.sample, "check-standard", "Ann", "it was")
     site.send(film(20).image, "X")

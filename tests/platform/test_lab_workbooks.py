@@ -10,10 +10,10 @@ import pytest
 import xlsxwriter
 import xlwt
 
-from beltlab.lab_reader.files import read_lab_file
 from beltlab.lab_reader.grids import UNCOMPUTED, column_of, letters, read_grids
 from beltlab.lab_reader.results import Unclear
 from estimators.errors import BadInput
+from tests.lab_texts import sheet_of
 
 
 def xlsx(fill):
@@ -109,7 +109,7 @@ def percent_ods():
 
 @pytest.mark.parametrize("make", [percent_xlsx, percent_xls, percent_ods])
 def test_a_cell_formatted_as_a_percentage_is_read_as_it_is_shown(make):
-    assert read_lab_file(make()).results[0].elements_pct == {"Cu": 58.1}
+    assert sheet_of(make()).results[0].elements_pct == {"Cu": 58.1}
 
 
 def test_only_the_cells_and_sheets_that_are_formatted_so_are_percentages():
@@ -121,7 +121,7 @@ def test_only_the_cells_and_sheets_that_are_formatted_so_are_percentages():
         second.write_row(2, 27, ["C", 0.5], book.add_format({"num_format": 9}))
         second.write_row(3, 27, ["D", 0.5], book.add_format({"num_format": '0.0"%"'}))
 
-    results = read_lab_file(xlsx(fill)).results
+    results = sheet_of(xlsx(fill)).results
     assert [result.elements_pct["Cu"] for result in results] == [0.5, 0.5, 50, 0.5]
 
 
@@ -138,7 +138,7 @@ def test_merged_codes_dates_and_hidden_sheets():
         old.write_row(1, 0, ["Old", 3])
         old.hide()
 
-    (result,) = read_lab_file(xlsx(fill)).results
+    (result,) = sheet_of(xlsx(fill)).results
     assert result.elements_pct["Cu"] == 1.235
     assert str(result.taken.at) == "2026-02-01 14:05:00"
 
@@ -149,7 +149,7 @@ def test_a_number_stored_as_text_takes_no_hint_from_the_stored_numbers():
             sheet.write_row(row, 0, cells)
 
     with pytest.raises(Unclear, match="1,250"):
-        read_lab_file(xlsx(fill))
+        sheet_of(xlsx(fill))
 
 
 def formulas_by_openpyxl():
@@ -356,4 +356,4 @@ def endless_rows():
 )
 def test_a_file_that_is_too_large_or_damaged_is_refused(make, message):
     with pytest.raises(BadInput, match=message):
-        read_lab_file(make())
+        sheet_of(make())

@@ -113,6 +113,8 @@ def _train(command: ArgumentParser) -> None:
 def _read_lab(command: ArgumentParser) -> None:
     command.add_argument("file", type=Path)
     shared.add_assume_option(command)
+    shared.add_mapping_option(command)
+    command.add_argument("--save-mapping", type=Path, metavar="FILE", help="write the one used")
     shared.add_json_option(command)
 
 
@@ -139,6 +141,7 @@ def _import_history(command: ArgumentParser) -> None:
     add("--modified", action="store_true", help="failing all else, use files' times")
     add("--lab", type=Path, action="append", default=[], metavar="FILE")
     shared.add_assume_option(command)
+    shared.add_mapping_option(command)
     add("--skip-unusable", action="store_true", help="leave out what has a problem")
     add("--yes", action="store_true", help="import it; otherwise, only preview")
     add("--undo", type=int, metavar="NUMBER", help="take an archive out again")

@@ -1,6 +1,7 @@
 """The options that several commands have."""
 
 from argparse import ArgumentParser
+from pathlib import Path
 
 from beltlab.cli.option_types import box, finite_number, image_file, name, sieves
 
@@ -27,6 +28,12 @@ def add_assume_option(command: ArgumentParser) -> None:
         default=[],
         metavar="KEY=VALUE",
         help="what a lab file leaves open, such as values=passing, size_unit=um or unit=ppm",
+    )
+
+
+def add_mapping_option(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--mapping", type=Path, metavar="FILE", help="how a lab file is read, from --save-mapping"
     )
 
 

@@ -18,7 +18,6 @@ from beltlab.lab_reader.views import View, cell_at
 
 WEIGHTY_ROLES = (Role.DRY_MASS, Role.WASHED_MASS, Role.WASH_LOSS, Role.UNIT, Role.STATUS)
 """A form that gains or loses one of these gives other results."""
-LOOKED_AT_ROWS = 20
 
 
 def anchored(table: Table, view: View) -> Table:
@@ -27,7 +26,8 @@ def anchored(table: Table, view: View) -> Table:
     headings = headings_at(view, table.header_rows)
     for number in headings:
         # Without anything below it, a text is a title, which may name a sample.
-        if number not in columns and is_filled_below(view, table.first_row, number):
+        is_heading = not view.is_across and not re.search(r"\d", "".join(headings[number]))
+        if number not in columns and (is_heading or is_filled_below(view, table, number)):
             columns[number] = Column(number, Role.IGNORE)
     no_heading = ("",) * len(table.header_rows)
     headed = [
@@ -39,7 +39,7 @@ def anchored(table: Table, view: View) -> Table:
         table,
         cells=tuple(_labelled(cell, view) for cell in table.cells),
         context=context_of(table, view),
-        ends_before=_end_mark_after(view, table.last_row),
+        ends_before=_end_mark_after(table, view),
         shape="" if is_headed(table) else shape_of(view, table.first_row),
     )
 
@@ -59,9 +59,9 @@ def headings_at(view: View, header_rows: tuple[int, ...]) -> dict[int, tuple[str
     return headings
 
 
-def is_filled_below(view: View, first_row: int, column: int) -> bool:
-    rows = range(first_row, min(first_row + LOOKED_AT_ROWS, len(view.rows)))
-    return any(view.at(row, column) for row in rows) or not view.is_across
+def is_filled_below(view: View, table: Table, column: int) -> bool:
+    end = min((table.last_row or len(view.rows)) + 1, len(view.rows))
+    return any(view.at(row, column) for row in range(table.first_row, end))
 
 
 def top_in_sheet(table: Table) -> int:
@@ -103,11 +103,14 @@ def end_mark(view: View, row: int) -> str:
     return re.sub(r"\d+", "#", label)
 
 
-def _end_mark_after(view: View, last_row: int | None) -> str:
-    if last_row is None:
+def _end_mark_after(table: Table, view: View) -> str:
+    """Give the mark of the row that follows the table, unless one of its own rows has it too."""
+    if table.last_row is None:
         return ""
-    later_rows = (row for row in range(last_row + 1, len(view.rows)) if any(view.rows[row]))
-    return end_mark(view, next(later_rows, 0))
+    later_rows = (row for row in range(table.last_row + 1, len(view.rows)) if any(view.rows[row]))
+    mark = end_mark(view, next(later_rows, 0))
+    own_rows = range(table.first_row, min(table.last_row + 1, len(view.rows)))
+    return "" if any(end_mark(view, row) == mark for row in own_rows) else mark
 
 
 def _labelled(cell: FormCell, view: View) -> FormCell:

@@ -5,12 +5,14 @@ are the sheet's columns.
 """
 
 from enum import StrEnum, auto
+from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
 from estimators.errors import BadInput
+from estimators.files.disk import naming, read_file
 
 MAX_TABLES = 50
 MAX_MAPPING_BYTES = 2**20
@@ -180,3 +182,8 @@ def parse_mapping(text: str | bytes) -> Mapping:
         return msgspec.json.decode(text, type=Mapping)
     except (msgspec.MsgspecError, UnicodeError) as error:
         raise BadInput(f"The mapping cannot be read: {error}.") from None
+
+
+def read_mapping(path: Path) -> Mapping:
+    with naming(path):
+        return parse_mapping(read_file(path, MAX_MAPPING_BYTES))

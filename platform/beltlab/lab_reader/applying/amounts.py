@@ -91,7 +91,9 @@ class Amounts:
         stated = {own, cell.unit, of_row} - {""}
         if len(stated) > 1:
             blamed = cell if own or beside is None else beside
-            message = f"'{own or of_row}' is not the unit that the heading names. Convert the value."
+            message = (
+                f"'{own or of_row}' is not the unit that the heading names. Convert the value."
+            )
             raise CellProblem(blamed, message)
         return stated.pop()
 

@@ -84,10 +84,10 @@ def _copper_values(amounts: Amounts, lines: list[Line]) -> list[tuple[Line, Valu
         copper += [(line, value) for value in line.values if _formula(amounts, value) in COPPER_IN]
     if not copper:
         raise CellProblem(lines[0].values[0].cell, "It has no copper result.")
-    chosen = [(line, value) for line, value in copper if value.key.text == amounts.mapping.copper]
-    copper = chosen or copper
     if not amounts.table.strict:
         copper = [pair for pair in copper if pair[1].cell.text.strip("-")] or copper[:1]
+    chosen = [(line, value) for line, value in copper if value.key.text == amounts.mapping.copper]
+    copper = chosen or copper
 
     names = list(dict.fromkeys(value.key.text for _line, value in copper))
     if len(names) > 1 and len({_without_numbering(name) for name in names}) > 1:
@@ -166,7 +166,9 @@ def _contents_beside_copper(amounts: Amounts, line: Line) -> Iterator[tuple[str,
             named.append((_formula(amounts, value), value.cell.text, value.cell.unit))
     for column in line.other_elements:
         if column.number <= len(line.texts):
-            named.append((_element_under(column.heading), line.texts[column.number - 1], column.unit))
+            named.append(
+                (_element_under(column.heading), line.texts[column.number - 1], column.unit)
+            )
 
     has_row_unit = Role.UNIT in line.facts
     try:

@@ -49,7 +49,7 @@ class Codes:
             raise CellProblem(blamed, f"A code may have {CODE_LENGTH} printable characters.")
 
     def _chosen_spellings(self, lines: list[Line]) -> dict[str, str]:
-        """Long names that differ by one missing letter are one sample only if the sender says so."""
+        """Names that differ by one missing letter are one sample only if the sender says so."""
         codes = {tidy_code(line.code.text)[:CODE_LENGTH] for line in lines[:COMPARED_CODES]}
         alike = {}
         for code in sorted(codes):

@@ -15,7 +15,7 @@ COPY_WITHIN_SHARE = 2e-4
 
 
 def unread_rows(grids: list[Grid], read_rows: dict[str, set[int]]) -> list[str]:
-    """Name them. As a rule they are summaries. If not, the sender sees that something is missing."""
+    """Name them. As a rule they are summaries, and if not, the sender sees what is missing."""
     notes = []
     for grid in grids:
         read = read_rows.get(grid.name)

@@ -8,7 +8,8 @@ from beltlab.lab_reader.applying.form_cells import FormCells
 from beltlab.lab_reader.applying.locating import Placed
 from beltlab.lab_reader.applying.rows import result_rows
 from beltlab.lab_reader.language.dates import is_clock, written_to_s
-from beltlab.lab_reader.language.summaries import whose_mean
+from beltlab.lab_reader.language.sizes import size_label
+from beltlab.lab_reader.language.summaries import is_summary, whose_mean
 from beltlab.lab_reader.mapping import VALUE_ROLES, Column, Role, Table
 from beltlab.lab_reader.views import NO_CELL, Cell, View
 
@@ -76,6 +77,8 @@ class _LineMaker:
         self._form = {role: cell for role, cell in form.items() if cell.text}
         self._values = [(column, column.name) for column in block.columns_with(*VALUE_ROLES)]
         self._facts = [(each, each.name) for each in block.columns if each.role not in NO_FACTS]
+        self._last_code: Cell | None = None
+        self._looked_until = block.first_row
         self._other_elements = block.columns_with(Role.OTHER_ELEMENT)
         self._after_header = block.columns[-1].number + 1
         header_width = max((len(view.row(row)) for row in block.header_rows), default=0)
@@ -85,6 +88,8 @@ class _LineMaker:
         facts = self._facts_at(row)
         code = facts.pop(Role.SAMPLE, NO_CELL)
         key = facts.pop(Role.SIZE, None) or facts.pop(Role.ELEMENT, None)
+        if key and not key.text:
+            key = self._pan_beside(key) or key
         facts = {role: cell for role, cell in facts.items() if cell.text}
         names = [facts[role].text for role in (Role.BURN, Role.LABEL) if role in facts]
         is_mean = any(whose_mean(name) is not None for name in names)
@@ -93,8 +98,9 @@ class _LineMaker:
         if owner:
             code = code._replace(text=owner)
             is_mean = True
-        if not code.text and previous and previous.code.text and self._block.codes_carry_down:
-            code = previous.code
+        if not code.text and self._block.codes_carry_down:
+            code = self._code_above(row) or code
+        if previous and code.row and code == previous.code:
             carried = (Role.QUALIFIER, Role.STATUS, Role.BURN, Role.LABEL)
             facts = {r: cell for r, cell in previous.facts.items() if r not in carried} | facts
         if self._form:
@@ -105,6 +111,24 @@ class _LineMaker:
         values = self._values_at(row, key)
         texts = self._view.rows[row]
         return Line(code, values, facts, is_mean, self._overflows(row), texts, self._other_elements)
+
+    def _pan_beside(self, size: Cell) -> Cell | None:
+        """The pan has no opening, so a form names it in the column of the sieves' numbers."""
+        for column in (size.column - 1, size.column + 1):
+            text = self._view.grid.at(size.row, column)
+            label = size_label(text)
+            if label and label.is_pan and len(text) > 1:
+                return size._replace(text=text)
+        return None
+
+    def _code_above(self, row: int) -> Cell | None:
+        """Find the last code, which may stand in a row that is no result."""
+        for above in range(self._looked_until, row):
+            code = self._facts_at(above).get(Role.SAMPLE, NO_CELL)
+            if code.text and not is_summary(code.text):
+                self._last_code = code
+        self._looked_until = row
+        return self._last_code
 
     def _facts_at(self, row: int) -> dict[Role, Cell]:
         facts: dict[Role, Cell] = {}
@@ -131,7 +155,9 @@ class _LineMaker:
         if self._view.is_across or len(self._view.rows[row]) < self._after_header:
             return False
         beyond = self._view.at(row, self._after_header)
-        return bool(beyond) and (self._block.strict or (self._may_split_numbers and beyond.isdigit()))
+        return bool(beyond) and (
+            self._block.strict or (self._may_split_numbers and beyond.isdigit())
+        )
 
 
 def _joined(first: Cell, second: Cell, role: Role) -> Cell:

@@ -97,7 +97,7 @@ def _block_at(table: Table, view: View, shift: int) -> Table | None:
         if column:
             columns[number] = column
             del unclaimed[number]
-    if any(anchoring.is_filled_below(view, block.first_row, number) for number in unclaimed):
+    if any(anchoring.is_filled_below(view, block, number) for number in unclaimed):
         return None
     block = replace(block, columns=tuple(columns[number] for number in sorted(columns)))
     return block if block.columns_with(*VALUE_ROLES) else None

@@ -111,8 +111,9 @@ def _rows_of(placed: Placed, lines: list[Line]) -> set[int]:
     rows = {value.cell.row for line in lines for value in line.values}
     for line in lines:
         rows.update(cell.row for cell in line.facts.values())
-    if not placed.view.is_across:
-        rows.update(row for block in placed.blocks for row in block.header_rows)
+    for block in placed.blocks:
+        used = [column.number for column in block.columns if column.role != Role.IGNORE]
+        rows.update(used if placed.view.is_across else block.header_rows)
     return rows
 
 

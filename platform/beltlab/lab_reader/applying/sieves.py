@@ -7,7 +7,13 @@ from typing import NamedTuple
 from beltlab.lab_reader.answers import question
 from beltlab.lab_reader.applying.amounts import Amounts, blaming
 from beltlab.lab_reader.grids import Typed
-from beltlab.lab_reader.language.sizes import MESH_MM, TYLER_MM, inch_fraction, inches_in_mm, size_label
+from beltlab.lab_reader.language.sizes import (
+    MESH_MM,
+    TYLER_MM,
+    inch_fraction,
+    inches_in_mm,
+    size_label,
+)
 from beltlab.lab_reader.results import Unclear
 from beltlab.lab_reader.views import Cell
 from estimators.errors import BadInput
@@ -70,7 +76,7 @@ class Sieves:
         return Sieve(0, sizes_mm[0]) if label.is_below else Sieve(*sizes_mm)
 
     def _from_phi(self, text: str) -> Sieve:
-        number = re.sub(r"(?i)^>\s*|\s*(phi|φ)\s*", "", text)
+        number = re.sub(r"(?i)^>\s*|[\s_]*(phi|φ)[\s_]*", "", text)
         phi = self._amounts.number(type(text)(number))
         if not PHI_RANGE[0] <= phi <= PHI_RANGE[1]:
             raise BadInput(f"{phi:g} phi is no possible sieve.")

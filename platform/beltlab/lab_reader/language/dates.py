@@ -44,7 +44,7 @@ def is_clock(text: str) -> bool:
 
 
 def read_time(text: str, ask_order: Callable[[str], str]) -> datetime:
-    """Read it. It is midnight where there is only a date, and without a zone unless an offset is given."""
+    """Read it. A bare date is at midnight, and only an offset gives a zone."""
     if re.match(r"(19|20)\d\d-?\d\d-?\d\d", text):
         with suppress(ValueError):
             return datetime.fromisoformat(text)

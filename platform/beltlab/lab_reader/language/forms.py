@@ -72,7 +72,8 @@ def statements_about(grid: Grid, cell: Cell) -> list[Statement]:
         ]
     left = _text_left_of(grid, cell)
     above = Cell(grid.at(cell.row - 1, cell.column), cell.row - 1, cell.column)
-    is_a_heading = bool(meaning(cell.text).topic) and not is_numeric(cell.text)
+    said = meaning(cell.text)
+    is_a_heading = (said.is_copper or not said.may_be_code) and not is_numeric(cell.text)
     for label in (left, above):
         is_label = role_of_label(label.text) and not is_numeric(label.text)
         if is_label and (not is_a_heading or label.text.endswith(":")):
@@ -119,8 +120,7 @@ def titles_above(grid: Grid, table_top: int) -> list[Meaning]:
         if len(filled) != 1 or re.search(r"\d", filled[0]):
             continue
         said = meaning(filled[0])
-        if said.topic in ("passing", "retained"):
-            titles.append(said)
-        elif said.unit and said.topic in ("", "unit only", "value", "size", "mass"):
+        names_a_unit = said.unit and said.topic in ("", "unit only", "value", "size", "mass")
+        if names_a_unit or said.topic in ("passing", "retained"):
             titles.append(said)
     return titles

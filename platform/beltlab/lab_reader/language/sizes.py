@@ -2,10 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 
 from beltlab.lab_reader.language.words import length_unit_in, meaning, plain
 from estimators.files.decimals import read_ungrouped
@@ -91,7 +89,7 @@ def size_label(text: str) -> Label | None:
     if not text or len(text) > 60:
         return None
     is_heading = meaning(text).topic == "passing" and meaning(text).unit == "pct"
-    if text in ("-", "\u2013") or (_PAN.fullmatch(plain(text)) and not is_heading):
+    if not text.strip("-\u2013") or (_PAN.fullmatch(plain(text)) and not is_heading):
         return Label(())
     text = _in_one_spelling(text)
     # Of '3/8" (9.5 mm)' and '4.75 mm (No. 4)', the metric one is exact.

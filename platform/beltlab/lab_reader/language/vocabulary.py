@@ -63,7 +63,9 @@ _MASS = r"mass|*masse|masa|weight|wt|*gewicht|poids|peso|*waage|menge|quantity|c
 
 _BURN = r"burn|spark|run|rep|replicat*|reading|shot|abfunkung|funken?|messung|mesure|lectura"
 _BURN += r"|medicion|medida|essai|ensayo|test|versuch|trial|quema|etincel*"
-_VESSEL = r"container|dish|bucket|bag|tin|tray|beaker|crucible|pan|schale|behalter|eimer|recipiente?"
+_VESSEL = (
+    r"container|dish|bucket|bag|tin|tray|beaker|crucible|pan|schale|behalter|eimer|recipiente?"
+)
 _QUALIFIER = r"qualifiers?|flags?|prefix|sign|vorzeichen"
 
 TOPICS = tuple(
@@ -75,7 +77,8 @@ TOPICS = tuple(
             r"std ?dev|stdev|dev|deviation|*abweichung|stabw|ecart|desv*|rsd|cv|vk|toleran*",
             r"spec|specs|specif*|especif*|limit*|*grenz*|soll*|richtwert*|target|certified",
             r"^nominal(?! (size|aperture|opening))|envelope|fuseau|huso|require*|lower|upper",
-            r"min|max|minim*|maxim*|mini|maxi|cps|kcps|counts|iraw|inet|intensi*|recovery|diff",
+            r"min|max|minim*|maxim*|mini|maxi|cps|kcps|counts|iraw|inet|intensi*|recovery",
+            r"diff(?! (vol|num|surf))",
             r"factor|slope|offset|lod|loq|mdl|dl|^(bg|ng|nwg|lq|ld|rl|pql)$|compound|ratio|modul*|depth|tiefe",
             r"lsl|usl|jmf|expected|nennwert*|referenzwert*|zertifi*|certifiee?s?|certificad[oa]s?",
             r"(reference|assigned|crm|true) values?",
@@ -193,3 +196,4 @@ CUMULATIVE = any_of(r"coarser|cum*|kum*|acum*|accum*|summ*|*summe")
 DRY = any_of(r"dry|dried|trocken*|sec|seche|sec[oa]")
 WET = any_of(r"wet|moist|feucht*|nass*|humed[oa]|humide")
 QUALIFIER = any_of(_QUALIFIER)
+HINTS_AT_CODES = any_of(rf"{_SAMPLE}|id|code|label|ident*")

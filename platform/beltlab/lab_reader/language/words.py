@@ -68,6 +68,11 @@ class Meaning:
         return self.topic == "content" and self.element in ("Cu", "CuO", "Cu2O")
 
     @property
+    def may_be_code(self) -> bool:
+        """Codes such as "B" and "Run 2" look like an element or a burn."""
+        return self.topic in ("", "burn") or (self.topic == "content" and self.unit in ("", "g"))
+
+    @property
     def names_sizes(self) -> bool:
         has_length = self.unit in LENGTH_UNITS and self.topic in ("", "unit only", "ignore")
         return has_length or (self.topic == "size" and self.unit in ("", *LENGTH_UNITS))
