@@ -129,7 +129,7 @@ def _cut_edge_parts(
                 if part.starts_at != start:
                     kept.append(part)
                 elif total.frames:
-                    kept.append(OutputPeriod(cut_start, cut_end, total))
+                    kept.append(OutputPeriod(cut_start, cut_end, total, inside=total))
             parts[stream.pk, quantity] = kept
 
 
