@@ -9,7 +9,8 @@ since half the belt is never photographed. At four a second each counts a half, 
 
 For each wait between two frames, the first of these that is known gives the travel:
 
-1. None, if the frames are identical (the camera is frozen) or show the same load in its place.
+1. None, if the frames are identical (the camera is frozen) or show the same load in its place,
+   also across frames that could not be measured, or to a camera that shakes.
 2. The shift between them, if they overlap.
 3. The speed that was sent with them.
 4. The speed of the frames nearby that overlap.
@@ -20,14 +21,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from estimators.belt.likely_shifts import likely_shifts
 from estimators.belt.shifts import Shift, shift_between
-from estimators.belt.waits import count_waits, runs_of
+from estimators.belt.waits import NEARBY_WAITS, SHORTEST_OUTAGE_S, count_waits, runs_of
+from estimators.values.arrays import Floats
 from estimators.values.thumbnails import Thumbnail
 
 STANDING_VIEWS = (0.0008, 0.004)
@@ -36,6 +38,15 @@ STANDING_VIEWS_A_SECOND = 0.015
 
 It never stands if it has moved more than the second.
 """
+SHAKE_VIEWS = 0.05
+SHAKE_REACH = 4
+SHAKE_PROGRESS = 0.6
+"""Shifts below the first are the camera's shaking if they lead nowhere.
+
+That is, with so many on each side, they cover less than this share of their summed lengths.
+"""
+MOST_COPIES = 5
+"""A camera that is asked faster than it takes images sends each up to so many times."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +92,13 @@ class _Wait:
     state: BeltState = BeltState.RUNNING
     was_seen: bool = False
     """Whether the frames on both sides could be compared."""
+    is_shaken: bool = False
+    """Whether the belt stood, though the image moved."""
+    is_within_stop: bool = False
+    """Whether it was not seen, but the nearest frames that can be compared show the belt stand."""
     shift: Shift | None = None
+    small_shift: Shift | None = None
+    """One that may be the camera's, whether the belt stood or ran."""
     likely_shift: Shift | None = None
     """What the frames nearby say it was."""
     direction: Shift | None = None
@@ -90,7 +107,7 @@ class _Wait:
 
 def travel_of(frames: Sequence[BeltFrame], period_s: float | None = None) -> list[FrameTravel]:
     """Work out each frame's travel. The frames are in order; a period, if given, starts at 0."""
-    times_s = np.array([frame.time_s for frame in frames])
+    times_s = _times_of_images(frames)
     travels = []
     for run in runs_of(times_s):
         start_s = 0.0 if period_s and run.start == 0 else None
@@ -99,10 +116,25 @@ def travel_of(frames: Sequence[BeltFrame], period_s: float | None = None) -> lis
         waits = [_Wait(seconds) for seconds in counted.seconds.tolist()]
         for number, (earlier, later) in enumerate(pairwise(frames[run]), 1):
             _compare(earlier, later, waits[number], counted.is_unbroken[number])
+        _find_shaking(waits)
+        _look_again_after_shaking(frames[run], waits)
+        _look_across_blind_frames(frames[run], waits)
         _add_likely_shifts(waits)
         for frame, (before, after) in zip(frames[run], pairwise(waits), strict=True):
             travels.append(_travel_of_frame(frame, before, after))
     return travels
+
+
+def _times_of_images(frames: Sequence[BeltFrame]) -> Floats:
+    """Give each frame's time. A copy shows the belt at its original's, unless the camera froze."""
+    times_s = []
+    for sha256, identical in groupby(frames, key=lambda frame: frame.sha256):
+        stated_s = [frame.time_s for frame in identical]
+        is_brief = len(stated_s) <= MOST_COPIES and stated_s[-1] - stated_s[0] < SHORTEST_OUTAGE_S
+        if sha256 and is_brief:
+            stated_s = [stated_s[0]] * len(stated_s)
+        times_s += stated_s
+    return np.array(times_s)
 
 
 def _compare(earlier: BeltFrame, later: BeltFrame, wait: _Wait, is_unbroken: bool) -> None:
@@ -114,16 +146,66 @@ def _compare(earlier: BeltFrame, later: BeltFrame, wait: _Wait, is_unbroken: boo
     if earlier.thumbnail is None or later.thumbnail is None:
         return
     shift = shift_between(earlier.thumbnail, later.thumbnail)
-    least, most = STANDING_VIEWS
-    standing_below = min(
-        max(STANDING_VIEWS_A_SECOND * (later.time_s - earlier.time_s), least), most
-    )
-    if shift and shift.views < standing_below:
+    if shift and shift.views < SHAKE_VIEWS:
+        wait.small_shift = shift
+    if _is_standing(shift, later.time_s - earlier.time_s):
         wait.state = BeltState.STOPPED
         wait.was_seen = True
     elif is_unbroken:
         wait.shift = shift
         wait.was_seen = True
+
+
+def _is_standing(shift: Shift | None, seconds: float) -> bool:
+    least, most = STANDING_VIEWS
+    standing_below = min(max(STANDING_VIEWS_A_SECOND * seconds, least), most)
+    return shift is not None and shift.views < standing_below
+
+
+def _find_shaking(waits: Sequence[_Wait]) -> None:
+    """Let the belt stand where its load only moves to and fro."""
+    for number, wait in enumerate(waits):
+        if wait.small_shift is None or wait.state != BeltState.RUNNING:
+            continue
+        around = waits[max(number - SHAKE_REACH, 0) : number + SHAKE_REACH + 1]
+        shifts = np.array([each.small_shift for each in around if each.small_shift])
+        progress = np.linalg.norm(shifts.sum(axis=0))
+        if progress < SHAKE_PROGRESS * np.linalg.norm(shifts, axis=1).sum():
+            wait.state = BeltState.STOPPED
+            wait.was_seen = True
+            wait.is_shaken = True
+            wait.shift = None
+
+
+def _look_again_after_shaking(frames: Sequence[BeltFrame], waits: Sequence[_Wait]) -> None:
+    """Hold a frame that misses the one before it against others of the same standing load."""
+    for number, frame in enumerate(frames):
+        wait = waits[number]
+        if frame.thumbnail is None or wait.state != BeltState.RUNNING or wait.shift:
+            continue
+        first = max(number - SHAKE_REACH, 0)
+        if not any(each.is_shaken for each in waits[first:number]):
+            continue
+        for earlier in reversed(range(first, number - 1)):
+            thumbnail = frames[earlier].thumbnail
+            if thumbnail is None or waits[earlier + 1].state != BeltState.STOPPED:
+                break
+            shift = shift_between(thumbnail, frame.thumbnail)
+            if shift and shift.views < SHAKE_VIEWS:
+                wait.state = BeltState.STOPPED
+                break
+
+
+def _look_across_blind_frames(frames: Sequence[BeltFrame], waits: Sequence[_Wait]) -> None:
+    """Compare the frames on both sides of those that have no thumbnail."""
+    seeing = [(number, frame.thumbnail) for number, frame in enumerate(frames) if frame.thumbnail]
+    for (first, earlier), (last, later) in pairwise(seeing):
+        if not 1 < last - first <= NEARBY_WAITS:
+            continue
+        seconds = frames[last].time_s - frames[first].time_s
+        if _is_standing(shift_between(earlier, later), seconds):
+            for wait in waits[first + 1 : last + 1]:
+                wait.is_within_stop = True
 
 
 def _add_likely_shifts(waits: list[_Wait]) -> None:
@@ -169,6 +251,9 @@ def _travel_of_frame(frame: BeltFrame, before: _Wait, after: _Wait) -> FrameTrav
 
 def _state_in(wait: _Wait, other: _Wait, frame: BeltFrame) -> BeltState:
     """Give the state on one side of a frame. Where that was not seen, the other side's holds."""
+    # A blind frame stays unmeasured: a load may have passed between two views of an empty belt.
+    if frame.thumbnail and not wait.was_seen and (wait.is_within_stop or other.is_within_stop):
+        return BeltState.STOPPED
     state = wait.state if wait.was_seen else other.state
     if state == BeltState.RUNNING and wait.shift is None and frame.sent_speed_m_s == 0:
         return BeltState.STOPPED
@@ -177,6 +262,8 @@ def _state_in(wait: _Wait, other: _Wait, frame: BeltFrame) -> BeltState:
 
 def _new_share(frame: BeltFrame, before: _Wait) -> float:
     if before.state != BeltState.RUNNING:
+        return 0.0
+    if before.is_within_stop and frame.thumbnail:
         return 0.0
     if before.shift:
         return before.shift.views

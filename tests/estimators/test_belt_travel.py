@@ -162,3 +162,59 @@ def test_a_belt_that_runs_sideways_shows_the_regions_width():
         for second in range(10)
     ]
     assert views_in(travel_of(frames)) == pytest.approx(15)
+
+
+def seen(time_s, image, speed_m_s=1, sha256=""):
+    """A frame of the moving belt. Without an image, it is one that the gate has refused."""
+    return BeltFrame(
+        time_s=time_s,
+        sha256=sha256,
+        thumbnail=None if image is None else Thumbnail.of(image),
+        region_m=(VIEW_M, VIEW_M),
+        setup_speed_m_s=speed_m_s,
+    )
+
+
+@pytest.mark.parametrize("speed_m_s", [0, 1])
+@pytest.mark.parametrize("every", [2, 3])
+def test_a_stop_is_seen_across_refused_frames_which_stay_unmeasured(every, speed_m_s):
+    images = [
+        None if second % every else belt().frame_at(speed_m_s * second) for second in range(13)
+    ]
+    travels = travel_of([seen(second, image) for second, image in enumerate(images)])
+    measured = travels[::every]
+    assert VIEW_M * views_in(measured) == pytest.approx(speed_m_s * len(measured))
+    assert {travel.new_share for travel in measured[1:]} == {speed_m_s}
+    assert travels[1].running_s == 1
+
+
+@pytest.mark.parametrize("speed_m_s", [0.3, 2])
+@pytest.mark.parametrize("copies", [2, 3])
+def test_a_camera_that_sends_each_image_again_changes_neither_travel_nor_time(copies, speed_m_s):
+    frames = []
+    for number in range(60):
+        image = belt().frame_at(speed_m_s * number / 2)
+        for copy in range(copies):
+            frames.append(seen((number + copy / copies) / 2, image, speed_m_s, str(number)))
+    travels = travel_of(frames)
+    assert VIEW_M * views_in(travels) == pytest.approx(30 * speed_m_s, rel=0.05)
+    assert seconds_in(travels) == pytest.approx(30, rel=0.05)
+
+
+@pytest.mark.parametrize("shake_px", [0.5, 1.5])
+def test_a_belt_stands_under_a_camera_that_shakes(shake_px):
+    rng = np.random.default_rng(0)
+    frames = []
+    for second in range(60):
+        image = belt().frame_at(second - np.clip(second - 15, 0, 30))
+        moved = np.column_stack([np.eye(2), rng.normal(0, shake_px, 2)])
+        image = cv2.warpAffine(image, moved, image.shape[:2], borderMode=cv2.BORDER_REFLECT)
+        frames.append(seen(second, image))
+    travels = travel_of(frames)
+    assert VIEW_M * views_in(travels) == pytest.approx(30, rel=0.05)
+    assert sum(travel.stopped_s for travel in travels) == pytest.approx(30, abs=1.5)
+
+
+def test_a_belt_that_creeps_runs():
+    travels = travel_of([seen(second, belt().frame_at(0.01 * second)) for second in range(30)])
+    assert VIEW_M * views_in(travels) == pytest.approx(0.3, rel=0.05)
