@@ -4,13 +4,16 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+from django.utils import timezone
 
 from beltlab.estimates.models import Span
+from beltlab.products.limits import Limit
 from beltlab.quality.live import latest_values
 from beltlab.quality.models import Comparison
 from beltlab.streams.setups import change_setup
 from estimators.simulation.bad_days import with_noise
 from estimators.simulation.moving_belt import MM_PER_PX, MovingBelt
+from tests.lumpy import run_batch
 from tests.pictures import rubble
 from tests.plants import MONDAY, drain
 
@@ -105,3 +108,16 @@ def test_stones_that_stand_count_once_in_the_curve_and_in_a_sample(site):
     assert stood.summary.stopped_s == pytest.approx(5.5)
     stood, ran = Comparison.objects.order_by("captured_at")
     assert stood.estimate == ran.estimate
+
+
+def test_a_long_standstill_leaves_the_verdict_on_the_last_material(site):
+    run_batch(site, [Limit(8, 30, 50)], largest_mm=None)
+    rng = np.random.default_rng(0)
+    load = rubble(2, 9).image
+    stopped_at = timezone.now() - timedelta(minutes=20)
+    for minutes in range(0, 21, 5):
+        image = with_noise(load, rng, 2)
+        site.send(image, at=stopped_at + timedelta(minutes=minutes), stream=site.crusher)
+    drain()
+    verdict = site.crusher.statuses.get().verdict
+    assert (verdict.state, verdict.at) == ("uncalibrated", stopped_at)

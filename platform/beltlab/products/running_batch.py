@@ -1,14 +1,15 @@
 """The verdicts on the batch that is being made, and its alert."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from msgspec.structs import replace
 
 from beltlab.alerts.models import Alert
 from beltlab.estimates import totals
-from beltlab.estimates.models import of_record
+from beltlab.estimates.models import Rollup, Span, of_record
 from beltlab.estimates.summaries import NO_FRAMES
 from beltlab.estimates.summarising import summarise
 from beltlab.events import TrustAssessed, announce
@@ -22,7 +23,7 @@ from beltlab.quality.distrust import distrust_now
 from beltlab.quality.models import BatchVerdict, StreamStatus
 from beltlab.quality.statuses import alerts_of, end_alert, start_alert, status_of
 from beltlab.streams.models import Batch, Stream
-from beltlab.streams.periods import minute_of
+from beltlab.streams.periods import Period, minute_of
 
 JUDGED_OVER = timedelta(minutes=15)
 
@@ -66,10 +67,7 @@ def judge_running_batch(stream_ids: list[int]) -> Commit:
 def _judge(batch: Batch, quantity: str) -> _Findings:
     assert batch.product
     judge = Judge(batch.stream, quantity)
-    answered = of_record(batch.stream, quantity).filter(
-        captured_at__gte=batch.starts_at, refused=False
-    )
-    newest_at = answered.order_by("-captured_at").values_list("captured_at", flat=True).first()
+    newest_at = _newest_material_at(batch, quantity)
     start = batch.starts_at
     summary = NO_FRAMES
     if newest_at:
@@ -84,6 +82,33 @@ def _judge(batch: Batch, quantity: str) -> _Findings:
     # A lump stays in the batch, however good its latest frames are.
     lump = whole.verdict.lump or latest_frames.lump
     return _Findings(whole, replace(latest_frames, at=newest_at, lump=lump))
+
+
+def _newest_material_at(batch: Batch, quantity: str) -> datetime | None:
+    """Find the time of the last usable frame, without the minutes of a standing or empty belt."""
+    answered = of_record(batch.stream, quantity).filter(
+        captured_at__gte=batch.starts_at, refused=False
+    )
+    times = answered.order_by("-captured_at").values_list("captured_at", flat=True)
+    newest_at = times.first()
+    if newest_at is None or not batch.stream.is_belt:
+        return newest_at
+    # From the longest span down, so that a belt that has stood for days costs few rows.
+    period = (batch.starts_at, minute_of(newest_at)[1])
+    for span in (Span.DAY, Span.HOUR, Span.MINUTE):
+        found = _last_with_value(totals.series(batch.stream, quantity, span, period))
+        if found is None:
+            return newest_at
+        period = found
+    return times.filter(captured_at__lt=period[1]).first() or newest_at
+
+
+def _last_with_value(rollups: QuerySet[Rollup]) -> Period | None:
+    rows = rollups.reverse().values_list("starts_at", "ends_at", "summary")
+    for starts_at, ends_at, summary in rows.iterator():
+        if summary.has_value and ends_at:
+            return starts_at, ends_at
+    return None
 
 
 def _keep_verdicts(status: StreamStatus, batch: Batch, findings: _Findings) -> None:
