@@ -8,6 +8,7 @@ from django.apps import apps
 from django.utils import timezone
 
 from beltlab.alerts.models import Alert
+from beltlab.estimates.setting_aside import set_aside
 from beltlab.frames.models import Archive, Frame
 from beltlab.lab import revising
 from beltlab.lab.models import LabResult, Sample
@@ -268,6 +269,31 @@ def test_the_lab_fails_an_ended_melt_and_only_a_result_that_counts_does(site, fo
     revising.retract(LabResult.objects.latest("pk"), "the test", "another plant's")
     drain()
     assert verdict_everywhere(site, batch) == IN
+
+
+def test_a_failed_sample_stays_with_its_melt_when_its_photo_is_set_aside(site, foundry):
+    batch = foundry.start()
+    foundry.photo(92.0)
+    wrong = foundry.photo(91.9, "M1")
+    drain()
+    end_batch(batch, "the test")
+    foundry.assay("M1", 89.5)
+    set_aside(wrong, "the test", "A glove")
+    drain()
+    assert verdict_everywhere(site, batch) == OUT
+    assert limit_alerts().get().ended_at is None
+
+    # The code was wrong, too: the sample is of the next melt.
+    following = foundry.melt(89.6, "M1", name="Following")
+    assert [verdict_everywhere(site, each) for each in (batch, following)] == [IN, OUT]
+
+
+def test_the_sample_of_a_photo_that_is_set_aside_passes_no_melt(site, foundry):
+    batch = foundry.melt(91.9, "M1")
+    set_aside(Frame.objects.get(sample_code="M1"), "the test", "Another melt's")
+    foundry.assay("M1", 92)
+    assert from_api(site, batch)["state"] == "none"
+    assert batch_section(site, batch)["verdicts"] == ["Nothing to judge"]
 
 
 def test_a_melt_whose_successor_starts_at_once_alerts_once(site, foundry):

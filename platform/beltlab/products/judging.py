@@ -18,14 +18,20 @@ from beltlab.estimates.summaries import PeriodSummary
 from beltlab.lab.models import Sample
 from beltlab.products import verdicts
 from beltlab.products.lab_check import lab_check
-from beltlab.products.lab_samples import LabSample, PlacedSample, samples_during, with_results
+from beltlab.products.lab_samples import (
+    LabSample,
+    PlacedSample,
+    samples_during,
+    samples_of_frames_set_aside,
+    with_results,
+)
 from beltlab.products.last_word import failed_limits, settled
 from beltlab.products.limits import Limit
 from beltlab.products.verdict_values import FailedSample, LimitState, Verdict
 from beltlab.products.verdicts import Judged
 from beltlab.quality.distrust import TrustHistory
 from beltlab.quality.findings import Trust
-from beltlab.streams.models import Batch, Stream
+from beltlab.streams.models import Batch, ProductVersion, Stream
 from estimators.quantities import QUANTITIES
 from estimators.values.answers import AmountAnswer
 
@@ -58,8 +64,7 @@ class Judge:
         product = batch.product
         assert product
         end = batch.ends_at or timezone.now() + RUNS_AT_MOST
-        placed = samples_during(self._stream, self._quantity, batch.starts_at, end)
-        samples = with_results(self._stream, self._quantity, placed)
+        samples = self._samples_during(product, batch.starts_at, end)
 
         judged = verdicts.judge(product.limits, summary)
         distrust = None
@@ -104,6 +109,19 @@ class Judge:
         samples = with_results(self._stream, self._quantity, placed)
         verdict = _verdict_on_limits(settled(judged, samples, last_photo_at=at), distrust)
         return self._with_failures(verdict, samples, [limit], largest_mm=None)
+
+    def _samples_during(
+        self, product: ProductVersion, start: datetime, end: datetime
+    ) -> list[LabSample]:
+        """List a batch's own samples, the oldest first."""
+        placed = samples_during(self._stream, self._quantity, start, end)
+        samples = with_results(self._stream, self._quantity, placed)
+        # A wrong photo may bear a wrong code. So its sample passes no batch, but can fail one.
+        presumed = samples_of_frames_set_aside(self._stream, start, end)
+        for sample in with_results(self._stream, self._quantity, presumed):
+            if failed_limits(sample, product.limits, product.largest_mm):
+                samples.append(sample)
+        return sorted(samples, key=lambda sample: sample.placed.at)
 
     def _last_photo_at(self, end: datetime) -> datetime | None:
         """Find the time of a batch's last usable photo. A belt's frames are not of one material."""

@@ -12,8 +12,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Exists, Max, OuterRef, Q
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 
+from beltlab.frames.capture import MOST_AHEAD
+from beltlab.frames.models import Frame
+from beltlab.lab.matching import SAME_SAMPLE_WITHIN
 from beltlab.lab.models import LabResult, Sample, SampleFrame, valid_results
 from beltlab.products.limits import Limit
 from beltlab.quality.agreement import points_of
@@ -120,6 +123,33 @@ def samples_during(
     return sorted(placed, key=lambda each: (each.at, each.sample_id))
 
 
+def samples_of_frames_set_aside(
+    stream: Stream, start: datetime, end: datetime
+) -> list[PlacedSample]:
+    """List a period's samples that have no time but that of a photo which is set aside."""
+    frames = _coded_and_set_aside().filter(
+        stream=stream, captured_at__gte=start, captured_at__lt=end
+    )
+    zone = stream.plant.zone
+    placed = {}
+    for code, at in frames.order_by("captured_at").values_list("sample_code", "captured_at"):
+        namesakes = Sample.objects.filter(plant=stream.plant_id, code=code)
+        near = (at - SAME_SAMPLE_WITHIN, at + SAME_SAMPLE_WITHIN)
+        if namesakes.filter(starts_at__range=near).exists():
+            continue  # The photo's sample has others.
+        of_that_day = Q(sampled_on=None) | Q(sampled_on=at.astimezone(zone).date())
+        timeless = namesakes.filter(of_that_day, starts_at=None, sampled_at=None)
+        for sample in timeless.exclude(purpose=Sample.Purpose.CHECK_STANDARD):
+            placed[sample.pk] = PlacedSample(sample.pk, code, at, at)
+    return list(placed.values())
+
+
+def _coded_and_set_aside() -> QuerySet[Frame]:
+    """Find the frames that are set aside, name a sample, and were not dated ahead."""
+    frames = Frame.including_set_aside.filter(set_aside_at__isnull=False).exclude(sample_code="")
+    return frames.filter(captured_at__lte=F("received_at") + MOST_AHEAD)
+
+
 def time_of(sample: Sample) -> datetime | None:
     """Give the middle of its window, or the time of its first photo, or that of its taking."""
     if sample.starts_at and sample.ends_at:
@@ -170,4 +200,11 @@ def earliest_by_stream(sample_ids: Collection[int]) -> dict[int, datetime]:
             own_ids = {stream.pk for stream in of_plants if stream.plant_id == sample.plant_id}
         for stream_id in own_ids:
             earliest[stream_id] = min(at, earliest.get(stream_id, at))
+
+    timeless = samples.filter(starts_at=None, sampled_at=None)
+    set_aside = _coded_and_set_aside().filter(
+        stream__in=of_plants, sample_code__in=timeless.values("code")
+    )
+    for stream_id, at in set_aside.values_list("stream", "captured_at"):
+        earliest[stream_id] = min(at, earliest.get(stream_id, at))
     return earliest
