@@ -293,6 +293,10 @@ def estimate_added_quantity(event: events.QuantityAdded) -> None:
 @on(events.CalendarChanged)
 def regroup(event: events.CalendarChanged) -> None:
     enqueue(JobName.REGROUP, event.stream_ids)
+    # A check of a cabinet holds for as long as its shift.
+    for stream_id, batch_ids in stored_verdicts.batches_since_checks(event.stream_ids).items():
+        enqueue(JobName.WATCH, [stream_id])
+        judge_batches(stream_id, batch_ids)
 
 
 @on(events.BatchChanged)

@@ -11,13 +11,16 @@ from beltlab.accounts.models import Role
 from beltlab.alerts.models import Alert
 from beltlab.estimates.cabinet import cabinet_doubt
 from beltlab.estimates.reference_piece import check_cabinet, name_piece
+from beltlab.products.limits import Limit
 from beltlab.registry.versions import load_model
-from beltlab.streams.models import Stream
+from beltlab.streams.models import Shift, Stream
+from beltlab.streams.plants import change_plant
 from beltlab.streams.setups import change_setup, create_stream
 from estimators.imaging.camera import Box
 from estimators.simulation.faces import CARD, FACE, cut_face
 from tests.pictures import encoded
 from tests.plants import MONDAY, drain
+from tests.reporting import batch_section, pdf_text, product_of
 
 HOUR = timedelta(hours=1)
 TUESDAY = MONDAY + 24 * HOUR
@@ -155,6 +158,43 @@ def test_a_check_holds_for_its_shift_or_twelve_hours(site, with_piece):
     assert "overdue" in cabinet_doubt(with_piece.stream, TUESDAY + 9 * HOUR)
     page = site.browser().get(f"/streams/{with_piece.pk}/furnace/").text
     assert "overdue: photograph the reference piece" in page
+
+
+def test_a_melt_has_one_verdict_as_its_check_falls_overdue_and_a_late_one_arrives(site, with_piece):
+    with_piece.check(TUESDAY)
+    batch = with_piece.stream.batches.create(
+        name="Melt",
+        product=product_of(list(Limit(None, 70, 77))),
+        starts_at=TUESDAY + 8 * HOUR,
+        ends_at=TUESDAY + 10 * HOUR,
+    )
+    frame = with_piece.send(73, TUESDAY + 9 * HOUR)
+    api = site.api()
+    base = f"/api/v1/streams/{with_piece.pk}"
+    browser = site.browser()
+
+    def assert_everywhere(words, quality):
+        drain()
+        assert batch_section(site, batch)["verdicts"] == [words]
+        assert api.get(f"{base}/batches/").json()["results"][0]["verdict"]["words"] == words
+        values = api.post(f"{base}/heartbeat/", {}, "application/json").json()["values"]
+        assert values["copper"]["quality"] == quality
+        furnace = browser.get(f"/streams/{with_piece.pk}/furnace/?frame={frame.pk}").text
+        assert (f"Within {batch.product.product.name}" in furnace) == (quality == "good")
+
+    assert_everywhere("In limits", "good")
+    early = Shift(name="Early", starts=time(6), ends=time(14))
+    change_plant(site.plant, {"time_zone": site.plant.time_zone}, [early], "the test")
+    assert_everywhere("No verdict: model not trusted", "uncertain")
+    report = browser.get(f"/plants/{site.plant.pk}/?since=2026-03-03&until=2026-03-03&format=pdf")
+    assert "No verdict" in pdf_text(report)
+    with_piece.check(TUESDAY + 8 * HOUR)
+    assert_everywhere("In limits", "good")
+
+
+def test_a_check_from_a_clock_that_is_a_little_ahead_holds_at_once(with_piece):
+    with_piece.check(timezone.now() + timedelta(seconds=90))
+    assert cabinet_doubt(with_piece.stream, timezone.now()) == ""
 
 
 def test_a_late_check_corrects_estimates_comparisons_and_training(site, with_piece):

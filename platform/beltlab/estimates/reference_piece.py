@@ -1,7 +1,7 @@
 """Naming a stream's reference piece, and taking in its photos."""
 
 import hashlib
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.core.files import File
 from django.db import transaction
@@ -11,16 +11,13 @@ from beltlab.accounts.audit import audit
 from beltlab.estimates.cabinet import update_alert
 from beltlab.estimates.checked_features import measure_check
 from beltlab.events import CabinetChecked, EstimatesOutdated, announce
-from beltlab.frames.capture import in_utc
+from beltlab.frames.capture import check_capture_time, stated_in_utc
 from beltlab.streams import attachments
 from beltlab.streams.models import CabinetCheck, ReferencePiece, Stream
 from estimators.errors import BadInput
 from estimators.files import images
 from estimators.files.disk import check_size
 from estimators.quantity import Quantity
-
-CLOCK_SLACK = timedelta(minutes=1)
-"""A sender's clock may be this far ahead."""
 
 
 def checkable_content(stream: Stream) -> Quantity | None:
@@ -97,9 +94,8 @@ def _time_of(stream: Stream, stated_at: datetime | None) -> datetime:
     now = timezone.now()
     if stated_at is None:
         return now
-    taken_at = in_utc(stated_at, stream.plant.zone)
-    if taken_at > now + CLOCK_SLACK:
-        raise BadInput("The time of the photo is in the future. Check the clock.")
+    taken_at = stated_in_utc(stated_at, stream.plant.zone)
+    check_capture_time(taken_at, now)
     return min(taken_at, now)
 
 

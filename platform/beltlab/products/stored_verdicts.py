@@ -4,10 +4,11 @@
 """
 
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Min, Q, QuerySet
 
 from beltlab.estimates.models import Rollup
 from beltlab.estimates.summaries import NO_FRAMES
@@ -19,7 +20,7 @@ from beltlab.products.judging import Judge, Ruling
 from beltlab.products.lab_samples import earliest_by_stream
 from beltlab.products.verdict_values import Verdict
 from beltlab.quality.models import BatchVerdict, JudgedSample
-from beltlab.streams.models import Batch, Stream
+from beltlab.streams.models import Batch, CabinetCheck, Stream
 
 BATCHES_A_QUERY = 2000
 
@@ -106,6 +107,16 @@ def batches_resting_on(sample_ids: Collection[int]) -> dict[int, list[int]]:
     judged = JudgedSample.objects.filter(sample__in=sample_ids)
     for stream_id, starts_at in judged.values_list("batch__stream", "batch__starts_at"):
         earliest[stream_id] = min(starts_at, earliest.get(stream_id, starts_at))
+    return _ended_since(earliest)
+
+
+def batches_since_checks(stream_ids: Collection[int]) -> dict[int, list[int]]:
+    """List, by stream, the batches that a check of the cabinet may vouch for."""
+    checks = CabinetCheck.objects.filter(stream__in=stream_ids)
+    return _ended_since(dict(checks.values_list("stream").annotate(Min("taken_at"))))
+
+
+def _ended_since(earliest: dict[int, datetime]) -> dict[int, list[int]]:
     return {
         stream_id: _ended_ids(Batch.objects.filter(stream=stream_id, ends_at__gt=since))
         for stream_id, since in earliest.items()
