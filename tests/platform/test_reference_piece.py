@@ -2,6 +2,7 @@
 
 from datetime import time, timedelta
 
+import cv2
 import numpy as np
 import pytest
 from django.core.files.base import ContentFile
@@ -143,6 +144,15 @@ def test_a_failed_check_refuses_and_alerts_until_one_passes(with_piece):
 def test_a_dark_photo_of_the_piece_is_a_failed_check(with_piece):
     with_piece.check(TUESDAY, lamp=(0.01, 0.01, 0.01))
     assert "too dark" in cabinet_doubt(with_piece.stream, TUESDAY + HOUR)
+
+
+def test_a_photo_of_the_piece_is_decoded_and_sized_as_a_frame_is(with_piece):
+    image = cut_face(with_piece.rng, 80)
+    twelve_bits = cv2.imencode(".png", 16 * image.astype(np.uint16))[1].tobytes()
+    enlarged = encoded(cv2.resize(image, None, fx=1.1, fy=1.1))
+    for data, cause in ((twelve_bits, "bit depth"), (enlarged, "image size")):
+        check, _ = check_cabinet(with_piece.stream, ContentFile(data, "face.png"), "the test")
+        assert cause in check.refusal
 
 
 def test_a_check_holds_for_its_shift_or_twelve_hours(site, with_piece):

@@ -11,8 +11,7 @@ from beltlab.estimates.models import FrameFeatures
 from beltlab.lab.pairs import Pair
 from beltlab.streams.models import CabinetCheck, Stream
 from estimators.errors import BadInput, Refusal
-from estimators.files.images import decode
-from estimators.imaging.measuring import measure_frame
+from estimators.imaging.measuring_files import all_refused, measure_file
 from estimators.learning.reference import ReferenceMethod, out_of_order
 from estimators.learning.samples import Pending
 from estimators.quantities import QUANTITIES
@@ -77,11 +76,8 @@ def measure_check(check: CabinetCheck, image_file: bytes) -> None:
     quantity = check.piece.quantity
     check.setup = check.stream.setup_at(check.taken_at)
     try:
-        camera = check.setup.camera
-        measurement = measure_frame(decode(image_file, camera.decoding), camera, [quantity])
+        measurement, _size = measure_file(image_file, check.setup.camera, [quantity])
     except BadInput as reason:
-        check.data = b""
-        check.refusal = str(reason)
-    else:
-        check.data = measurement.features.get(quantity, b"")
-        check.refusal = measurement.refusals.get(quantity, "")
+        measurement = all_refused([quantity], reason)
+    check.data = measurement.features.get(quantity, b"")
+    check.refusal = measurement.refusals.get(quantity, "")
