@@ -69,7 +69,7 @@ def _models(photos: list[Weighed]) -> Iterator[tuple[Model, list[Weighed]]]:
     """Yield each fold's model, and the photos to score it on. It learnt from none of them."""
     examples = []
     for photo in photos:
-        features = MASS.estimator.measure(photo.image, Setup())
+        features = MASS.measure(photo.image, Setup())
         examples.append(Example(photo.sample, photo.sample, [features], photo.mass_g))
     folds = grouped_folds([photo.sample for photo in photos], FOLDS, seed=100)
     for fold in range(FOLDS):

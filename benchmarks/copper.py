@@ -33,7 +33,7 @@ BRASS_FACES = 90
 
 
 def run(data: Path, scratch: Path) -> None:
-    _compare_with_tuned_paper(read_examples(ESTIMATOR, data / CUT_FACES, COPPER.column, CABINET))
+    _compare_with_tuned_paper(read_examples(COPPER, data / CUT_FACES, COPPER.column, CABINET))
     for casting_scatter_pct in (0.0, faces.CASTING_SCATTER_PCT, 0.6):
         _judge_brass(casting_scatter_pct)
     _compare_recipes(data, CUT_FACES, Method(setup=CABINET), folds=2, repeats=10)
@@ -80,7 +80,7 @@ def _judge_brass(casting_scatter_pct: float) -> None:
         image = faces.cut_face(
             rng, copper_pct, lamp=(red, green, blue), casting_scatter_pct=casting_scatter_pct
         )
-        face = ESTIMATOR.measure(image, setup)
+        face = COPPER.measure(image, setup)
         examples.append(Example(str(number), str(number), [face], copper_pct))
     split: Split = np.arange(BRASS_FACES // 3), np.arange(BRASS_FACES // 3, BRASS_FACES)
     score = hold_out(ESTIMATOR, examples, Method(setup=setup), [split])
@@ -92,7 +92,7 @@ def _judge_brass(casting_scatter_pct: float) -> None:
 
 
 def _compare_recipes(data: Path, name: str, method: Method, folds: int, repeats: int) -> None:
-    examples = read_examples(ESTIMATOR, data / name, method.target or COPPER.column, method.setup)
+    examples = read_examples(COPPER, data / name, method.target or COPPER.column, method.setup)
     splits = repeated_splits(examples, folds, repeats)
     auto = hold_out(ESTIMATOR, examples, replace(method, recipe="auto"), splits)
     paper = hold_out(ESTIMATOR, examples, replace(method, recipe="paper"), splits)

@@ -16,6 +16,7 @@ from estimators.learning.estimator import Estimator
 from estimators.learning.models import Example, Method, Model
 from estimators.learning.regression import splits
 from estimators.learning.training import train
+from estimators.quantity import Quantity
 from estimators.validation.folds import grouped_folds
 from estimators.values.arrays import Integers
 from estimators.values.results import Amount
@@ -33,12 +34,12 @@ class HeldOutScore:
     """The mean. This and `covered_share` are 0 without intervals."""
 
 
-def read_examples(estimator: Estimator, folder: Path, column: str, setup: Setup) -> list[Example]:
+def read_examples(quantity: Quantity, folder: Path, column: str, setup: Setup) -> list[Example]:
     labels = LabelsFile(folder / "labels.csv")
     examples = []
     for photo, truth in zip(labels.photos, labels.amounts(column), strict=True):
         if truth is not None:
-            features = estimator.measure(read_image(photo.path), setup)
+            features = quantity.measure(read_image(photo.path, setup.decoding), setup)
             examples.append(Example(photo.sample, photo.sample, [features], truth))
     return examples
 

@@ -11,7 +11,8 @@ from benchmarks.timing import report
 from estimators.imaging.camera import Box, Setup
 from estimators.learning.models import Example, Method
 from estimators.mass.appearance import is_available
-from estimators.mass.estimator import ESTIMATOR, measure
+from estimators.mass.estimator import ESTIMATOR
+from estimators.mass.quantity import MASS
 from estimators.simulation.film import film_frame
 
 PLATE = Box(120, 40, 400, 400)
@@ -20,8 +21,8 @@ PLATE = Box(120, 40, 400, 400)
 
 def run(data: Path, scratch: Path) -> None:
     setup = Setup(pretrained=is_available())
-    shrimp = read_examples(ESTIMATOR, data / "real/shrimp", "mass_g", setup)
-    food = read_examples(ESTIMATOR, data / "real/food", "mass_g", setup)
+    shrimp = read_examples(MASS, data / "real/shrimp", "mass_g", setup)
+    food = read_examples(MASS, data / "real/food", "mass_g", setup)
     shrimp_ratio = compare("shrimp", _score(shrimp, "auto"), _score(shrimp, "paper"))
     paper_on_food = _score(food, "paper")
     food_ratio = compare("food", _score(food, "auto"), paper_on_food)
@@ -29,7 +30,7 @@ def run(data: Path, scratch: Path) -> None:
     report("shrimp and food: geometric mean of the ratios", f"{mean_ratio:.2f}")
     plain_food = [_without_appearance(example) for example in food]
     compare("food, without pretrained features", _score(plain_food, "auto"), paper_on_food)
-    plates = read_examples(ESTIMATOR, data / "real/food", "mass_g", Setup(roi=PLATE))
+    plates = read_examples(MASS, data / "real/food", "mass_g", Setup(roi=PLATE))
     compare("the same in a region", _score(plates, "auto"), _score(plates, "paper"))
 
     for name, rubber in (("simulated film, dark belt", 0.12), ("simulated film, light belt", 0.6)):
@@ -52,6 +53,6 @@ def _simulated_film(rubber: float, setup: Setup) -> list[Example]:
         rng = np.random.default_rng(7000 + number)
         frame = film_frame(rng, (300, 400), pieces=int(rng.integers(1, 18)), rubber=rubber)
         if 2 <= frame.mass_g <= 82:
-            features = measure(frame.image, setup)
+            features = MASS.measure(frame.image, setup)
             examples.append(Example(str(number), str(number), [features], frame.mass_g))
     return examples

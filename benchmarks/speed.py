@@ -17,9 +17,9 @@ from benchmarks.data_sets import (
     CUT_FACES,
 )
 from benchmarks.timing import median_seconds, report, report_ratio, run_beltlab, seconds_once
-from estimators.copper import estimator as copper
 from estimators.copper.face import at_working_size
 from estimators.copper.paper import screen
+from estimators.copper.quantity import COPPER
 from estimators.files.images import decode, read_image
 from estimators.imaging.camera import Box, Setup
 from estimators.learning.models import Example, Method
@@ -116,9 +116,11 @@ def _report_faces(name: str, faces: list[Image], setup: Setup) -> None:
         lambda: [binary_pattern_screen(region) for region in regions], repeats=1
     )
     screen_s = median_seconds(lambda: [our_screen(region) for region in regions])
-    whole_s = median_seconds(lambda: [copper.measure(face, setup) for face in faces])
+    whole_s = median_seconds(lambda: [COPPER.measure(face, setup) for face in faces])
     report_ratio(f"64 faces, {name}: the screen", screen_s, "binary patterns", usual_s)
-    report_ratio(f"64 faces, {name}: screen, mask and colour", whole_s, "binary patterns", usual_s)
+    report_ratio(
+        f"64 faces, {name}: gate, screen, mask, colour", whole_s, "binary patterns", usual_s
+    )
 
 
 def _report_commands(quantity: str, photo: Path, scratch: Path, options: list[object]) -> None:
