@@ -24,6 +24,9 @@ DIAGONAL_SOFTNESS = (1, 1.7, 2.7, 3.43, 4)
 """Diagonal steps are longer, and so find the same blur crisper. These pairs are of equal blurs."""
 LEAST_RISE = 12
 """In grey levels. A direction with less has no edge to judge by, as that along a rail."""
+COMB_RATIO = 1.1
+COMB_MARGIN = 1.5
+"""In grey levels. Photos have a ratio of 0.5 to 0.9, and pure noise has 1."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Sharpness:
     crispest: float
     softest: float
     """These two are the softness in the best and in the worst direction."""
+    is_combed: bool = False
+    """Whether odd and even lines show the scene at different times, as interlaced video does."""
 
     def is_smeared(self, least_softness: float, least_difference: float) -> bool:
         """Tell whether one direction is soft, and softer than another. Defocus softens all."""
@@ -67,7 +72,20 @@ def sharpness_of(image: Image) -> Sharpness:
         if (down, right) in AXES:
             softness = float(np.interp(softness, AXIS_SOFTNESS, DIAGONAL_SOFTNESS))
         softnesses.append(min(softness, 4))
-    return Sharpness(max(rises), min(softnesses, default=0), max(softnesses, default=0))
+    return Sharpness(
+        rise=max(rises),
+        crispest=min(softnesses, default=0),
+        softest=max(softnesses, default=0),
+        # A sensor's raw mosaic alternates in both directions.
+        is_combed=_alternates(tiles, 1, 0) != _alternates(tiles, 0, 1),
+    )
+
+
+def _alternates(tiles: Image, down: int, right: int) -> bool:
+    """Tell whether a line differs more from the next than from the one after that."""
+    to_next = cv2.mean(_rises(tiles, down, right))[0]
+    to_one_after = cv2.mean(_rises(tiles, 2 * down, 2 * right))[0]
+    return to_next > COMB_RATIO * to_one_after + COMB_MARGIN
 
 
 def _busiest_tiles(image: Image) -> Image:

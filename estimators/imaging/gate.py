@@ -70,7 +70,7 @@ class Fault:
 
     def spoils(self, needs_focus: bool) -> bool:
         """Tell whether it matters to a quantity that does, or does not, need sharp images."""
-        return needs_focus or self not in (BLURRED, SMEARED)
+        return needs_focus or self not in (BLURRED, SMEARED, INTERLACED)
 
 
 DARK = Fault(ImageTrouble.DARK, TOO_DARK)
@@ -85,6 +85,9 @@ NOISY = Fault(ImageTrouble.NOISY, "too noisy: add light, and lower the camera's 
 HAZY = Fault(ImageTrouble.HAZY, "hazy: clean the window, and keep dust and steam out of the view")
 BLURRED = Fault(ImageTrouble.BLURRED, OUT_OF_FOCUS)
 SMEARED = Fault(ImageTrouble.SMEARED, "smeared by motion: shorten the exposure")
+INTERLACED = Fault(
+    ImageTrouble.SMEARED, "interlaced, and so combed by motion: set the camera to progressive scan"
+)
 
 
 def check_image(image: Image, setup: Setup, needs_focus: bool) -> None:
@@ -112,13 +115,16 @@ def fault_in(image: Image, setup: Setup, needs_focus: bool) -> Fault | None:
         return DAMAGED
     if min(region.shape[:2]) < TILE_PX:
         return COVERED if _is_covered(image, needs_focus) else None
+    sharpness = sharpness_of(region)
+    # Before the noise, which a comb would pass for.
+    if needs_focus and sharpness.is_combed:
+        return INTERLACED
     if noise.is_only_noise(region, lattice, noise.NOISY_FROM):
         return ONLY_NOISE
     noise_level = noise.noise_level(region)
     if noise_level > noise.MOST_NOISE:
         return NOISY
 
-    sharpness = sharpness_of(region)
     if sharpness.rise < VISIBLE_RISE and _is_covered(image, needs_focus):
         return COVERED
     if not needs_focus:

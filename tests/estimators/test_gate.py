@@ -132,3 +132,22 @@ def test_a_loss_inside_a_valid_jpeg_is_found(data, name):
 def test_good_real_photos_pass(data, name):
     paths = sorted((data / "real" / name).glob("*.jpg"))[:20]
     assert {trouble(read_image(path)) for path in paths} == {""}
+
+
+def interlaced(image, travel_px):
+    combed = image.copy()
+    combed[1::2] = np.roll(image, travel_px, axis=1)[1::2]
+    return combed
+
+
+@pytest.mark.parametrize("quarter_turns", [0, 1])
+def test_interlaced_video_of_a_moving_load_is_refused_as_such(quarter_turns):
+    image = np.rot90(interlaced(rubble(1).image, 12), quarter_turns)
+    with pytest.raises(Refusal, match="progressive scan"):
+        QUANTITIES["mass"].measure(bad_days.compressed(image, 90), WHOLE_IMAGE)
+
+
+def test_a_sensor_whose_odd_lines_are_slightly_brighter_passes():
+    image = film_frame(np.random.default_rng(0), (300, 400), 0).image.copy()
+    image[1::2] += 2
+    assert trouble(image) == ""
