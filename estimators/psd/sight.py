@@ -7,6 +7,7 @@ from estimators.imaging.gate import BLURRED, CLEAR_RISE, NOISY, ONLY_NOISE, SMEA
 from estimators.imaging.marks import lacks_small_marks
 from estimators.imaging.noise import is_only_noise, noise_level
 from estimators.imaging.screening import grey_lattice
+from estimators.psd.blurred_part import has_blurred_part
 from estimators.psd.cells import Cells, Cover
 from estimators.values.arrays import Image
 
@@ -48,6 +49,8 @@ def check_sight(region: Image, cells: Cells, sharpness: Sharpness) -> None:
     is_soft = sharpness.crispest > SOFT_FROM
     if sharpness.is_smeared(SMEARED_FROM, SMEARED_BY):
         raise Refusal(BLURRED.reason if is_soft else SMEARED.reason)
+    if not is_soft and has_blurred_part(region, cells):
+        raise Refusal("a part of the load is blurred: clean the window, and check the lens")
 
     load_share = 1 - cells.share_of(Cover.BELT)
     if load_share > LEAST_BLOCKY_LOAD and blockiness(region) > MOST_BLOCKINESS:

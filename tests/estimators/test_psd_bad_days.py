@@ -117,3 +117,12 @@ def test_heavy_compression_is_refused_wherever_the_region_starts():
     image = bad_days.compressed(heap(9403).image, 5)
     with pytest.raises(Refusal, match="compressed too much"):
         PSD.measure(image[3:, 5:], BELT)
+
+
+def test_a_load_that_is_blurred_in_one_part_is_refused():
+    image = rubble(9403, 30, side=512, depth_mm=25).image
+    PSD.measure(image, BELT)
+    smudged = image.copy()
+    smudged[:, 256:] = bad_days.defocused(image, 4)[:, 256:]
+    with pytest.raises(Refusal, match="a part of the load is blurred"):
+        PSD.measure(smudged, BELT)
