@@ -45,7 +45,10 @@ UNTUNED: dict[str, Disturbance] = {
     "mud on the window": lambda image, rng: bad_days.splashed(image, rng, 0.3),
     "flicker": lambda image, rng: bad_days.banded(image, 0.25, rng.uniform(3, 9)),
 }
-"""More bad days, on which no threshold was chosen. They show how far the checks carry over."""
+"""More bad days, which show how far the checks carry over.
+
+No threshold was chosen on them, but for mass's check of bands, on daylight and flicker.
+"""
 
 
 class Outcome(Enum):

@@ -46,6 +46,10 @@ GAIN_POWERS = np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 0, 0, 2])
 BARE_SIDE_PX = 7
 """Bare belt shows in patches at least this wide."""
 CLIPPED_ABOVE = 244
+BAND_LINES = 48
+BAND_STEP_LINES = 3
+BLACK_OFFSET = 10
+"""In grey levels. It keeps the noise of black from counting as a change of light."""
 
 
 class Sketch(Features, frozen=True, kw_only=True):
@@ -69,6 +73,8 @@ class Sketch(Features, frozen=True, kw_only=True):
     clipped_share: float
     softness: float
     """How much more strong edges rise over 4 pixels than over 1, in the worst direction."""
+    banding: float
+    """How much the light changes in bands across the whole region, in logarithms."""
 
     def sums_without(self, gain: float) -> Floats:
         """Give the (ladders, read rungs, sums) a pixel that the frame would have at a gain of 1."""
@@ -115,6 +121,7 @@ def sketch_of(region: Image) -> Sketch:
         top_contrast=_extremes(any_contrast)[1],
         clipped_share=int(np.count_nonzero(crisp_light > CLIPPED_ABOVE)) / light.size,
         softness=_softness(crisp_light),
+        banding=_banding(crisp_light),
     )
 
 
@@ -160,6 +167,25 @@ def _softness(light: Floats) -> float:
 
     directions = ((0, 1), (1, 0), (1, 1), (1, -1))
     return max(rise(4 * down, 4 * right) / rise(down, right) for down, right in directions)
+
+
+def _banding(light: Floats) -> float:
+    """Measure `Sketch.banding`, along the rows or the columns."""
+    lattice = cv2.resize(light, (BAND_LINES, BAND_LINES), interpolation=cv2.INTER_AREA)
+    logs = np.log(lattice + BLACK_OFFSET)
+    return max(_shared_steps(logs), _shared_steps(logs.T))
+
+
+def _shared_steps(logs: Floats) -> float:
+    """Give the deviation of the steps that three quarters of a row take together.
+
+    A piece makes a step in only a part of a row, and an even slope makes the same in every row.
+    """
+    steps = np.sort(logs[BAND_STEP_LINES:] - logs[:-BAND_STEP_LINES], axis=1)
+    quarter = BAND_LINES // 4
+    rises = np.maximum(steps[:, quarter], 0)
+    falls = np.minimum(steps[:, -1 - quarter], 0)
+    return float(np.std(rises + falls))
 
 
 def _ladder_sums(

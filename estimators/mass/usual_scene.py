@@ -52,6 +52,7 @@ FOREIGN = "the image shows another scene than those that the model learnt from"
 BLURRED = "out of focus or smeared, beside the images that the model learnt from"
 CLIPPED = "overexposed, beside the images that the model learnt from: shorten the exposure"
 UNEVEN = "the light is more uneven than the model learnt: check the lamps and the window"
+BANDED = "the light lies in bands: shut out daylight, and use a lamp that does not flicker"
 TINTED = "the lamp or the belt has another colour than the model learnt"
 PATCHY = "the belt is patchier than the model learnt: check the window, daylight and the belt"
 
@@ -112,6 +113,7 @@ def _material_trait(which: int) -> Trait:
 FRAME_TRAITS = {
     "clipped": Trait(lambda seen: seen.sketch.clipped_share, 0.015, CLIPPED),
     "grain": Trait(lambda seen: seen.sketch.belt_grain / seen.gain, 1.0, NOISY),
+    "bands": Trait(lambda seen: seen.sketch.banding, 0.015, BANDED),
     "slope": Trait(lambda seen: seen.of_belt(seen.sketch.belt_slope), 0.015, UNEVEN),
     "faint": Trait(Seen.faint_share, 0.02, PATCHY),
 }

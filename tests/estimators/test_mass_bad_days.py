@@ -184,3 +184,19 @@ def test_features_stay_small_and_a_damaged_sketch_is_turned_away(examples):
 def test_any_region_has_a_sound_sketch(shape):
     image = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     assert sketch.sketch_of(image).is_sound()
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2), (1, 0, 2)], ids=["rows", "columns"])
+def test_a_lamp_that_flickers_strongly_is_refused_with_its_cause(model, axes):
+    image = bad_days.banded(film(110).image.transpose(axes), 0.3, 5).transpose(axes)
+    with pytest.raises(Refusal, match="light lies in bands"):
+        estimate(model, np.ascontiguousarray(image))
+
+
+def test_banding_tells_daylight_and_flicker_from_the_load():
+    image = film(108).image
+    sunlit = bad_days.sunlit(image, np.random.default_rng(0), 1.6)
+    assert sketch.sketch_of(image).banding < 0.03
+    assert sketch.sketch_of(bad_days.shaded(image, 0.6)).banding < 0.03
+    assert sketch.sketch_of(sunlit).banding > 0.08
+    assert sketch.sketch_of(bad_days.banded(image, 0.2, 5)).banding > 0.08
