@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 from estimators.errors import BadInput
@@ -64,8 +65,8 @@ def setup_for(options: Mapping[str, Any], photo: Photo | None, remembered: Setup
     return replace(remembered, **given)
 
 
-def with_shared_size(setup: Setup, photos: Sequence[Photo]) -> Setup:
-    """Tie the scale, the region and the card to the photos' size, if they all have the same."""
+def with_shared_size(setup: Setup, photos: Sequence[Photo], least_share: float) -> Setup:
+    """Tie the scale, the region and the card to the size that this share of the photos has."""
     if setup.image_size or not setup.counts_pixels:
         return setup
     sizes = []
@@ -74,7 +75,7 @@ def with_shared_size(setup: Setup, photos: Sequence[Photo]) -> Setup:
             sizes.append(size_of(read_file(photo.path, MAX_BYTES), setup.decoding))
     if not sizes:
         return setup
-    tied = replace(setup, image_size=sizes[0])
-    if all(tied.fits(size) for size in sizes):
+    tied = replace(setup, image_size=mode(sizes))
+    if sum(tied.fits(size) for size in sizes) >= least_share * len(sizes):
         return tied
     return setup

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 PARTICLE_LIMITS = (0, 1e9)
 """For a particle's sieve in mm and for its mass in g."""
+CAMERA_SIZE_SHARE = 0.75
+"""A size that this share of the photos has is the camera's, and the others are strays."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,9 @@ def train_from_labels(
     scales = {photo.mm_per_px for photo in labels.photos}
     typical_photo = labels.photos[0] if len(scales) == 1 else None
     setup = setup_for(request.camera, typical_photo, request.start or Setup())
-    method = request.method(with_shared_size(setup, labels.photos))
+    # Cut-outs and outlined crops have any size at one scale.
+    least_share = 1 if request.kind in (SEGMENTER, PARTICLES.name) else CAMERA_SIZE_SHARE
+    method = request.method(with_shared_size(setup, labels.photos, least_share))
 
     if request.kind == SEGMENTER:
         return _train_segmenter(request, labels, method, progress)
@@ -146,6 +150,10 @@ def _measure(
     progress: TrainingProgress,
 ) -> list[MeasuredPhoto]:
     def setup_of(photo: Photo) -> Setup:
-        return setup_for(request.camera, photo, method.setup)
+        setup = setup_for(request.camera, photo, method.setup)
+        if photo.mm_per_px is None:
+            # The options are for the camera, and do not vouch for a stray photo's size.
+            return replace(setup, image_size=method.setup.image_size)
+        return setup
 
     return measure_rows(request.quantity, setup_of, labels, truths, progress)

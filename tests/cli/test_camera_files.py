@@ -48,6 +48,17 @@ def test_a_remembered_scale_holds_for_its_size_and_a_given_one_for_any(beltlab):
     assert "image size" in without
 
 
+def test_a_stray_training_photo_of_another_size_is_left_out_and_the_size_is_kept(beltlab):
+    rows = [[save("half.png", HALF), film(3).mass_g]]
+    rows += [[save(f"{seed}.png", film(seed).image), film(seed).mass_g] for seed in range(14)]
+    write_labels("image,mass_g", rows)
+    options = "--no-pretrained", "--mm-per-px", 2, "--out", "m"
+    trained = beltlab("train", "mass", "labels.csv", *options)
+    assert "Left out half.png: the image size is 100 x 75" in trained.err
+    (reason,) = reasons(estimate(beltlab, "half.png"))
+    assert "not the 200 x 150 of the scale" in reason
+
+
 def test_a_given_scale_does_not_vouch_for_a_remembered_region(beltlab):
     train(beltlab, "--roi", "0,0,196,150")
     double = save("double.png", cv2.resize(SCENE, (400, 300)))
