@@ -288,6 +288,19 @@ def test_a_failed_sample_stays_with_its_melt_when_its_photo_is_set_aside(site, f
     assert [verdict_everywhere(site, each) for each in (batch, following)] == [IN, OUT]
 
 
+def test_a_result_that_comes_after_its_photo_was_set_aside_fails_the_melt(site, foundry):
+    batch = foundry.start()
+    foundry.photo(92.0)
+    wrong = foundry.photo(91.9, "M1")
+    end_batch(batch, "the test")
+    set_aside(wrong, "the test", "A glove")
+    drain()
+    assert verdict_everywhere(site, batch) == IN
+    foundry.assay("M1", 89.5)
+    assert verdict_everywhere(site, batch) == OUT
+    assert limit_alerts().get().ended_at is None
+
+
 def test_the_sample_of_a_photo_that_is_set_aside_passes_no_melt(site, foundry):
     batch = foundry.melt(91.9, "M1")
     set_aside(Frame.objects.get(sample_code="M1"), "the test", "Another melt's")

@@ -20,7 +20,7 @@ from django.db import transaction
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.events import SamplesChanged, announce
-from beltlab.frames.models import FILE_NAME_LENGTH, Archive
+from beltlab.frames.models import FILE_NAME_LENGTH, Archive, Frame
 from beltlab.lab import plans, previewing, uploads
 from beltlab.lab.matching import match_frames
 from beltlab.lab.models import Lab, LabImport, LabResult, Sample
@@ -181,9 +181,13 @@ def _save_results(
         for step in steps
     ]
     LabResult.objects.bulk_create(results, INSERTS_A_QUERY)
-    # A sample with no frame, window or time belongs to no comparison and to no batch.
-    samples = plans.distinct_samples(steps)
-    placed = [sample.pk for sample in samples if sample.starts_at or sample.sampled_at]
+    # A sample with no time belongs to no comparison, and to no batch but that of a photo set aside.
+    set_aside = Frame.including_set_aside.filter(set_aside_at__isnull=False)
+    set_aside_codes = set(set_aside.values_list("sample_code", flat=True))
+    placed = []
+    for sample in plans.distinct_samples(steps):
+        if sample.starts_at or sample.sampled_at or sample.code in set_aside_codes:
+            placed.append(sample.pk)
     announce(SamplesChanged(placed))
 
 
