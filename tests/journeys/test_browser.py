@@ -52,8 +52,15 @@ def test_from_the_first_visit_to_a_sieve_result_beside_its_estimate(server, page
 
 def test_real_photos_come_back_with_outlines_and_curves(server, page, data):
     stream = first_visit(server, page, "0.39")
-    for photo in ("pebbles/5_P1060351_2.jpg", "cdw_belt/train000.jpg"):
+
+    def send(photo):
         page.goto(stream)
         page.get_by_label("Drop photos").set_input_files(data / "real" / photo)
         page.get_by_role("button", name="Estimate").click()
-        expect_outlines_and_curve(page)
+
+    send("pebbles/5_P1060351_2.jpg")
+    expect_outlines_and_curve(page)
+
+    send("cdw_belt/train000.jpg")  # From another camera, for which the scale does not hold.
+    expect(page.locator(".value")).to_contain_text("Refused")
+    expect(page.get_by_text(re.compile(r"\d+ x \d+")).first).to_be_visible()

@@ -19,6 +19,7 @@ JOBS_BY_SUBJECT = {
         "estimate again",
         "outline again",
         "compare frame",
+        "withdraw",
     ),
     "streams": (
         "catch up",
@@ -32,6 +33,7 @@ JOBS_BY_SUBJECT = {
         "match again",
         "renew outlines",
     ),
+    "batches": ("judge", "judge later"),
     "samples": ("compare", "compare window", "measure sample"),
     "deliveries": ("mail alert", "mail alert later", "call webhook", "call webhook later"),
     "training-runs": ("train",),

@@ -234,7 +234,6 @@ def test_a_check_is_measured_again_when_the_past_set_up_is_corrected(with_piece)
     check = with_piece.check(TUESDAY, **AGED_CARD)
     frame = with_piece.send(73, TUESDAY + HOUR, **AGED_CARD)
     change_setup(with_piece.stream, {"roi": Box(70, 60, 120, 120)}, whole_past=True)
-    low, high = answer_of(frame).interval
-    assert 70 < low < 73 < high < 78
+    assert answer_of(frame).value == pytest.approx(73, abs=2.5)  # Uncorrected, it reads about 79.
     check.refresh_from_db()
     assert check.setup == with_piece.stream.current_setup

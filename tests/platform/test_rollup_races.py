@@ -27,16 +27,17 @@ def belt(site):
 
 
 @pytest.fixture
-def drain_overtaken(monkeypatch):
-    """Run all jobs, and call `meanwhile` between the work and the commit of the first of a kind."""
+def drain_overtaken(monkeypatch, belt):
+    """Run all jobs. Call `meanwhile` between the work and the commit of the belt's first of a kind."""
 
     def drain_overtaken(meanwhile, name=JobName.ROLL_UP):
         kind = JOB_KINDS[name]
 
         def work(stream_ids):
             commit = kind.work(stream_ids)
-            monkeypatch.setitem(JOB_KINDS, name, kind)
-            meanwhile()
+            if stream_ids == [belt.stream.pk]:
+                monkeypatch.setitem(JOB_KINDS, name, kind)
+                meanwhile()
             return commit
 
         monkeypatch.setitem(JOB_KINDS, name, replace(kind, work=work))

@@ -41,7 +41,11 @@ def assert_has_the_figures(total, stored):
     """Compare a total's JSON with a summary in format 1."""
     figures = json.loads(json.dumps(total, default=str))
     for name, value in stored.items():
-        if isinstance(value, float) or name == "tonnes_interval":
+        if name == "tonnes_interval":
+            # Student's t now widens it, for so few frames.
+            low, high = figures[name]
+            assert low <= value[0] < value[1] <= high
+        elif isinstance(value, float):
             assert figures[name] == pytest.approx(value), name
         else:
             assert figures[name] == value, name

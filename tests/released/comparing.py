@@ -27,6 +27,13 @@ The release's answers are in float32. In bfloat16, a sieve of these photos moves
 points, a size by 4 % and the count by 0.7 %. The fine-tuned and the shipped network's counts
 lie over 4 % apart.
 """
+ADDED_UP_ANEW = {
+    "tonnes_interval": Tolerance(relative=0.15),
+    **dict.fromkeys(("covered_s", "coverage_pct"), Tolerance(absolute=100)),
+}
+"""For a period that is not stored. Today the interval of its tonnes uses Student's t, the frames at
+its edges stand for their waits by another rule, and a cabinet's photo stands for no time.
+"""
 COMPUTED = dict.fromkeys(("value", "interval"), Tolerance(relative=1e-4))
 
 

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import httpx
 
-from tests.released.comparing import OUTLINED, Tolerance, differences
+from tests.released.comparing import ADDED_UP_ANEW, OUTLINED, STORED, Tolerance, differences
 from tests.servers import Server
 
 METRICS_TOKEN = "for-the-tests-of-the-released-site"
@@ -120,7 +120,9 @@ class ReleasedSite:
         """List how the API's answers on a topic of `facts["answers"]` differ from the release's."""
         lines = []
         for path, then in self.facts["answers"][topic].items():
-            lines += differences(self.get(path), then, where=path)
+            is_added_up = topic == "rollups" and "span=" not in path
+            tolerances = ADDED_UP_ANEW if is_added_up else STORED
+            lines += differences(self.get(path), then, tolerances, where=path)
         return lines
 
     def changed_files(self):
