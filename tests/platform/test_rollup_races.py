@@ -28,7 +28,7 @@ def belt(site):
 
 @pytest.fixture
 def drain_overtaken(monkeypatch, belt):
-    """Run all jobs. Call `meanwhile` between the work and the commit of the belt's first of a kind."""
+    """Run all jobs, and call `meanwhile` before the commit of the belt's first of a kind."""
 
     def drain_overtaken(meanwhile, name=JobName.ROLL_UP):
         kind = JOB_KINDS[name]
