@@ -88,6 +88,26 @@ def briefly(result: Reading | LabResult, plant: Plant) -> str:
 
 
 @register.filter
+def sizes_in(curve: Curve, plant: Plant) -> dict[str, float | None]:
+    """Give D10 to D90 and the coefficients, as that plant interpolates them."""
+    return curve.sizes(plant.linear_sizes)
+
+
+class SieveRow(NamedTuple):
+    size_mm: float
+    retained_g: float | None
+    passing_pct: float
+
+
+@register.filter
+def sieve_rows(result: LabResult) -> list[SieveRow]:
+    """List a sieving's sieves as on a worksheet, from the coarsest down."""
+    retained_g = dict(result.workings.get("retained_g", ()))
+    points = zip(result.sieves_mm or (), result.passing_pct or (), strict=True)
+    return [SieveRow(mm, retained_g.get(mm), pct) for mm, pct in sorted(points, reverse=True)]
+
+
+@register.filter
 def quantity_name(quantity: str) -> str:
     return label_of(quantity)
 

@@ -49,12 +49,12 @@ class DecimalField(forms.FloatField):
     widget = forms.TextInput(attrs={"inputmode": "decimal"})
 
     def to_python(self, value: Any) -> Any:
-        return super().to_python(_read_number(value, self.max_value))
+        return super().to_python(read_number(value, self.max_value))
 
     def prepare_value(self, value: Any) -> Any:
         """Write a stored number so that it is not asked about when it comes back."""
         if isinstance(value, float):
-            return _beyond_doubt(value, self.max_value)
+            return beyond_doubt(value, self.max_value)
         return value
 
 
@@ -64,10 +64,10 @@ class WholeNumberField(forms.IntegerField):
     widget = forms.TextInput(attrs={"inputmode": "numeric"})
 
     def to_python(self, value: Any) -> Any:
-        return super().to_python(_read_number(value, self.max_value))
+        return super().to_python(read_number(value, self.max_value))
 
 
-def _read_number(typed: Any, at_most: Any) -> float | None:
+def read_number(typed: Any, at_most: Any = None) -> float | None:
     """Read what was typed. A field's largest value settles that 12,500 % is 12.5 %."""
     text = "" if typed is None else str(typed).strip()
     if not text:
@@ -77,13 +77,13 @@ def _read_number(typed: Any, at_most: Any) -> float | None:
     except AmbiguousNumber as doubt:
         small, large = sorted(doubt.readings.values())
         question = _("'{text}' can mean two things. Type {large} or {small}.")
-        message = question.format(text=text, large=f"{large:.0f}", small=_beyond_doubt(small))
+        message = question.format(text=text, large=f"{large:.0f}", small=beyond_doubt(small))
         raise ValidationError(message) from None
     except BadInput:
         raise ValidationError(_("Enter a number.")) from None
 
 
-def _beyond_doubt(number: float, at_most: Any = None) -> str:
+def beyond_doubt(number: float, at_most: Any = None) -> str:
     """Write a number, with a further zero where its point could separate thousands."""
     text = repr(number).removesuffix(".0")
     try:

@@ -106,8 +106,11 @@ class SampleForm(PageForm):
     def __init__(self, belt_names: list[str], *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if len(belt_names) > 1:
-            choices = [(name, name) for name in belt_names]
-            self.fields["stream"] = forms.ChoiceField(label=_("Sampled from"), choices=choices)
+            # No belt is offered first: one that is left as it was would move the sample.
+            choices = [("", _("As on record")), *((name, name) for name in belt_names)]
+            self.fields["stream"] = forms.ChoiceField(
+                label=_("Sampled from"), choices=choices, required=False
+            )
         else:
             del self.fields["stream"]
 

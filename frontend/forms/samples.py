@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.models import Plant
 from beltlab.frames.capture import in_utc
 from beltlab.lab.models import Sample
+from beltlab.lab.revising import streams_for
 from estimators.errors import BadInput
 from frontend.forms.fields import PlantField, TimeField
 from frontend.forms.lab import ReasonForm
@@ -40,17 +41,18 @@ class PurposeForm(ReasonForm):
 
 
 class WindowForm(ReasonForm):
-    stream = forms.Field()  # Replaced in `__init__`, which knows the plant.
+    stream = forms.Field()  # Replaced in `__init__`, which knows the sample.
     starts_at = TimeField(
         label=_("From"), required=True, help_text=_("At the camera, in the plant's time.")
     )
     ends_at = TimeField(label=_("To"), required=True)
     field_order = ["stream", "starts_at", "ends_at"]
 
-    def __init__(self, plant: Plant, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, sample: Sample, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._plant = plant
-        self.fields["stream"] = forms.ModelChoiceField(plant.streams.all(), empty_label=None)
+        self._plant = sample.plant
+        fitting = sample.plant.streams.filter(pk__in=[each.pk for each in streams_for(sample)])
+        self.fields["stream"] = forms.ModelChoiceField(fitting, empty_label=None)
 
     def clean(self) -> dict[str, Any]:
         """Turn the plant's wall-clock times into UTC."""

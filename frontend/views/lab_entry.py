@@ -7,14 +7,16 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.lab import revising
 from beltlab.lab.importing import enter_result
 from beltlab.lab.models import LabResult, Sample
+from beltlab.lab.planner import which_sample_key
 from beltlab.lab.uploads import LabUpload
-from beltlab.lab_reader.results import Question, Reading, Rejected
+from beltlab.lab_reader.results import Question, Reading, Rejected, Unclear
 from beltlab.reports.charts.curves import lab_curves
 from estimators.errors import BadInput
 from estimators.quantity import LabTest
@@ -35,14 +37,14 @@ def type_result(request: HttpRequest, access: Access, pk: int, kind: str) -> Htt
     form = RESULT_FORMS[kind](request.POST or None, initial=initial)
     # While someone types, the page asks what the values come to.
     if is_from_htmx(request):
-        return render(request, "lab/outcome.html", _outcome_context(form, plant))
+        return render(request, "lab/as_typed.html", _outcome_context(form, plant))
 
     sample_form = SampleForm(
         _belt_names(plant, kind),
         request.POST or None,
         initial={"sample": request.GET.get("sample")},
     )
-    answers = answers_in(request.POST)
+    answers = answers_in(request.POST) if request.POST else _sample_in_address(request)
     reason = reason_in(request.POST)
     questions: list[Question] = []
     if form.is_valid() and sample_form.is_valid():
@@ -51,30 +53,47 @@ def type_result(request: HttpRequest, access: Access, pk: int, kind: str) -> Htt
         upload = LabUpload(access.name, given["lab"], reason=reason, answers=answers)
         try:
             sample = enter_result(plant, reading, upload, given["key"])
-        except BadInput as error:
-            if isinstance(error, Rejected) and error.questions:
-                questions = list(error.questions)
-            else:
+        except Unclear:
+            sample_form.add_error("stream", _("Choose the belt that was sampled at that time."))
+            sample_form.add_error(None, _("Nothing is saved yet. Say which belt was sampled."))
+        except Rejected as error:
+            questions = list(error.questions)
+            # With its answer given, the question alone would not say what is still wrong.
+            if not questions or questions[0].key in answers:
                 sample_form.add_error(None, str(error))
+        except BadInput as error:
+            sample_form.add_error(None, str(error))
         else:
             messages.success(request, _saved_message(sample, reading))
             return redirect(request.path)
 
+    keys = [*answers, *(question.key for question in questions)]
     waiting = plant.samples.exclude(results__kind=kind).exclude(starts_at=None).order_by("-pk")
     context = {
         "title": form.title,
         "sample_form": sample_form,
         "reason": reason,
-        "questions": questions,
+        "questions": [(question, answers.get(question.key)) for question in questions],
         "answers": answers,
+        "may_correct": any(key.startswith("changed:") for key in keys),
         "waiting": waiting[:MOST_SUGGESTED_SAMPLES],
     }
     return render(request, "lab/entry.html", context | _outcome_context(form, plant))
 
 
+def _sample_in_address(request: HttpRequest) -> dict[str, str]:
+    """A link from a sample's page says which sample it means, since codes come again."""
+    code = request.GET.get("sample")
+    sample_id = request.GET.get("id")
+    if code and sample_id:
+        return {which_sample_key(code): sample_id}
+    return {}
+
+
 def _last_worksheet_emptied(plant: Plant) -> dict[str, Any]:
     """Start from the sieves of the last typed worksheet, since a lab keeps to its sieves."""
-    last = LabResult.objects.filter(sample__plant=plant, kind=LabTest.SIEVE, source=None).last()
+    typed = LabResult.objects.filter(sample__plant=plant).exclude(entry_key=None)
+    last = typed.filter(kind=LabTest.SIEVE).last()
     if last is None:
         return {}
     return SieveForm.initial_like(last)
@@ -88,8 +107,13 @@ def _belt_names(plant: Plant, kind: str) -> list[str]:
 
 def _saved_message(sample: Sample, reading: Reading) -> str:
     link = format_html('<a href="{}">{}</a>', reverse("sample", args=[sample.pk]), sample)
-    invalid = f" It is invalid: {reading.invalid}." if reading.invalid else ""
-    return format_html("Saved for {}: {}.{}", link, str(reading), invalid)
+    remarks = []
+    if reading.invalid:
+        remarks.append(_("It is invalid: {why}.").format(why=reading.invalid))
+    if reading.stream and sample.has_own_frames:
+        remarks.append(_("The belt was not needed: the sample keeps the frames that it has."))
+    text = _("Saved for {sample}: {result}. {remarks}")
+    return format_html(text, sample=link, result=str(reading), remarks=" ".join(remarks))
 
 
 def _outcome_context(form: ResultForm, plant: Plant) -> dict[str, Any]:
@@ -100,7 +124,6 @@ def _outcome_context(form: ResultForm, plant: Plant) -> dict[str, Any]:
     context["reading"] = form.reading
     curve = form.reading.curve
     if curve:
-        context["sizes"] = curve.sizes(plant.linear_sizes)
         context["chart"] = lab_curves({"Lab": curve})
     return context
 
@@ -112,7 +135,7 @@ def correct(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     form_class = RESULT_FORMS[result.kind]
     form = form_class(request.POST or None, initial=form_class.initial_for(result))
     if is_from_htmx(request):
-        return render(request, "lab/outcome.html", _outcome_context(form, plant))
+        return render(request, "lab/as_typed.html", _outcome_context(form, plant))
 
     reason_form = ReasonForm(request.POST or None)
     if form.is_valid() and reason_form.is_valid():
@@ -122,7 +145,7 @@ def correct(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         except BadInput as error:
             reason_form.add_error(None, str(error))
     context = {
-        "title": f"Correct the result of {result.sample}",
+        "title": _("Correct the result of {sample}").format(sample=result.sample),
         "result": result,
         "reason_form": reason_form,
     }

@@ -138,7 +138,14 @@ def imported(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     results = results.prefetch_related("sample__comparisons__stream__plant").order_by("pk")
     listed = Paginator(results, RESULTS_A_PAGE).get_page(request.GET.get("page"))
     rows = [(result, _comparisons_of(result)) for result in listed]
-    context = {"source": source, "results": listed, "rows": rows, "waiting": waiting}
+    context = {
+        "source": source,
+        "results": listed,
+        "rows": rows,
+        "waiting": waiting,
+        "changed_samples": source.sample_changes.values("sample").distinct().count(),
+        "staying": source.results.filter(replaced_by=None).count() if source.undone_at else 0,
+    }
     return render(request, "lab/import.html", context)
 
 

@@ -64,7 +64,7 @@ def _window_form(request: HttpRequest, sample: Sample) -> WindowForm:
     if sample.ends_at:
         initial["ends_at"] = sample.ends_at.astimezone(zone).replace(tzinfo=None)
     data = request.POST if "starts_at" in request.POST else None
-    return WindowForm(sample.plant, data, initial=initial)
+    return WindowForm(sample, data, initial=initial)
 
 
 def _chosen_frames(request: HttpRequest, access: Access) -> list[Frame]:
@@ -98,4 +98,4 @@ def _likely_streams(sample: Sample, own_frames: list[Frame]) -> Iterable[Stream]
         return [own_frames[0].stream]
     if sample.stream:
         return [sample.stream]
-    return sample.plant.streams.all()
+    return revising.streams_for(sample)

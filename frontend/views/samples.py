@@ -8,6 +8,7 @@ from django.db.models import Prefetch, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
@@ -76,9 +77,12 @@ def sample(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         revising.set_purpose(sample, by=access.name, **purpose_form.cleaned_data)
         return redirect("sample", pk)
 
-    results = list(sample.results.select_related("lab", "source", "replaced_by").order_by("pk"))
+    revisions = sample.results.select_related("lab", "source", "undoes", "replaced_by")
+    results = list(revisions.order_by("pk"))
     current_results = [result for result in results if not hasattr(result, "replaced_by")]
-    history = sorted([*results, *sample.changes.all()], key=lambda row: row.created_at)
+    sievings = _sievings_by_name(current_results)
+    changes = sample.changes.select_related("source", "undoes")
+    history = sorted([*results, *changes], key=lambda row: row.created_at)
     outdated_ids = outdated_training_samples().filter(result__sample=sample).values("version")
     frames = frames_of(sample)
     context = {
@@ -90,7 +94,8 @@ def sample(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "current": current_results,
         "history": history,
         "comparisons": sample.comparisons.select_related("stream__plant"),
-        "chart": _chart_of_sievings(current_results),
+        "chart": _chart_of_sievings(sievings),
+        "sievings": sievings,
         "outdated": ModelVersion.objects.filter(pk__in=outdated_ids).select_related("stream"),
         "repeatabilities": repeatabilities(only_this_sample),
         "purpose": purpose_form,
@@ -98,11 +103,16 @@ def sample(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     return render(request, "lab/sample.html", context)
 
 
-def _chart_of_sievings(results: list[LabResult]) -> Chart | None:
-    curves = {}
-    for number, result in enumerate(results, start=1):
+def _sievings_by_name(results: list[LabResult]) -> dict[str, LabResult]:
+    sievings: dict[str, LabResult] = {}
+    for result in results:
         if result.curve and result.status != LabResult.Status.RETRACTED:
-            curves[f"Test {number}"] = result.curve
+            sievings[_("Test {number}").format(number=len(sievings) + 1)] = result
+    return sievings
+
+
+def _chart_of_sievings(sievings: dict[str, LabResult]) -> Chart | None:
+    curves = {name: result.curve for name, result in sievings.items() if result.curve}
     return lab_curves(curves) if curves else None
 
 

@@ -56,6 +56,8 @@ def fill_in_the_worksheet(page, screenshot, code):
     expect(page.locator("#outcome")).to_contain_text("closure is -2.60 %")
     page.keyboard.press("Backspace")
     expect(page.locator("#outcome")).to_contain_text("Closure 0.21 %")
+    expect(page.locator("#closure")).to_contain_text("Closure 0.21 %")
+    expect(page.locator("#closure")).to_be_in_viewport()
     expect(page.locator("#outcome .plot svg")).to_be_visible()
     screenshot("worksheet")
     page.keyboard.press("Enter")

@@ -1,16 +1,20 @@
 """Results as spreadsheets, and the templates to fill in."""
 
+from datetime import timedelta
+
 import pytest
 from django.core.files.base import ContentFile
 
 from beltlab import spreadsheets
 from beltlab.accounts.models import Plant
-from beltlab.lab import exporting
+from beltlab.lab import exporting, revising
 from beltlab.lab.importing import import_file
-from beltlab.lab.models import Sample
+from beltlab.lab.models import Sample, valid_results
 from beltlab.lab.uploads import LabUpload
 from beltlab.lab_reader.files import read_lab_file
 from beltlab.streams.setups import create_stream
+from tests.pictures import film
+from tests.plants import MONDAY
 
 
 def exported(plant, extension):
@@ -75,3 +79,20 @@ def test_one_sample_has_one_d50_on_the_page_and_in_the_export(site):
         assert f"D50 {d50} mm" in browser.get(f"/samples/{Sample.objects.get().pk}/").text
         export = browser.get("/lab/export/", {"plant": site.plant.pk, "format": "csv"})
         assert f",{d50}\r\n".encode() in b"".join(export.streaming_content)
+
+
+def test_an_export_imports_again_where_a_code_was_used_on_several_days(site):
+    for day in range(3):
+        site.send(film(day).image, "A", MONDAY + timedelta(days=day))
+    site.lab("sample,sampled_on,mass_g\nA,2026-03-02,10\nA,2026-03-03,20")
+    site.lab("sample,sampled_on,mass_g\nA,2026-03-04,30")
+    site.lab("sample,mass_g\nA,10.5", changed="new")
+    site.lab("sample,sampled_on,copper_pct\nA,2026-03-03,58")
+    site.send(film(4).image, "B", MONDAY)
+    site.lab("sample,mass_g\nB,1")
+    site.lab("sample,mass_g\nB,2", changed="new")
+    revising.retract(valid_results().get(mass_g=1), "Ann", "spilt")
+
+    again = import_export(site.plant, site.plant, "csv")
+    assert (again.added, again.already_known) == (0, 6)
+    assert not again.sample_changes.exists()

@@ -1,5 +1,9 @@
 """Corrections, retractions and undone imports, and which results count."""
 
+from datetime import timedelta
+
+import pytest
+
 from beltlab.lab import revising
 from beltlab.lab.models import LabResult, Sample, valid_results
 from beltlab.lab_reader.files import read_lab_file
@@ -7,8 +11,10 @@ from beltlab.quality.models import Comparison
 from beltlab.registry.training_set import outdated_training_samples
 from beltlab.streams.setups import set_mass_basis
 from beltlab.training.datasets import training_pairs
+from estimators.errors import BadInput
 from tests.lab_results import codes_flagged, compared_lab_values
 from tests.pictures import film
+from tests.plants import MONDAY
 
 
 def test_below_the_limit_withdrawn_and_entered_again_loses_its_sign(site):
@@ -68,3 +74,21 @@ def test_a_mistyped_code_is_mended_by_taking_the_other_samples_frames(site):
     assert compared_lab_values() == [10]
     assert codes_flagged("unmatched") == []
     assert codes_flagged("untested") == []
+
+
+def test_a_match_must_be_on_a_stream_that_measures_what_was_tested(site):
+    frame = site.send(film(1).image, stream=site.crusher)
+    site.lab("sample,mass_g\nA,10")
+    sample = Sample.objects.get()
+    with pytest.raises(BadInput, match="does not measure"):
+        revising.match_to_frames(sample, [frame], "Ann", "this one")
+    with pytest.raises(BadInput, match="does not measure"):
+        span = (MONDAY, MONDAY + timedelta(seconds=10))
+        revising.match_to_window(sample, site.crusher, span, "Ann", "this one")
+    assert site.crusher.name not in site.browser().get(f"/samples/{sample.pk}/match/").text
+
+
+def test_close_repeats_are_not_said_to_agree_within_nothing(site):
+    site.lab("sample,copper_pct\nA,58.133")
+    site.lab("sample,copper_pct\nA,58.15", changed="repeat")
+    assert "within 0.3 points" in site.browser().get(f"/samples/{Sample.objects.get().pk}/").text

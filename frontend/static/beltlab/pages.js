@@ -69,6 +69,14 @@ async function replaceWhenDrawn(shown, html) {
   shown.remove();
 }
 
+// Pages that reload once a worker is done
+
+// A reload would close the form that someone has opened, and lose what they have typed.
+function holdReloadUnderOpenForm(event) {
+  if (!event.target.matches("[data-waiting]")) return;
+  if (document.querySelector("main details[open] form")) event.preventDefault();
+}
+
 // Typing lab results
 
 function moveOnWithEnter(event) {
@@ -136,6 +144,7 @@ function guessTimeZone(select) {
 
 // On the document, so that it holds from the first keystroke, while the page is still loading.
 document.addEventListener("keydown", moveOnWithEnter);
+document.addEventListener("htmx:beforeOnLoad", holdReloadUnderOpenForm);
 
 document.addEventListener("DOMContentLoaded", () => {
   drawCharts(document);

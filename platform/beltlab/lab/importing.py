@@ -11,7 +11,8 @@ A result that is typed in starts at step 3. Later corrections are in `revising.p
 """
 
 import hashlib
-from uuid import UUID
+from collections import defaultdict
+from uuid import UUID, uuid5
 
 from django.core.files import File
 from django.core.files.base import ContentFile
@@ -23,28 +24,16 @@ from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import FILE_NAME_LENGTH, Archive
 from beltlab.lab import plans, previewing, uploads
 from beltlab.lab.matching import match_frames
-from beltlab.lab.models import Lab, LabImport, LabResult, Sample
+from beltlab.lab.models import ROWS_A_QUERY, Lab, LabImport, LabResult, Sample, SampleChange
 from beltlab.lab.planner import plan_for
 from beltlab.lab.profiles import save_profile
 from beltlab.lab.result_values import ResultValues
+from beltlab.lab.sample_details import save_details
+from beltlab.lab.statements import SILENCE, submit
 from beltlab.lab_reader.grids import MAX_BYTES
 from beltlab.lab_reader.results import Problem, Reading, Rejected
 from estimators.errors import BadInput
 from estimators.files.disk import check_size
-
-PLANNED_SAMPLE_FIELDS = [
-    "sampled_on",
-    "purpose",
-    "sampled_at",
-    "sampled_until",
-    "time_within_s",
-    "stream",
-    "starts_at",
-    "ends_at",
-]
-"""Those that the planner may have changed in memory."""
-INSERTS_A_QUERY = 2000
-UPDATES_A_QUERY = 500
 
 
 def import_file(
@@ -72,38 +61,48 @@ def import_file(
     with transaction.atomic():
         previewing.add_plan(plant, previewed, upload)
         # Ask again, now with the lock: the same file may have come twice at once.
-        earlier = earlier_import(plant, data)
-        has_news = bool(previewed.problems or previewed.plan.changes)
-        if earlier and not (may_read_differently and has_news):
+        earlier = _latest_import(plant, data)
+        has_news = bool(previewed.problems or previewed.plan.news)
+        if earlier and not (has_news and (may_read_differently or _is_overtaken(earlier))):
             return earlier, False
         if previewed.problems:
             raise Rejected(previewed.problems, previewed.questions)
 
         name = (file.name or "")[-FILE_NAME_LENGTH:]
         source = _save_file(plant, name, data, upload, previewed, archive)
-        _save_results(previewed.plan, upload, source.lab, source=source)
+        _save_plan(plant, previewed.plan, upload, source.lab, source=source)
         save_profile(plant, source.lab, name, previewed.grids, previewed.tables, previewed.answers)
     return source, True
 
 
 @transaction.atomic
 def enter_result(plant: Plant, reading: Reading, upload: uploads.LabUpload, key: UUID) -> Sample:
-    """Save a result that was typed in. The same `key` again is the same click."""
+    """Save a result that was typed in, or raise. The same `key` and values are the same click."""
     # Takes the plant's lock, and lets frames that are still queued claim their codes first.
     match_frames(plant)
-    entered = LabResult.objects.filter(entry_key=key).first()
-    if entered:
-        return entered.sample
+    # A form that the browser's Back button restores has its old key, whatever is typed into it.
+    key = uuid5(key, repr((reading, upload)))
+    while entered := LabResult.objects.filter(entry_key=key).first():
+        if not hasattr(entered, "replaced_by"):
+            return entered.sample
+        key = uuid5(key, "again")
 
-    answers = upload.all_answers
-    if reading.stream:
-        answers["stream"] = reading.stream
-    plan = plan_for(plant, [reading], answers, is_typed=True)
+    plan = plan_for(plant, [reading], upload.all_answers, is_typed=True)
     if plan.problems:
         raise Rejected(plan.problems, plan.questions)
-    upload.check_reason(plan)
-    _save_results(plan, upload, _lab_of(plant, upload), entry_key=key)
+    if not plan.steps:
+        raise Rejected(plan.left_out)
+    if plan.corrects and not upload.reason.strip():
+        raise _needs_reason(plant, reading, upload)
+    _save_plan(plant, plan, upload, _lab_of(plant, upload), entry_key=key)
     return plan.steps[0].sample
+
+
+def _needs_reason(plant: Plant, reading: Reading, upload: uploads.LabUpload) -> Rejected:
+    """Bring back the question that was answered with a correction, so that it can be seen."""
+    answers = {key: value for key, value in upload.answers.items() if not key.startswith("changed")}
+    unanswered = plan_for(plant, [reading], answers, is_typed=True)
+    return Rejected([Problem(None, None, "A correction needs its reason.")], unanswered.questions)
 
 
 def read_lab_upload(file: File[bytes]) -> bytes:
@@ -116,6 +115,21 @@ def read_lab_upload(file: File[bytes]) -> bytes:
 
 
 def earlier_import(plant: Plant, data: bytes) -> LabImport | None:
+    """Find the import that makes it pointless to send these bytes again."""
+    earlier = _latest_import(plant, data)
+    if earlier is None or _is_overtaken(earlier):
+        return None
+    return earlier
+
+
+def _is_overtaken(source: LabImport) -> bool:
+    """Tell whether an undo may since have made room for rows that the import passed over."""
+    if not (source.already_known or source.left_out):
+        return False
+    return source.plant.lab_imports.filter(undone_at__gt=source.created_at).exists()
+
+
+def _latest_import(plant: Plant, data: bytes) -> LabImport | None:
     """Find the latest import of these very bytes that was not undone."""
     sha256 = hashlib.sha256(data).hexdigest()
     return plant.lab_imports.filter(sha256=sha256, undone_at=None).last()
@@ -157,7 +171,8 @@ def _save_file(
     )
 
 
-def _save_results(
+def _save_plan(
+    plant: Plant,
     plan: plans.Plan,
     upload: uploads.LabUpload,
     lab: Lab,
@@ -165,8 +180,7 @@ def _save_results(
     entry_key: UUID | None = None,
 ) -> None:
     """Save the plan's samples and results. They come from a `source`, or have an `entry_key`."""
-    steps = plan.changes
-    _save_samples(steps)
+    _save_samples(plan.news)
     results = [
         LabResult(
             sample=step.sample,
@@ -178,22 +192,44 @@ def _save_results(
             reason=upload.reason if step.replaces else "",
             **ResultValues.of_reading(step.reading).as_fields(),
         )
-        for step in steps
+        for step in plan.changes
     ]
-    LabResult.objects.bulk_create(results, INSERTS_A_QUERY)
+    LabResult.objects.bulk_create(results, ROWS_A_QUERY)
+    _save_sample_changes(plan, upload, source)
+    _save_submission(plant, plan, source)
     # A sample with no frame, window or time belongs to no comparison and to no batch.
-    samples = plans.distinct_samples(steps)
-    placed = [sample.pk for sample in samples if sample.starts_at or sample.sampled_at]
-    announce(SamplesChanged(placed))
+    samples = plans.distinct_samples(plan.news)
+    announce(SamplesChanged([sample.pk for sample in samples if sample.is_placed]))
 
 
 def _save_samples(steps: list[plans.Step]) -> None:
-    describing = [step for step in steps if _describes_its_sample(step.reading)]
-    changed = [sample for sample in plans.distinct_samples(describing) if sample.pk]
-    Sample.objects.bulk_update(changed, PLANNED_SAMPLE_FIELDS, UPDATES_A_QUERY)
-    new = [sample for sample in plans.distinct_samples(steps) if sample.pk is None]
-    Sample.objects.bulk_create(new, INSERTS_A_QUERY)
+    samples = plans.distinct_samples(steps)
+    save_details([sample for sample in samples if sample.pk])
+    Sample.objects.bulk_create([sample for sample in samples if not sample.pk], ROWS_A_QUERY)
 
 
-def _describes_its_sample(reading: Reading) -> bool:
-    return bool(reading.sampled_on or reading.taken or reading.check_standard)
+def _save_sample_changes(
+    plan: plans.Plan, upload: uploads.LabUpload, source: LabImport | None
+) -> None:
+    changes = [
+        SampleChange(
+            sample=step.sample,
+            what=step.sample_change,
+            source=source,
+            changed_by=upload.sent_by,
+            reason=upload.reason if step.corrects_sample else "",
+        )
+        for step in plan.steps
+        if step.sample_change
+    ]
+    SampleChange.objects.bulk_create(changes, ROWS_A_QUERY)
+
+
+def _save_submission(plant: Plant, plan: plans.Plan, source: LabImport | None) -> None:
+    """Keep all that was said, also what was known: it counts if an earlier file is undone."""
+    statements = defaultdict(list)
+    for step in plan.steps:
+        if step.statement != SILENCE:
+            statements[step.sample.pk].append(step.statement)
+    known_result_ids = [step.known.pk for step in plan.steps if step.known]
+    submit(plant, statements, source, known_result_ids)

@@ -15,6 +15,9 @@ from beltlab.streams.models import Basis, Stream
 from estimators.quantity import Quantity
 from estimators.sieving.curve import Curve
 
+ROWS_A_QUERY = 2000
+"""For writing in bulk."""
+
 
 class Lab(TenantModel):
     name = models.CharField(max_length=NAME_LENGTH)
@@ -44,6 +47,8 @@ class LabImport(Record):
     flagged = models.JSONField(default=list, help_text="Its invalid tests.")
     archive = models.ForeignKey(Archive, models.PROTECT, null=True, related_name="lab_imports")
     undone_at = models.DateTimeField(null=True)
+    undone_by = models.CharField(max_length=255, blank=True)
+    undo_reason = models.TextField(blank=True)
 
     class Meta(Record.Meta):
         indexes = [models.Index(fields=["plant", "sha256"])]
@@ -116,6 +121,16 @@ class Sample(TenantModel):
         return (self.ends_at - self.starts_at).total_seconds()
 
     @property
+    def is_placed(self) -> bool:
+        """Whether it has a frame, a window or a time."""
+        return bool(self.starts_at or self.sampled_at)
+
+    @property
+    def has_own_frames(self) -> bool:
+        """Whether a code or a person, and no clock, says which frames show it."""
+        return self.by_hand or (self.starts_at is not None and self.ends_at is None)
+
+    @property
     def is_uncertain(self) -> bool:
         """Whether its frames may show other material than the lab had.
 
@@ -140,13 +155,29 @@ class Sample(TenantModel):
         return self.links.aggregate(first=models.Min("frame__captured_at"))["first"]
 
 
+class Submission(Record):
+    """What one file, form or press of the button said, besides its new results.
+
+    It is one row however long the file, since a running log says everything again each day.
+    """
+
+    PLANT = "plant"
+
+    plant = models.ForeignKey(Plant, models.CASCADE, related_name="+")
+    source = models.OneToOneField(LabImport, models.PROTECT, null=True, related_name="+")
+    statements = models.JSONField(default=dict, help_text="Each sample's, by its id.")
+    known_result_ids = models.JSONField(default=list, help_text="The results that it repeated.")
+
+
 class SampleChange(Record):
-    """A record that someone changed which frames a sample has, or what it is for."""
+    """A record that someone changed a sample's frames, time, belt or purpose."""
 
     PLANT = "sample__plant"
 
     sample = models.ForeignKey(Sample, models.CASCADE, related_name="changes")
     what = models.TextField()
+    source = models.ForeignKey(LabImport, models.PROTECT, null=True, related_name="sample_changes")
+    undoes = models.ForeignKey(LabImport, models.PROTECT, null=True, related_name="+")
     changed_by = models.CharField(max_length=255)
     reason = models.TextField()
 
@@ -163,7 +194,8 @@ class SampleFrame(TenantModel):
 class LabResult(Record):
     """One test of a sample, which never changes.
 
-    A repeat test stands beside the first result. A correction or retraction `replaces` it.
+    A repeat test stands beside the first result. A correction or retraction `replaces` it. So
+    does the revision that `undoes` an import, which only restates what stands without that file.
     """
 
     PLANT = "sample__plant"
@@ -194,11 +226,17 @@ class LabResult(Record):
     invalid = models.TextField(blank=True, help_text="Why the test does not count.")
     entry_key = models.UUIDField(null=True, unique=True, help_text="A double click enters once.")
     replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="replaced_by")
+    undoes = models.ForeignKey(LabImport, models.PROTECT, null=True, related_name="undoing_results")
     entered_by = models.CharField(max_length=255)
     reason = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return in_words(self)
+
+    @property
+    def is_by_hand(self) -> bool:
+        """Whether someone typed, corrected or retracted it."""
+        return self.source_id is None and self.undoes_id is None
 
     @property
     def curve(self) -> Curve | None:

@@ -23,7 +23,7 @@ def overlapping_weighings(belts: list[Stream], steps: list[Step]) -> list[Proble
     weighed = [sample for sample in distinct_samples(steps) if sample.sampled_until]
     problems = []
     for belt in belts:
-        new = _weighings_of(sample for sample in weighed if sample.stream == belt)
+        new = _weighings_of(sample for sample in weighed if sample.stream_id == belt.pk)
         if not new:
             continue
         for earlier, later in _overlaps(new + _stored_around(belt, new)):

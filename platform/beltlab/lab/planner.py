@@ -6,18 +6,22 @@ without saying so. Whatever is in doubt becomes a problem, with a question where
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from django.utils import timezone
 
 from beltlab.accounts.models import Plant
+from beltlab.lab.describing import Describer
 from beltlab.lab.matching import samples_by_code
 from beltlab.lab.models import LabResult, Sample
 from beltlab.lab.overlaps import overlapping_weighings
 from beltlab.lab.plans import Changed, NeedsAnswer, Plan, Step, StepOutcome
 from beltlab.lab.result_values import has_same_values
-from beltlab.lab.sampling_times import SamplingTime, SamplingTimes
+from beltlab.lab.sample_details import change_in_words, details_of, set_details
+from beltlab.lab.sampling_times import SamplingTimes, is_time_of
+from beltlab.lab.statements import SILENCE, SamplingTime
 from beltlab.lab.stored_results import StoredResults
 from beltlab.lab_reader.asking import rows_to_leave_out
 from beltlab.lab_reader.results import Problem, Question, Reading, Unclear
@@ -35,12 +39,33 @@ def plan_for(
 ) -> Plan:
     """Plan a step for each reading, or note its problem. The caller holds the plant's lock.
 
-    A file often lists old results again. A result that `is_typed` is meant to be new, so as a
-    repeat test it may have the very value that its sample has already.
+    A file often lists old results again. A result that `is_typed` is meant to be new, so it is
+    asked about even if its sample has that very value already.
     """
     times = SamplingTimes(plant, answers)
-    planner = _Planner(plant, readings, answers, times, is_typed)
     left_out = rows_to_leave_out(answers)
+    overlaps_left_out: list[Problem] = []
+    # Overlaps show only in the whole plan, which is then made again without those left out.
+    while True:
+        planner = _Planner(plant, readings, answers, times, is_typed)
+        plan = _plan_each(planner, readings, left_out)
+        overlaps = overlapping_weighings(times.belts, plan.news)
+        passed_over = [each for each in overlaps if left_out & {"all", str(each.row)}]
+        if not passed_over:
+            plan.problems += overlaps
+            plan.left_out += overlaps_left_out
+            return plan
+        overlaps_left_out += passed_over
+        rows = {problem.row for problem in passed_over}
+        readings = [reading for reading in readings if reading.row not in rows]
+
+
+def which_sample_key(code: str) -> str:
+    """Name the answer that tells namesakes apart: a sample's id, or `Changed.NEW`."""
+    return f"which:{code}"
+
+
+def _plan_each(planner: "_Planner", readings: list[Reading], left_out: set[str]) -> Plan:
     plan = Plan()
     for reading in readings:
         try:
@@ -57,7 +82,6 @@ def plan_for(
             plan.problems.append(problem)
             if question:
                 plan.questions.append(question)
-    plan.problems += overlapping_weighings(times.belts, plan.changes)
     return plan
 
 
@@ -87,9 +111,24 @@ class _Planner:
         for namesakes in self._samples_by_code.values():
             sample_ids += [sample.pk for sample in namesakes]
         self._stored = StoredResults(sample_ids)
+        self._describer = Describer(plant, times, sample_ids, is_typed)
+        self._emptied_by_code = self._set_aside_emptied_samples()
         # The stored results that a reading has repeated or replaced.
         self._claimed_result_ids: set[int] = set()
         self._planned_tests: dict[tuple[int, str], set[str]] = defaultdict(set)
+
+    def _set_aside_emptied_samples(self) -> dict[str, list[Sample]]:
+        """Take out those of which an undo has left nothing. They serve as new samples."""
+        emptied_by_code = defaultdict(list)
+        for code, namesakes in self._samples_by_code.items():
+            if which_sample_key(code) in self._answers:
+                continue  # The sender may have picked one of them.
+            for sample in list(namesakes):
+                is_blank = not (sample.is_placed or sample.sampled_on)
+                if is_blank and self._stored.are_all_undone(sample):
+                    namesakes.remove(sample)
+                    emptied_by_code[code].append(sample)
+        return emptied_by_code
 
     def step_for(self, reading: Reading) -> Step:
         """Plan the next reading. Raises `BadInput` if it has a problem."""
@@ -97,21 +136,36 @@ class _Planner:
         if not changed:
             changed = self._answers.get("changed:*", "")
         taken = self._times.read(reading)
-        candidates = self._candidates(reading, taken)
-        untested = [sample for sample in candidates if self._is_untested(sample, reading.kind)]
+        step = self._step_for_value(reading, taken, changed)
+        try:
+            step = self._with_statement(step, taken, changed)
+        except NeedsAnswer:
+            if changed != Changed.NEW:
+                raise
+            new = Step(reading, self._new_sample(reading, taken), StepOutcome.NEW)
+            step = self._with_statement(new, taken, changed)
 
-        known = self._known_result(reading, candidates, changed)
-        if known:
-            # A sample that still waits may by chance have the same value as an older namesake.
-            if untested and known.sample not in untested and changed != Changed.NEW:
-                raise _ambiguous_code(reading)
-            self._claimed_result_ids.add(known.result.pk)
-            step = Step(reading, known.sample, StepOutcome.KNOWN)
-        else:
-            step = self._step_for_new_value(reading, taken, candidates, untested, changed)
-            self._describe(step.sample, reading, taken, changed)
+        claimed = step.known or step.replaces
+        if claimed:
+            self._claimed_result_ids.add(claimed.pk)
         self._tests_in_file(step.sample, reading.kind).add(reading.test)
         return step
+
+    def _step_for_value(self, reading: Reading, taken: SamplingTime | None, changed: str) -> Step:
+        if self._answers.get(which_sample_key(reading.sample)) == Changed.NEW:
+            return Step(reading, self._new_sample(reading, taken), StepOutcome.NEW)
+        candidates = self._chosen(reading) or self._candidates(reading, taken)
+        untested = [sample for sample in candidates if self._is_untested(sample, reading.kind)]
+        known = self._known_result(reading, candidates, changed)
+        if known is None:
+            return self._step_for_new_value(reading, taken, candidates, untested, changed)
+
+        # A sample that still waits may by chance have the same value as one of another day.
+        is_of_that_day = known.sample.sampled_on == self._day_of(reading, taken)
+        another_waits = bool(untested) and known.sample not in untested
+        if another_waits and not is_of_that_day and changed != Changed.NEW:
+            raise _ambiguous_code(reading)
+        return Step(reading, known.sample, StepOutcome.KNOWN, known=known.result)
 
     def _step_for_new_value(
         self,
@@ -128,12 +182,15 @@ class _Planner:
         earlier = [result for result in current if result.pk not in self._claimed_result_ids]
         tests_in_file = self._tests_in_file(sample, reading.kind)
         has_other_value = bool(earlier) or reading.test in tests_in_file
-        is_dated = bool(reading.sampled_on or taken)
+        is_dated = bool(reading.sampled_on or taken or self._chosen(reading))
         is_forgotten = not is_dated and self._now - sample.created_at > LONGEST_TURNAROUND
 
         if changed == Changed.NEW and (has_other_value or is_forgotten):
             return Step(reading, self._new_sample(reading, taken), StepOutcome.NEW)
-        if len(likeliest) > 1 and (untested or changed):
+        is_ambiguous = len(likeliest) > 1 and bool(untested or changed or self._is_typed)
+        if self._is_typed and (is_ambiguous or (is_forgotten and untested)):
+            raise self._which_sample(reading, candidates)
+        if is_ambiguous:
             raise _ambiguous_code(reading)
         if is_forgotten and untested:
             raise _forgotten_code(sample)
@@ -144,7 +201,6 @@ class _Planner:
                 raise BadInput(
                     f"'{reading.sample}' has several tests. Correct the right one on its page."
                 )
-            self._claimed_result_ids.add(earlier[0].pk)
             return Step(reading, sample, StepOutcome.CORRECTION, replaces=earlier[0])
         if earlier or tests_in_file:
             return Step(reading, sample, StepOutcome.REPEAT)
@@ -161,11 +217,13 @@ class _Planner:
         self, reading: Reading, candidates: list[Sample], changed: str
     ) -> _KnownResult | None:
         """Find the stored result that the reading only says again."""
-        if self._is_typed and changed:
+        if self._is_typed:
             return None
-        for sample in candidates:
+        # An export leaves the day empty only for a sample that has none.
+        undated_first = sorted(candidates, key=lambda sample: sample.sampled_on is not None)
+        for sample in undated_first:
             results = self._stored.current(sample, reading.kind)
-            if changed != Changed.CORRECTION and not self._is_typed:
+            if changed != Changed.CORRECTION:
                 # A log that still lists a value that was since corrected does not bring it back.
                 results += self._stored.imported(sample, reading.kind)
             for result in results:
@@ -174,6 +232,14 @@ class _Planner:
                 if not is_other_test and has_same_values(result, reading):
                     return _KnownResult(sample, result)
         return None
+
+    def _chosen(self, reading: Reading) -> list[Sample]:
+        """List the sample that the sender has picked among the namesakes, if any."""
+        answer = self._answers.get(which_sample_key(reading.sample))
+        if not answer:
+            return []
+        namesakes = self._samples_by_code[reading.sample]
+        return [sample for sample in namesakes if str(sample.pk) == answer]
 
     def _candidates(self, reading: Reading, taken: SamplingTime | None) -> list[Sample]:
         """List the samples that the reading may be about; a new one, if there is none."""
@@ -184,7 +250,7 @@ class _Planner:
 
         of_that_day = [sample for sample in namesakes if sample.sampled_on == day]
         if taken:
-            of_that_time = [sample for sample in of_that_day if taken.is_that_of(sample)]
+            of_that_time = [sample for sample in of_that_day if is_time_of(sample, taken)]
             if of_that_time:
                 return of_that_time
         if of_that_day:
@@ -210,33 +276,52 @@ class _Planner:
         return reading.sampled_on
 
     def _new_sample(self, reading: Reading, taken: SamplingTime | None) -> Sample:
-        """Make an unsaved sample, which later readings of the file can find."""
-        sample = Sample(
-            plant=self._plant,
-            code=reading.sample,
-            sampled_on=self._day_of(reading, taken),
-            created_at=self._now,
-        )
+        """Start a sample, which later readings of the file can find."""
+        emptied = self._emptied_by_code.get(reading.sample)
+        if emptied:
+            sample = emptied.pop()
+            sample.created_at = self._now  # Its code is given out anew.
+        else:
+            sample = Sample(
+                plant=self._plant,
+                code=reading.sample,
+                sampled_on=self._day_of(reading, taken),
+                created_at=self._now,
+            )
         self._samples_by_code[reading.sample].append(sample)
         return sample
 
-    def _describe(
-        self, sample: Sample, reading: Reading, taken: SamplingTime | None, changed: str
-    ) -> None:
-        """Give the sample, in memory, what the reading says about it."""
-        if sample.sampled_on is None:
-            sample.sampled_on = reading.sampled_on
-        if reading.check_standard:
-            sample.purpose = Sample.Purpose.CHECK_STANDARD
-        if taken is None or sample.by_hand:
-            return
-        # A time that came only with an import that was undone no longer counts.
-        has_time = sample.sampled_at and not self._stored.are_all_withdrawn(sample)
-        if has_time and changed != Changed.CORRECTION:
-            self._times.check(sample, taken)
-            if sample.time_within_s <= taken.within_s:
-                return  # The time on record is at least as exact.
-        self._times.apply(sample, reading, taken)
+    def _with_statement(self, step: Step, taken: SamplingTime | None, changed: str) -> Step:
+        """Add what the reading says about its sample, and give that to the sample in memory."""
+        sample = step.sample
+        is_known = step.known is not None
+        statement, corrects = self._describer.describe(
+            sample, step.reading, taken, is_known, changed
+        )
+        if statement == SILENCE:
+            return step
+
+        streams = self._times.streams
+        before = details_of(sample)
+        set_details(sample, before.after(statement), streams)
+        what = ""
+        if sample.pk:
+            what = change_in_words(before, details_of(sample), streams, self._plant.zone)
+        if corrects and is_known:
+            step = Step(step.reading, sample, StepOutcome.CORRECTION, replaces=step.known)
+        return replace(step, statement=statement, sample_change=what, corrects_sample=corrects)
+
+    def _which_sample(self, reading: Reading, namesakes: list[Sample]) -> NeedsAnswer:
+        options = {}
+        for sample in namesakes:
+            seen_at = (sample.starts_at or sample.created_at).astimezone(self._plant.zone)
+            day = sample.sampled_on or seen_at.date()
+            results = self._stored.current(sample, reading.kind)
+            has = str(results[-1])[:LONGEST_PROBLEM] if results else "no result yet"
+            options[str(sample.pk)] = f"That of {day}, with {has}"
+        options[Changed.NEW.value] = Changed.NEW.label
+        text = f"The code '{reading.sample}' has been used before. Which sample is this?"
+        return NeedsAnswer(text, Question(which_sample_key(reading.sample), text, options))
 
 
 def _ambiguous_code(reading: Reading) -> BadInput:
@@ -254,9 +339,13 @@ def _forgotten_code(sample: Sample) -> NeedsAnswer:
 
 
 def _changed_value(reading: Reading, earlier: list[LabResult]) -> NeedsAnswer:
-    other_value = str(earlier[-1]) if earlier else "a result in this file"
+    other_value = _with_validity(earlier[-1]) if earlier else "a result in this file"
     text = f"'{reading.sample}' already has {other_value}."[:LONGEST_PROBLEM]
-    asked = f"{text} What is {reading}?"[:LONGEST_QUESTION]
+    asked = f"{text} What is {_with_validity(reading)}?"[:LONGEST_QUESTION]
     question = Question(f"changed:{reading.sample}", asked, dict(Changed.choices))
     message = f"{text} Say whether this is a new sample, a repeat test or a correction."
     return NeedsAnswer(message, question)
+
+
+def _with_validity(test: LabResult | Reading) -> str:
+    return f"{test} (invalid)" if test.invalid else str(test)

@@ -6,6 +6,7 @@ from enum import StrEnum
 from django.db import models
 
 from beltlab.lab.models import LabResult, Sample
+from beltlab.lab.statements import SILENCE, Statement
 from beltlab.lab_reader.results import Problem, Question, Reading
 from estimators.errors import BadInput
 
@@ -22,7 +23,7 @@ class StepOutcome(StrEnum):
     FIRST = "first"
     """The sample's first result of its kind."""
     KNOWN = "known"
-    """The very result is on record, so nothing is saved."""
+    """The very result is on record, so it is not saved again. Its sample may still change."""
     # The rest are the values of `Changed`.
     NEW = "new"
     REPEAT = "repeat"
@@ -38,6 +39,13 @@ class Step:
     """It may be unsaved, or changed only in memory. The steps of one sample share the object."""
     outcome: StepOutcome
     replaces: LabResult | None = None
+    known: LabResult | None = None
+    """The result on record, if the outcome is `KNOWN`."""
+    statement: Statement = SILENCE
+    """What the reading says about its sample."""
+    sample_change: str = ""
+    """What that changes about a stored sample, as a line for its history."""
+    corrects_sample: bool = False
 
 
 @dataclass
@@ -53,6 +61,18 @@ class Plan:
     def changes(self) -> list[Step]:
         """The steps that add a result."""
         return [step for step in self.steps if step.outcome != StepOutcome.KNOWN]
+
+    @property
+    def news(self) -> list[Step]:
+        """The steps that add a result or change a sample."""
+        return [
+            step for step in self.steps if step.outcome != StepOutcome.KNOWN or step.sample_change
+        ]
+
+    @property
+    def corrects(self) -> bool:
+        """Whether it overrules a result, a time or a belt, and so needs a reason."""
+        return any(step.replaces or step.corrects_sample for step in self.steps)
 
 
 class NeedsAnswer(BadInput):

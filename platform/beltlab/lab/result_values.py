@@ -57,7 +57,9 @@ class ResultValues(Struct, frozen=True, kw_only=True):
 
 def has_same_values(result: LabResult, reading: Reading) -> bool:
     """Tell whether the reading only says again what the result says."""
-    if result.basis and reading.basis and result.basis != reading.basis:
+    if reading.basis and reading.basis != result.basis:
+        return False
+    if bool(reading.invalid) != bool(result.invalid):
         return False
     stored = _numbers_of(result)
     read = _numbers_of(reading)

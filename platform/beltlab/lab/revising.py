@@ -13,13 +13,14 @@ from beltlab.frames.models import Frame
 from beltlab.lab.matching import match_frames
 from beltlab.lab.models import LabImport, LabResult, Sample, SampleFrame
 from beltlab.lab.result_values import ESTIMATED_ELEMENTS, ResultValues
+from beltlab.lab.sample_details import purpose_in_words
+from beltlab.lab.statements import Statement, submit
+from beltlab.lab.undoing import take_back
 from beltlab.lab_reader.results import Reading
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
 
 MAX_REASON_LENGTH = 1000
-
-INSERTS_A_QUERY = 2000
 
 Content = TypeVar("Content")
 
@@ -47,53 +48,49 @@ def retract(result: LabResult, by: str, reason: str) -> LabResult:
 
 @transaction.atomic
 def undo_import(source: LabImport, by: str, reason: str) -> None:
-    """Retract its results, and put back what they replaced. What was revised since stays."""
+    """Leave results and samples as the other files and people have made them."""
     source.plant.lock()
     _require_reason(reason)
     not_yet_undone = LabImport.objects.filter(pk=source.pk, undone_at=None)
-    if not not_yet_undone.update(undone_at=timezone.now()):
+    if not not_yet_undone.update(undone_at=timezone.now(), undone_by=by, undo_reason=reason):
         return
-
-    revisions = []
-    compared_sample_ids = set()
-    current = source.results.filter(replaced_by=None)
-    for result in current.select_related("replaces", "sample", "lab"):
-        if result.replaces:
-            values = ResultValues.of_result(result.replaces)
-        else:
-            values = _as_retracted(result)
-        revisions.append(_new_revision(result, values, by, reason))
-        if result.sample.starts_at or result.sample.sampled_at:
-            compared_sample_ids.add(result.sample_id)
-    LabResult.objects.bulk_create(revisions, INSERTS_A_QUERY)
-    announce(SamplesChanged(compared_sample_ids))
+    source.refresh_from_db()
+    announce(SamplesChanged(take_back(source)))
 
 
 @transaction.atomic
 def _revise(result: LabResult, values: ResultValues, by: str, reason: str) -> LabResult:
     _require_reason(reason)
     result.sample.plant.lock()
-    later = LabResult.objects.filter(replaces=result).first()
-    if later:
-        if later.entered_by == by and later.reason == reason and later.status == values.status:
-            return later  # A double click.
-        raise BadInput(f"{later.entered_by} has changed this result meanwhile. Look at it again.")
-    revision = _new_revision(result, values, by, reason)
-    revision.save()
-    announce(SamplesChanged([result.sample_id]))
-    return revision
-
-
-def _new_revision(result: LabResult, values: ResultValues, by: str, reason: str) -> LabResult:
-    """Make the unsaved result that replaces this one."""
-    return LabResult(
-        sample=result.sample,
-        lab=result.lab,
-        replaces=result,
+    latest = _after_own_revisions(result, by)
+    if latest != result:
+        if latest.reason == reason and ResultValues.of_result(latest) == values:
+            return latest  # A double click.
+        if LabResult.Status.RETRACTED in (latest.status, values.status):
+            raise _changed_meanwhile(latest)
+    revision = LabResult.objects.create(
+        sample=latest.sample,
+        lab=latest.lab,
+        replaces=latest,
         entered_by=by,
         reason=reason,
         **values.as_fields(),
     )
+    announce(SamplesChanged([result.sample_id]))
+    return revision
+
+
+def _after_own_revisions(result: LabResult, by: str) -> LabResult:
+    """Find the latest revision, for one who has gone back to a form that they had saved."""
+    while later := LabResult.objects.filter(replaces=result).first():
+        if later.entered_by != by or not later.is_by_hand:
+            raise _changed_meanwhile(later)
+        result = later
+    return result
+
+
+def _changed_meanwhile(later: LabResult) -> BadInput:
+    return BadInput(f"{later.entered_by} has changed this result meanwhile. Look at it again.")
 
 
 def _as_retracted(result: LabResult) -> ResultValues:
@@ -109,10 +106,21 @@ def _without(by_element: dict[str, Content], elements: set[str]) -> dict[str, Co
 
 @transaction.atomic
 def set_purpose(sample: Sample, purpose: str, by: str, reason: str) -> None:
+    sample.plant.lock()
     if_different = Sample.objects.filter(pk=sample.pk).exclude(purpose=purpose)
     if if_different.update(purpose=purpose):
-        label = Sample.Purpose(purpose).label
-        _record_change(sample, f"Its purpose became '{label}'.", by, reason)
+        submit(sample.plant, {sample.pk: [Statement(purpose=purpose)]})
+        _record_change(sample, purpose_in_words(purpose), by, reason)
+
+
+def streams_for(sample: Sample) -> list[Stream]:
+    """List the streams that measure what the lab has tested; before any test, all."""
+    current = sample.results.filter(replaced_by=None).exclude(status=LabResult.Status.RETRACTED)
+    kinds = set(current.values_list("kind", flat=True))
+    streams = list(sample.plant.streams.all())
+    if not kinds:
+        return streams
+    return [stream for stream in streams if any(stream.is_tested_by(kind) for kind in kinds)]
 
 
 @transaction.atomic
@@ -123,6 +131,8 @@ def match_to_frames(sample: Sample, frames: Collection[Frame], by: str, reason: 
         raise BadInput("A sample's frames must be from its own plant.")
     if any(frame.set_aside_at for frame in frames):
         raise BadInput("One of these frames is set aside. Bring it back first.")
+    _check_streams(sample, [frame.stream for frame in frames])
+    sample.refresh_from_db()  # It is saved whole, and a file may have changed it meanwhile.
     frame_ids = [frame.pk for frame in frames]
     owners = Sample.objects.filter(links__frame__in=frame_ids)
     losers = list(owners.exclude(pk=sample.pk).distinct())
@@ -157,6 +167,8 @@ def match_to_window(
     starts_at, ends_at = span
     if stream.plant_id != sample.plant_id or ends_at <= starts_at:
         raise BadInput("The window must be in the sample's own plant, and end after it starts.")
+    _check_streams(sample, [stream])
+    sample.refresh_from_db()  # It is saved whole, and a file may have changed it meanwhile.
     local_start = starts_at.astimezone(sample.plant.zone)
     local_end = ends_at.astimezone(sample.plant.zone)
 
@@ -170,6 +182,12 @@ def match_to_window(
 
     what = f"It was matched to {stream}, {local_start:%Y-%m-%d %H:%M:%S} to {local_end:%H:%M:%S}."
     _record_change(sample, what, by, reason)
+
+
+def _check_streams(sample: Sample, streams: list[Stream]) -> None:
+    """Refuse a match that could never be compared. Beside a fitting stream, others may stay."""
+    if streams and set(streams).isdisjoint(streams_for(sample)):
+        raise BadInput(f"{streams[0].name} does not measure what the lab found for '{sample}'.")
 
 
 def _unlink_frames(sample: Sample) -> None:

@@ -1,15 +1,14 @@
 """When, and from which belt, a reading's sample was taken."""
 
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
-from typing import NamedTuple
 
 from beltlab.accounts.models import Plant
 from beltlab.frames.capture import ClocksChanged, in_utc
 from beltlab.lab.models import Sample
 from beltlab.lab.plans import NeedsAnswer
-from beltlab.lab.windows import place_window
+from beltlab.lab.statements import SamplingTime
 from beltlab.lab_reader.results import Question, Reading, Unclear
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
@@ -20,19 +19,10 @@ CLOCK_OPTIONS = {"first": "The first time round, in summer time", "second": "The
 FOLD_BY_ANSWER = {"first": 0, "second": 1}
 
 
-class SamplingTime(NamedTuple):
-    """When material reached the sampling point, in UTC."""
-
-    at: datetime
-    until: datetime | None
-    """The end of a weighing. A belt cut has none."""
-    within_s: float
-    """How exactly it was written down."""
-
-    def is_that_of(self, sample: Sample) -> bool:
-        if sample.sampled_at is None:
-            return False
-        return abs(sample.sampled_at - self.at) <= SAME_TIME_WITHIN
+def is_time_of(sample: Sample, time: SamplingTime) -> bool:
+    if sample.sampled_at is None:
+        return False
+    return abs(sample.sampled_at - time.at) <= SAME_TIME_WITHIN
 
 
 class SamplingTimes:
@@ -43,8 +33,12 @@ class SamplingTimes:
         self._answers = answers
 
     @cached_property
+    def streams(self) -> dict[int, Stream]:
+        return self._plant.streams.in_bulk()
+
+    @cached_property
     def belts(self) -> list[Stream]:
-        return [stream for stream in self._plant.streams.all() if stream.is_belt]
+        return [stream for stream in self.streams.values() if stream.is_belt]
 
     def read(self, reading: Reading) -> SamplingTime | None:
         """Convert the reading's time to UTC, if it has one."""
@@ -64,40 +58,28 @@ class SamplingTimes:
             raise BadInput("The weighing must end after it starts.")
         return SamplingTime(at, until, taken.within_s)
 
-    def check(self, sample: Sample, time: SamplingTime) -> None:
-        """Raise `BadInput` if the time contradicts the one that the sample has on record."""
-        if sample.sampled_at and not time.is_that_of(sample):
-            on_record = sample.sampled_at.astimezone(self._plant.zone)
-            raise BadInput(
-                f"'{sample}' is on record as taken at {on_record:%H:%M}. Check the time."
-            )
-
-    def apply(self, sample: Sample, reading: Reading, time: SamplingTime) -> None:
-        """Give the sample, in memory, that time and the window on its belt that follows from it."""
-        belt = self._belt_of(reading)
+    def belt_of(self, sample: Sample, reading: Reading, time: SamplingTime) -> Stream | None:
+        """Find the belt that was sampled: the reading's, the one on record, or the sender's."""
+        if reading.stream:
+            return self._belt_named(reading.stream, self._fitting(reading))
+        if sample.stream_id:
+            return self.streams[sample.stream_id]
+        if sample.has_own_frames and not time.until:
+            return None
+        belt = self._answered_or_only_belt(reading)
         if time.until and belt is None:
             raise BadInput(
                 "A scale's total needs a belt that measures mass, and this plant has none."
             )
-        sample.sampled_at = time.at
-        sample.sampled_until = time.until
-        sample.time_within_s = time.within_s
-        if sample.sampled_on is None:
-            sample.sampled_on = time.at.astimezone(self._plant.zone).date()
+        return belt
 
-        # A code says more than a clock does, except about a weighing.
-        has_frames_by_code = sample.starts_at is not None and sample.ends_at is None
-        if belt and (time.until or not has_frames_by_code):
-            place_window(sample, belt)
+    def _fitting(self, reading: Reading) -> list[Stream]:
+        return [belt for belt in self.belts if belt.is_tested_by(reading.kind)]
 
-    def _belt_of(self, reading: Reading) -> Stream | None:
-        """Find the belt that was sampled: the one that is named, or the only one that fits."""
-        fitting = [belt for belt in self.belts if belt.is_tested_by(reading.kind)]
-        name = reading.stream
-        if not name and len(fitting) > 1:
-            name = self._answers.get("stream", "")
-        if name:
-            return self._belt_named(name, fitting)
+    def _answered_or_only_belt(self, reading: Reading) -> Stream | None:
+        fitting = self._fitting(reading)
+        if len(fitting) > 1 and self._answers.get("stream"):
+            return self._belt_named(self._answers["stream"], fitting)
         if len(fitting) > 1:
             options = {belt.name: belt.name for belt in fitting}
             text = "The file does not say which belt was sampled."

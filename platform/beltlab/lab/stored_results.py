@@ -1,7 +1,7 @@
-"""The results that some samples have on record, read at once for planning a whole file."""
+"""The results that some samples have on record, read at once for a whole file."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from django.db.models import F
 
@@ -40,11 +40,25 @@ class StoredResults:
         """List those from files that were not undone, even if they have since been revised."""
         return [result for result in self._all(sample, kind) if result.pk in self._imported_ids]
 
-    def are_all_withdrawn(self, sample: Sample) -> bool:
-        """Tell whether the sample has had results, and none of them is current."""
-        if not any(self._all(sample, kind) for kind in LabTest):
+    def stands(self, result: LabResult) -> bool:
+        """Tell whether the revision was made by a person, or by a file that was not undone."""
+        return result.is_by_hand or result.pk in self._imported_ids
+
+    def are_all_undone(self, sample: Sample) -> bool:
+        """Tell whether the sample has had results, and only from files that were undone."""
+        results = [result for kind in LabTest for result in self._all(sample, kind)]
+        if not results or any(self.stands(result) for result in results):
             return False
         return not any(self.current(sample, kind) for kind in LabTest)
+
+    def tests(self) -> Iterator[list[LabResult]]:
+        """Yield the revisions of each test, from its first to its latest."""
+        for results in self._by_sample_and_kind.values():
+            by_latest_id: dict[int | None, list[LabResult]] = {}
+            for result in results:
+                earlier = by_latest_id.pop(result.replaces_id, [])
+                by_latest_id[result.pk] = [*earlier, result]
+            yield from by_latest_id.values()
 
     def _all(self, sample: Sample, kind: str) -> list[LabResult]:
         return self._by_sample_and_kind.get((sample.pk, kind), [])

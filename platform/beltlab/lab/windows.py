@@ -13,6 +13,7 @@ from beltlab.double_clicks import made_by_first_click
 from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
 from beltlab.lab.models import Sample
+from beltlab.lab.statements import SamplingTime, Statement, submit
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
 
@@ -80,6 +81,9 @@ def take_sample(stream: Stream, purpose: str = Sample.Purpose.ROUTINE) -> Sample
     )
     place_window(sample, stream)
     sample.save()
+    time = SamplingTime(now, None, BUTTON_WITHIN_S)
+    pressed = Statement(day=day, time=time, belt_id=stream.pk, prevails=True, purpose=purpose)
+    submit(plant, {sample.pk: [pressed]})
     announce(SamplesChanged([sample.pk]))
     return sample
 
