@@ -170,7 +170,7 @@ def test_a_known_value_is_asked_about_and_then_saved_whole(enter, more):
     enter()
     asked = enter(**more)
     assert "Saved" not in asked
-    assert "already has 100 g" in asked
+    assert "already has this very result" in asked
     assert "Saved" in enter(**more, **{"answer:changed:A": "correction"}, reason="incomplete")
     result = valid_results().get()
     assert bool(result.sample.sampled_at) == ("sampled_at" in more)

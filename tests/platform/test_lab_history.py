@@ -303,5 +303,5 @@ def test_results_and_samples_follow_from_what_was_not_undone(site):
     for name in BELTS:
         create_stream(site.plant, name, ["mass"])
     run_state_machine_as_test(
-        lambda: History(site), settings=settings(max_examples=40, stateful_step_count=25)
+        lambda: History(site), settings=settings(max_examples=60, stateful_step_count=25)
     )

@@ -7,7 +7,7 @@
 5. The file is stored as it came, with its samples and results. Its answers become a profile.
 6. `SamplesChanged` is announced, and workers compare the samples with the camera (`pipeline.py`).
 
-A result that is typed in starts at step 3. Later corrections are in `revising.py`.
+A result that is typed in starts at step 3. Later corrections, and undoing, are in `revising.py`.
 """
 
 import hashlib
@@ -184,10 +184,10 @@ def _save_plan(
     results = [
         LabResult(
             sample=step.sample,
-            lab=lab,
-            source=source,
+            lab_id=lab.pk,
+            source_id=source.pk if source else None,
             entry_key=entry_key,
-            replaces=step.replaces,
+            replaces_id=step.replaces.pk if step.replaces else None,
             entered_by=upload.sent_by,
             reason=upload.reason if step.replaces else "",
             **ResultValues.of_reading(step.reading).as_fields(),

@@ -21,7 +21,7 @@ from beltlab.lab.plans import Changed, NeedsAnswer, Plan, Step, StepOutcome
 from beltlab.lab.result_values import has_same_values
 from beltlab.lab.sample_details import change_in_words, details_of, set_details
 from beltlab.lab.sampling_times import SamplingTimes, is_time_of
-from beltlab.lab.statements import SILENCE, SamplingTime
+from beltlab.lab.statements import SamplingTime
 from beltlab.lab.stored_results import StoredResults
 from beltlab.lab_reader.asking import rows_to_leave_out
 from beltlab.lab_reader.results import Problem, Question, Reading, Unclear
@@ -293,13 +293,12 @@ class _Planner:
 
     def _with_statement(self, step: Step, taken: SamplingTime | None, changed: str) -> Step:
         """Add what the reading says about its sample, and give that to the sample in memory."""
+        reading = step.reading
+        if not (taken or reading.sampled_on or reading.stream or reading.check_standard):
+            return step
         sample = step.sample
         is_known = step.known is not None
-        statement, corrects = self._describer.describe(
-            sample, step.reading, taken, is_known, changed
-        )
-        if statement == SILENCE:
-            return step
+        statement, corrects = self._describer.describe(sample, reading, taken, is_known, changed)
 
         streams = self._times.streams
         before = details_of(sample)
@@ -308,7 +307,7 @@ class _Planner:
         if sample.pk:
             what = change_in_words(before, details_of(sample), streams, self._plant.zone)
         if corrects and is_known:
-            step = Step(step.reading, sample, StepOutcome.CORRECTION, replaces=step.known)
+            step = Step(reading, sample, StepOutcome.CORRECTION, replaces=step.known)
         return replace(step, statement=statement, sample_change=what, corrects_sample=corrects)
 
     def _which_sample(self, reading: Reading, namesakes: list[Sample]) -> NeedsAnswer:
@@ -342,6 +341,8 @@ def _changed_value(reading: Reading, earlier: list[LabResult]) -> NeedsAnswer:
     other_value = _with_validity(earlier[-1]) if earlier else "a result in this file"
     text = f"'{reading.sample}' already has {other_value}."[:LONGEST_PROBLEM]
     asked = f"{text} What is {_with_validity(reading)}?"[:LONGEST_QUESTION]
+    if any(has_same_values(result, reading) for result in earlier):
+        asked = f"'{reading.sample}' already has this very result. What is it this time?"
     question = Question(f"changed:{reading.sample}", asked, dict(Changed.choices))
     message = f"{text} Say whether this is a new sample, a repeat test or a correction."
     return NeedsAnswer(message, question)

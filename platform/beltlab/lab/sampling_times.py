@@ -12,6 +12,7 @@ from beltlab.lab.statements import SamplingTime
 from beltlab.lab_reader.results import Question, Reading, Unclear
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
+from estimators.quantity import LabTest
 
 SAME_TIME_WITHIN = timedelta(minutes=10)
 """Two records of one sampling differ by no more than this."""
@@ -61,7 +62,7 @@ class SamplingTimes:
     def belt_of(self, sample: Sample, reading: Reading, time: SamplingTime) -> Stream | None:
         """Find the belt that was sampled: the reading's, the one on record, or the sender's."""
         if reading.stream:
-            return self._belt_named(reading.stream, self._fitting(reading))
+            return self._belt_named(reading.stream, self._belts_by_kind[reading.kind])
         if sample.stream_id:
             return self.streams[sample.stream_id]
         if sample.has_own_frames and not time.until:
@@ -73,11 +74,13 @@ class SamplingTimes:
             )
         return belt
 
-    def _fitting(self, reading: Reading) -> list[Stream]:
-        return [belt for belt in self.belts if belt.is_tested_by(reading.kind)]
+    @cached_property
+    def _belts_by_kind(self) -> dict[str, list[Stream]]:
+        """Those that each kind of lab test can be of."""
+        return {kind: [belt for belt in self.belts if belt.is_tested_by(kind)] for kind in LabTest}
 
     def _answered_or_only_belt(self, reading: Reading) -> Stream | None:
-        fitting = self._fitting(reading)
+        fitting = self._belts_by_kind[reading.kind]
         if len(fitting) > 1 and self._answers.get("stream"):
             return self._belt_named(self._answers["stream"], fitting)
         if len(fitting) > 1:
