@@ -50,12 +50,12 @@ def submit_details(apps: Apps, schema_editor: Any) -> None:
             (source_id,) = source_ids[sample.pk]
         by_sender[sample.organisation_id, sample.plant_id, source_id][sample.pk] = statements
 
-    for (organisation_id, plant_id, source_id), statements in by_sender.items():
+    for (organisation_id, plant_id, source_id), by_sample in by_sender.items():
         _rows(apps, "Submission").create(
             organisation_id=organisation_id,
             plant_id=plant_id,
             source_id=source_id,
-            statements=statements,
+            statements=by_sample,
         )
 
 
