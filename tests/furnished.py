@@ -49,6 +49,7 @@ def furnish(site):
     piece = site.crusher.reference_pieces.create(
         name=f"{name} piece", quantity="copper", content_pct=58
     )
+    source = plant.lab_imports.get()
     rows = {
         "checks": site.crusher.checks.create(piece=piece, taken_at=now, image=file),
         "plants": plant,
@@ -57,10 +58,12 @@ def furnish(site):
         "models": run.version,
         "training-runs": run,
         "deployments": run.version.deployments.get(),
-        "imports": plant.lab_imports.get(),
+        "imports": source,
         "setups": site.belt.current_setup,
-        "drafts": LabDraft.objects.create(plant=plant, data=b""),
-        "profiles": plant.lab_profiles.get(),
+        "drafts": LabDraft.objects.create(plant=plant, data=b"sample,mass_g\nA,1"),
+        "layouts": plant.lab_layouts.create(
+            lab=source.lab, stored={"mapping": {"tables": []}}, taught_by=source
+        ),
         "samples": plant.samples.first(),
         **dict.fromkeys(("results", "lab-results"), LabResult.objects.first()),
         "against-lab": Comparison.objects.first(),

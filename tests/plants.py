@@ -17,6 +17,8 @@ from beltlab.jobs.queueing import skip_waits
 from beltlab.jobs.worker import Worker
 from beltlab.lab.importing import import_file
 from beltlab.lab.uploads import LabUpload
+from beltlab.lab_reader.grids import read_grids
+from beltlab.lab_reader.proposing.proposal import propose
 from beltlab.streams.setups import create_stream
 from beltlab.training.runs import start_run
 from tests.pictures import encoded, film
@@ -61,6 +63,10 @@ class Site:
             return receive(stream or self.belt, ContentFile(encoded(image), "f.png"), at, code)[0]
 
     def lab(self, text, **delivery):
+        """Import the text as it is proposed to be read."""
+        proposal = propose(read_grids(text.encode()), delivery.get("answers", {}))
+        if not proposal.is_self_describing:
+            delivery.setdefault("mapping", proposal.mapping)
         with self.scope():
             file = ContentFile(text.encode(), "lab.csv")
             return import_file(self.plant, file, LabUpload("the test", **delivery))[0]

@@ -71,18 +71,13 @@ def answers_in(posted: QueryDict) -> dict[str, str]:
         if name.startswith(ANSWER_PREFIX):
             answers[name.removeprefix(ANSWER_PREFIX)] = str(posted[name]).strip()
 
-    # The cell that has just been pointed at.
-    if posted.get("cell") and posted.get("role"):
-        answers[f"cell:{posted['cell']}"] = str(posted["role"])
-
     rows = posted.getlist("leave_out")
     if "all" in rows:
         answers["leave_out"] = "all"
     else:
         answers["leave_out"] = ",".join(sorted(set(rows)))
 
-    taken_back = posted.get("forget")
-    return {key: value for key, value in answers.items() if value and key != taken_back}
+    return {key: value for key, value in answers.items() if value}
 
 
 class SampleForm(PageForm):
@@ -106,8 +101,11 @@ class SampleForm(PageForm):
     def __init__(self, belt_names: list[str], *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if len(belt_names) > 1:
-            choices = [(name, name) for name in belt_names]
-            self.fields["stream"] = forms.ChoiceField(label=_("Sampled from"), choices=choices)
+            # No belt is offered first: one that is left as it was would move the sample.
+            choices = [("", _("As on record")), *((name, name) for name in belt_names)]
+            self.fields["stream"] = forms.ChoiceField(
+                label=_("Sampled from"), choices=choices, required=False
+            )
         else:
             del self.fields["stream"]
 

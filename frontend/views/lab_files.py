@@ -1,4 +1,4 @@
-"""Lab files: sending one, seeing how it is read, and what became of it; exports and templates."""
+"""Lab files: sending one, and what became of it; exports and templates."""
 
 from datetime import timedelta
 
@@ -13,13 +13,14 @@ from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
-from beltlab.lab import exporting
-from beltlab.lab.importing import earlier_import, import_file, read_lab_upload
-from beltlab.lab.models import Lab, LabDraft, LabImport, LabProfile, LabResult, Sample
-from beltlab.lab.previewing import Preview, preview
+from beltlab.lab import exporting, layouts
+from beltlab.lab.importing import earlier_import, import_file, read_lab_upload, was_undone
+from beltlab.lab.models import Lab, LabDraft, LabImport, LabLayout, LabResult, Sample
+from beltlab.lab.previewing import Authority, preview
 from beltlab.lab.repeatability import repeatabilities
 from beltlab.lab.revising import undo_import
 from beltlab.lab.uploads import LabUpload
+from beltlab.lab_reader.proposing.own_layouts import TEMPLATES
 from beltlab.lab_reader.results import Rejected
 from beltlab.quality.compared_samples import is_unsettled
 from beltlab.quality.models import Comparison
@@ -28,9 +29,8 @@ from estimators.quantities import QUANTITIES
 from frontend.downloads import download_spreadsheet
 from frontend.forms.fields import reason_in
 from frontend.forms.filters import ExportChoice
-from frontend.forms.lab import LabFileForm, answers_in
+from frontend.forms.lab import LabFileForm
 from frontend.pages import answer_poll, page
-from frontend.previews import preview_context
 
 RESULTS_A_PAGE = 100
 LISTED_IMPORTS = 20
@@ -60,9 +60,9 @@ def home(request: HttpRequest, access: Access) -> HttpResponse:
         "plants": plants,
         "labs": Lab.objects.filter(labimport__plant__in=plants).distinct(),
         "export": ExportChoice(access.all(Plant)),
-        "templates": exporting.TEMPLATES,
+        "templates": TEMPLATES,
         "imports": imports[:LISTED_IMPORTS],
-        "profiles": access.all(LabProfile, Action.IMPORT_RESULTS).select_related("plant", "lab"),
+        "layouts": layouts.standing(access.all(LabLayout, Action.IMPORT_RESULTS)),
         "repeatabilities": repeatabilities(recent_samples),
     }
     return render(request, "lab/home.html", context)
@@ -71,15 +71,20 @@ def home(request: HttpRequest, access: Access) -> HttpResponse:
 def _receive_file(
     request: HttpRequest, access: Access, plant: Plant, file: ContentFile[bytes], lab: str
 ) -> HttpResponse:
-    """Import a file of a layout that this lab has confirmed before. Keep any other as a draft."""
+    """Import a file that needs no confirming and raises no question. Keep any other as a draft."""
     data = read_lab_upload(file)
     earlier = earlier_import(plant, data)
     if earlier:
-        return _redirect_to_earlier(request, earlier)
+        return redirect_to_import(request, earlier, is_new=False)
     upload = LabUpload(access.name, lab)
     previewed = preview(plant, data, upload)
-    if previewed.profile and not previewed.problems and "alike" not in previewed.sheet.assumed:
-        return _import(request, plant, ContentFile(data, file.name), upload, previewed)
+    if previewed.failure and not any(any(row) for grid in previewed.grids for row in grid.rows):
+        raise Rejected(previewed.problems)
+    # Whoever has undone a file has seen something wrong with how it was read.
+    needs_a_look = previewed.problems or previewed.sheet.assumed or was_undone(plant, data)
+    if previewed.authority != Authority.NONE and not needs_a_look:
+        source, is_new = import_file(plant, ContentFile(data, file.name), upload, seen=previewed)
+        return redirect_to_import(request, source, is_new)
 
     LabDraft.objects.filter(created_at__lt=timezone.now() - DRAFTS_LAST).delete()
     name = (file.name or "")[-LONGEST_FILE_NAME:]
@@ -87,43 +92,10 @@ def _receive_file(
     return redirect("lab-draft", draft.pk)
 
 
-def _import(
-    request: HttpRequest,
-    plant: Plant,
-    file: ContentFile[bytes],
-    upload: LabUpload,
-    previewed: Preview,
-) -> HttpResponse:
-    source, is_new = import_file(plant, file, upload, seen=previewed)
+def redirect_to_import(request: HttpRequest, source: LabImport, is_new: bool) -> HttpResponse:
     if not is_new:
-        return _redirect_to_earlier(request, source)
+        messages.info(request, _("This file was imported before. Nothing has changed."))
     return redirect("lab-import", source.pk)
-
-
-def _redirect_to_earlier(request: HttpRequest, earlier: LabImport) -> HttpResponse:
-    messages.info(request, _("This file was imported before. Nothing has changed."))
-    return redirect("lab-import", earlier.pk)
-
-
-@page
-def draft(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    """Show how a file is read under the answers so far, and import it once that is confirmed."""
-    draft = access.get(LabDraft, pk, Action.IMPORT_RESULTS)
-    data = bytes(draft.data)
-    answers = answers_in(request.POST)
-    reason = reason_in(request.POST)
-    upload = LabUpload(access.name, draft.lab, reason=reason, answers=answers)
-    previewed = preview(draft.plant, data, upload)
-    # The button carries the answers that its page was made with. So only what was on the screen
-    # is imported, not what a changed answer has just made of it.
-    answers_as_text = repr(sorted(answers.items()))
-    if request.POST.get("confirm") == answers_as_text and not previewed.problems:
-        try:
-            return _import(request, draft.plant, ContentFile(data, draft.name), upload, previewed)
-        except Rejected as error:
-            messages.error(request, str(error))
-    context = {"draft": draft, "reason": reason, "answers_as_text": answers_as_text}
-    return render(request, "lab/preview.html", context | preview_context(previewed, answers))
 
 
 @page
@@ -138,7 +110,14 @@ def imported(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     results = results.prefetch_related("sample__comparisons__stream__plant").order_by("pk")
     listed = Paginator(results, RESULTS_A_PAGE).get_page(request.GET.get("page"))
     rows = [(result, _comparisons_of(result)) for result in listed]
-    context = {"source": source, "results": listed, "rows": rows, "waiting": waiting}
+    context = {
+        "source": source,
+        "results": listed,
+        "rows": rows,
+        "waiting": waiting,
+        "changed_samples": source.sample_changes.values("sample").distinct().count(),
+        "staying": source.results.filter(replaced_by=None).count() if source.undone_at else 0,
+    }
     return render(request, "lab/import.html", context)
 
 
@@ -170,7 +149,7 @@ def undo(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 @require_POST
 @page
 def forget_layout(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    access.get(LabProfile, pk, Action.IMPORT_RESULTS).delete()
+    layouts.forget(access.get(LabLayout, pk, Action.IMPORT_RESULTS))
     messages.success(
         request, _("The next file of that layout will be shown before it is imported.")
     )
@@ -190,6 +169,6 @@ def export(request: HttpRequest, access: Access) -> FileResponse:
 @page
 def template(request: HttpRequest, access: Access) -> FileResponse:
     name = request.GET.get("name", "")
-    if name not in exporting.TEMPLATES:
+    if name not in TEMPLATES:
         raise Http404
-    return download_spreadsheet(name, "xlsx", {name: exporting.TEMPLATES[name]})
+    return download_spreadsheet(name, "xlsx", {name: [list(TEMPLATES[name])]})

@@ -51,9 +51,7 @@ def test_a_lab_files_problems_are_listed(site):
 
 def test_a_lab_files_preview_counts_the_new_and_the_known_results(site):
     site.lab("sample,mass_g\nA,5\n")
-    # A remembered layout would be imported without a preview.
-    site.plant.lab_profiles.all().delete()
-    file = ContentFile(b"mass_g;sample\n5;A\n6;B\n7;C\n", "a.csv")
+    file = ContentFile(b"Net g;Probe\n5;A\n6;B\n7;C\n", "a.csv")
     page = site.browser().post("/lab/", {"plant": site.plant.pk, "file": file}, follow=True).text
     assert "2 new results" in page
     assert "and 1 known already" in page

@@ -1,32 +1,12 @@
-"""What a sender answers about a lab file, and what is remembered of it."""
+"""What a sender answers about a lab file."""
 
 import math
 
 import pytest
 
-from beltlab.lab.models import LabResult, Sample, valid_results
+from beltlab.lab.models import Sample, valid_results
 from beltlab.lab.repeatability import repeatabilities
 from tests.lab_results import post_lab_file
-
-
-def test_an_answer_is_remembered_for_that_labs_layout_and_no_other(site):
-    asked = post_lab_file(site, "Probe;Gewicht\nA;5")
-    assert asked.status_code == 400
-    assert asked.json()["questions"][0]["key"] == "unit"
-    assert (
-        post_lab_file(site, "Probe;Gewicht\nA;5", assume="unit=kg", lab="Acme").status_code == 201
-    )
-    assert post_lab_file(site, "March\n\nProbe;Gewicht\nB;6").status_code == 201
-    results = LabResult.objects.order_by("pk").values_list("mass_g", "lab__name")
-    assert list(results) == [(5000, "Acme"), (6000, "Acme")]
-    assert post_lab_file(site, "Probe;Gewicht\nC;7", lab="Other").status_code == 400
-    assert post_lab_file(site, "Sample;Weight\nC;7").status_code == 400
-
-
-def test_a_heading_that_was_pointed_at_is_found_again_elsewhere(site):
-    site.lab("Próbka;Waga kg\nA;5", answers={"cell:A1": "sample", "cell:B1": "mass"})
-    site.lab("Raport\nWaga kg;Próbka\n6;B")
-    assert LabResult.objects.get(sample__code="B").mass_g == 6000
 
 
 def test_rows_are_left_out_only_on_purpose_and_the_import_says_so(site):

@@ -69,6 +69,14 @@ async function replaceWhenDrawn(shown, html) {
   shown.remove();
 }
 
+// Pages that reload once a worker is done
+
+// A reload would close the form that someone has opened, and lose what they have typed.
+function holdReloadUnderOpenForm(event) {
+  if (!event.target.matches("[data-waiting]")) return;
+  if (document.querySelector("main details[open] form")) event.preventDefault();
+}
+
 // Typing lab results
 
 function moveOnWithEnter(event) {
@@ -90,19 +98,74 @@ function isPassedOver(field) {
   return row !== null && row.querySelector("input").value === "";
 }
 
-// The preview of a lab file
+// The mapping of a lab file
 
-function readAgainOnChange(form) {
-  form.addEventListener("change", (event) => {
-    if (changesReading(form, event.target)) form.requestSubmit(form.querySelector("#again"));
-  });
+const TYPING_PAUSE_MS = 400;
+let latestReading;
+let typingTimer;
+
+// Reads the file again under the form's choices, and puts the new form in the old one's place.
+async function readAgain(form, button) {
+  clearTimeout(typingTimer);
+  latestReading?.abort();
+  latestReading = new AbortController();
+  form.setAttribute("aria-busy", "true");
+  try {
+    const response = await fetch(form.action, {
+      method: "POST",
+      body: new FormData(form, button),
+      redirect: "error",
+      signal: latestReading.signal,
+    });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    replaceKeepingPlace(form, page.getElementById(form.id));
+  } catch (error) {
+    // The whole page then says what is wrong.
+    if (error.name !== "AbortError") form.submit();
+  }
 }
 
-function changesReading(form, field) {
-  // Arrow keys move through the cells, so only the choice of a role may send the form.
-  if (field.name === "cell") return false;
-  if (field.name === "role") return Boolean(form.elements.cell?.value && field.value);
-  return !("quiet" in field.dataset);
+function replaceKeepingPlace(form, next) {
+  const { scrollLeft, scrollTop } = form.querySelector(".sheet");
+  const focused = document.activeElement;
+  next.querySelector("#more").open = form.querySelector("#more").open;
+  form.replaceWith(next);
+  next.querySelector(".sheet").scrollTo(scrollLeft, scrollTop);
+  const same = focused.id && document.getElementById(focused.id);
+  // What is being typed stays, with its cursor.
+  if (same && focused.type === "text") same.replaceWith(focused);
+  document.getElementById(focused.id)?.focus({ preventScroll: true });
+  drawCharts(next);
+}
+
+function readAgainOnChoice(event) {
+  const form = event.target.closest("[data-read-again]");
+  if (!form || "quiet" in event.target.dataset) return;
+  if (event.target.type !== "text") {
+    readAgain(form);
+    return;
+  }
+  latestReading?.abort();
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(() => readAgain(form), TYPING_PAUSE_MS);
+}
+
+function readAgainOnButton(event) {
+  if (!event.target.matches("[data-read-again]")) return;
+  if (event.submitter?.name === "confirm") {
+    latestReading?.abort();
+    return;
+  }
+  event.preventDefault();
+  readAgain(event.target, event.submitter);
+}
+
+// In a spectrograph's wide sheet, the copper may be far to the right.
+function showFirstValue(sheet) {
+  const value = sheet.querySelector(".value-cell");
+  if (!value) return;
+  const beyond = value.getBoundingClientRect().right - sheet.getBoundingClientRect().right;
+  if (beyond > 0) sheet.scrollLeft = beyond + sheet.clientWidth / 3;
 }
 
 // Small conveniences
@@ -136,6 +199,9 @@ function guessTimeZone(select) {
 
 // On the document, so that it holds from the first keystroke, while the page is still loading.
 document.addEventListener("keydown", moveOnWithEnter);
+document.addEventListener("input", readAgainOnChoice);
+document.addEventListener("submit", readAgainOnButton);
+document.addEventListener("htmx:beforeOnLoad", holdReloadUnderOpenForm);
 
 document.addEventListener("DOMContentLoaded", () => {
   drawCharts(document);
@@ -143,7 +209,7 @@ document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll("[data-send-at-once]").forEach(sendOnChange);
   document.querySelectorAll("[data-live]").forEach(keepLive);
   document.querySelectorAll("[data-copy]").forEach(copyOnClick);
-  document.querySelectorAll("[data-read-again]").forEach(readAgainOnChange);
+  document.querySelectorAll(".sheet").forEach(showFirstValue);
   document.querySelectorAll("[data-print]").forEach(printOnClick);
   document.querySelectorAll("[data-print-at-once]").forEach(printOnLoad);
   document.querySelectorAll("[data-guess-zone]").forEach(guessTimeZone);

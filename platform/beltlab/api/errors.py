@@ -19,7 +19,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Rejected):
         problems = [problem.as_json() for problem in error.problems[:MOST_LISTED]]
         questions = [asdict(question) for question in error.questions[:MOST_LISTED]]
-        return Response({"detail": str(error), "problems": problems, "questions": questions}, 400)
+        body = {"detail": str(error), "problems": problems, "questions": questions}
+        return Response(body | error.proposal, 400)
     if isinstance(error, NotNow):
         headers = {"Retry-After": str(error.wait_s)}
         return Response({"detail": str(error)}, error.status, headers=headers)

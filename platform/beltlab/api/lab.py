@@ -23,7 +23,8 @@ from beltlab.lab.plans import Changed
 from beltlab.lab.revising import MAX_REASON_LENGTH, retract
 from beltlab.lab.uploads import LabUpload
 from beltlab.lab.windows import take_sample
-from beltlab.lab_reader.asking import parse_answers
+from beltlab.lab_reader.answers import parse_answers
+from beltlab.lab_reader.mapping import MAX_MAPPING_BYTES, parse_mapping
 from beltlab.lab_reader.results import Problem, Rejected
 from beltlab.streams.models import Stream
 
@@ -37,6 +38,12 @@ class LabUploadSerializer(serializers.Serializer[None]):
         child=serializers.CharField(max_length=300),
         default=list,
         help_text="KEY=VALUE, as for read-lab.",
+    )
+    mapping = serializers.CharField(
+        max_length=MAX_MAPPING_BYTES,
+        default="",
+        allow_blank=True,
+        help_text="JSON: the proposed mapping, or a mended one. To send it is to confirm it.",
     )
 
 
@@ -102,7 +109,10 @@ class LabFileUpload(TenantView):
         request=LabUploadSerializer, responses={201: LabImportSerializer, 200: LabImportSerializer}
     )
     def post(self, request: Request, pk: int) -> Response:
-        """Import a lab file: 201, or 200 for a repeat, or 400 with `problems` and no change."""
+        """Import a lab file: 201, or 200 for a repeat, or 400 with `problems` and no change.
+
+        For a layout that nobody has confirmed, the 400 also has `mapping`, `unsure` and `results`.
+        """
         plant = self.access.get(Plant, pk, Action.IMPORT_RESULTS)
         form = LabUploadSerializer(data=request.data)
         if not form.is_valid():
@@ -116,6 +126,7 @@ class LabFileUpload(TenantView):
             changed=sent["changed"],
             reason=sent["reason"],
             answers=parse_answers(sent["assume"]),
+            mapping=parse_mapping(sent["mapping"]) if sent["mapping"] else None,
         )
         lab_import, is_new = import_file(plant, sent["file"], upload)
         return Response(LabImportSerializer(lab_import).data, 201 if is_new else 200)

@@ -15,7 +15,7 @@ from beltlab.frames.capture import (
     stated_in_utc,
 )
 from beltlab.frames.codes import CODE_LENGTH, tidy_code
-from beltlab.lab_reader.dates import day_order, read_time, written_to_s
+from beltlab.lab_reader.language.dates import day_order, read_time, written_to_s
 from estimators.compute.threads import in_threads
 from estimators.errors import BadInput
 from estimators.files import images

@@ -14,8 +14,9 @@ from rich.progress import Progress
 from beltlab.archives.surveying import Survey, survey
 from beltlab.cli.admin import given_setup, open_stream
 from beltlab.frames.capture import PathPattern
-from beltlab.lab_reader.asking import parse_answers
+from beltlab.lab_reader.answers import parse_answers
 from beltlab.lab_reader.grids import MAX_BYTES
+from beltlab.lab_reader.mapping import read_mapping
 from estimators.errors import BadInput
 from estimators.files.disk import naming, read_file
 
@@ -59,7 +60,8 @@ def _preview_or_import(arguments: Namespace, stream: "Stream", by: str) -> None:
     from beltlab.lab.uploads import LabUpload
     from beltlab.streams.models import Stream
 
-    upload = LabUpload(by, answers=parse_answers(arguments.assume))
+    mapping = read_mapping(arguments.mapping) if arguments.mapping else None
+    upload = LabUpload(by, answers=parse_answers(arguments.assume), mapping=mapping)
     lab_files = [(path, _read_lab_file(path)) for path in arguments.lab]
     surveyed = _survey_folder(arguments, stream)
     setup = given_setup(arguments)

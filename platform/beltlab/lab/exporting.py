@@ -11,18 +11,6 @@ from beltlab.accounts.models import Plant
 from beltlab.lab.models import LabResult, Sample
 from beltlab.spreadsheets import Below, Rows, Value
 
-TEMPLATE_SIEVES_MM = (45, 31.5, 22.4, 16, 11.2, 8, 5.6, 4, 2, 1, 0.5, 0.063)
-_RETAINED = [f"retained on {size_mm} mm (g)" for size_mm in TEMPLATE_SIEVES_MM]
-TEMPLATES: dict[str, Rows] = {
-    "sieve-passing": [["sample", "sampled_at", "sieve_mm", "passing_pct"]],
-    "sieve-masses": [
-        ["sample", "sampled_at", "dry mass (g)", "mass after washing (g)", *_RETAINED, "pan (g)"]
-    ],
-    "scale": [["sample", "sampled_at", "gross_kg", "tare_kg", "moisture_pct"]],
-    "spectrograph": [["sample", "sampled_on", "burn", "Cu %", "Zn %", "Pb %", "Sn %"]],
-}
-"""The header of each empty table, by its name."""
-
 FIRST_HEADINGS = [
     "sample",
     "repeat test",

@@ -37,6 +37,7 @@ def anchored(table: Table, view: View) -> Table:
     table = replace(table, columns=tuple(headed))
     return replace(
         table,
+        row_words={str(word): use for word, use in table.row_words.items()},
         cells=tuple(_labelled(cell, view) for cell in table.cells),
         context=context_of(table, view),
         ends_before=_end_mark_after(table, view),
@@ -53,7 +54,7 @@ def headings_at(view: View, header_rows: tuple[int, ...]) -> dict[int, tuple[str
     width = max((len(view.row(row)) for row in header_rows), default=0)
     headings = {}
     for column in range(1, width + 1):
-        heading = tuple(view.at(row, column) for row in header_rows)
+        heading = tuple(str(view.at(row, column)) for row in header_rows)
         if any(heading):
             headings[column] = heading
     return headings

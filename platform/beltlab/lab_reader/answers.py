@@ -50,7 +50,10 @@ OPTIONS: dict[str, dict[str, str]] = {
     "purpose:": {"routine": "An ordinary sample", "check_standard": "A check standard"},
     "row:": {"result": "Results", "skip": "No results: pass over them", "pan": "The pan"},
 }
-FREE = ("sample", "sheet", "copper", "stream", "leave_out", "cell:", "label:", "clock:", "changed:")
+FREE = (
+    *("sample", "sheet", "copper", "stream", "leave_out"),
+    *("cell:", "label:", "clock:", "changed:", "which:"),
+)
 """Answers whose values are checked where they are used."""
 TABLE_KEYS = ("values", "size_unit", "unit")
 

@@ -143,10 +143,18 @@ class Sheet:
 class Rejected(BadInput):
     """A file from which nothing is taken."""
 
-    def __init__(self, problems: list[Problem], questions: Sequence[Question] = ()) -> None:
+    def __init__(
+        self,
+        problems: list[Problem],
+        questions: Sequence[Question] = (),
+        proposal: dict[str, Any] | None = None,
+    ) -> None:
         more = f" That is the first of {len(problems)} problems." if len(problems) > 1 else ""
         super().__init__(f"{problems[0]}{more}")
-        self.problems, self.questions = problems, questions
+        self.problems = problems
+        self.questions = questions
+        self.proposal = proposal or {}
+        """For a layout that nobody has confirmed: `mapping`, `unsure` and `results`."""
 
 
 class Unclear(BadInput):

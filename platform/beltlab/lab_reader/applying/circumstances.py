@@ -98,7 +98,7 @@ class Circumstances:
 
     @cached_property
     def _orders_in_file(self) -> set[str]:
-        orders = set()
+        orders: set[str] = set()
         for line in self._lines:
             cells = [line.facts[role] for role in TIME_ROLES if role in line.facts]
             orders.update(day_order(cell.text) for cell in cells)

@@ -20,7 +20,10 @@ Heading = tuple[str, ...]
 class Placed:
     """One of a mapping's tables in one sheet."""
 
+    mapped: Table
+    """As the mapping has it."""
     table: Table
+    """The same, with its labels if it was written by hand."""
     view: View
     blocks: list[Table] = field(default_factory=list)
     """The table with its rows and columns as they are at each of its headers, from the top."""
@@ -52,11 +55,11 @@ def _placed(table: Table, view: View) -> Placed:
     if not anchoring.is_headed(table):
         # A mapping that was written by hand has no shape, and holds as it is.
         if table.shape not in ("", anchoring.shape_of(view, table.first_row)):
-            return Placed(table, view)
-        table = anchoring.anchored(table, view)
-        return Placed(table, view, [table])
+            return Placed(table, table, view)
+        anchored = anchoring.anchored(table, view)
+        return Placed(table, anchored, view, [anchored])
 
-    placed = Placed(table, view)
+    placed = Placed(table, table, view)
     for shift in _shifts_to_try(table, view):
         block = _block_at(table, view, shift)
         if block is None:
@@ -156,7 +159,7 @@ def _wording(column: Column) -> str:
 
 def _ended(in_one_view: list[Placed]) -> list[Placed]:
     """Give each block its last row. Of two tables that fit one place, the first keeps it."""
-    tops_by_column = defaultdict(set)
+    tops_by_column: dict[int, set[int]] = defaultdict(set)
     for placed in in_one_view:
         kept = []
         for block in placed.blocks:

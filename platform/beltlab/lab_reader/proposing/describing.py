@@ -17,6 +17,7 @@ from beltlab.lab_reader.views import Cell
 SIEVE_FACTS = (Role.DRY_MASS, Role.WASHED_MASS, Role.WASH_LOSS, Role.TOTAL_MASS)
 WEIGHING_FACTS = (Role.MOISTURE, Role.BASIS)
 FOOT_ROWS = 10
+REPORT_HEAD_ROWS = 40
 NEAR_COLUMNS = 3
 _DATE = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d{2,4}|\d\d?:\d\d")
 
@@ -116,8 +117,14 @@ def _statements_around(draft: Draft) -> dict[Role, forms.Statement]:
 
     later_rows = range(max(top, 1), min(bottom + FOOT_ROWS, top + 100, len(grid.rows)))
     statements = []
-    for row in [*forms.rows_of_form(grid, top), *later_rows]:
+    form_rows = forms.rows_of_form(grid, top)
+    # A report names its sample once, above all of its tables.
+    earlier_rows = range(min([*form_rows, top, REPORT_HEAD_ROWS]) - 1, 0, -1)
+    for row in [*form_rows, *later_rows, *earlier_rows]:
         for said in forms.statements_in(grid, row):
+            is_code = forms.role_of_label(said.label.text) == Role.SAMPLE
+            if row in earlier_rows and not (is_code and said.label.row == row):
+                continue
             cells = (said.label, said.value)
             if not any(each.row in own_rows and each.column in own_columns for each in cells):
                 statements.append(said)

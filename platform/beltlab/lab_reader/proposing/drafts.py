@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from beltlab.lab_reader.answers import OPTIONS
 from beltlab.lab_reader.grids import letters
 from beltlab.lab_reader.language.forms import titles_above
 from beltlab.lab_reader.language.values import is_value, says_below_limit
@@ -42,7 +43,8 @@ class Draft:
 
     def assume(self, key: str, value: str, text: str) -> None:
         self.set(**{key: value}, assumed=(*self.table.assumed, key))
-        self.doubts.append(Doubt(f"{text} It is read with {key}={value}.", key))
+        words = OPTIONS[key][value].lower()
+        self.doubts.append(Doubt(f"{text} Assumed: {words} ({key}={value}).", key))
 
     def doubt(self, text: str) -> None:
         self.doubts.append(Doubt(text))

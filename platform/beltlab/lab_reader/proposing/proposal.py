@@ -83,7 +83,7 @@ def propose(grids: list[Grid], answers: Answers) -> Proposal:
         end = min([SEARCHED_ROWS, *(draft.table.header_rows[0] for draft in in_sheet)])
         found += _drafts_in(_window(pointed, end))
 
-    windows = [_window(grid, SEARCHED_ROWS) for grid in grids[:SEARCHED_SHEETS]]
+    windows = windows_of(grids)
     chosen = _choose(own, found, grids, windows)
     mapping = Mapping(tables=tuple(draft.table for draft in chosen))
     is_ags = all(grid.is_self_describing for grid in grids)
@@ -94,6 +94,11 @@ def propose(grids: list[Grid], answers: Answers) -> Proposal:
     doubts += _doubts_about_file(mapping, windows)
     unsure = [doubt.text for doubt in doubts if doubt.key not in answers]
     return Proposal(with_answers(mapping, answers), list(dict.fromkeys(unsure)))
+
+
+def windows_of(grids: list[Grid]) -> list[Grid]:
+    """Cut the sheets down to the part in which tables are looked for."""
+    return [_window(grid, SEARCHED_ROWS) for grid in grids[:SEARCHED_SHEETS]]
 
 
 def _window(grid: Grid, rows: int) -> Grid:

@@ -35,7 +35,7 @@ def sieve_drafts(view: View) -> Iterator[Draft | None]:
 def _runs_of_sizes(texts: list[str], shortest: int = 2) -> list[list[int]]:
     """List the places, from 1, of sizes that follow each other. One amid them may be mistyped."""
     runs: list[list[int]] = [[]]
-    seen = set()
+    seen: set[str] = set()
     for place, text in enumerate(texts, 1):
         following = texts[place] if place < len(texts) else ""
         is_mistyped = bool(runs[-1] and re.match(r"[\d#]|$", text) and size_label(following))
@@ -44,7 +44,7 @@ def _runs_of_sizes(texts: list[str], shortest: int = 2) -> list[list[int]]:
             seen = set()
         if size_label(text) or runs[-1]:
             runs[-1].append(place)
-            seen.add(text or None)
+            seen.update(filter(None, [text]))
     return [run for run in runs if len(run) >= shortest]
 
 
@@ -213,7 +213,6 @@ def _may_be_amounts(draft: Draft, column: int, said: Meaning) -> bool:
 def _find_rows(draft: Draft, key: int, beside: list[int]) -> None:
     """Go down the sizes until another table starts. Rows of other things are passed over."""
     view = draft.view
-    start = draft.rows[0]
     has_codes = any(draft.said(c).topic in ("sample", "burn") for c in beside)
     has_codes = has_codes or any(draft.texts(c) and not draft.holds_values(c) for c in beside)
     columns = [column for column in beside if draft.holds_values(column)]
@@ -224,7 +223,7 @@ def _find_rows(draft: Draft, key: int, beside: list[int]) -> None:
         if size_label(text) and (has_codes or text not in seen):
             draft.rows.append(row)
             seen.add(text)
-        elif size_label(text) or (row > start and _is_header(view, row, key, columns)):
+        elif size_label(text) or (draft.rows and _is_header(view, row, key, columns)):
             draft.set(last_row=draft.rows[-1])
             return
         elif _names_a_sample(view, row):
