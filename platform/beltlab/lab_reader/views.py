@@ -43,8 +43,12 @@ class View:
         return self.rows[number] if 0 <= number < len(self.rows) else ()
 
     def at(self, row: int, column: int) -> str:
-        cells = self.row(row)
-        return cells[column - 1] if 0 < column <= len(cells) else ""
+        if row < 0 or column < 1:
+            return ""
+        try:
+            return self.rows[row][column - 1]
+        except IndexError:
+            return ""
 
     def cell(self, row: int, column: int, heading: str = "", unit: str = "") -> Cell:
         if self.is_across:

@@ -69,6 +69,10 @@ def read_assay(amounts: Amounts, lines: list[Line]) -> dict[str, Any]:
     return {"elements_pct": elements_pct, "below_pct": below_pct, "workings": workings}
 
 
+def has_copper(amounts: Amounts, lines: list[Line]) -> bool:
+    return any(_formula(amounts, value) in COPPER_IN for line in lines for value in line.values)
+
+
 def _formula(amounts: Amounts, value: Value) -> str:
     if value.role != Role.CONTENT:
         return FORMULA_OF_ROLE[value.role]
@@ -83,7 +87,7 @@ def _copper_values(amounts: Amounts, lines: list[Line]) -> list[tuple[Line, Valu
     for line in lines:
         copper += [(line, value) for value in line.values if _formula(amounts, value) in COPPER_IN]
     if not copper:
-        raise CellProblem(lines[0].values[0].cell, "It has no copper result.")
+        raise CellProblem(lines[0].values[0].cell, "Its only copper result is a mean.")
     if not amounts.table.strict:
         copper = [pair for pair in copper if pair[1].cell.text.strip("-")] or copper[:1]
     chosen = [(line, value) for line, value in copper if value.key.text == amounts.mapping.copper]
@@ -143,11 +147,11 @@ def _other_elements(
     burns_pct = defaultdict(list)
     below_pct: dict[str, float | None] = {}
     for line in lines:
-        for element, content in _contents_beside_copper(amounts, line):
-            if content.is_limit:
-                below_pct[element] = content.pct
-            elif content.pct is not None:
-                burns_pct[element].append(content.pct)
+        for element, pct, is_limit in _contents_beside_copper(amounts, line):
+            if is_limit:
+                below_pct[element] = pct
+            elif pct is not None:
+                burns_pct[element].append(pct)
     means_pct = {
         element: round(sum(burns) / len(burns), 12)
         for element, burns in burns_pct.items()
@@ -159,7 +163,10 @@ def _other_elements(
     return means_pct, below_pct
 
 
-def _contents_beside_copper(amounts: Amounts, line: Line) -> Iterator[tuple[str, _Content]]:
+def _contents_beside_copper(
+    amounts: Amounts, line: Line
+) -> Iterator[tuple[str, float | None, bool]]:
+    """Yield each element with the fields of its `_Content`."""
     named = []
     for value in line.values:
         if value.role == Role.CONTENT and _formula(amounts, value) not in COPPER_IN:
@@ -183,10 +190,10 @@ def _contents_beside_copper(amounts: Amounts, line: Line) -> Iterator[tuple[str,
         factor = PERCENT_IN.get(unit or unit_of_row)
         is_agreed = not (has_row_unit and unit)
         if number is not None and factor and is_agreed and number * factor <= 100:
-            yield element, _Content(number * factor, False)
+            yield element, number * factor, False
             continue
         try:
-            yield element, _content(amounts, Cell(text, 0, 0, unit=unit), line)
+            yield element, *_content(amounts, Cell(text, 0, 0, unit=unit), line)
         except BadInput:
             continue
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from beltlab.lab_reader.answers import Answers, question, rows_to_leave_out
 from beltlab.lab_reader.applying.amounts import Amounts, CellProblem
-from beltlab.lab_reader.applying.assays import read_assay
+from beltlab.lab_reader.applying.assays import has_copper, read_assay
 from beltlab.lab_reader.applying.circumstances import Circumstances
 from beltlab.lab_reader.applying.codes import Codes
 from beltlab.lab_reader.applying.leftovers import unread_rows, without_copies
@@ -142,7 +142,11 @@ class _TableReader:
             for test in tests:
                 self._read_test("scale", read_weighing, test)
         elif not self._table.columns_with(*WEIGHING_ROLES):
-            for test in tests:
+            with_copper = [test for test in tests if has_copper(self._amounts, test.lines)]
+            if len(with_copper) < len(tests):
+                count = len(tests) - len(with_copper)
+                self._sheet.notes.append(f"Samples that have no copper result: {count}.")
+            for test in with_copper:
                 self._read_test("spectro", read_assay, test)
         else:
             for test in tests:

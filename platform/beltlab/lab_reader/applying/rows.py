@@ -34,12 +34,16 @@ class _RowSorter:
         self._value_columns = [column.number for column in block.columns_with(*VALUE_ROLES)]
         self._size_columns = [column.number for column in block.columns_with(Role.SIZE)]
         self._has_had_summary = False
+        self._ordinary_texts: set[str] = set()
+        """Codes and sizes come again and again, and need only one look."""
 
     def is_result(self, row: int) -> bool:
         if self._is_remark(row):
             return False
         for column in self._naming:
             text = self._view.at(row, column.number)
+            if text in self._ordinary_texts:
+                continue
             use = self._block.row_words.get(text)
             if use == "skip":
                 return False
@@ -51,12 +55,14 @@ class _RowSorter:
             if column.role == Role.LABEL and summaries.whose_mean(text) is None:
                 asked = f"What are the rows that say '{text}'?"
                 raise Unclear(question(f"row:{text}", asked, among=("result", "skip")))
+            if text[-1].isdigit():
+                self._ordinary_texts.add(text)
         return True
 
     def _is_remark(self, row: int) -> bool:
-        texts = [self._view.at(row, column) for column in self._value_columns]
-        if texts[0][-1:].isdigit() and not self._size_columns:
+        if self._view.at(row, self._value_columns[0]).replace(".", "").isdigit():
             return False
+        texts = [self._view.at(row, column) for column in self._value_columns]
         cells = self._view.row(row)
         filled = sum(map(bool, cells))
         if filled == 0:

@@ -59,7 +59,9 @@ _SAMPLING = (
     r"sampled|sampling|*entnahme*|probenahme*|entnommen|prelev*|muestreo|toma|collect*|taken"
 )
 _WHEN = r"date|*datum|fecha|time|*zeit*|heure|hora|on|at|am|le|timestamp|datetime"
-_MASS = r"mass|*masse|masa|weight|wt|*gewicht|poids|peso|*waage|menge|quantity|cantidad|tonnage"
+_MASS = (
+    r"(bio)?mass|*masse|masa|weight|wt|*gewicht|poids|peso|*waage|menge|quantity|cantidad|tonnage"
+)
 
 _BURN = r"burn|spark|run|rep|replicat*|reading|shot|abfunkung|funken?|messung|mesure|lectura"
 _BURN += r"|medicion|medida|essai|ensayo|test|versuch|trial|quema|etincel*"
@@ -172,7 +174,7 @@ TOPICS = tuple(
 UNITS = tuple(
     (unit, any_of(words))
     for unit, words in (
-        ("solution", r"[mun]?g m?l"),
+        ("solution", r"[mun]?g (m?l|dm 3)"),
         ("ppm", r"ppm|mg kg|ug g|g t|gpt"),
         ("ppb", r"ppb|ug kg|ng g"),
         ("permille", r"permille|g kg|mg g"),

@@ -61,6 +61,7 @@ def _elements_in_header(view: View, row: int, copper: list[int]) -> Draft | None
 
     copper = [column for column in copper if draft.said(column).is_copper and draft.texts(column)]
     copper = [column for column in copper if draft.said(column).unit not in GRAMS_IN]
+    copper = [column for column in copper if draft.said(column).unit != "solution"] or copper
     copper = [column for column in copper if draft.said(column).element == "Cu"] or copper
     copper = [column for column in copper if not draft.said(column).is_mean] or copper
     totals = [
@@ -125,6 +126,9 @@ def _elements_in_column(view: View, copper_row: int, key: int) -> Draft | None:
 
     filled = [column for column in others if draft.holds_values(column)]
     named = [column for column in filled if _heads_contents(draft.said(column))]
+    # A heading over several columns may reach further than they do.
+    lowest = draft.table.first_row - 1
+    named = [c for c in named if _heads_contents(meaning(view.at(lowest, c)))] or named
     columns = [column for column in named if not draft.said(column).is_mean] or named
     if not columns:
         columns = [column for column in filled if draft.said(column).may_be_code and column > key]

@@ -206,6 +206,9 @@ def _codes_in(draft: Draft, column: int) -> set[str]:
         return texts
     if any(meaning(text).topic in ("passing", "retained") for text in texts):
         return set()  # These are the headings of one sample's columns.
+    if len(draft.rows) == 1 and draft.said(column).topic != "sample":
+        # A word above the only column of values is more often their heading.
+        texts = {text for text in texts if not re.fullmatch(r"\D{3,}", text)}
     return {text for text in texts if meaning(text).may_be_code}
 
 

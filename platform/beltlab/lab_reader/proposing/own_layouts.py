@@ -1,4 +1,4 @@
-"""The headers that describe themselves: the plain files, the templates and Beltlab's exports."""
+"""The headers that describe themselves: the plain files, templates, exports and AGS4."""
 
 import re
 
@@ -47,6 +47,14 @@ NEEDED_HEADINGS = (
     {"sampled_at", "dry_mass_g", "pan_g"},
 )
 """With `sample`, each set makes a header Beltlab's own."""
+AGS_ROLES = {
+    "sample": Role.SAMPLE,
+    "size": Role.SIZE,
+    "passing": Role.PASSING,
+    "element": Role.ELEMENT,
+    "value": Role.CONTENT,
+    "unit": Role.UNIT,
+}
 _RETAINED_HEADING = re.compile(r"retained_on_[\d.]+_mm_g")
 
 
@@ -54,12 +62,22 @@ def own_drafts(view: View) -> list[Draft]:
     """Find them anywhere in a sheet. A header that comes again needs no table of its own."""
     drafts = {}
     for row, cells in enumerate(view.rows):
-        is_candidate = any(
-            len(text) == len("sample") and text.lower() == "sample" for text in cells
-        )
-        if is_candidate and tuple(cells) not in drafts:
-            drafts[tuple(cells)] = _own_draft(view, row)
+        has_sample = "sample" in cells or "Sample" in cells or "SAMPLE" in cells
+        if has_sample and tuple(cells) not in drafts:
+            make = _ags_draft if view.grid.is_self_describing else _own_draft
+            drafts[tuple(cells)] = make(view, row)
     return [draft for draft in drafts.values() if draft]
+
+
+def _ags_draft(view: View, row: int) -> Draft:
+    """Take a group of an AGS4 file, as `ags4.py` has headed it."""
+    table = Table(sheet=view.grid.name, header_rows=(row,), first_row=row + 1, columns=())
+    draft = Draft(view, table, [row + 1], code_evidence=3)
+    for column, text in enumerate(view.row(row), 1):
+        said = meaning(text)
+        if said.topic in AGS_ROLES:
+            draft.give(column, AGS_ROLES[said.topic], said.unit)
+    return draft
 
 
 def _own_draft(view: View, row: int) -> Draft | None:

@@ -86,8 +86,7 @@ def propose(grids: list[Grid], answers: Answers) -> Proposal:
     windows = windows_of(grids)
     chosen = _choose(own, found, grids, windows)
     mapping = Mapping(tables=tuple(draft.table for draft in chosen))
-    is_ags = all(grid.is_self_describing for grid in grids)
-    if chosen and (is_ags or len(chosen) == len(own)):
+    if chosen and len(chosen) == len(own):
         return Proposal(with_answers(mapping, answers), is_self_describing=True)
 
     doubts = [doubt for draft in chosen for doubt in draft.doubts]

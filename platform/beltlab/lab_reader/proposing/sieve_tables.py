@@ -56,7 +56,8 @@ def _sizes_in_header(view: View, row: int, run: list[int]) -> Draft | None:
     is_named = size_series.have_units(sizes) or bool(heading and view.is_across)
     if not is_named:
         is_a_result = view.is_across and not meaning(view.at(row, run[0] - 1)).may_be_code
-        if is_a_result or has_values(view, row - 1, run[1:3]):
+        is_under_headings = len({view.at(row - 1, column) for column in run} - {""}) == len(run)
+        if is_a_result or is_under_headings or has_values(view, row - 1, run[1:3]):
             return None
         if not size_series.look_like_sieves(sizes):
             return None
@@ -151,6 +152,8 @@ def _sizes_in_column(view: View, key: int, run: list[int]) -> Draft | None:
     is_a_result = draft.said(key).topic not in ("", "element", "unit only", "size")
     if not draft.is_named and (is_a_result or not size_series.look_like_sieves(sizes)):
         return None
+    if not draft.is_named and run[0] != draft.table.first_row:
+        return None
     draft.rows = run
     beside = _columns_beside(draft, key)
     _find_rows(draft, key, beside)
@@ -213,8 +216,11 @@ def _may_be_amounts(draft: Draft, column: int, said: Meaning) -> bool:
 def _find_rows(draft: Draft, key: int, beside: list[int]) -> None:
     """Go down the sizes until another table starts. Rows of other things are passed over."""
     view = draft.view
-    has_codes = any(draft.said(c).topic in ("sample", "burn") for c in beside)
-    has_codes = has_codes or any(draft.texts(c) and not draft.holds_values(c) for c in beside)
+    # A column that stays the same from the first size to the next may name the test.
+    has_codes = any(
+        len(set(draft.texts(column)[:2])) == 1 and not _is_amount(draft, column)
+        for column in beside
+    )
     columns = [column for column in beside if draft.holds_values(column)]
     draft.rows = []
     seen: set[str] = set()
@@ -238,6 +244,10 @@ def _find_rows(draft: Draft, key: int, beside: list[int]) -> None:
                 draft.set(row_words={**draft.table.row_words, text: "skip"})
             if is_word and not meaning(text).topic and row - 1 in draft.rows[-1:]:
                 draft.doubt(f"The row '{text}' is passed over. It may be the pan.")
+
+
+def _is_amount(draft: Draft, column: int) -> bool:
+    return draft.holds_values(column) and len(set(draft.texts(column))) > 1 + len(draft.rows) // 4
 
 
 def _is_header(view: View, row: int, key: int, columns: list[int]) -> bool:

@@ -40,6 +40,9 @@ class Shape:
         self.has_mass_units = any(text.endswith("g") for text in texts)
         self.are_classes = any(label and len(label.numbers) == 2 for label in labels)
         self.are_limits = sum(bool(label and label.is_below) for label in labels) > 1
+        ends = [(sieving[0][1], sieving[-1][1]) for sieving in sievings if len(sieving) > 30]
+        self.lacks_first_value = bool(ends) and all(last and not first for first, last in ends)
+        """An instrument lists one more edge than it has classes."""
         self.has_pan = _most([not points[0][0] for points in series])
         self.top = round(max(map(max, self._amounts), default=0), 6)
         self.rises = _most([each == sorted(each) and each[0] < each[-1] for each in self._amounts])
@@ -125,6 +128,8 @@ def _evident_role(said: Meaning, shape: Shape, is_mass: bool) -> Role | None:
     if is_share and shape.exceeds(105):
         return None
     is_retained = said.topic == "retained" and shape.exceeds(101)
+    if is_whole and shape.lacks_first_value:
+        return Role.UPPER_EDGE
     if shape.has_pan or shape.are_classes or is_whole or is_retained:
         return Role.RETAINED_PCT if is_share else Role.RETAINED
     return None

@@ -59,6 +59,9 @@ def look_like_sieves(texts: Sequence[str]) -> bool:
     has_pan = len(labels) < len(list(filter(size_label, texts)))
     if len(sizes) + has_pan < 3 or sizes not in (ascending, ascending[::-1]):
         return False
+    # Rows, bags and plots are numbered like this.
+    if {2, 3} <= set(sizes) and all(size == round(size) for size in sizes):
+        return has_pan
     if all(more - less == 1 for less, more in pairwise(ascending)):
         return has_pan
     steps = [more / less for less, more in pairwise(ascending)]
@@ -67,7 +70,11 @@ def look_like_sieves(texts: Sequence[str]) -> bool:
     usual = [
         size for size in sizes if _USUAL_DIGITS.fullmatch(re.sub(r"\.|0*e.*", "", f"{size:e}"))
     ]
-    return len(usual) >= 0.75 * len(sizes) and ascending[-1] >= 3 * ascending[0]
+    return (
+        len(usual) >= 0.75 * len(sizes)
+        and ascending[-1] >= 4 * ascending[0]
+        and min(steps, default=2) > 1.1
+    )
 
 
 def _are_phi_steps(texts: Sequence[str]) -> bool:

@@ -22,7 +22,7 @@ def weighing_drafts(view: View) -> Iterator[Draft | None]:
 
 
 def _heads_masses(said: Meaning) -> bool:
-    if said.topic == "unit only":
+    if said.topic in ("", "unit only"):
         return said.unit in GRAMS_IN
     return said.topic in ("mass", "net", "gross", "tare") and said.unit in ("", *GRAMS_IN)
 
@@ -44,7 +44,7 @@ def _weighings(view: View, row: int, seeds: list[int]) -> Draft | None:
         chosen = {Role.GROSS: by_topic["gross"], Role.TARE: by_topic["tare"]}
     if "net" in by_topic:
         chosen[Role.MASS] = by_topic["net"]
-    for topic in ("mass", "unit only", "gross"):
+    for topic in ("mass", "unit only", "gross", ""):
         if topic in by_topic and not chosen:
             chosen[Role.GROSS if topic == "gross" else Role.MASS] = by_topic[topic]
     if not chosen:
@@ -56,8 +56,8 @@ def _weighings(view: View, row: int, seeds: list[int]) -> Draft | None:
     units = {draft.said(column).unit for column in chosen.values()} - {""}
     units = units or {title.unit for title in draft.titles if title.unit in GRAMS_IN}
     draft.set(basis=draft.said(main).basis, unit=units.pop() if len(units) == 1 else "")
-    if len(columns) > len(chosen) and "net" not in by_topic:
-        draft.doubt(f"There are several masses. That in {draft.name(main)} is taken.")
+    if "net" not in by_topic and (len(columns) > len(chosen) or not draft.said(main).topic):
+        draft.doubt(f"The masses are taken from {draft.name(main)}.")
     for column in draft.free_columns:
         topic = draft.said(column).topic
         if topic in ("starts", "ends") and ":" in "".join(draft.texts(column)):
