@@ -50,7 +50,8 @@ def viewer(visit, page, check):
     expect(drifting).to_contain_text("Drifting from the lab")
     expect(page.locator("tr:not(.urgent) ~ .urgent")).to_have_count(0)
     expect(page.get_by_role("link", name="Agrees with the lab")).to_have_count(4)
-    expect(page.get_by_role("link", name="Not precise enough")).to_have_count(1)
+    # Its last loads are heavier than any that its model learnt from, and read too light.
+    expect(page.locator(".urgent", has_text="Film South")).to_contain_text("Drifting from the lab")
     check("overview")
     visit.follow(re.compile("^D50"), visit.row("Rubble North"))
     check("evidence")

@@ -56,8 +56,9 @@ def verdicts_of(batch_ids: Collection[int]) -> dict[int, Verdict]:
 
 def judge_ended_batches(batch_ids: list[int]) -> Commit:
     """Judge them anew, and raise an alert for each that turns out to be out of limits."""
-    revisions = read_revisions(Topic.BATCH_VERDICTS, batch_ids)
-    ruled = _rule_on_all(Batch.objects.filter(pk__in=batch_ids).exclude(ends_at=None))
+    batches = Batch.objects.filter(pk__in=batch_ids)
+    revisions = read_revisions(Topic.BATCH_VERDICTS, list(batches.values_list("pk", flat=True)))
+    ruled = _rule_on_all(batches.exclude(ends_at=None))
 
     def commit() -> None:
         for stream_id in sorted({batch.stream_id for batch, _ruling in ruled}):
