@@ -132,7 +132,7 @@ def lab(visit, page, check):
     visit.press("Set the target")
     for content, verdict in ((97.0, "Within ISRI"), (88.0, "Outside ISRI")):
         upload(page, "Take or drop", "face.png", encoded(face(content, "speckle")))
-        expect(page.locator("main .verdict")).to_contain_text(verdict)
+        expect(page.locator("main .verdict").first).to_contain_text(verdict)
         shown_pct = float(page.locator(".value").inner_text().split()[0])
         assert abs(shown_pct - content) < 1
         expect(page.locator(".picture img + img")).not_to_have_js_property("naturalWidth", 0)
