@@ -50,7 +50,8 @@ def viewer(visit, page, check):
     expect(drifting).to_contain_text("Drifting from the lab")
     expect(page.locator("tr:not(.urgent) ~ .urgent")).to_have_count(0)
     expect(page.get_by_role("link", name="Agrees with the lab")).to_have_count(4)
-    expect(page.get_by_role("link", name="Not precise enough")).to_have_count(1)
+    # Its last loads are heavier than any that its model learnt from, and read too light.
+    expect(page.locator(".urgent", has_text="Film South")).to_contain_text("Drifting from the lab")
     check("overview")
     visit.follow(re.compile("^D50"), visit.row("Rubble North"))
     check("evidence")
@@ -131,7 +132,7 @@ def lab(visit, page, check):
     visit.press("Set the target")
     for content, verdict in ((97.0, "Within ISRI"), (88.0, "Outside ISRI")):
         upload(page, "Take or drop", "face.png", encoded(face(content, "speckle")))
-        expect(page.locator("main .verdict")).to_contain_text(verdict)
+        expect(page.locator("main .verdict").first).to_contain_text(verdict)
         shown_pct = float(page.locator(".value").inner_text().split()[0])
         assert abs(shown_pct - content) < 1
         expect(page.locator(".picture img + img")).not_to_have_js_property("naturalWidth", 0)
