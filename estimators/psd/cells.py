@@ -46,6 +46,13 @@ class Cells:
         region[:] = cv2.resize(self.labels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
         return whole
 
+    def cover_of_cells(self) -> Image:
+        """Give the `Cover` of each cell. Without a map, all that has no outline counts as belt."""
+        if self.cover is None:
+            return np.where(self.labels > 0, Cover.OUTLINED, Cover.BELT).astype(np.uint8)
+        rows, columns = self.labels.shape
+        return cv2.resize(self.cover, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT)
+
     def share_of(self, *kinds: Cover) -> float:
         """Give the share of the region that is of these kinds, from 0 to 1. 0 without a map."""
         if self.cover is None:

@@ -4,7 +4,7 @@ from estimators.errors import Refusal
 from estimators.files import modelfile
 from estimators.files.disk import Blob
 from estimators.imaging.camera import Setup
-from estimators.imaging.edges import sharpness_of
+from estimators.imaging.edges import Sharpness, sharpness_of
 from estimators.imaging.image_drift import log_trait
 from estimators.learning.estimator import Estimator
 from estimators.learning.models import Method
@@ -20,14 +20,16 @@ from estimators.psd.sight import check_sight
 from estimators.psd.summarising import check_explained, summarise
 from estimators.values.arrays import Image
 
+NO_SCALE = "no scale: sizes need the millimetres per pixel"
+
 
 def outline(image: Image, setup: Setup) -> Cells:
     """Outline the stones in the set-up's region of a whole image."""
     region = setup.region(setup.corrected(image))
-    return _outline_region(region, setup)
+    return outline_region(region, setup)
 
 
-def _outline_region(region: Image, setup: Setup) -> Cells:
+def outline_region(region: Image, setup: Setup) -> Cells:
     if setup.sam:
         from estimators.psd.outlining.sam import outline_with_sam
 
@@ -52,12 +54,22 @@ def measure(image: Image, setup: Setup, cells: Cells | None = None) -> SurfaceFe
     """
     region = setup.region(setup.corrected(image))
     if setup.pixel_mm is None:
-        raise Refusal("no scale: sizes need the millimetres per pixel")
+        raise Refusal(NO_SCALE)
     if cells is None:
-        cells = _outline_region(region, setup)
+        cells = outline_region(region, setup)
     sharpness = sharpness_of(region)
     check_sight(region, cells, sharpness)
     check_explained(cells)
+    return features_of(region, cells, setup, sharpness)
+
+
+def features_of(
+    region: Image, cells: Cells, setup: Setup, sharpness: Sharpness | None = None
+) -> SurfaceFeatures:
+    """Size a region's stones and sum them up, without any check of the picture."""
+    if setup.pixel_mm is None:
+        raise Refusal(NO_SCALE)
+    sharpness = sharpness or sharpness_of(region)
     particles = particles_in(region, cells, setup)
     # The published method adds up only the stones that show.
     whole_load = setup.particle_model is None

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.ndimage import find_objects
 
 from estimators.imaging.camera import Setup
-from estimators.psd.estimator import outline, particles_in
+from estimators.psd.cells import Cells
+from estimators.psd.estimator import particles_in
 from estimators.psd.particles import Particles
 from estimators.values.arrays import Image, Integers, Labels
 from estimators.values.results import STONE_SIZE_DIGITS
@@ -38,9 +39,8 @@ class Outlines:
     particles: list[Outline]
 
     @classmethod
-    def trace(cls, image: Image, setup: Setup) -> Self:
-        """Outline the stones of a whole image, and size them if the set-up has a scale."""
-        cells = outline(image, setup)
+    def trace(cls, image: Image, setup: Setup, cells: Cells) -> Self:
+        """Trace the cells of a whole image's region, and size them if the set-up has a scale."""
         stones = None
         if setup.pixel_mm:
             region = setup.region(setup.corrected(image))

@@ -7,7 +7,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from beltlab.accounts.models import Plant
-from beltlab.accounts.tenancy import TenantModel
+from beltlab.accounts.tenancy import Record, TenantModel
 from beltlab.alerts.models import Alert
 from beltlab.estimates.columns import AnswerField, SummaryField
 from beltlab.frames.models import Frame
@@ -16,6 +16,7 @@ from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Batch, CabinetCheck, SetupVersion, Stream
 from beltlab.streams.quantities import quantity_choices
 from estimators.errors import Refusal
+from estimators.psd.editing import EditedCells
 from estimators.quantities import QUANTITIES
 from estimators.values.answers import Answer, CurveAnswer, Refused
 from estimators.values.features import Features, SomeFeatures
@@ -150,6 +151,27 @@ class Estimate(TenantModel):
 def of_record(stream: Stream, quantity: str) -> models.QuerySet[Estimate]:
     """Find the estimates that count: one a frame."""
     return Estimate.objects.filter(stream=stream, quantity=quantity, of_record=True)
+
+
+class Correction(Record):
+    """A frame's outlines as a person has corrected them: one revision, beside the camera's own."""
+
+    PLANT = "frame__stream__plant"
+
+    frame = models.ForeignKey(Frame, models.CASCADE, related_name="corrections")
+    number = models.PositiveIntegerField()
+    previous = models.OneToOneField("self", models.CASCADE, null=True, related_name="next")
+    setup = models.ForeignKey(SetupVersion, models.PROTECT, related_name="+")
+    version = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
+    made_by = models.CharField(max_length=255)
+    edits = models.PositiveIntegerField(help_text="How many it added to the revision before.")
+    packed = models.BinaryField()
+    answer = AnswerField(decoder=QuickDecoder, help_text="What the frame's model makes of it.")
+
+    @property
+    def cells(self) -> EditedCells:
+        """The outlines of the set-up's region, and where people have changed them."""
+        return EditedCells.unpacked(bytes(self.packed))
 
 
 class Lump(TenantModel):

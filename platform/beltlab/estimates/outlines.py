@@ -1,6 +1,7 @@
 """A frame's outlines, computed on demand: a row for each particle would be billions a year."""
 
 import threading
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from django.core.cache import cache
@@ -10,10 +11,13 @@ from beltlab.estimates.answering import Answering
 from beltlab.estimates.measuring import Needs
 from beltlab.estimates.stored_features import StoredFeatures, outliner_behind
 from beltlab.frames.models import Frame
-from beltlab.streams.models import SetupVersion
+from beltlab.registry.models import ModelVersion
 from beltlab.streams.outliners import Outliner
 from estimators.errors import BadInput
+from estimators.psd.cells import Cells
+from estimators.psd.editing import EditedCells
 from estimators.psd.quantity import PSD
+from estimators.values.arrays import Image
 
 if TYPE_CHECKING:
     from estimators.psd.polygons import Outlines
@@ -24,30 +28,64 @@ CACHED_FOR_S = 3600
 one_at_a_time = threading.Lock()
 
 
+class OutlinedFrame:
+    """A frame as it was measured. Its image and its outlines are read when they are first used."""
+
+    def __init__(self, frame: Frame) -> None:
+        """Raise `Http404` for a frame that cannot be outlined."""
+        if not frame.image or not frame.stream.has_outlines:
+            raise Http404("This frame has no outlines.")
+        self.frame = frame
+        self.setup = frame.stream.setup_at(frame.captured_at)
+        outliner = _outliner_on_record(frame)
+        self.camera = Needs([PSD.name], outliner).camera(self.setup)
+        self.key = f"{frame.sha256}:{self.setup.pk}:{outliner.key}"
+        """Names all that decides its outlines."""
+
+    @cached_property
+    def image(self) -> Image:
+        return self.frame.pixels()
+
+    @cached_property
+    def region(self) -> Image:
+        try:
+            return self.camera.region(self.camera.corrected(self.image))
+        except BadInput as error:
+            raise Http404(str(error)) from None
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The camera's own outlines, made again or taken from the cache."""
+        from estimators.psd.estimator import outline_region
+
+        key = f"cells:{self.key}"
+        # The cache is asked inside the lock, since the request before may have been for this frame.
+        with one_at_a_time:
+            packed = cache.get(key)
+            if packed is None:
+                packed = EditedCells.untouched(outline_region(self.region, self.camera)).packed()
+                cache.set(key, packed, CACHED_FOR_S)
+        return EditedCells.unpacked(packed).cells
+
+    @cached_property
+    def version(self) -> ModelVersion | None:
+        """The model of its estimate of record."""
+        estimate = self.frame.estimates.filter(quantity=PSD.name, of_record=True).first()
+        return estimate.version if estimate else None
+
+
 def outlines_of(frame: Frame) -> "Outlines":
-    """Outline the frame again, or take that from the cache. Raises `Http404` if it cannot be."""
-    if not frame.image or not frame.stream.has_outlines:
-        raise Http404("This frame has no outlines.")
-    setup = frame.stream.setup_at(frame.captured_at)
-    outliner = _outliner_on_record(frame)
-
-    key = f"outlines:{frame.sha256}:{setup.pk}:{outliner.key}"
-    # The cache is asked inside the lock, since the request before may have been for this frame.
-    with one_at_a_time:
-        outlines: Outlines | None = cache.get(key)
-        if outlines is None:
-            outlines = _trace(frame, setup, outliner)
-            cache.set(key, outlines, CACHED_FOR_S)
-    return outlines
-
-
-def _trace(frame: Frame, setup: SetupVersion, outliner: Outliner) -> "Outlines":
+    """Give the camera's outlines as polygons. Raises `Http404` if there are none."""
     from estimators.psd.polygons import Outlines
 
-    try:
-        return Outlines.trace(frame.pixels(), Needs([PSD.name], outliner).camera(setup))
-    except BadInput as error:
-        raise Http404(str(error)) from None
+    outlined = OutlinedFrame(frame)
+
+    def trace() -> Outlines:
+        return Outlines.trace(outlined.image, outlined.camera, outlined.cells)
+
+    outlines = cache.get_or_set(f"outlines:{outlined.key}", trace, CACHED_FOR_S)
+    assert outlines
+    return outlines
 
 
 def _outliner_on_record(frame: Frame) -> Outliner:
