@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.access import Action
 from beltlab.accounts.middleware import access_of
 from beltlab.accounts.models import Organisation, Plant
+from beltlab.frames.models import Frame
 from beltlab.lab.models import LabResult
 from beltlab.lab_reader.results import Reading
 from beltlab.products.limits import size_as_shown
@@ -85,6 +86,12 @@ def briefly(result: Reading | LabResult, plant: Plant) -> str:
     if result.curve:
         return wording.d50_of(result.curve, plant)
     return str(result)
+
+
+@register.filter
+def region_key(frame: Frame) -> str:
+    """Name what decides a frame's region, so that a browser's copy of it is never outdated."""
+    return str(frame.stream.setup_at(frame.captured_at).pk)
 
 
 @register.filter

@@ -8,6 +8,7 @@ from frontend.views import (
     assets,
     batches,
     cabinet,
+    editor,
     evidence,
     frame_images,
     frames,
@@ -26,6 +27,7 @@ from frontend.views import (
     samples,
     setup,
     streams,
+    viewer,
 )
 
 urlpatterns = [
@@ -87,7 +89,12 @@ urlpatterns = [
         name="preview",
     ),
     path("frames/<int:pk>/outlines.svg", frame_images.outlines, name="outlines"),
-    path("frames/<int:pk>/defects.png", frame_images.defects, name="defects"),
+    path("frames/<int:pk>/defects.png", viewer.overlay_image, name="defects"),
+    path("frames/<int:pk>/region.jpg", viewer.region, name="region"),
+    path("frames/<int:pk>/overlay/", viewer.overlay, name="overlay"),
+    path("frames/<int:pk>/edit/", editor.editor, name="editor"),
+    path("frames/<int:pk>/edit/try/", editor.try_edits, name="try-edits"),
+    path("frames/<int:pk>/edit/save/", editor.save_edits, name="save-edits"),
     path("frames/<int:pk>/original/", frame_images.original, name="original"),
     # Lab results
     path("lab/", lab_files.home, name="lab"),

@@ -13,6 +13,7 @@ from estimators.copper.conditions import Conditions
 from estimators.copper.face import at_working_size, examine_face, quantile
 from estimators.copper.features import CopperFeatures
 from estimators.copper.model import CopperModel, check_frame, views
+from estimators.copper.overlay import overlay
 from estimators.copper.reference import KnownPiece, TrainingFace
 from estimators.errors import Refusal
 from estimators.imaging.camera import Setup
@@ -235,6 +236,7 @@ ESTIMATOR = Estimator(
     model_type=CopperModel,
     check_frame=check_frame,
     image_traits=image_traits,
+    overlay=overlay,
     paper_report=paper_report,
     reference=ReferenceMethod(attach=reference.attach, judge=CopperModel.judge),
 )

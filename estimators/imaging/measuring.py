@@ -26,7 +26,7 @@ class Measurement:
     trouble: str = ""
     """The value of an `ImageTrouble`."""
     picture: bytes = b""
-    """A JPEG with the outlines drawn in, if that was asked for."""
+    """A JPEG, of the region with its stones where there are any, if that was asked for."""
 
 
 def measure_frame(
@@ -63,7 +63,8 @@ def measure_frame(
     if with_picture:
         from estimators.imaging.drawing import picture
 
-        jpeg = picture(image, PICTURE_SIDE_PX, cells, camera.roi)
+        shown = camera.region(image) if cells else image
+        jpeg = picture(shown, PICTURE_SIDE_PX, cells, camera.mm_per_px)
     trouble = fault.trouble if fault else ImageTrouble.NONE
     return Measurement(features, refusals, trouble.value, jpeg)
 

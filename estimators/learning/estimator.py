@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from estimators.imaging.camera import Setup
+from estimators.imaging.overlay import Overlay
 from estimators.learning.models import Example, Method, Model
 from estimators.learning.reference import ReferenceMethod
 from estimators.reports.content import ReportPart
@@ -33,6 +34,8 @@ class Estimator:
     """Raises `Refusal` for a frame that this method must not learn from."""
     image_traits: Callable[[Any], dict[str, float]] = _no_traits
     """Give the logarithms of a few traits of a frame, by which a changed camera is noticed."""
+    overlay: Callable[[Image, Setup], Overlay] | None = None
+    """Show what it sees in a region that has been corrected and cut out."""
     untrained: Model | None = None
     """The model that works before any lab result has arrived."""
     paper_report: (

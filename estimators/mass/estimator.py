@@ -21,6 +21,7 @@ from estimators.mass.appearance import appearance
 from estimators.mass.familiarity import Familiar
 from estimators.mass.features import MassFeatures, QuickFeatures
 from estimators.mass.model import MassModel, SketchBlend
+from estimators.mass.overlay import overlay
 from estimators.mass.pieces import piece_sums
 from estimators.mass.recipes import Levelled
 from estimators.mass.sketch import sketch_of
@@ -186,5 +187,6 @@ ESTIMATOR = Estimator(
     features_type=MassFeatures,
     model_type=MassModel,
     image_traits=image_traits,
+    overlay=overlay,
     paper_report=paper_report,
 )

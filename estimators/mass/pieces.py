@@ -34,8 +34,20 @@ class PieceSums(NamedTuple):
     texture: Floats
 
 
-def piece_sums(region: Image) -> PieceSums:
-    """Sum over the pieces of an RGB region, in units of its area and of its mean side."""
+class _Contrasts(NamedTuple):
+    """The planes of a region's working copy."""
+
+    crisp_lab: Image
+    light: Floats
+    creases: Floats
+    colourfulness: Floats
+    any_contrast: Floats
+    """To the belt. Dark pieces need this one."""
+    light_contrast: Floats
+    """The same, rid of shadows."""
+
+
+def _contrasts(region: Image) -> _Contrasts:
     crisp_lab = cv2.cvtColor(shrunk(region, WORKING_PIXELS), cv2.COLOR_RGB2Lab)
     smooth_lab = cv2.GaussianBlur(crisp_lab, (3, 3), 0).astype(np.float32)
     light, red, yellow = cv2.split(smooth_lab)
@@ -45,10 +57,19 @@ def piece_sums(region: Image) -> PieceSums:
     belt_light, belt_red, belt_yellow = belt_colour(smooth_lab, creases, BELT_GRID)
     lighter = light - belt_light
     tinted = cv2.magnitude(red - belt_red, yellow - belt_yellow)
-    # Dark pieces need the first of these, and the second is rid of shadows.
     any_contrast = cv2.magnitude(lighter, tinted)
     light_contrast = cv2.magnitude(np.maximum(lighter, 0), tinted)
+    return _Contrasts(crisp_lab, light, creases, colourfulness, any_contrast, light_contrast)
 
+
+def material_in(region: Image) -> Image:
+    """Give 1 where the working copy plainly stands out from the belt."""
+    return (_contrasts(region).any_contrast > CONTRASTS[1]).view(np.uint8)
+
+
+def piece_sums(region: Image) -> PieceSums:
+    """Sum over the pieces of an RGB region, in units of its area and of its mean side."""
+    crisp_lab, light, creases, colourfulness, any_contrast, light_contrast = _contrasts(region)
     sums = []
     for contrast in (any_contrast, light_contrast):
         sums.append([_material_sums(contrast > least, contrast, creases) for least in CONTRASTS])

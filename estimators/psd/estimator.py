@@ -6,6 +6,7 @@ from estimators.files.disk import Blob
 from estimators.imaging.camera import Setup
 from estimators.imaging.edges import Sharpness, sharpness_of
 from estimators.imaging.image_drift import log_trait
+from estimators.imaging.overlay import Overlay
 from estimators.learning.estimator import Estimator
 from estimators.learning.models import Method
 from estimators.particles.kind import PARTICLES
@@ -14,6 +15,7 @@ from estimators.psd.features import SurfaceFeatures
 from estimators.psd.fitting import fit
 from estimators.psd.model import UNCALIBRATED, CurveModel
 from estimators.psd.networks import network_of, rules_of
+from estimators.psd.overlay import overlay_of
 from estimators.psd.particles import Particles, size_particles
 from estimators.psd.quantity import PSD
 from estimators.psd.sight import check_sight
@@ -77,6 +79,15 @@ def features_of(
     return summarise(region, cells, particles, sharpness, setup.pixel_mm, network, whole_load)
 
 
+def overlay(
+    region: Image, setup: Setup, cells: Cells | None = None, touched: Image | None = None
+) -> Overlay:
+    """Show a region's stones. Pass `cells` if it has been outlined already."""
+    cells = cells or outline_region(region, setup)
+    stones = particles_in(region, cells, setup) if setup.pixel_mm else None
+    return overlay_of(cells, stones, setup, touched)
+
+
 def check_frame(frame: SurfaceFeatures, method: Method) -> None:
     """Raise `Refusal` for a frame that a calibration must not learn from."""
     if not frame.is_loaded:
@@ -120,5 +131,6 @@ ESTIMATOR = Estimator(
     model_type=CurveModel,
     check_frame=check_frame,
     image_traits=image_traits,
+    overlay=overlay,
     untrained=UNCALIBRATED,
 )

@@ -1,25 +1,16 @@
-"""A frame's picture, and what is laid over it."""
+"""A frame's picture, its original, and its outlines as a drawing."""
 
-from contextlib import suppress
-from typing import Any
-
-import cv2
-import numpy as np
 from django.core.cache import cache
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import cache_control
 from django.views.decorators.gzip import gzip_page
-from numpy.typing import NDArray
 
 from beltlab.accounts.access import Access
 from beltlab.estimates.lumps import allowed_mm
 from beltlab.estimates.outlines import outlines_of
 from beltlab.frames.models import Frame
 from beltlab.products.limits import is_lump
-from estimators.copper.face import examine_face
-from estimators.errors import BadInput
-from estimators.imaging.camera import Box
 from estimators.imaging.drawing import picture
 from estimators.psd.polygons import Outline
 from frontend.pages import page
@@ -27,12 +18,6 @@ from frontend.pages import page
 HOUR_S = 3600
 THUMBNAIL_SIDE_PX = 320
 PREVIEW_SIDE_PX = 2048
-
-OVERLAY_SIDE_PX = 900
-OVERLAY_BGRA = (168, 101, 21, 230)
-BORDER_PX = 2
-HATCH_SPACING_PX = 8
-HATCH_WIDTH_PX = 3
 
 
 @cache_control(private=True, max_age=HOUR_S)
@@ -77,45 +62,6 @@ def _svg_path(particles: list[Outline]) -> str:
         points = " ".join(f"{x},{y}" for x, y in particle.polygon)
         shapes.append(f"M{points}Z")
     return "".join(shapes)
-
-
-@page
-def defects(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    """Draw an overlay for a cut face: the region's border, and hatching on what was left out."""
-    frame = _frame_with_image(access, pk)
-    camera = frame.stream.setup_at(frame.captured_at).camera
-    image = frame.pixels()
-    height_px, width_px = image.shape[:2]
-    zoom = OVERLAY_SIDE_PX / max(image.shape)
-    overlay_shape = (max(round(height_px * zoom), 1), max(round(width_px * zoom), 1), 4)
-    overlay = np.zeros(overlay_shape, np.uint8)
-
-    region = camera.roi or Box(0, 0, width_px, height_px)
-    zoomed_region = Box._make(round(value_px * zoom) for value_px in region)
-    # A face that cannot be examined gets an empty overlay.
-    with suppress(BadInput):
-        left_out = examine_face(camera.region(camera.corrected(image))).defects
-        _draw_defects(overlay[zoomed_region.slices], left_out)
-    _succeeded, png = cv2.imencode(".png", overlay)
-    return HttpResponse(png.tobytes(), "image/png")
-
-
-def _draw_defects(canvas: NDArray[np.uint8], left_out: NDArray[Any]) -> None:
-    """Draw a border and hatching on `canvas`, which is (height, width, 4), BGRA.
-
-    `left_out` is a mask (rows, columns) of the same region, at any size.
-    """
-    if not canvas.size:
-        return
-    height_px, width_px = canvas.shape[:2]
-    is_left_out = cv2.resize(left_out, (width_px, height_px)) > 0
-    rows, columns = np.indices((height_px, width_px))
-    is_on_stripe = (rows + columns) % HATCH_SPACING_PX < HATCH_WIDTH_PX
-    canvas[is_on_stripe & is_left_out] = OVERLAY_BGRA
-    canvas[:BORDER_PX] = OVERLAY_BGRA
-    canvas[-BORDER_PX:] = OVERLAY_BGRA
-    canvas[:, :BORDER_PX] = OVERLAY_BGRA
-    canvas[:, -BORDER_PX:] = OVERLAY_BGRA
 
 
 def _frame_with_image(access: Access, pk: int) -> Frame:

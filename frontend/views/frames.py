@@ -1,5 +1,7 @@
 """One frame and its estimates, and setting it aside."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -9,6 +11,8 @@ from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
 from beltlab.estimates import setting_aside
+from beltlab.estimates.corrections import revisions_of
+from beltlab.estimates.outlines import OutlinedFrame
 from beltlab.estimates.stored_features import is_rescaled
 from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
@@ -52,7 +56,22 @@ def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
         "is_rescaled": any(is_rescaled(estimate) for estimate in estimates),
         "may_set_aside": access.may(Action.CONFIGURE, frame.stream.plant_id),
     }
+    if frame.image and frame.stream.has_outlines:
+        context |= _corrections_context(request, access, frame)
     return render(request, "frame.html", context)
+
+
+def _corrections_context(request: HttpRequest, access: Access, frame: Frame) -> dict[str, Any]:
+    revisions = []
+    if frame.corrections.exists():
+        revisions = list(revisions_of(OutlinedFrame(frame)).defer("packed"))
+    asked = [each for each in revisions if str(each.number) == request.GET.get("revision")]
+    return {
+        "may_correct": access.may(Action.CORRECT_OUTLINES, frame.stream.plant_id),
+        "revisions": revisions,
+        "revision": asked[0] if asked else None,
+        "revision_curve": shown_curve(asked[0].shown) if asked else None,
+    }
 
 
 @require_POST

@@ -58,3 +58,14 @@ def test_by_sample_adds_up_a_samples_frames(beltlab):
     assert [sample["sample"] for sample in samples] == ["a", "b"]
     assert samples[0]["particles"] == frames[0]["particles"] + frames[2]["particles"]
     assert samples[1]["particles"] == frames[1]["particles"]
+
+
+def test_an_overlay_is_written_as_a_picture_with_its_legend_below(beltlab):
+    image = rubble(1).image
+    save(image, "heap.png")
+    assert (
+        beltlab("estimate", "psd", "heap.png", "--mm-per-px", "0.6", "--overlays", "seen").status
+        == 0
+    )
+    height, width = cv2.imread("seen/heap.jpg").shape[:2]
+    assert height / width > image.shape[0] / image.shape[1]

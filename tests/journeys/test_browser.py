@@ -9,9 +9,8 @@ from tests.pictures import encoded, rubble
 def expect_outlines_and_curve(page):
     expect(page.locator(".value")).to_contain_text("D50")
     expect(page.locator(".plot svg .mark-line").last).to_be_visible()
-    overlay_url = page.locator(".picture img + img").evaluate("img => img.src")
-    svg = page.request.get(overlay_url).text()
-    assert svg.count("Z") >= 5  # Each outline's path ends with one.
+    expect(page.get_by_role("list", name="Legend")).to_contain_text(re.compile(r"\d+ to [\d.]+ mm"))
+    expect(page.locator(".picture img + img")).not_to_have_js_property("naturalWidth", 0)
 
 
 def first_visit(server, page, scale):

@@ -17,6 +17,7 @@ class Action(Enum):
     VIEW = "see results"
     SEND_FRAMES = "send images"
     IMPORT_RESULTS = "upload lab results"
+    CORRECT_OUTLINES = "correct outlines"
     TRAIN = "train models"
     CONFIGURE = "set up plants and streams"
     ACKNOWLEDGE = "acknowledge alerts"
@@ -25,7 +26,13 @@ class Action(Enum):
     ADMINISTER = "run the organisation"
 
 
-_FOR_ALL_STAFF = {Action.VIEW, Action.SEND_FRAMES, Action.ACKNOWLEDGE, Action.ISSUE}
+_FOR_ALL_STAFF = {
+    Action.VIEW,
+    Action.SEND_FRAMES,
+    Action.CORRECT_OUTLINES,
+    Action.ACKNOWLEDGE,
+    Action.ISSUE,
+}
 ALLOWED: dict[str, set[Action]] = {
     Role.OWNER: set(Action),
     Role.MANAGER: set(Action) - {Action.TRAIN, Action.ADMINISTER},

@@ -15,6 +15,7 @@ from rest_framework.response import Response
 from beltlab.accounts.access import Action
 from beltlab.api.fields import LocalDateTimeField
 from beltlab.api.tenant_view import TenantView
+from beltlab.estimates.models import Correction
 from beltlab.estimates.outlines import outlines_of
 from beltlab.estimates.setting_aside import bring_back, set_aside
 from beltlab.frames.capture import MOST_CORRECTION_S
@@ -87,6 +88,17 @@ class OutlinesSerializer(serializers.Serializer[None]):
     particles = ParticleSerializer(many=True)
 
 
+class CorrectionSerializer(serializers.ModelSerializer[Correction]):
+    answer = serializers.SerializerMethodField(help_text="As `estimate --json` prints it.")
+
+    class Meta:
+        model = Correction
+        fields = ["id", "frame", "number", "made_by", "created_at", "answer"]
+
+    def get_answer(self, correction: Correction) -> dict[str, Any]:
+        return correction.shown.as_json()
+
+
 class FrameUpload(TenantView):
     parser_classes = [MultiPartParser]
 
@@ -116,6 +128,16 @@ class FrameOutlines(TenantView):
         """The particles of a frame whose stream measures particle size."""
         frame = self.access.get(Frame, pk)
         return Response(asdict(outlines_of(frame)))
+
+
+class FrameCorrections(TenantView, ListAPIView[Correction]):
+    """People's corrections of a frame's outlines. They stand beside its estimate of record."""
+
+    serializer_class = CorrectionSerializer
+    queryset = Correction.across_tenants.none()  # Tells the schema the model, without a request.
+
+    def get_queryset(self) -> QuerySet[Correction]:
+        return self.access.get(Frame, self.kwargs["pk"]).corrections.defer("packed")
 
 
 class SettingAside(TenantView):

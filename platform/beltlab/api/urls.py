@@ -22,6 +22,7 @@ urlpatterns = [
     # Frames and the agent.
     path("streams/<int:pk>/frames/", frames.FrameUpload.as_view(), name="frames"),
     path("frames/<int:pk>/outlines/", frames.FrameOutlines.as_view()),
+    path("frames/<int:pk>/corrections/", frames.FrameCorrections.as_view()),
     path("frames/<int:pk>/set-aside/", frames.SettingAside.as_view()),
     path("frames/<int:pk>/bring-back/", frames.BringingBack.as_view()),
     path("streams/<int:pk>/set-aside-frames/", frames.SetAsideFrames.as_view()),

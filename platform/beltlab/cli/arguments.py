@@ -78,6 +78,7 @@ def _estimate(command: ArgumentParser) -> None:
     add("inputs", nargs="+", metavar="INPUT", help="images, folders or a labels file")
     add("--model", type=Path, metavar="FILE", help="from 'train'; optional for psd")
     add("--by-sample", action="store_true", help="one line for a sample's frames")
+    add("--overlays", type=Path, metavar="DIR", help="write pictures of what was seen")
     add("--masks", type=Path, metavar="DIR", help="psd: write 16-bit label images")
     add("--stones", type=Path, metavar="DIR", help="psd: write each stone's sizes")
     add("--reference", type=Path, metavar="IMAGE", help="copper: a photo of the reference piece")

@@ -4,6 +4,8 @@ import json
 import logging
 from argparse import Namespace
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from beltlab.cli.answer_wording import answer_in_words
@@ -17,6 +19,7 @@ from estimators.files.labels import Photo
 from estimators.files.photos import KINDS, find_photos, read_model, setup_for
 from estimators.imaging.camera import Setup
 from estimators.imaging.gate import check_image
+from estimators.imaging.overlay import Overlay
 from estimators.learning.models import Model
 from estimators.learning.samples import Pending, estimate_sample
 from estimators.psd.model import UNCALIBRATED, CurveModel
@@ -35,6 +38,8 @@ def run(arguments: Namespace) -> None:
     photos = find_photos(arguments.inputs)
     if arguments.masks:
         _refuse_to_overwrite(photos, arguments.masks, ".png", arguments.inputs)
+    if arguments.overlays:
+        _refuse_to_overwrite(photos, arguments.overlays, ".jpg", arguments.inputs)
     if arguments.stones:
         _refuse_to_overwrite(photos, arguments.stones, ".csv", arguments.inputs)
     setups = {photo: setup_for(vars(arguments), photo, model.method.setup) for photo in photos}
@@ -80,6 +85,9 @@ def _choose_model(arguments: Namespace) -> Model:
     if model is None:
         raise BadInput(f"Give --model FILE, as 'beltlab train {quantity.name}' writes it.")
 
+    if arguments.overlays and quantity.estimator.overlay is None:
+        raise BadInput(f"There is no overlay for {quantity.name}.")
+
     trained_on = model.method.target or quantity.column
     if arguments.target is not None and arguments.target != trained_on:
         raise BadInput(f"The model was not trained on '{arguments.target}'.")
@@ -116,15 +124,20 @@ def _refuse_to_overwrite(photos: list[Photo], folder: Path, suffix: str, inputs:
 
 
 def _measure(arguments: Namespace, photo: Photo, image: Image, setup: Setup) -> Features:
-    """Measure one image, and write its mask and its table of stones if they are asked for."""
+    """Measure one image, and write its overlay, mask and table of stones if they are asked for."""
     quantity = KINDS[arguments.kind]
-    if not arguments.masks and not arguments.stones:
+    is_outlined = arguments.masks or arguments.stones or (arguments.overlays and quantity.is_curve)
+    if not is_outlined:
+        if arguments.overlays and quantity.estimator.overlay:
+            _write_overlay(arguments.overlays, photo, image, setup, quantity.estimator.overlay)
         return quantity.measure(image, setup)
-    from estimators.psd.estimator import measure, outline
+    from estimators.psd.estimator import measure, outline, overlay
     from estimators.psd.stone_table import stone_table
 
     cells = outline(image, setup)
     # Before any refusal: a mask needs no scale, and shows what became of a bad image.
+    if arguments.overlays:
+        _write_overlay(arguments.overlays, photo, image, setup, partial(overlay, cells=cells))
     if arguments.masks:
         mask = encode_mask(cells.in_pixels(image, setup))
         write_file(_output_path(arguments.masks, photo, ".png"), mask)
@@ -133,6 +146,17 @@ def _measure(arguments: Namespace, photo: Photo, image: Image, setup: Setup) -> 
     if arguments.stones:
         write_file(_output_path(arguments.stones, photo, ".csv"), stone_table(image, setup, cells))
     return features
+
+
+def _write_overlay(
+    folder: Path, photo: Photo, image: Image, setup: Setup, draw: Callable[[Image, Setup], Overlay]
+) -> None:
+    from estimators.imaging.drawing import annotated_picture
+
+    region = setup.region(setup.corrected(image))
+    mm_per_px = setup.pixel_mm[0] if setup.pixel_mm else None
+    jpeg = annotated_picture(region, draw(region, setup), mm_per_px)
+    write_file(_output_path(folder, photo, ".jpg"), jpeg)
 
 
 def _answer(model: Model, frames: list[Pending]) -> Answer:

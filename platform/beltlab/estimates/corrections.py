@@ -1,11 +1,15 @@
 """People's corrections of a frame's outlines. Each stands beside the record, and moves no total."""
 
+import hashlib
+
+import msgspec
+from django.core.cache import cache
 from django.db import transaction
 from django.db.models import QuerySet
 
 from beltlab.accounts.audit import audit
 from beltlab.estimates.models import Correction, FrameFeatures
-from beltlab.estimates.outlines import OutlinedFrame
+from beltlab.estimates.outlines import CACHED_FOR_S, OutlinedFrame
 from beltlab.estimates.recording import answer_from
 from beltlab.frames.models import Frame
 from beltlab.streams.models import Stream
@@ -26,13 +30,45 @@ def latest_corrections(stream: Stream) -> QuerySet[Correction]:
 def latest_of(outlined: OutlinedFrame) -> Correction | None:
     """Find the frame's last revision, unless it was drawn on another region or at another scale."""
     latest = outlined.frame.corrections.filter(next=None).select_related("setup").first()
-    return latest if latest and latest.setup.optics == outlined.setup.optics else None
+    return latest if latest and _fits(latest, outlined) else None
+
+
+def revisions_of(outlined: OutlinedFrame) -> QuerySet[Correction]:
+    """Find those that can be shown on the frame's region as it is now."""
+    own = outlined.frame.corrections.order_by("number")
+    fitting = [
+        each.pk for each in own.select_related("setup").defer("packed") if _fits(each, outlined)
+    ]
+    return own.filter(pk__in=fitting)
+
+
+def _fits(correction: Correction, outlined: OutlinedFrame) -> bool:
+    return correction.setup.optics == outlined.setup.optics
 
 
 def edited(outlined: OutlinedFrame, base: Correction | None, edits: list[Edit]) -> EditedCells:
     """Apply the edits to a revision or, without one, to the camera's own outlines."""
-    start = base.cells if base else EditedCells.untouched(outlined.cells)
-    return apply_edits(start, edits)
+    if not edits:
+        return base.cells if base else EditedCells.untouched(outlined.cells)
+    # An editor sends its whole list each time, of which all but the last edit have been applied.
+    keys = [_key_of(outlined, base, some) for some in (edits, edits[:-1])]
+    done, all_but_last = (cache.get(key) for key in keys)
+    if done:
+        return EditedCells.unpacked(done)
+    if all_but_last:
+        cells = apply_edits(EditedCells.unpacked(all_but_last), edits[-1:])
+    else:
+        cells = edited(outlined, base, [])
+        # One by one, so that the outcome does not depend on what the cache held.
+        for edit in edits:
+            cells = apply_edits(cells, [edit])
+    cache.set(keys[0], cells.packed(), CACHED_FOR_S)
+    return cells
+
+
+def _key_of(outlined: OutlinedFrame, base: Correction | None, edits: list[Edit]) -> str:
+    digest = hashlib.sha256(msgspec.json.encode(edits)).hexdigest()
+    return f"edited:{outlined.key}:{base.pk if base else 0}:{digest}"
 
 
 def answer_for(outlined: OutlinedFrame, cells: EditedCells) -> Answer:

@@ -173,6 +173,10 @@ class Correction(Record):
         """The outlines of the set-up's region, and where people have changed them."""
         return EditedCells.unpacked(bytes(self.packed))
 
+    @property
+    def shown(self) -> Answer:
+        return as_shown(self.answer, self.frame.stream.plant)
+
 
 class Lump(TenantModel):
     """A frame's largest stone, which was above its product's largest size when it was recorded.

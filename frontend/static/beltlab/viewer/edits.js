@@ -1,0 +1,77 @@
+// The list of edits, kept in step with the server. One request is under way at a time.
+
+export class Edits {
+  list = [];
+  #queue = Promise.resolve();
+
+  constructor(form, { onOutcome, onError }) {
+    this.form = form;
+    this.onOutcome = onOutcome;
+    this.onError = onError;
+  }
+
+  load() {
+    return this.#change(() => ({ edits: this.list }));
+  }
+
+  add(tool, points) {
+    return this.#change(() => ({ edits: [...this.list, { tool, points }] }));
+  }
+
+  addStoneAt(point) {
+    return this.#change(() => ({ edits: this.list, stone_at: point }));
+  }
+
+  undo() {
+    return this.#change(() => ({ edits: this.list.slice(0, -1) }));
+  }
+
+  lookAt(point) {
+    return this.#inTurn(() => this.#post(this.form.dataset.try, { edits: this.list, look_at: point }));
+  }
+
+  save() {
+    return this.#inTurn(() => this.#post(this.form.action, { edits: this.list }));
+  }
+
+  // Beside the queue, so that the other tools need not wait for it.
+  prepareSam() {
+    return this.#post(this.form.dataset.try, { prepare: true });
+  }
+
+  // An edit that the server refuses never joins the list.
+  #change(request) {
+    return this.#inTurn(async () => {
+      const outcome = await this.#post(this.form.dataset.try, request());
+      if (!outcome) return;
+      this.list = outcome.edits;
+      this.onOutcome(outcome);
+    });
+  }
+
+  #inTurn(step) {
+    this.form.setAttribute("aria-busy", "true");
+    const turn = this.#queue.then(step).finally(() => {
+      if (this.#queue === turn) this.form.removeAttribute("aria-busy");
+    });
+    this.#queue = turn;
+    return turn;
+  }
+
+  async #post(address, fields) {
+    try {
+      const response = await fetch(address, {
+        method: "POST",
+        headers: { "X-CSRFToken": this.form.elements.csrfmiddlewaretoken.value },
+        body: JSON.stringify({ base: Number(this.form.dataset.base), ...fields }),
+        redirect: "error",
+      });
+      const answer = await response.json();
+      if (response.ok) return answer;
+      this.onError(answer.error);
+    } catch {
+      this.onError(this.form.dataset.failed);
+    }
+    return null;
+  }
+}

@@ -1,0 +1,51 @@
+"""What was seen in a frame, as the viewer shows it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from django.http import Http404
+
+from beltlab.estimates.lumps import allowed_mm
+from beltlab.estimates.outlines import OutlinedFrame
+from beltlab.frames.models import Frame
+from estimators.errors import BadInput
+from estimators.imaging.camera import Setup
+from estimators.imaging.overlay import Overlay
+from estimators.psd.editing import EditedCells
+from estimators.quantities import QUANTITIES
+from estimators.values.arrays import Image
+
+
+class ShownRegion(NamedTuple):
+    region: Image
+    camera: Setup
+
+
+def region_of(frame: Frame) -> ShownRegion:
+    """Give the part of the frame that is measured, or all of it if its region does not fit."""
+    if not frame.image:
+        raise Http404("This frame's image is not stored.")
+    try:
+        if frame.stream.has_outlines:
+            outlined = OutlinedFrame(frame)
+            return ShownRegion(outlined.region, outlined.camera)
+        camera = frame.stream.setup_at(frame.captured_at).camera
+        return ShownRegion(camera.region(camera.corrected(frame.pixels())), camera)
+    except (BadInput, Http404):
+        return ShownRegion(frame.pixels(), Setup())
+
+
+def overlay_of_stones(outlined: OutlinedFrame, edited: EditedCells) -> Overlay:
+    from estimators.psd.estimator import overlay
+
+    shown = overlay(outlined.region, outlined.camera, edited.cells, edited.touched)
+    return replace(shown, lump_above=allowed_mm(outlined.frame))
+
+
+def overlay_without_stones(frame: Frame, shown: ShownRegion) -> Overlay:
+    """Draw what the first of the stream's quantities sees. Raises `Http404` if none can."""
+    for name in frame.stream.quantities:
+        draw = QUANTITIES[name].estimator.overlay
+        if draw:
+            return draw(shown.region, shown.camera)
+    raise Http404("This frame has no overlay.")
