@@ -28,6 +28,7 @@ NAMES = (
     "sam",
     "speed",
     "server",
+    "editor",
     "worker_alone",
     "retraining",
     "workers",

@@ -62,7 +62,8 @@ def try_edits(request: HttpRequest, access: Access, pk: int) -> JsonResponse:
     try:
         return JsonResponse(_outcome(outlined, _read(request)))
     except BadInput as error:
-        return JsonResponse({"error": str(error)}, status=400)
+        # A click that finds no stone is an ordinary answer, and no fault.
+        return JsonResponse({"error": str(error)})
 
 
 @require_POST

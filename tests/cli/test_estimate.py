@@ -62,7 +62,7 @@ def test_by_sample_adds_up_a_samples_frames(beltlab):
 
 def test_an_overlay_is_written_as_a_picture_with_its_legend_below(beltlab):
     image = rubble(1).image
-    save(image, "heap.png")
+    save("heap.png", image)
     assert (
         beltlab("estimate", "psd", "heap.png", "--mm-per-px", "0.6", "--overlays", "seen").status
         == 0

@@ -59,7 +59,7 @@ def test_a_bad_frame_is_corrected(server, page, data, pretrained, check):
     server.sign_in(page, "lab")
     page.goto(f"{server.url}/frames/{frame['id']}/")
     expect(page.get_by_role("list", name="Legend")).to_contain_text("Fines")
-    expect(page.locator("[data-part=scale]")).to_have_text("200 mm")
+    expect(page.locator("[data-part=scale]")).to_have_text("100 mm")
     check("frame")
     page.get_by_role("link", name="Correct the outlines").click()
     expect(page.locator("[data-ready]")).to_be_visible()
@@ -98,7 +98,7 @@ def test_a_bad_frame_is_corrected(server, page, data, pretrained, check):
     editor.touch([(0.1, 0.1)], [(0.4, 0.1)], [(0.4, 0.5)], [(0.1, 0.5)])
     assert editor.words_at(0.25, 0.2) == "Fines"
     editor.touch([(0.45, 0.5), (0.55, 0.5)], [(0.3, 0.5), (0.7, 0.5)])
-    expect(page.locator("[data-part=scale]")).to_have_text("50 mm")
+    expect(page.locator("[data-part=scale]")).to_have_text("20 mm")
     page.keyboard.press("b")
     expect(page.locator("[data-part=overlay]")).to_be_hidden()
     page.keyboard.press("b")

@@ -67,7 +67,7 @@ export class Edits {
         redirect: "error",
       });
       const answer = await response.json();
-      if (response.ok) return answer;
+      if (!answer.error) return answer;
       this.onError(answer.error);
     } catch {
       this.onError(this.form.dataset.failed);
