@@ -150,3 +150,10 @@ def test_the_time_grows_no_faster_than_the_file(name):
     with suppress(BadInput):
         read(AWKWARD[name])
     assert time.process_time() - start < 10
+
+
+def test_the_chosen_copper_outranks_the_total_and_no_other_stands_in_for_it():
+    text = "Sample,Cu total %,Cu sol %|A,58,3"
+    assert values(text) == {"A": 58}
+    assert values(text, copper="Cu sol %") == {"A": 3}
+    assert [problem.cell for problem in read(f"{text}|B,,4").problems] == ["B3"]

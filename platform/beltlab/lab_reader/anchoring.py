@@ -73,15 +73,15 @@ def top_in_sheet(table: Table) -> int:
     return min(used, default=1)
 
 
-def context_of(table: Table, view: View) -> tuple[str, ...]:
+def context_of(table: Table, view: View, highest: int = 1) -> tuple[str, ...]:
     """Name the units, kinds of values and weighty labels that stand above the table."""
     top = top_in_sheet(table)
     found = set()
-    for title in titles_above(view.grid, top):
+    for title in titles_above(view.grid, top, highest):
         found.add(title.unit)
         if title.topic in ("passing", "retained"):
             found.add(f"cumulative {title.topic}" if title.is_cumulative else title.topic)
-    for row in rows_of_form(view.grid, top):
+    for row in rows_of_form(view.grid, top, highest):
         roles = {role_of_label(said.label.text) for said in statements_in(view.grid, row)}
         found.update(role.value for role in WEIGHTY_ROLES if role in roles)
     return tuple(sorted(found - {""}))

@@ -12,7 +12,7 @@ from beltlab.lab_reader.applying.amounts import Amounts, CellProblem
 from beltlab.lab_reader.applying.lines import Line, Value
 from beltlab.lab_reader.grids import Typed
 from beltlab.lab_reader.language.values import says_below_limit
-from beltlab.lab_reader.language.words import meaning, plain
+from beltlab.lab_reader.language.words import meaning, names_a_total, plain
 from beltlab.lab_reader.mapping import Role
 from beltlab.lab_reader.results import Question, Unclear
 from beltlab.lab_reader.sense import PERCENT_IN, StrayBurn, check_burns, checked_content_pct
@@ -36,8 +36,7 @@ class _Content(NamedTuple):
 
 
 def read_assay(amounts: Amounts, lines: list[Line]) -> dict[str, Any]:
-    """Give the fields of the test's `Reading`. A mean beside its burns is not averaged in again."""
-    lines = [line for line in lines if not line.is_mean] or lines
+    """Give the fields of the test's `Reading`."""
     burns_pct = []
     limits_pct = []
     cells = []
@@ -88,10 +87,13 @@ def _copper_values(amounts: Amounts, lines: list[Line]) -> list[tuple[Line, Valu
         copper += [(line, value) for value in line.values if _formula(amounts, value) in COPPER_IN]
     if not copper:
         raise CellProblem(lines[0].values[0].cell, "Its only copper result is a mean.")
+    if len(copper) == 1:
+        return copper
+    chosen = [(line, value) for line, value in copper if value.key.text == amounts.mapping.copper]
+    totals = [(line, value) for line, value in copper if names_a_total(value.key.text)]
+    copper = chosen or totals or copper
     if not amounts.table.strict:
         copper = [pair for pair in copper if pair[1].cell.text.strip("-")] or copper[:1]
-    chosen = [(line, value) for line, value in copper if value.key.text == amounts.mapping.copper]
-    copper = chosen or copper
 
     names = list(dict.fromkeys(value.key.text for _line, value in copper))
     if len(names) > 1 and len({_without_numbering(name) for name in names}) > 1:

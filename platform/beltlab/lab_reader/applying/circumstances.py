@@ -16,6 +16,8 @@ from beltlab.lab_reader.results import Taken, Unclear
 from beltlab.lab_reader.views import Cell
 
 TIME_ROLES = (Role.SAMPLED, Role.DATE, Role.STARTS, Role.ENDS)
+ONE_SAMPLE_WITHIN = timedelta(hours=1)
+"""An instrument may stamp each burn with its own time."""
 
 
 class Circumstances:
@@ -111,6 +113,17 @@ class Circumstances:
             if Role.DATE in line.facts and not is_clock(line.facts[Role.DATE].text):
                 days[line.code.text].add(_day_in(line.facts[Role.DATE].text))
         return {code for code, seen in days.items() if len(seen) > 1}
+
+
+def can_be_one_sample(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    """Tell whether two lines with one code agree on the belt and the time, where both give them."""
+    streams = {fields["stream"].casefold() for fields in (one, other) if "stream" in fields}
+    if len(streams) > 1:
+        return False
+    if not (one.get("taken") and other.get("taken")):
+        return True
+    first, second = (fields["taken"].at.replace(tzinfo=None) for fields in (one, other))
+    return bool(abs(first - second) <= ONE_SAMPLE_WITHIN)
 
 
 def _day_in(text: str) -> str:

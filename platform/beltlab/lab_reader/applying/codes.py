@@ -45,6 +45,10 @@ class Codes:
             raise CellProblem(blamed, message)
         if not code or code == UNCOMPUTED:
             raise CellProblem(blamed, "The row names no sample.")
+        if code == line.code.heading:
+            raise CellProblem(
+                blamed, "This is another header. Send its table as a file of its own."
+            )
         if len(code) > CODE_LENGTH or "\0" in code:
             raise CellProblem(blamed, f"A code may have {CODE_LENGTH} printable characters.")
 

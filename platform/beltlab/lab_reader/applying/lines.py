@@ -14,6 +14,8 @@ from beltlab.lab_reader.mapping import VALUE_ROLES, Column, Role, Table
 from beltlab.lab_reader.views import NO_CELL, Cell, View
 
 NO_FACTS = (*VALUE_ROLES, Role.IGNORE, Role.OTHER_ELEMENT)
+CIRCUMSTANCES = {Role.SAMPLED, Role.STARTS, Role.ENDS, Role.TEST}
+"""A row that has none of these goes on with the test before it, if its code is the same."""
 
 
 class Value(NamedTuple):
@@ -77,6 +79,9 @@ class _LineMaker:
         self._form = {role: cell for role, cell in form.items() if cell.text}
         self._values = [(column, column.name) for column in block.columns_with(*VALUE_ROLES)]
         self._facts = [(each, each.name) for each in block.columns if each.role not in NO_FACTS]
+        self._roles_of_one_row = {Role.QUALIFIER, Role.BURN, Role.LABEL}
+        if not block.columns_with(Role.SIZE):
+            self._roles_of_one_row.add(Role.STATUS)
         self._last_code: Cell | None = None
         self._looked_until = block.first_row
         self._other_elements = block.columns_with(Role.OTHER_ELEMENT)
@@ -100,9 +105,8 @@ class _LineMaker:
             is_mean = True
         if not code.text and self._block.codes_carry_down:
             code = self._code_above(row) or code
-        if previous and code.row and code == previous.code:
-            carried = (Role.QUALIFIER, Role.STATUS, Role.BURN, Role.LABEL)
-            facts = {r: cell for r, cell in previous.facts.items() if r not in carried} | facts
+        if previous and previous.facts and code.row and code.text == previous.code.text:
+            facts = self._carried_down(previous, code, facts) | facts
         if self._form:
             facts = self._form | facts
             form_code = facts.pop(Role.SAMPLE, code)
@@ -111,6 +115,16 @@ class _LineMaker:
         values = self._values_at(row, key)
         texts = self._view.rows[row]
         return Line(code, values, facts, is_mean, self._overflows(row), texts, self._other_elements)
+
+    def _carried_down(self, previous: Line, code: Cell, own: dict[Role, Cell]) -> dict[Role, Cell]:
+        """What holds for a whole test is often written only in its first row."""
+        if code == previous.code:
+            roles = previous.facts.keys() - self._roles_of_one_row
+        elif own.keys().isdisjoint(CIRCUMSTANCES):
+            roles = previous.facts.keys() & CIRCUMSTANCES
+        else:
+            return {}
+        return {role: previous.facts[role] for role in roles}
 
     def _pan_beside(self, size: Cell) -> Cell | None:
         """The pan has no opening, so a form names it in the column of the sieves' numbers."""

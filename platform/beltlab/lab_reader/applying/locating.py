@@ -64,8 +64,9 @@ def _placed(table: Table, view: View) -> Placed:
         block = _block_at(table, view, shift)
         if block is None:
             continue
-        # A header that is repeated on the next page has no title.
-        context = anchoring.context_of(block, view)
+        # A header that is repeated on the next page has no title, and the one before is no form.
+        highest = placed.blocks[-1].first_row + 1 if placed.blocks and not view.is_across else 1
+        context = anchoring.context_of(block, view, highest)
         if context == table.context or (placed.blocks and not context):
             placed.blocks.append(block)
     return placed
@@ -127,9 +128,10 @@ def _known_columns(table: Table, unclaimed: dict[int, Heading]) -> dict[int, Col
 
 
 def _may_be_missing(column: Column, table: Table) -> bool:
-    """Elements come and go with the alloy, and sieves with the material."""
-    is_one_sieve = table.size_row is not None and column.role in VALUE_ROLES
-    return is_one_sieve or column.role in (Role.IGNORE, Role.OTHER_ELEMENT)
+    """Elements come and go with the alloy, and sieves with the material. The pan does not."""
+    if table.size_row and column.role in VALUE_ROLES:
+        return not any(label and label.is_pan for label in map(size_label, column.heading))
+    return column.role in (Role.IGNORE, Role.OTHER_ELEMENT)
 
 
 def _new_column(

@@ -12,7 +12,7 @@ from typing import Any
 from beltlab.lab_reader.answers import Answers, question, rows_to_leave_out
 from beltlab.lab_reader.applying.amounts import Amounts, CellProblem
 from beltlab.lab_reader.applying.assays import has_copper, read_assay
-from beltlab.lab_reader.applying.circumstances import Circumstances
+from beltlab.lab_reader.applying.circumstances import Circumstances, can_be_one_sample
 from beltlab.lab_reader.applying.codes import Codes
 from beltlab.lab_reader.applying.leftovers import unread_rows, without_copies
 from beltlab.lab_reader.applying.lines import Line, lines_of
@@ -84,6 +84,8 @@ def _check_is_complete(table: Table) -> None:
         raise BadInput("A table holds either sieves or contents. Make two tables of it.")
     if table.columns_with(Role.CONTENT) and not table.columns_with(Role.ELEMENT):
         raise BadInput("Say which column names the elements.")
+    if len({column.number for column in table.columns}) < len(table.columns):
+        raise BadInput("A column can have only one role.")
     for role in (Role.SIZE, Role.ELEMENT, Role.UNIT, Role.STATUS, Role.DRY_MASS):
         if len(table.columns_with(role)) > 1:
             raise BadInput(f"Only one column can be '{role}'.")
@@ -175,16 +177,24 @@ class _TableReader:
             taken = fields.get("taken")
             until = taken.until if taken else None
             key = (code, fields.get("sampled_on"), fields.get("test"), until, "invalid" in fields)
-            if key not in tests:
-                tests[key] = _Test({"sample": code, **fields}, [])
-            tests[key].lines.append(line)
+            test = tests.get(key)
+            if test is None:
+                tests[key] = _Test({"sample": code, **fields}, [line])
+            elif not fields or fields.items() <= test.fields.items():
+                test.lines.append(line)
+            elif can_be_one_sample(test.fields, fields):
+                test.fields = fields | test.fields
+                test.lines.append(line)
+            elif not self._file(_other_sample(test, line)):
+                codes_with_problems.add(code)
         return [test for key, test in tests.items() if key[0] not in codes_with_problems]
 
     def _read_test(self, kind: str, read: ReadTest, test: _Test) -> None:
         lines = test.lines
         while lines:
             try:
-                result = read(self._amounts, lines)
+                # A mean beside its repeats is not averaged in again.
+                result = read(self._amounts, [line for line in lines if not line.is_mean] or lines)
             except CellProblem as error:
                 if not self._file(error) or "all" in self._leave_out:
                     return
@@ -225,6 +235,12 @@ class _TableReader:
             if others:
                 kept.append(replace(line, values=others))
         return kept
+
+
+def _other_sample(test: _Test, line: Line) -> CellProblem:
+    first_row = test.lines[0].values[0].cell.row
+    message = f"Row {first_row} gives this code another belt or time. Give each sample its own."
+    return CellProblem(line.values[0].cell, message)
 
 
 def _only(test: _Test, roles: tuple[Role, ...]) -> _Test:

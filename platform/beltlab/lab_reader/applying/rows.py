@@ -7,6 +7,7 @@ from beltlab.lab_reader.answers import question
 from beltlab.lab_reader.language import summaries
 from beltlab.lab_reader.language.sizes import size_label
 from beltlab.lab_reader.language.values import is_value
+from beltlab.lab_reader.language.words import meaning
 from beltlab.lab_reader.mapping import VALUE_ROLES, Role, Table
 from beltlab.lab_reader.results import Unclear
 from beltlab.lab_reader.views import View
@@ -14,6 +15,8 @@ from beltlab.lab_reader.views import View
 NAMING_ROLES = (Role.SAMPLE, Role.SIZE, Role.ELEMENT, Role.UNIT, Role.BURN, Role.LABEL)
 """`Table.row_words` are looked for in these columns."""
 _AFTER_A_SUMMARY = re.compile(r"std|s|n|r", re.IGNORECASE)
+_OTHER_SEPARATOR = re.compile(r"[;,|\t]\d|^\S*\d\S* +[\d.,]+$")
+"""A row that was typed with the wrong separator is one cell, but no remark."""
 
 
 def result_rows(block: Table, view: View) -> Iterator[int]:
@@ -69,11 +72,14 @@ class _RowSorter:
             return True
         if self._block.strict:
             stands_apart = len(cells) == 1 or not any(self._view.row(row - 1))
-            return filled == 1 and stands_apart
+            return filled == 1 and stands_apart and not _OTHER_SEPARATOR.search("".join(cells))
         if any(map(is_value, texts)):
             return False
         if self._size_columns:
-            return not any(size_label(self._view.at(row, column)) for column in self._size_columns)
+            size = self._view.at(row, self._size_columns[0])
+            # Below another header, the sizes or the values may mean something else.
+            is_a_header = any(texts) and meaning(size).topic == "size" and len(set(cells)) > 1
+            return not (size_label(size) or is_a_header)
         # A title that is merged over the table says the same in each cell.
         if len(set(cells) - {""}) == 1:
             return True

@@ -39,7 +39,10 @@ class Sieves:
         self._known: dict[str, Sieve] = {}
         texts = {key.text for key in keys}
         labels = [label for label in map(size_label, texts) if label]
-        self.are_classes = any(len(label.numbers) == 2 for label in labels)
+        classes = sum(len(label.numbers) == 2 for label in labels)
+        edges = sum(len(label.numbers) == 1 and not label.is_below for label in labels)
+        # Beside classes, a lone size is the open class at the top. Several are sieves.
+        self.are_classes = classes > 0 and classes >= edges
         wholes = [int(text) for text in texts if text.isascii() and text.isdigit() and text != "0"]
         self._is_among_hundreds = min(wholes, default=0) >= 20
 

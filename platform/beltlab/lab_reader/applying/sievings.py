@@ -44,7 +44,6 @@ class SievingReader:
 
     def read(self, _amounts: Amounts, lines: list[Line]) -> dict[str, Any]:
         """Give the fields of the test's `Reading`."""
-        lines = [line for line in lines if not line.is_mean] or lines
         by_role: dict[Role, list[Value]] = defaultdict(list)
         facts: dict[Role, Cell] = {}
         for line in lines:

@@ -23,7 +23,10 @@ def read_weighing(amounts: Amounts, lines: list[Line]) -> dict[str, Any]:
         return weighed[0]
     masses_g = [fields["mass_g"] for fields in weighed]
     first_row = lines[0].values[0].cell.row
-    for line, mass_g in zip(lines, masses_g, strict=True):
+    for line, fields, mass_g in zip(lines, weighed, masses_g, strict=True):
+        if {fields["basis"], weighed[0]["basis"]} == {"wet", "dry"}:
+            message = "This sample has a wet and a dry mass. Leave one of the rows out."
+            raise CellProblem(line.values[0].cell, message)
         if abs(mass_g - masses_g[0]) > REPEATS_WITHIN_SHARE * masses_g[0]:
             raise CellProblem(
                 line.values[0].cell,

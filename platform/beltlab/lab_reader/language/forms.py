@@ -1,6 +1,7 @@
 """What a form says around its table: "Sample: A1", or "Dry mass | 10000 | g"."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from beltlab.lab_reader.grids import Grid
@@ -27,6 +28,7 @@ class Statement(NamedTuple):
     """Both are at one place where they share a cell."""
 
 
+@lru_cache(maxsize=8192)
 def role_of_label(text: str) -> Role | None:
     said = meaning(text)
     words = plain(text)
@@ -100,10 +102,11 @@ def statements_in(grid: Grid, row: int) -> list[Statement]:
     return [statement for statement in statements if role_of_label(statement.label.text)]
 
 
-def rows_of_form(grid: Grid, table_top: int) -> list[int]:
+def rows_of_form(grid: Grid, table_top: int, highest: int = 1) -> list[int]:
     """List the rows above a table, from the nearest up to the numbers of another table."""
     rows = []
-    for row in reversed(range(max(table_top - HIGHEST_FORM, 1), min(table_top, len(grid.rows)))):
+    highest = max(table_top - HIGHEST_FORM, highest)
+    for row in reversed(range(highest, min(table_top, len(grid.rows)))):
         filled = [text for text in grid.rows[row][:WIDEST_FORM] if text]
         numbers = sum(map(is_numeric, filled))
         if numbers >= 2 and numbers > 0.7 * len(filled):
@@ -112,10 +115,10 @@ def rows_of_form(grid: Grid, table_top: int) -> list[int]:
     return rows
 
 
-def titles_above(grid: Grid, table_top: int) -> list[Meaning]:
+def titles_above(grid: Grid, table_top: int, highest: int = 1) -> list[Meaning]:
     """Give what the lone texts above a table say, such as "All values in ppm"."""
     titles = []
-    for row in rows_of_form(grid, table_top):
+    for row in rows_of_form(grid, table_top, highest):
         filled = [text for text in grid.rows[row] if text]
         if len(filled) != 1 or re.search(r"\d", filled[0]):
             continue

@@ -165,6 +165,12 @@ def _is_only_a_unit(words: str) -> bool:
     return not vocabulary.AROUND_A_UNIT.sub("", words).strip()
 
 
+@lru_cache(maxsize=1024)
+def names_a_total(heading: str) -> bool:
+    """Tell "Cu total" from the part of the copper that is soluble, or an oxide."""
+    return re.search(r"\b(tot|gesamt)", plain(heading)) is not None
+
+
 def length_unit_in(text: str) -> str:
     """Find the unit of sizes in a heading that may have another too, as "% passing (mm)" does."""
     words = plain(text)

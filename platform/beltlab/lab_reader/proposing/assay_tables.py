@@ -6,7 +6,7 @@ from contextlib import suppress
 from statistics import median
 
 from beltlab.lab_reader.language import vocabulary
-from beltlab.lab_reader.language.words import Meaning, meaning, plain
+from beltlab.lab_reader.language.words import Meaning, meaning, names_a_total, plain
 from beltlab.lab_reader.mapping import Role
 from beltlab.lab_reader.proposing.describing import describe
 from beltlab.lab_reader.proposing.drafts import SAMPLED_ROWS, Draft
@@ -64,12 +64,10 @@ def _elements_in_header(view: View, row: int, copper: list[int]) -> Draft | None
     copper = [column for column in copper if draft.said(column).unit != "solution"] or copper
     copper = [column for column in copper if draft.said(column).element == "Cu"] or copper
     copper = [column for column in copper if not draft.said(column).is_mean] or copper
-    totals = [
-        column for column in copper if re.search(r"\b(tot|gesamt)", plain(draft.heading(column)))
-    ]
+    totals = [column for column in copper if names_a_total(draft.heading(column))]
     if totals and len(copper) > 1:
-        draft.doubt(f"The file has several copper results. {draft.name(totals[0])} is taken.")
-    for column in totals[:1] or copper:
+        draft.doubt(f"Of several copper results, {draft.name(totals[0])} is taken.", "copper")
+    for column in copper:
         said = draft.said(column)
         draft.give(column, ROLE_OF_FORMULA[said.element], said.unit)
     if not copper:
@@ -80,12 +78,20 @@ def _elements_in_header(view: View, row: int, copper: list[int]) -> Draft | None
         is_other = said.topic == "content" and not said.is_copper and not said.is_mean
         if is_other and draft.holds_values(column):
             draft.give(column, Role.OTHER_ELEMENT, said.unit)
-        elif said.element == "Cu" and vocabulary.QUALIFIER.search(plain(draft.heading(column))):
+        elif qualifies_copper(draft, column):
             draft.give(column, Role.QUALIFIER)
     _find_column_of_units(draft, copper[0])
     describe(draft)
     _guess_unit(draft)
     return draft
+
+
+def qualifies_copper(draft: Draft, column: int) -> bool:
+    """Tell whether it may hold a "<" for the copper: by its name, or as it stands right after."""
+    if not vocabulary.QUALIFIER.search(plain(draft.heading(column))):
+        return False
+    element = draft.said(column).element or draft.said(column - 1).element
+    return element == "Cu"
 
 
 def _find_column_of_units(draft: Draft, first_value: int) -> None:

@@ -44,10 +44,10 @@ class Draft:
     def assume(self, key: str, value: str, text: str) -> None:
         self.set(**{key: value}, assumed=(*self.table.assumed, key))
         words = OPTIONS[key][value].lower()
-        self.doubts.append(Doubt(f"{text} Assumed: {words} ({key}={value}).", key))
+        self.doubt(f"{text} Assumed: {words} ({key}={value}).", key)
 
-    def doubt(self, text: str) -> None:
-        self.doubts.append(Doubt(text))
+    def doubt(self, text: str, key: str = "") -> None:
+        self.doubts.append(Doubt(text, key))
 
     def give(self, column: int, role: Role, unit: str = "") -> None:
         self.set(columns=(*self.table.columns, Column(column, role, unit)))
