@@ -24,12 +24,16 @@ def sieve_drafts(view: View) -> Iterator[Draft | None]:
             yield _sizes_in_header(view, row, run)
     if view.is_across:
         return
+    has_named = False
     for column in range(1, max(map(len, view.rows)) + 1):
         cells = [view.at(row, column) for row in range(1, len(view.rows))]
         for run in _runs_of_sizes(cells, shortest=1):
             is_first = run[0] == 1 or not size_label(cells[run[0] - 2])
             if is_first:
-                yield _sizes_in_column(view, column, run)
+                # Beside named sizes, a column that only looks like sizes is some sample's values.
+                draft = _sizes_in_column(view, column, run, must_be_named=has_named)
+                has_named = has_named or bool(draft and draft.is_named)
+                yield draft
 
 
 def _runs_of_sizes(texts: list[str], shortest: int = 2) -> list[list[int]]:
@@ -145,14 +149,14 @@ def _preference(said: Meaning) -> tuple[int, bool]:
     return rank, said.topic not in MEASURE_TOPICS
 
 
-def _sizes_in_column(view: View, key: int, run: list[int]) -> Draft | None:
+def _sizes_in_column(view: View, key: int, run: list[int], must_be_named: bool) -> Draft | None:
     sizes = [view.at(row, key) for row in run]
     draft = long_draft(view, run[0], key, lambda said: said.names_sizes)
     draft.is_named = draft.said(key).names_sizes or size_series.have_units(sizes)
     is_a_result = draft.said(key).topic not in ("", "element", "unit only", "size")
     if not draft.is_named and (is_a_result or not size_series.look_like_sieves(sizes)):
         return None
-    if not draft.is_named and run[0] != draft.table.first_row:
+    if not draft.is_named and (must_be_named or run[0] != draft.table.first_row):
         return None
     draft.rows = run
     beside = _columns_beside(draft, key)
