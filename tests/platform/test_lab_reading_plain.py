@@ -87,3 +87,46 @@ def test_a_row_that_lacks_a_number_is_a_problem_that_can_be_left_out(text, row):
     sheet = read(text, leave_out=str(row))
     assert sheet.results
     assert not sheet.problems
+
+
+DAY = "2027-03-01"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("sample,mass_g|A,1|sample,mass_g|B,2", {"A": 1, "B": 2}),
+        ("sample,mass_g,status|A,1,ok|sample,mass_g,status|B,2,ok", {"A": 1, "B": 2}),
+        ("sample,mass_g|A,10|A,10.4|A mean,10.2|A,10.8", {"A": 10.4}),
+        ("sample,copper_pct,flag|A,0.01,<|B,5,", {"A": "<0.01", "B": 5}),
+        ("sample,sieve_mm,passing_pct|A,1,20|A,2,60|A,4-8,70", {"A": {1: 20, 2: 60, 8: 70}}),
+        (f"sample,sampled_on,sieve_mm,passing_pct|A,{DAY},1,20|A,,2,60", {"A": {1: 20, 2: 60}}),
+    ],
+)
+def test_every_row_counts_once_and_for_its_own_test(text, expected):
+    assert values(text) == expected
+
+
+def test_a_status_in_a_curves_first_row_holds_for_the_curve():
+    (reading,) = read("sample,status,sieve_mm,passing_pct|A,void,1,20|,,2,60").results
+    assert reading.invalid
+    assert reading.curve.sieves_mm == (1, 2)
+
+
+def test_titles_say_when_and_where_the_samples_were_taken():
+    (reading,) = read(f"Sampled at:,{DAY} 08:00|Belt: North|sample,mass_g|A,1").results
+    assert (str(reading.taken.at), reading.stream) == (f"{DAY} 08:00:00", "North")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sample,mass_g|A,1|B;2|C,3",
+        "sample,mass_g|A,1|B7 2|C,3",
+        "sample,mass_g,stream|A,100,North|A,105,South",
+        "sample,mass_g,basis|A,100,wet|A,95,dry",
+        f"sample,copper_pct,sampled_at|A,58,{DAY} 08:00|A,59,{DAY} 16:00",
+    ],
+)
+def test_a_row_that_does_not_belong_is_neither_dropped_nor_averaged_in(text):
+    assert [problem.row for problem in read(text).problems] == [3]

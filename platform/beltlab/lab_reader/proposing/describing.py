@@ -26,13 +26,7 @@ def describe(draft: Draft) -> None:
     give_facts(draft)
     statements = _statements_around(draft)
     _give_code(draft, statements.pop(Role.SAMPLE, None))
-    taken = {column.role for column in draft.table.columns}
-    cells = [
-        FormCell(said.value.address, role)
-        for role, said in statements.items()
-        if role not in taken and _concerns(draft, role) and _is_plausible(role, said.value.text)
-    ]
-    draft.set(cells=(*draft.table.cells, *cells))
+    _give_cells(draft, statements)
 
     table = draft.table
     carrying = (Role.SIZE, Role.ELEMENT, Role.BURN, Role.LABEL, Role.TEST)
@@ -44,6 +38,25 @@ def describe(draft: Draft) -> None:
         draft.doubt("No heading names the sieves. They are recognised by their sizes.")
     if any(not any(draft.view.row(row - 1)) for row in draft.rows[1:]) and not table.has_sizes:
         draft.doubt("The table is taken to go on after an empty row.")
+
+
+def give_title_cells(draft: Draft) -> None:
+    """Take in when and where a plain file's titles say that its samples were taken."""
+    statements: dict[Role, forms.Statement] = {}
+    for role, said in _statements_around(draft).items():
+        is_a_title = said.label.row == said.value.row < draft.table.header_rows[0]
+        if is_a_title and role in (Role.SAMPLED, Role.STREAM, Role.PURPOSE, Role.STATUS):
+            statements[role] = said
+    _give_cells(draft, statements)
+
+
+def _give_cells(draft: Draft, statements: dict[Role, forms.Statement]) -> None:
+    cells = [
+        FormCell(said.value.address, role)
+        for role, said in statements.items()
+        if _concerns(draft, role) and _is_plausible(role, said.value.text)
+    ]
+    draft.set(cells=(*draft.table.cells, *cells))
 
 
 def give_facts(draft: Draft) -> None:

@@ -5,7 +5,8 @@ import re
 from beltlab.lab_reader.language.sizes import size_label
 from beltlab.lab_reader.language.words import meaning
 from beltlab.lab_reader.mapping import Role, Table
-from beltlab.lab_reader.proposing.describing import give_facts
+from beltlab.lab_reader.proposing.assay_tables import qualifies_copper
+from beltlab.lab_reader.proposing.describing import give_facts, give_title_cells
 from beltlab.lab_reader.proposing.drafts import SAMPLED_ROWS, Draft
 from beltlab.lab_reader.views import View
 from estimators.files.delimited import column_name
@@ -66,7 +67,10 @@ def own_drafts(view: View) -> list[Draft]:
         if has_sample and tuple(cells) not in drafts:
             make = _ags_draft if view.grid.is_self_describing else _own_draft
             drafts[tuple(cells)] = make(view, row)
-    return [draft for draft in drafts.values() if draft]
+    found = [draft for draft in drafts.values() if draft]
+    if found and found[0].table.header_rows[0] > 1 and not view.grid.is_self_describing:
+        give_title_cells(found[0])
+    return found
 
 
 def _ags_draft(view: View, row: int) -> Draft:
@@ -91,6 +95,7 @@ def _own_draft(view: View, row: int) -> Draft | None:
     if units and all(meaning(text).topic == "unit only" for text in units):
         draft.set(header_rows=(row, row + 1), first_row=row + 2)
     is_worksheet = "pan_g" in needed
+    is_assay = bool(needed & {"copper_pct", "cu_pct"})
     draft.set(strict=not is_worksheet and needed != {"mass_g", "copper_pct"})
     draft.set(size_row=row if is_worksheet else None, codes_carry_down="sieve_mm" in needed)
 
@@ -106,13 +111,27 @@ def _own_draft(view: View, row: int) -> Draft | None:
             draft.give(column, role, unit)
         elif is_worksheet and _RETAINED_HEADING.fullmatch(name):
             draft.give(column, Role.RETAINED, "g")
-        elif said.topic == "content" and not said.is_copper and needed & {"copper_pct", "cu_pct"}:
+        elif is_assay and said.topic == "content" and not said.is_copper:
             draft.give(column, Role.OTHER_ELEMENT, said.unit)
+        elif is_assay and qualifies_copper(draft, column):
+            draft.give(column, Role.QUALIFIER)
         elif name not in needed and _may_change_the_result(view.at(row, column), needed):
             return None
     give_facts(draft)
+    if any(_qualifies_the_result(view.at(row, column), needed) for column in draft.free_columns):
+        return None
     draft.code_evidence = 3
     return draft
+
+
+def _qualifies_the_result(heading: str, needed: set[str]) -> bool:
+    """Tell whether a column that has found no role says too much to be ignored."""
+    said = meaning(heading)
+    return (
+        said.is_copper
+        or said.topic in ("status", "unit")
+        or (said.topic == "net" and "gross_kg" in needed)
+    )
 
 
 def _may_change_the_result(heading: str, needed: set[str]) -> bool:

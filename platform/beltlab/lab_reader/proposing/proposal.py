@@ -35,6 +35,8 @@ class Proposal:
     """It has no tables if none was found."""
     unsure: list[str] = field(default_factory=list)
     is_self_describing: bool = False
+    found: Mapping = field(default_factory=lambda: Mapping(tables=()))
+    """The mapping without the sender's answers."""
 
 
 class Area(NamedTuple):
@@ -86,13 +88,23 @@ def propose(grids: list[Grid], answers: Answers) -> Proposal:
     windows = windows_of(grids)
     chosen = _choose(own, found, grids, windows)
     mapping = Mapping(tables=tuple(draft.table for draft in chosen))
-    if chosen and len(chosen) == len(own):
-        return Proposal(with_answers(mapping, answers), is_self_describing=True)
+    unread = unread_sheets(mapping, grids)
+    if chosen and len(chosen) == len(own) and not unread:
+        return Proposal(with_answers(mapping, answers), is_self_describing=True, found=mapping)
 
     doubts = [doubt for draft in chosen for doubt in draft.doubts]
-    doubts += _doubts_about_file(mapping, windows)
+    doubts += _doubts_about_file(mapping, windows, unread)
     unsure = [doubt.text for doubt in doubts if doubt.key not in answers]
-    return Proposal(with_answers(mapping, answers), list(dict.fromkeys(unsure)))
+    return Proposal(with_answers(mapping, answers), list(dict.fromkeys(unsure)), found=mapping)
+
+
+def unread_sheets(mapping: Mapping, grids: list[Grid]) -> list[Grid]:
+    """List the sheets that have numbers, and none of the tables."""
+    if len(grids) == 1:
+        return []
+    read = {placed.view.grid.name for placed in locate(mapping, grids)}
+    unread = [grid for grid in grids if grid.name not in read]
+    return [grid for grid in unread if any(map(is_numeric, chain(*grid.rows)))]
 
 
 def windows_of(grids: list[Grid]) -> list[Grid]:
@@ -149,7 +161,9 @@ def _choose(
             draft.doubt("The sheets' names are taken for the samples' codes.")
         chosen.append(draft)
         taken += [area, *areas]
-    return chosen[:MAX_TABLES]
+        if len(chosen) == MAX_TABLES:
+            break
+    return chosen
 
 
 def _can_stand_beside(draft: Draft, chosen: list[Draft]) -> bool:
@@ -158,7 +172,8 @@ def _can_stand_beside(draft: Draft, chosen: list[Draft]) -> bool:
     if own_code and any(own_code == _place_of_code(other) for other in chosen):
         return False
     if _is_weighing(draft):
-        return draft.code_evidence == 3 and not draft.view.is_across
+        has_codes = draft.code_evidence > 1 and bool(draft.table.columns_with(Role.SAMPLE))
+        return has_codes and not draft.view.is_across
     return draft.is_named and draft.code_evidence > 0
 
 
@@ -168,14 +183,14 @@ def _place_of_code(draft: Draft) -> list[tuple[str, str, bool]]:
     return [(table.sheet, cell.at, table.has_sizes) for cell in cells]
 
 
-def _doubts_about_file(mapping: Mapping, windows: list[Grid]) -> list[Doubt]:
-    doubts = []
+def _doubts_about_file(mapping: Mapping, windows: list[Grid], unread: list[Grid]) -> list[Doubt]:
+    doubts = [Doubt(f"The sheet {grid.name} is not read.") for grid in unread[:SEARCHED_SHEETS]]
     if len(mapping.tables) > 1:
         doubts.append(Doubt(f"The file is taken to have {len(mapping.tables)} kinds of table."))
     areas = areas_of(mapping, windows)
     for window in windows:
         own_areas = [area for area in areas if area.sheet == window.name]
-        for row, cells in enumerate(window.rows):
+        for row, cells in enumerate(window.rows if own_areas else ()):
             if any(row in area.rows for area in own_areas) or sum(map(is_numeric, cells)) < 2:
                 continue
             of_sheet = f" of {window.name}" if window.name else ""
