@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from django.core.files.base import ContentFile
 
+from beltlab import spreadsheets
 from beltlab.lab.models import LabImport, LabLayout, Sample, valid_results
 from beltlab.lab.revising import undo_import
 from beltlab.streams.setups import create_stream
@@ -85,6 +87,8 @@ def test_a_layout_holds_neither_the_belt_nor_the_sample(site):
 
 
 FORM = "Sample: {}|Dry mass (g),200|Sieve mm,Retained g|8,60|2,80|Pan,60"
+CURVE = "Probe,Sieb,Durchgang %|A,8,90|A,2,30|A,0.5,10"
+WIDE = "Sample,8 mm,2 mm,Pan|A,300,500,200"
 FITTING = {
     "more samples across, and another sieve": (
         "Sieve mm,A|16,100|8,70|2,30",
@@ -125,6 +129,17 @@ def test_a_later_file_of_the_layout_is_imported_at_once(site, case):
         (FORM.format("A"), FORM.format("B").replace("Dry mass (g)", "Einwaage (g)")),
         (FORM.format("A"), f"Mass after washing (g),190|{FORM.format('B')}"),
         ("Sample,Cu %|A,58", "Bale,Net kg|7,20|8,30||Sample,Cu %|B,58"),
+        ("Sample,Cu,Zn|A,58,42", "Sample,Cu,Zn|,ppm,ppm|B,58,42"),
+        (CURVE, "Probe,Sieb,Durchgang %|B,8,1|B,2,0.7|B,0.5,0.3"),
+        (CURVE, "Probe,Sieb,Durchgang %|B,250,90|B,125,30|B,63,10"),
+        (CURVE, f"{CURVE}||Probe,Sieb,Rückstand %|B,8,60|B,2,30"),
+        (CURVE, f"{CURVE}{'|A,8,90' * 400}|Probe,Sieb µm,Durchgang %|B,250,90|B,63,30"),
+        (FORM.format("A"), f"{FORM.format('B')}||Status:,rejected"),
+        ("Bale,Net kg|A,1", "Sampled at:,2027-01-01 08:00|Bale,Net kg|B,2"),
+        ("Bale,Net kg|A,1||Operator:,Jim", "Bale,Net kg|B,2||Operator:,Jim|C,3"),
+        ("Sieve mm,A|16,100|8,70|2,30", "Sieve mm,B,JMF|16,100,100|8,70,60|2,30,20"),
+        (WIDE, "Sample,8 mm,2 mm|B,300,500"),
+        (WIDE, "Sample,8 mm,2 mm,Pan|B,300,500,200|Sample,16,4,1|C,300,500,200"),
     ],
 )
 def test_a_file_that_differs_in_what_could_matter_is_not_imported_unseen(site, confirmed, later):
@@ -140,10 +155,38 @@ def test_a_file_that_differs_in_what_could_matter_is_not_imported_unseen(site, c
         "sample,mass_g,8 mm,2 mm,Pan|A,10,3,3,4",
         "sample,mass_g,Cu %|A,10,58",
         "sample,mass_g|,kg|A,10",
+        "sample,mass_g,valid,status|A,10,yes,void",
+        "sample,sieve_mm,passing_pct,unit|A,63,20,um|A,125,60,um",
+        "sample,sampled_at,gross_kg,tare_kg,net_kg|A,,10,2,5",
+        "Bale,Net kg|B,5||sample,mass_g|A,10",
     ],
 )
 def test_a_header_that_only_resembles_a_plain_one_needs_confirming(site, text):
     assert send(site, text).status_code == 400
+
+
+def send_sheets(site, *texts, **fields):
+    sheets = {}
+    for number, text in enumerate(texts):
+        sheets[f"Day {number}"] = [line.split(",") for line in text.split("|")]
+    file = ContentFile(spreadsheets.write("xlsx", sheets), "lab.xlsx")
+    return site.api().post(f"/api/v1/plants/{site.plant.pk}/lab-imports/", {"file": file, **fields})
+
+
+@pytest.mark.parametrize("header", ["sample,mass_g", "Bale,Net kg"])
+def test_a_sheet_of_numbers_is_left_unread_only_once_someone_has_seen_it(site, header):
+    confirm(site, "Bale,Net kg|A,1")
+    refused = send_sheets(site, f"{header}|B,2", "Shift 1|x,3").json()
+    assert "The sheet Day 1 is not read." in refused["unsure"]
+    mapping = json.dumps(refused["mapping"])
+    assert send_sheets(site, f"{header}|B,2", "Shift 1|x,3", mapping=mapping).status_code == 201
+    assert send_sheets(site, f"{header}|C,2", "Shift 2|y,4", "Notes").status_code == 201
+
+
+def test_a_guess_that_was_overruled_is_not_asked_about_again(site):
+    confirm(site, "Heat,Cu,Zn|A,58,42", assume="unit=ppm")
+    assert send(site, "Heat,Cu,Zn|B,60,40").status_code == 201
+    assert stored_values() == {"A": 0.0058, "B": 0.006}
 
 
 def test_an_unknown_status_is_a_question_and_a_known_one_is_not(site):
@@ -161,6 +204,11 @@ def test_an_unknown_status_is_a_question_and_a_known_one_is_not(site):
         ("{", "cannot be read"),
         ('{"tables": [{"first_row": 2, "columns": [{"number": 1, "role": "x"}]}]}', "role"),
         ('{"tables": [{"first_row": 2, "columns": []}]}', "which columns"),
+        (
+            '{"tables": [{"first_row": 2, "columns": '
+            '[{"number": 2, "role": "mass"}, {"number": 2, "role": "burn"}]}]}',
+            "only one role",
+        ),
         ('{"tables": []}', "does not have the headings"),
     ],
 )
