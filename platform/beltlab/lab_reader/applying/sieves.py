@@ -20,7 +20,7 @@ from estimators.errors import BadInput
 from estimators.sieving.curve import SIEVE_RANGE_MM
 
 MM_IN = {"mm": 1.0, "um": 0.001, "cm": 10.0}
-PHI_RANGE = (-12, 16)
+PHI_RANGE = (-12, 16.6)
 COARSEST_BARE_INCHES = 4
 
 

@@ -120,7 +120,8 @@ def titles_above(grid: Grid, table_top: int, highest: int = 1) -> list[Meaning]:
     titles = []
     for row in rows_of_form(grid, table_top, highest):
         filled = [text for text in grid.rows[row] if text]
-        if len(filled) != 1 or re.search(r"\d", filled[0]):
+        # In "Moisture 5 %", the unit belongs to the number and not to the table.
+        if len(filled) != 1 or re.search(r"\d\W*[^\d\s]+\W*$|[:(].*\d", filled[0]):
             continue
         said = meaning(filled[0])
         names_a_unit = said.unit and said.topic in ("", "unit only", "value", "size", "mass")

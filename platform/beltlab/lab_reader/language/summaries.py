@@ -20,7 +20,7 @@ _LIMIT_OR_EXTREME = re.compile(
     r"|((spec|specification|limit|soll(wert)?|grenzwert|limite|fuseau|huso|target) )?"
     r"((min|max)(imum|imo|i)?|lower|upper|low|high|(inf|sup)(erior|erieure?)?)( (spec|limit|soll))?"
     r"|limits?|spec|specification|lsl|usl"
-    r"|lod|loq|(detection|reporting) limits?|limite? (of|de) .*|[a-z]+ ?grenze"
+    r"|lod|loq|mdl|(lower |upper )?(detection|reporting) limits?|limite? (of|de) .*|[a-z]+ ?grenze"
     r"|nominal|target|soll(wert)?|richtwerte?|tolerance|error"
     r"|(certified|nominal|reference) values?|nennwert|referenzwert"
 )

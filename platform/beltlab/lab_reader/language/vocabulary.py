@@ -32,7 +32,7 @@ _LOT = (
     r"|ticket|docket|wiegeschein|lieferschein|beleg|load|pesee|bon|pesada|albaran"
 )
 _NUMBER = r"no|nr|n|num|number|nummer|numero"
-_CODE = r"id|code|codigo|ref|reference|referencia|kennung|ident[a-z]*|label|key"
+_CODE = r"ids?|code|codigo|ref|reference|referencia|kennung|ident[a-z]*|label|key"
 _NAME = r"name|bezeichnung|nom|nombre|designation|denominacion"
 _OF = r"(?:de |d |du |la |l |of |der |del )*"
 
@@ -135,7 +135,7 @@ TOPICS = tuple(
         (
             "gross",
             r"gross|brutto*|brut|bruto",
-            rf"(sieve|sieb|tami[sz]|{_VESSEL}) (and|und|et|y|plus) *",
+            rf"(sieve|sieb|tami[sz]|{_VESSEL}) (and|und|et|y|plus) *|({_VESSEL})and*",
         ),
         ("net", r"nett?|netto*|neto"),
         ("total", r"^(total|totals|totale?s|sum|summe|somme|suma|gesamt)( g| kg| pct)?$"),

@@ -180,7 +180,9 @@ def _give_code(draft: Draft, statement: forms.Statement | None) -> None:
             draft.doubt(f"The codes are taken from {draft.name(headed[0])}.")
     elif several and draft.view.is_across:
         _take_column(draft, several[0], 3)
-    elif statement and is_sure_statement:
+    elif (
+        statement and is_sure_statement and not (several and _has_a_row_a_sample(draft, several[0]))
+    ):
         _take_cell(draft, statement.value, 2)
     elif headed or several or (unheaded and not statement):
         column = (headed or several or unheaded)[0]
@@ -194,10 +196,16 @@ def _give_code(draft: Draft, statement: forms.Statement | None) -> None:
             draft.doubt(f"'{cell.text[:40]}' in {cell.address} is taken for the sample's code.")
 
 
+def _has_a_row_a_sample(draft: Draft, column: int) -> bool:
+    """Then the code above the table is that of the whole job."""
+    is_long = draft.table.columns_with(Role.SIZE, Role.ELEMENT)
+    return not is_long and all(not meaning(code).topic for code in _codes_in(draft, column))
+
+
 def _complete_codes(draft: Draft, others: list[int]) -> None:
-    """If a sieve or an element comes twice for a code, more columns may belong to the code."""
+    """If a sieve, an element or a mass comes twice for a code, more columns may belong to the code."""
     keys = [column.number for column in draft.table.columns_with(Role.SIZE, Role.ELEMENT)]
-    if not keys:
+    if not keys and not draft.table.columns_with(Role.MASS, Role.GROSS):
         return
     keys += [column.number for column in draft.table.columns_with(Role.SAMPLE, Role.TEST)]
 

@@ -97,9 +97,11 @@ class Draft:
     def said(self, column: int) -> Meaning:
         parts = [meaning(self.view.at(row, column)) for row in self.table.header_rows]
         whole = meaning(self.heading(column))
-        if whole.topic:
+        if whole.topic and not any(part.topic == "sample" for part in parts[-1:]):
             return whole
-        return next((part for part in parts if part.topic and part.topic != "unit only"), whole)
+        return next(
+            (part for part in reversed(parts) if part.topic and part.topic != "unit only"), whole
+        )
 
     def name(self, column: int) -> str:
         place = f"row {column}" if self.view.is_across else f"column {letters(column - 1)}"

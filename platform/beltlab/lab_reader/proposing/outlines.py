@@ -11,7 +11,7 @@ from beltlab.lab_reader.mapping import Table
 from beltlab.lab_reader.proposing.drafts import Draft
 from beltlab.lab_reader.views import View
 
-MOST_HEADER_ROWS = 4
+MOST_HEADER_ROWS = 6
 FURTHEST_HEADER = 15
 """In rows above the first value."""
 MEASURE_TOPICS = ("passing", "retained", "mass", "net", "gross", "tare", "value", "unit only")
@@ -33,18 +33,20 @@ def wide_draft(view: View, header_row: int, columns: Sequence[int]) -> Draft | N
     rows: list[int] = []
     last_row = None
     for row in range(header_row + 1, len(view.rows)):
-        is_near_top = row - header_row <= MOST_HEADER_ROWS
+        # A certificate has rows of units, limits and methods between its names and its results.
+        is_in_head = row - header_row <= MOST_HEADER_ROWS
+        is_in_head = is_in_head and all(_is_no_result(view, each) for each in rows)
         if has_values(view, row, columns):
             rows.append(row)
-        elif _has_units(view, row, columns) and (is_near_top or view.is_across):
+        elif _has_units(view, row, columns) and (is_in_head or view.is_across):
+            header_rows.append(row)
+        elif is_in_head and (_is_further_header(view, row, columns) or _heads_codes(view, row)):
             header_rows.append(row)
         elif rows and _starts_something_else(view, row, columns):
             last_row = rows[-1]
             break
-        elif not rows and not is_near_top:
+        elif not rows and not is_in_head:
             break
-        elif not rows and _is_further_header(view, row, columns):
-            header_rows.append(row)
     if not rows:
         return None
 
@@ -105,6 +107,12 @@ def _is_further_header(view: View, row: int, columns: Sequence[int]) -> bool:
         return False
     is_a_form = not view.is_across and row and statements_in(view.grid, row)
     return not is_a_form
+
+
+def _heads_codes(view: View, row: int) -> bool:
+    """Tell whether the row has only headings, of which one is that of the codes."""
+    topics = [meaning(text).topic for text in view.row(row) if text]
+    return "sample" in topics and all(topics)
 
 
 def _header_above(view: View, header_row: int, columns: Sequence[int]) -> list[int]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from beltlab.lab_reader.language.forms import role_of_label, statements_in
 from beltlab.lab_reader.language.sizes import size_label
 from beltlab.lab_reader.language.summaries import is_summary
+from beltlab.lab_reader.language.values import is_numeric
 from beltlab.lab_reader.language.words import Meaning, length_unit_in, meaning
 from beltlab.lab_reader.mapping import SIEVE_ROLES, Role
 from beltlab.lab_reader.proposing import size_series
@@ -60,6 +61,8 @@ def _sizes_in_header(view: View, row: int, run: list[int]) -> Draft | None:
     is_named = size_series.have_units(sizes) or bool(heading and view.is_across)
     if not is_named:
         is_a_result = view.is_across and not meaning(view.at(row, run[0] - 1)).may_be_code
+        is_amid_numbers = any(is_numeric(view.at(row, end)) for end in (run[0] - 1, run[-1] + 1))
+        is_a_result = is_a_result or is_amid_numbers
         is_under_headings = len({view.at(row - 1, column) for column in run} - {""}) == len(run)
         if is_a_result or is_under_headings or has_values(view, row - 1, run[1:3]):
             return None
