@@ -3,6 +3,7 @@
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.lab_reader.mapping import Role
+from frontend.mapping.pans import PAN
 
 ROLE_GROUPS = {
     _("Any test"): {
@@ -54,6 +55,7 @@ ROLE_GROUPS = {
     },
 }
 ROLE_LABELS = {role: label for group in ROLE_GROUPS.values() for role, label in group.items()}
+ROLE_GROUPS_WITH_PAN = {**ROLE_GROUPS, _("Beside the sieves"): {PAN: _("The pan")}}
 
 ROW_LABELS = {
     "heading": _("Headings"),

@@ -1,6 +1,7 @@
 """What the screen shows beside the sheet: the results as they are read, and what is still open."""
 
 import hashlib
+import re
 from typing import Any, NamedTuple
 
 import msgspec
@@ -11,13 +12,17 @@ from django_stubs_ext import StrOrPromise
 from beltlab.lab.plans import Changed, Step, StepOutcome
 from beltlab.lab.previewing import Preview
 from beltlab.lab_reader.answers import TABLE_KEYS
-from beltlab.lab_reader.results import Question, Reading
+from beltlab.lab_reader.mapping import VALUE_ROLES, Mapping, Role
+from beltlab.lab_reader.results import Problem, Question, Reading
 from beltlab.reports.charts.curves import lab_curves
 from beltlab.reports.charts.parts import Chart
 
 MOST_LISTED = 100
 """Of problems, of questions and of results."""
+MOST_LEFT_OUT = 300
 MOST_CURVES = 12
+ANSWER_IN_DOUBT = re.compile(r" \((\w+)=(\w+)\)(?=\.$)")
+"""An assumption ends with its answer, as a program would give it."""
 ALL_CHANGED_KEY = "changed:*"
 """The key of the answer that holds for every code that already has another value."""
 OUTCOME_LABELS = {
@@ -53,16 +58,50 @@ def outcome_context(preview: Preview, asked_before: str) -> dict[str, Any]:
     questions = _shown_questions(preview, asked_before)
     return {
         "preview": preview,
-        "unsure": preview.proposal.unsure if preview.is_as_proposed else [],
+        "unsure": _standing_doubts(preview),
         "choices": questions,
         "asked": msgspec.json.encode([shown.question for shown in questions]).decode(),
-        "open_problems": preview.problems[:MOST_LISTED],
+        "open_problems": _by_row(preview.problems[:MOST_LISTED]),
+        "left_out": _by_row(preview.left_out[:MOST_LEFT_OUT]),
         "rows": _shown_readings(preview),
         "new_count": len(preview.plan.changes),
         "known_count": len(preview.plan.steps) - len(preview.plan.changes),
         "chart": _curves_chart(preview),
         "leaves_all_out": preview.answers.get("leave_out") == "all",
     }
+
+
+def _standing_doubts(preview: Preview) -> list[str]:
+    """List what the proposal is unsure of, for as long as no choice has settled it."""
+    if _places_in(preview.mapping) != _places_in(preview.proposal.mapping):
+        return []
+    doubts = []
+    for text in preview.proposal.unsure:
+        answer = ANSWER_IN_DOUBT.search(text)
+        if answer is None:
+            doubts.append(text)
+        elif any(getattr(table, answer[1], None) == answer[2] for table in preview.mapping.tables):
+            doubts.append(ANSWER_IN_DOUBT.sub("", text))
+    return doubts
+
+
+def _places_in(mapping: Mapping) -> list[object]:
+    """Say where the codes and the values are taken from."""
+    places: list[object] = []
+    for table in mapping.tables:
+        columns = [column.number for column in table.columns_with(Role.SAMPLE, *VALUE_ROLES)]
+        cells = [cell.at for cell in table.cells if cell.role == Role.SAMPLE]
+        places.append((table.sheet, table.orientation, table.first_row, columns, cells))
+    return places
+
+
+def _by_row(problems: list[Problem]) -> list[tuple[int, str]]:
+    """Join each row's problems, since one tick leaves the whole row out."""
+    texts: dict[int, list[str]] = {}
+    for problem in problems:
+        if problem.row:
+            texts.setdefault(problem.row, []).append(str(problem))
+    return [(row, " ".join(dict.fromkeys(of_row))) for row, of_row in texts.items()]
 
 
 def _shown_questions(preview: Preview, asked_before: str) -> list[ShownQuestion]:

@@ -1,16 +1,14 @@
 """The sheet on the screen: its cells, a chooser for each column and row, and the settings."""
 
+import re
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
 from django.utils.translation import gettext as _
-from msgspec.structs import replace
 
 from beltlab.lab.previewing import Preview
 from beltlab.lab_reader.answers import OPTIONS
-from beltlab.lab_reader.applying.rows import result_rows
 from beltlab.lab_reader.grids import letters
 from beltlab.lab_reader.language.sizes import size_label
 from beltlab.lab_reader.mapping import (
@@ -21,12 +19,16 @@ from beltlab.lab_reader.mapping import (
     Role,
     Table,
 )
-from beltlab.lab_reader.results import Unclear
 from beltlab.lab_reader.views import View
 from frontend.mapping import choices
 from frontend.mapping.editing import State
+from frontend.mapping.history import history_json
+from frontend.mapping.pans import PAN, is_chosen_pan, possible_pan
+from frontend.mapping.rows import use_of_row
 
 SHOWN_RESULT_ROWS = 40
+SHOWN_LAST_ROWS = 5
+"""Totals and means stand there."""
 MOST_ROWS = 150
 MOST_COLUMNS = 250
 MOST_FORM_CELLS = 200
@@ -49,12 +51,15 @@ class Chooser(NamedTuple):
     place: str
     """A letter or a number, as the sheet has it."""
     number: int
-    role: Role | None = None
+    role: str = ""
+    """A `Role`, or `PAN`."""
     unit: Select | None = None
     can_fill: bool = False
     """The sieves after it have another role, and may be given its own."""
     use: str = ""
     """One of `ROW_LABELS`, where it has no role."""
+    follows_gap: bool = False
+    """The rows before it are not shown."""
 
 
 class ShownCell(NamedTuple):
@@ -67,12 +72,15 @@ class ShownRow(NamedTuple):
     cells: list[ShownCell]
 
 
-def sheet_context(state: State, preview: Preview) -> dict[str, Any]:
+def sheet_context(state: State, preview: Preview, further_from: str) -> dict[str, Any]:
+    """Fill that half of the page. `further_from` is a row that someone has asked to see."""
     table = state.table
     view = state.view
     problems = [*preview.sheet.problems, *preview.sheet.left_out][:MOST_ROWS]
     problems = [problem for problem in problems if problem.sheet in ("", table.sheet)]
-    uses = _uses_of_rows(table, view, [problem.row for problem in problems if problem.row])
+    problem_rows = [problem.row for problem in problems if problem.row]
+    shown = _shown_rows(table, view, problem_rows, _number_of(further_from))
+    uses = {row: use_of_row(table, view, row) for row in shown}
     width = min(max((len(view.row(row)) for row in uses), default=0), MOST_COLUMNS)
     mapped = {column.number: column for column in table.columns}
     columns = [mapped.get(number, Column(number, Role.IGNORE)) for number in range(1, width + 1)]
@@ -83,7 +91,10 @@ def sheet_context(state: State, preview: Preview) -> dict[str, Any]:
     for row, use in uses.items():
         cells.append([_shown_cell(view, row, use, each, special_styles) for each in columns])
     of_columns = [_column_chooser(table, view, column) for column in columns]
-    of_rows = [Chooser(_place(row, view.is_across), row, use=use) for row, use in uses.items()]
+    of_rows = []
+    for row, use in uses.items():
+        follows_gap = row > 1 and row - 1 not in uses
+        of_rows.append(Chooser(_place(row, view.is_across), row, use=use, follows_gap=follows_gap))
     if view.is_across:
         top = of_rows
         rows = list(map(ShownRow, of_columns, map(list, zip(*cells, strict=True))))
@@ -95,9 +106,13 @@ def sheet_context(state: State, preview: Preview) -> dict[str, Any]:
     return {
         "state": state,
         "mapping_json": msgspec.json.encode(state.mapping).decode(),
+        "history_json": history_json(state.history),
+        "warnings": _warnings(state),
+        "is_abridged": len(uses) < len(view.rows) - 1 or bool(further_from),
+        "further_from": further_from,
         "top": top,
         "sheet_rows": rows,
-        "role_groups": choices.ROLE_GROUPS,
+        "role_groups": choices.ROLE_GROUPS_WITH_PAN if table.size_row else choices.ROLE_GROUPS,
         "row_labels": choices.ROW_LABELS,
         "settings": _settings(table, preview, open_keys),
         "form_cells": _form_cell_selects(table, view, uses, columns),
@@ -111,34 +126,50 @@ def _place(number: int, is_letter: bool) -> str:
     return letters(number - 1) if is_letter else str(number)
 
 
-def _uses_of_rows(table: Table, view: View, problem_rows: list[int]) -> dict[int, str]:
-    """Choose the rows to show, and say what the mapping makes of each."""
+def _number_of(place: str) -> int | None:
+    """Read a row's number or a column's letters."""
+    place = place.strip().upper()
+    if re.fullmatch(r"[0-9]{1,7}", place):
+        return int(place)
+    if not re.fullmatch(r"[A-Z]{1,3}", place):
+        return None
+    number = 0
+    for letter in place:
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number
+
+
+def _shown_rows(
+    table: Table, view: View, problem_rows: list[int], further_from: int | None
+) -> list[int]:
     end = min(table.first_row + SHOWN_RESULT_ROWS, len(view.rows))
-    shown = set(range(max(end - MOST_ROWS, 1), end))
+    shown = set(range(end - MOST_ROWS, end))
+    shown.update(range(len(view.rows) - SHOWN_LAST_ROWS, len(view.rows)))
+    if further_from is not None:
+        shown.update(range(further_from, further_from + SHOWN_RESULT_ROWS))
     if not view.is_across:
-        shown.update(row for row in problem_rows if row < len(view.rows))
-
-    uses = {}
-    for row in sorted(shown):
-        if row in table.header_rows:
-            uses[row] = "sizes" if row == table.size_row else "heading"
-        elif table.last_row and row > table.last_row:
-            uses[row] = "end"
-        elif row < table.first_row or not _is_result(table, view, row):
-            uses[row] = "skip"
-        else:
-            words = [view.at(row, column.number) for column in table.columns_with(Role.SIZE)]
-            uses[row] = "pan" if "pan" in map(table.row_words.get, words) else "result"
-    return uses
+        shown.update(problem_rows)
+    return sorted(row for row in shown if 0 < row < len(view.rows))
 
 
-def _is_result(table: Table, view: View, row: int) -> bool:
-    if not table.columns_with(*VALUE_ROLES):
-        return any(view.row(row))
-    above = replace(table, first_row=max(table.first_row, row - SHOWN_RESULT_ROWS), last_row=row)
-    with suppress(Unclear):
-        return row in result_rows(above, view)
-    return True
+def _warnings(state: State) -> list[str]:
+    warnings = []
+    for row in state.refused_rows:
+        text = _(
+            "{place} cannot be read as that. It is known by its code, size or element."
+            " Choose their place first, or end the table before it."
+        )
+        warnings.append(text.format(place=_named(row, state.view.is_across)))
+    pan = possible_pan(state.table, state.view)
+    if pan:
+        text = _("{place} is not used, and the masses have no pan. If it is the pan, choose that.")
+        warnings.append(text.format(place=_named(pan, not state.view.is_across)))
+    return warnings
+
+
+def _named(number: int, is_column: bool) -> str:
+    text = _("Column {place}") if is_column else _("Row {place}")
+    return text.format(place=_place(number, is_column))
 
 
 def _style_of(role: Role) -> str:
@@ -176,7 +207,8 @@ def _column_chooser(table: Table, view: View, column: Column) -> Chooser:
     has_same_role = any(each.number == following for each in table.columns_with(column.role))
     is_sieve = size_label(view.at(table.size_row or 0, following)) is not None
     can_fill = column.role in VALUE_ROLES and is_sieve and not has_same_role
-    return Chooser(place, column.number, column.role, unit, can_fill)
+    role = PAN if is_chosen_pan(table, view, column) else column.role
+    return Chooser(place, column.number, role, unit, can_fill)
 
 
 def _settings(table: Table, preview: Preview, open_keys: set[str]) -> list[Select]:

@@ -54,5 +54,5 @@ def draft(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 
     context = {"draft": draft, "reason": upload.reason, "fingerprint": fingerprint}
     context |= outcome_context(previewed, posted.get("asked", "[]"))
-    context |= sheet_context(state, previewed)
+    context |= sheet_context(state, previewed, posted.get("further", ""))
     return render(request, "lab/preview.html", context)

@@ -69,3 +69,15 @@ def test_layouts_are_confirmed_mended_and_mapped_from_nothing(lab, page, check):
     expect(page.get_by_label("A correction")).to_be_checked()
     page.get_by_label("Reason for the correction").fill("The wrong sieves")
     import_with_one_click(page, 1)
+
+    # Choices in quick succession outlast a reload, and the keyboard keeps its place.
+    send(page, "e.csv", "Nimi;Paino|<b>K1;5|K2;?")
+    page.get_by_label("What A holds").select_option(label="Sample code")
+    choose(page, "What B holds", "Net mass")
+    choose(page, "Values without a unit are in", "Grams")
+    page.get_by_label("Leave out.").press("Space")
+    expect(page.get_by_label("Left out.")).to_be_focused()
+    page.reload()
+    expect(page.get_by_label("Left out.")).to_be_checked()
+    expect_result(page, r"<b>K1\s+5 g")
+    import_with_one_click(page, 1)

@@ -101,41 +101,79 @@ function isPassedOver(field) {
 // The mapping of a lab file
 
 const TYPING_PAUSE_MS = 400;
+const CSRF_FIELD = "csrfmiddlewaretoken";
+const HAND_POLL_MS = 50;
 let latestReading;
 let typingTimer;
 
-// Reads the file again under the form's choices, and puts the new form in the old one's place.
-async function readAgain(form, button) {
+// Reads the file again under those choices, and puts the new form in the old one's place.
+async function readAgain(form, choices = new FormData(form)) {
   clearTimeout(typingTimer);
   latestReading?.abort();
   latestReading = new AbortController();
+  const { signal } = latestReading;
   form.setAttribute("aria-busy", "true");
   try {
     const response = await fetch(form.action, {
       method: "POST",
-      body: new FormData(form, button),
+      body: choices,
       redirect: "error",
-      signal: latestReading.signal,
+      signal,
     });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    replaceKeepingPlace(form, page.getElementById(form.id));
+    while (isUnderHand(form)) await new Promise((resume) => setTimeout(resume, HAND_POLL_MS));
+    signal.throwIfAborted();
+    const next = page.getElementById(form.id);
+    replaceKeepingPlace(form, next);
+    keepChoices(next);
   } catch (error) {
     // The whole page then says what is wrong.
     if (error.name !== "AbortError") form.submit();
   }
 }
 
+// A new form would close the list that is open, or swallow the click that has begun.
+function isUnderHand(form) {
+  return form.querySelector(":is(select:open, button:active, input:active)") !== null;
+}
+
 function replaceKeepingPlace(form, next) {
   const { scrollLeft, scrollTop } = form.querySelector(".sheet");
   const focused = document.activeElement;
   next.querySelector("#more").open = form.querySelector("#more").open;
+  const same = counterpartIn(next, focused);
+  // What has been typed stays, with its cursor.
+  for (const field of form.querySelectorAll("input:not([type])")) {
+    if (field.value === field.defaultValue && field !== focused) continue;
+    counterpartIn(next, field)?.replaceWith(field);
+  }
   form.replaceWith(next);
   next.querySelector(".sheet").scrollTo(scrollLeft, scrollTop);
-  const same = focused.id && document.getElementById(focused.id);
-  // What is being typed stays, with its cursor.
-  if (same && focused.type === "text") same.replaceWith(focused);
-  document.getElementById(focused.id)?.focus({ preventScroll: true });
+  const toFocus = focused.isConnected ? focused : same;
+  toFocus?.focus({ preventScroll: true });
   drawCharts(next);
+}
+
+function counterpartIn(form, control) {
+  return [...form.elements].find((other) => {
+    if (control.id) return other.id === control.id;
+    return other.name === control.name && other.value === control.value;
+  });
+}
+
+// In the browser's history, where they outlast a reload and a visit to another page.
+function keepChoices(form) {
+  const choices = new FormData(form);
+  choices.delete(CSRF_FIELD);
+  history.replaceState({ choices: [...choices] }, "");
+}
+
+function restoreChoices(form) {
+  if (!history.state?.choices || "posted" in form.dataset) return;
+  const choices = new FormData();
+  choices.append(CSRF_FIELD, form.elements[CSRF_FIELD].value);
+  for (const [name, value] of history.state.choices) choices.append(name, value);
+  readAgain(form, choices);
 }
 
 function readAgainOnChoice(event) {
@@ -153,11 +191,12 @@ function readAgainOnChoice(event) {
 function readAgainOnButton(event) {
   if (!event.target.matches("[data-read-again]")) return;
   if (event.submitter?.name === "confirm") {
+    clearTimeout(typingTimer);
     latestReading?.abort();
     return;
   }
   event.preventDefault();
-  readAgain(event.target, event.submitter);
+  readAgain(event.target, new FormData(event.target, event.submitter));
 }
 
 // In a spectrograph's wide sheet, the copper may be far to the right.
@@ -209,6 +248,7 @@ document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll("[data-send-at-once]").forEach(sendOnChange);
   document.querySelectorAll("[data-live]").forEach(keepLive);
   document.querySelectorAll("[data-copy]").forEach(copyOnClick);
+  document.querySelectorAll("[data-read-again]").forEach(restoreChoices);
   document.querySelectorAll(".sheet").forEach(showFirstValue);
   document.querySelectorAll("[data-print]").forEach(printOnClick);
   document.querySelectorAll("[data-print-at-once]").forEach(printOnLoad);
