@@ -172,8 +172,11 @@ def _table_elsewhere(state: State, posted: QueryDict, grids: list[Grid]) -> Tabl
 
 def _table_in(grid: Grid) -> Table:
     proposed = propose([grid], {}).mapping.tables if any(map(any, grid.rows)) else ()
-    table = proposed[0] if proposed else _blank_table(grid, "down")
-    return replace(table, only_this_sheet=True)
+    if proposed:
+        return replace(proposed[0], only_this_sheet=True)
+    # Someone who turns the pages to find the results has not ruled out the other sheets.
+    table = _blank_table(grid, "down")
+    return replace(table, only_this_sheet=not table.header_rows)
 
 
 def _edited_table(table: Table, view: View, posted: QueryDict) -> Table:

@@ -73,16 +73,22 @@ def outcome_context(preview: Preview, asked_before: str) -> dict[str, Any]:
 
 def _standing_doubts(preview: Preview) -> list[str]:
     """List what the proposal is unsure of, for as long as no choice has settled it."""
-    if _places_in(preview.mapping) != _places_in(preview.proposal.mapping):
-        return []
+    has_moved = _places_in(preview.mapping) != _places_in(preview.proposal.mapping)
     doubts = []
     for text in preview.proposal.unsure:
         answer = ANSWER_IN_DOUBT.search(text)
-        if answer is None:
-            doubts.append(text)
-        elif any(getattr(table, answer[1], None) == answer[2] for table in preview.mapping.tables):
+        is_settled = not _is_assumed(preview.mapping, answer[1], answer[2]) if answer else has_moved
+        if not is_settled:
             doubts.append(ANSWER_IN_DOUBT.sub("", text))
     return doubts
+
+
+def _is_assumed(mapping: Mapping, key: str, value: str) -> bool:
+    for table in mapping.tables:
+        is_in_use = key != "values" or table.columns_with(Role.SIEVE_VALUE)
+        if is_in_use and key in table.assumed and getattr(table, key) == value:
+            return True
+    return False
 
 
 def _places_in(mapping: Mapping) -> list[object]:

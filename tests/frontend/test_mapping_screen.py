@@ -1,8 +1,10 @@
 """The screen on which a lab file's layout is confirmed, driven by posting its form."""
 
+import io
 import re
 from html.parser import HTMLParser
 
+import openpyxl
 import pytest
 from django.core.files.base import ContentFile
 
@@ -16,10 +18,12 @@ FORM = "Raport;|Próbka;P1|Sito;Pozostałość|8;60|2;80|Denko;60|Razem;200"
 class Screen(HTMLParser):
     """Sends a file, and then what a browser would send of the form."""
 
-    def __init__(self, site, text):
+    def __init__(self, site, data):
         super().__init__()
         self.browser = site.browser()
-        file = ContentFile(text.replace("|", "\n").encode(), "a.csv")
+        if isinstance(data, str):
+            data = data.replace("|", "\n").encode()
+        file = ContentFile(data, "a.csv")
         response = self.browser.post("/lab/", {"plant": site.plant.pk, "file": file}, follow=True)
         self.url = response.redirect_chain[-1][0]
         self._show(response)
@@ -77,9 +81,23 @@ def test_a_pan_by_an_unknown_name_is_pointed_out_chosen_and_remembered(site, lay
 def test_a_doubt_stays_until_a_choice_settles_it(site):
     screen = Screen(site, SIEVES_ACROSS.format("A", "A")).choose("values=retained")
     assert "Assumed: millimetres." in screen.text
-    screen.choose("size_unit=cm")
-    assert "Assumed" not in screen.text
     assert "No heading names the sieves" in screen.text
+    assert "Assumed: millimetres." in screen.choose("role-5=pan").text
+    assert "Assumed" not in screen.choose("size_unit=cm").text
+
+
+def test_a_sheet_that_is_mapped_from_nothing_stands_for_those_with_its_headings(site):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Raportti", "x"])
+    for name in ("A", "B"):
+        sheet = workbook.create_sheet(name)
+        sheet.append(["Erä", "Kuiva"])
+        sheet.append([f"{name}1", 5])
+    file = io.BytesIO()
+    workbook.save(file)
+    screen = Screen(site, file.getvalue())
+    screen.choose("sheet=A", "role-1=sample", "role-2=mass", "unit=g")
+    assert "2 new results" in screen.text
 
 
 @pytest.mark.parametrize(

@@ -204,7 +204,8 @@ function showFirstValue(sheet) {
   const value = sheet.querySelector(".value-cell");
   if (!value) return;
   const beyond = value.getBoundingClientRect().right - sheet.getBoundingClientRect().right;
-  if (beyond > 0) sheet.scrollLeft = beyond + sheet.clientWidth / 3;
+  // Nearer than that, the codes or sizes before it are worth more.
+  if (beyond > value.offsetWidth) sheet.scrollLeft = beyond + sheet.clientWidth / 3;
 }
 
 // Small conveniences
