@@ -224,3 +224,10 @@ def test_a_mapping_can_be_written_by_hand(site):
     assert send(site, "Waga;Próbka|5;A", mapping=json.dumps(mapping)).status_code == 201
     assert send(site, "Raport|Próbka;Waga|B;6").status_code == 201
     assert stored_values() == {"A": 5000, "B": 6000}
+
+
+def test_a_sample_that_was_not_used_is_not_remembered_but_a_blank_is(site):
+    text = "Bale,Net kg|S16,1|S17,2|Blank,0"
+    confirm(site, text, assume=["row:S17=skip", "row:Blank=skip"])
+    assert send(site, "Bale,Net kg|S17,3|Blank,0").status_code == 201
+    assert stored_values() == {"S16": 1000, "S17": 3000}

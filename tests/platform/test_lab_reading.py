@@ -90,6 +90,12 @@ def approx(expected):
             "|Min. Soll;;57||Probe:;A2;Methode:;Cu-20|;Zn;Cu|;%;%|1;38;60",
             {"A1": 58.3, "A2": 60},
         ),
+        (
+            "Job number:;G-17|;Analyte;Zn;Cu|;Unit;ppm;ppm|;MDL;1;2|Sample;Type;;"
+            "|A1;Rock;9;28|A2;Rock;8;30",
+            {"A1": 28e-4, "A2": 30e-4},
+        ),
+        ("Results 2027 in ppm|Sample,Cu|A1,58", {"A1": 58e-4}),
         ("sample,mass_g|STD,1|A,3|Mean,2|SD,1.4||Checked by the lab.", {"STD": 1, "A": 3}),
         ('sep=;|sample;mass_g|;[g]|="007";12|\'=A;3', {"007": 12, "=A": 3}),
         ("sample,mass_g|Ko\u0308ln\xa0 2,\uff11\uff12", {"K\xf6ln 2": 12}),

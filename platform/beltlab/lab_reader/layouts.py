@@ -14,7 +14,7 @@ from beltlab.lab_reader.applying.locating import Placed, locate
 from beltlab.lab_reader.grids import Grid
 from beltlab.lab_reader.language.forms import role_of_label
 from beltlab.lab_reader.language.summaries import is_summary
-from beltlab.lab_reader.mapping import VALUE_ROLES, FormCell, Mapping, Role, Table
+from beltlab.lab_reader.mapping import VALUE_ROLES, FormCell, Mapping, Role, RowUse, Table
 from beltlab.lab_reader.proposing.outlines import has_values
 from beltlab.lab_reader.proposing.proposal import (
     SEARCHED_ROWS,
@@ -23,6 +23,7 @@ from beltlab.lab_reader.proposing.proposal import (
     unread_sheets,
     windows_of,
 )
+from beltlab.lab_reader.views import view_of
 
 
 class Layout(Struct, frozen=True):
@@ -53,11 +54,23 @@ def layout_of(mapping: Mapping, grids: list[Grid], proposal: Proposal) -> Layout
     for table in mapping.tables:
         if table.last_row and not table.ends_before:
             return None
+        table = replace(table, row_words=_lasting_words(table, grids))
         # A sheet is often named after its sample or its day.
         needs_sheet = table.only_this_sheet or (len(grids) > 1 and not is_headed(table))
         tables.append(table if needs_sheet else replace(table, sheet=""))
     passed_over = _passed_over(mapping, grids, proposal)
     return Layout(replace(mapping, tables=tuple(tables)), tuple(sorted(passed_over)))
+
+
+def _lasting_words(table: Table, grids: list[Grid]) -> dict[str, RowUse]:
+    """Leave out the codes of samples that were not used. "Blank" will come again, "S17" not so."""
+    grid = next(grid for grid in grids if grid.name == table.sheet)
+    view = view_of(grid, table.orientation)
+    codes = set()
+    for column in table.columns_with(Role.SAMPLE) if table.row_words else ():
+        codes |= {view.at(row, column.number) for row in range(len(view.rows))}
+    numbered = {code for code in codes if re.search(r"\d", code)}
+    return {word: use for word, use in table.row_words.items() if word not in numbered}
 
 
 def as_placed(mapping: Mapping, grids: list[Grid]) -> Mapping:

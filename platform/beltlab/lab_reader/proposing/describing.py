@@ -32,8 +32,9 @@ def describe(draft: Draft) -> None:
     carrying = (Role.SIZE, Role.ELEMENT, Role.BURN, Role.LABEL, Role.TEST)
     has_rows_of_units = draft.view.is_across and table.columns_with(Role.UNIT)
     draft.set(codes_carry_down=bool(table.columns_with(*carrying) or has_rows_of_units))
-    for column in table.columns_with(Role.SAMPLE):
-        _look_at_repeats(draft, column.number)
+    code_columns = table.columns_with(Role.SAMPLE)
+    if len(code_columns) == 1:
+        _look_at_repeats(draft, code_columns[0].number)
     if not draft.is_named:
         draft.doubt("No heading names the sieves. They are recognised by their sizes.")
     if any(not any(draft.view.row(row - 1)) for row in draft.rows[1:]) and not table.has_sizes:
@@ -199,11 +200,12 @@ def _give_code(draft: Draft, statement: forms.Statement | None) -> None:
 def _has_a_row_a_sample(draft: Draft, column: int) -> bool:
     """Then the code above the table is that of the whole job."""
     is_long = draft.table.columns_with(Role.SIZE, Role.ELEMENT)
-    return not is_long and all(not meaning(code).topic for code in _codes_in(draft, column))
+    are_burns = any(meaning(code).topic or code.isdigit() for code in _codes_in(draft, column))
+    return not is_long and not are_burns
 
 
 def _complete_codes(draft: Draft, others: list[int]) -> None:
-    """If a sieve, an element or a mass comes twice for a code, more columns may belong to the code."""
+    """If a sieve, an element or a mass comes twice for a code, more columns may belong to it."""
     keys = [column.number for column in draft.table.columns_with(Role.SIZE, Role.ELEMENT)]
     if not keys and not draft.table.columns_with(Role.MASS, Role.GROSS):
         return
@@ -246,6 +248,9 @@ def _columns_like_codes(draft: Draft) -> list[int]:
             continue
         are_numbers = draft.holds_values(column)
         if is_long and (all(map(size_label, texts)) and len(set(texts)) == len(texts)):
+            continue
+        # Words behind the values that come again, such as a class of soil, describe a sample.
+        if not is_long and column > first_value and len(set(texts)) < len(texts):
             continue
         if not are_numbers or (column < first_value and all(map(str.isdigit, texts))):
             columns.append(column)

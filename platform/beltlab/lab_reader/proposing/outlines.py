@@ -38,9 +38,7 @@ def wide_draft(view: View, header_row: int, columns: Sequence[int]) -> Draft | N
         is_in_head = is_in_head and all(_is_no_result(view, each) for each in rows)
         if has_values(view, row, columns):
             rows.append(row)
-        elif _has_units(view, row, columns) and (is_in_head or view.is_across):
-            header_rows.append(row)
-        elif is_in_head and (_is_further_header(view, row, columns) or _heads_codes(view, row)):
+        elif _belongs_to_header(view, row, columns, is_in_head):
             header_rows.append(row)
         elif rows and _starts_something_else(view, row, columns):
             last_row = rows[-1]
@@ -107,6 +105,12 @@ def _is_further_header(view: View, row: int, columns: Sequence[int]) -> bool:
         return False
     is_a_form = not view.is_across and row and statements_in(view.grid, row)
     return not is_a_form
+
+
+def _belongs_to_header(view: View, row: int, columns: Sequence[int], is_in_head: bool) -> bool:
+    if _has_units(view, row, columns):
+        return is_in_head or view.is_across
+    return is_in_head and (_is_further_header(view, row, columns) or _heads_codes(view, row))
 
 
 def _heads_codes(view: View, row: int) -> bool:

@@ -39,7 +39,9 @@ class Shape:
         self.has_percent_signs = any(text.endswith("%") for text in texts)
         self.has_mass_units = any(text.endswith("g") for text in texts)
         self.are_classes = any(label and len(label.numbers) == 2 for label in labels)
-        self.are_limits = sum(bool(label and label.is_below) for label in labels) > 1
+        # Several of "< 2 mm" head what passes. A single one is the pan, and in phi it is a minus.
+        below = sum(bool(label and label.is_below) for label in labels)
+        self.are_limits = size_unit != "phi" and below > max(len(labels) / 2, 1)
         ends = [(sieving[0][1], sieving[-1][1]) for sieving in sievings if len(sieving) > 30]
         self.lacks_first_value = bool(ends) and all(last and not first for first, last in ends)
         """An instrument lists one more edge than it has classes."""
