@@ -26,24 +26,38 @@ def describe(draft: Draft) -> None:
     give_facts(draft)
     statements = _statements_around(draft)
     _give_code(draft, statements.pop(Role.SAMPLE, None))
-    taken = {column.role for column in draft.table.columns}
-    cells = [
-        FormCell(said.value.address, role)
-        for role, said in statements.items()
-        if role not in taken and _concerns(draft, role) and _is_plausible(role, said.value.text)
-    ]
-    draft.set(cells=(*draft.table.cells, *cells))
+    _give_cells(draft, statements)
 
     table = draft.table
     carrying = (Role.SIZE, Role.ELEMENT, Role.BURN, Role.LABEL, Role.TEST)
     has_rows_of_units = draft.view.is_across and table.columns_with(Role.UNIT)
     draft.set(codes_carry_down=bool(table.columns_with(*carrying) or has_rows_of_units))
-    for column in table.columns_with(Role.SAMPLE):
-        _look_at_repeats(draft, column.number)
+    code_columns = table.columns_with(Role.SAMPLE)
+    if len(code_columns) == 1:
+        _look_at_repeats(draft, code_columns[0].number)
     if not draft.is_named:
         draft.doubt("No heading names the sieves. They are recognised by their sizes.")
     if any(not any(draft.view.row(row - 1)) for row in draft.rows[1:]) and not table.has_sizes:
         draft.doubt("The table is taken to go on after an empty row.")
+
+
+def give_title_cells(draft: Draft) -> None:
+    """Take in when and where a plain file's titles say that its samples were taken."""
+    statements: dict[Role, forms.Statement] = {}
+    for role, said in _statements_around(draft).items():
+        is_a_title = said.label.row == said.value.row < draft.table.header_rows[0]
+        if is_a_title and role in (Role.SAMPLED, Role.STREAM, Role.PURPOSE, Role.STATUS):
+            statements[role] = said
+    _give_cells(draft, statements)
+
+
+def _give_cells(draft: Draft, statements: dict[Role, forms.Statement]) -> None:
+    cells = [
+        FormCell(said.value.address, role)
+        for role, said in statements.items()
+        if _concerns(draft, role) and _is_plausible(role, said.value.text)
+    ]
+    draft.set(cells=(*draft.table.cells, *cells))
 
 
 def give_facts(draft: Draft) -> None:
@@ -167,7 +181,9 @@ def _give_code(draft: Draft, statement: forms.Statement | None) -> None:
             draft.doubt(f"The codes are taken from {draft.name(headed[0])}.")
     elif several and draft.view.is_across:
         _take_column(draft, several[0], 3)
-    elif statement and is_sure_statement:
+    elif (
+        statement and is_sure_statement and not (several and _has_a_row_a_sample(draft, several[0]))
+    ):
         _take_cell(draft, statement.value, 2)
     elif headed or several or (unheaded and not statement):
         column = (headed or several or unheaded)[0]
@@ -181,10 +197,17 @@ def _give_code(draft: Draft, statement: forms.Statement | None) -> None:
             draft.doubt(f"'{cell.text[:40]}' in {cell.address} is taken for the sample's code.")
 
 
+def _has_a_row_a_sample(draft: Draft, column: int) -> bool:
+    """Then the code above the table is that of the whole job."""
+    is_long = draft.table.columns_with(Role.SIZE, Role.ELEMENT)
+    are_burns = any(meaning(code).topic or code.isdigit() for code in _codes_in(draft, column))
+    return not is_long and not are_burns
+
+
 def _complete_codes(draft: Draft, others: list[int]) -> None:
-    """If a sieve or an element comes twice for a code, more columns may belong to the code."""
+    """If a sieve, an element or a mass comes twice for a code, more columns may belong to it."""
     keys = [column.number for column in draft.table.columns_with(Role.SIZE, Role.ELEMENT)]
-    if not keys:
+    if not keys and not draft.table.columns_with(Role.MASS, Role.GROSS):
         return
     keys += [column.number for column in draft.table.columns_with(Role.SAMPLE, Role.TEST)]
 
@@ -225,6 +248,9 @@ def _columns_like_codes(draft: Draft) -> list[int]:
             continue
         are_numbers = draft.holds_values(column)
         if is_long and (all(map(size_label, texts)) and len(set(texts)) == len(texts)):
+            continue
+        # Words behind the values that come again, such as a class of soil, describe a sample.
+        if not is_long and column > first_value and len(set(texts)) < len(texts):
             continue
         if not are_numbers or (column < first_value and all(map(str.isdigit, texts))):
             columns.append(column)
