@@ -166,6 +166,18 @@ def size_of(data: bytes, decoding: Decoding = AS_THE_FILE_SAYS) -> ImageSize:
         return ImageSize(width_px, size.height)
 
 
+def orientation_of(data: bytes) -> int:
+    """Give the EXIF orientation by which `decode` turns the stored pixels."""
+    with _opened(data) as picture:
+        return _orientation(picture)
+
+
+def decode_stencil(data: bytes) -> Image:
+    """Give where a picture of any smallness is not black, as (height, width) booleans."""
+    with _opened(data, min_side_px=1) as picture:
+        return np.asarray(picture.convert("L")) > 0
+
+
 def read_mask(path: Path) -> Labels:
     """Read a label image: 0 for background, and one grey value for each particle."""
     with _opened(read_file(path, MAX_BYTES)) as picture:
@@ -183,7 +195,7 @@ def encode_mask(labels: Labels) -> bytes:
 
 
 @contextmanager
-def _opened(data: bytes) -> Iterator[PIL.Image.Image]:
+def _opened(data: bytes, min_side_px: int = MIN_SIDE_PX) -> Iterator[PIL.Image.Image]:
     """Open an image within the limits. Pillow's errors inside the block become `BadInput`."""
     too_large = f"The image has more than {MAX_PIXELS // 10**6} megapixels. Crop or shrink it."
     try:
@@ -192,8 +204,8 @@ def _opened(data: bytes) -> Iterator[PIL.Image.Image]:
                 _turn_to_largest_page(picture)
             if picture.width * picture.height > MAX_PIXELS:
                 raise BadInput(too_large)
-            if min(picture.size) < MIN_SIDE_PX:
-                raise BadInput(f"The image is under {MIN_SIDE_PX} pixels wide or high.")
+            if min(picture.size) < min_side_px:
+                raise BadInput(f"The image is under {min_side_px} pixels wide or high.")
             if picture.mode in ("I", "F"):
                 raise BadInput("The image has 32-bit or signed pixels. Save it with 8 or 16 bits.")
             yield picture

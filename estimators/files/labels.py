@@ -95,7 +95,7 @@ class LabelsFile:
 
     def files(self) -> list[Path]:
         """List the labels file itself, and every file that it names."""
-        named = self.paths("image") + self.paths("mask")
+        named = self.paths("image") + self.paths("mask") + self.paths("ground_mask")
         return [self.path] + [path for path in named if path]
 
     def paths(self, column: str) -> list[Path | None]:

@@ -59,6 +59,30 @@ def test_outlines_are_learnt_from_an_upload(site, scientist, form):
     assert run.output, run.message
 
 
+def test_labelme_files_are_learnt_from_an_upload_whose_log_says_how_they_were_read(site, scientist):
+    shapes = [{"label": name, "points": [[9, 9], [90, 9], [90, 90]]} for name in ("belt", "ore")]
+    files = {"a.png": encoded(rubble(0).image)}
+    files["a.json"] = json.dumps({"shapes": shapes, "imagePath": "D:\\photos\\a.png"})
+    _, run = add_run(scientist, site.crusher, "segmenter", upload=zipped(files), steps=1)
+    assert run.state == "done", run.message
+    assert "Read 1 'belt' as belt, 1 'ore' as stone" in run.log
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"annotations.xml": "<annotations></annotations>"}, "annotations.xml: Outlines in this"),
+        ({"a.txt": "0 0.1 0.1 0.5 0.1 0.5 0.5\n"}, "a.txt: Outlines in this format are not read"),
+        ({"labels.csv": "image\na.png", "a.json": '{"shapes": []}'}, "a.json has outlines"),
+    ],
+)
+def test_sam_never_takes_the_place_of_uploaded_outlines(site, scientist, files, cause):
+    upload = zipped(files | {"a.png": encoded(rubble(0).image)})
+    _, run = add_run(scientist, site.crusher, "segmenter", upload=upload, steps=1)
+    assert run.state == "failed"
+    assert cause in run.message
+
+
 def test_an_uploaded_labels_file_cannot_name_a_file_outside_its_zip(site, scientist, tmp_path):
     (tmp_path / "a.png").write_bytes(encoded(film(1).image))
     upload = zipped({"labels.csv": f"image,mass_g\n{tmp_path}/a.png,5"})

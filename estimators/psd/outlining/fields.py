@@ -56,6 +56,8 @@ class Ground(IntEnum):
     """Neither material nor conveyor."""
     UNKNOWN = 4
     """Only in photos to learn from: nothing is demanded here."""
+    CROWD = 5
+    """Only in photos to learn from: stones without outlines, so not even "no stone" is demanded."""
 
 
 def diameter_px(size: Floats) -> Floats:

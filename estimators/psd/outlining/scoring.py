@@ -7,6 +7,7 @@ import numpy as np
 
 from estimators.imaging.camera import Setup
 from estimators.psd.cells import Cells
+from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.learning.photos import Outlined
 from estimators.values.arrays import Image, Integers, Labels
 
@@ -111,5 +112,13 @@ def score(segmenter: Callable[[Image], Cells], photos: Iterable[Outlined]) -> Sc
     matches = []
     for photo in photos:
         drawn = segmenter(photo.image).in_pixels(photo.image, Setup())
-        matches.append(match(drawn, photo.labels))
+        matches.append(match(_outside_crowds(drawn, photo), photo.labels))
     return Score(matches)
+
+
+def _outside_crowds(drawn: Labels, photo: Outlined) -> Labels:
+    """Drop the outlines that lie mostly among stones which the reference does not tell apart."""
+    in_crowd = (photo.ground == Ground.CROWD) & (photo.labels == 0)
+    areas_px = np.bincount(drawn.ravel())
+    is_dropped = 2 * np.bincount(drawn[in_crowd], minlength=len(areas_px)) > areas_px
+    return np.where(is_dropped[drawn], 0, drawn)

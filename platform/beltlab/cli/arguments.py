@@ -91,7 +91,7 @@ def _estimate(command: ArgumentParser) -> None:
 def _train(command: ArgumentParser) -> None:
     add = command.add_argument
     add("kind", choices=(*QUANTITIES, "particles", "segmenter"))
-    add("labels", type=Path, metavar="LABELS.csv", help="for segmenter, COCO .json too")
+    add("labels", type=Path, metavar="LABELS.csv", help="segmenter: or COCO or LabelMe")
     add("--out", type=Path, required=True, metavar="FILE")
     add("--recipe", choices=RECIPES, default="auto")
     add("--seed", type=at_least(0), default=0)

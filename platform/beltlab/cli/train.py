@@ -13,8 +13,8 @@ from beltlab.cli.progress import PrintedProgress
 from beltlab.reports.training_report import training_report_html
 from estimators.errors import BadInput
 from estimators.files import modelfile
-from estimators.files.coco import labels_from_coco
 from estimators.files.disk import write_file
+from estimators.files.exports.conversion import labels_from_path
 from estimators.files.labels import LabelsFile
 from estimators.files.photos import read_model
 from estimators.learning.from_labels import train_from_labels
@@ -71,7 +71,7 @@ def _request_from(arguments: Namespace) -> TrainingRequest:
 
 
 def _read_labels(path: Path, scratch: Path) -> LabelsFile:
-    """Read a labels file. A COCO file is first turned into one, with its masks, in `scratch`."""
-    if path.suffix.lower() == ".json":
-        return LabelsFile(labels_from_coco(path, scratch))
+    """Read a labels file. Exported outlines are first turned into one, in `scratch`."""
+    if path.suffix.lower() == ".json" or path.is_dir():
+        return LabelsFile(labels_from_path(path, scratch, PrintedProgress().log))
     return LabelsFile(path)

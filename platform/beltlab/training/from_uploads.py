@@ -18,13 +18,17 @@ from django.utils import timezone
 from beltlab.training.models import TrainingRun
 from beltlab.training.tryout import objection_to
 from estimators.errors import BadInput
-from estimators.files.coco import MOST_JSON_BYTES, labels_from_several
-from estimators.files.disk import read_file
+from estimators.files.exports.conversion import (
+    exports_among,
+    files_in,
+    labels_from_exports,
+    refuse_other_formats,
+)
 from estimators.files.images import SUFFIXES, is_photo
 from estimators.files.labels import LabelsFile, write_labels
 from estimators.imaging.camera import Setup
 from estimators.learning.from_labels import TrainingResult, train_from_labels
-from estimators.learning.progress import TrainingProgress
+from estimators.learning.progress import SILENT, TrainingProgress
 from estimators.learning.request import SEGMENTER
 from estimators.learning.training import OutOfFoldFigures
 from estimators.particles.kind import PARTICLES
@@ -69,11 +73,13 @@ def learn(run: TrainingRun, progress: TrainingProgress) -> TrainingResult:
         folder = Path(scratch).resolve()
         try:
             _unpack(file, folder)
-            labels = LabelsFile(_labels_in(folder, run.quantity))
+            labels = LabelsFile(_labels_in(folder, run.quantity, progress))
             if any(not path.resolve().is_relative_to(folder) for path in labels.files()):
                 raise BadInput(
                     "The labels file names a file outside the zip file. Use relative paths."
                 )
+            if run.quantity == SEGMENTER:
+                _check_no_outlines_are_lost(labels, folder)
             result = train_from_labels(request, labels, progress)
             # Making the report can be slow, so it must not wait for the commit.
             result = replace(result, report=list(result.report))
@@ -129,17 +135,17 @@ def _repaired_name(member: zipfile.ZipInfo) -> str:
     return unicodedata.normalize("NFC", name).replace("\\", "/")
 
 
-def _labels_in(folder: Path, kind: str) -> Path:
-    """Find the labels file. For outlines, make one from COCO files or masks if there is none."""
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
+def _labels_in(folder: Path, kind: str, progress: TrainingProgress = SILENT) -> Path:
+    """Find the labels file. For outlines, make one from exports or masks if there is none."""
+    files = files_in(folder)
     tables = [path for path in files if path.suffix.lower() in (".csv", ".tsv")]
     named_labels = [path for path in tables if path.stem.lower() == "labels"]
     if named_labels:
         tables = named_labels
     elif kind == SEGMENTER:
-        coco_files = [path for path in files if _is_coco(path)]
-        if coco_files:
-            return labels_from_several(coco_files, folder, folder)
+        exports = exports_among(files)
+        if exports:
+            return labels_from_exports(exports, files, folder, progress.log)
 
     if len(tables) > 1:
         raise BadInput(f"It holds both {tables[0]} and {tables[1]}. Pack only one of them.")
@@ -152,8 +158,15 @@ def _labels_in(folder: Path, kind: str) -> Path:
     raise BadInput("The zip file holds no labels file. Add one as labels.csv.")
 
 
-def _is_coco(path: Path) -> bool:
-    return path.suffix.lower() == ".json" and b'"annotations"' in read_file(path, MOST_JSON_BYTES)
+def _check_no_outlines_are_lost(labels: LabelsFile, folder: Path) -> None:
+    """Refuse to have SAM outline all the photos, if the upload holds the user's own outlines."""
+    if any(labels.paths("mask")):
+        return
+    files = files_in(folder)
+    exports = exports_among(files)
+    if exports:
+        raise BadInput(f"{labels.path} names no masks, and {exports[0]} has outlines. Remove one.")
+    refuse_other_formats(files)
 
 
 def _photos_with_masks(files: Sequence[Path]) -> list[dict[str, object]]:

@@ -86,6 +86,8 @@ def _crop(rng: np.random.Generator, photo: Outlined, window: Window) -> Crop:
     ground[is_grit] = Ground.FINES
     weights = _cell_weights(stone_cells, ground, window.trust_in(photo))
     ground[stone_cells > GRIT_CELLS] = Ground.UNKNOWN
+    weights[ground == Ground.CROWD] = 0
+    ground[ground == Ground.CROWD] = Ground.UNKNOWN
 
     cells_a_block = BLOCK_PX // CELL_PX
     blocks = np.s_[::cells_a_block, ::cells_a_block]

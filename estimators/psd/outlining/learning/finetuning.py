@@ -117,7 +117,7 @@ def _with_ground_seen_by(segmenter: Segmenter, photo: Outlined) -> Outlined:
     ground = np.full(cover.shape, Ground.UNKNOWN, np.uint8)
     ground[cover == Cover.FINES] = Ground.FINES
     ground[cover == Cover.BELT] = Ground.BELT
-    return replace(photo, ground=ground)
+    return replace(photo, ground=np.where(photo.ground == Ground.UNKNOWN, ground, photo.ground))
 
 
 def _sources(

@@ -11,8 +11,9 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from estimators.errors import BadInput
-from estimators.files.disk import naming
-from estimators.files.images import read_image, read_mask
+from estimators.files.disk import naming, read_file
+from estimators.files.exports.label_images import read_mask_of, stones_apart
+from estimators.files.images import MAX_BYTES, read_image, size_of
 from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.learning.photos import Outlined, foreign, heap, on_ground
 from estimators.values.arrays import Image, Labels
@@ -57,7 +58,8 @@ def outlined_photos(folder: Path) -> list[Path]:
 
 
 def mask_of(photo: Path) -> Labels:
-    return read_mask(photo.with_name(f"{photo.stem}_mask.png"))
+    size = size_of(read_file(photo, MAX_BYTES))
+    return stones_apart(read_mask_of(photo, photo.with_name(f"{photo.stem}_mask.png"), size))
 
 
 def kept_for_scoring(folder: Path) -> list[Path]:

@@ -1,0 +1,1 @@
+"""Outlines that labelling tools export, and their way into label images."""

@@ -1,0 +1,123 @@
+"""Outlines in LabelMe's format: a file for each photo, which may hold the photo too."""
+
+import base64
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from uuid import uuid4
+
+import msgspec
+import numpy as np
+
+from estimators.errors import BadInput
+from estimators.files.disk import naming, write_file
+from estimators.files.exports.outlines import ExportedPhoto, Form, Outline, Shape
+from estimators.files.exports.shapes import Patch, Polygons, rectangle
+from estimators.files.geometry import ImageSize
+from estimators.files.images import decode_stencil, verify
+
+CIRCLE_CORNERS = 180
+WITHOUT_AREA = ("line", "linestrip", "point", "points")
+DRAWN_BY_CORNERS = ("polygon", "rectangle", "oriented_rectangle", "rotation")
+
+
+class LabelMeShape(msgspec.Struct):
+    label: str | int
+    points: list[tuple[float, float]]
+    shape_type: str | None = None
+    group_id: int | str | None = None
+    mask: str | None = None
+
+
+class LabelMeFile(msgspec.Struct, rename="camel"):
+    shapes: list[LabelMeShape]
+    image_path: str | None = None
+    image_data: str | None = None
+    image_width: int | None = None
+    image_height: int | None = None
+
+
+@dataclass(frozen=True)
+class Stencil:
+    """A mask as a small picture, with the indices of its first and its last pixel in the photo."""
+
+    png: bytes
+    corners: list[tuple[float, float]]
+
+    def patch(self, size: ImageSize) -> Patch:
+        is_inside = decode_stencil(self.png)
+        first, last = np.sort(self.corners, axis=0)
+        # A mask that was dragged has fractional corners, which may round apart.
+        if np.abs(last - first + 1 - ImageSize.of(is_inside)).max() > 1:
+            raise BadInput("Its mask has another size than its box.")
+        left, top = (int(value) for value in first)
+        is_inside = is_inside[: max(size.height - top, 0), : max(size.width - left, 0)]
+        is_inside = is_inside[max(-top, 0) :, max(-left, 0) :]
+        return Patch(max(left, 0), max(top, 0), is_inside)
+
+
+def read_labelme(path: Path, text: str, scratch: Path) -> ExportedPhoto:
+    """Read one file. A photo inside it is the one that LabelMe showed, and goes to `scratch`."""
+    try:
+        file = msgspec.json.decode(text, type=LabelMeFile, strict=False)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise BadInput(f"This LabelMe file is damaged: {error}.") from None
+
+    embedded = None
+    if file.image_data:
+        with naming("imageData"):
+            data = _from_base64(file.image_data)
+            embedded = scratch / f"{uuid4().hex}{verify(data)}"
+        write_file(embedded, data)
+    stated_size = None
+    if file.image_width and file.image_height:
+        stated_size = ImageSize(file.image_width, file.image_height)
+    file_name = file.image_path or path.stem
+    return ExportedPhoto(path, "labelme", file_name, stated_size, _outlines(file), embedded)
+
+
+def _outlines(file: LabelMeFile) -> list[Outline]:
+    """Join the shapes that share a label and a group into one outline."""
+    outlines: dict[object, Outline] = {}
+    for number, shape in enumerate(file.shapes, 1):
+        name = f"shape {number}"
+        label = str(shape.label)
+        if shape.shape_type in WITHOUT_AREA:
+            outlines[number] = Outline(name, label, [], Form.LINE)
+            continue
+        with naming(name):
+            part = _part(shape)
+        key = number if shape.group_id is None else (label, shape.group_id)
+        if key in outlines:
+            outlines[key] = replace(outlines[key], parts=[*outlines[key].parts, part])
+            continue
+        form = Form.RECTANGLE if shape.shape_type == "rectangle" else Form.OUTLINE
+        outlines[key] = Outline(name, label, [part], form)
+    return list(outlines.values())
+
+
+def _part(shape: LabelMeShape) -> Shape:
+    shape_type = shape.shape_type or "polygon"
+    has_two_points = len(shape.points) == 2
+    if not np.isfinite(shape.points).all():
+        raise BadInput("One of its points is no number.")
+    if shape_type == "rectangle" and has_two_points:
+        (x, y), (other_x, other_y) = shape.points
+        return rectangle(x, y, other_x - x, other_y - y)
+    if shape_type == "circle" and has_two_points:
+        centre, on_rim = shape.points
+        angles = np.linspace(0, 2 * np.pi, CIRCLE_CORNERS, endpoint=False)
+        directions = np.column_stack([np.cos(angles), np.sin(angles)])
+        return Polygons([np.add(centre, math.dist(centre, on_rim) * directions)])
+    if shape_type == "mask" and has_two_points and shape.mask:
+        return Stencil(_from_base64(shape.mask), shape.points)
+    if shape_type in DRAWN_BY_CORNERS:
+        return Polygons([np.array(shape.points, float)])
+    raise BadInput(f"This '{shape_type}' cannot be read. Draw it as a polygon, a circle or a mask.")
+
+
+def _from_base64(text: str) -> bytes:
+    try:
+        return base64.b64decode(text.rpartition("base64,")[2])
+    except ValueError:
+        raise BadInput("The picture in it is damaged. Save the file again.") from None
