@@ -20,10 +20,9 @@ from estimators.files.labels import LabelsFile
 from estimators.imaging.camera import Setup
 from estimators.learning.progress import SILENT
 from estimators.psd.outlining.fields import Ground
-from estimators.psd.outlining.learning import finetuning
-from estimators.psd.outlining.learning.crops import Crops, Source
+from estimators.psd.outlining.learning import crops, finetuning
 from estimators.psd.outlining.learning.labelled_photos import read_outlined
-from estimators.psd.outlining.learning.photos import on_ground
+from estimators.psd.outlining.learning.photos import Window, on_ground
 from estimators.psd.outlining.scoring import score
 from estimators.psd.outlining.segmenter import Segmenter
 from tests.pictures import encoded, rubble
@@ -163,11 +162,13 @@ def test_run_lengths_arrive_pixel_for_pixel(compressed):
         assert (pixels_of(RunLengths(**runs(mask, compressed))) == mask).all()
 
 
-def test_contours_traced_from_a_brush_give_back_the_brushs_pixels():
+def test_contours_traced_from_a_brush_give_back_the_brushs_pixels(folder):
     mask = cv2.circle(np.zeros((60, 80), np.uint8), (30, 30), 14, 1, -1)
     cv2.circle(mask, (32, 29), 5, 0, -1)
     contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    assert (pixels_of(Polygons([one[:, 0].astype(float) for one in contours])) == mask).all()
+    rings = [contour.ravel().tolist() for contour in contours]
+    photo = folder.read(coco({"segmentation": rings}, ring(60, 5, 3)))
+    assert (photo.labels == mask + 2 * block(60, 5, 4)).all()
 
 
 @pytest.mark.parametrize("compressed", [False, True])
@@ -199,10 +200,10 @@ def test_nothing_is_learnt_or_scored_in_a_crowd():
     segmenter = Segmenter()
     crowd = on_ground(frame.image, np.zeros_like(frame.labels), Ground.CROWD)
     crowd = finetuning._with_ground_seen_by(segmenter, crowd)
-    crops = Crops([Source([crowd], share=1, zoom=(3, 3))], side_px=64, seed=0)
-    for number in range(5):
-        assert not crops[number].weights.any()
-        assert (crops[number].ground == Ground.UNKNOWN).all()
+    rng = np.random.default_rng(0)
+    crop = crops._crop(rng, crowd, Window.random(rng, crowd, 64, zoom=1, repeats=True))
+    assert not crop.weights.any()
+    assert (crop.ground == Ground.UNKNOWN).all()
 
     bare = on_ground(frame.image, crowd.labels, Ground.UNKNOWN)
     in_crowd, on_background = score(segmenter, [crowd, bare]).matches

@@ -14,7 +14,7 @@ from estimators.files.disk import naming, read_file, write_file
 from estimators.files.exports.classes import CLASSES_FILE, Meaning, meanings_of, read_classes
 from estimators.files.exports.coco import read_coco
 from estimators.files.exports.labelme import read_labelme
-from estimators.files.exports.outlines import ExportedPhoto, Form
+from estimators.files.exports.outlines import ExportedPhoto, Form, with_tracing_noticed
 from estimators.files.exports.painting import Painting, Remark, paint
 from estimators.files.exports.placing import PhotoFinder, Placement, with_sides_swapped
 from estimators.files.images import encode_mask
@@ -241,7 +241,7 @@ def _painted(
         stated_size = placement.drawn_size
         outlines = [with_sides_swapped(outline, stated_size) for outline in outlines]
         placement = replace(placement, drawn_size=stated_size.turned, is_as_stored=False)
-    painting = paint(outlines, meanings, placement.drawn_size)
+    painting = paint(with_tracing_noticed(outlines), meanings, placement.drawn_size)
     labels = placement.on_photo(painting.labels)
     return replace(painting, labels=labels, ground=placement.on_photo(painting.ground))
 

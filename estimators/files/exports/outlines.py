@@ -1,12 +1,12 @@
 """What an export says about a photo, whichever tool wrote it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import Protocol
 
-from estimators.files.exports.shapes import Patch
+from estimators.files.exports.shapes import Patch, Polygons
 from estimators.files.geometry import ImageSize
 
 
@@ -37,6 +37,24 @@ class Outline:
     class_name: str
     parts: Sequence[Shape]
     form: Form = Form.OUTLINE
+
+
+def with_tracing_noticed(outlines: Sequence[Outline]) -> Sequence[Outline]:
+    """Tell all of a photo's drawn polygons if any of them was traced from a mask."""
+
+    def told(part: Shape) -> Shape:
+        return replace(part, among_traced=True) if isinstance(part, Polygons) else part
+
+    parts = [part for outline in outlines for part in outline.parts]
+    if not any(isinstance(part, Polygons) and part.is_traced for part in parts):
+        return outlines
+    noticed = []
+    for outline in outlines:
+        if outline.form in (Form.BOX, Form.RECTANGLE):
+            noticed.append(outline)
+        else:
+            noticed.append(replace(outline, parts=[told(part) for part in outline.parts]))
+    return noticed
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from estimators.errors import BadInput
 from estimators.files.geometry import ImageSize
 from estimators.values.arrays import Floats, Image
 
-LEAST_TRACED_CORNERS = 6
+LEAST_TRACED_CORNERS = 12
+"""A ring of fewer corners can look traced by chance."""
 DAMAGED_RUNS = "Its run lengths are damaged. Export it again."
 
 
@@ -106,13 +107,28 @@ class Polygons:
 
     rings: Sequence[Floats]
     """Each is (corners, 2), with x before y."""
+    among_traced: bool = False
+    """Whether an outline of the same photo `is_traced`, so that its small ones will be too."""
+
+    @property
+    def is_traced(self) -> bool:
+        """Whether a program walked along a mask's outermost pixels, and listed their indices.
+
+        Label Studio exports its brush so, and so does every script that uses OpenCV's contours.
+        """
+        for ring in self.rings:
+            if len(ring) >= LEAST_TRACED_CORNERS and _moves_as_a_king(ring):
+                across, down = _steps(ring)
+                if ((across == 1) & (down == 1)).any():
+                    return True
+        return False
 
     def patch(self, size: ImageSize) -> Patch:
         rings = [ring for ring in self.rings if len(ring) >= 3]
         if not rings:
             return NO_PIXELS
         _check_near_image(np.concatenate(rings), size)
-        parts = [(_filled(ring, size), ring) for ring in rings]
+        parts = [(self._filled(ring, size), ring) for ring in rings]
         whole = joined([part for part, _ in parts])
         if len(parts) == 1:
             return whole
@@ -125,11 +141,28 @@ class Polygons:
             window = part.window(whole.is_inside, whole.left, whole.top)
             is_hole = part.area_px < largest_px and window[part.is_inside].all()
             window[part.is_inside] = not is_hole
-            if is_hole and _is_traced(ring):
+            if is_hole and self._lists_pixels(ring, size):
                 # A traced ring runs through the pixels around the hole, which are the stone's.
                 corners = ring.astype(np.int32) - np.array([whole.left, whole.top], np.int32)
                 cv2.polylines(whole.is_inside.view(np.uint8), [corners], True, (1,))
         return whole
+
+    def _lists_pixels(self, ring: Floats, size: ImageSize) -> bool:
+        is_in_image = (ring >= 0).all() and (ring < size).all()
+        return bool(self.among_traced and is_in_image and _moves_as_a_king(ring))
+
+    def _filled(self, ring: Floats, size: ImageSize) -> Patch:
+        """Give the pixels whose centres lie in the ring. OpenCV adds all that its edge touches."""
+        from pycocotools import mask as coco_mask
+
+        if self._lists_pixels(ring, size):
+            corners = ring.astype(np.int32)
+            left, top, width, height = cv2.boundingRect(corners)
+            pixels = np.zeros((height, width), np.uint8)
+            cv2.fillPoly(pixels, [corners], (1,), offset=(-left, -top))
+            return Patch(left, top, pixels > 0)
+        (runs,) = coco_mask.frPyObjects([ring.ravel().tolist()], size.height, size.width)
+        return RunLengths((size.height, size.width), runs["counts"].decode()).patch(size)
 
 
 def _check_near_image(corners: Floats, size: ImageSize) -> None:
@@ -140,32 +173,15 @@ def _check_near_image(corners: Floats, size: ImageSize) -> None:
         raise BadInput(f"It lies outside the image's {size} pixels. Was it drawn on another one?")
 
 
-def _filled(ring: Floats, size: ImageSize) -> Patch:
-    """Give the pixels whose centres lie in the ring. OpenCV would add all that its edge touches."""
-    from pycocotools import mask as coco_mask
-
-    if _is_traced(ring) and (ring >= 0).all() and (ring < size).all():
-        corners = ring.astype(np.int32)
-        left, top, width, height = cv2.boundingRect(corners)
-        pixels = np.zeros((height, width), np.uint8)
-        cv2.fillPoly(pixels, [corners], (1,), offset=(-left, -top))
-        return Patch(left, top, pixels > 0)
-    (runs,) = coco_mask.frPyObjects([ring.ravel().tolist()], size.height, size.width)
-    return RunLengths((size.height, size.width), runs["counts"].decode()).patch(size)
+def _moves_as_a_king(ring: Floats) -> bool:
+    """Tell whether the corners are whole numbers, and the edges straight or exactly diagonal."""
+    across, down = _steps(ring)
+    return not (ring % 1).any() and bool(((across == 0) | (down == 0) | (across == down)).all())
 
 
-def _is_traced(ring: Floats) -> bool:
-    """Tell whether a program walked along a mask's outermost pixels, and listed their indices.
-
-    Label Studio exports its brush so. Such a ring moves only as a king does in chess.
-    """
-    if len(ring) < LEAST_TRACED_CORNERS or (ring % 1).any():
-        return False
-    across, down = np.abs(ring - np.roll(ring, 1, axis=0)).T
-    is_straight = (across == 0) | (down == 0)
-    is_diagonal = ~is_straight & (across == down)
-    has_single_step = (np.maximum(across, down) == 1).any()
-    return bool((is_straight | is_diagonal).all() and is_diagonal.any() and has_single_step)
+def _steps(ring: Floats) -> Floats:
+    """Give each edge's length across and down, as (2, edges)."""
+    return np.abs(ring - np.roll(ring, 1, axis=0)).T
 
 
 def joined(patches: Sequence[Patch]) -> Patch:
