@@ -1,5 +1,6 @@
 """`train segmenter` and `pretrain`: teaching the network that outlines stones."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from estimators.files.images import encode_mask
 from estimators.psd.outlining import quick_sam
+from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.segmenter import Segmenter
 from tests.cli.labels_files import write_labels
 from tests.pictures import rubble, save
@@ -52,6 +54,25 @@ def test_without_masks_the_segmenter_learns_from_sam_and_says_so(beltlab, monkey
     assert outcome.status == 0
     assert "model-labelled by SAM" in outcome.out
     assert "Not scored" in outcome.out
+
+
+def test_a_crowd_in_a_folder_of_labelme_files_reaches_the_training(beltlab, monkeypatch):
+    save("own/a.png", rubble(1).image)
+    shapes = [
+        {"label": "crowd", "shape_type": "rectangle", "points": [[0, 0], [320, 100]]},
+        {"label": "rock", "shape_type": "circle", "points": [[200, 200], [200, 230]]},
+    ]
+    Path("own/a.json").write_text(json.dumps({"shapes": shapes, "imagePath": "a.png"}))
+    learnt = []
+
+    def note_photos(networks, sources, *_, **__):
+        learnt.extend(sources[0].photos)
+
+    monkeypatch.setattr("estimators.psd.outlining.learning.finetuning.train", note_photos)
+    outcome = beltlab("train", "segmenter", "own", "--out", "m", "--steps", 1)
+    assert outcome.status == 0
+    assert "Read 1 'crowd' as crowd, 1 'rock' as stone" in outcome.err
+    assert np.count_nonzero(learnt[0].ground == Ground.CROWD) == 320 * 100
 
 
 def test_a_short_fine_tuning_gives_a_model_that_estimates(beltlab):

@@ -15,14 +15,12 @@ from estimators.errors import BadInput
 from estimators.files.exports.conversion import labels_from_path
 from estimators.files.exports.shapes import Polygons, RunLengths
 from estimators.files.geometry import ImageSize, upright
-from estimators.files.images import encode_mask
+from estimators.files.images import encode_mask, read_image
 from estimators.files.labels import LabelsFile
-from estimators.imaging.camera import Setup
-from estimators.learning.progress import SILENT
 from estimators.psd.outlining.fields import Ground
-from estimators.psd.outlining.learning import crops, finetuning
-from estimators.psd.outlining.learning.labelled_photos import read_outlined
-from estimators.psd.outlining.learning.photos import Window, on_ground
+from estimators.psd.outlining.learning import crops
+from estimators.psd.outlining.learning.masks import read_masks
+from estimators.psd.outlining.learning.photos import Outlined, Window, on_ground
 from estimators.psd.outlining.scoring import score
 from estimators.psd.outlining.segmenter import Segmenter
 from tests.pictures import encoded, rubble
@@ -79,6 +77,15 @@ def in_base64(image):
     return base64.b64encode(encoded(image)).decode()
 
 
+def outlined(labels):
+    photos = []
+    columns = (labels.paths(name) for name in ("image", "mask", "ground_mask"))
+    for photo, mask, ground in zip(*columns, strict=True):
+        image = read_image(photo)
+        photos.append(Outlined(image, *read_masks(photo, image, mask, ground)))
+    return photos
+
+
 class Folder:
     """A user's folder with the photo a.png, and what reading it has logged."""
 
@@ -104,7 +111,7 @@ class Folder:
 
     def read(self, export, name="a.json"):
         self.write(name, export)
-        (photo,) = read_outlined(self.labels(name), Setup(), SILENT)
+        (photo,) = outlined(self.labels(name))
         return photo
 
 
@@ -175,8 +182,9 @@ def test_contours_traced_from_a_brush_give_back_the_brushs_pixels(folder):
 @pytest.mark.parametrize("flags", [CVAT, {"iscrowd": 1}, {"iscrowd": 0}])
 def test_masks_are_stones_though_they_are_flagged_as_crowds(folder, compressed, flags):
     masks = [block(5, 5, 10), block(15, 5, 20) & ~block(22, 12, 4)]
+    masks += [block(40, 5, 9) | block(51, 5, 9), block(70, 50, 1)]
     export = coco(*[{"segmentation": runs(mask, compressed)} | flags for mask in masks])
-    assert (folder.read(export).labels == masks[0] + 2 * masks[1]).all()
+    assert (folder.read(export).labels == np.tensordot([1, 2, 3, 4], masks, 1)).all()
 
 
 @pytest.mark.parametrize(
@@ -184,6 +192,7 @@ def test_masks_are_stones_though_they_are_flagged_as_crowds(folder, compressed, 
     [
         (block(40, 5, 9) | block(50, 5, 9) | block(40, 15, 9) | block(50, 15, 9), CVAT),
         (block(40, 5, 30) & ~block(44, 9, 22), CVAT),
+        (block(40, 5, 30) & (np.indices((60, 80)) % 6 > 0).any(axis=0), CVAT),
         (block(0, 0, 50), {"iscrowd": 1}),
         (block(0, 0, 50), CVAT | {"category_id": "Rock pile"}),
     ],
@@ -199,7 +208,6 @@ def test_nothing_is_learnt_or_scored_in_a_crowd():
     frame = rubble(1)
     segmenter = Segmenter()
     crowd = on_ground(frame.image, np.zeros_like(frame.labels), Ground.CROWD)
-    crowd = finetuning._with_ground_seen_by(segmenter, crowd)
     rng = np.random.default_rng(0)
     crop = crops._crop(rng, crowd, Window.random(rng, crowd, 64, zoom=1, repeats=True))
     assert not crop.weights.any()
@@ -317,7 +325,7 @@ def test_a_photo_upside_down_is_read_as_the_others_of_its_export(folder):
     export["images"].append(export["images"][0] | {"id": 2, "file_name": "b.png"})
     export["annotations"].append(export["annotations"][0] | {"image_id": 2})
     folder.write("a.json", export)
-    upside_down, _ = read_outlined(folder.labels(), Setup(), SILENT)
+    upside_down, _ = outlined(folder.labels())
     assert (upside_down.labels == block(65, 45, 10)).all()
 
 
@@ -325,7 +333,7 @@ def test_a_black_and_white_mask_of_a_turned_photo_gives_single_stones(folder):
     folder.write_turned("a.png", 6)
     folder.write("a_mask.png", encode_mask(255 * (block(5, 5, 10) | block(30, 5, 8))))
     folder.write("labels.csv", b"image,mask\na.png,a_mask.png")
-    (photo,) = read_outlined(LabelsFile(folder.path / "labels.csv"), Setup(), SILENT)
+    (photo,) = outlined(LabelsFile(folder.path / "labels.csv"))
     assert photo.labels.shape == (80, 60)
     assert areas_px(photo) == [64, 100]
 

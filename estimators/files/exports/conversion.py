@@ -134,7 +134,7 @@ def _convert(
     photos = _by_path(exported, files, remarks)
     placements = _placements(photos, remarks)
 
-    rows = []
+    rows: list[dict[str, object]] = []
     has_stones = False
     for path, photo in photos.items():
         with _naming_photo(photo):
@@ -162,7 +162,7 @@ def _meanings(
     photos: Sequence[ExportedPhoto], files: Sequence[Path], log: Log
 ) -> dict[str, Meaning]:
     """Decide what each class means, and say so. Raises `BadInput` if none outlines stones."""
-    told = {}
+    told: dict[str, Meaning] = {}
     for path in files:
         if path.name.lower() == CLASSES_FILE:
             told |= read_classes(path)

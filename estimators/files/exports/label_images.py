@@ -8,7 +8,7 @@ import numpy as np
 
 from estimators.errors import BadInput
 from estimators.files.disk import naming
-from estimators.files.exports.painting import MOST_PIECES
+from estimators.files.exports.crowds import MOST_PIECES
 from estimators.files.exports.placing import Placement
 from estimators.files.geometry import ImageSize
 from estimators.files.images import MAX_LABEL, read_mask

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from estimators.errors import BadInput
 from estimators.files.disk import naming
 from estimators.files.exports.classes import Meaning
+from estimators.files.exports.crowds import is_one_stone
 from estimators.files.exports.outlines import Form, Outline
 from estimators.files.exports.shapes import Patch, joined
 from estimators.files.geometry import ImageSize
@@ -19,11 +19,6 @@ BENEATH_STONES = (Meaning.BELT, Meaning.FINES, Meaning.CROWD)
 """These are drawn loosely, around and across the stones. The lowest comes first."""
 HIDDEN_FROM = 0.8
 """An outline of which a later one covers this share would be lost."""
-LEAST_HULL_SHARE = 0.6
-"""One stone fills this much of its convex hull, even where others lie across it."""
-MOST_PIECES = 2
-PIECE_FROM = 0.05
-"""Of a mask's area. Smaller pieces are specks of the brush."""
 
 
 @dataclass(frozen=True)
@@ -66,20 +61,6 @@ def _layer(meaning: Meaning) -> int:
     if meaning in BENEATH_STONES:
         return BENEATH_STONES.index(meaning)
     return len(BENEATH_STONES)
-
-
-def is_one_stone(patch: Patch) -> bool:
-    """Tell by its shape whether a mask can be a single stone."""
-    if not patch.area_px:
-        return True
-    pixels = patch.is_inside.astype(np.uint8)
-    _, pieces = cv2.connectedComponents(pixels)
-    piece_areas_px = np.bincount(pieces.ravel())[1:]
-    if np.count_nonzero(piece_areas_px >= PIECE_FROM * patch.area_px) > MOST_PIECES:
-        return False
-    hull = cv2.convexHull(cv2.findNonZero(pixels))
-    is_mostly_specks = piece_areas_px.max() < patch.area_px / (MOST_PIECES + 1)
-    return not is_mostly_specks and patch.area_px >= LEAST_HULL_SHARE * cv2.contourArea(hull)
 
 
 class _Canvas:
