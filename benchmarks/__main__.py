@@ -13,6 +13,7 @@ from benchmarks.timing import peak_memory_gb, report
 
 NAMES = (
     "outlines",
+    "exports",
     "mass",
     "copper",
     "curves",

@@ -230,6 +230,7 @@ def test_nothing_is_learnt_or_scored_in_a_crowd():
         ([ring(10, 10, 5), ring(5, 5, 20)], [25, 375]),
         ([ring(5, 5, 20), ring(6, 5, 20)], [400]),
         ([ring(5, 5, 10), ring(10, 5, 12, "wood")], [50]),
+        ([ring(5, 5, 10, "Gero\u0308ll"), ring(20, 5, 12, "Fo\u0308rderband")], [100]),
         ([ring(5, 5, 10, "kimberlite"), ring(20, 5, 12, "xenolith")], [100, 144]),
     ],
 )

@@ -1,6 +1,7 @@
 """What the names of an export's classes mean: which are stones, and which are not."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from enum import IntEnum
 from pathlib import Path
@@ -28,23 +29,28 @@ class Meaning(IntEnum):
 # The first line that has one of a name's words decides: "rock pile" is a crowd, "ore on belt" a
 # stone. English comes first, then German, French, Spanish, Portuguese and Russian.
 WORDS = (
-    (Meaning.OTHER, "no non not kein nicht pas não не"),
+    (Meaning.OTHER, "no non not shadow kein nicht pas não не"),
     (
         Meaning.CROWD,
         "crowd group cluster pile heap ignore ignored void unsure unlabeled unlabelled",
     ),
     (Meaning.CROWD, "haufen tas pila pilha куча"),
-    (Meaning.FINES, "fines feinanteil feingut finos мелочь"),
+    (Meaning.FINES, "fines dust feinanteil feingut finos мелочь"),
     (Meaning.STONE, "stone rock particle fragment boulder pebble cobble lump ore gravel aggregate"),
     (Meaning.STONE, "oversize coal gangue waste pellet granite basalt limestone concrete brick"),
     (Meaning.STONE, "stein steine erz pierre roche piedra roca pedra rocha камень руда"),
-    (Meaning.FINES, "fine sand dust mud soil staub sable arena areia песок"),
+    (Meaning.FINES, "fine sand mud soil staub sable arena areia песок"),
     (Meaning.BELT, "belt conveyor band gurt förderband bande convoyeur cinta correa faja correia"),
     (Meaning.BELT, "лента конвейер"),
-    (Meaning.OTHER, "background bg shadow hole wood wooden timber metal steel rebar wire bolt"),
+    (Meaning.OTHER, "background bg hole wood wooden timber metal steel rebar wire bolt"),
     (Meaning.OTHER, "plastic rubber foreign tramp ball ruler scale person hand water"),
     (Meaning.OTHER, "hintergrund holz metall bois madera madeira фон дерево металл"),
 )
+
+
+def comparable(name: str) -> str:
+    """Drop the differences that nobody means: of case, outer spaces, and the coding of accents."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def meanings_of(class_names: Collection[str], told: dict[str, Meaning]) -> dict[str, Meaning]:
@@ -59,7 +65,7 @@ def meanings_of(class_names: Collection[str], told: dict[str, Meaning]) -> dict[
     for name, meaning in by_name.items():
         if meaning is None:
             meaning = unknown
-        meanings[name] = told.get(name.strip().casefold(), meaning)
+        meanings[name] = told.get(comparable(name), meaning)
     return meanings
 
 
@@ -67,7 +73,7 @@ def _named_meaning(class_name: str) -> Meaning | None:
     if not class_name:
         return Meaning.STONE
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", class_name)
-    words = set(re.findall(r"[^\W\d_]{2,}", spaced.lower()))
+    words = set(re.findall(r"[^\W\d_]{2,}", comparable(spaced)))
     words |= {word.removesuffix("s") for word in words}
     for meaning, line in WORDS:
         if words.intersection(line.split()):
@@ -87,5 +93,5 @@ def read_classes(path: Path) -> dict[str, Meaning]:
             meaning = row.cells["meaning"]
             if meaning.lower() not in choices:
                 raise BadInput(f"Row {row.number}: '{meaning}' is none of {', '.join(choices)}.")
-            told[row.cells["class"].casefold()] = choices[meaning.lower()]
+            told[comparable(row.cells["class"])] = choices[meaning.lower()]
     return told

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -11,6 +11,8 @@ from estimators.errors import BadInput
 from estimators.files.exports.outlines import ExportedPhoto, Form, Outline
 from estimators.files.exports.shapes import Polygons, RunLengths, rectangle
 from estimators.files.geometry import ImageSize
+
+SidePx = Annotated[float, msgspec.Meta(ge=0, le=10**9)]
 
 
 class CvatAttributes(msgspec.Struct):
@@ -36,8 +38,8 @@ class CocoAnnotation(msgspec.Struct):
 class CocoImage(msgspec.Struct):
     id: int | str
     file_name: str
-    width: float | None = None
-    height: float | None = None
+    width: SidePx | None = None
+    height: SidePx | None = None
 
 
 class CocoCategory(msgspec.Struct):

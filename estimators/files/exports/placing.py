@@ -1,7 +1,6 @@
 """Finding the photo that was outlined, and which way up the tool showed it."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from estimators.errors import BadInput
 from estimators.files import geometry
 from estimators.files.decoding import Decoding
 from estimators.files.disk import read_file
+from estimators.files.exports.classes import comparable
 from estimators.files.exports.outlines import ExportedPhoto, Form, Outline
 from estimators.files.exports.shapes import Polygons
 from estimators.files.geometry import ImageSize
@@ -27,13 +27,13 @@ class PhotoFinder:
         self.photos = [file for file in files if is_photo(file)]
         self._by_name = defaultdict(list)
         for photo in self.photos:
-            self._by_name[_comparable(photo.name)].append(photo)
+            self._by_name[comparable(photo.name)].append(photo)
 
     def find(self, exported: ExportedPhoto) -> Path:
         if exported.embedded:
             return exported.embedded
         written = exported.file_name.replace("\\", "/")
-        parts = _comparable(written).split("/")
+        parts = comparable(written).split("/")
         candidates = self._by_name.get(parts[-1], [])
         if not candidates and exported.format_name == "labelme":
             # A photo and its file are often renamed together, which leaves the old name inside.
@@ -47,7 +47,7 @@ class PhotoFinder:
         # CVAT puts the photos of annotations/instances_NAME.json into images/NAME.
         split = exported.export.stem.partition("_")[2]
         for is_likelier in (
-            lambda photo: _comparable(photo.as_posix()).split("/")[-len(parts) :] == parts,
+            lambda photo: comparable(photo.as_posix()).split("/")[-len(parts) :] == parts,
             lambda photo: photo.parent == folder,
             lambda photo: photo.is_relative_to(folder),
             lambda photo: split in photo.parts,
@@ -56,11 +56,6 @@ class PhotoFinder:
         if len(candidates) != 1:
             raise BadInput(f"There are {len(candidates)} images of this name, where one is needed.")
         return candidates[0]
-
-
-def _comparable(name: str) -> str:
-    """Drop what Windows and macOS ignore in a name."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ class TrainingRun(TenantModel):
     upload = models.FileField(
         max_length=255,
         blank=True,
-        help_text=_("A zip of images with a labels file or, for outlines, label images or COCO."),
+        help_text=_("A zip of images with a labels file or, for outlines, masks, COCO or LabelMe."),
     )
     seed = models.PositiveIntegerField(default=0)
     steps = models.PositiveIntegerField(
