@@ -112,11 +112,11 @@ def score(segmenter: Callable[[Image], Cells], photos: Iterable[Outlined]) -> Sc
     matches = []
     for photo in photos:
         drawn = segmenter(photo.image).in_pixels(photo.image, Setup())
-        matches.append(match(_outside_crowds(drawn, photo), photo.labels))
+        matches.append(match(outside_crowds(drawn, photo), photo.labels))
     return Score(matches)
 
 
-def _outside_crowds(drawn: Labels, photo: Outlined) -> Labels:
+def outside_crowds(drawn: Labels, photo: Outlined) -> Labels:
     """Drop the outlines that lie mostly among stones which the reference does not tell apart."""
     in_crowd = (photo.ground == Ground.CROWD) & (photo.labels == 0)
     areas_px = np.bincount(drawn.ravel())
