@@ -3,8 +3,6 @@
 import sqlite3
 from contextlib import closing
 
-import pytest
-
 from tests.released.comparing import OUTLINED, differences
 
 
@@ -32,13 +30,22 @@ def released_answer(site, stream):
     return {key: line[key] for key in ("value", "interval", "particles")}
 
 
-def test_each_calibrated_stream_with_images_gets_one_challenger(upgraded):
+def test_a_released_site_moves_on_to_network_2(upgraded):
+    """It is one test since the last step changes the site, and a second site takes a minute."""
+    check_that_each_calibrated_stream_with_images_gets_one_challenger(upgraded)
+    check_that_people_are_told_where_each_stream_stands(upgraded)
+    for stream in ("calibrated", "fine-tuned", "local"):
+        check_that_a_released_calibration_answers_as_it_did(upgraded, stream)
+    check_that_moving_on_changes_no_history(upgraded)
+
+
+def check_that_each_calibrated_stream_with_images_gets_one_challenger(upgraded):
     assert [stream for stream, _ in own_runs(upgraded)] == ["calibrated", "challenged"]
     assert "A model of network 2 stands by" in admin_page(upgraded, "calibrated")
     assert "On 14 samples its mean error" in admin_page(upgraded, "calibrated")
 
 
-def test_people_are_told_where_each_stream_stands(upgraded):
+def check_that_people_are_told_where_each_stream_stands(upgraded):
     alerts = [alert for alert in upgraded.listed("alerts/") if alert["kind"] == "outlines"]
     assert sorted(alert["title"] for alert in alerts) == [
         "Plant, calibrated: a model with new outlines stands by",
@@ -48,15 +55,13 @@ def test_people_are_told_where_each_stream_stands(upgraded):
     ]
 
 
-@pytest.mark.parametrize("stream", ["calibrated", "fine-tuned", "local"])
-def test_a_released_calibration_answers_as_it_did(upgraded, stream):
+def check_that_a_released_calibration_answers_as_it_did(upgraded, stream):
     estimate = upgraded.send(stream)
     assert estimate["model_version"] == upgraded.facts["streams"][stream]["model_version"]
     assert differences(estimate, released_answer(upgraded, stream), OUTLINED) == []
 
 
-def test_moving_on_to_network_2_changes_no_history(upgraded):
-    """It comes last, since it changes the site."""
+def check_that_moving_on_changes_no_history(upgraded):
     post(upgraded, f"/admin/streams/{upgraded.streams['calibrated']}/automate/", promotes_itself=1)
     post(upgraded, f"/admin/streams/{upgraded.streams['fine-tuned']}/drop-weights/")
     upgraded.settle()

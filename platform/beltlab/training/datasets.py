@@ -19,7 +19,8 @@ def pairs_on(stream: Stream, quantity: str, samples: QuerySet[Sample]) -> list[P
     pairs = [
         pair for pair in pairs_of(samples) if pair.stream == stream and pair.quantity == quantity
     ]
-    return sorted(pairs, key=lambda pair: (pair.captured_at, pair.sample.pk))
+    # The order decides the folds, so ties must not depend on how the database numbered samples.
+    return sorted(pairs, key=lambda pair: (pair.captured_at, pair.frames[0].pk, pair.sample.code))
 
 
 def training_pairs(
