@@ -366,3 +366,22 @@ def test_a_black_and_white_mask_of_a_turned_photo_gives_single_stones(folder):
 def test_what_cannot_be_read_right_is_refused_with_its_file_and_cause(folder, export, cause):
     with pytest.raises(BadInput, match=f"a.json: .*{cause}"):
         folder.read(export)
+
+
+@pytest.mark.parametrize("compressed", [None, True])
+def test_all_of_a_photos_stones_in_one_outline_are_no_boulder(folder, compressed):
+    lefts = range(20, 70, 9)
+    segmentation = [square(left, 30, 7) for left in lefts]
+    if compressed:
+        segmentation = runs(np.any([block(left, 30, 7) for left in lefts], axis=0), compressed)
+    in_three_parts = {"segmentation": [square(left, 5, 7) for left in lefts[:3]]}
+    photo = folder.read(coco(in_three_parts, {"segmentation": segmentation}))
+    assert areas_px(photo) == [3 * 49]
+    assert (photo.ground == Ground.CROWD).sum() == 6 * 49
+    assert "too many pieces" in folder.log[1]
+
+
+def test_a_group_id_on_every_stone_makes_no_boulder(folder):
+    export = labelme(*[shape(square(left, 5, 7), group_id=1) for left in range(5, 70, 9)])
+    with pytest.raises(BadInput, match=r"no single stone.*too many pieces"):
+        folder.read(export)

@@ -15,6 +15,17 @@ MOST_PIECES = 2
 MOST_HOLES = 2
 SPECK_BELOW = 0.05
 """Smaller pieces, as a share of the largest, are slips of the brush."""
+MOST_DRAWN_PIECES = 4
+"""Even a mask that its file calls one stone has no more pieces."""
+
+
+def is_scattered(patch: Patch) -> bool:
+    """Tell whether a mask has too many pieces for one stone, as the mask of a whole class has."""
+    if not patch.area_px:
+        return False
+    _, pieces = cv2.connectedComponents(patch.is_inside.astype(np.uint8))
+    areas_px = np.sort(np.bincount(pieces[patch.is_inside]))
+    return bool(areas_px[:-MOST_DRAWN_PIECES].sum() > SPECK_BELOW * patch.area_px)
 
 
 def is_one_stone(patch: Patch) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from estimators.errors import BadInput
 from estimators.files.disk import naming
 from estimators.files.exports.classes import Meaning
-from estimators.files.exports.crowds import is_one_stone
+from estimators.files.exports.crowds import is_one_stone, is_scattered
 from estimators.files.exports.outlines import Form, Outline
 from estimators.files.exports.shapes import Patch, joined
 from estimators.files.geometry import ImageSize
@@ -92,11 +92,15 @@ class _Canvas:
             return Meaning.CROWD
         if outline.form == Form.RECTANGLE:
             self._remark("Stones that are learnt as the rectangles they were drawn as", outline)
+        patch = self._patch(outline)
         is_crowd = outline.form == Form.CROWD
         if outline.form == Form.ONE_OR_CROWD:
-            is_crowd = not is_one_stone(self._patch(outline))
+            is_crowd = not is_one_stone(patch)
         if is_crowd:
             self._remark("Crowds of stones, in which nothing is learnt", outline)
+            return Meaning.CROWD
+        if is_scattered(patch):
+            self._remark("Outlines or groups in too many pieces, read as crowds", outline)
             return Meaning.CROWD
         return Meaning.STONE
 
