@@ -385,3 +385,12 @@ def test_a_group_id_on_every_stone_makes_no_boulder(folder):
     export = labelme(*[shape(square(left, 5, 7), group_id=1) for left in range(5, 70, 9)])
     with pytest.raises(BadInput, match=r"no single stone.*too many pieces"):
         folder.read(export)
+
+
+@pytest.mark.parametrize("group_id", [None, 3])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_box_around_an_outlined_stone_is_no_second_stone(folder, group_id, order):
+    box = shape([9, 9, 41, 41], "rectangle", group_id=group_id)
+    stone = shape([25, 25, 25, 40], "circle", group_id=group_id)
+    photo = folder.read(labelme(*[box, stone][::order], shape([50, 5, 60, 15], "rectangle")))
+    assert areas_px(photo) == [100, pytest.approx(np.pi * 15**2, rel=0.02)]

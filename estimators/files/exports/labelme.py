@@ -2,6 +2,7 @@
 
 import base64
 import math
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from uuid import uuid4
@@ -15,10 +16,13 @@ from estimators.files.exports.outlines import ExportedPhoto, Form, Outline, Shap
 from estimators.files.exports.shapes import Patch, Polygons, rectangle
 from estimators.files.geometry import ImageSize
 from estimators.files.images import decode_stencil, verify
+from estimators.values.arrays import Floats
 
 CIRCLE_CORNERS = 180
 WITHOUT_AREA = ("line", "linestrip", "point", "points")
 DRAWN_BY_CORNERS = ("polygon", "rectangle", "oriented_rectangle", "rotation")
+LEAST_BOX_OVERLAP = 0.7
+"""A rectangle is another shape's box if it shares this much of their union with its bounds."""
 
 
 class LabelMeShape(msgspec.Struct):
@@ -79,6 +83,7 @@ def read_labelme(path: Path, text: str, scratch: Path) -> ExportedPhoto:
 def _outlines(file: LabelMeFile) -> list[Outline]:
     """Join the shapes that share a label and a group into one outline."""
     outlines: dict[object, Outline] = {}
+    boxes = _boxes_of_other_shapes(file.shapes)
     for number, shape in enumerate(file.shapes, 1):
         name = f"shape {number}"
         label = str(shape.label)
@@ -87,6 +92,8 @@ def _outlines(file: LabelMeFile) -> list[Outline]:
             continue
         with naming(name):
             part = _part(shape)
+        if number in boxes:
+            continue
         key = number if shape.group_id is None else (label, shape.group_id)
         if key in outlines:
             outlines[key] = replace(outlines[key], parts=[*outlines[key].parts, part])
@@ -94,6 +101,41 @@ def _outlines(file: LabelMeFile) -> list[Outline]:
         form = Form.RECTANGLE if shape.shape_type == "rectangle" else Form.OUTLINE
         outlines[key] = Outline(name, label, [part], form)
     return list(outlines.values())
+
+
+def _boxes_of_other_shapes(shapes: list[LabelMeShape]) -> set[int]:
+    """Number the rectangles that only frame a shape of their label, as prompts for SAM do."""
+    rectangles = {}
+    framed = defaultdict(list)
+    for number, shape in enumerate(shapes, 1):
+        if shape.shape_type in WITHOUT_AREA or len(shape.points) < 2:
+            continue
+        if shape.shape_type == "rectangle":
+            rectangles[number] = shape
+        else:
+            framed[shape.label].append(_bounds(shape))
+    bounds = {label: np.array(of_label) for label, of_label in framed.items()}
+    return {
+        number
+        for number, shape in rectangles.items()
+        if shape.label in bounds and _frames_any(_bounds(shape), bounds[shape.label])
+    }
+
+
+def _bounds(shape: LabelMeShape) -> Floats:
+    """Give the left, the top, the right and the bottom."""
+    points = np.array(shape.points)
+    if shape.shape_type == "circle":
+        radius_px = math.dist(points[0], points[1])
+        points = points[0] + [[-radius_px], [radius_px]]
+    return np.concatenate([points.min(axis=0), points.max(axis=0)])
+
+
+def _frames_any(box: Floats, others: Floats) -> bool:
+    shared_sides = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
+    shared_px = shared_sides.clip(0).prod(axis=1)
+    both_px = (box[2:] - box[:2]).prod() + (others[:, 2:] - others[:, :2]).prod(axis=1)
+    return bool((shared_px > LEAST_BOX_OVERLAP * (both_px - shared_px)).any())
 
 
 def _part(shape: LabelMeShape) -> Shape:
