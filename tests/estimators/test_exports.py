@@ -394,3 +394,32 @@ def test_the_box_around_an_outlined_stone_is_no_second_stone(folder, group_id, o
     stone = shape([25, 25, 25, 40], "circle", group_id=group_id)
     photo = folder.read(labelme(*[box, stone][::order], shape([50, 5, 60, 15], "rectangle")))
     assert areas_px(photo) == [100, pytest.approx(np.pi * 15**2, rel=0.02)]
+
+
+def test_tasks_with_photos_of_one_name_keep_their_own(folder):
+    for grey, task in enumerate(["first", "second"], 1):
+        folder.write(f"{task}/images/a.png", encoded(BLANK + grey))
+        folder.write(f"{task}/annotations/instances_default.json", coco(ring(5, 5, 5 * grey)))
+    photos = outlined(folder.labels())
+    assert [(photo.image.max(), *areas_px(photo)) for photo in photos] == [(1, 25), (2, 100)]
+
+
+def test_a_missing_photo_is_not_replaced_by_its_namesake(folder):
+    folder.write("monday/b.png", encoded(BLANK))
+    export = coco(ring(5, 5, 10), file_name="tuesday/b.png")
+    export["images"].append({"id": 2, "file_name": "monday/b.png"})
+    with pytest.raises(BadInput, match=r"tuesday/b.png: It is missing.*monday/b.png"):
+        folder.read(export)
+
+
+def test_a_renamed_photo_goes_before_a_namesake_elsewhere(folder):
+    folder.write("tuesday/b.png", encoded(BLANK + 9))
+    folder.write("tuesday/b.json", labelme(shape(square(5, 5, 10))))
+    (photo,) = outlined(folder.labels())
+    assert (photo.image == 9).all()
+
+
+def test_a_labelme_file_between_two_photos_is_refused(folder):
+    folder.write("b.png", encoded(BLANK))
+    with pytest.raises(BadInput, match=r"a.png: .*b.png"):
+        folder.read(labelme(shape(square(5, 5, 10))), "b.json")

@@ -188,7 +188,7 @@ def _by_path(
     exported: Sequence[ExportedPhoto], files: Sequence[Path], remarks: list[Remark]
 ) -> dict[Path, ExportedPhoto]:
     """Find each photo that has outlines. One without may be empty, or not yet labelled."""
-    finder = PhotoFinder(files)
+    finder = PhotoFinder(files, exported)
     photos: dict[Path, ExportedPhoto] = {}
     for photo in filter(_has_outlines, exported):
         with _naming_photo(photo):

@@ -23,39 +23,74 @@ from estimators.values.arrays import Labels
 class PhotoFinder:
     """Finds photos by the ends of their paths: tools disagree on what those are relative to."""
 
-    def __init__(self, files: Iterable[Path]) -> None:
+    def __init__(self, files: Iterable[Path], listed: Iterable[ExportedPhoto]) -> None:
         self.photos = [file for file in files if is_photo(file)]
         self._by_name = defaultdict(list)
+        self._by_stem = defaultdict(list)
         for photo in self.photos:
             self._by_name[comparable(photo.name)].append(photo)
+            self._by_stem[photo.with_suffix("")].append(photo)
+        self._listed = {(photo.export, _parts(photo.file_name)) for photo in listed}
 
     def find(self, exported: ExportedPhoto) -> Path:
         if exported.embedded:
             return exported.embedded
-        written = exported.file_name.replace("\\", "/")
-        parts = comparable(written).split("/")
+        parts = _parts(exported.file_name)
         candidates = self._by_name.get(parts[-1], [])
-        if not candidates and exported.format_name == "labelme":
-            # A photo and its file are often renamed together, which leaves the old name inside.
-            stem = exported.export.with_suffix("")
-            candidates = [photo for photo in self.photos if photo.with_suffix("") == stem]
-
         folder = exported.export.parent
-        named = Path(os.path.normpath(folder / written))
+        named = Path(os.path.normpath(folder / exported.file_name.replace("\\", "/")))
+
+        # A photo and its LabelMe file are often renamed together, which leaves the old name inside.
+        beside = self._by_stem.get(exported.export.with_suffix(""), [])
+        if exported.format_name == "labelme" and beside:
+            if named in candidates and comparable(named.stem) != comparable(beside[0].stem):
+                raise BadInput(
+                    f"The file names this photo, but is itself named after {beside[0].name}. "
+                    "Correct its imagePath or its name."
+                )
+            if named not in candidates:
+                candidates = [photo for photo in beside if photo in candidates] or beside
         if named in candidates:
             return named
-        # CVAT puts the photos of annotations/instances_NAME.json into images/NAME.
-        split = exported.export.stem.partition("_")[2]
-        for is_likelier in (
-            lambda photo: comparable(photo.as_posix()).split("/")[-len(parts) :] == parts,
-            lambda photo: photo.parent == folder,
-            lambda photo: photo.is_relative_to(folder),
-            lambda photo: split in photo.parts,
-        ):
-            candidates = list(filter(is_likelier, candidates)) or candidates
-        if len(candidates) != 1:
-            raise BadInput(f"There are {len(candidates)} images of this name, where one is needed.")
-        return candidates[0]
+
+        photo = _likeliest(candidates, exported)
+        self._check_is_no_namesake(photo, exported)
+        return photo
+
+    def _check_is_no_namesake(self, photo: Path, exported: ExportedPhoto) -> None:
+        """Refuse a photo whose folder fits another entry of the export, and not this one."""
+        found = _parts(photo.as_posix())
+        endings = [found[start:] for start in range(len(found))]
+        if _parts(exported.file_name) in endings:
+            return
+        for ending in endings[:-1]:
+            if (exported.export, ending) in self._listed:
+                raise BadInput(f"It is missing: {'/'.join(ending)} is another photo of its name.")
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return tuple(comparable(path).replace("\\", "/").split("/"))
+
+
+def _likeliest(candidates: list[Path], exported: ExportedPhoto) -> Path:
+    """Choose among photos of one name, by their folders and by how near the export they lie."""
+    parts = _parts(exported.file_name)
+    # CVAT puts the photos of annotations/instances_NAME.json into images/NAME.
+    split = exported.export.stem.partition("_")[2]
+    fits = {
+        photo: (
+            _parts(photo.as_posix())[-len(parts) :] == parts,
+            photo.parent == exported.export.parent,
+            len(set(photo.parents) & set(exported.export.parents)),
+            split in photo.parts,
+        )
+        for photo in candidates
+    }
+    best_fit = max(fits.values(), default=None)
+    likeliest = [photo for photo, fit in fits.items() if fit == best_fit]
+    if len(likeliest) != 1:
+        raise BadInput(f"There are {len(likeliest)} images of this name, where one is needed.")
+    return likeliest[0]
 
 
 @dataclass(frozen=True)
