@@ -423,3 +423,18 @@ def test_a_labelme_file_between_two_photos_is_refused(folder):
     folder.write("b.png", encoded(BLANK))
     with pytest.raises(BadInput, match=r"a.png: .*b.png"):
         folder.read(labelme(shape(square(5, 5, 10))), "b.json")
+
+
+def test_old_copies_in_hidden_folders_are_not_read(folder):
+    folder.write(".ipynb_checkpoints/a-checkpoint.json", coco(ring(5, 5, 5)))
+    folder.write("a.json", coco(ring(5, 5, 10)))
+    (photo,) = outlined(folder.labels())
+    assert areas_px(photo) == [100]
+
+
+def test_photos_are_found_in_a_linked_folder(folder, tmp_path):
+    folder.write("../store/b.png", encoded(BLANK))
+    (folder.path / "train").symlink_to(tmp_path / "store")
+    (tmp_path / "store/back").symlink_to(folder.path)
+    export = coco(ring(5, 5, 10), file_name="b.png")
+    assert areas_px(folder.read(export, "annotations/train.json")) == [100]

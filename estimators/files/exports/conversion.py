@@ -82,9 +82,26 @@ def labels_from_exports(
 
 
 def files_in(folder: Path) -> list[Path]:
-    """List the files in a folder and below it, without hidden ones."""
-    files = [path for path in folder.rglob("*") if path.is_file()]
-    return sorted(path for path in files if not path.name.startswith("."))
+    """List the files in a folder, below it and in folders that it links to, without hidden ones."""
+    files = []
+    roots = [folder.resolve()]
+    unread = [folder]
+    while unread:
+        for path in sorted(unread.pop().glob("[!.]*")):
+            if path.is_file():
+                files.append(path)
+            elif not path.is_dir():
+                continue
+            elif not path.is_symlink():
+                unread.append(path)
+            elif not any(_are_nested(path.resolve(), root) for root in roots):
+                roots.append(path.resolve())
+                unread.append(path)
+    return sorted(files)
+
+
+def _are_nested(folder: Path, other: Path) -> bool:
+    return folder.is_relative_to(other) or other.is_relative_to(folder)
 
 
 def _named_files(photos: Sequence[ExportedPhoto]) -> list[Path]:
