@@ -438,3 +438,19 @@ def test_photos_are_found_in_a_linked_folder(folder, tmp_path):
     (tmp_path / "store/back").symlink_to(folder.path)
     export = coco(ring(5, 5, 10), file_name="b.png")
     assert areas_px(folder.read(export, "annotations/train.json")) == [100]
+
+
+def test_classes_that_the_file_mixes_up_are_refused(folder):
+    categories = [{"id": 1, "name": "rock"}, {"id": 2, "name": "belt"}]
+    counted_from_zero = coco(ring(5, 5, 10, 0), ring(0, 0, 50, 1), categories=categories)
+    with pytest.raises(BadInput, match="annotation 1 is of category 0, which it does not list"):
+        folder.read(counted_from_zero)
+    merged = coco(ring(5, 5, 10, 1), categories=[*categories, {"id": 2, "name": "rock"}])
+    with pytest.raises(BadInput, match="categories have the id 2"):
+        folder.read(merged)
+
+
+def test_a_files_only_class_holds_for_outlines_that_name_none(folder):
+    categories = [{"id": 1, "name": "kimberlite"}]
+    photo = folder.read(coco(ring(5, 5, 10, 0), ring(20, 5, 12, 1), categories=categories))
+    assert areas_px(photo) == [100, 144]

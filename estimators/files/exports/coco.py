@@ -63,14 +63,14 @@ def read_coco(path: Path, text: str) -> list[ExportedPhoto]:
     if len(image_ids) < len(coco.images):
         raise BadInput("Two of its images have the same id, so their outlines are mixed up.")
 
-    class_names = {str(category.id): str(category.name) for category in coco.categories or []}
+    class_names = _class_names(coco.categories or [])
     flagged_form = _form_of_flagged(coco.annotations)
     outlines = defaultdict(list)
     for position, annotation in enumerate(coco.annotations, 1):
         name = f"annotation {position if annotation.id is None else annotation.id}"
         if str(annotation.image_id) not in image_ids:
             raise BadInput(f"Its {name} is on image {annotation.image_id}, which it does not list.")
-        class_name = class_names.get(str(annotation.category_id), "")
+        class_name = _class_name(annotation, name, class_names)
         outline = _outline(annotation, name, class_name, flagged_form)
         outlines[str(annotation.image_id)].append(outline)
 
@@ -86,6 +86,25 @@ def read_coco(path: Path, text: str) -> list[ExportedPhoto]:
         )
         for image in coco.images
     ]
+
+
+def _class_names(categories: list[CocoCategory]) -> dict[str, str]:
+    """Give the categories' names by their ids."""
+    names: dict[str, str] = {}
+    for category in categories:
+        if names.setdefault(str(category.id), str(category.name)) != str(category.name):
+            raise BadInput(f"Two of its categories have the id {category.id}. Give each its own.")
+    return names
+
+
+def _class_name(annotation: CocoAnnotation, name: str, class_names: dict[str, str]) -> str:
+    category_id = str(annotation.category_id)
+    if category_id in class_names:
+        return class_names[category_id]
+    # Ids that count from 0 in one list and from 1 in the other give every outline a wrong class.
+    if len(set(class_names.values())) > 1:
+        raise BadInput(f"Its {name} is of category {category_id}, which it does not list.")
+    return next(iter(class_names.values()), "")
 
 
 def _form_of_flagged(annotations: list[CocoAnnotation]) -> Form:
