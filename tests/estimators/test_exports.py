@@ -454,3 +454,10 @@ def test_a_files_only_class_holds_for_outlines_that_name_none(folder):
     categories = [{"id": 1, "name": "kimberlite"}]
     photo = folder.read(coco(ring(5, 5, 10, 0), ring(20, 5, 12, 1), categories=categories))
     assert areas_px(photo) == [100, 144]
+
+
+@pytest.mark.parametrize("name", ["rock_bolt", "Metal fragment", "wood particles"])
+def test_a_name_of_both_stone_and_tramp_is_not_learnt(folder, name):
+    photo = folder.read(coco(ring(5, 5, 10), ring(20, 5, 12, name)))
+    assert areas_px(photo) == [100]
+    assert ((photo.ground == Ground.CROWD) == block(20, 5, 12)).all()

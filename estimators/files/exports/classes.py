@@ -26,6 +26,10 @@ class Meaning(IntEnum):
     STONE = 4
 
 
+TRAMP_WORDS = (
+    "wood wooden timber metal steel rebar wire bolt plastic rubber foreign tramp "
+    "holz metall bois madera madeira дерево металл"
+)
 # The first line that has one of a name's words decides: "rock pile" is a crowd, "ore on belt" a
 # stone. English comes first, then German, French, Spanish, Portuguese and Russian.
 WORDS = (
@@ -42,9 +46,8 @@ WORDS = (
     (Meaning.FINES, "fine sand mud soil staub sable arena areia песок"),
     (Meaning.BELT, "belt conveyor band gurt förderband bande convoyeur cinta correa faja correia"),
     (Meaning.BELT, "лента конвейер"),
-    (Meaning.OTHER, "background bg hole wood wooden timber metal steel rebar wire bolt"),
-    (Meaning.OTHER, "plastic rubber foreign tramp ball ruler scale person hand water"),
-    (Meaning.OTHER, "hintergrund holz metall bois madera madeira фон дерево металл"),
+    (Meaning.OTHER, "background bg hole ball ruler scale person hand water hintergrund фон"),
+    (Meaning.OTHER, TRAMP_WORDS),
 )
 
 
@@ -76,8 +79,11 @@ def _named_meaning(class_name: str) -> Meaning | None:
     words = set(re.findall(r"[^\W\d_]{2,}", comparable(spaced)))
     words |= {word.removesuffix("s") for word in words}
     for meaning, line in WORDS:
-        if words.intersection(line.split()):
-            return meaning
+        if not words.intersection(line.split()):
+            continue
+        if meaning == Meaning.STONE and words.intersection(TRAMP_WORDS.split()):
+            return Meaning.CROWD  # "Metal ore" is stone and "rock bolt" is not, so learn neither.
+        return meaning
     return None
 
 
