@@ -351,7 +351,7 @@ def test_a_black_and_white_mask_of_a_turned_photo_gives_single_stones(folder):
         (coco({"segmentation": {"size": [60, 80], "counts": [5, 5]}}), "run lengths are damaged"),
         (coco({"segmentation": {"size": [60, 80], "counts": "55"}}), "run lengths are damaged"),
         (coco({"segmentation": runs(block(5, 5, 9).T)}), "mask is not of the image's 80 x 60"),
-        (coco({"segmentation": [square(0.1, 0.1, 0.2)]}), "no single stone.* cover no pixel"),
+        (coco({"segmentation": [square(5.1, 5.1, 0.2)]}), "no single stone.* cover no pixel"),
         (coco({"bbox": [5, 5, 10, 10]}), "not boxes"),
         (coco(ring(5, 5, 10, "belt")), "None of the classes .*outline-classes.csv"),
         (labelme(shape([5, 5, 9, 9], "rectangle")), "All the stones are boxes"),
@@ -461,3 +461,8 @@ def test_a_name_of_both_stone_and_tramp_is_not_learnt(folder, name):
     photo = folder.read(coco(ring(5, 5, 10), ring(20, 5, 12, name)))
     assert areas_px(photo) == [100]
     assert ((photo.ground == Ground.CROWD) == block(20, 5, 12)).all()
+
+
+def test_coordinates_in_shares_of_the_photo_are_refused(folder):
+    with pytest.raises(BadInput, match="between 0 and 1"):
+        folder.read(coco({"segmentation": [square(0.3, 0.3, 0.4)]}))

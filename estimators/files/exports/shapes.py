@@ -166,6 +166,8 @@ class Polygons:
 
 
 def _check_near_image(corners: Floats, size: ImageSize) -> None:
+    if corners.min() >= 0 and corners.max() < 1:
+        raise BadInput("Its coordinates are all between 0 and 1. Give them in pixels.")
     sides = np.array(size)
     is_near = (corners >= -sides).all() and (corners <= 2 * sides).all()
     overlaps = (corners.max(axis=0) >= 0).all() and (corners.min(axis=0) <= sides).all()
