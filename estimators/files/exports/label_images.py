@@ -8,7 +8,7 @@ import numpy as np
 
 from estimators.errors import BadInput
 from estimators.files.disk import naming
-from estimators.files.exports.crowds import MOST_PIECES
+from estimators.files.exports.crowds import MOST_DRAWN_PIECES
 from estimators.files.exports.placing import Placement
 from estimators.files.geometry import ImageSize
 from estimators.files.images import MAX_LABEL, read_mask
@@ -35,6 +35,6 @@ def stones_apart(mask: Labels) -> Labels:
     count, labels = cv2.connectedComponents(is_stone.view(np.uint8), connectivity=4)
     if count > MAX_LABEL:
         raise BadInput(f"It has more than {MAX_LABEL} pieces.")
-    if mask.max() == 1 and count - 1 <= MOST_PIECES:
+    if mask.max() == 1 and count - 1 <= MOST_DRAWN_PIECES:
         return mask  # These are the parts of stone number 1.
     return labels.astype(np.uint16)
