@@ -351,7 +351,7 @@ def test_a_black_and_white_mask_of_a_turned_photo_gives_single_stones(folder):
         (coco({"segmentation": {"size": [60, 80], "counts": [5, 5]}}), "run lengths are damaged"),
         (coco({"segmentation": {"size": [60, 80], "counts": "55"}}), "run lengths are damaged"),
         (coco({"segmentation": runs(block(5, 5, 9).T)}), "mask is not of the image's 80 x 60"),
-        (coco({"segmentation": [square(0.1, 0.1, 0.2)]}), "no single stone.* cover no pixel"),
+        (coco({"segmentation": [square(5.1, 5.1, 0.2)]}), "no single stone.* cover no pixel"),
         (coco({"bbox": [5, 5, 10, 10]}), "not boxes"),
         (coco(ring(5, 5, 10, "belt")), "None of the classes .*outline-classes.csv"),
         (labelme(shape([5, 5, 9, 9], "rectangle")), "All the stones are boxes"),
@@ -366,3 +366,103 @@ def test_a_black_and_white_mask_of_a_turned_photo_gives_single_stones(folder):
 def test_what_cannot_be_read_right_is_refused_with_its_file_and_cause(folder, export, cause):
     with pytest.raises(BadInput, match=f"a.json: .*{cause}"):
         folder.read(export)
+
+
+@pytest.mark.parametrize("compressed", [None, True])
+def test_all_of_a_photos_stones_in_one_outline_are_no_boulder(folder, compressed):
+    lefts = range(20, 70, 9)
+    segmentation = [square(left, 30, 7) for left in lefts]
+    if compressed:
+        segmentation = runs(np.any([block(left, 30, 7) for left in lefts], axis=0), compressed)
+    in_three_parts = {"segmentation": [square(left, 5, 7) for left in lefts[:3]]}
+    photo = folder.read(coco(in_three_parts, {"segmentation": segmentation}))
+    assert areas_px(photo) == [3 * 49]
+    assert (photo.ground == Ground.CROWD).sum() == 6 * 49
+    assert "too many pieces" in folder.log[1]
+
+
+def test_a_group_id_on_every_stone_makes_no_boulder(folder):
+    export = labelme(*[shape(square(left, 5, 7), group_id=1) for left in range(5, 70, 9)])
+    with pytest.raises(BadInput, match=r"no single stone.*too many pieces"):
+        folder.read(export)
+
+
+@pytest.mark.parametrize("group_id", [None, 3])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_box_around_an_outlined_stone_is_no_second_stone(folder, group_id, order):
+    box = shape([9, 9, 41, 41], "rectangle", group_id=group_id)
+    stone = shape([25, 25, 25, 40], "circle", group_id=group_id)
+    photo = folder.read(labelme(*[box, stone][::order], shape([50, 5, 60, 15], "rectangle")))
+    assert areas_px(photo) == [100, pytest.approx(np.pi * 15**2, rel=0.02)]
+
+
+def test_tasks_with_photos_of_one_name_keep_their_own(folder):
+    for grey, task in enumerate(["first", "second"], 1):
+        folder.write(f"{task}/images/a.png", encoded(BLANK + grey))
+        folder.write(f"{task}/annotations/instances_default.json", coco(ring(5, 5, 5 * grey)))
+    photos = outlined(folder.labels())
+    assert [(photo.image.max(), *areas_px(photo)) for photo in photos] == [(1, 25), (2, 100)]
+
+
+def test_a_missing_photo_is_not_replaced_by_its_namesake(folder):
+    folder.write("monday/b.png", encoded(BLANK))
+    export = coco(ring(5, 5, 10), file_name="tuesday/b.png")
+    export["images"].append({"id": 2, "file_name": "monday/b.png"})
+    with pytest.raises(BadInput, match=r"tuesday/b.png: It is missing.*monday/b.png"):
+        folder.read(export)
+
+
+def test_a_renamed_photo_goes_before_a_namesake_elsewhere(folder):
+    folder.write("tuesday/b.png", encoded(BLANK + 9))
+    folder.write("tuesday/b.json", labelme(shape(square(5, 5, 10))))
+    (photo,) = outlined(folder.labels())
+    assert (photo.image == 9).all()
+
+
+def test_a_labelme_file_between_two_photos_is_refused(folder):
+    folder.write("b.png", encoded(BLANK))
+    with pytest.raises(BadInput, match=r"a.png: .*b.png"):
+        folder.read(labelme(shape(square(5, 5, 10))), "b.json")
+
+
+def test_old_copies_in_hidden_folders_are_not_read(folder):
+    folder.write(".ipynb_checkpoints/a-checkpoint.json", coco(ring(5, 5, 5)))
+    folder.write("a.json", coco(ring(5, 5, 10)))
+    (photo,) = outlined(folder.labels())
+    assert areas_px(photo) == [100]
+
+
+def test_photos_are_found_in_a_linked_folder(folder, tmp_path):
+    folder.write("../store/b.png", encoded(BLANK))
+    (folder.path / "train").symlink_to(tmp_path / "store")
+    (tmp_path / "store/back").symlink_to(folder.path)
+    export = coco(ring(5, 5, 10), file_name="b.png")
+    assert areas_px(folder.read(export, "annotations/train.json")) == [100]
+
+
+def test_classes_that_the_file_mixes_up_are_refused(folder):
+    categories = [{"id": 1, "name": "rock"}, {"id": 2, "name": "belt"}]
+    counted_from_zero = coco(ring(5, 5, 10, 0), ring(0, 0, 50, 1), categories=categories)
+    with pytest.raises(BadInput, match="annotation 1 is of category 0, which it does not list"):
+        folder.read(counted_from_zero)
+    merged = coco(ring(5, 5, 10, 1), categories=[*categories, {"id": 2, "name": "rock"}])
+    with pytest.raises(BadInput, match="categories have the id 2"):
+        folder.read(merged)
+
+
+def test_a_files_only_class_holds_for_outlines_that_name_none(folder):
+    categories = [{"id": 1, "name": "kimberlite"}]
+    photo = folder.read(coco(ring(5, 5, 10, 0), ring(20, 5, 12, 1), categories=categories))
+    assert areas_px(photo) == [100, 144]
+
+
+@pytest.mark.parametrize("name", ["rock_bolt", "Metal fragment", "wood particles"])
+def test_a_name_of_both_stone_and_tramp_is_not_learnt(folder, name):
+    photo = folder.read(coco(ring(5, 5, 10), ring(20, 5, 12, name)))
+    assert areas_px(photo) == [100]
+    assert ((photo.ground == Ground.CROWD) == block(20, 5, 12)).all()
+
+
+def test_coordinates_in_shares_of_the_photo_are_refused(folder):
+    with pytest.raises(BadInput, match="between 0 and 1"):
+        folder.read(coco({"segmentation": [square(0.3, 0.3, 0.4)]}))
