@@ -27,6 +27,11 @@ class Statement(NamedTuple):
     value: Cell
     """Both are at one place where they share a cell."""
 
+    @property
+    def may_be_next_label(self) -> bool:
+        """A word below a label is its value, or else the form's next line."""
+        return self.value.row > self.label.row and not re.search(r"\d", self.value.text)
+
 
 @lru_cache(maxsize=8192)
 def role_of_label(text: str) -> Role | None:

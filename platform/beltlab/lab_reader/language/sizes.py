@@ -113,15 +113,16 @@ def _in_one_spelling(text: str) -> str:
     return re.sub(r"(?<=[a-z])\.", " ", text)
 
 
-def _is_fraction(found: re.Match[str]) -> bool:
-    """Tables of data name the class from 1 to 2 "F1-2"."""
-    return found["before"] == "f" and found["second"] is not None
+def _is_code(found: re.Match[str]) -> bool:
+    """A1 and CM6 are codes, but tables of data name the class from 1 to 2 "F1-2"."""
+    is_class = found["before"] == "f" and found["second"]
+    return bool(re.fullmatch("([a-wyz]|mm|cm|in)-?", found["before"])) and not is_class
 
 
 def _single_label(text: str) -> Label | None:
     found = _LABEL.fullmatch(text)
-    if found is None or (re.fullmatch("[a-wyz]-?", found["before"]) and not _is_fraction(found)):
-        return None  # Or a code, such as A1.
+    if found is None or _is_code(found):
+        return None
     around = f"{found['before']} {found['after']}"
     for word in plain(around).split():
         topics = ("size", "passing", "retained", "mass", "unit only", "value")

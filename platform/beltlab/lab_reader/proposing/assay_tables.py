@@ -24,6 +24,8 @@ ROLE_OF_FORMULA = {"Cu": Role.COPPER, "CuO": Role.CUO, "Cu2O": Role.CU2O}
 WHOLE_PCT = (97, 101.5)
 """Where all elements add up to this, their unit is evident."""
 _MAY_NAME_COPPER = re.compile("cu|kupf|copp|cob", re.IGNORECASE)
+_COPPER_WITH_AFFIX = re.compile(r"(?!Cu\b)([A-Z]{0,2}Cu[A-Z]{0,2}|T?CUT?)(?![A-Za-z])")
+"""Labs mark a method or a part in their own ways: TCu, CUT, ASCu."""
 
 
 def assay_drafts(view: View) -> Iterator[Draft | None]:
@@ -31,10 +33,29 @@ def assay_drafts(view: View) -> Iterator[Draft | None]:
         places = enumerate(cells, 1)
         named = [column for column, text in places if _MAY_NAME_COPPER.search(text)]
         columns = [column for column in named if meaning(cells[column - 1]).is_copper]
+        affixed = [column for column in named if _may_head_copper(cells[column - 1])]
         if columns and not is_mostly_numbers(view, row):
             yield _elements_in_header(view, row, columns)
+        elif affixed and not view.is_across and not is_mostly_numbers(view, row):
+            yield _copper_by_guess(view, row, affixed)
         if not view.is_across:
             yield from (_elements_in_column(view, row, column) for column in columns)
+
+
+def _may_head_copper(text: str) -> bool:
+    said = meaning(text)
+    may_be_content = not said.topic and said.unit in ("", *PERCENT_IN)
+    return may_be_content and bool(_COPPER_WITH_AFFIX.match(text))
+
+
+def _copper_by_guess(view: View, row: int, affixed: list[int]) -> Draft | None:
+    """Take the one whose T may stand for the total, or else the first."""
+    column = max(affixed, key=lambda each: "T" in view.at(row, each))
+    draft = wide_draft(view, row, [column])
+    if draft is None:
+        return None
+    draft.give(column, Role.COPPER, draft.said(column).unit)
+    return _completed(draft, row)
 
 
 def _elements_in(texts: list[str]) -> set[str]:
@@ -70,9 +91,14 @@ def _elements_in_header(view: View, row: int, copper: list[int]) -> Draft | None
     for column in copper:
         said = draft.said(column)
         draft.give(column, ROLE_OF_FORMULA[said.element], said.unit)
-    if not copper:
-        return None
+    return _completed(draft, row) if copper else None
 
+
+def _completed(draft: Draft, row: int) -> Draft:
+    """Give the columns beside the copper their roles."""
+    copper = draft.value_columns[0]
+    if any(map(_may_head_copper, draft.view.row(row))):
+        draft.doubt(f"The copper is taken from {draft.name(copper)}. It may be only a part of it.")
     for column in draft.free_columns:
         said = draft.said(column)
         is_other = said.topic == "content" and not said.is_copper and not said.is_mean
@@ -80,7 +106,7 @@ def _elements_in_header(view: View, row: int, copper: list[int]) -> Draft | None
             draft.give(column, Role.OTHER_ELEMENT, said.unit)
         elif qualifies_copper(draft, column):
             draft.give(column, Role.QUALIFIER)
-    _find_column_of_units(draft, copper[0])
+    _find_column_of_units(draft, copper)
     describe(draft)
     _guess_unit(draft)
     return draft

@@ -25,7 +25,7 @@ _DATE = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d{2,4}|\d\d?:\d\d")
 def describe(draft: Draft) -> None:
     give_facts(draft)
     statements = _statements_around(draft)
-    _give_code(draft, statements.pop(Role.SAMPLE, None))
+    _give_code(draft, statements.pop(Role.SAMPLE, []))
     _give_cells(draft, statements)
 
     table = draft.table
@@ -36,25 +36,25 @@ def describe(draft: Draft) -> None:
     if len(code_columns) == 1:
         _look_at_repeats(draft, code_columns[0].number)
     if not draft.is_named:
-        draft.doubt("No heading names the sieves. They are recognised by their sizes.")
+        draft.doubt("No heading names the sieves beyond doubt. They are recognised by their look.")
     if any(not any(draft.view.row(row - 1)) for row in draft.rows[1:]) and not table.has_sizes:
         draft.doubt("The table is taken to go on after an empty row.")
 
 
 def give_title_cells(draft: Draft) -> None:
     """Take in when and where a plain file's titles say that its samples were taken."""
-    statements: dict[Role, forms.Statement] = {}
-    for role, said in _statements_around(draft).items():
+    statements: dict[Role, list[forms.Statement]] = {}
+    for role, (said, *_others) in _statements_around(draft).items():
         is_a_title = said.label.row == said.value.row < draft.table.header_rows[0]
         if is_a_title and role in (Role.SAMPLED, Role.STREAM, Role.PURPOSE, Role.STATUS):
-            statements[role] = said
+            statements[role] = [said]
     _give_cells(draft, statements)
 
 
-def _give_cells(draft: Draft, statements: dict[Role, forms.Statement]) -> None:
+def _give_cells(draft: Draft, statements: dict[Role, list[forms.Statement]]) -> None:
     cells = [
         FormCell(said.value.address, role)
-        for role, said in statements.items()
+        for role, (said, *_others) in statements.items()
         if _concerns(draft, role) and _is_plausible(role, said.value.text)
     ]
     draft.set(cells=(*draft.table.cells, *cells))
@@ -116,8 +116,8 @@ def _is_plausible(role: Role, text: str) -> bool:
     return role != Role.UNIT or bool(meaning(text.lower()).unit)
 
 
-def _statements_around(draft: Draft) -> dict[Role, forms.Statement]:
-    """Find the surest statement of each role: above the table, amid its rows or in its foot."""
+def _statements_around(draft: Draft) -> dict[Role, list[forms.Statement]]:
+    """List each role's statements, the surest first: above the table, amid it or in its foot."""
     grid = draft.view.grid
     used = [column.number for column in draft.table.columns]
     own_rows = {*draft.table.header_rows, *draft.rows}
@@ -144,15 +144,15 @@ def _statements_around(draft: Draft) -> dict[Role, forms.Statement]:
                 statements.append(said)
     statements = [said for said in statements if not _belongs_to_a_column(draft, said)]
 
-    def sureness(said: forms.Statement) -> tuple[int, bool]:
+    def sureness(said: forms.Statement) -> tuple[int, bool, bool]:
         label = meaning(said.label.text)
-        return label.rank, label.basis != "dry"
+        return label.rank, label.basis != "dry", said.may_be_next_label
 
-    by_role: dict[Role, forms.Statement] = {}
+    by_role: dict[Role, list[forms.Statement]] = {}
     for said in sorted(statements, key=sureness):
         role = forms.role_of_label(said.label.text)
         if role:
-            by_role.setdefault(role, said)
+            by_role.setdefault(role, []).append(said)
     return by_role
 
 
@@ -166,14 +166,15 @@ def _belongs_to_a_column(draft: Draft, said: forms.Statement) -> bool:
     return label.row in draft.table.header_rows and said.value.row != label.row
 
 
-def _give_code(draft: Draft, statement: forms.Statement | None) -> None:
+def _give_code(draft: Draft, statements: list[forms.Statement]) -> None:
     """Take the codes from the surest place that has any."""
+    statement = next(iter(statements), None)
     headed = [column for column in draft.free_columns if draft.said(column).topic == "sample"]
     headed = [column for column in headed if _codes_in(draft, column)]
     headed.sort(key=lambda column: draft.said(column).rank)
     unheaded = _columns_like_codes(draft)
     several = [c for c in unheaded if len(_codes_in(draft, c)) > 1 and not draft.holds_values(c)]
-    is_sure_statement = statement and meaning(statement.label.text).rank < SURE_RANK
+    is_sure = statement and meaning(statement.label.text).rank < SURE_RANK
 
     if headed and draft.said(headed[0]).rank < SURE_RANK:
         _take_column(draft, headed[0], 3 if len(_codes_in(draft, headed[0])) > 1 else 2)
@@ -181,20 +182,20 @@ def _give_code(draft: Draft, statement: forms.Statement | None) -> None:
             draft.doubt(f"The codes are taken from {draft.name(headed[0])}.")
     elif several and draft.view.is_across:
         _take_column(draft, several[0], 3)
-    elif (
-        statement and is_sure_statement and not (several and _has_a_row_a_sample(draft, several[0]))
-    ):
-        _take_cell(draft, statement.value, 2)
+        if statement or any(meaning(code).topic == "burn" for code in draft.texts(several[0])):
+            draft.doubt(f"The codes are taken from {draft.name(several[0])}. They may be repeats.")
+    elif statement and is_sure and not (several and _has_a_row_a_sample(draft, several[0])):
+        has_rival = any(other.label == statement.label for other in statements[1:])
+        _take_cell(draft, statement.value, 2, is_guess=has_rival or statement.may_be_next_label)
     elif headed or several or (unheaded and not statement):
         column = (headed or several or unheaded)[0]
         _take_column(draft, column, 2 if headed else 1)
         draft.doubt(f"The codes are taken from {draft.name(column)}.")
-        _complete_codes(draft, [each for each in unheaded if each != column])
+        _complete_codes(draft, sorted(unheaded))
     else:
         cell = statement.value if statement else _name_above(draft)
         if cell:
-            _take_cell(draft, cell, 1)
-            draft.doubt(f"'{cell.text[:40]}' in {cell.address} is taken for the sample's code.")
+            _take_cell(draft, cell, 1, is_guess=True)
 
 
 def _has_a_row_a_sample(draft: Draft, column: int) -> bool:
@@ -237,7 +238,8 @@ def _codes_in(draft: Draft, column: int) -> set[str]:
 
 def _columns_like_codes(draft: Draft) -> list[int]:
     """List the columns that may be codes though no heading says so, the likeliest first."""
-    first_value = min(draft.value_columns)
+    other_elements = [column.number for column in draft.table.columns_with(Role.OTHER_ELEMENT)]
+    first_value = min(draft.value_columns + other_elements)
     is_long = bool(draft.table.columns_with(Role.SIZE, Role.ELEMENT))
     columns = []
     for column in draft.free_columns:
@@ -287,7 +289,9 @@ def _take_column(draft: Draft, column: int, evidence: int) -> None:
                 draft.doubt(f"'{text}' is taken for no sample.")
 
 
-def _take_cell(draft: Draft, cell: Cell, evidence: int) -> None:
+def _take_cell(draft: Draft, cell: Cell, evidence: int, is_guess: bool) -> None:
+    if is_guess:
+        draft.doubt(f"'{cell.text[:40]}' in {cell.address} is taken for the sample's code.")
     draft.set(cells=(FormCell(cell.address, Role.SAMPLE),))
     draft.code_evidence = evidence
     if draft.table.columns_with(Role.SIZE, Role.ELEMENT, Role.BURN, Role.LABEL):

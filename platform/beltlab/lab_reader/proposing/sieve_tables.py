@@ -71,7 +71,6 @@ def _sizes_in_header(view: View, row: int, run: list[int]) -> Draft | None:
     draft = wide_draft(view, row, run)
     if draft is None:
         return None
-    draft.is_named = is_named
     draft.set(size_row=row)
     _take_second_scale_into_header(draft, run)
 
@@ -90,6 +89,7 @@ def _sizes_in_header(view: View, row: int, run: list[int]) -> Draft | None:
     size_series.guess_size_unit(draft, sizes, f"{heading} {above}")
 
     saids = [_or(meaning(text), of_rows or meaning(heading)) for text in headings]
+    draft.is_named = is_named and _are_likely_sieves(sizes, meaning(heading), saids[0])
     sievings = []
     for each in draft.rows[:SAMPLED_ROWS]:
         sievings.append([(size, view.at(each, c)) for size, c in zip(sizes, run, strict=True)])
@@ -99,6 +99,12 @@ def _sizes_in_header(view: View, row: int, run: list[int]) -> Draft | None:
         draft.give(column, stated_role(said) if is_other else role, _unit_of_amounts(said))
     describe(draft)
     return draft
+
+
+def _are_likely_sieves(sizes: list[str], of_sizes: Meaning, of_values: Meaning) -> bool:
+    """A heading such as "x" or "Size" is not enough: the values' heading or the series must fit."""
+    is_stated = of_values.topic in ("passing", "retained") or of_sizes.unit == "phi"
+    return is_stated or size_series.look_like_sieves(list(dict.fromkeys(sizes)))
 
 
 def _or(own: Meaning, common: Meaning) -> Meaning:
@@ -170,8 +176,7 @@ def _sizes_in_column(view: View, key: int, run: list[int], must_be_named: bool) 
     if not columns:
         return None
     best = min(columns, key=lambda column: _preference(saids[column]))
-    is_stated = saids[best].topic in ("passing", "retained") or draft.said(key).unit == "phi"
-    if not is_stated and not size_series.look_like_sieves(list(dict.fromkeys(draft.texts(key)))):
+    if not _are_likely_sieves(draft.texts(key), draft.said(key), saids[best]):
         return None
 
     key = _best_sizes(draft, key, stated_role(saids[best]))
