@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import cv2
+import PIL.Image
 
 from benchmarks.data_sets import LINE_FRAME, LINE_MM_PER_PX
 from benchmarks.serving import SiteClient, serving, use_scratch_site
@@ -26,7 +26,8 @@ def run(data: Path, scratch: Path) -> None:
 
 
 def _report_frame(site: SiteClient, frame_id: int, path: Path) -> None:
-    height, width = cv2.imread(str(path)).shape[:2]
+    with PIL.Image.open(path) as image:
+        width, height = image.size
     name = f"{width} x {height}"
 
     def try_edits(**fields: Any) -> None:

@@ -22,12 +22,12 @@ class ShownEstimate:
     curve: ShownCurve | None
 
 
-def shown_curve(answer: Answer) -> ShownCurve | None:
+def shown_curve(answer: Answer, is_corrected: bool = False) -> ShownCurve | None:
     """Make the table and the chart of an answer's grading curve, if it has one."""
     if not isinstance(answer, CurveAnswer) or answer.value is None:
         return None
     rows = sieve_rows(answer)
-    return ShownCurve(rows, grading(rows))
+    return ShownCurve(rows, grading(rows, is_corrected=is_corrected))
 
 
 def shown_estimate(estimate: Estimate) -> ShownEstimate:

@@ -34,7 +34,9 @@ def picture(
     return _jpeg(_laid_over(small, rough_overlay(cells, mm_per_px)))
 
 
-def annotated_picture(region: Image, overlay: Overlay, mm_per_px: float | None) -> bytes:
+def annotated_picture(
+    region: Image, overlay: Overlay, pixel_mm: tuple[float, float] | None
+) -> bytes:
     """Encode the region under its overlay, with the legend and a scale bar below it."""
     longer_px = max(region.shape[:2])
     zoom = float(np.clip(longer_px, *ANNOTATED_SIDES_PX)) / longer_px
@@ -42,8 +44,10 @@ def annotated_picture(region: Image, overlay: Overlay, mm_per_px: float | None) 
     width = max(shown.shape[1], 400)
     shown = np.pad(shown, ((0, 0), (0, width - shown.shape[1]), (0, 0)), constant_values=255)
     lines = _legend_lines(overlay, width)
-    if mm_per_px:
-        lines.append(_scale_bar(mm_per_px / zoom, width))
+    if pixel_mm:
+        across_mm, down_mm = pixel_mm
+        unit = "mm" if across_mm == down_mm else "mm across"
+        lines.append(_scale_bar(across_mm / zoom, unit, width))
     return _jpeg(np.vstack([shown, *lines]))
 
 
@@ -94,7 +98,7 @@ def _legend_lines(overlay: Overlay, width: int) -> list[Image]:
     return lines
 
 
-def _scale_bar(mm_per_px: float, width: int) -> Image:
+def _scale_bar(mm_per_px: float, unit: str, width: int) -> Image:
     """Draw a round length that takes up to a third of the width."""
     most_mm = mm_per_px * width / 3
     decade_mm = 10 ** math.floor(math.log10(most_mm))
@@ -103,7 +107,7 @@ def _scale_bar(mm_per_px: float, width: int) -> Image:
     left = (LINE_PX - SWATCH_PX) // 2
     right = left + round(length_mm / mm_per_px)
     line[LINE_PX // 2 - 3 : LINE_PX // 2 + 3, left:right] = INK_RGB
-    _write(line, f"{length_mm:g} mm", right + left)
+    _write(line, f"{length_mm:g} {unit}", right + left)
     return line
 
 

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from estimators.files.geometry import ImageSize
+from estimators.imaging.camera import Setup
 from estimators.values.arrays import Floats, Image, Labels
 
 Rgb = tuple[int, int, int]
@@ -24,14 +26,17 @@ SIZE_COLOURS: tuple[Rgb, ...] = (
     (215, 230, 40),
     (255, 165, 0),
     (255, 90, 60),
-    (235, 60, 170),
+    (140, 20, 30),
     (255, 255, 255),
 )
 LUMP_RGB = (255, 0, 0)
 FILL_ALPHA = 105
-SHADE_ALPHA = 70
-STRIPE_ALPHA = 200
-STRIPE_SPACING_PX = 9
+RIM_DARKENING = 3
+"""A rim in the fill's own colour would hide the seam between two pieces of one size."""
+SHADE_ALPHA = 25
+STRIPE_ALPHA = 190
+STRIPES_A_SIDE = 70
+"""So few that they still show when the picture is shrunk to a phone."""
 LUMP_RIM_PX = 7
 
 
@@ -104,10 +109,13 @@ class Overlay:
             table[number] = (*shade.rgb, SHADE_ALPHA)
         rgba: Image = table.view(np.uint32)[kinds].view(np.uint8)
 
-        diagonals = np.arange(width + height) % STRIPE_SPACING_PX < 2
+        spacing_px = max(max(width, height) // STRIPES_A_SIDE, 6)
+        diagonals = np.arange(width + height) % spacing_px < spacing_px / 3
         is_stripe = np.lib.stride_tricks.sliding_window_view(diagonals, width)[:height]
         rgba[..., 3][is_stripe & (kinds > pieces)] = STRIPE_ALPHA
-        rgba[..., 3][_is_rim(kinds) & (kinds > 0) & (kinds <= pieces)] = 255
+        rims = np.nonzero(_is_rim(kinds) & (kinds > 0) & (kinds <= pieces))
+        rgba[rims] //= RIM_DARKENING
+        rgba[..., 3][rims] = 255
         if self._is_lump().any():
             lumps = np.pad(self._is_lump(), (1, len(self.shades)))[kinds].view(np.uint8)
             inside = cv2.erode(lumps, np.ones((LUMP_RIM_PX, LUMP_RIM_PX), np.uint8))
@@ -120,6 +128,11 @@ class Overlay:
     def _is_lump(self) -> Image:
         is_lump: Image = self.sizes > (self.lump_above or np.inf)
         return is_lump
+
+
+def setup_to_show(image: Image, setup: Setup) -> Setup:
+    """Leave out a scale that was given for images of another size. Sizes are then in pixels."""
+    return setup if setup.fits(ImageSize.of(image)) else Setup()
 
 
 def _is_rim(kinds: Labels) -> Image:

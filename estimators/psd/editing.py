@@ -7,6 +7,7 @@ from typing import Annotated, Self
 import cv2
 import numpy as np
 from msgspec import Meta, Struct
+from scipy.ndimage import find_objects, maximum_filter, minimum_filter
 
 from estimators.errors import BadInput
 from estimators.files.packing import pack, unpack
@@ -16,8 +17,10 @@ from estimators.values.arrays import Floats, Image, Integers, Labels
 MAX_EDITS = 500
 MAX_POINTS = 1000
 LEAST_CELLS = 4
-LEAST_REMAINDER = 0.3
-"""A stone that is painted over keeps an outline only if this share of it is left."""
+LEAST_REMAINDER = 0.2
+"""Of a stone that is painted over, each piece with this share of its area keeps an outline."""
+THINNEST_REMAINDER = 0.15
+"""Of the side of a square with that stone's area. What is thinner is a rind, and no stone."""
 WIDEST_JOINED_GAP = 0.15
 """Of the side of a square with the joined stones' area."""
 
@@ -103,24 +106,45 @@ class _Canvas:
 
     def _add(self, inside: Image) -> None:
         self._mark(inside, Cover.OUTLINED)
-        self._labels[inside] = self._next_label
-        self._next_label += 1
+        self._labels[inside] = self._new_label()
 
     def _mark(self, area: Image, cover: Cover) -> None:
         """Take the area from the stones that had it, and say what it is."""
         if np.count_nonzero(area) < LEAST_CELLS:
             raise BadInput("That is too small, or outside the picture.")
-        overlapped, lost_cells = np.unique(self._labels[area], return_counts=True)
-        self._labels[area] = 0
+        overlapped = np.unique(self._labels[area])
+        windows = find_objects(self._labels)
+        for label in overlapped[overlapped > 0].tolist():
+            window = windows[label - 1]
+            crumbs = self._trim(label, window, area[window])
+            self._cover[window][crumbs] = Cover.SHADOW if cover == Cover.OUTLINED else cover
         self._cover[area] = cover
         self._touched |= area
-        left_cells = np.bincount(self._labels.ravel(), minlength=self._next_label)[overlapped]
-        is_a_sliver = left_cells < LEAST_REMAINDER * (left_cells + lost_cells)
-        slivers = overlapped[is_a_sliver & (left_cells > 0) & (overlapped > 0)]
-        if len(slivers):
-            remainders = self._stones(slivers)
-            self._labels[remainders] = 0
-            self._cover[remainders] = Cover.SHADOW if cover == Cover.OUTLINED else cover
+
+    def _trim(self, label: int, window: tuple[slice, slice], taken: Image) -> Image:
+        """Leave of a stone the sound pieces beside what is taken. Give the cells that it loses.
+
+        A rind or a scatter of pieces under one label would be sized as a stone larger than before.
+        """
+        labels = self._labels[window]
+        stone = labels == label
+        stone_cells = np.count_nonzero(stone)
+        side = 2 * round(THINNEST_REMAINDER * stone_cells**0.5 / 2) + 1
+        left = stone & ~taken
+        # Only beside the edit, so that the stone keeps its far corners.
+        is_thick = maximum_filter(minimum_filter(left, side, mode="constant"), side)
+        left &= is_thick | ~maximum_filter(stone & taken, 2 * side + 1)
+        _count, pieces = cv2.connectedComponents(left.view(np.uint8))
+        is_sound = np.bincount(pieces[left]) >= max(LEAST_REMAINDER * stone_cells, LEAST_CELLS)
+        labels[stone] = 0
+        for piece in np.flatnonzero(is_sound):
+            labels[pieces == piece] = self._new_label()
+        lost: Image = stone & (labels == 0)
+        return lost
+
+    def _new_label(self) -> int:
+        self._next_label += 1
+        return self._next_label - 1
 
     def _split(self, points: Integers) -> None:
         """Cut the stone that the line crosses most. The line goes on straight at both ends."""
@@ -137,8 +161,7 @@ class _Canvas:
         part = stone & one_side
         if min(np.count_nonzero(part), np.count_nonzero(stone & ~one_side)) < LEAST_CELLS:
             raise BadInput("The line does not cut the stone in two.")
-        self._labels[part] = self._next_label
-        self._next_label += 1
+        self._labels[part] = self._new_label()
         self._touched |= stone
 
     def _join(self, points: Integers) -> None:

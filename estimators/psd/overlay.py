@@ -8,9 +8,9 @@ from estimators.psd.cells import UNEXPLAINED, Cells, Cover
 from estimators.psd.particles import Particles, shapes_of
 from estimators.values.arrays import Floats, Image
 
-FINES_RGB = (222, 184, 110)
-UNEXPLAINED_RGB = (255, 120, 200)
-NOT_STONE_RGB = (200, 200, 200)
+FINES_RGB = (235, 215, 170)
+UNEXPLAINED_RGB = (255, 60, 220)
+NOT_STONE_RGB = (30, 30, 30)
 
 
 def overlay_of(

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -15,12 +15,11 @@ from beltlab.accounts.access import Access, Action
 from beltlab.estimates import corrections
 from beltlab.estimates.models import Correction, as_shown
 from beltlab.estimates.outlines import OutlinedFrame
-from beltlab.estimates.overlays import ShownRegion, overlay_of_stones
+from beltlab.estimates.overlays import overlay_of_stones, region_of_stones
 from beltlab.frames.models import Frame
 from estimators.compute import pretrained
 from estimators.errors import BadInput
 from estimators.psd.editing import MAX_EDITS, Edit, EditedCells, Pixel, Tool
-from estimators.psd.quantity import PSD
 from frontend.editor_tools import tools_for
 from frontend.pages import page
 from frontend.shown_estimates import shown_curve
@@ -32,7 +31,9 @@ class _Sent(msgspec.Struct, forbid_unknown_fields=True):
 
     base: Annotated[int, msgspec.Meta(ge=0, le=10**6)]
     """The number of the revision that they change, or 0 for the camera's own outlines."""
-    edits: Annotated[list[Edit], msgspec.Meta(max_length=MAX_EDITS)] = []
+    edits: list[Edit] = []
+    setup: int | None = None
+    """The id of the set-up on whose region they were drawn."""
     look_at: tuple[Pixel, Pixel] | None = None
     stone_at: tuple[Pixel, Pixel] | None = None
     """SAM is to add the stone under this point."""
@@ -43,11 +44,14 @@ class _Sent(msgspec.Struct, forbid_unknown_fields=True):
 @page
 def editor(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     outlined = OutlinedFrame(access.get(Frame, pk, Action.CORRECT_OUTLINES))
+    if outlined.on_record is None:
+        return redirect("frame", pk)
     latest = corrections.latest_of(outlined)
     context = {
         "frame": outlined.frame,
         "stream": outlined.frame.stream,
         "base": latest.number if latest else 0,
+        "setup": outlined.setup,
         "has_sam": pretrained.is_installed(),
         "tools": tools_for(pretrained.is_installed()),
     }
@@ -60,7 +64,7 @@ def try_edits(request: HttpRequest, access: Access, pk: int) -> JsonResponse:
     """Answer with the overlay and the curve that the edits give. Nothing is saved."""
     outlined = OutlinedFrame(access.get(Frame, pk, Action.CORRECT_OUTLINES))
     try:
-        return JsonResponse(_outcome(outlined, _read(request)))
+        return JsonResponse(_outcome(outlined, _read(request, outlined)))
     except BadInput as error:
         # A click that finds no stone is an ordinary answer, and no fault.
         return JsonResponse({"error": str(error)})
@@ -71,7 +75,7 @@ def try_edits(request: HttpRequest, access: Access, pk: int) -> JsonResponse:
 def save_edits(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     outlined = OutlinedFrame(access.get(Frame, pk, Action.CORRECT_OUTLINES))
     try:
-        sent = _read(request)
+        sent = _read(request, outlined)
         saved = corrections.save_correction(
             outlined, _base(outlined, sent), sent.edits, access.name
         )
@@ -81,11 +85,19 @@ def save_edits(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     return JsonResponse({"next": reverse("frame", args=[pk], query={"revision": saved.number})})
 
 
-def _read(request: HttpRequest) -> _Sent:
+def _read(request: HttpRequest, outlined: OutlinedFrame) -> _Sent:
+    """Read the edits. Raises `BadInput` if they do not suit the frame as it is now."""
     try:
-        return msgspec.json.decode(request.body, type=_Sent)
+        sent = msgspec.json.decode(request.body, type=_Sent)
     except msgspec.MsgspecError as error:
         raise BadInput(f"The edits cannot be read: {error}.") from None
+    if len(sent.edits) + bool(sent.stone_at) > MAX_EDITS:
+        raise BadInput(f"A revision holds up to {MAX_EDITS} edits. Save it, and then go on.")
+    if sent.setup not in (None, outlined.setup.pk):
+        raise BadInput("This frame's set-up has been changed meanwhile. Open it again.")
+    if outlined.on_record is None:
+        raise BadInput("This frame is set aside, or has no estimate yet.")
+    return sent
 
 
 def _base(outlined: OutlinedFrame, sent: _Sent) -> Correction | None:
@@ -109,19 +121,24 @@ def _outcome(outlined: OutlinedFrame, sent: _Sent) -> dict[str, Any]:
         )
 
     edited = corrections.edited(outlined, _base(outlined, sent), edits)
-    shown = ShownRegion(outlined.region, outlined.camera)
+    shown = region_of_stones(outlined)
     seen = overlay_of_stones(outlined, edited)
     if sent.look_at:
         return place_as_json(seen, shown, *sent.look_at)
     return overlay_as_json(seen, shown) | {
         "edits": msgspec.to_builtins(edits),
-        "curve": _curve_html(outlined, edited),
+        "curve": _curve_html(outlined, edited, is_corrected=bool(edits or sent.base)),
     }
 
 
-def _curve_html(outlined: OutlinedFrame, edited: EditedCells) -> str:
+def _curve_html(outlined: OutlinedFrame, edited: EditedCells, is_corrected: bool) -> str:
     frame = outlined.frame
     answer = as_shown(corrections.answer_for(outlined, edited), frame.stream.plant)
-    on_record = frame.estimates.filter(quantity=PSD.name, of_record=True).first()
-    context = {"answer": answer, "curve": shown_curve(answer), "on_record": on_record}
+    curve = shown_curve(answer, is_corrected)
+    context = {
+        "answer": answer,
+        "curve": curve,
+        "version": outlined.version,
+        "on_record": outlined.on_record,
+    }
     return render_to_string("parts/corrected_curve.html", context)

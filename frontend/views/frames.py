@@ -70,7 +70,7 @@ def _corrections_context(request: HttpRequest, access: Access, frame: Frame) -> 
         "may_correct": access.may(Action.CORRECT_OUTLINES, frame.stream.plant_id),
         "revisions": revisions,
         "revision": asked[0] if asked else None,
-        "revision_curve": shown_curve(asked[0].shown) if asked else None,
+        "revision_curve": shown_curve(asked[0].shown, is_corrected=True) if asked else None,
     }
 
 

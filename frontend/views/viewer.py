@@ -9,6 +9,7 @@ from django import forms
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control
 
 from beltlab.accounts.access import Access
@@ -19,6 +20,7 @@ from beltlab.estimates.overlays import (
     overlay_of_stones,
     overlay_without_stones,
     region_of,
+    region_of_stones,
 )
 from beltlab.frames.models import Frame
 from estimators.imaging.drawing import picture
@@ -72,11 +74,12 @@ def _overlay_of(frame: Frame, revision: int | None) -> tuple[ShownRegion, Overla
     if revision:
         base = get_object_or_404(corrections.revisions_of(outlined), number=revision)
     edited = corrections.edited(outlined, base, [])
-    return ShownRegion(outlined.region, outlined.camera), overlay_of_stones(outlined, edited)
+    return region_of_stones(outlined), overlay_of_stones(outlined, edited)
 
 
 def overlay_as_json(seen: Overlay, shown: ShownRegion) -> dict[str, Any]:
     height, width = shown.region.shape[:2]
+    across_mm, down_mm = shown.camera.pixel_mm or (None, None)
     legend = [
         {"name": name, "colour": "rgb({} {} {})".format(*rgb), "striped": is_striped}
         for name, rgb, is_striped in seen.legend()
@@ -84,7 +87,8 @@ def overlay_as_json(seen: Overlay, shown: ShownRegion) -> dict[str, Any]:
     return {
         "width": width,
         "height": height,
-        "mmPerPx": shown.camera.pixel_mm[0] if shown.camera.pixel_mm else None,
+        "mmPerPx": across_mm,
+        "scaleUnit": "mm" if across_mm == down_mm else _("mm across"),
         "legend": legend,
         "overlay": "data:image/png;base64," + base64.b64encode(_png(seen, shown)).decode(),
     }

@@ -11,6 +11,7 @@ from estimators.imaging.camera import Setup
 from estimators.psd.cells import Cells, Cover
 from estimators.psd.editing import Edit, EditedCells, Tool, apply_edits
 from estimators.psd.estimator import features_of, overlay
+from estimators.psd.outlining import clicking
 
 REGION = np.random.default_rng(0).integers(0, 255, (200, 320, 3), np.uint8)
 SETUP = Setup(mm_per_px=1)
@@ -41,6 +42,16 @@ def test_a_drawn_stone_takes_its_area_from_the_ground_and_from_what_it_covers():
     assert areas_px(edited) == pytest.approx([3600, 3600, 3600], rel=0.07)
     assert edited.touched[80, 20]
     assert not edited.touched[20, 20]
+
+
+def test_a_stone_drawn_just_inside_an_old_outline_leaves_no_rind():
+    edited = after((Tool.ADD, (26, 26), (73, 26), (73, 73), (26, 73)))
+    assert areas_px(edited) == [400, 48 * 48, 3600]
+
+
+def test_a_stone_that_an_edit_cuts_through_becomes_two():
+    edited = after((Tool.NOT_STONE, (46, 0), (53, 0), (53, 100), (46, 100)))
+    assert areas_px(edited) == [400, 26 * 60, 26 * 60, 3600]
 
 
 def test_two_clicks_split_a_stone_and_two_join_it_again():
@@ -115,7 +126,30 @@ def test_a_missed_boulder_stays_bare_among_its_filled_neighbours():
     assert shown.words_at(0.1, 0.1).startswith("Sieve size")
 
 
+def test_the_seam_shows_between_two_stones_of_one_size():
+    edited = after((Tool.SPLIT, (50, 40), (50, 50)))
+    brightness = overlay(REGION, SETUP, edited.cells).painted(320, 200)[50, :, :3].sum(axis=1)
+    assert brightness[48:54].min() < brightness[35] / 2
+
+
+def test_stripes_are_wide_enough_to_show_on_a_phone():
+    opacity = overlay(REGION, SETUP, scene().cells).painted(1600, 1000)[..., 3]
+    on_a_phone = cv2.resize(opacity, (320, 200), interpolation=cv2.INTER_AREA)
+    assert np.ptp(on_a_phone[140, 200:280]) > 100
+
+
 def test_the_legend_lists_the_sizes_and_shades_that_occur():
     edited = after((Tool.NOT_STONE, (110, 50)))
     names = [entry.name for entry in overlay(REGION, SETUP, edited.cells, edited.touched).legend()]
     assert names == ["16 to 31.5 mm", "31.5 to 63 mm", "Unexplained", "Marked as no stone"]
+
+
+def test_sam_outlines_the_stone_under_a_click_in_no_more_points_than_an_edit_holds(
+    pretrained, monkeypatch
+):
+    monkeypatch.setattr(clicking, "MAX_POINTS", 16)
+    region = REGION // 8
+    cv2.circle(region, (200, 100), 50, (190, 180, 170), cv2.FILLED)
+    polygon = clicking.stone_at(region, "a disc", (210, 90))
+    assert len(polygon) <= 16
+    assert cv2.contourArea(np.float32(polygon)) == pytest.approx(np.pi * 50**2, rel=0.15)

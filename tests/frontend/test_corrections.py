@@ -2,16 +2,19 @@
 
 import json
 
+import cv2
 import pytest
 
 from beltlab.accounts.models import Role
 from beltlab.estimates.corrections import latest_corrections
+from beltlab.estimates.setting_aside import set_aside
 from beltlab.streams.setups import change_setup
 from tests.pictures import film, rubble
 from tests.plants import MONDAY, drain
 
 BOULDER = {"tool": "add", "points": [[40, 40], [240, 40], [240, 220], [40, 220]]}
 SAND = {"tool": "fines", "points": [[250, 10], [330, 10], [330, 90]]}
+EVERYWHERE = {"points": [[0, 0], [320, 0], [320, 320], [0, 320]]}
 
 
 @pytest.fixture
@@ -71,6 +74,58 @@ def test_a_correction_is_not_laid_over_another_region(site, frame):
     assert browser.get(f"/frames/{frame.pk}/overlay/", {"revision": 1}).status_code == 404
     assert 'data-base="0"' in browser.get(f"/frames/{frame.pk}/edit/").text
     assert frame.corrections.count() == 1
+
+
+def test_edits_drawn_before_a_change_of_the_setup_are_refused(site, frame):
+    drawn_on = site.crusher.current_setup.pk
+    change_setup(site.crusher, {"mm_per_px": 0.9}, whole_past=True)
+    drain()
+    saved = post(site.browser(), frame, "save", edits=[BOULDER], setup=drawn_on)
+    assert "set-up has been changed" in saved.json()["error"]
+    assert not frame.corrections.exists()
+
+
+def test_a_frame_that_is_set_aside_is_not_corrected(site, frame):
+    browser = site.browser()
+    set_aside(frame, "the test", "A glove")
+    drain()
+    assert browser.get(f"/frames/{frame.pk}/edit/").url == f"/frames/{frame.pk}/"
+    assert "set aside" in post(browser, frame, "save", edits=[BOULDER]).json()["error"]
+
+
+def test_no_edit_gives_a_blurred_frame_a_curve(site):
+    frame = site.send(cv2.GaussianBlur(rubble(1).image, (0, 0), 5), stream=site.crusher)
+    drain()
+    post(site.browser(), frame, "save", edits=[EVERYWHERE | {"tool": "fines"}, BOULDER])
+    assert frame.corrections.get().answer.reason == frame.estimates.get().answer.reason
+
+
+def test_outlines_that_leave_most_unexplained_give_no_curve(site, frame):
+    edits = [EVERYWHERE | {"tool": "add"}, {"tool": "delete", "points": [[9, 9]]}, BOULDER]
+    post(site.browser(), frame, "save", edits=edits)
+    assert "unexplained" in frame.corrections.get().answer.reason
+
+
+def test_the_chart_says_whether_its_curve_is_corrected(site, frame):
+    browser = site.browser()
+    assert "Corrected by hand" not in post(browser, frame, "try").text
+    assert "Corrected by hand" in post(browser, frame, "try", edits=[BOULDER]).text
+
+
+def test_an_image_of_another_size_is_shown_without_the_scale(site, frame):
+    other = site.send(rubble(2, side=480).image, stream=site.crusher)
+    drain()
+    browser = site.browser()
+    shown = browser.get(f"/frames/{other.pk}/overlay/").json()
+    assert shown["mmPerPx"] is None
+    assert shown["legend"][0]["name"].endswith(" px")
+    post(browser, other, "save", edits=[BOULDER])
+    assert other.corrections.get().answer.status == "refused"
+
+
+def test_the_scale_bar_of_a_line_camera_names_its_direction(site, frame):
+    change_setup(site.crusher, {"mm_per_px_along": 0.9}, whole_past=True)
+    assert site.browser().get(f"/frames/{frame.pk}/overlay/").json()["scaleUnit"] == "mm across"
 
 
 @pytest.mark.parametrize(

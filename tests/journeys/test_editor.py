@@ -17,11 +17,15 @@ class Editor:
     def settle(self):
         expect(self.page.locator("[aria-busy]")).to_have_count(0)
 
+    def click(self, across, down):
+        self.page.mouse.click(*self.place(across, down))
+        self.settle()
+
     def use(self, tool, *clicks):
         self.page.get_by_role("radio", name=tool).check()
         self.window.scroll_into_view_if_needed()
         for click in clicks:
-            self.page.mouse.click(*self.place(*click))
+            self.click(*click)
         self.settle()
 
     def drag(self, *places):
@@ -81,14 +85,19 @@ def test_a_bad_frame_is_corrected(server, page, data, pretrained, check):
     editor.use("Delete", (0.25, 0.2))
     assert editor.words_at(0.25, 0.2) == "Unexplained"
     editor.use("Delete", (0.25, 0.2))
-    expect(page.get_by_text("There is no outlined stone there")).to_be_visible()
+    expect(page.get_by_text("There is no outlined stone there")).to_be_in_viewport()
+
+    # An outline closes at its first corner, even if the picture has been zoomed since.
+    editor.use("Draw", (0.6, 0.5), (0.7, 0.4), (0.7, 0.6))
+    page.keyboard.press("+")
+    editor.click(0.65, 0.5)
+    expect(page.get_by_role("button", name="Close outline")).to_be_disabled()
+    page.keyboard.press("0")
 
     # By keyboard: the cross starts in the middle, and SAM outlines what is under it.
-    editor.window.focus()
-    for key in ("f", "Enter"):
+    for key in ("F", "Enter"):
         page.keyboard.press(key)
     assert editor.words_at(0.5, 0.5) == "Fines"
-    editor.window.focus()
     for key in ("a", "Enter"):
         page.keyboard.press(key)
     assert editor.size_at(0.5, 0.5) > 0

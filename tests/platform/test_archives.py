@@ -8,11 +8,15 @@ import pytest
 from PIL import ExifTags
 
 from beltlab.archives.surveying import survey
+from beltlab.estimates.corrections import save_correction
+from beltlab.estimates.outlines import OutlinedFrame
 from beltlab.frames.models import Frame
 from beltlab.lab.models import Sample, valid_results
 from estimators.errors import BadInput
+from estimators.psd.editing import Edit, Tool
 from tests.lab_results import compared_lab_values
 from tests.pictures import rubble
+from tests.plants import drain
 
 
 def write_archive(folder):
@@ -60,6 +64,23 @@ def test_an_archive_is_previewed_brought_in_with_its_own_setup_and_undone(
     assert not first.image.storage.exists(first.image.name)
     beltlab(*command, "--yes", "--skip-unusable")
     assert compared_lab_values() == [[20], [30]]
+
+
+def test_an_archive_is_undone_though_another_frame_was_corrected_under_its_setup(
+    site, beltlab, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("beltlab.cli.admin.open_database", lambda: None)
+    write_archive(tmp_path)
+    where = ["--org", "ours", "--plant", site.plant.name, "--stream", site.crusher.name, "--json"]
+    command = ["import-history", "old", "--mm-per-px", 0.5, "--yes", "--skip-unusable", *where]
+    archive = json.loads(beltlab(*command).out)["archive"]
+    other = site.send(rubble(9).image, at=datetime(2021, 3, 2, tzinfo=UTC), stream=site.crusher)
+    drain()
+    stone = Edit(Tool.ADD, [(40, 40), (240, 40), (240, 220)])
+    assert save_correction(OutlinedFrame(other), None, [stone], "the test").setup.mm_per_px == 0.5
+
+    assert beltlab("import-history", "--undo", archive, *where).lines == [{"removed": 4}]
+    assert site.crusher.setups.count() == 1
 
 
 def test_a_manifest_that_says_nothing_under_a_known_heading_is_refused(tmp_path):

@@ -3,6 +3,7 @@
 SAM's encoder takes seconds and its decoder a moment, so the last few embeddings are kept.
 """
 
+import math
 import threading
 from collections import OrderedDict
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from estimators.compute.hardware import hardware
 from estimators.compute.pretrained import load_pretrained, normalised
 from estimators.errors import BadInput
 from estimators.imaging.camera import Box
+from estimators.psd.editing import MAX_POINTS
 from estimators.psd.outlining.sam import NAME, TILE_PX
 from estimators.values.arrays import Image
 
@@ -105,6 +107,7 @@ def _polygon(region: Image, view: _View, point: Point) -> list[Point]:
         ]
         if around and inside.mean() < MOST_OF_THE_VIEW:
             corners = cv2.approxPolyDP(around[0], TOLERANCE_PX, closed=True)[:, 0]
+            corners = corners[:: math.ceil(len(corners) / MAX_POINTS)]
             in_region = (corners + 0.5) * px_per_tile_px + (box.x, box.y)
             return [(x, y) for x, y in in_region.round(1).tolist()]
     raise BadInput("No stone was found there. Draw its outline.")

@@ -4,7 +4,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
-from beltlab.estimates.models import Estimate, FrameFeatures
+from beltlab.estimates.models import Correction, Estimate, FrameFeatures
 from beltlab.estimates.rollups import mark_stale
 from beltlab.events import EstimatesOutdated, MatchingChanged, announce
 from beltlab.frames.models import Archive, Frame
@@ -60,6 +60,7 @@ def _delete_setup(stream: Stream, setup: SetupVersion) -> None:
     other_frame_ids = list(estimates.values_list("frame", flat=True))
     estimates.delete()
     FrameFeatures.objects.filter(setup=setup).delete()
+    Correction.objects.filter(setup=setup).delete()
     setup.delete()
     announce(EstimatesOutdated(stream.pk, other_frame_ids, stream.has_outlines))
     announce(MatchingChanged(stream.pk))

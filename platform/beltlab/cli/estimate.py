@@ -19,7 +19,7 @@ from estimators.files.labels import Photo
 from estimators.files.photos import KINDS, find_photos, read_model, setup_for
 from estimators.imaging.camera import Setup
 from estimators.imaging.gate import check_image
-from estimators.imaging.overlay import Overlay
+from estimators.imaging.overlay import Overlay, setup_to_show
 from estimators.learning.models import Model
 from estimators.learning.samples import Pending, estimate_sample
 from estimators.psd.model import UNCALIBRATED, CurveModel
@@ -154,8 +154,8 @@ def _write_overlay(
     from estimators.imaging.drawing import annotated_picture
 
     region = setup.region(setup.corrected(image))
-    mm_per_px = setup.pixel_mm[0] if setup.pixel_mm else None
-    jpeg = annotated_picture(region, draw(region, setup), mm_per_px)
+    shown = setup_to_show(image, setup)
+    jpeg = annotated_picture(region, draw(region, shown), shown.pixel_mm)
     write_file(_output_path(folder, photo, ".jpg"), jpeg)
 
 

@@ -11,6 +11,7 @@ from beltlab.accounts.audit import audit
 from beltlab.estimates.models import Correction, FrameFeatures
 from beltlab.estimates.outlines import CACHED_FOR_S, OutlinedFrame
 from beltlab.estimates.recording import answer_from
+from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.frames.models import Frame
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput, Refusal
@@ -18,6 +19,7 @@ from estimators.files.packing import pack
 from estimators.psd.editing import Edit, EditedCells, apply_edits
 from estimators.psd.estimator import features_of
 from estimators.psd.quantity import PSD
+from estimators.psd.summarising import check_explained
 from estimators.values.answers import Answer, Refused
 
 
@@ -72,13 +74,31 @@ def _key_of(outlined: OutlinedFrame, base: Correction | None, edits: list[Edit])
 
 
 def answer_for(outlined: OutlinedFrame, cells: EditedCells) -> Answer:
-    """Let the frame's own model read the outlines. A person has looked, so the gate does not."""
+    """Let the frame's own model read the outlines."""
     try:
+        _check_picture(outlined)
+        check_explained(cells.cells)
         features = features_of(outlined.region, cells.cells, outlined.camera)
     except Refusal as reason:
         return Refused(reason=str(reason))
     row = FrameFeatures(quantity=PSD.name, data=pack(features))
     return answer_from(row, outlined.version, outlined.setup)
+
+
+def _check_picture(outlined: OutlinedFrame) -> None:
+    """Raise the camera's own `Refusal`, unless it was one that better outlines can mend."""
+    estimate = outlined.on_record
+    if estimate is None or not isinstance(estimate.answer, Refused):
+        return
+    row = StoredFeatures([outlined.frame]).behind(estimate)
+    if row is None or not row.refusal:
+        return
+    try:
+        check_explained(outlined.cells)
+    except Refusal as unexplained:
+        if str(unexplained) == row.refusal:
+            return
+    raise Refusal(row.refusal)
 
 
 def save_correction(

@@ -9,6 +9,7 @@ from django.http import Http404
 
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.measuring import Needs
+from beltlab.estimates.models import Estimate
 from beltlab.estimates.stored_features import StoredFeatures, outliner_behind
 from beltlab.frames.models import Frame
 from beltlab.registry.models import ModelVersion
@@ -68,10 +69,12 @@ class OutlinedFrame:
         return EditedCells.unpacked(packed).cells
 
     @cached_property
+    def on_record(self) -> Estimate | None:
+        return self.frame.estimates.filter(quantity=PSD.name, of_record=True).first()
+
+    @property
     def version(self) -> ModelVersion | None:
-        """The model of its estimate of record."""
-        estimate = self.frame.estimates.filter(quantity=PSD.name, of_record=True).first()
-        return estimate.version if estimate else None
+        return self.on_record.version if self.on_record else None
 
 
 def outlines_of(frame: Frame) -> "Outlines":

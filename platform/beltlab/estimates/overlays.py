@@ -10,7 +10,7 @@ from beltlab.estimates.outlines import OutlinedFrame
 from beltlab.frames.models import Frame
 from estimators.errors import BadInput
 from estimators.imaging.camera import Setup
-from estimators.imaging.overlay import Overlay
+from estimators.imaging.overlay import Overlay, setup_to_show
 from estimators.psd.editing import EditedCells
 from estimators.quantities import QUANTITIES
 from estimators.values.arrays import Image
@@ -27,19 +27,24 @@ def region_of(frame: Frame) -> ShownRegion:
         raise Http404("This frame's image is not stored.")
     try:
         if frame.stream.has_outlines:
-            outlined = OutlinedFrame(frame)
-            return ShownRegion(outlined.region, outlined.camera)
+            return region_of_stones(OutlinedFrame(frame))
         camera = frame.stream.setup_at(frame.captured_at).camera
-        return ShownRegion(camera.region(camera.corrected(frame.pixels())), camera)
+        image = frame.pixels()
+        return ShownRegion(camera.region(camera.corrected(image)), setup_to_show(image, camera))
     except (BadInput, Http404):
         return ShownRegion(frame.pixels(), Setup())
+
+
+def region_of_stones(outlined: OutlinedFrame) -> ShownRegion:
+    return ShownRegion(outlined.region, setup_to_show(outlined.image, outlined.camera))
 
 
 def overlay_of_stones(outlined: OutlinedFrame, edited: EditedCells) -> Overlay:
     from estimators.psd.estimator import overlay
 
-    shown = overlay(outlined.region, outlined.camera, edited.cells, edited.touched)
-    return replace(shown, lump_above=allowed_mm(outlined.frame))
+    region, camera = region_of_stones(outlined)
+    shown = overlay(region, camera, edited.cells, edited.touched)
+    return replace(shown, lump_above=allowed_mm(outlined.frame) if camera.pixel_mm else None)
 
 
 def overlay_without_stones(frame: Frame, shown: ShownRegion) -> Overlay:

@@ -1,6 +1,7 @@
 // The editor's tools. Each takes a click or a drag on the viewer, and makes an edit of it.
 
 import { Edits } from "./edits.js";
+import { shortcutOf } from "./keys.js";
 
 const MOST_POINTS = 500;
 const CLOSES_WITHIN_PX = 12;
@@ -12,7 +13,6 @@ const curve = form.querySelector("#curve");
 const edits = new Edits(form, { onOutcome: showOutcome, onError: showError });
 // The points of a tool that needs several clicks, in pixels of the region.
 let clicked = [];
-let firstClick = null;
 let hasSam = "sam" in form.dataset;
 let isSaved = false;
 
@@ -34,7 +34,7 @@ function showError(words) {
 function setClicked(points) {
   clicked = points;
   viewer.mark(points);
-  form.elements.finish.hidden = points.length < 3;
+  form.elements.finish.disabled = points.length < 3;
 }
 
 function finish() {
@@ -55,7 +55,7 @@ async function click(screen) {
     viewer.mark([point]);
     edits.addStoneAt(point);
   } else if (tool === "add" || tool === "draw") {
-    addCorner(point, screen);
+    addCorner(point);
   } else {
     setClicked([...clicked, point]);
     const needsTwo = tool === "split" || tool === "join";
@@ -63,10 +63,8 @@ async function click(screen) {
   }
 }
 
-function addCorner(point, screen) {
-  if (!clicked.length) firstClick = screen;
-  const fromStartPx = Math.hypot(screen.x - firstClick.x, screen.y - firstClick.y);
-  if (clicked.length >= 3 && fromStartPx < CLOSES_WITHIN_PX) finish();
+function addCorner(point) {
+  if (clicked.length >= 3 && viewer.screenPxBetween(point, clicked[0]) < CLOSES_WITHIN_PX) finish();
   else setClicked([...clicked, point]);
 }
 
@@ -90,20 +88,25 @@ function chooseTool() {
 
 function undo() {
   if (clicked.length) setClicked(clicked.slice(0, -1));
-  else if (edits.list.length) edits.undo();
+  else edits.undo();
 }
 
 function onKey(event) {
-  if (event.target.matches("input:not([type=radio]), textarea") || event.altKey) return;
-  const isCommand = event.ctrlKey || event.metaKey;
-  const tool = form.querySelector(`[name=tool][data-key="${CSS.escape(event.key)}"]`);
-  if (event.key === "z") undo();
-  else if (isCommand) return;
-  else if (event.key === "Escape") setClicked([]);
-  else if (event.key === "c" && clicked.length >= 3) finish();
-  else if (tool) tool.click();
+  const key = shortcutOf(event);
+  const tool = form.querySelector(`[name=tool][data-key="${CSS.escape(key)}"]`);
+  if (key === "z") undo();
+  else if (key === "escape") setClicked([]);
+  else if (key === "c" && clicked.length >= 3) finish();
+  else if (tool) takeTool(tool);
+  else if (key === "enter" && event.target.name === "tool") takeTool(event.target);
   else return;
   event.preventDefault();
+}
+
+// The picture gets the focus, so that the arrows and Enter work it at once.
+function takeTool(tool) {
+  tool.click();
+  viewer.part("window").focus();
 }
 
 async function save(event) {

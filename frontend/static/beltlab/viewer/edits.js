@@ -59,11 +59,12 @@ export class Edits {
   }
 
   async #post(address, fields) {
+    const { base, setup } = this.form.dataset;
     try {
       const response = await fetch(address, {
         method: "POST",
         headers: { "X-CSRFToken": this.form.elements.csrfmiddlewaretoken.value },
-        body: JSON.stringify({ base: Number(this.form.dataset.base), ...fields }),
+        body: JSON.stringify({ base: Number(base), setup: Number(setup), ...fields }),
         redirect: "error",
       });
       const answer = await response.json();

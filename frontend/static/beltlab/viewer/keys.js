@@ -5,6 +5,13 @@ const LONG_STEP_PX = 48;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOMS = { "+": 1.5, "=": 1.5, "-": 1 / 1.5, 0: 0 };
 
+// Gives the letter of a key that is meant for the picture, wherever the focus is.
+export function shortcutOf(event) {
+  const isTyping = event.target.matches("input:not([type=radio]), textarea, select");
+  const isCommand = (event.ctrlKey || event.metaKey) && event.key !== "z";
+  return isTyping || isCommand || event.altKey ? "" : event.key.toLowerCase();
+}
+
 export function listenToKeys(stage, cross, tool) {
   // In shares of the window, so that it stays put when that changes its size.
   let across = 0.5;

@@ -1,6 +1,6 @@
 // <frame-viewer>: a frame under its overlay, with a legend, a scale bar, zoom and a flip to the photo.
 
-import { listenToKeys } from "./keys.js";
+import { listenToKeys, shortcutOf } from "./keys.js";
 import { listenToPointers } from "./pointers.js";
 import { Stage } from "./stage.js";
 
@@ -19,9 +19,13 @@ class FrameViewer extends HTMLElement {
       button.addEventListener("click", () => this.stage.zoomAt(this.stage.middle, factor));
     }
     this.part("flip").addEventListener("click", () => this.#flip());
-    this.addEventListener("keydown", (event) => event.key === "b" && !event.repeat && this.#flip());
+    document.addEventListener("keydown", this.#flipOnKey);
     new ResizeObserver(() => this.stage.panBy(0, 0)).observe(this.stage.window);
     if (this.dataset.overlay) this.#load();
+  }
+
+  disconnectedCallback() {
+    document.removeEventListener("keydown", this.#flipOnKey);
   }
 
   part(name) {
@@ -38,12 +42,17 @@ class FrameViewer extends HTMLElement {
     return [across * this.#region.width, down * this.#region.height].map((px) => +px.toFixed(1));
   }
 
+  screenPxBetween([x, y], [otherX, otherY]) {
+    const shownPx = this.stage.window.clientWidth * this.stage.zoom;
+    return (Math.hypot(x - otherX, y - otherY) * shownPx) / this.#region.width;
+  }
+
   get isReady() {
     return this.#region !== null;
   }
 
-  show({ width, height, mmPerPx, legend, overlay }) {
-    this.#region = { width, height, mmPerPx };
+  show({ width, height, mmPerPx, scaleUnit, legend, overlay }) {
+    this.#region = { width, height, mmPerPx, scaleUnit };
     this.stage.window.style.setProperty("--aspect", width / height);
     this.part("overlay").src = overlay;
     this.part("overlay").hidden = false;
@@ -84,6 +93,10 @@ class FrameViewer extends HTMLElement {
     return null;
   }
 
+  #flipOnKey = (event) => {
+    if (shortcutOf(event) === "b" && !event.repeat) this.#flip();
+  };
+
   #flip() {
     const isBare = this.classList.toggle("bare");
     this.part("flip").setAttribute("aria-pressed", isBare);
@@ -99,7 +112,7 @@ class FrameViewer extends HTMLElement {
     const decadeMm = 10 ** Math.floor(Math.log10(mostMm));
     const lengthMm = [5, 2, 1].map((step) => step * decadeMm).find((mm) => mm <= mostMm);
     bar.style.width = `${lengthMm / mmPerScreenPx}px`;
-    bar.textContent = `${+lengthMm.toPrecision(1)} mm`;
+    bar.textContent = `${+lengthMm.toPrecision(1)} ${this.#region.scaleUnit}`;
   }
 }
 

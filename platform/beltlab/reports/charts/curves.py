@@ -72,6 +72,7 @@ def grading(
     rows: Sequence[SieveRow],
     limits: Sequence[Limit] = (),
     lab_samples: Mapping[str, Curve] | None = None,
+    is_corrected: bool = False,
 ) -> Chart:
     """Draw the camera's curve. The band is the 90 % interval, and bars are the frames' spread."""
     camera_values = [
@@ -86,7 +87,7 @@ def grading(
     ]
     if lab_samples:
         lab_values += _values_of(lab_samples)
-    legend = Legend(has_lab=bool(lab_values), has_limits=bool(limits))
+    legend = Legend(has_lab=bool(lab_values), has_limits=bool(limits), is_corrected=is_corrected)
     y = _passing_axis()
 
     layers = []

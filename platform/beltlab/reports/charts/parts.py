@@ -56,8 +56,9 @@ class LegendEntry(NamedTuple):
 class Legend:
     """Tells the camera's dots from the lab's and from the limits, where a chart has those."""
 
-    def __init__(self, has_lab: bool, has_limits: bool) -> None:
-        self.camera = LegendEntry(_("Camera"), CAMERA_COLOUR, "circle")
+    def __init__(self, has_lab: bool, has_limits: bool, is_corrected: bool = False) -> None:
+        camera_label = _("Corrected by hand") if is_corrected else _("Camera")
+        self.camera = LegendEntry(camera_label, CAMERA_COLOUR, "circle")
         self.lab = LegendEntry(_("Lab"), LAB_COLOUR, "diamond")
         self.limits = LegendEntry(_("Limits"), LIMITS_COLOUR, "square")
         self._shown = [self.camera]
