@@ -25,12 +25,16 @@ from frontend.pages import page
 from frontend.shown_estimates import shown_curve
 from frontend.views.viewer import overlay_as_json, place_as_json
 
+_Number = Annotated[int, msgspec.Meta(ge=0, le=10**6)]
+
 
 class _Sent(msgspec.Struct, forbid_unknown_fields=True):
     """The edits so far, and at most one further thing to do."""
 
-    base: Annotated[int, msgspec.Meta(ge=0, le=10**6)]
+    base: _Number
     """The number of the revision that they change, or 0 for the camera's own outlines."""
+    withdrawn: _Number = 0
+    """The number of the last revision, if they start again from the camera's own outlines."""
     edits: list[Edit] = []
     setup: int | None = None
     """The id of the set-up on whose region they were drawn."""
@@ -47,10 +51,12 @@ def editor(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if outlined.on_record is None:
         return redirect("frame", pk)
     latest = corrections.latest_of(outlined)
+    starts_again = "again" in request.GET
     context = {
         "frame": outlined.frame,
         "stream": outlined.frame.stream,
-        "base": latest.number if latest else 0,
+        "base": None if starts_again else latest,
+        "withdrawn": latest if starts_again else None,
         "setup": outlined.setup,
         "has_sam": pretrained.is_installed(),
         "tools": tools_for(pretrained.is_installed()),
@@ -76,9 +82,9 @@ def save_edits(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     outlined = OutlinedFrame(access.get(Frame, pk, Action.CORRECT_OUTLINES))
     try:
         sent = _read(request, outlined)
-        saved = corrections.save_correction(
-            outlined, _base(outlined, sent), sent.edits, access.name
-        )
+        base = _revision(outlined, sent.base)
+        withdrawn = _revision(outlined, sent.withdrawn)
+        saved = corrections.save_correction(outlined, base, sent.edits, access.name, withdrawn)
     except BadInput as error:
         return JsonResponse({"error": str(error)}, status=400)
     messages.success(request, _("Your correction is saved beside the camera's own outlines."))
@@ -100,10 +106,10 @@ def _read(request: HttpRequest, outlined: OutlinedFrame) -> _Sent:
     return sent
 
 
-def _base(outlined: OutlinedFrame, sent: _Sent) -> Correction | None:
-    if not sent.base:
+def _revision(outlined: OutlinedFrame, number: int) -> Correction | None:
+    if not number:
         return None
-    return get_object_or_404(corrections.revisions_of(outlined), number=sent.base)
+    return get_object_or_404(corrections.revisions_of(outlined), number=number)
 
 
 def _outcome(outlined: OutlinedFrame, sent: _Sent) -> dict[str, Any]:
@@ -120,7 +126,7 @@ def _outcome(outlined: OutlinedFrame, sent: _Sent) -> dict[str, Any]:
             Edit(Tool.ADD, clicking.stone_at(outlined.region, outlined.key, sent.stone_at))
         )
 
-    edited = corrections.edited(outlined, _base(outlined, sent), edits)
+    edited = corrections.edited(outlined, _revision(outlined, sent.base), edits)
     shown = region_of_stones(outlined)
     seen = overlay_of_stones(outlined, edited)
     if sent.look_at:

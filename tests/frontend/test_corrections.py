@@ -41,6 +41,7 @@ def test_a_correction_stands_beside_the_record_and_changes_none_of_it(site, fram
     drain()
     correction = frame.corrections.get()
     assert f"As corrected by {correction.made_by}" in page
+    assert page.count("Corrected, % passing") == page.count("Camera, % passing") == 1
     assert correction.answer.largest_mm > 1.5 * on_record.largest_mm
     assert frame.estimates.get().answer == on_record
     assert site.crusher.comparisons.get().estimate == compared
@@ -64,6 +65,16 @@ def test_revisions_build_on_each_other_and_a_stale_one_is_refused(site, frame):
     assert latest.number == 2
     assert latest.answer.largest_mm == latest.previous.answer.largest_mm
     assert latest.cells.touched.sum() > latest.previous.cells.touched.sum()
+
+
+def test_a_wrong_correction_is_withdrawn_and_teaches_no_more(site, frame):
+    browser = site.browser()
+    post(browser, frame, "save", edits=[BOULDER])
+    assert 'data-withdrawn="1"' in browser.get(f"/frames/{frame.pk}/edit/?again").text
+    assert post(browser, frame, "save", withdrawn=1).status_code == 200
+    assert frame.corrections.get(number=2).answer.value == frame.estimates.get().answer.value
+    assert not latest_corrections(site.crusher)
+    assert "meanwhile" in post(browser, frame, "save", withdrawn=1, edits=[SAND]).json()["error"]
 
 
 def test_a_correction_is_not_laid_over_another_region(site, frame):

@@ -26,7 +26,8 @@ from estimators.values.answers import Answer, Refused
 def latest_corrections(stream: Stream) -> QuerySet[Correction]:
     """Find the last revision of each corrected frame that has its image and is not set aside."""
     own = Correction.objects.filter(frame__in=stream.frames.exclude(image=""), next=None)
-    return own.select_related("frame", "setup").order_by("pk")
+    # One without edits has only withdrawn those before it.
+    return own.exclude(edits=0).select_related("frame", "setup").order_by("pk")
 
 
 def latest_of(outlined: OutlinedFrame) -> Correction | None:
@@ -102,10 +103,17 @@ def _check_picture(outlined: OutlinedFrame) -> None:
 
 
 def save_correction(
-    outlined: OutlinedFrame, base: Correction | None, edits: list[Edit], by: str
+    outlined: OutlinedFrame,
+    base: Correction | None,
+    edits: list[Edit],
+    by: str,
+    withdrawn: Correction | None = None,
 ) -> Correction:
-    """Add a revision. Raises `BadInput` if someone has saved another since `base`."""
-    if not edits:
+    """Add a revision. Raises `BadInput` if someone has saved another since `base`.
+
+    To start again from the camera's outlines, give no `base`, and the last revision as `withdrawn`.
+    """
+    if not edits and (base or not withdrawn):
         raise BadInput("There is no change to save.")
     frame = outlined.frame
     cells = edited(outlined, base, edits)
@@ -116,7 +124,7 @@ def save_correction(
         frame.stream.lock()
         Frame.including_set_aside.filter(pk=frame.pk).update(pinned=True)
         latest = latest_of(outlined)
-        if latest and latest != base:
+        if latest and latest != (base or withdrawn):
             if latest.made_by == by and bytes(latest.packed) == packed:
                 return latest  # A double click.
             raise BadInput(f"{latest.made_by} has corrected this frame meanwhile. Open it again.")

@@ -19,11 +19,10 @@ let isSaved = false;
 function showOutcome(outcome) {
   viewer.show(outcome);
   viewer.say("");
-  viewer.mark(clicked);
+  setClicked(clicked);
   curve.innerHTML = outcome.curve;
   drawCharts(curve);
-  form.elements.undo.disabled = !edits.list.length;
-  form.elements.save.disabled = !edits.list.length;
+  form.elements.save.disabled = !edits.list.length && form.dataset.withdrawn === "0";
 }
 
 function showError(words) {
@@ -35,6 +34,7 @@ function setClicked(points) {
   clicked = points;
   viewer.mark(points);
   form.elements.finish.disabled = points.length < 3;
+  form.elements.undo.disabled = !points.length && !edits.list.length;
 }
 
 function finish() {

@@ -59,12 +59,13 @@ export class Edits {
   }
 
   async #post(address, fields) {
-    const { base, setup } = this.form.dataset;
+    const { base, withdrawn, setup } = this.form.dataset;
+    const start = { base: Number(base), withdrawn: Number(withdrawn), setup: Number(setup) };
     try {
       const response = await fetch(address, {
         method: "POST",
         headers: { "X-CSRFToken": this.form.elements.csrfmiddlewaretoken.value },
-        body: JSON.stringify({ base: Number(base), setup: Number(setup), ...fields }),
+        body: JSON.stringify({ ...start, ...fields }),
         redirect: "error",
       });
       const answer = await response.json();
