@@ -37,7 +37,7 @@ def preview(request: HttpRequest, access: Access, pk: int, side_px: int) -> Http
 @page
 def original(request: HttpRequest, access: Access, pk: int) -> FileResponse:
     frame = _frame_with_image(access, pk)
-    return FileResponse(frame.image.open("rb"), as_attachment=True, filename=frame.name)
+    return FileResponse(frame.open_image(), as_attachment=True, filename=frame.name)
 
 
 @gzip_page

@@ -4,11 +4,16 @@ import json
 
 import cv2
 import pytest
+from django.urls import reverse
 
 from beltlab.accounts.models import Role
-from beltlab.estimates.corrections import latest_corrections
+from beltlab.estimates.corrections import latest_corrections, save_correction
+from beltlab.estimates.outlines import OutlinedFrame
 from beltlab.estimates.setting_aside import set_aside
+from beltlab.frames.models import Frame
 from beltlab.streams.setups import change_setup
+from estimators.errors import BadInput
+from estimators.psd.editing import Edit
 from tests.pictures import film, rubble
 from tests.plants import MONDAY, drain
 
@@ -102,6 +107,23 @@ def test_a_frame_that_is_set_aside_is_not_corrected(site, frame):
     drain()
     assert browser.get(f"/frames/{frame.pk}/edit/").url == f"/frames/{frame.pk}/"
     assert "set aside" in post(browser, frame, "save", edits=[BOULDER]).json()["error"]
+
+
+def test_a_frame_whose_file_is_lost_answers_404(site, frame):
+    browser = site.browser()
+    frame.image.storage.delete(frame.image.name)
+    assert browser.get(f"/frames/{frame.pk}/").status_code == 200
+    assert post(browser, frame, "save", edits=[BOULDER]).status_code == 404
+    for name in ("overlay", "region", "preview", "original", "particles"):
+        assert browser.get(reverse(name, args=[frame.pk])).status_code == 404, name
+    assert site.api().get(f"/api/v1/frames/{frame.pk}/outlines/").status_code == 404
+
+
+def test_nothing_is_saved_if_a_rule_has_just_removed_the_image(frame):
+    outlined = OutlinedFrame(frame)
+    Frame.objects.filter(pk=frame.pk).update(image="")
+    with pytest.raises(BadInput, match="removed"):
+        save_correction(outlined, None, [Edit(**BOULDER)], "the test")
 
 
 def test_no_edit_gives_a_blurred_frame_a_curve(site):

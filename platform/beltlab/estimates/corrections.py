@@ -122,7 +122,8 @@ def save_correction(
     with transaction.atomic():
         frame.stream.plant.lock()  # No rule removes its image meanwhile.
         frame.stream.lock()
-        Frame.including_set_aside.filter(pk=frame.pk).update(pinned=True)
+        if not Frame.including_set_aside.filter(pk=frame.pk).exclude(image="").update(pinned=True):
+            raise BadInput("This frame's image has been removed meanwhile.")
         latest = latest_of(outlined)
         if latest and latest != (base or withdrawn):
             if latest.made_by == by and bytes(latest.packed) == packed:

@@ -3,6 +3,8 @@
 from typing import ClassVar, Self
 
 from django.db import models
+from django.db.models.fields.files import FieldFile
+from django.http import Http404
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.tenancy import M, TenantManager, TenantModel, TenantQuerySet
@@ -14,6 +16,10 @@ from estimators.values.arrays import Image
 
 FILE_NAME_LENGTH = 255
 TROUBLE_LENGTH = 10
+
+
+class ImageLost(FileNotFoundError, Http404):
+    """A frame names an image that the file store lacks. Any address that needs it answers 404."""
 
 
 class Archive(TenantModel):
@@ -127,9 +133,15 @@ class Frame(TenantModel):
         """Find the stream's frames that are set aside."""
         return cls.including_set_aside.filter(stream=stream, set_aside_at__isnull=False)
 
+    def open_image(self) -> FieldFile:
+        try:
+            return self.image.open("rb")
+        except FileNotFoundError:
+            raise ImageLost("This frame's image is missing from the file store.") from None
+
     def read(self) -> bytes:
         """Read the image file, as it was sent."""
-        with self.image.open("rb") as file:
+        with self.open_image() as file:
             data: bytes = file.read()
         return data
 
