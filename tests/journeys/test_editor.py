@@ -117,3 +117,30 @@ def test_a_bad_frame_is_corrected(server, page, data, pretrained, check):
     expect(page.get_by_role("heading", name=re.compile("As corrected by lab@"))).to_be_visible()
     expect(page.get_by_text(camera_d50).first).to_be_visible()
     check("corrected frame")
+
+    # Without SAM's weights, stones are drawn. A corner can be taken back by the button.
+    def lack_weights(route):
+        if route.request.post_data_json.get("prepare"):
+            route.fulfill(json={"error": "SAM is not at hand."})
+        else:
+            route.continue_()
+
+    page.route("**/edit/try/", lack_weights)
+    page.get_by_role("link", name="Correct the outlines").click()
+    page.get_by_role("link", name="Start again").click()
+    expect(page.locator("[data-ready][data-withdrawn='1']")).to_be_visible()
+    expect(page.get_by_role("radio", name="Add")).to_have_count(0)
+    editor.use("Draw", (0.5, 0.5))
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+
+    # The keyboard's cross stays on the screen.
+    page.keyboard.press("l")
+    for _step in range(12):
+        page.keyboard.press("Shift+ArrowDown")
+    expect(page.locator("[data-part=cross]")).to_be_in_viewport()
+
+    # Signing in again renews this cookie. The correction is then withdrawn.
+    page.context.add_cookies([{"name": "csrftoken", "value": "n" * 32, "url": server.url}])
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("listitem").filter(has_text="Revision 2")).to_contain_text(camera_d50)

@@ -13,7 +13,7 @@ const curve = form.querySelector("#curve");
 const edits = new Edits(form, { onOutcome: showOutcome, onError: showError });
 // The points of a tool that needs several clicks, in pixels of the region.
 let clicked = [];
-let hasSam = "sam" in form.dataset;
+const hasSam = "sam" in form.dataset;
 let isSaved = false;
 
 function showOutcome(outcome) {
@@ -27,6 +27,7 @@ function showOutcome(outcome) {
 
 function showError(words) {
   viewer.say(words);
+  viewer.part("words").scrollIntoView({ block: "nearest" });
   viewer.mark(clicked);
 }
 
@@ -53,6 +54,7 @@ async function click(screen) {
     if (found) viewer.say(found.words);
   } else if (tool === "add" && hasSam) {
     viewer.mark([point]);
+    if (!("ready" in form.dataset)) viewer.say(form.dataset.samWaits);
     edits.addStoneAt(point);
   } else if (tool === "add" || tool === "draw") {
     addCorner(point);
@@ -109,6 +111,13 @@ function takeTool(tool) {
   viewer.part("window").focus();
 }
 
+// The server has said that it lacks SAM's weights, so Draw takes the place of Add.
+function doWithoutSam() {
+  const add = form.querySelector("[name=tool][value=add]");
+  if (add.checked) form.querySelector("[name=tool][value=draw]").click();
+  add.closest("label").remove();
+}
+
 async function save(event) {
   event.preventDefault();
   const saved = await edits.save();
@@ -125,6 +134,5 @@ document.addEventListener("keydown", onKey);
 addEventListener("beforeunload", (event) => edits.list.length && !isSaved && event.preventDefault());
 chooseTool();
 await edits.load();
-// A server without SAM's weights says so here, and outlines are then drawn.
-if (hasSam) hasSam = Boolean(await edits.prepareSam());
+if (hasSam && !(await edits.prepareSam())) doWithoutSam();
 form.toggleAttribute("data-ready", true);

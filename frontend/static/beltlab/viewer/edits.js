@@ -1,5 +1,8 @@
 // The list of edits, kept in step with the server. One request is under way at a time.
 
+// From the cookie, which is renewed when someone signs in again on another tab.
+const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
+
 export class Edits {
   list = [];
   #queue = Promise.resolve();
@@ -59,20 +62,20 @@ export class Edits {
   }
 
   async #post(address, fields) {
-    const { base, withdrawn, setup } = this.form.dataset;
+    const { base, withdrawn, setup, gone, failed } = this.form.dataset;
     const start = { base: Number(base), withdrawn: Number(withdrawn), setup: Number(setup) };
     try {
       const response = await fetch(address, {
         method: "POST",
-        headers: { "X-CSRFToken": this.form.elements.csrfmiddlewaretoken.value },
+        headers: { "X-CSRFToken": csrfToken() },
         body: JSON.stringify({ ...start, ...fields }),
         redirect: "error",
       });
-      const answer = await response.json();
+      const answer = response.status === 404 ? { error: gone } : await response.json();
       if (!answer.error) return answer;
       this.onError(answer.error);
     } catch {
-      this.onError(this.form.dataset.failed);
+      this.onError(failed);
     }
     return null;
   }

@@ -43,6 +43,7 @@ export function listenToKeys(stage, cross, tool) {
     else if (event.key === "Enter" || event.key === " ") tool().click(place());
     else return;
     cross.hidden = false;
+    cross.scrollIntoView({ block: "nearest" });
     event.preventDefault();
   });
   stage.window.addEventListener("pointerdown", () => (cross.hidden = true));
