@@ -153,3 +153,9 @@ def test_sam_outlines_the_stone_under_a_click_in_no_more_points_than_an_edit_hol
     polygon = clicking.stone_at(region, "a disc", (210, 90))
     assert len(polygon) <= 16
     assert cv2.contourArea(np.float32(polygon)) == pytest.approx(np.pi * 50**2, rel=0.15)
+
+
+def test_a_doubtful_click_takes_the_smallest_mask_and_not_half_the_heap():
+    areas = [500, 20, 9000]
+    assert clicking.best_first([0.9, 0.5, 0.1], areas)[0] == 0
+    assert clicking.best_first([0.08, 0.09, 0.14], areas)[0] == 1

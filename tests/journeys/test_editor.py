@@ -130,6 +130,7 @@ def test_a_bad_frame_is_corrected(server, page, data, pretrained, check):
     page.get_by_role("link", name="Start again").click()
     expect(page.locator("[data-ready][data-withdrawn='1']")).to_be_visible()
     expect(page.get_by_role("radio", name="Add")).to_have_count(0)
+    expect(page.get_by_text("draw missed stones")).to_be_visible()
     editor.use("Draw", (0.5, 0.5))
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_role("button", name="Undo")).to_be_disabled()

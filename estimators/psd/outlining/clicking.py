@@ -26,6 +26,8 @@ CLOSE_UP_PX = 1536
 SMALL_STONE_SHARE = 1 / 16
 """Of the region's longer side."""
 MOST_OF_THE_VIEW = 0.6
+LEAST_SURENESS = 0.3
+"""Of SAM's own score. Below it, its order of the masks says little."""
 TOLERANCE_PX = 0.7
 
 Point = tuple[float, float]
@@ -86,6 +88,14 @@ def _embedding(region: Image, view: _View) -> Any:
     return _embeddings[view]
 
 
+def best_first(scores: list[float], areas: list[int]) -> list[int]:
+    """Order SAM's part, whole and group: the surest first or, if none is sure, the smallest."""
+    indices = range(len(scores))
+    if max(scores) < LEAST_SURENESS:
+        return sorted(indices, key=lambda index: areas[index])
+    return sorted(indices, key=lambda index: -scores[index])
+
+
 @torch.inference_mode()
 def _polygon(region: Image, view: _View, point: Point) -> list[Point]:
     box = view.box
@@ -95,9 +105,8 @@ def _polygon(region: Image, view: _View, point: Point) -> list[Point]:
     model = load_pretrained(NAME, "Sam2Model")
     output = model(image_embeddings=_embedding(region, view), input_points=prompt[None, None, None])
     logits = output.pred_masks.flatten(0, 2).float().cpu().numpy()
-
-    # SAM offers a part, a whole and a group. Its surest is taken, unless that is the whole heap.
-    for index in output.iou_scores.flatten().argsort(descending=True).tolist():
+    scores = output.iou_scores.flatten().tolist()
+    for index in best_first(scores, areas=(logits > 0).sum(axis=(1, 2)).tolist()):
         inside = cv2.resize(logits[index], (TILE_PX, TILE_PX)) > 0
         contours, _ = cv2.findContours(
             inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE

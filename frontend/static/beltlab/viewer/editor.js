@@ -54,7 +54,7 @@ async function click(screen) {
     if (found) viewer.say(found.words);
   } else if (tool === "add" && hasSam) {
     viewer.mark([point]);
-    if (!("ready" in form.dataset)) viewer.say(form.dataset.samWaits);
+    viewer.say(form.dataset.samWorks);
     edits.addStoneAt(point);
   } else if (tool === "add" || tool === "draw") {
     addCorner(point);
@@ -116,6 +116,7 @@ function doWithoutSam() {
   const add = form.querySelector("[name=tool][value=add]");
   if (add.checked) form.querySelector("[name=tool][value=draw]").click();
   add.closest("label").remove();
+  viewer.say(form.dataset.samLacks);
 }
 
 async function save(event) {
