@@ -17,11 +17,15 @@ class Editor:
     def settle(self):
         expect(self.page.locator("[aria-busy]")).to_have_count(0)
 
+    def click(self, across, down):
+        self.page.mouse.click(*self.place(across, down))
+        self.settle()
+
     def use(self, tool, *clicks):
         self.page.get_by_role("radio", name=tool).check()
         self.window.scroll_into_view_if_needed()
         for click in clicks:
-            self.page.mouse.click(*self.place(*click))
+            self.click(*click)
         self.settle()
 
     def drag(self, *places):
@@ -81,14 +85,19 @@ def test_a_bad_frame_is_corrected(server, page, data, pretrained, check):
     editor.use("Delete", (0.25, 0.2))
     assert editor.words_at(0.25, 0.2) == "Unexplained"
     editor.use("Delete", (0.25, 0.2))
-    expect(page.get_by_text("There is no outlined stone there")).to_be_visible()
+    expect(page.get_by_text("There is no outlined stone there")).to_be_in_viewport()
+
+    # An outline closes at its first corner, even if the picture has been zoomed since.
+    editor.use("Draw", (0.6, 0.5), (0.7, 0.4), (0.7, 0.6))
+    page.keyboard.press("+")
+    editor.click(0.65, 0.5)
+    expect(page.get_by_role("button", name="Close outline")).to_be_disabled()
+    page.keyboard.press("0")
 
     # By keyboard: the cross starts in the middle, and SAM outlines what is under it.
-    editor.window.focus()
-    for key in ("f", "Enter"):
+    for key in ("F", "Enter"):
         page.keyboard.press(key)
     assert editor.words_at(0.5, 0.5) == "Fines"
-    editor.window.focus()
     for key in ("a", "Enter"):
         page.keyboard.press(key)
     assert editor.size_at(0.5, 0.5) > 0
@@ -108,3 +117,31 @@ def test_a_bad_frame_is_corrected(server, page, data, pretrained, check):
     expect(page.get_by_role("heading", name=re.compile("As corrected by lab@"))).to_be_visible()
     expect(page.get_by_text(camera_d50).first).to_be_visible()
     check("corrected frame")
+
+    # Without SAM's weights, stones are drawn. A corner can be taken back by the button.
+    def lack_weights(route):
+        if route.request.post_data_json.get("prepare"):
+            route.fulfill(json={"error": "SAM is not at hand."})
+        else:
+            route.continue_()
+
+    page.route("**/edit/try/", lack_weights)
+    page.get_by_role("link", name="Correct the outlines").click()
+    page.get_by_role("link", name="Start again").click()
+    expect(page.locator("[data-ready][data-withdrawn='1']")).to_be_visible()
+    expect(page.get_by_role("radio", name="Add")).to_have_count(0)
+    expect(page.get_by_text("draw missed stones")).to_be_visible()
+    editor.use("Draw", (0.5, 0.5))
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+
+    # The keyboard's cross stays on the screen.
+    page.keyboard.press("l")
+    for _step in range(12):
+        page.keyboard.press("Shift+ArrowDown")
+    expect(page.locator("[data-part=cross]")).to_be_in_viewport()
+
+    # Signing in again renews this cookie. The correction is then withdrawn.
+    page.context.add_cookies([{"name": "csrftoken", "value": "n" * 32, "url": server.url}])
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("listitem").filter(has_text="Revision 2")).to_contain_text(camera_d50)

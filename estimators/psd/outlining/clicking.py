@@ -3,6 +3,7 @@
 SAM's encoder takes seconds and its decoder a moment, so the last few embeddings are kept.
 """
 
+import math
 import threading
 from collections import OrderedDict
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from estimators.compute.hardware import hardware
 from estimators.compute.pretrained import load_pretrained, normalised
 from estimators.errors import BadInput
 from estimators.imaging.camera import Box
+from estimators.psd.editing import MAX_POINTS
 from estimators.psd.outlining.sam import NAME, TILE_PX
 from estimators.values.arrays import Image
 
@@ -24,6 +26,8 @@ CLOSE_UP_PX = 1536
 SMALL_STONE_SHARE = 1 / 16
 """Of the region's longer side."""
 MOST_OF_THE_VIEW = 0.6
+LEAST_SURENESS = 0.3
+"""Of SAM's own score. Below it, its order of the masks says little."""
 TOLERANCE_PX = 0.7
 
 Point = tuple[float, float]
@@ -84,6 +88,14 @@ def _embedding(region: Image, view: _View) -> Any:
     return _embeddings[view]
 
 
+def best_first(scores: list[float], areas: list[int]) -> list[int]:
+    """Order SAM's part, whole and group: the surest first or, if none is sure, the smallest."""
+    indices = range(len(scores))
+    if max(scores) < LEAST_SURENESS:
+        return sorted(indices, key=lambda index: areas[index])
+    return sorted(indices, key=lambda index: -scores[index])
+
+
 @torch.inference_mode()
 def _polygon(region: Image, view: _View, point: Point) -> list[Point]:
     box = view.box
@@ -93,9 +105,8 @@ def _polygon(region: Image, view: _View, point: Point) -> list[Point]:
     model = load_pretrained(NAME, "Sam2Model")
     output = model(image_embeddings=_embedding(region, view), input_points=prompt[None, None, None])
     logits = output.pred_masks.flatten(0, 2).float().cpu().numpy()
-
-    # SAM offers a part, a whole and a group. Its surest is taken, unless that is the whole heap.
-    for index in output.iou_scores.flatten().argsort(descending=True).tolist():
+    scores = output.iou_scores.flatten().tolist()
+    for index in best_first(scores, areas=(logits > 0).sum(axis=(1, 2)).tolist()):
         inside = cv2.resize(logits[index], (TILE_PX, TILE_PX)) > 0
         contours, _ = cv2.findContours(
             inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
@@ -105,6 +116,7 @@ def _polygon(region: Image, view: _View, point: Point) -> list[Point]:
         ]
         if around and inside.mean() < MOST_OF_THE_VIEW:
             corners = cv2.approxPolyDP(around[0], TOLERANCE_PX, closed=True)[:, 0]
+            corners = corners[:: math.ceil(len(corners) / MAX_POINTS)]
             in_region = (corners + 0.5) * px_per_tile_px + (box.x, box.y)
             return [(x, y) for x, y in in_region.round(1).tolist()]
     raise BadInput("No stone was found there. Draw its outline.")

@@ -11,6 +11,7 @@ from beltlab.accounts.audit import audit
 from beltlab.estimates.models import Correction, FrameFeatures
 from beltlab.estimates.outlines import CACHED_FOR_S, OutlinedFrame
 from beltlab.estimates.recording import answer_from
+from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.frames.models import Frame
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput, Refusal
@@ -18,13 +19,15 @@ from estimators.files.packing import pack
 from estimators.psd.editing import Edit, EditedCells, apply_edits
 from estimators.psd.estimator import features_of
 from estimators.psd.quantity import PSD
+from estimators.psd.summarising import check_explained
 from estimators.values.answers import Answer, Refused
 
 
 def latest_corrections(stream: Stream) -> QuerySet[Correction]:
     """Find the last revision of each corrected frame that has its image and is not set aside."""
     own = Correction.objects.filter(frame__in=stream.frames.exclude(image=""), next=None)
-    return own.select_related("frame", "setup").order_by("pk")
+    # One without edits has only withdrawn those before it.
+    return own.exclude(edits=0).select_related("frame", "setup").order_by("pk")
 
 
 def latest_of(outlined: OutlinedFrame) -> Correction | None:
@@ -72,8 +75,10 @@ def _key_of(outlined: OutlinedFrame, base: Correction | None, edits: list[Edit])
 
 
 def answer_for(outlined: OutlinedFrame, cells: EditedCells) -> Answer:
-    """Let the frame's own model read the outlines. A person has looked, so the gate does not."""
+    """Let the frame's own model read the outlines."""
     try:
+        _check_picture(outlined)
+        check_explained(cells.cells)
         features = features_of(outlined.region, cells.cells, outlined.camera)
     except Refusal as reason:
         return Refused(reason=str(reason))
@@ -81,11 +86,34 @@ def answer_for(outlined: OutlinedFrame, cells: EditedCells) -> Answer:
     return answer_from(row, outlined.version, outlined.setup)
 
 
+def _check_picture(outlined: OutlinedFrame) -> None:
+    """Raise the camera's own `Refusal`, unless it was one that better outlines can mend."""
+    estimate = outlined.on_record
+    if estimate is None or not isinstance(estimate.answer, Refused):
+        return
+    row = StoredFeatures([outlined.frame]).behind(estimate)
+    if row is None or not row.refusal:
+        return
+    try:
+        check_explained(outlined.cells)
+    except Refusal as unexplained:
+        if str(unexplained) == row.refusal:
+            return
+    raise Refusal(row.refusal)
+
+
 def save_correction(
-    outlined: OutlinedFrame, base: Correction | None, edits: list[Edit], by: str
+    outlined: OutlinedFrame,
+    base: Correction | None,
+    edits: list[Edit],
+    by: str,
+    withdrawn: Correction | None = None,
 ) -> Correction:
-    """Add a revision. Raises `BadInput` if someone has saved another since `base`."""
-    if not edits:
+    """Add a revision. Raises `BadInput` if someone has saved another since `base`.
+
+    To start again from the camera's outlines, give no `base`, and the last revision as `withdrawn`.
+    """
+    if not edits and (base or not withdrawn):
         raise BadInput("There is no change to save.")
     frame = outlined.frame
     cells = edited(outlined, base, edits)
@@ -94,9 +122,10 @@ def save_correction(
     with transaction.atomic():
         frame.stream.plant.lock()  # No rule removes its image meanwhile.
         frame.stream.lock()
-        Frame.including_set_aside.filter(pk=frame.pk).update(pinned=True)
+        if not Frame.including_set_aside.filter(pk=frame.pk).exclude(image="").update(pinned=True):
+            raise BadInput("This frame's image has been removed meanwhile.")
         latest = latest_of(outlined)
-        if latest and latest != base:
+        if latest and latest != (base or withdrawn):
             if latest.made_by == by and bytes(latest.packed) == packed:
                 return latest  # A double click.
             raise BadInput(f"{latest.made_by} has corrected this frame meanwhile. Open it again.")
