@@ -73,7 +73,11 @@ def shift_between(earlier: Thumbnail, later: Thumbnail) -> Shift | None:
         if _moved_share(second_part, in_place) < LEAST_MOVED:
             return None
     rows, columns = first.shape
-    return Shift(right=(right + fit.right_cells) / columns, down=(down + fit.down_cells) / rows)
+    shown_across, shown_down = later.shown
+    return Shift(
+        right=(right + fit.right_cells) / columns * shown_across,
+        down=(down + fit.down_cells) / rows * shown_down,
+    )
 
 
 def _marks(thumbnail: Thumbnail) -> Floats:

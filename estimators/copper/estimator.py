@@ -48,7 +48,9 @@ def measure(image: Image, setup: Setup) -> CopperFeatures:
     examine(region[::3, ::3]).check_exposure()
     if _is_grey(region):
         raise Refusal("a grey image: copper is read from colour")
-    face = examine_face(region)
+    placement = setup.for_image(image).placement
+    inside = (~placement.outside_on(region.shape)).view(np.uint8) if placement else None
+    face = examine_face(region, inside)
     filtered = cv2.medianBlur(region, 3)
     luminance_deviation, edge_pct = paper.screen(filtered)
     card_rgb = None
@@ -62,9 +64,9 @@ def measure(image: Image, setup: Setup) -> CopperFeatures:
     return CopperFeatures(
         luminance_deviation=luminance_deviation,
         edge_pct=edge_pct,
-        mean_rgb=np.array(cv2.mean(filtered)[:3]),
+        mean_rgb=np.array(cv2.mean(filtered, inside)[:3]),
         sound_rgb=face.rgb,
-        defect_share=cv2.mean(face.defects)[0],
+        defect_share=cv2.mean(face.defects, inside)[0],
         card_rgb=card_rgb,
         card_unevenness=card_unevenness,
         card_colour_grain=card_colour_grain,

@@ -33,8 +33,11 @@ def at_working_size(region: Image) -> Image:
     return shrunk(region, WORKING_SIDE_PX**2)
 
 
-def examine_face(region: Image) -> Face:
-    """Find the defects in an RGB region, and the colour of what is left."""
+def examine_face(region: Image, inside: Image | None = None) -> Face:
+    """Find the defects in an RGB region, and the colour of what is left.
+
+    `inside` is 1 where the picture counts, at the working size.
+    """
     region = at_working_size(region)
     height, width = region.shape[:2]
     grid_size = (max(width // CELL_PX, 1), max(height // CELL_PX, 1))
@@ -45,9 +48,12 @@ def examine_face(region: Image) -> Face:
         tarnish = _tarnish(region, 1 - defects, grid_size)
         tarnish = cv2.resize(tarnish, (width, height), interpolation=cv2.INTER_NEAREST)
         defects = np.maximum(defects, tarnish)
+    sound = 1 - defects
+    if inside is not None:
+        sound &= inside
+        defects &= inside
     # A face without any sound metal gives the colour of all of it.
-    sound = None if defects.all() else 1 - defects
-    return Face(np.array(cv2.mean(region, sound)[:3]), defects)
+    return Face(np.array(cv2.mean(region, sound if sound.any() else inside)[:3]), defects)
 
 
 def _marks(grey: Image, grid_size: tuple[int, int]) -> Image:

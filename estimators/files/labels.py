@@ -11,6 +11,8 @@ from estimators.errors import BadInput
 from estimators.files.decimals import NumberReader
 from estimators.files.delimited import DelimitedRow, column_name, read_table
 from estimators.files.disk import naming, read_file
+from estimators.imaging.camera import Setup
+from estimators.imaging.marked import KnownObject, Polygon, parse_objects, parse_polygon
 from estimators.sieving.curve import Curve
 
 MAX_BYTES = 64 * 2**20
@@ -27,6 +29,14 @@ class Photo:
     """The path as the user wrote it."""
     sample: str
     mm_per_px: float | None = None
+    known_objects: tuple[KnownObject, ...] | None = None
+    polygon: Polygon | None = None
+
+    @property
+    def own_setup(self) -> dict[str, object]:
+        """The parts of a `Setup` that its row gives."""
+        names = ("mm_per_px", "known_objects", "polygon")
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
 
 class LabelsFile:
@@ -115,8 +125,13 @@ class LabelsFile:
                 raise BadInput("It names no image.")
             if row.cells.get("mm_per_px"):
                 mm_per_px = self._scales.read(row.cells["mm_per_px"], at_most=MAX_MM_PER_PX)
+            known_objects = parse_objects(row.cells.get("known_objects", "")) or None
+            corners = row.cells.get("polygon")
+            polygon = parse_polygon(corners) if corners else None
+            if known_objects:
+                _ = Setup(mm_per_px, known_objects=known_objects)  # Raises if they are absurd.
         sample = row.cells.get("sample") or name
-        return Photo(self._resolve(name), name, sample, mm_per_px)
+        return Photo(self._resolve(name), name, sample, mm_per_px, known_objects, polygon)
 
     def _resolve(self, cell: str) -> Path:
         return self.path.parent / cell.replace("\\", "/")

@@ -18,7 +18,9 @@ from estimators.psd.networks import FIRST_NETWORK
 from estimators.quantity import Quantity
 from estimators.values.arrays import Floats
 
-FORMAT = 1
+FORMAT = 2
+FORMAT_WITHOUT_MARKS = 1
+"""Beltlab 0.1 reads this one. It would overlook a polygon or a perspective."""
 MAX_BYTES = 256 * 2**20
 HEADER_LENGTH_BYTES = 8
 """A safetensors file starts with the length of its JSON header."""
@@ -42,9 +44,10 @@ def dumps(quantity: Quantity, models: Sequence[Model]) -> bytes:
         arrays[name] = np.ascontiguousarray(value)
         return name
 
+    has_marks = any(model.method.setup.has_marks for model in models)
     manifest = {
         "sha256": BLANK_CHECKSUM,
-        "format": FORMAT,
+        "format": FORMAT if has_marks else FORMAT_WITHOUT_MARKS,
         "quantity": quantity.name,
         "extractor": quantity.extractor,
         "models": msgspec.to_builtins(models, enc_hook=store_array),

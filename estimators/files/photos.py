@@ -12,7 +12,7 @@ from estimators.files import modelfile
 from estimators.files.disk import naming, read_file
 from estimators.files.images import FORMATS_IN_WORDS, MAX_BYTES, is_photo, size_of
 from estimators.files.labels import LabelsFile, Photo
-from estimators.imaging.camera import IN_PIXELS, Setup
+from estimators.imaging.camera import IN_PIXELS, Setup, displacing
 from estimators.learning.models import Model
 from estimators.particles.kind import PARTICLES
 from estimators.quantities import QUANTITIES
@@ -54,11 +54,13 @@ def read_model(kind: str, path: Path) -> Model:
 def setup_for(options: Mapping[str, Any], photo: Photo | None, remembered: Setup) -> Setup:
     """Make a photo's set-up from the options, else the labels file, else the model's own."""
     given: dict[str, Any] = {}
-    if photo and photo.mm_per_px is not None:
-        given["mm_per_px"] = photo.mm_per_px
     for field in fields(Setup):
         if options.get(field.name) is not None:
             given[field.name] = options[field.name]
+    given = displacing(photo.own_setup if photo else {}) | displacing(given)
+    if given.get("known_objects"):
+        given["known_objects"] = tuple(given["known_objects"])
+        given.setdefault("objects_in_view", True)
     # What is given for this very photo holds for its size, whatever that is.
     if all(name in given for name in IN_PIXELS if getattr(remembered, name)):
         given["image_size"] = None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from estimators.imaging.screening import quantiles
 from estimators.values.arrays import Image
@@ -50,11 +51,13 @@ class Sharpness:
         return self.softest > max(least_softness, self.crispest + least_difference)
 
 
-def sharpness_of(image: Image) -> Sharpness:
-    """Measure the edges of an RGB image in four directions."""
+def sharpness_of(image: Image, inside: Image | None = None) -> Sharpness:
+    """Measure the edges of an RGB image in four directions, and only where `inside` is not 0."""
     if min(image.shape[:2]) < TILE_PX:
         return Sharpness(rise=0, crispest=0, softest=0)
-    tiles = _busiest_tiles(image)
+    tiles = _busiest_tiles(image, inside)
+    if not len(tiles):
+        return Sharpness(rise=0, crispest=0, softest=0)
     # Noise would pass for crisp edges. The outer rows are blurred with another tile's.
     smooth = cv2.blur(tiles.reshape(-1, TILE_PX), (3, 3)).reshape(tiles.shape)[:, 1:-1]
     rises = []
@@ -88,7 +91,7 @@ def _alternates(tiles: Image, down: int, right: int) -> bool:
     return to_next > COMB_RATIO * to_one_after + COMB_MARGIN
 
 
-def _busiest_tiles(image: Image) -> Image:
+def _busiest_tiles(image: Image, inside: Image | None) -> Image:
     """Cut the (tiles, rows, columns) with the most contrast out of an RGB image, in grey.
 
     So a few pieces on a plain belt are found, and a large image takes no longer than a small one.
@@ -106,7 +109,12 @@ def _busiest_tiles(image: Image) -> Image:
     contrasts = np.ptp(greens.transpose(1, 3, 0, 2).reshape(side**2, -1), axis=0)
 
     tiles = []
-    for number in np.argsort(contrasts, kind="stable")[-TILES:].tolist():
+    numbers = np.argsort(contrasts, kind="stable")
+    if inside is not None:
+        windows = sliding_window_view(inside, (TILE_PX, TILE_PX))
+        is_whole = windows[tops[:, None], lefts].all(axis=(2, 3)).ravel()
+        numbers = numbers[is_whole[numbers]]
+    for number in numbers[-TILES:].tolist():
         top = tops[number // across]
         left = lefts[number % across]
         tile = image[top : top + TILE_PX, left : left + TILE_PX]

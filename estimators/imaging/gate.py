@@ -100,10 +100,8 @@ def check_image(image: Image, setup: Setup, needs_focus: bool) -> None:
 
 def fault_in(image: Image, setup: Setup, needs_focus: bool) -> Fault | None:
     """Find what is wrong with an RGB image as the camera gave it, if anything."""
-    region = image
-    # A region outside the image is the set-up's fault, which measuring then names.
-    if setup.roi and image[setup.roi.slices].size:
-        region = image[setup.roi.slices]
+    setup = setup.for_image(image)
+    region = as_taken(image, setup)
     lattice = grey_lattice(region)
     darkest, brightest = quantiles(lattice, (0.001, 0.999))
 
@@ -115,7 +113,7 @@ def fault_in(image: Image, setup: Setup, needs_focus: bool) -> Fault | None:
         return DAMAGED
     if min(region.shape[:2]) < TILE_PX:
         return COVERED if _is_covered(image, needs_focus) else None
-    sharpness = sharpness_of(region)
+    sharpness = sharpness_in(image, setup)
     # Before the noise, which a comb would pass for.
     if needs_focus and sharpness.is_combed:
         return INTERLACED
@@ -130,6 +128,24 @@ def fault_in(image: Image, setup: Setup, needs_focus: bool) -> Fault | None:
     if not needs_focus:
         return None
     return _fault_of_view(region, lattice, sharpness, noise_level)
+
+
+def as_taken(image: Image, setup: Setup) -> Image:
+    """Cut out the region, or the largest box within it, with its pixels as they are."""
+    if setup.placement:
+        return setup.placement.as_taken(image)
+    # A region outside the image is the set-up's fault, which measuring then names.
+    if setup.roi and image[setup.roi.slices].size:
+        return image[setup.roi.slices]
+    return image
+
+
+def sharpness_in(image: Image, setup: Setup) -> Sharpness:
+    """Measure the edges in the region, before it is rectified."""
+    placement = setup.placement
+    if placement:
+        return sharpness_of(image[placement.box], placement.inside_box)
+    return sharpness_of(as_taken(image, setup))
 
 
 def _fault_of_view(
@@ -160,6 +176,13 @@ def _is_cut_out_on_black(region: Image, lattice: Image) -> bool:
 def _is_damaged(image: Image, setup: Setup) -> bool:
     """Tell whether a lost part reaches into what is measured."""
     parts = lost_parts(image)
+    placement = setup.placement
+    if placement and parts:
+        is_measured = np.zeros(image.shape[:2], bool)
+        is_measured[placement.box] = placement.inside_box
+        if setup.card:
+            is_measured[setup.card.slices] = True
+        return any(is_measured[part.slices].any() for part in parts)
     if setup.roi is None:
         return bool(parts)
     measured = [box for box in (setup.roi, setup.card) if box]

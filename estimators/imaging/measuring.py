@@ -9,6 +9,7 @@ from estimators.errors import BadInput, Refusal
 from estimators.files.packing import pack
 from estimators.imaging.camera import Setup
 from estimators.imaging.gate import ImageTrouble, fault_in
+from estimators.psd.cells import Cells
 from estimators.quantities import QUANTITIES
 from estimators.values.arrays import Image
 from estimators.values.features import Features
@@ -33,6 +34,7 @@ def measure_frame(
     image: Image, camera: Setup, quantities: Collection[str], with_picture: bool = False
 ) -> Measurement:
     """Measure a frame for each of the named quantities, or note why that is refused."""
+    camera = camera.for_image(image)
     needs_focus = any(QUANTITIES[name].needs_focus for name in quantities)
     fault = fault_in(image, camera, needs_focus)
 
@@ -54,7 +56,7 @@ def measure_frame(
             else:
                 measured = quantity.estimator.measure(image, camera)
             if not quantity.is_content:
-                measured = replace(measured, thumbnail=Thumbnail.of(camera.region(image)))
+                measured = replace(measured, thumbnail=_thumbnail(image, camera))
             features[name] = pack(measured)
         except (Refusal, BadInput) as reason:
             refusals[name] = str(reason)
@@ -63,9 +65,22 @@ def measure_frame(
     if with_picture:
         from estimators.imaging.drawing import picture
 
-        jpeg = picture(image, PICTURE_SIDE_PX, cells, camera.roi)
+        roi = camera.roi
+        if cells and camera.placement:
+            cells = Cells(cells.in_pixels(image, camera), cell_px=(1, 1))
+            roi = None
+        jpeg = picture(image, PICTURE_SIDE_PX, cells, roi)
     trouble = fault.trouble if fault else ImageTrouble.NONE
     return Measurement(features, refusals, trouble.value, jpeg)
+
+
+def _thumbnail(image: Image, camera: Setup) -> Thumbnail:
+    region = camera.region(image)
+    placement = camera.placement
+    if placement is None:
+        return Thumbnail.of(region)
+    # A border, or a mirror image, does not move with the load.
+    return Thumbnail.of(region[placement.inner_box]).as_part_of(*placement.usual_size)
 
 
 def check_features(quantity: str, data: bytes) -> None:

@@ -47,8 +47,9 @@ def train_from_labels(
     request: TrainingRequest, labels: LabelsFile, progress: TrainingProgress = SILENT
 ) -> TrainingResult:
     # The model remembers the labels file's scale only if all its photos have the same.
-    scales = {photo.mm_per_px for photo in labels.photos}
-    typical_photo = labels.photos[0] if len(scales) == 1 else None
+    first = labels.photos[0]
+    are_alike = all(photo.own_setup == first.own_setup for photo in labels.photos)
+    typical_photo = first if are_alike else None
     setup = setup_for(request.camera, typical_photo, request.start or Setup())
     # Cut-outs and outlined crops have any size at one scale.
     least_share = 1 if request.kind in (SEGMENTER, PARTICLES.name) else CAMERA_SIZE_SHARE
@@ -151,7 +152,7 @@ def _measure(
 ) -> list[MeasuredPhoto]:
     def setup_of(photo: Photo) -> Setup:
         setup = setup_for(request.camera, photo, method.setup)
-        if photo.mm_per_px is None:
+        if not photo.own_setup:
             # The options are for the camera, and do not vouch for a stray photo's size.
             return replace(setup, image_size=method.setup.image_size)
         return setup

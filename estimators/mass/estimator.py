@@ -21,6 +21,7 @@ from estimators.mass.appearance import appearance
 from estimators.mass.familiarity import Familiar
 from estimators.mass.features import MassFeatures, QuickFeatures
 from estimators.mass.model import MassModel, SketchBlend
+from estimators.mass.outside import with_belt_outside
 from estimators.mass.pieces import piece_sums
 from estimators.mass.recipes import Levelled
 from estimators.mass.sketch import sketch_of
@@ -41,12 +42,17 @@ ENOUGH_SKETCHED = 10
 def measure(image: Image, setup: Setup) -> QuickFeatures:
     """Measure an RGB frame: also in detail, unless the set-up asks only for a sketch."""
     region = setup.region(setup.corrected(image))
+    length_px = len(region)
+    placement = setup.for_image(image).placement
+    if placement:
+        region = with_belt_outside(region, placement.is_outside)
+        length_px = placement.usual_size.height
     side_px = math.sqrt(region.shape[0] * region.shape[1])
     pixel_width_mm, pixel_height_mm = setup.pixel_mm or (0, 0)
     quick = QuickFeatures(
         side_px=side_px,
         side_mm=side_px * math.sqrt(pixel_width_mm * pixel_height_mm),
-        length_mm=len(region) * pixel_height_mm,
+        length_mm=length_px * pixel_height_mm,
         sketch=sketch_of(region),
         appearance=appearance(region) if setup.pretrained else None,
     )

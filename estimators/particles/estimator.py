@@ -33,7 +33,11 @@ class StoneFeatures(Features, frozen=True, kw_only=True):
 
 
 def measure(image: Image, setup: Setup) -> StoneFeatures:
-    stone = isolate(setup.region(setup.corrected(image)))
+    region = setup.region(setup.corrected(image))
+    placement = setup.for_image(image).placement
+    if placement:
+        region[placement.is_outside] = 0
+    stone = isolate(region)
     return StoneFeatures(cutout=stone, pixel_mm=setup.pixel_mm or (0, 0))
 
 

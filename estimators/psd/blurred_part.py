@@ -31,6 +31,9 @@ def has_blurred_part(region: Image, cells: Cells) -> bool:
     rows_per_px = len(is_belt) / height
     columns_per_px = is_belt.shape[1] / width
     corners = [(top, left) for top in _starts(height) for left in _starts(width)]
+    if cells.placement:
+        is_outside = cells.placement.is_outside
+        corners = [(y, x) for y, x in corners if not is_outside[y:, x:][:TILE_PX, :TILE_PX].any()]
     blurred = 0
     for top, left in corners:
         rows = _on_map(top, rows_per_px)

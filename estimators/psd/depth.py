@@ -50,7 +50,7 @@ def volumes_in_load(
         # Leaving these out would make the curve too coarse: most of them are small.
         guessed_mm = SIZE_BY_DIAMETER * cells.unoutlined_px * mm_per_px
         guessed_mm = np.minimum(guessed_mm, particles.size_mm.max())
-        place_mm2 = frame_mm2 / cells.cover.size
+        place_mm2 = frame_mm2 / max(np.count_nonzero(cells.cover != Cover.OUTSIDE), 1)
         guessed_mm3 = place_mm2 * (THICKNESS_BY_SIZE * guessed_mm + depth_mm)
         size_mm = np.concatenate([size_mm, guessed_mm])
         volume_mm3 = np.concatenate([volume_mm3, guessed_mm3])
@@ -65,6 +65,7 @@ def _crowding(particles: Particles, cells: Cells) -> float:
     outlined = (cells.cover == np.uint8(Cover.OUTLINED)).view(np.uint8)
     is_beside_stone = cv2.dilate(outlined, np.ones((3, 3))) > outlined
     surroundings = cells.cover[is_beside_stone]
+    surroundings = surroundings[surroundings != Cover.OUTSIDE]
     on_belt = np.count_nonzero(surroundings == Cover.BELT) / max(len(surroundings), 1)
     bedded = 1 - on_belt
     return at_stones + (1 - at_stones) * bedded**BEDDING_POWER

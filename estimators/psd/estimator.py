@@ -5,6 +5,7 @@ from estimators.files import modelfile
 from estimators.files.disk import Blob
 from estimators.imaging.camera import Setup
 from estimators.imaging.edges import Sharpness, sharpness_of
+from estimators.imaging.gate import as_taken, sharpness_in
 from estimators.imaging.image_drift import log_trait
 from estimators.learning.estimator import Estimator
 from estimators.learning.models import Method
@@ -20,26 +21,32 @@ from estimators.psd.sight import check_sight
 from estimators.psd.summarising import check_explained, summarise
 from estimators.values.arrays import Image
 
-NO_SCALE = "no scale: sizes need the millimetres per pixel"
+NO_SCALE = (
+    "no scale: give the camera's millimetres per pixel, or mark a ball or a ruler on this photo, "
+    "on its page or with --ball or --ruler"
+)
 
 
 def outline(image: Image, setup: Setup) -> Cells:
     """Outline the stones in the set-up's region of a whole image."""
     region = setup.region(setup.corrected(image))
-    return outline_region(region, setup)
+    return outline_region(region, setup.for_image(image))
 
 
 def outline_region(region: Image, setup: Setup) -> Cells:
     if setup.sam:
         from estimators.psd.outlining.sam import outline_with_sam
 
-        return outline_with_sam(region)
-    return rules_of(network_of(setup)).outline(region, setup.outline_weights)
+        cells = outline_with_sam(region)
+    else:
+        cells = rules_of(network_of(setup)).outline(region, setup.outline_weights)
+    return cells.within(setup.placement)
 
 
 def particles_in(region: Image, cells: Cells, setup: Setup) -> Particles:
     """Size the outlined stones: by the set-up's particle model, or else by their geometry."""
     assert setup.pixel_mm
+    cells = cells.within(setup.placement)
     if setup.particle_model is None:
         return size_particles(cells, setup.pixel_mm, network_of(setup))
     from estimators.psd.weighing import weigh_particles
@@ -52,13 +59,15 @@ def measure(image: Image, setup: Setup, cells: Cells | None = None) -> SurfaceFe
 
     Pass `cells` if the frame has been outlined already.
     """
-    region = setup.region(setup.corrected(image))
+    setup = setup.for_image(image)
+    image = setup.corrected(image)
+    region = setup.region(image)
     if setup.pixel_mm is None:
         raise Refusal(NO_SCALE)
     if cells is None:
         cells = outline_region(region, setup)
-    sharpness = sharpness_of(region)
-    check_sight(region, cells, sharpness)
+    sharpness = sharpness_in(image, setup)
+    check_sight(region, cells, sharpness, as_taken(image, setup))
     check_explained(cells)
     return features_of(region, cells, setup, sharpness)
 
@@ -70,6 +79,7 @@ def features_of(
     if setup.pixel_mm is None:
         raise Refusal(NO_SCALE)
     sharpness = sharpness or sharpness_of(region)
+    cells = cells.within(setup.placement)
     particles = particles_in(region, cells, setup)
     # The published method adds up only the stones that show.
     whole_load = setup.particle_model is None

@@ -46,7 +46,7 @@ class Particles:
     width_mm: Floats
     """The two axes of what the camera sees of it."""
     is_cut: Floats
-    """Whether it touches the frame's edge."""
+    """Whether it touches the region's edge."""
     rim_at_stones: Floats
     """The share of its rim that touches other stones."""
 
@@ -120,13 +120,24 @@ def shapes_of(cells: Cells, pixel_mm: tuple[float, float]) -> SeenShapes:
     variance_x = (sum_xx / count - mean_x * mean_x + CELL_VARIANCE) * cell_width_mm**2
     variance_y = (sum_yy / count - mean_y * mean_y + CELL_VARIANCE) * cell_height_mm**2
     covariance = (sum_xy / count - mean_x * mean_y) * cell_width_mm * cell_height_mm
+    labels = cells.labels
+    if cells.placement:
+        labels = np.where(cells.is_outside, np.int32(_OFF_FRAME), labels)
+        # Rectifying makes the stones at the sides lean, which would make them read too narrow.
+        cell_width_px, cell_height_px = cells.cell_px
+        lean_x, lean_y = cells.placement.shear_at(mean_x * cell_width_px, mean_y * cell_height_px)
+        variance_x, variance_y, covariance = (
+            variance_x - 2 * lean_x * covariance + lean_x**2 * variance_y,
+            variance_y - 2 * lean_y * covariance + lean_y**2 * variance_x,
+            covariance - lean_x * variance_y - lean_y * variance_x,
+        )
     # An ellipse's axes are four times the roots of the eigenvalues of its covariance.
     mean_variance = (variance_x + variance_y) / 2
     half_difference = np.hypot((variance_x - variance_y) / 2, covariance)
     length_mm = 4 * np.sqrt(mean_variance + half_difference)
     width_mm = 4 * np.sqrt(mean_variance - half_difference)
 
-    rims = _rim_lengths(cells.labels, np.append(0, count))
+    rims = _rim_lengths(labels, np.append(0, count))
     rim, along_stones, along_larger, along_edge = rims[1:].T
     at_stones = along_stones / rim
     at_edge = along_edge / rim
@@ -166,7 +177,7 @@ def _rim_lengths(labels: Labels, cell_counts: Floats) -> Floats:
     for y in range(rows):
         for x in range(columns):
             label = labels[y, x]
-            if not label:
+            if label <= 0:
                 continue
             for next_y, next_x in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
                 is_inside = 0 <= next_y < rows and 0 <= next_x < columns

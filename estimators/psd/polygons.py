@@ -41,6 +41,9 @@ class Outlines:
     @classmethod
     def trace(cls, image: Image, setup: Setup, cells: Cells) -> Self:
         """Trace the cells of a whole image's region, and size them if the set-up has a scale."""
+        setup = setup.for_image(image)
+        placement = setup.placement
+        cells = cells.within(placement)
         stones = None
         if setup.pixel_mm:
             region = setup.region(setup.corrected(image))
@@ -52,7 +55,8 @@ class Outlines:
             corners = _corners(cells.labels[rows, columns], label=index + 1)
             # Each corner lies in the middle of its cell.
             corners = np.add(corners, (columns.start + 0.5, rows.start + 0.5))
-            corners_px = corners * cells.cell_px + origin_px
+            corners_px = corners * cells.cell_px
+            corners_px = placement.to_image(corners_px) if placement else corners_px + origin_px
             polygon = corners_px.round().astype(int).tolist()
             particles.append(_with_sizes(polygon, stones, index))
         height, width = image.shape[:2]

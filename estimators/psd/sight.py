@@ -33,16 +33,19 @@ BELT_SMEARED_BY = 1.1
 """A smeared thin load looks like a worn belt. Real empty belts have 0.9 and less."""
 
 
-def check_sight(region: Image, cells: Cells, sharpness: Sharpness) -> None:
-    """Raise `Refusal` for a region that is too poor a picture for its outlines to be believed."""
+def check_sight(region: Image, cells: Cells, sharpness: Sharpness, taken: Image) -> None:
+    """Raise `Refusal` for a region that is too poor a picture for its outlines to be believed.
+
+    `taken` is the same as the camera gave it. See `gate.as_taken`.
+    """
     if cells.share_of(Cover.BELT) > BARE_BELT_SHARE:
-        if lacks_small_marks(region):
+        if lacks_small_marks(taken):
             raise Refusal(BLURRED.reason)
         if sharpness.rise >= CLEAR_RISE and sharpness.is_smeared(SMEARED_FROM, BELT_SMEARED_BY):
             raise Refusal(SMEARED.reason)
         return
     has_few_stones = cells.share_of(Cover.OUTLINED) < LEAST_OUTLINED_SHARE
-    if has_few_stones and is_only_noise(region, grey_lattice(region), least_deviation=0):
+    if has_few_stones and is_only_noise(taken, grey_lattice(taken), least_deviation=0):
         raise Refusal(ONLY_NOISE.reason)
     if sharpness.crispest > SOFTEST:
         raise Refusal(BLURRED.reason)
@@ -53,11 +56,11 @@ def check_sight(region: Image, cells: Cells, sharpness: Sharpness) -> None:
         raise Refusal("a part of the load is blurred: clean the window, and check the lens")
 
     load_share = 1 - cells.share_of(Cover.BELT)
-    if load_share > LEAST_BLOCKY_LOAD and blockiness(region) > MOST_BLOCKINESS:
+    if load_share > LEAST_BLOCKY_LOAD and blockiness(taken) > MOST_BLOCKINESS:
         raise Refusal("compressed too much: raise the camera's JPEG quality or bit rate")
     if cells.share_of(Cover.FINES) <= MOST_DOUBTFUL_FINES * load_share:
         return
     if is_soft:
         raise Refusal(BLURRED.reason)
-    if noise_level(region) > max(NOISE_AS_FINES_FROM, NOISE_BY_RISE * sharpness.rise):
+    if noise_level(taken) > max(NOISE_AS_FINES_FROM, NOISE_BY_RISE * sharpness.rise):
         raise Refusal(NOISY.reason)

@@ -13,7 +13,7 @@ from estimators.values.arrays import Image
 def stone_table(image: Image, setup: Setup, cells: Cells) -> bytes:
     """Write the CSV file. `label` is the stone's number in the mask. The set-up needs a scale."""
     region = setup.region(setup.corrected(image))
-    stones = particles_in(region, cells, setup)
+    stones = particles_in(region, cells, setup.for_image(image))
     columns = {
         "label": np.arange(1, len(stones.size_mm) + 1),
         "size_mm": stones.size_mm,

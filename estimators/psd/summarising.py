@@ -68,7 +68,8 @@ def summarise(
     rules = rules_of(network)
     height_px, width_px = region.shape[:2]
     mm_per_px = math.sqrt(math.prod(pixel_mm))
-    frame_mm2 = height_px * width_px * mm_per_px**2
+    inside_px = cells.placement.inside_px if cells.placement else height_px * width_px
+    frame_mm2 = inside_px * mm_per_px**2
     size_px = particles.size_mm / mm_per_px
     fines_share = cells.share_of(Cover.FINES)
 

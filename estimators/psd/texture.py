@@ -27,6 +27,8 @@ class Greys:
     gaps: Image
     """1 between the stones, and 0 on them."""
     stone_grey: float
+    inside: Image | None = None
+    """1 on the region, if that is no plain box."""
 
 
 def greys_of(region: Image, cells: Cells, is_resolved: Floats) -> Greys:
@@ -43,8 +45,12 @@ def greys_of(region: Image, cells: Cells, is_resolved: Floats) -> Greys:
     is_stone_by_label = np.append(False, is_resolved)
     stones = is_stone_by_label[labels].view(np.uint8)
     gaps = 1 - cv2.dilate(stones, np.ones((3, 3), np.uint8))
-    stones_or_all = stones if stones.any() else None
-    return Greys(grey, gaps, stone_grey=cv2.mean(grey, stones_or_all)[0] + 1)
+    inside = None
+    if cells.is_outside is not None:
+        inside = (~cells.is_outside.take(cell_rows, 0).take(cell_columns, 1)).view(np.uint8)
+        gaps &= inside
+    stones_or_all = stones if stones.any() else inside
+    return Greys(grey, gaps, stone_grey=cv2.mean(grey, stones_or_all)[0] + 1, inside=inside)
 
 
 def texture_of(greys: Greys) -> Floats:
@@ -61,7 +67,7 @@ def texture_of(greys: Greys) -> Floats:
     measures = [
         float(gap_mean[0, 0]) / stone_grey,
         float(gap_deviation[0, 0]) / stone_grey,
-        float(gaps.mean()),
+        cv2.mean(gaps, greys.inside)[0],
     ]
 
     sharper: Floats = grey
@@ -69,7 +75,7 @@ def texture_of(greys: Greys) -> Floats:
         softer = cv2.GaussianBlur(grey, (0, 0), sigma_px)
         detail = cv2.absdiff(sharper, softer)
         measures.append(cv2.mean(detail, gaps)[0] / stone_grey)
-        measures.append(cv2.mean(detail)[0] / stone_grey)
+        measures.append(cv2.mean(detail, greys.inside)[0] / stone_grey)
         sharper = softer
     return np.array(measures, np.float32)
 

@@ -8,16 +8,19 @@ from estimators.values.arrays import Floats, Image
 
 CELLS = 1600
 LEAST_SIDE_CELLS = 16
+MOST_SHOWN = 100_000
 PIXELS_A_CELL_SIDE = 12
 """Of a large region, only about so many rows and columns are averaged into each cell."""
 
 
-class Thumbnail(Struct, frozen=True):
+class Thumbnail(Struct, frozen=True, omit_defaults=True):
     region_width_px: int
     region_height_px: int
     columns: int
     grey: bytes
     """A level for each cell, row by row."""
+    shown: tuple[float, float] = (1.0, 1.0)
+    """The shares of the region's width and height that it shows."""
 
     @classmethod
     def of(cls, region: Image) -> "Thumbnail":
@@ -32,6 +35,11 @@ class Thumbnail(Struct, frozen=True):
         small = cv2.resize(grey, (columns, rows), interpolation=cv2.INTER_AREA)
         return cls(width, height, columns, small.tobytes())
 
+    def as_part_of(self, width_px: int, height_px: int) -> "Thumbnail":
+        """Make it stand for a region of that size, of which it shows only a part."""
+        shown = (self.region_width_px / width_px, self.region_height_px / height_px)
+        return Thumbnail(width_px, height_px, self.columns, self.grey, shown)
+
     @property
     def levels(self) -> Floats:
         """The grey levels, of shape (rows, columns)."""
@@ -39,6 +47,8 @@ class Thumbnail(Struct, frozen=True):
 
     def is_sound(self) -> bool:
         if not LEAST_SIDE_CELLS <= self.columns <= CELLS // LEAST_SIDE_CELLS:
+            return False
+        if not all(0 < share < MOST_SHOWN for share in self.shown):
             return False
         has_all_cells = len(self.grey) == CELLS // self.columns * self.columns
         return has_all_cells and min(self.region_width_px, self.region_height_px) > 0

@@ -96,9 +96,12 @@ def beyond_doubt(number: float, at_most: Any = None) -> str:
 class ParsedField(forms.CharField):
     """Text that one of the command line's parsers understands."""
 
-    def __init__(self, parse: Callable[[str], Any], **kwargs: Any) -> None:
+    def __init__(
+        self, parse: Callable[[str], Any], write: Callable[[Any], str] | None = None, **kwargs: Any
+    ) -> None:
         super().__init__(required=False, **kwargs)
         self._parse = parse
+        self._write = write
 
     def clean(self, value: Any) -> Any:
         text = super().clean(value)
@@ -110,6 +113,8 @@ class ParsedField(forms.CharField):
             raise ValidationError(str(error)) from None
 
     def prepare_value(self, value: Any) -> Any:
+        if self._write and value and not isinstance(value, str):
+            return self._write(value)
         if isinstance(value, list):
             return ",".join(f"{number:g}" for number in value)
         return value

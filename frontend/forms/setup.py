@@ -18,6 +18,13 @@ from estimators.errors import BadInput
 from estimators.files.disk import Blob
 from estimators.files.images import verify_reference
 from estimators.imaging.camera import BIT_DEPTH_RANGE, SCALE_RANGE_MM_PER_PX, Box
+from estimators.imaging.marked import (
+    Rectangle,
+    objects_text,
+    parse_objects,
+    parse_polygon,
+    polygon_text,
+)
 from estimators.sieving.curve import parse_sieves
 from frontend.contents import contents_in_words
 from frontend.forms.fields import (
@@ -118,7 +125,28 @@ class StreamForm(CameraForm):
     field_order = ["name", "quantities", "kind", "material"]
 
 
-class SetupForm(CameraForm):
+class OwnScaleForm(PageForm):
+    known_objects = ParsedField(
+        parse_objects,
+        objects_text,
+        label=_("Balls or rulers"),
+        help_text=_("Such as 'ball 310,80 390,80 120; ruler 200,900 620,905 300': X,Y X,Y mm."),
+    )
+    polygon = ParsedField(
+        parse_polygon,
+        polygon_text,
+        label=_("Polygon"),
+        help_text=_("X,Y X,Y X,Y and so on. Only what is inside counts."),
+    )
+
+
+class SetupForm(OwnScaleForm, CameraForm):
+    rectangle = ParsedField(
+        Rectangle.parse,
+        str,
+        label=_("Rectangle"),
+        help_text=_("For a camera at a slant: four corners as X,Y, then two sides in mm."),
+    )
     mm_per_px_along = DecimalField(
         label=_("Scale down the image, mm per pixel"),
         required=False,
@@ -194,7 +222,15 @@ class SetupForm(CameraForm):
             "Earlier photos are then estimated again. Otherwise the change counts from now."
         ),
     )
-    field_order = ["confirms_size", "mm_per_px", "mm_per_px_along"]
+    field_order = [
+        "confirms_size",
+        "mm_per_px",
+        "mm_per_px_along",
+        "rectangle",
+        "known_objects",
+        "roi",
+        "polygon",
+    ]
 
     def clean(self) -> dict[str, Any]:
         """Give the changes as `change_setup` takes them. A file that is not given stays as is."""

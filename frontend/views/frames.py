@@ -11,6 +11,7 @@ from beltlab.accounts.access import Access, Action
 from beltlab.estimates import setting_aside
 from beltlab.estimates.stored_features import is_rescaled
 from beltlab.frames.models import Frame
+from beltlab.frames.own_scale import may_have_own_scale
 from beltlab.quality.models import Comparison
 from beltlab.reports.curve_tables import one_sample
 from beltlab.spreadsheets import FORMATS
@@ -29,6 +30,8 @@ FRAMES_A_PAGE = 48
 def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
     frame = access.get(Frame, pk)
     estimates = frame.estimates.filter(of_record=True).select_related("version")
+    if frame.own_setup_id:
+        estimates = estimates.filter(setup=frame.own_setup_id)  # Others are about to be replaced.
     poll_response = answer_poll(request, waiting=not estimates and not frame.set_aside_at)
     if poll_response:
         return poll_response
@@ -51,6 +54,8 @@ def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
         "comparisons": Comparison.objects.filter(sample__links__frame=frame, stream=frame.stream),
         "is_rescaled": any(is_rescaled(estimate) for estimate in estimates),
         "may_set_aside": access.may(Action.CONFIGURE, frame.stream.plant_id),
+        "may_set_scale": may_have_own_scale(frame)
+        and access.may(Action.SEND_FRAMES, frame.stream.plant_id),
     }
     return render(request, "frame.html", context)
 

@@ -4,7 +4,7 @@ import base64
 from typing import Any, NamedTuple
 
 from django.contrib import messages
-from django.db import IntegrityError
+from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -19,20 +19,19 @@ from beltlab.accounts.tokens import issue_token
 from beltlab.estimates.camera_links import link_of
 from beltlab.estimates.setup_preview import try_setup
 from beltlab.estimates.storage_projection import projection
-from beltlab.frames.image_sizes import latest_size, other_size_since
+from beltlab.frames.image_sizes import latest_size, tied_to_latest_size
 from beltlab.frames.models import Frame
 from beltlab.streams import attachments
 from beltlab.streams.models import SetupVersion, Stream
 from beltlab.streams.setups import (
     change_setup,
-    counts_pixels_anew,
     create_stream,
     name_material,
     set_mass_basis,
-    stored_values,
 )
-from estimators.files.geometry import ImageSize
+from estimators.errors import BadInput
 from estimators.files.images import size_of
+from estimators.imaging.camera import IN_PIXELS, MARKS
 from estimators.values.answers import Answer
 from frontend.forms.setup import (
     RetentionForm,
@@ -57,6 +56,8 @@ def new_stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         try:
             stream = create_stream(plant, **form.cleaned_data)
             return redirect("stream", stream.pk)
+        except BadInput as error:
+            form.add_error(None, str(error))
         except IntegrityError:
             message = _("{plant} has a stream of this name already.")
             form.add_error("name", message.format(plant=plant))
@@ -70,20 +71,28 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     current = stream.current_setup
     # A file field cannot be filled in beforehand.
     typed = {name: value for name, value in vars(current).items() if name not in attachments.FIELDS}
+    camera = current.camera_without_files
+    typed |= {name: getattr(camera, name) for name in MARKS}
     form = SetupForm(request.POST or None, request.FILES or None, initial=typed | vars(stream))
     if stream.material:
         form.initial["material"] = stream.material.name
         form.fields["material"].disabled = True
     size = latest_size(stream)
-    camera = current.camera_without_files
+    if stream.is_hand_held:
+        for name in (*IN_PIXELS, "mm_per_px_along"):
+            del form.fields[name]
     has_other_size = size is not None and not camera.fits(size)
     if not has_other_size:
         del form.fields["confirms_size"]
     if form.is_valid():
-        _save_setup(access, stream, form, size)
-        messages.success(request, _("The set-up is saved."))
-        return redirect("stream", pk)
-    frame = _latest_with_image(stream)
+        try:
+            _save_setup(access, stream, form)
+        except BadInput as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, _("The set-up is saved."))
+            return redirect("stream", pk)
+    frame = None if stream.is_hand_held else _latest_with_image(stream)
     context: dict[str, Any] = {
         "form": form,
         "stream": stream,
@@ -101,21 +110,15 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     return render(request, "stream_setup.html", context)
 
 
-def _save_setup(access: Access, stream: Stream, form: SetupForm, size: ImageSize | None) -> None:
-    """Store the fields that belong to the stream itself, and the rest as a new set-up.
-
-    A scale that is changed or confirmed is for `size`, which the camera's images have now.
-    """
+@transaction.atomic
+def _save_setup(access: Access, stream: Stream, form: SetupForm) -> None:
+    """Store the fields that belong to the stream itself, and the rest as a new set-up."""
     changes = dict(form.cleaned_data)
     material = changes.pop("material")
     mass_basis = changes.pop("mass_basis") or stream.mass_basis
     whole_past = changes.pop("whole_past")
     confirms_size = changes.pop("confirms_size", False)
-    since = None
-    is_anew = counts_pixels_anew(stored_values(stream.current_setup), changes)
-    if size and (confirms_size or is_anew):
-        changes["image_size"] = size
-        since = other_size_since(stream, size)
+    changes, since = tied_to_latest_size(stream, changes, confirms_size)
     name_material(stream, material)
     audit(access.name, f"Saved the set-up of {stream}.", stream.plant_id)
     set_mass_basis(stream, mass_basis)
@@ -140,7 +143,11 @@ def trial(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     context: dict[str, Any] = {"stream": stream, "form": form}
     frame = _latest_with_image(stream) if form.is_valid() else None
     if frame:
-        jpeg, answers = try_setup(frame, form.cleaned_data)
+        try:
+            jpeg, answers = try_setup(frame, form.cleaned_data)
+        except BadInput as error:
+            form.add_error(None, str(error))
+            return render(request, "parts/trial.html", context)
         context["picture"] = base64.b64encode(jpeg).decode()
         context["answers"] = [
             TrialAnswer(quantity, answer, shown_curve(answer))

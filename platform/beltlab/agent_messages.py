@@ -14,11 +14,13 @@ from msgspec import UNSET, Struct, UnsetType, field
 
 from estimators.files.disk import Blob
 from estimators.files.geometry import ImageSize
-from estimators.imaging.camera import Box, Setup
+from estimators.imaging.camera import MARKS, Box, Setup
+from estimators.imaging.marked import KnownObject, Polygon, Rectangle
 from estimators.quantities import QUANTITIES
 from estimators.values.answers import Interval
 
 MAX_TROUBLE_LENGTH = 500
+_SENT_IF_SET = ("bit_depth", *MARKS)
 
 
 class MeasuringKey(Struct, frozen=True):
@@ -52,7 +54,7 @@ class SetupMessage(Struct, frozen=True, kw_only=True):
     """A version of a stream's set-up. See `Setup` for the fields.
 
     The agent of Beltlab 0.1 fails on any further field. So the measuring key names the network,
-    the server checks the image size, and a bit depth is sent only if there is one.
+    the server checks the image size, and a bit depth or marks are sent only if there are any.
     """
 
     mm_per_px: float | None = None
@@ -66,6 +68,9 @@ class SetupMessage(Struct, frozen=True, kw_only=True):
     particle_model: bytes | None = None
     pretrained: bool = False
     bit_depth: int | UnsetType = UNSET
+    polygon: Polygon | UnsetType = UNSET
+    rectangle: Rectangle | UnsetType = UNSET
+    known_objects: tuple[KnownObject, ...] | UnsetType = UNSET
 
     @classmethod
     def from_setup(cls, setup: Setup) -> Self:
@@ -73,7 +78,8 @@ class SetupMessage(Struct, frozen=True, kw_only=True):
         for name in cls.__struct_fields__:
             value = getattr(setup, name)
             parts[name] = bytes(value) if isinstance(value, Blob) else value
-        parts["bit_depth"] = setup.bit_depth or UNSET
+        for name in _SENT_IF_SET:
+            parts[name] = parts[name] or UNSET
         return cls(**parts)
 
     def as_setup(self) -> Setup:
@@ -81,8 +87,10 @@ class SetupMessage(Struct, frozen=True, kw_only=True):
         for name, value in parts.items():
             if isinstance(value, bytes):
                 parts[name] = Blob(value)
-        parts["bit_depth"] = self.bit_depth or None
-        return Setup(**parts)
+        for name in _SENT_IF_SET:
+            parts[name] = parts[name] or None
+        # A stream's objects were taken away once it was set up.
+        return Setup(**parts, objects_in_view=not self.known_objects)
 
 
 class FrameCapture(Struct, frozen=True, kw_only=True):

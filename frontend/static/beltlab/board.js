@@ -1,9 +1,33 @@
-// Set-up on a real frame: dragging fills in the form's fields, and typing in them moves the boxes.
+// Set-up on a real frame: marking fills in the form's fields, and typing in them moves the marks.
 // The board is an SVG over the frame, whose coordinates are the frame's pixels.
+
+import { pathOf, withPoint, withSizes, withoutLastPoint } from "./board_marks.js";
+import { enablePointing, pixelAt } from "./board_pointing.js";
 
 // Anything smaller was a click, not a drag.
 const SMALLEST_BOX_PX = 4;
 const SCALE_DIGITS = 4;
+const RING_SHARE = 0.004;
+const BOXES = ["roi", "card"];
+const FIELD_OF_TOOL = {
+  polygon: "polygon",
+  rectangle: "rectangle",
+  ball: "known_objects",
+  ruler: "known_objects",
+};
+// The fields that each takes the place of.
+const DISPLACED = {
+  roi: ["polygon"],
+  polygon: ["roi"],
+  mm_per_px: ["rectangle", "known_objects"],
+  rectangle: ["mm_per_px", "mm_per_px_along", "known_objects"],
+  known_objects: ["mm_per_px", "mm_per_px_along", "rectangle"],
+};
+
+const board = document.querySelector(".board");
+const svg = board.querySelector("svg");
+const form = board.closest("form");
+const fields = form.elements;
 
 function setAttributes(shape, values) {
   for (const [name, value] of Object.entries(values)) {
@@ -11,91 +35,102 @@ function setAttributes(shape, values) {
   }
 }
 
-// Set a field as if it had been typed, so that the boxes and the trial follow.
-function fillIn(field, value) {
-  field.value = value;
-  field.dispatchEvent(new Event("input", { bubbles: true }));
+// Set a field as if it had been typed, so that the marks and the trial follow.
+function fillIn(name, value) {
+  if (!fields[name] || fields[name].value === value) return;
+  fields[name].value = value;
+  fields[name].dispatchEvent(new Event("input", { bubbles: true }));
+  if (value) DISPLACED[name]?.forEach((other) => fillIn(other, ""));
 }
 
-// Give the frame's pixel under the pointer, or the nearest one if the pointer is outside.
-function pixelAt(board, event) {
-  const onScreen = board.getBoundingClientRect();
-  const frame = board.viewBox.baseVal;
-  const clamp = (share) => Math.min(Math.max(share, 0), 1);
-  return {
-    x: clamp((event.clientX - onScreen.x) / onScreen.width) * frame.width,
-    y: clamp((event.clientY - onScreen.y) / onScreen.height) * frame.height,
-  };
+function keepDrawn(name, draw) {
+  if (!fields[name]) return;
+  fields[name].addEventListener("input", () => draw(fields[name].value));
+  draw(fields[name].value);
 }
 
-function wholePixelAt(board, event) {
-  const { x, y } = pixelAt(board, event);
-  return { x: Math.round(x), y: Math.round(y) };
-}
-
-// Keep a rectangle where its field's "X,Y,W,H" says.
-function drawBoxOf(field, rectangle) {
-  function draw() {
-    const [x, y, width, height] = field.value.split(",").map(Number);
-    setAttributes(rectangle, { x, y, width, height });
-  }
-  field.addEventListener("input", draw);
-  draw();
+function drawBox(rectangle, text) {
+  const [x, y, width, height] = text.split(",").map(Number);
+  setAttributes(rectangle, { x, y, width, height });
 }
 
 // The chosen tool's value is the name of the field that a drag fills in.
-function enableDragging(board, fields) {
+function enableDragging() {
   let start = null;
+  const followTool = () => board.classList.toggle("drags", BOXES.includes(fields.tool.value));
+  form.addEventListener("change", followTool);
+  followTool();
   board.addEventListener("pointerdown", (event) => {
-    if (fields.tool.value === "scale") return;
-    start = wholePixelAt(board, event);
+    if (!BOXES.includes(fields.tool.value)) return;
+    start = pixelAt(svg, event);
     board.setPointerCapture(event.pointerId);
   });
   board.addEventListener("pointermove", (event) => {
     if (!start) return;
-    const end = wholePixelAt(board, event);
+    const end = pixelAt(svg, event);
     const width = Math.abs(end.x - start.x);
     const height = Math.abs(end.y - start.y);
     if (Math.min(width, height) < SMALLEST_BOX_PX) return;
     const box = [Math.min(start.x, end.x), Math.min(start.y, end.y), width, height];
-    fillIn(fields[fields.tool.value], box.join(","));
+    fillIn(fields.tool.value, box.join(","));
   });
   board.addEventListener("lostpointercapture", () => {
     start = null;
   });
 }
 
+const typedMm = (field) => field.value.trim().replace(",", ".");
+
 // Two clicked points, and how far they are apart, give the scale.
-function enableScaling(board, fields) {
-  let points = [];
-  function setScale() {
-    if (points.length < 2) return;
-    const [first, second] = points;
-    const apartPx = Math.hypot(second.x - first.x, second.y - first.y);
-    const apartMm = Number(fields.apart.value.replace(",", "."));
-    if (apartMm > 0 && apartPx > 0) {
-      fillIn(fields.mm_per_px, Number((apartMm / apartPx).toPrecision(SCALE_DIGITS)));
-    }
+let scalePoints = [];
+function setScale() {
+  const first = scalePoints[0];
+  const last = scalePoints.at(-1);
+  const ends = { x1: first?.x, y1: first?.y, x2: last?.x, y2: last?.y };
+  setAttributes(svg.querySelector("line"), ends);
+  const apartPx = Math.hypot(ends.x2 - ends.x1, ends.y2 - ends.y1);
+  const apartMm = Number(typedMm(fields.apart));
+  if (apartMm > 0 && apartPx > 0) {
+    fillIn("mm_per_px", String(Number((apartMm / apartPx).toPrecision(SCALE_DIGITS))));
   }
-  fields.apart.addEventListener("input", setScale);
-  board.addEventListener("pointerdown", (event) => {
-    if (fields.tool.value !== "scale") return;
-    // A third click starts anew.
-    if (points.length === 2) points = [];
-    points.push(pixelAt(board, event));
-    const first = points[0];
-    const last = points.at(-1);
-    const line = board.querySelector("line");
-    setAttributes(line, { x1: first.x, y1: first.y, x2: last.x, y2: last.y });
-    setScale();
-  });
 }
 
-const board = document.querySelector(".board svg");
-if (board) {
-  const fields = board.closest("form").elements;
-  drawBoxOf(fields.roi, board.querySelector(".roi"));
-  drawBoxOf(fields.card, board.querySelector(".card-box"));
-  enableDragging(board, fields);
-  enableScaling(board, fields);
+function sizesFor(tool) {
+  if (tool === "polygon") return [];
+  return (tool === "rectangle" ? [fields.apart, fields.apart_next] : [fields.apart]).map(typedMm);
+}
+
+// Change what the chosen tool has marked: the two points of the scale, or the text of its field.
+function change(ofScale, ofText) {
+  const tool = fields.tool.value;
+  const name = FIELD_OF_TOOL[tool];
+  if (name) fillIn(name, ofText(fields[name].value, tool));
+  if (tool !== "scale") return;
+  scalePoints = ofScale(scalePoints);
+  setScale();
+}
+
+keepDrawn("roi", (text) => drawBox(svg.querySelector(".roi"), text));
+keepDrawn("card", (text) => drawBox(svg.querySelector(".card-box"), text));
+for (const name of new Set(Object.values(FIELD_OF_TOOL))) {
+  const ringPx = RING_SHARE * svg.viewBox.baseVal.width;
+  keepDrawn(name, (text) => svg.querySelector(`.${name}`).setAttribute("d", pathOf(text, ringPx)));
+}
+enableDragging();
+enablePointing(board, fields, {
+  place: (point) => change(
+    // A third click starts anew.
+    (points) => (points.length === 1 ? [...points, point] : [point]),
+    (text, tool) => withPoint(text, tool, point, sizesFor(tool)),
+  ),
+  takeBack: () => change((points) => points.slice(0, -1), withoutLastPoint),
+});
+for (const field of [fields.apart, fields.apart_next]) {
+  field?.addEventListener("input", () => {
+    // A size that is typed after the polygon is still the objects'.
+    if (fields.tool.value === "polygon") {
+      fillIn("known_objects", withSizes(fields.known_objects.value, sizesFor("ball")));
+    }
+    change((points) => points, (text, tool) => withSizes(text, sizesFor(tool)));
+  });
 }

@@ -3,6 +3,7 @@
 `beltlab.agent_messages` has the messages. The serializers here check what comes in.
 """
 
+from http import HTTPStatus
 from typing import Any
 
 import msgspec
@@ -19,7 +20,7 @@ from beltlab.agent_messages import MAX_TROUBLE_LENGTH, AgentReport, HeartbeatAns
 from beltlab.api.fields import PackedField
 from beltlab.api.frames import CaptureSerializer
 from beltlab.api.tenant_view import TenantView
-from beltlab.estimates.camera_links import record_agent_report, wanted_images
+from beltlab.estimates.camera_links import link_of, record_agent_report, wanted_images
 from beltlab.estimates.from_agent import FrameFromAgent, measuring_key_at, receive_features
 from beltlab.frames.capture import MOST_CORRECTION_S
 from beltlab.frames.intake import new_frame
@@ -31,6 +32,10 @@ from estimators.imaging.measuring import Measurement
 from estimators.psd.networks import FIRST_NETWORK
 
 MOST_FRAMES = 200
+TOO_OLD_FOR_MARKS = (
+    "This agent cannot measure in a polygon or correct a perspective. "
+    "Upgrade it, or run it without --local."
+)
 
 
 class MeasuredFrameSerializer(CaptureSerializer):
@@ -138,4 +143,11 @@ class AgentSetup(TenantView):
     def get(self, request: Request, pk: int) -> Response:
         """A version of a stream's set-up, with its files in base64."""
         version = self.access.get(SetupVersion, pk, Action.SEND_FRAMES)
-        return Response(msgspec.to_builtins(SetupMessage.from_setup(version.camera)))
+        camera = version.camera
+        # The agent of Beltlab 0.1 reports no network, and knows no marks.
+        if (
+            camera.has_marks
+            and link_of(version.stream).agent_report.get("network") == FIRST_NETWORK
+        ):
+            return Response({"detail": TOO_OLD_FOR_MARKS}, HTTPStatus.CONFLICT)
+        return Response(msgspec.to_builtins(SetupMessage.from_setup(camera)))

@@ -13,6 +13,7 @@ from beltlab.api import (
     reports,
     rollups,
     training,
+    viewpoints,
 )
 
 app_name = "api"
@@ -22,6 +23,8 @@ urlpatterns = [
     # Frames and the agent.
     path("streams/<int:pk>/frames/", frames.FrameUpload.as_view(), name="frames"),
     path("frames/<int:pk>/outlines/", frames.FrameOutlines.as_view()),
+    path("streams/<int:pk>/viewpoint/", viewpoints.StreamViewpoint.as_view()),
+    path("frames/<int:pk>/scale/", viewpoints.FrameScale.as_view()),
     path("frames/<int:pk>/set-aside/", frames.SettingAside.as_view()),
     path("frames/<int:pk>/bring-back/", frames.BringingBack.as_view()),
     path("streams/<int:pk>/set-aside-frames/", frames.SetAsideFrames.as_view()),

@@ -123,7 +123,7 @@ def _provision(command: ArgumentParser) -> None:
     add = command.add_argument
     shared.add_stream_options(command)
     add("--quantity", required=True, choices=QUANTITIES)
-    add("--kind", choices=("belt", "bench", "cabinet"), help="of a new stream")
+    add("--kind", choices=("belt", "bench", "cabinet", "stockpile"), help="of a new stream")
     add("--time-zone", help="of a new plant; default: UTC")
     shared.add_belt_options(command)
     add("--model", type=Path, metavar="FILE", help="from 'train segmenter' or 'particles'")

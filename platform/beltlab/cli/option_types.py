@@ -9,6 +9,7 @@ from pathlib import Path
 from estimators.errors import BadInput
 from estimators.files.disk import Blob, read_file
 from estimators.imaging.camera import Box
+from estimators.imaging.marked import KnownObject, ObjectKind, Polygon, Rectangle, parse_polygon
 from estimators.sieving.curve import parse_sieves
 
 LONGEST_NAME = 100
@@ -26,6 +27,26 @@ def _keeping_the_message() -> Iterator[None]:
 def box(text: str) -> Box:
     with _keeping_the_message():
         return Box.parse(text)
+
+
+def polygon(text: str) -> Polygon:
+    with _keeping_the_message():
+        return parse_polygon(text)
+
+
+def rectangle(text: str) -> Rectangle:
+    with _keeping_the_message():
+        return Rectangle.parse(text)
+
+
+def ball(text: str) -> KnownObject:
+    with _keeping_the_message():
+        return KnownObject.parse(f"{ObjectKind.BALL} {text}")
+
+
+def ruler(text: str) -> KnownObject:
+    with _keeping_the_message():
+        return KnownObject.parse(f"{ObjectKind.RULER} {text}")
 
 
 def sieves(text: str) -> tuple[float, ...]:

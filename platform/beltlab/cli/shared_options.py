@@ -3,7 +3,17 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from beltlab.cli.option_types import box, finite_number, image_file, name, sieves
+from beltlab.cli.option_types import (
+    ball,
+    box,
+    finite_number,
+    image_file,
+    name,
+    polygon,
+    rectangle,
+    ruler,
+    sieves,
+)
 
 
 def add_json_option(command: ArgumentParser) -> None:
@@ -62,6 +72,29 @@ def add_camera_options(command: ArgumentParser) -> None:
     add("--mm-per-px", type=float, metavar="X", help="the scale")
     add("--mm-per-px-along", type=float, metavar="X", help="if another down the image")
     add("--roi", type=box, metavar="X,Y,W,H", help="the region to judge")
+    add("--polygon", type=polygon, metavar="'X,Y X,Y X,Y...'", help="the region, by its corners")
+    add(
+        "--rectangle",
+        type=rectangle,
+        metavar="'X,Y X,Y X,Y X,Y MM MM'",
+        help="four corners, a width and a length: the scale and the perspective",
+    )
+    for option, parse, points in (("--ball", ball, "across it"), ("--ruler", ruler, "at its ends")):
+        add(
+            option,
+            dest="known_objects",
+            action="append",
+            type=parse,
+            metavar="'X,Y X,Y MM'",
+            help=f"two points {points}, and its size: the scale. Two give the perspective",
+        )
+    add(
+        "--objects-removed",
+        dest="objects_in_view",
+        action="store_false",
+        default=None,
+        help="the ball or ruler is no longer in the images, as is assumed for a stream",
+    )
     add("--card", type=box, metavar="X,Y,W,H", help="a neutral grey card")
     add("--bit-depth", type=int, metavar="BITS", help="such as 12, if 16-bit files use only those")
     add("--sieves", type=sieves, metavar="2,4,8", help="psd: sieve sizes in mm")

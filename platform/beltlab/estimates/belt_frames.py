@@ -11,7 +11,7 @@ def belt_frame(
     frame: Frame, start: datetime, thumbnail: Thumbnail | None, height_mm: float | None
 ) -> BeltFrame:
     """Describe a frame, with its time counted from `start`. `height_mm` is its region's."""
-    setup = frame.stream.setup_at(frame.captured_at)
+    setup = frame.setup
     region_m = None
     if height_mm:
         # Beltlab 0.1 kept no thumbnail. Its belts ran down the image, so no width is needed.
@@ -21,9 +21,9 @@ def belt_frame(
         if thumbnail and setup.mm_per_px and setup.mm_per_px_along:
             width_mm *= setup.mm_per_px / setup.mm_per_px_along
         region_m = (width_mm / 1000, height_mm / 1000)
-    elif thumbnail and setup.mm_per_px:
-        width_mm = thumbnail.region_width_px * setup.mm_per_px
-        height_mm = thumbnail.region_height_px * (setup.mm_per_px_along or setup.mm_per_px)
+    elif thumbnail and (pixel_mm := setup.camera_without_files.pixel_mm):
+        width_mm = thumbnail.region_width_px * pixel_mm[0]
+        height_mm = thumbnail.region_height_px * pixel_mm[1]
         region_m = (width_mm / 1000, height_mm / 1000)
     return BeltFrame(
         time_s=(frame.captured_at - start).total_seconds(),

@@ -10,6 +10,7 @@ from django.http import Http404
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.measuring import Needs
 from beltlab.estimates.stored_features import StoredFeatures, outliner_behind
+from beltlab.frames.image_sizes import sized_setup
 from beltlab.frames.models import Frame
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.outliners import Outliner
@@ -36,7 +37,7 @@ class OutlinedFrame:
         if not frame.image or not frame.stream.has_outlines:
             raise Http404("This frame has no outlines.")
         self.frame = frame
-        self.setup = frame.stream.setup_at(frame.captured_at)
+        self.setup = sized_setup(frame)
         outliner = _outliner_on_record(frame)
         self.camera = Needs([PSD.name], outliner).camera(self.setup)
         self.key = f"{frame.sha256}:{self.setup.pk}:{outliner.key}"

@@ -7,7 +7,7 @@ meanwhile so that the features no longer serve, the frame gets another job.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from itertools import product
 
 from beltlab.estimates.answering import Answering
@@ -19,6 +19,7 @@ from beltlab.estimates.rollups import mark_stale
 from beltlab.estimates.stored_features import FOR_WANT_OF_IMAGE, StoredFeatures
 from beltlab.events import EstimatesOutdated, EstimatesRecorded, announce
 from beltlab.frames.models import Frame
+from beltlab.frames.own_scale import follow_stream
 from beltlab.jobs.kinds import Commit
 from beltlab.lab.windows import windows_around
 from beltlab.registry.deployments import DeploymentHistory
@@ -111,7 +112,7 @@ def _work_out_changes(
     answering = Answering(stream)
     changes = _Changes()
     for quantity, frame in product(stream.quantities, frames):
-        setup = stream.setup_at(frame.captured_at)
+        setup = frame.setup
         version = None
         features = None
         if stored is not None:
@@ -181,14 +182,22 @@ def catch_up(stream_ids: list[int]) -> Commit:
     for quantity in stream.quantities:
         history = DeploymentHistory(stream, quantity)
         estimates = of_record(stream, quantity)
-        rows = estimates.values_list("frame", "captured_at", "setup", "version")
-        for frame_id, time, setup_id, version_id in rows.iterator():
-            if _is_outdated(setup_id, version_id, stream.setup_at(time), history.version_at(time)):
+        rows = estimates.values_list("frame", "captured_at", "setup", "version", "frame__own_setup")
+        for frame_id, time, setup_id, version_id, own_id in rows.iterator():
+            setup = stream.setup_numbered(own_id) if own_id else stream.setup_at(time)
+            if _is_outdated(setup_id, version_id, setup, history.version_at(time)):
                 outdated.add(frame_id)
         without_this_quantity = stream.estimates.exclude(frame__in=estimates.values("frame"))
         outdated.update(without_this_quantity.values_list("frame", flat=True))
     newest_first = sorted(outdated, reverse=True)
-    return partial(announce, EstimatesOutdated(stream.pk, newest_first, stream.has_outlines))
+
+    def commit() -> None:
+        if stream.setups.filter(objects_in_view=True).exists():
+            stream.lock()
+            follow_stream(Stream.objects.get(pk=stream_id))
+        announce(EstimatesOutdated(stream.pk, newest_first, stream.has_outlines))
+
+    return commit
 
 
 def _is_outdated(

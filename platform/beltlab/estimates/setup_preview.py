@@ -11,10 +11,11 @@ from beltlab.estimates.outlines import one_at_a_time
 from beltlab.estimates.recording import answer_from
 from beltlab.frames.models import Frame
 from beltlab.streams.outliners import with_weights
+from estimators.imaging.camera import MARKS
 from estimators.imaging.measuring_files import measure_file
 from estimators.values.answers import Answer
 
-PREVIEWED_FIELDS = ("mm_per_px", "mm_per_px_along", "roi", "card", "sieves_mm", "bit_depth")
+PREVIEWED_FIELDS = ("mm_per_px", "mm_per_px_along", "roi", "card", "sieves_mm", "bit_depth", *MARKS)
 
 
 class SetupPreview(NamedTuple):

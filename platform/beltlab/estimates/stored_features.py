@@ -54,7 +54,7 @@ class StoredFeatures:
                 return row
         if self.has_image(frame):
             return None
-        setup = frame.stream.setup_at(frame.captured_at)
+        setup = frame.setup
         for row in reversed(rows):
             carried = _as_under(setup, row, frame)
             if carried:
@@ -152,7 +152,7 @@ def _is_of_other_size(frame: Frame, setup: SetupVersion) -> bool:
 
 def has_current_optics(row: FrameFeatures, frame: Frame) -> bool:
     """Tell whether the optics on record for the frame's time are those that measured the row."""
-    on_record = frame.stream.setup_at(frame.captured_at)
+    on_record = frame.setup
     if row.setup_id == on_record.pk:
         return True
     return frame.stream.setup_numbered(row.setup_id).optics == on_record.optics

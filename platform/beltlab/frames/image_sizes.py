@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from beltlab.frames.models import Frame
 from beltlab.streams.models import SetupVersion, Stream
+from beltlab.streams.setups import counts_pixels_anew, stored_values
 from estimators.errors import BadInput
 from estimators.files.geometry import ImageSize
 from estimators.files.images import size_of
@@ -21,7 +23,7 @@ def sized_setup(frame: Frame) -> SetupVersion:
     Set-ups that measure alike get the same size, so that none of their frames is measured again.
     """
     stream = frame.stream
-    setup = stream.setup_at(frame.captured_at)
+    setup = frame.setup
     if setup.image_size or not setup.camera_without_files.counts_pixels:
         return setup
     alike = stream.setups_like(setup)
@@ -75,6 +77,20 @@ def latest_size(stream: Stream) -> ImageSize | None:
     """Find the size of the images that the camera makes now."""
     sizes = map(_size_of, stream.frames.order_by("-captured_at")[:FRAMES_TRIED])
     return next(filter(None, sizes), None)
+
+
+def tied_to_latest_size(
+    stream: Stream, changes: dict[str, Any], confirms_size: bool = False
+) -> tuple[dict[str, Any], datetime | None]:
+    """Make a scale that is changed or confirmed one for the images that the camera makes now.
+
+    Also give since when those have had another size than the set-up's, if they have.
+    """
+    size = latest_size(stream)
+    is_anew = counts_pixels_anew(stored_values(stream.current_setup), changes)
+    if size and (confirms_size or is_anew):
+        return changes | {"image_size": size}, other_size_since(stream, size)
+    return changes, None
 
 
 def other_size_since(stream: Stream, size: ImageSize) -> datetime | None:

@@ -83,6 +83,14 @@ class Frame(TenantModel):
     pinned = models.BooleanField(default=False, help_text="Part of a sample: never to be removed.")
     """Also for the photo of a lump, and one that was asked for on the set-up page."""
     archive = models.ForeignKey(Archive, models.PROTECT, null=True, related_name="frames")
+    own_setup = models.ForeignKey(
+        SetupVersion,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        db_index=False,
+        help_text="Of a hand-held photo that has its own scale.",
+    )
     set_aside_at = models.DateTimeField(null=True)
     set_aside_by = models.CharField(max_length=255, blank=True)
     set_aside_reason = models.TextField(blank=True)
@@ -114,6 +122,13 @@ class Frame(TenantModel):
                 name="set_aside_frames",
             ),
         ]
+
+    @property
+    def setup(self) -> SetupVersion:
+        """What it is measured under: its own scale, or else its stream's set-up of that time."""
+        if self.own_setup_id:
+            return self.stream.setup_numbered(self.own_setup_id)
+        return self.stream.setup_at(self.captured_at)
 
     @property
     def known_speed_m_s(self) -> float | None:

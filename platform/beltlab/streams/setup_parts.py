@@ -20,6 +20,8 @@ class Optics(NamedTuple):
     particle_model: str
     bit_depth: int | None
     image_size: list[int] | None
+    marks: dict[str, object]
+    """The polygon, the rectangle and the known objects, if there are any."""
 
 
 # These three are stored as JSON lists, so the order of their fields must never change.
@@ -50,12 +52,14 @@ class View(NamedTuple):
     region: Region
     camera: str | None
     measuring: MeasuringMethod
+    marks: dict[str, object]
+    """They are stored with the region, and only if there are any, as Beltlab 0.1 had none."""
 
     def as_stored(self) -> dict[str, object]:
         """Give it as it comes back from `ModelVersion.view`, so that the two can be compared."""
         return {
             "scale": list(self.scale) if self.scale else None,
-            "region": list(self.region),
+            "region": [*self.region, self.marks] if self.marks else list(self.region),
             "camera": self.camera,
             "measuring": list(self.measuring),
         }

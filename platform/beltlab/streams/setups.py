@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
+import msgspec
 from django.db import transaction
 from django.utils import timezone
 
@@ -17,14 +18,17 @@ from beltlab.events import (
 )
 from beltlab.streams import attachments
 from beltlab.streams.models import Material, SetupVersion, Stream
+from estimators.errors import BadInput
 from estimators.files.disk import Blob
-from estimators.imaging.camera import IN_PIXELS
+from estimators.imaging.camera import IN_PIXELS, MARKS, WAYS_TO_SCALE, displacing
 from estimators.quantities import QUANTITIES
 
 SETUP_FIELDS = (
     "mm_per_px",
     "mm_per_px_along",
     "roi",
+    *MARKS,
+    "objects_in_view",
     "card",
     "image_size",
     "bit_depth",
@@ -68,10 +72,16 @@ def create_stream(
         quantities=list(quantities),
         material=material_named(material),
     )
+    _check_quantities(stream)
     stream.clean_fields(exclude=["organisation"])
     stream.save()
-    _check_and_save(SetupVersion(stream=stream, **_as_stored(setup)))
+    check_and_save(SetupVersion(stream=stream, **as_stored(setup)))
     return stream
+
+
+def _check_quantities(stream: Stream) -> None:
+    if stream.is_hand_held and not all(quantity.is_curve for quantity in stream.measured):
+        raise BadInput("Hand-held photos of a stockpile give only particle sizes.")
 
 
 def _usual_kind(quantities: Collection[str]) -> Stream.Kind:
@@ -94,13 +104,13 @@ def change_setup(
     before = stored_values(current)
     after = _changed(before, changes)
     current_holds_for_whole_past = current.valid_from is None
-    if current_holds_for_whole_past and _only_fills_in(before, after):
+    if current_holds_for_whole_past and _only_fills_in(stream, before, after):
         whole_past = True  # Earlier frames lose nothing by being given what their set-up lacked.
 
     reaches_further_back = whole_past and not current_holds_for_whole_past
     if after != before or reaches_further_back:
         valid_from = None if whole_past else since or timezone.now()
-        _check_and_save(SetupVersion(stream=stream, valid_from=valid_from, **after))
+        check_and_save(SetupVersion(stream=stream, valid_from=valid_from, **after))
         announce(SetupChanged(stream.pk))
     if after["outline_weights"] != before["outline_weights"]:
         announce(OutlineWeightsChanged(stream.pk))
@@ -108,7 +118,8 @@ def change_setup(
 
 def _changed(before: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """Apply the changes. A new scale without an image size will take that of its frames."""
-    after = before | _as_stored(changes)
+    changes = displacing(changes)
+    after = before | as_stored(changes)
     if "image_size" not in changes and counts_pixels_anew(before, changes):
         after["image_size"] = None
     return after
@@ -116,18 +127,25 @@ def _changed(before: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 def counts_pixels_anew(before: dict[str, Any], changes: dict[str, Any]) -> bool:
     """Tell whether they change the scale or, where there is none, the region or the card."""
-    after = before | _as_stored(changes)
+    after = before | as_stored(changes)
     changed = {name for name in before if after[name] != before[name]}
-    if before["mm_per_px"]:
-        return bool(changed & {"mm_per_px", "mm_per_px_along"})
-    if before["roi"] or before["card"]:
+    if _has_scale(before):
+        return bool(changed & {*WAYS_TO_SCALE, "mm_per_px_along"})
+    if before["roi"] or before["polygon"] or before["card"]:
         # A first scale is then given for the images that these are for.
-        return bool(changed & {"roi", "card"})
+        return bool(changed & {"roi", "polygon", "card"})
     return bool(changed.intersection(IN_PIXELS))
 
 
-def _only_fills_in(before: dict[str, Any], after: dict[str, Any]) -> bool:
+def _has_scale(values: dict[str, Any]) -> bool:
+    return any(values[name] for name in WAYS_TO_SCALE)
+
+
+def _only_fills_in(stream: Stream, before: dict[str, Any], after: dict[str, Any]) -> bool:
     filled_in = dict(before)
+    # A perspective changes the picture, which matters to all that needs no scale.
+    if not _has_scale(before) and all(quantity.is_curve for quantity in stream.measured):
+        filled_in |= {name: after[name] for name in WAYS_TO_SCALE}
     for name in FILLED_IN_LATER:
         if not before[name]:
             filled_in[name] = after[name]
@@ -138,11 +156,11 @@ def record_past_setup(
     stream: Stream, changes: dict[str, Any], starts_at: datetime, ends_at: datetime
 ) -> SetupVersion:
     """Record how the camera stood for a while, as changes to what is on record for that time."""
-    values = stored_values(stream.setup_at(starts_at)) | _as_stored(changes)
+    values = stored_values(stream.setup_at(starts_at)) | as_stored(displacing(changes))
     if changes.keys() & IN_PIXELS:
         values["image_size"] = None  # They are given for the frames of that time.
     version = SetupVersion(stream=stream, valid_from=starts_at, valid_until=ends_at, **values)
-    _check_and_save(version)
+    check_and_save(version)
     announce(MatchingChanged(stream.pk))
     return version
 
@@ -187,22 +205,28 @@ def name_material(stream: Stream, name: str) -> None:
 def add_quantity(stream: Stream, quantity: str) -> None:
     if quantity not in stream.quantities:
         stream.quantities.append(quantity)
+        _check_quantities(stream)
         stream.save(update_fields=["quantities"])
         announce(QuantityAdded(stream.pk))
 
 
-def _as_stored(values: dict[str, Any]) -> dict[str, Any]:
+def as_stored(values: dict[str, Any]) -> dict[str, Any]:
     """Store each file and give its name in its place. Tuples become lists, as JSON has them."""
     stored = dict(values)
     for name, value in values.items():
         if isinstance(value, Blob):
             stored[name] = attachments.store(value)
-        elif isinstance(value, tuple):
-            stored[name] = list(value)
+        elif isinstance(value, tuple | list | msgspec.Struct):
+            stored[name] = msgspec.json.decode(msgspec.json.encode(value, enc_hook=float))
     return stored
 
 
-def _check_and_save(version: SetupVersion) -> None:
-    _ = version.camera  # Raises for a scale that cannot be.
+def check_and_save(version: SetupVersion) -> None:
+    """Store it, or raise `BadInput` for a scale, a region or a perspective that cannot be."""
+    camera = version.camera
+    if camera.image_size:
+        camera.check_geometry(camera.image_size)
+    if version.stream.is_hand_held and camera.counts_pixels and not version.objects_in_view:
+        raise BadInput("A stockpile's photos each have their own scale and region. Give it none.")
     version.clean_fields(exclude=["organisation", "valid_from"])
     version.save()

@@ -11,6 +11,7 @@ from beltlab.training.datasets import training_pairs
 from beltlab.training.steadiness import why_unsteady
 from estimators.errors import BadInput
 from estimators.files.labels import write_labels
+from estimators.imaging.marked import objects_text, polygon_text
 from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
 
@@ -31,7 +32,7 @@ def data_set(stream: Stream, quantity: str, material_id: int | None) -> IO[bytes
             if obstacle:
                 notes.append(f"Left out {pair.sample}: {obstacle}.")
             else:
-                rows += _add_images(archive, stream, pair)
+                rows += _add_images(archive, pair)
         if not rows:
             message = "No sample has both an image and a lab result."
             if notes:
@@ -54,7 +55,7 @@ def _why_not_labelled(pair: Pair) -> str:
     return ""
 
 
-def _add_images(archive: zipfile.ZipFile, stream: Stream, pair: Pair) -> list[LabelsRow]:
+def _add_images(archive: zipfile.ZipFile, pair: Pair) -> list[LabelsRow]:
     """Write the sample's stored images into the archive, and give a row for each."""
     # Codes restart, and one that starts with = would be a formula in a spreadsheet.
     sample = f"{pair.sample.pk} {pair.sample.code}"
@@ -64,8 +65,11 @@ def _add_images(archive: zipfile.ZipFile, stream: Stream, pair: Pair) -> list[La
             continue
         name = f"images/{pair.sample.pk}-{frame.pk}{Path(frame.image.name).suffix}"
         archive.writestr(name, frame.read())
-        mm_per_px = stream.setup_at(frame.captured_at).mm_per_px
-        row: LabelsRow = {"image": name, "sample": sample, "mm_per_px": mm_per_px}
+        camera = frame.setup.camera_without_files
+        row: LabelsRow = {"image": name, "sample": sample, "mm_per_px": camera.mm_per_px}
+        if frame.own_setup_id:
+            row["known_objects"] = objects_text(camera.known_objects or ())
+            row["polygon"] = polygon_text(camera.polygon or ())
         rows.append(row | _truth_columns(pair))
     return rows
 
@@ -83,6 +87,14 @@ def _train_command(stream: Stream, quantity: str) -> str:
     command = f"beltlab train {quantity} labels.csv --out model"
     if camera.roi:
         command += f" --roi {camera.roi}"
+    if camera.polygon:
+        command += f" --polygon '{polygon_text(camera.polygon)}'"
+    if camera.rectangle:
+        command += f" --rectangle '{camera.rectangle}'"
+    for known in camera.known_objects or ():
+        command += f" --{known.kind} '{polygon_text(known.ends)} {known.size_mm:g}'"
+    if camera.known_objects:
+        command += " --objects-removed"
     if camera.card:
         command += f" --card {camera.card}"
     if camera.mm_per_px_along:

@@ -91,7 +91,7 @@ def _estimate(version: ModelVersion, frames: list[Frame]) -> list[Estimate]:
 
     estimates = []
     for frame in frames:
-        setup = stream.setup_at(frame.captured_at)
+        setup = frame.setup
         features = stored.find(frame, quantity, outliner)
         assert features
         check = check_for(stream, quantity, frame.captured_at)

@@ -1,6 +1,8 @@
 from dataclasses import replace
 from datetime import datetime
+from typing import TypeVar
 
+import msgspec
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models.fields.files import FieldFile
@@ -13,11 +15,14 @@ from beltlab.streams.setup_parts import MeasuringMethod, Optics, Region, Scale, 
 from estimators.files.decoding import Decoding
 from estimators.files.disk import Blob
 from estimators.files.geometry import ImageSize
-from estimators.imaging.camera import Box, Setup
+from estimators.imaging.camera import MARKS, Box, Setup
+from estimators.imaging.marked import KnownObject, Polygon, Rectangle
 
 MAX_SPEED_M_S = 20
 MAX_TRAVEL_TIME_S = 86400
 MAX_SAMPLE_DURATION_S = 3600
+
+Mark = TypeVar("Mark")
 
 
 def _up_to(limit: float) -> list[MinValueValidator | MaxValueValidator]:
@@ -39,6 +44,13 @@ class SetupVersion(Record):
     mm_per_px = models.FloatField(null=True, blank=True, help_text="Across the belt.")
     mm_per_px_along = models.FloatField(null=True, blank=True)
     roi = models.JSONField(null=True, blank=True)
+    polygon = models.JSONField(null=True, blank=True, help_text="The region, in place of roi.")
+    rectangle = models.JSONField(null=True, blank=True, help_text="For scale and perspective.")
+    known_objects = models.JSONField(null=True, blank=True, help_text="Balls or rulers, likewise.")
+    objects_in_view = models.BooleanField(
+        default=False, help_text="They lie in the image. The set-up is then one photo's own."
+    )
+    made_by = models.CharField(max_length=255, blank=True, help_text="Of a photo's own.")
     card = models.JSONField(null=True, blank=True)
     image_size = models.JSONField(
         null=True, blank=True, help_text="Width and height, to which scale, region and card belong."
@@ -89,7 +101,13 @@ class SetupVersion(Record):
             particle_model=_name_of(self.particle_model),
             bit_depth=self.bit_depth,
             image_size=self.image_size,
+            marks=self._marks,
         )
+
+    @property
+    def _marks(self) -> dict[str, object]:
+        names = (*MARKS, "objects_in_view")
+        return {name: getattr(self, name) for name in names if getattr(self, name)}
 
     @property
     def view(self) -> dict[str, object]:
@@ -109,6 +127,7 @@ class SetupVersion(Record):
             region=Region(roi=self.roi, card=self.card),
             camera=self.camera_name or None,
             measuring=measuring,
+            marks=self._marks,
         )
         return view.as_stored()
 
@@ -123,6 +142,10 @@ class SetupVersion(Record):
             sam=self.sam,
             bit_depth=self.bit_depth,
             image_size=ImageSize(*self.image_size) if self.image_size else None,
+            polygon=_typed(self.polygon, Polygon),
+            rectangle=_typed(self.rectangle, Rectangle),
+            known_objects=_typed(self.known_objects, tuple[KnownObject, ...]),
+            objects_in_view=self.objects_in_view or not self.known_objects,
         )
 
     @property
@@ -139,6 +162,10 @@ class SetupVersion(Record):
             outline_weights=_load(self.outline_weights),
             particle_model=_load(self.particle_model),
         )
+
+
+def _typed(stored: object, kind: type[Mark]) -> Mark | None:
+    return msgspec.convert(stored, kind) if stored else None
 
 
 def _name_of(file: FieldFile) -> str:

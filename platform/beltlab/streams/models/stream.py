@@ -37,6 +37,7 @@ class Stream(TenantModel):
         BELT = "belt", _("Belt: a sample's frames show different material, and add up")
         BENCH = "bench", _("Bench: a sample's frames show the same material, and are averaged")
         CABINET = "cabinet", _("Light cabinet: cut faces under a fixed lamp")
+        STOCKPILE = "stockpile", _("Stockpile: hand-held photos, each with a ball or a ruler in it")
 
     plant = models.ForeignKey(Plant, models.CASCADE, related_name="streams")
     name = models.CharField(max_length=NAME_LENGTH)
@@ -72,6 +73,11 @@ class Stream(TenantModel):
     def is_belt(self) -> bool:
         """On a belt each frame shows other material, so that its frames add up."""
         return self.kind == self.Kind.BELT
+
+    @property
+    def is_hand_held(self) -> bool:
+        """Whether each photo needs its own scale."""
+        return self.kind == self.Kind.STOCKPILE
 
     @property
     def measured(self) -> list[Quantity]:
@@ -113,9 +119,14 @@ class Stream(TenantModel):
         return self.setups.filter(valid_until=None).latest("pk")
 
     def setup_numbered(self, pk: int) -> "SetupVersion":
-        if all(setup.pk != pk for setup in self._setups):
-            del self._setups  # It was stored after they were read.
-        return next(setup for setup in self._setups if setup.pk == pk)
+        for setup in self._setups:
+            if setup.pk == pk:
+                return setup
+        if pk not in self._other_setups:
+            self._other_setups[pk] = self.setups.get(pk=pk)
+            if not self._other_setups[pk].objects_in_view:
+                del self._setups  # It was stored after they were read.
+        return self._other_setups[pk]
 
     def setups_like(self, setup: "SetupVersion") -> list["SetupVersion"]:
         """List the set-ups under which a frame gives the same features as under that one."""
@@ -147,8 +158,13 @@ class Stream(TenantModel):
     @cached_property
     def _setups(self) -> list["SetupVersion"]:
         """By precedence: those for a stated period before those without an end; newest first."""
-        newest_first = self.setups.order_by("-pk")
+        newest_first = self.setups.filter(objects_in_view=False).order_by("-pk")
         return sorted(newest_first, key=lambda setup: setup.valid_until is None)
+
+    @cached_property
+    def _other_setups(self) -> dict[int, "SetupVersion"]:
+        """Single photos' own, of which there may be thousands, are read when they are asked for."""
+        return {}
 
     @cached_property
     def _batches(self) -> list["Batch"]:

@@ -1,0 +1,80 @@
+"""A hand-held photo's own scale: the balls or rulers on it, and the part of it that counts.
+
+They are stored as a set-up that holds at no time, and for that frame alone. Features, estimates
+and corrections name their set-up, so they are outdated by a new one as by any other.
+"""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from beltlab.accounts.audit import audit
+from beltlab.events import EstimatesOutdated, announce
+from beltlab.frames.models import Frame
+from beltlab.streams.models import SetupVersion, Stream
+from beltlab.streams.setups import as_stored, check_and_save, stored_values
+from estimators.errors import BadInput
+from estimators.files.images import size_of
+from estimators.imaging.camera import IN_PIXELS
+from estimators.imaging.marked import KnownObject, Polygon, objects_text
+
+OWN_FIELDS = (*IN_PIXELS, "mm_per_px_along", "image_size", "objects_in_view")
+"""All others are as the stream has them."""
+
+
+def may_have_own_scale(frame: Frame) -> bool:
+    """Tell whether it has an image of stones, and its camera gives it no scale."""
+    if not frame.image or not frame.stream.has_outlines:
+        return False
+    return bool(frame.own_setup_id) or frame.setup.camera_without_files.pixel_mm is None
+
+
+def set_own_scale(
+    frame: Frame, objects: tuple[KnownObject, ...], polygon: Polygon | None, by: str
+) -> None:
+    """Set or mend it, and have the frame estimated again. A repeat changes nothing."""
+    if not may_have_own_scale(frame):
+        raise BadInput(
+            "Only a stored photo of stones, on a stream without a scale, can have its own. "
+            "Send hand-held photos to a stream of the kind 'stockpile'."
+        )
+    if not objects:
+        raise BadInput("Mark a ball or a ruler, and give its size.")
+    own = dict.fromkeys(OWN_FIELDS) | {
+        "known_objects": objects,
+        "polygon": polygon,
+        "image_size": size_of(frame.read(), frame.setup.decoding),
+        "objects_in_view": True,
+    }
+    with transaction.atomic():
+        frame.stream.plant.lock()  # No rule removes its image meanwhile.
+        frame.stream.lock()
+        frame.refresh_from_db(fields=["own_setup"])
+        if _store(frame, as_stored(own), by):
+            action = f"Set the scale of {frame.name} on {frame.stream}: {objects_text(objects)}."
+            audit(by, action, frame.stream.plant_id)
+
+
+def follow_stream(stream: Stream) -> None:
+    """Carry a correction of the stream's set-up, such as other sieves, into its photos' own."""
+    for frame in Frame.including_set_aside.filter(stream=stream).exclude(own_setup=None):
+        frame.stream = stream
+        values = stored_values(frame.setup)
+        _store(frame, {name: values[name] for name in OWN_FIELDS}, frame.setup.made_by)
+
+
+def _store(frame: Frame, own: dict[str, Any], by: str) -> bool:
+    """Give the frame its stream's set-up with these parts. Say whether that was a change."""
+    stream = frame.stream
+    values = stored_values(stream.setup_at(frame.captured_at)) | own
+    if frame.own_setup_id and values == stored_values(frame.setup):
+        return False
+    now = timezone.now()
+    setup = SetupVersion(stream=stream, valid_from=now, valid_until=now, made_by=by, **values)
+    check_and_save(setup)
+    frame.own_setup = setup
+    frame.pinned = True  # Its scale can be mended only as long as it has its image.
+    frame.save(update_fields=["own_setup", "pinned"])
+    announce(EstimatesOutdated(stream.pk, [frame.pk], needs_outlining=True))
+    return True

@@ -1,0 +1,151 @@
+"""A stream's polygon and perspective, and hand-held photos with their own scale."""
+
+from datetime import timedelta
+
+import msgspec
+import pytest
+
+from beltlab.accounts.models import Role
+from beltlab.agent_messages import SetupMessage
+from beltlab.estimates.corrections import latest_of, save_correction
+from beltlab.estimates.outlines import OutlinedFrame
+from beltlab.frames.models import Frame
+from beltlab.quality.models import Comparison
+from beltlab.streams.models import Stream
+from beltlab.streams.setups import change_setup, create_stream
+from estimators.errors import BadInput
+from estimators.psd.editing import Edit, Tool
+from tests.pictures import rubble
+from tests.plants import MONDAY, drain
+
+DIAMOND = [[160, 10], [310, 160], [160, 310], [10, 160]]
+RECTANGLE = {
+    "corners": [[40, 20], [280, 20], [310, 300], [10, 300]],
+    "width_mm": 160,
+    "length_mm": 180,
+}
+
+
+@pytest.fixture
+def pile(site):
+    return create_stream(site.plant, "pile", ["psd"], "stockpile")
+
+
+def ball(size_mm, y=60, width_px=40):
+    return {"kind": "ball", "ends": [[100, y], [100 + width_px, y]], "size_mm": size_mm}
+
+
+def post(site, path, role=Role.OWNER, **body):
+    response = site.api(role).post(f"/api/v1/{path}/", body, content_type="application/json")
+    drain()
+    return response
+
+
+def answer_of(frame):
+    return frame.estimates.get(of_record=True).answer
+
+
+def test_a_photo_is_refused_until_it_has_a_scale_and_follows_a_mended_one(site, pile):
+    frame = site.send(rubble(1).image, stream=pile)
+    drain()
+    assert "mark a ball or a ruler" in answer_of(frame).reason
+
+    response = post(site, f"frames/{frame.pk}/scale", Role.LAB, known_objects=[ball(24)])
+    first = answer_of(frame)
+    post(site, f"frames/{frame.pk}/scale", known_objects=[ball(48)])
+    post(site, f"frames/{frame.pk}/scale", known_objects=[ball(48)])
+
+    assert response.json()["region_mm_per_px"] == pytest.approx(0.6)
+    assert "test" in response.json()["made_by"]
+    assert answer_of(frame).largest_mm == pytest.approx(2 * first.largest_mm, rel=0.01)
+    assert frame.estimates.count() == 3
+    assert pile.current_setup.known_objects is None
+
+
+def test_photos_of_different_scales_and_sizes_make_one_sample(site, pile):
+    near = site.send(rubble(1).image, "S1", stream=pile)
+    far = site.send(rubble(2, side=256).image, "S1", MONDAY + timedelta(minutes=1), pile)
+    site.lab("sample,sieve_mm,passing_pct\nS1,8,10\nS1,22.4,50\nS1,63,100")
+    post(site, f"frames/{near.pk}/scale", known_objects=[ball(24)])
+    alone = Comparison.objects.get().answer
+    post(site, f"frames/{far.pk}/scale", known_objects=[ball(48), ball(48, y=200, width_px=50)])
+
+    both = Comparison.objects.get().answer
+
+    assert alone.particles == answer_of(near).particles
+    assert both.particles == answer_of(near).particles + answer_of(far).particles
+    assert answer_of(near).d50_mm < both.d50_mm < answer_of(far).d50_mm
+
+
+def test_a_new_scale_outdates_a_correction_and_the_streams_sieves_still_reach_it(site, pile):
+    frame = site.send(rubble(1).image, stream=pile)
+    post(site, f"frames/{frame.pk}/scale", known_objects=[ball(24)], polygon=DIAMOND)
+
+    def outlined():
+        return OutlinedFrame(Frame.objects.get(pk=frame.pk))
+
+    key = outlined().key
+    edit = Edit(Tool.ADD, [(130, 130), (170, 130), (170, 170), (130, 170)])
+    correction = save_correction(outlined(), None, [edit], "someone")
+    change_setup(pile, {"sieves_mm": (5, 50)}, whole_past=True)
+    drain()
+    assert list(answer_of(frame).sieves_mm) == [5, 50]
+    assert latest_of(outlined()) == correction
+
+    post(site, f"frames/{frame.pk}/scale", known_objects=[ball(25)], polygon=DIAMOND)
+
+    assert latest_of(outlined()) is None
+    assert outlined().key != key
+
+
+def test_a_bad_scale_saves_nothing(site, pile):
+    frame = site.send(rubble(1).image, stream=pile)
+    fixed = site.send(rubble(1).image, stream=site.crusher)
+    for target, objects, cause in [
+        (frame, [], "Mark a ball"),
+        (frame, [ball(0)], "not above 0"),
+        (frame, [ball(24, y=400)], "outside the 320 x 320 image"),
+        (fixed, [ball(24)], "stockpile"),
+    ]:
+        response = post(site, f"frames/{target.pk}/scale", known_objects=objects)
+        assert response.status_code == 400
+        assert cause in response.json()["detail"]
+    assert pile.setups.count() == site.crusher.setups.count() == 1
+    with pytest.raises(BadInput, match="own scale"):
+        change_setup(pile, {"mm_per_px": 1})
+    with pytest.raises(BadInput, match="only particle sizes"):
+        create_stream(site.plant, "heap", ["mass"], "stockpile")
+
+
+def test_a_streams_marks_take_the_place_of_its_scale_and_are_another_view(site):
+    frame = site.send(rubble(1).image, stream=site.crusher)
+    drain()
+    before = answer_of(frame)
+    view = site.crusher.current_setup.view
+    path = f"streams/{site.crusher.pk}/viewpoint"
+
+    absurd = post(site, path, polygon=[[0, 0], [900, 0], [0, 90]])
+    saved = post(site, path, polygon=DIAMOND, rectangle=RECTANGLE, whole_past=True).json()
+
+    assert "outside the 320 x 320 image" in absurd.json()["detail"]
+    assert (saved["mm_per_px"], saved["polygon"], saved["rectangle"]) == (None, DIAMOND, RECTANGLE)
+    assert 0 < answer_of(frame).particles < before.particles
+    assert view["region"] == [None, None] != site.crusher.current_setup.view["region"]
+    outlines = site.api().get(f"/api/v1/frames/{frame.pk}/outlines/").json()
+    for particle in outlines["particles"]:
+        assert all(abs(x - 160) + abs(y - 160) < 154 for x, y in particle["polygon"])
+
+
+def test_an_agent_gets_the_marks_or_is_told_to_upgrade(site):
+    stream = site.crusher
+    objects = [ball(24), ball(24, y=250, width_px=50)]
+    post(site, f"streams/{stream.pk}/viewpoint", polygon=DIAMOND, known_objects=objects)
+    setup = Stream.objects.get(pk=stream.pk).current_setup
+
+    def fetched(**report):
+        post(site, f"streams/{stream.pk}/heartbeat", local=True, **report)
+        return site.api().get(f"/api/v1/setups/{setup.pk}/")
+
+    assert msgspec.convert(fetched(network=2).json(), SetupMessage).as_setup() == setup.camera
+    assert not setup.camera.objects_in_view
+    assert "Upgrade it" in fetched().json()["detail"]
