@@ -22,6 +22,7 @@ NAMES = (
     "bad_days_copper",
     "lumps",
     "hiding",
+    "viewpoints",
     "particles",
     "learning",
     "frame_speed",

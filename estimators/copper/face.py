@@ -50,8 +50,8 @@ def examine_face(region: Image, inside: Image | None = None) -> Face:
         defects = np.maximum(defects, tarnish)
     sound = 1 - defects
     if inside is not None:
-        sound &= inside
-        defects &= inside
+        sound = sound * inside
+        defects = defects * inside
     # A face without any sound metal gives the colour of all of it.
     return Face(np.array(cv2.mean(region, sound if sound.any() else inside)[:3]), defects)
 

@@ -60,7 +60,7 @@ class PlanePerspective(Perspective):
         to_mm = cv2.getPerspectiveTransform(
             corners.astype(np.float32), corners_mm.astype(np.float32)
         )
-        to_mm /= to_mm[2] @ (*centre, 1)
+        to_mm = to_mm / (to_mm[2] @ (*centre, 1))
 
         # Each corner's millimetres for a pixel, in the coarsest and in the finest direction.
         scales = np.linalg.svd([_jacobian(to_mm, corner) for corner in corners], compute_uv=False)
@@ -120,7 +120,7 @@ class SlopePerspective(Perspective):
         _, self._far = self._ordered(*far.centre.tolist())
         _, spacing_px = self._ordered(*step.tolist())
         for known in objects:
-            self._check_placing(known, abs(spacing_px))
+            self._check_placing(known, float(abs(spacing_px)))
         self.mm_per_px = far.mm_per_px
         self._slope = (far.mm_per_px / near.mm_per_px - 1) / spacing_px or LEAST_SLOPE
 

@@ -50,7 +50,7 @@ def volumes_in_load(
         # Leaving these out would make the curve too coarse: most of them are small.
         guessed_mm = SIZE_BY_DIAMETER * cells.unoutlined_px * mm_per_px
         guessed_mm = np.minimum(guessed_mm, particles.size_mm.max())
-        place_mm2 = frame_mm2 / max(np.count_nonzero(cells.cover != Cover.OUTSIDE), 1)
+        place_mm2 = frame_mm2 / max(int(np.count_nonzero(cells.cover != Cover.OUTSIDE)), 1)
         guessed_mm3 = place_mm2 * (THICKNESS_BY_SIZE * guessed_mm + depth_mm)
         size_mm = np.concatenate([size_mm, guessed_mm])
         volume_mm3 = np.concatenate([volume_mm3, guessed_mm3])

@@ -122,6 +122,7 @@ def shapes_of(cells: Cells, pixel_mm: tuple[float, float]) -> SeenShapes:
     covariance = (sum_xy / count - mean_x * mean_y) * cell_width_mm * cell_height_mm
     labels = cells.labels
     if cells.placement:
+        assert cells.is_outside is not None
         labels = np.where(cells.is_outside, np.int32(_OFF_FRAME), labels)
         # Rectifying makes the stones at the sides lean, which would make them read too narrow.
         cell_width_px, cell_height_px = cells.cell_px

@@ -48,7 +48,7 @@ def greys_of(region: Image, cells: Cells, is_resolved: Floats) -> Greys:
     inside = None
     if cells.is_outside is not None:
         inside = (~cells.is_outside.take(cell_rows, 0).take(cell_columns, 1)).view(np.uint8)
-        gaps &= inside
+        gaps = gaps * inside
     stones_or_all = stones if stones.any() else inside
     return Greys(grey, gaps, stone_grey=cv2.mean(grey, stones_or_all)[0] + 1, inside=inside)
 

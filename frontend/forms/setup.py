@@ -125,7 +125,7 @@ class StreamForm(CameraForm):
     field_order = ["name", "quantities", "kind", "material"]
 
 
-class OwnScaleForm(PageForm):
+class MarksForm(PageForm):
     known_objects = ParsedField(
         parse_objects,
         objects_text,
@@ -140,7 +140,13 @@ class OwnScaleForm(PageForm):
     )
 
 
-class SetupForm(OwnScaleForm, CameraForm):
+class OwnScaleForm(MarksForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["known_objects"].required = True
+
+
+class SetupForm(MarksForm, CameraForm):
     rectangle = ParsedField(
         Rectangle.parse,
         str,

@@ -21,6 +21,7 @@ from estimators.psd.particles import shapes_of
 from estimators.psd.polygons import Outlines
 from estimators.psd.quantity import PSD
 from estimators.simulation import moving_belt
+from estimators.simulation.faces import FACE
 from estimators.simulation.slant import SlantedCamera
 from tests.drawn_stones import picture_of
 from tests.pictures import face, film, rubble
@@ -113,7 +114,7 @@ def test_two_balls_give_other_balls_their_size_all_over_the_photo(seed):
 
 def test_a_slanted_photo_of_stones_reads_as_the_same_stones_from_above():
     from_above = rubble(1, side=480).image
-    camera = SlantedCamera(ImageSize(760, 560), 700, 350, tilt_deg=35)
+    camera = SlantedCamera(ImageSize(760, 620), 800, 400, tilt_deg=35)
     photo = camera.photograph(from_above, mm_per_px=0.6)
     print_edge = camera.rectangle(286, 286)
 
@@ -129,15 +130,16 @@ def test_what_lies_outside_a_polygon_changes_no_feature(quantity):
     image = rubble(2).image
     polygon = DIAMOND
     if quantity == "copper":
-        image = face(70).image
+        image = face(70)
         polygon = parse_polygon("130,52 198,120 130,188 62,120")
     other = image.copy()
     is_outside = outside_of(polygon, image)
     noise = np.random.default_rng(0).integers(0, 256, image.shape, np.uint8)
     if quantity == "copper":
-        is_outside[:, 200:] = False  # The cabinet's black level is read from the whole image.
+        # The cabinet's black level is read from the darkest of the whole image.
         noise = np.maximum(noise, image)
-        is_outside[:50] = is_outside[190:] = is_outside[:, :60] = False
+        is_outside &= ~outside_of(FACE.corners, image)
+        is_outside &= image[..., 1] > np.median(image[..., 1])
     other[is_outside] = noise[is_outside]
     setup = Setup(0.6, polygon=polygon)
 

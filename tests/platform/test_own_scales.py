@@ -45,6 +45,11 @@ def answer_of(frame):
     return frame.estimates.get(of_record=True).answer
 
 
+def passing_pct(frame):
+    answer = answer_of(frame)
+    return answer.value[list(answer.sieves_mm).index(22.4)]
+
+
 def test_a_photo_is_refused_until_it_has_a_scale_and_follows_a_mended_one(site, pile):
     frame = site.send(rubble(1).image, stream=pile)
     drain()
@@ -67,14 +72,14 @@ def test_photos_of_different_scales_and_sizes_make_one_sample(site, pile):
     far = site.send(rubble(2, side=256).image, "S1", MONDAY + timedelta(minutes=1), pile)
     site.lab("sample,sieve_mm,passing_pct\nS1,8,10\nS1,22.4,50\nS1,63,100")
     post(site, f"frames/{near.pk}/scale", known_objects=[ball(24)])
-    alone = Comparison.objects.get().answer
+    assert Comparison.objects.get().estimate[1] == pytest.approx(passing_pct(near), abs=0.1)
     post(site, f"frames/{far.pk}/scale", known_objects=[ball(48), ball(48, y=200, width_px=50)])
 
-    both = Comparison.objects.get().answer
+    both = Comparison.objects.get()
 
-    assert alone.particles == answer_of(near).particles
-    assert both.particles == answer_of(near).particles + answer_of(far).particles
-    assert answer_of(near).d50_mm < both.d50_mm < answer_of(far).d50_mm
+    assert both.frames == 2
+    # The far photo shows more than twice the mass.
+    assert passing_pct(far) < both.estimate[1] < (passing_pct(far) + passing_pct(near)) / 2
 
 
 def test_a_new_scale_outdates_a_correction_and_the_streams_sieves_still_reach_it(site, pile):

@@ -5,16 +5,22 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('frames', '0003_set_aside'),
-        ('streams', '0007_viewpoints'),
+        ("frames", "0003_set_aside"),
+        ("streams", "0007_viewpoints"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='frame',
-            name='own_setup',
-            field=models.ForeignKey(db_index=False, help_text='Of a hand-held photo that has its own scale.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='streams.setupversion'),
+            model_name="frame",
+            name="own_setup",
+            field=models.ForeignKey(
+                db_index=False,
+                help_text="Of a hand-held photo that has its own scale.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="streams.setupversion",
+            ),
         ),
     ]

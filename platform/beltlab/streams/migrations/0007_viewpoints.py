@@ -4,40 +4,51 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('streams', '0006_reference_piece'),
+        ("streams", "0006_reference_piece"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='setupversion',
-            name='known_objects',
-            field=models.JSONField(blank=True, help_text='Balls or rulers, likewise.', null=True),
+            model_name="setupversion",
+            name="known_objects",
+            field=models.JSONField(blank=True, help_text="Balls or rulers, likewise.", null=True),
         ),
         migrations.AddField(
-            model_name='setupversion',
-            name='made_by',
+            model_name="setupversion",
+            name="made_by",
             field=models.CharField(blank=True, help_text="Of a photo's own.", max_length=255),
         ),
         migrations.AddField(
-            model_name='setupversion',
-            name='objects_in_view',
-            field=models.BooleanField(default=False, help_text="They lie in the image. The set-up is then one photo's own."),
+            model_name="setupversion",
+            name="objects_in_view",
+            field=models.BooleanField(
+                default=False,
+                help_text="They lie in the image. The set-up is then one photo's own.",
+            ),
         ),
         migrations.AddField(
-            model_name='setupversion',
-            name='polygon',
-            field=models.JSONField(blank=True, help_text='The region, in place of roi.', null=True),
+            model_name="setupversion",
+            name="polygon",
+            field=models.JSONField(blank=True, help_text="The region, in place of roi.", null=True),
         ),
         migrations.AddField(
-            model_name='setupversion',
-            name='rectangle',
-            field=models.JSONField(blank=True, help_text='For scale and perspective.', null=True),
+            model_name="setupversion",
+            name="rectangle",
+            field=models.JSONField(blank=True, help_text="For scale and perspective.", null=True),
         ),
         migrations.AlterField(
-            model_name='stream',
-            name='kind',
-            field=models.CharField(choices=[('belt', "Belt: a sample's frames show different material, and add up"), ('bench', "Bench: a sample's frames show the same material, and are averaged"), ('cabinet', 'Light cabinet: cut faces under a fixed lamp'), ('stockpile', 'Stockpile: hand-held photos, each with a ball or a ruler in it')], default='belt', max_length=10),
+            model_name="stream",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("belt", "Belt: a sample's frames show different material, and add up"),
+                    ("bench", "Bench: a sample's frames show the same material, and are averaged"),
+                    ("cabinet", "Light cabinet: cut faces under a fixed lamp"),
+                    ("stockpile", "Stockpile: hand-held photos, each with a ball or a ruler in it"),
+                ],
+                default="belt",
+                max_length=10,
+            ),
         ),
     ]
