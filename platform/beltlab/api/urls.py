@@ -25,6 +25,7 @@ urlpatterns = [
     path("frames/<int:pk>/outlines/", frames.FrameOutlines.as_view()),
     path("streams/<int:pk>/viewpoint/", viewpoints.StreamViewpoint.as_view()),
     path("frames/<int:pk>/scale/", viewpoints.FrameScale.as_view()),
+    path("frames/<int:pk>/corrections/", frames.FrameCorrections.as_view()),
     path("frames/<int:pk>/set-aside/", frames.SettingAside.as_view()),
     path("frames/<int:pk>/bring-back/", frames.BringingBack.as_view()),
     path("streams/<int:pk>/set-aside-frames/", frames.SetAsideFrames.as_view()),
