@@ -91,7 +91,7 @@ def briefly(result: Reading | LabResult, plant: Plant) -> str:
 @register.filter
 def region_key(frame: Frame) -> str:
     """Name what decides a frame's region, so that a browser's copy of it is never outdated."""
-    return str(frame.stream.setup_at(frame.captured_at).pk)
+    return str(frame.setup.pk)
 
 
 @register.filter

@@ -224,14 +224,23 @@ class Setup:
 
         With a perspective it is rectified, so that `pixel_mm` holds all over it. See `Placement`.
         """
-        placement = self.for_image(image).placement
+        placement = self._placement_in(image)
         if placement:
-            if ImageSize.of(image) != (self.image_size or ImageSize.of(image)):
-                raise BadInput(f"The region's marks are for images of {self.image_size} pixels.")
             return placement.cut(image)
         if self.roi:
             return self.roi.cut(image, "region")
         return image
+
+    def region_to_show(self, image: Image) -> Image:
+        """Cut out the same for people, who must see a ball, and no mirror image in its place."""
+        placement = self._placement_in(image)
+        return placement.cut_to_show(image) if placement else self.region(image)
+
+    def _placement_in(self, image: Image) -> Placement | None:
+        sized = self.for_image(image)
+        if sized.placement and sized.image_size != ImageSize.of(image):
+            raise BadInput(f"The region's marks are for images of {self.image_size} pixels.")
+        return sized.placement
 
     @property
     def pixel_mm(self) -> tuple[float, float] | None:

@@ -97,8 +97,12 @@ class KnownObject(Struct, frozen=True, forbid_unknown_fields=True):
         return f"{self.kind} {polygon_text(self.ends)} {self.size_mm:g}"
 
     @property
+    def length_px(self) -> float:
+        return math.dist(*self.ends)
+
+    @property
     def mm_per_px(self) -> float:
-        return self.size_mm / math.dist(*self.ends)
+        return self.size_mm / self.length_px
 
     @property
     def centre(self) -> Floats:

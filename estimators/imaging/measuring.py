@@ -9,7 +9,6 @@ from estimators.errors import BadInput, Refusal
 from estimators.files.packing import pack
 from estimators.imaging.camera import Setup
 from estimators.imaging.gate import ImageTrouble, fault_in
-from estimators.psd.cells import Cells
 from estimators.quantities import QUANTITIES
 from estimators.values.arrays import Image
 from estimators.values.features import Features
@@ -65,8 +64,9 @@ def measure_frame(
     if with_picture:
         from estimators.imaging.drawing import picture
 
-        shown = camera.region(image) if cells else image
-        jpeg = picture(shown, PICTURE_SIDE_PX, cells, camera.mm_per_px)
+        shown = camera.region_to_show(image) if cells else image
+        mm_per_px = camera.pixel_mm[0] if camera.pixel_mm else None
+        jpeg = picture(shown, PICTURE_SIDE_PX, cells, mm_per_px)
     trouble = fault.trouble if fault else ImageTrouble.NONE
     return Measurement(features, refusals, trouble.value, jpeg)
 

@@ -19,6 +19,8 @@ from estimators.values.arrays import Floats, Image, Integers, Labels
 LEAST_NEARNESS = 0.5
 MOST_NEARNESS = 8
 """Of any part of the region, against the farthest mark."""
+MOST_DOUBT = 0.15
+"""At any corner of the region. See `Perspective.doubt`."""
 LONGEST_SIDE_PX = 16_000
 MOST_PIXELS = 50_000_000
 MOST_SUPERSAMPLED_PIXELS = 8_000_000
@@ -53,22 +55,12 @@ class Placement:
         self.size = self._box_size
         """Of the region's picture."""
         if perspective:
+            _check_reach(perspective, border)
             self._lay_out(perspective)
         if cv2.contourArea(border.astype(np.float32)) < LEAST_INSIDE * np.prod(self._box_size):
             raise BadInput("The polygon is too thin. Draw it round the load's whole width.")
 
     def _lay_out(self, perspective: Perspective) -> None:
-        nearness = perspective.nearness(*self._border.T)
-        if nearness.min() < LEAST_NEARNESS:
-            raise BadInput(
-                "By these marks the region reaches the horizon, or over twice as far as the "
-                "farthest mark. Check the marks, or draw a polygon that leaves the far part out."
-            )
-        if nearness.max() > MOST_NEARNESS:
-            raise BadInput(
-                f"By these marks a part of the region is over {MOST_NEARNESS} times as near as the "
-                "farthest mark. Check the marks, or draw a polygon that leaves the near part out."
-            )
         # The sides may be bent.
         along_sides = np.linspace(self._border, np.roll(self._border, 1, axis=0), POINTS_A_SIDE)
         points = np.column_stack(perspective.rectified(*along_sides.reshape(-1, 2).T))
@@ -107,11 +99,18 @@ class Placement:
         pixels = picture.reshape(np.prod(self._box_size), -1)
         outside, mirrored = self._mirror
         pixels[outside] = pixels[mirrored]
+        return self._rectified(picture, cv2.BORDER_REFLECT)
+
+    def cut_to_show(self, image: Image) -> Image:
+        """Make it for people: with what really lies outside, and black where the box ends."""
+        return self._rectified(image[self.box], cv2.BORDER_CONSTANT)
+
+    def _rectified(self, picture: Image, border_mode: int) -> Image:
         if self.perspective is None:
             return picture
         if picture.ndim == 2:
-            return self._rectified_labels(picture, cv2.BORDER_REFLECT)
-        fine = cv2.remap(picture, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+            return self._rectified_labels(picture, border_mode)
+        fine = cv2.remap(picture, *self._maps, cv2.INTER_LINEAR, borderMode=border_mode)
         return cv2.resize(fine, self.size, interpolation=cv2.INTER_AREA)
 
     def put_back(self, labels: Labels, size: ImageSize) -> Labels:
@@ -232,6 +231,28 @@ class Placement:
             corners = ((polygon - self._corner - 0.5) * 2**SUBPIXEL_BITS).round().astype(np.int32)
             cv2.fillPoly(inside, [corners], color=(level,), shift=SUBPIXEL_BITS)
         return inside
+
+
+def _check_reach(perspective: Perspective, border: Floats) -> None:
+    """Raise `BadInput` unless the marks give a sound scale at each corner of the region."""
+    nearness = perspective.nearness(*border.T)
+    if nearness.min() < LEAST_NEARNESS:
+        raise BadInput(
+            "By these marks the region reaches the horizon, or over twice as far as the "
+            "farthest mark. Check the marks, or draw a polygon that leaves the far part out."
+        )
+    if nearness.max() > MOST_NEARNESS:
+        raise BadInput(
+            f"By these marks a part of the region is over {MOST_NEARNESS} times as near as the "
+            "farthest mark. Check the marks, or draw a polygon that leaves the near part out."
+        )
+    doubt = perspective.doubt(*border.T).max()
+    if not doubt <= MOST_DOUBT:
+        raise BadInput(
+            f"The marks span too little of the region: a slight slip would change sizes at its "
+            f"edge by {100 * doubt:.0f} %, and {100 * MOST_DOUBT:.0f} % is the limit. Spread them "
+            "from near to far, or draw a polygon closer round them."
+        )
 
 
 def _centres(grid: ImageSize, origin: Floats, step_px: float) -> tuple[Floats, Floats]:

@@ -47,9 +47,10 @@ def train_from_labels(
     request: TrainingRequest, labels: LabelsFile, progress: TrainingProgress = SILENT
 ) -> TrainingResult:
     # The model remembers the labels file's scale only if all its photos have the same.
+    # A ball that lies in them is no part of the next photo.
     first = labels.photos[0]
     are_alike = all(photo.own_setup == first.own_setup for photo in labels.photos)
-    typical_photo = first if are_alike else None
+    typical_photo = first if are_alike and not first.known_objects else None
     setup = setup_for(request.camera, typical_photo, request.start or Setup())
     # Cut-outs and outlined crops have any size at one scale.
     least_share = 1 if request.kind in (SEGMENTER, PARTICLES.name) else CAMERA_SIZE_SHARE

@@ -61,7 +61,7 @@ def period(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 def _setups_during(stream: Stream, start: datetime, end: datetime) -> list[SetupVersion]:
     """List the set-up at the start, and those after each change before the end."""
     times = [start]
-    for valid_from, valid_until in stream.setups.values_list("valid_from", "valid_until"):
+    for valid_from, valid_until in stream.camera_setups.values_list("valid_from", "valid_until"):
         for time in (valid_from, valid_until):
             if time and start < time < end:
                 times.append(time)

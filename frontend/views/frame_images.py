@@ -29,8 +29,8 @@ def preview(request: HttpRequest, access: Access, pk: int, side_px: int) -> Http
     def make_jpeg() -> bytes:
         return picture(frame.pixels(), side_px)
 
-    setup = frame.stream.setup_at(frame.captured_at)
-    jpeg = cache.get_or_set(f"preview:{frame.sha256}:{setup.pk}:{side_px}", make_jpeg, HOUR_S)
+    key = f"preview:{frame.sha256}:{frame.setup.pk}:{side_px}"
+    jpeg = cache.get_or_set(key, make_jpeg, HOUR_S)
     return HttpResponse(jpeg, "image/jpeg")
 
 

@@ -15,7 +15,6 @@ from beltlab.estimates.corrections import revisions_of
 from beltlab.estimates.outlines import OutlinedFrame
 from beltlab.estimates.stored_features import is_rescaled
 from beltlab.frames.models import Frame
-from beltlab.frames.own_scale import may_have_own_scale
 from beltlab.quality.models import Comparison
 from beltlab.reports.curve_tables import one_sample
 from beltlab.spreadsheets import FORMATS
@@ -26,6 +25,7 @@ from frontend.forms.fields import reason_in
 from frontend.gallery import gallery_context
 from frontend.pages import answer_poll, page
 from frontend.shown_estimates import shown_curve, shown_estimate
+from frontend.views.own_scale import own_scale_context
 
 FRAMES_A_PAGE = 48
 
@@ -58,9 +58,8 @@ def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
         "comparisons": Comparison.objects.filter(sample__links__frame=frame, stream=frame.stream),
         "is_rescaled": any(is_rescaled(estimate) for estimate in estimates),
         "may_set_aside": access.may(Action.CONFIGURE, frame.stream.plant_id),
-        "may_set_scale": may_have_own_scale(frame)
-        and access.may(Action.SEND_FRAMES, frame.stream.plant_id),
     }
+    context |= own_scale_context(access, frame)
     if frame.image and frame.stream.has_outlines:
         context |= _corrections_context(request, access, frame)
     return render(request, "frame.html", context)

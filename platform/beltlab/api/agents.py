@@ -138,16 +138,17 @@ class Heartbeat(TenantView):
         return Response(msgspec.to_builtins(answer))
 
 
+def _has_first_agent(stream: Stream) -> bool:
+    """Tell whether it is that of Beltlab 0.1, which knows no marks and only the first network."""
+    return bool(link_of(stream).agent_report.get("network") == FIRST_NETWORK)
+
+
 class AgentSetup(TenantView):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """A version of a stream's set-up, with its files in base64."""
         version = self.access.get(SetupVersion, pk, Action.SEND_FRAMES)
         camera = version.camera
-        # The agent of Beltlab 0.1 reports no network, and knows no marks.
-        if (
-            camera.has_marks
-            and link_of(version.stream).agent_report.get("network") == FIRST_NETWORK
-        ):
+        if camera.has_marks and _has_first_agent(version.stream):
             return Response({"detail": TOO_OLD_FOR_MARKS}, HTTPStatus.CONFLICT)
         return Response(msgspec.to_builtins(SetupMessage.from_setup(camera)))

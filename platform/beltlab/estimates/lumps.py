@@ -75,7 +75,7 @@ def stone_and_limit_of(estimate: Estimate) -> StoneAndLimit | None:
 
 
 def report_lumps(first_estimates: Sequence[Estimate], stored: StoredFeatures) -> None:
-    """Note and announce the lumps in frames that are estimated for the first time.
+    """Note and announce the lumps in frames that are estimated for the first time at a scale.
 
     The caller holds the stream's lock.
     """
@@ -110,6 +110,17 @@ def _report_lump(frame: Frame, size_mm: float, limit_mm: float) -> None:
         # them, and an agent that measures in the plant is asked for them.
         Frame.objects.filter(pk=frame.pk).update(pinned=True)
     lump.save()
+
+
+def withdraw_lump(frame: Frame) -> None:
+    """Delete the frame's lump, if it has one, and end an alert that had no other."""
+    lump = Lump.objects.filter(frame=frame).select_related("alert").first()
+    if lump is None:
+        return
+    alert = lump.alert
+    lump.delete()
+    if alert.ended_at is None and not alert.lumps.exists():
+        end_episode(alert.kind, alert.subject)
 
 
 def _alert_for(lump: Lump) -> Alert:

@@ -12,7 +12,7 @@ from itertools import product
 
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.checked_features import check_for, load_checked
-from beltlab.estimates.lumps import report_lumps
+from beltlab.estimates.lumps import report_lumps, withdraw_lump
 from beltlab.estimates.measuring import Needs, can_gain_appearance, measure
 from beltlab.estimates.models import Estimate, FrameFeatures, of_record
 from beltlab.estimates.rollups import mark_stale
@@ -21,6 +21,7 @@ from beltlab.events import EstimatesOutdated, EstimatesRecorded, announce
 from beltlab.frames.models import Frame
 from beltlab.frames.own_scale import follow_stream
 from beltlab.jobs.kinds import Commit
+from beltlab.lab.models import Sample
 from beltlab.lab.windows import windows_around
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
@@ -76,8 +77,10 @@ def _record(stream_id: int, frame_ids: list[int], stored: StoredFeatures | None)
     _delete_same_beside_the_record(frames, changes.new)
     Estimate.objects.bulk_create(changes.new)
 
+    for estimate in changes.rescaled:
+        _outdate_what_the_scale_gave(estimate.frame)
     if stored is not None:
-        report_lumps(changes.first, stored)
+        report_lumps(changes.first + changes.rescaled, stored)
     mark_stale(stream, [estimate.captured_at for estimate in changes.new])
     announce(EstimatesOutdated(stream.pk, changes.unmeasured_frame_ids, stream.has_outlines))
     windows = windows_around(stream, [frame.captured_at for frame in frames])
@@ -89,6 +92,16 @@ def _record(stream_id: int, frame_ids: list[int], stored: StoredFeatures | None)
     )
 
 
+def _outdate_what_the_scale_gave(frame: Frame) -> None:
+    """Withdraw a photo's lump, and mark as outdated the models that have learnt from its sample."""
+    withdraw_lump(frame)
+    for sample in Sample.objects.filter(links__frame=frame, results__isnull=False).distinct():
+        reason = f"Frame {frame.pk} was marked."
+        sample.changes.create(
+            what="A photo got a new scale.", changed_by=frame.setup.made_by, reason=reason
+        )
+
+
 @dataclass
 class _Changes:
     """What is to be written for some frames of one stream."""
@@ -96,6 +109,8 @@ class _Changes:
     new: list[Estimate] = field(default_factory=list)
     first: list[Estimate] = field(default_factory=list)
     """Those of the new ones that replace none."""
+    rescaled: list[Estimate] = field(default_factory=list)
+    """Those whose photos have been given a scale of their own, or another one."""
     replaced_ids: list[int] = field(default_factory=list)
     unmeasured_frame_ids: set[int] = field(default_factory=set)
     """The stream was changed while these were being measured."""
@@ -141,6 +156,8 @@ def _work_out_changes(
             changes.replaced_ids.append(old.pk)
         else:
             changes.first.append(new)
+        if old and frame.own_setup_id and old.setup.optics != setup.optics:
+            changes.rescaled.append(new)
     return changes
 
 

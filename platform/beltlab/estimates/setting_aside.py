@@ -9,8 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from beltlab.accounts.audit import audit
-from beltlab.alerts.episodes import end_episode
-from beltlab.estimates.models import Lump
+from beltlab.estimates.lumps import withdraw_lump
 from beltlab.estimates.rollups import mark_stale
 from beltlab.events import FramesArrived, Urgency, announce
 from beltlab.frames.capture import is_possible
@@ -81,18 +80,7 @@ def _lock_and_refresh(frame: Frame) -> None:
 def _withdraw(frame: Frame) -> None:
     frame.estimates.filter(of_record=True).update(of_record=False)
     mark_stale(frame.stream, [frame.captured_at])
-    _withdraw_lump(frame)
+    withdraw_lump(frame)
     reason = f"Frame {frame.pk} was set aside: {frame.set_aside_reason}"
     take_from_samples(frame.stream, [frame], frame.set_aside_by, reason)
     CameraLink.objects.filter(picture_of=frame).update(picture=b"", picture_of=None)
-
-
-def _withdraw_lump(frame: Frame) -> None:
-    """Delete the frame's lump, if it has one, and end an alert that had no other."""
-    lump = Lump.objects.filter(frame=frame).select_related("alert").first()
-    if lump is None:
-        return
-    alert = lump.alert
-    lump.delete()
-    if alert.ended_at is None and not alert.lumps.exists():
-        end_episode(alert.kind, alert.subject)

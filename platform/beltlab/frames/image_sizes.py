@@ -58,7 +58,7 @@ def _size_of(frame: Frame) -> ImageSize | None:
     if frame.image_size or not frame.image:
         return frame.image_size
     try:
-        return size_of(frame.read(), frame.stream.setup_at(frame.captured_at).decoding)
+        return size_of(frame.read(), frame.setup.decoding)
     except (BadInput, FileNotFoundError):
         return None
 

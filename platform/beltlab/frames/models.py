@@ -156,7 +156,7 @@ class Frame(TenantModel):
 
     def pixels(self) -> Image:
         """Decode the image under the set-up of its time, to be shown even if it is refused."""
-        return decode(self.read(), self.stream.setup_at(self.captured_at).decoding, strict=False)
+        return decode(self.read(), self.setup.decoding, strict=False)
 
 
 class CameraLink(TenantModel):

@@ -24,8 +24,9 @@ OWN_FIELDS = (*IN_PIXELS, "mm_per_px_along", "image_size", "objects_in_view")
 
 
 def may_have_own_scale(frame: Frame) -> bool:
-    """Tell whether it has an image of stones, and its camera gives it no scale."""
-    if not frame.image or not frame.stream.has_outlines:
+    """Tell whether it has an image that is only sized, and its camera gives it no scale."""
+    # A model of mass has learnt the stream's own region.
+    if not frame.image or not frame.stream.is_only_sized:
         return False
     return bool(frame.own_setup_id) or frame.setup.camera_without_files.pixel_mm is None
 
@@ -36,7 +37,8 @@ def set_own_scale(
     """Set or mend it, and have the frame estimated again. A repeat changes nothing."""
     if not may_have_own_scale(frame):
         raise BadInput(
-            "Only a stored photo of stones, on a stream without a scale, can have its own. "
+            "Only a stored photo on a stream of particle size alone, and without a scale, "
+            "can have its own. "
             "Send hand-held photos to a stream of the kind 'stockpile'."
         )
     if not objects:

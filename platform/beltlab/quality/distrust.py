@@ -148,7 +148,7 @@ class TrustHistory:
         """When a version went live, a set-up began or ceased to hold, or a check was made."""
         live = self._stream.deployments.filter(quantity=self._quantity, role=Deployment.Role.LIVE)
         times = list(live.values_list("starts_at", flat=True))
-        for validity in self._stream.setups.values_list("valid_from", "valid_until"):
+        for validity in self._stream.camera_setups.values_list("valid_from", "valid_until"):
             times += [time for time in validity if time]
         if self._is_content:
             times += self._stream.checks.values_list("taken_at", flat=True)

@@ -80,7 +80,7 @@ def create_stream(
 
 
 def _check_quantities(stream: Stream) -> None:
-    if stream.is_hand_held and not all(quantity.is_curve for quantity in stream.measured):
+    if stream.is_hand_held and not stream.is_only_sized:
         raise BadInput("Hand-held photos of a stockpile give only particle sizes.")
 
 
@@ -144,7 +144,7 @@ def _has_scale(values: dict[str, Any]) -> bool:
 def _only_fills_in(stream: Stream, before: dict[str, Any], after: dict[str, Any]) -> bool:
     filled_in = dict(before)
     # A perspective changes the picture, which matters to all that needs no scale.
-    if not _has_scale(before) and all(quantity.is_curve for quantity in stream.measured):
+    if not _has_scale(before) and stream.is_only_sized:
         filled_in |= {name: after[name] for name in WAYS_TO_SCALE}
     for name in FILLED_IN_LATER:
         if not before[name]:

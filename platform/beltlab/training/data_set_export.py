@@ -5,6 +5,9 @@ import zipfile
 from pathlib import Path
 from typing import IO
 
+from django.utils import timezone
+
+from beltlab.frames.models import Frame
 from beltlab.lab.pairs import Pair
 from beltlab.streams.models import Stream
 from beltlab.training.datasets import training_pairs
@@ -52,7 +55,17 @@ def _why_not_labelled(pair: Pair) -> str:
         return "its mass is a total over the belt, and a labels file gives one for each image"
     if not any(frame.image for frame in pair.frames):
         return "its images are not stored"
+    if not all(_fits_the_command(frame) for frame in pair.frames):
+        return "it was measured under another polygon or perspective than today's"
     return ""
+
+
+def _fits_the_command(frame: Frame) -> bool:
+    """Tell whether the command's marks, which overrule any row, are right for the frame."""
+    in_command = frame.stream.setup_at(timezone.now()).optics.marks
+    if frame.own_setup_id:
+        return not in_command
+    return frame.setup.optics.marks == in_command
 
 
 def _add_images(archive: zipfile.ZipFile, pair: Pair) -> list[LabelsRow]:

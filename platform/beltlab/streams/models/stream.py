@@ -90,6 +90,11 @@ class Stream(TenantModel):
         return any(quantity.is_curve for quantity in self.measured)
 
     @property
+    def is_only_sized(self) -> bool:
+        """Whether it measures nothing but particle size."""
+        return all(quantity.is_curve for quantity in self.measured)
+
+    @property
     def content(self) -> Quantity | None:
         """The content that it measures, such as copper, if there is one."""
         for quantity in self.measured:
@@ -112,6 +117,11 @@ class Stream(TenantModel):
     def setup_at(self, time: datetime) -> "SetupVersion":
         """Find the set-up that says, as far as is known today, how the camera stood then."""
         return next(setup for setup in self._setups if setup.holds_at(time))
+
+    @property
+    def camera_setups(self) -> "models.QuerySet[SetupVersion]":
+        """Its set-ups, without those that are one photo's own."""
+        return self.setups.filter(objects_in_view=False)
 
     @property
     def current_setup(self) -> "SetupVersion":
@@ -158,7 +168,7 @@ class Stream(TenantModel):
     @cached_property
     def _setups(self) -> list["SetupVersion"]:
         """By precedence: those for a stated period before those without an end; newest first."""
-        newest_first = self.setups.filter(objects_in_view=False).order_by("-pk")
+        newest_first = self.camera_setups.order_by("-pk")
         return sorted(newest_first, key=lambda setup: setup.valid_until is None)
 
     @cached_property
