@@ -55,6 +55,17 @@ def test_a_model_remembers_its_polygon_until_a_box_takes_its_place(beltlab, tmp_
     assert answer() != answer("--roi", "0,0,200,150")
 
 
+def test_a_model_does_not_remember_the_ball_of_its_photos(beltlab, tmp_path):
+    truth = {"known_objects": f"ball {BALL}", "passing_8": 10, "passing_22.4": 70}
+    rows = [{"image": save(f"{seed}.png", rubble(seed).image)} | truth for seed in range(4)]
+    labels = write_labels(tmp_path / "labels.csv", rows)
+    assert beltlab("train", "psd", labels, "--out", "model").status == 0
+
+    (line,) = beltlab("estimate", "psd", "1.png", "--model", "model", "--json").lines
+
+    assert "no scale" in line["reason"]
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -1,6 +1,7 @@
 """Polygons, perspectives and known objects, on scenes whose sizes are known."""
 
 import cv2
+import msgspec
 import numpy as np
 import pytest
 
@@ -20,6 +21,7 @@ from estimators.psd.model import UNCALIBRATED, CurveModel
 from estimators.psd.particles import shapes_of
 from estimators.psd.polygons import Outlines
 from estimators.psd.quantity import PSD
+from estimators.quantities import QUANTITIES
 from estimators.simulation import moving_belt
 from estimators.simulation.faces import FACE
 from estimators.simulation.slant import SlantedCamera
@@ -89,7 +91,8 @@ def test_a_rectangle_gives_flat_discs_their_size_from_any_slant_and_any_first_co
 @pytest.mark.parametrize("seed", range(8))
 def test_two_balls_give_other_balls_their_size_all_over_the_photo(seed):
     rng = np.random.default_rng(seed)
-    camera = random_camera(rng)
+    is_sideways = seed % 4 == 3  # A camera that looks across the belt.
+    camera = SlantedCamera(SIZE, 1000, 2000, 35 + seed) if is_sideways else random_camera(rng)
     mm_per_px = camera.distance_mm / camera.focal_px
     sizes_mm = rng.uniform(60, 90, len(PLACES_PX)) * mm_per_px
     known = [camera.ball(rng.uniform(260, 300), 170, 70 * mm_per_px)]
@@ -99,9 +102,9 @@ def test_two_balls_give_other_balls_their_size_all_over_the_photo(seed):
     for label, ball in enumerate(stones + known, 1):
         paint(labels, ring(ball.centre, ball.size_mm / ball.mm_per_px), label)
     size = SIZE
-    if seed % 4 == 3:  # A camera that looks across the belt.
+    if is_sideways:
         labels, size = labels.T.copy(), SIZE.turned
-        known = [camera.ball(450, y, 60 * mm_per_px) for y in (220, 480)]
+        known = [camera.ball(450, y, 60 * mm_per_px) for y in (170, 520)]
         known = [type(k)(k.kind, tuple(end[::-1] for end in k.ends), k.size_mm) for k in known]
         labels[labels > len(stones)] = 0
 
@@ -110,6 +113,16 @@ def test_two_balls_give_other_balls_their_size_all_over_the_photo(seed):
     # The two that give the scale are not among them.
     assert shapes.width_mm == pytest.approx(sizes_mm, rel=0.025)
     assert shapes.length_mm == pytest.approx(sizes_mm, rel=0.025)
+
+
+def test_two_balls_far_apart_across_the_photo_leave_the_horizon_level():
+    camera = SlantedCamera(SIZE, 1000, 1000, tilt_deg=30)
+    known = (camera.ball(100, 200, 70), camera.ball(800, 520, 70))
+    perspective = Setup(known_objects=known, image_size=SIZE).placement.perspective
+
+    for x, y in PLACES_PX:
+        found = perspective.mm_per_px / perspective.nearness(x, y)
+        assert found == pytest.approx(camera.ball(x, y, 70).mm_per_px, rel=0.001)
 
 
 def test_a_slanted_photo_of_stones_reads_as_the_same_stones_from_above():
@@ -123,6 +136,14 @@ def test_a_slanted_photo_of_stones_reads_as_the_same_stones_from_above():
 
     rectified = d50_mm(photo, Setup(polygon=print_edge.corners, rectangle=print_edge))
     assert rectified == pytest.approx(d50_mm(from_above, Setup(0.6)), rel=0.05)
+
+
+def leaves(value):
+    if isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from leaves(part)
+    else:
+        yield value
 
 
 @pytest.mark.parametrize("quantity", ["psd", "mass", "copper"])
@@ -143,10 +164,13 @@ def test_what_lies_outside_a_polygon_changes_no_feature(quantity):
     other[is_outside] = noise[is_outside]
     setup = Setup(0.6, polygon=polygon)
 
-    measured = measure_frame(image, setup, [quantity])
+    def numbers(image):
+        packed = measure_frame(image, setup, [quantity]).features[quantity]
+        features = QUANTITIES[quantity].unpack(packed)
+        return list(leaves(msgspec.to_builtins(features, enc_hook=lambda array: array.tolist())))
 
-    assert measured.features
-    assert measure_frame(other, setup, [quantity]) == measured
+    # The last bit of a sum depends on where its array lies in memory.
+    assert numbers(other) == pytest.approx(numbers(image), rel=1e-5, abs=1e-7)
 
 
 def test_stones_are_cut_at_the_polygon_and_the_rest_is_neither_belt_nor_load():
@@ -256,6 +280,9 @@ def test_photos_of_different_scales_are_mixed_by_mass():
         ("known_objects", "ball 10,50 30,50 90; ball 10,600 110,600 90", "would differ"),
         ("known_objects", "ball 10,400 40,400 90; ball 10,600 90,600 90", "horizon"),
         ("known_objects", "ruler 10,10 10,90 90; ruler 10,600 90,600 90", "across the view"),
+        ("known_objects", "ball 10,300 70,300 90; ball 700,310 763,310 90", "side by side"),
+        ("known_objects", "ball 400,40 420,40 90; ball 400,90 421,90 90", "span too little"),
+        ("rectangle", "400,300 440,300 440,340 400,340 100 100", "span too little"),
         ("known_objects", "ball 1,1 30,1 9;" * 3, "no more"),
     ],
 )

@@ -1,21 +1,33 @@
 """A stream's polygon and perspective, and hand-held photos with their own scale."""
 
+import zipfile
 from datetime import timedelta
 
 import msgspec
+import numpy as np
+import PIL.ExifTags
+import PIL.Image
 import pytest
+from django.core.files.base import ContentFile
+from django.utils import timezone
 
 from beltlab.accounts.models import Role
 from beltlab.agent_messages import SetupMessage
+from beltlab.alerts.models import Alert
 from beltlab.estimates.corrections import latest_of, save_correction
+from beltlab.estimates.models import Lump
 from beltlab.estimates.outlines import OutlinedFrame
+from beltlab.frames.intake import receive
 from beltlab.frames.models import Frame
+from beltlab.lab.models import SampleChange
 from beltlab.quality.models import Comparison
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import change_setup, create_stream
+from beltlab.training.data_set_export import data_set
 from estimators.errors import BadInput
 from estimators.psd.editing import Edit, Tool
-from tests.pictures import rubble
+from tests.lumpy import run_batch
+from tests.pictures import encoded, rubble
 from tests.plants import MONDAY, drain
 
 DIAMOND = [[160, 10], [310, 160], [160, 310], [10, 160]]
@@ -103,14 +115,73 @@ def test_a_new_scale_outdates_a_correction_and_the_streams_sieves_still_reach_it
     assert outlined().key != key
 
 
+def test_a_samples_photos_show_as_one_curve_without_a_lab(site, pile):
+    near = site.send(rubble(1).image, "S1", stream=pile)
+    far = site.send(rubble(2, side=256).image, "S1", MONDAY + timedelta(minutes=1), pile)
+    post(site, f"frames/{near.pk}/scale", known_objects=[ball(24)])
+    page = site.browser().get(f"/frames/{near.pk}/")
+    assert "from 1 of its photos" in page.text
+    assert page.context["photo_sample"].left_out == [far]
+
+    post(site, f"frames/{far.pk}/scale", known_objects=[ball(48)])
+
+    both = site.browser().get(f"/frames/{near.pk}/").context["photo_sample"].answer
+    assert both.particles == answer_of(near).particles + answer_of(far).particles
+    assert answer_of(near).d50_mm < both.d50_mm < answer_of(far).d50_mm
+
+
+def test_a_mended_scale_reaches_the_lump_the_comparison_and_what_was_learnt(site, pile):
+    run_batch(site, stream=pile)
+    frame = site.send(rubble(1).image, "S1", timezone.now(), pile)
+    post(site, f"frames/{frame.pk}/scale", known_objects=[ball(480)])
+    assert Lump.objects.get().size_mm == pytest.approx(answer_of(frame).largest_mm, rel=0.01)
+    site.lab("sample,sieve_mm,passing_pct\nS1,8,10\nS1,22.4,50\nS1,63,100")
+    drain()
+    assert not SampleChange.objects.exists()
+
+    post(site, f"frames/{frame.pk}/scale", known_objects=[ball(24)])
+
+    assert not Lump.objects.exists()
+    assert Alert.objects.get(kind=Alert.Kind.LUMP).ended_at
+    assert Comparison.objects.get().estimate[1] == pytest.approx(passing_pct(frame), abs=0.1)
+    assert "new scale" in SampleChange.objects.get().what
+
+
+def test_marks_count_from_the_corner_of_the_upright_photo(site, pile):
+    upright = rubble(1).image[:, :240]
+    exif = PIL.Image.Exif()
+    exif[PIL.ExifTags.Base.Orientation] = 6
+    turned = ContentFile(encoded(np.rot90(upright), exif=exif), "turned.png")
+    frames = [receive(pile, turned, MONDAY, "")[0], site.send(upright, stream=pile)]
+    for frame in frames:
+        post(site, f"frames/{frame.pk}/scale", known_objects=[ball(24), ball(24, 280, 50)])
+
+    assert answer_of(frames[0]).value == pytest.approx(answer_of(frames[1]).value, abs=0.1)
+
+
+def test_a_data_set_gives_no_photo_the_marks_of_another(site, pile):
+    for stream, code in ((pile, "S1"), (site.crusher, "S2")):
+        frame = site.send(rubble(1).image, code, stream=stream)
+        post(site, f"frames/{frame.pk}/scale", known_objects=[ball(24)])
+        site.lab(f"sample,sieve_mm,passing_pct\n{code},8,10\n{code},22.4,50\n{code},63,100")
+    post(site, f"streams/{site.crusher.pk}/viewpoint", rectangle=RECTANGLE)
+
+    with data_set(Stream.objects.get(pk=pile.pk), "psd", None) as file:
+        assert b"ball 100,60 140,60 24" in zipfile.ZipFile(file).read("labels.csv")
+    with pytest.raises(BadInput, match="another polygon or perspective"):
+        data_set(Stream.objects.get(pk=site.crusher.pk), "psd", None)
+
+
 def test_a_bad_scale_saves_nothing(site, pile):
     frame = site.send(rubble(1).image, stream=pile)
     fixed = site.send(rubble(1).image, stream=site.crusher)
+    weighed = site.send(rubble(1).image, stream=create_stream(site.plant, "both", ["psd", "mass"]))
     for target, objects, cause in [
         (frame, [], "Mark a ball"),
         (frame, [ball(0)], "not above 0"),
         (frame, [ball(24, y=400)], "outside the 320 x 320 image"),
         (fixed, [ball(24)], "stockpile"),
+        (weighed, [ball(24)], "particle size alone"),
     ]:
         response = post(site, f"frames/{target.pk}/scale", known_objects=objects)
         assert response.status_code == 400
