@@ -59,11 +59,13 @@ export class Edits {
   }
 
   async #post(address, fields) {
+    const { base, withdrawn, setup } = this.form.dataset;
+    const start = { base: Number(base), withdrawn: Number(withdrawn), setup: Number(setup) };
     try {
       const response = await fetch(address, {
         method: "POST",
         headers: { "X-CSRFToken": this.form.elements.csrfmiddlewaretoken.value },
-        body: JSON.stringify({ base: Number(this.form.dataset.base), ...fields }),
+        body: JSON.stringify({ ...start, ...fields }),
         redirect: "error",
       });
       const answer = await response.json();
