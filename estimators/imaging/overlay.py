@@ -12,6 +12,7 @@ import numpy as np
 
 from estimators.files.geometry import ImageSize
 from estimators.imaging.camera import Setup
+from estimators.imaging.placement import Placement
 from estimators.values.arrays import Floats, Image, Labels
 
 Rgb = tuple[int, int, int]
@@ -30,6 +31,7 @@ SIZE_COLOURS: tuple[Rgb, ...] = (
     (255, 255, 255),
 )
 LUMP_RGB = (255, 0, 0)
+OUTSIDE_RGB = (150, 200, 255)
 FILL_ALPHA = 105
 RIM_DARKENING = 3
 """A rim in the fill's own colour would hide the seam between two pieces of one size."""
@@ -47,6 +49,14 @@ class Shade(NamedTuple):
     rgb: Rgb
     mask: Image
     """Booleans in the shape of the overlay's labels."""
+
+
+def shades_outside(placement: Placement | None, shape: tuple[int, ...]) -> tuple[Shade, ...]:
+    """Shade what is not measured on a grid of (rows, columns), unless the region is a plain box."""
+    if placement is None:
+        return ()
+    name = "Not measured: outside, or gives the scale"
+    return (Shade(name, OUTSIDE_RGB, placement.outside_on(shape)),)
 
 
 class LegendEntry(NamedTuple):
@@ -132,7 +142,7 @@ class Overlay:
 
 def setup_to_show(image: Image, setup: Setup) -> Setup:
     """Leave out a scale that was given for images of another size. Sizes are then in pixels."""
-    return setup if setup.fits(ImageSize.of(image)) else Setup()
+    return setup.for_image(image) if setup.fits(ImageSize.of(image)) else Setup()
 
 
 def _is_rim(kinds: Labels) -> Image:

@@ -11,6 +11,7 @@ from scipy.ndimage import find_objects, maximum_filter, minimum_filter
 
 from estimators.errors import BadInput
 from estimators.files.packing import pack, unpack
+from estimators.imaging.placement import Placement
 from estimators.psd.cells import Cells, Cover
 from estimators.values.arrays import Floats, Image, Integers, Labels
 
@@ -23,6 +24,9 @@ THINNEST_REMAINDER = 0.15
 """Of the side of a square with that stone's area. What is thinner is a rind, and no stone."""
 WIDEST_JOINED_GAP = 0.15
 """Of the side of a square with the joined stones' area."""
+MOST_OUTSIDE = 0.5
+"""Of an outline that is added. Less is cut off, as at the picture's edge."""
+NOT_MEASURED = "That lies outside the region, or on the object that gives the scale."
 
 Pixel = Annotated[float, Meta(ge=-100_000, le=100_000)]
 
@@ -71,19 +75,23 @@ class EditedCells(Struct, frozen=True):
         return unpack(zlib.decompress(data), cls)
 
 
-def apply_edits(start: EditedCells, edits: list[Edit]) -> EditedCells:
-    """Apply them in order. Raises `BadInput` for one that would change nothing."""
+def apply_edits(
+    start: EditedCells, edits: list[Edit], placement: Placement | None = None
+) -> EditedCells:
+    """Apply them in order, within the region. Raises `BadInput` for one that changes nothing."""
     if not edits:
         return start
-    canvas = _Canvas(start)
+    canvas = _Canvas(start, placement)
     for edit in edits:
         canvas.apply(edit)
     return canvas.result()
 
 
 class _Canvas:
-    def __init__(self, start: EditedCells) -> None:
+    def __init__(self, start: EditedCells, placement: Placement | None) -> None:
         self._start = start
+        shape = start.labels.shape
+        self._is_outside = placement.outside_on(shape) if placement else np.zeros(shape, bool)
         self._labels = start.labels.copy()
         self._touched = start.touched.copy()
         self._next_label = int(self._labels.max()) + 1
@@ -105,11 +113,16 @@ class _Canvas:
             self._mark(area, Cover.FINES if edit.tool == Tool.FINES else Cover.BELT)
 
     def _add(self, inside: Image) -> None:
+        # What is left of a loop round a ball would be sized as a stone as large as the ball.
+        if np.count_nonzero(inside & self._is_outside) > MOST_OUTSIDE * np.count_nonzero(inside):
+            raise BadInput(NOT_MEASURED)
+        inside = inside & ~self._is_outside
         self._mark(inside, Cover.OUTLINED)
         self._labels[inside] = self._new_label()
 
     def _mark(self, area: Image, cover: Cover) -> None:
         """Take the area from the stones that had it, and say what it is."""
+        area = area & ~self._is_outside
         if np.count_nonzero(area) < LEAST_CELLS:
             raise BadInput("That is too small, or outside the picture.")
         overlapped = np.unique(self._labels[area])
@@ -207,6 +220,8 @@ class _Canvas:
         rows, columns = self._labels.shape
         if not (0 <= x < columns and 0 <= y < rows):
             raise BadInput("That is outside the picture.")
+        if self._is_outside[y, x]:
+            raise BadInput(NOT_MEASURED)
         if self._labels[y, x]:
             return self._stones(self._labels[y, x : x + 1])
         alike = ((self._cover == self._cover[y, x]) & (self._labels == 0)).view(np.uint8)

@@ -93,7 +93,7 @@ def overlay(
     region: Image, setup: Setup, cells: Cells | None = None, touched: Image | None = None
 ) -> Overlay:
     """Show a region's stones. Pass `cells` if it has been outlined already."""
-    cells = cells or outline_region(region, setup)
+    cells = (cells or outline_region(region, setup)).within(setup.placement)
     stones = particles_in(region, cells, setup) if setup.pixel_mm else None
     return overlay_of(cells, stones, setup, touched)
 

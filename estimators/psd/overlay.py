@@ -3,7 +3,7 @@
 import numpy as np
 
 from estimators.imaging.camera import Setup
-from estimators.imaging.overlay import Overlay, Shade
+from estimators.imaging.overlay import Overlay, Shade, shades_outside
 from estimators.psd.cells import UNEXPLAINED, Cells, Cover
 from estimators.psd.particles import Particles, shapes_of
 from estimators.values.arrays import Floats, Image
@@ -36,6 +36,7 @@ def _overlay(cells: Cells, sizes: Floats, unit: str, touched: Image | None) -> O
     is_unexplained = np.zeros(len(Cover), bool)
     is_unexplained[list(UNEXPLAINED)] = True
     shades = [
+        *shades_outside(cells.placement, cover.shape),
         Shade("Fines", FINES_RGB, cover == Cover.FINES),
         Shade("Unexplained", UNEXPLAINED_RGB, is_unexplained[cover]),
     ]

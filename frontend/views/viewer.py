@@ -19,6 +19,7 @@ from beltlab.estimates.overlays import (
     ShownRegion,
     overlay_of_stones,
     overlay_without_stones,
+    photo_of,
     region_of,
     region_of_stones,
 )
@@ -42,8 +43,7 @@ class _Query(forms.Form):
 @page
 def region(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     """Send the region as it is measured. The address carries a key that changes with it."""
-    shown = region_of(access.get(Frame, pk))
-    return HttpResponse(picture(shown.region, PHOTO_SIDE_PX), "image/jpeg")
+    return HttpResponse(picture(photo_of(access.get(Frame, pk)), PHOTO_SIDE_PX), "image/jpeg")
 
 
 @page

@@ -3,6 +3,9 @@ import pytest
 
 from estimators.files.images import read_mask
 from estimators.files.labels import write_labels
+from estimators.imaging.camera import Setup
+from estimators.imaging.marked import parse_polygon
+from estimators.quantities import QUANTITIES
 from tests.pictures import film, rubble, save
 
 BALL = "130,160 190,160 36"
@@ -15,7 +18,7 @@ def test_a_ball_gives_the_scale_and_is_no_stone(beltlab, tmp_path):
     (without,) = beltlab("estimate", "psd", "a.png", "--json").lines
     (by_scale,) = beltlab("estimate", "psd", "a.png", "--mm-per-px", 0.6, "--json").lines
     (by_ball,) = beltlab(
-        "estimate", "psd", "a.png", "--ball", BALL, "--masks", ".m", "--json"
+        "estimate", "psd", "a.png", "--ball", BALL, "--masks", ".m", "--overlays", ".o", "--json"
     ).lines
 
     assert "--ball" in without["reason"]
@@ -25,6 +28,17 @@ def test_a_ball_gives_the_scale_and_is_no_stone(beltlab, tmp_path):
     assert mask.shape == (320, 320)
     assert mask.any()
     assert not mask[np.hypot(rows - 160, columns - 160) < 30].any()
+
+
+@pytest.mark.parametrize("name", ["mass", "copper"])
+def test_an_overlay_shows_nothing_of_the_mirror_image(name):
+    image = film(7).image
+    setup = Setup(polygon=parse_polygon(TRIANGLE)).for_image(image)
+
+    seen = QUANTITIES[name].estimator.overlay(setup.region(image), setup)
+
+    words = {seen.words_at(x, y) for x in np.arange(0, 0.4, 0.02) for y in np.arange(0.5, 1, 0.02)}
+    assert words == {"Not measured: outside, or gives the scale"}
 
 
 def test_a_labels_file_gives_each_photo_of_a_sample_its_own_objects(beltlab, tmp_path):

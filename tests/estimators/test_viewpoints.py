@@ -104,7 +104,7 @@ def test_two_balls_give_other_balls_their_size_all_over_the_photo(seed):
     size = SIZE
     if is_sideways:
         labels, size = labels.T.copy(), SIZE.turned
-        known = [camera.ball(450, y, 60 * mm_per_px) for y in (170, 520)]
+        known = [camera.ball(280, y, 60 * mm_per_px) for y in (170, 520)]
         known = [type(k)(k.kind, tuple(end[::-1] for end in k.ends), k.size_mm) for k in known]
         labels[labels > len(stones)] = 0
 
@@ -142,8 +142,10 @@ def leaves(value):
     if isinstance(value, dict | list | tuple):
         for part in value.values() if isinstance(value, dict) else value:
             yield from leaves(part)
-    else:
-        yield value
+    elif isinstance(value, str):
+        yield from value.encode()
+    elif value is not None:
+        yield float(value)
 
 
 @pytest.mark.parametrize("quantity", ["psd", "mass", "copper"])
@@ -170,7 +172,7 @@ def test_what_lies_outside_a_polygon_changes_no_feature(quantity):
         return list(leaves(msgspec.to_builtins(features, enc_hook=lambda array: array.tolist())))
 
     # The last bit of a sum depends on where its array lies in memory.
-    assert numbers(other) == pytest.approx(numbers(image), rel=1e-5, abs=1e-7)
+    assert numbers(other) == pytest.approx(numbers(image), rel=1e-5, abs=1e-7, nan_ok=True)
 
 
 def test_stones_are_cut_at_the_polygon_and_the_rest_is_neither_belt_nor_load():

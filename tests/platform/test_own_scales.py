@@ -3,6 +3,7 @@
 import zipfile
 from datetime import timedelta
 
+import cv2
 import msgspec
 import numpy as np
 import PIL.ExifTags
@@ -25,11 +26,14 @@ from beltlab.streams.models import Stream
 from beltlab.streams.setups import change_setup, create_stream
 from beltlab.training.data_set_export import data_set
 from estimators.errors import BadInput
+from estimators.files.images import decode
 from estimators.psd.editing import Edit, Tool
 from tests.lumpy import run_batch
 from tests.pictures import encoded, rubble
 from tests.plants import MONDAY, drain
 
+SIEVE_BY_DIAMETER = 0.867
+"""What the sizing gives for a disc."""
 DIAMOND = [[160, 10], [310, 160], [160, 310], [10, 160]]
 RECTANGLE = {
     "corners": [[40, 20], [280, 20], [310, 300], [10, 300]],
@@ -113,6 +117,40 @@ def test_a_new_scale_outdates_a_correction_and_the_streams_sieves_still_reach_it
 
     assert latest_of(outlined()) is None
     assert outlined().key != key
+    (listed,) = site.api().get(f"/api/v1/frames/{frame.pk}/corrections/").json()["results"]
+    assert listed["is_outdated"]
+
+
+@pytest.mark.parametrize("objects", [[ball(24)], [ball(24), ball(24, y=260, width_px=60)]])
+def test_the_editor_gives_a_drawn_stone_its_size_and_takes_no_ball_for_one(site, pile, objects):
+    image = rubble(1).image.copy()
+    cv2.circle(image, (120, 60), 20, (255, 0, 0), -1)
+    frame = site.send(image, stream=pile)
+    post(site, f"frames/{frame.pk}/scale", known_objects=objects, polygon=DIAMOND)
+    placement = OutlinedFrame(Frame.objects.get(pk=frame.pk)).placement
+    browser = site.browser()
+
+    def tried(tool, x, y, radius_px, **more):
+        angles = np.linspace(0, 2 * np.pi, 40)
+        loop = (x, y) + radius_px * np.column_stack([np.cos(angles), np.sin(angles)])
+        edits = [{"tool": tool, "points": placement.to_region(loop).tolist()}]
+        body = {"base": 0, "edits": edits, **more}
+        path = f"/frames/{frame.pk}/edit/try/"
+        return browser.post(path, body, content_type="application/json").json()
+
+    def words(tool, x, y, radius_px):
+        return tried(tool, x, y, radius_px, look_at=placement.to_region((x, y)).tolist())["words"]
+
+    # At that row the two balls would show 50 pixels wide, and the one 40.
+    size_mm = float(words("add", 200, 160, 40).split()[-2])
+    flat_mm = 80 * 24 / (50 if len(objects) == 2 else 40)
+    assert size_mm == pytest.approx(SIEVE_BY_DIAMETER * flat_mm, rel=0.06)
+    assert "gives the scale" in tried("add", 120, 60, 24)["error"]
+    assert "Not measured" in words("fines", 120, 60, 60)
+    assert tried("fines", 160, 160, 30)["mmPerPx"] == pytest.approx(0.6)
+    x, y = placement.to_region((120, 60)).astype(int)
+    red, green, _blue = decode(browser.get(f"/frames/{frame.pk}/region.jpg").content)[y, x]
+    assert red > 200 > 50 > green
 
 
 def test_a_samples_photos_show_as_one_curve_without_a_lab(site, pile):

@@ -90,10 +90,16 @@ class OutlinesSerializer(serializers.Serializer[None]):
 
 class CorrectionSerializer(serializers.ModelSerializer[Correction]):
     answer = serializers.SerializerMethodField(help_text="As `estimate --json` prints it.")
+    is_outdated = serializers.SerializerMethodField(
+        help_text="The frame's region or scale has been changed since, so the answer is void."
+    )
 
     class Meta:
         model = Correction
-        fields = ["id", "frame", "number", "made_by", "created_at", "answer"]
+        fields = ["id", "frame", "number", "made_by", "created_at", "answer", "is_outdated"]
+
+    def get_is_outdated(self, correction: Correction) -> bool:
+        return correction.setup.optics != correction.frame.setup.optics
 
     def get_answer(self, correction: Correction) -> dict[str, Any]:
         return correction.shown.as_json()

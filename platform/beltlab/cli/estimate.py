@@ -153,9 +153,10 @@ def _write_overlay(
 ) -> None:
     from estimators.imaging.drawing import annotated_picture
 
-    region = setup.region(setup.corrected(image))
+    image = setup.corrected(image)
     shown = setup_to_show(image, setup)
-    jpeg = annotated_picture(region, draw(region, shown), shown.pixel_mm)
+    overlay = draw(setup.region(image), shown)
+    jpeg = annotated_picture(setup.region_to_show(image), overlay, shown.pixel_mm)
     write_file(_output_path(folder, photo, ".jpg"), jpeg)
 
 

@@ -33,20 +33,16 @@ def latest_corrections(stream: Stream) -> QuerySet[Correction]:
 def latest_of(outlined: OutlinedFrame) -> Correction | None:
     """Find the frame's last revision, unless it was drawn on another region or at another scale."""
     latest = outlined.frame.corrections.filter(next=None).select_related("setup").first()
-    return latest if latest and _fits(latest, outlined) else None
+    return latest if latest and outlined.fits(latest.setup) else None
 
 
 def revisions_of(outlined: OutlinedFrame) -> QuerySet[Correction]:
     """Find those that can be shown on the frame's region as it is now."""
     own = outlined.frame.corrections.order_by("number")
     fitting = [
-        each.pk for each in own.select_related("setup").defer("packed") if _fits(each, outlined)
+        each.pk for each in own.select_related("setup").defer("packed") if outlined.fits(each.setup)
     ]
     return own.filter(pk__in=fitting)
-
-
-def _fits(correction: Correction, outlined: OutlinedFrame) -> bool:
-    return correction.setup.optics == outlined.setup.optics
 
 
 def edited(outlined: OutlinedFrame, base: Correction | None, edits: list[Edit]) -> EditedCells:
@@ -59,12 +55,12 @@ def edited(outlined: OutlinedFrame, base: Correction | None, edits: list[Edit]) 
     if done:
         return EditedCells.unpacked(done)
     if all_but_last:
-        cells = apply_edits(EditedCells.unpacked(all_but_last), edits[-1:])
+        cells = apply_edits(EditedCells.unpacked(all_but_last), edits[-1:], outlined.placement)
     else:
         cells = edited(outlined, base, [])
         # One by one, so that the outcome does not depend on what the cache held.
         for edit in edits:
-            cells = apply_edits(cells, [edit])
+            cells = apply_edits(cells, [edit], outlined.placement)
     cache.set(keys[0], cells.packed(), CACHED_FOR_S)
     return cells
 
@@ -78,7 +74,7 @@ def answer_for(outlined: OutlinedFrame, cells: EditedCells) -> Answer:
     """Let the frame's own model read the outlines."""
     try:
         _check_picture(outlined)
-        check_explained(cells.cells)
+        check_explained(cells.cells.within(outlined.placement))
         features = features_of(outlined.region, cells.cells, outlined.camera)
     except Refusal as reason:
         return Refused(reason=str(reason))

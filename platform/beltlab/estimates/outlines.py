@@ -14,8 +14,10 @@ from beltlab.estimates.stored_features import StoredFeatures, outliner_behind
 from beltlab.frames.image_sizes import sized_setup
 from beltlab.frames.models import Frame
 from beltlab.registry.models import ModelVersion
+from beltlab.streams.models import SetupVersion
 from beltlab.streams.outliners import Outliner
 from estimators.errors import BadInput
+from estimators.imaging.placement import Placement
 from estimators.psd.cells import Cells
 from estimators.psd.editing import EditedCells
 from estimators.psd.quantity import PSD
@@ -44,6 +46,10 @@ class OutlinedFrame:
         self.key = f"{frame.sha256}:{self.setup.pk}:{outliner.key}"
         """Names all that decides its outlines."""
 
+    def fits(self, setup: SetupVersion) -> bool:
+        """Tell whether what was made under that set-up has the frame's region and scale of now."""
+        return setup.optics == self.setup.optics
+
     @cached_property
     def image(self) -> Image:
         return self.frame.pixels()
@@ -52,6 +58,13 @@ class OutlinedFrame:
     def region(self) -> Image:
         try:
             return self.camera.region(self.camera.corrected(self.image))
+        except BadInput as error:
+            raise Http404(str(error)) from None
+
+    @property
+    def placement(self) -> Placement | None:
+        try:
+            return self.camera.placement
         except BadInput as error:
             raise Http404(str(error)) from None
 
@@ -71,7 +84,9 @@ class OutlinedFrame:
 
     @cached_property
     def on_record(self) -> Estimate | None:
-        return self.frame.estimates.filter(quantity=PSD.name, of_record=True).first()
+        """Its estimate of record, unless that is about to be replaced under another set-up."""
+        estimate = self.frame.estimates.filter(quantity=PSD.name, of_record=True).first()
+        return estimate if estimate and self.fits(estimate.setup) else None
 
     @property
     def version(self) -> ModelVersion | None:

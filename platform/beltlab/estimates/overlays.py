@@ -21,6 +21,14 @@ class ShownRegion(NamedTuple):
     camera: Setup
 
 
+def photo_of(frame: Frame) -> Image:
+    """Give `region_of` as people see it: with a ball, or what lies outside, where it really is."""
+    shown = region_of(frame)
+    if shown.camera.is_plain:
+        return shown.region
+    return shown.camera.region_to_show(shown.camera.corrected(frame.pixels()))
+
+
 def region_of(frame: Frame) -> ShownRegion:
     """Give the part of the frame that is measured, or all of it if its region does not fit."""
     if not frame.image:
@@ -28,7 +36,7 @@ def region_of(frame: Frame) -> ShownRegion:
     try:
         if frame.stream.has_outlines:
             return region_of_stones(OutlinedFrame(frame))
-        camera = frame.stream.setup_at(frame.captured_at).camera
+        camera = frame.setup.camera
         image = frame.pixels()
         return ShownRegion(camera.region(camera.corrected(image)), setup_to_show(image, camera))
     except (BadInput, Http404):
