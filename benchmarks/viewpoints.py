@@ -13,8 +13,10 @@ from estimators.files.images import read_image
 from estimators.imaging.camera import Setup
 from estimators.imaging.marked import KnownObject, ObjectKind, parse_polygon
 from estimators.learning.models import Example, Method
+from estimators.learning.samples import error_of, estimate_or_none
 from estimators.learning.training import train
 from estimators.mass.quantity import MASS
+from estimators.psd.features import SurfaceFeatures
 from estimators.psd.model import UNCALIBRATED
 from estimators.psd.quantity import PSD
 from estimators.simulation.film import film_frame
@@ -45,7 +47,9 @@ def run(data: Path, scratch: Path) -> None:
 def d50_mm(image: Image, setup: Setup) -> float:
     """Estimate without a calibration. A refusal is reported, and gives NaN."""
     try:
-        answer = UNCALIBRATED.estimate([PSD.measure(image, setup)]).as_answer()
+        features = PSD.measure(image, setup)
+        assert isinstance(features, SurfaceFeatures)
+        answer = UNCALIBRATED.estimate([features]).as_answer()
     except Refusal as reason:
         report("refused", str(reason))
         return np.nan
@@ -148,10 +152,9 @@ def _report_mass() -> None:
         model = train(MASS.estimator, examples[:LEARNT_FROM], Method(setup=setup)).model
         errors_g = []
         for example in examples[LEARNT_FROM:]:
-            try:
-                errors_g.append(model.estimate(example.frames).value - example.amount)
-            except Refusal:
-                continue
+            result = estimate_or_none(model, example)
+            if result is not None:
+                errors_g.append(error_of(result, example))
         mean_g = np.mean([film.mass_g for film in films])
         rmse_pct = 100 * np.sqrt(np.mean(np.square(errors_g))) / mean_g
         refused = FILM_FRAMES - LEARNT_FROM - len(errors_g)

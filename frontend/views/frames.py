@@ -33,9 +33,10 @@ FRAMES_A_PAGE = 48
 @page
 def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
     frame = access.get(Frame, pk)
-    estimates = frame.estimates.filter(of_record=True).select_related("version")
+    standing = frame.estimates.select_related("version")
     if frame.own_setup_id:
-        estimates = estimates.filter(setup=frame.own_setup_id)  # Others are about to be replaced.
+        standing = standing.filter(setup=frame.own_setup_id)  # The others had a wrong scale.
+    estimates = standing.filter(of_record=True)
     poll_response = answer_poll(request, waiting=not estimates and not frame.set_aside_at)
     if poll_response:
         return poll_response
@@ -49,12 +50,12 @@ def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
                 rows += curve.rows
         return download_table(access, frame.name, one_sample(rows), extension)
 
-    beside_the_record = frame.estimates.filter(of_record=False).exclude(version=None)
+    beside_the_record = standing.filter(of_record=False).exclude(version=None)
     context = {
         "frame": frame,
         "stream": frame.stream,
         "estimates": [shown_estimate(estimate) for estimate in estimates],
-        "beside": beside_the_record.select_related("version"),
+        "beside": beside_the_record,
         "comparisons": Comparison.objects.filter(sample__links__frame=frame, stream=frame.stream),
         "is_rescaled": any(is_rescaled(estimate) for estimate in estimates),
         "may_set_aside": access.may(Action.CONFIGURE, frame.stream.plant_id),

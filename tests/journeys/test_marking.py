@@ -69,6 +69,7 @@ def mark_two_photos_of_a_stockpile(server, page, check):
     expect(page.get_by_label("Balls or rulers")).to_have_value("ball 160,160 197,160 22.2")
     check("own-scale")
     press(page, "Save and estimate")
+    expect(page).to_have_url(re.compile(f"/frames/{second}/scale/"))
 
     # By touch, on a phone, with the size that was used before.
     context = page.context.browser.new_context(
@@ -77,7 +78,6 @@ def mark_two_photos_of_a_stockpile(server, page, check):
         storage_state=page.context.storage_state(),
     )
     phone = context.new_page()
-    expect(page).to_have_url(re.compile(f"/frames/{second}/scale/"))
     phone.goto(page.url)
     phone.get_by_label("Zoom").select_option("2")
     for point in ((100, 50), (136, 50), (100, 250), (148, 250)):

@@ -80,6 +80,7 @@ def test_a_photo_is_refused_until_it_has_a_scale_and_follows_a_mended_one(site, 
     assert "test" in response.json()["made_by"]
     assert answer_of(frame).largest_mm == pytest.approx(2 * first.largest_mm, rel=0.01)
     assert frame.estimates.count() == 3
+    assert not site.browser().get(f"/frames/{frame.pk}/").context["beside"]
     assert pile.current_setup.known_objects is None
 
 
