@@ -68,7 +68,7 @@ def mark_two_photos_of_a_stockpile(server, page, check):
         page.keyboard.press(key)
     expect(page.get_by_label("Balls or rulers")).to_have_value("ball 160,160 197,160 22.2")
     check("own-scale")
-    press(page, "Save and estimate")
+    page.get_by_role("button", name="Save and estimate").press("Enter")
     expect(page).to_have_url(re.compile(f"/frames/{second}/scale/"))
 
     # By touch, on a phone, with the size that was used before.
