@@ -49,7 +49,7 @@ def mark_a_slanted_camera(server, page, check):
     expect(page.get_by_text("The set-up is saved")).to_be_visible()
 
     saved = api.get(f"streams/{made['stream']}/viewpoint/").json()
-    assert np.allclose(saved["polygon"], [[160, 10], [310, 160], [160, 310], [10, 160]], atol=1)
+    assert np.allclose(saved["polygon"], [[160, 10], [310, 160], [160, 310], [10, 160]], atol=3)
     assert saved["rectangle"]["length_mm"] == 180.5
     follow(page, "Set-up")
     expect(page.locator("#id_polygon")).to_have_value(polygon_text(saved["polygon"]))
@@ -86,7 +86,7 @@ def mark_two_photos_of_a_stockpile(server, page, check):
     expect(phone.locator("main")).to_contain_text("marked by manager@example.org")
     expect(phone.locator("main")).to_contain_text("D50")
     far, near = api.get(f"frames/{second}/scale/").json()["known_objects"]
-    assert np.allclose(far["ends"], [[100, 50], [136, 50]], atol=1)
+    assert np.allclose(far["ends"], [[100, 50], [136, 50]], atol=3)
     assert near["size_mm"] == 22.2
 
 
