@@ -7,19 +7,21 @@ meanwhile so that the features no longer serve, the frame gets another job.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from itertools import product
 
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.checked_features import check_for, load_checked
-from beltlab.estimates.lumps import report_lumps
+from beltlab.estimates.lumps import report_lumps, withdraw_lump
 from beltlab.estimates.measuring import Needs, can_gain_appearance, measure
 from beltlab.estimates.models import Estimate, FrameFeatures, of_record
 from beltlab.estimates.rollups import mark_stale
 from beltlab.estimates.stored_features import FOR_WANT_OF_IMAGE, StoredFeatures
 from beltlab.events import EstimatesOutdated, EstimatesRecorded, announce
 from beltlab.frames.models import Frame
+from beltlab.frames.own_scale import follow_stream
 from beltlab.jobs.kinds import Commit
+from beltlab.lab.models import Sample
 from beltlab.lab.windows import windows_around
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
@@ -75,8 +77,10 @@ def _record(stream_id: int, frame_ids: list[int], stored: StoredFeatures | None)
     _delete_same_beside_the_record(frames, changes.new)
     Estimate.objects.bulk_create(changes.new)
 
+    for estimate in changes.rescaled:
+        _outdate_what_the_scale_gave(estimate.frame)
     if stored is not None:
-        report_lumps(changes.first, stored)
+        report_lumps(changes.first + changes.rescaled, stored)
     mark_stale(stream, [estimate.captured_at for estimate in changes.new])
     announce(EstimatesOutdated(stream.pk, changes.unmeasured_frame_ids, stream.has_outlines))
     windows = windows_around(stream, [frame.captured_at for frame in frames])
@@ -88,6 +92,16 @@ def _record(stream_id: int, frame_ids: list[int], stored: StoredFeatures | None)
     )
 
 
+def _outdate_what_the_scale_gave(frame: Frame) -> None:
+    """Withdraw a photo's lump, and mark as outdated the models that have learnt from its sample."""
+    withdraw_lump(frame)
+    for sample in Sample.objects.filter(links__frame=frame, results__isnull=False).distinct():
+        reason = f"Frame {frame.pk} was marked."
+        sample.changes.create(
+            what="A photo got a new scale.", changed_by=frame.setup.made_by, reason=reason
+        )
+
+
 @dataclass
 class _Changes:
     """What is to be written for some frames of one stream."""
@@ -95,6 +109,8 @@ class _Changes:
     new: list[Estimate] = field(default_factory=list)
     first: list[Estimate] = field(default_factory=list)
     """Those of the new ones that replace none."""
+    rescaled: list[Estimate] = field(default_factory=list)
+    """Those whose photos have been given a scale of their own, or another one."""
     replaced_ids: list[int] = field(default_factory=list)
     unmeasured_frame_ids: set[int] = field(default_factory=set)
     """The stream was changed while these were being measured."""
@@ -111,7 +127,7 @@ def _work_out_changes(
     answering = Answering(stream)
     changes = _Changes()
     for quantity, frame in product(stream.quantities, frames):
-        setup = stream.setup_at(frame.captured_at)
+        setup = frame.setup
         version = None
         features = None
         if stored is not None:
@@ -140,6 +156,8 @@ def _work_out_changes(
             changes.replaced_ids.append(old.pk)
         else:
             changes.first.append(new)
+        if old and frame.own_setup_id and old.setup.optics != setup.optics:
+            changes.rescaled.append(new)
     return changes
 
 
@@ -181,14 +199,22 @@ def catch_up(stream_ids: list[int]) -> Commit:
     for quantity in stream.quantities:
         history = DeploymentHistory(stream, quantity)
         estimates = of_record(stream, quantity)
-        rows = estimates.values_list("frame", "captured_at", "setup", "version")
-        for frame_id, time, setup_id, version_id in rows.iterator():
-            if _is_outdated(setup_id, version_id, stream.setup_at(time), history.version_at(time)):
+        rows = estimates.values_list("frame", "captured_at", "setup", "version", "frame__own_setup")
+        for frame_id, time, setup_id, version_id, own_id in rows.iterator():
+            setup = stream.setup_numbered(own_id) if own_id else stream.setup_at(time)
+            if _is_outdated(setup_id, version_id, setup, history.version_at(time)):
                 outdated.add(frame_id)
         without_this_quantity = stream.estimates.exclude(frame__in=estimates.values("frame"))
         outdated.update(without_this_quantity.values_list("frame", flat=True))
     newest_first = sorted(outdated, reverse=True)
-    return partial(announce, EstimatesOutdated(stream.pk, newest_first, stream.has_outlines))
+
+    def commit() -> None:
+        if stream.setups.filter(objects_in_view=True).exists():
+            stream.lock()
+            follow_stream(Stream.objects.get(pk=stream_id))
+        announce(EstimatesOutdated(stream.pk, newest_first, stream.has_outlines))
+
+    return commit
 
 
 def _is_outdated(
