@@ -24,6 +24,7 @@ NAMES = (
     "hiding",
     "particles",
     "learning",
+    "teaching",
     "frame_speed",
     "sam",
     "speed",

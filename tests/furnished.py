@@ -20,7 +20,7 @@ from beltlab.reports.models import Report, Schedule
 from beltlab.streams import attachments
 from beltlab.streams.models import Material
 from beltlab.streams.setups import add_quantity
-from beltlab.training.models import Reprocessing, TrainingRun
+from beltlab.training.models import Reprocessing, Teaching, TrainingRun
 from estimators.copper.quantity import COPPER
 from tests.pictures import rubble
 from tests.plants import MONDAY
@@ -39,6 +39,12 @@ def furnish(site):
     file = attachments.store(b"%PDF", "reports")
     TrainingRun.objects.update(output=file, report=file)
     ModelVersion.objects.update(report=file)
+    teaching = Teaching.objects.create(
+        run=run, figures={}, learnt_days=[], checked_days=[], learnt_corrections=0
+    )
+    teaching.checked_frames.create(
+        captured_at=now, is_corrected=False, error_before_pct=20, error_after_pct=20, after=file
+    )
     product = write_limits(
         f"{name} grade", COPPER, [Limit(None, 57, 59)], "", owner_of(site)
     ).product

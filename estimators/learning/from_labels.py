@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from estimators.files.labels import LabelsFile, Photo
 from estimators.files.photos import setup_for, with_shared_size
-from estimators.imaging.camera import NEWEST_NETWORK, Setup
+from estimators.imaging.camera import Setup
 from estimators.learning.examples import (
     MeasuredPhoto,
     learnable_examples,
@@ -20,14 +20,13 @@ from estimators.learning.progress import SILENT, TrainingProgress
 from estimators.learning.request import SEGMENTER, TrainingRequest, paper_report
 from estimators.learning.training import OutOfFoldFigures, train
 from estimators.particles.kind import PARTICLES
-from estimators.psd.networks import network_of
 from estimators.reports.content import ReportPart
 from estimators.reports.validation import validation_report
 from estimators.sieving.curve import Curve
 
 if TYPE_CHECKING:
     from estimators.particles.training import ParticleFigures
-    from estimators.psd.outlining.learning.finetuning import OutlineFigures
+    from estimators.psd.outlining.learning.figures import OutlineFigures
 
 PARTICLE_LIMITS = (0, 1e9)
 """For a particle's sieve in mm and for its mass in g."""
@@ -120,23 +119,18 @@ def _train_segmenter(
     request: TrainingRequest, labels: LabelsFile, method: Method, progress: TrainingProgress
 ) -> TrainingResult:
     from estimators.psd.model import CurveModel
-    from estimators.psd.outlining.learning.finetuning import STEPS, fine_tune
-    from estimators.psd.outlining.learning.labelled_photos import read_outlined
+    from estimators.psd.outlining.learning.labelled_photos import choose_among
+    from estimators.psd.outlining.learning.teaching import teach
 
-    photos = read_outlined(labels, method.setup, progress)
-    groups = [photo.sample for photo in labels.photos]
-    start = method.setup.outline_weights
-    if network_of(method.setup) != NEWEST_NETWORK:
-        progress.log("The earlier weights are of an older network. Starting from the shipped ones.")
-        start = None
-    steps = request.steps or STEPS
-    weights, figures = fine_tune(photos, groups, start, steps, method.seed, progress)
+    choice = choose_among(labels, method.setup, method.seed, progress)
+    taught = teach(choice, method.setup, request.steps, method.seed, progress)
+    figures = taught.figures
 
-    summary = f"outlines fine-tuned on {len(photos) - figures.tested} photos"
-    outlined_by_sam = labels.paths("mask").count(None)
+    summary = f"outlines fine-tuned on {figures.learnt} photos"
+    outlined_by_sam = sum(photo.given is None for photo in choice.to_learn + choice.to_check)
     if outlined_by_sam:
-        summary += f"; {outlined_by_sam} of all {len(photos)} are model-labelled by SAM"
-    setup = replace(method.setup, outline_weights=weights, sam=False)
+        summary += f"; {outlined_by_sam} of all {figures.photos} are model-labelled by SAM"
+    setup = replace(method.setup, outline_weights=taught.weights, sam=False)
     model = CurveModel(method=Method(setup=setup), summary=summary)
     report = [ReportPart(paragraphs=[f"{summary.capitalize()}. {figures}"])]
     return TrainingResult(model, figures, report)

@@ -6,7 +6,7 @@ from django import forms
 from django.contrib.admin import RelatedOnlyFieldListFilter, display
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.http import HttpRequest
+from django.http import FileResponse, Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -20,12 +20,13 @@ from beltlab.lab.matching import match_frames
 from beltlab.streams import attachments
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import change_setup
-from beltlab.training import runs
+from beltlab.training import runs, taught_weights
 from beltlab.training.datasets import offered_to
 from beltlab.training.from_uploads import open_zip
-from beltlab.training.models import TrainingRun
+from beltlab.training.models import CheckedFrame, TrainingRun
 from estimators.errors import BadInput
 from frontend.admin.scoped import ScopedAdmin, access_in, admin_url_of, name_with_plant
+from frontend.admin.teachings import shown_teaching
 from frontend.downloads import download_stored, training_report
 from frontend.forms.fields import is_id
 
@@ -80,6 +81,8 @@ def cancel(request: HttpRequest, access: Access, run: TrainingRun) -> str:
 @transaction.atomic
 def use_output(request: HttpRequest, access: Access, run: TrainingRun) -> str:
     """Put the run's outline or particle model into its stream's set-up."""
+    if run.teaches:
+        return taught_weights.use(run, access.name)
     if not run.output:
         raise BadInput(_("This run made no outline or particle model."))
     model = attachments.load(run.output.name)
@@ -88,6 +91,21 @@ def use_output(request: HttpRequest, access: Access, run: TrainingRun) -> str:
     return gettext(
         "It is in the set-up from now on. A calibration keeps its own outlines until replaced."
     )
+
+
+def roll_back(request: HttpRequest, access: Access, run: TrainingRun) -> str:
+    return taught_weights.take_back(run, access.name)
+
+
+def show_picture(request: HttpRequest, access: Access, run: TrainingRun) -> HttpResponseBase:
+    """Show one of the pictures of a checked frame. Those are counted from 0."""
+    frames = CheckedFrame.objects.filter(teaching__run=run).order_by("pk")
+    numbered = {str(number): frame for number, frame in enumerate(frames)}
+    frame = numbered.get(request.GET.get("frame", ""))
+    name = request.GET.get("of", "")
+    if frame is None or name not in CheckedFrame.PICTURES:
+        raise Http404
+    return FileResponse(getattr(frame, name).open("rb"), content_type="image/jpeg")
 
 
 def poll_progress(request: HttpRequest, access: Access, run: TrainingRun) -> HttpResponseBase:
@@ -106,8 +124,13 @@ def show_report(request: HttpRequest, access: Access, run: TrainingRun) -> HttpR
 
 class RunAdmin(ScopedAdmin):
     url_segment = "training-runs"
-    actions_by_post = {"start": start, "cancel": cancel, "use": use_output}
-    actions_by_get = {"progress": poll_progress, "output": download_output, "report": show_report}
+    actions_by_post = {"start": start, "cancel": cancel, "use": use_output, "roll-back": roll_back}
+    actions_by_get = {
+        "progress": poll_progress,
+        "output": download_output,
+        "report": show_report,
+        "picture": show_picture,
+    }
     can_add = True
 
     form = RunForm
@@ -155,7 +178,7 @@ class RunAdmin(ScopedAdmin):
     def save_model(
         self, request: HttpRequest, obj: TrainingRun, form: RunForm, change: bool
     ) -> None:
-        """Save a draft. A run on an upload has no samples to choose from, so it starts at once."""
+        """Save a draft. A run without samples to choose from starts at once."""
         upload = form.cleaned_data["upload"]
         if upload:
             upload.seek(0)
@@ -164,7 +187,7 @@ class RunAdmin(ScopedAdmin):
         if not obj.material_id:
             obj.material_id = obj.stream.material_id_at(timezone.now())
         obj.save()
-        if upload:
+        if upload or obj.teaches:
             runs.launch(obj)
 
     def response_add(self, request: HttpRequest, obj: TrainingRun, *args: Any) -> HttpResponseBase:
@@ -183,6 +206,7 @@ class RunAdmin(ScopedAdmin):
         context = {
             "title": f"{run}: {name_with_plant(run.stream)}",
             "run": run,
+            "shown": shown_teaching(run),
             "sisters": [name_with_plant(sister) for sister in sisters],
             "offered": list(offered_by_stream.items()),
         }

@@ -25,8 +25,10 @@ from beltlab.streams.quantities import label_of
 from beltlab.streams.setups import change_setup
 from beltlab.training import data_set_export, exchange
 from beltlab.training.automation import inherited_options
+from beltlab.training.models import TrainingRun
 from beltlab.training.runs import start_run
 from estimators.errors import BadInput
+from estimators.learning.request import SEGMENTER
 from estimators.validation.drift import LEAST_BASELINE
 from frontend.admin.scoped import ScopedAdmin, admin_url_of, name_with_plant
 from frontend.admin.training_panels import material_parameter, training_panel
@@ -47,6 +49,10 @@ def retrain(request: HttpRequest, access: Access, stream: Stream) -> HttpRespons
         stream, quantity, access.name, material_id=material_id, **inherited_options(live)
     )
     return redirect(admin_url_of(run))
+
+
+def teach(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
+    return redirect(admin_url_of(start_run(stream, SEGMENTER, access.name)))
 
 
 @transaction.atomic
@@ -114,10 +120,21 @@ def _material_ids(stream: Stream, quantity: str) -> list[int | None]:
     return material_ids
 
 
+def _teaching_runs(stream: Stream) -> list[TrainingRun]:
+    """List the newest run that taught outlines and, if it is another, the one that is in use."""
+    runs = stream.training_runs.filter(quantity=SEGMENTER, upload="").order_by("-pk")
+    shown = list(runs[:1])
+    weights = stream.current_setup.outline_weights.name
+    if weights:
+        shown += runs.filter(teaching__weights=weights)[:1]
+    return list(dict.fromkeys(shown))
+
+
 class StreamAdmin(ScopedAdmin):
     url_segment = "streams"
     actions_by_post = {
         "retrain": retrain,
+        "teach": teach,
         "automate": set_automation,
         "upload": upload_model,
         "drop-weights": drop_weights,
@@ -155,6 +172,7 @@ class StreamAdmin(ScopedAdmin):
             "title": name_with_plant(stream),
             "stream": stream,
             "panels": panels,
+            "teaching_runs": _teaching_runs(stream),
             "switches": switches,
             "least_baseline": LEAST_BASELINE,
         }

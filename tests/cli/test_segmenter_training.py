@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 from estimators.files.images import encode_mask
-from estimators.psd.outlining import quick_sam
+from estimators.psd.outlining import sam
 from estimators.psd.outlining.segmenter import Segmenter
 from tests.cli.labels_files import write_labels
+from tests.network_upgrade import stones
 from tests.pictures import rubble, save
+from tests.taught_streams import StandIns
 
 
 def outlined_folder(folder, count, labels_of=None):
@@ -46,12 +48,26 @@ def test_a_segmenter_learns_a_plants_own_idea_of_a_particle(beltlab):
 @pytest.mark.usefixtures("pretrained")
 @pytest.mark.slow
 def test_without_masks_the_segmenter_learns_from_sam_and_says_so(beltlab, monkeypatch):
-    monkeypatch.setattr("estimators.psd.outlining.quick_sam.ROUNDS", quick_sam.ROUNDS[:1])
+    monkeypatch.setattr("estimators.psd.outlining.learning.teacher.NAME", sam.NAME)
     Path("labels.csv").write_text("image\n" + save("a.png", rubble(1, 30, depth_mm=12).image))
     outcome = beltlab("train", "segmenter", "labels.csv", "--out", "m", "--steps", 2)
     assert outcome.status == 0
     assert "model-labelled by SAM" in outcome.out
     assert "Not scored" in outcome.out
+
+
+def test_without_masks_it_chooses_twenty_photos_and_is_checked_on_another_day(beltlab, monkeypatch):
+    stand_ins = StandIns(monkeypatch)
+    rows = []
+    for number in range(27):
+        load = stones(number)
+        stand_ins.truths[load.image.tobytes()] = load.labels
+        rows.append([save(f"{number}.png", load.image), "monday" if number < 24 else "tuesday"])
+    write_labels("image,sample", rows, "labels.csv")
+    (report,) = beltlab("train", "segmenter", "labels.csv", "--out", "m", "--json").lines
+    assert (report["photos"], report["tested"], report["is_better"]) == (23, 3, False)
+    mondays = {stones(number).image.tobytes() for number in range(24)}
+    assert {photo.image.tobytes() for photo in stand_ins.learnt} < mondays
 
 
 def test_a_short_fine_tuning_gives_a_model_that_estimates(beltlab):

@@ -1,10 +1,11 @@
-"""SAM 2.1 at its quickest: the teacher of `train segmenter`, and the benchmarks' baseline.
+"""SAM 2.1 at its quickest: the outline networks' teacher, and the benchmarks' baseline.
 
 Nearly all of SAM's time goes into decoding a whole tile for each prompt. Here the large stones are
 found first. The many prompts for small ones then go only where nothing is outlined yet, and the
 decoder is given only their surroundings.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -28,7 +29,7 @@ from estimators.psd.outlining.sam import (
     painted,
     tiles_of,
 )
-from estimators.values.arrays import Floats, Image, Integers
+from estimators.values.arrays import Floats, Image, Integers, Labels
 
 TOKEN_PX = 16
 TOKENS = TILE_PX // TOKEN_PX
@@ -42,11 +43,26 @@ RIM_OFFSETS_PX = ((0, 0), (2, 0), (-2, 0), (0, 2), (0, -2))
 
 
 @dataclass(frozen=True)
+class Prompts:
+    points: Floats
+    """(count, 2) x and y, in SAM's square of 1024 pixels."""
+    window_tokens: int
+    """The side of the surroundings that the decoder is given for each prompt."""
+    at_once: int
+
+
+@dataclass(frozen=True)
 class PromptGrid:
     prompts_a_side: int
     window_tokens: int
-    """The side of the surroundings that the decoder is given for each prompt."""
     prompts_at_once: int
+
+    @property
+    def prompts(self) -> Prompts:
+        steps = (np.arange(self.prompts_a_side) + 0.5) * TILE_PX / self.prompts_a_side
+        # Shuffled, so that the prompts of one batch seldom fall on the same stone.
+        points = np.random.default_rng(0).permutation(list(product(steps, steps)))
+        return Prompts(points, self.window_tokens, self.prompts_at_once)
 
 
 ROUNDS = (
@@ -62,12 +78,34 @@ ROUNDS = (
 def outline_quickly(image: Image, name: str = NAME) -> Cells:
     """Outline an image with the SAM of that name, on cells of one pixel."""
     model = load_pretrained(name, "Sam2Model")
-    device, dtype = hardware()
     masks: list[SamMask] = []
     for tile in tiles_of(image):
-        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
-            _Prompter(model, tile, image.shape[:2]).add_masks(masks)
+        _add_masks(masks, model, tile, image.shape[:2], [grid.prompts for grid in ROUNDS])
     return Cells(painted(masks, image.shape[:2]), cell_px=(1, 1))
+
+
+@torch.inference_mode()
+def outline_as_one_tile(model: Any, image: Image, rounds: Iterable[Prompts]) -> Labels:
+    """Outline an image of any size, which SAM sees stretched to its square."""
+    tile = SamTile(image, 0, 0, InnerEdges(left=False, top=False, right=False, bottom=False))
+    masks: list[SamMask] = []
+    _add_masks(masks, model, tile, image.shape[:2], rounds)
+    return painted(masks, image.shape[:2])
+
+
+def _add_masks(
+    masks: list[SamMask],
+    model: Any,
+    tile: SamTile,
+    image_shape: tuple[int, ...],
+    rounds: Iterable[Prompts],
+) -> None:
+    """Add this tile's masks to those of the tiles before it."""
+    device, dtype = hardware()
+    with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+        prompter = _Prompter(model, tile, image_shape)
+        for prompts in rounds:
+            prompter.prompt(prompts, masks)
 
 
 class _Prompter:
@@ -87,23 +125,16 @@ class _Prompter:
         *self._details, self._embeddings = model.get_image_embeddings(pixels)
         self._positions = model.get_image_wide_positional_embeddings()
 
-    def add_masks(self, masks: list[SamMask]) -> None:
-        """Add this tile's masks to those of the tiles before it."""
-        for grid in ROUNDS:
-            self._prompt_on(grid, masks)
-
-    def _prompt_on(self, grid: PromptGrid, masks: list[SamMask]) -> None:
-        steps = (np.arange(grid.prompts_a_side) + 0.5) * TILE_PX / grid.prompts_a_side
-        # Shuffled, so that the prompts of one batch seldom fall on the same stone.
-        points = np.random.default_rng(0).permutation(list(product(steps, steps)))
+    def prompt(self, prompts: Prompts, masks: list[SamMask]) -> None:
+        """Add the masks of those prompts that lie on none of the masks so far."""
         is_taken = painted(masks, self._image_shape) > 0
-        points = self._still_free(points, is_taken)
+        points = self._still_free(prompts.points, is_taken)
         while len(points):
-            for mask in self._masks_at(points[: grid.prompts_at_once], grid.window_tokens):
+            for mask in self._masks_at(points[: prompts.at_once], prompts.window_tokens):
                 masks.append(mask)
                 if is_taken[mask.window][mask.inside].mean() < MOST_TAKEN:
                     is_taken[mask.window] |= mask.inside
-            points = self._still_free(points[grid.prompts_at_once :], is_taken)
+            points = self._still_free(points[prompts.at_once :], is_taken)
 
     def _still_free(self, points: Floats, is_taken: Image) -> Floats:
         """Keep the points that are neither on an outlined stone nor on its rim."""

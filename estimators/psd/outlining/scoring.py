@@ -53,6 +53,17 @@ class Score:
         return self._f1(np.sum)
 
     @property
+    def area_error(self) -> float:
+        return 1 - self.area_f1
+
+    @property
+    def found_share(self) -> float:
+        """Of the area of the reference's stones, the share of those that were outlined."""
+        matched_px = sum(photo.matched_px.sum() for photo in self.matches)
+        missed_px = sum(photo.missed_px.sum() for photo in self.matches)
+        return float(matched_px / max(matched_px + missed_px, 1))
+
+    @property
     def d50_error(self) -> float:
         """The median of the photos' `d50_error`."""
         errors = [photo.d50_error for photo in self.matches]

@@ -47,6 +47,8 @@ urlpatterns = [
     path("streams/<int:pk>/training-runs/", training.TrainingRunStart.as_view()),
     path("training-runs/<int:pk>/", training.TrainingRunDetail.as_view()),
     path("training-runs/<int:pk>/cancellation/", training.TrainingRunCancellation.as_view()),
+    path("training-runs/<int:pk>/use/", training.TaughtOutlinesUse.as_view()),
+    path("training-runs/<int:pk>/roll-back/", training.TaughtOutlinesRollBack.as_view()),
     # Products and batches.
     path("products/", batches.ProductList.as_view()),
     path("streams/<int:pk>/batches/", batches.BatchList.as_view()),

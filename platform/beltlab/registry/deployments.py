@@ -84,12 +84,12 @@ class DeploymentHistory:
         return {deployment.material_id or usual_id for deployment in self._deployments}
 
     def live(self, material_id: int | None) -> ModelVersion | None:
-        stack = self._rollback_stack(material_id)
+        stack = self.rollback_stack(material_id)
         return stack[-1] if stack else None
 
     def before(self, version: ModelVersion) -> ModelVersion | None:
         """Give the version that a rollback leads to, if this one is live."""
-        stack = self._rollback_stack(version.material_id)
+        stack = self.rollback_stack(version.material_id)
         if len(stack) < 2 or stack[-1] != version:
             return None
         return stack[-2]
@@ -144,7 +144,7 @@ class DeploymentHistory:
                 has_its_own = True
         return deployments
 
-    def _rollback_stack(self, material_id: int | None) -> list[ModelVersion]:
+    def rollback_stack(self, material_id: int | None) -> list[ModelVersion]:
         """List the versions that went live and were not rolled back. The last is live."""
         stack: list[ModelVersion] = []
         for deployment in self.deployments_of(material_id):

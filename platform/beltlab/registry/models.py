@@ -87,6 +87,7 @@ class Deployment(Record):
     class Role(models.TextChoices):
         LIVE = "live"
         CHALLENGER = "challenger"
+        WITHDRAWN = "withdrawn"
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="deployments")
     quantity = models.CharField(max_length=10, choices=quantity_choices)
@@ -106,4 +107,6 @@ class Deployment(Record):
     def in_words(self) -> str:
         if self.role == self.Role.CHALLENGER:
             return _("Stood by as the challenger")
+        if self.role == self.Role.WITHDRAWN:
+            return _("Stopped standing by")
         return _("Rolled back to") if self.rolls_back else _("Went live")

@@ -10,6 +10,7 @@ from beltlab.streams.quantities import quantity_choices
 from estimators.learning.request import SEGMENTER, TrainingRequest
 from estimators.particles.kind import PARTICLES
 
+MOST_STEPS = 100_000
 RECIPE_CHOICES = [
     ("auto", _("auto: the best we have")),
     ("paper", _("paper: the published method")),
@@ -66,7 +67,7 @@ class TrainingRun(TenantModel):
     steps = models.PositiveIntegerField(
         null=True,
         blank=True,
-        validators=[MinValueValidator(1), MaxValueValidator(100_000)],
+        validators=[MinValueValidator(1), MaxValueValidator(MOST_STEPS)],
         help_text=_("For outlines. Empty for 300."),
     )
     augment = models.BooleanField(default=False, help_text=_("For the paper's particles: tenfold."))
@@ -100,6 +101,11 @@ class TrainingRun(TenantModel):
         return self.state in self.OPEN_STATES
 
     @property
+    def teaches(self) -> bool:
+        """Whether it learns outlines from the stream's own frames."""
+        return self.quantity == SEGMENTER and not self.upload
+
+    @property
     def training_request(self) -> TrainingRequest:
         """Its options, as the estimators take them. Raises `BadInput` if they conflict."""
         return TrainingRequest(
@@ -110,6 +116,47 @@ class TrainingRun(TenantModel):
             augment=self.augment,
             grid_search=self.grid_search,
         )
+
+
+class Teaching(Record):
+    """What came of a run in which a stream taught itself its outlines."""
+
+    PLANT = "run__stream__plant"
+
+    run = models.OneToOneField(TrainingRun, models.CASCADE, related_name="teaching")
+    weights = models.FileField(max_length=255, blank=True, help_text="Kept only if better.")
+    earlier_weights = models.FileField(
+        max_length=255, blank=True, help_text="The set-up's, which they were compared with."
+    )
+    figures = models.JSONField(help_text="The fields of `OutlineFigures`.")
+    learnt_days = models.JSONField(help_text="In the plant's time zone.")
+    checked_days = models.JSONField()
+    learnt_corrections = models.PositiveIntegerField()
+
+    @property
+    def is_better(self) -> bool:
+        return bool(self.weights)
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether its weights are in the stream's set-up."""
+        return self.is_better and self.run.stream.current_setup.outline_weights == self.weights
+
+
+class CheckedFrame(Record):
+    """A frame of a day that a teaching did not learn from, with three pictures of its outlines."""
+
+    PLANT = "teaching__run__stream__plant"
+    PICTURES = ("before", "after", "reference")
+
+    teaching = models.ForeignKey(Teaching, models.CASCADE, related_name="checked_frames")
+    captured_at = models.DateTimeField()
+    is_corrected = models.BooleanField(help_text="Whether the reference has a person's changes.")
+    error_before_pct = models.FloatField(help_text="One minus the area F1.")
+    error_after_pct = models.FloatField()
+    before = models.FileField(max_length=255)
+    after = models.FileField(max_length=255)
+    reference = models.FileField(max_length=255)
 
 
 class Replay(Record):

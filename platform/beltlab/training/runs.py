@@ -10,10 +10,10 @@ from msgspec import UNSET, UnsetType
 from beltlab.events import RunQueued, announce
 from beltlab.streams.models import Stream
 from beltlab.training.models import TrainingRun
+from beltlab.training.teaching_frames import frames_for
 from estimators.errors import BadInput
 from estimators.particles.kind import PARTICLES
 from estimators.psd.quantity import PSD
-from estimators.quantities import QUANTITIES
 
 State = TrainingRun.State
 MOST_SEED = 2**31 - 1
@@ -26,6 +26,7 @@ _FIELDS_THAT_DEFINE_A_RUN = (
     "until",
     "left_out",
     "seed",
+    "steps",
     "keeps_outliner",
 )
 
@@ -38,14 +39,16 @@ def check(run: TrainingRun) -> None:
         needed = PSD.name  # Single particles serve to weigh the stones of a curve.
     if needed not in measured:
         raise BadInput(f"This stream measures {' and '.join(measured)}, not {needed}.")
-    if run.quantity not in QUANTITIES and not run.upload:
-        raise BadInput("Outlines and single particles are learnt from an upload. Add a zip file.")
+    if run.quantity == PARTICLES.name and not run.upload:
+        raise BadInput("Single particles are learnt from an upload. Add a zip file.")
     if run.since and run.until and run.until < run.since:
         raise BadInput("The dates are the wrong way round.")
     if run.upload and (run.since or run.until):
         raise BadInput("Dates choose among the lab's samples, which a run on an upload never sees.")
     if run.seed > MOST_SEED:
         raise BadInput(f"The seed is too large. Choose one up to {MOST_SEED}.")
+    if run.teaches:
+        frames_for(run)
 
 
 @transaction.atomic
@@ -60,9 +63,10 @@ def start_run(
     until: date | None = None,
     left_out: Sequence[int] = (),
     seed: int = 0,
+    steps: int | None = None,
     keeps_outliner: bool = False,
 ) -> TrainingRun:
-    """Queue a run on the stream's samples, by default for the material that is on it now.
+    """Queue a run on the stream's samples or frames, by default for the material on it now.
 
     If the same run waits already, as after a double click, give that one instead.
     """
@@ -78,11 +82,14 @@ def start_run(
         until=until,
         left_out=list(left_out),
         seed=seed,
+        steps=steps,
         keeps_outliner=keeps_outliner,
     )
     check(run)
     stream.lock()
-    for waiting in stream.training_runs.filter(state=State.QUEUED, upload="", sisters=None):
+    # Teaching takes minutes, and a second one meanwhile would learn the same.
+    states = TrainingRun.OPEN_STATES if run.teaches else [State.QUEUED]
+    for waiting in stream.training_runs.filter(state__in=states, upload="", sisters=None):
         if all(getattr(waiting, name) == getattr(run, name) for name in _FIELDS_THAT_DEFINE_A_RUN):
             return waiting
     run.save()

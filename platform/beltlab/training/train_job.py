@@ -15,7 +15,7 @@ from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import library_versions, register_foreign
 from beltlab.reports.training_report import training_report_html
 from beltlab.streams import attachments
-from beltlab.training import from_samples, from_uploads
+from beltlab.training import from_frames, from_samples, from_uploads
 from beltlab.training.gate import challenge
 from beltlab.training.models import TrainingRun
 from beltlab.training.progress import Cancelled, recording_progress
@@ -60,6 +60,8 @@ def _if_open(run_id: int) -> QuerySet[TrainingRun]:
 
 
 def _learn(run: TrainingRun, progress: TrainingProgress) -> SaveResult:
+    if run.teaches:
+        return partial(from_frames.save, run, from_frames.learn(run, progress))
     if run.upload:
         return partial(_save_from_upload, run, from_uploads.learn(run, progress))
     return partial(_save_from_samples, run, from_samples.learn(run, progress))

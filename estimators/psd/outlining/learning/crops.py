@@ -27,6 +27,8 @@ GRIT_CELLS = 4
 """A stone of up to this many cells is fines."""
 SURE_CELLS = 10
 """From this many cells on, a stone must be found."""
+CORRECTED_WEIGHT = 4
+"""A cell that a person has corrected counts this many times, and its background is trusted."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,11 @@ def _crop(rng: np.random.Generator, photo: Outlined, window: Window) -> Crop:
     fields[is_grit, BODY] = 0
     ground[is_grit] = Ground.FINES
     weights = _cell_weights(stone_cells, ground, window.trust_in(photo))
+    if photo.corrected is not None:
+        is_corrected = window.sampled(photo.corrected, CELL_PX) > 0
+        weights[is_corrected] = (
+            CORRECTED_WEIGHT * _cell_weights(stone_cells, ground, 1)[is_corrected]
+        )
     ground[stone_cells > GRIT_CELLS] = Ground.UNKNOWN
 
     cells_a_block = BLOCK_PX // CELL_PX

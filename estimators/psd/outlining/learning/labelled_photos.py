@@ -1,4 +1,8 @@
-"""From the rows of a labels file to the outlined photos that fine-tuning learns from."""
+"""From the rows of a labels file to the photos that are learnt from, and those that are checked."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
 from estimators.errors import BadInput
 from estimators.files.disk import naming
@@ -7,28 +11,48 @@ from estimators.files.labels import LabelsFile
 from estimators.imaging.camera import Setup
 from estimators.learning.progress import TrainingProgress
 from estimators.psd.outlining.fields import Ground
+from estimators.psd.outlining.learning.choosing import LEARNT_FRAMES, groups_to_hold_back
+from estimators.psd.outlining.learning.figures import SCORED_FROM
+from estimators.psd.outlining.learning.lessons import Candidate
 from estimators.psd.outlining.learning.photos import Outlined, on_ground
-from estimators.psd.outlining.quick_sam import outline_quickly
+from estimators.psd.outlining.learning.teaching import Choice, choose
+from estimators.validation.folds import grouped_folds
+from estimators.values.arrays import Image
 
-SAM_BACKGROUND_TRUST = 0.5
-"""SAM misses stones, so finding one where it saw none must not be punished in full."""
+
+def choose_among(labels: LabelsFile, setup: Setup, seed: int, progress: TrainingProgress) -> Choice:
+    """Choose the photos to learn from and, of other samples, those to check on."""
+    samples = [photo.sample for photo in labels.photos]
+    checked_samples = _samples_to_check(samples, seed)
+    learnable: list[Candidate] = []
+    held_back: list[Candidate] = []
+    rows = zip(labels.photos, labels.paths("mask"), strict=True)
+    for photo, mask_path in progress.cancellable(rows):
+        given = _read_outlined(photo.path, mask_path, setup) if mask_path else None
+        candidate = Candidate(partial(_read_region, photo.path, setup), given)
+        (held_back if photo.sample in checked_samples else learnable).append(candidate)
+    return choose(learnable, held_back, setup, progress)
 
 
-def read_outlined(labels: LabelsFile, setup: Setup, progress: TrainingProgress) -> list[Outlined]:
-    """Give each photo's region with its mask or, where the file names none, with SAM's outlines."""
-    outlined: list[Outlined] = []
-    for photo, mask_path in zip(labels.photos, labels.paths("mask"), strict=True):
-        progress.advance(len(outlined), len(labels.photos))
-        with naming(photo.path):
-            image = setup.corrected(read_image(photo.path, setup.decoding))
-            region = setup.region(image)
-        if mask_path is None:
-            by_sam = outline_quickly(region).labels
-            outlined.append(on_ground(region, by_sam, Ground.UNKNOWN, SAM_BACKGROUND_TRUST))
-            continue
-        with naming(mask_path):
-            mask = read_mask(mask_path)
-            if mask.shape != image.shape[:2]:
-                raise BadInput("The mask has another size than its image.")
-        outlined.append(on_ground(region, setup.region(mask), Ground.UNKNOWN))
-    return outlined
+def _samples_to_check(samples: Sequence[str], seed: int) -> set[str]:
+    """Take a fifth of the samples. Of very few, take the last only if its photos can be spared."""
+    if len(set(samples)) < SCORED_FROM:
+        return groups_to_hold_back(samples, list(dict.fromkeys(reversed(samples))), LEARNT_FRAMES)
+    folds = grouped_folds(samples, 5, seed)
+    return {sample for sample, fold in zip(samples, folds, strict=True) if fold == 1}
+
+
+def _read_region(path: Path, setup: Setup) -> Image:
+    with naming(path):
+        return setup.region(setup.corrected(read_image(path, setup.decoding)))
+
+
+def _read_outlined(photo_path: Path, mask_path: Path, setup: Setup) -> Outlined:
+    with naming(photo_path):
+        image = setup.corrected(read_image(photo_path, setup.decoding))
+        region = setup.region(image)
+    with naming(mask_path):
+        mask = read_mask(mask_path)
+        if mask.shape != image.shape[:2]:
+            raise BadInput("The mask has another size than its image.")
+    return on_ground(region, setup.region(mask), Ground.UNKNOWN)

@@ -24,6 +24,8 @@ class Outlined:
     """(height, width): the `Ground` of each pixel that is no stone."""
     background_trust: float = 1.0
     """Below 1 where the outlines miss stones in the load, so that finding them costs little."""
+    corrected: Image | None = None
+    """(height, width): 1 where a person has corrected the outlines."""
 
 
 def on_ground(image: Image, labels: Labels, ground: Ground, trust: float = 1.0) -> Outlined:
