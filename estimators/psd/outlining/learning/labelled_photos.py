@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from estimators.errors import BadInput
 from estimators.files.disk import naming
-from estimators.files.images import read_image, read_mask
+from estimators.files.images import read_image
 from estimators.files.labels import LabelsFile
 from estimators.imaging.camera import Setup
 from estimators.learning.progress import TrainingProgress
-from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.learning.choosing import LEARNT_FRAMES, groups_to_hold_back
 from estimators.psd.outlining.learning.figures import SCORED_FROM
 from estimators.psd.outlining.learning.lessons import Candidate
-from estimators.psd.outlining.learning.photos import Outlined, on_ground
+from estimators.psd.outlining.learning.masks import read_masks
+from estimators.psd.outlining.learning.photos import Outlined
 from estimators.psd.outlining.learning.teaching import Choice, choose
 from estimators.validation.folds import grouped_folds
 from estimators.values.arrays import Image
@@ -26,9 +25,9 @@ def choose_among(labels: LabelsFile, setup: Setup, seed: int, progress: Training
     checked_samples = _samples_to_check(samples, seed)
     learnable: list[Candidate] = []
     held_back: list[Candidate] = []
-    rows = zip(labels.photos, labels.paths("mask"), strict=True)
-    for photo, mask_path in progress.cancellable(rows):
-        given = _read_outlined(photo.path, mask_path, setup) if mask_path else None
+    rows = zip(labels.photos, labels.paths("mask"), labels.paths("ground_mask"), strict=True)
+    for photo, mask_path, ground_path in progress.cancellable(rows):
+        given = _read_outlined(photo.path, mask_path, ground_path, setup) if mask_path else None
         candidate = Candidate(partial(_read_region, photo.path, setup), given)
         (held_back if photo.sample in checked_samples else learnable).append(candidate)
     return choose(learnable, held_back, setup, progress)
@@ -47,12 +46,11 @@ def _read_region(path: Path, setup: Setup) -> Image:
         return setup.region(setup.corrected(read_image(path, setup.decoding)))
 
 
-def _read_outlined(photo_path: Path, mask_path: Path, setup: Setup) -> Outlined:
+def _read_outlined(
+    photo_path: Path, mask_path: Path, ground_path: Path | None, setup: Setup
+) -> Outlined:
     with naming(photo_path):
         image = setup.corrected(read_image(photo_path, setup.decoding))
         region = setup.region(image)
-    with naming(mask_path):
-        mask = read_mask(mask_path)
-        if mask.shape != image.shape[:2]:
-            raise BadInput("The mask has another size than its image.")
-    return on_ground(region, setup.region(mask), Ground.UNKNOWN)
+    mask, ground = read_masks(photo_path, image, mask_path, ground_path)
+    return Outlined(region, setup.region(mask), setup.region(ground))

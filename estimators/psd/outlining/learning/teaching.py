@@ -21,7 +21,7 @@ from estimators.psd.outlining.learning.figures import OutlineFigures
 from estimators.psd.outlining.learning.finetuning import STEPS, fine_tune
 from estimators.psd.outlining.learning.lessons import Candidate, Lesson, lesson_from, part_of
 from estimators.psd.outlining.learning.teacher import load_teacher
-from estimators.psd.outlining.scoring import OutlineMatch, match
+from estimators.psd.outlining.scoring import OutlineMatch, match, outside_crowds
 from estimators.values.arrays import Image
 
 LOOKED_AT = 4
@@ -48,11 +48,15 @@ class Checked:
 
     @property
     def match_before(self) -> OutlineMatch:
-        return match(self.before.labels, self.lesson.photo.labels)
+        return self._match(self.before)
 
     @property
     def match_after(self) -> OutlineMatch:
-        return match(self.after.labels, self.lesson.photo.labels)
+        return self._match(self.after)
+
+    def _match(self, drawn: Cells) -> OutlineMatch:
+        photo = self.lesson.photo
+        return match(outside_crowds(drawn.labels, photo), photo.labels)
 
 
 @dataclass(frozen=True)

@@ -44,10 +44,10 @@ class Draft:
     def assume(self, key: str, value: str, text: str) -> None:
         self.set(**{key: value}, assumed=(*self.table.assumed, key))
         words = OPTIONS[key][value].lower()
-        self.doubts.append(Doubt(f"{text} Assumed: {words} ({key}={value}).", key))
+        self.doubt(f"{text} Assumed: {words} ({key}={value}).", key)
 
-    def doubt(self, text: str) -> None:
-        self.doubts.append(Doubt(text))
+    def doubt(self, text: str, key: str = "") -> None:
+        self.doubts.append(Doubt(text, key))
 
     def give(self, column: int, role: Role, unit: str = "") -> None:
         self.set(columns=(*self.table.columns, Column(column, role, unit)))
@@ -97,9 +97,11 @@ class Draft:
     def said(self, column: int) -> Meaning:
         parts = [meaning(self.view.at(row, column)) for row in self.table.header_rows]
         whole = meaning(self.heading(column))
-        if whole.topic:
+        if whole.topic and not any(part.topic == "sample" for part in parts[-1:]):
             return whole
-        return next((part for part in parts if part.topic and part.topic != "unit only"), whole)
+        return next(
+            (part for part in reversed(parts) if part.topic and part.topic != "unit only"), whole
+        )
 
     def name(self, column: int) -> str:
         place = f"row {column}" if self.view.is_across else f"column {letters(column - 1)}"

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from beltlab.lab_reader.language.forms import role_of_label, statements_in
 from beltlab.lab_reader.language.sizes import size_label
 from beltlab.lab_reader.language.summaries import is_summary
+from beltlab.lab_reader.language.values import is_numeric
 from beltlab.lab_reader.language.words import Meaning, length_unit_in, meaning
 from beltlab.lab_reader.mapping import SIEVE_ROLES, Role
 from beltlab.lab_reader.proposing import size_series
@@ -24,12 +25,16 @@ def sieve_drafts(view: View) -> Iterator[Draft | None]:
             yield _sizes_in_header(view, row, run)
     if view.is_across:
         return
+    has_named = False
     for column in range(1, max(map(len, view.rows)) + 1):
         cells = [view.at(row, column) for row in range(1, len(view.rows))]
         for run in _runs_of_sizes(cells, shortest=1):
             is_first = run[0] == 1 or not size_label(cells[run[0] - 2])
             if is_first:
-                yield _sizes_in_column(view, column, run)
+                # Beside named sizes, a column that only looks like sizes is some sample's values.
+                draft = _sizes_in_column(view, column, run, must_be_named=has_named)
+                has_named = has_named or bool(draft and draft.is_named)
+                yield draft
 
 
 def _runs_of_sizes(texts: list[str], shortest: int = 2) -> list[list[int]]:
@@ -56,6 +61,8 @@ def _sizes_in_header(view: View, row: int, run: list[int]) -> Draft | None:
     is_named = size_series.have_units(sizes) or bool(heading and view.is_across)
     if not is_named:
         is_a_result = view.is_across and not meaning(view.at(row, run[0] - 1)).may_be_code
+        is_amid_numbers = any(is_numeric(view.at(row, end)) for end in (run[0] - 1, run[-1] + 1))
+        is_a_result = is_a_result or is_amid_numbers
         is_under_headings = len({view.at(row - 1, column) for column in run} - {""}) == len(run)
         if is_a_result or is_under_headings or has_values(view, row - 1, run[1:3]):
             return None
@@ -145,14 +152,14 @@ def _preference(said: Meaning) -> tuple[int, bool]:
     return rank, said.topic not in MEASURE_TOPICS
 
 
-def _sizes_in_column(view: View, key: int, run: list[int]) -> Draft | None:
+def _sizes_in_column(view: View, key: int, run: list[int], must_be_named: bool) -> Draft | None:
     sizes = [view.at(row, key) for row in run]
     draft = long_draft(view, run[0], key, lambda said: said.names_sizes)
     draft.is_named = draft.said(key).names_sizes or size_series.have_units(sizes)
     is_a_result = draft.said(key).topic not in ("", "element", "unit only", "size")
     if not draft.is_named and (is_a_result or not size_series.look_like_sieves(sizes)):
         return None
-    if not draft.is_named and run[0] != draft.table.first_row:
+    if not draft.is_named and (must_be_named or run[0] != draft.table.first_row):
         return None
     draft.rows = run
     beside = _columns_beside(draft, key)

@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("accounts", "0001_initial"),
-        ("training", "0005_steps_help"),
+        ("training", "0006_upload_help"),
     ]
 
     operations = [
