@@ -8,6 +8,7 @@ import safetensors.numpy
 from beltlab.training.runs import start_run
 from estimators.files.disk import Blob
 from estimators.psd.outlining.fields import BODY, FIELDS, GROUND_CHANNEL
+from estimators.psd.outlining.learning.variants import Variant
 from estimators.psd.outlining.weights import SHIPPED_WEIGHTS
 from tests.network_upgrade import Crusher, stones
 from tests.plants import MONDAY, drain
@@ -29,7 +30,7 @@ def poor_weights():
 
 
 class StandIns:
-    """The teacher knows the simulated truth, and fine-tuning gives `result`."""
+    """The teacher knows the simulated truth, and fine-tuning gives `result`, in one variant."""
 
     def __init__(self, monkeypatch):
         self.result = weights()
@@ -39,6 +40,7 @@ class StandIns:
         monkeypatch.setattr(f"{LEARNING}.teaching.load_teacher", lambda progress: None)
         monkeypatch.setattr(f"{LEARNING}.teacher.outline_as_one_tile", self.outline)
         monkeypatch.setattr(f"{LEARNING}.teaching.fine_tune", self.fine_tune)
+        monkeypatch.setattr(f"{LEARNING}.teaching.VARIANTS", [Variant(1, strictness=0)])
 
     def outline(self, _model, image, _rounds):
         return self.truths[image.tobytes()].astype("int32")

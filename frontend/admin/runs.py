@@ -54,11 +54,20 @@ class RunForm(forms.ModelForm[TrainingRun]):
             if given["upload"]:
                 # Opening refuses what is no zip file.
                 open_zip(given["upload"])
-            runs.check(TrainingRun(**{name: given[name] for name in CHECKED_FIELDS}))
+            run = TrainingRun(**{name: given[name] for name in CHECKED_FIELDS})
+            runs.check(run)
         except BadInput as error:
             raise ValidationError(str(error)) from None
         if given["upload"] and given["sisters"]:
             raise ValidationError(_("A run on an upload learns from that alone, without sisters."))
+        if run.teaches and given["sisters"]:
+            raise ValidationError(
+                _("A stream learns outlines from its own frames, without sisters.")
+            )
+        if run.teaches and runs.teachings_of(run.stream).filter(state__in=run.OPEN_STATES).exists():
+            raise ValidationError(
+                _("This stream is being taught. Wait for that run, or cancel it.")
+            )
         for sister in given["sisters"]:
             if sister == given["stream"] or given["quantity"] not in sister.quantities:
                 raise ValidationError(_("A sister must be another stream that measures the same."))

@@ -26,7 +26,7 @@ from beltlab.streams.setups import change_setup
 from beltlab.training import data_set_export, exchange
 from beltlab.training.automation import inherited_options
 from beltlab.training.models import TrainingRun
-from beltlab.training.runs import start_run
+from beltlab.training.runs import start_run, teachings_of
 from estimators.errors import BadInput
 from estimators.learning.request import SEGMENTER
 from estimators.validation.drift import LEAST_BASELINE
@@ -122,7 +122,7 @@ def _material_ids(stream: Stream, quantity: str) -> list[int | None]:
 
 def _teaching_runs(stream: Stream) -> list[TrainingRun]:
     """List the newest run that taught outlines and, if it is another, the one that is in use."""
-    runs = stream.training_runs.filter(quantity=SEGMENTER, upload="").order_by("-pk")
+    runs = teachings_of(stream).order_by("-pk")
     shown = list(runs[:1])
     weights = stream.current_setup.outline_weights.name
     if weights:

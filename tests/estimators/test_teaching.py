@@ -1,14 +1,24 @@
 """Choosing frames to teach from, the teacher's outlines, and the verdict on new weights."""
 
+import cv2
 import numpy as np
 import pytest
+import torch
 
 from estimators.errors import BadInput
+from estimators.imaging.camera import Setup
 from estimators.learning.progress import SILENT
 from estimators.psd.cells import Cells, Cover
 from estimators.psd.editing import Edit, EditedCells, Tool, apply_edits
 from estimators.psd.outlining import sam
-from estimators.psd.outlining.fields import Ground
+from estimators.psd.outlining.fields import (
+    DIRECTION_STEP,
+    LOGIT_STEP,
+    TOWARDS_X,
+    ZERO,
+    Ground,
+    encode,
+)
 from estimators.psd.outlining.learning import teacher
 from estimators.psd.outlining.learning.choosing import (
     FrameLook,
@@ -19,8 +29,15 @@ from estimators.psd.outlining.learning.crops import CORRECTED_WEIGHT, Crops, Sou
 from estimators.psd.outlining.learning.figures import is_better
 from estimators.psd.outlining.learning.lessons import Candidate, lesson_from
 from estimators.psd.outlining.learning.photos import Outlined
+from estimators.psd.outlining.learning.teaching import choose
+from estimators.psd.outlining.learning.variants import Variant
 from estimators.psd.outlining.scoring import OutlineMatch
+from estimators.psd.outlining.segmenter import Segmenter
+from estimators.psd.outlining.tracing import trace
+from estimators.psd.outlining.weights import networks_from
+from tests.network_upgrade import stones
 from tests.pictures import rubble
+from tests.taught_streams import weights
 
 
 def squares(side, *corners_and_sides):
@@ -56,6 +73,18 @@ def test_one_lamp_does_not_make_two_loads_the_same_scene():
     )
     assert first.shows_the_same_as(first)
     assert not first.shows_the_same_as(second)
+
+
+def test_among_dark_blurred_and_repeated_frames_it_looks_on_for_the_few_sound_ones(monkeypatch):
+    monkeypatch.setattr("estimators.psd.outlining.learning.teaching.LEARNT_FRAMES", 3)
+    monkeypatch.setattr("estimators.psd.outlining.learning.teaching.LOOKED_AT", 1)
+    first, second, third, fourth, fifth = (stones(number).image for number in range(5))
+    dark = fourth // 20
+    blurred = cv2.GaussianBlur(fifth, (0, 0), 6)
+    images = [first, second, dark, first, blurred, third, dark]
+    frames = [Candidate(image.copy) for image in images]
+    chosen = choose(frames, [], Setup()).to_learn
+    assert set(chosen) == {frames[0], frames[1], frames[5]}
 
 
 @pytest.mark.parametrize(
@@ -134,3 +163,24 @@ def photo(matched, missed, invented):
 )
 def test_outlines_are_better_only_beyond_doubt(after, expected):
     assert is_better([photo(900, 100, 400)] * 3, after) == expected
+
+
+def test_strictness_drops_a_doubtful_small_stone_and_never_a_large_one():
+    fields, _ = encode(squares(100, (2, 2, 12), (30, 30, 50)))
+    logits = np.where(fields[..., :TOWARDS_X], 8, -8) / LOGIT_STEP
+    doubtful_directions = 0.65 * fields[..., TOWARDS_X:] / DIRECTION_STEP
+    steps = np.dstack([logits, doubtful_directions]).astype(np.int8)
+    size = np.full((50, 50), ZERO, np.uint8)
+    assert trace(steps, size).max() == 2
+    strict = trace(steps, size, strictness=0.3)
+    assert (strict[8, 8], strict[55, 55]) == (0, 1)
+
+
+def test_a_variant_lies_between_the_start_and_the_end_and_keeps_its_strictness():
+    halfway = Variant(tuned_share=0.5, strictness=0.25).weights(weights(doubt=4.0), weights())
+    networks = networks_from(halfway)
+    expected = networks_from(weights(doubt=2.0))
+    assert torch.allclose(networks.quick.head.conv.bias, expected.quick.head.conv.bias, atol=1e-5)
+    assert (networks.strictness, expected.strictness) == (0.25, 0)
+    strict = Segmenter(Variant(1, strictness=0.3).weights(None, weights()))
+    assert strict(stones(0).image).labels.max() < Segmenter()(stones(0).image).labels.max()

@@ -184,8 +184,12 @@ def _quick() -> UNet:
 class Networks(nn.Module):
     """What one file of outline weights holds."""
 
+    strictness: Tensor
+    """See `trace`. It is not trained, but chosen when a stream is taught."""
+
     def __init__(self) -> None:
         super().__init__()
+        self.register_buffer("strictness", torch.zeros(()))
         self.thorough = _thorough()
         self.quick = _quick()
 

@@ -23,12 +23,13 @@ class Segmenter:
         networks = networks_from(weights)
         self._thorough = NetworkRunner(networks.thorough)
         self._quick = NetworkRunner(networks.quick)
+        self._strictness = float(networks.strictness)
 
     def __call__(self, image: Image) -> Cells:
         blended = blend(self._run_on_views(image))
         # Flipping the top bit and reading the byte as signed subtracts ZERO, without a copy.
         fields = np.bitwise_xor(blended.fields, ZERO, out=blended.fields).view(np.int8)
-        labels = trace(fields, blended.size)
+        labels = trace(fields, blended.size, self._strictness)
         cover = map_cover(labels, fields, blended.ground, blended.size)
 
         unoutlined_sizes = blended.size[cover == np.uint8(Cover.UNOUTLINED)]

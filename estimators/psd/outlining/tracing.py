@@ -35,6 +35,8 @@ LEAST_CONFIDENCE = (0.53, 0.6)
 of stone, times the length of the direction to the centre."""
 CONFIDENCE_BIAS = 0.4
 """Added to the logit of that chance."""
+STRICT_CELLS = (300, 1200)
+"""Strictness fades between these sizes, so that it never hides a lump."""
 USUAL_CONFIDENCE = 0.75
 LENIENCE = 0.3
 """On unfamiliar rock all stones are less sure. The bar follows the frame's mean by this share."""
@@ -71,8 +73,11 @@ class PieceSums:
         return self.cells * CELL_PX**2 / (np.pi / 4 * expected_px**2)
 
 
-def trace(fields: Image, size: Image) -> Labels:
-    """Number the stones, from (rows, columns, FIELDS) signed steps and a `ViewOutput.size`."""
+def trace(fields: Image, size: Image, strictness: float = 0) -> Labels:
+    """Number the stones, from (rows, columns, FIELDS) signed steps and a `ViewOutput.size`.
+
+    `strictness` is added to the confidence that a small stone needs.
+    """
     basins, count = drain(fields, BODY_FROM / LOGIT_STEP)
     borders = Borders.between(basins, fields, LOGIT_STEP)
     sums = PieceSums.of_basins(basins, count, fields, size)
@@ -81,7 +86,7 @@ def trace(fields: Image, size: Image) -> Labels:
     for _ in range(JOINING_PASSES):
         goes_to = _best_neighbours(sums.joined(owner), borders, owner)
         owner = goes_to[owner]
-    number_stones(basins, owner, is_kept=_are_sure(sums.joined(owner)))
+    number_stones(basins, owner, is_kept=_are_sure(sums.joined(owner), strictness))
     return basins
 
 
@@ -131,10 +136,11 @@ def _borders_of_pieces(pieces: PieceSums, borders: Borders, owner: Integers) -> 
     )
 
 
-def _are_sure(stones: PieceSums) -> Floats:
+def _are_sure(stones: PieceSums, strictness: float) -> Floats:
     """Tell for each stone whether it is large and confident enough to keep."""
     frames_mean = stones.confidence.sum() / max(stones.cells.sum(), 1)
     least = np.interp(stones.cells, STONE_CELLS, LEAST_CONFIDENCE)
+    least += np.interp(stones.cells, STRICT_CELLS, (strictness, 0))
     least += LENIENCE * (frames_mean - USUAL_CONFIDENCE)
     return (stones.cells >= SMALLEST_CELLS) & (stones.confidence >= least * stones.cells)
 

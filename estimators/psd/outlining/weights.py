@@ -4,7 +4,7 @@ from pathlib import Path
 
 import safetensors.torch
 from safetensors import SafetensorError
-from torch import nn
+from torch import Tensor, nn
 
 from estimators.errors import BadInput
 from estimators.files.disk import Blob
@@ -26,14 +26,19 @@ def weights_of(networks: Networks) -> Blob:
 def networks_from(weights: Blob | None) -> Networks:
     """Build the networks with the given weights, or else with the shipped ones."""
     networks = Networks()
-    load_weights(networks, weights, SHIPPED_WEIGHTS)
+    load_weights(networks, weights, SHIPPED_WEIGHTS, strictness=networks.strictness)
     return networks.eval()
 
 
-def load_weights(network: nn.Module, weights: Blob | None, shipped: Path) -> None:
-    """Put the given weights into a network, or else those of the shipped file."""
+def load_weights(
+    network: nn.Module, weights: Blob | None, shipped: Path, **defaults: Tensor
+) -> None:
+    """Put the given weights into a network, or else those of the shipped file.
+
+    The `defaults` are for tensors that a file may lack.
+    """
     data = bytes(weights) if weights else shipped.read_bytes()
     try:
-        network.load_state_dict(safetensors.torch.load(data))
+        network.load_state_dict(defaults | safetensors.torch.load(data))
     except (SafetensorError, RuntimeError):
         raise BadInput("The outline weights do not fit this Beltlab's network.") from None

@@ -53,23 +53,25 @@ def learn(run: TrainingRun, progress: TrainingProgress) -> LearntFromFrames:
     stored_setup = run.stream.current_setup
     setup = Setup(outline_weights=stored_setup.camera.outline_weights)
     choice = choose(list(learnable), list(held_back), setup, progress)
-    if len(choice.to_learn) < LEAST_LEARNT or len(choice.to_check) < LEAST_CHECKED:
-        raise BadInput(
-            f"Too few frames show different loads: {len(choice.to_learn)} of the {LEAST_LEARNT} "
-            f"to learn from, and {len(choice.to_check)} of the {LEAST_CHECKED} to check on. Empty "
-            "belts and repeated scenes do not count. Let the belt run for longer."
-        )
-    try:
-        taught = teach(choice, setup, run.steps, run.seed, progress)
-    except Refusal as reason:
-        raise BadInput(f"{reason} It was there when the run began. Start again.") from None
+    _check_enough(len(choice.to_learn), len(choice.to_check))
+    taught = teach(choice, setup, run.steps, run.seed, progress)
+    _check_enough(len(taught.learnt), len(taught.checked))  # Images may have gone meanwhile.
     return LearntFromFrames(
         taught=taught,
         earlier_weights=stored_setup.outline_weights.name or "",
-        learnt=[learnable[candidate] for candidate in choice.to_learn],
-        checked=[held_back[candidate] for candidate in choice.to_check],
+        learnt=[learnable[candidate] for candidate in taught.learnt],
+        checked=[held_back[checked.lesson.candidate] for checked in taught.checked],
         pictures=[_pictures_of(checked) for checked in taught.checked],
     )
+
+
+def _check_enough(to_learn: int, to_check: int) -> None:
+    if to_learn < LEAST_LEARNT or to_check < LEAST_CHECKED:
+        raise BadInput(
+            f"Too few frames show different loads: {to_learn} of the {LEAST_LEARNT} to learn "
+            f"from, and {to_check} of the {LEAST_CHECKED} to check on. Empty belts, repeated "
+            "scenes and poor pictures do not count: see the log. Let the belt run for longer."
+        )
 
 
 def _by_candidate(frames: Iterable[DatedFrame]) -> dict["Candidate", DatedFrame]:
@@ -85,8 +87,8 @@ def _by_candidate(frames: Iterable[DatedFrame]) -> dict["Candidate", DatedFrame]
 def _region_of(frame: Frame) -> Image:
     try:
         return OutlinedFrame(frame).region
-    except (Http404, FileNotFoundError):
-        raise Refusal(f"The image of frame {frame.pk} cannot be read.") from None
+    except (Http404, FileNotFoundError, BadInput):
+        raise Refusal("the image is gone, is damaged, or does not fit the region") from None
 
 
 def _pictures_of(checked: "Checked") -> dict[str, bytes]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from msgspec import UNSET, UnsetType
 
@@ -12,6 +13,7 @@ from beltlab.streams.models import Stream
 from beltlab.training.models import TrainingRun
 from beltlab.training.teaching_frames import frames_for
 from estimators.errors import BadInput
+from estimators.learning.request import SEGMENTER
 from estimators.particles.kind import PARTICLES
 from estimators.psd.quantity import PSD
 
@@ -49,6 +51,11 @@ def check(run: TrainingRun) -> None:
         raise BadInput(f"The seed is too large. Choose one up to {MOST_SEED}.")
     if run.teaches:
         frames_for(run)
+
+
+def teachings_of(stream: Stream) -> QuerySet[TrainingRun]:
+    """Find the runs in which the stream teaches itself its outlines."""
+    return stream.training_runs.filter(quantity=SEGMENTER, upload="")
 
 
 @transaction.atomic

@@ -15,12 +15,14 @@ from beltlab.training.models import Teaching, TrainingRun
 from beltlab.training.renewal_state import RenewalStage
 from beltlab.training.runs import cancel, start_run
 from beltlab.training.teaching_frames import frames_for
+from beltlab.training.train_job import train
 from estimators.errors import BadInput
 from estimators.psd.editing import Edit, Tool
+from estimators.psd.outlining.learning.variants import Variant
 from estimators.psd.outlining.sam import NAME as SMALL_SAM
 from tests.network_upgrade import SAMPLES, Crusher, stones
 from tests.plants import MONDAY, drain
-from tests.taught_streams import Pupil, StandIns, poor_weights
+from tests.taught_streams import LEARNING, Pupil, StandIns, poor_weights
 
 
 @pytest.fixture
@@ -184,6 +186,63 @@ def test_it_shows_progress_and_a_cancelled_run_leaves_nothing(pupil, stand_ins, 
     first, second, third = progress_pcts
     assert 0 < first < second < third
     assert not Teaching.objects.exists()
+
+
+def test_the_variant_that_fits_the_lessons_best_is_kept(pupil, monkeypatch):
+    untrained, trained = Variant(0, strictness=0), Variant(1, strictness=0)
+    monkeypatch.setattr(f"{LEARNING}.teaching.VARIANTS", [untrained, trained])
+    pupil.run_two_days()
+    assert pupil.teach().teaching.is_better
+
+
+def test_images_that_go_or_break_while_it_learns_are_passed_over(pupil, stand_ins, monkeypatch):
+    learnt = pupil.photograph(0, range(200, 210))
+    checked = pupil.photograph(1, range(210, 214))
+
+    def lose_two(_progress):
+        learnt[0].image.storage.delete(learnt[0].image.name)
+        with learnt[1].image.open("wb") as file:
+            file.write(b"no image")
+
+    def lose_one(*_arguments):
+        checked[0].image.storage.delete(checked[0].image.name)
+        return stand_ins.result
+
+    monkeypatch.setattr(f"{LEARNING}.teaching.load_teacher", lose_two)
+    monkeypatch.setattr(f"{LEARNING}.teaching.fine_tune", lose_one)
+    run = pupil.teach()
+    assert "Passed over 2 of 14: the image is gone" in run.log
+    assert (run.teaching.figures["photos"], run.teaching.figures["tested"]) == (11, 3)
+    first_shown = run.teaching.checked_frames.order_by("pk").first()
+    assert first_shown.captured_at == checked[1].captured_at
+
+
+def test_the_form_starts_no_second_teaching_and_none_with_sisters(site, pupil, stand_ins):
+    sister = Pupil(site, stand_ins, "Sister")
+    pupil.run_two_days()
+    form = {"stream": pupil.pk, "quantity": "segmenter", "recipe": "auto", "seed": 0}
+    scientist = site.browser(Role.DATA_SCIENTIST)
+    url = "/admin/training-runs/add/"
+    assert "without sisters" in scientist.post(url, {**form, "sisters": sister.pk}).text
+    assert scientist.post(url, form).status_code == 302
+    assert "is being taught" in scientist.post(url, form).text
+    assert TrainingRun.objects.count() == 1
+
+
+def test_a_run_whose_worker_dies_in_the_training_begins_again(pupil, stand_ins, monkeypatch):
+    def die(*_arguments):
+        raise SystemExit
+
+    pupil.run_two_days()
+    run = start_run(pupil.stream, "segmenter", "the test")
+    with monkeypatch.context() as patches, pytest.raises(SystemExit):
+        patches.setattr(f"{LEARNING}.teaching.fine_tune", die)
+        train([run.pk])
+    assert not Teaching.objects.exists()
+    assert pupil.teach() == run
+    run.refresh_from_db()
+    assert "Its worker stopped. Starting again." in run.log
+    assert run.teaching.is_better
 
 
 @pytest.mark.usefixtures("pretrained")

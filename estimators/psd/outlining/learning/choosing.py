@@ -1,13 +1,14 @@
 """Choosing the few frames that are worth a teacher's time: varied, and poorly explained."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
 import cv2
 import numpy as np
 
+from estimators.errors import Refusal
 from estimators.psd.cells import UNEXPLAINED, Cells, Cover
 from estimators.psd.outlining.scoring import median_diameter_px
 from estimators.values.arrays import Floats, Image
@@ -63,6 +64,13 @@ class FrameLook:
 
     def shows_the_same_as(self, other: Self) -> bool:
         return bool(self.pattern @ other.pattern >= SAME_SCENE_FROM)
+
+    def check_shows_a_new_load(self, others: Iterable[Self]) -> None:
+        """Raise `Refusal` for an empty belt, or for a scene that is among the others."""
+        if self.is_empty:
+            raise Refusal("an empty belt")
+        if any(self.shows_the_same_as(other) for other in others):
+            raise Refusal("a repeated scene")
 
 
 def _pattern_of(region: Image) -> Floats:

@@ -24,6 +24,7 @@ from estimators.psd.outlining.learning.teacher import (
     shares_within,
 )
 from estimators.psd.outlining.sam import TILE_PX
+from estimators.psd.outlining.scoring import OutlineMatch, match, outside_crowds
 from estimators.values.arrays import Image, Labels
 
 TEACHER_BACKGROUND_TRUST = 0.5
@@ -61,6 +62,10 @@ class Lesson:
     """That part, with the outlines to learn or to be scored against."""
     region_size: tuple[int, int]
     """Width and height."""
+
+    def match(self, drawn: Cells) -> OutlineMatch:
+        """Compare outlines of its part, on cells of one pixel, with its own."""
+        return match(outside_crowds(drawn.labels, self.photo), self.photo.labels)
 
 
 def lesson_from(
