@@ -80,14 +80,15 @@ def _by_candidate(frames: Iterable[DatedFrame]) -> dict["Candidate", DatedFrame]
     candidates = {}
     for dated in frames:
         correction = dated.correction.cells if dated.correction else None
-        candidates[Candidate(partial(_region_of, dated.frame), correction=correction)] = dated
+        candidates[Candidate(partial(_region_of, dated.frame.pk), correction=correction)] = dated
     return candidates
 
 
-def _region_of(frame: Frame) -> Image:
+def _region_of(frame_id: int) -> Image:
+    """Fetch the frame anew, since it or its image may have been removed while the run goes on."""
     try:
-        return OutlinedFrame(frame).region
-    except (Http404, FileNotFoundError, BadInput):
+        return OutlinedFrame(Frame.objects.get(pk=frame_id)).region
+    except (Frame.DoesNotExist, Http404, FileNotFoundError, BadInput):
         raise Refusal("the image is gone, is damaged, or does not fit the region") from None
 
 

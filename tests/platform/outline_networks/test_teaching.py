@@ -198,6 +198,7 @@ def test_the_variant_that_fits_the_lessons_best_is_kept(pupil, monkeypatch):
 def test_images_that_go_or_break_while_it_learns_are_passed_over(pupil, stand_ins, monkeypatch):
     learnt = pupil.photograph(0, range(200, 210))
     checked = pupil.photograph(1, range(210, 214))
+    drain()
 
     def lose_two(_progress):
         learnt[0].image.storage.delete(learnt[0].image.name)
