@@ -48,7 +48,7 @@ def shown_teaching(run: TrainingRun) -> ShownTeaching | None:
 
 def _rows(figures: OutlineFigures) -> list[FigureRow]:
     def share(value: float | None) -> str:
-        return f"{100 * (value or 0):.1f} %"
+        return f"{100 * (value or 0):.1f}\N{NO-BREAK SPACE}%"
 
     def error(f1: float | None) -> str:
         return share(1 - (f1 or 0))

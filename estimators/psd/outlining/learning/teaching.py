@@ -214,7 +214,9 @@ def _best_variant(
     errors = {variant: Score(matches[variant]).area_error for variant in VARIANTS}
     for variant, error in errors.items():
         progress.log_detail(f"{variant}: {error:.1%} error by area on photos that it learnt from")
-    return weights[min(VARIANTS, key=errors.__getitem__)]
+    best = min(VARIANTS, key=errors.__getitem__)
+    progress.log_detail(f"Taking {best}")
+    return weights[best]
 
 
 def _compared(earlier: Setup, taught: Setup, lesson: Lesson) -> Checked:

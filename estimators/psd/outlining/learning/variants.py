@@ -1,7 +1,7 @@
 """Variants of fine-tuned weights, among which a teaching takes the one that fits its lessons best.
 
-A short training gains on most stones, but spoils a few large ones. Weights halfway between its
-start and its end keep the gain without that (Wortsman et al., CVPR 2022). And how sure of a small
+A short training gains on most stones, but can spoil large ones. Weights halfway between its start
+and its end often keep the gain without that (Wortsman et al., CVPR 2022). And how sure of a small
 stone the networks must be before they outline it is best set for the material at hand.
 """
 
