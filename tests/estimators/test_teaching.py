@@ -7,6 +7,7 @@ import torch
 
 from estimators.errors import BadInput
 from estimators.imaging.camera import Setup
+from estimators.imaging.marked import parse_polygon
 from estimators.learning.progress import SILENT
 from estimators.psd.cells import Cells, Cover
 from estimators.psd.editing import Edit, EditedCells, Tool, apply_edits
@@ -135,6 +136,17 @@ def test_of_a_large_frame_the_teacher_sees_one_tile_where_a_person_overrules_it(
     assert lesson.part == (slice(1976, 3000), slice(1976, 3000))
     assert np.array_equal(lesson.photo.labels, squares(1024, (0, 0, 30)))
     assert lesson.photo.ground[940, 940] == Ground.FINES
+
+
+def test_nothing_is_taught_beyond_a_polygon(monkeypatch):
+    image = np.zeros((300, 300, 3), np.uint8)
+    setup = Setup(polygon=parse_polygon("0,0 300,0 0,300")).for_image(image)
+    both = squares(300, (20, 20, 40), (230, 230, 40))
+    let_sam_draw(monkeypatch, lambda image: both)
+    candidate = Candidate(lambda: setup.region(image), read_placement=lambda: setup.placement)
+    photo = lesson_from(candidate, lambda region: among_shadows(both), None, SILENT).photo
+    assert np.array_equal(photo.labels, squares(300, (20, 20, 40)))
+    assert photo.ground[250, 250] == Ground.CROWD
 
 
 def test_corrected_cells_weigh_more_than_the_teachers():

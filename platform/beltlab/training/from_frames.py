@@ -1,6 +1,7 @@
 """A run in which a stream teaches itself its outlines, from its own frames."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ from estimators.errors import BadInput, Refusal
 from estimators.files import modelfile
 from estimators.imaging.camera import Setup
 from estimators.imaging.drawing import picture
+from estimators.imaging.placement import Placement
 from estimators.learning.models import Method
 from estimators.learning.progress import TrainingProgress
 from estimators.psd.cells import Cells
@@ -80,14 +82,30 @@ def _by_candidate(frames: Iterable[DatedFrame]) -> dict["Candidate", DatedFrame]
     candidates = {}
     for dated in frames:
         correction = dated.correction.cells if dated.correction else None
-        candidates[Candidate(partial(_region_of, dated.frame.pk), correction=correction)] = dated
+        candidate = Candidate(
+            partial(_region_of, dated.frame.pk),
+            correction=correction,
+            read_placement=partial(_placement_of, dated.frame.pk),
+        )
+        candidates[candidate] = dated
     return candidates
 
 
 def _region_of(frame_id: int) -> Image:
+    with _fetched_anew(frame_id) as outlined:
+        return outlined.region
+
+
+def _placement_of(frame_id: int) -> Placement | None:
+    with _fetched_anew(frame_id) as outlined:
+        return outlined.placement
+
+
+@contextmanager
+def _fetched_anew(frame_id: int) -> Iterator[OutlinedFrame]:
     """Fetch the frame anew, since it or its image may have been removed while the run goes on."""
     try:
-        return OutlinedFrame(Frame.objects.get(pk=frame_id)).region
+        yield OutlinedFrame(Frame.objects.get(pk=frame_id))
     except (Frame.DoesNotExist, Http404, FileNotFoundError, BadInput):
         raise Refusal("the image is gone, is damaged, or does not fit the region") from None
 

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.corrections import latest_corrections
 from beltlab.estimates.models import Correction
+from beltlab.frames.image_sizes import sized_setup
 from beltlab.frames.models import Frame
 from beltlab.streams.models import Stream
 from beltlab.training.models import Teaching, TrainingRun
@@ -92,7 +93,7 @@ def _latest_frames(run: TrainingRun) -> list[DatedFrame]:
     newest_first = latest_corrections(stream).filter(frame__in=with_images).reverse()
     for correction in newest_first[:MOST_CORRECTIONS]:
         # One that was drawn on another region no longer fits its frame.
-        if correction.setup.optics == stream.setup_at(correction.frame.captured_at).optics:
+        if correction.setup.optics == sized_setup(correction.frame).optics:
             corrections[correction.frame_id] = correction
     frame_ids = [*corrections, *_ids_over_latest_days(with_images.filter(trouble=""), stream)]
     frames = with_images.filter(pk__in=frame_ids).order_by("captured_at", "pk")

@@ -8,6 +8,7 @@ from estimators.files.disk import naming
 from estimators.files.images import read_image
 from estimators.files.labels import LabelsFile
 from estimators.imaging.camera import Setup
+from estimators.imaging.placement import Placement
 from estimators.learning.progress import TrainingProgress
 from estimators.psd.outlining.learning.choosing import LEARNT_FRAMES, groups_to_hold_back
 from estimators.psd.outlining.learning.figures import SCORED_FROM
@@ -28,7 +29,11 @@ def choose_among(labels: LabelsFile, setup: Setup, seed: int, progress: Training
     rows = zip(labels.photos, labels.paths("mask"), labels.paths("ground_mask"), strict=True)
     for photo, mask_path, ground_path in progress.cancellable(rows):
         given = _read_outlined(photo.path, mask_path, ground_path, setup) if mask_path else None
-        candidate = Candidate(partial(_read_region, photo.path, setup), given)
+        candidate = Candidate(
+            partial(_read_region, photo.path, setup),
+            given,
+            read_placement=partial(_read_placement, photo.path, setup),
+        )
         (held_back if photo.sample in checked_samples else learnable).append(candidate)
     return choose(learnable, held_back, setup, progress)
 
@@ -44,6 +49,11 @@ def _samples_to_check(samples: Sequence[str], seed: int) -> set[str]:
 def _read_region(path: Path, setup: Setup) -> Image:
     with naming(path):
         return setup.region(setup.corrected(read_image(path, setup.decoding)))
+
+
+def _read_placement(path: Path, setup: Setup) -> Placement | None:
+    with naming(path):
+        return setup.for_image(read_image(path, setup.decoding)).placement
 
 
 def _read_outlined(

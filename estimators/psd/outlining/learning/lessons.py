@@ -11,6 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from estimators.imaging.placement import Placement
 from estimators.learning.progress import TrainingProgress
 from estimators.psd.cells import Cells, Cover
 from estimators.psd.editing import EditedCells
@@ -48,6 +49,8 @@ class Candidate:
     given: Outlined | None = None
     """The whole region, as a person has outlined it."""
     correction: EditedCells | None = None
+    read_placement: Callable[[], Placement | None] = lambda: None
+    """Gives the region's border and holes, if it is no plain box. It may raise `Refusal` too."""
 
     @property
     def is_by_people(self) -> bool:
@@ -83,7 +86,7 @@ def lesson_from(
         given = candidate.given
         seen_ground = _ground_of(part_of(cells, region, whole))
         ground = np.where(given.ground == Ground.UNKNOWN, seen_ground, given.ground)
-        photo = replace(given, ground=ground)
+        photo = _without_fill(replace(given, ground=ground), candidate, region, whole)
         return Lesson(candidate, whole, photo, (width, height))
 
     correction = candidate.correction
@@ -103,7 +106,18 @@ def lesson_from(
         ground[is_touched] = _ground_of(theirs)[is_touched]
         corrected = is_touched.view(np.uint8)
     photo = Outlined(image, labels.astype(np.uint16), ground, TEACHER_BACKGROUND_TRUST, corrected)
-    return Lesson(candidate, part, photo, (width, height))
+    return Lesson(candidate, part, _without_fill(photo, candidate, region, part), (width, height))
+
+
+def _without_fill(photo: Outlined, candidate: Candidate, region: Image, part: Part) -> Outlined:
+    """Teach and score nothing beyond a polygon or on a ball, where the region is only filled in."""
+    placement = candidate.read_placement()
+    if placement is None:
+        return photo
+    is_outside = placement.outside_on(region.shape[:2])[part]
+    labels = renumbered(np.where(is_outside, 0, photo.labels)).astype(np.uint16)
+    ground = np.where(is_outside, np.uint8(Ground.CROWD), photo.ground)
+    return replace(photo, labels=labels, ground=ground)
 
 
 def part_of(cells: Cells, region: Image, part: Part) -> Cells:
