@@ -139,7 +139,7 @@ def _check_picture(region: Image, cells: Cells) -> None:
     fault = fault_in(region, Setup(), needs_focus=True)
     if fault:
         raise Refusal(fault.reason)
-    check_sight(region, cells, sharpness_of(region))
+    check_sight(region, cells, sharpness_of(region), taken=region)
 
 
 def _passing_over_refused(
