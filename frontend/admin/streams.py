@@ -84,6 +84,7 @@ def download_data_set(request: HttpRequest, access: Access, stream: Stream) -> H
     quantity = _requested_quantity(request, stream)
     material_id = _requested_material_id(request, stream, quantity)
     file = data_set_export.data_set(stream, quantity, material_id)
+    audit(access.name, f"Exported the data set for {quantity} on {stream}.", stream.plant_id)
     return FileResponse(file, as_attachment=True, filename=f"stream-{stream.pk}-{quantity}.zip")
 
 

@@ -42,7 +42,7 @@ def promote(request: HttpRequest, access: Access, version: ModelVersion) -> str:
 
 
 def roll_back(request: HttpRequest, access: Access, version: ModelVersion) -> str:
-    earlier = gate.roll_back(version, access.name)
+    earlier = gate.roll_back(version, access.name, reason_in(request.POST))
     return gettext("Rolled back. Version {number} is live again.").format(number=earlier.number)
 
 

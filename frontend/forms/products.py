@@ -5,9 +5,11 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from beltlab.accounts.access import Access
 from beltlab.accounts.models import NAME_LENGTH
 from beltlab.products.limits import Limit
-from beltlab.streams.models import Batch, Product, Stream
+from beltlab.products.visibility import visible_products
+from beltlab.streams.models import Batch, Stream
 from frontend.forms.fields import DecimalField, MaterialField, PageForm
 
 
@@ -59,14 +61,14 @@ class BatchForm(PageForm):
     product = forms.Field()  # Made in `__init__`. This keeps its place.
     material = MaterialField()
 
-    def __init__(self, stream: Stream, last: Batch | None, *args: Any) -> None:
+    def __init__(self, access: Access, stream: Stream, last: Batch | None, *args: Any) -> None:
         initial: dict[str, Any] = {}
         if last:
             initial["material"] = last.material
             if last.product:
                 initial["product"] = last.product.product_id
         super().__init__(*args, initial=initial, auto_id="batch_%s")
-        fitting = Product.objects.filter(quantity__in=stream.quantities)
+        fitting = visible_products(access).filter(quantity__in=stream.quantities)
         self.fields["product"] = forms.ModelChoiceField(
             fitting, label=_("Product"), required=False, empty_label=_("None")
         )

@@ -16,7 +16,7 @@ from frontend.pages import page
 @page
 def start_batch(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     stream = access.get(Stream, pk, Action.CONFIGURE)
-    form = BatchForm(stream, None, request.POST)
+    form = BatchForm(access, stream, None, request.POST)
     if form.is_valid():
         batches.start_batch(stream, access.name, **form.cleaned_data)
     for name, errors in form.errors.items():

@@ -2,6 +2,7 @@
 
 from allauth.account.utils import perform_login
 from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -27,16 +28,31 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
     if not invitation:
         return render(request, "account/join_ended.html", status=404)
     form = JoinForm(request.POST or None)
-    if isinstance(request.user, User):
-        if request.method == "POST" and request.user.email == invitation.email:
-            return _accept(request, invitation, request.user)
-    elif form.is_valid():
+    user = request.user if isinstance(request.user, User) else None
+    is_invited_user = user is not None and user.email == invitation.email
+    asks_password = user is None or (
+        is_invited_user and invitations.needs_new_password(invitation, user)
+    )
+    if asks_password and form.is_valid():
         try:
-            user = invitations.accept_as_new(invitation, form.cleaned_data["password"])
-            return perform_login(request, user)
+            return _accept_with_password(request, invitation, user, form.cleaned_data["password"])
         except BadInput as error:
             form.add_error(None, str(error))
-    return render(request, "account/join.html", {"invitation": invitation, "form": form})
+    if user and is_invited_user and not asks_password and request.method == "POST":
+        return _accept(request, invitation, user)
+    context = {"invitation": invitation, "form": form, "asks_password": asks_password}
+    return render(request, "account/join.html", context)
+
+
+def _accept_with_password(
+    request: HttpRequest, invitation: Invitation, user: User | None, password: str
+) -> HttpResponse:
+    if user is None:
+        return perform_login(request, invitations.accept_as_new(invitation, password))
+    invitations.accept(invitation, user, password)
+    # The new password has ended every session. This one goes on.
+    update_session_auth_hash(request, user)
+    return _enter(request, invitation)
 
 
 def invitations_waiting_for_visitor(request: HttpRequest) -> list[Invitation]:
@@ -64,6 +80,10 @@ def _accept(request: HttpRequest, invitation: Invitation, user: User) -> HttpRes
     except BadInput as error:
         messages.error(request, str(error))
         return redirect("account")
+    return _enter(request, invitation)
+
+
+def _enter(request: HttpRequest, invitation: Invitation) -> HttpResponse:
     request.session[SESSION_KEY] = invitation.organisation_id
     messages.success(request, _("You have joined %s.") % invitation.organisation)
     return redirect("overview")

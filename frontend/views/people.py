@@ -14,7 +14,7 @@ from beltlab.accounts import invitations, roles
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.mail import can_mail_links
 from beltlab.accounts.members import access_of_user
-from beltlab.accounts.models import Invitation, Membership
+from beltlab.accounts.models import Invitation, Membership, Token
 from beltlab.accounts.resets import reset_path_to_pass_on
 from estimators.errors import BadInput
 from frontend.forms.people import InvitationForm, RoleForm
@@ -61,12 +61,21 @@ def member(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     form = RoleForm(access, request.POST or None, initial=initial)
     if form.is_valid():
         try:
-            roles.set_role(access, membership.user, **form.cleaned_data)
+            if "keep_present_role" in request.POST:
+                roles.set_role(access, membership.user, **form.cleaned_data)
+            else:
+                roles.change(access, membership, **form.cleaned_data)
             messages.success(request, _("The role is saved."))
             return _redirect_after_role_change(access)
         except BadInput as error:
             form.add_error(None, str(error))
-    context = {"form": form, "membership": membership, "can_mail": can_mail_links()}
+    tokens = access.all(Token, Action.MANAGE_PEOPLE).filter(created_by=membership.user.email)
+    context = {
+        "form": form,
+        "membership": membership,
+        "tokens": listed_grants(access, tokens.select_related("plant").order_by("pk")),
+        "can_mail": can_mail_links(),
+    }
     return render(request, "organisation/member.html", context)
 
 

@@ -14,6 +14,7 @@ from beltlab.accounts.access import Access, Action
 from beltlab.products.limits import Limit
 from beltlab.products.presets import PRESETS, quantity_of_preset
 from beltlab.products.versions import write_limits
+from beltlab.products.visibility import visible_products
 from beltlab.reports.cells import exact, words
 from beltlab.reports.documents import ReportTable, text_column
 from beltlab.spreadsheets import FORMATS
@@ -41,7 +42,7 @@ SPARE_SIEVE_ROWS = 3
 @page
 def products(request: HttpRequest, access: Access) -> HttpResponseBase:
     newest_first = Prefetch("versions", ProductVersion.objects.order_by("-number"))
-    products = Product.objects.prefetch_related(newest_first)
+    products = visible_products(access).prefetch_related(newest_first)
     extension = request.GET.get("format", "")
     if extension in FORMATS:
         return download_table(access, _("Products"), _limits_table(products), extension)
@@ -100,7 +101,7 @@ def product(request: HttpRequest, access: Access, pk: int | None = None) -> Http
     """Write a new product or, given its id, a new version of one."""
     latest = None
     if pk is not None:
-        latest = get_object_or_404(Product, pk=pk).versions.latest("number")
+        latest = get_object_or_404(visible_products(access), pk=pk).versions.latest("number")
     access.require_anywhere(Action.CONFIGURE)
     draft = _draft_from_version(latest) if latest else _draft_from_query(request)
 

@@ -78,7 +78,7 @@ def stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "form": form,
         "waiting": waiting,
         "batch": last_batch if is_running else None,
-        "batch_form": BatchForm(stream, last_batch),
+        "batch_form": BatchForm(access, stream, last_batch),
         "panels": [_quantity_panel(row, runs) for row in rows],
         "has_set_aside": Frame.set_aside_on(stream).exists(),
     }

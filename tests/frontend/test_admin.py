@@ -14,6 +14,7 @@ from beltlab.registry.models import ModelVersion
 from beltlab.streams.setups import create_stream
 from estimators.simulation.faces import FACE
 from tests.admin_runs import add_run
+from tests.organisation_pages import log
 from tests.pictures import face
 from tests.plants import MONDAY, drain
 
@@ -55,6 +56,7 @@ def test_a_data_set_trains_on_the_command_line_and_comes_back_as_a_challenger(
     live = site.train().version
     exported = scientist.get(f"/admin/streams/{site.belt.pk}/data-set/?quantity=mass")
     zipfile.ZipFile(io.BytesIO(exported.getvalue())).extractall(tmp_path)
+    assert "Exported the data set for mass" in log()
     beltlab(
         "train", "mass", tmp_path / "labels.csv", "--out", tmp_path / "model", "--no-pretrained"
     )

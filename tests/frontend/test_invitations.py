@@ -80,3 +80,29 @@ def test_the_inviter_cannot_take_an_account_which_joins_by_signing_in(site, outs
     visitor.post("/sign-in/", {"login": "known@example.org", "password": password})
     assert "ours works" in visitor.post(link, follow=True).text
     assert not re.search(r"\bother\b", log() + owner.get("/organisation/").text)
+
+
+def test_a_password_that_an_inviter_chose_opens_no_other_organisation(site, outsider):
+    inviter = Client()
+    inviter.post(shown_once(invite(outsider.browser())), PASSWORD)
+    holder = Client()
+    holder.post("/sign-in/", {"login": "new@example.org", **PASSWORD})
+    link = shown_once(invite(site.browser()))
+
+    assert "someone else has seen" in holder.post(link).text
+    assert "Choose a new password" in holder.post(link, PASSWORD).text
+    assert not Membership.objects.filter(user__email="new@example.org").exists()
+    assert "ours works" in holder.post(link, {"password": "only I know this"}, follow=True).text
+    assert inviter.get("/").url.startswith("/sign-in/")
+    assert not User.objects.get(email="new@example.org").check_password(PASSWORD["password"])
+
+
+def test_a_mailed_link_verifies_no_password_that_an_inviter_may_know(site, settings):
+    holder = Client()
+    holder.post(shown_once(invite(site.browser(), plant=site.plant)), PASSWORD)
+    with mail_server(settings) as inbox:
+        invite(site.browser())
+    holder.post(inbox.link())
+    assert not User.objects.get(email="new@example.org").verified
+    holder.post(inbox.link(), {"password": "only I know this"})
+    assert User.objects.get(email="new@example.org").verified

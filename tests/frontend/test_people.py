@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 
 from beltlab.accounts.members import add_member
-from beltlab.accounts.models import Invitation, Membership, Plant, Role, Token
+from beltlab.accounts.models import Invitation, Membership, Plant, Role, Token, User
 from beltlab.accounts.roles import add_as_operator
 from beltlab.accounts.tokens import issue_token
 from estimators.errors import BadInput
@@ -72,4 +72,57 @@ def test_a_token_is_shown_once_notes_its_use_and_can_be_revoked(site):
     owner.post(f"{url}{Token.objects.get().pk}/revoke/")
     assert api.get("/api/v1/plants/").status_code == 401
     assert "Made the token 'LIMS'" in log()
+    assert "Revoked the token 'LIMS'" in log()
+
+
+def page_of(email):
+    return f"/organisation/members/{Membership.objects.get(user__email=email).pk}/"
+
+
+def roles_of(email):
+    return set(Membership.objects.filter(user__email=email).values_list("role", "plant"))
+
+
+def test_a_removed_person_cannot_come_back_by_an_earlier_invitation(site):
+    add_member("leaver@example.org", Role.LAB, site.plant)
+    leaver = Client()
+    leaver.force_login(User.objects.get(email="leaver@example.org"))
+    owner = site.browser()
+    link = shown_once(invite(owner, "leaver@example.org", plant=Plant.objects.create(name="Two")))
+    owner.post(f"{page_of('leaver@example.org')}remove/")
+    assert leaver.post(link).status_code == 404
+    assert not roles_of("leaver@example.org")
+
+
+def test_saving_a_role_with_one_plant_takes_the_others_away(site):
+    add_member("lab@example.org", Role.LAB)
+    owner = site.browser()
+    stale_page = page_of("lab@example.org")
+    owner.post(stale_page, {"role": "lab", "plant": site.plant.pk})
+    assert roles_of("lab@example.org") == {("lab", site.plant.pk)}
+    assert owner.post(stale_page, {"role": "owner"}).status_code == 404
+
+    owner.post(page_of("lab@example.org"), {"role": "viewer", "keep_present_role": "on"})
+    assert roles_of("lab@example.org") == {("lab", site.plant.pk), ("viewer", None)}
+
+
+def test_the_last_owner_cannot_be_moved_to_one_plant(site):
+    owner = site.browser()
+    url = f"/organisation/members/{Membership.objects.get().pk}/"
+    assert "last owner" in owner.post(url, {"role": "owner", "plant": site.plant.pk}).text
+    assert Membership.objects.get().plant is None
+
+
+@pytest.mark.parametrize(("action", "fields"), [("remove/", {}), ("", {"role": "viewer"})])
+def test_tokens_end_with_the_right_to_make_them_but_for_a_cameras(site, action, fields):
+    manager = site.browser(Role.MANAGER)
+    page = page_of(Membership.objects.get().user.email)
+    for name, role in (("LIMS", "lab"), ("Camera 7", "device")):
+        manager.post("/organisation/tokens/", {"name": name, "role": role, "plant": site.plant.pk})
+    owner = site.browser()
+    owner.post("/organisation/tokens/", {"name": "Reports", "role": "viewer"})
+    assert re.findall("(LIMS|Camera 7|Reports) ·", owner.get(page).text) == ["LIMS", "Camera 7"]
+
+    owner.post(page + action, fields)
+    assert {token.name for token in Token.objects.all()} == {"Camera 7", "Reports"}
     assert "Revoked the token 'LIMS'" in log()

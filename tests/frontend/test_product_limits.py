@@ -5,10 +5,12 @@ import re
 
 import pytest
 
-from beltlab.accounts.models import Role
+from beltlab.accounts.models import Plant, Role
 from beltlab.products.limits import checked
 from beltlab.products.presets import PRESETS
 from beltlab.streams.models import Product
+from beltlab.streams.setups import create_stream
+from tests.lumpy import run_batch
 
 
 def test_every_preset_can_be_saved_as_it_is_offered(site):
@@ -47,3 +49,23 @@ def test_a_largest_size_that_cannot_be_is_refused(site, fields, complaint):
     page = site.browser().post("/products/new/", {"name": "Feed", **fields}).text
     assert complaint in html.unescape(page)
     assert not Product.objects.exists()
+
+
+def test_a_product_that_only_other_plants_make_is_seen_nowhere(site):
+    product = run_batch(site).product.product
+    elsewhere = Plant.objects.create(name="Elsewhere")
+    stream = create_stream(elsewhere, "Crusher", ["psd"])
+    manager = site.browser(Role.MANAGER, elsewhere)
+    api = site.api(Role.MANAGER, elsewhere)
+    manager.post("/products/new/", {"name": "Never made", "largest_mm": "300"})
+
+    for address in ("/products/", f"/streams/{stream.pk}/"):
+        assert re.findall("Ballast|Never made", manager.get(address).text)[0] == "Never made"
+        assert "Ballast" not in manager.get(address).text
+    assert "Ballast" not in api.get("/api/v1/products/").text
+    assert manager.get(f"/products/{product.pk}/").status_code == 404
+    start = f"/api/v1/streams/{stream.pk}/batches/"
+    assert api.post(start, {"product": product.pk}, "application/json").status_code == 404
+
+    assert site.api().post(start, {"product": product.pk}, "application/json").status_code == 201
+    assert "Ballast" in manager.get("/products/").text

@@ -14,6 +14,7 @@ from django.db import connection, models
 from beltlab.accounts.members import add_member, set_password
 from beltlab.accounts.models import Organisation, Role, Token, User
 from beltlab.accounts.tenancy import TenantModel, tenant
+from beltlab.alerts.models import Webhook
 from beltlab.backups.auditing import audit_storage
 from beltlab.backups.deleting import delete_organisation
 from beltlab.backups.exporting import export_organisation
@@ -81,6 +82,7 @@ def table(export, name):
 def test_an_export_has_all_of_one_organisation_and_no_secret(site, outsider, newcomer):
     fill(site, newcomer, range(3))
     fill(outsider, newcomer, range(3, 5))
+    Webhook.objects.create(url="https://hooks.example.org/in?key=ours-hush", secret="s")
     export = exported(site)
 
     for model in tables(apps):

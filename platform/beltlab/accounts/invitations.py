@@ -4,7 +4,6 @@ import secrets
 from datetime import timedelta
 
 from django.conf import settings
-from django.contrib.auth.hashers import make_password
 from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
@@ -14,6 +13,7 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.access import Access
 from beltlab.accounts.audit import audit
 from beltlab.accounts.mail import can_mail_links, compose_mail, send_now
+from beltlab.accounts.members import organisation_ids_of, set_password
 from beltlab.accounts.models import Invitation, Membership, Plant, Role, User
 from beltlab.accounts.tenancy import tenant
 from beltlab.accounts.tokens import digest
@@ -114,22 +114,36 @@ def withdraw(invitation: Invitation, who: str) -> None:
 @transaction.atomic
 def accept_as_new(invitation: Invitation, password: str) -> User:
     """Make an account for the invited address, and accept the invitation with it."""
-    user, is_new = User.objects.get_or_create(
-        email=invitation.email, defaults={"password": make_password(password)}
-    )
+    user, is_new = User.objects.get_or_create(email=invitation.email)
     if not is_new:
         raise BadInput(_("This link cannot set a password for this address. Sign in to join."))
-    accept(invitation, user)
+    accept(invitation, user, password)
     return user
 
 
-def accept(invitation: Invitation, user: User) -> None:
+def needs_new_password(invitation: Invitation, user: User) -> bool:
+    """Tell whether accepting would give more to whoever else may know the account's password.
+
+    An unverified account's password was chosen through a link that an inviter had seen. It must
+    open no other organisation, and must not come to count as verified.
+    """
+    if user.verified:
+        return False
+    return invitation.mailed or invitation.organisation_id not in organisation_ids_of(user)
+
+
+def accept(invitation: Invitation, user: User, new_password: str = "") -> None:
     """Give the account its role. The caller has made sure that it is the visitor's own."""
     if user.email != invitation.email:
         raise BadInput(_("This invitation is for another address. Sign out first."))
+    is_password_kept = not new_password or user.check_password(new_password)
+    if is_password_kept and needs_new_password(invitation, user):
+        raise BadInput(_("Choose a new password: someone else may know your present one."))
     with tenant(invitation.organisation_id), transaction.atomic():
         if not _close(invitation):
             raise BadInput(_("This invitation is no longer valid. Ask for a new one."))
+        if new_password:
+            set_password(user, new_password)
         # A role that they were given meanwhile stays: it might be that of the last owner.
         membership, _is_new = Membership.objects.get_or_create(
             user=user, plant=invitation.plant, defaults={"role": invitation.role}

@@ -43,8 +43,13 @@ def make_token(access: Access, name: str, role: Role, plant: Plant | None) -> st
 @transaction.atomic
 def revoke_token(access: Access, token: Token) -> None:
     access.require_grant(token.role, token.plant_id)
+    end_token(token, access.name)
+
+
+def end_token(token: Token, who: str) -> None:
+    """Revoke it without asking for any right."""
     token.delete()
-    audit(access.name, f"Revoked the token '{token.name}', {token.place}.", token.plant_id)
+    audit(who, f"Revoked the token '{token.name}', {token.place}.", token.plant_id)
 
 
 def access_of_token(secret: str) -> Access | None:

@@ -17,6 +17,7 @@ from beltlab.products.batches import end_batch, start_batch
 from beltlab.products.stored_verdicts import verdict_of
 from beltlab.products.verdict_values import LimitState
 from beltlab.products.verdict_wording import verdict_in_words
+from beltlab.products.visibility import visible_products
 from beltlab.streams.models import Batch, Product, ProductVersion, Stream
 from estimators.quantities import QUANTITIES
 
@@ -107,8 +108,7 @@ class ProductList(TenantView, ListAPIView[Product]):
     serializer_class = ProductSerializer
 
     def get_queryset(self) -> QuerySet[Product]:
-        self.access.require_anywhere(Action.VIEW)
-        return Product.objects.prefetch_related("versions")
+        return visible_products(self.access).prefetch_related("versions")
 
 
 class BatchList(TenantView, ListAPIView[Batch]):
@@ -126,7 +126,7 @@ class BatchList(TenantView, ListAPIView[Batch]):
         sent = self.checked_body(BatchStartSerializer)
         product = None
         if sent["product"] is not None:
-            product = get_object_or_404(Product, pk=sent["product"])
+            product = get_object_or_404(visible_products(self.access), pk=sent["product"])
         batch = start_batch(stream, self.access.name, sent["name"], product, sent["material"])
         return Response(BatchSerializer(batch).data, 201)
 

@@ -10,6 +10,7 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from beltlab.accounts.models import Invitation, Organisation, Token
+from beltlab.alerts.models import Webhook
 from beltlab.backups.files import NamesSeen, files_named_in
 from beltlab.backups.ownership import tenant_rows, users_of
 from beltlab.backups.tables import ModelField, as_line, columns, read_rows
@@ -20,8 +21,8 @@ tables/  One file for each table, and one JSON object a line. Times are ISO 8601
          and binary values are base64. A column that ends in _id names a row of another table.
 files/   Images, lab files and models, under the names that the tables give them.
 
-Passwords, tokens and other secrets are left out. missing.txt, if there is one, lists the files
-that a table names but the storage no longer had.
+Passwords, tokens, webhooks' addresses and other secrets are left out. missing.txt, if there is one,
+lists the files that a table names but the storage no longer had.
 """
 
 
@@ -80,6 +81,9 @@ def _is_secret(field: ModelField) -> bool:
     if field.name == "sha256":
         # A frame's or a lab file's hash is no secret; that of a key is as good as one.
         return field.model in (Token, Invitation)
+    if field.model is Webhook and field.name == "url":
+        # Its path or its query is often the receiver's key.
+        return True
     words = field.name.split("_")
     return "password" in words or "secret" in words
 

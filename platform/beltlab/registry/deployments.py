@@ -51,7 +51,10 @@ def deploy(
     is_live = role == Deployment.Role.LIVE
     if is_live:
         verb = "Rolled back to" if rolls_back else "Made live"
-        audit(deployed_by, f"{verb} {version} for {version.quantity} on {stream}.", stream.plant_id)
+        what = f"{verb} {version} for {version.quantity} on {stream}."
+        if reason:
+            what += f" Reason: {reason}"
+        audit(deployed_by, what, stream.plant_id)
     announce(VersionDeployed(version.stream_id, is_live=is_live))
 
 

@@ -37,12 +37,13 @@ def test_a_challenger_gathers_evidence_in_shadow_and_is_promoted_and_rolled_back
     assert shifted.live == challenger
     assert past() == before
     assert "the challenger wins" in challenger.deployments.last().evidence
-    assert roll_back(challenger, "a scientist") == first
+    assert roll_back(challenger, "a scientist", "It reads low") == first
     assert shifted.live == first
     with pytest.raises(BadInput, match="not live"):
         roll_back(challenger, "a double click")
     entries = AuditEntry.objects.filter(who="a scientist").order_by("pk")
     assert [entry.what.split()[0] for entry in entries] == ["Made", "Rolled"]
+    assert entries.last().what.endswith("Reason: It reads low")
 
 
 def test_a_replay_answers_at_once_and_a_worse_model_needs_a_reason(shifted):
