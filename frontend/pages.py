@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -15,6 +16,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from beltlab.accounts.access import Access
 from beltlab.accounts.first_visit import needs_owner
 from beltlab.accounts.middleware import access_of
+from frontend.stale_forms import StaleForm
 
 View = Callable[..., HttpResponseBase]
 
@@ -26,7 +28,10 @@ def page(view: Callable[Concatenate[HttpRequest, Access, ...], HttpResponseBase]
     def guarded(request: HttpRequest, **parameters: Any) -> HttpResponseBase:
         access = access_of(request)
         if access:
-            return view(request, access, **parameters)
+            try:
+                return view(request, access, **parameters)
+            except StaleForm as stale:
+                return _show_afresh(request, stale)
         if request.user.is_authenticated:
             raise PermissionDenied(_("You belong to no organisation. Ask an owner to add you."))
         if needs_owner():
@@ -34,6 +39,15 @@ def page(view: Callable[Concatenate[HttpRequest, Access, ...], HttpResponseBase]
         return redirect_to_login(request.get_full_path())
 
     return guarded
+
+
+def _show_afresh(request: HttpRequest, stale: StaleForm) -> HttpResponse:
+    message = _(
+        "Nothing was saved, since this has changed after you opened the page. "
+        "Here is how it stands now."
+    )
+    messages.error(request, message)
+    return redirect(stale.form_address)
 
 
 def is_from_htmx(request: HttpRequest) -> bool:

@@ -37,6 +37,8 @@ class PageForm(forms.Form):
     """A form in the pages' own layout."""
 
     template_name = "parts/form.html"
+    fingerprint = ""
+    """Of the stored values that it shows, if `refuse_if_stale` watches it."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

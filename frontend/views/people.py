@@ -20,6 +20,7 @@ from estimators.errors import BadInput
 from frontend.forms.people import InvitationForm, RoleForm
 from frontend.grants import listed_grants
 from frontend.pages import page
+from frontend.stale_forms import refuse_if_stale
 
 
 @never_cache
@@ -59,6 +60,7 @@ def member(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     access.require_grant(membership.role, membership.plant_id)
     initial = {"role": membership.role, "plant": membership.plant_id}
     form = RoleForm(access, request.POST or None, initial=initial)
+    refuse_if_stale(request, form)
     if form.is_valid():
         try:
             if "keep_present_role" in request.POST:

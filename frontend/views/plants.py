@@ -17,6 +17,7 @@ from frontend.forms.setup import (
     ShiftForm,
 )
 from frontend.pages import page
+from frontend.stale_forms import refuse_if_stale
 
 MOST_SHIFTS = 5
 
@@ -39,7 +40,8 @@ def new_plant(request: HttpRequest, access: Access) -> HttpResponse:
 def plant_settings(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     plant = access.get(Plant, pk, Action.CONFIGURE)
     form = PlantSettingsForm(request.POST or None, initial=vars(plant))
-    stored_shifts = [vars(shift) for shift in plant.shifts.order_by("starts")]
+    stored_shifts = list(plant.shifts.order_by("starts").values("name", "starts", "ends"))
+    refuse_if_stale(request, form, stored_shifts)
     rows = row_formset(ShiftForm, request, stored_shifts, MOST_SHIFTS)
     if form.is_valid() and rows.is_valid():
         shifts = [Shift(**row) for row in rows.filled_rows]

@@ -34,6 +34,7 @@ from frontend.forms.products import (
 )
 from frontend.forms.rows import RowFormSet, row_formset
 from frontend.pages import page
+from frontend.stale_forms import refuse_if_stale
 
 LEAST_SIEVE_ROWS = 14
 SPARE_SIEVE_ROWS = 3
@@ -109,6 +110,7 @@ def product(request: HttpRequest, access: Access, pk: int | None = None) -> Http
     initial = {"name": draft.name, "source": draft.source, "largest_mm": _as_text(draft.largest_mm)}
     form = form_class(request.POST or None, initial=initial)
     form.fields["name"].disabled = latest is not None
+    refuse_if_stale(request, form, draft.limits)
     rows = _limit_rows(request, draft)
     if form.is_valid() and rows.is_valid():
         limits = [limit_between(**row) for row in rows.filled_rows]

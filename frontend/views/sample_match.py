@@ -18,6 +18,7 @@ from estimators.errors import BadInput
 from frontend.forms.fields import is_id
 from frontend.forms.samples import WindowForm
 from frontend.pages import page
+from frontend.stale_forms import refuse_if_stale
 
 NEIGHBOURS = 12
 """Frames that are offered on each side of the sample's own."""
@@ -29,6 +30,7 @@ def match(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     sample = access.get(Sample, pk, Action.IMPORT_RESULTS)
     own_frames = frames_of(sample)
     window_form = _window_form(request, sample)
+    refuse_if_stale(request, window_form)
     try:
         if window_form.is_valid():
             given = window_form.cleaned_data

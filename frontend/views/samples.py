@@ -27,6 +27,7 @@ from estimators.errors import BadInput
 from frontend.forms.fields import is_id
 from frontend.forms.samples import PurposeForm, SampleFilter
 from frontend.pages import answer_poll, page
+from frontend.stale_forms import refuse_if_stale
 
 SAMPLES_A_PAGE = 50
 FRAMES_SHOWN = 48
@@ -73,6 +74,7 @@ def sample(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if request.method == "POST":
         access.require(Action.IMPORT_RESULTS, sample.plant_id)
     purpose_form = PurposeForm(request.POST or None, initial={"purpose": sample.purpose})
+    refuse_if_stale(request, purpose_form)
     if purpose_form.is_valid():
         revising.set_purpose(sample, by=access.name, **purpose_form.cleaned_data)
         return redirect("sample", pk)

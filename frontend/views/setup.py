@@ -35,12 +35,13 @@ from estimators.files.geometry import ImageSize
 from estimators.files.images import size_of
 from estimators.values.answers import Answer
 from frontend.forms.setup import (
-    RetentionForm,
     SetupForm,
     StreamForm,
 )
 from frontend.pages import page
 from frontend.shown_estimates import ShownCurve, shown_curve
+from frontend.stale_forms import refuse_if_stale
+from frontend.views.retention import retention_form
 
 
 class TrialAnswer(NamedTuple):
@@ -79,6 +80,7 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     has_other_size = size is not None and not camera.fits(size)
     if not has_other_size:
         del form.fields["confirms_size"]
+    refuse_if_stale(request, form)
     if form.is_valid():
         _save_setup(access, stream, form, size)
         messages.success(request, _("The set-up is saved."))
@@ -91,7 +93,7 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "frame": frame,
         "link": link_of(stream),
         "projection": projection(stream),
-        "retention": RetentionForm(initial=vars(stream)),
+        "retention": retention_form(request, stream),
     }
     if has_other_size:
         context["new_size"] = str(size)

@@ -134,7 +134,7 @@ if CACHE_URL:
 else:
     CACHES = {
         "default": {
-            "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+            "BACKEND": "beltlab.runtime.file_cache.FileCache",
             "LOCATION": HOME / "cache",
             "OPTIONS": {"MAX_ENTRIES": 5000},
         },
