@@ -1,6 +1,7 @@
 // The editor's tools. Each takes a click or a drag on the viewer, and makes an edit of it.
 
 import { Edits } from "./edits.js";
+import { shortcutOf } from "./keys.js";
 
 const MOST_POINTS = 500;
 const CLOSES_WITHIN_PX = 12;
@@ -12,29 +13,29 @@ const curve = form.querySelector("#curve");
 const edits = new Edits(form, { onOutcome: showOutcome, onError: showError });
 // The points of a tool that needs several clicks, in pixels of the region.
 let clicked = [];
-let firstClick = null;
-let hasSam = "sam" in form.dataset;
+const hasSam = "sam" in form.dataset;
 let isSaved = false;
 
 function showOutcome(outcome) {
   viewer.show(outcome);
   viewer.say("");
-  viewer.mark(clicked);
+  setClicked(clicked);
   curve.innerHTML = outcome.curve;
   drawCharts(curve);
-  form.elements.undo.disabled = !edits.list.length;
-  form.elements.save.disabled = !edits.list.length;
+  form.elements.save.disabled = !edits.list.length && form.dataset.withdrawn === "0";
 }
 
 function showError(words) {
   viewer.say(words);
+  viewer.part("words").scrollIntoView({ block: "nearest" });
   viewer.mark(clicked);
 }
 
 function setClicked(points) {
   clicked = points;
   viewer.mark(points);
-  form.elements.finish.hidden = points.length < 3;
+  form.elements.finish.disabled = points.length < 3;
+  form.elements.undo.disabled = !points.length && !edits.list.length;
 }
 
 function finish() {
@@ -53,9 +54,10 @@ async function click(screen) {
     if (found) viewer.say(found.words);
   } else if (tool === "add" && hasSam) {
     viewer.mark([point]);
+    viewer.say(form.dataset.samWorks);
     edits.addStoneAt(point);
   } else if (tool === "add" || tool === "draw") {
-    addCorner(point, screen);
+    addCorner(point);
   } else {
     setClicked([...clicked, point]);
     const needsTwo = tool === "split" || tool === "join";
@@ -63,10 +65,8 @@ async function click(screen) {
   }
 }
 
-function addCorner(point, screen) {
-  if (!clicked.length) firstClick = screen;
-  const fromStartPx = Math.hypot(screen.x - firstClick.x, screen.y - firstClick.y);
-  if (clicked.length >= 3 && fromStartPx < CLOSES_WITHIN_PX) finish();
+function addCorner(point) {
+  if (clicked.length >= 3 && viewer.screenPxBetween(point, clicked[0]) < CLOSES_WITHIN_PX) finish();
   else setClicked([...clicked, point]);
 }
 
@@ -90,20 +90,33 @@ function chooseTool() {
 
 function undo() {
   if (clicked.length) setClicked(clicked.slice(0, -1));
-  else if (edits.list.length) edits.undo();
+  else edits.undo();
 }
 
 function onKey(event) {
-  if (event.target.matches("input:not([type=radio]), textarea") || event.altKey) return;
-  const isCommand = event.ctrlKey || event.metaKey;
-  const tool = form.querySelector(`[name=tool][data-key="${CSS.escape(event.key)}"]`);
-  if (event.key === "z") undo();
-  else if (isCommand) return;
-  else if (event.key === "Escape") setClicked([]);
-  else if (event.key === "c" && clicked.length >= 3) finish();
-  else if (tool) tool.click();
+  const key = shortcutOf(event);
+  const tool = form.querySelector(`[name=tool][data-key="${CSS.escape(key)}"]`);
+  if (key === "z") undo();
+  else if (key === "escape") setClicked([]);
+  else if (key === "c" && clicked.length >= 3) finish();
+  else if (tool) takeTool(tool);
+  else if (key === "enter" && event.target.name === "tool") takeTool(event.target);
   else return;
   event.preventDefault();
+}
+
+// The picture gets the focus, so that the arrows and Enter work it at once.
+function takeTool(tool) {
+  tool.click();
+  viewer.part("window").focus();
+}
+
+// The server has said that it lacks SAM's weights, so Draw takes the place of Add.
+function doWithoutSam() {
+  const add = form.querySelector("[name=tool][value=add]");
+  if (add.checked) form.querySelector("[name=tool][value=draw]").click();
+  add.closest("label").remove();
+  viewer.say(form.dataset.samLacks);
 }
 
 async function save(event) {
@@ -122,6 +135,5 @@ document.addEventListener("keydown", onKey);
 addEventListener("beforeunload", (event) => edits.list.length && !isSaved && event.preventDefault());
 chooseTool();
 await edits.load();
-// A server without SAM's weights says so here, and outlines are then drawn.
-if (hasSam) hasSam = Boolean(await edits.prepareSam());
+if (hasSam && !(await edits.prepareSam())) doWithoutSam();
 form.toggleAttribute("data-ready", true);
