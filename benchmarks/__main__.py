@@ -23,6 +23,7 @@ NAMES = (
     "bad_days_copper",
     "lumps",
     "hiding",
+    "viewpoints",
     "particles",
     "learning",
     "frame_speed",

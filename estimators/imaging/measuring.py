@@ -33,6 +33,7 @@ def measure_frame(
     image: Image, camera: Setup, quantities: Collection[str], with_picture: bool = False
 ) -> Measurement:
     """Measure a frame for each of the named quantities, or note why that is refused."""
+    camera = camera.for_image(image)
     needs_focus = any(QUANTITIES[name].needs_focus for name in quantities)
     fault = fault_in(image, camera, needs_focus)
 
@@ -54,7 +55,7 @@ def measure_frame(
             else:
                 measured = quantity.estimator.measure(image, camera)
             if not quantity.is_content:
-                measured = replace(measured, thumbnail=Thumbnail.of(camera.region(image)))
+                measured = replace(measured, thumbnail=_thumbnail(image, camera))
             features[name] = pack(measured)
         except (Refusal, BadInput) as reason:
             refusals[name] = str(reason)
@@ -63,10 +64,20 @@ def measure_frame(
     if with_picture:
         from estimators.imaging.drawing import picture
 
-        shown = camera.region(image) if cells else image
-        jpeg = picture(shown, PICTURE_SIDE_PX, cells, camera.mm_per_px)
+        shown = camera.region_to_show(image) if cells else image
+        mm_per_px = camera.pixel_mm[0] if camera.pixel_mm else None
+        jpeg = picture(shown, PICTURE_SIDE_PX, cells, mm_per_px)
     trouble = fault.trouble if fault else ImageTrouble.NONE
     return Measurement(features, refusals, trouble.value, jpeg)
+
+
+def _thumbnail(image: Image, camera: Setup) -> Thumbnail:
+    region = camera.region(image)
+    placement = camera.placement
+    if placement is None:
+        return Thumbnail.of(region)
+    # A border, or a mirror image, does not move with the load.
+    return Thumbnail.of(region[placement.inner_box]).as_part_of(*placement.usual_size)
 
 
 def check_features(quantity: str, data: bytes) -> None:

@@ -11,10 +11,13 @@ from beltlab.estimates.answering import Answering
 from beltlab.estimates.measuring import Needs
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.stored_features import StoredFeatures, outliner_behind
+from beltlab.frames.image_sizes import sized_setup
 from beltlab.frames.models import Frame
 from beltlab.registry.models import ModelVersion
+from beltlab.streams.models import SetupVersion
 from beltlab.streams.outliners import Outliner
 from estimators.errors import BadInput
+from estimators.imaging.placement import Placement
 from estimators.psd.cells import Cells
 from estimators.psd.editing import EditedCells
 from estimators.psd.quantity import PSD
@@ -37,11 +40,15 @@ class OutlinedFrame:
         if not frame.image or not frame.stream.has_outlines:
             raise Http404("This frame has no outlines.")
         self.frame = frame
-        self.setup = frame.stream.setup_at(frame.captured_at)
+        self.setup = sized_setup(frame)
         outliner = _outliner_on_record(frame)
         self.camera = Needs([PSD.name], outliner).camera(self.setup)
         self.key = f"{frame.sha256}:{self.setup.pk}:{outliner.key}"
         """Names all that decides its outlines."""
+
+    def fits(self, setup: SetupVersion) -> bool:
+        """Tell whether what was made under that set-up has the frame's region and scale of now."""
+        return setup.optics == self.setup.optics
 
     @cached_property
     def image(self) -> Image:
@@ -51,6 +58,13 @@ class OutlinedFrame:
     def region(self) -> Image:
         try:
             return self.camera.region(self.camera.corrected(self.image))
+        except BadInput as error:
+            raise Http404(str(error)) from None
+
+    @property
+    def placement(self) -> Placement | None:
+        try:
+            return self.camera.placement
         except BadInput as error:
             raise Http404(str(error)) from None
 
@@ -70,7 +84,9 @@ class OutlinedFrame:
 
     @cached_property
     def on_record(self) -> Estimate | None:
-        return self.frame.estimates.filter(quantity=PSD.name, of_record=True).first()
+        """Its estimate of record, unless that is about to be replaced under another set-up."""
+        estimate = self.frame.estimates.filter(quantity=PSD.name, of_record=True).first()
+        return estimate if estimate and self.fits(estimate.setup) else None
 
     @property
     def version(self) -> ModelVersion | None:

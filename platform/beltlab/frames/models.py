@@ -89,6 +89,14 @@ class Frame(TenantModel):
     pinned = models.BooleanField(default=False, help_text="Part of a sample: never to be removed.")
     """Also for the photo of a lump, and one that was asked for on the set-up page."""
     archive = models.ForeignKey(Archive, models.PROTECT, null=True, related_name="frames")
+    own_setup = models.ForeignKey(
+        SetupVersion,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        db_index=False,
+        help_text="Of a hand-held photo that has its own scale.",
+    )
     set_aside_at = models.DateTimeField(null=True)
     set_aside_by = models.CharField(max_length=255, blank=True)
     set_aside_reason = models.TextField(blank=True)
@@ -122,6 +130,13 @@ class Frame(TenantModel):
         ]
 
     @property
+    def setup(self) -> SetupVersion:
+        """What it is measured under: its own scale, or else its stream's set-up of that time."""
+        if self.own_setup_id:
+            return self.stream.setup_numbered(self.own_setup_id)
+        return self.stream.setup_at(self.captured_at)
+
+    @property
     def known_speed_m_s(self) -> float | None:
         """The belt's speed as it was sent with the frame, or else as the set-up has it."""
         if self.belt_speed_m_s is not None:
@@ -153,7 +168,7 @@ class Frame(TenantModel):
 
     def pixels(self) -> Image:
         """Decode the image under the set-up of its time, to be shown even if it is refused."""
-        return decode(self.read(), self.stream.setup_at(self.captured_at).decoding, strict=False)
+        return decode(self.read(), self.setup.decoding, strict=False)
 
 
 class CameraLink(TenantModel):
