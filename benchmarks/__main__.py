@@ -26,6 +26,7 @@ NAMES = (
     "viewpoints",
     "particles",
     "learning",
+    "teaching",
     "frame_speed",
     "sam",
     "speed",
