@@ -14,6 +14,7 @@ from beltlab.accounts.access import Access, Action
 from beltlab.products.limits import Limit
 from beltlab.products.presets import PRESETS, quantity_of_preset
 from beltlab.products.versions import write_limits
+from beltlab.products.visibility import visible_products
 from beltlab.reports.cells import exact, words
 from beltlab.reports.documents import ReportTable, text_column
 from beltlab.spreadsheets import FORMATS
@@ -33,6 +34,7 @@ from frontend.forms.products import (
 )
 from frontend.forms.rows import RowFormSet, row_formset
 from frontend.pages import page
+from frontend.stale_forms import refuse_if_stale
 
 LEAST_SIEVE_ROWS = 14
 SPARE_SIEVE_ROWS = 3
@@ -41,7 +43,7 @@ SPARE_SIEVE_ROWS = 3
 @page
 def products(request: HttpRequest, access: Access) -> HttpResponseBase:
     newest_first = Prefetch("versions", ProductVersion.objects.order_by("-number"))
-    products = Product.objects.prefetch_related(newest_first)
+    products = visible_products(access).prefetch_related(newest_first)
     extension = request.GET.get("format", "")
     if extension in FORMATS:
         return download_table(access, _("Products"), _limits_table(products), extension)
@@ -100,7 +102,7 @@ def product(request: HttpRequest, access: Access, pk: int | None = None) -> Http
     """Write a new product or, given its id, a new version of one."""
     latest = None
     if pk is not None:
-        latest = get_object_or_404(Product, pk=pk).versions.latest("number")
+        latest = get_object_or_404(visible_products(access), pk=pk).versions.latest("number")
     access.require_anywhere(Action.CONFIGURE)
     draft = _draft_from_version(latest) if latest else _draft_from_query(request)
 
@@ -108,6 +110,7 @@ def product(request: HttpRequest, access: Access, pk: int | None = None) -> Http
     initial = {"name": draft.name, "source": draft.source, "largest_mm": _as_text(draft.largest_mm)}
     form = form_class(request.POST or None, initial=initial)
     form.fields["name"].disabled = latest is not None
+    refuse_if_stale(request, form, draft.limits)
     rows = _limit_rows(request, draft)
     if form.is_valid() and rows.is_valid():
         limits = [limit_between(**row) for row in rows.filled_rows]
