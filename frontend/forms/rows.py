@@ -1,6 +1,6 @@
 """A short table to fill in, whose empty rows do not count. `parts/rows.html` shows it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django import forms
@@ -29,7 +29,7 @@ class RowFormSet(forms.BaseFormSet[forms.Form]):
 def row_formset(
     form_class: type[forms.Form],
     request: HttpRequest,
-    initial: Sequence[dict[str, Any]],
+    initial: Sequence[Mapping[str, Any]],
     row_count: int,
 ) -> RowFormSet:
     """Make a table of `row_count` rows: the posted ones, or else `initial` and empty ones."""
