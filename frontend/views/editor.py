@@ -93,6 +93,8 @@ def save_edits(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 
 def _read(request: HttpRequest, outlined: OutlinedFrame) -> _Sent:
     """Read the edits. Raises `BadInput` if they do not suit the frame as it is now."""
+    if request.content_type != "application/json":
+        raise BadInput("The edits must be sent as JSON.")
     try:
         sent = msgspec.json.decode(request.body, type=_Sent)
     except msgspec.MsgspecError as error:

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.files.base import ContentFile
 
 from beltlab.accounts.models import Role
 from beltlab.estimates.corrections import save_correction
@@ -201,9 +202,10 @@ def test_images_that_go_or_break_while_it_learns_are_passed_over(pupil, stand_in
     drain()
 
     def lose_two(_progress):
-        learnt[0].image.storage.delete(learnt[0].image.name)
-        with learnt[1].image.open("wb") as file:
-            file.write(b"no image")
+        storage = learnt[0].image.storage
+        storage.delete(learnt[0].image.name)
+        storage.delete(learnt[1].image.name)
+        storage.save(learnt[1].image.name, ContentFile(b"no image"))
 
     def lose_one(*_arguments):
         checked[0].image.storage.delete(checked[0].image.name)

@@ -67,7 +67,7 @@ export class Edits {
     try {
       const response = await fetch(address, {
         method: "POST",
-        headers: { "X-CSRFToken": csrfToken() },
+        headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
         body: JSON.stringify({ ...start, ...fields }),
         redirect: "error",
       });
