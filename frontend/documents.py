@@ -91,6 +91,7 @@ def download_table(
 class TablePage:
     table: ReportTable
     page: Page[Any]
+    is_linked_only: bool = False
 
     @property
     def rows(self) -> list[Sequence[ReportCell]]:
@@ -118,7 +119,8 @@ def _with_first_rows(section: Section) -> ShownSection:
     table_pages = []
     for table in section.tables:
         count = ROWS_A_PAGE if table.is_shown_whole else FIRST_ROWS
-        table_pages.append(TablePage(table, Paginator(table.items, count).page(1)))
+        page = Paginator(table.items, count).page(1)
+        table_pages.append(TablePage(table.for_people(), page, table.is_slow))
     return ShownSection(section, table_pages)
 
 
@@ -129,5 +131,5 @@ def _page_of_one_table(
         for table in section.tables:
             if table.key == table_key:
                 page = Paginator(table.items, ROWS_A_PAGE).get_page(page_number)
-                return [ShownSection(section, [TablePage(table, page)])]
+                return [ShownSection(section, [TablePage(table.for_people(), page)])]
     return []

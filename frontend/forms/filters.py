@@ -1,5 +1,6 @@
 """Choices that live in the URL."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -56,11 +57,21 @@ class AgreementFilter(PageForm):
         stream_id = self.data.get("stream")
         if stream_id:
             streams = _only_row(access.all(Stream), stream_id)
-            self.fields["stream"] = RowFilter(streams, _("Stream"))
+            if not any(self._has_left(stream, stream.quantities) for stream in streams):
+                self.fields["stream"] = RowFilter(streams, _("Stream"))
         version_id = self.data.get("version")
         if version_id:
             versions = _only_row(access.all(ModelVersion), version_id)
-            self.fields["version"] = RowFilter(versions, _("Model"))
+            if not any(self._has_left(each.stream, [each.quantity]) for each in versions):
+                self.fields["version"] = RowFilter(versions, _("Model"))
+
+    def _has_left(self, stream: Stream, quantities: Sequence[str]) -> bool:
+        """Tell whether another plant or quantity was chosen since a link led to that stream."""
+        plant_id = self.data.get("plant")
+        quantity = self.data.get("quantity")
+        is_other_plant = plant_id and plant_id != str(stream.plant_id)
+        is_other_quantity = quantity and quantity not in quantities
+        return bool(is_other_plant or is_other_quantity)
 
 
 def _only_row(rows: QuerySet[M], id_text: str) -> QuerySet[M]:

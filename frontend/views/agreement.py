@@ -7,15 +7,21 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
 from beltlab.accounts.access import Access
+from beltlab.accounts.models import Plant
 from beltlab.lab.models import LabResult
 from beltlab.lab.windows import frames_of
 from beltlab.quality.models import Comparison
+from beltlab.quality.trust import RECENT_SAMPLES
 from beltlab.reports import curve_tables, validation
 from beltlab.reports.charts.curves import grading, sieve_rows
 from beltlab.reports.documents import Document
+from beltlab.reports.lab_summary import DRAWN_SAMPLES, lab_summary
+from beltlab.reports.standing import standing_of
 from beltlab.spreadsheets import FORMATS
+from beltlab.streams.models import Stream
 from estimators.quantities import QUANTITIES
 from frontend.documents import build_from_filters, download_table, issue, show
+from frontend.forms.fields import RowFilter
 from frontend.forms.filters import AgreementFilter
 from frontend.pages import page
 
@@ -24,15 +30,48 @@ MOST_FRAMES_SHOWN = 24
 
 @page
 def against_lab(request: HttpRequest, access: Access) -> HttpResponseBase:
+    """Show all quantities at a glance, unless the address asks for more than a plant."""
+    if request.method != "POST" and request.GET.keys() <= {"plant"}:
+        return _at_a_glance(request, access)
+    return _statistics(request, access)
+
+
+def _at_a_glance(request: HttpRequest, access: Access) -> HttpResponseBase:
+    plant = RowFilter(access.all(Plant), "").clean(request.GET.get("plant"))
+    streams = access.all(Stream)
+    if plant:
+        streams = streams.filter(plant=plant)
+    context = {
+        "plant": plant,
+        "summary": lab_summary(streams),
+        "drawn_samples": DRAWN_SAMPLES,
+        "recent_samples": RECENT_SAMPLES,
+    }
+    return render(request, "lab_summary.html", context)
+
+
+def _statistics(request: HttpRequest, access: Access) -> HttpResponseBase:
     def build_document(**filters: Any) -> Document:
         return validation.against_lab(access, validation.Selection(**filters))
 
     form = AgreementFilter(access, request.GET)
     document = build_from_filters(form, build_document)
-    plant = validation.Selection(**form.cleaned_data).only_plant
+    selection = validation.Selection(**form.cleaned_data)
     if document and request.method == "POST":
-        return issue(request, access, document, plant)
-    return show(request, document, "agreement.html", lambda: {"filters": form, "plant": plant})
+        return issue(request, access, document, selection.only_plant)
+
+    def context() -> dict[str, Any]:
+        standing = None
+        if selection.stream and selection.quantity:
+            standing = standing_of(selection.stream, selection.quantity)
+        return {
+            "filters": form,
+            "plant": selection.only_plant,
+            "standing": standing,
+            "is_narrowed": bool(selection.as_filters().keys() - {"quantity"}),
+        }
+
+    return show(request, document, "agreement.html", context)
 
 
 @page

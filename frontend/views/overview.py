@@ -1,15 +1,12 @@
 """The overview of all plants; a plant, a stream and a batch over time."""
 
 from collections.abc import Callable
-from datetime import date, timedelta
 from functools import partial
-from typing import Any, NamedTuple
-from urllib.parse import urlencode
+from typing import Any
 
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
-from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
@@ -21,15 +18,11 @@ from beltlab.streams.models import Batch, Stream
 from frontend.documents import build_from_filters, issue, show
 from frontend.forms.filters import PeriodFilter
 from frontend.pages import page
+from frontend.period_shortcuts import period_shortcuts
 
 LISTED_SAMPLES = 20
 SEARCHED_SAMPLES = 500
 """Only this many of the latest are searched for those that wait, since states are costly."""
-
-
-class PeriodShortcut(NamedTuple):
-    name: str
-    query: str
 
 
 @page
@@ -55,7 +48,7 @@ def one_plant(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase
         recent = plant.samples.order_by("-pk")
         samples = with_states(recent.filter(pk__in=recent.values("pk")[:SEARCHED_SAMPLES]))
         return {
-            "overview_rows": overview_rows(plant.streams.all()),
+            "has_streams": plant.streams.exists(),
             "without_result": samples.filter(untested=True)[:LISTED_SAMPLES],
             "without_frames": samples.filter(unmatched=True)[:LISTED_SAMPLES],
         }
@@ -90,24 +83,11 @@ def _over_time(
         return issue(request, access, document, plant)
 
     def context() -> dict[str, Any]:
-        shared = {"plant": plant, "filters": form, "shortcuts": _period_shortcuts(today)}
+        shortcuts = period_shortcuts(today, **form.cleaned_data)
+        shared = {"plant": plant, "filters": form, "shortcuts": shortcuts}
         return shared | own_context()
 
     return show(request, document, template, context)
-
-
-def _period_shortcuts(today: date) -> list[PeriodShortcut]:
-    def shortcut(name: str, days: int, until: date) -> PeriodShortcut:
-        since = until - timedelta(days=days - 1)
-        return PeriodShortcut(name, urlencode({"since": since, "until": until}))
-
-    return [
-        shortcut(_("Today"), 1, today),
-        shortcut(_("Yesterday"), 1, today - timedelta(days=1)),
-        shortcut(_("7 days"), 7, today),
-        shortcut(_("30 days"), 30, today),
-        shortcut(_("A year"), 365, today),
-    ]
 
 
 @page

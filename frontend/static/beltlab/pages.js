@@ -19,6 +19,7 @@ function drawCharts(root) {
     if (chartDrawings.has(chart)) continue;
     const spec = JSON.parse(chart.querySelector("script").textContent);
     chartDrawings.set(chart, vegaEmbed(chart.querySelector("div"), spec, CHART_OPTIONS));
+    chart.dispatchEvent(new CustomEvent("drawing", { bubbles: true, detail: chartDrawings.get(chart) }));
   }
   return Promise.allSettled(chartDrawings.values());
 }

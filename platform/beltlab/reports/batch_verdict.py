@@ -68,8 +68,8 @@ def _badges(batch: Batch, whole_batch: Badge) -> list[Badge]:
     if latest_frames is None or latest_frames.words == whole_batch.words:
         return [whole_batch]
     return [
-        _put_into(_("The whole batch: {}"), whole_batch),
-        _put_into(_("Its latest frames: {}"), latest_frames),
+        _put_into(_("The whole batch: {verdict}"), whole_batch),
+        _put_into(_("Its latest frames: {verdict}"), latest_frames),
     ]
 
 
@@ -83,8 +83,8 @@ def _verdict_on_latest_frames(batch: Batch) -> Badge | None:
 
 
 def _put_into(template: str, badge: Badge) -> Badge:
-    note = template.format(badge.note) if badge.note else ""
-    return Badge(badge.style, template.format(badge.words), note)
+    note = template.format(verdict=badge.note) if badge.note else ""
+    return Badge(badge.style, template.format(verdict=badge.words), note)
 
 
 def limits_table(
@@ -159,7 +159,7 @@ def _found_cell(sample: LabSample, limit: Limit) -> ReportCell:
     least_pct, most_pct = found_pct
     if least_pct == most_pct:
         return cells.amount(least_pct, decimals=max(limit.decimals, 1))
-    return cells.words(_("{least:g} to {most:g}").format(least=least_pct, most=most_pct))
+    return cells.words(cells.range_of(cells.exact(least_pct), cells.exact(most_pct)).text)
 
 
 def _limit_column(output: Output) -> ReportColumn:

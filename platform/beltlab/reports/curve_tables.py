@@ -33,9 +33,9 @@ def sieves(output_key: str, curve: CurveSummary) -> ReportTable:
     def row(sieve: SieveRow) -> list[ReportCell]:
         return [
             cells.exact(sieve.sieve_mm),
-            cells.amount(sieve.camera, decimals=1),
-            cells.between(sieve.interval, decimals=1),
-            cells.between(sieve.spread, decimals=1),
+            cells.amount(sieve.camera, decimals=1)._replace(text=cells.whole(sieve.camera).text),
+            _range_read_in_whole_percent(sieve.interval),
+            _range_read_in_whole_percent(sieve.spread),
             cells.words(_("inferred") if sieve.inferred else _("measured")),
         ]
 
@@ -43,6 +43,11 @@ def sieves(output_key: str, curve: CurveSummary) -> ReportTable:
     return ReportTable(
         f"sieves-{output_key}", _("By sieve"), columns, rows, row, is_shown_whole=True
     )
+
+
+def _range_read_in_whole_percent(ends_pct: Sequence[float] | None) -> ReportCell:
+    text = cells.between(ends_pct, decimals=0).text
+    return cells.between(ends_pct, decimals=1)._replace(text=text)
 
 
 def one_sample(rows: Sequence[SieveRow]) -> ReportTable:

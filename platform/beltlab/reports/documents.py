@@ -1,9 +1,10 @@
 """A report's content, and its forms as a spreadsheet and as JSON."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
+from itertools import compress
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
@@ -30,6 +31,8 @@ class ReportColumn(NamedTuple):
     style: ColumnStyle = ColumnStyle.NUMBER
     is_range: bool = False
     """Whether its cells have two ends. A spreadsheet gives each end a column."""
+    is_data_only: bool = False
+    """Whether only spreadsheets and the API have it. Pages and PDFs say it in another way."""
 
 
 def text_column(name: str) -> ReportColumn:
@@ -48,6 +51,11 @@ def range_column(name: str) -> ReportColumn:
     return ReportColumn(name, is_range=True)
 
 
+def interval_column() -> ReportColumn:
+    """Make the column for the interval of an estimate that people read with its ±."""
+    return ReportColumn(_("90 % interval"), is_range=True, is_data_only=True)
+
+
 @dataclass(frozen=True)
 class ReportTable:
     """A row for each item. Rows are made on demand, since a page shows only the first few."""
@@ -62,6 +70,20 @@ class ReportTable:
     note: str = ""
     is_shown_whole: bool = False
     """For a short table whose last rows matter as much as its first, such as coarse sieves."""
+    total: Sequence[ReportCell] = ()
+    """A last row for pages and PDFs. In a spreadsheet it would be added up with the others."""
+    is_slow: bool = False
+    """Whether its rows take so long to make that the report's page only links to it."""
+
+    def for_people(self) -> "ReportTable":
+        """Leave out the columns that pages and PDFs do not show."""
+        is_shown = [not column.is_data_only for column in self.columns]
+        return replace(
+            self,
+            columns=list(compress(self.columns, is_shown)),
+            row=lambda item: list(compress(self.row(item), is_shown)),
+            total=list(compress(self.total, is_shown)),
+        )
 
     def rows(self, most: int | None = None) -> list[Sequence[ReportCell]]:
         return [self.row(item) for item in self.items[:most]]
@@ -104,6 +126,22 @@ class SectionNote(NamedTuple):
     text: str
     link: str = ""
     """To its evidence."""
+    is_detail: bool = False
+    """Whether it only says how the figures are known, so that a page folds it away."""
+
+
+class Fact(NamedTuple):
+    """A figure that stands beside the lead."""
+
+    label: str
+    text: str
+    link: str = ""
+
+
+class BatchLink(NamedTuple):
+    name: str
+    verdict: Badge
+    link: str
 
 
 @dataclass(frozen=True)
@@ -120,6 +158,19 @@ class Section:
     pictures: Sequence[Illustration] = ()
     """Only a self-contained HTML file shows them."""
     tables: Sequence[ReportTable] = ()
+    scope: str = ""
+    """What the lead is of, where the title does not say: its period, or its samples."""
+    facts: Sequence[Fact] = ()
+    batches: Sequence[BatchLink] = ()
+    """The newest. Only a page shows them, since it folds their table away."""
+
+    @property
+    def main_notes(self) -> list[SectionNote]:
+        return [note for note in self.notes if not note.is_detail]
+
+    @property
+    def details(self) -> list[SectionNote]:
+        return [note for note in self.notes if note.is_detail]
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -23,9 +23,10 @@ from beltlab.reports.documents import (
     SectionNote,
     text_column,
 )
+from beltlab.reports.figures import figure
 from beltlab.reports.wording import local
 from beltlab.streams.models import Stream
-from beltlab.streams.quantities import label_of
+from beltlab.streams.quantities import difference_unit_of, label_of
 from estimators.learning.training import OutOfFoldFigures
 from estimators.quantities import QUANTITIES
 
@@ -75,19 +76,30 @@ def _validation_section(
     rmse_by_sister = stored_figures.pop("plants_left_out", {})
     lead = _("It has no validation on record.")
     verdicts = []
+    notes = []
     if stored_figures:
-        lead = str(OutOfFoldFigures(**stored_figures))
+        figures = OutOfFoldFigures(**stored_figures)
+        lead = _lead(figures, version)
         verdicts.append(_verdict_on(version))
+        notes.append(SectionNote(str(figures)))
+    notes += [SectionNote(text) for text in _notes(version, hidden_count)]
+    notes += [SectionNote(text, is_detail=True) for text in _how_it_was_trained(version)]
 
     dots = _parity_dots(samples, version.stream.plant.name)
     return Section(
-        _("Grouped validation"),
+        _("On samples that it had not seen"),
         lead,
         verdicts=verdicts,
-        notes=[SectionNote(text) for text in _notes(version, hidden_count)],
+        notes=notes,
         charts=[parity(dots, QUANTITIES[version.quantity].unit)] if dots else [],
         tables=[_sisters_table(rmse_by_sister, streams)] if rmse_by_sister else [],
     )
+
+
+def _lead(figures: OutOfFoldFigures, version: ModelVersion) -> str:
+    error = figure(figures.rmse, None, difference_unit_of(QUANTITIES[version.quantity]))
+    lead = _("Typically {error} off the lab, on {count} samples.")
+    return lead.format(error=error, count=cells.whole(figures.samples).text)
 
 
 def _verdict_on(version: ModelVersion) -> Badge:
@@ -105,12 +117,15 @@ def _parity_dots(samples: Sequence[TrainingSampleRow], plant_name: str) -> list[
     return dots[:MOST_PARITY_DOTS]
 
 
-def _notes(version: ModelVersion, hidden_count: int) -> Iterator[str]:
+def _how_it_was_trained(version: ModelVersion) -> Iterator[str]:
     yield _("Recipe {recipe}, seed {seed}. {summary}.").format(
         recipe=version.recipe, seed=version.seed, summary=capfirst(version.summary)
     )
     if version.libraries:
         yield ", ".join(f"{name} {number}" for name, number in sorted(version.libraries.items()))
+
+
+def _notes(version: ModelVersion, hidden_count: int) -> Iterator[str]:
     if version.is_foreign:
         yield _("It learnt from a file, so only samples from after its upload can score it.")
     if hidden_count:
@@ -135,7 +150,7 @@ def _sisters_table(
 def _samples_table(
     version: ModelVersion, samples: Sequence[TrainingSampleRow], streams: Mapping[int, Stream]
 ) -> ReportTable:
-    unit = QUANTITIES[version.quantity].difference_unit
+    unit = difference_unit_of(QUANTITIES[version.quantity])
     columns = [
         text_column(_("Sample")),
         ReportColumn(_("Revision")),

@@ -22,6 +22,7 @@ class Report(TenantModel):
     pdf = models.FileField(max_length=255)
     workbook = models.FileField(max_length=255)
     unmailed = models.JSONField(null=True, help_text="The addresses that still wait for it.")
+    refused = models.JSONField(default=list, help_text="The addresses that will never get it.")
 
     class Meta(TenantModel.Meta):
         indexes = [

@@ -1,20 +1,20 @@
 """The charts of a stream's output."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from beltlab.estimates.summaries import CurveSummary, Total
-from beltlab.reports import links
+from beltlab.estimates.summaries import CurveSummary
+from beltlab.reports import cells, links
 from beltlab.reports.charts.curves import grading, sieve_rows
 from beltlab.reports.charts.parts import Chart
 from beltlab.reports.charts.series import PeriodValue, SampleValue, over_time
+from beltlab.reports.number_formats import number
 from beltlab.reports.output import Output, OutputPeriod, OutputSample
-from beltlab.streams.quantities import figure_label_of
+from beltlab.reports.output_figures import Level, figure_level, flow_level, grade_of
+from beltlab.streams.quantities import figure_label_of, label_of
 from estimators.sieving.curve import Curve
-from estimators.values.answers import Interval
 
 MOST_DRAWN = 400
 """Of periods, and of samples."""
@@ -22,38 +22,47 @@ MOST_LAB_CURVES = 12
 KG_PER_H_IN_G_PER_S = 3.6
 
 
-class Level(NamedTuple):
-    """What a chart shows of one period."""
-
-    value: float
-    interval: Interval | None = None
-
-
-def charts_of(output: Output, step_in_words: str) -> list[Chart]:
+def charts_of(output: Output, step_in_words: str, with_clock: bool) -> list[Chart]:
     """Draw each chart that the output has values for. A step in words is such as "by day"."""
     zone = output.stream.plant.zone
     charts = []
-    if output.total.curve:
-        charts.append(_grading_chart(output, output.total.curve))
 
-    flows = _period_values(output, output.parts, _flow_level)
+    def flow_of(part: OutputPeriod) -> Level | None:
+        flow = output.total_of(part).flow
+        return flow_level(flow) if flow else None
+
+    def figure_of(part: OutputPeriod) -> Level | None:
+        return figure_level(output, output.total_of(part), grade_of(part.product))
+
+    flows = _period_values(output, output.parts, flow_of, with_clock)
     if flows:
-        title = _title(_("Mass flow"), step_in_words, output.parts)
+        title = _title(_("Flow"), step_in_words, output.parts)
         charts.append(over_time(title, "kg/h", flows, _lab_flows(output), zone))
 
-    figure_label = figure_label_of(output.quantity.name)
-    lab_figures = _lab_figures(output)
-    figures = _period_values(output, output.parts, _figure_level)
-    if figures:
-        title = _title(figure_label, step_in_words, output.parts)
-        charts.append(over_time(title, figure_label, figures, lab_figures, zone))
-
+    label = figure_label_of(output.quantity.name)
+    samples = lab_figures(output)
     if output.quantity.is_content:
-        melts = _period_values(output, output.batches, _figure_level)
+        melts = _period_values(output, output.batches, figure_of, with_clock)
         if melts:
-            title = _title(figure_label, _("by melt"), output.batches)
-            charts.append(over_time(title, figure_label, melts, _during(melts, lab_figures), zone))
+            title = _title(_name_of_figure(output), _("by melt"), output.batches)
+            charts.append(over_time(title, label, melts, _during(melts, samples), zone))
+
+    figures = _period_values(output, output.parts, figure_of, with_clock)
+    if figures:
+        title = _title(_name_of_figure(output), step_in_words, output.parts)
+        charts.append(over_time(title, label, figures, samples, zone))
+
+    if output.total.curve:
+        charts.append(_grading_chart(output, output.total.curve))
     return charts
+
+
+def _name_of_figure(output: Output) -> str:
+    if output.quantity.is_curve:
+        return _("Middle size (D50)")
+    if output.quantity.is_mass:
+        return _("Mass in a frame")
+    return label_of(output.quantity.name)
 
 
 def _grading_chart(output: Output, curve: CurveSummary) -> Chart:
@@ -66,53 +75,40 @@ def _grading_chart(output: Output, curve: CurveSummary) -> Chart:
 
 
 def _title(what: str, step_in_words: str, parts: Sequence[OutputPeriod]) -> str:
-    title = f"{what}, {step_in_words}"
+    title = _("{what}, {step}")
     if len(parts) > MOST_DRAWN:
-        title += _(", the newest {count}").format(count=MOST_DRAWN)
-    return title
+        title = _("{what}, {step}, the newest {count}")
+    return title.format(what=what, step=step_in_words, count=MOST_DRAWN)
 
 
 def _period_values(
-    output: Output, parts: Sequence[OutputPeriod], level_of: Callable[[Total], Level | None]
+    output: Output,
+    parts: Sequence[OutputPeriod],
+    level_of: Callable[[OutputPeriod], Level | None],
+    with_clock: bool,
 ) -> list[PeriodValue]:
     now = timezone.now()
+    start_cell = cells.moment if with_clock else cells.day
     values = []
     for part in parts[:MOST_DRAWN]:
-        level = level_of(output.total_of(part))
+        level = level_of(part)
         if level is None:
             continue
-        limits = None
-        if part.product and output.quantity.is_content:
-            grade = part.product.limits[0]
-            limits = (grade.low_pct, grade.high_pct)
+        grade = level.limit
         # A period that is still running is drawn up to now.
         ends_at = min(part.ends_at or now, now)
-        ends_at = max(ends_at, part.starts_at)
-        link = output.link_to(part)
-        values.append(
-            PeriodValue(part.starts_at, ends_at, level.value, level.interval, link, limits)
+        value = PeriodValue(
+            starts_at=part.starts_at,
+            ends_at=max(ends_at, part.starts_at),
+            value=level.value,
+            interval=level.interval,
+            name=part.batch_name or start_cell(part.starts_at, output.stream.plant.zone).text,
+            words=str(level),
+            link=output.link_to(part),
+            limits=(grade.low_pct, grade.high_pct) if grade else None,
         )
+        values.append(value)
     return values
-
-
-def _flow_level(total: Total) -> Level | None:
-    """Give the flow in kg/h. Its interval is that of the tonnes, in proportion."""
-    flow = total.flow
-    if flow is None:
-        return None
-    if not (flow.tonnes and flow.tonnes_interval):
-        return Level(flow.kg_per_h)
-    low, high = (round(end * flow.kg_per_h / flow.tonnes, 2) for end in flow.tonnes_interval)
-    return Level(flow.kg_per_h, (low, high))
-
-
-def _figure_level(total: Total) -> Level | None:
-    """Give the mean amount, or D50."""
-    if total.amount:
-        return Level(total.amount.value, total.amount.interval)
-    if total.curve and total.curve.d50_mm is not None:
-        return Level(total.curve.d50_mm)
-    return None
 
 
 def _lab_flows(output: Output) -> list[SampleValue]:
@@ -121,16 +117,18 @@ def _lab_flows(output: Output) -> list[SampleValue]:
     for sample in output.samples[:MOST_DRAWN]:
         if sample.starts_at and sample.ends_at and sample.ends_at > sample.starts_at:
             duration_s = (sample.ends_at - sample.starts_at).total_seconds()
-            flows.append(_sample_value(sample, sample.lab * KG_PER_H_IN_G_PER_S / duration_s))
+            kg_per_h = sample.lab * KG_PER_H_IN_G_PER_S / duration_s
+            flows.append(_sample_value(sample, kg_per_h, "kg/h"))
     return flows
 
 
-def _lab_figures(output: Output) -> list[SampleValue]:
+def lab_figures(output: Output) -> list[SampleValue]:
+    unit = "mm" if output.quantity.is_curve else output.quantity.unit
     figures = []
     for sample in output.samples[:MOST_DRAWN]:
         figure = _lab_figure(output, sample)
         if figure is not None:
-            figures.append(_sample_value(sample, figure))
+            figures.append(_sample_value(sample, figure, unit))
     return figures
 
 
@@ -147,9 +145,9 @@ def _lab_figure(output: Output, sample: OutputSample) -> float | None:
     return sample.lab / sample.frames
 
 
-def _sample_value(sample: OutputSample, value: float) -> SampleValue:
+def _sample_value(sample: OutputSample, value: float, unit: str) -> SampleValue:
     link = links.comparison(sample.comparison_id)
-    return SampleValue(sample.captured_at, value, sample.code, link)
+    return SampleValue(sample.captured_at, value, sample.code, f"{number(value)} {unit}", link)
 
 
 def _during(periods: Sequence[PeriodValue], samples: Sequence[SampleValue]) -> list[SampleValue]:

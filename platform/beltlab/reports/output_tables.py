@@ -2,7 +2,8 @@
 
 from django.utils.translation import gettext as _
 
-from beltlab.estimates.summaries import Total
+from beltlab.estimates.summaries import PeriodSummary, Total
+from beltlab.products.limits import Limit
 from beltlab.products.verdict_wording import headline_of
 from beltlab.reports import cells, links, size_cells
 from beltlab.reports.cells import BLANK, NO_VALUE, ReportCell
@@ -10,13 +11,16 @@ from beltlab.reports.documents import (
     ReportColumn,
     ReportTable,
     camera_column,
+    interval_column,
     lab_column,
-    range_column,
     text_column,
 )
+from beltlab.reports.estimate_cells import with_uncertainty
 from beltlab.reports.number_formats import decimals_of_tonnes
 from beltlab.reports.output import Output, OutputPeriod, OutputSample
+from beltlab.reports.output_figures import flow_level, grade_of
 from beltlab.reports.wording import time_in_whole_percent
+from beltlab.streams.models import ProductVersion
 from beltlab.streams.periods import shift_of
 from beltlab.streams.quantities import figure_label_of
 
@@ -28,7 +32,8 @@ def periods(output: Output, title: str, with_clock: bool) -> ReportTable:
     columns = [text_column(_("From"))]
     if output.shifts:
         columns.append(text_column(_("Shift")))
-    columns += _figure_columns(output)
+    total = _total_row(output, len(columns))
+    columns += figure_columns(output) + _time_columns(output)
 
     def row(part: OutputPeriod) -> list[ReportCell]:
         link = output.link_to(part)
@@ -38,9 +43,15 @@ def periods(output: Output, title: str, with_clock: bool) -> ReportTable:
             first = [cells.day(part.starts_at, zone, link)]
         if output.shifts:
             first.append(_shift_cell(output, part))
-        return first + _figure_cells(output, output.total_of(part), link)
+        of_part = output.total_of(part)
+        return first + figure_cells(output, of_part, link) + _time_cells(output, of_part)
 
-    return ReportTable(f"periods-{output.key}", title, columns, output.parts, row)
+    return ReportTable(f"periods-{output.key}", title, columns, output.parts, row, total=total)
+
+
+def _total_row(output: Output, columns_before_figures: int) -> list[ReportCell]:
+    first = [cells.words(_("Total"))] + [BLANK] * (columns_before_figures - 1)
+    return first + figure_cells(output, output.total) + _time_cells(output, output.total)
 
 
 def _shift_cell(output: Output, part: OutputPeriod) -> ReportCell:
@@ -56,21 +67,36 @@ def batches(output: Output) -> ReportTable:
     columns = [text_column(_("Batch")), text_column(_("Started"))]
     if output.product:
         columns += [text_column(_("Verdict")), text_column(_("Product"))]
-    columns += _figure_columns(output)
+    total = _total_row(output, len(columns))
+    columns += figure_columns(output) + _time_columns(output)
+    if output.quantity.is_content:
+        columns.append(ReportColumn(_("Spread of the faces")))
+        total.append(BLANK)
 
     def row(batch: OutputPeriod) -> list[ReportCell]:
         link = output.link_to(batch)
         first = [cells.words(batch.batch_name, link), cells.moment(batch.starts_at, zone)]
-        limit_mm = None
         if batch.product and batch.verdict:
-            limit_mm = batch.product.largest_mm
             verdict = headline_of(batch.verdict, is_over=batch.ends_at is not None)
             first += [cells.verdict(verdict), cells.words(batch.product)]
         elif output.product:
             first += [BLANK, BLANK]
-        return first + _figure_cells(output, output.total_of(batch), link, limit_mm)
+        of_batch = output.total_of(batch)
+        figures = figure_cells(output, of_batch, link, batch.product)
+        figures += _time_cells(output, of_batch)
+        if output.quantity.is_content:
+            figures.append(_spread_cell(of_batch))
+        return first + figures
 
-    return ReportTable(f"batches-{output.key}", _("By batch"), columns, output.batches, row)
+    key = f"batches-{output.key}"
+    return ReportTable(key, _("By batch"), columns, output.batches, row, total=total)
+
+
+def _spread_cell(total: Total) -> ReportCell:
+    """Show the standard deviation between a melt's faces, if it has several."""
+    if total.amount is None or total.frames - total.refused < 2:
+        return NO_VALUE
+    return cells.amount(total.amount.deviation, decimals=1)
 
 
 def samples(output: Output) -> ReportTable:
@@ -97,37 +123,47 @@ def samples(output: Output) -> ReportTable:
     )
 
 
-def _figure_columns(output: Output) -> list[ReportColumn]:
-    """List the columns that periods and batches share. `_figure_cells` fills them."""
+def figure_columns(output: Output) -> list[ReportColumn]:
+    """List the columns that periods, shifts and batches share. `figure_cells` fills them."""
     if output.quantity.is_curve:
         columns = _curve_columns(output)
     elif output.total.flow:
         columns = _flow_columns(output)
     else:
         columns = _amount_columns(output)
-    columns += [ReportColumn(_("Frames")), ReportColumn(_("Refused"))]
-    if output.is_continuous:
-        columns.append(ReportColumn(_("Time covered, %")))
-        columns += [ReportColumn(_("Running, %")), ReportColumn(_("Stopped, %"))]
-        columns += [ReportColumn(_("Not measured, %")), ReportColumn(_("No camera, %"))]
-    return columns
+    return [*columns, ReportColumn(_("Frames")), ReportColumn(_("Refused"))]
 
 
-def _figure_cells(
-    output: Output, total: Total, link: str, limit_mm: float | None = None
+def figure_cells(
+    output: Output, total: PeriodSummary, link: str = "", product: ProductVersion | None = None
 ) -> list[ReportCell]:
     if output.quantity.is_curve:
-        figures = _curve_cells(output, total, link, limit_mm)
+        figures = _curve_cells(output, total, link, product.largest_mm if product else None)
     elif output.total.flow:
         figures = _flow_cells(total, link)
     else:
-        figures = _amount_cells(total, link)
-    figures += [cells.whole(total.frames, link), cells.whole(total.refused)]
-    if output.is_continuous:
-        figures.append(cells.amount(total.coverage_pct, decimals=1))
-        assert total.time
-        figures += [cells.whole(share) for share in time_in_whole_percent(total.time)]
-    return figures
+        figures = _amount_cells(total, link, grade_of(product))
+    return [*figures, cells.whole(total.frames, link), cells.whole(total.refused)]
+
+
+def _time_columns(output: Output) -> list[ReportColumn]:
+    if not output.is_continuous:
+        return []
+    return [
+        ReportColumn(_("Time covered, %"), is_data_only=True),
+        ReportColumn(_("Running, %")),
+        ReportColumn(_("Stopped, %")),
+        ReportColumn(_("Not measured, %")),
+        ReportColumn(_("No camera, %")),
+    ]
+
+
+def _time_cells(output: Output, total: Total) -> list[ReportCell]:
+    if not output.is_continuous:
+        return []
+    assert total.time
+    shares = [cells.whole(share) for share in time_in_whole_percent(total.time)]
+    return [cells.amount(total.coverage_pct, decimals=1), *shares]
 
 
 def _curve_columns(output: Output) -> list[ReportColumn]:
@@ -139,7 +175,7 @@ def _curve_columns(output: Output) -> list[ReportColumn]:
 
 
 def _curve_cells(
-    output: Output, total: Total, link: str, limit_mm: float | None
+    output: Output, total: PeriodSummary, link: str, limit_mm: float | None
 ) -> list[ReportCell]:
     curve = total.curve
     figures = [size_cells.d_size(curve, passing_pct, link) for passing_pct in D_SIZES_PCT]
@@ -159,30 +195,37 @@ def _has_shares(output: Output) -> bool:
 def _flow_columns(output: Output) -> list[ReportColumn]:
     return [
         camera_column(_("Tonnes")),
-        range_column(_("90 % interval")),
+        interval_column(),
         camera_column("kg/h"),
         camera_column(figure_label_of(output.quantity.name)),
     ]
 
 
-def _flow_cells(total: Total, link: str) -> list[ReportCell]:
-    mean = cells.amount(total.amount.value, link) if total.amount else NO_VALUE
+def _flow_cells(total: PeriodSummary, link: str) -> list[ReportCell]:
+    mean = _mean_cell(total, link)
     flow = total.flow
     if flow is None:
         return [NO_VALUE, NO_VALUE, NO_VALUE, mean]
+    per_hour = flow_level(flow)
     return [
-        cells.in_tonnes(flow.tonnes, link),
+        with_uncertainty(cells.in_tonnes(flow.tonnes, link), flow.tonnes, flow.tonnes_interval),
         cells.between(flow.tonnes_interval, decimals=decimals_of_tonnes(flow.tonnes)),
-        cells.amount(flow.kg_per_h, link),
+        with_uncertainty(cells.amount(per_hour.value, link), per_hour.value, per_hour.interval),
         mean,
     ]
 
 
 def _amount_columns(output: Output) -> list[ReportColumn]:
-    return [camera_column(figure_label_of(output.quantity.name)), range_column(_("90 % interval"))]
+    return [camera_column(figure_label_of(output.quantity.name)), interval_column()]
 
 
-def _amount_cells(total: Total, link: str) -> list[ReportCell]:
-    if total.amount is None:
-        return [NO_VALUE, NO_VALUE]
-    return [cells.amount(total.amount.value, link), cells.between(total.amount.interval)]
+def _amount_cells(total: PeriodSummary, link: str, grade: Limit | None) -> list[ReportCell]:
+    interval = total.amount.interval if total.amount else None
+    return [_mean_cell(total, link, grade), cells.between(interval)]
+
+
+def _mean_cell(total: PeriodSummary, link: str, grade: Limit | None = None) -> ReportCell:
+    amount = total.amount
+    if amount is None:
+        return NO_VALUE
+    return with_uncertainty(cells.amount(amount.value, link), amount.value, amount.interval, grade)

@@ -1,6 +1,7 @@
 """The report on a period, or on a batch."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from beltlab.accounts.models import Plant
 from beltlab.estimates.models import Span
 from beltlab.reports.batch_verdict import with_verdict
 from beltlab.reports.documents import Document
+from beltlab.reports.melt_faces import with_faces
 from beltlab.reports.output_queries import outputs_of_batch, outputs_of_period
 from beltlab.reports.output_section import section_of
 from beltlab.reports.wording import days_in_words, local
@@ -73,20 +75,21 @@ def on_period(
         # This spares a query. The streams of `plant.streams` know their plant already.
         stream.plant = plant
         streams = [stream]
-        title = f"{plant}, {stream}"
+        place = f"{plant}, {stream}"
     else:
         streams = list(plant.streams.all())
-        title = plant.name
+        place = plant.name
 
     period = working_days(since, until, plant.zone, shifts)
     outputs = outputs_of_period(streams, period, span, shifts)
     step_in_words = str(STEPS[span].words)
     sections = [section_of(output, span, step_in_words, with_batches=True) for output in outputs]
+    title = _("{place}, {step}").format(place=place, step=step_in_words)
     subtitle = f"{days_in_words(since, until)}, {plant.time_zone}"
     if period != days_from(since, until, plant.zone):
         start, end = period
-        subtitle += _(". Its shifts run from {start} to {end}").format(
-            start=local(start, plant), end=local(end, plant)
+        subtitle = _("{days}. Its shifts run from {start} to {end}").format(
+            days=subtitle, start=local(start, plant), end=local(end, plant)
         )
     return Document(title, subtitle, plant.organisation.simulated, sections)
 
@@ -141,13 +144,15 @@ def on_batch(batch: Batch) -> Document:
     sections = []
     for output in outputs_of_batch(batch, (start, end), span):
         section = section_of(output, span, str(STEPS[span].words), with_batches=False)
-        sections.append(with_verdict(section, batch, output))
+        # Of a batch, the curve in its envelope matters more than its course.
+        section = replace(section, charts=sorted(section.charts, key=lambda chart: chart.zooms))
+        sections.append(with_faces(with_verdict(section, batch, output), output))
 
-    end_in_words = local(end, plant)
-    if batch.ends_at is None:
-        end_in_words += _(", still running")
     title = _("Batch {name}").format(name=batch)
-    subtitle = _("{plant}, {stream}. {start} to {end}").format(
-        plant=plant, stream=batch.stream, start=local(start, plant), end=end_in_words
+    subtitle = _("{plant}, {stream}. {start} to {end}")
+    if batch.ends_at is None:
+        subtitle = _("{plant}, {stream}. {start} to {end}, still running")
+    subtitle = subtitle.format(
+        plant=plant, stream=batch.stream, start=local(start, plant), end=local(end, plant)
     )
     return Document(title, subtitle, plant.organisation.simulated, sections)

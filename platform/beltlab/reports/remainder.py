@@ -10,6 +10,7 @@ from beltlab.estimates.summaries import PeriodSummary
 from beltlab.reports import cells
 from beltlab.reports.cells import NO_VALUE, ReportCell
 from beltlab.reports.documents import ReportTable
+from beltlab.reports.estimate_cells import rounded
 from beltlab.reports.output import Output, OutputPeriod
 
 NEGLIGIBLE_TONNES = 1e-6
@@ -24,19 +25,21 @@ class Remainder(NamedTuple):
     tonnes: float
 
 
-def with_remainder(table: ReportTable, output: Output, name_column: str, name: str) -> ReportTable:
-    """Add a last row, with `name` in the column so called, if the rows leave anything over."""
-    remainder = _remainder(output.total, [part.inside or part.summary for part in table.items])
+def with_remainder(
+    table: ReportTable, output: Output, parts: Sequence[OutputPeriod], name_column: str, name: str
+) -> ReportTable:
+    """Add a last row, with `name` in the column so called, if the parts leave anything over."""
+    remainder = _remainder(output.total, [part.inside or part.summary for part in parts])
     if remainder.frames <= 0 and remainder.tonnes < NEGLIGIBLE_TONNES:
         return table
     cells_by_column = {
         name_column: cells.words(name),
-        _("Tonnes"): cells.in_tonnes(max(remainder.tonnes, 0)),
+        _("Tonnes"): rounded(cells.in_tonnes(max(remainder.tonnes, 0))),
         _("Frames"): cells.whole(remainder.frames),
         _("Refused"): cells.whole(remainder.refused),
     }
 
-    def row(item: OutputPeriod | Remainder) -> Sequence[ReportCell]:
+    def row(item: object) -> Sequence[ReportCell]:
         if isinstance(item, Remainder):
             return [cells_by_column.get(column.name, NO_VALUE) for column in table.columns]
         return table.row(item)

@@ -26,6 +26,11 @@
   set text(size: if wide { 6.5pt } else { 8pt })
   // With its unit on a line of its own, a narrow column leaves its width to the others.
   let name(column) = if wide { column.name.replace(", ", ",\n") } else { column.name }
+  let cells(row) = row.zip(it.columns).map(((cell, column)) => {
+    if cell.style != none { verdict(cell.style, cell.text) }
+    else if column.style == "" { cell.text }
+    else { text(fill: inks.at(column.style, default: ink), cell.text.replace(" ", "\u{a0}")) }
+  }) + ([],)
   table(
     // An empty last column takes the spare width. As any other, it would shrink to nothing.
     columns: (auto,) * it.columns.len() + (1fr,),
@@ -33,13 +38,8 @@
     stroke: (x: none, top: none, bottom: 0.4pt + rgb("#dde2e7")),
     inset: (x: if wide { 3pt } else { 6pt }, y: 3.5pt),
     table.header(..it.columns.map(column => text(fill: quiet, weight: "bold", name(column))), []),
-    ..for row in it.rows {
-      row.zip(it.columns).map(((cell, column)) => {
-        if cell.style != none { verdict(cell.style, cell.text) }
-        else if column.style == "" { cell.text }
-        else { text(fill: inks.at(column.style, default: ink), cell.text.replace(" ", "\u{a0}")) }
-      }) + ([],)
-    },
+    ..for row in it.rows { cells(row) },
+    ..if it.total != () { cells(it.total).map(strong) },
   )
 }
 
@@ -48,9 +48,14 @@
 
 #for section in report.sections {
   heading(level: 2, section.title)
+  if section.scope != "" { block(sticky: true, text(fill: quiet, section.scope)) }
   for badge in section.verdicts { block(sticky: true, text(size: 13pt, verdict(badge.style, badge.words))) }
-  if section.lead != "" { block(sticky: true, text(size: 11.5pt, section.lead)) }
-  if section.notes != () { block(text(size: 8.5pt, fill: quiet, section.notes.join(linebreak()))) }
+  if section.lead != "" { block(sticky: true, text(size: 13pt, section.lead)) }
+  if section.facts != () {
+    let fact(it) = [#text(size: 8.5pt, fill: quiet, it.label) \ #text(size: 11.5pt, weight: "bold", it.text)]
+    block(stack(dir: ltr, spacing: 10mm, ..section.facts.map(fact)))
+  }
+  if section.notes != () { block(section.notes.join(linebreak())) }
   if section.charts != () {
     grid(
       columns: (1fr, 1fr),
@@ -61,5 +66,6 @@
       ]),
     )
   }
+  if section.details != () { block(text(size: 8.5pt, fill: quiet, section.details.join(linebreak()))) }
   for it in section.tables { report-table(it) }
 }

@@ -22,6 +22,8 @@ from beltlab.reports.models import Report, Schedule
 from beltlab.reports.production import on_period, working_days
 from beltlab.reports.validation import Selection, against_lab
 from beltlab.streams.periods import local_to_utc
+from beltlab.streams.quantities import label_of
+from estimators.errors import BadInput
 
 MORNING = time(6, 30)
 """By the plant's clock: after a night shift that ends at six."""
@@ -49,6 +51,9 @@ def add_schedule(
     plant: Plant, by: str, every: str, against_lab: str, recipients: Sequence[str]
 ) -> None:
     """Schedule a report. A plant has each once, so a second call only adds recipients."""
+    if against_lab and not any(against_lab in each.quantities for each in plant.streams.all()):
+        message = _("No stream of {plant} measures this: {quantity}. Choose another report.")
+        raise BadInput(message.format(plant=plant, quantity=label_of(against_lab)))
     plant.lock()
     schedule, _is_new = Schedule.objects.get_or_create(
         plant=plant,

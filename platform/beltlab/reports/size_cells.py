@@ -8,6 +8,7 @@ from beltlab.estimates.summaries import CurveSummary, LargestStone
 from beltlab.products.limits import size_as_shown
 from beltlab.reports import cells, links
 from beltlab.reports.cells import NO_VALUE, ReportCell
+from beltlab.reports.estimate_cells import rounded
 from beltlab.reports.figures import beyond_sieves
 from estimators.sieving.curve import Curve
 
@@ -18,7 +19,7 @@ def d_size(curve: CurveSummary | None, passing_pct: int, link: str = "") -> Repo
         return NO_VALUE
     size_mm = curve.size_mm(passing_pct)
     if size_mm:
-        return cells.exact(size_mm, link)
+        return rounded(cells.exact(size_mm, link))
     return cells.words(beyond_sieves(curve.sieves_mm, curve.value, passing_pct), link)
 
 
@@ -37,7 +38,24 @@ def amount_or_d50(
         return cells.amount(values, link)
     if not values:
         return NO_VALUE
-    d50_mm = Curve(tuple(sieves_mm), values).shown_size(50, plant.linear_sizes)
+    d50_mm = _d50_mm(sieves_mm, values, plant)
     if d50_mm:
-        return cells.exact(d50_mm, link)
+        return rounded(cells.exact(d50_mm, link))
     return cells.words(beyond_sieves(sieves_mm, values, 50), link)
+
+
+def d50_difference(
+    sieves_mm: Sequence[float], camera_pct: Any, lab_pct: Any, plant: Plant
+) -> ReportCell:
+    """Show the camera's D50 minus the lab's, if both lie within the sieves."""
+    if not camera_pct:
+        return NO_VALUE
+    camera_mm = _d50_mm(sieves_mm, camera_pct, plant)
+    lab_mm = _d50_mm(sieves_mm, lab_pct, plant)
+    if camera_mm is None or lab_mm is None:
+        return NO_VALUE
+    return cells.amount(camera_mm - lab_mm, decimals=1, signed=True)
+
+
+def _d50_mm(sieves_mm: Sequence[float], passing_pct: Any, plant: Plant) -> float | None:
+    return Curve(tuple(sieves_mm), passing_pct).shown_size(50, plant.linear_sizes)

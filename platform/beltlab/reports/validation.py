@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, tzinfo
+from datetime import date, tzinfo
 from typing import Any
 
-from django.db.models import Exists, Model, OuterRef, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
@@ -14,13 +15,13 @@ from beltlab.lab.models import Lab, Sample
 from beltlab.lab.repeatability import Repeatability, repeatabilities
 from beltlab.quality.models import Comparison
 from beltlab.registry.models import ModelVersion
-from beltlab.reports import validation_charts, validation_tables
+from beltlab.reports import cells, validation_charts, validation_tables
 from beltlab.reports.documents import Document, Section, SectionNote
 from beltlab.reports.validation_groups import MOST_SENTENCES, sections_by_group
 from beltlab.reports.validation_samples import MOST_SAMPLES, ValidationSamples
 from beltlab.reports.wording import days_in_words
 from beltlab.streams.models import Material, Stream
-from beltlab.streams.periods import days_from
+from beltlab.streams.periods import FIRST_DAY, LAST_DAY, days_from
 from beltlab.streams.quantities import label_of
 from estimators.errors import BadInput
 from estimators.psd.quantity import PSD
@@ -52,8 +53,8 @@ class Selection:
         return self.plant
 
     @property
-    def zone(self) -> tzinfo:
-        return self.only_plant.zone if self.only_plant else UTC
+    def zone(self) -> tzinfo | None:
+        return self.only_plant.zone if self.only_plant else None
 
     def narrow(self, comparisons: QuerySet[Comparison]) -> QuerySet[Comparison]:
         if self.since and self.until and self.until < self.since:
@@ -65,14 +66,21 @@ class Selection:
             "tested_by": self.lab,
             "version": self.version,
         }
-        if self.since:
-            start, _end = days_from(self.since, self.since, self.zone)
-            lookups["captured_at__gte"] = start
-        if self.until:
-            _start, end = days_from(self.until, self.until, self.zone)
-            lookups["captured_at__lt"] = end
         given = {lookup: value for lookup, value in lookups.items() if value}
-        return comparisons.filter(**given)
+        return comparisons.filter(self._is_on_the_days(), **given)
+
+    def _is_on_the_days(self) -> Q:
+        """Cut each plant's days by its own clock, by which its times are shown too."""
+        if not self.since and not self.until:
+            return Q()
+        plants = [self.only_plant] if self.only_plant else Plant.objects.only("time_zone")
+        is_on_the_days = Q()
+        for time_zone, zone in {(plant.time_zone, plant.zone) for plant in plants}:
+            start, end = days_from(self.since or FIRST_DAY, self.until or LAST_DAY, zone)
+            is_on_the_days |= Q(
+                stream__plant__time_zone=time_zone, captured_at__gte=start, captured_at__lt=end
+            )
+        return is_on_the_days
 
     def as_filters(self) -> dict[str, object]:
         """Give the parameters of the report's address."""
@@ -134,11 +142,12 @@ def _days_covered(selection: Selection, samples: ValidationSamples) -> str:
     since = selection.since
     until = selection.until
     if samples.rows:
+        days = [samples.local_day(row) for row in samples.rows]
         # Beyond the most samples, the figures start later than was asked.
         if since is None or samples.leaves_out_older:
-            since = samples.rows[-1].captured_at.astimezone(selection.zone).date()
+            since = min(days)
         if until is None:
-            until = samples.rows[0].captured_at.astimezone(selection.zone).date()
+            until = max(days)
     if since is None or until is None:
         return ""
     return days_in_words(since, until)
@@ -152,15 +161,26 @@ def _sections(selection: Selection, samples: ValidationSamples) -> list[Section]
     overall = Section(
         _("Overall"),
         lead=samples.summary.sentence,
-        notes=[SectionNote(text) for text in _notes(samples, repeats)],
+        scope=_scope(selection, samples),
+        notes=list(_notes(samples, repeats)),
         charts=validation_charts.charts_of(samples, selection.zone),
         tables=[validation_tables.overall(samples)] if has_figures else [],
     )
     sections = [overall]
     if has_figures:
         sections += sections_by_group(samples, selection.as_filters(), repeats)
-    sections.append(Section(_("Samples"), tables=[validation_tables.each_sample(samples)]))
-    return sections
+    tables = [validation_tables.each_sample(samples)]
+    if samples.quantity.is_curve:
+        tables.append(validation_tables.each_sieve_of_each_sample(samples))
+    return [*sections, Section(_("Samples"), tables=tables)]
+
+
+def _scope(selection: Selection, samples: ValidationSamples) -> str:
+    count = len(samples.rows)
+    scope = ngettext("{count} sample, {days}", "All {count} samples, {days}", count)
+    if samples.leaves_out_older:
+        scope = _("The newest {count} samples, {days}")
+    return scope.format(count=cells.whole(count).text, days=_days_covered(selection, samples))
 
 
 def _repeatabilities_of(samples: ValidationSamples) -> list[Repeatability]:
@@ -169,7 +189,19 @@ def _repeatabilities_of(samples: ValidationSamples) -> list[Repeatability]:
     return [each for each in repeatabilities(tested) if each.quantity == samples.quantity.name]
 
 
-def _notes(samples: ValidationSamples, repeats: Sequence[Repeatability]) -> Iterator[str]:
+def _notes(samples: ValidationSamples, repeats: Sequence[Repeatability]) -> Iterator[SectionNote]:
+    for text in _how_it_is_known(samples, repeats):
+        yield SectionNote(text, is_detail=True)
+    without_estimate = len(samples.rows) - samples.summary.samples
+    if without_estimate:
+        note = _("Samples without an estimate, listed below with the reason: {count}.")
+        yield SectionNote(note.format(count=without_estimate))
+    if samples.leaves_out_older:
+        note = _("These are the newest {count} samples. Choose dates to see earlier ones.")
+        yield SectionNote(note.format(count=cells.whole(MOST_SAMPLES).text))
+
+
+def _how_it_is_known(samples: ValidationSamples, repeats: Sequence[Repeatability]) -> Iterator[str]:
     for repeatability in repeats[:MOST_SENTENCES]:
         yield repeatability.sentence
     if not repeats:
@@ -178,12 +210,5 @@ def _notes(samples: ValidationSamples, repeats: Sequence[Repeatability]) -> Iter
         "No model is scored on a sample that it learnt from. "
         "The figures hold only inside the lab's range."
     )
-    without_estimate = len(samples.rows) - samples.summary.samples
-    if without_estimate:
-        note = _("Samples without an estimate, listed below with the reason: {count}.")
-        yield note.format(count=without_estimate)
     if validation_charts.leave_some_out(samples):
         yield _("The charts show the newest samples. The figures cover them all.")
-    if samples.leaves_out_older:
-        note = _("These are the newest {count:,} samples. Choose dates to see earlier ones.")
-        yield note.format(count=MOST_SAMPLES)

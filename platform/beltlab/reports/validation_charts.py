@@ -9,6 +9,7 @@ from beltlab.reports.charts.errors import DECIMALS, DifferenceDot
 from beltlab.reports.charts.parity import ParityDot, SampleDot, parity
 from beltlab.reports.charts.parts import Chart, wall_clock
 from beltlab.reports.validation_samples import ComparisonRow, ValidationSamples
+from beltlab.streams.quantities import difference_unit_of
 
 MOST_DRAWN_SAMPLES = 400
 MOST_PARITY_DOTS = 900
@@ -20,7 +21,8 @@ def leave_some_out(samples: ValidationSamples) -> bool:
     return summary.samples > MOST_DRAWN_SAMPLES or len(summary.points) > MOST_PARITY_DOTS
 
 
-def charts_of(samples: ValidationSamples, zone: tzinfo) -> list[Chart]:
+def charts_of(samples: ValidationSamples, zone: tzinfo | None) -> list[Chart]:
+    """Draw them all. `zone` is that of the only plant, if one was chosen."""
     estimated = [index for index, row in enumerate(samples.rows) if row.estimate is not None]
     if not estimated:
         return []
@@ -29,22 +31,22 @@ def charts_of(samples: ValidationSamples, zone: tzinfo) -> list[Chart]:
     summary = samples.summary
     points = summary.points.select(summary.points.comparison_index <= drawn[-1])
     unit = samples.quantity.unit
+    difference_unit = difference_unit_of(samples.quantity)
 
     charts = [parity(_parity_dots(points.select(slice(MOST_PARITY_DOTS)), labels), unit)]
     if summary.worst:
         on_worst_sieve = points.select(points.sieve_mm == (summary.worst.sieve_mm or NO_SIEVE))
         dots = _parity_dots(on_worst_sieve, labels)
-        charts.append(errors.bland_altman(dots, summary.worst, summary.unit, unit))
+        charts.append(errors.bland_altman(dots, summary.worst, difference_unit, unit))
     if len(summary.sieves) > 1:
-        charts.append(errors.bias_by_sieve(summary))
-    differences = [_difference_dot(samples.rows[index], labels[index], zone) for index in drawn]
-    charts.append(errors.differences_over_time(differences, summary.unit, zone))
+        charts.append(errors.bias_by_sieve(summary, difference_unit))
+    differences = [_difference_dot(samples.rows[index], labels[index], samples) for index in drawn]
+    charts.append(errors.differences_over_time(differences, difference_unit, zone))
     return charts
 
 
 def _label_of(row: ComparisonRow, samples: ValidationSamples) -> SampleDot:
-    plant = samples.streams[row.stream_id].plant
-    return SampleDot(plant.name, row.sample__code, links.comparison(row.pk))
+    return SampleDot(samples.plant_of(row).name, row.sample__code, links.comparison(row.pk))
 
 
 def _parity_dots(points: PointColumns, labels: dict[int, SampleDot]) -> list[ParityDot]:
@@ -59,8 +61,10 @@ def _parity_dots(points: PointColumns, labels: dict[int, SampleDot]) -> list[Par
     return dots
 
 
-def _difference_dot(row: ComparisonRow, label: SampleDot, zone: tzinfo) -> DifferenceDot:
+def _difference_dot(
+    row: ComparisonRow, label: SampleDot, samples: ValidationSamples
+) -> DifferenceDot:
     assert row.difference is not None
-    time = wall_clock(row.captured_at, zone)
+    time = wall_clock(row.captured_at, samples.plant_of(row).zone)
     difference = round(row.difference, DECIMALS)
     return DifferenceDot(label.plant, label.sample, label.link, time, difference)

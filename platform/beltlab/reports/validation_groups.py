@@ -8,11 +8,14 @@ from django.utils.translation import gettext as _
 
 from beltlab.lab.models import Lab
 from beltlab.lab.repeatability import Repeatability
+from beltlab.quality.agreement import PointColumns
 from beltlab.reports import links, validation_tables
 from beltlab.reports.documents import Section, SectionNote
 from beltlab.reports.validation_samples import ValidationSamples
 from beltlab.reports.validation_tables import ComparisonGroup
 from beltlab.streams.models import Material
+from estimators.validation.agreement import MIN_PAIRS
+from estimators.values.arrays import Floats, Integers
 
 MOST_SENTENCES = 6
 NO_ID = 0
@@ -93,12 +96,11 @@ def _section(
 def _groups(
     breakdown: Breakdown, samples: ValidationSamples, filters: Mapping[str, object]
 ) -> list[ComparisonGroup]:
-    """Split the points into their groups. The one that is furthest from the lab comes first."""
+    """Split the points into their groups. The one whose row has the largest RMSE comes first."""
     points = samples.summary.points
     id_of_point = np.array(breakdown.group_ids)[points.comparison_index]
-    ids, group_of_point, counts = np.unique(id_of_point, return_inverse=True, return_counts=True)
-    mean_squared_errors = np.bincount(group_of_point, points.squared_errors) / counts
-    worst_first = np.argsort(-mean_squared_errors, kind="stable")
+    ids, group_of_point = np.unique(id_of_point, return_inverse=True)
+    worst_first = np.argsort(-_errors_on_worst_sieve(points, group_of_point), kind="stable")
 
     groups = []
     for group_id in ids[worst_first].tolist():
@@ -111,3 +113,14 @@ def _groups(
         own_points = points.select(np.flatnonzero(id_of_point == group_id))
         groups.append(ComparisonGroup(name or _("Not named"), link, samples.quantity, own_points))
     return groups
+
+
+def _errors_on_worst_sieve(points: PointColumns, group_of_point: Integers) -> Floats:
+    """Give each group's mean squared error on its worst sieve, or -1 if its samples are too few."""
+    sieves_mm, sieve_of_point = np.unique(points.sieve_mm, return_inverse=True)
+    sums = np.zeros((group_of_point.max() + 1, len(sieves_mm)))
+    counts = np.zeros_like(sums)
+    np.add.at(sums, (group_of_point, sieve_of_point), points.squared_errors)
+    np.add.at(counts, (group_of_point, sieve_of_point), 1)
+    means = np.divide(sums, counts, out=np.full_like(sums, -1), where=counts >= MIN_PAIRS)
+    return means.max(axis=1)

@@ -1,12 +1,13 @@
 """The comparisons that a report on camera against lab rests on."""
 
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
 from msgspec import Struct
 
+from beltlab.accounts.models import Plant
 from beltlab.quality.agreement import AgreementSummary
 from beltlab.quality.models import Comparison
 from beltlab.registry.models import ModelVersion
@@ -52,6 +53,12 @@ class ValidationSamples:
     def versions(self) -> dict[int, ModelVersion]:
         version_ids = {row.version_id for row in self.rows if row.version_id}
         return ModelVersion.objects.only("number", "stream").in_bulk(version_ids)
+
+    def plant_of(self, row: ComparisonRow) -> Plant:
+        return self.streams[row.stream_id].plant
+
+    def local_day(self, row: ComparisonRow) -> date:
+        return row.captured_at.astimezone(self.plant_of(row).zone).date()
 
     @property
     def leaves_out_older(self) -> bool:

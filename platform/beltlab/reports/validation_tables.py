@@ -21,6 +21,7 @@ from beltlab.reports.documents import (
     text_column,
 )
 from beltlab.reports.validation_samples import ComparisonRow, ValidationSamples
+from beltlab.streams.quantities import difference_unit_of
 from estimators.quantity import Quantity
 
 
@@ -88,14 +89,15 @@ def grouped(
             shown.append(cells.amount(limits_by_lab.get(group.name)))
         return shown
 
-    return ReportTable(f"by-{key}", "", columns, groups, row, _note_on_units(quantity))
+    note = " ".join([_("The largest RMSE comes first."), _note_on_units(quantity)])
+    return ReportTable(f"by-{key}", "", columns, groups, row, note)
 
 
 def _note_on_units(quantity: Quantity) -> str:
     return _(
         "Differences are camera minus lab, in {unit}. The limits of agreement hold nineteen in "
         "twenty, by Student's t. Bias ± 1.96 s does so only with many samples."
-    ).format(unit=quantity.difference_unit)
+    ).format(unit=difference_unit_of(quantity))
 
 
 def _figure_columns() -> list[ReportColumn]:
@@ -138,15 +140,21 @@ def each_sample(samples: ValidationSamples) -> ReportTable:
         text_column(_("Taken")),
         camera_column(_("Camera, {unit}").format(unit=quantity.figure_unit)),
         lab_column(_("Lab, {unit}").format(unit=quantity.figure_unit)),
-        ReportColumn(_("Mean difference, points") if quantity.is_curve else _("Difference")),
+        ReportColumn(_("Difference")),
         text_column(_("Model")),
     ]
+    note = ""
+    if quantity.is_curve:
+        # Beside two sizes, a difference in what passes would seem to have the wrong sign.
+        columns[-2] = ReportColumn(_("Mean difference, points"), is_data_only=True)
+        columns.append(ReportColumn(_("Difference in D50, mm")))
+        note = _("Where the camera's D50 is too small, it lets too much pass: it reads high.")
     versions = samples.versions
 
     def row(comparison: ComparisonRow) -> list[ReportCell]:
-        plant = samples.streams[comparison.stream_id].plant
+        plant = samples.plant_of(comparison)
         link = links.comparison(comparison.pk)
-        return [
+        shown = [
             cells.words(comparison.sample__code, link),
             cells.words(plant),
             cells.moment(comparison.captured_at, plant.zone),
@@ -155,8 +163,41 @@ def each_sample(samples: ValidationSamples) -> ReportTable:
             cells.amount(comparison.difference, link, signed=True),
             _model_cell(comparison, versions),
         ]
+        if quantity.is_curve:
+            curves = (comparison.sieves_mm, comparison.estimate, comparison.lab)
+            shown.append(size_cells.d50_difference(*curves, plant))
+        return shown
 
-    return ReportTable("samples", "", columns, samples.rows, row)
+    return ReportTable("samples", "", columns, samples.rows, row, note)
+
+
+def each_sieve_of_each_sample(samples: ValidationSamples) -> ReportTable:
+    """List the very values from which the figures by sieve are worked out."""
+    columns = [
+        text_column(_("Sample")),
+        text_column(_("Plant")),
+        ReportColumn(_("Sieve, mm")),
+        camera_column(_("Camera, % passing")),
+        lab_column(_("Lab, % passing")),
+        ReportColumn(_("Difference, points")),
+    ]
+    points = samples.summary.points
+
+    def row(index: int) -> list[ReportCell]:
+        comparison = samples.rows[points.comparison_index[index]]
+        camera_pct = float(points.camera[index])
+        lab_pct = float(points.lab[index])
+        return [
+            cells.words(comparison.sample__code, links.comparison(comparison.pk)),
+            cells.words(samples.plant_of(comparison)),
+            cells.exact(float(points.sieve_mm[index])),
+            cells.amount(camera_pct, decimals=1),
+            cells.amount(lab_pct, decimals=1),
+            cells.amount(camera_pct - lab_pct, decimals=1, signed=True),
+        ]
+
+    title = _("By sample and sieve")
+    return ReportTable("sample-sieves", title, columns, range(len(points)), row)
 
 
 def _model_cell(comparison: ComparisonRow, versions: Mapping[int, ModelVersion]) -> ReportCell:
@@ -166,5 +207,5 @@ def _model_cell(comparison: ComparisonRow, versions: Mapping[int, ModelVersion])
     assert comparison.version_id
     name = capfirst(str(versions[comparison.version_id]))
     if comparison.out_of_fold:
-        name += _(", out of fold")
+        name = _("{version}, out of fold").format(version=name)
     return cells.words(name, links.model(comparison.version_id))

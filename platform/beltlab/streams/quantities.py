@@ -4,6 +4,7 @@ from django.utils.translation import gettext, gettext_lazy
 from django_stubs_ext import StrOrPromise
 
 from estimators.quantities import QUANTITIES
+from estimators.quantity import Quantity
 
 
 def quantity_choices() -> list[tuple[str, StrOrPromise]]:
@@ -13,6 +14,10 @@ def quantity_choices() -> list[tuple[str, StrOrPromise]]:
 
 def label_of(quantity: str) -> str:
     return gettext(QUANTITIES[quantity].label)
+
+
+def difference_unit_of(quantity: Quantity) -> str:
+    return gettext("points") if quantity.difference_unit == "points" else quantity.difference_unit
 
 
 def figure_label_of(quantity: str) -> str:

@@ -101,14 +101,23 @@ def grading(
     if lab_values:
         # The dots of several samples are smaller, so that they do not hide each other.
         mark = dot_mark(45 if lab_samples else 90)
-        encoding = {"y": y, **legend.encoding(legend.lab)}
+        encoding = {"y": y, "tooltip": _tooltip(legend.lab.label), **legend.encoding(legend.lab)}
         layers.append({"data": {"values": lab_values}, "mark": mark, "encoding": encoding})
     layers += _camera_lines(rows, y)
-    layers.append({"mark": dot_mark(45), "encoding": {"y": y, **legend.encoding(legend.camera)}})
+    encoding = {"y": y, "tooltip": _tooltip(legend.camera.label), **legend.encoding(legend.camera)}
+    layers.append({"mark": dot_mark(45), "encoding": encoding})
 
     sieves_mm = [row.sieve_mm for row in rows]
     sieves_mm += [limit.sieve_mm for limit in limits if limit.sieve_mm]
     return layered_chart(_("Grading curve"), camera_values, layers, x=sieve_axis(sieves_mm))
+
+
+def _tooltip(source: str) -> list[Spec]:
+    passing = _("{source}, % passing").format(source=source)
+    return [
+        number_axis("sieve_mm", _("Sieve, mm"), format="~g"),
+        number_axis("passing", passing, format=".0f"),
+    ]
 
 
 def _envelope_layer(limits: Sequence[Limit], y: Spec, legend: Legend) -> Spec:

@@ -8,7 +8,8 @@ from msgspec.structs import asdict
 
 from beltlab.quality.agreement import AgreementSummary, SieveAgreement
 from beltlab.quality.drift import Drift
-from beltlab.reports.charts.parity import ParityDot, SampleDot, samples_layer
+from beltlab.reports import cells
+from beltlab.reports.charts.parity import ParityDot, SampleDot, figure_tooltip, samples_layer
 from beltlab.reports.charts.parts import (
     CAMERA_COLOUR,
     DASHED,
@@ -25,6 +26,7 @@ from beltlab.reports.charts.parts import (
     time_axis,
     wall_clock,
 )
+from beltlab.reports.charts.zooming import zoomable
 
 DRIFT_COLOUR = "#a8231b"
 DECIMALS = 3
@@ -54,30 +56,33 @@ def bland_altman(
         horizontal_rule(sieve.figures.bias),
         horizontal_rule(low, DASHED),
         horizontal_rule(high, DASHED),
-        samples_layer(dots, ["difference"], x=x, y=_difference_axis(difference_unit)),
+        _differences_layer(dots, x, difference_unit),
     ]
     title = _("Bland-Altman: the bias, and the limits of agreement")
     if sieve.sieve_mm:
-        on_sieve = _("Bland-Altman at {size:g} mm: the bias, and the limits of agreement")
-        title = on_sieve.format(size=sieve.sieve_mm)
+        on_sieve = _("Bland-Altman at {size} mm: the bias, and the limits of agreement")
+        title = on_sieve.format(size=cells.exact(sieve.sieve_mm).text)
     return layered_chart(title, values, layers)
 
 
-def differences_over_time(dots: Sequence[DifferenceDot], unit: str, zone: tzinfo) -> Chart:
-    layers = [
-        horizontal_rule(0),
-        samples_layer(dots, ["difference"], x=time_axis(zone), y=_difference_axis(unit)),
-    ]
-    return layered_chart(_("Difference over time"), [asdict(dot) for dot in dots], layers)
+def differences_over_time(dots: Sequence[DifferenceDot], unit: str, zone: tzinfo | None) -> Chart:
+    layers = [horizontal_rule(0), _differences_layer(dots, time_axis(zone), unit)]
+    values = [asdict(dot) for dot in dots]
+    return zoomable(layered_chart(_("Difference over time"), values, layers))
 
 
-def bias_by_sieve(summary: AgreementSummary) -> Chart:
+def _differences_layer(dots: Sequence[SampleDot], x: Spec, unit: str) -> Spec:
+    y = _difference_axis(unit) | {"scale": {"padding": 8}}
+    return samples_layer(dots, [figure_tooltip("difference", y["title"])], x=x, y=y)
+
+
+def bias_by_sieve(summary: AgreementSummary, unit: str) -> Chart:
     values = []
     for sieve in summary.sieves:
         limits = band_fields(sieve.figures.limits)
         values.append({"sieve_mm": sieve.sieve_mm, "difference": sieve.figures.bias, **limits})
     x = sieve_axis([sieve.sieve_mm or 0 for sieve in summary.sieves])
-    y = _difference_axis(summary.unit)
+    y = _difference_axis(unit)
     bias = {
         "mark": {"type": "line", "color": CAMERA_COLOUR, "point": {"color": CAMERA_COLOUR}},
         "encoding": {"y": y},

@@ -23,6 +23,7 @@ SOLID = ()
 class Chart:
     title: str
     spec: Spec
+    zooms: bool = False
 
 
 def layered_chart(
@@ -89,6 +90,11 @@ def dot_mark(area_px2: int, **more: Any) -> Spec:
     }
 
 
+def tooltip(**titles_by_field: str) -> list[Spec]:
+    """Show those fields of a mark's data, each under its title."""
+    return [{"field": field, "title": title} for field, title in titles_by_field.items()]
+
+
 def band_fields(interval: Sequence[float] | None) -> Spec:
     """Give the fields that a row of data needs to be drawn by `band_layer`."""
     if not interval:
@@ -132,8 +138,9 @@ def wall_clock(time: datetime, zone: tzinfo) -> str:
     return time.astimezone(zone).replace(tzinfo=UTC, microsecond=0).isoformat()
 
 
-def time_axis(zone: tzinfo) -> Spec:
-    """Make an axis for times from `wall_clock`."""
+def time_axis(zone: tzinfo | None) -> Spec:
+    """Make an axis for times from `wall_clock`. Without a zone, they are of several plants."""
+    title = _("Time, {zone}").format(zone=zone) if zone else _("Time, by each plant's clock")
     formats = {
         "hours": "%H:%M",
         "minutes": "%H:%M",
@@ -147,7 +154,7 @@ def time_axis(zone: tzinfo) -> Spec:
     return {
         "field": "time",
         "type": "temporal",
-        "title": _("Time, {zone}").format(zone=zone),
+        "title": title,
         "scale": {"type": "utc", "padding": 10},
         "axis": {"tickCount": 6, "format": formats},
     }

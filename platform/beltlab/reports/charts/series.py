@@ -14,7 +14,6 @@ from beltlab.reports.charts.parts import (
     LIMITS_OPACITY,
     Chart,
     Legend,
-    LegendEntry,
     Spec,
     band_fields,
     band_layer,
@@ -22,8 +21,10 @@ from beltlab.reports.charts.parts import (
     layered_chart,
     number_axis,
     time_axis,
+    tooltip,
     wall_clock,
 )
+from beltlab.reports.charts.zooming import zoomable
 from beltlab.streams.quantities import figure_label_of
 from estimators.values.answers import AmountAnswer, Answer, CurveAnswer
 
@@ -37,9 +38,12 @@ class PeriodValue(NamedTuple):
     starts_at: datetime
     ends_at: datetime
     value: float
-    interval: Sequence[float] | None = None
-    link: str = ""
-    limits: Sequence[float] | None = None
+    interval: Sequence[float] | None
+    name: str
+    words: str
+    """The value as people read it."""
+    link: str
+    limits: Sequence[float] | None
 
 
 class SampleValue(NamedTuple):
@@ -48,6 +52,7 @@ class SampleValue(NamedTuple):
     captured_at: datetime
     value: float
     code: str
+    words: str
     link: str
 
 
@@ -85,29 +90,32 @@ def over_time(
         value = _period_fields(period, zone)
         values.append(value)
         if period.limits:
-            limit_values.append(value | band_fields(period.limits))
+            ends = {"start": value["start"], "end": value["end"]}
+            limit_values.append(ends | band_fields(period.limits))
 
     legend = Legend(has_lab=bool(samples), has_limits=bool(limit_values))
     x = time_axis(zone)
-    y = number_axis("value", axis_title, scale={"zero": False})
+    y = number_axis("value", axis_title, scale={"zero": False, "padding": 8})
     start_to_end = {"x": x | {"field": "start"}, "x2": {"field": "end"}}
-
-    def dots(entry: LegendEntry, area_px2: int, tooltip_fields: Sequence[str]) -> Spec:
-        tooltip = [{"field": field} for field in tooltip_fields]
-        encoding = {"x": x, "y": y, "href": {"field": "link"}, "tooltip": tooltip}
-        mark = dot_mark(area_px2, aria=False)
-        return {"mark": mark, "encoding": encoding | legend.encoding(entry)}
 
     layers: list[Spec] = []
     if limit_values:
         band = band_layer(y, LIMITS_COLOUR, mark="rect", opacity=LIMITS_OPACITY)
         layers.append({"data": {"values": limit_values}, "encoding": start_to_end, "layer": [band]})
     layers.append({"encoding": start_to_end, "layer": _level_lines(periods, y)})
-    layers.append(dots(legend.camera, 25, ["value"]))
+    to_period = {"href": {"field": "link"}, "tooltip": tooltip(name=_("When"), words=_("Camera"))}
+    # A period's whole column answers the pointer, since a dot is hard to hit.
+    column = {"type": "rect", "color": CAMERA_COLOUR, "fillOpacity": 0, "aria": False}
+    layers.append({"name": "periods", "mark": column, "encoding": start_to_end | to_period})
+    encoding = {"x": x, "y": y, **to_period, **legend.encoding(legend.camera)}
+    layers.append({"mark": dot_mark(25, aria=False), "encoding": encoding})
     if samples:
         lab_values = [_sample_fields(sample, zone) for sample in samples]
-        layers.append({"data": {"values": lab_values}, **dots(legend.lab, 60, ["sample", "value"])})
-    return layered_chart(title, values, layers)
+        encoding = {"x": x, "y": y, "href": {"field": "link"}, **legend.encoding(legend.lab)}
+        encoding["tooltip"] = tooltip(sample=_("Sample"), words=_("Lab"))
+        mark = dot_mark(70, aria=False)
+        layers.append({"data": {"values": lab_values}, "mark": mark, "encoding": encoding})
+    return zoomable(layered_chart(title, values, layers))
 
 
 def _level_lines(periods: Sequence[PeriodValue], y: Spec) -> list[Spec]:
@@ -126,8 +134,10 @@ def _period_fields(period: PeriodValue, zone: tzinfo) -> Spec:
         "end": wall_clock(period.ends_at, zone),
         "time": wall_clock(middle, zone),
         "value": round(period.value, DECIMALS),
+        "name": period.name,
+        "words": period.words,
         "link": period.link,
-        **band_fields(period.interval),
+        **band_fields([round(end, DECIMALS) for end in period.interval or ()]),
     }
 
 
@@ -136,5 +146,6 @@ def _sample_fields(sample: SampleValue, zone: tzinfo) -> Spec:
         "time": wall_clock(sample.captured_at, zone),
         "value": round(sample.value, DECIMALS),
         "sample": sample.code,
+        "words": sample.words,
         "link": sample.link,
     }

@@ -1,0 +1,79 @@
+"""The estimates in a period's total, each with its interval."""
+
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from beltlab.estimates.summaries import FlowSummary, Total
+from beltlab.products.limits import Limit
+from beltlab.reports.figures import figure, size_interval
+from beltlab.reports.output import Output
+from beltlab.reports.wording import total_in_words
+from beltlab.streams.models import ProductVersion
+from estimators.values.answers import Interval
+
+KG_A_TONNE = 1000
+
+
+class Level(NamedTuple):
+    """An estimate for one period."""
+
+    value: float
+    interval: Interval | None
+    unit: str
+    limit: Limit | None = None
+    """Rounding must not take the value across it."""
+
+    def __str__(self) -> str:
+        return str(figure(self.value, self.interval, self.unit, self.limit))
+
+
+def flow_level(flow: FlowSummary) -> Level:
+    """Give the flow in kg/h. Its interval is that of the tonnes, in proportion."""
+    if not flow.tonnes:
+        return Level(flow.kg_per_h, None, "kg/h")
+    return Level(flow.kg_per_h, _scaled(flow.tonnes_interval, flow.kg_per_h / flow.tonnes), "kg/h")
+
+
+def mass_level(flow: FlowSummary) -> Level:
+    """Give the mass that passed: in tonnes, or in kg below one tonne."""
+    if flow.tonnes >= 1:
+        return Level(flow.tonnes, flow.tonnes_interval, "t")
+    return Level(flow.tonnes * KG_A_TONNE, _scaled(flow.tonnes_interval, KG_A_TONNE), "kg")
+
+
+def _scaled(interval: Interval | None, factor: float) -> Interval | None:
+    if interval is None:
+        return None
+    low, high = interval
+    return low * factor, high * factor
+
+
+def figure_level(output: Output, total: Total, limit: Limit | None = None) -> Level | None:
+    """Give the mean amount, or D50."""
+    if total.amount:
+        return Level(total.amount.value, total.amount.interval, output.quantity.unit, limit)
+    curve = total.curve
+    if curve and curve.d50_mm is not None:
+        return Level(curve.d50_mm, size_interval(curve.sieves_mm, curve.interval, 50), "mm")
+    return None
+
+
+def grade_of(product: ProductVersion | None) -> Limit | None:
+    """Give a product's limit on a content, if it has one."""
+    if product and product.limits and product.limits[0].sieve_mm is None:
+        return product.limits[0]
+    return None
+
+
+def figure_in_words(output: Output) -> str:
+    """Put the mean amount or D50 of the whole output in a few words."""
+    level = figure_level(output, output.total, grade_of(output.product))
+    if level is None:
+        # This says on which side of the sieves D50 lies.
+        return total_in_words(output.quantity.name, output.total)
+    if output.quantity.is_curve:
+        return _("D50 {size}").format(size=level)
+    if output.quantity.is_mass:
+        return _("{mass} a frame").format(mass=level)
+    return str(level)
