@@ -36,10 +36,14 @@ class Inbox(list):
 
     port = 0
     refused = ()
+    unknown = ()
+    """These it refuses for good."""
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address in self.refused:
             return "450 Try later"
+        if address in self.unknown:
+            return "550 No such user"
         envelope.rcpt_tos.append(address)
         return "250 OK"
 

@@ -17,9 +17,11 @@ from beltlab.reports.overview_table import as_document
 from beltlab.streams.models import Batch, Stream
 from frontend.documents import build_from_filters, issue, show
 from frontend.forms.filters import PeriodFilter
+from frontend.gallery import gallery_context
 from frontend.pages import page
 from frontend.period_shortcuts import period_shortcuts
 
+SHOWN_FRAMES = 7
 LISTED_SAMPLES = 20
 SEARCHED_SAMPLES = 500
 """Only this many of the latest are searched for those that wait, since states are costly."""
@@ -97,5 +99,12 @@ def batch(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
     document = production.on_batch(batch)
     if request.method == "POST":
         return issue(request, access, document, stream.plant)
-    context = {"batch": batch, "stream": stream, "plant": stream.plant}
-    return show(request, document, "batch.html", lambda: context)
+
+    def context() -> dict[str, Any]:
+        frames = stream.frames.filter(captured_at__gte=batch.starts_at)
+        if batch.ends_at:
+            frames = frames.filter(captured_at__lt=batch.ends_at)
+        gallery = gallery_context(request, frames, SHOWN_FRAMES)
+        return {"batch": batch, "stream": stream, "plant": stream.plant, **gallery}
+
+    return show(request, document, "batch.html", context)

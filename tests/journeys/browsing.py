@@ -1,5 +1,7 @@
 """What a person does in the browser."""
 
+import re
+
 
 def upload(page, label, name, data):
     file = {"name": name, "mimeType": "image/png", "buffer": data}
@@ -14,3 +16,7 @@ def press(page, name):
 def follow(page, name):
     page.get_by_role("link", name=name).first.click()
     page.wait_for_load_state()
+
+
+def unfold(page, name):
+    page.locator("summary").filter(has_text=re.compile(rf"^\s*{name}\s*$")).first.press("Enter")

@@ -6,8 +6,12 @@ import re
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from tests.journeys.browsing import upload
+from tests.journeys.browsing import unfold, upload
+from tests.journeys.history import explore_history
 from tests.pictures import encoded, face
+
+TWO_SCREENS_PX = 1600
+BOTTOM_OF = "element => element.getBoundingClientRect().bottom + scrollY"
 
 
 class Visit:
@@ -67,15 +71,24 @@ def viewer(visit, page, check):
     for plant in ("Film West", "Copper East", "Rubble North"):
         visit.follow(plant, visit.row(plant))
         check(plant.split()[0].lower())
-    legend = page.locator(".plot svg").first.get_by_text(re.compile("^(Camera|Lab|Limits)$"))
-    expect(legend).to_have_count(3)
+        assert page.evaluate("document.documentElement.scrollHeight") <= TWO_SCREENS_PX
+    grading = page.locator(".report .plot", has_text="Grading curve")
+    expect(grading.get_by_text(re.compile("^(Camera|Lab|Limits)$"))).to_have_count(3)
     expect(page.get_by_role("button", name="Issue this report")).to_have_count(0)
+    explore_history(page)
+    page.goto(f"{visit.server.url}/against-lab/")
+    check("all-against-lab")
+    expect(page.locator(".plot svg")).to_have_count(3)
+    expect(page.locator(".sites li")).to_have_count(6)
+    assert page.locator(".quantities").evaluate(BOTTOM_OF) <= TWO_SCREENS_PX / 2
     for quantity, charts in (("mass", 3), ("copper", 3), ("psd", 4)):
         page.goto(f"{visit.server.url}/against-lab/?quantity={quantity}")
         expect(page.locator(".plot svg")).to_have_count(charts)
         expect(page.locator(".lead").first).to_contain_text("nineteen times in twenty")
     check("agreement")
+    unfold(page, "How this is known")
     visit.sees("agrees with itself within")
+    unfold(page, "Samples")
     visit.follow("S056")
     check("comparison")
     with page.expect_download() as sheet:
@@ -97,6 +110,7 @@ def manager(visit, page, check):
     visit.press("End the batch")
     visit.sees("Nothing to judge")
     visit.follow("Rubble North")
+    unfold(page, "Dates and steps")
     page.get_by_label("Steps").select_option("shift")
     visit.press("Show")
     assert "by=shift" in page.url
@@ -107,6 +121,9 @@ def manager(visit, page, check):
     page.get_by_label("Plant").select_option(label="Rubble North")
     visit.press("Schedule it")
     visit.sees("Every day; next on")
+    expect(page.get_by_role("button", name="Stop this report")).to_be_hidden()
+    unfold(page, "Stop")
+    expect(page.get_by_role("button", name="Stop this report")).to_be_visible()
     check("reports")
     with page.expect_download() as report:
         page.get_by_role("link", name="PDF").click()

@@ -13,6 +13,7 @@ from beltlab.reports.charts.series import PeriodValue, SampleValue, over_time
 from beltlab.reports.number_formats import number
 from beltlab.reports.output import Output, OutputPeriod, OutputSample
 from beltlab.reports.output_figures import Level, figure_level, flow_level, grade_of
+from beltlab.streams.periods import Period
 from beltlab.streams.quantities import figure_label_of, label_of
 from estimators.sieving.curve import Curve
 
@@ -37,7 +38,9 @@ def charts_of(output: Output, step_in_words: str, with_clock: bool) -> list[Char
     flows = _period_values(output, output.parts, flow_of, with_clock)
     if flows:
         title = _title(_("Flow"), step_in_words, output.parts)
-        charts.append(over_time(title, "kg/h", flows, _lab_flows(output), zone))
+        charts.append(
+            over_time(title, "kg/h", flows, _lab_flows(output), zone, _time_of(output.parts))
+        )
 
     label = figure_label_of(output.quantity.name)
     samples = lab_figures(output)
@@ -45,16 +48,27 @@ def charts_of(output: Output, step_in_words: str, with_clock: bool) -> list[Char
         melts = _period_values(output, output.batches, figure_of, with_clock)
         if melts:
             title = _title(_name_of_figure(output), _("by melt"), output.batches)
-            charts.append(over_time(title, label, melts, _during(melts, samples), zone))
+            charts.append(
+                over_time(
+                    title, label, melts, _during(melts, samples), zone, _time_of(output.batches)
+                )
+            )
 
     figures = _period_values(output, output.parts, figure_of, with_clock)
     if figures:
         title = _title(_name_of_figure(output), step_in_words, output.parts)
-        charts.append(over_time(title, label, figures, samples, zone))
+        charts.append(over_time(title, label, figures, samples, zone, _time_of(output.parts)))
 
     if output.total.curve:
         charts.append(_grading_chart(output, output.total.curve))
     return charts
+
+
+def _time_of(newest_first: Sequence[OutputPeriod]) -> Period:
+    """Give the time of the parts that are drawn, up to now."""
+    now = timezone.now()
+    drawn = newest_first[:MOST_DRAWN]
+    return drawn[-1].starts_at, min(drawn[0].ends_at or now, now)
 
 
 def _name_of_figure(output: Output) -> str:

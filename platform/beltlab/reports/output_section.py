@@ -182,7 +182,10 @@ def _is_calibrated(output: Output) -> bool:
 def _how_it_is_known(output: Output) -> Iterator[str]:
     total = output.total
     if _is_calibrated(output):
-        yield _("Nine times in ten, the lab would find a value within the ± and the blue band.")
+        yield _(
+            "Nine times in ten, a period's true figure lies within the ± and the blue band. "
+            "A single sample may lie outside, since the material varies."
+        )
     if total.curve and total.curve.loaded_pct:
         yield _("Of the load's area: {shares}.").format(shares=shares_in_words(total.curve))
     if output.shifts:

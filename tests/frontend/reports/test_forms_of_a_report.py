@@ -7,6 +7,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.utils.html import strip_tags
 from pypdf import PdfReader
 from python_calamine import CalamineWorkbook
 
@@ -45,11 +46,35 @@ def unsigned_numbers_in(text):
     return {float(digits) for digits in re.findall(r"\d+(?:\.\d+)?", text)}
 
 
+def rows_in(page):
+    """List the rows of the page's one table, each as its texts by their columns' names."""
+    head, body = re.search(r"<thead>(.*?)</thead>.*?<tbody>(.*?)</tbody>", page, re.S).groups()
+
+    def texts_in(row):
+        contents = re.findall(r"<t[hd]\b.*?>(.*?)</t[hd]>", row)
+        return [html.unescape(strip_tags(content)) for content in contents]
+
+    rows = re.findall(r"<tr>(.*?)</tr>", body)
+    return [dict(zip(texts_in(head), texts_in(row), strict=True)) for row in rows]
+
+
+def assert_is_rounded_from(texts, values):
+    """Check that each number on the page is the data's, to the last digit that the page shows."""
+    for column, text in texts.items():
+        shown = re.findall(r"\d[\d,.]*", text)
+        for digits, value in zip(shown, numbers_in([[values[column]]]), strict=False):
+            last_digit = 10 ** -len(digits.partition(".")[2])
+            # The data has been rounded already, to one more digit.
+            assert abs(float(digits.replace(",", "")) - abs(value)) <= 0.551 * last_digit, column
+        if re.match(r"D\d\d, mm|.*D50 mm", column) and text[0].isdigit():
+            assert len(text.replace(".", "").lstrip("0")) == 2, text
+
+
 @pytest.mark.parametrize(
     "page, path",
     [
         ("plants/{}/?" + WEEK, "plants/{}/report/?" + WEEK),
-        ("against-lab/?plant={}", "agreement/?plant={}"),
+        ("against-lab/?quantity=psd&plant={}", "agreement/?plant={}"),
     ],
 )
 def test_page_api_export_and_pdf_show_the_same_numbers(sieved, page, path):
@@ -59,18 +84,22 @@ def test_page_api_export_and_pdf_show_the_same_numbers(sieved, page, path):
     shown = html.unescape(browser.get(url).text)
     printed = pdf_text(browser.get(f"{url}&format=pdf"))
     book = CalamineWorkbook.from_filelike(io.BytesIO(browser.get(f"{url}&format=xlsx").getvalue()))
+    printed_numbers = unsigned_numbers_in(printed)
     compared = 0
     for section in sections:
         assert section["lead"] in shown
         assert section["lead"] in printed
         for table in section["tables"]:
             numbers = numbers_in(table["rows"])
-            unsigned = {abs(number) for number in numbers}
             sheet = book.get_sheet_by_name(table["key"], load_merged_cells=False).to_python()
             assert numbers_in(sheet) == numbers
             assert numbers_in_csv(browser.get(f"{url}&format=csv&table={table['key']}")) == numbers
-            assert unsigned <= unsigned_numbers_in(shown)
-            assert unsigned <= unsigned_numbers_in(printed)
+            one_table = browser.get(f"{url}&table={table['key']}").text
+            rows_shown = rows_in(one_table)
+            assert len(rows_shown) == len(table["rows"])
+            for row, row_shown in zip(table["rows"], rows_shown, strict=True):
+                assert_is_rounded_from(row_shown, dict(zip(table["columns"], row, strict=True)))
+                assert unsigned_numbers_in(" ".join(row_shown.values())) <= printed_numbers
             compared += len(numbers)
     assert compared > 60
 

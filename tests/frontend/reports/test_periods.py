@@ -2,16 +2,19 @@
 
 import html
 import re
-from datetime import timedelta
+from datetime import date, timedelta
+from statistics import stdev
 
 import pytest
 
 from beltlab.accounts.models import Role
 from beltlab.estimates.rollups import roll_up_batch
+from beltlab.reports.figures import figure
 from beltlab.streams.setups import change_setup, create_stream
 from frontend.documents import FIRST_ROWS
+from frontend.period_shortcuts import period_shortcuts
 from tests.lumpy import answer_of, lumpy, run_batch, send_and_measure
-from tests.pictures import rubble
+from tests.pictures import face, rubble
 from tests.plants import MONDAY, drain
 from tests.reporting import (
     WEEK,
@@ -27,11 +30,12 @@ def test_a_periods_figure_is_the_sum_of_its_frames_and_leads_to_them(site):
     site.weigh(range(12))
     site.train()
     query = "starts_at=2026-03-02T00:00&ends_at=2026-03-09T00:00"
-    tonnes = site.api().get(f"/api/v1/streams/{site.belt.pk}/flow/?{query}").json()["tonnes"]
+    flow = site.api().get(f"/api/v1/streams/{site.belt.pk}/flow/?{query}").json()
+    interval_kg = [1000 * end for end in flow["tonnes_interval"]]
     browser = site.browser(Role.VIEWER)
     page = browser.get(f"/streams/{site.belt.pk}/report/?{WEEK}").text
     link, lead = re.search(r'class="lead"><a href="(.*?)">(.*?)<', page).groups()
-    assert lead.startswith(f"{1000 * tonnes:.1f} kg (90 % interval")
+    assert lead == f"{figure(1000 * flow['tonnes'], interval_kg, 'kg')}, from 12 frames."
     evidence = browser.get(html.unescape(link)).text
     assert evidence.count("thumbnail.jpg") == 12
     for kind in ("frames", "setups", "models", "against-lab"):
@@ -114,3 +118,43 @@ def test_a_report_page_shows_the_coarsest_sieves_too(site):
     frame = send_and_measure(site, lumpy(), stream=quarry)
     assert len(answer_of(frame).sieves_mm) > FIRST_ROWS
     assert "Show all" not in site.browser().get(f"/batches/{batch.pk}/").text
+
+
+def test_shortcuts_keep_the_steps_as_far_as_a_report_can():
+    wednesday = date(2026, 3, 11)
+    shortcuts = {
+        each.name: each for each in period_shortcuts(wednesday, wednesday, wednesday, "hour")
+    }
+    assert shortcuts["Last week"].query == f"{WEEK}&by=hour"
+    assert "by=" not in shortcuts["A year"].query
+    assert [name for name, each in shortcuts.items() if each.is_shown] == ["Today"]
+    sunday = date(2026, 3, 15)
+    assert WEEK in [each.query for each in period_shortcuts(sunday) if each.name == "Last week"]
+
+
+def test_reports_in_different_steps_have_different_names(site):
+    browser = site.browser()
+    names = set()
+    for step in ("day", "week"):
+        download = browser.get(f"/plants/{site.plant.pk}/?{WEEK}&by={step}&format=xlsx")
+        assert f"ours works, by {step}" in download["Content-Disposition"]
+        names.add(download["Content-Disposition"])
+    assert len(names) == 2
+
+
+def test_a_melt_shows_how_its_faces_differ(site, cabinet):
+    start = MONDAY + timedelta(days=1)
+    frames = [
+        site.send(face(copper_pct), at=start + timedelta(minutes=copper_pct), stream=cabinet)
+        for copper_pct in (88, 96)
+    ]
+    drain()
+    batch = cabinet.batches.create(name="Melt", starts_at=start, ends_at=start + timedelta(hours=2))
+    roll_up_batch(batch)
+    page = site.browser().get(f"/batches/{batch.pk}/").text
+    lowest, highest = re.search(r"Its 2 faces read from ([\d.]+) ± .* to ([\d.]+) ±", page).groups()
+    assert (float(lowest), float(highest)) == pytest.approx((88, 96), abs=1.5)
+    assert all(f'"link":"/frames/{frame.pk}/"' in page for frame in frames)
+    section = first_section(site, f"streams/{cabinet.pk}/report/?{WEEK}")
+    spread = column_of(section, "batches", "Spread of the faces")[0]
+    assert spread == pytest.approx(stdev([88, 96]), abs=1)

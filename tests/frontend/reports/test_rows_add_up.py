@@ -1,5 +1,6 @@
 """Every table adds up to its report's total, and each shift is in one report."""
 
+import re
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 
@@ -103,11 +104,31 @@ def test_a_week_by_shift_has_its_last_night_and_a_row_for_the_rest(site):
     by_batch = [(row["Batch"], row["Frames"]) for row in rows_of(section, "batches")]
     assert section["lead"].endswith("from 15 frames.")
     assert by_shift == [("From 22", 5), ("From 6", 5), ("Outside the shifts", 5)]
+    in_all = [(row["Shift"], row["Frames"]) for row in rows_of(section, "shifts")]
+    assert in_all == [("From 6", 5), ("From 22", 5), ("Outside the shifts", 5)]
     assert by_batch == [("Job", 5), ("Outside the batches", 10)]
 
     page = site.browser().get(f"/{path}").text
     assert "Its shifts run from 2 Mar 2026, 06:00 CET to 9 Mar 2026, 06:00 CET" in page
     assert "but judged whole: Job." in page
+    totals_shown = re.findall(r"<tfoot><tr><th>Total</th>(.*?)</tr>", page)
+    assert [">15<" in row for row in totals_shown] == [True] * 3
+
+
+def test_a_named_shift_is_added_up_over_the_days_and_on_request_if_they_are_many(site, monkeypatch):
+    add_shifts(site.plant, [(6, 14), (14, 22)])
+    for day, hour in ((2, 7), (3, 7), (3, 15)):
+        weigh_burst(site.belt, datetime(2026, 3, day, hour, tzinfo=site.plant.zone))
+    drain()
+    path = f"streams/{site.belt.pk}/report/?{WEEK}&by=shift"
+    early, late = rows_of(first_section(site, path), "shifts")
+    assert (early["Frames"], late["Frames"]) == (10, 5)
+    assert early["kg/h"] == pytest.approx(late["kg/h"], rel=0.001)
+
+    monkeypatch.setattr("beltlab.reports.shift_totals.MOST_SHIFTS_ADDED_AT_ONCE", 2)
+    browser = site.browser()
+    assert "<th>From 6</th>" not in browser.get(f"/{path}").text
+    assert "<th>From 6</th>" in browser.get(f"/{path}&table=shifts-{site.belt.pk}-mass").text
 
 
 def test_a_daily_report_waits_for_its_night_shift_to_end(site, monkeypatch):

@@ -10,7 +10,9 @@ from beltlab.accounts.members import add_member
 from beltlab.accounts.models import Membership, Plant, Role
 from beltlab.pipeline import ask_for_reports
 from beltlab.reports import schedules
+from beltlab.reports.issuing import freeze, publish
 from beltlab.reports.models import Report, Schedule
+from beltlab.reports.production import on_period
 from tests.pictures import film
 from tests.plants import MONDAY, drain
 from tests.receivers import mail_server
@@ -72,3 +74,36 @@ def test_a_second_manager_joins_a_schedule_and_it_follows_the_plants_clock(site)
     report = Report.objects.get()
     assert report.subtitle == "ours works, 2 Mar 2026 to 8 Mar 2026"
     assert "Nothing to report" in pdf_text(site.browser().get(f"/reports/{report.pk}/pdf/"))
+
+
+def test_a_refused_address_is_named_and_holds_up_nobody(site, settings):
+    addresses = [f"{name}@example.org" for name in "abcd"]
+    for address in addresses:
+        add_member(address, Role.VIEWER, site.plant)
+    report = freeze(on_period(site.plant, None), site.plant, "a manager")
+    with mail_server(settings) as inbox:
+        inbox.unknown = addresses[:1]
+        inbox.refused = addresses[1:2]
+        publish(report, addresses)
+        drain()
+        assert [mail["To"] for mail in inbox] == addresses[2:]
+        page = site.browser(Role.MANAGER).get("/reports/").text
+        assert "The mail server refused a@example.org." in page
+        assert "Not sent to b@example.org." in page
+        assert "a@example.org" not in site.browser(Role.VIEWER).get("/reports/").text
+
+        inbox.refused = inbox.unknown = ()
+        ask_for_reports()
+        drain()
+    assert [mail["To"] for mail in inbox] == [*addresses[2:], addresses[1]]
+    report.refresh_from_db()
+    assert (report.unmailed, report.refused) == (None, addresses[:1])
+
+
+def test_a_plant_has_no_report_on_what_it_does_not_measure(site):
+    manager = site.browser(Role.MANAGER)
+    fields = {"plant": site.plant.pk, "every": "week"}
+    page = manager.post("/reports/", fields | {"against_lab": "copper"}).text
+    assert "No stream of ours works measures this: Copper." in page
+    assert not Schedule.objects.exists()
+    assert manager.post("/reports/", fields | {"against_lab": "psd"}).status_code == 302

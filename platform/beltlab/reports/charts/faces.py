@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from beltlab.products.limits import Limit
 from beltlab.reports.charts.parts import (
+    CLOSE_SCALE,
     LIMITS_COLOUR,
     LIMITS_OPACITY,
     Chart,
@@ -50,7 +51,7 @@ def faces_chart(
     names = [value["name"] for value in (*values, *lab_values)]
     x = {"field": "name", "type": "nominal", "title": None, "scale": {"domain": names}}
     x["axis"] = {"labelAngle": 0, "labelOverlap": "greedy"}
-    y = number_axis("value", axis_title, scale={"zero": False})
+    y = number_axis("value", axis_title, scale=CLOSE_SCALE)
 
     def dots(entry: LegendEntry, shown: list[Spec]) -> Spec:
         encoding = {"x": x, "y": y, "href": {"field": "link"}, "tooltip": shown}

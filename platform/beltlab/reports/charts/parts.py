@@ -17,6 +17,8 @@ RULE_COLOUR = "#7a838c"
 LIMITS_OPACITY = 0.12
 DASHED = (5, 4)
 SOLID = ()
+CLOSE_SCALE = {"zero": False, "nice": False, "padding": 12}
+"""Fits the values, so that no axis runs to 102 % or to a mass below nothing."""
 
 
 @dataclass(frozen=True)

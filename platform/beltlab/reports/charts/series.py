@@ -10,6 +10,7 @@ from beltlab.accounts.models import Plant
 from beltlab.estimates.models import as_shown
 from beltlab.reports.charts.parts import (
     CAMERA_COLOUR,
+    CLOSE_SCALE,
     LIMITS_COLOUR,
     LIMITS_OPACITY,
     Chart,
@@ -25,6 +26,7 @@ from beltlab.reports.charts.parts import (
     wall_clock,
 )
 from beltlab.reports.charts.zooming import zoomable
+from beltlab.streams.periods import Period
 from beltlab.streams.quantities import figure_label_of
 from estimators.values.answers import AmountAnswer, Answer, CurveAnswer
 
@@ -82,8 +84,12 @@ def over_time(
     periods: Sequence[PeriodValue],
     samples: Sequence[SampleValue],
     zone: tzinfo,
+    at_least: Period,
 ) -> Chart:
-    """Draw each period as a level line in its 90 % interval, and each sample as a dot."""
+    """Draw each period as a level line in its 90 % interval, and each sample as a dot.
+
+    The time axis spans `at_least`, so that charts side by side agree, and a gap at an end shows.
+    """
     values = []
     limit_values = []
     for period in periods:
@@ -95,7 +101,8 @@ def over_time(
 
     legend = Legend(has_lab=bool(samples), has_limits=bool(limit_values))
     x = time_axis(zone)
-    y = number_axis("value", axis_title, scale={"zero": False, "padding": 8})
+    x["scale"]["domain"] = {"unionWith": [wall_clock(end, zone) for end in at_least]}
+    y = number_axis("value", axis_title, scale=CLOSE_SCALE)
     start_to_end = {"x": x | {"field": "start"}, "x2": {"field": "end"}}
 
     layers: list[Spec] = []

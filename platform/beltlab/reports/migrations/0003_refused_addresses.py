@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('reports', '0002_quantity_choices'),
+        ("reports", "0002_quantity_choices"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='report',
-            name='refused',
-            field=models.JSONField(default=list, help_text='The addresses that will never get it.'),
+            model_name="report",
+            name="refused",
+            field=models.JSONField(default=list, help_text="The addresses that will never get it."),
         ),
     ]
