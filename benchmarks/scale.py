@@ -110,6 +110,7 @@ def _plant_urls(pk: int, quantity: str) -> list[str]:
         f"/admin/streams/{pk}/",
         _against_lab_url(quantity),
         f"{_against_lab_url(quantity)}&plant={pk}",
+        f"{_against_lab_url(quantity)}&stream={pk}",
         f"/api/v1/estimates/?stream={pk}",
         f"/api/v1/comparisons/?stream={pk}",
         f"/api/v1/estimates/?plant={late_plant_id}",

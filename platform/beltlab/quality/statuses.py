@@ -1,6 +1,6 @@
 """A stream's stored status, and the alerts that go with it."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
@@ -35,6 +35,13 @@ def end_alert(status: StreamStatus, kind: Alert.Kind, material_id: int | None = 
 def alerts_of(status: StreamStatus, kind: Alert.Kind) -> QuerySet[Alert]:
     """Find the episodes of that kind, past and running, for the status's stream and quantity."""
     return Alert.objects.filter(kind=kind, subject=_subject(status, None))
+
+
+def alerts_on_any_material(status: StreamStatus, kind: Alert.Kind) -> QuerySet[Alert]:
+    subject = _subject(status, None)
+    return Alert.objects.filter(
+        Q(subject=subject) | Q(subject__startswith=f"{subject} "), kind=kind
+    )
 
 
 def _subject(status: StreamStatus, material_id: int | None) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC
 
 from django.db import transaction
 from django.utils import timezone
@@ -12,7 +11,6 @@ from beltlab import spreadsheets
 from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant
 from beltlab.events import ReportAwaitsMailing, announce
-from beltlab.reports import cells
 from beltlab.reports.documents import Document
 from beltlab.reports.models import Report
 from beltlab.reports.pdf import as_pdf
@@ -38,16 +36,14 @@ def as_file(document: Document, extension: str, table_key: str = "") -> bytes:
     """Write the document as it stands now, without issuing it. A PDF always has all tables."""
     if extension != "pdf":
         return document.as_spreadsheet(extension, table_key)
-    footer = _("Beltlab. Not issued: as it stood on {time} UTC.")
-    return as_pdf(document, footer.format(time=cells.moment(timezone.now(), UTC).text))
+    footer = _("Beltlab. Not issued: as it stood on {time:%-d %b %Y, %H:%M} UTC.")
+    return as_pdf(document, footer.format(time=timezone.now()))
 
 
 def freeze(document: Document, plant: Plant | None, by: str) -> Report:
     """Store the document's files, which is the slow part of issuing. `publish` saves the row."""
     now = timezone.now()
-    footer = _("Beltlab. Issued by {by} on {time} UTC.").format(
-        by=by, time=cells.moment(now, UTC).text
-    )
+    footer = _("Beltlab. Issued by {by} on {time:%-d %b %Y, %H:%M} UTC.").format(by=by, time=now)
     return Report(
         plant=plant,
         title=document.title,

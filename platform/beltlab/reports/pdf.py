@@ -7,7 +7,6 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from beltlab.reports import cells
 from beltlab.reports.cells import ReportCell
 from beltlab.reports.charts.svg import as_svg
 from beltlab.reports.documents import Document, ReportTable, Section
@@ -50,8 +49,8 @@ def _section_json(section: Section) -> dict[str, Any]:
 def _table_json(table: ReportTable) -> dict[str, Any]:
     note = table.note
     if len(table.items) > MOST_ROWS:
-        is_cut = _("The first {shown} of {count} rows. The workbook has them all.")
-        note += " " + is_cut.format(shown=MOST_ROWS, count=cells.whole(len(table.items)).text)
+        is_cut = _("The first {shown} of {count:,} rows. The workbook has them all.")
+        note += " " + is_cut.format(shown=MOST_ROWS, count=len(table.items))
     return {
         "title": table.title,
         "note": note.strip(),

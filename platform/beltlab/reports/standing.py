@@ -15,10 +15,10 @@ from beltlab.alerts.models import Alert
 from beltlab.badges import Badge
 from beltlab.quality.agreement import sentence_of
 from beltlab.quality.models import Comparison, StreamStatus
+from beltlab.quality.statuses import alerts_on_any_material
 from beltlab.quality.trust import RECENT_SAMPLES, recent_comparisons
 from beltlab.quality.trust_wording import trust_in_words
 from beltlab.registry.deployments import DeploymentHistory
-from beltlab.reports import links
 from beltlab.reports.wording import days_in_words, local
 from beltlab.streams.models import Stream
 
@@ -44,9 +44,7 @@ def standing_of(stream: Stream, quantity: str) -> Standing | None:
     if status is None:
         return None
     version = DeploymentHistory(stream, quantity).version_at(timezone.now())
-    path = links.against_lab({"quantity": quantity, "stream": stream.pk})
-    alerts = Alert.objects.filter(kind=Alert.Kind.DRIFT, path=path).order_by("-started_at")
-    newest = alerts[:MOST_ALERTS]
+    newest = alerts_on_any_material(status, Alert.Kind.DRIFT).order_by("-started_at")[:MOST_ALERTS]
     return Standing(
         trust=trust_in_words(status),
         scope=_scope_of(recent_comparisons(version), stream) if version else "",

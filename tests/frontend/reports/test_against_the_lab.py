@@ -16,7 +16,6 @@ from beltlab.lab.models import Lab, Sample
 from beltlab.quality.agreement import sentence_of
 from beltlab.quality.findings import AgreementGist, Trust
 from beltlab.quality.models import Comparison, StreamStatus
-from beltlab.quality.statuses import start_alert
 from beltlab.reports.lab_summary import DRAWN_SAMPLES
 from beltlab.streams.setups import create_stream
 from tests.plants import MONDAY
@@ -102,8 +101,13 @@ def test_the_figures_of_the_overview_and_of_an_alert_are_on_their_page_with_thei
     site.train()
     status = StreamStatus.objects.get(stream=site.belt)
     path = f"/against-lab/?quantity=mass&stream={site.belt.pk}"
-    start_alert(status, Alert.Kind.DRIFT, "it drifts", "Reads 1.9 g high.", path)
-    Alert.objects.update(started_at=MONDAY)
+    Alert.objects.create(
+        plant=site.plant,
+        kind=Alert.Kind.DRIFT,
+        subject=f"{site.belt.pk} mass",
+        detail="Reads 1.9 g high.",
+        started_at=MONDAY,
+    )
     page = html.unescape(site.browser().get(path).text)
     shown_in_order = [
         "The last 10 samples, 2 Mar 2026",

@@ -30,8 +30,8 @@ class SiteMark(NamedTuple):
 
 SITE_MARKS = (
     SiteMark("#7b3fa0", "M-1,0A1,1,0,1,1,1,0A1,1,0,1,1,-1,0Z"),
-    SiteMark("#37474f", "M-.9,-.9H.9V.9H-.9Z"),
-    SiteMark("#00796b", "M-1,-.9H1L0,1Z"),
+    SiteMark("#00796b", "M-.9,-.9H.9V.9H-.9Z"),
+    SiteMark("#37474f", "M-1,-.9H1L0,1Z"),
     SiteMark("#b0295f", "M-1,-.4H-.4V-1H.4V-.4H1V.4H.4V1H-.4V.4H-1Z"),
     SiteMark("#5f6b00", "M-.9,-1V1L1,0Z"),
     SiteMark("#8a6200", "M.9,-1V1L-1,0Z"),

@@ -101,11 +101,12 @@ def over_time(
 
     legend = Legend(has_lab=bool(samples), has_limits=bool(limit_values))
     x = time_axis(zone)
-    x["scale"]["domain"] = {"unionWith": [wall_clock(end, zone) for end in at_least]}
     y = number_axis("value", axis_title, scale=CLOSE_SCALE)
     start_to_end = {"x": x | {"field": "start"}, "x2": {"field": "end"}}
 
-    layers: list[Spec] = []
+    axis_ends = [{"time": wall_clock(end, zone)} for end in at_least]
+    unseen = {"type": "rule", "opacity": 0, "aria": False}
+    layers: list[Spec] = [{"data": {"values": axis_ends}, "mark": unseen, "encoding": {"x": x}}]
     if limit_values:
         band = band_layer(y, LIMITS_COLOUR, mark="rect", opacity=LIMITS_OPACITY)
         layers.append({"data": {"values": limit_values}, "encoding": start_to_end, "layer": [band]})
