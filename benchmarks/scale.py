@@ -21,6 +21,7 @@ REQUESTS = 20
 SLOWEST_SHOWN = 15
 SITE_URLS = (
     "/",
+    "/against-lab/",
     "/lab/",
     "/samples/",
     "/samples/?state=unmatched",

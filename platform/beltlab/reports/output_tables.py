@@ -51,7 +51,8 @@ def periods(output: Output, title: str, with_clock: bool) -> ReportTable:
 
 def _total_row(output: Output, columns_before_figures: int) -> list[ReportCell]:
     first = [cells.words(_("Total"))] + [BLANK] * (columns_before_figures - 1)
-    return first + figure_cells(output, output.total) + _time_cells(output, output.total)
+    figures = figure_cells(output, output.total, product=output.product)
+    return first + figures + _time_cells(output, output.total)
 
 
 def _shift_cell(output: Output, part: OutputPeriod) -> ReportCell:

@@ -72,7 +72,7 @@ def differences_over_time(dots: Sequence[DifferenceDot], unit: str, zone: tzinfo
 
 
 def _differences_layer(dots: Sequence[SampleDot], x: Spec, unit: str) -> Spec:
-    y = _difference_axis(unit) | {"scale": {"padding": 8}}
+    y: Spec = _difference_axis(unit) | {"scale": {"padding": 8}}
     return samples_layer(dots, [figure_tooltip("difference", y["title"])], x=x, y=y)
 
 

@@ -49,7 +49,7 @@ def faces_chart(
     ]
     legend = Legend(has_lab=bool(samples), has_limits=bool(limits))
     names = [value["name"] for value in (*values, *lab_values)]
-    x = {"field": "name", "type": "nominal", "title": None, "scale": {"domain": names}}
+    x: Spec = {"field": "name", "type": "nominal", "title": None, "scale": {"domain": names}}
     x["axis"] = {"labelAngle": 0, "labelOverlap": "greedy"}
     y = number_axis("value", axis_title, scale=CLOSE_SCALE)
 
