@@ -21,6 +21,7 @@ REQUESTS = 20
 SLOWEST_SHOWN = 15
 SITE_URLS = (
     "/",
+    "/against-lab/",
     "/lab/",
     "/samples/",
     "/samples/?state=unmatched",
@@ -110,6 +111,7 @@ def _plant_urls(pk: int, quantity: str) -> list[str]:
         f"/admin/streams/{pk}/",
         _against_lab_url(quantity),
         f"{_against_lab_url(quantity)}&plant={pk}",
+        f"{_against_lab_url(quantity)}&stream={pk}",
         f"/api/v1/estimates/?stream={pk}",
         f"/api/v1/comparisons/?stream={pk}",
         f"/api/v1/estimates/?plant={late_plant_id}",
