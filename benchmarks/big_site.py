@@ -24,6 +24,7 @@ open_database()
 # ruff: noqa: E402
 from beltlab.accounts.models import Organisation, Plant
 from beltlab.accounts.tenancy import tenant
+from beltlab.demo.cameras import Conditions
 from beltlab.demo.plants import PLANTS, DemoPlant
 from beltlab.estimates.models import Estimate, FrameFeatures, Rollup
 from beltlab.frames.intake import receive
@@ -103,7 +104,7 @@ def _make_pattern(demo: DemoPlant) -> Stream:
     rng = np.random.default_rng(0)
     lines = [f"sample,{demo.lab_header}"]
     for number in range(TRAINING_SAMPLES):
-        shot = demo.camera(rng, 0)
+        shot = demo.camera(rng, Conditions(level=rng.random()))
         _, jpeg = cv2.imencode(".jpg", shot.image[..., ::-1])
         time = NOW - timedelta(days=DAYS + 9, seconds=number)
         receive(stream, ContentFile(jpeg.tobytes(), "frame.jpg"), time, f"P{number}")
@@ -119,7 +120,7 @@ def _make_pattern(demo: DemoPlant) -> Stream:
 def _make_product(demo: DemoPlant) -> ProductVersion | None:
     if not demo.product:
         return None
-    name, bands = demo.product
+    name, bands, _largest_mm = demo.product
     product = Product.objects.create(name=name, quantity=demo.quantity)
     return product.versions.create(number=1, bands=bands)
 

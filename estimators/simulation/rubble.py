@@ -32,6 +32,8 @@ class Load:
     """Solid volume for each unit of belt area."""
     sinking: tuple[float, float] = (0.1, 1.2)
     """The range in which small stones' tendency to end up below varies from frame to frame."""
+    lump_mm: float | None = None
+    """The size of one further stone, which lies on top, in the middle of the frame."""
 
     def share_passing(self, size_mm: Floats) -> Floats:
         """Give the share of the volume, from 0 to 1, that passes each of the (sizes,)."""
@@ -148,9 +150,13 @@ def rubble_frame(
     class_ratio = edges_px[1] / edges_px[0]
     sizes_px *= class_ratio ** rng.uniform(-0.5, 0.5, len(sizes_px))
     sizes_px = _lowest_first(rng, sizes_px, load)
+    if load.lump_mm:
+        sizes_px = np.append(sizes_px, load.lump_mm / mm_per_px)
 
     axes_px = ellipsoid_axes(rng, sizes_px, style.flatness)
     centres_px = _scatter(rng, shape, len(sizes_px), style.clumping)
+    if load.lump_mm:
+        centres_px[-1] = (shape[1] / 2, shape[0] / 2)
     heap = drop_stones(rng, shape, axes_px, centres_px, style.angularity, style.roughness)
     photo = photograph_heap(rng, heap, style)
     return RubbleFrame(

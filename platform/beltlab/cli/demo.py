@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import sys
 from argparse import Namespace
 from pathlib import Path
-from threading import Thread
+from tempfile import mkdtemp
 
 from filelock import FileLock, Timeout
 
@@ -13,7 +14,11 @@ from beltlab.cli.serve import check_address, serve, site_url
 from beltlab.home import home_folder
 from estimators.errors import BadInput
 
-KEPT_VARIABLES = ("BELTLAB_HOST", "BELTLAB_URL")
+KEPT_VARIABLES = ("BELTLAB_HOST", "BELTLAB_URL", "BELTLAB_WEBHOOKS_PRIVATE")
+STREAMS_FILE = "streams.json"
+"""It is written once the demo has been filled."""
+EARLIER_MARK = "filled"
+"""The same for a demo of Beltlab 0.1, whose cameras were others."""
 
 
 def run(arguments: Namespace) -> None:
@@ -25,17 +30,20 @@ def run(arguments: Namespace) -> None:
         raise BadInput("The demo is running already. Stop it first.") from None
     with lock:
         _isolate_environment(folder)
-        _open_filled_database(folder, arguments.fresh)
-        from beltlab.demo.filling import fresh_passwords, keep_streaming
+        _clear_unless_filled(folder, arguments.fresh)
+        open_database()
+        from beltlab.demo.running import Demo
 
+        demo = Demo(folder / STREAMS_FILE)
+        demo.start()
         greeting = [
             f"The demo is running at {site_url(arguments)}/",
+            "Its belts stream now. Their earlier hours fill in over the next minutes.",
             "All its data is simulated. Sign in as:",
         ]
-        for email, password in fresh_passwords().items():
+        for email, password in demo.fresh_passwords().items():
             greeting.append(f"  {email:32} {password}")
-        Thread(target=keep_streaming, daemon=True).start()
-        serve(arguments, greeting)
+        serve(arguments, greeting, demo.is_ready)
 
 
 def _isolate_environment(folder: Path) -> None:
@@ -45,16 +53,17 @@ def _isolate_environment(folder: Path) -> None:
             del os.environ[name]
     os.environ["BELTLAB_HOME"] = str(folder)
     os.environ["BELTLAB_PRETRAINED"] = "false"
+    # Its pictures are small, so further threads would spend more time waiting than they save.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
 
-def _open_filled_database(folder: Path, fresh: bool) -> None:
-    """Open the demo's database. Start anew if asked to, or if the last filling was cut short."""
-    filled_mark = folder / "filled"
-    if folder.exists() and (fresh or not filled_mark.exists()):
+def _clear_unless_filled(folder: Path, fresh: bool) -> None:
+    """Start anew if asked to, or if the last filling was cut short. Keep an earlier release's."""
+    if (folder / EARLIER_MARK).exists() and not fresh:
+        kept = Path(mkdtemp(prefix=f"{folder.name}-earlier-", dir=folder.parent))
+        kept.rmdir()
+        folder.rename(kept)
+        print(f"The demo of an earlier release has been moved to {kept}.", file=sys.stderr)
+    if folder.exists() and (fresh or not (folder / STREAMS_FILE).exists()):
         shutil.rmtree(folder)
-    open_database()
-    from beltlab.demo.filling import fill
-
-    if not filled_mark.exists():
-        fill()
-        filled_mark.touch()

@@ -3,6 +3,7 @@
 import os
 import socket
 from argparse import Namespace
+from collections.abc import Callable
 from http.client import HTTPConnection
 
 from beltlab.cli.database import open_database, prepare_storage, start_safely
@@ -66,13 +67,15 @@ def _reachable_host(arguments: Namespace) -> str:
     return LOOPBACK_OF_WILDCARD.get(arguments.host, arguments.host)
 
 
-def serve(arguments: Namespace, greeting: list[str]) -> None:
-    """Print the greeting's lines once the web server answers, and run until Ctrl-C."""
+def serve(
+    arguments: Namespace, greeting: list[str], is_ready: Callable[[], bool] = lambda: True
+) -> None:
+    """Print the greeting's lines once all is ready and the site answers, and run until Ctrl-C."""
     has_greeted = False
 
     def greet_once_it_answers() -> None:
         nonlocal has_greeted
-        if not has_greeted and _answers(_reachable_host(arguments), arguments.port):
+        if not has_greeted and is_ready() and _answers(_reachable_host(arguments), arguments.port):
             print("\n".join([*greeting, "Press Ctrl-C to stop."]), flush=True)
             has_greeted = True
 

@@ -1,87 +1,116 @@
-"""The demo's organisation: its history, its accounts, and the frames that go on arriving."""
+"""The demo's organisation: its accounts and plants, and their past, which the workers work on."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from datetime import timedelta
-from functools import partial
+import sys
 from time import sleep
 
-import numpy as np
+from django.db import transaction
 from django.utils import timezone
-from rich.console import Console
-from rich.progress import Progress
 
+from beltlab.accounts.access import Access
 from beltlab.accounts.members import add_member, set_password
-from beltlab.accounts.models import Organisation, Role
-from beltlab.accounts.tenancy import tenant
-from beltlab.demo.cameras import DemoPhoto
-from beltlab.demo.history import FRAMES, WEEKS, PlantHistory
-from beltlab.demo.plants import PLANTS, DemoPlant
-from beltlab.frames.intake import NotNow, receive
+from beltlab.accounts.models import Membership, Organisation, Plant, Role
+from beltlab.demo.feeding import BY
+from beltlab.demo.history import WEEKS, send_week, simulate_week
+from beltlab.demo.plants import PLANTS, DemoPlant, DemoProduct
+from beltlab.jobs.broker import wake_workers
+from beltlab.jobs.models import Job, Queue
+from beltlab.jobs.queueing import skip_waits
+from beltlab.products.presets import quantity_of_preset
+from beltlab.products.versions import write_limits
 from beltlab.streams.models import Stream
-from estimators.quantities import QUANTITIES
+from beltlab.streams.setups import create_stream
+from beltlab.training.runs import start_run
 
-ORGANISATION = "Demo Recycling"
-LIVE_EVERY_S = 5
-
-
-def fill() -> None:
-    """Create the organisation, and play each plant's history."""
-    organisation = Organisation.objects.create(name=ORGANISATION, simulated=True)
-    start = timezone.now() - timedelta(weeks=WEEKS)
-    console = Console(stderr=True)
-    console.print(f"Simulating {WEEKS} weeks in {len(PLANTS)} plants. This takes about a minute.")
-    # The photos are made on one core while the other takes them in.
-    simulator = ThreadPoolExecutor(1)
-    try:
-        photos_by_plant = [_start_simulating(simulator, index) for index in range(len(PLANTS))]
-        with tenant(organisation.pk), Progress(console=console, transient=True) as progress:
-            bar = progress.add_task("Frames", total=len(PLANTS) * FRAMES)
-            for index, demo in enumerate(PLANTS):
-                history = PlantHistory(demo, start)
-                history.play(photos_by_plant[index], lambda: progress.advance(bar))
-                console.print(f"  {index + 1} of {len(PLANTS)}: {demo.name} is ready.")
-    finally:
-        simulator.shutdown(cancel_futures=True)
+TRAINED_AFTER_WEEKS = 2
+SHIFTS = (("Early", "06:00", "14:00"), ("Late", "14:00", "22:00"), ("Night", "22:00", "06:00"))
+KEEP_GB = 0.1
+LOOK_EVERY_S = 0.2
 
 
-def _start_simulating(simulator: ThreadPoolExecutor, plant_index: int) -> Iterator[DemoPhoto]:
-    return simulator.map(partial(_simulate_photo, plant_index), range(1, FRAMES + 1))
+@transaction.atomic
+def create_plants(organisation: Organisation) -> dict[str, int]:
+    """Create the plants and their products. Returns each one's stream's id, by its name."""
+    stream_ids = {}
+    for demo in PLANTS:
+        stream_ids[demo.name] = _create_plant_and_stream(demo).pk
+        if demo.product:
+            _create_product(organisation, demo.product)
+    return stream_ids
 
 
-def _simulate_photo(plant_index: int, number: int) -> DemoPhoto:
-    rng = np.random.default_rng([plant_index, number])
-    return PLANTS[plant_index].camera(rng, number / FRAMES)
+def _create_plant_and_stream(demo: DemoPlant) -> Stream:
+    plant = Plant.objects.create(name=demo.name, time_zone=demo.time_zone)
+    for name, starts, ends in SHIFTS:
+        plant.shifts.create(name=name, starts=starts, ends=ends)
+    stream = create_stream(plant, demo.stream, [demo.quantity], "", demo.material, **demo.setup)
+    stream.trains_itself = False  # Until its past is complete.
+    stream.keep_gb = KEEP_GB
+    stream.turnaround_days = 0
+    stream.save()
+    return stream
+
+
+def _create_product(organisation: Organisation, product: DemoProduct) -> None:
+    owner = Access(organisation, [Membership(role=Role.OWNER)], BY)
+    quantity = quantity_of_preset(product.limits)
+    source = "Made up for the demo"
+    write_limits(product.name, quantity, product.limits, source, owner, product.largest_mm)
+
+
+def play_past_weeks(stream_ids: dict[str, int]) -> None:
+    """Send the first weeks, have a model trained on them, and send the weeks that test it."""
+    now = timezone.now()
+    # Stones take the workers longest, so they get those first.
+    demos = sorted(PLANTS, key=lambda demo: not demo.has_stones)
+    streams = {demo.name: Stream.objects.get(pk=stream_ids[demo.name]) for demo in demos}
+    say(f"Simulating {WEEKS} weeks in {len(PLANTS)} plants. This takes under a minute.")
+    for demo in demos:
+        for week in range(1, TRAINED_AFTER_WEEKS + 1):
+            send_week(streams[demo.name], demo, week, simulate_week(demo, week), now)
+
+    # These are made while the workers are busy.
+    later_weeks = range(TRAINED_AFTER_WEEKS + 1, WEEKS + 1)
+    later = [(demo, week, simulate_week(demo, week)) for demo in demos for week in later_weeks]
+    wait_for_workers()
+    say("Training each stream's model on its first weeks.")
+    for demo in demos:
+        start_run(streams[demo.name], demo.quantity, BY)
+    wait_for_workers()
+
+    say("Comparing the later weeks with the lab, and starting the belts.")
+    for demo, week, photos in later:
+        send_week(streams[demo.name], demo, week, photos, now)
+
+
+def let_streams_train(stream_ids: dict[str, int]) -> None:
+    training_ids = [stream_ids[demo.name] for demo in PLANTS if demo.trains_itself]
+    Stream.objects.filter(pk__in=training_ids).update(trains_itself=True)
+
+
+def wait_for_workers() -> None:
+    """Wait until no job is left. Those that gather requests start once the others are done."""
+    unfinished = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    while unfinished.exists():
+        if not unfinished.filter(state=Job.State.QUEUED, due_at__lte=timezone.now()).exists():
+            _hurry_waiting_jobs()
+        sleep(LOOK_EVERY_S)
+
+
+def _hurry_waiting_jobs() -> None:
+    if skip_waits():
+        wake_workers(Queue.CPU)
+
+
+def say(progress: str) -> None:
+    print(progress, file=sys.stderr, flush=True)
 
 
 def fresh_passwords() -> dict[str, str]:
     """Give an account for each role a new password, and return those by address."""
     passwords = {}
-    with tenant(Organisation.objects.get(name=ORGANISATION).pk):
-        for role in Role:
-            if role == Role.DEVICE:
-                continue
-            user, _is_new = add_member(f"{role}@demo.example", role)
-            passwords[user.email] = set_password(user)
+    for role in Role:
+        if role == Role.DEVICE:
+            continue
+        user, _is_new = add_member(f"{role}@demo.example", role)
+        passwords[user.email] = set_password(user)
     return passwords
-
-
-def keep_streaming() -> None:
-    """Send frames from the film belts for as long as the demo runs."""
-    rng = np.random.default_rng()
-    film_plants = [demo for demo in PLANTS if QUANTITIES[demo.quantity].is_mass]
-    with tenant(Organisation.objects.get(name=ORGANISATION).pk):
-        while True:
-            for demo in film_plants:
-                _send_live_frame(demo, rng)
-            sleep(LIVE_EVERY_S)
-
-
-def _send_live_frame(demo: DemoPlant, rng: np.random.Generator) -> None:
-    stream = Stream.objects.filter(plant__name=demo.name, name=demo.stream).first()
-    if stream is None:
-        return  # A visitor has renamed it.
-    photo = demo.camera(rng, 1)
-    with suppress(NotNow):
-        receive(stream, photo.as_upload("simulated-live.jpg"), timezone.now())

@@ -19,10 +19,13 @@ from beltlab.estimates.tiling import NESTED, SpanRun, bounds, rollups_in, tile
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Batch, Stream
 from beltlab.streams.periods import MINUTE, Period, minute_of, shift_of, start_of_minute
+from estimators.belt.waits import LONGEST_USUAL_WAIT_S
 
 FOR_EVER = timedelta(days=366)
 """No frame is dated further ahead than this."""
 ROWS_A_QUERY = 2000
+JOINED_WITHIN = timedelta(seconds=LONGEST_USUAL_WAIT_S)
+"""Or each frame of a slow camera would have all its neighbours tallied once more."""
 
 
 class RollupBuilder:
@@ -182,13 +185,13 @@ class RollupBuilder:
 
 
 def _unbroken_runs(minutes: Sequence[datetime]) -> list[Period]:
-    """Join minutes that follow each other into periods."""
+    """Join minutes that follow each other closely into periods."""
     runs = []
     run_start = None
     for minute, following in zip_longest(minutes, minutes[1:]):
         if run_start is None:
             run_start = minute
-        if following != minute + MINUTE:
+        if following is None or following - minute > JOINED_WITHIN:
             runs.append((run_start, minute + MINUTE))
             run_start = None
     return runs
