@@ -2,12 +2,16 @@
 
 import io
 import re
+import sqlite3
+from contextlib import closing
 
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from tests.journeys.browsing import upload
 from tests.pictures import encoded, face
+
+BELTS = ("Film West", "Film South", "Rubble North", "Rubble Coast")
 
 
 class Visit:
@@ -164,11 +168,58 @@ def data_scientist(visit, page, check):
     check("admin-promotions", "#result_list")
 
 
+def stored(server, query):
+    """Ask the demo's database, and give the rows."""
+    path = server.log.parent / "home" / "simulated-demo" / "beltlab.sqlite3"
+    with closing(sqlite3.connect(path, timeout=60)) as database:
+        return database.execute(query).fetchall()
+
+
+def by_plant(server, value, table, condition="true"):
+    query = f"""
+        SELECT plant.name, {value} FROM {table}
+        JOIN streams_stream AS stream ON stream.id = stream_id
+        JOIN accounts_plant AS plant ON plant.id = stream.plant_id
+        WHERE {condition} GROUP BY plant.name"""
+    return dict(stored(server, query))
+
+
+def has_a_story_to_tell(server):
+    """Check what the real workers have made of the simulated frames."""
+    trust = by_plant(server, "trust", "quality_streamstatus")
+    assert trust.pop("Copper Lakes") == "drifting"
+    assert list(trust.values()) == ["agrees"] * 5
+    assert list(by_plant(server, "count(*)", "estimates_lump")) == ["Rubble Coast"]
+    minutes = ("estimates_rollup", "span = 'minute'")
+    stopped_s = by_plant(server, "sum(summary ->> 'stopped_s')", *minutes)
+    assert min(stopped_s["Film South"], stopped_s["Film West"], stopped_s["Rubble Coast"]) >= 180
+    kg_per_h = by_plant(server, "avg(summary ->> '$.flow.kg_per_h')", *minutes)
+    assert 100 < kg_per_h["Film West"] < 1000
+    verdicts = by_plant(server, "verdict ->> 'state'", "quality_streamstatus")
+    assert verdicts["Rubble North"] in ("close", "out")
+    assert verdicts["Copper East"] == "in"
+
+
+def has_streamed_without_false_alerts(server, estimates_at_first):
+    def have_all_belts_gone_on():
+        latest = by_plant(server, "max(captured_at)", "estimates_estimate")
+        return all(latest[plant] > estimates_at_first[plant] for plant in BELTS)
+
+    server.until(have_all_belts_gone_on)
+    alerts = stored(server, "SELECT kind FROM alerts_alert")
+    # The machine's own disk may well be full.
+    assert {kind for (kind,) in alerts} <= {"lump", "drift", "limits", "storage"}
+    assert len(alerts) <= 8
+
+
 def test_each_role_does_its_work_in_the_demo(server, page, check):
     server.start("demo")
+    has_a_story_to_tell(server)
+    estimates_at_first = by_plant(server, "max(captured_at)", "estimates_estimate")
     viewer(Visit(server, page, "viewer"), page, check)
     manager(Visit(server, page, "manager"), page, check)
     lab(Visit(server, page, "lab"), page, check)
     data_scientist(Visit(server, page, "data-scientist"), page, check)
+    has_streamed_without_false_alerts(server, estimates_at_first)
     assert "ERROR" not in server.log.read_text()
     assert not (server.log.parent / "home" / "beltlab.sqlite3").exists()

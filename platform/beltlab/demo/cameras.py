@@ -15,15 +15,15 @@ from estimators.simulation.rubble import Load, SceneStyle, rubble_frame, sieve
 from estimators.values.arrays import Image
 
 FILM_SHAPE_PX = (300, 400)
-FLAKES = (5, 13)
+FLAKES = (5, 15)
 SCALE_ERROR_G = 0.05
 SENSOR_NOISE = 1.5
 
 RUBBLE_SHAPE_PX = (320, 448)
 RUBBLE_MM_PER_PX = 0.8
-GAP_RANGE = 1.6
-"""The factor between a crusher's finest and coarsest ordinary product."""
-LUMP_MM = 110
+GAP_RANGE = 2.2
+"""The factor between a crusher's finest and coarsest product."""
+LUMP_MM = 90
 SIEVES_MM = (2, 4, 5.6, 8, 11.2, 16, 22.4, 31.5, 45)
 SIEVING_ERROR = 0.03
 """Of each fraction's mass, relative."""
@@ -40,7 +40,7 @@ class Conditions(NamedTuple):
     """The state of a plant when a photo is taken."""
 
     level: float
-    """How much film, how coarse the stones or how rich the melt. Ordinary days span 0 to 1."""
+    """How much film, how coarse the stones or how rich the melt. A plant spans 0 to 1."""
     age: float = 0
     """From 0 at the start of the plant's history, to 1 today."""
     has_lump: bool = False

@@ -1,5 +1,6 @@
 """What a plant's people would do: start batches, take samples and send in the lab's results."""
 
+import re
 from datetime import datetime, timedelta
 
 from django.core.files.base import ContentFile
@@ -39,17 +40,18 @@ def start_batch_for(stream: Stream, demo: DemoPlant, frame_at: datetime) -> None
     stream.batches.create(name=f"{noun} {number}", product=product, starts_at=time)
 
 
-def take_sample(stream: Stream, photo: DemoPhoto, time: datetime) -> str:
-    """Take the photo in under the next sample code, and return that."""
-    number = stream.frames.exclude(sample_code="").count() + 1
-    while stream.plant.samples.filter(code=_code(number)).exists():
-        number += 1
-    receive(stream, photo.as_upload(f"simulated-{number:03}.jpg"), time, _code(number))
-    return _code(number)
+def take_sample(stream: Stream, photo: DemoPhoto, time: datetime, number: int | None = None) -> str:
+    """Take the photo in as the sample of that number, or else the next. Returns its code."""
+    number = number or _next_sample_number(stream)
+    code = f"S{number:03}"
+    receive(stream, photo.as_upload(f"simulated-{number:03}.jpg"), time, code)
+    return code
 
 
-def _code(number: int) -> str:
-    return f"S{number:03}"
+def _next_sample_number(stream: Stream) -> int:
+    coded = stream.frames.exclude(sample_code="").values_list("sample_code", flat=True)
+    numbers = [int(code[1:]) for code in coded if re.fullmatch(r"S[0-9]+", code)]
+    return max(numbers, default=0) + 1
 
 
 def send_lab_file(

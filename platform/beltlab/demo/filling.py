@@ -1,6 +1,7 @@
 """The demo's organisation: its accounts and plants, and their past, which the workers work on."""
 
 import sys
+from itertools import product
 from time import sleep
 
 from django.db import transaction
@@ -12,16 +13,15 @@ from beltlab.accounts.models import Membership, Organisation, Plant, Role
 from beltlab.demo.feeding import BY
 from beltlab.demo.history import WEEKS, send_week, simulate_week
 from beltlab.demo.plants import PLANTS, DemoPlant, DemoProduct
-from beltlab.jobs.broker import wake_workers
 from beltlab.jobs.models import Job, Queue
 from beltlab.jobs.queueing import skip_waits
+from beltlab.jobs.worker import Worker
 from beltlab.products.presets import quantity_of_preset
 from beltlab.products.versions import write_limits
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import create_stream
 from beltlab.training.runs import start_run
 
-TRAINED_AFTER_WEEKS = 2
 SHIFTS = (("Early", "06:00", "14:00"), ("Late", "14:00", "22:00"), ("Night", "22:00", "06:00"))
 KEEP_GB = 0.1
 LOOK_EVERY_S = 0.2
@@ -50,32 +50,30 @@ def _create_plant_and_stream(demo: DemoPlant) -> Stream:
     return stream
 
 
-def _create_product(organisation: Organisation, product: DemoProduct) -> None:
+def _create_product(organisation: Organisation, made: DemoProduct) -> None:
     owner = Access(organisation, [Membership(role=Role.OWNER)], BY)
-    quantity = quantity_of_preset(product.limits)
+    quantity = quantity_of_preset(made.limits)
     source = "Made up for the demo"
-    write_limits(product.name, quantity, product.limits, source, owner, product.largest_mm)
+    write_limits(made.name, quantity, made.limits, source, owner, made.largest_mm)
 
 
 def play_past_weeks(stream_ids: dict[str, int]) -> None:
     """Send the first weeks, have a model trained on them, and send the weeks that test it."""
     now = timezone.now()
-    # Stones take the workers longest, so they get those first.
-    demos = sorted(PLANTS, key=lambda demo: not demo.has_stones)
-    streams = {demo.name: Stream.objects.get(pk=stream_ids[demo.name]) for demo in demos}
+    streams = {name: Stream.objects.get(pk=pk) for name, pk in stream_ids.items()}
     say(f"Simulating {WEEKS} weeks in {len(PLANTS)} plants. This takes under a minute.")
-    for demo in demos:
-        for week in range(1, TRAINED_AFTER_WEEKS + 1):
-            send_week(streams[demo.name], demo, week, simulate_week(demo, week), now)
-
-    # These are made while the workers are busy.
-    later_weeks = range(TRAINED_AFTER_WEEKS + 1, WEEKS + 1)
-    later = [(demo, week, simulate_week(demo, week)) for demo in demos for week in later_weeks]
-    wait_for_workers()
+    later = []
+    for week, demo in product(range(1, WEEKS + 1), PLANTS):
+        photos = simulate_week(demo, week)
+        if week <= demo.trained_after_weeks:
+            send_week(streams[demo.name], demo, week, photos, now)
+        else:
+            later.append((demo, week, photos))
+    help_workers_finish()
     say("Training each stream's model on its first weeks.")
-    for demo in demos:
+    for demo in PLANTS:
         start_run(streams[demo.name], demo.quantity, BY)
-    wait_for_workers()
+    help_workers_finish()
 
     say("Comparing the later weeks with the lab, and starting the belts.")
     for demo, week, photos in later:
@@ -87,18 +85,20 @@ def let_streams_train(stream_ids: dict[str, int]) -> None:
     Stream.objects.filter(pk__in=training_ids).update(trains_itself=True)
 
 
-def wait_for_workers() -> None:
-    """Wait until no job is left. Those that gather requests start once the others are done."""
+def help_workers_finish() -> None:
+    """Do jobs beside the server's workers until none is left.
+
+    Outlines and training stay with them, so this process never loads their networks.
+    """
+    worker = Worker()
     unfinished = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
     while unfinished.exists():
-        if not unfinished.filter(state=Job.State.QUEUED, due_at__lte=timezone.now()).exists():
-            _hurry_waiting_jobs()
-        sleep(LOOK_EVERY_S)
-
-
-def _hurry_waiting_jobs() -> None:
-    if skip_waits():
-        wake_workers(Queue.CPU)
+        if worker.step([Queue.CPU]):
+            continue
+        # Jobs that gather requests start early, but only once there is nothing else to take.
+        is_any_due = unfinished.filter(state=Job.State.QUEUED, due_at__lte=timezone.now()).exists()
+        if is_any_due or not skip_waits():
+            sleep(LOOK_EVERY_S)
 
 
 def say(progress: str) -> None:

@@ -1,4 +1,4 @@
-"""One plant's past weeks, in which the lab tested the material of two photos a day."""
+"""One plant's past weeks, in which the lab tested the material of one or two photos a day."""
 
 from datetime import datetime, timedelta
 from itertools import islice
@@ -13,18 +13,24 @@ from beltlab.streams.models import Stream
 
 WEEKS = 4
 FRAMES_A_WEEK = 14
+"""Photos are numbered by the half day, so a plant that takes fewer skips numbers."""
 FRAMES = WEEKS * FRAMES_A_WEEK
 TESTED_TWICE = 4
+ALL_LEVELS = (0.0, 1.0)
+"""For its first model, a plant samples all that it can make."""
+USUAL_LEVELS = (0.3, 0.7)
 ENDS_BEFORE_NOW = timedelta(hours=10)
 """The hours after it are those of `live.py`."""
 
 
 def simulate_week(demo: DemoPlant, week: int) -> dict[int, DemoPhoto]:
     """Make the photos of a week, by their numbers. Both count from 1."""
+    levels = USUAL_LEVELS if week > demo.trained_after_weeks else ALL_LEVELS
     photos = {}
-    for number in range((week - 1) * FRAMES_A_WEEK + 1, week * FRAMES_A_WEEK + 1):
+    step = FRAMES_A_WEEK // demo.samples_a_week
+    for number in range((week - 1) * FRAMES_A_WEEK + step, week * FRAMES_A_WEEK + 1, step):
         rng = np.random.default_rng([demo.seed, number])
-        photos[number] = demo.camera(rng, Conditions(level=rng.random(), age=number / FRAMES))
+        photos[number] = demo.camera(rng, Conditions(rng.uniform(*levels), age=number / FRAMES))
     return photos
 
 
@@ -35,11 +41,12 @@ def send_week(
 ) -> None:
     """Take a week's photos and lab results in."""
     photos_by_code = {}
-    for number, photo in photos.items():
+    for index, (number, photo) in enumerate(photos.items()):
         time = now - ENDS_BEFORE_NOW - timedelta(weeks=(FRAMES - number) / FRAMES_A_WEEK)
-        if (number - 1) % demo.frames_a_batch == 0:
+        # Before there is a model, nothing could be judged.
+        if week > demo.trained_after_weeks and index % demo.frames_a_batch == 0:
             start_batch_for(stream, demo, time)
-        photos_by_code[take_sample(stream, photo, time)] = photo
+        photos_by_code[take_sample(stream, photo, time, number)] = photo
     send_lab_file(stream, demo, f"week-{week}", photos_by_code)
     if week == 1:
         tested_twice = dict(islice(photos_by_code.items(), TESTED_TWICE))

@@ -26,8 +26,8 @@ PAST_EVERY = timedelta(seconds=LONGEST_USUAL_WAIT_S)
 """The fewest frames that leave no gap in a belt's record."""
 PAST = timedelta(hours=8)
 """A whole shift."""
-PAST_AT_ONCE = timedelta(hours=1)
-PAST_FRAMES_A_TURN = 3
+PAST_AT_ONCE = timedelta(minutes=24)
+PAST_FRAMES_A_TURN = 4
 """A belt's earlier hours follow at this pace, beside its live frames."""
 NOW = timedelta(0)
 
@@ -45,7 +45,7 @@ class LivePlant:
         self._unsent_past: list[timedelta] = []
 
     def catch_up(self) -> None:
-        """Send the past shift's batches and samples, and a belt's frames of the last hour."""
+        """Send the past shift's batches and samples, and a belt's latest frames."""
         stream = Stream.objects.get(pk=self._stream_id)
         photos_by_code = {}
         for clock in self._gaps_in_past(stream):

@@ -10,7 +10,6 @@ from beltlab.products.limits import Limit
 from estimators.copper.quantity import COPPER
 from estimators.mass.quantity import MASS
 from estimators.psd.quantity import PSD
-from estimators.quantities import QUANTITIES
 from estimators.simulation import faces
 from estimators.simulation.film import FIELD_MM
 from estimators.simulation.rubble import SceneStyle
@@ -39,13 +38,11 @@ class DemoPlant:
     setup: dict[str, Any] = field(default_factory=dict)
     """Keyword arguments for `create_stream`."""
     product: DemoProduct | None = None
-    frames_a_batch: int = 4
-    """In its past weeks."""
+    frames_a_batch: int = 2
+    samples_a_week: int = 7
+    """Both in its past weeks."""
+    trained_after_weeks: int = 3
     trains_itself: bool = False
-
-    @property
-    def has_stones(self) -> bool:
-        return QUANTITIES[self.quantity].is_curve
 
 
 _BELT_SAMPLES = Recurring(starts=-100 * MINUTE, every=120 * MINUTE)
@@ -66,7 +63,7 @@ _FILM_WEST = DemoPlant(
     seed=0,
     story=Story(
         samples=_BELT_SAMPLES,
-        stops=Recurring(starts=-36 * MINUTE, every=160 * MINUTE, lasts=8 * MINUTE),
+        stops=Recurring(starts=-20 * MINUTE, every=160 * MINUTE, lasts=7 * MINUTE),
     ),
     trains_itself=True,
     setup={"mm_per_px": FIELD_MM / cameras.FILM_SHAPE_PX[1], "belt_speed_m_s": 1.2},
@@ -103,8 +100,8 @@ _RUBBLE_NORTH = DemoPlant(
     setup={"mm_per_px": cameras.RUBBLE_MM_PER_PX, "sieves_mm": cameras.SIEVES_MM},
     product=DemoProduct(
         "Crushed 0/45",
-        [Limit(4, 2, 25), Limit(8, 10, 50), Limit(16, 35, 90), Limit(45, 90, 100)],
-        largest_mm=80,
+        [Limit(4, 2, 25), Limit(8, 10, 50), Limit(16, 35, 90), Limit(45, 85, 100)],
+        largest_mm=63,
     ),
 )
 # Its screen has a hole, through which a lump falls now and then.
@@ -117,8 +114,8 @@ _RUBBLE_COAST = replace(
     story=Story(
         samples=_BELT_SAMPLES,
         batches=_STOCKPILES,
-        stops=Recurring(starts=-28 * MINUTE, every=200 * MINUTE, lasts=6 * MINUTE),
-        lumps=Recurring(starts=0 * MINUTE, every=40 * MINUTE),
+        stops=Recurring(starts=-14 * MINUTE, every=192 * MINUTE, lasts=6 * MINUTE),
+        lumps=Recurring(starts=2 * MINUTE, every=24 * MINUTE),
     ),
 )
 _COPPER_EAST = DemoPlant(
@@ -143,6 +140,8 @@ _COPPER_LAKES = replace(
     time_zone="America/Chicago",
     camera=cameras.copper_camera(76, 89, lamp_ages=True),
     seed=5,
+    samples_a_week=14,
+    trained_after_weeks=2,
     setup={"roi": faces.FACE},
     product=DemoProduct("Red brass", [Limit(None, 74, 92)]),
     trains_itself=False,

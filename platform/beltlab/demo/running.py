@@ -57,7 +57,7 @@ class Demo:
         stream_ids = filling.create_plants(self._organisation)
         filling.play_past_weeks(stream_ids)
         plants = live.start_plants(stream_ids)
-        filling.wait_for_workers()
+        filling.help_workers_finish()
         filling.let_streams_train(stream_ids)
         self._streams_file.write_bytes(msgspec.json.encode(stream_ids))
         return plants

@@ -14,9 +14,9 @@ from beltlab.demo.cameras import Conditions
 
 MINUTE = timedelta(minutes=1)
 SWING_PERIOD = 70 * MINUTE
-SWING = 0.15
+SWING = 0.12
 USUAL_LEVEL = 0.5
-DRIFTED_LEVEL = 1.45
+DRIFTED_LEVEL = 1.05
 SHARE_SPENT_RISING = 0.6
 """Of a drift. For the rest it stays at its worst, until someone puts it right."""
 
