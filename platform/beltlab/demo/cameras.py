@@ -33,7 +33,7 @@ SHARE_WITH_DEFECT = 0.15
 LAMP_AGES_FROM = 0.55
 LAMP_AGES_FOR = 0.1
 """Both as shares of the history."""
-FULL_REDDENING = 0.015
+FULL_REDDENING = 0.012
 
 
 class Conditions(NamedTuple):
