@@ -21,8 +21,8 @@ SENSOR_NOISE = 1.5
 
 RUBBLE_SHAPE_PX = (320, 448)
 RUBBLE_MM_PER_PX = 0.8
-GAP_RANGE = 2.2
-"""The factor between a crusher's finest and coarsest product."""
+CRUSHER_GAPS = (0.68, 1.0, 1.8)
+"""At its finest, usually and at its coarsest, as factors on the product's size."""
 LUMP_MM = 90
 SIEVES_MM = (2, 4, 5.6, 8, 11.2, 16, 22.4, 31.5, 45)
 SIEVING_ERROR = 0.03
@@ -85,7 +85,7 @@ def rubble_camera(d63_mm: float, look: SceneStyle) -> DemoCamera:
     """Make a camera behind a crusher whose product usually has that size."""
 
     def camera(rng: np.random.Generator, conditions: Conditions) -> DemoPhoto:
-        crusher_gap = GAP_RANGE ** (conditions.level - 0.5)
+        crusher_gap = float(np.interp(conditions.level, (0, 0.5, 1), CRUSHER_GAPS))
         load = Load(
             d63_mm=d63_mm * crusher_gap,
             uniformity=rng.uniform(1.6, 2),

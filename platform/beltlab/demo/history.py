@@ -18,7 +18,7 @@ FRAMES = WEEKS * FRAMES_A_WEEK
 TESTED_TWICE = 4
 ALL_LEVELS = (0.0, 1.0)
 """For its first model, a plant samples all that it can make."""
-USUAL_LEVELS = (0.3, 0.7)
+USUAL_LEVELS = (0.3, 0.6)
 ENDS_BEFORE_NOW = timedelta(hours=10)
 """The hours after it are those of `live.py`."""
 

@@ -100,7 +100,7 @@ _RUBBLE_NORTH = DemoPlant(
     setup={"mm_per_px": cameras.RUBBLE_MM_PER_PX, "sieves_mm": cameras.SIEVES_MM},
     product=DemoProduct(
         "Crushed 0/45",
-        [Limit(4, 2, 25), Limit(8, 10, 50), Limit(16, 35, 90), Limit(45, 85, 100)],
+        [Limit(4, 2, 25), Limit(8, 10, 50), Limit(16, 40, 90), Limit(45, 85, 100)],
         largest_mm=63,
     ),
 )

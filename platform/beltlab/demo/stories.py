@@ -14,9 +14,9 @@ from beltlab.demo.cameras import Conditions
 
 MINUTE = timedelta(minutes=1)
 SWING_PERIOD = 70 * MINUTE
-SWING = 0.12
+SWING = 0.08
 USUAL_LEVEL = 0.5
-DRIFTED_LEVEL = 1.05
+DRIFTED_LEVEL = 0.77
 SHARE_SPENT_RISING = 0.6
 """Of a drift. For the rest it stays at its worst, until someone puts it right."""
 
@@ -58,4 +58,4 @@ class Story:
             share_passed = self.drifts.since_start(clock) / self.drifts.lasts
             level += min(share_passed / SHARE_SPENT_RISING, 1) * (DRIFTED_LEVEL - level)
         has_lump = self.lumps is not None and self.lumps.is_on(clock)
-        return Conditions(level + rng.normal(0, 0.05), age=1, has_lump=has_lump)
+        return Conditions(level + rng.normal(0, 0.04), age=1, has_lump=has_lump)
