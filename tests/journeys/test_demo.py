@@ -195,9 +195,12 @@ def has_a_story_to_tell(server):
     assert min(stopped_s["Film South"], stopped_s["Film West"], stopped_s["Rubble Coast"]) >= 180
     kg_per_h = by_plant(server, "avg(summary ->> '$.flow.kg_per_h')", *minutes)
     assert 100 < kg_per_h["Film West"] < 1000
-    verdicts = by_plant(server, "verdict ->> 'state'", "quality_streamstatus")
-    assert verdicts["Rubble North"] in ("close", "out")
-    assert verdicts["Copper East"] == "in"
+    server.until(lambda: verdicts(server)["Rubble North"] in ("close", "out"))
+    assert verdicts(server)["Copper East"] == "in"
+
+
+def verdicts(server):
+    return by_plant(server, "verdict ->> 'state'", "quality_streamstatus")
 
 
 def has_streamed_without_false_alerts(server, estimates_at_first):

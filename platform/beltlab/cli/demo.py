@@ -44,6 +44,9 @@ def run(arguments: Namespace) -> None:
         for email, password in demo.fresh_passwords().items():
             greeting.append(f"  {email:32} {password}")
         serve(arguments, greeting, demo.is_ready)
+    # The feeding thread may be inside OpenCV, which aborts a process that shuts down under it.
+    sys.stdout.flush()
+    os._exit(0)
 
 
 def _isolate_environment(folder: Path) -> None:
