@@ -196,7 +196,7 @@ def has_a_story_to_tell(server):
     kg_per_h = by_plant(server, "avg(summary ->> '$.flow.kg_per_h')", *minutes)
     assert 100 < kg_per_h["Film West"] < 1000
     server.until(lambda: verdicts(server)["Rubble North"] in ("close", "out"))
-    assert verdicts(server)["Copper East"] == "in"
+    server.until(lambda: verdicts(server)["Copper East"] == "in")
 
 
 def verdicts(server):
