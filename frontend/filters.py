@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import msgspec
 from django import template
+from django.http import HttpRequest
 from django.template.context import Context
-from django.utils.safestring import mark_safe
+from django.utils.safestring import SafeData, mark_safe
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Action
@@ -16,12 +17,16 @@ from beltlab.accounts.models import Organisation, Plant
 from beltlab.frames.models import Frame
 from beltlab.lab.models import LabResult
 from beltlab.lab_reader.results import Reading
+from beltlab.languages import dates, recognising
+from beltlab.languages.catalogue import machine_translation_note
+from beltlab.languages.charts import with_locale
 from beltlab.products.limits import size_as_shown
 from beltlab.quality.agreement import points_of
 from beltlab.quality.models import Comparison
 from beltlab.reports import cell_markup, wording
 from beltlab.reports.charts.parts import Spec
-from beltlab.reports.number_formats import NOTHING, number, signed, tonnes
+from beltlab.reports.figures import figure, size_figure
+from beltlab.reports.number_formats import NOTHING, number, plain, signed, tonnes, with_decimals
 from beltlab.streams.models import Material
 from beltlab.streams.quantities import label_of
 from estimators.quantities import QUANTITIES
@@ -35,6 +40,13 @@ register = template.Library()
 register.filter(number)
 register.filter(signed)
 register.filter(tonnes)
+register.filter(plain)
+register.filter(with_decimals)
+register.filter(size_figure)
+register.filter(dates.day_in_words)
+register.filter(dates.month_in_words)
+register.filter(dates.minute_with_zone)
+register.filter(dates.second_with_zone)
 register.filter(size_as_shown)
 register.filter(wording.local)
 register.filter(wording.to_the_second)
@@ -44,12 +56,13 @@ register.filter(wording.shares_in_words)
 register.filter(wording.time_in_words)
 register.filter(cell_markup.cell)
 register.filter(cell_markup.table_row)
+register.simple_tag(machine_translation_note)
 
 
 @register.filter
 def as_data(spec: Spec) -> str:
     """Put a chart's spec into a script element, like `json_script` but ten times as quickly."""
-    data = msgspec.json.encode(spec, enc_hook=_as_builtin).decode()
+    data = msgspec.json.encode(with_locale(spec), enc_hook=_as_builtin).decode()
     # Without a <, nothing can end the element.
     data = data.replace("<", "\\u003c")
     return mark_safe(f'<script type="application/json">{data}</script>')
@@ -63,9 +76,18 @@ def _as_builtin(value: object) -> float | str:
 
 
 @register.filter
-def plain(value: float) -> str:
-    """Write a number without rounding it or padding it with zeros."""
-    return f"{value:g}"
+def translated(text: object) -> str:
+    """Translate what was finished in English, such as a refusal's reason. Markup is left alone."""
+    words = str(text)
+    if isinstance(words, SafeData):
+        return words
+    return recognising.translated(words)
+
+
+@register.filter
+def address_to_return_to(request: HttpRequest) -> str:
+    """Give the page's own address, unless a POST made the page: that may not answer a GET."""
+    return request.get_full_path() if request.method == "GET" else ""
 
 
 @register.filter
@@ -77,7 +99,7 @@ def duration(seconds: float) -> str:
         return f"{seconds / MINUTE_S:.0f} min"
     if seconds < 2 * DAY_S:
         return f"{seconds / HOUR_S:.0f} h"
-    return f"{seconds / DAY_S:.0f} days"
+    return _("{days} days").format(days=round(seconds / DAY_S))
 
 
 @register.filter
@@ -163,8 +185,9 @@ def side_by_side(comparison: Comparison) -> SideBySide:
     lab = f"{number(comparison.lab)} {quantity.unit}"
     if comparison.estimate is None:
         return SideBySide(NOTHING, lab, NOTHING)
-    camera = f"{number(comparison.estimate)} {quantity.unit}"
-    difference = f"{signed(comparison.estimate - comparison.lab)} {quantity.difference_unit}"
+    camera = str(figure(comparison.estimate, comparison.interval, quantity.unit))
+    unit = recognising.translated(quantity.difference_unit)
+    difference = f"{signed(comparison.estimate - comparison.lab)} {unit}"
     return SideBySide(camera, lab, difference)
 
 
@@ -174,13 +197,17 @@ def _curves_side_by_side(comparison: Comparison) -> SideBySide:
     difference = NOTHING
     if gaps:
         difference = _("{gap} points apart").format(gap=number(fmean(gaps)))
-    camera = _d50_in_words(comparison, comparison.estimate)
+    camera = _d50_in_words(comparison, comparison.estimate, comparison.interval)
     lab = _d50_in_words(comparison, comparison.lab)
     return SideBySide(camera, lab, difference)
 
 
-def _d50_in_words(comparison: Comparison, passing_pct: Sequence[float] | None) -> str:
+def _d50_in_words(
+    comparison: Comparison,
+    passing_pct: Sequence[float] | None,
+    intervals: Sequence[Sequence[float]] | None = None,
+) -> str:
     if not passing_pct:
         return NOTHING
     curve = Curve(tuple(comparison.sieves_mm or ()), tuple(passing_pct))
-    return wording.d50_of(curve, comparison.stream.plant)
+    return wording.d50_of(curve, comparison.stream.plant, intervals)

@@ -11,6 +11,7 @@ from frontend.views import (
     audit_log,
     export_and_deletion,
     joining,
+    language,
     people,
     signing_in,
     tokens,
@@ -52,6 +53,7 @@ urlpatterns = [
     path("join/<slug:key>/", joining.join, name="join"),
     path("account/", account.account, name="account"),
     path("account/alerts/", account.choose_alerts, name="choose-alerts"),
+    path("account/language/", language.choose_language, name="choose-language"),
     path("account/accept/", joining.accept_waiting, name="accept-invitation"),
     path("organisations/<int:pk>/enter/", signing_in.switch_organisation, name="switch"),
     # Running an organisation

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from estimators.copper.features import CopperFeatures
-from estimators.errors import Refusal
+from estimators.errors import Refusal, translatable
 from estimators.learning.models import Method
 from estimators.values.arrays import Floats
 
@@ -13,7 +13,9 @@ CARD_GREY = 160.0
 CARD_LEVELS = (20, 250)
 """Each channel of a usable grey card lies between these."""
 MOST_CARD_UNEVENNESS = 0.25
-UNEVEN_CARD = "part of the grey card is hidden, shaded or outside its box: clear it, or set the box"
+UNEVEN_CARD = translatable(
+    "part of the grey card is hidden, shaded or outside its box: clear it, or set the box"
+)
 
 
 def check_card(frame: CopperFeatures) -> None:

@@ -15,7 +15,7 @@ from estimators.copper.features import CopperFeatures
 from estimators.copper.model import CopperModel, check_frame, views
 from estimators.copper.overlay import overlay
 from estimators.copper.reference import KnownPiece, TrainingFace
-from estimators.errors import Refusal
+from estimators.errors import Refusal, translatable
 from estimators.imaging.camera import Setup
 from estimators.imaging.image_drift import log_trait
 from estimators.imaging.screening import examine
@@ -219,7 +219,10 @@ def image_traits(frame: CopperFeatures) -> dict[str, float]:
     if lamp_rgb is None:
         lamp_rgb = np.ones(3)
     red, _green, blue = log_trait(lamp_rgb)
-    return {"brightness": log_trait(frame.sound_rgb).mean(), "the lamp's colour": red - blue}
+    return {
+        translatable("brightness"): log_trait(frame.sound_rgb).mean(),
+        translatable("the lamp's colour"): red - blue,
+    }
 
 
 def paper_report(

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from msgspec import structs
 
+from estimators.errors import translatable
 from estimators.imaging.camera import Setup
 from estimators.imaging.image_drift import log_trait
 from estimators.imaging.screening import examine
@@ -172,9 +173,9 @@ def _asking_for_what_it_reads(model: MassModel) -> MassModel:
 def image_traits(frame: MassFeatures) -> dict[str, float]:
     """Name the traits by which a change of the camera shows. The offsets calm small values."""
     return {
-        "brightness": float(log_trait(frame.median + 4)),
-        "shadows": float(log_trait(frame.darkest + 8)),
-        "sharpness": float(log_trait(frame.softness + 1)),
+        translatable("brightness"): float(log_trait(frame.median + 4)),
+        translatable("shadows"): float(log_trait(frame.darkest + 8)),
+        translatable("sharpness"): float(log_trait(frame.softness + 1)),
     }
 
 

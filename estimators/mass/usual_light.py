@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from estimators.errors import Refusal
+from estimators.errors import Refusal, translatable
 from estimators.mass.sketch import Sketch
 from estimators.mass.usual_range import UsualRange
 
@@ -30,13 +30,17 @@ MOST_BELT_FACTOR = 2.0
 """On a belt that differs by more than this, other pieces stand out than did before."""
 SAME_FACTOR = 1.15
 
-DARKER = "darker than the images that the model learnt from: check the lamp and the exposure"
-BRIGHTER = (
+DARKER = translatable(
+    "darker than the images that the model learnt from: check the lamp and the exposure"
+)
+BRIGHTER = translatable(
     "brighter than the images that the model learnt from: check the exposure, shut out daylight, "
     "and clean the window"
 )
-VEILED = "hazier than the images that the model learnt from: clean the window, and check for dust"
-OTHER_BELT = (
+VEILED = translatable(
+    "hazier than the images that the model learnt from: clean the window, and check for dust"
+)
+OTHER_BELT = translatable(
     "the belt is darker or brighter than the one that the model learnt from: "
     "if it is a new belt, train again"
 )

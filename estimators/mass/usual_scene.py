@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from estimators.errors import Refusal
+from estimators.errors import Refusal, translatable
 from estimators.mass import sketch as ladder
 from estimators.mass.familiarity import VISIBLE_COVER, empty_cover
 from estimators.mass.sketch import Sketch
@@ -43,18 +43,32 @@ EMPTY_LAMP_RANGE = (0.45, 1.4)
 FLAT_CONTRAST = 2
 GRAIN_FACTOR = 1.04
 
-COVERED = "the belt is covered, so the camera cannot tell how deep the load is"
-NOISY = "far noisier than the images that the model learnt from: check the camera and its gain"
-NO_BELT = "the image shows neither material nor the belt that the model learnt from"
-UNLIKE = "the material is unlike any that the model learnt from: weigh some, and train again"
-LARGER = "larger pieces than the model learnt from: check that lens and camera have not moved"
-FOREIGN = "the image shows another scene than those that the model learnt from"
-BLURRED = "out of focus or smeared, beside the images that the model learnt from"
-CLIPPED = "overexposed, beside the images that the model learnt from: shorten the exposure"
-UNEVEN = "the light is more uneven than the model learnt: check the lamps and the window"
-BANDED = "the light lies in bands: shut out daylight, and use a lamp that does not flicker"
-TINTED = "the lamp or the belt has another colour than the model learnt"
-PATCHY = "the belt is patchier than the model learnt: check the window, daylight and the belt"
+COVERED = translatable("the belt is covered, so the camera cannot tell how deep the load is")
+NOISY = translatable(
+    "far noisier than the images that the model learnt from: check the camera and its gain"
+)
+NO_BELT = translatable("the image shows neither material nor the belt that the model learnt from")
+UNLIKE = translatable(
+    "the material is unlike any that the model learnt from: weigh some, and train again"
+)
+LARGER = translatable(
+    "larger pieces than the model learnt from: check that lens and camera have not moved"
+)
+FOREIGN = translatable("the image shows another scene than those that the model learnt from")
+BLURRED = translatable("out of focus or smeared, beside the images that the model learnt from")
+CLIPPED = translatable(
+    "overexposed, beside the images that the model learnt from: shorten the exposure"
+)
+UNEVEN = translatable(
+    "the light is more uneven than the model learnt: check the lamps and the window"
+)
+BANDED = translatable(
+    "the light lies in bands: shut out daylight, and use a lamp that does not flicker"
+)
+TINTED = translatable("the lamp or the belt has another colour than the model learnt")
+PATCHY = translatable(
+    "the belt is patchier than the model learnt: check the window, daylight and the belt"
+)
 
 
 class Seen(NamedTuple):

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from beltlab.accounts.models import Plant
+from beltlab.languages.catalogue import ENGLISH, LANGUAGES, active_language
 from beltlab.reports.mailing import readers
 from beltlab.reports.models import Schedule
 from beltlab.streams.quantities import quantity_choices
@@ -34,6 +35,13 @@ class ScheduleForm(PageForm):
         label=_("When"),
         choices=Schedule.Every.choices,
         help_text=_("At 06:30 by the plant's clock, for the day, week or month before."),
+    )
+    language = forms.TypedChoiceField(
+        label=_("Language"),
+        required=False,
+        choices=LANGUAGES,
+        initial=active_language,
+        empty_value=ENGLISH,
     )
     recipients = forms.CharField(
         label=_("Mail it to"),

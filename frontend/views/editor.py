@@ -17,6 +17,7 @@ from beltlab.estimates.models import Correction, as_shown
 from beltlab.estimates.outlines import OutlinedFrame
 from beltlab.estimates.overlays import overlay_of_stones, region_of_stones
 from beltlab.frames.models import Frame
+from beltlab.languages.recognising import translated
 from estimators.compute import pretrained
 from estimators.errors import BadInput
 from estimators.psd.editing import MAX_EDITS, Edit, EditedCells, Pixel, Tool
@@ -73,7 +74,7 @@ def try_edits(request: HttpRequest, access: Access, pk: int) -> JsonResponse:
         return JsonResponse(_outcome(outlined, _read(request, outlined)))
     except BadInput as error:
         # A click that finds no stone is an ordinary answer, and no fault.
-        return JsonResponse({"error": str(error)})
+        return JsonResponse({"error": translated(str(error))})
 
 
 @require_POST
@@ -86,7 +87,7 @@ def save_edits(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         withdrawn = _revision(outlined, sent.withdrawn)
         saved = corrections.save_correction(outlined, base, sent.edits, access.name, withdrawn)
     except BadInput as error:
-        return JsonResponse({"error": str(error)}, status=400)
+        return JsonResponse({"error": translated(str(error))}, status=400)
     messages.success(request, _("Your correction is saved beside the camera's own outlines."))
     return JsonResponse({"next": reverse("frame", args=[pk], query={"revision": saved.number})})
 

@@ -9,6 +9,7 @@ import django_stubs_ext
 from beltlab.deployment import *  # noqa: F403
 from beltlab.identity import *  # noqa: F403
 from beltlab.identity import IDENTITY_APPS
+from beltlab.languages import catalogue
 from frontend.admin.theme import UNFOLD  # noqa: F401
 
 # Lets Django's classes take type arguments at run time, as in `ModelChoiceField[Plant]`.
@@ -53,6 +54,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "beltlab.accounts.language.speak_readers_language",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -117,4 +119,6 @@ SPECTACULAR_SETTINGS = {
 }
 
 TIME_ZONE = "UTC"
-LANGUAGE_CODE = "en-gb"
+LANGUAGE_CODE = catalogue.ENGLISH
+LANGUAGES = catalogue.LANGUAGES
+FORMAT_MODULE_PATH = "beltlab.languages.formats"

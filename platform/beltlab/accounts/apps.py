@@ -7,6 +7,7 @@ class AccountsConfig(AppConfig):
     name = "beltlab.accounts"
 
     def ready(self) -> None:
-        """Import the modules that listen to allauth's signals."""
+        """Import the modules that listen to signals."""
+        import_module("beltlab.accounts.language")
         import_module("beltlab.accounts.resets")
         import_module("beltlab.accounts.sign_in_log")

@@ -5,6 +5,8 @@ import logging
 from django.conf import settings
 from django.core.mail import EmailMessage
 
+from beltlab.languages.catalogue import machine_translation_note
+
 log = logging.getLogger(__name__)
 
 
@@ -20,7 +22,9 @@ def compose_mail(to: str, subject: str, *paragraphs: str) -> EmailMessage:
     """Make a plain mail of the paragraphs that are not empty."""
     # A line break in a plant's name must not start a new header.
     one_line_subject = " ".join(subject.split())
-    body = "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
+    body = "\n\n".join(
+        paragraph for paragraph in (*paragraphs, machine_translation_note()) if paragraph
+    )
     return EmailMessage(
         f"[Beltlab] {one_line_subject}",
         f"{body}\n",

@@ -3,9 +3,11 @@ from zoneinfo import ZoneInfo, available_timezones
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.tenancy import Record, TenantModel
+from beltlab.languages.catalogue import CODE_LENGTH, ENGLISH
 
 NAME_LENGTH = 100
 
@@ -18,6 +20,12 @@ class User(AbstractBaseUser):
     verified = models.BooleanField(
         default=False,
         help_text="A mail, the OIDC provider or the operator vouches that the address is theirs.",
+    )
+    language = models.CharField(
+        max_length=CODE_LENGTH, blank=True, default="", help_text="Empty until they choose one."
+    )
+    browser_language = models.CharField(
+        max_length=CODE_LENGTH, default=ENGLISH, help_text="At their last sign-in."
     )
 
     USERNAME_FIELD = "email"
@@ -61,7 +69,7 @@ class Plant(TenantModel):
 
     @property
     def interpolation(self) -> str:
-        return "on size" if self.linear_sizes else "on log size"
+        return gettext("on size") if self.linear_sizes else gettext("on log size")
 
     def lock(self) -> None:
         """Make others who lock this plant wait for the end of the current transaction."""

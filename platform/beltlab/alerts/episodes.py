@@ -9,6 +9,7 @@ from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant
 from beltlab.alerts.deliveries import queue_mails, queue_webhook_calls, webhooks_for
 from beltlab.alerts.models import Alert, Delivery
+from beltlab.languages.messages import English, Message, joined
 
 STATES = {
     "open": Q(ended_at=None),
@@ -23,20 +24,24 @@ def start_episode(
     kind: str,
     subject: str,
     plant_id: int | None,
-    title: str,
-    detail: str,
+    title: Message | str,
+    detail: Message | str,
     path: str,
     frame_id: int | None = None,
 ) -> Alert:
     """Start an episode, unless one of this kind and subject is running. Return the one that is."""
+    title = _as_message(title)
+    detail = _as_message(detail)
     alert, is_new = Alert.objects.get_or_create(
         kind=kind,
         subject=subject,
         ended_at=None,
         defaults={
             "plant_id": plant_id,
-            "title": title,
-            "detail": detail,
+            "title": title.in_english,
+            "detail": detail.in_english,
+            "title_message": title,
+            "detail_message": detail,
             "path": path,
             "frame_id": frame_id,
         },
@@ -45,6 +50,16 @@ def start_episode(
         queue_webhook_calls(webhooks_for(alert), Delivery.Event.STARTED, alert)
         queue_mails(alert)
     return alert
+
+
+def _as_message(words: Message | str) -> Message:
+    return words if isinstance(words, Message) else joined(English(words))
+
+
+def title_at(*places: object, what: Message) -> Message:
+    """Start an alert's title with where it is: the plant, the stream, and perhaps the material."""
+    place = ", ".join(str(place) for place in places)
+    return Message("{place}: {what}", {"place": place, "what": what})
 
 
 def end_episode(kind: str, subject: str) -> None:

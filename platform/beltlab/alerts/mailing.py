@@ -13,6 +13,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from beltlab.accounts.language import mail_language_of
 from beltlab.accounts.mail import compose_mail
 from beltlab.alerts.attempts import AttemptResult, ResultsByDeliveryId, record_attempts
 from beltlab.alerts.models import Alert, Delivery
@@ -21,6 +22,8 @@ from beltlab.alerts.subscriptions import recipients
 from beltlab.events import DeliveriesPostponed, announce
 from beltlab.jobs.kinds import Commit
 from beltlab.jobs.outages import StorageDown
+from beltlab.languages.catalogue import speaking
+from beltlab.languages.dates import minute_with_zone
 from estimators.errors import BadInput
 
 log = logging.getLogger(__name__)
@@ -44,7 +47,8 @@ def mail_alerts(delivery_ids: list[int]) -> Commit:
             continue
         if alert not in photos:
             photos[alert] = _photo_if_readable(alert)
-        mails[delivery.pk] = _compose(alert, delivery.email, photos[alert])
+        with speaking(mail_language_of(delivery.email)):
+            mails[delivery.pk] = _compose(alert, delivery.email, photos[alert])
     if mails:
         results |= _send_all(mails)
 
@@ -68,13 +72,13 @@ def _photo_if_readable(alert: Alert) -> bytes | None:
 def _compose(alert: Alert, to: str, photo: bytes | None) -> EmailMessage:
     place = alert.plant or alert.organisation
     zone = alert.plant.zone if alert.plant else UTC
-    since = f"{alert.started_at.astimezone(zone):%Y-%m-%d %H:%M %Z}"
+    since = minute_with_zone(alert.started_at.astimezone(zone))
 
     paragraphs = []
     if alert.organisation.simulated:
         paragraphs.append(_("Simulated data."))
-    paragraphs.append(alert.title)
-    paragraphs.append(alert.detail)
+    paragraphs.append(alert.shown_title)
+    paragraphs.append(alert.shown_detail)
     paragraphs.append(_("%(place)s, since %(time)s.") % {"place": place, "time": since})
     if photo:
         paragraphs.append(_("The photo is attached."))
@@ -86,7 +90,7 @@ def _compose(alert: Alert, to: str, photo: bytes | None) -> EmailMessage:
         paragraphs.append(settings.PUBLIC_URL + reverse("alert", args=[alert.pk]))
     paragraphs.append(_("Choose which alerts you get by mail on your account's page in Beltlab."))
 
-    message = compose_mail(to, f"{place}: {alert.title}", *paragraphs)
+    message = compose_mail(to, f"{place}: {alert.shown_title}", *paragraphs)
     if photo:
         message.attach("photo.jpg", photo, "image/jpeg")
     return message

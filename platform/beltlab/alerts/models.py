@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import Plant, User
 from beltlab.accounts.tenancy import Record, TenantModel
+from beltlab.languages.messages import MessageField
 
 OUTCOME_LENGTH = 255
 
@@ -33,6 +34,10 @@ class Alert(TenantModel):
     subject = models.CharField(max_length=40, help_text="Tells one kind's episodes apart.")
     title = models.CharField(max_length=400)
     detail = models.TextField()
+    """These two are in English, for programs."""
+    title_message = MessageField(null=True)
+    detail_message = MessageField(null=True)
+    """The same for people, in any language. An alert of Beltlab 0.1 has neither."""
     path = models.CharField(max_length=255, help_text="Of the page that shows the evidence.")
     frame = models.ForeignKey(
         "frames.Frame", models.SET_NULL, null=True, related_name="+", help_text="Its photo."
@@ -51,6 +56,14 @@ class Alert(TenantModel):
             )
         ]
         indexes = [models.Index(fields=["organisation", "started_at"])]
+
+    @property
+    def shown_title(self) -> str:
+        return str(self.title_message or self.title)
+
+    @property
+    def shown_detail(self) -> str:
+        return str(self.detail_message or self.detail)
 
     @property
     def photo_url(self) -> str | None:

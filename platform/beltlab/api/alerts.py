@@ -23,7 +23,7 @@ class AlertSerializer(serializers.ModelSerializer[Alert]):
 
     class Meta:
         model = Alert
-        exclude = ["organisation", "subject"]
+        exclude = ["organisation", "subject", "title_message", "detail_message"]
 
 
 class AlertQuerySerializer(serializers.Serializer[None]):

@@ -255,3 +255,8 @@ def _pretrain(command: ArgumentParser) -> None:
 @_command("test", "test:run", "Run the tests of a checkout; other arguments go to pytest")
 def _test(command: ArgumentParser) -> None:
     pass
+
+
+@_command("messages", "messages:run", "List a checkout's texts in each language's catalogue")
+def _messages(command: ArgumentParser) -> None:
+    pass

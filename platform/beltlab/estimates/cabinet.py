@@ -6,25 +6,31 @@ from functools import partial
 
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.text import capfirst
 
-from beltlab.alerts.episodes import end_episode, start_episode
+from beltlab.alerts.episodes import end_episode, start_episode, title_at
 from beltlab.alerts.models import Alert
 from beltlab.estimates.checked_features import has_optics_of, method_of, piece_features
 from beltlab.jobs.kinds import Commit
+from beltlab.languages.messages import English, phrase
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load_model
 from beltlab.streams.models import CabinetCheck, ReferencePiece, Stream
 from beltlab.streams.periods import shift_of
-from estimators.errors import Refusal
+from estimators.errors import Refusal, translatable
 from estimators.learning.reference import CabinetFinding, CabinetState
 
 HOLDS_AT_MOST = timedelta(hours=12)
-NO_MODEL = "there is no model yet to judge the reference piece: the first training will use it"
-UNCHECKED = "the reference piece has not been photographed yet: photograph it at the furnace"
-OTHER_SETUP = "the set-up has changed since the last check: photograph the reference piece again"
-OVERDUE = "the check of the cabinet is overdue: photograph the reference piece"
+NO_MODEL = translatable(
+    "there is no model yet to judge the reference piece: the first training will use it"
+)
+UNCHECKED = translatable(
+    "the reference piece has not been photographed yet: photograph it at the furnace"
+)
+OTHER_SETUP = translatable(
+    "the set-up has changed since the last check: photograph the reference piece again"
+)
+OVERDUE = translatable("the check of the cabinet is overdue: photograph the reference piece")
 
 
 @dataclass(frozen=True)
@@ -113,8 +119,11 @@ def update_alert(stream: Stream) -> None:
     status = cabinet_status(stream, timezone.now())
     subject = f"cabinet {stream.pk}"
     if status.is_out_of_order:
-        title = f"{stream.plant}, {stream}: the cabinet is out of order"
-        detail = f"{capfirst(status.doubt)}. Photos are refused until a check passes."
+        title = title_at(stream.plant, stream, what=phrase("the cabinet is out of order"))
+        detail = phrase(
+            "Photos are refused until a check passes. The cause: {reason}.",
+            reason=English(status.doubt),
+        )
         path = reverse("cabinet", args=[stream.pk])
         start_episode(Alert.Kind.IMAGES, subject, stream.plant_id, title, detail, path)
     elif status.check:

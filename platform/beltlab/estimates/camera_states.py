@@ -2,9 +2,8 @@
 
 from enum import StrEnum
 
-from django.utils.translation import gettext_lazy as _
-
 from beltlab.badges import Badge, Style
+from beltlab.languages.messages import Message, phrase
 
 
 class CameraState(StrEnum):
@@ -40,24 +39,30 @@ class CameraState(StrEnum):
 
 
 _STYLE_AND_WORDS = {
-    CameraState.FINE: (Style.GOOD, _("Camera is fine")),
-    CameraState.IDLE: (Style.OPEN, _("Photos on demand")),
-    CameraState.NONE: (Style.OPEN, _("No frame yet")),
-    CameraState.SILENT: (Style.BAD, _("Camera is silent")),
-    CameraState.FROZEN: (Style.BAD, _("Camera is frozen: it repeats one image")),
-    CameraState.REFUSED: (Style.BAD, _("Most frames are refused")),
-    CameraState.SPOILT: (Style.BAD, _("Camera gives spoilt images")),
-    CameraState.DARK: (Style.BAD, _("Camera is dark")),
-    CameraState.BRIGHT: (Style.BAD, _("Camera is overexposed")),
-    CameraState.COVERED: (Style.BAD, _("Lens is covered")),
-    CameraState.BLURRED: (Style.BAD, _("Camera is blurred")),
-    CameraState.SMEARED: (Style.BAD, _("Images are smeared")),
-    CameraState.DAMAGED: (Style.BAD, _("Images arrive damaged")),
-    CameraState.NOISY: (Style.BAD, _("Camera is noisy")),
-    CameraState.HAZY: (Style.BAD, _("View is hazy")),
+    CameraState.FINE: (Style.GOOD, phrase("Camera is fine")),
+    CameraState.IDLE: (Style.OPEN, phrase("Photos on demand")),
+    CameraState.NONE: (Style.OPEN, phrase("No frame yet")),
+    CameraState.SILENT: (Style.BAD, phrase("Camera is silent")),
+    CameraState.FROZEN: (Style.BAD, phrase("Camera is frozen: it repeats one image")),
+    CameraState.REFUSED: (Style.BAD, phrase("Most frames are refused")),
+    CameraState.SPOILT: (Style.BAD, phrase("Camera gives spoilt images")),
+    CameraState.DARK: (Style.BAD, phrase("Camera is dark")),
+    CameraState.BRIGHT: (Style.BAD, phrase("Camera is overexposed")),
+    CameraState.COVERED: (Style.BAD, phrase("Lens is covered")),
+    CameraState.BLURRED: (Style.BAD, phrase("Camera is blurred")),
+    CameraState.SMEARED: (Style.BAD, phrase("Images are smeared")),
+    CameraState.DAMAGED: (Style.BAD, phrase("Images arrive damaged")),
+    CameraState.NOISY: (Style.BAD, phrase("Camera is noisy")),
+    CameraState.HAZY: (Style.BAD, phrase("View is hazy")),
 }
 
 
 def camera_in_words(state: CameraState) -> Badge:
     style, words = _STYLE_AND_WORDS[state]
     return Badge(style, str(words))
+
+
+def camera_message(state: CameraState) -> Message:
+    """Give the state's words for an alert's title, where they follow a colon."""
+    _style, words = _STYLE_AND_WORDS[state]
+    return Message("{words:lower}", {"words": words})

@@ -12,11 +12,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from beltlab.accounts.tenancy import tenant
-from beltlab.alerts.episodes import end_episode, start_episode
+from beltlab.alerts.episodes import end_episode, start_episode, title_at
 from beltlab.alerts.models import Alert
 from beltlab.estimates.models import Estimate, FrameFeatures, Lump
 from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.frames.models import Frame
+from beltlab.languages.messages import Moment, joined, phrase
 from beltlab.products.limits import is_lump, size_as_shown
 from beltlab.streams.models import Stream
 from estimators.psd.features import SurfaceFeatures
@@ -126,25 +127,27 @@ def withdraw_lump(frame: Frame) -> None:
 def _alert_for(lump: Lump) -> Alert:
     """Find the running alert that takes this lump in, or else start one."""
     stream = lump.stream
-    size = f"{size_as_shown(lump.size_mm, lump.limit_mm):g} mm"
-    taken_at = lump.frame.captured_at.astimezone(stream.plant.zone)
-    detail = (
-        f"Seen on {taken_at:%-d %b %Y, %H:%M:%S %Z}, in batch {lump.batch}. "
-        f"{lump.batch.product} allows {lump.limit_mm:g} mm."
+    size_mm = size_as_shown(lump.size_mm, lump.limit_mm)
+    detail = phrase(
+        "Seen on {time}, in batch {batch}. {product} allows {limit:g} mm.",
+        time=Moment(lump.frame.captured_at, stream.plant.time_zone, has_seconds=True),
+        batch=str(lump.batch),
+        product=str(lump.batch.product),
+        limit=lump.limit_mm,
     )
     if lump.is_late:
         # One alert for a whole backlog, and apart, so that it cannot swallow a lump of now.
         subject = f"{stream.pk} late"
-        title = f"a lump of {size} passed earlier"
-        detail += " Its frame came late."
+        title = phrase("a lump of {size:g} mm passed earlier", size=size_mm)
+        detail = joined(detail, phrase("Its frame came late."))
     else:
         subject = f"{stream.pk} batch {lump.batch_id}"
-        title = f"a lump of {size}"
+        title = phrase("a lump of {size:g} mm", size=size_mm)
     return start_episode(
         Alert.Kind.LUMP,
         subject,
         stream.plant_id,
-        f"{stream.plant}, {stream}: {title}",
+        title_at(stream.plant, stream, what=title),
         detail,
         reverse("frame", args=[lump.frame_id]),
         frame_id=lump.frame_id,

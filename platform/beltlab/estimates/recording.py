@@ -27,12 +27,12 @@ from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load_model
 from beltlab.streams.models import CabinetCheck, SetupVersion, Stream
-from estimators.errors import Refusal
+from estimators.errors import Refusal, translatable
 from estimators.psd.model import CurveModel
 from estimators.values.answers import Answer, Refused
 
-NO_MODEL = "no model yet: this stream needs lab samples and a first training run"
-FAILED = "the image could not be processed; the server's log says why"
+NO_MODEL = translatable("no model yet: this stream needs lab samples and a first training run")
+FAILED = translatable("the image could not be processed; the server's log says why")
 
 
 def estimate_frames(frame_ids: list[int]) -> Commit:

@@ -8,13 +8,15 @@ from beltlab.estimates.rescaling import carried_over
 from beltlab.frames.models import Frame
 from beltlab.streams.models import SetupVersion
 from beltlab.streams.outliners import Outliner, outliner_in
-from estimators.errors import Refusal
+from estimators.errors import Refusal, translatable
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
 
-IMAGE_GONE = "the image is no longer stored"
-OTHER_OPTICS = "measured under a set-up that has since been corrected, and the image is not stored"
+IMAGE_GONE = translatable("the image is no longer stored")
+OTHER_OPTICS = translatable(
+    "measured under a set-up that has since been corrected, and the image is not stored"
+)
 FOR_WANT_OF_IMAGE = (IMAGE_GONE, OTHER_OPTICS)
 """These refusals end if the image arrives."""
 FRAMES_A_QUERY = 5000

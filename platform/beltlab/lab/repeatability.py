@@ -8,12 +8,12 @@ from statistics import variance
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
-from django.utils.translation import gettext as _
 
 from beltlab.lab.models import LabResult, Sample, valid_results
+from beltlab.languages.messages import English, joined, phrase
 from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
-from estimators.validation.student import NINETEEN_IN_TWENTY, deviations_holding, up_to_a_tenth
+from estimators.validation.student import NINETEEN_IN_TWENTY, bound_as_shown, deviations_holding
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,21 @@ class Repeatability:
 
     @property
     def sentence(self) -> str:
-        limit = up_to_a_tenth(self.limit)
-        where = ""
+        differ = phrase(
+            "Two tests of one sample by {lab} seldom differ by more than {limit:,g} {unit}.",
+            lab=str(self.lab),
+            limit=bound_as_shown(self.limit),
+            unit=English(self.unit),
+        )
         if self.sieve_mm:
-            where = _(" at {size:g} mm, its worst sieve").format(size=self.sieve_mm)
-        return _(
-            "{lab} agrees with itself within {limit:,.1f} {unit}{where} nineteen times in twenty, "
-            "from {samples} tested twice."
-        ).format(lab=self.lab, limit=limit, unit=self.unit, where=where, samples=self.samples)
+            evidence = phrase(
+                "From {samples} tested twice, at {sieve:g} mm, its worst sieve.",
+                samples=self.samples,
+                sieve=self.sieve_mm,
+            )
+        else:
+            evidence = phrase("From {samples} tested twice.", samples=self.samples)
+        return str(joined(differ, evidence))
 
 
 class _LabValue(NamedTuple):

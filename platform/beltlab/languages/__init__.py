@@ -1,7 +1,7 @@
 """Beltlab in its reader's language.
 
 - `catalogue.py` lists the languages, and reads `de.po`. `extracting.py` keeps that file complete.
-- `numbers.py` and `dates.py` write values in the active language.
+- `numbers.py`, `dates.py` and `charts.py` write values in the active language.
 - `messages.py` holds a sentence with its values, to be worded later for each reader.
 - `recognising.py` translates a sentence that was finished in English, such as a refusal's reason.
 

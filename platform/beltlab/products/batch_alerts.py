@@ -6,8 +6,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from beltlab.accounts.tenancy import tenant
-from beltlab.alerts.episodes import end_episode, start_episode
+from beltlab.alerts.episodes import end_episode, start_episode, title_at
 from beltlab.alerts.models import Alert
+from beltlab.languages.messages import Message, joined, phrase
 from beltlab.products.verdict_values import LimitState, Verdict
 from beltlab.products.verdict_wording import note_without_lump
 from beltlab.quality.models import BatchVerdict
@@ -21,8 +22,9 @@ ALERT_LASTS = timedelta(days=1)
 _SUBJECT_START = "batch "
 
 
-def detail_of(batch: Batch, verdict: Verdict) -> str:
-    return f"Batch {batch}, {batch.product}. {note_without_lump(verdict)}".strip()
+def detail_of(batch: Batch, verdict: Verdict) -> Message:
+    which = phrase("Batch {batch}, {product}.", batch=str(batch), product=str(batch.product))
+    return joined(which, note_without_lump(verdict))
 
 
 def is_all_clear(before: Verdict | None, verdict: Verdict) -> bool:
@@ -45,7 +47,8 @@ def alert_ended_batch(batch: Batch, stored: BatchVerdict, verdict: Verdict) -> b
         return True
     if _is_news(batch, verdict):
         stream = batch.stream
-        title = f"{stream.plant}, {stream}: batch {batch} was out of limits"
+        what = phrase("batch {batch} was out of limits", batch=str(batch))
+        title = title_at(stream.plant, stream, what=what)
         detail = detail_of(batch, verdict)
         path = reverse("batch", args=[batch.pk])
         start_episode(Alert.Kind.LIMITS, subject, stream.plant_id, title, detail, path)

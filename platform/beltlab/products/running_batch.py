@@ -15,6 +15,7 @@ from beltlab.estimates.summarising import summarise
 from beltlab.events import TrustAssessed, announce
 from beltlab.jobs.kinds import Commit
 from beltlab.jobs.revisions import Topic, read_revisions
+from beltlab.languages.messages import phrase
 from beltlab.products.batch_alerts import detail_of, is_all_clear
 from beltlab.products.judging import Judge, Ruling
 from beltlab.products.stored_verdicts import store_ruling
@@ -119,7 +120,9 @@ def _keep_verdicts(status: StreamStatus, batch: Batch, findings: _Findings) -> N
     # A lump has had its own alert.
     if verdict.outcome_without_lump == LimitState.OUT:
         path = reverse("batch", args=[batch.pk])
-        start_alert(status, Alert.Kind.LIMITS, "out of limits", detail_of(batch, verdict), path)
+        start_alert(
+            status, Alert.Kind.LIMITS, phrase("out of limits"), detail_of(batch, verdict), path
+        )
     status.batch = batch
     status.verdict = verdict
     status.save(update_fields=["batch", "verdict"])

@@ -1,13 +1,13 @@
 """How a verdict reads, on pages, in reports and in alerts."""
 
-from collections.abc import Sequence
-
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from beltlab.badges import Badge, Style
+from beltlab.languages.messages import Day, Message, joined, phrase
 from beltlab.products.limits import size_as_shown
 from beltlab.products.verdict_values import FailedSample, LabCheck, LimitState, LumpFound, Verdict
-from beltlab.quality.trust_wording import distrust_in_words
+from beltlab.quality.trust_wording import distrust_message
 
 MOST_NAMED_FAILURES = 3
 SHOWN = {
@@ -43,7 +43,7 @@ def _note(verdict: Verdict) -> str:
     if verdict.lump is None and verdict.lumps_unseen:
         return f"{note_without_lump(verdict)} {LUMPS_UNSEEN}".strip()
     if verdict.lump is None:
-        return note_without_lump(verdict)
+        return str(note_without_lump(verdict))
     if verdict.outcome_without_lump == LimitState.OUT:
         return f"{note_without_lump(verdict)} {lump_in_words(verdict.lump)}"
     return lump_in_words(verdict.lump)
@@ -51,64 +51,64 @@ def _note(verdict: Verdict) -> str:
 
 def lump_in_words(lump: LumpFound) -> str:
     size_mm = size_as_shown(lump.size_mm, lump.limit_mm)
-    words = _("A lump of {size:g} mm, where {limit:g} mm is allowed.")
-    return words.format(size=size_mm, limit=lump.limit_mm)
+    words = phrase(
+        "A lump of {size:g} mm, where {limit:g} mm is allowed.", size=size_mm, limit=lump.limit_mm
+    )
+    return str(words)
 
 
-def note_without_lump(verdict: Verdict) -> str:
+def note_without_lump(verdict: Verdict) -> Message:
     if verdict.failed:
         return _note_on_failures(verdict)
     if verdict.distrust:
-        reason = distrust_in_words(verdict.distrust)
-        return _("{reason} Only a lab sample can decide.").format(reason=reason)
+        return joined(distrust_message(verdict.distrust), phrase("Only a lab sample can decide."))
     if verdict.sieves_mm:
-        return _("At {sieves} mm.").format(sieves=_listed(verdict.sieves_mm))
+        return phrase("At {sieves} mm.", sieves=tuple(verdict.sieves_mm))
     sentences = []
     if verdict.settled_by:
-        codes = ", ".join(verdict.settled_by)
-        sentences.append(_("By the lab's sample {codes}.").format(codes=codes))
+        sentences.append(
+            phrase("By the lab's sample {codes}.", codes=", ".join(verdict.settled_by))
+        )
     if verdict.is_partial:
         sentences.append(_note_on_others(verdict.lab))
-    return " ".join(sentences)
+    return joined(*sentences)
 
 
-def _note_on_others(lab: LabCheck | None) -> str:
+def _note_on_others(lab: LabCheck | None) -> Message:
     if lab is None:
-        return str(_("The lab has not confirmed the others."))
+        return phrase("The lab has not confirmed the others.")
+    day = Day(lab.day)
     if lab.met:
-        note = _("The lab last confirmed the others on {day}.")
-    else:
-        note = _("Found by the lab on {day}, on a sieve that the camera does not measure.")
-    return note.format(day=f"{lab.day:%-d %b %Y}")
-
-
-def _note_on_failures(verdict: Verdict) -> str:
-    sentences = [_failure_in_words(sample) for sample in verdict.failed[:MOST_NAMED_FAILURES]]
-    further = len(verdict.failed) - MOST_NAMED_FAILURES
-    if further > 0:
-        sentences.append(_("Further samples that failed: {count}.").format(count=further))
-    if verdict.passed_since:
-        sentences.append(_("Sample {code} passed later.").format(code=verdict.passed_since))
-    return " ".join(sentences)
-
-
-def _failure_in_words(sample: FailedSample) -> str:
-    if sample.sieves_mm:
-        words = _("The lab's sample {code} of {day} failed at {sieves} mm.")
-    elif sample.content_pct is not None:
-        words = _("The lab's sample {code} of {day} failed, with {content:g} %.")
-    else:
-        words = _("The lab's sample {code} of {day} failed.")
-    return words.format(
-        code=sample.code,
-        day=f"{sample.day:%-d %b %Y}",
-        sieves=_listed(sample.sieves_mm),
-        content=sample.content_pct,
+        return phrase("The lab last confirmed the others on {day}.", day=day)
+    return phrase(
+        "Found by the lab on {day}, on a sieve that the camera does not measure.", day=day
     )
 
 
-def _listed(sieves_mm: Sequence[float]) -> str:
-    return ", ".join(f"{size:g}" for size in sieves_mm)
+def _note_on_failures(verdict: Verdict) -> Message:
+    sentences = [_failure_in_words(sample) for sample in verdict.failed[:MOST_NAMED_FAILURES]]
+    further = len(verdict.failed) - MOST_NAMED_FAILURES
+    if further > 0:
+        sentences.append(phrase("Further samples that failed: {count}.", count=further))
+    if verdict.passed_since:
+        sentences.append(phrase("Sample {code} passed later.", code=verdict.passed_since))
+    return joined(*sentences)
+
+
+def _failure_in_words(sample: FailedSample) -> Message:
+    if sample.sieves_mm:
+        text = gettext_noop("The lab's sample {code} of {day} failed at {sieves} mm.")
+    elif sample.content_pct is not None:
+        text = gettext_noop("The lab's sample {code} of {day} failed, with {content:g} %.")
+    else:
+        text = gettext_noop("The lab's sample {code} of {day} failed.")
+    return phrase(
+        text,
+        code=sample.code,
+        day=Day(sample.day),
+        sieves=tuple(sample.sieves_mm),
+        content=sample.content_pct,
+    )
 
 
 def state_in_words(state: LimitState, by_lab: bool = False) -> Badge:

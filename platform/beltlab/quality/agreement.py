@@ -7,14 +7,16 @@ from math import nan
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from numpy.typing import NDArray
 
+from beltlab.languages.messages import English, Message, joined, phrase
 from beltlab.quality.findings import AgreementGist
 from estimators.quantities import QUANTITIES
 from estimators.validation.agreement import MIN_PAIRS, Agreement, agreement
-from estimators.validation.student import up_to_a_tenth
+from estimators.validation.student import bound_as_shown
 from estimators.values.arrays import Floats, Integers
+from estimators.values.rounding import to_digits
 
 NO_SIEVE = 0.0
 """Stands for the sieve of a mass or a content, in an array."""
@@ -204,20 +206,33 @@ class AgreementSummary:
 
 
 def sentence_of(gist: AgreementGist) -> str:
-    """Say how the camera reads against the lab."""
+    return str(agreement_message(gist))
+
+
+def agreement_message(gist: AgreementGist) -> Message:
+    """Say how the camera reads against the lab. "Seldom" is one sample in twenty."""
     if gist.bias is None:
-        too_few = _("Too few samples to judge: {count} of {least}.")
-        return too_few.format(count=gist.count, least=MIN_PAIRS)
-    unit = _("points") if gist.unit == "points" else gist.unit
+        return phrase(
+            "Too few samples to judge: {count} of {least}.", count=gist.count, least=MIN_PAIRS
+        )
     if abs(gist.bias) < NEGLIGIBLE_BIAS:
-        reads = _("true on average")
+        text = gettext_noop("Reads true on average, and is seldom more than {off:,g} {unit} off.")
     elif gist.bias > 0:
-        reads = _("{size:,.1f} {unit} high").format(size=gist.bias, unit=unit)
+        text = gettext_noop(
+            "Reads {bias:,g} {unit} high on average, and is seldom more than {off:,g} {unit} off."
+        )
     else:
-        reads = _("{size:,.1f} {unit} low").format(size=-gist.bias, unit=unit)
+        text = gettext_noop(
+            "Reads {bias:,g} {unit} low on average, and is seldom more than {off:,g} {unit} off."
+        )
+    bias = to_digits(round(abs(gist.bias), 1), 2)
+    reads = phrase(text, bias=bias, off=bound_as_shown(gist.within), unit=English(gist.unit))
     if gist.sieve_mm:
-        on_sieve = _("{reads} at {sieve_mm:g} mm, its worst sieve")
-        reads = on_sieve.format(reads=reads, sieve_mm=gist.sieve_mm)
-    return _(
-        "Reads {reads}, within {within:,.1f} {unit} nineteen times in twenty, from {count} samples."
-    ).format(reads=reads, within=up_to_a_tenth(gist.within), unit=unit, count=gist.count)
+        evidence = phrase(
+            "From {count} samples, at {sieve:g} mm, its worst sieve.",
+            count=gist.count,
+            sieve=gist.sieve_mm,
+        )
+    else:
+        evidence = phrase("From {count} samples.", count=gist.count)
+    return joined(reads, evidence)

@@ -4,18 +4,19 @@ from datetime import datetime, timedelta
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.urls import reverse
-from django.utils import timezone, translation
+from django.utils import timezone
 
 from beltlab.accounts.models import Plant
 from beltlab.accounts.tenancy import tenant
-from beltlab.alerts.episodes import end_episode, start_episode
+from beltlab.alerts.episodes import end_episode, start_episode, title_at
 from beltlab.alerts.models import Alert
 from beltlab.estimates import camera_health
 from beltlab.estimates.camera_health import CameraHealth
-from beltlab.estimates.camera_states import CameraState
+from beltlab.estimates.camera_states import CameraState, camera_message
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit
 from beltlab.jobs.revisions import Topic, read_revisions
+from beltlab.languages.messages import English, Moment, joined, phrase
 from beltlab.quality.image_drift import odd_trait
 from beltlab.quality.models import StreamStatus
 from beltlab.quality.statuses import end_alert, start_alert, status_of
@@ -63,17 +64,21 @@ def _alert_bad_camera(stream: Stream, health: CameraHealth) -> None:
         return
     if not _is_news(stream, health):
         return
-    with translation.override(None):
-        words = health.badge.words
-    detail = f"{len(health.bad_frames)} of its latest {len(health.recent)} frames are unfit."
+    unfit = phrase(
+        "{bad} of its latest {count} frames are unfit.",
+        bad=len(health.bad_frames),
+        count=len(health.recent),
+    )
+    cause = None
     if health.usual_refusal:
-        detail += f" The usual reason: {health.usual_refusal.removesuffix('.')}."
+        reason = English(health.usual_refusal.removesuffix("."))
+        cause = phrase("The usual reason: {reason}.", reason=reason)
     start_episode(
         Alert.Kind.CAMERA,
         str(stream.pk),
         stream.plant_id,
-        f"{stream.plant}, {stream}: {words[0].lower()}{words[1:]}",
-        detail,
+        title_at(stream.plant, stream, what=camera_message(health.state)),
+        joined(unfit, cause),
         reverse("live", args=[stream.pk]),
     )
 
@@ -102,8 +107,8 @@ def _alert_changed_images(status: StreamStatus) -> None:
     if not status.odd_trait:
         end_alert(status, Alert.Kind.IMAGES)
         return
-    title = f"its images have changed in {status.odd_trait}"
-    advice = "Check the lamp, the lens and the material, and take a sample."
+    title = phrase("its images have changed in {trait}", trait=English(status.odd_trait))
+    advice = phrase("Check the lamp, the lens and the material, and take a sample.")
     path = reverse("stream", args=[status.stream_id])
     start_alert(status, Alert.Kind.IMAGES, title, advice, path)
 
@@ -137,7 +142,7 @@ def _alert_silence(stream: Stream, last_at: datetime) -> None:
         Alert.Kind.SILENT,
         str(stream.pk),
         plant.pk,
-        f"{plant}, {stream}: the camera is silent",
-        f"Its last frame is from {last_at.astimezone(plant.zone):%-d %b %Y, %H:%M %Z}.",
+        title_at(plant, stream, what=phrase("the camera is silent")),
+        phrase("Its last frame is from {time}.", time=Moment(last_at, plant.time_zone)),
         reverse("live", args=[stream.pk]),
     )

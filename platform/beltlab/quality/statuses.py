@@ -2,8 +2,9 @@
 
 from django.db.models import QuerySet
 
-from beltlab.alerts.episodes import end_episode, start_episode
+from beltlab.alerts.episodes import end_episode, start_episode, title_at
 from beltlab.alerts.models import Alert
+from beltlab.languages.messages import Message
 from beltlab.quality.models import StreamStatus
 from beltlab.streams.models import Stream
 
@@ -17,14 +18,14 @@ def status_of(stream: Stream, quantity: str) -> StreamStatus:
 def start_alert(
     status: StreamStatus,
     kind: Alert.Kind,
-    title: str,
-    detail: str,
+    title: Message,
+    detail: Message,
     path: str,
     material_id: int | None = None,
 ) -> None:
     """Start an episode for the status's stream and quantity, unless one is running."""
     stream = status.stream
-    title = f"{stream.plant}, {stream}: {title}"
+    title = title_at(stream.plant, stream, what=title)
     start_episode(kind, _subject(status, material_id), stream.plant_id, title, detail, path)
 
 

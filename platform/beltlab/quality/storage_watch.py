@@ -8,6 +8,7 @@ from beltlab.accounts.tenancy import tenant
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
 from beltlab.estimates.storage_projection import projection
+from beltlab.languages.messages import phrase
 from beltlab.streams.models import Stream
 
 WARNING_DAYS = 7
@@ -50,7 +51,7 @@ def _alert_filling(stream: Stream) -> None:
         Alert.Kind.STORAGE,
         "disk",
         None,
-        "The server's disk is filling",
-        "Set a rule for keeping images, or ask the operator for more space.",
+        phrase("The server's disk is filling"),
+        phrase("Set a rule for keeping images, or ask the operator for more space."),
         reverse("stream-setup", args=[stream.pk], fragment="keeping"),
     )

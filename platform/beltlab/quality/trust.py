@@ -12,7 +12,8 @@ from beltlab.alerts.models import Alert
 from beltlab.events import TrustAssessed, announce
 from beltlab.jobs.kinds import Commit
 from beltlab.jobs.revisions import Topic, read_revisions
-from beltlab.quality.agreement import AgreementSummary, points_of
+from beltlab.languages.messages import Day, joined, phrase
+from beltlab.quality.agreement import AgreementSummary, agreement_message, points_of
 from beltlab.quality.compared_samples import to_learn_from
 from beltlab.quality.drift import DriftingByMaterial, drifting_by_material
 from beltlab.quality.findings import Shortfall, Trust
@@ -186,13 +187,36 @@ def _alert_drift(status: StreamStatus, drifting: DriftingByMaterial) -> None:
         if version is None:
             end_alert(status, Alert.Kind.DRIFT, material_id)
             continue
-        title = "the camera drifts from the lab"
-        if version.material_id not in (None, status.stream.material_id):
-            title += f" on {version.material}"
-        summary = AgreementSummary.of(status.quantity, recent_comparisons(version))
-        detail = f"{summary.sentence} Check the camera, then retrain."
-        path = reverse("agreement", query={"quantity": status.quantity, "stream": status.stream_id})
-        start_alert(status, Alert.Kind.DRIFT, title, detail, path, material_id)
+        _start_drift_alert(status, version, material_id)
+
+
+def _start_drift_alert(
+    status: StreamStatus, version: ModelVersion, material_id: int | None
+) -> None:
+    """Name the samples that the figure comes from, and lead to their days."""
+    stream = status.stream
+    if version.material_id in (None, stream.material_id):
+        title = phrase("the camera drifts from the lab")
+    else:
+        material = str(version.material)
+        title = phrase("the camera drifts from the lab on {material}", material=material)
+    recent = recent_comparisons(version)
+    since = recent[-1].captured_at.astimezone(stream.plant.zone).date()
+    until = recent[0].captured_at.astimezone(stream.plant.zone).date()
+    detail = joined(
+        agreement_message(AgreementSummary.of(status.quantity, recent).gist),
+        phrase(
+            "Those run from {first} of {since} to {last} of {until}.",
+            first=recent[-1].sample.code,
+            since=Day(since),
+            last=recent[0].sample.code,
+            until=Day(until),
+        ),
+        phrase("Check the camera, then retrain."),
+    )
+    selection = {"quantity": status.quantity, "stream": stream.pk, "version": version.pk}
+    path = reverse("agreement", query=selection | {"since": since, "until": until})
+    start_alert(status, Alert.Kind.DRIFT, title, detail, path, material_id)
 
 
 def trust_now(status: StreamStatus) -> Trust:

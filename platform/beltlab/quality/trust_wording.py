@@ -1,12 +1,18 @@
 """How each state of trust reads."""
 
+import math
+
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from beltlab.badges import Badge, Style
+from beltlab.languages.messages import Message, phrase
+from beltlab.languages.recognising import translated
 from beltlab.quality.findings import Shortfall, Trust
 from beltlab.quality.models import StreamStatus
 from beltlab.quality.trust import LEAST_JUDGED, since_checked, trust_now
 from estimators.validation.intervals import MIN_SAMPLES
+from estimators.validation.student import bound_as_shown
 
 _SHOWN = {
     Trust.UNTRAINED: (Style.OPEN, _("Not yet calibrated: {samples} of {needed} samples")),
@@ -23,13 +29,13 @@ _SHOWN = {
     Trust.AGREES: (Style.GOOD, _("Agrees with the lab")),
 }
 _DISTRUSTED = {
-    Trust.PROVISIONAL: _("The model leans on its sister plants."),
-    Trust.DOUBT: _("The set-up is not the one that the model learnt under."),
-    Trust.REFUSES: _("The model refuses most samples."),
-    Trust.DRIFTING: _("The model drifts from the lab."),
-    Trust.DISAGREES: _("The model disagrees with the lab."),
-    Trust.ODD: _("The images are unlike those that the model learnt from."),
-    Trust.CABINET: _("No check of the reference piece vouches for the cabinet."),
+    Trust.PROVISIONAL: phrase("The model leans on its sister plants."),
+    Trust.DOUBT: phrase("The set-up is not the one that the model learnt under."),
+    Trust.REFUSES: phrase("The model refuses most samples."),
+    Trust.DRIFTING: phrase("The model drifts from the lab."),
+    Trust.DISAGREES: phrase("The model disagrees with the lab."),
+    Trust.ODD: phrase("The images are unlike those that the model learnt from."),
+    Trust.CABINET: phrase("No check of the reference piece vouches for the cabinet."),
 }
 _PARTS_OF_SETUP = {
     "scale": _("the scale"),
@@ -48,7 +54,7 @@ def trust_in_words(status: StreamStatus) -> Badge:
         checked=status.checked,
         least=LEAST_JUDGED,
         changed=_PARTS_OF_SETUP.get(status.changed),
-        trait=status.odd_trait,
+        trait=translated(status.odd_trait),
         days=since_checked(status).days,
     )
     if trust == Trust.IMPRECISE and status.agreement and status.agreement.shortfall:
@@ -57,15 +63,22 @@ def trust_in_words(status: StreamStatus) -> Badge:
 
 
 def _shortfall_in_words(shortfall: Shortfall) -> str:
+    """Round the two figures apart, so that the error never seems to be small enough."""
     if shortfall.sieve_mm:
-        words = _("Within {within:.1f} points at {sieve:g} mm, where {needed:.1f} are needed.")
+        text = gettext_noop(
+            "It can be {off:g} points off at {sieve:g} mm, where the limits allow {needed:g}."
+        )
     else:
-        words = _("Within {within:.1f} points, where {needed:.1f} are needed.")
-    return words.format(
-        within=shortfall.within_pct, sieve=shortfall.sieve_mm, needed=shortfall.needed_pct
-    )
+        text = gettext_noop("It can be {off:g} points off, where the limits allow {needed:g}.")
+    off_pct = bound_as_shown(shortfall.within_pct)
+    needed_pct = math.floor(round(100 * shortfall.needed_pct, 6)) / 100
+    return str(phrase(text, off=off_pct, sieve=shortfall.sieve_mm, needed=needed_pct))
+
+
+def distrust_message(distrust: Trust) -> Message:
+    """Say, in a sentence, why a model in one of the states of `NOT_TRUSTED` decides nothing."""
+    return _DISTRUSTED[distrust]
 
 
 def distrust_in_words(distrust: Trust) -> str:
-    """Say, in a sentence, why a model in one of the states of `NOT_TRUSTED` decides nothing."""
-    return str(_DISTRUSTED[distrust])
+    return str(distrust_message(distrust))

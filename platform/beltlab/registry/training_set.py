@@ -8,9 +8,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from beltlab.lab.models import SampleChange
 from beltlab.lab.pairs import Pair
 from beltlab.registry.models import ModelVersion, TrainingSample
-from estimators.errors import Refusal
+from estimators.errors import Refusal, translatable
 
-LEARNT = "the model may have learnt from this sample, and so is not scored on it"
+LEARNT = translatable("the model may have learnt from this sample, and so is not scored on it")
 HASH_CHARACTERS = 16
 
 IN_EVERY_FOLD = None

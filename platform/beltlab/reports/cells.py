@@ -1,4 +1,4 @@
-"""The cells of a report's tables. A number is rounded once, here, so every form shows the same."""
+"""The cells of a report's tables. Each has a value for programs, and a text for people."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from beltlab.badges import Badge, Style
-from beltlab.reports.number_formats import MINUS, NOTHING, decimals_for, decimals_of_tonnes
+from beltlab.languages import dates
+from beltlab.languages.numbers import written
+from beltlab.reports.number_formats import NOTHING, decimals_for, decimals_of_tonnes
 from estimators.values.rounding import to_digits
 
 
@@ -48,7 +50,7 @@ def amount(
     if decimals is None:
         decimals = decimals_for(value)
     sign = "+" if signed else ""
-    text = f"{value:{sign}z,.{decimals}f}".replace("-", MINUS)
+    text = written(value, f"{sign}z,.{decimals}f")
     if decimals == 0:
         return ReportCell(round(value), text, link)
     return ReportCell(round(value, decimals), text, link)
@@ -65,14 +67,14 @@ def significant(value: float) -> ReportCell:
     if 1000 <= abs(value) < math.inf:
         return whole(value)
     rounded = to_digits(value, 3)
-    return ReportCell(rounded, f"{rounded:g}".replace("-", MINUS))
+    return ReportCell(rounded, written(rounded))
 
 
 def exact(value: float | None, link: str = "") -> ReportCell:
     """Show a number that needs no rounding: a sieve, or a size that has been rounded already."""
     if value is None:
         return NO_VALUE
-    return ReportCell(value, f"{value:g}", link)
+    return ReportCell(value, written(value), link)
 
 
 def in_tonnes(value: float, link: str = "") -> ReportCell:
@@ -103,7 +105,7 @@ def moment(time: datetime | None, zone: tzinfo, link: str = "") -> ReportCell:
     if time is None:
         return NO_VALUE
     local = time.astimezone(zone).replace(microsecond=0)
-    text = f"{local:%-d %b %Y, %H:%M}"
+    text = dates.minute_in_words(local)
     other_fold = local.replace(fold=1 - local.fold)
     if local.utcoffset() != other_fold.utcoffset():
         text += f" {local:%Z}"
@@ -113,4 +115,4 @@ def moment(time: datetime | None, zone: tzinfo, link: str = "") -> ReportCell:
 def day(time: datetime, zone: tzinfo, link: str = "") -> ReportCell:
     """Show only the day of a time, by the plant's clock."""
     local = time.astimezone(zone).replace(microsecond=0)
-    return ReportCell(local, f"{local:%a %-d %b %Y}", link)
+    return ReportCell(local, dates.with_weekday(local), link)

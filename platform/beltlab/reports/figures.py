@@ -44,6 +44,14 @@ def figure(
     return Figure(_written(value, decimals), f"± {_written(shown_reach, decimals)}", unit)
 
 
+def tonnes_figure(tonnes: float, interval: Sequence[float] | None) -> Figure:
+    """Give a mass in tonnes, or in kg below one tonne."""
+    if tonnes >= 1:
+        return figure(tonnes, interval, "t")
+    interval_kg = [1000 * end for end in interval or ()]
+    return figure(1000 * tonnes, interval_kg, "kg")
+
+
 def d50_figure(curve: CurveAnswer | CurveSummary) -> Figure:
     return size_figure(curve, 50)
 

@@ -11,6 +11,8 @@ from beltlab import spreadsheets
 from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant
 from beltlab.events import ReportAwaitsMailing, announce
+from beltlab.languages.catalogue import active_language
+from beltlab.languages.dates import minute_with_zone
 from beltlab.reports.documents import Document
 from beltlab.reports.models import Report
 from beltlab.reports.pdf import as_pdf
@@ -36,20 +38,21 @@ def as_file(document: Document, extension: str, table_key: str = "") -> bytes:
     """Write the document as it stands now, without issuing it. A PDF always has all tables."""
     if extension != "pdf":
         return document.as_spreadsheet(extension, table_key)
-    footer = _("Beltlab. Not issued: as it stood on {time:%-d %b %Y, %H:%M} UTC.")
-    return as_pdf(document, footer.format(time=timezone.now()))
+    footer = _("Beltlab. Not issued: as it stood on {time}.")
+    return as_pdf(document, footer.format(time=minute_with_zone(timezone.now())))
 
 
 def freeze(document: Document, plant: Plant | None, by: str) -> Report:
     """Store the document's files, which is the slow part of issuing. `publish` saves the row."""
     now = timezone.now()
-    footer = _("Beltlab. Issued by {by} on {time:%-d %b %Y, %H:%M} UTC.").format(by=by, time=now)
+    footer = _("Beltlab. Issued by {by} on {time}.").format(by=by, time=minute_with_zone(now))
     return Report(
         plant=plant,
         title=document.title,
         subtitle=document.subtitle,
         issued_by=by,
         issued_at=now,
+        language=active_language(),
         pdf=attachments.store(as_pdf(document, footer), "reports", ".pdf"),
         workbook=attachments.store(document.as_spreadsheet("xlsx"), "reports", ".xlsx"),
     )

@@ -9,9 +9,11 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from beltlab.accounts.language import mail_language_of
 from beltlab.accounts.mail import compose_mail, send_now
 from beltlab.accounts.models import Membership
 from beltlab.jobs.kinds import Commit
+from beltlab.languages.catalogue import speaking
 from beltlab.reports.issuing import file_name
 from beltlab.reports.models import Report
 
@@ -53,13 +55,12 @@ def mail_report(report_ids: list[int]) -> Commit:
 
 
 def _mail_with(report: Report, pdf: bytes, address: str) -> EmailMessage:
-    warning = ""
-    if report.organisation.simulated:
-        warning = _("Simulated data.")
     link = ""
     if settings.PUBLIC_URL:
         link = settings.PUBLIC_URL + reverse("reports")
     subject = f"{report.title}: {report.subtitle}"
-    mail = compose_mail(address, subject, warning, _("The report is attached."), link)
+    with speaking(mail_language_of(address)):
+        warning = _("Simulated data.") if report.organisation.simulated else ""
+        mail = compose_mail(address, subject, warning, _("The report is attached."), link)
     mail.attach(file_name(report.title, report.subtitle, "pdf"), pdf, "application/pdf")
     return mail

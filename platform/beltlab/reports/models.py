@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import Plant
 from beltlab.accounts.tenancy import TenantModel
+from beltlab.languages.catalogue import CODE_LENGTH, ENGLISH, LANGUAGES
 from beltlab.streams.quantities import quantity_choices
 
 
@@ -19,6 +20,7 @@ class Report(TenantModel):
     subtitle = models.TextField()
     issued_by = models.CharField(max_length=255)
     issued_at = models.DateTimeField()
+    language = models.CharField(max_length=CODE_LENGTH, choices=LANGUAGES, default=ENGLISH)
     pdf = models.FileField(max_length=255)
     workbook = models.FileField(max_length=255)
     unmailed = models.JSONField(null=True, help_text="The addresses that still wait for it.")
@@ -54,6 +56,7 @@ class Schedule(TenantModel):
         help_text="Empty for the period's output.",
     )
     every = models.CharField(max_length=5, choices=Every)
+    language = models.CharField(max_length=CODE_LENGTH, choices=LANGUAGES, default=ENGLISH)
     recipients = models.JSONField(default=list)
     made_by = models.CharField(max_length=255)
     due_at = models.DateTimeField(db_index=True)

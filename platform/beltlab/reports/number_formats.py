@@ -1,7 +1,8 @@
 """How numbers are rounded and written, in tables and in sentences alike."""
 
+from beltlab.languages.numbers import MINUS, written
+
 NOTHING = "\N{EN DASH}"
-MINUS = "\N{MINUS SIGN}"
 
 
 def decimals_for(value: float) -> int:
@@ -24,7 +25,20 @@ def number(value: float | None) -> str:
     # A template passes an empty string for a value that is missing.
     if value is None or isinstance(value, str):
         return NOTHING
-    return f"{value:z,.{decimals_for(value)}f}"
+    return with_decimals(value, decimals_for(value))
+
+
+def with_decimals(value: float | None, decimals: int) -> str:
+    if value is None or isinstance(value, str):
+        return NOTHING
+    return written(value, f"z,.{decimals}f")
+
+
+def plain(value: float | None) -> str:
+    """Write a number without rounding it or padding it with zeros."""
+    if value is None:
+        return NOTHING
+    return written(value)
 
 
 def signed(value: float) -> str:
@@ -36,4 +50,4 @@ def tonnes(value: float) -> str:
     """Write tonnes with their unit, which is kg below one tonne."""
     if value < 1:
         return f"{number(1000 * value)} kg"
-    return f"{value:,.{decimals_of_tonnes(value)}f} t"
+    return f"{with_decimals(value, decimals_of_tonnes(value))} t"

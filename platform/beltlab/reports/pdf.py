@@ -6,6 +6,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from beltlab.languages.catalogue import active_language, machine_translation_note
+from beltlab.languages.numbers import written
 from beltlab.reports.charts.svg import as_svg
 from beltlab.reports.documents import Document, ReportTable, Section
 
@@ -23,7 +25,8 @@ def as_pdf(document: Document, footer: str) -> bytes:
         "title": document.title,
         "subtitle": document.subtitle,
         "warning": warning,
-        "footer": footer,
+        "footer": f"{footer} {machine_translation_note()}".strip(),
+        "language": active_language().partition("-")[0],
         "sections": [_section_json(section) for section in sections],
     }
     template = files("beltlab.reports").joinpath("report.typ").read_bytes()
@@ -44,8 +47,8 @@ def _section_json(section: Section) -> dict[str, Any]:
 def _table_json(table: ReportTable) -> dict[str, Any]:
     note = table.note
     if len(table.items) > MOST_ROWS:
-        is_cut = _("The first {shown} of {count:,} rows. The workbook has them all.")
-        note += " " + is_cut.format(shown=MOST_ROWS, count=len(table.items))
+        is_cut = _("The first {shown} of {count} rows. The workbook has them all.")
+        note += " " + is_cut.format(shown=MOST_ROWS, count=written(len(table.items), ","))
     rows = []
     for row in table.rows(MOST_ROWS):
         rows.append([{"text": cell.text, "style": cell.style} for cell in row])

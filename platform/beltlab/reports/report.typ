@@ -8,6 +8,7 @@
 #let verdict(style, words) = text(fill: inks.at(style), weight: "bold", signs.at(style) + words)
 
 #set document(title: report.title)
+#set text(lang: report.language)
 #set text(font: ("Liberation Sans", "DejaVu Sans", "Libertinus Serif"), size: 9.5pt, fill: ink)
 #set page(
   paper: "a4",

@@ -16,6 +16,7 @@ from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Membership, Plant, Role
 from beltlab.estimates.models import Span
 from beltlab.jobs.kinds import Commit, nothing_to_commit
+from beltlab.languages.catalogue import ENGLISH, speaking
 from beltlab.reports.documents import Document
 from beltlab.reports.issuing import freeze, publish
 from beltlab.reports.models import Report, Schedule
@@ -46,14 +47,20 @@ RECURRENCES: dict[str, Recurrence] = {
 
 @transaction.atomic
 def add_schedule(
-    plant: Plant, by: str, every: str, against_lab: str, recipients: Sequence[str]
+    plant: Plant,
+    by: str,
+    every: str,
+    against_lab: str,
+    recipients: Sequence[str],
+    language: str = ENGLISH,
 ) -> None:
-    """Schedule a report. A plant has each once, so a second call only adds recipients."""
+    """Schedule a report. A plant has each once a language, so a second call adds recipients."""
     plant.lock()
     schedule, _is_new = Schedule.objects.get_or_create(
         plant=plant,
         every=every,
         against_lab=against_lab,
+        language=language,
         defaults={"made_by": by, "due_at": next_due_after(timezone.now(), every, plant)},
     )
     schedule.recipients = sorted({*schedule.recipients, *recipients})
@@ -101,7 +108,8 @@ def issue_due(schedule_ids: list[int]) -> Commit:
     due_on = morning.astimezone(schedule.plant.zone).date()
     if _waits_for_night_shift(schedule, due_on):
         return nothing_to_commit  # It stays due, so the scheduler asks again.
-    report = _freeze_report(schedule, due_on)
+    with speaking(schedule.language):
+        report = _freeze_report(schedule, due_on)
 
     def commit() -> None:
         if unchanged.update(due_at=next_due_after(morning, schedule.every, schedule.plant)):

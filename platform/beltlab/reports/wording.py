@@ -7,9 +7,10 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.models import Plant
 from beltlab.estimates.summaries import CurveSummary, TimeShares, Total
-from beltlab.products.limits import size_as_shown
-from beltlab.reports.figures import beyond_sieves
-from beltlab.reports.number_formats import NOTHING, number, tonnes
+from beltlab.languages import dates
+from beltlab.products.limits import Limit, size_as_shown
+from beltlab.reports.figures import beyond_sieves, d50_figure, figure, size_interval, tonnes_figure
+from beltlab.reports.number_formats import NOTHING, plain
 from estimators.quantities import QUANTITIES
 from estimators.quantity import Quantity
 from estimators.sieving.curve import Curve
@@ -18,7 +19,7 @@ from estimators.values.answers import AmountAnswer, Answer, CurveAnswer, Refused
 
 def stone_size(size_mm: float, limit_mm: float | None = None) -> str:
     """Write a stone's size, with more digits if it would else seem to cross the limit."""
-    return f"{size_as_shown(size_mm, limit_mm or None):g} mm"
+    return f"{plain(size_as_shown(size_mm, limit_mm or None))} mm"
 
 
 def shares_in_words(curve: CurveAnswer | CurveSummary) -> str:
@@ -55,46 +56,50 @@ def _whole_percentages(shares_pct: list[float]) -> list[int]:
 
 def local(time: datetime, plant: Plant) -> str:
     """Write a time by the plant's clock, to the minute."""
-    return f"{time.astimezone(plant.zone):%-d %b %Y, %H:%M %Z}"
+    return dates.minute_with_zone(time.astimezone(plant.zone))
 
 
 def days_in_words(since: date, until: date) -> str:
-    first = f"{since:%-d %b %Y}"
-    last = f"{until:%-d %b %Y}"
+    first = dates.day_in_words(since)
+    last = dates.day_in_words(until)
     if first == last:
         return first
     return _("{first} to {last}").format(first=first, last=last)
 
 
 def to_the_second(time: datetime, plant: Plant) -> str:
-    return f"{time.astimezone(plant.zone):%-d %b %Y, %H:%M:%S %Z}"
+    return dates.second_with_zone(time.astimezone(plant.zone))
 
 
-def d50_of(curve: Curve, plant: Plant) -> str:
-    return _d50_in_words(
-        curve.shown_size(50, plant.linear_sizes), curve.sieves_mm, curve.passing_pct
-    )
+def d50_of(curve: Curve, plant: Plant, intervals: Sequence[Sequence[float]] | None = None) -> str:
+    """Give the D50 of a lab's curve or, with the interval on each sieve, of the camera's."""
+    d50_mm = curve.size_at(50, plant.linear_sizes)
+    if d50_mm is None:
+        return f"D50 {beyond_sieves(curve.sieves_mm, curve.passing_pct, 50)} mm"
+    interval = size_interval(curve.sieves_mm, intervals, 50)
+    return f"D50 {figure(d50_mm, interval, 'mm')}"
 
 
-def headline(answer: Answer) -> str:
-    """Put an estimate in a few words."""
+def headline(answer: Answer, limit: Limit | None = None) -> str:
+    """Put an estimate in a few words. A content stays on its side of the limit."""
     if isinstance(answer, Refused):
         return _("Refused")
     if isinstance(answer, AmountAnswer):
-        return f"{number(answer.value)} {answer.unit}"
+        return str(figure(answer.value, answer.interval, answer.unit, limit))
     if answer.value is None:
         return _("Empty belt")
-    return _d50_in_words(answer.d50_mm, answer.sieves_mm, answer.value)
+    return f"D50 {d50_figure(answer)}"
 
 
 def total_in_words(quantity: str, total: Total) -> str:
     """Put a period's total in a few words."""
     if total.flow:
-        return tonnes(total.flow.tonnes)
+        return str(tonnes_figure(total.flow.tonnes, total.flow.tonnes_interval))
     if total.curve:
-        return _d50_in_words(total.curve.d50_mm, total.curve.sieves_mm, total.curve.value)
+        return f"D50 {d50_figure(total.curve)}"
     if total.amount:
-        return f"{number(total.amount.value)} {_unit_of_mean(QUANTITIES[quantity])}"
+        unit = _unit_of_mean(QUANTITIES[quantity])
+        return str(figure(total.amount.value, total.amount.interval, unit))
     if total.frames:
         return _("No value")
     return NOTHING
@@ -104,11 +109,3 @@ def _unit_of_mean(quantity: Quantity) -> str:
     if quantity.is_mass:
         return _("g a frame")
     return quantity.unit
-
-
-def _d50_in_words(
-    d50_mm: float | None, sieves_mm: Sequence[float], passing_pct: Sequence[float]
-) -> str:
-    if d50_mm:
-        return f"D50 {d50_mm:g} mm"
-    return f"D50 {beyond_sieves(sieves_mm, passing_pct, 50)} mm"

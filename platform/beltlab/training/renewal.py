@@ -8,11 +8,12 @@ from functools import partial
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from beltlab.alerts.episodes import end_episode, start_episode
+from beltlab.alerts.episodes import end_episode, start_episode, title_at
 from beltlab.alerts.models import Alert
 from beltlab.estimates.measuring import Needs, measure
 from beltlab.events import RenewalAdvanced, announce
 from beltlab.jobs.kinds import Commit, nothing_to_commit
+from beltlab.languages.messages import English, Message, joined, phrase
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.streams.models import Material, Stream
 from beltlab.training.automation import BY_BELTLAB
@@ -25,11 +26,11 @@ from estimators.errors import BadInput
 from estimators.psd.quantity import PSD
 
 ALERT_TITLES = {
-    RenewalStage.OLD_WEIGHTS: "its fine-tuned weights keep it from better outlines",
-    RenewalStage.OLD_AGENT: "its agent keeps it from better outlines",
-    RenewalStage.FEW_IMAGES: "better outlines wait for more samples with images",
-    RenewalStage.AT_THE_GATE: "a model with new outlines stands by",
-    RenewalStage.TRIED: "training on new outlines gave no challenger",
+    RenewalStage.OLD_WEIGHTS: phrase("its fine-tuned weights keep it from better outlines"),
+    RenewalStage.OLD_AGENT: phrase("its agent keeps it from better outlines"),
+    RenewalStage.FEW_IMAGES: phrase("better outlines wait for more samples with images"),
+    RenewalStage.AT_THE_GATE: phrase("a model with new outlines stands by"),
+    RenewalStage.TRIED: phrase("training on new outlines gave no challenger"),
 }
 """The stages that people are told of."""
 
@@ -105,13 +106,17 @@ def _promote(renewal: Renewal, gate: Gate) -> None:
     except BadInput as objection:
         _update_alerts(renewal, f"{renewal.words} {objection}")
         return
-    detail = (
-        f"Version {gate.version.number} is live, and stones are outlined by {renewal.best} from "
-        f"now on. {gate.in_words} Earlier estimates stay as they are."
+    gone_live = phrase(
+        "Version {number} is live, and stones are outlined by {network} from now on.",
+        number=gate.version.number,
+        network=str(renewal.best),
+    )
+    detail = joined(
+        gone_live, English(gate.in_words), phrase("Earlier estimates stay as they are.")
     )
     # News rather than trouble, so the episode ends at once.
     subject = _alert_subject(renewal, "live")
-    _start_episode(renewal, subject, "a model with new outlines has gone live", detail)
+    _start_episode(renewal, subject, phrase("a model with new outlines has gone live"), detail)
     end_episode(Alert.Kind.OUTLINES, subject)
 
 
@@ -132,10 +137,11 @@ def _alert_subject(renewal: Renewal, topic: str) -> str:
     return f"{renewal.stream.pk} {material_id or ''} {topic}"
 
 
-def _start_episode(renewal: Renewal, subject: str, title: str, detail: str) -> None:
+def _start_episode(renewal: Renewal, subject: str, title: Message, detail: Message | str) -> None:
     stream = renewal.stream
-    where = f"{stream.plant}, {stream}"
+    places: list[object] = [stream.plant, stream]
     if renewal.material_id not in (None, stream.material_id):
-        where += f", {Material.objects.get(pk=renewal.material_id)}"
+        places.append(Material.objects.get(pk=renewal.material_id))
+    title = title_at(*places, what=title)
     path = reverse("stream", args=[stream.pk])
-    start_episode(Alert.Kind.OUTLINES, subject, stream.plant_id, f"{where}: {title}", detail, path)
+    start_episode(Alert.Kind.OUTLINES, subject, stream.plant_id, title, detail, path)

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from beltlab.languages.charts import with_locale
 from beltlab.reports.charts.parts import Chart
 
 WIDTH_PX = 440
@@ -15,7 +16,7 @@ _NOT_XML = re.compile(r"[\x00-\x1f\ufffe\uffff]")
 def as_svg(chart: Chart) -> str:
     import vl_convert
 
-    spec = _without_control_characters(chart.spec)
+    spec = _without_control_characters(with_locale(chart.spec))
     spec["width"] = WIDTH_PX
     spec["height"] = HEIGHT_PX
     spec["config"]["font"] = FONT

@@ -1,0 +1,1 @@
+"""Django's format modules, which `FORMAT_MODULE_PATH` names."""
