@@ -7,8 +7,3 @@ class BadInput(ValueError):
 
 class Refusal(Exception):
     """The image is readable, but no honest number can be given for it."""
-
-
-def translatable(reason: str) -> str:
-    """Mark words that pages show in their reader's language. Here they stay English."""
-    return reason

@@ -35,11 +35,6 @@ class LabTest(StrEnum):
     SPECTRO = "spectro"
 
 
-def gettext_noop(text: str) -> str:
-    """Mark a text for translation. The pages translate it when they show it."""
-    return text
-
-
 @dataclass(frozen=True, kw_only=True)
 class Quantity:
     name: str

@@ -1,6 +1,5 @@
 """How numbers, times and permissions read in templates. No template needs to load these."""
 
-from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -16,7 +15,6 @@ from beltlab.accounts.middleware import access_of
 from beltlab.accounts.models import Organisation, Plant
 from beltlab.frames.models import Frame
 from beltlab.lab.models import LabResult
-from beltlab.lab_reader.results import Reading
 from beltlab.languages import dates, recognising
 from beltlab.languages.catalogue import machine_translation_note
 from beltlab.languages.charts import with_locale
@@ -49,6 +47,8 @@ register.filter(dates.minute_with_zone)
 register.filter(dates.second_with_zone)
 register.filter(size_as_shown)
 register.filter(wording.local)
+register.filter(wording.lab_size)
+register.filter("briefly", wording.lab_result_in_words)
 register.filter(wording.to_the_second)
 register.filter(wording.headline)
 register.filter(wording.stone_size)
@@ -100,14 +100,6 @@ def duration(seconds: float) -> str:
     if seconds < 2 * DAY_S:
         return f"{seconds / HOUR_S:.0f} h"
     return _("{days} days").format(days=round(seconds / DAY_S))
-
-
-@register.filter
-def briefly(result: Reading | LabResult, plant: Plant) -> str:
-    """Put a lab's result in a few words."""
-    if result.curve:
-        return wording.d50_of(result.curve, plant)
-    return str(result)
 
 
 @register.filter
@@ -197,17 +189,11 @@ def _curves_side_by_side(comparison: Comparison) -> SideBySide:
     difference = NOTHING
     if gaps:
         difference = _("{gap} points apart").format(gap=number(fmean(gaps)))
-    camera = _d50_in_words(comparison, comparison.estimate, comparison.interval)
-    lab = _d50_in_words(comparison, comparison.lab)
+    plant = comparison.stream.plant
+    sieves_mm = tuple(comparison.sieves_mm or ())
+    lab = wording.d50_of(Curve(sieves_mm, tuple(comparison.lab)), plant)
+    camera = NOTHING
+    if comparison.estimate:
+        curve = Curve(sieves_mm, tuple(comparison.estimate))
+        camera = wording.cameras_d50_of(curve, comparison.interval, plant)
     return SideBySide(camera, lab, difference)
-
-
-def _d50_in_words(
-    comparison: Comparison,
-    passing_pct: Sequence[float] | None,
-    intervals: Sequence[Sequence[float]] | None = None,
-) -> str:
-    if not passing_pct:
-        return NOTHING
-    curve = Curve(tuple(comparison.sieves_mm or ()), tuple(passing_pct))
-    return wording.d50_of(curve, comparison.stream.plant, intervals)

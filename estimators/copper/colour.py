@@ -4,8 +4,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from estimators.copper.features import CopperFeatures
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 from estimators.learning.models import Method
+from estimators.translation import gettext_noop
 from estimators.values.arrays import Floats
 
 CARD_GREY = 160.0
@@ -13,7 +14,7 @@ CARD_GREY = 160.0
 CARD_LEVELS = (20, 250)
 """Each channel of a usable grey card lies between these."""
 MOST_CARD_UNEVENNESS = 0.25
-UNEVEN_CARD = translatable(
+UNEVEN_CARD = gettext_noop(
     "part of the grey card is hidden, shaded or outside its box: clear it, or set the box"
 )
 

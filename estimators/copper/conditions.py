@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from estimators.copper.colour import UNEVEN_CARD
 from estimators.copper.features import CopperFeatures
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
+from estimators.translation import gettext_noop
 from estimators.values.arrays import Floats
 
 USUALLY = 0.9
@@ -17,7 +18,7 @@ LEAST_GRAIN_KEPT = 0.25
 UNEVENNESS_MARGIN = 0.04
 VEIL_FROM = 0.04
 """Haze is suspected once black has risen by this share of the card's level."""
-HAZE = translatable(
+HAZE = gettext_noop(
     "haze or a dirty window has paled the image: clean the cabinet's window and lens"
 )
 

@@ -15,7 +15,7 @@ from estimators.copper.features import CopperFeatures
 from estimators.copper.model import CopperModel, check_frame, views
 from estimators.copper.overlay import overlay
 from estimators.copper.reference import KnownPiece, TrainingFace
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 from estimators.imaging.camera import Setup
 from estimators.imaging.image_drift import log_trait
 from estimators.imaging.screening import examine
@@ -26,6 +26,7 @@ from estimators.learning.models import Example, Method
 from estimators.learning.reference import ReferenceMethod
 from estimators.learning.regression import locus, lssvr
 from estimators.reports.content import ReportPart
+from estimators.translation import gettext_noop
 from estimators.validation.folds import grouped_folds
 from estimators.values.arrays import Floats, Image, Integers
 from estimators.values.features import average
@@ -220,8 +221,8 @@ def image_traits(frame: CopperFeatures) -> dict[str, float]:
         lamp_rgb = np.ones(3)
     red, _green, blue = log_trait(lamp_rgb)
     return {
-        translatable("brightness"): log_trait(frame.sound_rgb).mean(),
-        translatable("the lamp's colour"): red - blue,
+        gettext_noop("brightness"): log_trait(frame.sound_rgb).mean(),
+        gettext_noop("the lamp's colour"): red - blue,
     }
 
 

@@ -13,12 +13,13 @@ from estimators.copper.curve import ColourCurve
 from estimators.copper.features import CopperFeatures, ReferencePhoto
 from estimators.copper.quantity import COPPER
 from estimators.copper.reference import Correction, KnownPiece, correction_by
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 from estimators.learning import ensemble
 from estimators.learning.ensemble import Member
 from estimators.learning.models import AmountModel, Method, Weights
 from estimators.learning.reference import CabinetFinding, CabinetState, out_of_order
 from estimators.learning.regression import Locus
+from estimators.translation import gettext_noop
 from estimators.values.arrays import Floats
 from estimators.values.results import Amount
 
@@ -133,7 +134,7 @@ class CopperModel(AmountModel, frozen=True, kw_only=True, dict=True):
         except Refusal as cause:
             return CabinetFinding(CabinetState.OUT_OF_ORDER, str(out_of_order(cause)))
         if correction is None:
-            reason = translatable(
+            reason = gettext_noop(
                 f"the model does not know the colour of {content_pct:g} {self.UNIT}: choose a "
                 "piece like the melts, or train again once samples have followed a check"
             )

@@ -1,6 +1,7 @@
 """Copper content, as the rest of Beltlab knows it."""
 
-from estimators.quantity import Form, LabTest, Quantity, gettext_noop
+from estimators.quantity import Form, LabTest, Quantity
+from estimators.translation import gettext_noop
 
 COPPER = Quantity(
     name="copper",
@@ -8,7 +9,7 @@ COPPER = Quantity(
     form=Form.CONTENT,
     label=gettext_noop("Copper"),
     unit="% Cu",
-    difference_unit="points",
+    difference_unit=gettext_noop("points"),
     figure_label=gettext_noop("Copper, %"),
     figure_unit="% Cu",
     column="copper_pct",

@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from estimators.copper.colour import tint_of
 from estimators.copper.curve import ColourCurve
 from estimators.copper.features import CopperFeatures, ReferencePhoto
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
+from estimators.translation import gettext_noop
 from estimators.values.arrays import Floats
 
 MOST_TINT_SHIFT = 0.06
@@ -27,7 +28,7 @@ NOTICEABLE_FROM = 16
 SLOPE_DOUBT = 0.5
 """One piece shows an offset, and no slope. The interval allows for this share of the change of
 slope that would follow if the whole shift came from a paler image."""
-TOO_LARGE = translatable(
+TOO_LARGE = gettext_noop(
     "its colour has shifted too far to correct. Make sure that it is the right piece and freshly "
     "dressed, then look at the grey card, the lamp and the window"
 )

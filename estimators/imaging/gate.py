@@ -10,7 +10,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 from estimators.files.geometry import ImageSize
 from estimators.imaging import noise
 from estimators.imaging.camera import Box, Setup
@@ -26,6 +26,7 @@ from estimators.imaging.screening import (
     grey_lattice,
     quantiles,
 )
+from estimators.translation import gettext_noop
 from estimators.values.arrays import Image
 
 STRONG_RISE = 60
@@ -76,27 +77,27 @@ class Fault:
 DARK = Fault(ImageTrouble.DARK, TOO_DARK)
 BRIGHT = Fault(ImageTrouble.BRIGHT, OVEREXPOSED)
 COVERED = Fault(
-    ImageTrouble.COVERED, translatable("the lens is covered: the image shows nothing at all")
+    ImageTrouble.COVERED, gettext_noop("the lens is covered: the image shows nothing at all")
 )
 DAMAGED = Fault(
     ImageTrouble.DAMAGED,
-    translatable(
+    gettext_noop(
         "damaged: a part of the image is lost, and flat or streaked. Check the camera's link"
     ),
 )
 ONLY_NOISE = Fault(
-    ImageTrouble.NOISY, translatable("the image is only noise: check the camera and its cable")
+    ImageTrouble.NOISY, gettext_noop("the image is only noise: check the camera and its cable")
 )
-NOISY = Fault(ImageTrouble.NOISY, translatable("too noisy: add light, and lower the camera's gain"))
+NOISY = Fault(ImageTrouble.NOISY, gettext_noop("too noisy: add light, and lower the camera's gain"))
 HAZY = Fault(
     ImageTrouble.HAZY,
-    translatable("hazy: clean the window, and keep dust and steam out of the view"),
+    gettext_noop("hazy: clean the window, and keep dust and steam out of the view"),
 )
 BLURRED = Fault(ImageTrouble.BLURRED, OUT_OF_FOCUS)
-SMEARED = Fault(ImageTrouble.SMEARED, translatable("smeared by motion: shorten the exposure"))
+SMEARED = Fault(ImageTrouble.SMEARED, gettext_noop("smeared by motion: shorten the exposure"))
 INTERLACED = Fault(
     ImageTrouble.SMEARED,
-    translatable("interlaced, and so combed by motion: set the camera to progressive scan"),
+    gettext_noop("interlaced, and so combed by motion: set the camera to progressive scan"),
 )
 
 

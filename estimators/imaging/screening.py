@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
+from estimators.translation import gettext_noop
 from estimators.values.arrays import Image
 
 DARK_BELOW = 16
@@ -18,9 +19,9 @@ PATCH_PX = 1024
 """Of a large image, only about as many pixels are examined as a square of this side has."""
 BAND_ROWS = 64
 LATTICE_SIDE = 192
-TOO_DARK = translatable("too dark: check the lamp, and that the lens is not covered")
-OVEREXPOSED = translatable("overexposed: shorten the exposure")
-OUT_OF_FOCUS = translatable("out of focus")
+TOO_DARK = gettext_noop("too dark: check the lamp, and that the lens is not covered")
+OVEREXPOSED = gettext_noop("overexposed: shorten the exposure")
+OUT_OF_FOCUS = gettext_noop("out of focus")
 
 
 @dataclass(frozen=True)

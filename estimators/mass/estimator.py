@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 from msgspec import structs
 
-from estimators.errors import translatable
 from estimators.imaging.camera import Setup
 from estimators.imaging.image_drift import log_trait
 from estimators.imaging.screening import examine
@@ -29,6 +28,7 @@ from estimators.mass.recipes import Levelled
 from estimators.mass.sketch import sketch_of
 from estimators.mass.usual_scene import UsualScene
 from estimators.reports.content import ReportPart
+from estimators.translation import gettext_noop
 from estimators.validation.folds import grouped_folds
 from estimators.values.arrays import Floats, Image, Integers
 from estimators.values.features import average
@@ -173,9 +173,9 @@ def _asking_for_what_it_reads(model: MassModel) -> MassModel:
 def image_traits(frame: MassFeatures) -> dict[str, float]:
     """Name the traits by which a change of the camera shows. The offsets calm small values."""
     return {
-        translatable("brightness"): float(log_trait(frame.median + 4)),
-        translatable("shadows"): float(log_trait(frame.darkest + 8)),
-        translatable("sharpness"): float(log_trait(frame.softness + 1)),
+        gettext_noop("brightness"): float(log_trait(frame.median + 4)),
+        gettext_noop("shadows"): float(log_trait(frame.darkest + 8)),
+        gettext_noop("sharpness"): float(log_trait(frame.softness + 1)),
     }
 
 

@@ -1,6 +1,7 @@
 """Mass, as the rest of Beltlab knows it."""
 
-from estimators.quantity import Form, LabTest, Quantity, gettext_noop
+from estimators.quantity import Form, LabTest, Quantity
+from estimators.translation import gettext_noop
 
 MASS = Quantity(
     name="mass",

@@ -12,9 +12,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 from estimators.mass.sketch import Sketch
 from estimators.mass.usual_range import UsualRange
+from estimators.translation import gettext_noop
 
 BLACK_OFFSET = 4
 """Added to grey levels before they are compared, since a factor means little near black."""
@@ -30,17 +31,17 @@ MOST_BELT_FACTOR = 2.0
 """On a belt that differs by more than this, other pieces stand out than did before."""
 SAME_FACTOR = 1.15
 
-DARKER = translatable(
+DARKER = gettext_noop(
     "darker than the images that the model learnt from: check the lamp and the exposure"
 )
-BRIGHTER = translatable(
+BRIGHTER = gettext_noop(
     "brighter than the images that the model learnt from: check the exposure, shut out daylight, "
     "and clean the window"
 )
-VEILED = translatable(
+VEILED = gettext_noop(
     "hazier than the images that the model learnt from: clean the window, and check for dust"
 )
-OTHER_BELT = translatable(
+OTHER_BELT = gettext_noop(
     "the belt is darker or brighter than the one that the model learnt from: "
     "if it is a new belt, train again"
 )

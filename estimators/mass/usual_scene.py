@@ -7,12 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 from estimators.mass import sketch as ladder
 from estimators.mass.familiarity import VISIBLE_COVER, empty_cover
 from estimators.mass.sketch import Sketch
 from estimators.mass.usual_light import BRIGHTER, DARKER, Light, UsualLight, log_level
 from estimators.mass.usual_range import UsualRange
+from estimators.translation import gettext_noop
 from estimators.values.arrays import Floats
 
 MATERIAL_RUNG = 1
@@ -43,30 +44,30 @@ EMPTY_LAMP_RANGE = (0.45, 1.4)
 FLAT_CONTRAST = 2
 GRAIN_FACTOR = 1.04
 
-COVERED = translatable("the belt is covered, so the camera cannot tell how deep the load is")
-NOISY = translatable(
+COVERED = gettext_noop("the belt is covered, so the camera cannot tell how deep the load is")
+NOISY = gettext_noop(
     "far noisier than the images that the model learnt from: check the camera and its gain"
 )
-NO_BELT = translatable("the image shows neither material nor the belt that the model learnt from")
-UNLIKE = translatable(
+NO_BELT = gettext_noop("the image shows neither material nor the belt that the model learnt from")
+UNLIKE = gettext_noop(
     "the material is unlike any that the model learnt from: weigh some, and train again"
 )
-LARGER = translatable(
+LARGER = gettext_noop(
     "larger pieces than the model learnt from: check that lens and camera have not moved"
 )
-FOREIGN = translatable("the image shows another scene than those that the model learnt from")
-BLURRED = translatable("out of focus or smeared, beside the images that the model learnt from")
-CLIPPED = translatable(
+FOREIGN = gettext_noop("the image shows another scene than those that the model learnt from")
+BLURRED = gettext_noop("out of focus or smeared, beside the images that the model learnt from")
+CLIPPED = gettext_noop(
     "overexposed, beside the images that the model learnt from: shorten the exposure"
 )
-UNEVEN = translatable(
+UNEVEN = gettext_noop(
     "the light is more uneven than the model learnt: check the lamps and the window"
 )
-BANDED = translatable(
+BANDED = gettext_noop(
     "the light lies in bands: shut out daylight, and use a lamp that does not flicker"
 )
-TINTED = translatable("the lamp or the belt has another colour than the model learnt")
-PATCHY = translatable(
+TINTED = gettext_noop("the lamp or the belt has another colour than the model learnt")
+PATCHY = gettext_noop(
     "the belt is patchier than the model learnt: check the window, daylight and the belt"
 )
 

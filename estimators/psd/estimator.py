@@ -1,6 +1,6 @@
 """Measuring a frame of stones. torch is imported only once there is a frame to outline."""
 
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 from estimators.files import modelfile
 from estimators.files.disk import Blob
 from estimators.imaging.camera import Setup
@@ -21,9 +21,10 @@ from estimators.psd.particles import Particles, size_particles
 from estimators.psd.quantity import PSD
 from estimators.psd.sight import check_sight
 from estimators.psd.summarising import check_explained, summarise
+from estimators.translation import gettext_noop
 from estimators.values.arrays import Image
 
-NO_SCALE = translatable(
+NO_SCALE = gettext_noop(
     "no scale: give the camera's millimetres per pixel, or mark a ball or a ruler on this photo, "
     "on its page or with --ball or --ruler"
 )
@@ -130,7 +131,7 @@ def image_traits(frame: SurfaceFeatures) -> dict[str, float]:
     """Name the logarithms of the texture's measures, by which a changed camera is noticed."""
     traits = {}
     for number, value in enumerate(log_trait(frame.texture), 1):
-        traits[f"{translatable('texture')} {number}"] = value
+        traits[f"{gettext_noop('texture')} {number}"] = value
     return traits
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from estimators.errors import BadInput
 from estimators.sieving.curve import Curve, sieve_series
+from estimators.translation import gettext_noop
 
 CLOSURE_WITHIN_PCT = 1.0
 DECIMALS = 9
@@ -58,7 +59,9 @@ class Worksheet:
         closure_pct = self.closure_pct or 0
         if abs(closure_pct) <= CLOSURE_WITHIN_PCT:
             return ""
-        return f"its closure is {closure_pct:.2f} %, and may be {CLOSURE_WITHIN_PCT:g} % at most"
+        return gettext_noop(
+            f"its closure is {closure_pct:.2f} %, and may be {CLOSURE_WITHIN_PCT:g} % at most"
+        )
 
     @property
     def curve(self) -> Curve:

@@ -75,7 +75,7 @@ def test_a_pan_by_an_unknown_name_is_pointed_out_chosen_and_remembered(site, lay
     assert "2 results imported" in screen.choose("role-5=pan").click_import().text
     later = Screen(site, layout.format("B", "B"))
     assert "2 results imported" in later.text
-    assert "D50 1.149 mm" in later.text
+    assert "D50 1.15 mm" in later.text
 
 
 def test_a_doubt_stays_until_a_choice_settles_it(site):

@@ -73,9 +73,9 @@ def viewer(visit, page, check):
     for quantity, charts in (("mass", 3), ("copper", 3), ("psd", 4)):
         page.goto(f"{visit.server.url}/against-lab/?quantity={quantity}")
         expect(page.locator(".plot svg")).to_have_count(charts)
-        expect(page.locator(".lead").first).to_contain_text("nineteen times in twenty")
+        expect(page.locator(".lead").first).to_contain_text("is seldom more than")
     check("agreement")
-    visit.sees("agrees with itself within")
+    visit.sees("seldom differ by more than")
     visit.follow("S056")
     check("comparison")
     with page.expect_download() as sheet:

@@ -111,7 +111,7 @@ def paste_the_next_sheets(page, screenshot):
     page.get_by_label("A repeat test").click()
     click(page, "Import")
     click(page, "Lab results", "link")
-    expect(page.get_by_text("agrees with itself within 2,541.3 g")).to_be_visible()
+    expect(page.get_by_text("seldom differ by more than 2,600 g")).to_be_visible()
     screenshot("lab")
 
 

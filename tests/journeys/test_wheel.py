@@ -33,5 +33,7 @@ def test_installed_from_a_wheel_it_serves_pages_and_estimates(server, tmp_path):
     assert estimates[0]["particles"] > 50
     for path in ("/welcome/", "/static/beltlab/pages.css", "/static/unfold/css/styles.css"):
         assert httpx.get(server.url + path, trust_env=False).status_code == 200
+    german = httpx.get(f"{server.url}/welcome/", headers={"Accept-Language": "de"}, trust_env=False)
+    assert "Maschinell übersetzt" in german.text
     assert api.get("agreement/?type=pdf").content.startswith(b"%PDF")
     assert "checkout" in server.command("test").stderr

@@ -76,9 +76,9 @@ def test_a_template_that_is_filled_in_needs_no_answer(name):
 def test_one_sample_has_one_d50_on_the_page_and_in_the_export(site):
     site.lab("sample,sieve_mm,passing_pct\nA,8,45\nA,11.2,51.5")
     browser = site.browser()
-    for linear, d50 in ((False, "10.36"), (True, "10.46")):
+    for linear, d50 in ((False, 10.36), (True, 10.46)):
         Plant.objects.update(linear_sizes=linear)
-        assert f"D50 {d50} mm" in browser.get(f"/samples/{Sample.objects.get().pk}/").text
+        assert f"D50 {d50:.1f} mm" in browser.get(f"/samples/{Sample.objects.get().pk}/").text
         export = browser.get("/lab/export/", {"plant": site.plant.pk, "format": "csv"})
         assert f",{d50}\r\n".encode() in b"".join(export.streaming_content)
 

@@ -191,7 +191,7 @@ def test_trust_is_green_only_where_the_error_is_small_enough_for_the_limits(foun
     assert badge_for(foundry.grade)[:2] == ("good", "Agrees with the lab")
     narrow = badge_for(product_of([None, 90, 90.3], name="Narrow").product)
     assert narrow[:2] == ("open", "Not precise enough")
-    assert narrow.note.endswith("where 0.2 are needed.")
+    assert narrow.note.endswith("where the limits allow 0.2.")
     assert narrow.note in foundry.browser.get("/").text
 
     foundry.photo(84.0)

@@ -152,7 +152,9 @@ def test_an_old_status_keeps_its_time_and_its_agreement(site):
     )
     status = StreamStatus.objects.get()
     assert status.verdict.at == MONDAY
-    assert sentence_of(status.agreement).startswith("Reads 1.5 points low at 8 mm")
+    sentence = sentence_of(status.agreement)
+    assert sentence.startswith("Reads 1.5 points low on average")
+    assert "at 8 mm" in sentence
 
 
 def test_a_verdict_comes_back_as_it_was_stored_and_is_exported_as_json(site):

@@ -6,6 +6,7 @@ from functools import partial
 
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from beltlab.alerts.episodes import end_episode, start_episode, title_at
 from beltlab.alerts.models import Alert
@@ -17,20 +18,20 @@ from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load_model
 from beltlab.streams.models import CabinetCheck, ReferencePiece, Stream
 from beltlab.streams.periods import shift_of
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 from estimators.learning.reference import CabinetFinding, CabinetState
 
 HOLDS_AT_MOST = timedelta(hours=12)
-NO_MODEL = translatable(
+NO_MODEL = gettext_noop(
     "there is no model yet to judge the reference piece: the first training will use it"
 )
-UNCHECKED = translatable(
+UNCHECKED = gettext_noop(
     "the reference piece has not been photographed yet: photograph it at the furnace"
 )
-OTHER_SETUP = translatable(
+OTHER_SETUP = gettext_noop(
     "the set-up has changed since the last check: photograph the reference piece again"
 )
-OVERDUE = translatable("the check of the cabinet is overdue: photograph the reference piece")
+OVERDUE = gettext_noop("the check of the cabinet is overdue: photograph the reference piece")
 
 
 @dataclass(frozen=True)

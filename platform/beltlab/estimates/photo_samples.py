@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from django.utils.translation import gettext_noop
+
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.models import of_record
 from beltlab.estimates.stored_features import StoredFeatures
@@ -9,7 +11,7 @@ from beltlab.frames.models import Frame
 from beltlab.lab.models import Sample
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load_model
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 from estimators.learning.samples import estimate_sample
 from estimators.psd.model import CurveModel
 from estimators.psd.quantity import PSD
@@ -44,7 +46,7 @@ def photo_sample_of(frame: Frame) -> PhotoSample | None:
         if row and not row.refusal and each.pk not in refused_ids:
             rows[each] = row
     left_out = [each for each in frames if each not in rows]
-    answer: Answer = Refused(reason=translatable("none of its photos has a curve yet"))
+    answer: Answer = Refused(reason=gettext_noop("none of its photos has a curve yet"))
     if rows and reader.version:
         model = load_model(reader.version)
         assert isinstance(model, CurveModel)

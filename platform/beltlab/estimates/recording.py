@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
 
+from django.utils.translation import gettext_noop
+
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.checked_features import check_for, load_checked
 from beltlab.estimates.lumps import report_lumps, withdraw_lump
@@ -27,12 +29,12 @@ from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load_model
 from beltlab.streams.models import CabinetCheck, SetupVersion, Stream
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 from estimators.psd.model import CurveModel
 from estimators.values.answers import Answer, Refused
 
-NO_MODEL = translatable("no model yet: this stream needs lab samples and a first training run")
-FAILED = translatable("the image could not be processed; the server's log says why")
+NO_MODEL = gettext_noop("no model yet: this stream needs lab samples and a first training run")
+FAILED = gettext_noop("the image could not be processed; the server's log says why")
 
 
 def estimate_frames(frame_ids: list[int]) -> Commit:

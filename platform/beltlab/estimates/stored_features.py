@@ -3,18 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from django.utils.translation import gettext_noop
+
 from beltlab.estimates.models import Estimate, FrameFeatures
 from beltlab.estimates.rescaling import carried_over
 from beltlab.frames.models import Frame
 from beltlab.streams.models import SetupVersion
 from beltlab.streams.outliners import Outliner, outliner_in
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
 
-IMAGE_GONE = translatable("the image is no longer stored")
-OTHER_OPTICS = translatable(
+IMAGE_GONE = gettext_noop("the image is no longer stored")
+OTHER_OPTICS = gettext_noop(
     "measured under a set-up that has since been corrected, and the image is not stored"
 )
 FOR_WANT_OF_IMAGE = (IMAGE_GONE, OTHER_OPTICS)

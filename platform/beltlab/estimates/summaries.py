@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from estimators.sieving.curve import Curve
+from estimators.translation import gettext_noop
 from estimators.values.answers import Interval, ShapeClass
 
 
@@ -136,11 +137,11 @@ class PeriodSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def weighting(self) -> str:
         """How the frames were combined, in the API's words."""
         if self.curve:
-            return "by the volume of the stones"
+            return gettext_noop("by the volume of the stones")
         if self.flow:
-            return "each frame by the belt that it stands for"
+            return gettext_noop("each frame by the belt that it stands for")
         if self.amount:
-            return "each frame alike"
+            return gettext_noop("each frame alike")
         return ""
 
 

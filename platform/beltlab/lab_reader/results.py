@@ -8,6 +8,7 @@ from typing import Any
 
 from estimators.errors import BadInput
 from estimators.sieving.curve import Curve
+from estimators.translation import gettext_noop
 
 
 @dataclass(frozen=True)
@@ -108,12 +109,13 @@ class Problem:
     """False for an invalid test, which is flagged and kept."""
 
     def __str__(self) -> str:
-        sheet = f"Sheet {self.sheet}, row" if self.sheet else "Row"
-        return (
-            f"{sheet} {self.row}, column {self.column}: {self.message}"
-            if self.row
-            else self.message
-        )
+        if not self.row:
+            return self.message
+        if self.sheet:
+            return gettext_noop(
+                f"Sheet {self.sheet}, row {self.row}, column {self.column}: {self.message}"
+            )
+        return gettext_noop(f"Row {self.row}, column {self.column}: {self.message}")
 
     def as_json(self) -> dict[str, Any]:
         places = {name: value for name in ("sheet", "cell") if (value := getattr(self, name))}

@@ -23,7 +23,6 @@ ARGUMENTS_BY_FUNCTION = {
     "pgettext_lazy": ("context", "text"),
     "npgettext": ("context", "text", "plural"),
     "phrase": ("text",),
-    "translatable": ("text",),
     "Refusal": ("text",),
 }
 """The calls that mark a message, and what their first arguments are."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.utils.translation import get_language
+from beltlab.languages.catalogue import active_language
 
 MINUS = "\N{MINUS SIGN}"
 _MARKS = {"de": str.maketrans(".,", ",.")}
@@ -15,7 +15,7 @@ def written(value: float, spec: str = "g") -> str:
 
 
 def with_local_marks(english_number: str) -> str:
-    marks = _MARKS.get(get_language())
+    marks = _MARKS.get(active_language())
     if marks is None:
         return english_number
     return english_number.translate(marks)
@@ -23,5 +23,5 @@ def with_local_marks(english_number: str) -> str:
 
 def listed(values: Iterable[float]) -> str:
     """Write several numbers. Beside a decimal comma, a semicolon keeps them apart."""
-    separator = "; " if get_language() in _MARKS else ", "
+    separator = "; " if active_language() in _MARKS else ", "
     return separator.join(written(value) for value in values)

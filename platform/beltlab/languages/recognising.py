@@ -14,8 +14,10 @@ from beltlab.languages.numbers import with_local_marks
 
 BRACE_FORMAT = "python-brace-format"
 """The flag of a catalogue's entry whose placeholders are in braces."""
-LEAST_OWN_WORDS = 3
+LEAST_OWN_WORDS = 2
 """A shorter pattern, such as "{low} to {high}", would match sentences that are not its own."""
+LEAST_WORDS_OF_A_REASON = 3
+"""A placeholder may hold a reason of its own. A shorter value is more likely a user's name."""
 LONGEST_TEXT = 1000
 _SENTENCE_END = re.compile(r"(?<=[.?]) ")
 _NUMBER = r"[-+\N{MINUS SIGN}]?\d[\d.,e+%-]*"
@@ -76,8 +78,7 @@ def _filled(pattern: _Pattern, values: dict[str, str]) -> str:
         value = values[name]
         if name in pattern.number_names:
             value = with_local_marks(value)
-        elif len(value.split()) >= LEAST_OWN_WORDS:
-            # It may be a reason inside a reason. A shorter value is more likely a user's name.
+        elif len(value.split()) >= LEAST_WORDS_OF_A_REASON:
             value = translated(value)
         parts.append(value)
     return "".join(parts)

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext_noop
 
 from beltlab.accounts.models import Plant
 from beltlab.estimates.answering import Answering, VersionAndOutliner
@@ -28,7 +29,7 @@ from beltlab.registry.models import ModelVersion
 from beltlab.registry.training_set import TrainingSet
 from beltlab.registry.versions import load_model
 from beltlab.streams.models import Stream
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 from estimators.learning.models import Model
 from estimators.learning.samples import estimate_sample
 from estimators.psd.model import CurveModel
@@ -37,7 +38,7 @@ from estimators.sieving.curve import Curve
 from estimators.values.answers import CurveAnswer
 
 KEY_FIELDS = ["sample", "stream", "quantity"]
-UNPROCESSED = translatable("not every frame of the sample has been processed")
+UNPROCESSED = gettext_noop("not every frame of the sample has been processed")
 
 
 def compare_samples(sample_ids: list[int]) -> Commit:

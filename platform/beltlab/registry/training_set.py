@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext_noop
 
 from beltlab.lab.models import SampleChange
 from beltlab.lab.pairs import Pair
 from beltlab.registry.models import ModelVersion, TrainingSample
-from estimators.errors import Refusal, translatable
+from estimators.errors import Refusal
 
-LEARNT = translatable("the model may have learnt from this sample, and so is not scored on it")
+LEARNT = gettext_noop("the model may have learnt from this sample, and so is not scored on it")
 HASH_CHARACTERS = 16
 
 IN_EVERY_FOLD = None

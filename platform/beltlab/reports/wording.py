@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
+from statistics import stdev
 
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.models import Plant
 from beltlab.estimates.summaries import CurveSummary, TimeShares, Total
+from beltlab.lab.models import LabResult
+from beltlab.lab_reader.results import Reading
 from beltlab.languages import dates
+from beltlab.languages.numbers import written
 from beltlab.products.limits import Limit, size_as_shown
 from beltlab.reports.figures import beyond_sieves, d50_figure, figure, size_interval, tonnes_figure
 from beltlab.reports.number_formats import NOTHING, plain
@@ -15,6 +19,9 @@ from estimators.quantities import QUANTITIES
 from estimators.quantity import Quantity
 from estimators.sieving.curve import Curve
 from estimators.values.answers import AmountAnswer, Answer, CurveAnswer, Refused
+from estimators.values.rounding import to_digits
+
+LAB_DIGITS = 3
 
 
 def stone_size(size_mm: float, limit_mm: float | None = None) -> str:
@@ -71,13 +78,52 @@ def to_the_second(time: datetime, plant: Plant) -> str:
     return dates.second_with_zone(time.astimezone(plant.zone))
 
 
-def d50_of(curve: Curve, plant: Plant, intervals: Sequence[Sequence[float]] | None = None) -> str:
-    """Give the D50 of a lab's curve or, with the interval on each sieve, of the camera's."""
+def d50_of(curve: Curve, plant: Plant) -> str:
+    """Give the D50 of a lab's curve."""
     d50_mm = curve.size_at(50, plant.linear_sizes)
     if d50_mm is None:
         return f"D50 {beyond_sieves(curve.sieves_mm, curve.passing_pct, 50)} mm"
+    return f"D50 {lab_size(d50_mm)} mm"
+
+
+def cameras_d50_of(curve: Curve, intervals: Sequence[Sequence[float]] | None, plant: Plant) -> str:
+    d50_mm = curve.size_at(50, plant.linear_sizes)
+    if d50_mm is None:
+        return d50_of(curve, plant)
     interval = size_interval(curve.sieves_mm, intervals, 50)
     return f"D50 {figure(d50_mm, interval, 'mm')}"
+
+
+def lab_size(size_mm: float | None) -> str:
+    """Write a size that is interpolated between a lab's sieves."""
+    if size_mm is None:
+        return NOTHING
+    return plain(to_digits(size_mm, LAB_DIGITS))
+
+
+def lab_result_in_words(result: Reading | LabResult, plant: Plant) -> str:
+    if result.curve:
+        return d50_of(result.curve, plant)
+    if result.mass_g is not None:
+        return _weighing_in_words(result.mass_g, result.basis, result.moisture_pct)
+    if "Cu" in result.below_pct:
+        limit_pct = result.below_pct["Cu"]
+        return _("Cu below the limit") if limit_pct is None else f"< {plain(limit_pct)} % Cu"
+    content = f"{plain(result.elements_pct['Cu'])} % Cu"
+    burns_pct = result.workings.get("burns_pct", ())
+    if len(burns_pct) < 2:
+        return content
+    return _("{content} (SD {deviation}, {count} burns)").format(
+        content=content, deviation=written(stdev(burns_pct), ".2g"), count=len(burns_pct)
+    )
+
+
+def _weighing_in_words(mass_g: float, basis: str, moisture_pct: float | None) -> str:
+    bases = {"wet": _("wet"), "dry": _("dry")}
+    mass = f"{written(mass_g, '.10g')} g {bases.get(basis, basis)}".strip()
+    if moisture_pct is None:
+        return mass
+    return _("{mass}, {moisture} % moisture").format(mass=mass, moisture=plain(moisture_pct))
 
 
 def headline(answer: Answer, limit: Limit | None = None) -> str:

@@ -1,5 +1,6 @@
 """What puts a live model in doubt: drift, changed images, and a changed set-up."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -18,6 +19,15 @@ def test_drift_raises_one_alert_an_episode(shifted):
     assert Alert.objects.get().ended_at is None
     shifted.sample(16, at=MONDAY + timedelta(3))
     assert Alert.objects.get().ended_at
+
+
+def test_a_drift_alert_names_its_samples_and_leads_to_the_same_figure(shifted):
+    alert = Alert.objects.get()
+    figures, samples = alert.detail.split(" Those run from ")
+    assert re.match(r"\S+ of \d+ Mar 2026 to \S+ of \d+ Mar 2026\.", samples)
+    assert figures.startswith("Reads ")
+    assert "&since=2026-03-" in alert.path
+    assert figures in shifted.site.browser().get(alert.path).text
 
 
 def test_changed_images_raise_an_alert_without_any_help_from_the_lab(cabinet):

@@ -4,20 +4,23 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0001_initial'),
+        ("accounts", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='user',
-            name='browser_language',
-            field=models.CharField(default='en-gb', help_text='At their last sign-in.', max_length=10),
+            model_name="user",
+            name="browser_language",
+            field=models.CharField(
+                default="en-gb", help_text="At their last sign-in.", max_length=10
+            ),
         ),
         migrations.AddField(
-            model_name='user',
-            name='language',
-            field=models.CharField(blank=True, default='', help_text='Empty until they choose one.', max_length=10),
+            model_name="user",
+            name="language",
+            field=models.CharField(
+                blank=True, default="", help_text="Empty until they choose one.", max_length=10
+            ),
         ),
     ]

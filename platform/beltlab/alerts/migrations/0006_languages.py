@@ -4,20 +4,19 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('alerts', '0005_bad_picture'),
+        ("alerts", "0005_bad_picture"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='alert',
-            name='detail_message',
+            model_name="alert",
+            name="detail_message",
             field=models.JSONField(null=True),
         ),
         migrations.AddField(
-            model_name='alert',
-            name='title_message',
+            model_name="alert",
+            name="title_message",
             field=models.JSONField(null=True),
         ),
     ]

@@ -4,20 +4,23 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('reports', '0002_quantity_choices'),
+        ("reports", "0002_quantity_choices"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='report',
-            name='language',
-            field=models.CharField(choices=[('en-gb', 'English'), ('de', 'Deutsch')], default='en-gb', max_length=10),
+            model_name="report",
+            name="language",
+            field=models.CharField(
+                choices=[("en-gb", "English"), ("de", "Deutsch")], default="en-gb", max_length=10
+            ),
         ),
         migrations.AddField(
-            model_name='schedule',
-            name='language',
-            field=models.CharField(choices=[('en-gb', 'English'), ('de', 'Deutsch')], default='en-gb', max_length=10),
+            model_name="schedule",
+            name="language",
+            field=models.CharField(
+                choices=[("en-gb", "English"), ("de", "Deutsch")], default="en-gb", max_length=10
+            ),
         ),
     ]
