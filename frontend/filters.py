@@ -13,12 +13,13 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.access import Action
 from beltlab.accounts.middleware import access_of
 from beltlab.accounts.models import Organisation, Plant
+from beltlab.estimates.models import Estimate
 from beltlab.frames.models import Frame
 from beltlab.lab.models import LabResult
 from beltlab.languages import dates, recognising
 from beltlab.languages.catalogue import machine_translation_note
 from beltlab.languages.charts import with_locale
-from beltlab.products.limits import size_as_shown
+from beltlab.products.limits import Limit, size_as_shown
 from beltlab.quality.agreement import points_of
 from beltlab.quality.models import Comparison
 from beltlab.reports import cell_markup, wording
@@ -100,6 +101,17 @@ def duration(seconds: float) -> str:
     if seconds < 2 * DAY_S:
         return f"{seconds / HOUR_S:.0f} h"
     return _("{days} days").format(days=round(seconds / DAY_S))
+
+
+@register.filter
+def limit_of_batch(estimate: Estimate) -> Limit | None:
+    """Find the limit on a content, of the product that was being made at the estimate's time."""
+    if not QUANTITIES[estimate.quantity].is_content:
+        return None
+    batch = estimate.stream.batch_at(estimate.captured_at)
+    if batch and batch.product and batch.product.product.quantity == estimate.quantity:
+        return batch.product.limits[0]
+    return None
 
 
 @register.filter
@@ -188,7 +200,7 @@ def _curves_side_by_side(comparison: Comparison) -> SideBySide:
     gaps = [abs(point.camera - point.lab) for point in points_of(comparison)]
     difference = NOTHING
     if gaps:
-        difference = _("{gap} points apart").format(gap=number(fmean(gaps)))
+        difference = _("curves {gap} points apart").format(gap=number(fmean(gaps)))
     plant = comparison.stream.plant
     sieves_mm = tuple(comparison.sieves_mm or ())
     lab = wording.d50_of(Curve(sieves_mm, tuple(comparison.lab)), plant)

@@ -25,8 +25,16 @@ def minute_in_words(time: datetime) -> str:
 
 
 def minute_with_zone(time: datetime) -> str:
-    return f"{minute_in_words(time)} {time:%Z}"
+    return f"{minute_in_words(time)} {_zone_name(time)}"
 
 
 def second_with_zone(time: datetime) -> str:
-    return f"{day_in_words(time)}, {time:%H:%M:%S %Z}"
+    return f"{day_in_words(time)}, {time:%H:%M:%S} {_zone_name(time)}"
+
+
+def _zone_name(time: datetime) -> str:
+    """Name the zone. Many have only an offset for a name, which alone would read as a number."""
+    name = f"{time:%Z}"
+    if name.startswith(("+", "-")):
+        return f"UTC{name}"
+    return name
