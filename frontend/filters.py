@@ -19,6 +19,7 @@ from beltlab.lab.models import LabResult
 from beltlab.languages import dates, recognising
 from beltlab.languages.catalogue import machine_translation_note
 from beltlab.languages.charts import with_locale
+from beltlab.languages.numbers import with_local_marks
 from beltlab.products.limits import Limit, size_as_shown
 from beltlab.quality.agreement import points_of
 from beltlab.quality.models import Comparison
@@ -41,11 +42,11 @@ register.filter(signed)
 register.filter(tonnes)
 register.filter(plain)
 register.filter(with_decimals)
+register.filter(with_local_marks)
 register.filter(size_figure)
 register.filter(dates.day_in_words)
 register.filter(dates.month_in_words)
 register.filter(dates.minute_with_zone)
-register.filter(dates.second_with_zone)
 register.filter(size_as_shown)
 register.filter(wording.local)
 register.filter(wording.lab_size)

@@ -8,7 +8,7 @@ from beltlab.estimates.summaries import CurveSummary, LargestStone
 from beltlab.products.limits import size_as_shown
 from beltlab.reports import cells, links
 from beltlab.reports.cells import NO_VALUE, ReportCell
-from beltlab.reports.figures import beyond_sieves, figure, size_figure
+from beltlab.reports.figures import beyond_sieves
 from estimators.sieving.curve import Curve
 
 
@@ -18,7 +18,7 @@ def d_size(curve: CurveSummary | None, passing_pct: int, link: str = "") -> Repo
         return NO_VALUE
     size_mm = curve.size_mm(passing_pct)
     if size_mm:
-        return ReportCell(size_mm, size_figure(curve, passing_pct).value, link)
+        return cells.exact(size_mm, link)
     return cells.words(beyond_sieves(curve.sieves_mm, curve.value, passing_pct), link)
 
 
@@ -39,5 +39,5 @@ def amount_or_d50(
         return NO_VALUE
     d50_mm = Curve(tuple(sieves_mm), values).shown_size(50, plant.linear_sizes)
     if d50_mm:
-        return ReportCell(d50_mm, figure(d50_mm, None, "mm").value, link)
+        return cells.exact(d50_mm, link)
     return cells.words(beyond_sieves(sieves_mm, values, 50), link)

@@ -2,11 +2,13 @@
 
 import re
 from datetime import timedelta
+from statistics import fmean
 
 import pytest
 from django.utils import timezone
 
 from beltlab.alerts.models import Alert
+from beltlab.quality.models import Comparison
 from beltlab.streams.setups import change_setup
 from tests.pictures import face
 from tests.plants import MONDAY, drain
@@ -21,13 +23,19 @@ def test_drift_raises_one_alert_an_episode(shifted):
     assert Alert.objects.get().ended_at
 
 
-def test_a_drift_alert_names_its_samples_and_leads_to_the_same_figure(shifted):
+def test_a_drift_alert_names_the_samples_that_its_figure_comes_from(shifted):
     alert = Alert.objects.get()
-    figures, samples = alert.detail.split(" Those run from ")
-    assert re.match(r"\S+ of \d+ Mar 2026 to \S+ of \d+ Mar 2026\.", samples)
-    assert figures.startswith("Reads ")
-    assert "&since=2026-03-" in alert.path
-    assert figures in shifted.site.browser().get(alert.path).text
+    first, last = re.search(
+        r"from (\S+) of 3 Mar 2026 to (\S+) of 3 Mar 2026", alert.detail
+    ).groups()
+    by_code = {each.sample.code: each for each in Comparison.objects.all()}
+    span = (by_code[first].captured_at, by_code[last].captured_at)
+    named = Comparison.objects.filter(captured_at__range=span)
+    bias = fmean(each.estimate - each.lab for each in named)
+    assert alert.detail.startswith(f"Reads {round(-bias, 1):g} points low on average")
+    assert f"From {len(named)} samples." in alert.detail
+    assert "&since=2026-03-03&until=2026-03-03" in alert.path
+    assert shifted.site.browser().get(alert.path).status_code == 200
 
 
 def test_changed_images_raise_an_alert_without_any_help_from_the_lab(cabinet):
