@@ -17,7 +17,7 @@ from beltlab.estimates.models import Estimate
 from beltlab.frames.models import Frame
 from beltlab.lab.models import LabResult
 from beltlab.languages import dates, recognising
-from beltlab.languages.catalogue import machine_translation_note
+from beltlab.languages.catalogue import LANGUAGES, machine_translation_note
 from beltlab.languages.charts import with_locale
 from beltlab.languages.numbers import with_local_marks
 from beltlab.products.limits import Limit, size_as_shown
@@ -158,6 +158,12 @@ def may(context: Context, action: str, plant: Plant | None = None) -> bool:
     if access is None:
         return False
     return access.may(Action[action], plant.pk if plant else None)
+
+
+@register.simple_tag
+def languages_by_own_name() -> list[tuple[str, str]]:
+    """List them untranslated, for someone who cannot read the page."""
+    return LANGUAGES
 
 
 @register.simple_tag

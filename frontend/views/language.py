@@ -24,7 +24,7 @@ def choose_language(request: HttpRequest) -> HttpResponse:
     if isinstance(request.user, User):
         request.user.language = language
         request.user.save(update_fields=["language"])
-    address = request.POST.get("next", "")
+    address = request.POST.get("back_to", "")
     is_own = address.startswith("/") and url_has_allowed_host_and_scheme(address, None)
     response = redirect(address if is_own else "overview")
     if language:

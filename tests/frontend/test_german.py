@@ -30,8 +30,8 @@ GERMAN = {"Accept-Language": "de-AT,de;q=0.9,en;q=0.8"}
 NOTE = "Maschinell übersetzt"
 
 
-def choose(browser, language, next_address="/account/"):
-    return browser.post("/account/language/", {"language": language, "next": next_address})
+def choose(browser, language, back_to="/account/"):
+    return browser.post("/account/language/", {"language": language, "back_to": back_to})
 
 
 def raise_lump_alert(site):
@@ -66,7 +66,9 @@ def test_the_switch_works_before_signing_in(site):
     stranger = Client()
     assert "Deutsch" in stranger.get("/sign-in/").text
     choose(stranger, "de", "/sign-in/")
-    assert NOTE in stranger.get("/sign-in/").text
+    page = stranger.get("/sign-in/").text
+    assert NOTE in page
+    assert ">English<" in page
 
 
 def test_numbers_and_dates_are_german_for_people_and_unchanged_for_programs(site):
@@ -119,7 +121,7 @@ def test_a_refusal_is_german_on_its_page_and_english_in_the_api(site):
     assert estimate["reason"].startswith("no model yet")
 
 
-def test_bad_input_is_german_in_a_form(site):
+def test_bad_input_is_german_in_a_form():
     form = Form({})
     form.add_error(None, "Give at least one limit.")
     with speaking("de"):
