@@ -1,5 +1,6 @@
 """How numbers, times and permissions read in templates. No template needs to load these."""
 
+from datetime import date
 from statistics import fmean
 from typing import NamedTuple
 
@@ -44,7 +45,6 @@ register.filter(plain)
 register.filter(with_decimals)
 register.filter(with_local_marks)
 register.filter(size_figure)
-register.filter(dates.day_in_words)
 register.filter(dates.month_in_words)
 register.filter(dates.minute_with_zone)
 register.filter(size_as_shown)
@@ -90,6 +90,12 @@ def translated(text: object) -> str:
 def address_to_return_to(request: HttpRequest) -> str:
     """Give the page's own address, unless a POST made the page: that may not answer a GET."""
     return request.get_full_path() if request.method == "GET" else ""
+
+
+@register.filter
+def day_in_words(day: date | None) -> str:
+    """Write a day, or nothing if it is not known."""
+    return dates.day_in_words(day) if day else ""
 
 
 @register.filter
