@@ -26,6 +26,7 @@ from estimators.learning.models import Example, Method
 from estimators.learning.reference import ReferenceMethod
 from estimators.learning.regression import locus, lssvr
 from estimators.reports.content import ReportPart
+from estimators.translation import gettext_noop
 from estimators.validation.folds import grouped_folds
 from estimators.values.arrays import Floats, Image, Integers
 from estimators.values.features import average
@@ -219,7 +220,10 @@ def image_traits(frame: CopperFeatures) -> dict[str, float]:
     if lamp_rgb is None:
         lamp_rgb = np.ones(3)
     red, _green, blue = log_trait(lamp_rgb)
-    return {"brightness": log_trait(frame.sound_rgb).mean(), "the lamp's colour": red - blue}
+    return {
+        gettext_noop("brightness"): log_trait(frame.sound_rgb).mean(),
+        gettext_noop("the lamp's colour"): red - blue,
+    }
 
 
 def paper_report(

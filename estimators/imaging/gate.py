@@ -26,6 +26,7 @@ from estimators.imaging.screening import (
     grey_lattice,
     quantiles,
 )
+from estimators.translation import gettext_noop
 from estimators.values.arrays import Image
 
 STRONG_RISE = 60
@@ -75,18 +76,28 @@ class Fault:
 
 DARK = Fault(ImageTrouble.DARK, TOO_DARK)
 BRIGHT = Fault(ImageTrouble.BRIGHT, OVEREXPOSED)
-COVERED = Fault(ImageTrouble.COVERED, "the lens is covered: the image shows nothing at all")
+COVERED = Fault(
+    ImageTrouble.COVERED, gettext_noop("the lens is covered: the image shows nothing at all")
+)
 DAMAGED = Fault(
     ImageTrouble.DAMAGED,
-    "damaged: a part of the image is lost, and flat or streaked. Check the camera's link",
+    gettext_noop(
+        "damaged: a part of the image is lost, and flat or streaked. Check the camera's link"
+    ),
 )
-ONLY_NOISE = Fault(ImageTrouble.NOISY, "the image is only noise: check the camera and its cable")
-NOISY = Fault(ImageTrouble.NOISY, "too noisy: add light, and lower the camera's gain")
-HAZY = Fault(ImageTrouble.HAZY, "hazy: clean the window, and keep dust and steam out of the view")
+ONLY_NOISE = Fault(
+    ImageTrouble.NOISY, gettext_noop("the image is only noise: check the camera and its cable")
+)
+NOISY = Fault(ImageTrouble.NOISY, gettext_noop("too noisy: add light, and lower the camera's gain"))
+HAZY = Fault(
+    ImageTrouble.HAZY,
+    gettext_noop("hazy: clean the window, and keep dust and steam out of the view"),
+)
 BLURRED = Fault(ImageTrouble.BLURRED, OUT_OF_FOCUS)
-SMEARED = Fault(ImageTrouble.SMEARED, "smeared by motion: shorten the exposure")
+SMEARED = Fault(ImageTrouble.SMEARED, gettext_noop("smeared by motion: shorten the exposure"))
 INTERLACED = Fault(
-    ImageTrouble.SMEARED, "interlaced, and so combed by motion: set the camera to progressive scan"
+    ImageTrouble.SMEARED,
+    gettext_noop("interlaced, and so combed by motion: set the camera to progressive scan"),
 )
 
 

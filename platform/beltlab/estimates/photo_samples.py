@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from django.utils.translation import gettext_noop
+
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.models import of_record
 from beltlab.estimates.stored_features import StoredFeatures
@@ -44,7 +46,7 @@ def photo_sample_of(frame: Frame) -> PhotoSample | None:
         if row and not row.refusal and each.pk not in refused_ids:
             rows[each] = row
     left_out = [each for each in frames if each not in rows]
-    answer: Answer = Refused(reason="none of its photos has a curve yet")
+    answer: Answer = Refused(reason=gettext_noop("none of its photos has a curve yet"))
     if rows and reader.version:
         model = load_model(reader.version)
         assert isinstance(model, CurveModel)

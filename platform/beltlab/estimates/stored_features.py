@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from django.utils.translation import gettext_noop
+
 from beltlab.estimates.models import Estimate, FrameFeatures
 from beltlab.estimates.rescaling import carried_over
 from beltlab.frames.models import Frame
@@ -13,8 +15,10 @@ from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
 
-IMAGE_GONE = "the image is no longer stored"
-OTHER_OPTICS = "measured under a set-up that has since been corrected, and the image is not stored"
+IMAGE_GONE = gettext_noop("the image is no longer stored")
+OTHER_OPTICS = gettext_noop(
+    "measured under a set-up that has since been corrected, and the image is not stored"
+)
 FOR_WANT_OF_IMAGE = (IMAGE_GONE, OTHER_OPTICS)
 """These refusals end if the image arrives."""
 FRAMES_A_QUERY = 5000

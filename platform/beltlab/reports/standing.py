@@ -67,4 +67,4 @@ def _scope_of(newest_first: Sequence[Comparison], stream: Stream) -> str:
 def _finding_of(alert: Alert, stream: Stream) -> PastFinding:
     scope = _("The alert of {time}, on the last {count} samples at that time")
     time = local(alert.started_at, stream.plant)
-    return PastFinding(scope.format(time=time, count=RECENT_SAMPLES), alert.detail)
+    return PastFinding(scope.format(time=time, count=RECENT_SAMPLES), alert.shown_detail)
