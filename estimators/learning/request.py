@@ -18,6 +18,14 @@ SEGMENTER = "segmenter"
 """The kind of training that fine-tunes the outline networks."""
 
 
+class OptionConflict(BadInput):
+    """An option does not go with the others. The message names it as the command line does."""
+
+    def __init__(self, option: str, message: str) -> None:
+        super().__init__(message)
+        self.option = option
+
+
 @dataclass(frozen=True)
 class TrainingRequest:
     """What to train, and how. The names are those of the command's options."""
@@ -48,13 +56,13 @@ class TrainingRequest:
         if self.sieves and not (is_curve and is_quantity):
             raise BadInput("--sieves is only for psd.")
         if self.steps and self.kind != SEGMENTER:
-            raise BadInput("--steps is only for segmenter.")
+            raise OptionConflict("steps", "--steps is only for segmenter.")
         if is_paper and is_curve:
-            raise BadInput("--recipe paper is only for mass, copper and particles.")
+            raise OptionConflict("recipe", "--recipe paper is only for mass, copper and particles.")
         if self.augment and not is_particle_network:
-            raise BadInput("--augment is only for the paper's particles.")
+            raise OptionConflict("augment", "--augment is only for the paper's particles.")
         if self.grid_search and not is_particle_network:
-            raise BadInput("--grid-search is only for the paper's particles.")
+            raise OptionConflict("grid_search", "--grid-search is only for the paper's particles.")
 
     @property
     def quantity(self) -> Quantity:

@@ -2,108 +2,132 @@
 
 from typing import Any
 
-from django import forms
-from django.contrib.admin import RelatedOnlyFieldListFilter, display
-from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.contrib.admin import display
 from django.http import FileResponse, Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
-from django.utils import timezone
+from django.urls import URLPattern
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django_htmx.http import HttpResponseClientRefresh
 
 from beltlab.accounts.access import Access, Action
-from beltlab.accounts.audit import audit
+from beltlab.badges import Badge, Style
 from beltlab.lab.matching import match_frames
-from beltlab.streams import attachments
+from beltlab.lab.models import Sample
+from beltlab.lab.pairs import Pair
+from beltlab.reports.wording import local
 from beltlab.streams.models import Stream
-from beltlab.streams.setups import change_setup
-from beltlab.training import runs, taught_weights
-from beltlab.training.datasets import offered_to
-from beltlab.training.from_uploads import open_zip
-from beltlab.training.models import CheckedFrame, TrainingRun
+from beltlab.training import runs, taught_weights, uploaded_parts
+from beltlab.training.datasets import materials_carried_by, offered_to
+from beltlab.training.models import CheckedFrame, TrainingRun, learnable_choices
 from estimators.errors import BadInput
-from frontend.admin.scoped import ScopedAdmin, access_in, admin_url_of, name_with_plant
+from frontend.admin.guards import guard_setup_models
+from frontend.admin.lists import Filters, choice_filter, link, pill
+from frontend.admin.run_forms import SamplesRunForm, StreamChoice, UploadRunForm
+from frontend.admin.scoped import (
+    ScopedAdmin,
+    access_in,
+    admin_url_of,
+    name_with_plant,
+    plant_filter,
+)
 from frontend.admin.teachings import shown_teaching
 from frontend.downloads import download_stored, training_report
 from frontend.forms.fields import is_id
 
-CHECKED_FIELDS = (
-    "stream",
-    "quantity",
-    "recipe",
-    "since",
-    "until",
-    "seed",
-    "steps",
-    "augment",
-    "grid_search",
-    "upload",
-)
-"""The fields that decide whether a run can work."""
+State = TrainingRun.State
 
 
-class RunForm(forms.ModelForm[TrainingRun]):
-    def clean(self) -> dict[str, Any]:
-        given = self.cleaned_data
-        if self.errors:
-            return given
-        try:
-            if given["upload"]:
-                # Opening refuses what is no zip file.
-                open_zip(given["upload"])
-            run = TrainingRun(**{name: given[name] for name in CHECKED_FIELDS})
-            runs.check(run)
-        except BadInput as error:
-            raise ValidationError(str(error)) from None
-        if given["upload"] and given["sisters"]:
-            raise ValidationError(_("A run on an upload learns from that alone, without sisters."))
-        if run.teaches and given["sisters"]:
-            raise ValidationError(
-                _("A stream learns outlines from its own frames, without sisters.")
-            )
-        if run.teaches and runs.teachings_of(run.stream).filter(state__in=run.OPEN_STATES).exists():
-            raise ValidationError(
-                _("This stream is being taught. Wait for that run, or cancel it.")
-            )
-        for sister in given["sisters"]:
-            if sister == given["stream"] or given["quantity"] not in sister.quantities:
-                raise ValidationError(_("A sister must be another stream that measures the same."))
-        return given
+def add_run(request: HttpRequest) -> HttpResponseBase:
+    """Ask for the stream, and then for what a run on that stream needs."""
+    access = access_in(request)
+    streams = (
+        access.all(Stream, Action.TRAIN).select_related("plant").order_by("plant__name", "name")
+    )
+    given = request.POST or request.GET
+    choice = StreamChoice(streams, given if "stream" in given else None)
+    if not choice.is_valid():
+        return render(request, "admin/beltlab/choose_stream.html", {"form": choice})
+
+    stream = choice.cleaned_data["stream"]
+    is_upload = request.GET.get("source") == "upload" or "upload" in request.FILES
+    form_class = UploadRunForm if is_upload else SamplesRunForm
+    initial = _asked_for(request, stream)
+    form = form_class(stream, streams, request.POST or None, request.FILES or None, initial=initial)
+    if form.is_valid():
+        return redirect(admin_url_of(form.save(access.name)))
+    context = {"form": form, "stream": stream, "is_upload": is_upload}
+    return render(request, "admin/beltlab/new_run.html", context)
+
+
+def _asked_for(request: HttpRequest, stream: Stream) -> dict[str, object]:
+    """Read the quantity and the material from the query, as far as the stream has them."""
+    asked: dict[str, object] = {}
+    if request.GET.get("quantity") in stream.quantities:
+        asked["quantity"] = request.GET["quantity"]
+    for material in materials_carried_by(stream):
+        if request.GET.get("material") == str(material.pk):
+            asked["material"] = material.pk
+    return asked
 
 
 def start(request: HttpRequest, access: Access, run: TrainingRun) -> str:
     """Start a draft, without the samples that are ticked to be left out."""
-    sample_ids = {int(text) for text in request.POST.getlist("out") if is_id(text)}
-    run.left_out = sorted(sample_ids)
-    runs.launch(run)
-    return gettext("The run has started.")
+    ticked_ids = {int(text) for text in request.POST.getlist("out") if is_id(text)}
+    shown_ids = {pair.sample.pk for pairs in _offered(access, run).values() for pair in pairs}
+    # Those beyond its dates stay left out, for a later run that reaches further back.
+    run.left_out = sorted(ticked_ids | (set(run.left_out) - shown_ids))
+    if runs.launch(run):
+        return gettext("The run has started.")
+    run.refresh_from_db()
+    if run.state == State.CANCELLED:
+        raise BadInput(gettext("This run was cancelled, and cannot start. Make a new one."))
+    raise BadInput(gettext("This run was started before, so these choices were not taken."))
 
 
 def cancel(request: HttpRequest, access: Access, run: TrainingRun) -> str:
     runs.cancel(run, access.name)
-    return gettext("The run is cancelled, unless it had ended.")
+    run.refresh_from_db()
+    if run.state != State.CANCELLED:
+        raise BadInput(gettext("The run had ended already."))
+    return gettext("The run is cancelled.")
 
 
-@transaction.atomic
 def use_output(request: HttpRequest, access: Access, run: TrainingRun) -> str:
     """Put the run's outline or particle model into its stream's set-up."""
+    guard_setup_models(request, run.stream, run)
     if run.teaches:
         return taught_weights.use(run, access.name)
-    if not run.output:
-        raise BadInput(_("This run made no outline or particle model."))
-    model = attachments.load(run.output.name)
-    change_setup(run.stream, attachments.parts_of_model(model))
-    audit(access.name, f"Made {run.stream} measure with the result of {run}.", run.stream.plant_id)
-    return gettext(
-        "It is in the set-up from now on. A calibration keeps its own outlines until replaced."
-    )
+    return uploaded_parts.use(run, access.name)
 
 
 def roll_back(request: HttpRequest, access: Access, run: TrainingRun) -> str:
-    return taught_weights.take_back(run, access.name)
+    guard_setup_models(request, run.stream, run)
+    if run.teaches:
+        return taught_weights.take_back(run, access.name)
+    return uploaded_parts.take_back(run, access.name)
+
+
+def _sisters(access: Access, run: TrainingRun) -> list[Stream]:
+    return list(access.all(Stream, Action.TRAIN).filter(pk__in=run.sisters.values("pk")))
+
+
+def _offered(access: Access, run: TrainingRun) -> dict[Stream, list[Pair]]:
+    """List a draft's samples by stream, the newest first."""
+    if run.state != State.DRAFT:
+        return {}
+    offered = {}
+    for stream in [run.stream, *_sisters(access, run)]:
+        match_frames(stream.plant)
+        offered[stream] = list(reversed(offered_to(run, stream)))
+    return offered
+
+
+def _state_of(run: TrainingRun) -> Badge:
+    """Give its state. Done is not green, since the model may not have passed."""
+    style = Style.BAD if run.state == State.FAILED else Style.OPEN
+    return Badge(style, run.get_state_display())
 
 
 def show_picture(request: HttpRequest, access: Access, run: TrainingRun) -> HttpResponseBase:
@@ -119,7 +143,7 @@ def show_picture(request: HttpRequest, access: Access, run: TrainingRun) -> Http
 
 def poll_progress(request: HttpRequest, access: Access, run: TrainingRun) -> HttpResponseBase:
     if run.is_open:
-        return render(request, "admin/beltlab/progress.html", {"run": run})
+        return render(request, "admin/beltlab/progress.html", {"run": run, "state": _state_of(run)})
     return HttpResponseClientRefresh()
 
 
@@ -140,83 +164,63 @@ class RunAdmin(ScopedAdmin):
         "report": show_report,
         "picture": show_picture,
     }
-    can_add = True
 
-    form = RunForm
-    autocomplete_fields = ["stream", "sisters"]
-    fieldsets = [
-        (None, {"fields": ["stream", "quantity", "recipe", "seed"]}),
-        (
-            _("From the lab's samples"),
-            {"fields": ["since", "until", "material", "sisters", "keeps_outliner"]},
-        ),
-        (_("Or from an upload"), {"fields": ["upload", "steps", "augment", "grid_search"]}),
-    ]
-    list_display = [
-        "__str__",
-        "stream_name",
-        "quantity",
-        "recipe",
-        "state",
-        "started_by",
-        "created_at",
-    ]
-    list_filter = ["state", "quantity", ("stream__plant", RelatedOnlyFieldListFilter)]
+    list_title = _("Training runs")
+    when_empty = _("No run yet. A stream trains its first model once it has 10 samples.")
+    list_display = ["number", "stream_name", "learns", "state_pill", "starter", "made"]
     list_select_related = ["stream__plant"]
+    search_fields = ["stream__name", "stream__plant__name", "started_by", "upload_name"]
     ordering = ["-pk"]
 
-    @display(description=_("stream"))
+    def filters(self, access: Access) -> Filters:
+        return {
+            "stream__plant__id__exact": plant_filter(access),
+            "quantity__exact": choice_filter(_("Learns"), learnable_choices()),
+            "state__exact": choice_filter(_("State"), State.choices),
+        }
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("add/", add_run, "add"), *super().get_urls()]
+
+    @display(description=_("Run"), ordering="pk")
+    def number(self, run: TrainingRun) -> str:
+        return link(admin_url_of(run), run)
+
+    @display(description=_("Stream"), ordering="stream__plant__name")
     def stream_name(self, run: TrainingRun) -> str:
         return name_with_plant(run.stream)
 
-    def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
-        form = super().get_form(request, obj, **kwargs)
-        for name in self.autocomplete_fields:
-            field = form.base_fields[name]
-            field.widget = field.widget.widget  # Without the links that add and change a stream.
-            field.queryset = access_in(request).all(Stream, Action.TRAIN)
-            field.label_from_instance = name_with_plant
-        return form
+    @display(description=_("Learns"), ordering="quantity")
+    def learns(self, run: TrainingRun) -> str:
+        return run.get_quantity_display()
 
-    def render_change_form(
-        self, request: HttpRequest, context: dict[str, Any], **kwargs: Any
-    ) -> Any:
-        one_button = {"show_save_and_continue": False, "show_save_and_add_another": False}
-        return super().render_change_form(request, context | one_button, **kwargs)
+    @display(description=_("State"), ordering="state")
+    def state_pill(self, run: TrainingRun) -> str:
+        return pill(_state_of(run))
 
-    def save_model(
-        self, request: HttpRequest, obj: TrainingRun, form: RunForm, change: bool
-    ) -> None:
-        """Save a draft. A run without samples to choose from starts at once."""
-        upload = form.cleaned_data["upload"]
-        if upload:
-            upload.seek(0)
-            obj.upload = attachments.store(upload.read(), "uploads", ".zip")
-        obj.started_by = access_in(request).name
-        if not obj.material_id:
-            obj.material_id = obj.stream.material_id_at(timezone.now())
-        obj.save()
-        if upload or obj.teaches:
-            runs.launch(obj)
+    @display(description=_("By"), ordering="started_by")
+    def starter(self, run: TrainingRun) -> str:
+        return run.started_by
 
-    def response_add(self, request: HttpRequest, obj: TrainingRun, *args: Any) -> HttpResponseBase:
-        return redirect(admin_url_of(obj))
+    @display(description=_("Made"), ordering="created_at")
+    def made(self, run: TrainingRun) -> str:
+        return local(run.created_at, run.stream.plant)
 
     def detail_page(
         self, request: HttpRequest, access: Access, run: TrainingRun
     ) -> HttpResponseBase:
-        own_streams = access.all(Stream, Action.TRAIN)
-        sisters = list(own_streams.filter(pk__in=run.sisters.values("pk")))
-        offered_by_stream = {}
-        if run.state == TrainingRun.State.DRAFT:
-            for stream in [run.stream, *sisters]:
-                match_frames(stream.plant)
-                offered_by_stream[stream] = list(reversed(offered_to(run, stream)))
-        context = {
-            "title": f"{run}: {name_with_plant(run.stream)}",
+        shown = shown_teaching(run)
+        is_in_use = shown.teaching.is_in_use if shown else uploaded_parts.is_in_use(run)
+        left_out = access.all(Sample).filter(pk__in=run.left_out).order_by("code")
+        context: dict[str, Any] = {
             "run": run,
-            "shown": shown_teaching(run),
-            "sisters": [name_with_plant(sister) for sister in sisters],
-            "offered": list(offered_by_stream.items()),
+            "stream": run.stream,
+            "state": _state_of(run),
+            "shown": shown,
+            "is_in_use": is_in_use,
+            "setup_guard": guard_setup_models(request, run.stream, run),
+            "sisters": [name_with_plant(sister) for sister in _sisters(access, run)],
+            "left_out": left_out,
+            "offered": list(_offered(access, run).items()),
         }
-        return self.render(request, run, "admin/beltlab/run.html", context)
+        return render(request, "admin/beltlab/run.html", context)

@@ -1,15 +1,13 @@
-"""The admin site. It has no sign-in and no rights of its own: both are the product's."""
+"""The admin site. It has no sign-in, no rights and no look of its own: all are the product's."""
 
 from typing import Any
 
 from allauth.account.views import logout
-from csp.decorators import csp_update
-from django.contrib.admin.views.autocomplete import AutocompleteJsonView
+from django.contrib.admin import AdminSite
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import include, path
-from unfold.sites import UnfoldAdminSite
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.middleware import access_of
@@ -17,26 +15,21 @@ from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.streams.models import Stream
 from beltlab.training.models import TrainingRun
 from frontend.admin.runs import RunAdmin
-from frontend.admin.scoped import name_with_plant
+from frontend.admin.scoped import ScopedAdmin
 from frontend.admin.streams import StreamAdmin
 from frontend.admin.versions import DeploymentAdmin, VersionAdmin
 from frontend.pages import View, page
 
-UNFOLD_CSP = {"script-src": ["'unsafe-eval'"], "style-src": ["'unsafe-inline'"]}
-"""Alpine.js evaluates its attributes, and the theme's colours are inline."""
+RELEASED_ADDRESSES = ("search/", "autocomplete/", "jsi18n/", "app/<slug:app_label>/")
+"""Beltlab 0.1 had these. They lead to the list of streams."""
 
 
-class StreamAutocomplete(AutocompleteJsonView):
-    def serialize_result(self, obj: Any, to_field_name: str) -> dict[str, str]:
-        return {"id": str(obj.pk), "text": name_with_plant(obj)}
-
-
-class BeltlabAdminSite(UnfoldAdminSite):  # type: ignore[misc]
+class BeltlabAdminSite(AdminSite):
     def has_permission(self, request: HttpRequest) -> bool:
         access = access_of(request)
         return access is not None and access.trains
 
-    def admin_view(self, view: View, cacheable: bool = False) -> View:
+    def admin_view(self, view: View, cacheable: bool = False) -> View:  # type: ignore[override]
         """Put a view behind the product's sign-in, for those who may train in some plant."""
         inner = super().admin_view(view, cacheable)
 
@@ -44,19 +37,17 @@ class BeltlabAdminSite(UnfoldAdminSite):  # type: ignore[misc]
             access.require_anywhere(Action.TRAIN)
             return inner(request, **parameters)
 
-        return csp_update(UNFOLD_CSP)(page(guarded))
+        return page(guarded)
 
     def get_urls(self) -> list[Any]:
-        autocomplete = StreamAutocomplete.as_view(admin_site=self)
+        to_streams = self.admin_view(_redirect_to_streams)
         routes: list[Any] = [
-            path("", self.admin_view(_redirect_to_streams), name="index"),
+            path("", to_streams, name="index"),
             path("logout/", logout, name="logout"),
-            path("search/", self.admin_view(self.search), name="search"),
-            path("autocomplete/", self.admin_view(autocomplete), name="autocomplete"),
-            path("jsi18n/", self.admin_view(self.i18n_javascript, cacheable=True), name="jsi18n"),
-            path("app/<slug:app_label>/", self.admin_view(_redirect_to_streams), name="app_list"),
+            *(path(address, to_streams) for address in RELEASED_ADDRESSES),
         ]
         for model_admin in self._registry.values():
+            assert isinstance(model_admin, ScopedAdmin)
             routes.append(path(f"{model_admin.url_segment}/", include(model_admin.urls)))
         return routes
 

@@ -1,26 +1,32 @@
 """Streams: which of them drift, and what to do about it."""
 
-from django.contrib.admin import RelatedOnlyFieldListFilter, display
+from typing import Any
+
+from django import forms
+from django.contrib.admin import display
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.http import FileResponse, HttpRequest
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.html import format_html_join
+from django.utils.text import capfirst
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from beltlab.accounts.access import Access
+from beltlab.accounts.access import Access, Action
 from beltlab.accounts.audit import audit
+from beltlab.badges import Badge, Style
 from beltlab.events import AutomationChanged, announce
+from beltlab.frames.models import Frame
 from beltlab.quality.compared_samples import materials_on
 from beltlab.quality.findings import TRUST_IN_TROUBLE
 from beltlab.quality.models import StreamStatus
 from beltlab.quality.trust_wording import trust_in_words
 from beltlab.registry.deployments import DeploymentHistory
-from beltlab.reports.overview import overview_rows
-from beltlab.streams.models import Stream
+from beltlab.streams.models import Material, Stream
 from beltlab.streams.quantities import label_of
 from beltlab.streams.setups import change_setup
 from beltlab.training import data_set_export, exchange
@@ -29,11 +35,11 @@ from beltlab.training.models import TrainingRun
 from beltlab.training.runs import start_run, teachings_of
 from estimators.errors import BadInput
 from estimators.learning.request import SEGMENTER
-from estimators.validation.drift import LEAST_BASELINE
-from frontend.admin.scoped import ScopedAdmin, admin_url_of, name_with_plant
-from frontend.admin.training_panels import material_parameter, training_panel
-
-AUTOMATION_FIELDS = ("trains_itself", "promotes_itself")
+from frontend.admin.guards import automation_form, guard_setup_models
+from frontend.admin.lists import Filters, link, pill
+from frontend.admin.scoped import ScopedAdmin, admin_url_of, plant_filter
+from frontend.admin.standing import challengers_on, with_deployments
+from frontend.admin.training_panels import material_parameter, status_of, training_panel
 
 _STATUSES_IN_TROUBLE = StreamStatus.objects.filter(
     stream=OuterRef("pk"), trust__in=TRUST_IN_TROUBLE
@@ -57,7 +63,11 @@ def teach(request: HttpRequest, access: Access, stream: Stream) -> HttpResponseB
 
 @transaction.atomic
 def set_automation(request: HttpRequest, access: Access, stream: Stream) -> str:
-    ticked = {name: name in request.POST for name in AUTOMATION_FIELDS}
+    stream.lock()
+    stream.refresh_from_db()
+    form = automation_form(request, stream)
+    form.full_clean()
+    ticked = form.cleaned_data
     Stream.objects.filter(pk=stream.pk).update(**ticked)
     phrases = []
     for name, is_on in ticked.items():
@@ -70,6 +80,7 @@ def set_automation(request: HttpRequest, access: Access, stream: Stream) -> str:
 
 @transaction.atomic
 def drop_weights(request: HttpRequest, access: Access, stream: Stream) -> str:
+    guard_setup_models(request, stream, stream)
     if stream.current_setup.outline_weights:
         change_setup(stream, {"outline_weights": ""})
         audit(access.name, f"Took the fine-tuned outline weights off {stream}.", stream.plant_id)
@@ -142,39 +153,75 @@ class StreamAdmin(ScopedAdmin):
     }
     actions_by_get = {"data-set": download_data_set}
 
-    list_display = ["plant", "name", "material", "trust", *AUTOMATION_FIELDS]
-    list_display_links = ["plant", "name"]
-    list_filter = [("plant", RelatedOnlyFieldListFilter), ("material", RelatedOnlyFieldListFilter)]
+    list_title = _("Streams")
+    when_empty = _("No stream yet. Add one to a plant, and it appears here.")
+    list_display = ["picture_and_name", "material_name", "trust", "challengers", "automation"]
     search_fields = ["name", "plant__name"]
-    ordering = [Exists(_STATUSES_IN_TROUBLE).desc(), "plant__name", "name"]
+    ordering: Any = [Exists(_STATUSES_IN_TROUBLE).desc(), "plant__name", "name"]
+
+    def filters(self, access: Access) -> Filters:
+        usual = access.all(Stream, Action.TRAIN).values("material")
+        return {
+            "plant__id__exact": plant_filter(access),
+            "material__id__exact": forms.ModelChoiceField(
+                Material.objects.filter(pk__in=usual),
+                label=_("Material"),
+                required=False,
+                empty_label=_("All"),
+            ),
+        }
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Stream]:
-        streams = super().get_queryset(request)
-        return streams.select_related("plant", "material").prefetch_related("statuses")
+        pictures = Frame.objects.filter(stream=OuterRef("pk")).exclude(image="")
+        latest = Subquery(pictures.order_by("-captured_at").values("pk")[:1])
+        streams = super().get_queryset(request).annotate(picture_id=latest)
+        streams = streams.select_related("plant", "material")
+        return streams.prefetch_related("statuses", with_deployments("deployments"))
 
-    @display(description=_("trust"))
+    @display(description=_("Stream"), ordering="plant__name")
+    def picture_and_name(self, stream: Stream) -> str:
+        return render_to_string("admin/beltlab/stream_name.html", {"stream": stream})
+
+    @display(description=_("Material"), ordering="material__name")
+    def material_name(self, stream: Stream) -> str:
+        return str(stream.material or "")
+
+    @display(description=_("Trust"))
     def trust(self, stream: Stream) -> str:
-        statuses = {status.quantity: status for status in stream.statuses.all()}
-        badges = []
+        lines = []
         for quantity in stream.quantities:
-            badge = trust_in_words(statuses.get(quantity, StreamStatus()))
-            badges.append((label_of(quantity), badge.style, badge.words))
-        return format_html_join(" ", '{}: <span class="verdict {}">{}</span>', badges)
+            lines.append((label_of(quantity), pill(trust_in_words(status_of(stream, quantity)))))
+        return format_html_join("", '<span class="line">{} {}</span>', lines)
+
+    @display(description=_("Challenger"))
+    def challengers(self, stream: Stream) -> str:
+        links = []
+        for version in challengers_on(stream):
+            words = capfirst(gettext("{version} is waiting").format(version=version))
+            links.append([link(admin_url_of(version), pill(Badge(Style.OPEN, words)))])
+        return format_html_join("", '<span class="line">{}</span>', links)
+
+    @display(description=_("By itself"))
+    def automation(self, stream: Stream) -> str:
+        if stream.trains_itself and stream.promotes_itself:
+            return gettext("Trains and promotes")
+        if stream.trains_itself:
+            return gettext("Trains")
+        if stream.promotes_itself:
+            return gettext("Promotes")
+        return gettext("Nothing")
 
     def detail_page(self, request: HttpRequest, access: Access, stream: Stream) -> HttpResponseBase:
         panels = []
-        for overview_row in overview_rows(Stream.objects.filter(pk=stream.pk)):
-            for material_id in _material_ids(stream, overview_row.quantity):
-                panels.append(training_panel(overview_row, material_id))
-        switches = [
-            (Stream._meta.get_field(name), getattr(stream, name)) for name in AUTOMATION_FIELDS
-        ]
+        for quantity in stream.quantities:
+            for material_id in _material_ids(stream, quantity):
+                panels.append(training_panel(request, stream, quantity, material_id))
         context = {
-            "title": name_with_plant(stream),
+            "base": "with_charts.html",
             "stream": stream,
             "panels": panels,
             "teaching_runs": _teaching_runs(stream),
-            "switches": switches,
-            "least_baseline": LEAST_BASELINE,
+            "automation": automation_form(request, stream),
+            "setup_guard": guard_setup_models(request, stream, stream),
         }
-        return self.render(request, stream, "admin/beltlab/stream.html", context)
+        return render(request, "admin/beltlab/stream.html", context)

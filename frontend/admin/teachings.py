@@ -1,10 +1,13 @@
 """What a run's page shows of a stream that has taught itself: before and after."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 from django.utils.translation import gettext as _
 
+from beltlab.reports.cells import whole
+from beltlab.reports.figures import figure
+from beltlab.reports.wording import days_in_words
 from beltlab.training.models import CheckedFrame, Teaching, TrainingRun
 from estimators.psd.outlining.learning.figures import OutlineFigures
 
@@ -34,6 +37,8 @@ class ShownTeaching:
     figures: OutlineFigures
     rows: list[FigureRow]
     frames: list[ShownFrame]
+    learnt_days: str
+    checked_days: str
 
 
 def shown_teaching(run: TrainingRun) -> ShownTeaching | None:
@@ -43,12 +48,24 @@ def shown_teaching(run: TrainingRun) -> ShownTeaching | None:
     figures = OutlineFigures(**teaching.figures)
     checked_frames = teaching.checked_frames.order_by("pk")
     frames = [_shown_frame(number, frame) for number, frame in enumerate(checked_frames)]
-    return ShownTeaching(teaching, figures, _rows(figures), frames)
+    learnt_days = _days_in_words(teaching.learnt_days)
+    checked_days = _days_in_words(teaching.checked_days)
+    return ShownTeaching(teaching, figures, _rows(figures), frames, learnt_days, checked_days)
+
+
+def _percent(value_pct: float) -> str:
+    return str(figure(value_pct, None, "%"))
+
+
+def _days_in_words(days: list[str]) -> str:
+    """Write stored days, which are in ISO 8601."""
+    dates = map(date.fromisoformat, days)
+    return ", ".join(days_in_words(day, day) for day in dates)
 
 
 def _rows(figures: OutlineFigures) -> list[FigureRow]:
     def share(value: float | None) -> str:
-        return f"{100 * (value or 0):.1f}\N{NO-BREAK SPACE}%"
+        return _percent(100 * (value or 0))
 
     def error(f1: float | None) -> str:
         return share(1 - (f1 or 0))
@@ -61,14 +78,18 @@ def _rows(figures: OutlineFigures) -> list[FigureRow]:
             share(figures.found_before),
             share(figures.found_after),
         ),
-        FigureRow(_("Outlines drawn"), str(figures.outlines_before), str(figures.outlines_after)),
+        FigureRow(
+            _("Outlines drawn"),
+            whole(figures.outlines_before).text,
+            whole(figures.outlines_after).text,
+        ),
     ]
 
 
 def _shown_frame(number: int, frame: CheckedFrame) -> ShownFrame:
     captions = {
-        "before": _("Before: {error:.0f} % error by area").format(error=frame.error_before_pct),
-        "after": _("After: {error:.0f} % error by area").format(error=frame.error_after_pct),
+        "before": _("Before: {error} error by area").format(error=_percent(frame.error_before_pct)),
+        "after": _("After: {error} error by area").format(error=_percent(frame.error_after_pct)),
         "reference": _("The teacher, corrected") if frame.is_corrected else _("The teacher"),
     }
     pictures = [ShownPicture(f"frame={number}&of={name}", text) for name, text in captions.items()]

@@ -9,13 +9,12 @@ import django_stubs_ext
 from beltlab.deployment import *  # noqa: F403
 from beltlab.identity import *  # noqa: F403
 from beltlab.identity import IDENTITY_APPS
-from frontend.admin.theme import UNFOLD  # noqa: F401
 
 # Lets Django's classes take type arguments at run time, as in `ModelChoiceField[Plant]`.
 django_stubs_ext.monkeypatch()
 
 INSTALLED_APPS = [
-    "frontend",  # First, so that its templates replace those of allauth and the admin.
+    "frontend",  # First, so that its templates replace those of allauth.
     "beltlab.accounts",
     "beltlab.jobs",
     "beltlab.alerts",
@@ -29,7 +28,6 @@ INSTALLED_APPS = [
     "beltlab.reports",
     "beltlab.runtime",
     *IDENTITY_APPS,
-    "unfold.apps.BasicAppConfig",
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -31,7 +31,7 @@ def test_installed_from_a_wheel_it_serves_pages_and_estimates(server, tmp_path):
     api.post(f"streams/{made['stream']}/frames/", data=fields, files=files)
     estimates = server.until(lambda: api.get("estimates/").json()["results"])
     assert estimates[0]["particles"] > 50
-    for path in ("/welcome/", "/static/beltlab/pages.css", "/static/unfold/css/styles.css"):
+    for path in ("/welcome/", "/static/beltlab/pages.css", "/static/beltlab/admin.css"):
         assert httpx.get(server.url + path, trust_env=False).status_code == 200
     assert api.get("agreement/?type=pdf").content.startswith(b"%PDF")
     assert "checkout" in server.command("test").stderr

@@ -35,6 +35,13 @@ class Drift:
     def is_on(self) -> bool:
         return bool(self.chart and self.chart.signals[-1])
 
+    @property
+    def samples_to_chart(self) -> int:
+        """How many more it takes to draw a chart: the rest of the baseline, and one after it."""
+        if self.chart:
+            return 0
+        return max(LEAST_BASELINE - self.baseline, 0) + 1
+
 
 def drift_of(version: ModelVersion) -> Drift:
     """Chart its differences. The baseline is its errors out of fold, filled up with later ones."""

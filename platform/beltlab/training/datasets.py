@@ -3,15 +3,37 @@
 from collections.abc import Sequence
 from datetime import date
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair, pairs_of, samples_on
+from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import of_material
 from beltlab.registry.training_set import all_photo_hashes, photo_hashes
-from beltlab.streams.models import Stream
+from beltlab.streams.models import Batch, Material, Stream
 from beltlab.training.models import TrainingRun
 from estimators.validation.intervals import MIN_SAMPLES
+
+
+def materials_carried_by(stream: Stream) -> QuerySet[Material]:
+    """Find the stream's usual material, and those of its batches and its samples."""
+    in_batches = Q(pk__in=stream.batches.values("material"))
+    in_samples = Q(pk__in=stream.comparisons.values("material"))
+    return Material.objects.filter(Q(pk=stream.material_id) | in_batches | in_samples)
+
+
+def carries(stream: Stream, material_id: int | None) -> bool:
+    """Tell whether a model of that material has any frames to answer for. None stands for all."""
+    return material_id is None or materials_carried_by(stream).filter(pk=material_id).exists()
+
+
+def is_carried() -> Q:
+    """Give `carries` as a condition on rows that have a stream and a material."""
+    same = {"stream": OuterRef("stream"), "material": OuterRef("material")}
+    is_usual = Q(material=None) | Q(material=F("stream__material"))
+    in_batches = Exists(Batch.objects.filter(**same))
+    in_samples = Exists(Comparison.objects.filter(**same))
+    return is_usual | Q(in_batches) | Q(in_samples)
 
 
 def pairs_on(stream: Stream, quantity: str, samples: QuerySet[Sample]) -> list[Pair]:

@@ -3,6 +3,7 @@
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from msgspec import structs
 
 from beltlab.accounts.audit import audit
@@ -31,10 +32,12 @@ def upload_model(stream: Stream, data: bytes, by: str) -> ModelVersion:
     """Make a model file the challenger. The file holds only numbers, so nothing in it can run."""
     quantity = modelfile.quantity_of(data)
     if quantity not in stream.quantities:
-        raise BadInput(f"This model estimates {quantity[:20]}, which the stream does not measure.")
+        message = _("This model estimates {quantity}, which the stream does not measure.")
+        raise BadInput(message.format(quantity=quantity[:20]))
     models = modelfile.loads(QUANTITIES[quantity], data)
     if len(models) != 1 or models[0].method.target:
-        raise BadInput(f"This is not one model of {quantity}. Upload a file from 'beltlab train'.")
+        message = _("This is not one model of {quantity}. Upload a file from 'beltlab train'.")
+        raise BadInput(message.format(quantity=quantity))
     (model,) = models
     _check_setup(stream, model)
     material_id = stream.material_id_at(timezone.now())
@@ -60,7 +63,7 @@ def _check_setup(stream: Stream, model: Model) -> None:
         or theirs.sam != ours.sam
     ):
         raise BadInput(
-            "It outlines or weighs stones otherwise than the stream. Give the file under Set-up."
+            _("It outlines or weighs stones otherwise than the stream. Give the file under Set-up.")
         )
     if theirs.pretrained and not settings.PRETRAINED:
-        raise BadInput("This server uses no pretrained network. Train with --no-pretrained.")
+        raise BadInput(_("This server uses no pretrained network. Train with --no-pretrained."))

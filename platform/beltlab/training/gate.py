@@ -11,6 +11,9 @@ from beltlab.events import ChallengerNamed, VersionPromoted, announce
 from beltlab.registry.deployments import DeploymentHistory, deploy
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import load_model, outliner_of
+from beltlab.reports.figures import figure
+from beltlab.training.datasets import carries
+from beltlab.training.runs import NOT_CARRIED
 from beltlab.training.shadow import errors_in_shadow
 from beltlab.training.tryout import objection_on_frames
 from estimators.errors import BadInput
@@ -61,17 +64,23 @@ class Evidence:
         paired = self.paired
         if paired.interval is None:
             return ""
+        low, high = paired.interval
         return _(
-            "On {samples} samples its mean error is {challenger:.3g} {unit}, against {live:.3g} "
-            "for the live model. The difference lies between {interval[0]:+.2g} and "
-            "{interval[1]:+.2g}, with 95 % confidence."
+            "On {samples} samples its mean error is {challenger}, against {live} for the live "
+            "model. The difference lies between {low} and {high}, with 95 % confidence."
         ).format(
             samples=paired.samples,
-            challenger=paired.challenger,
-            live=paired.live,
-            interval=paired.interval,
-            unit=self.unit,
+            challenger=figure(paired.challenger, None, self.unit),
+            live=figure(paired.live, None, self.unit),
+            low=_signed(low),
+            high=_signed(high),
         )
+
+
+def _signed(difference: float) -> str:
+    """Write it with two digits, so that one near zero still shows on which side it lies."""
+    written = figure(difference, None, "").value
+    return f"+{written}" if difference > 0 else written
 
 
 @dataclass(frozen=True)
@@ -136,7 +145,7 @@ def gate_of(version: ModelVersion) -> Gate:
     live = DeploymentHistory(version.stream, version.quantity).live(version.material_id)
     if live is None or live == version:
         return Gate(version, live, [])
-    unit = QUANTITIES[version.quantity].difference_unit
+    unit = _(QUANTITIES[version.quantity].difference_unit)
     evidence = [Evidence(_("In shadow"), unit, errors_in_shadow(version, live), is_repeated=True)]
     outliner = outliner_of(version)
     has_other_outliner = outliner != outliner_of(live)
@@ -159,6 +168,8 @@ def challenge(version: ModelVersion, by: str) -> None:
 def promote(gate: Gate, by: str, reason: str = "") -> None:
     """Make the gate's version answer for frames from now on. Earlier estimates stay as they are."""
     version = gate.version
+    if not carries(version.stream, version.material_id):
+        raise BadInput(NOT_CARRIED)
     if version.is_foreign and version != gate.live:
         # The stream may have had no frames when it was uploaded, or other ones.
         model = load_model(version)
@@ -178,10 +189,10 @@ def _make_live(gate: Gate, by: str, reason: str) -> None:
     if live == version:
         return
     if live != gate.live:
-        raise BadInput("Another version has just gone live. Look at the evidence again.")
+        raise BadInput(_("Another version has just gone live. Look at the evidence again."))
     if gate.needs_reason and not reason.strip():
         raise BadInput(
-            "This model looks worse than what it replaces. Write down why it should go live."
+            _("This model looks worse than what it replaces. Write down why it should go live.")
         )
     deploy(version, Deployment.Role.LIVE, by, evidence=gate.in_words, reason=reason.strip())
     announce(VersionPromoted(version.stream_id, version.quantity, is_first=live is None))
@@ -196,7 +207,8 @@ def roll_back(version: ModelVersion, by: str, reason: str = "") -> ModelVersion:
     version.stream.lock()
     earlier = DeploymentHistory(version.stream, version.quantity).before(version)
     if earlier is None:
-        raise BadInput(f"Version {version.number} is not live, or none was live before it.")
+        message = _("Version {number} is not live, or none was live before it.")
+        raise BadInput(message.format(number=version.number))
     deploy(
         earlier,
         Deployment.Role.LIVE,

@@ -11,6 +11,7 @@ from estimators.learning.request import SEGMENTER, TrainingRequest
 from estimators.particles.kind import PARTICLES
 
 MOST_STEPS = 100_000
+UPLOAD_NAME_LENGTH = 255
 RECIPE_CHOICES = [
     ("auto", _("auto: the best we have")),
     ("paper", _("paper: the published method")),
@@ -63,6 +64,9 @@ class TrainingRun(TenantModel):
         blank=True,
         help_text=_("A zip of images with a labels file or, for outlines, masks, COCO or LabelMe."),
     )
+    upload_name = models.CharField(
+        max_length=UPLOAD_NAME_LENGTH, blank=True, help_text="Of the file that was sent."
+    )
     seed = models.PositiveIntegerField(default=0)
     steps = models.PositiveIntegerField(
         null=True,
@@ -92,6 +96,10 @@ class TrainingRun(TenantModel):
     version = models.OneToOneField(ModelVersion, models.PROTECT, null=True, related_name="run")
     output = models.FileField(max_length=255, blank=True, help_text="Of outlines or particles.")
     report = models.FileField(max_length=255, blank=True)
+    used_part = models.FileField(
+        max_length=255, blank=True, help_text="What an upload's output put into the set-up."
+    )
+    replaced_part = models.FileField(max_length=255, blank=True, help_text="What it had before.")
 
     def __str__(self) -> str:
         return _("Training run {number}").format(number=self.pk)
@@ -184,3 +192,7 @@ class Reprocessing(TenantModel):
     reached = models.DateTimeField(help_text="The frames before this are done.")
     frames = models.PositiveIntegerField(default=0)
     failed = models.BooleanField(default=False)
+
+    @property
+    def is_under_way(self) -> bool:
+        return not self.failed and self.reached < self.ends_at

@@ -6,14 +6,16 @@ from datetime import date
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 from msgspec import UNSET, UnsetType
 
 from beltlab.events import RunQueued, announce
 from beltlab.streams.models import Stream
+from beltlab.training.datasets import carries
 from beltlab.training.models import TrainingRun
 from beltlab.training.teaching_frames import frames_for
 from estimators.errors import BadInput
-from estimators.learning.request import SEGMENTER
+from estimators.learning.request import SEGMENTER, OptionConflict
 from estimators.particles.kind import PARTICLES
 from estimators.psd.quantity import PSD
 
@@ -32,23 +34,36 @@ _FIELDS_THAT_DEFINE_A_RUN = (
     "keeps_outliner",
 )
 
+NOT_CARRIED = _("This stream never carries that material. Start a batch of it first.")
+_PARTICLES_BY_PAPER_ONLY = _("That option is only for single particles, by the published method.")
+_CONFLICTS_BY_OPTION = {
+    "steps": _("Steps are only for outlines. Leave them empty."),
+    "recipe": _("There is a published method only for mass, copper and single particles."),
+    "augment": _PARTICLES_BY_PAPER_ONLY,
+    "grid_search": _PARTICLES_BY_PAPER_ONLY,
+}
+
 
 def check(run: TrainingRun) -> None:
     """Raise `BadInput` for a run that cannot work."""
     measured = run.stream.quantities
-    needed = run.training_request.quantity.name
+    try:
+        needed = run.training_request.quantity.name
+    except OptionConflict as conflict:
+        raise BadInput(_CONFLICTS_BY_OPTION[conflict.option]) from None
     if needed == PARTICLES.name:
         needed = PSD.name  # Single particles serve to weigh the stones of a curve.
     if needed not in measured:
-        raise BadInput(f"This stream measures {' and '.join(measured)}, not {needed}.")
+        message = _("This stream measures {measured}, not {needed}.")
+        raise BadInput(message.format(measured=", ".join(measured), needed=needed))
+    if not carries(run.stream, run.material_id):
+        raise BadInput(NOT_CARRIED)
     if run.quantity == PARTICLES.name and not run.upload:
-        raise BadInput("Single particles are learnt from an upload. Add a zip file.")
+        raise BadInput(_("Single particles are learnt from an upload. Add a zip file."))
     if run.since and run.until and run.until < run.since:
-        raise BadInput("The dates are the wrong way round.")
-    if run.upload and (run.since or run.until):
-        raise BadInput("Dates choose among the lab's samples, which a run on an upload never sees.")
+        raise BadInput(_("The dates are the wrong way round."))
     if run.seed > MOST_SEED:
-        raise BadInput(f"The seed is too large. Choose one up to {MOST_SEED}.")
+        raise BadInput(_("The seed is too large. Choose one up to {most}.").format(most=MOST_SEED))
     if run.teaches:
         frames_for(run)
 
@@ -105,13 +120,14 @@ def start_run(
 
 
 @transaction.atomic
-def launch(run: TrainingRun) -> None:
-    """Queue a saved draft. Launching it a second time does nothing."""
+def launch(run: TrainingRun) -> bool:
+    """Queue a saved draft, and tell whether it still was one. Any other run stays as it is."""
     run.state = State.QUEUED
     draft = TrainingRun.objects.filter(pk=run.pk, state=State.DRAFT)
     was_draft = draft.update(state=State.QUEUED, left_out=run.left_out)
     if was_draft:
         announce(RunQueued(run.pk))
+    return bool(was_draft)
 
 
 def cancel(run: TrainingRun, by: str) -> None:

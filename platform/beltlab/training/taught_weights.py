@@ -30,7 +30,9 @@ def use(run: TrainingRun, by: str) -> str:
         check_takes_weights(stream)
         if (stream.current_setup.outline_weights.name or "") != teaching.earlier_weights.name:
             raise BadInput(
-                "The stream has other outlines now than these were compared with. Teach it again."
+                _(
+                    "The stream has other outlines now than these were compared with. Teach it again."
+                )
             )
         change_setup(stream, {"outline_weights": teaching.weights.name})
         audit(by, f"Made {stream} outline as it learnt in {run}.", stream.plant_id)
@@ -49,9 +51,15 @@ def take_back(run: TrainingRun, by: str) -> str:
     stream.lock()
     teaching = _better_teaching_of(run)
     if not teaching.is_in_use:
-        raise BadInput("These outlines are not in the stream's set-up.")
-    weights = teaching.weights.name or ""
-    change_setup(stream, {"outline_weights": teaching.earlier_weights.name or ""})
+        raise BadInput(_("These outlines are not in the stream's set-up."))
+    return return_to_weights(run, teaching.earlier_weights.name or "", by)
+
+
+def return_to_weights(run: TrainingRun, earlier_weights: str, by: str) -> str:
+    """Replace the run's weights in the set-up, and say what follows. The stream must be locked."""
+    stream = run.stream
+    weights = stream.current_setup.outline_weights.name or ""
+    change_setup(stream, {"outline_weights": earlier_weights})
     audit(by, f"Took the outlines of {run} off {stream}.", stream.plant_id)
 
     open_runs = stream.training_runs.filter(state__in=TrainingRun.OPEN_STATES)
@@ -70,7 +78,7 @@ def take_back(run: TrainingRun, by: str) -> str:
 def _better_teaching_of(run: TrainingRun) -> Teaching:
     teaching = Teaching.objects.filter(run=run).first()
     if teaching is None or not teaching.is_better:
-        raise BadInput("This run has taught the stream no better outlines.")
+        raise BadInput(_("This run has taught the stream no better outlines."))
     return teaching
 
 
