@@ -115,6 +115,7 @@ class Provider(QuietHandler):
             "issuer": here,
             "authorization_endpoint": f"{here}/authorize",
             "token_endpoint": f"{here}/token",
+            "token_endpoint_auth_methods_supported": ["client_secret_post"],
             "userinfo_endpoint": f"{here}/userinfo",
             "jwks_uri": f"{here}/keys",
         }

@@ -23,6 +23,7 @@ from estimators.validation.folds import grouped_folds
 from estimators.validation.intervals import MIN_SAMPLES
 from estimators.values.arrays import Integers
 from estimators.values.results import Amount, Grading
+from estimators.values.rounding import to_digits
 
 MIN_GROUPS = 4
 MOST_EXAMPLES_FOR_TEN_FOLDS = 200
@@ -49,9 +50,11 @@ class OutOfFoldFigures:
 
     def __str__(self) -> str:
         refusals = f", {self.refused} refused" if self.refused else ""
+        rmse = to_digits(self.rmse, 2)
+        baseline_rmse = to_digits(self.baseline_rmse, 2)
         text = (
-            f"RMSE {self.rmse:.3g} {self.unit} out of fold ({self.samples} samples{refusals}), "
-            f"against {self.baseline_rmse:.3g} for {self.baseline}."
+            f"RMSE {rmse:g} {self.unit} out of fold ({self.samples} samples{refusals}), "
+            f"against {baseline_rmse:g} for {self.baseline}."
         )
         if self.is_uncorrected:
             text += " A correction would be worse than none, so the curve only gains intervals."

@@ -19,7 +19,7 @@ from beltlab.lab.pairs import Pair
 from beltlab.reports.wording import local
 from beltlab.streams.models import Stream
 from beltlab.training import runs, taught_weights, uploaded_parts
-from beltlab.training.datasets import materials_carried_by, offered_to
+from beltlab.training.datasets import carries, materials_carried_by, offered_to
 from beltlab.training.models import CheckedFrame, TrainingRun, learnable_choices
 from estimators.errors import BadInput
 from frontend.admin.guards import guard_setup_models
@@ -32,6 +32,7 @@ from frontend.admin.scoped import (
     name_with_plant,
     plant_filter,
 )
+from frontend.admin.standing import standing_of
 from frontend.admin.teachings import shown_teaching
 from frontend.downloads import download_stored, training_report
 from frontend.forms.fields import is_id
@@ -130,6 +131,12 @@ def _state_of(run: TrainingRun) -> Badge:
     return Badge(style, run.get_state_display())
 
 
+def _standing_of_model(run: TrainingRun) -> Badge | None:
+    if run.version is None:
+        return None
+    return standing_of(run.version, carries(run.stream, run.material_id))
+
+
 def show_picture(request: HttpRequest, access: Access, run: TrainingRun) -> HttpResponseBase:
     """Show one of the pictures of a checked frame. Those are counted from 0."""
     frames = CheckedFrame.objects.filter(teaching__run=run).order_by("pk")
@@ -216,6 +223,7 @@ class RunAdmin(ScopedAdmin):
             "run": run,
             "stream": run.stream,
             "state": _state_of(run),
+            "standing": _standing_of_model(run),
             "shown": shown,
             "is_in_use": is_in_use,
             "setup_guard": guard_setup_models(request, run.stream, run),

@@ -26,12 +26,14 @@ def standing_of(version: ModelVersion, is_carried: bool) -> Badge:
     """Say what a version does now. `is_carried` tells whether its stream knows its material."""
     stream = version.stream
     went_live = [each for each in stream.deployments.all() if each.role == Deployment.Role.LIVE]
+    if not version.number:
+        return Badge(Style.OPEN, _("Comes with Beltlab"))
     if not is_carried:
         return Badge(Style.OPEN, _("Answers nothing: the stream never carries its material"))
     if DeploymentHistory(stream, version.quantity, went_live).live(version.material_id) == version:
         return Badge(Style.GOOD, _("Live"))
     if version in challengers_on(stream):
-        return Badge(Style.OPEN, _("Challenger, waiting"))
+        return Badge(Style.OPEN, _("Challenger"))
     if any(each.version == version for each in went_live):
         return Badge(Style.OPEN, _("Was live"))
     if not version.passes:

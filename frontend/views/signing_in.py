@@ -1,10 +1,11 @@
 """The first visit, signing in, and moving between organisations."""
 
 import logging
-from collections.abc import Callable
+from typing import Any
 
 from allauth.account import views as allauth
-from allauth.socialaccount.providers.openid_connect import views as oidc
+from allauth.socialaccount.models import SocialApp
+from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView, OAuth2LoginView
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
@@ -15,6 +16,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from filelock import FileLock
+from requests.exceptions import SSLError
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.audit import audit
@@ -23,6 +25,7 @@ from beltlab.accounts.mail import can_mail_links
 from beltlab.accounts.members import add_member, set_password
 from beltlab.accounts.middleware import SESSION_KEY
 from beltlab.accounts.models import Organisation, Plant, Role
+from beltlab.accounts.oidc_client import OidcClient
 from beltlab.accounts.tenancy import tenant
 from frontend.forms.setup import OwnerForm
 from frontend.pages import page
@@ -64,18 +67,24 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 
 
 def to_provider(request: HttpRequest, provider_id: str) -> HttpResponse:
-    return _through_provider(oidc.login, request, provider_id)
+    return _through_provider(OAuth2LoginView, request, provider_id)
 
 
 def from_provider(request: HttpRequest, provider_id: str) -> HttpResponse:
-    return _through_provider(oidc.callback, request, provider_id)
+    return _through_provider(OAuth2CallbackView, request, provider_id)
 
 
-def _through_provider(
-    view: Callable[..., HttpResponse], request: HttpRequest, provider_id: str
-) -> HttpResponse:
+def _through_provider(view_class: Any, request: HttpRequest, provider_id: str) -> HttpResponse:
+    client = OidcClient(request, provider_id)
     try:
-        return view(request, provider_id)
+        return view_class.adapter_view(client)(request)
+    except SocialApp.DoesNotExist:
+        raise Http404 from None
+    except SSLError as error:
+        log.warning("The OIDC provider's certificate was refused: %r", error)
+        message = _("The provider's certificate is not trusted. Tell whoever runs Beltlab.")
+        messages.error(request, message)
+        return redirect("account_login")
     except OSError as error:  # allauth lets a failure to fetch the provider's settings through.
         log.warning("The OIDC provider did not answer: %r", error)
         messages.error(request, _("The provider does not answer. Try later, or use a password."))

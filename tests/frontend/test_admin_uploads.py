@@ -27,8 +27,16 @@ def test_single_particles_are_learnt_from_an_upload_and_then_weigh_the_streams_s
     files["set/labels.csv"] = "\n".join(["image,mm_per_px,retained_on_mm,mass_g", *rows])
     _, run = add_run(scientist, site.crusher, "particles", upload=zipped(files))
     assert run.state == "done", run.message
-    scientist.post(f"/admin/training-runs/{run.pk}/use/")
+    url = f"/admin/training-runs/{run.pk}/"
+    assert "<dd>set.zip</dd>" in scientist.get(url).text
+    assert "Take it off the stream" in scientist.post(f"{url}use/", follow=True).text
     assert site.crusher.current_setup.particle_model
+    assert (
+        "Nothing was saved"
+        in scientist.post(f"{url}roll-back/", {"fingerprint": "old"}, follow=True).text
+    )
+    assert "Use it on the stream" in scientist.post(f"{url}roll-back/", follow=True).text
+    assert not site.crusher.current_setup.particle_model
 
 
 def coco_outlines(image_id, mask):
@@ -57,6 +65,10 @@ def test_outlines_are_learnt_from_an_upload(site, scientist, form):
     assert run.state == "done", run.message
     assert "F1" in run.message, run.message
     assert run.output, run.message
+    scientist.post(f"/admin/training-runs/{run.pk}/use/")
+    assert site.crusher.current_setup.outline_weights
+    scientist.post(f"/admin/training-runs/{run.pk}/roll-back/")
+    assert not site.crusher.current_setup.outline_weights
 
 
 def test_labelme_files_are_learnt_from_an_upload_whose_log_says_how_they_were_read(site, scientist):

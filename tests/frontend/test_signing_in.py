@@ -62,6 +62,9 @@ def test_a_mailed_reset_works_once_ends_sessions_and_tells_strangers_nothing(use
     assert inbox.link().startswith(f"{PUBLIC_URL}/password/reset/key/")
     assert not is_signed_in(reset_password_at(inbox.link()))
     assert not reset_password_at(inbox.link())
+    ended = Client().get(inbox.link().removeprefix(PUBLIC_URL), follow=True).text
+    assert "This link no longer works" in ended
+    assert "Token" not in ended
     assert is_signed_in(sign_in(NEW_PASSWORD))
     assert not is_signed_in(earlier)
     assert User.objects.get(email=EMAIL).verified
@@ -107,14 +110,23 @@ def test_two_factor_holds_after_a_reset_and_before_joining(site, outsider, user)
     assert "other works" in browser.post(link, follow=True).text
 
 
+def test_a_form_without_its_cookie_is_refused_in_plain_words(user):
+    answer = Client(enforce_csrf_checks=True).post("/sign-in/", {"login": EMAIL})
+    assert answer.status_code == 403
+    assert "reload the page" in answer.text
+    assert "CSRF" not in answer.text
+
+
 def test_a_recovery_code_works_once(user):
     with_two_factor(user)
     code = RecoveryCodes.activate(user).get_unused_codes()[0]
     browsers = [sign_in(), sign_in()]
+    assert "recovery codes" in browsers[0].get("/two-factor/authenticate/").text
     for browser in browsers:
         browser.post("/two-factor/authenticate/", {"code": code})
     assert is_signed_in(browsers[0])
     assert not is_signed_in(browsers[1])
+    assert "recovery codes" in browsers[0].get("/two-factor/reauthenticate/").text
     assert "Used a recovery code" in log()
     assert "wrong two-factor code" in log()
 

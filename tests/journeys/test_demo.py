@@ -141,27 +141,27 @@ def lab(visit, page, check):
 
 def data_scientist(visit, page, check):
     visit.follow("Models")
-    first = page.locator("#result_list tbody tr").first
+    first = page.locator("main tbody tr").first
     expect(first).to_contain_text("Drifting from the lab")
-    check("admin-streams", "#result_list")
+    check("admin-streams")
     visit.follow("Copper Lakes", first)
-    check("admin-stream", ".belt")
+    check("admin-stream")
     visit.follow("Choose dates, recipe and samples")
-    check("admin-add", "#content-main input")
-    visit.press("Save")
+    check("admin-add")
+    visit.press("Next")
     page.get_by_label("Leave out S020").check()
-    check("admin-draft", ".belt")
+    check("admin-draft")
     visit.press("Start training")
     visit.follow("Open version 2")
     visit.sees("Replayed forward in time, the challenger wins")
-    check("admin-model", ".belt")
+    check("admin-model")
     visit.press("Promote version 2")
     visit.sees("Version 2 is live")
     visit.press("Roll back to version 1")
     visit.sees("Version 1 is live again")
     visit.follow("Promotions")
-    expect(page.locator("#result_list tbody tr").first).to_contain_text("Rolled back to")
-    check("admin-promotions", "#result_list")
+    expect(page.locator("main tbody tr").first).to_contain_text("Rolled back to")
+    check("admin-promotions")
 
 
 def test_each_role_does_its_work_in_the_demo(server, page, check):

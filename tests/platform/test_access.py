@@ -14,10 +14,7 @@ def test_pages_may_load_and_run_only_the_servers_own_files(site):
     assert "script-src 'self'" in policy
     assert "unsafe" not in policy
     assert "frame-ancestors 'none'" in policy
-
-    admin_policy = browser.get("/admin/streams/")["Content-Security-Policy"]
-    admin_scripts = next(part for part in admin_policy.split(";") if "script-src" in part)
-    assert "'unsafe-inline'" not in admin_scripts
+    assert browser.get("/admin/streams/")["Content-Security-Policy"] == policy
 
 
 def test_one_sender_is_held_to_a_rate_of_uploads_and_the_others_are_not(site, monkeypatch):

@@ -66,6 +66,27 @@ def passing_pct(frame):
     return answer.value[list(answer.sieves_mm).index(22.4)]
 
 
+def test_a_device_gives_a_scale_once_and_only_a_person_changes_it(site, pile):
+    frame = site.send(rubble(1).image, stream=pile)
+    device = site.api(Role.DEVICE, site.plant)
+
+    def send(size_mm):
+        body = {"known_objects": [ball(size_mm)]}
+        return device.post(f"/api/v1/frames/{frame.pk}/scale/", body, "application/json")
+
+    def stored_mm():
+        return Frame.objects.get(pk=frame.pk).setup.known_objects[0]["size_mm"]
+
+    assert [send(24).status_code, send(24).status_code] == [200, 200]
+    refused = send(30)
+    assert refused.status_code == 403
+    assert "Only a person can change it" in refused.text
+    assert stored_mm() == 24
+    post(site, f"frames/{frame.pk}/scale", Role.LAB, known_objects=[ball(30)])
+    assert send(24).status_code == 403
+    assert stored_mm() == 30
+
+
 def test_a_photo_is_refused_until_it_has_a_scale_and_follows_a_mended_one(site, pile):
     frame = site.send(rubble(1).image, stream=pile)
     drain()

@@ -3,15 +3,10 @@
 import hmac
 import json
 import socket
-import ssl
 import time
 from contextlib import suppress
-from datetime import timedelta
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from django.utils import timezone
 
 from beltlab.alerts import calling
@@ -20,6 +15,7 @@ from beltlab.alerts.episodes import end_episode
 from beltlab.alerts.models import Delivery, Webhook
 from beltlab.jobs.models import Job
 from tests.alerting import attempt_outcomes, do_due_jobs, raise_alert
+from tests.certificates import BAD_CERTIFICATES
 from tests.frontend.test_people import log, shown_once
 from tests.plants import drain
 from tests.receivers import Receiver, http_server
@@ -180,39 +176,35 @@ def test_one_private_answer_among_several_refuses_the_name(site, receiver, names
     assert len(attempt_outcomes()) == 1
 
 
-def self_signed(name, file):
-    """Write a certificate for the host with its key, and return a server's TLS context."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name.from_rfc4514_string(f"CN={name}")
-    day = timedelta(days=1)
-    now = timezone.now()
-    certificate = (
-        x509.CertificateBuilder(subject, subject, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName(name)]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    plain = serialization.NoEncryption()
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
-    file.write_bytes(certificate.public_bytes(pem) + secret)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(file)
-    return context
-
-
-@pytest.mark.parametrize(("host", "calls"), [("a.example", 1), ("b.example", 0)])
-def test_the_call_is_pinned_to_one_look_up_and_checks_the_names_certificate(
-    site, settings, names, monkeypatch, tmp_path, host, calls
-):
+@pytest.fixture
+def https_receiver(site, settings, authority, names):
+    """A function that calls a receiver at a.example, which has that fault in its certificate."""
     settings.WEBHOOKS_PRIVATE = True
-    file = tmp_path / "certificate.pem"
-    monkeypatch.setattr(calling, "_tls_context", lambda: ssl.create_default_context(cafile=file))
-    with http_server(Receiver, self_signed("a.example", file)) as server:
-        names.extend([["127.0.0.1"], []])
-        Webhook.objects.create(url=f"https://{host}:{server.server_port}/", secret="s")
-        raise_alert(site.plant)
-        do_due_jobs()
+    calling._tls_context.cache_clear()
+
+    def call(fault=""):
+        with http_server(Receiver, authority.server_context(fault, "a.example")) as server:
+            names.extend([["127.0.0.1"], []])
+            Webhook.objects.create(url=f"https://a.example:{server.server_port}/", secret="s")
+            raise_alert(site.plant)
+            do_due_jobs()
+        return server
+
+    yield call
+    calling._tls_context.cache_clear()
+
+
+def test_a_call_over_https_is_signed_and_pinned_to_one_look_up(https_receiver, names):
+    server = https_receiver()
     assert names == [[]]
-    assert ("certificate" in attempt_outcomes()[0]) == (not calls)
-    hosts = [headers["Host"] for headers, _ in server.calls]
-    assert hosts == [f"a.example:{server.server_port}"] * calls
+    assert attempt_outcomes() == ["HTTP 204"]
+    ((headers, body),) = server.calls
+    assert headers["Host"] == f"a.example:{server.server_port}"
+    signed = headers["Beltlab-Timestamp"].encode() + b"." + body
+    assert headers["Beltlab-Signature"] == "sha256=" + hmac.new(b"s", signed, "sha256").hexdigest()
+
+
+@pytest.mark.parametrize("fault", BAD_CERTIFICATES)
+def test_a_receiver_with_a_bad_certificate_is_told_nothing(https_receiver, fault):
+    assert https_receiver(fault).calls == []
+    assert "certificate" in attempt_outcomes()[0]

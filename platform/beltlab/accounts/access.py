@@ -18,6 +18,7 @@ class Action(Enum):
     SEND_FRAMES = "send images"
     IMPORT_RESULTS = "upload lab results"
     CORRECT_OUTLINES = "correct outlines"
+    CHANGE_SCALE = "change a photo's scale"
     TRAIN = "train models"
     CONFIGURE = "set up plants and streams"
     ACKNOWLEDGE = "acknowledge alerts"
@@ -30,6 +31,7 @@ _FOR_ALL_STAFF = {
     Action.VIEW,
     Action.SEND_FRAMES,
     Action.CORRECT_OUTLINES,
+    Action.CHANGE_SCALE,
     Action.ACKNOWLEDGE,
     Action.ISSUE,
 }

@@ -12,10 +12,12 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from requests import Session
 
 from beltlab.accounts.audit import audit_account
 from beltlab.accounts.invitations import waiting_for
 from beltlab.accounts.models import Membership, User
+from beltlab.accounts.oidc_client import SystemTrust
 
 
 class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
@@ -23,6 +25,11 @@ class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
     def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
         return False
+
+    def get_requests_session(self) -> Session:
+        session = super().get_requests_session()
+        session.mount("https://", SystemTrust())
+        return session
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
         """Choose the account that allauth is about to sign in, or refuse."""

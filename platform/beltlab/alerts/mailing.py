@@ -2,6 +2,7 @@
 
 import logging
 import smtplib
+import ssl
 import time
 from contextlib import suppress
 from datetime import UTC
@@ -106,14 +107,20 @@ def _send_all(mails: dict[int, EmailMessage]) -> ResultsByDeliveryId:
             results[delivery_id] = _send_one(connection, message)
             if time.monotonic() > deadline:
                 break
-    except OSError as error:
+    except (OSError, UnicodeError) as error:  # smtplib sends only passwords in ASCII.
         log.warning("Could not mail alerts: %r", error)
-        failure = AttemptResult(_("The mail server did not work. Tell whoever runs Beltlab."))
+        failure = AttemptResult(_why_no_mail(error))
         for delivery_id in mails:
             results.setdefault(delivery_id, failure)
     with suppress(OSError):
         connection.close()
     return results
+
+
+def _why_no_mail(error: Exception) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return _("The mail server's certificate is not trusted. Tell whoever runs Beltlab.")
+    return _("The mail server did not work. Tell whoever runs Beltlab.")
 
 
 def _send_one(connection: BaseEmailBackend, message: EmailMessage) -> AttemptResult:

@@ -110,8 +110,13 @@ class FrameScale(TenantView):
 
     @extend_schema(request=OwnScaleSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        """Set or mend a hand-held photo's own scale. It is then estimated again."""
+        """Set or mend a hand-held photo's own scale. It is then estimated again.
+
+        A device may give a photo its first scale, and repeat that. It may not change one.
+        """
         frame = self.access.get(Frame, pk, Action.SEND_FRAMES)
         marks = _checked(self.checked_body(OwnScaleSerializer))
-        set_own_scale(frame, marks["known_objects"], marks.get("polygon"), self.access.name)
+        may_change = self.access.may(Action.CHANGE_SCALE, frame.stream.plant_id)
+        objects = marks["known_objects"]
+        set_own_scale(frame, objects, marks.get("polygon"), self.access.name, may_change)
         return _described(frame.setup)

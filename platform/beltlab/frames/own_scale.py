@@ -6,6 +6,7 @@ and corrections name their set-up, so they are outdated by a new one as by any o
 
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
@@ -32,9 +33,16 @@ def may_have_own_scale(frame: Frame) -> bool:
 
 
 def set_own_scale(
-    frame: Frame, objects: tuple[KnownObject, ...], polygon: Polygon | None, by: str
+    frame: Frame,
+    objects: tuple[KnownObject, ...],
+    polygon: Polygon | None,
+    by: str,
+    may_change: bool = True,
 ) -> None:
-    """Set or mend it, and have the frame estimated again. A repeat changes nothing."""
+    """Set or mend it, and have the frame estimated again. A repeat changes nothing.
+
+    Without `may_change`, another scale than the one that it has raises `PermissionDenied`.
+    """
     if not may_have_own_scale(frame):
         raise BadInput(
             "Only a stored photo on a stream of particle size alone, and without a scale, "
@@ -53,7 +61,12 @@ def set_own_scale(
         frame.stream.plant.lock()  # No rule removes its image meanwhile.
         frame.stream.lock()
         frame.refresh_from_db(fields=["own_setup"])
-        if _store(frame, as_stored(own), by):
+        had_scale = frame.own_setup_id is not None
+        is_changed = _store(frame, as_stored(own), by)
+        if is_changed and had_scale and not may_change:
+            # This undoes the transaction.
+            raise PermissionDenied("This photo has a scale already. Only a person can change it.")
+        if is_changed:
             action = f"Set the scale of {frame.name} on {frame.stream}: {objects_text(objects)}."
             audit(by, action, frame.stream.plant_id)
 

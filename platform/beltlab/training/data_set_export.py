@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from beltlab.frames.models import Frame
 from beltlab.lab.pairs import Pair
@@ -37,7 +38,7 @@ def data_set(stream: Stream, quantity: str, material_id: int | None) -> IO[bytes
             else:
                 rows += _add_images(archive, pair)
         if not rows:
-            message = "No sample has both an image and a lab result."
+            message = _("No sample has both an image and a lab result.")
             if notes:
                 message += f" {notes[0]}"
             raise BadInput(message)

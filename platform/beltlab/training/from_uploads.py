@@ -14,7 +14,9 @@ from typing import IO
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from beltlab.reports.number_formats import number
 from beltlab.training.models import TrainingRun
 from beltlab.training.tryout import objection_to
 from estimators.errors import BadInput
@@ -56,12 +58,14 @@ def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         raise BadInput(
-            "This is no zip file. Pack the labels file together with its images."
+            _("This is no zip file. Pack the labels file together with its images.")
         ) from None
     members = archive.infolist()
     unpacked_bytes = sum(member.file_size for member in members)
     if len(members) > MOST_FILES or unpacked_bytes > MOST_UNPACKED_BYTES:
-        raise BadInput(f"A zip file may hold {MOST_FILES:,} files, of 4 GB in all.")
+        raise BadInput(
+            _("A zip file may hold {most} files, of 4 GB in all.").format(most=number(MOST_FILES))
+        )
     return archive
 
 

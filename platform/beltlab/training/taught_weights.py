@@ -31,7 +31,8 @@ def use(run: TrainingRun, by: str) -> str:
         if (stream.current_setup.outline_weights.name or "") != teaching.earlier_weights.name:
             raise BadInput(
                 _(
-                    "The stream has other outlines now than these were compared with. Teach it again."
+                    "The stream has other outlines now than these were compared with. "
+                    "Teach it again."
                 )
             )
         change_setup(stream, {"outline_weights": teaching.weights.name})

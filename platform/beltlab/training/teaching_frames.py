@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.corrections import latest_corrections
@@ -51,10 +52,11 @@ class TeachingFrames:
 def frames_for(run: TrainingRun) -> TeachingFrames:
     """Part the stream's latest frames by day. Raises `BadInput` if it cannot teach itself."""
     if not is_installed():
-        raise BadInput(
+        message = _(
             "The teacher, SAM, is not installed on this server. Ask whoever runs it to add the "
             "extra 'pretrained': pip install '.[pretrained]'."
         )
+        raise BadInput(message)
     check_takes_weights(run.stream)
     frames = _latest_frames(run)
     days = [frame.day for frame in frames]
@@ -62,10 +64,18 @@ def frames_for(run: TrainingRun) -> TeachingFrames:
     checked_days = groups_to_hold_back(days, _days_to_check_first(run.stream, frames), least_left)
     held_back = [frame for frame in frames if frame.day in checked_days]
     if len(held_back) < LEAST_CHECKED:
+        message = _(
+            "Teaching needs {to_learn} sound frames with images to learn from, and {to_check} "
+            "from another day that its outlines have never learnt from. "
+            "Frames here: {frames}; days: {days}. Let the camera run for longer."
+        )
         raise BadInput(
-            f"Teaching needs {LEAST_LEARNT} sound frames with images to learn from, and "
-            f"{LEAST_CHECKED} from another day that its outlines have never learnt from. "
-            f"Frames here: {len(frames)}; days: {len(set(days))}. Let the camera run for longer."
+            message.format(
+                to_learn=LEAST_LEARNT,
+                to_check=LEAST_CHECKED,
+                frames=len(frames),
+                days=len(set(days)),
+            )
         )
     learnable = [frame for frame in frames if frame.day not in checked_days]
     return TeachingFrames(learnable, held_back)
@@ -74,9 +84,11 @@ def frames_for(run: TrainingRun) -> TeachingFrames:
 def check_takes_weights(stream: Stream) -> None:
     """Raise `BadInput` if the stream could not measure with fine-tuned weights."""
     if stream.current_setup.sam:
-        raise BadInput("This stream outlines with SAM itself. Turn that off in its set-up first.")
+        raise BadInput(
+            _("This stream outlines with SAM itself. Turn that off in its set-up first.")
+        )
     if Answering(stream).usable_network < NEWEST_NETWORK:
-        raise BadInput("The agent that measures in the plant is too old for this. Upgrade it.")
+        raise BadInput(_("The agent that measures in the plant is too old for this. Upgrade it."))
 
 
 def _latest_frames(run: TrainingRun) -> list[DatedFrame]:
@@ -106,7 +118,7 @@ def _latest_frames(run: TrainingRun) -> list[DatedFrame]:
 def _ids_over_latest_days(frames: QuerySet[Frame], stream: Stream) -> list[int]:
     frame_ids: list[int] = []
     earlier = frames.order_by("captured_at")
-    for _ in range(MOST_DAYS):
+    for _step in range(MOST_DAYS):
         last = earlier.last()
         if last is None:
             break

@@ -6,12 +6,14 @@ It may have learnt from these very samples, so it can fail here, and never prove
 import json
 from collections import Counter
 
+from django.utils.translation import gettext as _
 from msgspec import structs
 
 from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.models import FrameFeatures
 from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.registry.versions import outliner_under
+from beltlab.reports.figures import figure
 from beltlab.streams.models import Stream
 from beltlab.training.datasets import training_pairs
 from beltlab.training.examples import examples_of, features_of, unmeasured
@@ -27,7 +29,6 @@ from estimators.validation.paired_errors import MOST_COMPARED
 
 TRIED_FRAMES = 20
 """A model is tried on this many of the stream's latest frames."""
-WAY_OUT = "Train on this camera's images and this material."
 
 
 def objection_to(model: Model, stream: Stream, quantity: str, material_id: int | None) -> str:
@@ -36,7 +37,8 @@ def objection_to(model: Model, stream: Stream, quantity: str, material_id: int |
     if objection:
         return objection
     if not _has_intervals(model):
-        return f"This model gives no intervals. Train it on {MIN_SAMPLES} samples or more."
+        message = _("This model gives no intervals. Train it on {least} samples or more.")
+        return message.format(least=MIN_SAMPLES)
     return _objection_on_samples(model, stream, quantity, material_id)
 
 
@@ -49,10 +51,10 @@ def objection_on_frames(
     if len(refusals) <= bar.MOST_REFUSED * len(rows):
         return ""
     commonest, _count = Counter(refusals).most_common(1)[0]
-    return (
-        f"This model refuses {len(refusals)} of the stream's latest {len(rows)} frames: "
-        f"{commonest}. {WAY_OUT}"
-    )
+    return _(
+        "This model refuses {refused} of the stream's latest {frames} frames: {reason}. "
+        "Train on this camera's images and this material."
+    ).format(refused=len(refusals), frames=len(rows), reason=commonest)
 
 
 def _latest_features(
@@ -91,7 +93,7 @@ def _refusal_of(model: Model, row: FrameFeatures) -> str:
         return str(refusal)
     except (ArithmeticError, AssertionError, LookupError, TypeError, ValueError):
         # Arrays that do not fit each other show only in use.
-        raise BadInput("This model is damaged: it fails on the stream's frames.") from None
+        raise BadInput(_("This model is damaged: it fails on the stream's frames.")) from None
     return ""
 
 
@@ -116,10 +118,15 @@ def _objection_on_samples(
     baseline_errors = bar.errors_of(baselines, baselines, examples)
     if not len(errors) or bar.is_good_enough(estimator, errors, baseline_errors):
         return ""
-    return (
-        f"On the stream's latest {len(examples)} samples this model has an RMSE of "
-        f"{root_mean_square(errors):.3g} {QUANTITIES[quantity].difference_unit}, against "
-        f"{root_mean_square(baseline_errors):.3g} for {bar.baseline_name(estimator)}. {WAY_OUT}"
+    unit = _(QUANTITIES[quantity].difference_unit)
+    return _(
+        "On the stream's latest {samples} samples this model has an RMSE of {rmse}, against "
+        "{baseline_rmse} for {baseline}. Train on this camera's images and this material."
+    ).format(
+        samples=len(examples),
+        rmse=figure(root_mean_square(errors), None, unit),
+        baseline_rmse=figure(root_mean_square(baseline_errors), None, unit),
+        baseline=_(bar.baseline_name(estimator)),
     )
 
 

@@ -51,8 +51,8 @@ def test_one_click_shows_before_and_after_and_an_uncalibrated_stream_can_go_ther
     drain()
     page = " ".join(scientist.get(url).text.split())
     assert "The new outlines are better." in page
-    assert "It learnt from 8 frames of 2026-03-02" in page
-    assert "It was checked on 3 frames of 2026-03-03" in page
+    assert "It learnt from 8 frames of 2 Mar 2026" in page
+    assert "It was checked on 3 frames of 3 Mar 2026" in page
     pictures = [scientist.get(f"{url}picture/?frame=2&of={of}") for of in ("before", "after")]
     assert pictures[0].getvalue() != pictures[1].getvalue()
     assert scientist.get(f"{url}picture/?frame=3&of=after").status_code == 404

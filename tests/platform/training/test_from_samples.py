@@ -150,7 +150,7 @@ def test_a_stream_calibrates_its_curve_to_its_sieve_results(site):
     site.lab("\n".join(rows))
     drain()
     page = site.browser().get(f"/admin/streams/{site.crusher.pk}/").text
-    assert "baseline of 20 samples. It has 12." in page
+    assert "The drift chart needs 9 more samples." in page
     assert site.train(site.crusher).message.endswith("is live.")
     assert comparison("S3").out_of_fold
     assert comparison("S3").estimate[0] == pytest.approx(20, abs=2)

@@ -115,11 +115,12 @@ def control_chart(drift: Drift, unit: str, zone: tzinfo) -> Chart:
         "mark": dot_mark(70, color=DRIFT_COLOUR, shape="triangle"),
         "encoding": {"y": y},
     }
-    over_time = {
-        "encoding": {"x": time_axis(zone)},
-        "layer": [band_layer(y, RULE_COLOUR), single_samples, averages, signals],
-    }
-    title = _("EWMA of camera minus lab, in its limits. Triangles mark drift.")
+    layers = [band_layer(y, RULE_COLOUR), single_samples, averages]
+    # The chart library warns of a layer without values.
+    if any(ewma.signals[-MOST_CONTROL_SAMPLES:]):
+        layers.append(signals)
+    over_time = {"encoding": {"x": time_axis(zone)}, "layer": layers}
+    title = _("Camera minus lab: the running average, in its usual band. Triangles mark drift.")
     return layered_chart(title, values, [over_time, horizontal_rule(ewma.centre)])
 
 

@@ -4,25 +4,33 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('training', '0007_teaching'),
+        ("training", "0007_teaching"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='trainingrun',
-            name='replaced_part',
-            field=models.FileField(blank=True, help_text='What it had before.', max_length=255, upload_to=''),
+            model_name="trainingrun",
+            name="replaced_part",
+            field=models.FileField(
+                blank=True, help_text="What it had before.", max_length=255, upload_to=""
+            ),
         ),
         migrations.AddField(
-            model_name='trainingrun',
-            name='upload_name',
-            field=models.CharField(blank=True, help_text='Of the file that was sent.', max_length=255),
+            model_name="trainingrun",
+            name="upload_name",
+            field=models.CharField(
+                blank=True, help_text="Of the file that was sent.", max_length=255
+            ),
         ),
         migrations.AddField(
-            model_name='trainingrun',
-            name='used_part',
-            field=models.FileField(blank=True, help_text="What an upload's output put into the set-up.", max_length=255, upload_to=''),
+            model_name="trainingrun",
+            name="used_part",
+            field=models.FileField(
+                blank=True,
+                help_text="What an upload's output put into the set-up.",
+                max_length=255,
+                upload_to="",
+            ),
         ),
     ]
