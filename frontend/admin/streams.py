@@ -1,6 +1,6 @@
 """Streams: which of them drift, and what to do about it."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.contrib.admin import display
@@ -157,7 +157,7 @@ class StreamAdmin(ScopedAdmin):
     when_empty = _("No stream yet. Add one to a plant, and it appears here.")
     list_display = ["picture_and_name", "material_name", "trust", "challengers", "automation"]
     search_fields = ["name", "plant__name"]
-    ordering: Any = [Exists(_STATUSES_IN_TROUBLE).desc(), "plant__name", "name"]
+    ordering: ClassVar[Any] = [Exists(_STATUSES_IN_TROUBLE).desc(), "plant__name", "name"]
 
     def filters(self, access: Access) -> Filters:
         usual = access.all(Stream, Action.TRAIN).values("material")

@@ -54,8 +54,9 @@ def configure(settings, monkeypatch):
 def come_back_from(provider, **answer):
     """Answer the provider's form in a new browser. Give the browser, and the page that follows."""
     browser = Client()
-    back = provider.post(browser.get("/sign-in/oidc/").url, data=answer).headers["Location"]
-    return browser, browser.get(back, follow=True).text
+    back = provider.post(browser.get("/sign-in/oidc/").url, data=answer)
+    assert back.is_redirect, (back.url, back.text[-600:])
+    return browser, browser.get(back.headers["Location"], follow=True).text
 
 
 def test_a_registered_client_signs_in_only_the_verified_who_agree(

@@ -107,7 +107,7 @@ def test_two_factor_holds_after_a_reset_and_before_joining(site, outsider, user)
     assert Membership.across_tenants.filter(user=user).count() == 1
     browser = sign_in(NEW_PASSWORD)
     browser.post("/two-factor/authenticate/", {"code": totp(secret)})
-    assert "other works" in browser.post(link, follow=True).text
+    assert "other works" in browser.post(link, PASSWORD, follow=True).text
 
 
 def test_a_form_without_its_cookie_is_refused_in_plain_words(user):
