@@ -22,6 +22,7 @@ from beltlab.quality.models import Comparison
 from beltlab.reports import cell_markup, wording
 from beltlab.reports.charts.parts import Spec
 from beltlab.reports.number_formats import NOTHING, number, signed, tonnes
+from beltlab.reports.stream_state import NextStep
 from beltlab.streams.models import Material
 from beltlab.streams.quantities import label_of
 from estimators.quantities import QUANTITIES
@@ -131,6 +132,11 @@ def may(context: Context, action: str, plant: Plant | None = None) -> bool:
     if access is None:
         return False
     return access.may(Action[action], plant.pk if plant else None)
+
+
+@register.simple_tag(takes_context=True)
+def may_take(context: Context, step: NextStep | None, plant: Plant) -> bool:
+    return step is not None and may(context, step.needs.name, plant)
 
 
 @register.simple_tag

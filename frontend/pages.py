@@ -19,6 +19,8 @@ from beltlab.accounts.middleware import access_of
 from frontend.stale_forms import StaleForm
 
 View = Callable[..., HttpResponseBase]
+SHOWN_STATE = "Shown-State"
+"""The header by which `live.js` asks for a page's changing part, and names what it has."""
 
 
 def page(view: Callable[Concatenate[HttpRequest, Access, ...], HttpResponseBase]) -> View:
@@ -48,6 +50,10 @@ def _show_afresh(request: HttpRequest, stale: StaleForm) -> HttpResponse:
     )
     messages.error(request, message)
     return redirect(stale.form_address)
+
+
+def is_live_poll(request: HttpRequest) -> bool:
+    return SHOWN_STATE in request.headers
 
 
 def is_from_htmx(request: HttpRequest) -> bool:

@@ -5,6 +5,7 @@ from django.urls import include, path
 from frontend.admin.site import site
 from frontend.views import (
     agreement,
+    all_streams,
     assets,
     batches,
     cabinet,
@@ -27,12 +28,13 @@ from frontend.views import (
     sample_match,
     samples,
     setup,
+    stream_frames,
     streams,
     viewer,
 )
 
 urlpatterns = [
-    path("", overview.all_plants, name="overview"),
+    path("", all_streams.all_streams, name="overview"),
     path("", include("frontend.people_urls")),
     path("admin/", site.urls),
     # Plants and streams
@@ -47,6 +49,8 @@ urlpatterns = [
     path("streams/<int:pk>/retention/", retention.retention, name="retention"),
     path("streams/<int:pk>/live/", live.live, name="live"),
     path("streams/<int:pk>/live.jpg", live.picture, name="live-picture"),
+    path("streams/<int:pk>/card.jpg", live.card_picture, name="card-picture"),
+    path("streams/<int:pk>/frames/", stream_frames.stream_frames, name="stream-frames"),
     path("streams/<int:pk>/token/", setup.device_token, name="device-token"),
     path("streams/<int:pk>/report/", overview.one_stream, name="stream-report"),
     path("streams/<int:pk>/evidence/", evidence.period, name="evidence"),

@@ -24,14 +24,15 @@ PREVIEW_SIDE_PX = 2048
 @page
 def preview(request: HttpRequest, access: Access, pk: int, side_px: int) -> HttpResponse:
     """Send the image upright and as JPEG, since browsers show neither TIFF nor 16 bits."""
-    frame = _frame_with_image(access, pk)
+    return HttpResponse(preview_jpeg(_frame_with_image(access, pk), side_px), "image/jpeg")
 
+
+def preview_jpeg(frame: Frame, side_px: int) -> bytes | None:
     def make_jpeg() -> bytes:
         return picture(frame.pixels(), side_px)
 
     key = f"preview:{frame.sha256}:{frame.setup.pk}:{side_px}"
-    jpeg = cache.get_or_set(key, make_jpeg, HOUR_S)
-    return HttpResponse(jpeg, "image/jpeg")
+    return cache.get_or_set(key, make_jpeg, HOUR_S)
 
 
 @page

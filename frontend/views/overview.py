@@ -1,4 +1,4 @@
-"""The overview of all plants; a plant, a stream and a batch over time."""
+"""A plant, a stream and a batch over time."""
 
 from collections.abc import Callable
 from datetime import date, timedelta
@@ -8,15 +8,13 @@ from urllib.parse import urlencode
 
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
 from beltlab.lab.states import with_states
 from beltlab.reports import production
-from beltlab.reports.overview import overview_rows
-from beltlab.reports.overview_table import as_document
+from beltlab.reports.stream_cards import stream_cards
 from beltlab.streams.models import Batch, Stream
 from frontend.documents import build_from_filters, issue, show
 from frontend.forms.filters import PeriodFilter
@@ -33,21 +31,6 @@ class PeriodShortcut(NamedTuple):
 
 
 @page
-def all_plants(request: HttpRequest, access: Access) -> HttpResponseBase:
-    rows = overview_rows(access.all(Stream))
-    if "format" in request.GET:
-        # A download needs neither a template nor its context.
-        return show(request, as_document(access.organisation, rows), "", dict)
-    urgent_streams = {row.stream for row in rows if row.needs_attention}
-    context = {
-        "overview_rows": rows,
-        "urgent_count": len(urgent_streams),
-        "plants_without_streams": access.all(Plant).filter(streams=None),
-    }
-    return render(request, "overview.html", context)
-
-
-@page
 def one_plant(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
     plant = access.get(Plant, pk)
 
@@ -55,7 +38,7 @@ def one_plant(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase
         recent = plant.samples.order_by("-pk")
         samples = with_states(recent.filter(pk__in=recent.values("pk")[:SEARCHED_SAMPLES]))
         return {
-            "overview_rows": overview_rows(plant.streams.all()),
+            "cards": stream_cards(plant.streams.all()),
             "without_result": samples.filter(untested=True)[:LISTED_SAMPLES],
             "without_frames": samples.filter(unmatched=True)[:LISTED_SAMPLES],
         }

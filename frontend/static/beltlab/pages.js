@@ -33,42 +33,6 @@ function forgetRemovedCharts() {
   }
 }
 
-// The live page
-
-const LIVE_POLL_MS = 500;
-const LIVE_TIMEOUT_MS = 10000;
-
-async function keepLive(box) {
-  const lostNotice = box.parentElement.querySelector("[data-lost]");
-  while (true) {
-    await new Promise((resume) => setTimeout(resume, LIVE_POLL_MS));
-    if (document.hidden || document.querySelector("[data-pause]:checked")) continue;
-    try {
-      const shown = box.firstElementChild;
-      const response = await fetch(`${location.pathname}?after=${shown.dataset.state}`, {
-        redirect: "error",
-        signal: AbortSignal.timeout(LIVE_TIMEOUT_MS),
-      });
-      lostNotice.hidden = response.ok;
-      // 204 says that nothing has changed.
-      if (response.status === 200) await replaceWhenDrawn(shown, await response.text());
-    } catch {
-      lostNotice.hidden = false;
-    }
-  }
-}
-
-// The next state is drawn out of sight, and shown once it is whole, so that nothing flickers.
-async function replaceWhenDrawn(shown, html) {
-  const box = shown.parentElement;
-  box.insertAdjacentHTML("beforeend", html);
-  const next = box.lastElementChild;
-  const charts = drawCharts(next);
-  const images = Array.from(next.querySelectorAll("img"), (image) => image.decode());
-  await Promise.allSettled([charts, ...images]);
-  shown.remove();
-}
-
 // Pages that reload once a worker is done
 
 // A reload would close the form that someone has opened, and lose what they have typed.
@@ -208,6 +172,26 @@ function showFirstValue(sheet) {
   if (beyond > value.offsetWidth) sheet.scrollLeft = beyond + sheet.clientWidth / 3;
 }
 
+// The menu of a phone, and forms that fold out of a page's head
+
+function toggleOnClick(button) {
+  button.addEventListener("click", () => {
+    button.setAttribute("aria-expanded", button.getAttribute("aria-expanded") !== "true");
+  });
+}
+
+function openFoldInAddress() {
+  const target = document.getElementById(location.hash.slice(1));
+  if (target?.matches("details")) target.open = true;
+}
+
+function closeFoldOnEscape(event) {
+  const fold = document.querySelector(".fold[open]");
+  if (event.key !== "Escape" || !fold) return;
+  fold.open = false;
+  fold.querySelector("summary").focus();
+}
+
 // Small conveniences
 
 function copyOnClick(button) {
@@ -239,6 +223,8 @@ function guessTimeZone(select) {
 
 // On the document, so that it holds from the first keystroke, while the page is still loading.
 document.addEventListener("keydown", moveOnWithEnter);
+document.addEventListener("keydown", closeFoldOnEscape);
+addEventListener("hashchange", openFoldInAddress);
 document.addEventListener("input", readAgainOnChoice);
 document.addEventListener("submit", readAgainOnButton);
 document.addEventListener("htmx:beforeOnLoad", holdReloadUnderOpenForm);
@@ -247,7 +233,8 @@ document.addEventListener("DOMContentLoaded", () => {
   drawCharts(document);
   document.addEventListener("htmx:afterSettle", () => drawCharts(document));
   document.querySelectorAll("[data-send-at-once]").forEach(sendOnChange);
-  document.querySelectorAll("[data-live]").forEach(keepLive);
+  document.querySelectorAll("[data-menu]").forEach(toggleOnClick);
+  openFoldInAddress();
   document.querySelectorAll("[data-copy]").forEach(copyOnClick);
   document.querySelectorAll("[data-read-again]").forEach(restoreChoices);
   document.querySelectorAll(".sheet").forEach(showFirstValue);

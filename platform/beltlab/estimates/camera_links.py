@@ -1,15 +1,17 @@
 """A stream's `CameraLink`: what its agent last reported, and whether someone watches it live."""
 
+from collections.abc import Collection
 from datetime import timedelta
 
 import msgspec
 from django.utils import timezone
 
 from beltlab.agent_messages import AgentReport, WantedImage
-from beltlab.frames.models import CameraLink
+from beltlab.frames.models import CameraLink, Frame
 from beltlab.streams.models import Stream
 
 WATCHING_LASTS = timedelta(seconds=40)
+DRAWN_PICTURE_LASTS = timedelta(seconds=10)
 MOST_WANTED_AT_A_TIME = 100
 
 
@@ -18,12 +20,25 @@ def link_of(stream: Stream) -> CameraLink:
     return link
 
 
-def keep_drawing_outlines(link: CameraLink) -> None:
+def keep_drawing_outlines(stream_ids: Collection[int]) -> None:
     """Note that someone is watching, so that the workers draw a picture of each new frame."""
     now = timezone.now()
-    # The live page asks all the time, so only some of its requests write.
-    if link.watched_until is None or link.watched_until < now + WATCHING_LASTS / 2:
-        CameraLink.objects.filter(pk=link.pk).update(watched_until=now + WATCHING_LASTS)
+    links = CameraLink.objects.filter(stream__in=stream_ids)
+    # Pages ask all the time, so only some of their requests write.
+    watched = links.filter(watched_until__gt=now + WATCHING_LASTS / 2)
+    if watched.count() == len(stream_ids):
+        return
+    missing = set(stream_ids) - set(links.values_list("stream", flat=True))
+    new_links = [CameraLink(stream_id=stream_id) for stream_id in missing]
+    CameraLink.objects.bulk_create(new_links, ignore_conflicts=True)
+    links.update(watched_until=now + WATCHING_LASTS)
+
+
+def is_drawn(link: CameraLink, frame: Frame) -> bool:
+    """Tell whether the picture that the workers drew is recent enough to stand for the frame."""
+    if link.picture_of is None:
+        return False
+    return frame.captured_at - link.picture_of.captured_at < DRAWN_PICTURE_LASTS
 
 
 def record_agent_report(stream: Stream, report: AgentReport) -> None:

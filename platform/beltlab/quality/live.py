@@ -1,4 +1,4 @@
-"""A stream's latest values, for the live page and the control room."""
+"""A stream's latest values, for the control room."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -16,7 +16,6 @@ from beltlab.estimates.models import Estimate, as_shown, of_record
 from beltlab.estimates.summarising import MOST_UNMEASURED
 from beltlab.quality.distrust import TrustHistory
 from beltlab.quality.findings import Trust
-from beltlab.quality.trust_wording import distrust_in_words
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
 from estimators.quantities import QUANTITIES
@@ -42,10 +41,6 @@ class LatestValue(Struct, frozen=True, kw_only=True):
     stones: StoneAndLimit | None = None
     lump: LumpSignal | None = None
     """These two are for particle size."""
-
-    @property
-    def why_distrusted(self) -> str:
-        return distrust_in_words(self.distrust) if self.distrust else ""
 
     def as_json(self) -> dict[str, Any]:
         """Give it as the heartbeat's answer has it, for `LatestAmount` or `LatestCurve`."""

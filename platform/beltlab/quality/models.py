@@ -56,8 +56,8 @@ class Comparison(TenantModel):
 class StreamStatus(TenantModel):
     """What the workers last found of one quantity on one stream, so that no page works it out.
 
-    `trust.py` writes `live` to `drifting`, and the news. `camera_watch.py` writes `odd_trait` to
-    `usual_wait`, and `products/running_batch.py` the batch and its verdict.
+    `trust.py` writes `live` to `cabinet_due_at`, and the news. `camera_watch.py` writes `odd_trait`
+    to `usual_wait`, and `products/running_batch.py` the batch and its verdict.
     """
 
     PLANT = "stream__plant"
@@ -74,6 +74,8 @@ class StreamStatus(TenantModel):
     )
     agreement = AgreementField(null=True, help_text="Of the recent samples, on the worst sieve.")
     drifting = models.BooleanField(default=False)
+    cabinet_failed = models.BooleanField(default=False, help_text="Its last check did.")
+    cabinet_due_at = models.DateTimeField(null=True, help_text="Empty without a reference piece.")
     odd_trait = models.CharField(max_length=40, blank=True, help_text="Of the recent images.")
     health = models.CharField(max_length=10, default=CameraState.NONE.value)
     usual_wait = models.DurationField(null=True, help_text="Between the frames of a live belt.")

@@ -9,6 +9,7 @@ from django.utils import timezone
 from msgspec.structs import replace
 
 from beltlab.alerts.models import Alert
+from beltlab.estimates.cabinet import cabinet_status
 from beltlab.events import TrustAssessed, announce
 from beltlab.jobs.kinds import Commit
 from beltlab.jobs.revisions import Topic, read_revisions
@@ -42,6 +43,8 @@ _ASSESSED_FIELDS = (
     "drifting",
     "changed",
     "trust",
+    "cabinet_failed",
+    "cabinet_due_at",
 )
 
 
@@ -56,6 +59,7 @@ def assess_trust(stream_ids: list[int], is_news: bool = False) -> Commit:
         history = DeploymentHistory(stream, quantity)
         drifting = drifting_by_material(history)
         _assess(status, history, drifting)
+        _assess_cabinet(status)
         assessed.append((status, drifting))
 
     def commit() -> None:
@@ -94,6 +98,14 @@ def _assess(status: StreamStatus, history: DeploymentHistory, drifting: Drifting
     status.agreement = replace(summary.gist, shortfall=shortfall) if summary.samples else None
     status.drifting = version is not None and version in drifting.values()
     status.trust = _trust(status, recent, shortfall)
+
+
+def _assess_cabinet(status: StreamStatus) -> None:
+    """Note whether the last check of the reference piece failed, and when the next is due."""
+    now = timezone.now()
+    cabinet = cabinet_status(status.stream, now)
+    status.cabinet_failed = cabinet.is_out_of_order
+    status.cabinet_due_at = now if cabinet.is_due else cabinet.due_at
 
 
 def _trust(

@@ -43,6 +43,11 @@ def sample(pk: int) -> str:
     return _pattern("sample").format(pk)
 
 
+def on_stream(route: str, pk: int) -> str:
+    """Link to one of a stream's pages."""
+    return _pattern(route).format(pk)
+
+
 @cache
 def _pattern(route: str) -> str:
     """Find a route's path, with {} in the place of its primary key."""

@@ -1,8 +1,7 @@
-"""Where each stream stands today, and which needs attention first."""
+"""What is known of each stream now, read in a few queries."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
@@ -14,8 +13,8 @@ from msgspec.structs import replace
 from beltlab.badges import Badge, Style
 from beltlab.estimates import camera_health, totals
 from beltlab.estimates.camera_states import CameraState, camera_in_words
-from beltlab.estimates.models import Estimate, Span
-from beltlab.estimates.summaries import Total
+from beltlab.estimates.models import Estimate, Rollup, Span
+from beltlab.estimates.summaries import PeriodSummary, Total
 from beltlab.frames.models import Frame
 from beltlab.products.running_batch import JUDGED_OVER
 from beltlab.products.verdict_values import LimitState, Verdict
@@ -24,29 +23,18 @@ from beltlab.products.verdicts import BY_MODEL
 from beltlab.quality.agreement import sentence_of
 from beltlab.quality.camera_watch import last_frame_at
 from beltlab.quality.distrust import distrust_now
-from beltlab.quality.findings import TRUST_IN_TROUBLE
 from beltlab.quality.models import StreamStatus
-from beltlab.quality.trust import trust_now
 from beltlab.quality.trust_wording import trust_in_words
-from beltlab.reports import cells, links
-from beltlab.reports.cells import NO_VALUE, ReportCell
-from beltlab.reports.wording import local, total_in_words
+from beltlab.reports import links
+from beltlab.reports.wording import local
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import day_of
 from estimators.quantities import QUANTITIES
 
 LONGEST_DAY = timedelta(hours=25)
 """The one on which the clocks go back."""
-
-
-class Urgency(IntEnum):
-    """What needs attention, the most urgent first."""
-
-    OUT_OF_LIMITS = 0
-    CAMERA = 1
-    TRUST = 2
-    UNDECIDED = 3
-    NONE = 4
+PHOTO_LASTS = timedelta(hours=8)
+"""A photo on demand speaks for its melt or its heap, for about a shift."""
 
 
 @dataclass(frozen=True)
@@ -61,9 +49,11 @@ class OverviewRow:
     latest: Estimate | None
     today: Total | None
     yesterday: Total | None
+    last_minute: PeriodSummary | None = None
+    """The latest that had frames."""
 
     @cached_property
-    def _verdict(self) -> Verdict | None:
+    def ruling(self) -> Verdict | None:
         """The stored verdict, unless the model has lost its trust in the seconds since."""
         verdict = self.status.verdict
         batch = self.status.batch
@@ -78,11 +68,11 @@ class OverviewRow:
     @cached_property
     def verdict(self) -> Badge | None:
         """The verdict on the running batch's latest frames, in words."""
-        verdict = self._verdict
+        verdict = self.ruling
         if verdict is None:
             return None
-        if self._why_outdated:
-            return Badge(Style.OPEN, _("No recent verdict"), self._why_outdated)
+        if self.why_outdated:
+            return Badge(Style.OPEN, _("No recent verdict"), self.why_outdated)
         badge = verdict_in_words(verdict)
         if not _is_old(verdict.at):
             return badge
@@ -90,9 +80,9 @@ class OverviewRow:
         return badge._replace(note=f"{badge.note} {as_of}".strip())
 
     @cached_property
-    def _why_outdated(self) -> str:
+    def why_outdated(self) -> str:
         """Why "in limits" no longer holds, if so: a belt that nobody sees is not in limits."""
-        verdict = self._verdict
+        verdict = self.ruling
         if verdict is None or verdict.outcome != LimitState.IN:
             return ""
         is_silent = verdict.at and camera_health.is_silent(verdict.at, self.status.usual_wait)
@@ -104,14 +94,14 @@ class OverviewRow:
 
     @property
     def _judged_at(self) -> str:
-        verdict = self._verdict
+        verdict = self.ruling
         assert verdict and verdict.at
         return local(verdict.at, self.stream.plant)
 
     @property
     def is_close(self) -> bool:
         """Whether the camera cannot decide, so that the verdict asks for a sample."""
-        verdict = self._verdict
+        verdict = self.ruling
         return verdict is not None and verdict.outcome in (LimitState.CLOSE, LimitState.UNTRUSTED)
 
     @cached_property
@@ -144,33 +134,37 @@ class OverviewRow:
         return links.against_lab({"quantity": self.quantity, "stream": self.stream.pk})
 
     @property
-    def days(self) -> list[ReportCell]:
-        """Today's total and yesterday's, in words."""
-        return [self._day_cell(self.today), self._day_cell(self.yesterday)]
-
-    def _day_cell(self, day: Total | None) -> ReportCell:
-        if day is None:
-            return NO_VALUE
-        assert day.ends_at
-        link = links.evidence(self.stream.pk, self.quantity, day.starts_at, day.ends_at)
-        return cells.words(total_in_words(self.quantity, day), link)
-
-    @cached_property
-    def urgency(self) -> Urgency:
-        verdict = self._verdict
-        if verdict and verdict.outcome == LimitState.OUT:
-            return Urgency.OUT_OF_LIMITS
-        if self.camera_state.is_trouble:
-            return Urgency.CAMERA
-        if trust_now(self.status) in TRUST_IN_TROUBLE:
-            return Urgency.TRUST
-        if self.is_close or self._why_outdated:
-            return Urgency.UNDECIDED
-        return Urgency.NONE
+    def is_streaming(self) -> bool:
+        """Whether it is a belt whose camera sends steadily, or did until it fell silent."""
+        return self.status.usual_wait is not None
 
     @property
-    def needs_attention(self) -> bool:
-        return self.urgency != Urgency.NONE
+    def is_live(self) -> bool:
+        """Whether frames are coming, and being estimated as they come."""
+        if not self.is_streaming or self.latest is None:
+            return False
+        return not camera_health.is_silent(self.latest.captured_at, self.status.usual_wait)
+
+    @property
+    def age_s(self) -> float | None:
+        """Of the latest estimate."""
+        if self.latest is None:
+            return None
+        return max((timezone.now() - self.latest.captured_at).total_seconds(), 0)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the latest estimate still says how the stream stands."""
+        if self.is_streaming:
+            return self.is_live
+        return self.latest is not None and self.is_recent(self.latest.captured_at)
+
+    def is_recent(self, time: datetime | None) -> bool:
+        """Tell whether what was seen at that time still says how the stream stands."""
+        if time is None:
+            return False
+        lasts = JUDGED_OVER if self.is_streaming else PHOTO_LASTS
+        return timezone.now() - time <= lasts
 
 
 def _is_old(judged_at: datetime | None) -> bool:
@@ -178,13 +172,14 @@ def _is_old(judged_at: datetime | None) -> bool:
 
 
 def overview_rows(streams: QuerySet[Stream]) -> list[OverviewRow]:
-    """List the rows, the most urgent first. That takes four queries for any number of streams."""
+    """List the rows by their names. That takes five queries for any number of streams."""
     now = timezone.now()
     annotated = _with_latest(streams)
     streams_by_id = {stream.pk: stream for stream in annotated}
     latest = _latest_estimates(streams_by_id)
     statuses = _statuses(streams_by_id)
     days = _recent_days(streams_by_id, now)
+    minutes = _last_minutes(streams_by_id)
 
     rows = []
     for stream in annotated:
@@ -202,24 +197,41 @@ def overview_rows(streams: QuerySet[Stream]) -> list[OverviewRow]:
                 latest=latest.get((stream.pk, quantity)),
                 today=days.get((stream.pk, quantity, today_start)),
                 yesterday=days.get((stream.pk, quantity, yesterday_start)),
+                last_minute=minutes.get((stream.pk, quantity)),
             )
             rows.append(row)
-    return sorted(rows, key=lambda row: (row.urgency, row.stream.plant.name, row.stream.name))
+    return sorted(rows, key=lambda row: (row.stream.plant.name, row.stream.name))
 
 
 def _with_latest(streams: QuerySet[Stream]) -> list[Any]:
-    """Read the streams, each with `last_at` and the id of its latest estimate of each quantity."""
+    """Read the streams, each with `last_at` and the ids of its latest estimates and minutes."""
     of_record = Estimate.objects.filter(stream=OuterRef("pk"), of_record=True)
+    minutes = Rollup.objects.filter(stream=OuterRef("pk"), span=Span.MINUTE)
     latest_ids = {}
     for quantity in QUANTITIES:
         newest_first = of_record.filter(quantity=quantity).order_by("-captured_at")
         latest_ids[_latest_id_field(quantity)] = Subquery(newest_first.values("pk")[:1])
+        last_first = minutes.filter(quantity=quantity).order_by("-starts_at")
+        latest_ids[_minute_id_field(quantity)] = Subquery(last_first.values("pk")[:1])
     last_at = last_frame_at(Frame.objects.all(), "pk")
     return list(streams.select_related("plant").annotate(last_at=last_at, **latest_ids))
 
 
 def _latest_id_field(quantity: str) -> str:
     return f"latest_{quantity}_id"
+
+
+def _minute_id_field(quantity: str) -> str:
+    return f"last_{quantity}_minute_id"
+
+
+def _last_minutes(streams_by_id: dict[int, Stream]) -> dict[tuple[int, str], PeriodSummary]:
+    """Read the minutes that `_with_latest` names, by their stream's id and their quantity."""
+    ids = []
+    for stream in streams_by_id.values():
+        ids += [getattr(stream, _minute_id_field(quantity)) for quantity in stream.quantities]
+    rows = Rollup.objects.filter(pk__in=ids).values_list("stream", "quantity", "summary")
+    return {(stream_id, quantity): summary for stream_id, quantity, summary in rows}
 
 
 def _latest_estimates(streams_by_id: dict[int, Stream]) -> dict[tuple[int, str], Estimate]:

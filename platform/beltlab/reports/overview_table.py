@@ -12,6 +12,7 @@ from beltlab.reports import cells, size_cells
 from beltlab.reports.cells import BLANK, NO_VALUE, ReportCell
 from beltlab.reports.documents import Document, ReportColumn, ReportTable, Section, text_column
 from beltlab.reports.overview import OverviewRow
+from beltlab.reports.stream_state import state_of
 from beltlab.streams.quantities import label_of
 from estimators.quantities import QUANTITIES
 from estimators.quantity import Quantity
@@ -32,6 +33,7 @@ def as_document(organisation: Organisation, rows: Sequence[OverviewRow]) -> Docu
     columns = [text_column(name) for name in names]
     columns += _day_columns(_("Today"))
     columns += _day_columns(_("Yesterday"))
+    rows = sorted(rows, key=lambda row: state_of(row).urgency)
     section = Section(_("Streams"), tables=[ReportTable("streams", "", columns, rows, _row_cells)])
     subtitle = f"{organisation}, {timezone.now():%-d %b %Y, %H:%M} UTC"
     return Document(_("Plants"), subtitle, organisation.simulated, [section])

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.models import Plant
 from beltlab.estimates.summaries import CurveSummary, TimeShares, Total
 from beltlab.products.limits import size_as_shown
+from beltlab.reports.figures import beyond_sieves
 from beltlab.reports.number_formats import NOTHING, number, tonnes
 from estimators.quantities import QUANTITIES
 from estimators.quantity import Quantity
@@ -103,13 +104,6 @@ def _unit_of_mean(quantity: Quantity) -> str:
     if quantity.is_mass:
         return _("g a frame")
     return quantity.unit
-
-
-def beyond_sieves(sieves_mm: Sequence[float], passing_pct: Sequence[float], at_pct: float) -> str:
-    """Say on which side of the sieves the size lies that `at_pct` pass, such as "< 4"."""
-    if passing_pct[0] > at_pct:
-        return f"< {sieves_mm[0]:g}"
-    return f"> {sieves_mm[-1]:g}"
 
 
 def _d50_in_words(

@@ -4,10 +4,6 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
-from django.utils.translation import gettext as _
-
-from beltlab.accounts.models import Plant
-from beltlab.estimates.models import as_shown
 from beltlab.reports.charts.parts import (
     CAMERA_COLOUR,
     LIMITS_COLOUR,
@@ -24,8 +20,6 @@ from beltlab.reports.charts.parts import (
     time_axis,
     wall_clock,
 )
-from beltlab.streams.quantities import figure_label_of
-from estimators.values.answers import AmountAnswer, Answer, CurveAnswer
 
 DECIMALS = 4
 """More would only make the page longer."""
@@ -49,26 +43,6 @@ class SampleValue(NamedTuple):
     value: float
     code: str
     link: str
-
-
-def recent(quantity: str, answers: Sequence[tuple[datetime, Answer]], plant: Plant) -> Chart:
-    """Draw a dot for each frame, from its time and its answer."""
-    zone = plant.zone
-    values = [
-        {"time": wall_clock(time, zone), "value": _figure_of(as_shown(answer, plant))}
-        for time, answer in answers
-    ]
-    y = number_axis("value", figure_label_of(quantity), scale={"zero": False})
-    dots = {"mark": dot_mark(22, color=CAMERA_COLOUR, aria=False), "encoding": {"y": y}}
-    return layered_chart(_("Recent frames"), values, [dots], x=time_axis(zone))
-
-
-def _figure_of(answer: Answer) -> float | None:
-    if isinstance(answer, AmountAnswer):
-        return answer.value
-    if isinstance(answer, CurveAnswer):
-        return answer.d50_mm
-    return None
 
 
 def over_time(
