@@ -105,7 +105,7 @@ def _plant_urls(pk: int, quantity: str) -> list[str]:
         _year_url(pk, "day"),
         _year_url(pk, "week"),
         f"/streams/{pk}/",
-        f"/streams/{pk}/live/",
+        f"/streams/{pk}/frames/",
         f"/streams/{pk}/setup/",
         f"/admin/streams/{pk}/",
         _against_lab_url(quantity),
@@ -120,7 +120,7 @@ def _plant_urls(pk: int, quantity: str) -> list[str]:
 
 def _linked_urls(site: SiteClient, pk: int) -> list[str]:
     """Find the first link to each of `LINKED_PAGES` on the plant's and the stream's page."""
-    html = site.http.get(_year_url(pk, "day")).text + site.http.get(f"/streams/{pk}/").text
+    html = site.http.get(_year_url(pk, "day")).text + site.http.get(f"/streams/{pk}/frames/").text
     urls = []
     for page in LINKED_PAGES:
         link = re.search(rf'href="(/{page}/(?:\d+/|\?quantity=\w+&amp;starts)[^"]*)"', html)

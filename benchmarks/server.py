@@ -100,7 +100,8 @@ def _time_agent(
 
     def show_one(name: str) -> None:
         shutil.copy(photo, folder / name)
-        wait_until(lambda: name in site.http.get(f"/streams/{ids.stream}/live/?after=0").text)
+        poll = partial(site.http.get, f"/streams/{ids.stream}/", headers={"Shown-State": "none"})
+        wait_until(lambda: f">{name}</a>" in poll().text)
 
     def estimate_many() -> None:
         for number in range(count):

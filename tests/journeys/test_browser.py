@@ -52,7 +52,7 @@ def test_real_photos_come_back_with_outlines_and_curves(server, page, data):
     stream = first_visit(server, page, "0.39")
 
     def send(photo):
-        page.goto(stream)
+        page.goto(f"{stream}#photos")
         page.get_by_label("Drop photos").set_input_files(data / "real" / photo)
         page.get_by_role("button", name="Estimate").click()
 

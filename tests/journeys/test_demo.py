@@ -9,6 +9,8 @@ from pypdf import PdfReader
 from tests.journeys.browsing import upload
 from tests.pictures import encoded, face
 
+MOST_WORDS_ON_OVERVIEW = 200
+
 
 class Visit:
     """A stay in the demo, signed in with one role."""
@@ -23,7 +25,7 @@ class Visit:
         password = re.search(rf"{role}@\S+ +(\S+)", server.log.read_text())[1]
         page.get_by_label("Password").fill(password)
         page.keyboard.press("Enter")
-        expect(page.get_by_role("heading", name="Plants")).to_be_visible()
+        expect(page).to_have_title("Plants · Beltlab")
 
     def follow(self, name, within=None):
         self._use((within or self.page).get_by_role("link", name=name).first)
@@ -32,9 +34,9 @@ class Visit:
         self._use(self.page.get_by_role("button", name=name).first)
 
     def row(self, plant):
-        """Go to the overview, and find the plant's row."""
+        """Go to the overview, and find the plant's card."""
         self.page.goto(self.server.url)
-        return self.page.get_by_role("row").filter(has_text=plant)
+        return self.page.get_by_role("article").filter(has_text=plant)
 
     def sees(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
@@ -48,12 +50,18 @@ class Visit:
 def viewer(visit, page, check):
     drifting = page.locator(".urgent", has_text="Copper Lakes")
     expect(drifting).to_contain_text("Drifting from the lab")
-    expect(page.locator("tr:not(.urgent) ~ .urgent")).to_have_count(0)
-    expect(page.get_by_role("link", name="Agrees with the lab")).to_have_count(4)
+    expect(page.locator("article:not(.urgent) ~ .urgent")).to_have_count(0)
+    expect(page.locator(".stream-card img")).to_have_count(6)
+    assert len(page.inner_text("body").split()) <= MOST_WORDS_ON_OVERVIEW
     # Its last loads are heavier than any that its model learnt from, and read too light.
     expect(page.locator(".urgent", has_text="Film South")).to_contain_text("Drifting from the lab")
     check("overview")
-    visit.follow(re.compile("^D50"), visit.row("Rubble North"))
+    visit.follow("Wall mode")
+    expect(page.get_by_role("navigation")).to_have_count(0)
+    check("wall")
+    assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
+    visit.follow("Crusher belt", visit.row("Rubble North"))
+    visit.follow(re.compile("^(This shift|7 days)$"))
     check("evidence")
     evidence = page.url
     visit.follow("D50")
@@ -91,9 +99,11 @@ def manager(visit, page, check):
     visit.press("Save")
     visit.follow("Crusher belt", visit.row("Rubble North"))
     check("stream")
+    page.get_by_text("Next batch").press("Enter")
     page.get_by_label("Product").select_option(label="Base course 0/45")
     visit.press("Start the next")
     visit.sees("Base course 0/45, version 1")
+    page.get_by_text("Next batch").press("Enter")
     visit.press("End the batch")
     visit.sees("Nothing to judge")
     visit.follow("Rubble North")
@@ -115,7 +125,7 @@ def manager(visit, page, check):
     assert lead in text
     assert "Simulated data" in text
     visit.follow("Shredder belt", visit.row("Film West"))
-    for link in ("Over time", "Set-up", "Live"):
+    for link in ("History", "Set-up", "Now", "Earlier frames"):
         visit.follow(link)
         check(link.lower().replace(" ", "-"))
     visit.follow("Film West")

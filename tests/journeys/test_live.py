@@ -75,9 +75,27 @@ def test_setting_a_stream_up_on_a_real_frame_and_watching_it(
     for number, seed in enumerate([0, 1, 1, 1]):
         (folder / f"{number}.png").write_bytes(photo(seed))
         expect(live.get_by_role("link", name=f"{number}.png")).to_be_visible()
+        if number == 0:
+            live.locator(".trust a").focus()
     expect(live).to_contain_text("Camera is frozen")
-    expect(live.locator(".plot svg")).to_have_count(2)
-    picture = live.locator("img")
+    expect(live.locator(".trust a")).to_be_focused()
+    expect(live.locator(".plot svg")).to_have_count(1)
+    picture = live.locator(".view img")
     assert "live.jpg" in picture.get_attribute("src")
-    assert picture.evaluate("image => image.naturalWidth")
+    expect(picture).not_to_have_js_property("naturalWidth", 0)
     screenshot("live")
+    see_why_the_page_is_old(page)
+
+
+def see_why_the_page_is_old(page):
+    alert = page.get_by_role("alert")
+    # A refused request would be an error in the console.
+    page.evaluate("() => { window.reach = fetch; fetch = () => Promise.reject(new TypeError()) }")
+    expect(alert).to_contain_text("The server does not answer")
+    expect(page.locator("[data-live]")).to_have_css("filter", "grayscale(1)")
+    page.evaluate("() => { fetch = window.reach }")
+    expect(alert).to_have_count(0)
+    page.context.clear_cookies()
+    expect(alert).to_contain_text("Your session has ended")
+    alert.get_by_role("link", name="Sign in again").click()
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()

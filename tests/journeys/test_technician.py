@@ -31,7 +31,7 @@ def cut_the_belt(page, screenshot, server, api, made):
     """Take a sample whose frames arrive late, and return its code."""
     page.goto(f"{server.url}/streams/{made['stream']}/")
     page.add_init_script("window.print = () => document.title = 'printed'")
-    click(page, "Take sample now")
+    click(page, "Take a sample")
     expect(page).to_have_title("printed")
     code = page.get_by_role("heading").inner_text()
     now = datetime.now(UTC)

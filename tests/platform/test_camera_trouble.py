@@ -34,7 +34,7 @@ def test_a_cameras_trouble_is_recognised_and_shown(site, state, picture, refused
         site.send(picture(n), at=timezone.now() - timedelta(seconds=6 - n), stream=site.crusher)
     drain()
     health = camera_health(site.crusher)
-    page = site.browser().get(f"/streams/{site.crusher.pk}/live/")
+    page = site.browser().get(f"/streams/{site.crusher.pk}/live/", follow=True)
     assert health.state == state
     assert site.crusher.estimates.last().refused == refused
     assert health.badge.words in page.text

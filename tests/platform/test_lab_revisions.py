@@ -43,7 +43,7 @@ def test_only_valid_routine_results_are_learnt_from_and_a_change_flags_the_model
     learnable = {pair.sample.code for pair in training_pairs(site.belt, "mass", None)}
     assert learnable == {f"S{n}" for n in (1, *range(3, 14))}
     assert codes_flagged("invalid") == ["X"]
-    page = site.browser().get(f"/streams/{site.belt.pk}/")
+    page = site.browser().get(f"/streams/{site.belt.pk}/frames/")
     assert "Learnt from a result that has changed" in page.text
 
 

@@ -118,7 +118,7 @@ def test_a_model_in_doubt_decides_nothing_and_each_batch_keeps_the_trust_of_its_
     assert foundry.latest_value["quality"] == "uncertain"
     assert foundry.latest_value["distrust"] == "doubt"
     assert [foundry.on_frame(frame).outcome for frame in frames] == ["untrusted"] * 2
-    assert "is not the one" in foundry.browser.get(f"/streams/{foundry.stream.pk}/live/").text
+    assert "is not the one" in foundry.browser.get(f"/streams/{foundry.stream.pk}/").text
 
     change_setup(foundry.stream, {"roi": roi})
     drain()

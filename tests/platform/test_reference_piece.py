@@ -237,3 +237,18 @@ def test_a_check_is_measured_again_when_the_past_set_up_is_corrected(with_piece)
     assert answer_of(frame).value == pytest.approx(73, abs=2.5)  # Uncorrected, it reads about 79.
     check.refresh_from_db()
     assert check.setup == with_piece.stream.current_setup
+
+
+def test_the_overview_shows_a_cabinet_that_is_due_or_out_of_order(site, with_piece):
+    def overview():
+        drain()
+        return site.browser().get("/?find=cabinet").text
+
+    assert "Cabinet check is due" in overview()
+    with_piece.check(timezone.now() - 13 * HOUR)
+    assert "Cabinet check is due" in overview()
+    with_piece.check(timezone.now() - HOUR)
+    assert "Cabinet check is due" not in overview()
+    dark = ContentFile(encoded(np.zeros_like(cut_face(with_piece.rng, 80))), "dark.png")
+    check_cabinet(with_piece.stream, dark, "the test")
+    assert "Cabinet is out of order" in overview()

@@ -62,7 +62,7 @@ def test_on_its_page_a_frame_is_set_aside_stays_in_view_and_comes_back(site):
     drain()
     assert "A shovel" in page.text
     assert browser.get(f"{url}preview.jpg").status_code == 200
-    assert "Frames set aside" in browser.get(f"/streams/{site.crusher.pk}/").text
+    assert "Frames set aside" in browser.get(f"/streams/{site.crusher.pk}/frames/").text
     assert "A shovel" in browser.get(f"/streams/{site.crusher.pk}/set-aside-frames/").text
     assert not site.crusher.rollups.exists()
 

@@ -34,7 +34,7 @@ from estimators.quantities import QUANTITIES
 LONGEST_DAY = timedelta(hours=25)
 """The one on which the clocks go back."""
 PHOTO_LASTS = timedelta(hours=8)
-"""A photo on demand speaks for its melt or its heap, for about a shift."""
+"""A photo speaks for its melt or its heap for about a shift. A belt's load moves on."""
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ class OverviewRow:
         """Tell whether what was seen at that time still says how the stream stands."""
         if time is None:
             return False
-        lasts = JUDGED_OVER if self.is_streaming else PHOTO_LASTS
+        lasts = JUDGED_OVER if self.stream.is_belt else PHOTO_LASTS
         return timezone.now() - time <= lasts
 
 

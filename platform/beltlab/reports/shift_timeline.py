@@ -19,6 +19,12 @@ class BeltState(StrEnum):
     NO_CAMERA = "no-camera"
 
 
+class RolledUp(NamedTuple):
+    starts_at: datetime
+    ends_at: datetime
+    summary: PeriodSummary
+
+
 class BeltSpell(NamedTuple):
     state: BeltState
     starts_at: datetime
@@ -38,30 +44,38 @@ def belt_state_in(minute: PeriodSummary | None) -> BeltState:
     return max(seconds, key=lambda state: seconds[state])
 
 
-def belt_spells(
-    minutes: Iterable[tuple[datetime, PeriodSummary]], period: Period, usual_wait: timedelta
-) -> list[BeltSpell]:
-    """Divide the period by its minutes' starts and summaries, which come in order.
+def is_gap_after(rollup: RolledUp, time: datetime) -> bool:
+    """Tell whether a minute or more went unseen between the roll-up and that time.
 
-    A slow camera leaves minutes without a frame, for which the frame before them stands.
+    A slow camera leaves minutes without a frame, so its frames stand for more than their own.
     """
+    stands_for = timedelta(seconds=rollup.summary.covered_s + rollup.summary.unmeasured_s)
+    seen_until = max(rollup.ends_at, rollup.starts_at + stands_for)
+    return time - seen_until >= MINUTE
+
+
+def belt_spells(minutes: Iterable[RolledUp], period: Period) -> list[BeltSpell]:
+    """Divide the period by its minutes, which come in order."""
     start, end = period
     spells = [BeltSpell(BeltState.NO_CAMERA, start, start)]
 
     def go_on(state: BeltState, until: datetime) -> None:
         last = spells[-1]
+        if until <= last.ends_at:
+            return
         if state == last.state:
             spells[-1] = last._replace(ends_at=until)
         else:
             spells.append(BeltSpell(state, last.ends_at, until))
 
-    def bridge(until: datetime) -> None:
-        last = spells[-1]
-        is_outage = until - last.ends_at >= usual_wait + MINUTE
-        go_on(BeltState.NO_CAMERA if is_outage else last.state, until)
+    def bridge(before: RolledUp | None, until: datetime) -> None:
+        is_seen = before is not None and not is_gap_after(before, until)
+        go_on(spells[-1].state if is_seen else BeltState.NO_CAMERA, until)
 
-    for starts_at, minute in minutes:
-        bridge(starts_at)
-        go_on(belt_state_in(minute), min(starts_at + MINUTE, end))
-    bridge(end)
+    before = None
+    for minute in minutes:
+        bridge(before, minute.starts_at)
+        go_on(belt_state_in(minute.summary), min(minute.ends_at, end))
+        before = minute
+    bridge(before, end)
     return [spell for spell in spells if spell.ends_at > spell.starts_at]

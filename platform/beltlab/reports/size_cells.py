@@ -8,7 +8,7 @@ from beltlab.estimates.summaries import CurveSummary, LargestStone
 from beltlab.products.limits import size_as_shown
 from beltlab.reports import cells, links
 from beltlab.reports.cells import NO_VALUE, ReportCell
-from beltlab.reports.wording import beyond_sieves
+from beltlab.reports.figures import beyond_sieves
 from estimators.sieving.curve import Curve
 
 

@@ -20,7 +20,7 @@ from beltlab.reports.charts.sparks import Spark, spark_of
 from beltlab.reports.overview import OverviewRow, overview_rows
 from beltlab.reports.readings import Reading, has_flow, readings_of
 from beltlab.reports.stream_state import StreamState, state_of
-from beltlab.reports.trends import trends_of
+from beltlab.reports.trends import Trend, trends_of
 from beltlab.streams.models import Stream
 
 PICTURE_RENEWED_AFTER_S = 10
@@ -39,6 +39,9 @@ TREND_PERIODS = {
     "month": TrendPeriod(_("30 days"), timedelta(days=30), Span.DAY),
 }
 USUAL_TREND = TREND_PERIODS["week"]
+_CLOSER_LOOKS = (TREND_PERIODS["day"], TrendPeriod(_("3 hours"), timedelta(hours=3), Span.MINUTE))
+LEAST_VALUES = 5
+"""A belt that has streamed too briefly for this many gets a closer look."""
 
 
 class Standing(NamedTuple):
@@ -55,6 +58,8 @@ class StreamCard:
     reading: Reading
     spark: Spark | None
     trend_period: TrendPeriod
+    is_closer_look: bool
+    """Whether that period is shorter than the one that was asked for."""
     picture: str
     """Its address. Empty if the latest frames' images are not stored."""
 
@@ -87,14 +92,39 @@ def _pressing(standing: Standing) -> tuple[int, bool]:
 def cards_of(standings: Sequence[Standing], period: TrendPeriod = USUAL_TREND) -> list[StreamCard]:
     """Add what is costly, in the same few queries for any number of cards."""
     rows = [standing.row for standing in standings]
-    now = timezone.now()
-    trends = trends_of(rows, (now - period.length, now), period.span)
+    trends = _trends_worth_drawing(rows, period)
     image_times = _last_image_times(rows)
     cards = []
-    for (row, state), reading, trend in zip(standings, readings_of(rows), trends, strict=True):
+    for place, reading in enumerate(readings_of(rows)):
+        row, state = standings[place]
+        own_period, trend = trends[place]
         picture = _picture_of(row, image_times.get(row.stream.pk))
-        cards.append(StreamCard(row, state, reading, spark_of(trend), period, picture))
+        is_closer = own_period != period
+        cards.append(
+            StreamCard(row, state, reading, spark_of(trend), own_period, is_closer, picture)
+        )
     return cards
+
+
+def _trends_worth_drawing(
+    rows: Sequence[OverviewRow], asked: TrendPeriod
+) -> dict[int, tuple[TrendPeriod, Trend]]:
+    """Give each row's trend by its place: over the period asked for, or else a shorter one."""
+    now = timezone.now()
+    found = {}
+    places = list(range(len(rows)))
+    for period in (asked, *(each for each in _CLOSER_LOOKS if each.length < asked.length)):
+        if not places:
+            break
+        trends = trends_of(
+            [rows[place] for place in places], (now - period.length, now), period.span
+        )
+        for place, trend in zip(places, trends, strict=True):
+            if place not in found or len(trend.camera) > len(found[place][1].camera):
+                found[place] = (period, trend)
+        sparse = [place for place in places if len(found[place][1].camera) < LEAST_VALUES]
+        places = [place for place in sparse if rows[place].is_streaming]
+    return found
 
 
 def _last_image_times(rows: Sequence[OverviewRow]) -> dict[int, datetime | None]:

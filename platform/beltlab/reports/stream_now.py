@@ -194,7 +194,6 @@ def _last_days(row: OverviewRow) -> Course:
 
 def _shift_so_far(row: OverviewRow) -> Course:
     """Lay out the running shift, or today outside any shift."""
-    assert row.status.usual_wait is not None
     plant = row.stream.plant
     now = timezone.now()
     worked = shift_of(now, plant.zone, list(plant.shifts.all()))
@@ -204,8 +203,7 @@ def _shift_so_far(row: OverviewRow) -> Course:
 
     rollups = trends.rolled_up([row], (start, now), Span.MINUTE)
     (trend,) = trends.trends_from([row], axis, rollups)
-    minutes = [(each.starts_at, each.summary) for each in rollups[row.stream.pk, row.quantity]]
-    spells = belt_spells(minutes, (start, now), row.status.usual_wait)
+    spells = belt_spells(rollups[row.stream.pk, row.quantity], (start, now))
     whole = row.stream.rollups.filter(quantity=row.quantity, span=span, starts_at=start)
     summary = whole.values_list("summary", flat=True).first() or NO_FRAMES
     return Course(

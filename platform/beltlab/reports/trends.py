@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -15,6 +15,7 @@ from beltlab.products.limits import Limit
 from beltlab.quality.models import Comparison
 from beltlab.reports.overview import OverviewRow
 from beltlab.reports.readings import has_flow
+from beltlab.reports.shift_timeline import RolledUp, is_gap_after
 from beltlab.streams.models import Batch, ProductVersion, Shift
 from beltlab.streams.periods import Period
 from estimators.sieving.curve import Curve
@@ -23,16 +24,12 @@ _Key = tuple[int, str]
 """A stream's id and a quantity."""
 
 
-class RolledUp(NamedTuple):
-    starts_at: datetime
-    ends_at: datetime
-    summary: PeriodSummary
-
-
 class CameraValue(NamedTuple):
     starts_at: datetime
     ends_at: datetime
     value: float
+    follows_gap: bool
+    """Whether a streaming belt gave no value for a while before it."""
 
 
 class LabValue(NamedTuple):
@@ -55,8 +52,6 @@ class Trend:
     camera: list[CameraValue]
     lab: list[LabValue] = field(default_factory=list)
     limits: list[LimitBand] = field(default_factory=list)
-    outage_after: timedelta | None = None
-    """A longer time without a value breaks the line. None for photos, which come now and then."""
 
 
 def trends_of(rows: Sequence[OverviewRow], period: Period, span: Span) -> list[Trend]:
@@ -97,19 +92,22 @@ def trends_from(
         key = (row.stream.pk, row.quantity)
         camera = _camera_values(row, rollups.get(key, []), period)
         lab = _lab_values(row, comparisons[key], camera)
-        trends.append(Trend(period, camera, lab, bands[key], row.status.usual_wait))
+        trends.append(Trend(period, camera, lab, bands[key]))
     return trends
 
 
 def _camera_values(row: OverviewRow, rollups: list[RolledUp], period: Period) -> list[CameraValue]:
     start, end = period
     values = []
+    before = None
     for rollup in rollups:
         value = _figure_in(row, rollup.summary)
-        if value is not None:
-            values.append(
-                CameraValue(max(rollup.starts_at, start), min(rollup.ends_at, end), value)
-            )
+        if value is None:
+            continue
+        follows_gap = bool(row.is_streaming and before and is_gap_after(before, rollup.starts_at))
+        own_period = (max(rollup.starts_at, start), min(rollup.ends_at, end))
+        values.append(CameraValue(*own_period, value, follows_gap))
+        before = rollup
     return values
 
 

@@ -26,7 +26,7 @@ def test_pages_reports_and_the_api_show_the_same_largest_stone(site):
     largest_mm = answer_of(frame).largest_mm
     stream = f"streams/{site.crusher.pk}"
     browser = site.browser(Role.VIEWER)
-    for path in (f"frames/{frame.pk}", stream, f"{stream}/live", f"batches/{batch.pk}"):
+    for path in (f"frames/{frame.pk}", stream, f"batches/{batch.pk}"):
         page = browser.get(f"/{path}/").text
         assert f"{largest_mm:.2g} mm" in page, path
         assert "% unexplained" in page, path

@@ -6,6 +6,7 @@ Places are in percent of the width and the height. They are text, which no langu
 import math
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 from beltlab.reports.trends import LimitBand, Trend
@@ -40,8 +41,9 @@ class Level(NamedTuple):
 @dataclass(frozen=True)
 class Spark:
     line: str
+    gaps: str
     dots: str
-    """Two SVG paths. The dots are the latest value, and each that stands alone."""
+    """Three SVG paths. The dots are the latest value, and each that stands alone."""
     lab: list[Spot]
     limits: list[Area]
     levels: list[Level]
@@ -65,12 +67,17 @@ def spark_of(trend: Trend) -> Spark | None:
     runs = layout.runs()
     dots = [run[-1] for run in runs if len(run) == 1 or run is runs[-1]]
     return Spark(
-        line="".join("M" + "L".join(f"{x} {y}" for x, y in run) for run in runs),
+        line="".join(_path_through(run) for run in runs),
+        gaps="".join(_path_through([run[-1], following[0]]) for run, following in pairwise(runs)),
         dots="".join(f"M{x} {y}h0" for x, y in dots),
         lab=[layout.spot(each.at, each.value) for each in trend.lab],
         limits=[layout.area(band) for band in trend.limits],
         levels=layout.levels(),
     )
+
+
+def _path_through(spots: list[Spot]) -> str:
+    return "M" + "L".join(f"{x} {y}" for x, y in spots)
 
 
 class _Layout:
@@ -83,15 +90,12 @@ class _Layout:
 
     def runs(self) -> list[list[Spot]]:
         """Place the camera's values, in runs that end at each outage."""
-        outage_after = self._trend.outage_after
         runs: list[list[Spot]] = []
-        before = None
         for each in self._trend.camera:
-            if before is None or (outage_after and each.starts_at - before.ends_at > outage_after):
+            if each.follows_gap or not runs:
                 runs.append([])
             middle = each.starts_at + (each.ends_at - each.starts_at) / 2
             runs[-1].append(self.spot(middle, each.value))
-            before = each
         return runs
 
     def area(self, band: LimitBand) -> Area:
