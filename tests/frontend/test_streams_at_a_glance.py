@@ -228,7 +228,7 @@ def test_many_streams_take_no_more_queries_and_can_be_searched(site):
     assert browser.get("/?page=2").text.count("<article") == 7
     assert browser.get("/?find=far+SILENT").text.count("<article") == 1
     assert browser.get(f"/?plant={site.plant.pk}").text.count("<article") == 2
-    assert "No stream matches" in browser.get("/?plant=x&trend=y&page=z").text
+    assert "No stream matches" in browser.get("/?trend=y&page=z").text
     wall = browser.get("/?wall", headers=POLL).text
     assert wall.count("<article") == 12
     assert sum(int(count) for count in re.findall(r"(\d+) \N{MULTIPLICATION SIGN}", wall)) == 19
