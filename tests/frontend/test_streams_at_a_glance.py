@@ -120,6 +120,15 @@ def test_a_stream_has_one_state_and_nothing_old_or_untrusted_is_green(given, ton
     assert words in shown_words
 
 
+def test_a_more_pressing_state_does_not_hide_a_cabinet_that_is_due(site):
+    cabinet = create_stream(site.plant, "Cabinet", ["copper"])
+    due = {"trust": Trust.DRIFTING, "cabinet_due_at": timezone.now() - HOUR}
+    StreamStatus.objects.update_or_create(due, stream=cabinet, quantity="copper")
+    page = site.browser().get("/?find=cabinet").text
+    assert "Drifting from the lab" in page
+    assert "Cabinet check is due" in page
+
+
 def spells_of(summaries_by_minute, minutes):
     rollups = [
         RolledUp(MONDAY + number * MINUTE, MONDAY + (number + 1) * MINUTE, summary)

@@ -17,8 +17,9 @@ from beltlab.frames.models import Frame
 from beltlab.quality.camera_watch import last_frame_at
 from beltlab.reports import links
 from beltlab.reports.charts.sparks import Spark, spark_of
+from beltlab.reports.figures import Figure
 from beltlab.reports.overview import OverviewRow, overview_rows
-from beltlab.reports.readings import Reading, has_flow, readings_of
+from beltlab.reports.readings import Reading, carried, has_flow, readings_of
 from beltlab.reports.stream_state import StreamState, state_of
 from beltlab.reports.trends import Trend, trends_of
 from beltlab.streams.models import Stream
@@ -62,6 +63,14 @@ class StreamCard:
     """Whether that period is shorter than the one that was asked for."""
     picture: str
     """Its address. Empty if the latest frames' images are not stored."""
+
+    @property
+    def carried_today(self) -> Figure | None:
+        """Of a mass belt, while nothing more pressing needs the room."""
+        today = self.row.today
+        if today is None or today.flow is None or self.state.needs_attention:
+            return None
+        return carried(today.flow)
 
     @property
     def lacks_flow(self) -> bool:

@@ -3,7 +3,7 @@
 This reaches no verdict. It picks the most pressing of what the workers have found.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -45,6 +45,8 @@ class StreamState:
     badge: Badge
     urgency: Urgency = Urgency.NONE
     step: NextStep | None = None
+    hidden_cabinet: str = ""
+    """What is wrong with the cabinet, where a more pressing state has taken its place."""
 
     @property
     def needs_attention(self) -> bool:
@@ -59,6 +61,14 @@ class StreamState:
 
 
 def state_of(row: OverviewRow) -> StreamState:
+    state = _most_pressing(row)
+    cabinet = _broken_cabinet(row) or _cabinet_due(row)
+    if cabinet and cabinet != state:
+        return replace(state, hidden_cabinet=cabinet.badge.words)
+    return state
+
+
+def _most_pressing(row: OverviewRow) -> StreamState:
     """Give the first state that applies. Only the last two can be green."""
     return (
         _out_of_limits(row)
