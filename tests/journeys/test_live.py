@@ -81,7 +81,7 @@ def test_setting_a_stream_up_on_a_real_frame_and_watching_it(
     expect(live.locator(".trust a")).to_be_focused()
     expect(live.locator(".plot svg")).to_have_count(1)
     picture = live.locator(".view img")
-    assert "live.jpg" in picture.get_attribute("src")
+    expect(picture).to_have_attribute("src", re.compile("live.jpg"))
     expect(picture).not_to_have_js_property("naturalWidth", 0)
     screenshot("live")
     see_why_the_page_is_old(page)
