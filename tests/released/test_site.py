@@ -63,8 +63,9 @@ def test_the_owner_can_open_the_main_pages(upgraded):
     last_frame_by_stream = {row["stream"]: row["frame"] for row in estimates}
     pages += [f"/frames/{pk}/" for pk in last_frame_by_stream.values()]
     for pk in upgraded.streams.values():
-        pages += [f"/streams/{pk}/{page}" for page in ("", "live/", "setup/", f"report/?{days}")]
+        pages += [f"/streams/{pk}/{page}" for page in ("", "frames/", "setup/", f"report/?{days}")]
         pages += [f"/admin/streams/{pk}/"]
+        assert upgraded.browser.get(f"/streams/{pk}/live/").headers["Location"] == f"/streams/{pk}/"
     for pk in {estimate["model_version"] for estimate in estimates}:
         pages += [f"/models/{pk}/", f"/admin/models/{pk}/"]
     statuses = {page: upgraded.browser.get(page).status_code for page in pages}

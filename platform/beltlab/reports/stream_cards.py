@@ -120,7 +120,7 @@ def _trends_worth_drawing(
 ) -> dict[int, tuple[TrendPeriod, Trend]]:
     """Give each row's trend by its place: over the period asked for, or else a shorter one."""
     now = timezone.now()
-    found = {}
+    found: dict[int, tuple[TrendPeriod, Trend]] = {}
     places = list(range(len(rows)))
     for period in (asked, *(each for each in _CLOSER_LOOKS if each.length < asked.length)):
         if not places:
