@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.utils.html import strip_tags
 from msgspec.structs import replace
 
 from beltlab.accounts.models import Role
@@ -27,7 +28,7 @@ def test_pages_reports_and_the_api_show_the_same_largest_stone(site):
     stream = f"streams/{site.crusher.pk}"
     browser = site.browser(Role.VIEWER)
     for path in (f"frames/{frame.pk}", stream, f"batches/{batch.pk}"):
-        page = browser.get(f"/{path}/").text
+        page = " ".join(strip_tags(browser.get(f"/{path}/").text).split())
         assert f"{largest_mm:.2g} mm" in page, path
         assert "% unexplained" in page, path
     api = site.api()

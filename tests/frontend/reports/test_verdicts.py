@@ -153,7 +153,8 @@ def test_a_running_batch_shows_both_verdicts_and_an_old_one_says_its_age(site, c
     StreamStatus.objects.filter(stream=cabinet).update(usual_wait=timedelta(seconds=1))
     page = browser.get("/").text
     assert "In limits" not in page
-    assert "No recent verdict" in page
+    assert "Camera is silent" in page
+    assert "No recent verdict" in browser.get(f"/streams/{cabinet.pk}/").text
 
     brass = product_of([None, 57, 59], name="Brass").product
     following = batches.start_batch(cabinet, "the test", product=brass)
