@@ -101,7 +101,8 @@ class QuantityNow:
 
 def quantity_now(row: OverviewRow) -> QuantityNow:
     (reading,) = readings.readings_of([row])
-    course = _shift_so_far(row) if row.is_streaming else _last_days(row)
+    has_timeline = row.stream.is_belt and row.is_streaming
+    course = _shift_so_far(row) if has_timeline else _last_days(row)
     return QuantityNow(
         row=row,
         state=state_of(row),
