@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
+from django.utils.translation import gettext as _
+
 from beltlab.reports.charts.parts import (
     CAMERA_COLOUR,
     CLOSE_SCALE,
