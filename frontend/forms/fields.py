@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
@@ -18,6 +19,7 @@ from beltlab.lab.revising import MAX_REASON_LENGTH
 from beltlab.streams.periods import FIRST_DAY, LAST_DAY
 from estimators.errors import BadInput
 from estimators.files.decimals import AmbiguousNumber, NumberReader
+from frontend.upload_limits import MAX_REQUEST_BYTES, limits_in_words
 
 MOST_ID_DIGITS = 17
 """Any number of this many digits fits the database's 64-bit integers."""
@@ -58,6 +60,18 @@ class DecimalField(forms.FloatField):
         if isinstance(value, float):
             return beyond_doubt(value, self.max_value)
         return value
+
+
+class PercentField(DecimalField):
+    """From 0 to 100, with or without its sign."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(min_value=0, max_value=100, **kwargs)
+
+    def to_python(self, value: Any) -> Any:
+        if isinstance(value, str):
+            value = value.strip().removesuffix("%")
+        return super().to_python(value)
 
 
 class WholeNumberField(forms.IntegerField):
@@ -188,7 +202,18 @@ class PlantField(forms.ModelChoiceField[Plant]):
 
 
 class SeveralFilesInput(forms.FileInput):
+    """The browser says so before it sends more than the server takes."""
+
     allow_multiple_selected = True
+    template_name = "parts/several_files.html"
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        limits = {
+            "data-most-files": str(settings.DATA_UPLOAD_MAX_NUMBER_FILES),
+            "data-most-bytes": str(MAX_REQUEST_BYTES),
+            "data-too-much": limits_in_words(),
+        }
+        return super().get_context(name, value, (attrs or {}) | limits)
 
 
 class SeveralFilesField(forms.FileField):

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from django import forms
+from django.core.exceptions import ValidationError
 from django.http import QueryDict
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -11,7 +12,7 @@ from beltlab.accounts.models import NAME_LENGTH
 from beltlab.products.limits import Limit
 from beltlab.products.presets import GRADES, quantity_of_preset
 from estimators.quantity import Quantity
-from frontend.forms.fields import DecimalField, PageForm
+from frontend.forms.fields import PageForm, PercentField
 from frontend.forms.products import limit_between
 from frontend.forms.uploads import FaceForm
 
@@ -22,13 +23,16 @@ class TargetGrade(NamedTuple):
 
 
 class TargetGradeForm(PageForm):
-    """A preset grade of the stream's content, or limits that are typed in."""
+    """A preset grade of the stream's content, or limits that are typed in, which go before it."""
 
     grade = forms.Field()  # Made in `__init__`. This keeps its place.
-    low = DecimalField(required=False, min_value=0, max_value=100)
-    high = DecimalField(required=False, min_value=0, max_value=100)
+    low = PercentField(required=False)
+    high = PercentField(required=False)
 
     def __init__(self, content: Quantity, query: QueryDict) -> None:
+        query = query.copy()
+        if query.get("low", "").strip() or query.get("high", "").strip():
+            query["grade"] = ""
         super().__init__(query)
         choices: list[tuple[str, Any]] = [("", _("The running batch's, or the limits below"))]
         for name, limit in GRADES.items():
@@ -40,10 +44,15 @@ class TargetGradeForm(PageForm):
         self.fields["low"].label = _("At least, {unit}").format(unit=content.unit)
         self.fields["high"].label = _("At most, {unit}").format(unit=content.unit)
 
+    def clean(self) -> None:
+        low_pct = self.cleaned_data.get("low")
+        high_pct = self.cleaned_data.get("high")
+        is_typed = low_pct is not None or high_pct is not None
+        if is_typed and limit_between(low_pct, high_pct) == Limit(None, 0, 100):
+            raise ValidationError(_("Any material would meet this. Give at least one limit."))
+
     def target(self) -> TargetGrade | None:
-        """Give the chosen grade, or None if the choice is left to the running batch."""
-        if not self.is_valid():
-            return None
+        """Give a valid form's grade, or None if the choice is left to the running batch."""
         given = self.cleaned_data
         if given["grade"]:
             return TargetGrade(given["grade"], GRADES[given["grade"]])
@@ -61,7 +70,7 @@ class ReferencePieceForm(PageForm):
         max_length=NAME_LENGTH,
         help_text=_("As it is marked. The name of the piece in use corrects its content."),
     )
-    content_pct = DecimalField(min_value=0, max_value=100)
+    content_pct = PercentField()
 
     def __init__(self, content: Quantity, posted: QueryDict | None) -> None:
         super().__init__(posted)

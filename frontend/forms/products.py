@@ -3,14 +3,15 @@
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import NAME_LENGTH
 from beltlab.products.limits import Limit
 from beltlab.products.visibility import visible_products
-from beltlab.streams.models import Batch, Stream
-from frontend.forms.fields import DecimalField, MaterialField, PageForm
+from beltlab.streams.models import Batch, Product, Stream
+from frontend.forms.fields import DecimalField, MaterialField, PageForm, PercentField
 
 
 def limit_between(
@@ -20,6 +21,11 @@ def limit_between(
     if high_pct is None:
         high_pct = 100
     return Limit(sieve_mm, low_pct or 0, high_pct)
+
+
+def products_for(access: Access, stream: Stream) -> QuerySet[Product]:
+    """Select the products that a batch on that stream can be given."""
+    return visible_products(access).filter(quantity__in=stream.quantities, retired_at=None)
 
 
 class ProductForm(PageForm):
@@ -38,8 +44,8 @@ class EnvelopeForm(ProductForm):
 class GradeForm(PageForm):
     """The limits of a content."""
 
-    low_pct = DecimalField(label=_("At least, %"), required=False, min_value=0, max_value=100)
-    high_pct = DecimalField(label=_("At most, %"), required=False, min_value=0, max_value=100)
+    low_pct = PercentField(label=_("At least, %"), required=False)
+    high_pct = PercentField(label=_("At most, %"), required=False)
 
 
 class BandForm(GradeForm):
@@ -68,7 +74,6 @@ class BatchForm(PageForm):
             if last.product:
                 initial["product"] = last.product.product_id
         super().__init__(*args, initial=initial, auto_id="batch_%s")
-        fitting = visible_products(access).filter(quantity__in=stream.quantities)
         self.fields["product"] = forms.ModelChoiceField(
-            fitting, label=_("Product"), required=False, empty_label=_("None")
+            products_for(access, stream), label=_("Product"), required=False, empty_label=_("None")
         )

@@ -6,8 +6,6 @@ from zoneinfo import available_timezones
 from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
-from django.utils.functional import lazy
-from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from beltlab.accounts.models import NAME_LENGTH
@@ -16,7 +14,7 @@ from beltlab.streams.models import MAX_SPEED_M_S, Basis, Stream
 from beltlab.streams.quantities import quantity_choices
 from estimators.errors import BadInput
 from estimators.files.disk import Blob
-from estimators.files.images import verify_reference
+from estimators.files.images import SUFFIXES, verify_reference
 from estimators.imaging.camera import BIT_DEPTH_RANGE, SCALE_RANGE_MM_PER_PX, Box
 from estimators.imaging.marked import (
     Rectangle,
@@ -26,7 +24,6 @@ from estimators.imaging.marked import (
     polygon_text,
 )
 from estimators.sieving.curve import parse_sieves
-from frontend.contents import contents_in_words
 from frontend.forms.fields import (
     DecimalField,
     MaterialField,
@@ -34,6 +31,7 @@ from frontend.forms.fields import (
     ParsedField,
     WholeNumberField,
 )
+from frontend.stream_subjects import subjects
 
 _FINEST_MM_PER_PX, _COARSEST_MM_PER_PX = SCALE_RANGE_MM_PER_PX
 _LEAST_BITS, _MOST_BITS = BIT_DEPTH_RANGE
@@ -91,38 +89,38 @@ class CameraForm(PageForm):
     mm_per_px = DecimalField(
         label=_("Scale, mm per pixel"),
         required=False,
-        help_text=_("Needed for particle sizes. Photograph a ruler: its length over its pixels."),
         min_value=_FINEST_MM_PER_PX,
         max_value=_COARSEST_MM_PER_PX,
     )
     roi = ParsedField(
         Box.parse, label=_("Region"), help_text=_("X,Y,W,H in pixels. Empty for the whole image.")
     )
-    card = ParsedField(
-        Box.parse,
-        label=_("Grey card"),
-        help_text=format_lazy(
-            _("X,Y,W,H. For {contents}: it cancels the lamp's drift."),
-            contents=lazy(contents_in_words, str)(),
-        ),
-    )
+    card = ParsedField(Box.parse, label=_("Grey card"), help_text=_("X,Y,W,H in pixels."))
 
 
 class StreamForm(CameraForm):
-    name = forms.CharField(max_length=NAME_LENGTH, help_text=_("Such as 'Crusher belt'."))
-    quantities = forms.MultipleChoiceField(
-        label=_("It measures"), choices=quantity_choices, widget=forms.CheckboxSelectMultiple
+    """Its page shows `looks_at` and the name. A program may send the others instead."""
+
+    looks_at = forms.ChoiceField(
+        choices=lambda: [(subject.key, subject.label) for subject in subjects()], required=False
     )
-    kind = forms.ChoiceField(
-        label=_("The camera looks at"),
-        choices=Stream.Kind.choices,
-        initial=Stream.Kind.BELT,
-        widget=forms.RadioSelect,
+    name = forms.CharField(
+        label=_("Name"), max_length=NAME_LENGTH, help_text=_("Such as 'Crusher belt'.")
     )
-    material = MaterialField(
-        help_text=_("With the same material as a sister plant, it starts from that one's samples.")
-    )
-    field_order = ["name", "quantities", "kind", "material"]
+    quantities = forms.MultipleChoiceField(choices=quantity_choices, required=False)
+    kind = forms.ChoiceField(choices=Stream.Kind.choices, required=False)
+    material = MaterialField()
+
+    def clean(self) -> dict[str, Any]:
+        """Give the arguments of `create_stream`."""
+        given = dict(self.cleaned_data)
+        looks_at = given.pop("looks_at", "")
+        for subject in subjects():
+            if subject.key == looks_at:
+                given |= {"quantities": [subject.quantity], "kind": subject.scene.kind}
+        if not given.get("quantities"):
+            raise ValidationError(_("Choose what the camera looks at."))
+        return given
 
 
 class MarksForm(PageForm):
@@ -177,7 +175,7 @@ class SetupForm(MarksForm, CameraForm):
         required=False,
         min_value=0,
         max_value=MAX_SPEED_M_S,
-        help_text=_("For kg/h and tonnes, unless the frames overlap."),
+        help_text=_("Time a mark over a known length. Frames that overlap need none."),
     )
     belt_direction_deg = DecimalField(
         label=_("Belt's direction in the image, degrees"),
@@ -187,7 +185,8 @@ class SetupForm(MarksForm, CameraForm):
         help_text=_("Empty or 0 for up or down, 90 for sideways. Frames that overlap show it."),
     )
     travel_time_s = DecimalField(
-        label=_("Travel time from the camera to the scale or sampling point, s"),
+        label=_("Travel time to the sampling point, s"),
+        help_text=_("Time a mark from the camera to where samples are taken or weighed."),
         required=False,
         min_value=0,
         max_value=_DAY_S,
@@ -202,7 +201,9 @@ class SetupForm(MarksForm, CameraForm):
     mass_basis = forms.ChoiceField(
         label=_("Masses are reported"), choices=Basis.choices, required=False
     )
-    material = MaterialField(help_text=_("Outside any batch. It can be named once."))
+    material = MaterialField(
+        help_text=_("Name it as your other plants do, to borrow their samples. It is named once.")
+    )
     camera_name = forms.CharField(
         label=_("Camera and lens"),
         max_length=NAME_LENGTH,
@@ -228,15 +229,6 @@ class SetupForm(MarksForm, CameraForm):
             "Earlier photos are then estimated again. Otherwise the change counts from now."
         ),
     )
-    field_order = [
-        "confirms_size",
-        "mm_per_px",
-        "mm_per_px_along",
-        "rectangle",
-        "known_objects",
-        "roi",
-        "polygon",
-    ]
 
     def clean(self) -> dict[str, Any]:
         """Give the changes as `change_setup` takes them. A file that is not given stays as is."""
@@ -262,6 +254,16 @@ class SetupForm(MarksForm, CameraForm):
         if along and not self.cleaned_data.get("mm_per_px"):
             raise ValidationError(_("Give the scale across the image too."))
         return along
+
+
+class SetupPhotoForm(PageForm):
+    photo = forms.FileField(
+        label=_("Drop a photo here, or choose one"),
+        allow_empty_file=True,
+        widget=forms.FileInput(
+            attrs={"accept": ",".join(SUFFIXES), "class": "drop", "data-send-at-once": True}
+        ),
+    )
 
 
 class RetentionForm(PageForm):

@@ -23,7 +23,7 @@ from frontend.downloads import training_report
 from frontend.forms.filters import EvidenceFilter
 from frontend.gallery import gallery_context
 from frontend.pages import page
-from frontend.views.setup import files_in_use
+from frontend.setup_steps import files_in_use
 
 FRAMES_A_PAGE = 24
 MOST_SAMPLES = 50

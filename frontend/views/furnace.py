@@ -66,7 +66,10 @@ def furnace(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         estimates = stream.estimates.filter(quantity=content.name, of_record=True)
         estimate = estimates.filter(frame=int(frame_id)).first()
     target_form = TargetGradeForm(content, request.GET)
-    target = target_form.target() or _target_of_batch(stream, content, estimate)
+    target = None
+    # With limits that cannot be read, a verdict on any others would be taken for theirs.
+    if target_form.is_valid():
+        target = target_form.target() or _target_of_batch(stream, content, estimate)
     context: dict[str, Any] = {
         "stream": stream,
         "content": content,

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.access import Access, Action
 from beltlab.products.limits import Limit
 from beltlab.products.presets import PRESETS, quantity_of_preset
-from beltlab.products.versions import write_limits
+from beltlab.products.versions import check_name_is_free, write_limits
 from beltlab.products.visibility import visible_products
 from beltlab.reports.cells import exact, words
 from beltlab.reports.documents import ReportTable, text_column
@@ -48,7 +48,8 @@ def products(request: HttpRequest, access: Access) -> HttpResponseBase:
     if extension in FORMATS:
         return download_table(access, _("Products"), _limits_table(products), extension)
     context = {
-        "products": products,
+        "products": [product for product in products if not product.retired_at],
+        "retired": [product for product in products if product.retired_at],
         "presets": PRESETS,
         "contents": content_names(),
         "contents_in_words": contents_in_words(),
@@ -115,8 +116,8 @@ def product(request: HttpRequest, access: Access, pk: int | None = None) -> Http
     if form.is_valid() and rows.is_valid():
         limits = [limit_between(**row) for row in rows.filled_rows]
         try:
-            if latest is None and Product.objects.filter(name=form.cleaned_data["name"]).exists():
-                raise BadInput(_("There is a product of this name already."))
+            if latest is None:
+                check_name_is_free(form.cleaned_data["name"])
             version = write_limits(
                 quantity=draft.quantity, limits=limits, access=access, **form.cleaned_data
             )

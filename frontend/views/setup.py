@@ -1,13 +1,16 @@
 """Adding a stream, and setting up its camera."""
 
 import base64
+from contextlib import suppress
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.contrib import messages
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -20,9 +23,12 @@ from beltlab.estimates.camera_links import link_of
 from beltlab.estimates.setup_preview import try_setup
 from beltlab.estimates.storage_projection import projection
 from beltlab.frames.image_sizes import latest_size, tied_to_latest_size
-from beltlab.frames.models import Frame
+from beltlab.frames.intake import receive
+from beltlab.frames.models import Frame, ImageLost
+from beltlab.frames.setup_checks import check_workable
 from beltlab.streams import attachments
 from beltlab.streams.models import SetupVersion, Stream
+from beltlab.streams.names import is_taken
 from beltlab.streams.setups import (
     change_setup,
     create_stream,
@@ -31,16 +37,22 @@ from beltlab.streams.setups import (
 )
 from estimators.errors import BadInput
 from estimators.files.images import size_of
-from estimators.imaging.camera import IN_PIXELS, MARKS
+from estimators.imaging.camera import MARKS
 from estimators.values.answers import Answer
 from frontend.forms.setup import (
     SetupForm,
+    SetupPhotoForm,
     StreamForm,
 )
 from frontend.pages import page
+from frontend.setup_steps import RARE, SetupStep, files_in_use, setup_steps, unasked_fields
 from frontend.shown_estimates import ShownCurve, shown_curve
 from frontend.stale_forms import refuse_if_stale
+from frontend.stream_subjects import subjects
 from frontend.views.retention import retention_form
+
+COMMISSIONING_LASTS = timedelta(days=1)
+"""From a stream's first frame."""
 
 
 class TrialAnswer(NamedTuple):
@@ -55,37 +67,39 @@ def new_stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     form = StreamForm(request.POST or None)
     if form.is_valid():
         try:
-            stream = create_stream(plant, **form.cleaned_data)
-            return redirect("stream", stream.pk)
+            return redirect("stream-setup", _add_stream(access, plant, form).pk)
         except BadInput as error:
             form.add_error(None, str(error))
-        except IntegrityError:
-            message = _("{plant} has a stream of this name already.")
-            form.add_error("name", message.format(plant=plant))
-    context = {"form": form, "plant": plant, "first": not Stream.objects.exists()}
+    context = {
+        "form": form,
+        "plant": plant,
+        "subjects": subjects(),
+        "first": not Stream.objects.exists(),
+    }
     return render(request, "new_stream.html", context)
+
+
+@transaction.atomic
+def _add_stream(access: Access, plant: Plant, form: StreamForm) -> Stream:
+    plant.lock()
+    if is_taken(form.cleaned_data["name"], plant.streams.all()):
+        raise BadInput(_("{plant} has a stream of this name already.").format(plant=plant))
+    stream = create_stream(plant, **form.cleaned_data)
+    audit(access.name, f"Added the stream {stream}.", plant.pk)
+    return stream
 
 
 @page
 def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     stream = access.get(Stream, pk, Action.CONFIGURE)
     current = stream.current_setup
-    # A file field cannot be filled in beforehand.
-    typed = {name: value for name, value in vars(current).items() if name not in attachments.FIELDS}
-    camera = current.camera_without_files
-    typed |= {name: getattr(camera, name) for name in MARKS}
-    form = SetupForm(request.POST or None, request.FILES or None, initial=typed | vars(stream))
-    if stream.material:
-        form.initial["material"] = stream.material.name
-        form.fields["material"].disabled = True
+    form = _setup_form(request, stream, current)
     size = latest_size(stream)
-    if stream.is_hand_held:
-        for name in (*IN_PIXELS, "mm_per_px_along"):
-            del form.fields[name]
+    camera = current.camera_without_files
     has_other_size = size is not None and not camera.fits(size)
     if not has_other_size:
         del form.fields["confirms_size"]
-    refuse_if_stale(request, form)
+    refuse_if_stale(request, form, [getattr(current, name).name for name in attachments.FIELDS])
     if form.is_valid():
         try:
             _save_setup(access, stream, form)
@@ -94,12 +108,18 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         else:
             messages.success(request, _("The set-up is saved."))
             return redirect("stream", pk)
-    frame = None if stream.is_hand_held else _latest_with_image(stream)
+
+    form.fields["whole_past"].initial = _is_being_commissioned(stream)
+    steps = setup_steps(stream, current)
     context: dict[str, Any] = {
         "form": form,
+        "photo_form": SetupPhotoForm(),
         "stream": stream,
+        "setup": current,
+        "steps": steps,
+        "open_step": _step_to_open(steps, form, request.GET.get("step", "")),
+        "has_frames": stream.frames.exists(),
         "files": files_in_use(current),
-        "frame": frame,
         "link": link_of(stream),
         "projection": projection(stream),
         "retention": retention_form(request, stream),
@@ -107,9 +127,49 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if has_other_size:
         context["new_size"] = str(size)
         context["old_size"] = str(camera.image_size)
+    frame = None if stream.is_hand_held else _latest_with_image(stream)
     if frame:
-        context["width_px"], context["height_px"] = size_of(frame.read(), current.decoding)
+        # A lost image must not bar the page on which another can be added.
+        with suppress(ImageLost):
+            context["width_px"], context["height_px"] = size_of(frame.read(), current.decoding)
+            context["frame"] = frame
     return render(request, "stream_setup.html", context)
+
+
+def _setup_form(request: HttpRequest, stream: Stream, current: SetupVersion) -> SetupForm:
+    """Make the form, with the fields that this kind of stream needs."""
+    # A file field cannot be filled in beforehand.
+    typed = {name: value for name, value in vars(current).items() if name not in attachments.FIELDS}
+    camera = current.camera_without_files
+    typed |= {name: getattr(camera, name) for name in MARKS}
+    posted = request.POST if request.method == "POST" else None
+    form = SetupForm(posted, request.FILES or None, initial=typed | vars(stream))
+    if stream.material:
+        form.initial["material"] = stream.material.name
+        form.fields["material"].disabled = True
+    for name in unasked_fields(stream, current, sent=[*request.POST, *request.FILES]):
+        del form.fields[name]
+    return form
+
+
+def _is_being_commissioned(stream: Stream) -> bool:
+    """Tell whether it is so new that a change is more likely a correction than a camera's move."""
+    arrivals = stream.frames.order_by("captured_at").values_list("received_at", flat=True)
+    first_at = arrivals.first()
+    is_young = first_at is None or timezone.now() - first_at < COMMISSIONING_LASTS
+    return is_young and not stream.comparisons.exists()
+
+
+def _step_to_open(steps: list[SetupStep], form: SetupForm, asked: str) -> str:
+    """Choose the step with an error, or else the one that was asked for, or the first to do."""
+    for step in steps:
+        if any(name in form.errors for name in step.fields):
+            return step.key
+    if any(name in form.fields for name in form.errors):
+        return RARE
+    if any(step.key == asked for step in steps):
+        return asked
+    return next((step.key for step in steps if not step.is_done), steps[0].key)
 
 
 @transaction.atomic
@@ -117,19 +177,15 @@ def _save_setup(access: Access, stream: Stream, form: SetupForm) -> None:
     """Store the fields that belong to the stream itself, and the rest as a new set-up."""
     changes = dict(form.cleaned_data)
     material = changes.pop("material")
-    mass_basis = changes.pop("mass_basis") or stream.mass_basis
+    mass_basis = changes.pop("mass_basis", "") or stream.mass_basis
     whole_past = changes.pop("whole_past")
     confirms_size = changes.pop("confirms_size", False)
     changes, since = tied_to_latest_size(stream, changes, confirms_size)
+    check_workable(stream, changes)
     name_material(stream, material)
     audit(access.name, f"Saved the set-up of {stream}.", stream.plant_id)
     set_mass_basis(stream, mass_basis)
     change_setup(stream, changes, whole_past, since)
-
-
-def files_in_use(setup: SetupVersion) -> list[str]:
-    """Name the kinds of file that a set-up has, such as "particle model"."""
-    return [name.replace("_", " ") for name in attachments.FIELDS if getattr(setup, name)]
 
 
 def _latest_with_image(stream: Stream) -> Frame | None:
@@ -138,16 +194,36 @@ def _latest_with_image(stream: Stream) -> Frame | None:
 
 @require_POST
 @page
+def take_photo(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    """Take in a photo to set the stream up on. A hand-held one goes on to its own scale."""
+    stream = access.get(Stream, pk, Action.CONFIGURE)
+    form = SetupPhotoForm(request.POST, request.FILES)
+    if not form.is_valid():
+        messages.error(request, _("Choose a photo."))
+        return redirect("stream-setup", pk)
+    try:
+        frame, _is_new = receive(stream, form.cleaned_data["photo"], None)
+    except BadInput as error:
+        messages.error(request, str(error))
+        return redirect("stream-setup", pk)
+    if stream.is_hand_held:
+        return redirect("own-scale", frame.pk)
+    return redirect("stream-setup", pk)
+
+
+@require_POST
+@page
 def trial(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     """Show what the latest frame would give under the set-up as it is typed. Nothing is saved."""
     stream = access.get(Stream, pk, Action.CONFIGURE)
-    form = SetupForm(request.POST)
+    form = _setup_form(request, stream, stream.current_setup)
     context: dict[str, Any] = {"stream": stream, "form": form}
     frame = _latest_with_image(stream) if form.is_valid() else None
     if frame:
         try:
+            check_workable(stream, form.cleaned_data | {"image_size": None})
             jpeg, answers = try_setup(frame, form.cleaned_data)
-        except BadInput as error:
+        except (BadInput, ImageLost) as error:
             form.add_error(None, str(error))
             return render(request, "parts/trial.html", context)
         context["picture"] = base64.b64encode(jpeg).decode()

@@ -116,6 +116,19 @@ class QuantityAdded(Event, frozen=True):
     stream_id: int
 
 
+class StreamBroughtBack(Event, frozen=True):
+    """It was retired, and is watched again."""
+
+    stream_id: int
+
+
+class StreamDeleted(Event, frozen=True):
+    """It was empty."""
+
+    stream_id: int
+    status_ids: Collection[int]
+
+
 class CalendarChanged(Event, frozen=True):
     """Their plant has another time zone, or other shifts."""
 
@@ -123,7 +136,7 @@ class CalendarChanged(Event, frozen=True):
 
 
 class BatchChanged(Event, frozen=True):
-    """A batch has started or ended."""
+    """A batch has started or ended, or has been mended."""
 
     stream_id: int
     batch_id: int

@@ -16,7 +16,7 @@ from beltlab.events import Urgency, on
 from beltlab.jobs.kinds import JobKind, define, every, in_one_commit
 from beltlab.jobs.models import Queue
 from beltlab.jobs.names import JobName
-from beltlab.jobs.queueing import enqueue, enqueue_across_tenants
+from beltlab.jobs.queueing import drop_jobs, enqueue, enqueue_across_tenants
 from beltlab.lab import matching
 from beltlab.lab.pairs import samples_on
 from beltlab.products import batch_alerts, running_batch, stored_verdicts
@@ -288,6 +288,30 @@ def match_again(event: events.MatchingChanged) -> None:
 @on(events.QuantityAdded)
 def estimate_added_quantity(event: events.QuantityAdded) -> None:
     enqueue(JobName.CATCH_UP, [event.stream_id])
+
+
+@on(events.StreamBroughtBack)
+def watch_again(event: events.StreamBroughtBack) -> None:
+    enqueue(JobName.ASSESS, [event.stream_id])
+
+
+_JOBS_OF_AN_EMPTY_STREAM = (
+    JobName.WATCH,
+    JobName.ASSESS,
+    JobName.ASSESS_NEWS,
+    JobName.CATCH_UP,
+    JobName.MATCH_AGAIN,
+    JobName.REGROUP,
+    JobName.RETAIN,
+    JobName.RENEW_OUTLINES,
+)
+
+
+@on(events.StreamDeleted)
+def drop_jobs_of_stream(event: events.StreamDeleted) -> None:
+    drop_jobs(JobName.REVIEW, event.status_ids)
+    for name in _JOBS_OF_AN_EMPTY_STREAM:
+        drop_jobs(name, [event.stream_id])
 
 
 @on(events.CalendarChanged)

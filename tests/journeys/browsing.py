@@ -14,3 +14,8 @@ def press(page, name):
 def follow(page, name):
     page.get_by_role("link", name=name).first.click()
     page.wait_for_load_state()
+
+
+def open_step(page, title):
+    """Open a step of a stream's set-up."""
+    page.locator(".setup-step > summary", has_text=title).click()

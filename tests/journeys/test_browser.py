@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.journeys.browsing import upload
+from tests.journeys.browsing import open_step, upload
 from tests.pictures import encoded, rubble
 
 
@@ -23,9 +23,13 @@ def first_visit(server, page, scale):
     page.get_by_label("Name").fill("Quarry")
     page.get_by_role("button", name="Add the plant").click()
     page.get_by_label("Name").fill("Crusher belt")
-    page.get_by_label("Particle size", exact=True).check()
-    page.get_by_label("Scale").fill(scale)
+    page.get_by_label("Stones on a belt").check()
     page.get_by_role("button", name="Add the stream").click()
+    page.get_by_text("Set it up without a photo").click()
+    open_step(page, "Scale")
+    page.get_by_label("Scale, mm per pixel").fill(scale)
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("The set-up is saved")).to_be_visible()
     return page.url
 
 

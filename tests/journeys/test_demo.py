@@ -137,6 +137,11 @@ def lab(visit, page, check):
         assert abs(shown_pct - content) < 1
         expect(page.locator(".picture img + img")).not_to_have_js_property("naturalWidth", 0)
     check("furnace")
+    # Typed limits take the grade's place, and judge the next photo without a press of their own.
+    page.get_by_label("At most").fill("90%")
+    expect(page.locator("#result .verdict")).to_be_hidden()
+    upload(page, "Take or drop", "face.png", encoded(face(96.0, "speckle")))
+    expect(page.locator("#result .verdict")).to_contain_text("Outside the limits")
 
 
 def data_scientist(visit, page, check):

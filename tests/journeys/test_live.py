@@ -4,6 +4,7 @@ import sys
 
 from playwright.sync_api import expect
 
+from tests.journeys.browsing import open_step, press
 from tests.pictures import encoded, rubble
 
 SIDE_PX = 400
@@ -24,19 +25,32 @@ def drag_a_region(page):
     page.mouse.down()
     page.mouse.move(*on_screen(page, 380, 330))
     page.mouse.up()
-    expect(page.get_by_label("Region", exact=False).last).to_have_value("20,30,360,300")
+    expect(page.locator("#id_roi")).to_have_value("20,30,360,300")
 
 
 def measure_the_scale(page):
-    page.get_by_label("Click two points").check()
+    press(page, "Next")
+    expect(page.get_by_label("Click two points")).to_be_checked()
     page.mouse.click(*on_screen(page, 50, 100))
+    expect(page.locator(".board .scale")).to_have_attribute("d", re.compile("a"))  # A ring.
     page.mouse.click(*on_screen(page, 350, 100))
     page.get_by_label("They are apart").fill("180")
-    expect(page.locator("#id_mm_per_px")).to_have_value(re.compile(r"^0\.(6|59|60)"))
+    page.get_by_label("They are apart").press("Enter")
+    expect(page.locator("#id_mm_per_px")).to_have_value("0.6")
+
+    # With a line camera's second scale, points down the image set that one alone.
+    page.get_by_text("It is a line camera").click()
+    page.locator("#id_mm_per_px_along").fill("1")
+    for point in ((100, 50), (100, 250)):
+        page.locator(".board").scroll_into_view_if_needed()
+        page.mouse.click(*on_screen(page, *point))
+    expect(page.locator("#id_mm_per_px_along")).to_have_value("0.9")
+    expect(page.locator("#id_mm_per_px")).to_have_value("0.6")
+    page.locator("#id_mm_per_px_along").fill("")
 
 
 def start_the_agent_as_the_page_says(page, spawn, folder, home):
-    page.get_by_role("link", name="Set-up").click()
+    page.get_by_role("link", name="Set-up", exact=True).click()
     page.get_by_role("button", name="command line").click()
     token_setting, _program, *arguments, _source = shlex.split(
         page.locator("#command").inner_text()
@@ -54,7 +68,7 @@ def test_setting_a_stream_up_on_a_real_frame_and_watching_it(
     server.sign_in(page, "manager")
     fields = {"captured_at": "2026-03-02T08:00Z"}
     api.post(f"streams/{stream_id}/frames/", data=fields, files={"image": photo(1)})
-    page.set_viewport_size({"width": 1280, "height": 1100})
+    page.set_viewport_size({"width": 1280, "height": 1400})
     page.goto(f"{server.url}/streams/{stream_id}/setup/")
     expect(page.locator("#trial")).to_contain_text("No scale")
 
@@ -63,6 +77,7 @@ def test_setting_a_stream_up_on_a_real_frame_and_watching_it(
     expect(page.locator("#trial .value")).to_contain_text("D50")
     expect(page.locator("#trial .plot svg")).to_be_visible()
     screenshot("setup")
+    open_step(page, "Belt")
     page.get_by_label("Belt speed").fill("1,5")
     page.get_by_role("button", name="Save", exact=True).click()
 

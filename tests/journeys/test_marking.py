@@ -6,7 +6,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from estimators.imaging.marked import polygon_text
-from tests.journeys.browsing import follow, press
+from tests.journeys.browsing import follow, open_step, press
 from tests.pictures import encoded, rubble
 
 SIDE_PX = 320
@@ -34,12 +34,15 @@ def mark_a_slanted_camera(server, page, check):
     send(api, made["stream"], 1)
     server.sign_in(page, "manager")
     page.goto(f"{server.url}/streams/{made['stream']}/setup/")
+    open_step(page, "Scale")
+    page.get_by_text("looks at a slant").click()
     page.get_by_label("four corners").check()
     click(page, (40, 20), (310, 300), (280, 20), (10, 300))
     page.get_by_label("They are apart").fill("160")
     page.get_by_label("Second to third").fill("180,5")
     expect(page.locator("#trial")).to_contain_text("sides cross")
     click(page, (40, 20), (280, 20), (310, 300), (10, 300))
+    open_step(page, "Region")
     page.get_by_label("round a polygon").check()
     click(page, (160, 10), (310, 160), (160, 310), (10, 160), (20, 20))
     press(page, "Take back a point")

@@ -3,12 +3,18 @@
 from datetime import timedelta
 from types import SimpleNamespace
 
+from django.core.files.base import ContentFile
+from django.db.models import F
 from django.utils import timezone
 
 from beltlab.alerts.models import Alert
+from beltlab.estimates.camera_health import camera_health
+from beltlab.estimates.camera_states import CameraState
+from beltlab.estimates.storage_projection import projection
+from beltlab.frames.models import Frame
 from beltlab.quality.camera_watch import alert_silent_cameras
 from beltlab.quality.storage_watch import watch_storage
-from tests.pictures import film
+from tests.pictures import encoded, film
 from tests.plants import drain
 from tests.reporting import (
     first_section,
@@ -41,3 +47,15 @@ def test_a_filling_disk_alerts_once(site, monkeypatch):
     assert alert_with(free_bytes=1).ended_at is None
     assert alert_with(free_bytes=1).ended_at is None
     assert alert_with(free_bytes=900).ended_at
+
+
+def test_dropped_photos_are_no_camera_that_falls_silent_or_fills_the_disk(site, monkeypatch):
+    monkeypatch.setattr("beltlab.estimates.storage_projection.LEAST_FRAMES", 4)
+    photos = [ContentFile(encoded(film(seed).image), f"{seed}.png") for seed in range(8)]
+    site.browser().post(f"/streams/{site.belt.pk}/", {"photos": photos})
+    Frame.objects.update(captured_at=F("captured_at") - timedelta(minutes=10))
+    drain()
+    alert_silent_cameras()
+    assert camera_health(site.belt).state == CameraState.IDLE
+    assert not Alert.objects.exists()
+    assert 0 < projection(site.belt).gb_a_day <= sum(photo.size for photo in photos) / 1e9

@@ -104,9 +104,13 @@ def test_a_corrected_scale_reaches_the_frames_with_and_without_their_image(site)
     assert rescaled.answer.d50_mm == corrected.answer.d50_mm
 
 
-def test_the_projection_is_the_cameras_bytes_a_day(site):
+def test_the_projection_is_the_cameras_bytes_a_day(site, monkeypatch):
     frames = [site.send(film(1).image, at=MONDAY + timedelta(seconds=2 * n)) for n in range(3)]
+    assert projection(site.belt).gb_a_day <= 3 * frames[0].size_bytes / 1e9  # Too few for a rate.
+    monkeypatch.setattr("beltlab.estimates.storage_projection.LEAST_FRAMES", 3)
     assert projection(site.belt).gb_a_day == pytest.approx(frames[0].size_bytes * 43200 / 1e9)
+    Frame.objects.update(received_at=timezone.now() - timedelta(days=8))
+    assert projection(site.belt).gb_a_day == 0
 
 
 def test_the_audit_finds_what_is_missing_damaged_or_spare(site, outsider, monkeypatch):

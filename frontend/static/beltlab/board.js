@@ -7,7 +7,7 @@ import { enablePointing, pixelAt } from "./board_pointing.js";
 // Anything smaller was a click, not a drag.
 const SMALLEST_BOX_PX = 4;
 const SCALE_DIGITS = 4;
-const RING_SHARE = 0.004;
+const RING_SHARE = 0.006;
 const BOXES = ["roi", "card"];
 const FIELD_OF_TOOL = {
   polygon: "polygon",
@@ -28,6 +28,7 @@ const board = document.querySelector(".board");
 const svg = board.querySelector("svg");
 const form = board.closest("form");
 const fields = form.elements;
+const ringPx = RING_SHARE * svg.viewBox.baseVal.width;
 
 function setAttributes(shape, values) {
   for (const [name, value] of Object.entries(values)) {
@@ -82,17 +83,30 @@ function enableDragging() {
 const typedMm = (field) => field.value.trim().replace(",", ".");
 
 // Two clicked points, and how far they are apart, give the scale.
+const SCALE_TOOLS = ["scale", "along"];
 let scalePoints = [];
 function setScale() {
-  const first = scalePoints[0];
-  const last = scalePoints.at(-1);
-  const ends = { x1: first?.x, y1: first?.y, x2: last?.x, y2: last?.y };
-  setAttributes(svg.querySelector("line"), ends);
-  const apartPx = Math.hypot(ends.x2 - ends.x1, ends.y2 - ends.y1);
+  const text = scalePoints.map(({ x, y }) => `${x},${y}`).join(" ");
+  svg.querySelector(".scale").setAttribute("d", pathOf(text, ringPx));
   const apartMm = Number(typedMm(fields.apart));
-  if (apartMm > 0 && apartPx > 0) {
-    fillIn("mm_per_px", String(Number((apartMm / apartPx).toPrecision(SCALE_DIGITS))));
+  if (scalePoints.length < 2 || !(apartMm > 0)) return;
+  const acrossPx = Math.abs(scalePoints[1].x - scalePoints[0].x);
+  const downPx = Math.abs(scalePoints[1].y - scalePoints[0].y);
+  const across = Number(typedMm(fields.mm_per_px));
+  const along = Number(typedMm(fields.mm_per_px_along));
+  // A line camera has a scale for each direction, and the points set only the one they lie in.
+  const restOf = (otherMm) => Math.sqrt(apartMm ** 2 - otherMm ** 2);
+  if (fields.tool.value === "along" || (along && downPx > acrossPx)) {
+    fillInScale("mm_per_px_along", restOf(acrossPx * across) / downPx);
+  } else if (along) {
+    fillInScale("mm_per_px", restOf(downPx * along) / acrossPx);
+  } else {
+    fillInScale("mm_per_px", apartMm / Math.hypot(acrossPx, downPx));
   }
+}
+
+function fillInScale(name, mmPerPx) {
+  if (Number.isFinite(mmPerPx)) fillIn(name, String(Number(mmPerPx.toPrecision(SCALE_DIGITS))));
 }
 
 function sizesFor(tool) {
@@ -105,7 +119,7 @@ function change(ofScale, ofText) {
   const tool = fields.tool.value;
   const name = FIELD_OF_TOOL[tool];
   if (name) fillIn(name, ofText(fields[name].value, tool));
-  if (tool !== "scale") return;
+  if (!SCALE_TOOLS.includes(tool)) return;
   scalePoints = ofScale(scalePoints);
   setScale();
 }
@@ -113,9 +127,14 @@ function change(ofScale, ofText) {
 keepDrawn("roi", (text) => drawBox(svg.querySelector(".roi"), text));
 keepDrawn("card", (text) => drawBox(svg.querySelector(".card-box"), text));
 for (const name of new Set(Object.values(FIELD_OF_TOOL))) {
-  const ringPx = RING_SHARE * svg.viewBox.baseVal.width;
   keepDrawn(name, (text) => svg.querySelector(`.${name}`).setAttribute("d", pathOf(text, ringPx)));
 }
+// Points that were set for one direction must not give the other its scale.
+form.addEventListener("change", (event) => {
+  if (event.target.name !== "tool") return;
+  scalePoints = [];
+  setScale();
+});
 enableDragging();
 enablePointing(board, fields, {
   place: (point) => change(
@@ -126,6 +145,10 @@ enablePointing(board, fields, {
   takeBack: () => change((points) => points.slice(0, -1), withoutLastPoint),
 });
 for (const field of [fields.apart, fields.apart_next]) {
+  // Enter says that the size is typed. It must not save the form.
+  field?.addEventListener("keydown", (event) => {
+    if (event.key === "Enter") event.preventDefault();
+  });
   field?.addEventListener("input", () => {
     // A size that is typed after the polygon is still the objects'.
     if (fields.tool.value === "polygon") {

@@ -164,6 +164,8 @@ def _spool_name(server: str, stream: int) -> str:
 
 
 def _in_words(error: Exception, part: AgentPart) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"Cannot use {error.filename}: {error.strerror}."
     if isinstance(error, Unreachable | RequestRejected | OSError):
         return str(error)
     return f"The {part} failed: {error!r}"

@@ -16,6 +16,7 @@ from beltlab.api.tenant_view import TenantView
 from beltlab.frames.image_sizes import tied_to_latest_size
 from beltlab.frames.models import Frame
 from beltlab.frames.own_scale import set_own_scale
+from beltlab.frames.setup_checks import check_workable
 from beltlab.streams.models import SetupVersion, Stream
 from beltlab.streams.setups import change_setup
 from estimators.errors import BadInput
@@ -95,6 +96,7 @@ class StreamViewpoint(TenantView):
         changes = displacing(_checked(self.checked_body(ViewpointSerializer)))
         whole_past = changes.pop("whole_past")
         changes, since = tied_to_latest_size(stream, changes)
+        check_workable(stream, changes)
         audit(self.access.name, f"Saved the set-up of {stream}.", stream.plant_id)
         change_setup(stream, changes, whole_past, since)
         return _described(stream.current_setup)

@@ -107,7 +107,7 @@ def watch_cabinet(stream_ids: list[int]) -> Commit:
 
 def update_alert(stream: Stream) -> None:
     """Start the alert of a cabinet that is out of order, or end it. Runs in a transaction."""
-    if stream.content is None:
+    if stream.content is None or stream.retired_at:
         return
     stream.lock()
     status = cabinet_status(stream, timezone.now())

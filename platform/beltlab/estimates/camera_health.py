@@ -11,6 +11,7 @@ from django.utils import timezone
 from beltlab.badges import Badge
 from beltlab.estimates.camera_states import CameraState, camera_in_words
 from beltlab.estimates.recent_frames import RECENT_FRAMES, RecentFrame, recent_frames
+from beltlab.frames.models import Frame
 from beltlab.streams.models import Stream
 
 FROZEN_AFTER = 3
@@ -61,12 +62,13 @@ class CameraHealth:
 
 
 def camera_health(stream: Stream) -> CameraHealth:
-    newest_first = stream.frames.order_by("-captured_at").values_list("captured_at", flat=True)
-    times = list(newest_first[:RECENT_FRAMES])
-    if not times:
+    newest_first = stream.frames.order_by("-captured_at")
+    latest = list(newest_first.values_list("captured_at", "time_source")[:RECENT_FRAMES])
+    if not latest:
         return CameraHealth(CameraState.NONE)
-    last_at = times[0]
-    usual_wait = _usual_wait(times) if stream.is_belt else None
+    last_at, _source = latest[0]
+    by_camera = [time for time, source in latest if source not in Frame.NOT_BY_CAMERA]
+    usual_wait = _usual_wait(by_camera) if stream.is_belt else None
     recent = recent_frames(stream)
     trouble = _lasting_trouble(recent)
     if is_silent(last_at, usual_wait):

@@ -1,5 +1,6 @@
 """A stream's `CameraLink`: what its agent last reported, and whether someone watches it live."""
 
+import re
 from datetime import timedelta
 
 import msgspec
@@ -11,6 +12,8 @@ from beltlab.streams.models import Stream
 
 WATCHING_LASTS = timedelta(seconds=40)
 MOST_WANTED_AT_A_TIME = 100
+ERROR_NUMBER = re.compile(r"\[(Errno|WinError) -?\d+\] ")
+"""Python puts it before the system's own words, which say all that a person needs."""
 
 
 def link_of(stream: Stream) -> CameraLink:
@@ -30,6 +33,7 @@ def record_agent_report(stream: Stream, report: AgentReport) -> None:
     """Keep the report for the pages, and stop wanting the images that the agent has lost."""
     stored = msgspec.to_builtins(report)
     del stored["missing"]
+    stored["trouble"] = ERROR_NUMBER.sub("", report.trouble)
     link = CameraLink.objects.filter(pk=link_of(stream).pk)
     link.update(agent_seen_at=timezone.now(), agent_report=stored)
     if report.missing:

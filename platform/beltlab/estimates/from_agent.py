@@ -57,6 +57,7 @@ def receive_features(stream: Stream, sent: Sequence[FrameFromAgent]) -> list[Fra
     """Store the frames that are new and measured in the right way. Give a receipt for each."""
     check_backlog(stream, max(item.frame.captured_at for item in sent))
     stream.lock()
+    stream.check_not_retired()
     # An agent sends its newest frame first, and a set-up takes the size of its earliest.
     sized_setup(min((item.frame for item in sent), key=lambda frame: frame.captured_at))
     answering = Answering(stream)

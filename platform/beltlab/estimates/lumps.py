@@ -14,11 +14,11 @@ from django.utils import timezone
 from beltlab.accounts.tenancy import tenant
 from beltlab.alerts.episodes import end_episode, start_episode
 from beltlab.alerts.models import Alert
-from beltlab.estimates.models import Estimate, FrameFeatures, Lump
+from beltlab.estimates.models import Estimate, FrameFeatures, Lump, of_record
 from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.frames.models import Frame
 from beltlab.products.limits import is_lump, size_as_shown
-from beltlab.streams.models import Stream
+from beltlab.streams.models import Batch, Stream
 from estimators.psd.features import SurfaceFeatures
 from estimators.quantities import QUANTITIES
 from estimators.values.answers import CurveAnswer
@@ -83,7 +83,7 @@ def report_lumps(first_estimates: Sequence[Estimate], stored: StoredFeatures) ->
     for estimate in sorted(estimates, key=lambda estimate: estimate.captured_at):
         frame = estimate.frame
         limit_mm = allowed_mm(frame)
-        if limit_mm is None or frame.archive_id:
+        if limit_mm is None or frame.archive_id or frame.stream.retired_at:
             continue
         size_mm = largest_in(stored.behind(estimate))
         if size_mm and is_lump(size_mm, limit_mm):
@@ -110,6 +110,27 @@ def _report_lump(frame: Frame, size_mm: float, limit_mm: float) -> None:
         # them, and an agent that measures in the plant is asked for them.
         Frame.objects.filter(pk=frame.pk).update(pinned=True)
     lump.save()
+
+
+def follow_mended_batch(batch: Batch) -> None:
+    """Hold its lumps against the batches that they now lie in, and report one that it has gained.
+
+    The caller holds the stream's lock, and has rolled the batch up.
+    """
+    for lump in batch.lumps.select_related("frame"):
+        frame = lump.frame
+        frame.stream = batch.stream
+        limit_mm = allowed_mm(frame)
+        if is_lump(lump.size_mm, limit_mm):
+            now_in = batch.stream.batch_at(frame.captured_at)
+            Lump.objects.filter(pk=lump.pk).update(batch=now_in, limit_mm=limit_mm)
+        else:
+            withdraw_lump(frame)
+    for rollup in batch.rollups.defer("tally"):
+        if rollup.summary.largest:
+            estimates = of_record(batch.stream, rollup.quantity)
+            largest = list(estimates.filter(frame=rollup.summary.largest.frame_id))
+            report_lumps(largest, StoredFeatures([estimate.frame for estimate in largest]))
 
 
 def withdraw_lump(frame: Frame) -> None:

@@ -41,7 +41,7 @@ def recent_frames(stream: Stream) -> list[RecentFrame]:
             "frame__time_source",
         )
         for frame_id, time, reason, sha256, trouble, archive_id, source in rows[:RECENT_FRAMES]:
-            is_from_camera = archive_id is None and source not in Frame.UNTIMED
+            is_from_camera = archive_id is None and source not in Frame.NOT_BY_CAMERA
             frame = by_id.setdefault(frame_id, RecentFrame(time, sha256, trouble, is_from_camera))
             if reason and reason not in NO_FAULT_OF_THE_FRAME:
                 frame.refusal = reason

@@ -67,6 +67,7 @@ def check_cabinet(
 
     The same photo again is the same check, with its old time: it shows nothing of today.
     """
+    stream.check_not_retired()
     piece = piece_in_use(stream)
     if piece is None:
         raise BadInput(f"{stream} has no reference piece yet. A manager must name it first.")

@@ -1,12 +1,15 @@
-"""Taking a wrong frame out of every figure, and bringing it back.
+"""Taking a wrong frame out of every figure, bringing it back, and giving it its true time.
 
 `Frame.objects` hides a frame that is set aside, so no job and no sample finds it again. What was
 made from it before is withdrawn here: its estimates of record, its lump and its link to a sample.
 Its features stay, so it comes back as a new frame would, with or without its image.
 """
 
+from datetime import datetime
+
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from beltlab.accounts.audit import audit
 from beltlab.estimates.lumps import withdraw_lump
@@ -34,7 +37,7 @@ def set_aside(frame: Frame, by: str, reason: str) -> None:
     frame.set_aside_by = by
     frame.set_aside_reason = reason
     frame.save(update_fields=_SET_ASIDE_FIELDS)
-    _withdraw(frame)
+    _withdraw_as_set_aside(frame)
     audit(by, f"Set aside frame {frame.pk} of {frame.stream}: {reason}", frame.stream.plant_id)
 
 
@@ -49,7 +52,7 @@ def bring_back(frame: Frame, by: str) -> None:
     if was_dated_ahead and not stream.frames.filter(captured_at__gt=frame.captured_at).exists():
         raise BadInput(
             "This frame is dated later than it arrived, and would pass for the newest. "
-            "Send its image again, with the true time."
+            "Give it its true time first."
         )
     frame.set_aside_at = None
     frame.set_aside_by = ""
@@ -59,6 +62,29 @@ def bring_back(frame: Frame, by: str) -> None:
     audit(by, f"Brought back frame {frame.pk} of {stream}.", stream.plant_id)
 
 
+@transaction.atomic
+def redate(frame: Frame, captured_at: datetime, by: str) -> None:
+    """Move the frame to another time, where it counts as a new frame would.
+
+    Its stated time stays, so that its sender's repeat is still known for one.
+    """
+    if not is_possible(captured_at, now=frame.received_at):
+        raise BadInput(_("A photo cannot have been taken after it arrived here."))
+    _lock_and_refresh(frame)
+    frame.refresh_from_db(fields=["captured_at"])
+    if captured_at == frame.captured_at:
+        return
+    stream = frame.stream
+    times = f"from {frame.captured_at.isoformat()} to {captured_at.isoformat()}"
+    _withdraw(frame, by, f"Frame {frame.pk} was moved {times}.")
+    frame.captured_at = captured_at
+    frame.time_source = Frame.TimeSource.MENDED
+    frame.save(update_fields=["captured_at", "time_source"])
+    frame.estimates.update(captured_at=captured_at)
+    announce(FramesArrived(stream.pk, [frame.pk], Urgency.LATE, needs_outlining=False))
+    audit(by, f"Moved frame {frame.pk} of {stream} {times}.", stream.plant_id)
+
+
 def withdraw_frames(frame_ids: list[int]) -> Commit:
     """Withdraw what was made from frames that a migration has set aside."""
 
@@ -66,7 +92,7 @@ def withdraw_frames(frame_ids: list[int]) -> Commit:
         for frame in Frame.including_set_aside.filter(pk__in=frame_ids):
             _lock_and_refresh(frame)
             if frame.set_aside_at:
-                _withdraw(frame)
+                _withdraw_as_set_aside(frame)
 
     return commit
 
@@ -77,10 +103,14 @@ def _lock_and_refresh(frame: Frame) -> None:
     frame.refresh_from_db(fields=_SET_ASIDE_FIELDS)
 
 
-def _withdraw(frame: Frame) -> None:
+def _withdraw_as_set_aside(frame: Frame) -> None:
+    reason = f"Frame {frame.pk} was set aside: {frame.set_aside_reason}"
+    _withdraw(frame, frame.set_aside_by, reason)
+
+
+def _withdraw(frame: Frame, by: str, reason: str) -> None:
     frame.estimates.filter(of_record=True).update(of_record=False)
     mark_stale(frame.stream, [frame.captured_at])
     withdraw_lump(frame)
-    reason = f"Frame {frame.pk} was set aside: {frame.set_aside_reason}"
-    take_from_samples(frame.stream, [frame], frame.set_aside_by, reason)
+    take_from_samples(frame.stream, [frame], by, reason)
     CameraLink.objects.filter(picture_of=frame).update(picture=b"", picture_of=None)

@@ -1,7 +1,11 @@
 """How much room a stream's images will take, and when the disk will be full."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
+from django.utils import timezone
+
+from beltlab.frames.models import Frame
 from beltlab.frames.storage import free_disk_bytes
 from beltlab.streams.models import Stream
 
@@ -9,6 +13,10 @@ GB = 10**9
 SECONDS_A_DAY = 86400
 LATEST_FRAMES = 1000
 """The camera's rate is taken from this many."""
+LEAST_FRAMES = 100
+"""Fewer in quick succession are a handful of photos, and no rate that will go on all day."""
+GONE_AFTER = timedelta(days=7)
+"""A stream that has sent nothing for this long is not expected to fill the disk."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +51,20 @@ def projection(stream: Stream) -> Projection:
 
 
 def _gb_a_day(stream: Stream) -> float:
-    newest_first = stream.frames.order_by("-captured_at")
-    rows = newest_first.values_list("captured_at", "size_bytes", "image", named=True)
-    frames = list(rows[:LATEST_FRAMES])
-    if not frames:
+    if stream.retired_at:
         return 0
-    seconds = (frames[0].captured_at - frames[-1].captured_at).total_seconds()
-    if not seconds:
+    rows = stream.frames.order_by("-captured_at").values_list(
+        "captured_at", "received_at", "time_source", "archive", "size_bytes", "image", named=True
+    )
+    frames = [frame for frame in rows[:LATEST_FRAMES] if frame.archive is None]
+    if not frames or timezone.now() - frames[0].received_at > GONE_AFTER:
         return 0
+    by_camera = [frame for frame in frames if frame.time_source not in Frame.NOT_BY_CAMERA]
+    least_seconds = SECONDS_A_DAY
+    if len(by_camera) >= LEAST_FRAMES and by_camera[0].captured_at > by_camera[-1].captured_at:
+        frames = by_camera
+        least_seconds = 0
+    seconds = max((frames[0].captured_at - frames[-1].captured_at).total_seconds(), least_seconds)
     # That time holds one wait fewer than there are frames, so one frame is left out.
     stored_bytes = sum(frame.size_bytes for frame in frames[1:] if frame.image)
     return stored_bytes / GB * SECONDS_A_DAY / seconds

@@ -89,6 +89,7 @@ def receive(
 
     # A repeat keeps the time that it has, whatever its sender's clock has done since.
     if known is None:
+        stream.check_not_retired()
         check_capture_time(frame.captured_at, timezone.now())
     if known is None and archive is None:
         check_backlog(stream, frame.captured_at)

@@ -64,9 +64,12 @@ class Frame(TenantModel):
         MODIFIED = "modified", _("when the file was last written")
         DAY = "day", _("only the day is known")
         UPLOAD = "upload", _("the time of upload")
+        MENDED = "mended", _("corrected by a person")
 
     UNTIMED = (TimeSource.DAY, TimeSource.UPLOAD)
     """Such frames meet a sample only by its code."""
+    NOT_BY_CAMERA = (*UNTIMED, TimeSource.MENDED)
+    """Such frames' times say nothing of how often a camera sends."""
 
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="frames", db_index=False)
     captured_at = models.DateTimeField()

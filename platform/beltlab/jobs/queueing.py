@@ -78,6 +78,11 @@ def enqueue_across_tenants(
             enqueue(name, [subject_id])
 
 
+def drop_jobs(name: JobName, subject_ids: Iterable[int]) -> None:
+    """Delete the jobs of subjects that are gone. One that is running can then write nothing."""
+    Job.objects.filter(kind=name, subject_id__in=subject_ids).delete()
+
+
 def is_pending(name: JobName, subject_ids: Iterable[Any]) -> bool:
     """Tell whether such a job is queued or running for any of the subjects."""
     unfinished = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])

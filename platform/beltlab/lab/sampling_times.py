@@ -67,7 +67,7 @@ class SamplingTimes:
             return self.streams[sample.stream_id]
         if sample.has_own_frames and not time.until:
             return None
-        belt = self._answered_or_only_belt(reading)
+        belt = self._answered_or_only_belt(reading, time)
         if time.until and belt is None:
             raise BadInput(
                 "A scale's total needs a belt that measures mass, and this plant has none."
@@ -79,8 +79,12 @@ class SamplingTimes:
         """Those that each kind of lab test can be of."""
         return {kind: [belt for belt in self.belts if belt.is_tested_by(kind)] for kind in LabTest}
 
-    def _answered_or_only_belt(self, reading: Reading) -> Stream | None:
-        fitting = self._belts_by_kind[reading.kind]
+    def _answered_or_only_belt(self, reading: Reading, time: SamplingTime) -> Stream | None:
+        fitting = [
+            belt
+            for belt in self._belts_by_kind[reading.kind]
+            if belt.retired_at is None or time.at < belt.retired_at
+        ]
         if len(fitting) > 1 and self._answers.get("stream"):
             return self._belt_named(self._answers["stream"], fitting)
         if len(fitting) > 1:

@@ -61,6 +61,7 @@ def take_sample(stream: Stream, purpose: str = Sample.Purpose.ROUTINE) -> Sample
     """Record that someone is taking material off the belt right now."""
     if not stream.is_belt:
         raise BadInput("Only a belt is sampled by time. Give this stream's photos a code.")
+    stream.check_not_retired()
     plant = stream.plant
     now = timezone.now()
     plant.lock()

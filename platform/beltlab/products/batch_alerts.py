@@ -43,13 +43,17 @@ def alert_ended_batch(batch: Batch, stored: BatchVerdict, verdict: Verdict) -> b
         return False
     if stored.is_told:
         return True
-    if _is_news(batch, verdict):
+    if not batch.stream.retired_at and _is_news(batch, verdict):
         stream = batch.stream
         title = f"{stream.plant}, {stream}: batch {batch} was out of limits"
         detail = detail_of(batch, verdict)
         path = reverse("batch", args=[batch.pk])
         start_episode(Alert.Kind.LIMITS, subject, stream.plant_id, title, detail, path)
     return True
+
+
+def end_batch_alert(batch: Batch) -> None:
+    end_episode(Alert.Kind.LIMITS, f"{_SUBJECT_START}{batch.pk}")
 
 
 def _is_news(batch: Batch, verdict: Verdict) -> bool:

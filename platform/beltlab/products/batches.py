@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from beltlab.accounts.audit import audit
 from beltlab.double_clicks import made_by_first_click
@@ -23,7 +24,10 @@ def start_batch(
     """Start a batch, and end the running one at the same instant, so no frame falls between."""
     if product and product.quantity not in stream.quantities:
         raise BadInput(f"{stream} does not measure what the limits of {product} are about.")
+    if product and product.retired_at:
+        raise BadInput(_("{product} is retired. Choose another product.").format(product=product))
     stream.lock()
+    stream.check_not_retired()
     version = product.versions.latest("number") if product else None
     now = timezone.now()
     alike = stream.batches.filter(ends_at=None, product=version)
@@ -53,9 +57,17 @@ def end_batch(batch: Batch, by: str, at: datetime | None = None) -> None:
 
 
 def _after_change(batch: Batch, by: str, verb: str) -> None:
-    roll_up_batch(batch)
     audit(by, f"{verb} the batch {batch} on {batch.stream}.", batch.stream.plant_id)
+    sum_up_and_judge_again(batch)
+
+
+def sum_up_and_judge_again(batch: Batch) -> None:
+    """Follow a change of its time or its product. The caller holds the stream's lock."""
+    roll_up_batch(batch)
     void_work_under_way(Topic.VERDICT, batch.stream_id)
-    batch.stream.statuses.update(batch=None, verdict=None)
+    statuses = batch.stream.statuses.all()
+    if batch.ends_at:
+        statuses = statuses.filter(batch=batch)  # Another batch may be running.
+    statuses.update(batch=None, verdict=None)
     BatchVerdict.objects.filter(batch=batch).update(verdict=None)
     announce(BatchChanged(batch.stream_id, batch.pk))

@@ -80,7 +80,7 @@ def _alert_bad_camera(stream: Stream, health: CameraHealth) -> None:
 
 def _is_news(stream: Stream, health: CameraHealth) -> bool:
     """Tell whether a camera that is at work gives a bad picture, with nobody there to see it."""
-    if not health.state.is_trouble or health.state == CameraState.SILENT:
+    if stream.retired_at or not health.state.is_trouble or health.state == CameraState.SILENT:
         return False
     now = timezone.now()
     witnesses = [
@@ -129,6 +129,8 @@ def alert_silent_cameras() -> None:
 
 def _alert_silence(stream: Stream, last_at: datetime) -> None:
     plant = stream.plant
+    if stream.retired_at:
+        return
     if not _is_at_work(plant, timezone.now() - camera_health.SILENT_AFTER):
         return
     if not stream.frames.filter(captured_at=last_at, archive=None).exists():

@@ -24,6 +24,8 @@ def start_alert(
 ) -> None:
     """Start an episode for the status's stream and quantity, unless one is running."""
     stream = status.stream
+    if stream.retired_at:
+        return
     title = f"{stream.plant}, {stream}: {title}"
     start_episode(kind, _subject(status, material_id), stream.plant_id, title, detail, path)
 

@@ -104,8 +104,10 @@ def change_setup(
     before = stored_values(current)
     after = _changed(before, changes)
     current_holds_for_whole_past = current.valid_from is None
-    if current_holds_for_whole_past and _only_fills_in(stream, before, after):
+    if current_holds_for_whole_past and _only_fills_in(before, after):
         whole_past = True  # Earlier frames lose nothing by being given what their set-up lacked.
+    if _gives_first_sizes(stream, after):
+        whole_past = True  # Earlier frames have no result to lose, whatever else changes.
 
     reaches_further_back = whole_past and not current_holds_for_whole_past
     if after != before or reaches_further_back:
@@ -141,11 +143,16 @@ def _has_scale(values: dict[str, Any]) -> bool:
     return any(values[name] for name in WAYS_TO_SCALE)
 
 
-def _only_fills_in(stream: Stream, before: dict[str, Any], after: dict[str, Any]) -> bool:
+def _gives_first_sizes(stream: Stream, after: dict[str, Any]) -> bool:
+    """Tell whether it is the first scale of a stream that can say nothing without one."""
+    if not stream.is_only_sized or not _has_scale(after):
+        return False
+    earlier = stream.setups.filter(valid_until=None).values(*WAYS_TO_SCALE)
+    return not any(_has_scale(dict(values)) for values in earlier)
+
+
+def _only_fills_in(before: dict[str, Any], after: dict[str, Any]) -> bool:
     filled_in = dict(before)
-    # A perspective changes the picture, which matters to all that needs no scale.
-    if not _has_scale(before) and stream.is_only_sized:
-        filled_in |= {name: after[name] for name in WAYS_TO_SCALE}
     for name in FILLED_IN_LATER:
         if not before[name]:
             filled_in[name] = after[name]

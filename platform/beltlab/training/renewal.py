@@ -134,6 +134,8 @@ def _alert_subject(renewal: Renewal, topic: str) -> str:
 
 def _start_episode(renewal: Renewal, subject: str, title: str, detail: str) -> None:
     stream = renewal.stream
+    if stream.retired_at:
+        return
     where = f"{stream.plant}, {stream}"
     if renewal.material_id not in (None, stream.material_id):
         where += f", {Material.objects.get(pk=renewal.material_id)}"

@@ -12,6 +12,9 @@ class Product(TenantModel):
 
     name = models.CharField(max_length=NAME_LENGTH)
     quantity = models.CharField(max_length=10, choices=quantity_choices)
+    retired_at = models.DateTimeField(
+        null=True, editable=False, help_text="Since then no batch of it starts."
+    )
 
     class Meta(TenantModel.Meta):
         ordering = ["name"]

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.accounts.tenancy import TenantModel
 from beltlab.streams.models.material import Material
+from estimators.errors import BadInput
 from estimators.quantities import QUANTITIES
 from estimators.quantity import Quantity
 
@@ -61,6 +62,9 @@ class Stream(TenantModel):
         help_text=_("A challenger goes live once it has won in shadow."),
     )
     stored_bytes = models.BigIntegerField(default=0, editable=False)
+    retired_at = models.DateTimeField(
+        null=True, editable=False, help_text="Since then it takes no frames and raises no alerts."
+    )
 
     class Meta(TenantModel.Meta):
         ordering = ["name"]
@@ -105,6 +109,12 @@ class Stream(TenantModel):
     def is_tested_by(self, lab_test: str) -> bool:
         """Tell whether that kind of lab result says anything about what it measures."""
         return any(quantity.lab_test == lab_test for quantity in self.measured)
+
+    def check_not_retired(self) -> None:
+        """Raise `BadInput` if it is retired. This asks the database, for callers with its lock."""
+        if Stream.objects.filter(pk=self.pk, retired_at__isnull=False).exists():
+            message = _("{stream} is retired. A manager can bring it back in its settings.")
+            raise BadInput(message.format(stream=self))
 
     def count_bytes(self, change: int) -> None:
         """Add to `stored_bytes` in the database, but not on this instance."""
