@@ -84,7 +84,7 @@ def _tasks(stream: Stream, status: StreamStatus) -> list[Task]:
 
 
 def _setting_up(stream: Stream, status: StreamStatus, has_photo: bool) -> Task:
-    title = _("Marked on the photo")
+    title = _("Set up on the photo")
     if stream.is_hand_held:
         latest = stream.frames.exclude(image="").order_by("-captured_at").first()
         link = reverse("stream", args=[stream.pk])
@@ -99,7 +99,7 @@ def _setting_up(stream: Stream, status: StreamStatus, has_photo: bool) -> Task:
     is_done = has_photo and (missing is None or _has_own_model(status))
     link = reverse("stream-setup", args=[stream.pk], query={"step": missing.key} if missing else {})
     advice = _("Settle the set-up before the first sample.")
-    link_text = _("Set up: {step}").format(step=missing.title) if missing else _("Set it up")
+    link_text = missing.demand if missing else _("Set it up")
     return Task(title, is_done, advice, link, link_text, Action.CONFIGURE)
 
 

@@ -141,6 +141,8 @@ def materials() -> list[str]:
 @register.simple_tag(takes_context=True)
 def is_simulated(context: Context) -> bool:
     """Tell whether the reader's organisation is simulated; before signing in, whether all are."""
+    if "request" not in context:
+        return False  # An error page, which must do without the database.
     access = access_of(context["request"])
     if access:
         return access.organisation.simulated

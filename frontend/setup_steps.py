@@ -21,8 +21,8 @@ class SetupStep:
     fields: tuple[str, ...]
     is_done: bool
     is_offered: bool = True
-    is_needed: bool = False
-    """Without it, the stream gives no number or a poor one."""
+    demand: str = ""
+    """What to do, if the stream gives no number or a poor one without this step."""
 
 
 def setup_steps(stream: Stream, setup: SetupVersion) -> list[SetupStep]:
@@ -31,7 +31,7 @@ def setup_steps(stream: Stream, setup: SetupVersion) -> list[SetupStep]:
 
 
 def first_missing_step(stream: Stream, setup: SetupVersion) -> SetupStep | None:
-    missing = (step for step in setup_steps(stream, setup) if step.is_needed and not step.is_done)
+    missing = (step for step in setup_steps(stream, setup) if step.demand and not step.is_done)
     return next(missing, None)
 
 
@@ -46,7 +46,7 @@ def _all_steps(stream: Stream, setup: SetupVersion) -> list[SetupStep]:
             ("roi", "polygon"),
             is_done=bool(setup.roi or setup.polygon),
             is_offered=is_fixed,
-            is_needed=is_fixed and has_content,
+            demand=_("Mark the face") if has_content else "",
         ),
         SetupStep(
             "scale",
@@ -54,7 +54,7 @@ def _all_steps(stream: Stream, setup: SetupVersion) -> list[SetupStep]:
             ("mm_per_px", "mm_per_px_along", "rectangle", "known_objects"),
             is_done=bool(setup.mm_per_px or setup.rectangle or setup.known_objects),
             is_offered=needs_scale,
-            is_needed=needs_scale,
+            demand=_("Set the scale") if needs_scale else "",
         ),
         SetupStep("card", _("Grey card"), ("card",), bool(setup.card), is_offered=has_content),
         SetupStep(

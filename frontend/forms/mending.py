@@ -75,7 +75,9 @@ class MendBatchForm(_PlantTimesForm):
         }
         self.initial = {**self.initial, **others}
         offered = products_for(access, batch.stream).annotate(newest=Max("versions"))
-        ids = [batch.product_id, *offered.values_list("newest", flat=True)]
+        ids = list(offered.values_list("newest", flat=True))
+        if batch.product_id:
+            ids.append(batch.product_id)
         versions = ProductVersion.objects.filter(pk__in=ids).select_related("product")
         self.fields["product"] = forms.ModelChoiceField(
             versions.order_by("product__name", "number"),

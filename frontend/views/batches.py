@@ -50,7 +50,7 @@ def mend_batch(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         try:
             with transaction.atomic():
                 material = material_named(form.cleaned_data["material"])
-                facts = BatchFacts(**form.cleaned_data | {"material": material})
+                facts = BatchFacts(**form.cleaned_data)._replace(material=material)
                 shortened = mending_batches.mend_batch(batch, facts, access.name)
         except BadInput as error:
             form.add_error(None, str(error))

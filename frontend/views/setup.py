@@ -154,8 +154,7 @@ def _setup_form(request: HttpRequest, stream: Stream, current: SetupVersion) -> 
 
 def _is_being_commissioned(stream: Stream) -> bool:
     """Tell whether it is so new that a change is more likely a correction than a camera's move."""
-    arrivals = stream.frames.order_by("captured_at").values_list("received_at", flat=True)
-    first_at = arrivals.first()
+    first_at = stream.frames.order_by("captured_at").values_list("captured_at", flat=True).first()
     is_young = first_at is None or timezone.now() - first_at < COMMISSIONING_LASTS
     return is_young and not stream.comparisons.exists()
 

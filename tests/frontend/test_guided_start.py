@@ -90,12 +90,16 @@ def test_what_would_spoil_every_frame_is_refused_by_trial_and_save(site, field, 
 
 
 def test_the_trial_uses_the_files_and_good_ones_are_saved(site):
-    site.send(np.minimum(film(1).image // 4, 50))
+    stream = Cabinet(site).stream
+    dim = face(90) // 4
+    site.send(dim, stream=stream)
     browser = site.browser()
-    url = f"/streams/{site.belt.pk}/setup/"
+    url = f"/streams/{stream.pk}/setup/"
     assert "needs lab samples" in browser.post(f"{url}trial/", {}).text
-    assert "needs lab samples" not in browser.post(f"{url}trial/", {"dark": file_of(even(60))}).text
-    browser.post(url, {"dark": file_of(even(2)), "flat": file_of(even(128))})
+    size = dim.shape[:2]
+    tried = browser.post(f"{url}trial/", {"dark": file_of(even(63, size))})
+    assert "dark" in str(tried.context["answers"][0].answer.reason)
+    browser.post(url, {"dark": file_of(even(2, size)), "flat": file_of(even(128, size))})
     assert "Files in use: dark frame, flat field" in browser.get(url).text
 
 
@@ -133,7 +137,7 @@ def test_the_checklist_leads_to_trust_and_then_goes(site):
     assert next_task() == "First model"
     cabinet.train()
     cabinet.sample(5)
-    assert cabinet.trust == "Agrees with the lab"
+    assert cabinet.stream.statuses.get().trust == "agrees"
     assert next_task() is None
 
 
@@ -151,7 +155,7 @@ def test_the_furnace_goes_by_typed_limits_and_names_a_wrong_size(site):
     assert "data-verdict" not in unreadable
 
     large = file_of(cv2.resize(face(91), None, fx=3, fy=3))
-    assert "the image size is" in browser.post(url, {"photo": large}, follow=True).text
+    assert "image size is" in browser.post(url, {"photo": large}, follow=True).text
 
 
 def test_too_much_at_once_gets_a_page_that_says_what_to_do(site, settings):

@@ -13,7 +13,7 @@ def expect_outlines_and_curve(page):
     expect(page.locator(".picture img + img")).not_to_have_js_property("naturalWidth", 0)
 
 
-def first_visit(server, page, scale):
+def first_visit(server, page, scale, check=lambda name: None):
     """Create the owner, a plant and a stream of stones. Return the stream's address."""
     page.goto(server.start().url)
     page.get_by_label("Organisation").fill("Gravel Ltd")
@@ -24,17 +24,19 @@ def first_visit(server, page, scale):
     page.get_by_role("button", name="Add the plant").click()
     page.get_by_label("Name").fill("Crusher belt")
     page.get_by_label("Stones on a belt").check()
+    check("new-stream")
     page.get_by_role("button", name="Add the stream").click()
     page.get_by_text("Set it up without a photo").click()
     open_step(page, "Scale")
+    check("setup-without-photo")
     page.get_by_label("Scale, mm per pixel").fill(scale)
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_text("The set-up is saved")).to_be_visible()
     return page.url
 
 
-def test_from_the_first_visit_to_a_sieve_result_beside_its_estimate(server, page):
-    first_visit(server, page, "0,6")
+def test_from_the_first_visit_to_a_sieve_result_beside_its_estimate(server, page, check):
+    first_visit(server, page, "0,6", check)
     upload(page, "Drop photos", "heap.png", encoded(rubble(1).image))
     page.get_by_label("Sample code").fill("A1")
     page.get_by_role("button", name="Estimate").click()

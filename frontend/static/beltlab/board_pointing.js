@@ -61,5 +61,7 @@ export function enablePointing(board, fields, { place, takeBack }) {
     board.style.width = `${100 * fields.board_zoom.value}%`;
     scrollToCross();
   });
+  // Unzoomed, all of the photo is in sight. The window is 80vh high at most.
+  view.style.maxWidth = `max(20rem, ${(79 * frame.width) / frame.height}vh)`;
   moveCross(cross);
 }

@@ -25,6 +25,15 @@ for (const [index, step] of steps.entries()) {
   });
 }
 
+function tickIfFilledIn(step) {
+  const fields = [...step.querySelectorAll("[type=text][name]")];
+  step.classList.toggle("done", fields.some((field) => field.value));
+}
+
+for (const step of document.querySelectorAll(".setup-step:not(.rare)")) {
+  step.addEventListener("input", () => tickIfFilledIn(step));
+}
+
 // Choosing a tool changes nothing that is worth a new trial.
 for (const tool of tools) tool.addEventListener("input", (event) => event.stopPropagation());
 

@@ -39,7 +39,7 @@ def try_setup(frame: Frame, typed: dict[str, Any]) -> SetupPreview:
         if name in typed:
             setattr(setup, name, typed[name])
     setup.image_size = None  # What is typed is for this frame.
-    files = {name: typed[name] or None for name in PREVIEWED_FILES if name in typed}
+    files: dict[str, Any] = {name: typed[name] or None for name in PREVIEWED_FILES if name in typed}
     # A trained version keeps the outline weights that it learnt with.
     if "outline_weights" in typed and not answering.history(PSD.name).trained_version_at(now):
         files["outline_weights"] = typed["outline_weights"] or None

@@ -20,7 +20,7 @@ BRIGHTEST_DARK_FRAME = 64
 def check_workable(stream: Stream, changes: dict[str, Any]) -> None:
     """Raise `BadInput` if these changes, as `change_setup` takes them, would spoil every frame."""
     changes = displacing(changes)
-    parts = {
+    parts: dict[str, Any] = {
         part.name: changes[part.name] or None for part in fields(Setup) if part.name in changes
     }
     camera = replace(stream.current_setup.camera, **parts)
