@@ -20,3 +20,8 @@ def follow(page, name):
 
 def unfold(page, name):
     page.locator("summary").filter(has_text=re.compile(rf"^\s*{name}\s*$")).first.press("Enter")
+
+
+def open_step(page, title):
+    """Open a step of a stream's set-up."""
+    page.locator(".setup-step > summary", has_text=title).click()

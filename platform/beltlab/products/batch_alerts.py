@@ -45,7 +45,7 @@ def alert_ended_batch(batch: Batch, stored: BatchVerdict, verdict: Verdict) -> b
         return False
     if stored.is_told:
         return True
-    if _is_news(batch, verdict):
+    if not batch.stream.retired_at and _is_news(batch, verdict):
         stream = batch.stream
         what = phrase("batch {batch} was out of limits", batch=str(batch))
         title = title_at(stream.plant, stream, what=what)
@@ -53,6 +53,10 @@ def alert_ended_batch(batch: Batch, stored: BatchVerdict, verdict: Verdict) -> b
         path = reverse("batch", args=[batch.pk])
         start_episode(Alert.Kind.LIMITS, subject, stream.plant_id, title, detail, path)
     return True
+
+
+def end_batch_alert(batch: Batch) -> None:
+    end_episode(Alert.Kind.LIMITS, f"{_SUBJECT_START}{batch.pk}")
 
 
 def _is_news(batch: Batch, verdict: Verdict) -> bool:

@@ -139,6 +139,8 @@ def _alert_subject(renewal: Renewal, topic: str) -> str:
 
 def _start_episode(renewal: Renewal, subject: str, title: Message, detail: Message | str) -> None:
     stream = renewal.stream
+    if stream.retired_at:
+        return
     places: list[object] = [stream.plant, stream]
     if renewal.material_id not in (None, stream.material_id):
         places.append(Material.objects.get(pk=renewal.material_id))
