@@ -38,7 +38,7 @@ def against_lab(request: HttpRequest, access: Access) -> HttpResponseBase:
 
 def _at_a_glance(request: HttpRequest, access: Access) -> HttpResponseBase:
     plant = RowFilter(access.all(Plant), "").clean(request.GET.get("plant"))
-    streams = access.all(Stream)
+    streams = access.all(Stream).filter(retired_at=None)
     if plant:
         streams = streams.filter(plant=plant)
     context = {

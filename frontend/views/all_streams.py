@@ -51,7 +51,7 @@ class StateCount(NamedTuple):
 @vary_on_headers(SHOWN_STATE)
 @page
 def all_streams(request: HttpRequest, access: Access) -> HttpResponseBase:
-    streams = access.all(Stream)
+    streams = access.all(Stream).filter(retired_at=None)
     if "format" in request.GET:
         # A download needs neither a template nor its context.
         return show(request, as_document(access.organisation, overview_rows(streams)), "", dict)

@@ -33,7 +33,7 @@ def one_plant(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase
         recent = plant.samples.order_by("-pk")
         samples = with_states(recent.filter(pk__in=recent.values("pk")[:SEARCHED_SAMPLES]))
         return {
-            "cards": stream_cards(plant.streams.all()),
+            "cards": stream_cards(plant.streams.filter(retired_at=None)),
             "without_result": samples.filter(untested=True)[:LISTED_SAMPLES],
             "without_frames": samples.filter(unmatched=True)[:LISTED_SAMPLES],
         }

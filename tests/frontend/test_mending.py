@@ -179,6 +179,8 @@ def test_a_retired_stream_keeps_its_history_and_is_quiet_until_it_is_brought_bac
     drain()
     alert_silent_cameras()
     assert Alert.objects.get().ended_at
+    for listing in ("/", "/?wall", "/against-lab/"):
+        assert site.belt.name not in browser.get(listing).text
     assert "is retired" in send().json()["detail"]
     browser.post(f"{url}batches/start/")
     assert Batch.objects.get().ends_at

@@ -74,7 +74,7 @@ class OverviewReport(DocumentView):
     def get(self, request: Request) -> HttpResponseBase:
         """Where each stream stands today, the most urgent first."""
         self.access.require_anywhere(Action.VIEW)
-        rows = overview.overview_rows(self.access.all(Stream))
+        rows = overview.overview_rows(self.access.all(Stream).filter(retired_at=None))
         return self.answer(overview_table.as_document(self.access.organisation, rows))
 
 
