@@ -52,7 +52,7 @@ s3_secret=only-for-loopback
 find_program() {
   # Debian keeps PostgreSQL's programs off the PATH.
   compgen -G "/usr/lib/postgresql/*/bin/$1" | sort -V | tail -n 1 | grep . || command -v "$1" ||
-    fail "$1 is not on the PATH. docs/operating.md says where to get it."
+    fail "$1 is not on the PATH. docs/architecture.md says where to get it."
 }
 
 pid_of() {

@@ -1,4 +1,4 @@
-"""The settings that depend on where Beltlab runs. docs/operating.md lists their variables."""
+"""The settings that depend on where Beltlab runs. docs/server.md lists their variables."""
 
 from importlib.util import find_spec
 from typing import Any

@@ -1,4 +1,4 @@
-"""The settings for signing in, mail and webhooks. docs/organisation.md lists their variables."""
+"""The settings for signing in, mail and webhooks. docs/server.md lists their variables."""
 
 from email.utils import parseaddr
 from urllib.parse import SplitResult, unquote, urlsplit

@@ -46,7 +46,7 @@ def queue_webhook_calls(
 
 
 def _webhook_body(delivery: Delivery) -> str:
-    """Write the JSON that every attempt sends. docs/organisation.md describes it."""
+    """Write the JSON that every attempt sends. docs/api.md describes it."""
     body: dict[str, object] = {"id": delivery.key, "event": delivery.event, "alert": None}
     alert = delivery.alert
     if alert is not None:
