@@ -2,6 +2,7 @@
 
 from django.db.models import Prefetch
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from beltlab.badges import Badge, Style
 from beltlab.registry.deployments import DeploymentHistory
@@ -31,7 +32,7 @@ def standing_of(version: ModelVersion, is_carried: bool) -> Badge:
     if not is_carried:
         return Badge(Style.OPEN, _("Answers nothing: the stream never carries its material"))
     if DeploymentHistory(stream, version.quantity, went_live).live(version.material_id) == version:
-        return Badge(Style.GOOD, _("Live"))
+        return Badge(Style.GOOD, pgettext("model", "Live"))
     if version in challengers_on(stream):
         return Badge(Style.OPEN, _("Challenger"))
     if any(each.version == version for each in went_live):

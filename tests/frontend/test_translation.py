@@ -10,6 +10,7 @@ import frontend
 from beltlab.languages.catalogue import TRANSLATED, catalogue_of
 from beltlab.languages.extracting import (
     SourceMessage,
+    messages_in,
     messages_in_python,
     messages_in_template,
     placeholders_of,
@@ -38,6 +39,14 @@ def test_every_word_in_a_template_is_marked_for_translation():
         text = HTML_TAG.sub(" ", text)
         words = set(re.findall(r"[A-Za-z]{2,}", text))
         assert words <= THE_SAME_EVERYWHERE, template
+
+
+@pytest.mark.parametrize("language", TRANSLATED)
+def test_each_message_is_translated(language):
+    """`python3 manage.py messages` adds the new ones to the catalogue, to be filled in."""
+    entries = catalogue_of(language).translated_entries()
+    known = {SourceMessage(entry.msgid, entry.msgid_plural, entry.msgctxt) for entry in entries}
+    assert messages_in(Path(frontend.__file__).parents[1]).keys() - known == set()
 
 
 @pytest.mark.parametrize("language", TRANSLATED)

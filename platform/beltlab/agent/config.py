@@ -33,7 +33,7 @@ class CameraConfig(Struct, frozen=True, forbid_unknown_fields=True):
     start: datetime | None = None
     """The time of a video's first frame."""
     delete: bool = False
-    """Whether to delete each file once it is in the spool."""
+    """Whether to delete each file once the server has stored it."""
     local: bool = False
     """Whether to measure in the plant, and send features instead of most images."""
     spool_gb: Positive = 20.0

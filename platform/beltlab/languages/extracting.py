@@ -46,7 +46,8 @@ SENTENCES_ARE_SHOWN_FROM = (
 )
 """Here each whole sentence is a message without a mark, be it in an f-string: that of a
 `BadInput`, a lab file's problem or an audit entry. `recognising.py` translates them."""
-_SENTENCE = re.compile(r"\S+( \S+)+[.?]")
+_SENTENCE = re.compile(r"[^\s|]+( [^\s|]+)+[.?]")
+"""A text with a bar in it is a regular expression."""
 _STRING = r"""u?'(?:[^'\\]|\\.)*'|u?"(?:[^"\\]|\\.)*\""""
 _TEMPLATE_CALL = re.compile(rf"\b(n?p?gettext|_)\(((?:(?:{_STRING})(?:, )?)+)")
 _IN_BRACES = re.compile(r"\{\w*(?::[^{}]*)?\}")
