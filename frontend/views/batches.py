@@ -2,8 +2,9 @@
 
 from django.contrib import messages
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -16,14 +17,27 @@ from estimators.errors import BadInput
 from frontend.forms.mending import MendBatchForm
 from frontend.forms.products import BatchForm
 from frontend.pages import page
-from frontend.stale_forms import refuse_if_stale
+from frontend.stale_forms import StaleForm, refuse_if_stale
+
+
+def next_batch_form(
+    request: HttpRequest, access: Access, stream: Stream, posted: QueryDict | None = None
+) -> BatchForm:
+    """Make the form that follows the last batch. An older tab would end one that it never saw."""
+    last = stream.batches.select_related("product", "material").order_by("starts_at").last()
+    form = BatchForm(access, stream, last, posted)
+    shown = last and (last.pk, last.ends_at)
+    refuse_if_stale(request, form, shown, form_address=reverse("stream", args=[stream.pk]))
+    return form
 
 
 @require_POST
 @page
+@transaction.atomic
 def start_batch(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     stream = access.get(Stream, pk, Action.CONFIGURE)
-    form = BatchForm(access, stream, None, request.POST)
+    stream.lock()
+    form = next_batch_form(request, access, stream, request.POST)
     if form.is_valid():
         try:
             batches.start_batch(stream, access.name, **form.cleaned_data)
@@ -37,7 +51,11 @@ def start_batch(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
 @require_POST
 @page
 def end_batch(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    batches.end_batch(access.get(Batch, pk, Action.CONFIGURE), access.name)
+    batch = access.get(Batch, pk, Action.CONFIGURE)
+    if batch.ends_at and batch.stream.batches.filter(ends_at=None).exists():
+        # Whoever sent this would take the running batch to have ended.
+        raise StaleForm(reverse("stream", args=[batch.stream_id]))
+    batches.end_batch(batch, access.name)
     return redirect("batch", pk)
 
 

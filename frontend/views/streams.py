@@ -15,10 +15,10 @@ from beltlab.accounts.access import Access, Action
 from beltlab.frames import intake
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
-from frontend.forms.products import BatchForm
 from frontend.forms.uploads import PhotosForm
 from frontend.live_stream import live_context, state_key
 from frontend.pages import SHOWN_STATE, is_live_poll, page
+from frontend.views.batches import next_batch_form
 
 
 @vary_on_headers(SHOWN_STATE)
@@ -35,8 +35,7 @@ def stream(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if form.is_valid():
         return _take_photos(request, stream, **form.cleaned_data)
 
-    last_batch = stream.batches.select_related("product", "material").order_by("starts_at").last()
-    context = {"form": form, "batch_form": BatchForm(access, stream, last_batch)}
+    context = {"form": form, "batch_form": next_batch_form(request, access, stream)}
     return render(request, "stream.html", context | live_context(request, stream))
 
 
