@@ -49,6 +49,19 @@ def test_a_filling_disk_alerts_once(site, monkeypatch):
     assert alert_with(free_bytes=900).ended_at
 
 
+def test_one_organisations_cameras_raise_no_disk_alert_in_another(site, monkeypatch):
+    def projected(stream):
+        return SimpleNamespace(days_until_full=2 if stream == site.belt else None)
+
+    storage = SimpleNamespace(disk=lambda: (500, 1000))
+    monkeypatch.setattr("beltlab.quality.storage_watch.default_storage", storage)
+    monkeypatch.setattr("beltlab.quality.storage_watch.projection", projected)
+    watch_storage()
+    alert = Alert.across_tenants.get()
+    assert alert.organisation_id == site.organisation.pk
+    assert alert.path == f"/streams/{site.belt.pk}/setup/#keeping"
+
+
 def test_dropped_photos_are_no_camera_that_falls_silent_or_fills_the_disk(site, monkeypatch):
     monkeypatch.setattr("beltlab.estimates.storage_projection.LEAST_FRAMES", 4)
     photos = [ContentFile(encoded(film(seed).image), f"{seed}.png") for seed in range(8)]

@@ -1,7 +1,6 @@
 """The alert that the server's disk is filling."""
 
 from django.core.files.storage import default_storage
-from django.db import transaction
 from django.urls import reverse
 
 from beltlab.accounts.tenancy import tenant
@@ -16,31 +15,35 @@ LEAST_FREE_SHARE = 0.05
 
 
 def watch_storage() -> None:
-    """Start or end the alert in each organisation. None learns what the others store."""
+    """Start or end the alert in each organisation.
+
+    A nearly full disk concerns them all. The forecast goes by an organisation's own streams, so
+    that none learns what the others store.
+    """
     disk = getattr(default_storage, "disk", None)
     if disk is None:
         return
     free_bytes, size_bytes = disk()
-    streams = list(Stream.across_tenants.all())
-    filled_a_day = sum(_share_filled_a_day(stream) for stream in streams)
-    is_filling = free_bytes < LEAST_FREE_SHARE * size_bytes or filled_a_day * WARNING_DAYS > 1
-    # The alert ends only at twice the margin, so that it does not flicker.
-    has_room = free_bytes > 2 * LEAST_FREE_SHARE * size_bytes
-    is_well = has_room and filled_a_day * 2 * WARNING_DAYS < 1
+    for organisation_id in set(Stream.across_tenants.values_list("organisation", flat=True)):
+        with tenant(organisation_id):
+            _watch_own_streams(free_share=free_bytes / size_bytes)
 
-    one_stream_each = {stream.organisation_id: stream for stream in streams}
-    for organisation_id, stream in one_stream_each.items():
-        with tenant(organisation_id), transaction.atomic():
-            if is_filling:
-                _alert_filling(stream)
-            elif is_well:
-                end_episode(Alert.Kind.STORAGE, "disk")
+
+def _watch_own_streams(free_share: float) -> None:
+    filled_by_stream = {stream: _share_filled_a_day(stream) for stream in Stream.objects.all()}
+    if not filled_by_stream:
+        return
+    filled_a_day = sum(filled_by_stream.values())
+    if free_share < LEAST_FREE_SHARE or filled_a_day * WARNING_DAYS > 1:
+        _alert_filling(max(filled_by_stream, key=lambda stream: filled_by_stream[stream]))
+    # The alert ends only at twice the margin, so that it does not flicker.
+    elif free_share > 2 * LEAST_FREE_SHARE and filled_a_day * 2 * WARNING_DAYS < 1:
+        end_episode(Alert.Kind.STORAGE, "disk")
 
 
 def _share_filled_a_day(stream: Stream) -> float:
     """Give the share of the free space that the stream's images take each day."""
-    with tenant(stream.organisation_id):
-        days = projection(stream).days_until_full
+    days = projection(stream).days_until_full
     if days is None:
         return 0
     return 1 / max(days, 1e-9)
