@@ -28,6 +28,7 @@ from beltlab.reports import cell_markup, wording
 from beltlab.reports.charts.parts import Spec
 from beltlab.reports.figures import figure, size_figure
 from beltlab.reports.number_formats import NOTHING, number, plain, signed, tonnes, with_decimals
+from beltlab.reports.output_figures import grade_of
 from beltlab.reports.stream_state import NextStep
 from beltlab.streams.models import Material
 from beltlab.streams.quantities import label_of
@@ -116,10 +117,12 @@ def limit_of_batch(estimate: Estimate) -> Limit | None:
     """Find the limit on a content, of the product that was being made at the estimate's time."""
     if not QUANTITIES[estimate.quantity].is_content:
         return None
-    batch = estimate.stream.batch_at(estimate.captured_at)
-    if batch and batch.product and batch.product.product.quantity == estimate.quantity:
-        return batch.product.limits[0]
-    return None
+    # A gallery asks for each of its photos, so this reads one batch and not the stream's all.
+    started = estimate.stream.batches.filter(starts_at__lte=estimate.captured_at)
+    batch = started.select_related("product").order_by("starts_at").last()
+    if batch is None or (batch.ends_at and batch.ends_at <= estimate.captured_at):
+        return None
+    return grade_of(batch.product)
 
 
 @register.filter

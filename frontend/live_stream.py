@@ -61,7 +61,7 @@ def live_context(request: HttpRequest, stream: Stream) -> dict[str, Any]:
         "batch": running.first(),
         "frame": link.picture_of if kind == PictureKind.DRAWN else frame,
         "picture_kind": kind,
-        "is_live": is_live,
+        "is_live": any(row.shows_live for row in rows),
         "link": link,
         "agent_is_connected": agent_is_connected,
         "waiting": intake.waiting_jobs(stream).count(),

@@ -6,6 +6,8 @@ from typing import Any
 
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.views.decorators.vary import vary_on_headers
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
@@ -16,7 +18,7 @@ from beltlab.streams.models import Batch, Stream
 from frontend.documents import build_from_filters, issue, show
 from frontend.forms.filters import PeriodFilter
 from frontend.gallery import gallery_context
-from frontend.pages import page
+from frontend.pages import SHOWN_STATE, is_live_poll, page
 from frontend.period_shortcuts import period_shortcuts
 
 SHOWN_FRAMES = 7
@@ -25,15 +27,20 @@ SEARCHED_SAMPLES = 500
 """Only this many of the latest are searched for those that wait, since states are costly."""
 
 
+@vary_on_headers(SHOWN_STATE)
 @page
 def one_plant(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
     plant = access.get(Plant, pk)
+    streams = plant.streams.filter(retired_at=None)
+    if is_live_poll(request):
+        cards = stream_cards(streams)
+        return render(request, "parts/stream_cards.html", {"plant": plant, "cards": cards})
 
     def context() -> dict[str, Any]:
         recent = plant.samples.order_by("-pk")
         samples = with_states(recent.filter(pk__in=recent.values("pk")[:SEARCHED_SAMPLES]))
         return {
-            "cards": stream_cards(plant.streams.filter(retired_at=None)),
+            "cards": stream_cards(streams),
             "without_result": samples.filter(untested=True)[:LISTED_SAMPLES],
             "without_frames": samples.filter(unmatched=True)[:LISTED_SAMPLES],
         }

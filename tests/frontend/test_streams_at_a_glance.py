@@ -26,8 +26,9 @@ from beltlab.streams.models import Batch, Stream
 from beltlab.streams.setups import create_stream
 from estimators.values.answers import AmountAnswer, Refused
 from tests.lumpy import fine, send_and_measure
-from tests.pictures import encoded, film
+from tests.pictures import encoded, face, film
 from tests.plants import MONDAY, drain
+from tests.reporting import product_of
 from tests.weighed_frames import weigh
 
 SECOND = timedelta(seconds=1)
@@ -103,6 +104,12 @@ DARK = Refused(reason="too dark")
         ({"trust": Trust.UNCHECKED}, "open", "checked", "Take a sample"),
         ({"kind": "cabinet", "verdict": IN, "cabinet_due_in": HOUR}, "good", "In limits", None),
         ({"kind": "cabinet", "verdict": IN, "age": 9 * HOUR}, "open", "In limits", "Add photos"),
+        (
+            {"kind": "cabinet", "verdict": IN, "age": HOUR, "frame_age": 5 * MINUTE},
+            "warn",
+            "behind",
+            None,
+        ),
         ({"kind": "cabinet", "age": 9 * HOUR}, "open", "No recent photo", "Add photos"),
         ({"kind": "cabinet", "verdict": IN, "answer": DARK}, "warn", "Not meas", "See the frame"),
         ({"kind": "cabinet", "verdict": IN, "cabinet_failed": True}, "bad", "order", "See why"),
@@ -127,6 +134,20 @@ def test_a_more_pressing_state_does_not_hide_a_cabinet_that_is_due(site):
     page = site.browser().get("/?find=cabinet").text
     assert "Drifting from the lab" in page
     assert "Cabinet check is due" in page
+
+
+def test_no_content_is_rounded_across_its_batchs_limit(site):
+    cabinet = create_stream(site.plant, "Cabinet", ["copper"])
+    batch = cabinet.batches.create(product=product_of([None, 96, 100]), starts_at=MONDAY - HOUR)
+    site.send(face(95), stream=cabinet)
+    drain()
+    cabinet.statuses.update(batch=batch)
+    Estimate.objects.update(answer=AmountAnswer(value=95.7, unit="% Cu", interval=(94.2, 97.2)))
+    browser = site.browser()
+    for path in ("/", f"/streams/{cabinet.pk}/", f"/streams/{cabinet.pk}/frames/"):
+        text = text_of(browser.get(path))
+        assert "95.7 ± 1.5 % Cu" in text
+        assert "96 ± 2" not in text
 
 
 def spells_of(summaries_by_minute, minutes):
@@ -205,6 +226,47 @@ def test_a_mass_belt_reads_in_kg_an_hour_or_says_what_it_lacks(site):
         assert str(card.reading.figure) in text
         assert "g a frame" not in text
     assert re.search(r"Running \d+ % Stopped 0 % Not measured 0 % No camera \d+ %", text)
+
+
+def test_a_frozen_or_retired_belt_does_not_read_as_live(site):
+    browser = site.browser()
+    stream_film(site.belt)
+    assert "stamp live" in browser.get("/").text
+    site.belt.statuses.update(health="frozen")
+    overview = browser.get("/").text
+    assert "stamp live" not in overview
+    assert "reading past" in overview
+
+    browser.post(f"/streams/{site.belt.pk}/retire/")
+    page = browser.get(f"/streams/{site.belt.pk}/").text
+    assert '<span class="verdict open">Retired</span>' in page
+    assert "Check the camera" not in page
+
+
+def test_a_plants_cards_keep_themselves_current(site):
+    browser = site.browser()
+    url = f"/plants/{site.plant.pk}/"
+    assert "data-live" in browser.get(url).text
+    stream_film(site.belt)
+    renewed = browser.get(url, headers=POLL).text
+    assert renewed.strip().startswith('<div class="stream-cards"')
+    assert "stamp live" in renewed
+
+
+def test_an_older_tab_neither_starts_the_next_batch_nor_seems_to_end_it(site):
+    def form_of_new_tab():
+        return {"fingerprint": re.search(r'"fingerprint" value="(\w+)"', browser.get(url).text)[1]}
+
+    browser = site.browser()
+    url = f"/streams/{site.belt.pk}/"
+    browser.post(f"{url}batches/start/", form_of_new_tab() | {"name": "First"})
+    first = Batch.objects.get()
+    older = form_of_new_tab()
+    browser.post(f"{url}batches/start/", form_of_new_tab() | {"name": "Second"})
+    for address in (f"{url}batches/start/", f"/batches/{first.pk}/end/"):
+        answer = browser.post(address, older | {"name": "Third"}, follow=True)
+        assert "Nothing was saved" in answer.text
+    assert Batch.objects.get(ends_at=None).name == "Second"
 
 
 def test_many_streams_take_no_more_queries_and_can_be_searched(site):

@@ -35,6 +35,7 @@ LONGEST_DAY = timedelta(hours=25)
 """The one on which the clocks go back."""
 PHOTO_LASTS = timedelta(hours=8)
 """A photo speaks for its melt or its heap for about a shift. A belt's load moves on."""
+PHOTO_WAITS_AT_MOST = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,20 @@ class OverviewRow:
         return not camera_health.is_silent(self.latest.captured_at, self.status.usual_wait)
 
     @property
+    def is_behind(self) -> bool:
+        """Whether newer frames have waited too long for the latest estimate to speak for them."""
+        if self.is_streaming:
+            return not self.is_live
+        if self.latest is None or self.last_at is None or self.last_at <= self.latest.captured_at:
+            return False
+        return timezone.now() - self.last_at > PHOTO_WAITS_AT_MOST
+
+    @property
+    def shows_live(self) -> bool:
+        """Whether its picture is the belt of this moment, which a frozen camera's is not."""
+        return self.is_live and self.status.health != CameraState.FROZEN
+
+    @property
     def age_s(self) -> float | None:
         """Of the latest estimate."""
         if self.latest is None:
@@ -156,7 +171,9 @@ class OverviewRow:
     def is_current(self) -> bool:
         """Whether the latest estimate still says how the stream stands."""
         if self.is_streaming:
-            return self.is_live
+            return self.shows_live
+        if self.is_behind:
+            return False
         return self.latest is not None and self.is_recent(self.latest.captured_at)
 
     def is_recent(self, time: datetime | None) -> bool:

@@ -12,17 +12,17 @@ from beltlab.estimates.columns import unpack_tally
 from beltlab.estimates.models import Rollup, Span
 from beltlab.estimates.summaries import CurveSummary, FlowSummary, Total
 from beltlab.estimates.summarising import summarise
+from beltlab.products.limits import Limit
 from beltlab.products.running_batch import JUDGED_OVER
 from beltlab.registry.models import ModelVersion
-from beltlab.reports.figures import Figure, d50_figure, figure
+from beltlab.reports.figures import Figure, d50_figure, figure, tonnes_figure
+from beltlab.reports.output_figures import grade_of
 from beltlab.reports.overview import OverviewRow
 from beltlab.reports.shift_timeline import BeltState, belt_state_in
 from beltlab.streams.periods import Period, minute_of, start_of_minute
 from beltlab.streams.quantities import label_of
 from estimators.quantities import QUANTITIES
 from estimators.values.answers import AmountAnswer, CurveAnswer
-
-KG_A_TONNE = 1000
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _of_minutes(row: OverviewRow, minutes: Total) -> Reading:
     elif minutes.curve:
         shown = d50_figure(minutes.curve)
     elif minutes.amount:
-        shown = figure(minutes.amount.value, minutes.amount.interval, QUANTITIES[row.quantity].unit)
+        shown = amount_figure(row, minutes.amount.value, minutes.amount.interval)
     return Reading(_label_of(row), shown, minutes.curve, minutes)
 
 
@@ -104,8 +104,19 @@ def _of_latest_frame(row: OverviewRow) -> Reading:
     if isinstance(answer, CurveAnswer) and answer.value:
         return Reading(_label_of(row), d50_figure(answer), answer)
     if isinstance(answer, AmountAnswer) and not has_flow(row):
-        return Reading(_label_of(row), figure(answer.value, answer.interval, answer.unit))
+        return Reading(
+            _label_of(row), figure(answer.value, answer.interval, answer.unit, _grade(row))
+        )
     return Reading(_label_of(row))
+
+
+def amount_figure(row: OverviewRow, value: float, interval: Sequence[float] | None) -> Figure:
+    """Round an amount, but never across the running batch's limit."""
+    return figure(value, interval, QUANTITIES[row.quantity].unit, _grade(row))
+
+
+def _grade(row: OverviewRow) -> Limit | None:
+    return grade_of(row.status.batch.product) if row.status.batch else None
 
 
 def _label_of(row: OverviewRow) -> str:
@@ -129,11 +140,8 @@ def _rate_now(row: OverviewRow, minutes: Total) -> Figure | None:
 
 
 def carried(flow: FlowSummary) -> Figure:
-    """Give the mass that a belt carried, in kg below one tonne."""
-    if flow.tonnes >= 1:
-        return figure(flow.tonnes, flow.tonnes_interval, "t")
-    interval_kg = [KG_A_TONNE * end for end in flow.tonnes_interval or ()]
-    return figure(KG_A_TONNE * flow.tonnes, interval_kg, "kg")
+    """Give the mass that a belt carried."""
+    return tonnes_figure(flow.tonnes, flow.tonnes_interval)
 
 
 def missing_for_flow(row: OverviewRow, reading: Reading) -> str:

@@ -164,7 +164,7 @@ def _mean_of_batch(row: OverviewRow) -> list[KeyFigure]:
         return []
     assert rollup.batch_id
     mean = rollup.summary.amount
-    shown = figure(mean.value, mean.interval, QUANTITIES[row.quantity].unit)
+    shown = readings.amount_figure(row, mean.value, mean.interval)
     return [KeyFigure(_("The whole batch"), shown, links.batch(rollup.batch_id))]
 
 

@@ -61,6 +61,8 @@ class StreamState:
 
 
 def state_of(row: OverviewRow) -> StreamState:
+    if row.stream.retired_at:
+        return StreamState(Badge(Style.OPEN, _("Retired")))
     state = _most_pressing(row)
     cabinet = _broken_cabinet(row) or _cabinet_due(row)
     if cabinet and cabinet != state:
@@ -152,7 +154,7 @@ def _without_model(row: OverviewRow) -> StreamState | None:
 
 def _not_measured(row: OverviewRow) -> StreamState | None:
     assert row.latest
-    if row.is_streaming and not row.is_live:
+    if row.is_behind:
         note = _("Frames arrive, but wait for a worker.")
         return StreamState(Badge(Style.OPEN, _("Estimates are behind"), note), Urgency.UNDECIDED)
     answer = row.latest.answer
