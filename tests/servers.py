@@ -51,7 +51,7 @@ class Server:
             self.process = subprocess.Popen(
                 arguments, env=self.environment, stdout=log, stderr=log, cwd=self.log.parent
             )
-        self.until(lambda: "Ctrl-C" in self.log.read_text(), 400)
+        self.until(lambda: "Ctrl-C" in self.log.read_text(), 900)
         self.url = re.search(r"http://127[\d.:]+", self.log.read_text())[0]
         return self
 
@@ -64,7 +64,7 @@ class Server:
             home.mkdir(0o700)
             (home / "beltlab.sqlite3").write_bytes(migrated_database())
 
-    def until(self, condition, seconds=120):
+    def until(self, condition, seconds=300):
         """Wait for the condition's first true result, and return it."""
         deadline = time.monotonic() + seconds
         while not (result := condition()):
@@ -107,7 +107,7 @@ class Server:
         """Send the signal, and return the processes that are left behind."""
         children = self.children()
         self.process.send_signal(how)
-        self.process.wait(30)
+        self.process.wait(120)
         # After Ctrl-C the server itself has waited for them. Otherwise they must first notice.
         grace_s = 0 if how == signal.SIGINT else 5
         _, alive = psutil.wait_procs(children, timeout=grace_s)

@@ -1,10 +1,15 @@
 """What a person does in the browser."""
 
+import os
 import re
+
+PATIENCE_MS = int(os.environ.get("BELTLAB_TEST_PATIENCE_MS", 90_000))
 
 
 def upload(page, label, name, data):
     file = {"name": name, "mimeType": "image/png", "buffer": data}
+    # A field may send its file at once, but only after the page's scripts have started.
+    page.wait_for_load_state()
     page.get_by_label(label).set_input_files(file)
 
 

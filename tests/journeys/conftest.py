@@ -7,10 +7,14 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from tests.journeys.browsing import PATIENCE_MS
 from tests.servers import Server
 from tests.services import empty_site
 
-expect.set_options(timeout=int(os.environ.get("BELTLAB_TEST_PATIENCE_MS", 90_000)))
+expect.set_options(timeout=PATIENCE_MS)
+
+HIDE_TAB = "Object.defineProperty(document, 'hidden', { value: true, configurable: true }).hidden"
+SHOW_TAB = "delete document.hidden"
 
 
 @pytest.fixture
@@ -45,6 +49,7 @@ def page():
         ]
         browser = playwright.chromium.launch(executable_path=chromium, args=offline)
         page = browser.new_page()
+        page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", note_if_fault)
         yield page
@@ -70,9 +75,12 @@ def check(page, screenshot):
     """A function that asserts that the page fits a phone and a desk, and passes axe's checks."""
 
     def examine(name, within="html"):
+        page.wait_for_load_state()
+        # A live page holds still while its tab is hidden, so nothing changes under axe.
+        page.evaluate(HIDE_TAB)
         for size, width in (("phone", 375), ("desk", 1280)):
             page.set_viewport_size({"width": width, "height": 720})
-            expect(page.locator(".plot svg")).to_have_count(page.locator(".plot").count())
+            expect(page.locator(".plot:not(:has(svg)), .plot.drawing")).to_have_count(0)
             expect(page.locator("html")).to_have_js_property("scrollWidth", width)
             screenshot(f"{name}-{size}")
         serious = []
@@ -80,5 +88,6 @@ def check(page, screenshot):
             if violation["impact"] in ("serious", "critical"):
                 serious.append((violation["id"], violation["nodes"][0]["html"][:200]))
         assert serious == [], name
+        page.evaluate(SHOW_TAB)
 
     return examine

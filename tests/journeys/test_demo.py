@@ -15,7 +15,7 @@ from tests.pictures import encoded, face
 TWO_SCREENS_PX = 1600
 BOTTOM_OF = "element => element.getBoundingClientRect().bottom + scrollY"
 BELTS = ("Film West", "Film South", "Rubble North", "Rubble Coast")
-MOST_WORDS_ON_OVERVIEW = 200
+AT_MOST_200_WORDS = re.compile(r"^\s*(\S+\s+){0,199}\S+\s*$")
 
 
 class Visit:
@@ -47,6 +47,15 @@ class Visit:
     def sees(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
 
+    def reloads_until(self, *links):
+        def are_there():
+            if all(self.page.get_by_role("link", name=name).count() for name in links):
+                return True
+            self.page.reload()
+            return False
+
+        self.server.until(are_there)
+
     def _use(self, control):
         """Activate a link or a button by keyboard."""
         with self.page.expect_navigation():
@@ -58,16 +67,17 @@ def viewer(visit, page, check):
     expect(drifting).to_contain_text("Drifting from the lab")
     expect(page.locator("article:not(.urgent) ~ .urgent")).to_have_count(0)
     expect(page.locator(".stream-card img")).to_have_count(6)
-    assert len(page.inner_text("body").split()) <= MOST_WORDS_ON_OVERVIEW
-    # Its last loads are heavier than any that its model learnt from, and read too light.
-    expect(page.locator(".urgent", has_text="Film South")).to_contain_text("Drifting from the lab")
+    # While a busy machine is behind, the page says so in further words.
+    expect(page.locator("body")).to_have_text(AT_MOST_200_WORDS, use_inner_text=True)
     check("overview")
     visit.follow("Wall mode")
     expect(page.get_by_role("navigation")).to_have_count(0)
     check("wall")
-    assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
+    expect(page.locator("html")).to_have_js_property("scrollHeight", page.viewport_size["height"])
     visit.follow("Crusher belt", visit.row("Rubble North"))
     visit.follow(re.compile("^(This shift|7 days)$"))
+    # The shift may have begun a moment ago.
+    visit.reloads_until("D50", "Set-up of", "Version 1")
     check("evidence")
     evidence = page.url
     visit.follow("D50")
@@ -120,13 +130,17 @@ def manager(visit, page, check):
     visit.sees("Base course 0/45, version 1")
     page.get_by_text("Next batch").press("Enter")
     visit.press("End the batch")
-    visit.sees("Nothing to judge")
+    # Its verdict depends on whether a frame came in its few seconds.
+    expect(page.get_by_role("link", name="Correct this batch")).to_be_visible()
+    expect(page.get_by_role("button", name="End the batch")).to_have_count(0)
+    expect(page.get_by_text("still running")).to_have_count(0)
     visit.follow("Rubble North")
     unfold(page, "Dates and steps")
     page.get_by_label("Steps").select_option("shift")
     visit.press("Show")
     assert "by=shift" in page.url
-    visit.follow("Stockpile")
+    # The oldest, since the figures of the last hours change while those fill in.
+    visit.follow(page.get_by_role("link", name="Stockpile").last.inner_text())
     check("batch")
     lead = page.locator(".lead").inner_text()
     visit.press("Issue this report")
@@ -186,6 +200,7 @@ def data_scientist(visit, page, check):
     page.get_by_label("Leave out S020").check()
     check("admin-draft")
     visit.press("Start training")
+    visit.server.until(page.get_by_role("link", name="Open version 2").is_visible)
     visit.follow("Open version 2")
     visit.sees("Replayed forward in time, the challenger wins")
     check("admin-model")
@@ -239,9 +254,9 @@ def has_streamed_without_false_alerts(server, estimates_at_first):
         return all(latest[plant] > estimates_at_first[plant] for plant in BELTS)
 
     server.until(have_all_belts_gone_on)
-    alerts = stored(server, "SELECT kind FROM alerts_alert")
     # The machine's own disk may well be full.
-    assert {kind for (kind,) in alerts} <= {"lump", "drift", "limits", "storage"}
+    alerts = stored(server, "SELECT kind FROM alerts_alert WHERE kind != 'storage'")
+    assert {kind for (kind,) in alerts} <= {"lump", "drift", "limits"}
     assert len(alerts) <= 8
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from estimators.imaging.marked import polygon_text
-from tests.journeys.browsing import follow, open_step, press
+from tests.journeys.browsing import PATIENCE_MS, follow, open_step, press
 from tests.pictures import encoded, rubble
 
 SIDE_PX = 320
@@ -81,6 +81,7 @@ def mark_two_photos_of_a_stockpile(server, page, check):
         storage_state=page.context.storage_state(),
     )
     phone = context.new_page()
+    phone.set_default_timeout(PATIENCE_MS)
     phone.goto(page.url)
     phone.get_by_label("Zoom").select_option("2")
     for point in ((100, 50), (136, 50), (100, 250), (148, 250)):
@@ -95,6 +96,5 @@ def mark_two_photos_of_a_stockpile(server, page, check):
 
 def test_marking_by_mouse_keyboard_and_touch(server, page, check):
     server.start()
-    page.set_default_timeout(15_000)
     mark_a_slanted_camera(server, page, check)
     mark_two_photos_of_a_stockpile(server, page, check)
