@@ -109,11 +109,13 @@ def viewer(visit, page, check):
     unfold(page, "How this is known")
     visit.sees("seldom differ by more than")
     unfold(page, "Samples")
-    visit.follow("S056")
+    samples = page.locator("details[open] tbody")
+    code = samples.get_by_role("link", name=re.compile(r"^S\d+$")).first.inner_text()
+    visit.follow(code, samples)
     check("comparison")
     with page.expect_download() as sheet:
-        page.get_by_role("link", name="simulated-week-4.csv").click()
-    assert "S056,8," in sheet.value.path().read_text()
+        page.get_by_role("link", name=re.compile(r"^simulated-.*\.csv$")).click()
+    assert f"{code},8," in sheet.value.path().read_text()
 
 
 def manager(visit, page, check):
@@ -173,7 +175,7 @@ def lab(visit, page, check):
     visit.follow("Furnace floor")
     page.get_by_label("Target grade").select_option("ISRI Birch/Cliff")
     visit.press("Set the target")
-    for content, verdict in ((97.0, "Within ISRI"), (88.0, "Outside ISRI")):
+    for content, verdict in ((97.0, "Within ISRI"), (91.0, "Outside ISRI")):
         upload(page, "Take or drop", "face.png", encoded(face(content, "speckle")))
         expect(page.locator("main .verdict").first).to_contain_text(verdict)
         shown_pct = float(page.locator(".value").inner_text().split()[0])
