@@ -24,6 +24,8 @@ def install_from_a_wheel(folder):
 
 def test_installed_from_a_wheel_it_serves_pages_and_estimates(server, tmp_path):
     server.program = [install_from_a_wheel(tmp_path)]
+    # It could lead to the checkout, which has all that a wheel might lack.
+    server.environment.pop("PYTHONPATH", None)
 
     made, api = server.start().provision("psd", "--mm-per-px", "0.6")
     files = {"image": encoded(rubble(1).image)}
