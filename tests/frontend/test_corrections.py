@@ -1,6 +1,7 @@
 """Corrections of a frame's outlines, through the editor's addresses."""
 
 import json
+import re
 
 import cv2
 import pytest
@@ -46,7 +47,8 @@ def test_a_correction_stands_beside_the_record_and_changes_none_of_it(site, fram
     drain()
     correction = frame.corrections.get()
     assert f"As corrected by {correction.made_by}" in page
-    assert page.count("Corrected, % passing") == page.count("Camera, % passing") == 1
+    headings = re.findall(r"(\w+), % passing\s*</th>", page)
+    assert headings == ["Corrected", "Camera"]
     assert correction.answer.largest_mm > 1.5 * on_record.largest_mm
     assert frame.estimates.get().answer == on_record
     assert site.crusher.comparisons.get().estimate == compared
