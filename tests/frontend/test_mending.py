@@ -114,7 +114,7 @@ def test_a_lump_and_its_alert_follow_the_start_of_the_batch(site):
     assert not Lump.objects.exists()
 
 
-def test_the_verdict_and_its_alert_follow_the_product(site):
+def test_the_verdict_and_its_alert_follow_the_product_and_a_failed_sample(site):
     cabinet = Cabinet(site)
     cabinet.sample(20)
     cabinet.train()
@@ -128,6 +128,12 @@ def test_the_verdict_and_its_alert_follow_the_product(site):
     mend(site, batch, product=right.pk)
     assert verdicts_of([batch.pk])[batch.pk].outcome == "in"
     assert Alert.objects.get(kind="limits").ended_at
+
+    site.send(face(86), "Bad", now - 3 * HOUR, Stream.objects.get(pk=cabinet.stream.pk))
+    site.lab("sample,copper_pct\nBad,70")
+    drain()
+    mend(site, batch, starts_at=now - 4 * HOUR)
+    assert verdicts_of([batch.pk])[batch.pk].outcome == "out"
 
 
 def test_frames_that_change_their_material_are_read_by_its_model(site):

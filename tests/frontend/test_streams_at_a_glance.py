@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from beltlab.accounts.models import Plant, Role
 from beltlab.estimates.models import Estimate
+from beltlab.estimates.recording import NO_MODEL
 from beltlab.estimates.summaries import PeriodSummary
 from beltlab.frames.models import CameraLink
 from beltlab.products.verdict_values import LimitState, LumpFound, Verdict
@@ -101,6 +102,18 @@ DARK = Refused(reason="too dark")
             "See the frame",
         ),
         ({"trust": Trust.UNTRAINED}, "open", "calibrated", "Take a sample"),
+        (
+            {"kind": "cabinet", "trust": Trust.UNTRAINED, "answer": Refused(reason=NO_MODEL)},
+            "open",
+            "calibrated",
+            "Take a sample",
+        ),
+        (
+            {"kind": "cabinet", "trust": Trust.UNTRAINED, "answer": DARK},
+            "warn",
+            "Not measured",
+            "See the frame",
+        ),
         ({"trust": Trust.UNCHECKED}, "open", "checked", "Take a sample"),
         ({"kind": "cabinet", "verdict": IN, "cabinet_due_in": HOUR}, "good", "In limits", None),
         ({"kind": "cabinet", "verdict": IN, "age": 9 * HOUR}, "open", "In limits", "Add photos"),

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Action
 from beltlab.badges import Badge, Style
+from beltlab.estimates.recording import NO_MODEL
 from beltlab.products.verdict_values import LimitState
 from beltlab.quality.findings import TRUST_IN_TROUBLE, Trust
 from beltlab.quality.trust import trust_now
@@ -145,6 +146,13 @@ def _without_model(row: OverviewRow) -> StreamState | None:
     # The lab, or the largest stone, can put a batch in limits without a model.
     if trust not in _WITHOUT_OWN_MODEL or _is_in_limits(row):
         return None
+    assert row.latest
+    answer = row.latest.answer
+    # No sample helps while the photos are refused, for want of a scale or of light.
+    if isinstance(answer, Refused) and answer.reason != NO_MODEL:
+        not_measured = _not_measured(row)
+        if not_measured:
+            return not_measured
     step = _take_a_sample(row)
     if trust == Trust.READY:
         models = links.on_stream("stream-frames", row.stream.pk) + "#models"
