@@ -188,4 +188,7 @@ def test_the_overview_warns_once_most_samples_are_refused(site):
         site.send(film(n).image // 30, f"D{n}", MONDAY + timedelta(hours=1))
     site.lab("sample,mass_g\n" + "\n".join(f"D{n},5" for n in range(6)))
     drain()
-    assert "Refuses most samples" in site.browser().get("/").text
+    browser = site.browser()
+    # A card has one state, and the camera's trouble is the cause.
+    assert "Check the camera" in browser.get("/").text
+    assert "Refuses most samples" in browser.get(f"/streams/{site.belt.pk}/").text
