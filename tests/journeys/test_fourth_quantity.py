@@ -64,7 +64,10 @@ def test_a_stream_learns_it_from_the_lab_and_shows_it(zinc_server, page):
         api.post(f"streams/{stream}/frames/", data=fields, files=files).raise_for_status()
         rows.append(f"S{zinc_pct},{99 - zinc_pct},{zinc_pct}")
     files = {"file": ("lab.csv", "\n".join(rows))}
-    api.post(f"plants/{made['plant']}/lab-imports/", files=files).raise_for_status()
+    imports = f"plants/{made['plant']}/lab-imports/"
+    # It is no plain file, so the lab confirms the layout that is proposed.
+    proposed = api.post(imports, files=files).json()["mapping"]
+    api.post(imports, data={"mapping": json.dumps(proposed)}, files=files).raise_for_status()
     run = api.post(f"streams/{stream}/training-runs/", json={"quantity": "zinc"}).json()
     server.until(lambda: api.get(f"training-runs/{run['id']}/").json()["state"] == "done")
 
