@@ -39,7 +39,7 @@ def page():
 
     def note_if_fault(message):
         if message.type in ("error", "warning"):
-            faults.append(message.text)
+            faults.append(f"{message.text} {message.location['url']}")
 
     with sync_playwright() as playwright:
         offline = [

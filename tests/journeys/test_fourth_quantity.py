@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 import estimators
 from tests.pictures import encoded
@@ -87,3 +88,9 @@ def test_a_stream_learns_it_from_the_lab_and_shows_it(zinc_server, page):
         text = page.inner_text("main")
         assert "zinc" in text.lower(), path
         assert "% Cu" not in text, path
+
+    # It draws no overlay, which is no fault.
+    frame_id = api.get("estimates/").json()["results"][0]["frame"]
+    page.goto(f"{server.url}/frames/{frame_id}/")
+    expect(page.locator("[data-part=overlay]")).to_be_visible()
+    expect(page.locator("[data-part=words]")).to_be_empty()

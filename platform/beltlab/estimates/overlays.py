@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from django.http import Http404
 
 from beltlab.estimates.lumps import allowed_mm
@@ -56,9 +57,9 @@ def overlay_of_stones(outlined: OutlinedFrame, edited: EditedCells) -> Overlay:
 
 
 def overlay_without_stones(frame: Frame, shown: ShownRegion) -> Overlay:
-    """Draw what the first of the stream's quantities sees. Raises `Http404` if none can."""
+    """Draw what the first of the stream's quantities sees. It is blank if none can draw."""
     for name in frame.stream.quantities:
         draw = QUANTITIES[name].estimator.overlay
         if draw:
             return draw(shown.region, shown.camera)
-    raise Http404("This frame has no overlay.")
+    return Overlay(np.zeros((1, 1), np.int32))
