@@ -34,6 +34,7 @@ from beltlab.jobs.worker import Worker
 from beltlab.lab.importing import import_file
 from beltlab.lab.models import LabResult, Sample
 from beltlab.lab.uploads import LabUpload
+from beltlab.products.stored_verdicts import judge_ended_batches
 from beltlab.quality.models import Comparison
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Batch, Product, ProductVersion, Stream
@@ -90,6 +91,7 @@ def fill(estimates: int) -> None:
         set_periods([(time, time) for time in times])
     for copied in copies:
         _add_frames(copied.stream, copied.pattern)
+        _judge_batches(copied.stream)
 
     if connection.vendor == "postgresql":
         # As its daemon would have, over a year.
@@ -190,6 +192,13 @@ def _add_batches(stream: Stream, pattern: Stream, product: ProductVersion | None
         )
         for batch in batches
     )
+
+
+def _judge_batches(stream: Stream) -> None:
+    """Store their verdicts, as the workers would have when each ended."""
+    commit = judge_ended_batches(list(stream.batches.values_list("pk", flat=True)))
+    with transaction.atomic():
+        commit()
 
 
 def _any_rollup(pattern: Stream) -> Rollup:
