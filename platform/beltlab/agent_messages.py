@@ -20,6 +20,8 @@ from estimators.quantities import QUANTITIES
 from estimators.values.answers import Interval
 
 MAX_TROUBLE_LENGTH = 500
+MOST_BELT_READINGS = 1000
+"""In one request."""
 _SENT_IF_SET = ("bit_depth", *MARKS)
 
 
@@ -133,6 +135,29 @@ class FrameReceipt(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """If the frame is stored."""
     measuring_key: str | None = field(name="recipe", default=None)
     """If the frame must be measured again, by this key."""
+
+
+class BeltReading(Struct, frozen=True, kw_only=True):
+    """What the plant's own signals said of the belt over a few seconds.
+
+    A value is None where the plant has no such signal, or where it could not be trusted for all
+    of that time. The times are by the server's clock, and a stream's readings never overlap.
+    """
+
+    starts_at: datetime
+    ends_at: datetime
+    running: bool | None = None
+    """A reading ends where this changes."""
+    speed_m_s: float | None = None
+    """The mean."""
+    mass_kg: float | None = None
+    """What crossed the belt scale. Around zero, a scale can give a little less than nothing."""
+
+
+class BeltReadings(Struct, frozen=True, kw_only=True):
+    """The body of `POST streams/{id}/belt-readings/`. A reading that is sent twice counts once."""
+
+    readings: list[BeltReading]
 
 
 class AgentReport(Struct, frozen=True, kw_only=True):
