@@ -17,7 +17,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from estimators.errors import BadInput
 from estimators.files import colour_profiles, deep_pixels, geometry, jpeg
 from estimators.files.decoding import AS_THE_FILE_SAYS, Decoding
-from estimators.files.disk import read_file
+from estimators.files.disk import is_hidden, read_file
 from estimators.files.geometry import ImageSize
 from estimators.values.arrays import Image, Labels
 
@@ -43,7 +43,7 @@ pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_image
 def is_photo(path: Path) -> bool:
     """Tell by its name whether a file is an image, and neither a label image nor hidden."""
     name = path.name.lower()
-    if name.startswith(".") or name.endswith("_mask.png"):
+    if is_hidden(name) or name.endswith("_mask.png"):
         return False
     return name.endswith(SUFFIXES)
 

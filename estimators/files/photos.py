@@ -1,5 +1,6 @@
 """What `estimate` and `train` share: finding the photos, and how the camera saw each."""
 
+import glob
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
@@ -9,7 +10,7 @@ from typing import Any
 
 from estimators.errors import BadInput
 from estimators.files import modelfile
-from estimators.files.disk import naming, read_file
+from estimators.files.disk import is_hidden, naming, read_file
 from estimators.files.images import FORMATS_IN_WORDS, MAX_BYTES, is_photo, size_of
 from estimators.files.labels import LabelsFile, Photo
 from estimators.imaging.camera import IN_PIXELS, Setup, displacing
@@ -25,7 +26,7 @@ LABELS_SUFFIXES = (".csv", ".tsv", ".txt")
 def find_photos(inputs: Iterable[str]) -> list[Photo]:
     """List the photos in the given folders and labels files, and those given themselves."""
     photos = []
-    for given in inputs:
+    for given in _with_wildcards_expanded(inputs):
         path = Path(given)
         if path.is_dir():
             names = [str(file) for file in sorted(path.iterdir()) if is_photo(file)]
@@ -37,6 +38,19 @@ def find_photos(inputs: Iterable[str]) -> list[Photo]:
         else:
             photos.append(Photo(path, given, given))
     return photos
+
+
+def _with_wildcards_expanded(inputs: Iterable[str]) -> list[str]:
+    """Expand `*` and `?`, which Windows' shells leave to the program. `[` is only a letter."""
+    expanded = []
+    for given in map(str, inputs):
+        matches = []
+        if "*" in given or "?" in given:
+            matches = glob.glob(given.replace("[", "[[]"))  # noqa: PTH207 (It may be absolute.)
+        visible = [match for match in matches if not is_hidden(Path(match).name)]
+        is_a_name = given in matches
+        expanded += sorted(visible) if visible and not is_a_name else [given]
+    return expanded
 
 
 def read_model(kind: str, path: Path) -> Model:

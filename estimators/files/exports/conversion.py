@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from estimators.errors import BadInput
-from estimators.files.disk import naming, read_file, write_file
+from estimators.files.disk import is_hidden, naming, read_file, write_file
 from estimators.files.exports.classes import CLASSES_FILE, Meaning, meanings_of, read_classes
 from estimators.files.exports.coco import read_coco
 from estimators.files.exports.labelme import read_labelme
@@ -87,7 +87,9 @@ def files_in(folder: Path) -> list[Path]:
     roots = [folder.resolve()]
     unread = [folder]
     while unread:
-        for path in sorted(unread.pop().glob("[!.]*")):
+        for path in sorted(unread.pop().glob("*")):
+            if is_hidden(path.name):
+                continue
             if path.is_file():
                 files.append(path)
             elif not path.is_dir():

@@ -1,6 +1,5 @@
 """What the agent is to do, from its command line or from one TOML file for several cameras."""
 
-import tomllib
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,6 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta, Struct
 
+from beltlab.agent.toml_file import parse_toml
 from beltlab.frames.capture import PathPattern
 from estimators.errors import BadInput
 from estimators.files.disk import naming, read_file
@@ -32,6 +32,8 @@ class CameraConfig(Struct, frozen=True, forbid_unknown_fields=True):
     """Of the files' paths. See `PathPattern`."""
     start: datetime | None = None
     """The time of a video's first frame."""
+    fingerprint: str = ""
+    """The SHA-256 of an rtsps:// camera's certificate, if no authority vouches for it."""
     delete: bool = False
     """Whether to delete each file once the server has stored it."""
     local: bool = False
@@ -86,12 +88,7 @@ class AgentConfig(Struct, frozen=True, forbid_unknown_fields=True):
 
 def read_config(path: Path) -> AgentConfig:
     with naming(path):
-        data = read_file(path, MAX_CONFIG_BYTES)
-        try:
-            settings = tomllib.loads(data.decode("utf-8-sig"))
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-            raise BadInput(f"This is no TOML file: {error}.") from None
-        return parse_config(settings)
+        return parse_config(parse_toml(read_file(path, MAX_CONFIG_BYTES)))
 
 
 def parse_config(settings: dict[str, Any]) -> AgentConfig:
@@ -125,6 +122,8 @@ def _is_http_address(text: str) -> bool:
 
 
 def _check_camera(camera: CameraConfig) -> None:
+    if camera.fingerprint and not camera.source.lower().startswith("rtsps://"):
+        raise BadInput("A fingerprint protects only an address that begins with rtsps://.")
     if camera.is_network:
         if not camera.source.lower().startswith(("rtsp://", "rtsps://")):
             raise BadInput("A camera's address must begin with rtsp:// or rtsps://.")

@@ -15,6 +15,7 @@ from estimators.imaging.camera import NEWEST_NETWORK
 log = logging.getLogger(__name__)
 
 CLOCK_TOLERANCE_S = 1.0
+REPORT_DAMAGE_FOR_S = 3600
 
 
 class HeartbeatSender:
@@ -39,6 +40,8 @@ class HeartbeatSender:
         spool = self._spool
         troubles = self._state.troubles.copy()  # Other threads change it.
         troubles.pop(AgentPart.LINK, None)  # If this report arrives, the link works.
+        if spool.damage and time.monotonic() - spool.damage.found_at < REPORT_DAMAGE_FOR_S:
+            troubles.setdefault(AgentPart.SPOOL, spool.damage.message)
         return AgentReport(
             version=version("beltlab"),
             local=self._state.camera.local,
@@ -46,7 +49,7 @@ class HeartbeatSender:
             trouble=self._redact(" ".join(troubles.values()))[:MAX_TROUBLE_LENGTH],
             waiting=spool.count(SpoolState.NEW, SpoolState.MEASURED),
             spool_pct=min(round(100 * spool.held_bytes / spool.limit_bytes), 100),
-            rejected=spool.count(SpoolState.REJECTED) + self._state.unusable,
+            rejected=spool.count(SpoolState.REJECTED) + spool.lost + self._state.unusable,
             clock_offset_s=self._state.clock_offset_s or 0,
             missing=self._missing_ids,
         )

@@ -5,6 +5,7 @@ from typing import Any
 import httpx
 import msgspec
 
+from beltlab.agent.certificates import trusted_authorities
 from beltlab.agent_messages import (
     AgentReport,
     FrameCapture,
@@ -34,6 +35,10 @@ class NotAllowed(Unreachable):
     """The token or the stream is wrong, until someone puts it right."""
 
 
+class RequestFailed(Unreachable):
+    """The server or a proxy failed on this request, perhaps because of what it holds."""
+
+
 class RequestRejected(Exception):
     """The server will never take what was sent."""
 
@@ -48,6 +53,7 @@ class ServerLink:
             base_url=f"{root}{API_PATH}/",
             headers={"Authorization": f"Bearer {token}"},
             timeout=TIMEOUT,
+            verify=trusted_authorities(),
         )
 
     def close(self) -> None:
@@ -92,6 +98,8 @@ class ServerLink:
             response = self._http.request(method, path, **options)
         except httpx.HTTPError as error:
             reason = str(error) or type(error).__name__  # Some of httpx's errors have no text.
+            if "CERTIFICATE_VERIFY_FAILED" in reason:
+                reason += ". If its authority is your own, install that on this PC, and restart."
             raise Unreachable(f"The server cannot be reached: {reason}") from None
         try:
             body = dict(response.json())
@@ -112,6 +120,8 @@ def _error_of(response: httpx.Response, body: dict[str, Any]) -> Exception:
     message = f"The server answers {status}: {detail}"
     if status in (401, 403, 404):
         return NotAllowed(f"{message} Check the address, stream and token.")
+    if status in (400, 413, 500):
+        return RequestFailed(message)
     retry_after = response.headers.get("Retry-After", "")
     if retry_after.isdecimal():
         return Unreachable(message, wait_s=min(float(retry_after), LONGEST_RETRY_AFTER_S))

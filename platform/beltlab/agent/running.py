@@ -71,7 +71,7 @@ class Agent:
                 camera.close()
         if self._failure:
             raise self._failure
-        unsent = sum(state.unusable + state.rejected for state in self._states)
+        unsent = sum(state.unusable + state.rejected + state.spool.lost for state in self._states)
         if self._once and unsent:
             raise BadInput(f"{unsent} of the images could not be sent. The lines above say why.")
 

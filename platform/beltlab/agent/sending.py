@@ -7,9 +7,9 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 
 from beltlab.agent.deleting import delete_sources
-from beltlab.agent.link import RequestRejected, ServerLink
-from beltlab.agent.spool import UNSENT
-from beltlab.agent.spool_rows import SpooledFrame, SpoolNote, SpoolState
+from beltlab.agent.link import RequestFailed, RequestRejected, ServerLink
+from beltlab.agent.spool import FrameLost
+from beltlab.agent.spool_rows import UNSENT, SpooledFrame, SpoolNote, SpoolState
 from beltlab.agent.state import AgentPart, SharedState
 from beltlab.agent_messages import FrameCapture, FrameReceipt, MeasuredFrame, PackedMeasurement
 from beltlab.frames.capture import is_possible
@@ -17,6 +17,8 @@ from beltlab.frames.capture import is_possible
 log = logging.getLogger(__name__)
 
 FEATURES_AT_A_TIME = 100
+POSTPONE_S = 600
+"""For this long, other frames go before one that the server has failed on."""
 REGULAR_SHARE = 0.005
 """Of the bytes that the camera makes, regular images take at most this.
 
@@ -30,6 +32,8 @@ class FrameSender:
         self._spool = state.spool
         self._link = link
         self._next_regular_image_at = time.monotonic()
+        self._failed_at: dict[int, float] = {}
+        """By a frame's `time_us`, and by the monotonic clock."""
 
     def step(self) -> bool:
         """Send what is most urgent. Say whether there was anything."""
@@ -45,16 +49,31 @@ class FrameSender:
 
     def _send_newest_image(self) -> bool:
         # Frames that are not new are left over from a run with --local.
-        for state in UNSENT:
-            frame = self._spool.newest_frame(state)
-            if frame:
-                self._send_image(frame)
-                return True
-        return False
+        frame = self._next_frame(*UNSENT)
+        if frame:
+            self._send_image(frame)
+        return frame is not None
+
+    def _next_frame(self, *states: SpoolState) -> SpooledFrame | None:
+        """Choose the newest. One that the server fails on must not hold up the older ones."""
+        since = time.monotonic() - POSTPONE_S
+        self._failed_at = {time_us: at for time_us, at in self._failed_at.items() if at > since}
+        postponed = []
+        for state in states:
+            for frame in self._spool.newest_frames(state, len(self._failed_at) + 1):
+                if frame.time_us not in self._failed_at:
+                    return frame
+                postponed.append(frame)
+        return min(postponed, key=lambda frame: self._failed_at[frame.time_us], default=None)
 
     def _send_image(self, frame: SpooledFrame) -> None:
         try:
             self._link.send_image(self._capture_of(frame), frame.name, self._spool.image(frame))
+        except FrameLost:
+            return  # The spool has reported it.
+        except RequestFailed as error:
+            self._failed_at[frame.time_us] = time.monotonic()
+            raise RequestFailed(f"{frame.name} waits. {error}") from None
         except RequestRejected as error:
             self._reject(frame, error)
         else:
@@ -106,7 +125,7 @@ class FrameSender:
             spent_bytes = self._spool.note(SpoolNote.SPENT_BYTES, 0)
         credit_bytes = self._spool.note(SpoolNote.CREDIT_BYTES, 0)
 
-        frame = self._spool.newest_frame(SpoolState.WANTED)
+        frame = self._next_frame(SpoolState.WANTED)
         if frame and spent_bytes + frame.size_bytes > self._budget_bytes:
             message = "Images of samples wait for tomorrow's budget."
             self._state.report_trouble(AgentPart.BUDGET, message)

@@ -28,6 +28,10 @@ class SpoolState(StrEnum):
     """The server will never take it."""
 
 
+UNSENT = (SpoolState.NEW, SpoolState.MEASURED, SpoolState.WANTED)
+NOT_STORED = (SpoolState.NEW, SpoolState.MEASURED, SpoolState.REJECTED)
+
+
 class SpoolNote(StrEnum):
     """What the agent must still know after a restart, also while the link is down."""
 

@@ -1,7 +1,8 @@
 """The whole pictures of a video, at their true times, upright and with square pixels."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,12 +18,15 @@ from estimators.values.arrays import Image
 
 ASSUMED_FRAMES_PER_S = 25
 """For a video that states neither its frames' times nor its rate."""
+MOST_UNREADABLE_IN_A_ROW = 1000
+"""Packets. After so many, the rest of the video is taken to be unreadable."""
 
 
 @dataclass
 class _Group:
     """A keyframe, and the frames up to the next one. Each is drawn from those before it."""
 
+    on_loss: Callable[[float], None]
     damaged_from: float = math.inf
     """The number of its first damaged packet."""
 
@@ -38,6 +42,8 @@ class _Place(NamedTuple):
     lasts_s: float
 
     def note_damage(self) -> None:
+        if self.group.damaged_from == math.inf:
+            self.group.on_loss(max(self.decoded_s, 0))
         self.group.damaged_from = min(self.group.damaged_from, self.number)
 
     @property
@@ -57,12 +63,17 @@ class Picture(NamedTuple):
         return np.ascontiguousarray(np.rot90(pixels, round(self.frame.rotation / 90)))
 
 
-def whole_pictures(container: InputContainer) -> Iterator[Picture]:
-    """Decode a video, and leave out each damaged picture with those that are drawn from it."""
+def whole_pictures(
+    container: InputContainer, on_loss: Callable[[float], None] = lambda at_s: None
+) -> Iterator[Picture]:
+    """Decode a video, and leave out each damaged picture with those that are drawn from it.
+
+    `on_loss` is told the time of each stretch that is left out.
+    """
     stream = container.streams.video[0]
     at_s = 0.0
     held: list[Picture] = []
-    for frame in _frames(container, stream):
+    for frame in _frames(container, stream, on_loss):
         place = _place_of(frame)
         if frame.is_corrupt:
             place.note_damage()
@@ -84,13 +95,15 @@ def whole_pictures(container: InputContainer) -> Iterator[Picture]:
 def length_s(container: InputContainer) -> float:
     """Measure a video by reading its packets. Raw and joined files misstate their length."""
     ends_s = 0.0
-    for _packet, place in _placed_packets(container, container.streams.video[0]):
+    for _packet, place in _placed_packets(container, container.streams.video[0], lambda at_s: None):
         starts_s = place.decoded_s if place.shown_s is None else place.shown_s
         ends_s = max(ends_s, starts_s + place.lasts_s)
     return ends_s
 
 
-def _frames(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+def _frames(
+    container: InputContainer, stream: VideoStream, on_loss: Callable[[float], None]
+) -> Iterator[av.VideoFrame]:
     """Decode every packet that can be. Each frame carries its packet's place."""
     decoder = stream.codec_context
     decoder.copy_opaque = True
@@ -99,7 +112,7 @@ def _frames(container: InputContainer, stream: VideoStream) -> Iterator[av.Video
     # The H.264 decoder marks a damaged picture. This would also stop it at cameras' odd notes.
     if decoder.name != "h264":
         decoder.options = {"err_detect": "explode"}
-    for packet, place in _placed_packets(container, stream):
+    for packet, place in _placed_packets(container, stream, on_loss):
         packet.opaque = place
         if decoder.name == "hevc" and packet.is_keyframe and _is_cut_short(packet, decoder):
             place.note_damage()
@@ -107,7 +120,8 @@ def _frames(container: InputContainer, stream: VideoStream) -> Iterator[av.Video
             yield from decoder.decode(packet)
         except av.FFmpegError:
             place.note_damage()
-    yield from decoder.decode(None)
+    with suppress(av.FFmpegError):  # What it still held was damaged.
+        yield from decoder.decode(None)
 
 
 def _is_cut_short(keyframe: "av.Packet[VideoStream]", decoder: av.VideoCodecContext) -> bool:
@@ -136,7 +150,7 @@ def _place_of(frame: av.VideoFrame) -> _Place:
 
 
 def _placed_packets(
-    container: InputContainer, stream: VideoStream
+    container: InputContainer, stream: VideoStream, on_loss: Callable[[float], None]
 ) -> Iterator[tuple["av.Packet[VideoStream]", _Place]]:
     """Put the packets on one time line. Where joined files start their clocks anew, it runs on."""
     tick_s = float(stream.time_base or 0)
@@ -144,15 +158,18 @@ def _placed_packets(
     offset_s = -tick_s * (stream.start_time or 0)
     # An AVI file gives the order of decoding in place of the order of showing.
     states_order = container.format.name != "avi" or not stream.codec_context.has_b_frames
-    group = _Group()
-    previous = None
-    for number, packet in enumerate(container.demux(stream)):
+    group = _Group(on_loss)
+    previous: _Place | None = None
+    for number, packet in enumerate(_packets(container, stream)):
+        due_s = previous.decoded_s + previous.lasts_s if previous else 0
+        if packet is None:
+            _Place(group, number, due_s, None, 0).note_damage()
+            continue
         if not packet.size:
             continue
-        due_s = previous.decoded_s + previous.lasts_s if previous else 0
         decoded_s = due_s if packet.dts is None else offset_s + tick_s * packet.dts
         if packet.is_keyframe:
-            group = _Group()
+            group = _Group(on_loss)
             if previous and decoded_s <= previous.decoded_s:
                 offset_s += due_s - decoded_s
                 decoded_s = due_s
@@ -162,3 +179,21 @@ def _placed_packets(
         lasts_s = tick_s * (packet.duration or 0) or usual_s
         previous = _Place(group, number, decoded_s, shown_s, lasts_s)
         yield packet, previous
+
+
+def _packets(
+    container: InputContainer, stream: VideoStream
+) -> Iterator["av.Packet[VideoStream] | None"]:
+    """Read on behind a packet that the container cannot give. None stands in its place."""
+    failures = 0
+    while True:
+        try:
+            for packet in container.demux(stream):
+                failures = 0
+                yield packet
+            return
+        except (av.InvalidDataError, av.error.MemoryError):  # The latter is an absurd length.
+            failures += 1
+            if failures > MOST_UNREADABLE_IN_A_ROW:
+                raise
+            yield None

@@ -9,6 +9,7 @@ from pathlib import Path
 from beltlab.agent.config import AgentConfig, CameraConfig, parse_config, read_config
 from beltlab.agent.redaction import RedactingFormatter
 from beltlab.agent.running import Agent
+from beltlab.cli.console import signals_named
 from beltlab.home import home_folder
 from estimators.errors import BadInput
 
@@ -22,7 +23,8 @@ def run(arguments: Namespace) -> None:
     spool_folder = Path(arguments.spool or config.spool or home_folder() / "agent")
     try:
         agent = Agent(config, token, arguments.once, spool_folder, formatter.redact)
-        signal.signal(signal.SIGTERM, lambda *_: agent.stop.set())
+        for request_to_stop in signals_named("SIGTERM", "SIGBREAK"):
+            signal.signal(request_to_stop, lambda *_: agent.stop.set())
         agent.run()
     except BadInput as error:
         raise BadInput(formatter.redact(str(error))) from None

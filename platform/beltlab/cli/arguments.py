@@ -179,6 +179,7 @@ def _agent(command: ArgumentParser) -> None:
     add("--time", choices=("modified", "name", "exif"), help="of a folder's images")
     add("--pattern", help="of the paths, such as 'cam_%%Y%%m%%d_%%H%%M%%S_%%f'")
     add("--start", type=datetime.fromisoformat, metavar="TIME", help="of a video")
+    add("--fingerprint", metavar="SHA256", help="of an rtsps:// camera's own certificate")
     add("--delete", action="store_true", default=None, help="remove files once the server has them")
     add("--spool", type=Path, metavar="DIR", help="default: $BELTLAB_HOME/agent")
     add("--spool-gb", type=finite_number, metavar="GB", help="default: 20")

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from beltlab.cli.arguments import parser
+from beltlab.cli.console import prepare_console
 from estimators.errors import BadInput
 
 BAD_INPUT = 2
@@ -18,6 +19,7 @@ BROKEN_PIPE = 141
 
 
 def main() -> NoReturn:
+    prepare_console()
     try:
         status = _run_command()
     except BadInput as error:

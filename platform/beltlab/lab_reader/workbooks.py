@@ -7,10 +7,8 @@ its process along. So a child process with little memory and time does the openi
 import gc
 import io
 import re
-import resource
 import subprocess
 import sys
-from contextlib import suppress
 from datetime import datetime, time
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -19,6 +17,7 @@ import msgspec
 
 from beltlab.lab_reader.appearance import ods, xlsx
 from beltlab.lab_reader.appearance.sheet import Appearance, NumberFormat, Place
+from beltlab.lab_reader.memory_limit import limit_memory
 from estimators.errors import BadInput
 
 ZIP = b"PK\3\4"
@@ -30,6 +29,8 @@ MAX_CELLS = 8_000_000
 MAX_UNPACKED_BYTES = 400 * 2**20
 MEMORY_BYTES = 2 * 2**30
 PATIENCE_S = 90
+OUT_OF_MEMORY = re.compile(rb"MemoryError|limit exceeded|memory allocation of \d+ bytes failed")
+"""The last is how Rust ends a process. On Windows its status does not show that."""
 TOO_LARGE = (
     f"The file has more than {MAX_CELLS // 10**6} million cells, counting empty ones between used "
     "ones. Split it, or delete stray cells far from the table."
@@ -67,7 +68,7 @@ def sheets_of(data: bytes) -> list[Sheet]:
         raise BadInput(TOO_LARGE) from None
     if child.returncode == 0:
         return msgspec.msgpack.decode(child.stdout, type=list[Sheet])
-    if child.returncode < 0 or re.search(rb"MemoryError|limit exceeded", child.stderr):
+    if child.returncode < 0 or OUT_OF_MEMORY.search(child.stderr):
         raise BadInput(TOO_LARGE)
     raise BadInput(DAMAGED)
 
@@ -176,8 +177,6 @@ def _numbers_below(limit: int, spans: list[range]) -> list[int]:
 
 
 if __name__ == "__main__":
-    with suppress(ValueError, OSError):  # macOS has no such limit.
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    limit_memory(MEMORY_BYTES)
     gc.disable()  # The process ends before there is anything to collect.
     sys.stdout.buffer.write(msgspec.msgpack.encode(_read(sys.stdin.buffer.read())))
