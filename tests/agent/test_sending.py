@@ -48,3 +48,24 @@ def test_a_network_error_without_a_text_is_named_by_its_kind(monkeypatch):
     link = ServerLink("http://127.0.0.1", stream=1, token="blt_x")
     with pytest.raises(Unreachable, match="ReadTimeout"):
         link.fetch_setup(1)
+
+
+@pytest.mark.parametrize("status", [413, 500])
+def test_a_frame_that_the_server_or_a_proxy_fails_on_waits_for_the_others(
+    spool, monkeypatch, status
+):
+    def answer(_client, _method, _path, files, **_options):
+        if files["image"][0] == "newest":
+            return httpx.Response(status, text="<html>")
+        return httpx.Response(201, json={"id": 1})
+
+    monkeypatch.setattr(httpx.Client, "request", answer)
+    for second, name in enumerate(["old", "new", "newest"]):
+        add_frame(spool, name, second)
+    sender = FrameSender(connected_state(spool), ServerLink("http://127.0.0.1", 1, "blt_x"))
+    with pytest.raises(Unreachable, match="newest waits"):
+        sender.step()
+    assert sender.step() and sender.step()
+    with pytest.raises(Unreachable, match="newest waits"):
+        sender.step()
+    assert [frame.name for frame in spool.newest_frames(SpoolState.NEW, 9)] == ["newest"]

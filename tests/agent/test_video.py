@@ -169,3 +169,27 @@ def test_a_raw_or_joined_file_ends_when_it_was_written(tmp_path):
 def test_a_video_without_a_whole_picture_is_an_error(tmp_path):
     with pytest.raises(BadInput, match="no whole picture"):
         spooled_times(tmp_path, "belt.ts", film("mpegts", count=5, damage={0: first_half}))
+
+
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
+    def name_it(stream):
+        stream.container.metadata["title"] = stream.metadata["title"] = "Forderband"
+
+    data = film("avi", "mpeg4", prepare=name_it).replace(b"Forderband", b"F\xf6rderband")
+    assert spooled_times(tmp_path, os.fsdecode(b"F\xf6rderband.avi"), data) == [-3, -2, -1]
+
+
+def test_damaged_pictures_are_reported(tmp_path, caplog):
+    spooled_times(tmp_path, "belt.mp4", film("mp4", "h264", damage={13: first_half}))
+    assert "from 1.3 s on" in caplog.text
+
+
+def test_a_packet_that_the_container_cannot_give_does_not_end_the_video():
+    file = io.BytesIO()
+    with av.open(file, "w", "yuv4mpegpipe") as video:
+        stream = video.add_stream("rawvideo", FRAMES_PER_S, width=192, height=128)
+        for number in range(5):
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(belt(number))))
+    frames = file.getvalue().split(b"FRAME\n")
+    frames[2] += b"no frame\n"
+    assert numbers_of(b"FRAME\n".join(frames)) == [0, 1, 2, 3, 4]
