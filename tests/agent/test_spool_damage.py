@@ -78,13 +78,12 @@ def test_whichever_page_is_damaged_each_frame_is_sent_whole_or_said_to_be_lost(t
             assert len(sent) + len(missing) == len(images)
             stored = {origin.path.decode() for origin in spool.stored_origins()}
             assert not stored & missing  # --delete would remove their files.
-            if page:
-                assert spool.lost == len(missing)
+            assert spool.lost == len(missing)
             if missing:
                 assert "lost" in spool.damage.message
         losses.append(len(missing))
-    # Only the header, and the first pages of the frames and of the images, take all along.
-    assert sorted(losses)[-4] == 1
+    # Only the first page of the frames, and that of the images, takes all along.
+    assert sorted(losses)[-3] == 1
 
 
 def test_frames_on_both_sides_of_a_damaged_page_of_their_table_are_saved(tmp_path):

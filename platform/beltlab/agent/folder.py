@@ -177,8 +177,10 @@ class FolderWatcher:
         turn_ends_at = now + READING_TURN_S + len(settled) * READING_TURN_S_PER_FILE
         for file in settled:
             if self._state.stop.is_set() or time.monotonic() > turn_ends_at:
-                return
+                break
             self._spool_file(file)
+        if any(file.path not in self._pending for file in settled):
+            self._state.spool.sync()
 
     def _spool_file(self, file: _PendingFile) -> None:
         path, stamp = file.path, file.stamp

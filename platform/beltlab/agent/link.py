@@ -54,6 +54,8 @@ class ServerLink:
             headers={"Authorization": f"Bearer {token}"},
             timeout=TIMEOUT,
             verify=trusted_authorities(),
+            # Joins a form's parts, which would otherwise go out in some twenty small packets.
+            event_hooks={"request": [httpx.Request.read]},
         )
 
     def close(self) -> None:

@@ -21,7 +21,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 import msgspec
 from filelock import FileLock, Timeout
 
-from beltlab.agent.spool_file import DamagedRow, connect, frame_of, is_damage, prepare
+from beltlab.agent.spool_file import FORMAT, DamagedRow, connect, frame_of, is_damage, prepare
 from beltlab.agent.spool_rows import (
     NOT_STORED,
     UNSENT,
@@ -117,14 +117,18 @@ class Spool:
 
     @_mending
     def add(self, image: CapturedImage, origin: ImageOrigin | None = None) -> None:
-        """Store a new frame, and note that its origin has been read. Raises `SpoolFull`."""
+        """Store a new frame, and note that its origin has been read. Raises `SpoolFull`.
+
+        A frame with an origin can be read again after a power cut, so it waits for no disk. Call
+        `sync` after a run of them.
+        """
         sha256 = hashlib.sha256(image.data).hexdigest()
         size_bytes = len(image.data)
         if origin and self._link_to_unclaimed_frame(image, sha256, origin):
             return
         with self._transaction():
             self._make_room(size_bytes)
-        with self._transaction():
+        with self._transaction(waits_for_disk=origin is None):
             time_us = self._unused_time_us(image.time, origin)
             self._db.execute(
                 "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, '')",
@@ -188,8 +192,14 @@ class Spool:
 
     @_mending
     def remove(self, frame: SpooledFrame) -> None:
-        with self._transaction():
+        """Without waiting for the disk, since the server knows a frame that comes again."""
+        with self._transaction(waits_for_disk=False):
             self._delete(frame)
+
+    @_mending
+    def sync(self) -> None:
+        """Wait until all that has been added is on the disk, as any other write does too."""
+        self._db.execute(f"PRAGMA user_version={FORMAT}")
 
     @_mending
     def seen(self) -> dict[bytes, str]:
@@ -301,13 +311,18 @@ class Spool:
         self._db.execute("REPLACE INTO seen VALUES (?, ?, ?)", [origin.path, origin.stamp, time_us])
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def _transaction(self, waits_for_disk: bool = True) -> Iterator[None]:
         try:
+            if not waits_for_disk:
+                self._db.execute("PRAGMA synchronous=NORMAL")
             with self._db:
                 yield
         except Exception:
             self._recount()  # The counts have changes that were rolled back.
             raise
+        finally:
+            if not waits_for_disk:
+                self._db.execute("PRAGMA synchronous=FULL")
 
     def _recount(self) -> None:
         frames = Counter[str]()

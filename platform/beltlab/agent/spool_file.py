@@ -9,10 +9,12 @@ from beltlab.agent.spool_rows import SpooledFrame
 from estimators.errors import BadInput
 
 FORMAT = 1
+PAGE_BYTES = 32768
 SCHEMA = f"""
-PRAGMA page_size=32768;
+PRAGMA page_size={PAGE_BYTES};
 PRAGMA journal_mode=WAL;
 PRAGMA synchronous=FULL;
+PRAGMA secure_delete=OFF; -- Debian would write zeros over each image that leaves.
 PRAGMA user_version={FORMAT};
 CREATE TABLE IF NOT EXISTS frames (
     time_us INTEGER PRIMARY KEY, sha256 TEXT, size INTEGER, name TEXT, sample TEXT, source TEXT,

@@ -10,13 +10,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from beltlab.agent.spool_file import DamagedRow, connect, frame_of, is_damage, prepare
+from beltlab.agent.spool_file import PAGE_BYTES, DamagedRow, connect, frame_of, is_damage, prepare
 from beltlab.agent.spool_rows import NOT_STORED, SpooledFrame
 from estimators.files.disk import when_unlocked
 
 LOWEST_KEY = -(2**63)
 HIGHEST_KEY = 2**63 - 1
 FRAMES_IN_A_TRANSACTION = 20
+PAGE_COUNT_IN_HEADER = slice(28, 32)
+"""With zeros there, SQLite goes by the file's size."""
 
 
 class Salvage(NamedTuple):
@@ -30,8 +32,11 @@ def salvage(path: Path) -> Salvage:
     """Replace a damaged spool, which nobody may have open. A crash meanwhile loses nothing."""
     new_path = _new_path(path)
     _remove(new_path)
-    with closing(connect(path)) as old, closing(connect(new_path)) as new:
+    with closing(connect(new_path)) as new:
         prepare(new, new_path)
+    if not _has_readable_tables(path):
+        _replace_first_page(path, like=new_path)
+    with closing(connect(path)) as old, closing(connect(new_path)) as new:
         lost_frames, knows_all = _copy(old, new, path)
     damaged_path = path.with_suffix(".damaged")
     _remove(damaged_path)
@@ -69,6 +74,25 @@ def _new_path(path: Path) -> Path:
 def _remove(path: Path) -> None:
     for ending in ("-wal", "-shm", ""):
         when_unlocked(partial(Path(f"{path}{ending}").unlink, missing_ok=True))
+
+
+def _has_readable_tables(path: Path) -> bool:
+    try:
+        with closing(connect(path)) as db:
+            db.execute("SELECT name FROM sqlite_master").fetchall()
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        return False
+    return True
+
+
+def _replace_first_page(path: Path, like: Path) -> None:
+    """That page only says where the tables begin, which is the same in every spool."""
+    page = bytearray(like.read_bytes()[:PAGE_BYTES])
+    page[PAGE_COUNT_IN_HEADER] = bytes(4)
+    with path.open("r+b") as file:
+        file.write(page)
 
 
 def _copy(old: sqlite3.Connection, new: sqlite3.Connection, path: Path) -> tuple[int, bool]:

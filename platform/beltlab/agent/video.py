@@ -112,6 +112,7 @@ def _spool_video(
         if state.stop.is_set() or not state.spool_image(image, origin):
             return
         done_s = at_s
+    state.spool.sync()
     if done_s == -math.inf:
         raise BadInput(f"{path} is no readable video: it has no whole picture.")
 
