@@ -30,6 +30,7 @@ NAMES = (
     "frame_speed",
     "sam",
     "speed",
+    "library",
     "server",
     "editor",
     "worker_alone",

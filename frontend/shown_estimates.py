@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from beltlab.estimates.lumps import StoneAndLimit, stone_and_limit_of
 from beltlab.estimates.models import Estimate
-from beltlab.reports.charts.curves import SieveRow, grading, sieve_rows
+from beltlab.reports.charts.curves import SieveRow, grading
 from beltlab.reports.charts.parts import Chart
+from beltlab.reports.sieve_rows import sieve_rows
 from estimators.values.answers import Answer, CurveAnswer
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
+from functools import lru_cache
 from pathlib import Path
 from statistics import mode
 from typing import Any
@@ -41,14 +42,18 @@ def find_photos(inputs: Iterable[str]) -> list[Photo]:
 
 def read_model(kind: str, path: Path) -> Model:
     """Read a model file of one of `KINDS`."""
-    quantity = KINDS[kind]
     with naming(path):
-        data = read_file(path, modelfile.MAX_BYTES)
-        if quantity.is_curve:
-            from estimators.psd.estimator import load_curve_model
+        return load_model(kind, read_file(path, modelfile.MAX_BYTES))
 
-            return load_curve_model(data)
-        return modelfile.loads(quantity, data)[0]
+
+@lru_cache(maxsize=4)  # By the content, so that a file that is trained anew is never stale.
+def load_model(kind: str, data: bytes) -> Model:
+    quantity = KINDS[kind]
+    if quantity.is_curve:
+        from estimators.psd.estimator import load_curve_model
+
+        return load_curve_model(data)
+    return modelfile.loads(quantity, data)[0]
 
 
 def setup_for(options: Mapping[str, Any], photo: Photo | None, remembered: Setup) -> Setup:

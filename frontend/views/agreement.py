@@ -13,9 +13,10 @@ from beltlab.lab.windows import frames_of
 from beltlab.quality.models import Comparison
 from beltlab.quality.trust import RECENT_SAMPLES
 from beltlab.reports import curve_tables, validation
-from beltlab.reports.charts.curves import grading, sieve_rows
+from beltlab.reports.charts.curves import grading
 from beltlab.reports.documents import Document
 from beltlab.reports.lab_summary import DRAWN_SAMPLES, lab_summary
+from beltlab.reports.sieve_rows import sieve_rows
 from beltlab.reports.standing import standing_of
 from beltlab.spreadsheets import FORMATS
 from beltlab.streams.models import Stream

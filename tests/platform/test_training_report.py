@@ -26,10 +26,10 @@ from django.conf import settings
 from beltlab.reports.training_report import training_report_html
 from estimators.reports.content import ReportPart, ValueTable
 
-settings.configure(USE_I18N=False)
 html = training_report_html("Title", [ReportPart(tables=[ValueTable(["RMSE"], [[1.234]])])])
 assert b"1.23" in html
 assert "beltlab.accounts.models" not in sys.modules
+assert not settings.configured
 """
 
 

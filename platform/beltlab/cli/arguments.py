@@ -85,6 +85,7 @@ def _estimate(command: ArgumentParser) -> None:
     add("--reference-pct", type=finite_number, metavar="X", help="that piece's content")
     shared.add_target_option(command)
     shared.add_camera_options(command)
+    add("--csv", action="store_true", help="print one table, with a row for each image and sieve")
     shared.add_json_option(command)
 
 

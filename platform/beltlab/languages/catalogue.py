@@ -11,6 +11,7 @@ from gettext import GNUTranslations
 from pathlib import Path
 
 import polib
+from django.apps import apps
 from django.utils import translation
 from django.utils.translation import trans_real
 
@@ -33,7 +34,16 @@ def speaking(language: str) -> Iterator[None]:
         yield
 
 
+def gettext_anywhere(text: str) -> str:
+    """Translate as Django does. Without a site, as in a notebook, the text stays English."""
+    if not apps.ready:
+        return text
+    return translation.gettext(text)
+
+
 def active_language() -> str:
+    if not apps.ready:
+        return ENGLISH
     language = translation.get_language()
     return language if language in TRANSLATED else ENGLISH
 

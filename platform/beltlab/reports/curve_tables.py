@@ -8,7 +8,7 @@ from beltlab.estimates.summaries import CurveSummary
 from beltlab.products.limits import size_as_shown
 from beltlab.reports import cells
 from beltlab.reports.cells import BLANK, ReportCell
-from beltlab.reports.charts.curves import SieveRow, sieve_rows
+from beltlab.reports.charts.curves import SieveRow
 from beltlab.reports.documents import (
     ColumnStyle,
     ReportColumn,
@@ -17,6 +17,7 @@ from beltlab.reports.documents import (
     range_column,
     text_column,
 )
+from beltlab.reports.sieve_rows import sieve_rows
 from estimators.values.answers import ShapeClass
 
 

@@ -7,12 +7,13 @@ from django.utils.translation import gettext as _
 
 from beltlab.estimates.summaries import CurveSummary
 from beltlab.reports import cells, links
-from beltlab.reports.charts.curves import grading, sieve_rows
+from beltlab.reports.charts.curves import grading
 from beltlab.reports.charts.parts import Chart
 from beltlab.reports.charts.series import PeriodValue, SampleValue, over_time
 from beltlab.reports.number_formats import number
 from beltlab.reports.output import Output, OutputPeriod, OutputSample
 from beltlab.reports.output_figures import Level, figure_level, flow_level, grade_of
+from beltlab.reports.sieve_rows import sieve_rows
 from beltlab.streams.periods import Period
 from beltlab.streams.quantities import figure_label_of, label_of
 from estimators.sieving.curve import Curve

@@ -18,13 +18,14 @@ from beltlab.quality.distrust import TrustHistory
 from beltlab.quality.models import Comparison
 from beltlab.quality.trust_wording import distrust_in_words
 from beltlab.reports import links, readings, trends
-from beltlab.reports.charts.curves import grading, sieve_rows
+from beltlab.reports.charts.curves import grading
 from beltlab.reports.charts.parts import Chart
 from beltlab.reports.charts.sparks import Spark, across, as_place, spark_of
 from beltlab.reports.figures import Figure, figure, size_figure
 from beltlab.reports.overview import OverviewRow
 from beltlab.reports.readings import Reading
 from beltlab.reports.shift_timeline import BeltSpell, belt_spells
+from beltlab.reports.sieve_rows import sieve_rows
 from beltlab.reports.stream_cards import USUAL_TREND
 from beltlab.reports.stream_state import StreamState, state_of
 from beltlab.reports.wording import stone_size, time_in_whole_percent

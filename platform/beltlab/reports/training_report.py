@@ -23,11 +23,11 @@ from estimators.reports.content import BarPlot, ParityPlot, ReportPart, TableVal
 
 
 def training_report_html(title: str, parts: Iterable[ReportPart]) -> bytes:
-    sections = [_section_of(part) for part in parts]
+    sections = [section_of(part) for part in parts]
     return as_html(Document(title, subtitle="", simulated=False, sections=sections))
 
 
-def _section_of(part: ReportPart) -> Section:
+def section_of(part: ReportPart) -> Section:
     return Section(
         part.title,
         notes=[SectionNote(paragraph) for paragraph in part.paragraphs],

@@ -3,11 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from django.utils.translation import gettext as _
-
-from beltlab.estimates.summaries import CurveSummary
+from beltlab.languages.catalogue import gettext_anywhere as _
 from beltlab.products.limits import Limit
-from beltlab.quality.models import Comparison
 from beltlab.reports.charts.parts import (
     CAMERA_COLOUR,
     DASHED,
@@ -26,7 +23,6 @@ from beltlab.reports.charts.parts import (
     sieve_axis,
 )
 from estimators.sieving.curve import Curve
-from estimators.values.answers import CurveAnswer
 
 
 @dataclass(frozen=True)
@@ -46,26 +42,6 @@ class SieveRow:
         if self.camera is None or self.lab is None:
             return None
         return self.camera - self.lab
-
-
-def sieve_rows(curve: CurveAnswer | CurveSummary | Comparison) -> list[SieveRow]:
-    """Turn the lists that run along the sieves into a row for each sieve."""
-    sieves_mm = curve.sieves_mm or []
-    blank = [None] * len(sieves_mm)
-    camera = curve.estimate if isinstance(curve, Comparison) else curve.value
-    lab = curve.lab if isinstance(curve, Comparison) else blank
-    spread = curve.spread if isinstance(curve, CurveSummary) else blank
-    return [
-        SieveRow(
-            sieve_mm=sieve_mm,
-            camera=(camera or blank)[index],
-            interval=(curve.interval or blank)[index],
-            inferred=bool((curve.inferred or blank)[index]),
-            lab=lab[index],
-            spread=spread[index],
-        )
-        for index, sieve_mm in enumerate(sieves_mm)
-    ]
 
 
 def grading(

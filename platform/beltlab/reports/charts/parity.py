@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from django.utils.translation import gettext as _
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from beltlab.languages.catalogue import gettext_anywhere as _
 from beltlab.reports.charts.parts import (
     CAMERA_COLOUR,
     LAB_COLOUR,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple
 
-from django.utils.translation import gettext as _
+from beltlab.languages.catalogue import gettext_anywhere as _
 
 Spec = dict[str, Any]
 """A part of a Vega-Lite specification, or a row of its data."""

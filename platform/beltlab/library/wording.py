@@ -11,6 +11,14 @@ def answer_in_words(answer: Answer) -> str:
     return _curve_in_words(answer)
 
 
+def answer_in_a_line(answer: Answer) -> str:
+    """Word it without a curve's sieves."""
+    line = answer_in_words(answer).partition("\n")[0]
+    if isinstance(answer, CurveAnswer) and answer.value and not answer.interval:
+        line += " (no interval yet)"
+    return line
+
+
 def _refusal_in_words(answer: Refused) -> str:
     words = f"refused: {answer.reason}"
     if answer.largest_mm:
