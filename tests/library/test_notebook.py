@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import torch
 from IPython.core.formatters import DisplayFormatter
 
 from beltlab import Estimates, estimate, read_lab
@@ -34,8 +35,9 @@ from django.conf import settings
 assert not settings.configured
 assert not logging.root.handlers and not logging.getLogger("estimators").handlers
 assert threading.active_count() == 1
-assert all(os.environ[name] == value for name, value in environment.items())
-assert not {"OMP_WAIT_POLICY", "OPENBLAS_NUM_THREADS"} & (set(os.environ) - set(environment))
+changed = {name for name, value in os.environ.items() if environment.get(name) != value}
+# OpenCV and scikit-learn set these when they are imported.
+assert changed <= {"LD_LIBRARY_PATH", "KMP_DUPLICATE_LIB_OK", "KMP_INIT_AT_FORK"}, changed
 """
 
 
@@ -59,6 +61,12 @@ def test_the_manuals_examples_run_and_leave_the_process_alone(files, tmp_path):
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert (done.returncode, done.stderr.decode()) == (0, "")
     assert done.stdout.startswith(b"Nothing was printed so far.")
+
+
+def test_torch_has_its_threads_again_after_a_small_image():
+    threads = torch.get_num_threads()
+    assert estimate("psd", rubble(1).image, mm_per_px=0.6).status == "ok"
+    assert torch.get_num_threads() == threads
 
 
 def test_the_manual_lists_the_columns():

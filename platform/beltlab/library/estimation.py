@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -11,6 +12,7 @@ from beltlab.library.camera import setup_parts
 from beltlab.library.estimates import Estimate, estimate_of
 from beltlab.library.inputs import InputPhoto, listed, photos_in
 from beltlab.library.model_choice import choose_model
+from beltlab.library.one_core import MOST_PIXELS_ON_ONE_CORE, on_one_core
 from beltlab.library.options import EstimateOptions, check_choice, check_keywords, optional_path
 from beltlab.library.origins import ArrayOrigin, FileOrigin, Origin
 from beltlab.library.output_folders import OutputFolders
@@ -22,6 +24,7 @@ from estimators.learning.models import Model
 from estimators.learning.samples import Pending, estimate_sample
 from estimators.psd.model import UNCALIBRATED, CurveModel
 from estimators.values.answers import Answer, CurveAnswer, Refused
+from estimators.values.arrays import Image
 from estimators.values.features import Features
 
 
@@ -115,12 +118,20 @@ class Estimation:
                 origin = FileOrigin.of(given.photo.path, image, setup)
             else:
                 origin = ArrayOrigin.of(image, setup)
-            features = self._folders.measure(self._quantity, given.photo, image, setup)
+            with self._cores_for(image):
+                features = self._folders.measure(self._quantity, given.photo, image, setup)
             return _Measured(origin, self._corrected(features))
         except Refusal as reason:
             return _Measured(origin, reason=str(reason))
         except BadInput as error:
             return _Measured(origin, reason=str(error), is_bad_input=True)
+
+    def _cores_for(self, image: Image) -> AbstractContextManager[None]:
+        height, width = image.shape[:2]
+        is_small = height * width <= MOST_PIXELS_ON_ONE_CORE
+        if self._quantity.is_curve and len(self.photos) == 1 and is_small:
+            return on_one_core()
+        return nullcontext()
 
 
 def _answer(model: Model, frames: Sequence[Pending]) -> Answer:
