@@ -9,11 +9,15 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta, Struct
 
+from beltlab.agent.plc.settings import PlcConfig, Role, SignalConfig, check_plcs, check_signal
 from beltlab.frames.capture import PathPattern
 from estimators.errors import BadInput
 from estimators.files.disk import naming, read_file
+from estimators.sieving.curve import COARSER_SIEVES_MM, DEFAULT_SIEVES_MM
 
 MAX_CONFIG_BYTES = 2**20
+MOST_MODBUS_CAMERAS = 65
+MOST_MODBUS_SIEVES = 50
 
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 
@@ -44,6 +48,15 @@ class CameraConfig(Struct, frozen=True, forbid_unknown_fields=True):
     stale_after_s: Positive = 30.0
     """The age at which the control room is told that a value is stale."""
     token: str = ""
+    running: SignalConfig | None = None
+    speed: SignalConfig | None = None
+    scale: SignalConfig | None = None
+
+    @property
+    def signals(self) -> dict[Role, SignalConfig]:
+        """Those of the belt's signals that the plant has."""
+        signals = {Role.RUNNING: self.running, Role.SPEED: self.speed, Role.SCALE: self.scale}
+        return {role: signal for role, signal in signals.items() if signal}
 
     @property
     def label(self) -> str:
@@ -75,6 +88,15 @@ class OpcUaConfig(Struct, frozen=True, forbid_unknown_fields=True):
     endpoint: str = "opc.tcp://127.0.0.1:4840/"
 
 
+class ModbusConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
+    port: Annotated[int, Meta(gt=0, le=65535)] = 5020
+    sieves_mm: Annotated[tuple[Positive, ...], Meta(max_length=MOST_MODBUS_SIEVES)] = (
+        DEFAULT_SIEVES_MM + COARSER_SIEVES_MM
+    )
+    """Those that have registers, in this order, whichever sieves a stream reports on."""
+
+
 class AgentConfig(Struct, frozen=True, forbid_unknown_fields=True):
     server: str
     camera: Annotated[list[CameraConfig], Meta(min_length=1)]
@@ -82,6 +104,8 @@ class AgentConfig(Struct, frozen=True, forbid_unknown_fields=True):
     spool: str = ""
     mqtt: MqttConfig | None = None
     opcua: OpcUaConfig | None = None
+    modbus: ModbusConfig | None = None
+    plc: list[PlcConfig] = []
 
 
 def read_config(path: Path) -> AgentConfig:
@@ -108,8 +132,12 @@ def parse_config(settings: dict[str, Any]) -> AgentConfig:
         raise BadInput("Two cameras have the same stream.")
     if len({camera.label for camera in cameras}) < len(cameras):
         raise BadInput("Two cameras have the same name.")
+    if config.modbus and len(cameras) > MOST_MODBUS_CAMERAS:
+        raise BadInput(f"Modbus has room for {MOST_MODBUS_CAMERAS} cameras. Run a second agent.")
+    check_plcs(config.plc)
     for camera in cameras:
         _check_camera(camera)
+        _check_signals(camera, config.plc)
         if config.mqtt:
             _check_topic(f"{config.mqtt.topic}/{camera.label}")
     return config
@@ -134,6 +162,14 @@ def _check_camera(camera: CameraConfig) -> None:
         raise BadInput(f"There is no folder or video '{without_password}'.")
     if camera.time_source == "name" and not PathPattern(camera.pattern).has_clock:
         raise BadInput("Times from names need a pattern with a time, such as '*%Y%m%d_%H%M%S'.")
+
+
+def _check_signals(camera: CameraConfig, plcs: list[PlcConfig]) -> None:
+    for role, signal in camera.signals.items():
+        try:
+            check_signal(role, signal, plcs)
+        except BadInput as error:
+            raise BadInput(f"{camera.label}: `{role}` {error}") from None
 
 
 def _check_topic(topic: str) -> None:

@@ -7,6 +7,8 @@ import msgspec
 
 from beltlab.agent_messages import (
     AgentReport,
+    BeltReading,
+    BeltReadings,
     FrameCapture,
     FrameReceipt,
     HeartbeatAnswer,
@@ -81,6 +83,14 @@ class ServerLink:
             json={"frames": msgspec.to_builtins(frames)},
         )
         return msgspec.convert(body["frames"], list[FrameReceipt])
+
+    def send_belt_readings(self, readings: list[BeltReading]) -> None:
+        self._call(
+            "POST",
+            f"{self._stream_path}/belt-readings/",
+            expected_field="stored",
+            json=msgspec.to_builtins(BeltReadings(readings=readings)),
+        )
 
     def fetch_setup(self, setup_id: int) -> Setup:
         body = self._call("GET", f"setups/{setup_id}/", expected_field="roi")

@@ -7,7 +7,7 @@ import asyncio
 import math
 import threading
 from collections import defaultdict
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from beltlab.agent.config import OpcUaConfig
@@ -95,14 +95,28 @@ class _CameraVariables:
 
         node_id = ua.NodeId(f"{self._state.camera.label}.{name}", self._namespace)
         browse_name = ua.QualifiedName(name, self._namespace)
-        return await self._folder.add_variable(node_id, browse_name, value)
+        node = await self._folder.add_variable(node_id, browse_name, value)
+        self._server.set_attribute_value_setter(node_id, _store_nan_for_null)
+        return node
 
     async def _write(self, node: Any, value: float | str, status: str, time: datetime) -> None:
         from asyncua import ua
 
         status_code = ua.StatusCode(getattr(ua.StatusCodes, status))
-        data_value = ua.DataValue(ua.Variant(value), status_code, time)
+        data_value = ua.DataValue(
+            ua.Variant(value), status_code, SourceTimestamp=time, ServerTimestamp=datetime.now(UTC)
+        )
         await self._server.write_attribute_value(node.nodeid, data_value)
+
+
+def _store_nan_for_null(node: Any, attribute: int, data_value: Any) -> None:
+    """asyncua makes each value with a bad status Null, which many clients show as 0."""
+    from asyncua import ua
+
+    if data_value.Value.Value is None:
+        # In place, since subscribers are sent this same object.
+        data_value.Value = ua.Variant(math.nan)
+    node.attributes[attribute].value = data_value
 
 
 def _value_and_status(value: float | str | None, quality: SignalQuality) -> tuple[float | str, str]:

@@ -42,6 +42,10 @@ def readings_of(state: SharedState) -> dict[str, PublishedValue]:
     return readings
 
 
+def age_s(state: SharedState, captured_at: datetime) -> float:
+    return (datetime.now(UTC) - captured_at).total_seconds() + (state.clock_offset_s or 0)
+
+
 def _is_cut_off(state: SharedState) -> bool:
     if state.heard_at is None:
         return True
@@ -49,8 +53,7 @@ def _is_cut_off(state: SharedState) -> bool:
 
 
 def _is_old(state: SharedState, captured_at: datetime) -> bool:
-    age_s = (datetime.now(UTC) - captured_at).total_seconds() + (state.clock_offset_s or 0)
-    return age_s > state.camera.stale_after_s
+    return age_s(state, captured_at) > state.camera.stale_after_s
 
 
 def _lump_reading(state: SharedState, signal: LumpSignal) -> PublishedValue:
@@ -94,6 +97,7 @@ def _curve_numbers(latest: LatestCurve) -> NamedNumbers:
         "outlined_pct": latest.outlined_pct,
         "fines_pct": latest.fines_pct,
         "unexplained_pct": latest.unexplained_pct,
+        "t_per_h": latest.t_per_h,
     }
     return figures | _passing_numbers(latest)
 

@@ -18,6 +18,7 @@ class RedactingFormatter(logging.Formatter):
         secrets = set(tokens)
         if config.mqtt and config.mqtt.password:
             secrets.add(config.mqtt.password)
+        secrets |= {plc.password for plc in config.plc}
         for camera in config.camera:
             if camera.is_network:
                 secrets |= _secrets_in(camera.source)

@@ -5,13 +5,14 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 from beltlab.agent import mqtt, opcua
+from beltlab.agent.belt.tasks import BeltTasks
 from beltlab.agent.camera_tasks import CameraTasks, ThreadStep
 from beltlab.agent.config import AgentConfig
 from beltlab.agent.link import NotAllowed, RequestRejected, ServerLink, Unreachable
+from beltlab.agent.plc.polling import PlcPoller
 from beltlab.agent.spool import Spool
 from beltlab.agent.state import AgentPart, SharedState
 from estimators.errors import BadInput
@@ -42,10 +43,7 @@ class Agent:
         self._failure: BadInput | None = None
         self._threads: list[threading.Thread] = []
         self._cameras: list[CameraTasks] = []
-        if config.mqtt:
-            _require_extra("mqtt", package="paho")
-        if config.opcua:
-            _require_extra("opcua", package="asyncua")
+        self._belts: list[BeltTasks] = []
         for camera in config.camera:
             if once and camera.is_network:
                 raise BadInput("A camera is never drained, so --once is for folders and videos.")
@@ -54,6 +52,8 @@ class Agent:
             spool = Spool(path, limit_bytes=round(camera.spool_gb * 1e9))
             state = SharedState(camera, spool, once, self.stop)
             self._cameras.append(CameraTasks(state, link, redact))
+            if camera.signals:
+                self._belts.append(BeltTasks(state, link, path.with_suffix(".belt")))
         self._states = [camera.state for camera in self._cameras]
 
     def run(self) -> None:
@@ -62,6 +62,7 @@ class Agent:
         try:
             while not self.stop.wait(0.05):
                 if self._once and self._is_finished():
+                    self._send_last_belt_readings()
                     break
         finally:
             self._stop_threads()
@@ -69,6 +70,8 @@ class Agent:
         if not any(thread.is_alive() for thread in self._threads):
             for camera in self._cameras:
                 camera.close()
+            for belt in self._belts:
+                belt.store.close()
         if self._failure:
             raise self._failure
         unsent = sum(state.unusable + state.rejected for state in self._states)
@@ -78,11 +81,14 @@ class Agent:
     def _start_threads(self) -> None:
         config = self._config
         heartbeat_every_s = HEARTBEAT_EVERY_S
-        if config.mqtt or config.opcua:
+        if config.mqtt or config.opcua or config.modbus:
             heartbeat_every_s = HEARTBEAT_WHILE_PUBLISHING_S
         for camera in self._cameras:
             for part, step in camera.steps(heartbeat_every_s).items():
                 self._start_thread(camera.state, part, step)
+        for belt in self._belts:
+            self._start_thread(belt.state, AgentPart.BELT, belt.recorder.run)
+            self._start_thread(belt.state, AgentPart.BELT_UPLOAD, belt.send_or_wait)
         # These serve all cameras. If one fails, the first camera reports it.
         if config.mqtt:
             publish = partial(mqtt.publish, config.mqtt, self._states, self.stop)
@@ -90,6 +96,16 @@ class Agent:
         if config.opcua:
             publish = partial(opcua.publish, config.opcua, self._states, self.stop)
             self._start_thread(self._states[0], AgentPart.OPCUA, publish)
+        if config.modbus:
+            from beltlab.agent import modbus  # It needs its extra.
+
+            publish = partial(modbus.publish, config.modbus, self._states, self.stop)
+            self._start_thread(self._states[0], AgentPart.MODBUS, publish)
+        if self._belts:
+            listeners = [belt.listener for belt in self._belts]
+            for plc in config.plc:
+                poller = PlcPoller(plc, listeners, self.stop)
+                self._start_thread(self._belts[0].state, AgentPart.BELT, poller.run)
 
     def _start_thread(self, state: SharedState, part: AgentPart, step: ThreadStep) -> None:
         thread = threading.Thread(
@@ -99,10 +115,21 @@ class Agent:
         thread.start()
 
     def _stop_threads(self) -> None:
+        self._finish_recording()
         self.stop.set()
         deadline = time.monotonic() + WAIT_FOR_THREADS_S
         for thread in self._threads:
             thread.join(max(deadline - time.monotonic(), 0))
+
+    def _finish_recording(self) -> None:
+        for belt in self._belts:
+            belt.recorder.finish.set()
+
+    def _send_last_belt_readings(self) -> None:
+        self._finish_recording()
+        while not all(belt.has_sent_all for belt in self._belts):
+            if self.stop.wait(0.05):
+                return
 
     def _repeat(self, state: SharedState, part: AgentPart, step: ThreadStep) -> None:
         """Call a step until it is done. After a failure that may pass, pause and go on."""
@@ -150,11 +177,6 @@ class Agent:
 
     def _has_sent_all(self) -> bool:
         return all(camera.has_sent_all() for camera in self._cameras)
-
-
-def _require_extra(extra: str, package: str) -> None:
-    if not find_spec(package):
-        raise BadInput(f"[{extra}] needs the extra '{extra}'. Install Beltlab with it.")
 
 
 def _spool_name(server: str, stream: int) -> str:

@@ -32,6 +32,9 @@ class AgentPart(StrEnum):
     BUDGET = "budget"
     MQTT = "MQTT broker"
     OPCUA = "OPC UA server"
+    MODBUS = "Modbus server"
+    BELT = "recording of the belt's signals"
+    BELT_UPLOAD = "upload of belt readings"
 
 
 @dataclass

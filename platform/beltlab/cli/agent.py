@@ -6,7 +6,9 @@ import signal
 from argparse import Namespace
 from pathlib import Path
 
+from beltlab.agent.belt.checking import check_signals
 from beltlab.agent.config import AgentConfig, CameraConfig, parse_config, read_config
+from beltlab.agent.extras import require_extras
 from beltlab.agent.redaction import RedactingFormatter
 from beltlab.agent.running import Agent
 from beltlab.home import home_folder
@@ -15,12 +17,16 @@ from estimators.errors import BadInput
 
 def run(arguments: Namespace) -> None:
     config = _config_from(arguments)
+    require_extras(config)
     token = os.environ.get("BELTLAB_TOKEN", "").strip()
     camera_tokens = [camera.token for camera in config.camera]
     formatter = RedactingFormatter(config, [token, *camera_tokens])
     _log_through(formatter)
     spool_folder = Path(arguments.spool or config.spool or home_folder() / "agent")
     try:
+        if arguments.check:
+            check_signals(config, show=lambda line: print(line, flush=True))
+            return
         agent = Agent(config, token, arguments.once, spool_folder, formatter.redact)
         signal.signal(signal.SIGTERM, lambda *_: agent.stop.set())
         agent.run()
@@ -34,6 +40,9 @@ def _log_through(formatter: logging.Formatter) -> None:
     handler.setFormatter(formatter)
     logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
     logging.getLogger("beltlab").setLevel(logging.INFO)
+    # These log each failed attempt, which the agent reports itself, once a minute.
+    for library in ("pymodbus", "asyncua.client"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
 def _config_from(arguments: Namespace) -> AgentConfig:

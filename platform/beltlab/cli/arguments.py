@@ -174,6 +174,7 @@ def _agent(command: ArgumentParser) -> None:
     add("--stream", type=int, metavar="ID")
     add("--config", type=Path, metavar="FILE", help="several cameras, in TOML")
     add("--once", action="store_true", help="end when the source is drained")
+    add("--check", action="store_true", help="show the PLCs' signals for 10 s, and send nothing")
     add("--local", action="store_true", default=None, help="send features, and few images")
     add("--rate", type=finite_number, metavar="PER_S", help="of a video or camera; default: 1")
     add("--time", choices=("modified", "name", "exif"), help="of a folder's images")

@@ -1,0 +1,1 @@
+"""Reading a belt's signals from PLCs. Nothing here can write to one."""
