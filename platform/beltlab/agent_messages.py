@@ -243,6 +243,8 @@ class LatestCurve(Struct, frozen=True, kw_only=True):
     fines_pct: float | None = None
     unexplained_pct: float | None = None
     lump: LumpSignal | None = None
+    t_per_h: float | None = None
+    """By the belt scale, over the last minute."""
 
 
 class HeartbeatAnswer(Struct, frozen=True, kw_only=True):

@@ -4,6 +4,7 @@ from beltlab.api import (
     agents,
     alerts,
     batches,
+    belt_readings,
     cabinet,
     comparisons,
     estimates,
@@ -31,6 +32,7 @@ urlpatterns = [
     path("streams/<int:pk>/set-aside-frames/", frames.SetAsideFrames.as_view()),
     path("streams/<int:pk>/features/", agents.FeatureUpload.as_view()),
     path("streams/<int:pk>/heartbeat/", agents.Heartbeat.as_view()),
+    path("streams/<int:pk>/belt-readings/", belt_readings.BeltReadingUpload.as_view()),
     path("setups/<int:pk>/", agents.AgentSetup.as_view()),
     # A cabinet's reference piece.
     path("streams/<int:pk>/cabinet/", cabinet.Cabinet.as_view()),

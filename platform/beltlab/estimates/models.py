@@ -200,6 +200,21 @@ class Lump(TenantModel):
         indexes = [models.Index(fields=["stream", "found_at"])]
 
 
+class BeltMinute(TenantModel):
+    """The readings of a belt's own signals that start in one minute. See `belt_readings.py`."""
+
+    PLANT = "stream__plant"
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="belt_minutes", db_index=False)
+    starts_at = models.DateTimeField()
+    readings = models.BinaryField()
+
+    class Meta(TenantModel.Meta):
+        constraints = [
+            models.UniqueConstraint(fields=["stream", "starts_at"], name="same_belt_minute")
+        ]
+
+
 class Span(models.TextChoices):
     """The kinds of period that are rolled up."""
 
@@ -212,7 +227,7 @@ class Span(models.TextChoices):
 
 
 class Rollup(TenantModel):
-    """The sum of a period's estimates of record. A period without frames has none."""
+    """The sum of a period's estimates of record. One without frames or readings has none."""
 
     PLANT = "stream__plant"
 

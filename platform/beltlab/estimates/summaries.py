@@ -54,6 +54,8 @@ class TimeShares(Struct, frozen=True, kw_only=True):
     """No frames came, or the same one again and again."""
     empty_pct: float
     """The part of `running_pct` in which the belt carried nothing."""
+    disputed_pct: float = 0.0
+    """The time in which the plant's signals and the camera disagreed about the belt's motion."""
 
 
 class LargestStone(Struct, frozen=True, kw_only=True):
@@ -110,6 +112,35 @@ class CurveSummary(Struct, frozen=True, kw_only=True):
         return replace(self, **self.curve.d_sizes(linear=True))
 
 
+class SizeClass(Struct, frozen=True, kw_only=True):
+    """The tonnes between two sieves. The finest class starts at 0, and the coarsest has no end."""
+
+    from_mm: float
+    to_mm: float | None
+    tonnes: float
+    tonnes_interval: Interval | None
+    """What the curve's interval allows. The scale's own error comes on top."""
+
+
+class ScaleSummary(Struct, frozen=True, kw_only=True):
+    """What the belt scale weighed, in the part of a period for which it has readings."""
+
+    tonnes: float
+    seconds: float
+    size_classes: list[SizeClass] = []
+    not_sized_tonnes: float | None = None
+    """What passed while no usable frame stood for it. With the classes it adds up to `tonnes`.
+
+    None for a quantity that has no sizes.
+    """
+    weights_curve: bool = False
+    """Whether the period's curve is weighted by these tonnes."""
+
+    @property
+    def t_per_h(self) -> float:
+        return self.tonnes / (self.seconds / 3600)
+
+
 class PeriodSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A period's figures: an amount or a curve; or neither, if no frame gave a value."""
 
@@ -119,7 +150,8 @@ class PeriodSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     stopped_s: float = 0.0
     empty_s: float = 0.0
     unmeasured_s: float = 0.0
-    """See `Tally` for these four."""
+    disputed_s: float = 0.0
+    """See `Tally` for these five."""
     motion: BeltMotion | None = None
     amount: AmountSummary | None = None
     flow: FlowSummary | None = None
@@ -128,6 +160,7 @@ class PeriodSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     largest: LargestStone | None = None
     coarse_sieves: tuple[CoarseSieve, ...] = ()
     """Only for the verdict on a batch."""
+    scale: ScaleSummary | None = None
 
     @property
     def has_value(self) -> bool:
@@ -136,6 +169,8 @@ class PeriodSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def weighting(self) -> str:
         """How the frames were combined, in the API's words."""
+        if self.curve and self.scale and self.scale.weights_curve:
+            return gettext_noop("by the belt scale's tonnes")
         if self.curve:
             return gettext_noop("by the volume of the stones")
         if self.flow:
@@ -157,6 +192,23 @@ class Total(PeriodSummary, frozen=True, kw_only=True):
     coverage_pct: float | None
     """How much of the period was measured, running or stopped. Only a belt has this and `time`."""
     time: TimeShares | None = None
+    scale_coverage_pct: float | None = None
+    """For how much of the period the belt scale has readings, if it has any."""
+
+    def scale_as_json(self) -> dict[str, Any]:
+        """Give the API's fields of the belt scale. A period without readings has none."""
+        scale = self.scale
+        if scale is None:
+            return {}
+        fields: dict[str, Any] = {
+            "scale_tonnes": scale.tonnes,
+            "t_per_h": scale.t_per_h,
+            "scale_coverage_pct": self.scale_coverage_pct,
+        }
+        if scale.not_sized_tonnes is not None:
+            fields["size_classes"] = msgspec.to_builtins(scale.size_classes)
+            fields["not_sized_tonnes"] = scale.not_sized_tonnes
+        return fields
 
     def as_json(self) -> dict[str, Any]:
         """Give the API's form, in which the fields of all the parts stand side by side."""
@@ -178,7 +230,7 @@ class Total(PeriodSummary, frozen=True, kw_only=True):
         if self.curve or self.largest:
             fields["largest_mm"] = self.largest.size_mm if self.largest else None
             fields["largest_frame"] = self.largest.frame_id if self.largest else None
-        return fields
+        return fields | self.scale_as_json()
 
 
 class MassFlow(Struct, frozen=True, kw_only=True):

@@ -81,28 +81,42 @@ def shown(
     if stream.is_belt:
         time = _time_shares(summary, starts_at, ends_at)
         coverage_pct = time.running_pct + time.stopped_pct
+    scale_coverage_pct = None
+    if summary.scale:
+        scale_s = summary.scale.seconds
+        scale_coverage_pct = 100 * scale_s / max(_seconds_so_far(starts_at, ends_at), scale_s)
     fields = asdict(summary)
     fields["curve"] = curve
     return Total(
-        **fields, starts_at=starts_at, ends_at=ends_at, coverage_pct=coverage_pct, time=time
+        **fields,
+        starts_at=starts_at,
+        ends_at=ends_at,
+        coverage_pct=coverage_pct,
+        time=time,
+        scale_coverage_pct=scale_coverage_pct,
     )
+
+
+def _seconds_so_far(starts_at: datetime, ends_at: datetime | None) -> float:
+    now = timezone.now()
+    so_far = min(ends_at, now) if ends_at else now
+    return (so_far - starts_at).total_seconds()
 
 
 def _time_shares(
     summary: PeriodSummary, starts_at: datetime, ends_at: datetime | None
 ) -> TimeShares:
     """Divide the part of the period that has passed."""
-    now = timezone.now()
-    so_far = min(ends_at, now) if ends_at else now
     with_frames_s = summary.covered_s + summary.unmeasured_s
     # The frames at its edges can stand for a little time outside it.
-    whole_s = max((so_far - starts_at).total_seconds(), with_frames_s, 1e-9)
+    whole_s = max(_seconds_so_far(starts_at, ends_at), with_frames_s, 1e-9)
     return TimeShares(
         running_pct=100 * (summary.covered_s - summary.stopped_s) / whole_s,
         stopped_pct=100 * summary.stopped_s / whole_s,
         not_measured_pct=100 * summary.unmeasured_s / whole_s,
         no_camera_pct=100 * (whole_s - with_frames_s) / whole_s,
         empty_pct=100 * summary.empty_s / whole_s,
+        disputed_pct=100 * summary.disputed_s / whole_s,
     )
 
 

@@ -12,7 +12,7 @@ from beltlab.accounts.middleware import Handler, access_of
 FRAMES_A_MINUTE = 12_000
 FILES_A_MINUTE = 300
 COUNT_KEPT_S = 120
-FRAME_PATH_ENDINGS = ("/frames/", "/features/")
+FRAME_PATH_ENDINGS = ("/frames/", "/features/", "/belt-readings/")
 """Middleware runs before the address is resolved, so it has only the path to go by."""
 
 

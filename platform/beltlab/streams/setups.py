@@ -36,6 +36,7 @@ SETUP_FIELDS = (
     "belt_speed_m_s",
     "belt_direction_deg",
     "travel_time_s",
+    "scale_travel_time_s",
     "sample_duration_s",
     "sam",
     "camera_name",
@@ -49,6 +50,7 @@ FILLED_IN_LATER = (
     "belt_speed_m_s",
     "belt_direction_deg",
     "travel_time_s",
+    "scale_travel_time_s",
     "sample_duration_s",
     "camera_name",
 )

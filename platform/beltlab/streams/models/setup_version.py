@@ -20,6 +20,7 @@ from estimators.imaging.marked import KnownObject, Polygon, Rectangle
 
 MAX_SPEED_M_S = 20
 MAX_TRAVEL_TIME_S = 86400
+MAX_SCALE_TRAVEL_TIME_S = 1800
 MAX_SAMPLE_DURATION_S = 3600
 
 Mark = TypeVar("Mark")
@@ -68,6 +69,15 @@ class SetupVersion(Record):
         blank=True,
         validators=_up_to(MAX_TRAVEL_TIME_S),
         help_text="From the camera to the sampling point.",
+    )
+    scale_travel_time_s = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[
+            MinValueValidator(-MAX_SCALE_TRAVEL_TIME_S),
+            MaxValueValidator(MAX_SCALE_TRAVEL_TIME_S),
+        ],
+        help_text="From the camera to the belt scale. Negative if the scale comes first.",
     )
     sample_duration_s = models.FloatField(
         null=True,

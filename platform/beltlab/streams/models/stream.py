@@ -61,6 +61,11 @@ class Stream(TenantModel):
         default=False,
         help_text=_("A challenger goes live once it has won in shadow."),
     )
+    learns_from_scale = models.BooleanField(
+        _("learn from the belt scale"),
+        default=True,
+        help_text=_("Steady periods that the belt scale has weighed become samples of mass."),
+    )
     stored_bytes = models.BigIntegerField(default=0, editable=False)
     retired_at = models.DateTimeField(
         null=True, editable=False, help_text="Since then it takes no frames and raises no alerts."
@@ -127,6 +132,11 @@ class Stream(TenantModel):
     def setup_at(self, time: datetime) -> "SetupVersion":
         """Find the set-up that says, as far as is known today, how the camera stood then."""
         return next(setup for setup in self._setups if setup.holds_at(time))
+
+    @property
+    def longest_scale_travel_s(self) -> float:
+        """How far its belt scale has ever been from the camera, to either side."""
+        return max(abs(setup.scale_travel_time_s or 0) for setup in self._setups)
 
     @property
     def camera_setups(self) -> "models.QuerySet[SetupVersion]":
