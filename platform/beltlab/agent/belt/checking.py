@@ -70,7 +70,7 @@ class _CameraCheck:
 
     def problems(self) -> list[str]:
         with self._lock:
-            never_heard = {role: SILENT for role in self._camera.signals.keys() - self._latest}
+            never_heard = dict.fromkeys(self._camera.signals.keys() - self._latest, SILENT)
             problems = never_heard | self._summer.take_problems()
         return [f"{self._camera.label}: {problems_in_words(problems)}"] if problems else []
 

@@ -30,9 +30,10 @@ class BeltSummer:
         if self._next_starts_ms is None:
             self._next_starts_ms = time_ms
         self._break_off_silent_signals(time_ms)
+        has_stood = self._is_stopped()
         for role, answer in answers.items():
             self._follow(role, time_ms, answer)
-        if self._is_stopped():
+        if has_stood:
             # A totaliser's next step must not be spread over a belt that stood.
             self._settle(time_ms)
 
