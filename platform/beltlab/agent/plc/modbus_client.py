@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import numpy as np
 from pymodbus.client import AsyncModbusTcpClient
 from pymodbus.exceptions import ModbusException
-from pymodbus.pdu import ModbusPdu
+from pymodbus.pdu import ModbusPdu, PDUexception
 
 from beltlab.agent.plc.settings import PlcConfig, SignalConfig
 from beltlab.agent.plc.values import (
@@ -74,7 +74,7 @@ async def _request(client: AsyncModbusTcpClient, device: int, signal: SignalConf
 
 
 def _answer_of(signal: SignalConfig, response: ModbusPdu) -> PlcAnswer:
-    if response.isError():
+    if isinstance(response, PDUexception):
         return Untrusted(f"gets Modbus exception {response.exception_code}. Check its address.")
     is_bit = signal.coil is not None or signal.discrete is not None
     if is_bit and response.bits:
