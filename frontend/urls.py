@@ -2,6 +2,7 @@
 
 from django.urls import include, path
 
+from beltlab.tables.catalogue import TABLES
 from frontend.admin.site import site
 from frontend.views import (
     agreement,
@@ -31,6 +32,7 @@ from frontend.views import (
     setup,
     stream_frames,
     streams,
+    tables,
     viewer,
 )
 
@@ -101,6 +103,10 @@ urlpatterns = [
         "reports/<int:pk>/xlsx/", reports.download_report, {"extension": "xlsx"}, name="report-xlsx"
     ),
     path("schedules/<int:pk>/remove/", reports.remove_schedule, name="remove-schedule"),
+    *[
+        path(f"tables/{table.name}.csv", tables.download, {"table": table}, f"table-{table.name}")
+        for table in TABLES
+    ],
     # Set-ups, models and frames
     path("setups/<int:pk>/", evidence.setup, name="setup"),
     path("models/<int:pk>/", evidence.model, name="model"),

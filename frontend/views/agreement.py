@@ -24,6 +24,7 @@ from frontend.documents import build_from_filters, download_table, issue, show
 from frontend.forms.fields import RowFilter
 from frontend.forms.filters import AgreementFilter
 from frontend.pages import page
+from frontend.table_links import links_for_samples
 
 MOST_FRAMES_SHOWN = 24
 
@@ -46,6 +47,7 @@ def _at_a_glance(request: HttpRequest, access: Access) -> HttpResponseBase:
         "summary": lab_summary(streams),
         "drawn_samples": DRAWN_SAMPLES,
         "recent_samples": RECENT_SAMPLES,
+        "table_links": links_for_samples(request, {"plant": plant.pk} if plant else {}),
     }
     return render(request, "lab_summary.html", context)
 
@@ -68,6 +70,7 @@ def _statistics(request: HttpRequest, access: Access) -> HttpResponseBase:
             "filters": form,
             "plant": selection.only_plant,
             "standing": standing,
+            "table_links": links_for_samples(request, selection.as_filters()) if document else [],
             "is_narrowed": bool(selection.as_filters().keys() - {"quantity"}),
         }
 

@@ -20,6 +20,7 @@ from frontend.forms.filters import PeriodFilter
 from frontend.gallery import gallery_context
 from frontend.pages import SHOWN_STATE, is_live_poll, page
 from frontend.period_shortcuts import period_shortcuts
+from frontend.table_links import links_for_history
 
 SHOWN_FRAMES = 7
 LISTED_SAMPLES = 20
@@ -76,7 +77,9 @@ def _over_time(
 
     def context() -> dict[str, Any]:
         shortcuts = period_shortcuts(today, **form.cleaned_data)
-        shared = {"plant": plant, "filters": form, "shortcuts": shortcuts}
+        shared: dict[str, Any] = {"plant": plant, "filters": form, "shortcuts": shortcuts}
+        if stream and document:
+            shared["table_links"] = links_for_history(request, stream, **form.cleaned_data)
         return shared | own_context()
 
     return show(request, document, template, context)

@@ -101,8 +101,9 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["beltlab.api.authentication.HasToken"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "beltlab.api.pagination.InOrderOfArrival",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "beltlab.api.schema.WithQueryParameters",
     "EXCEPTION_HANDLER": "beltlab.api.errors.handle",
+    "URL_FORMAT_OVERRIDE": None,  # So that `format` is refused like any unknown parameter.
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Beltlab",

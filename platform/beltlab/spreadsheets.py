@@ -62,7 +62,7 @@ def _write_csv(sheets: Mapping[str, Rows], delimiter: str, decimal_mark: str) ->
 
 def _as_text(value: Value, decimal_mark: str) -> str:
     if isinstance(value, str):
-        return _kept_as_text(value)
+        return kept_as_text(value)
     if isinstance(value, Below):
         return "<" + _number_as_text(value, decimal_mark)
     if isinstance(value, float):
@@ -74,10 +74,16 @@ def _as_text(value: Value, decimal_mark: str) -> str:
     return str(value)
 
 
-def _kept_as_text(text: str) -> str:
-    """Quote a text that Excel would otherwise run as a formula, or change."""
+def without_formula(text: str) -> str:
+    """Quote a text that Excel would otherwise run as a formula."""
     if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r")):
         return f"'{text}"
+    return text
+
+
+def kept_as_text(text: str) -> str:
+    """Quote a text that Excel would otherwise run as a formula, or change."""
+    text = without_formula(text)
     # Excel would make 7 of 007, and a date of 1-2.
     if _TAKEN_FOR_A_NUMBER_OR_DATE.fullmatch(text) and not _HARMLESS_INTEGER.fullmatch(text):
         return f'="{text}"'

@@ -1,5 +1,6 @@
 """Runs each request inside its caller's tenant."""
 
+import base64
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
@@ -12,6 +13,10 @@ from beltlab.accounts.tokens import access_of_token
 
 SESSION_KEY = "organisation"
 """Holds the organisation that someone who is in several has chosen."""
+
+TABLES_PATH = "/api/v1/tables/"
+"""Only here may a token be a Basic password. A browser sends such a password again unasked, so
+nothing under this path may change anything."""
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -46,10 +51,24 @@ def bearer_token(request: HttpRequest) -> str | None:
     return token
 
 
+def _basic_password(request: HttpRequest) -> str | None:
+    scheme, _, encoded = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "basic":
+        return None
+    try:
+        credentials = base64.b64decode(encoded).decode("latin-1")
+    except ValueError:
+        return None
+    _user, _, password = credentials.partition(":")
+    return password
+
+
 def _identify(request: HttpRequest) -> Access | None:
     # The API takes no cookies, which is why it needs no protection against forged requests.
     if is_for_api(request):
         token = bearer_token(request)
+        if token is None and request.path_info.startswith(TABLES_PATH):
+            token = _basic_password(request)
         if token is None:
             return None
         return access_of_token(token.strip())

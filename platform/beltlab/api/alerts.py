@@ -31,14 +31,13 @@ class AlertQuerySerializer(serializers.Serializer[None]):
     state = serializers.ChoiceField(list(STATES), required=False)
 
 
-@extend_schema(parameters=[AlertQuerySerializer])
 class AlertList(TenantView, ListAPIView[Alert]):
     serializer_class = AlertSerializer
+    query_serializer = AlertQuerySerializer
 
     def get_queryset(self) -> QuerySet[Alert]:
         self.access.require_anywhere(Action.VIEW)
-        query = self.checked_query(AlertQuerySerializer)
-        alerts = list_alerts(self.access, query.get("plant"), query.get("state", ""))
+        alerts = list_alerts(self.access, self.query.get("plant"), self.query.get("state", ""))
         return alerts.select_related("organisation")
 
 

@@ -16,16 +16,27 @@ if TYPE_CHECKING:
 
 
 class BearerToken(BaseAuthentication):
+    advice = "Send 'Authorization: Bearer TOKEN'."
+
     def authenticate(self, request: Request) -> tuple[None, Access] | None:
         access = access_of(request)
         if access:
             return None, access
         if "Authorization" in request.headers:
-            raise AuthenticationFailed("Unknown token. Send 'Authorization: Bearer TOKEN'.")
+            raise AuthenticationFailed(f"Unknown token. {self.advice}")
         return None
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+class BasicToken(BearerToken):
+    """The token as the password of any user, which is what Power BI can keep for a refresh."""
+
+    advice = "Send 'Authorization: Bearer TOKEN', or the token as a Basic password."
+
+    def authenticate_header(self, request: Request) -> str:
+        return 'Basic realm="Beltlab", Bearer'
 
 
 class HasToken(BasePermission):
@@ -40,3 +51,11 @@ class BearerTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-unty
 
     def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
         return {"type": "http", "scheme": "bearer"}
+
+
+class BasicTokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = BasicToken
+    name = "token_as_password"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "basic"}

@@ -1,13 +1,13 @@
 """Camera against lab, sample by sample."""
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 
-from beltlab.api.filters import StreamFilterSerializer, filtered_rows
+from beltlab.api.filters import filtered_rows
 from beltlab.api.tenant_view import TenantView
 from beltlab.quality.models import Comparison
+from beltlab.tables.selection import DatedFilterSerializer
 
 
 class ComparisonSerializer(serializers.ModelSerializer[Comparison]):
@@ -40,11 +40,11 @@ class ComparisonSerializer(serializers.ModelSerializer[Comparison]):
         ]
 
 
-@extend_schema(parameters=[StreamFilterSerializer])
 class ComparisonList(TenantView, ListAPIView[Comparison]):
     """The samples that have both an estimate and a lab result."""
 
     serializer_class = ComparisonSerializer
+    query_serializer = DatedFilterSerializer
 
     def get_queryset(self) -> QuerySet[Comparison]:
         # A row with a reason says why its sample has no estimate.

@@ -3,17 +3,17 @@
 from typing import Any
 
 from django.db.models import Q, QuerySet
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 
-from beltlab.api.filters import StreamFilterSerializer, filtered_rows
+from beltlab.api.filters import filtered_rows
 from beltlab.api.tenant_view import TenantView
 from beltlab.estimates.models import Estimate
 from beltlab.registry.models import ModelVersion
+from beltlab.tables.selection import DatedFilterSerializer
 
 
-class EstimateFilterSerializer(StreamFilterSerializer):
+class EstimateFilterSerializer(DatedFilterSerializer):
     model_version = serializers.IntegerField(
         required=False, help_text="Its estimates, of record or not."
     )
@@ -93,14 +93,14 @@ class EstimateSerializer(SurfaceFiguresSerializer, serializers.ModelSerializer[E
         return fields | instance.shown.as_json()
 
 
-@extend_schema(parameters=[EstimateFilterSerializer])
 class EstimateList(TenantView, ListAPIView[Estimate]):
     """The estimates of record: one for each frame and quantity."""
 
     serializer_class = EstimateSerializer
+    query_serializer = EstimateFilterSerializer
 
     def get_queryset(self) -> QuerySet[Estimate]:
-        query = self.checked_query(EstimateFilterSerializer)
+        query = self.query
         if "model_version" in query:
             wanted = Q(version=self.access.get(ModelVersion, query["model_version"]))
         else:

@@ -1,31 +1,46 @@
-"""Narrowing a list to a plant, a stream or a quantity."""
+"""Narrowing a list to a plant, a stream, a quantity or some dates."""
 
-from django.db.models import QuerySet
-from rest_framework import serializers
+from collections import defaultdict
 
-from beltlab.accounts.models import Plant
+from django.db.models import Count, Max, Min, Q, QuerySet
+
 from beltlab.accounts.tenancy import M
 from beltlab.api.tenant_view import TenantView
 from beltlab.streams.models import Stream
-from beltlab.streams.quantities import quantity_choices
-
-
-class StreamFilterSerializer(serializers.Serializer[None]):
-    plant = serializers.IntegerField(required=False)
-    stream = serializers.IntegerField(required=False)
-    quantity = serializers.ChoiceField(quantity_choices(), required=False)
+from beltlab.tables.dates import Dates
+from beltlab.tables.selection import selected_streams
+from estimators.quantities import QUANTITIES
 
 
 def filtered_rows(view: TenantView, model: type[M]) -> QuerySet[M]:
     """Find the rows that the query string asks for. A foreign plant or stream answers 404."""
-    access = view.access
-    rows = access.all(model).prefetch_related("organisation")
-    query = view.checked_query(StreamFilterSerializer)
-    if "plant" in query:
-        plant = access.get(Plant, query["plant"])
-        rows = rows.filter(stream__in=list(plant.streams.all()))
-    if "stream" in query:
-        rows = rows.filter(stream=access.get(Stream, query["stream"]))
+    query = view.query
+    rows = view.access.all(model).prefetch_related("organisation")
     if "quantity" in query:
         rows = rows.filter(quantity=query["quantity"])
+    dates = Dates.in_query(query)
+    if not dates.is_all_time:
+        return _within(dates, selected_streams(view.access, query), rows)
+    if "plant" in query or "stream" in query:
+        return rows.filter(stream__in=selected_streams(view.access, query))
     return rows
+
+
+def _within(dates: Dates, streams: list[Stream], rows: QuerySet[M]) -> QuerySet[M]:
+    """Keep the streams' rows of those dates, each by its plant's clock."""
+    streams_by_zone = defaultdict(list)
+    for stream in streams:
+        streams_by_zone[stream.plant.zone].append(stream)
+    is_within = Q(pk__in=[])
+    for zone, its_streams in streams_by_zone.items():
+        start, end = dates.period(zone)
+        # The index by time starts with stream and quantity, so both are named.
+        series = Q(stream__in=its_streams, quantity__in=list(QUANTITIES))
+        is_within |= series & Q(captured_at__gte=start, captured_at__lt=end)
+
+    # Pages go by id, so a database may walk all ids in search of these dates. Bounds from the
+    # index by time prevent that. The count keeps it from finding those by the same walk.
+    ids = rows.model._base_manager.filter(is_within).aggregate(Min("pk"), Max("pk"), Count("pk"))
+    if not ids["pk__count"]:
+        return rows.none()
+    return rows.filter(is_within, pk__range=(ids["pk__min"], ids["pk__max"]))

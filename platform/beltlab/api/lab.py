@@ -162,13 +162,13 @@ class SampleTaking(TenantView):
 
 
 class LabResultExport(TenantView):
-    @extend_schema(
-        parameters=[ExportQuerySerializer], responses={(200, "*/*"): OpenApiTypes.BINARY}
-    )
+    query_serializer = ExportQuerySerializer
+
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> FileResponse:
         """The results that stand today, as a file that imports again unchanged."""
         plant = self.access.get(Plant, pk)
-        extension = self.checked_query(ExportQuerySerializer)["type"]
+        extension = self.query["type"]
         tables = exporting.tables_of(plant, exporting.exportable(plant))
         file = io.BytesIO(spreadsheets.write(extension, tables))
         return FileResponse(file, as_attachment=True, filename=f"lab-results.{extension}")

@@ -1,6 +1,7 @@
 """The documents that the pages show, as JSON or as files."""
 
 import io
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
@@ -16,7 +17,6 @@ from rest_framework.response import Response
 
 from beltlab.accounts.access import Action
 from beltlab.accounts.models import Plant
-from beltlab.api.filters import StreamFilterSerializer
 from beltlab.api.tenant_view import TenantView
 from beltlab.lab.models import Lab
 from beltlab.registry.models import ModelVersion
@@ -26,6 +26,7 @@ from beltlab.reports.issuing import FORMATS, as_file
 from beltlab.reports.models import Report
 from beltlab.streams.models import Batch, Material, Stream
 from beltlab.streams.periods import FIRST_DAY, LAST_DAY
+from beltlab.tables.selection import StreamFilterSerializer
 
 _POSSIBLE_DAYS = [MinValueValidator(FIRST_DAY), MaxValueValidator(LAST_DAY)]
 
@@ -42,11 +43,11 @@ class DaysSerializer(serializers.Serializer[None]):
     )
 
 
-class StepsSerializer(DaysSerializer):
+class StepsSerializer(DaysSerializer, DocumentFormatSerializer):
     by = serializers.ChoiceField(list(production.STEPS), required=False)
 
 
-class SelectionSerializer(StreamFilterSerializer, DaysSerializer):
+class SelectionSerializer(StreamFilterSerializer, DaysSerializer, DocumentFormatSerializer):
     material = serializers.IntegerField(required=False)
     lab = serializers.IntegerField(required=False)
     version = serializers.IntegerField(required=False)
@@ -59,18 +60,24 @@ class ReportSerializer(serializers.ModelSerializer[Report]):
 
 
 class DocumentView(TenantView):
+    query_serializer = DocumentFormatSerializer
+
+    def filters(self) -> dict[str, Any]:
+        """Give the parameters that say what the document holds, and not how it is sent."""
+        of_format = DocumentFormatSerializer._declared_fields
+        return {name: value for name, value in self.query.items() if name not in of_format}
+
     def answer(self, document: Document) -> HttpResponseBase:
         """Give the document as JSON, or as the type of file that the query string asks for."""
-        query = self.checked_query(DocumentFormatSerializer)
-        extension = query["type"]
+        extension = self.query["type"]
         if extension == "json":
             return Response(document.as_json())
-        data = io.BytesIO(as_file(document, extension, query["table"]))
+        data = io.BytesIO(as_file(document, extension, self.query["table"]))
         return FileResponse(data, as_attachment=True, filename=f"report.{extension}")
 
 
 class OverviewReport(DocumentView):
-    @extend_schema(parameters=[DocumentFormatSerializer], responses=OpenApiTypes.OBJECT)
+    @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> HttpResponseBase:
         """Where each stream stands today, the most urgent first."""
         self.access.require_anywhere(Action.VIEW)
@@ -79,36 +86,34 @@ class OverviewReport(DocumentView):
 
 
 class PlantReport(DocumentView):
-    @extend_schema(
-        parameters=[StepsSerializer, DocumentFormatSerializer], responses=OpenApiTypes.OBJECT
-    )
+    query_serializer = StepsSerializer
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         plant = self.access.get(Plant, pk)
-        query = self.checked_query(StepsSerializer)
-        return self.answer(production.on_period(plant, None, **query))
+        return self.answer(production.on_period(plant, None, **self.filters()))
 
 
 class StreamReport(DocumentView):
-    @extend_schema(
-        parameters=[StepsSerializer, DocumentFormatSerializer], responses=OpenApiTypes.OBJECT
-    )
+    query_serializer = StepsSerializer
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         stream = self.access.get(Stream, pk)
-        query = self.checked_query(StepsSerializer)
-        return self.answer(production.on_period(stream.plant, stream, **query))
+        return self.answer(production.on_period(stream.plant, stream, **self.filters()))
 
 
 class BatchReport(DocumentView):
-    @extend_schema(parameters=[DocumentFormatSerializer], responses=OpenApiTypes.OBJECT)
+    @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         batch = self.access.get(Batch, pk)
         return self.answer(production.on_batch(batch))
 
 
 class AgreementReport(DocumentView):
-    @extend_schema(
-        parameters=[SelectionSerializer, DocumentFormatSerializer], responses=OpenApiTypes.OBJECT
-    )
+    query_serializer = SelectionSerializer
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> HttpResponseBase:
         """Camera against lab."""
         self.access.require_anywhere(Action.VIEW)
@@ -116,7 +121,7 @@ class AgreementReport(DocumentView):
 
     def _selection(self) -> validation.Selection:
         """Read the query string, with each id replaced by its row. A foreign one answers 404."""
-        query = self.checked_query(SelectionSerializer)
+        query = self.filters()
         for name, model in (("plant", Plant), ("stream", Stream), ("version", ModelVersion)):
             if name in query:
                 query[name] = self.access.get(model, query[name])

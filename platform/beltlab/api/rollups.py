@@ -12,24 +12,31 @@ from beltlab.api.estimates import SurfaceFiguresSerializer
 from beltlab.api.fields import LocalDateTimeField
 from beltlab.api.tenant_view import TenantView
 from beltlab.estimates import totals
-from beltlab.estimates.models import Span
-from beltlab.frames.capture import in_utc
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import Period
 from beltlab.streams.quantities import quantity_choices
+from beltlab.tables.dates import Dates, DatesSerializer
+from beltlab.tables.period_totals import SpanSerializer, period_for
 from estimators.errors import BadInput
 
 MOST_ROLLUPS = 5000
 
 
-class PeriodSerializer(serializers.Serializer[None]):
-    starts_at = LocalDateTimeField()
-    ends_at = LocalDateTimeField()
+class PeriodSerializer(DatesSerializer):
+    starts_at = LocalDateTimeField(required=False, help_text="A time, in place of `since`.")
+    ends_at = LocalDateTimeField(required=False, help_text="A time, in place of `until`.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        for name, same in (("starts_at", "since"), ("ends_at", "until")):
+            if name in attrs and same in attrs:
+                raise BadInput(f"`{name}` and `{same}` say the same. Give one of them.")
+            if name in attrs:
+                attrs[same] = attrs.pop(name)
+        return attrs
 
 
-class RollupQuerySerializer(PeriodSerializer):
+class RollupQuerySerializer(PeriodSerializer, SpanSerializer):
     quantity = serializers.ChoiceField(quantity_choices(), required=False)
-    span = serializers.ChoiceField(Span.choices, required=False, help_text="Without it, one total.")
 
 
 class BeltFiguresSerializer(serializers.Serializer[Any]):
@@ -75,11 +82,13 @@ class RollupsSerializer(serializers.Serializer[None]):
 
 
 class StreamFlow(TenantView):
-    @extend_schema(parameters=[PeriodSerializer], responses=FlowSerializer)
+    query_serializer = PeriodSerializer
+
+    @extend_schema(responses=FlowSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The mass that a belt carried in a period."""
         stream = self.access.get(Stream, pk)
-        period = _period_in_utc(self.checked_query(PeriodSerializer), stream)
+        period = period_for("", Dates.in_query(self.query), stream.plant)
         flow = totals.mass_flow(stream, period)
         fields = asdict(flow) | asdict(flow.time)
         if flow.motion:
@@ -88,13 +97,15 @@ class StreamFlow(TenantView):
 
 
 class RollupList(TenantView):
-    @extend_schema(parameters=[RollupQuerySerializer], responses=RollupsSerializer)
+    query_serializer = RollupQuerySerializer
+
+    @extend_schema(responses=RollupsSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """A period's total or, with `span`, those of its minutes, hours, shifts and so on."""
         stream = self.access.get(Stream, pk)
-        query = self.checked_query(RollupQuerySerializer)
+        query = self.query
         quantity = query.get("quantity", stream.quantities[0])
-        period = _period_in_utc(query, stream)
+        period = period_for(query.get("span", ""), Dates.in_query(query), stream.plant)
         if "span" in query:
             results = _series_as_json(stream, quantity, query["span"], period)
         else:
@@ -108,14 +119,9 @@ def _series_as_json(
 ) -> list[dict[str, Any]]:
     rollups = list(totals.series(stream, quantity, span, period)[: MOST_ROLLUPS + 1])
     if len(rollups) > MOST_ROLLUPS:
-        raise BadInput(f"That is over {MOST_ROLLUPS} roll-ups. Ask for a longer span.")
+        raise BadInput(f"That is over {MOST_ROLLUPS} roll-ups. Ask for a longer span, or the CSV.")
     results = []
     for rollup in rollups:
         total = totals.shown(rollup.summary, stream, rollup.starts_at, rollup.ends_at)
         results.append(total.as_json() | {"batch": rollup.batch_id})
     return results
-
-
-def _period_in_utc(query: dict[str, Any], stream: Stream) -> Period:
-    zone = stream.plant.zone
-    return in_utc(query["starts_at"], zone), in_utc(query["ends_at"], zone)

@@ -9,12 +9,15 @@ from beltlab.api import (
     estimates,
     frames,
     lab,
+    particles,
     plants,
     reports,
     rollups,
+    tables,
     training,
     viewpoints,
 )
+from beltlab.tables.catalogue import TABLES
 
 app_name = "api"
 urlpatterns = [
@@ -40,6 +43,8 @@ urlpatterns = [
     path("estimates/", estimates.EstimateList.as_view()),
     path("streams/<int:pk>/flow/", rollups.StreamFlow.as_view()),
     path("streams/<int:pk>/rollups/", rollups.RollupList.as_view()),
+    path("particles/", particles.ParticleList.as_view()),
+    *[tables.table_path(table) for table in TABLES],
     # The lab.
     path("plants/<int:pk>/lab-imports/", lab.LabFileUpload.as_view()),
     path("plants/<int:pk>/lab-export/", lab.LabResultExport.as_view()),

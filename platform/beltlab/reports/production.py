@@ -69,7 +69,7 @@ def on_period(
     of `STEPS`, or empty for the one that fits.
     """
     since, until = usual_days(plant, since, until)
-    span = _checked_span(by, days=(until - since).days + 1)
+    span = checked_span(by, days=(until - since).days + 1)
     shifts = _shifts_of(plant) if span == Span.SHIFT else []
     if stream:
         # This spares a query. The streams of `plant.streams` know their plant already.
@@ -108,7 +108,7 @@ def _after_night_shift(midnight: datetime, zone: tzinfo, shifts: Sequence[Shift]
     return end if start < midnight else midnight
 
 
-def _checked_span(chosen: str, days: int) -> str:
+def checked_span(chosen: str, days: int) -> str:
     if days < 1:
         raise BadInput(_("The dates are the wrong way round."))
     span = chosen or _span_that_fits(days)
