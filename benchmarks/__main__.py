@@ -36,6 +36,7 @@ NAMES = (
     "retraining",
     "workers",
     "scale",
+    "tables",
 )
 """Each is a module here with a function `run(data, scratch)`."""
 
