@@ -8,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from beltlab.accounts.models import Plant
+from beltlab.api import filters
 from beltlab.estimates.models import Estimate
 from beltlab.streams.setups import create_stream
 from tests.plants import drain
@@ -67,7 +68,12 @@ def test_a_query_that_could_mislead_is_refused(site):
     assert api.get("/api/v1/estimates/?cursor=").status_code == 200
 
 
-def test_a_day_goes_by_each_plants_own_clock(site):
+@pytest.fixture(params=[0, filters.MOST_IDS_LISTED], ids=["many rows", "few rows"])
+def any_number_of_rows(request, monkeypatch):
+    monkeypatch.setattr(filters, "MOST_IDS_LISTED", request.param)
+
+
+def test_a_day_goes_by_each_plants_own_clock(site, any_number_of_rows):
     lima = create_stream(Plant.objects.create(name="Lima", time_zone="America/Lima"), "B", ["mass"])
     for hours in (-0.01, 0, 6, 22.99, 23, 29.99, 30):
         weigh(site.belt, BERLIN_MIDNIGHT + timedelta(hours=hours), 100 + hours)
@@ -117,7 +123,7 @@ def test_rollups_take_days_or_the_released_times_and_a_night_shift_keeps_its_day
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="Others plan by the size of a table.")
 @pytest.mark.parametrize("path", ["estimates/", "tables/estimates.csv"])
-def test_dates_are_looked_up_in_the_index(site, path):
+def test_dates_are_looked_up_in_the_index(site, path, any_number_of_rows):
     weigh(site.belt, BERLIN_MIDNIGHT, 100)
     api = site.api()
     with CaptureQueriesContext(connection) as queries:
@@ -127,4 +133,6 @@ def test_dates_are_looked_up_in_the_index(site, path):
     assert len(reads) >= 2
     for sql in reads:
         plan = str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall())
-        assert "captured_at>? AND captured_at<?" in plan or "id>? AND id<?" in plan, sql
+        seeks = ("captured_at>? AND captured_at<?", "id>? AND id<?", "rowid=?")
+        assert "SCAN estimates_" not in plan, sql
+        assert any(seek in plan for seek in seeks), sql

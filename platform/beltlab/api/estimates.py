@@ -1,5 +1,6 @@
 """The estimates of single frames."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -9,6 +10,7 @@ from rest_framework.generics import ListAPIView
 from beltlab.api.filters import filtered_rows
 from beltlab.api.tenant_view import TenantView
 from beltlab.estimates.models import Estimate
+from beltlab.frames.models import Frame
 from beltlab.registry.models import ModelVersion
 from beltlab.tables.selection import DatedFilterSerializer
 
@@ -106,4 +108,13 @@ class EstimateList(TenantView, ListAPIView[Estimate]):
         else:
             wanted = Q(of_record=True)
         estimates = filtered_rows(self, Estimate).filter(wanted)
-        return estimates.select_related("frame").prefetch_related("stream__plant")
+        return estimates.prefetch_related("stream__plant")
+
+    def paginate_queryset(self, queryset: Any) -> Sequence[Estimate]:
+        """Add the frames afterwards. With a join, SQLite sorts all the rows for each page."""
+        page = super().paginate_queryset(queryset) or []
+        frames = Frame.including_set_aside.only("name", "sample_code")
+        frames_by_id = frames.in_bulk([estimate.frame_id for estimate in page])
+        for estimate in page:
+            estimate.frame = frames_by_id[estimate.frame_id]
+        return page

@@ -11,6 +11,8 @@ from beltlab.tables.dates import Dates
 from beltlab.tables.selection import selected_streams
 from estimators.quantities import QUANTITIES
 
+MOST_IDS_LISTED = 5000
+
 
 def filtered_rows(view: TenantView, model: type[M]) -> QuerySet[M]:
     """Find the rows that the query string asks for. A foreign plant or stream answers 404."""
@@ -38,9 +40,12 @@ def _within(dates: Dates, streams: list[Stream], rows: QuerySet[M]) -> QuerySet[
         series = Q(stream__in=its_streams, quantity__in=list(QUANTITIES))
         is_within |= series & Q(captured_at__gte=start, captured_at__lt=end)
 
-    # Pages go by id, so a database may walk all ids in search of these dates. Bounds from the
-    # index by time prevent that. The count keeps it from finding those by the same walk.
-    ids = rows.model._base_manager.filter(is_within).aggregate(Min("pk"), Max("pk"), Count("pk"))
-    if not ids["pk__count"]:
-        return rows.none()
-    return rows.filter(is_within, pk__range=(ids["pk__min"], ids["pk__max"]))
+    # Pages go by id, so a database might walk all ids in search of these dates. So the index by
+    # time first says which they are. The streams are the tenant's own, and without that check the
+    # index alone answers.
+    within = rows.model.across_tenants.filter(is_within)
+    # The count keeps a database from finding the two ends by that same walk.
+    ids = within.aggregate(count=Count("pk"), first=Min("pk"), last=Max("pk"))
+    if ids["count"] <= MOST_IDS_LISTED:
+        return rows.filter(pk__in=list(within.values_list("pk", flat=True)))
+    return rows.filter(is_within, pk__range=(ids["first"], ids["last"]))
