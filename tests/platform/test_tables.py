@@ -1,6 +1,8 @@
 """The tidy tables: what their rows say, and how they are sent."""
 
 import base64
+import csv
+import io
 import re
 from datetime import timedelta
 from html import unescape
@@ -13,6 +15,8 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
+from hypothesis import given
+from hypothesis import strategies as st
 
 from beltlab.accounts.models import Organisation, Plant, Role
 from beltlab.accounts.tenancy import TenancyError, current_tenant, tenant
@@ -23,6 +27,8 @@ from beltlab.quality.models import Comparison
 from beltlab.streams.setups import create_stream
 from beltlab.tables import chunks, particles
 from beltlab.tables.catalogue import TABLES
+from beltlab.tables.csv_stream import _lines
+from beltlab.tables.rows import Row
 from tests.lumpy import fine, lumpy
 from tests.plants import MONDAY, drain
 from tests.table_reading import as_frame, read_table
@@ -255,6 +261,26 @@ def test_a_token_is_a_basic_password_for_the_tables_alone(site):
         answer = stranger.get(ESTIMATES)
         assert answer.status_code == 401
         assert answer["WWW-Authenticate"].startswith("Basic realm=")
+
+
+class NumberRow(Row, frozen=True, kw_only=True):
+    number: float | None
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.text('a,;"\r\n\t[]ä\\') | st.just("null"),
+            st.none() | st.floats(allow_nan=False, allow_infinity=False),
+        )
+    )
+)
+def test_any_text_and_number_is_read_back_unchanged(cells):
+    place = {"plant": 1, "stream": 2, "stream_name": "", "simulated": True}
+    rows = [NumberRow(**place, plant_name=text, number=number) for text, number in cells]
+    written = _lines(rows, [False, True, False, True, False, False], guard=str)
+    read = csv.reader(io.StringIO(written.decode(), newline=""))
+    assert [(row[1], float(row[5]) if row[5] else None) for row in read] == cells
 
 
 def test_users_text_never_becomes_a_formula(site):

@@ -17,7 +17,10 @@ IsoTime = NewType("IsoTime", str)
 
 
 class Row(Struct, frozen=True, kw_only=True, gc=False):
-    """The fields are the columns, in order. None is an empty cell."""
+    """The fields are the columns, in order. None is an empty cell.
+
+    A text must be annotated as plain `str`, by which `csv_stream.py` knows to guard and quote it.
+    """
 
     plant: int
     plant_name: str
