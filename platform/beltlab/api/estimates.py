@@ -1,6 +1,5 @@
 """The estimates of single frames."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -110,7 +109,7 @@ class EstimateList(TenantView, ListAPIView[Estimate]):
         estimates = filtered_rows(self, Estimate).filter(wanted)
         return estimates.prefetch_related("stream__plant")
 
-    def paginate_queryset(self, queryset: Any) -> Sequence[Estimate]:
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
         """Add the frames afterwards. With a join, SQLite sorts all the rows for each page."""
         page = super().paginate_queryset(queryset) or []
         frames = Frame.including_set_aside.only("name", "sample_code")
