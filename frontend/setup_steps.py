@@ -60,7 +60,13 @@ def _all_steps(stream: Stream, setup: SetupVersion) -> list[SetupStep]:
         SetupStep(
             "belt",
             _("Belt"),
-            ("belt_speed_m_s", "travel_time_s", "sample_duration_s", "belt_direction_deg"),
+            (
+                "belt_speed_m_s",
+                "travel_time_s",
+                "scale_travel_time_s",
+                "sample_duration_s",
+                "belt_direction_deg",
+            ),
             is_done=setup.belt_speed_m_s is not None or setup.travel_time_s is not None,
             is_offered=stream.is_belt,
         ),

@@ -12,7 +12,7 @@ from django.db.models.functions import Cast
 
 from beltlab.accounts.models import Plant
 from beltlab.estimates.models import Rollup, Span
-from beltlab.lab.models import LabResult
+from beltlab.lab.models import SAMPLE_BY_SCALE, LabResult
 from beltlab.streams.models import Stream
 from estimators.quantities import QUANTITIES
 
@@ -56,7 +56,7 @@ def usage_in(month: date, plants: Sequence[Plant]) -> list[Usage]:
 def _lab_results_by_plant(month: date, plants: Sequence[Plant]) -> dict[int, int]:
     """Count the results that were entered. A correction is no further result."""
     in_month = _in_month(month, plants, plant_field="sample__plant", time_field="created_at")
-    first_revisions = LabResult.objects.filter(in_month, replaces=None)
+    first_revisions = LabResult.objects.filter(in_month, replaces=None).exclude(SAMPLE_BY_SCALE)
     return dict(first_revisions.values_list("sample__plant").annotate(Count("pk")))
 
 

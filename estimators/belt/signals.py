@@ -1,50 +1,74 @@
 """What a plant's own signals say of its belt, added up over any stretch of time."""
 
-from collections.abc import Sequence
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-
-import numpy as np
-
-from estimators.values.arrays import Floats
 
 LONGEST_READING_S = 60.0
 STANDING_M_S = 0.01
 """A slower belt stands."""
 
 
-class Steps:
-    """Amounts that each accrued evenly over a short time. Between those times, nothing is known."""
+class Stretch(NamedTuple):
+    start_s: float
+    end_s: float
 
-    def __init__(self, steps: Sequence[tuple[float, float, float]] = ()) -> None:
-        """Each step is its start and end in seconds, and its amount."""
-        table: Floats = np.array(sorted(steps), float).reshape(-1, 3)
-        self._starts_s, self._ends_s, self._amounts = table.T.copy()
-
-    def __len__(self) -> int:
-        return len(self._starts_s)
-
-    def between(self, start_s: float, end_s: float) -> "Accrued":
-        first, beyond = self._starts_s.searchsorted([start_s - LONGEST_READING_S, end_s])
-        if first >= beyond:
-            return Accrued(0.0, 0.0)
-        starts_s = self._starts_s[first:beyond]
-        ends_s = self._ends_s[first:beyond]
-        inside_s = np.maximum(np.minimum(ends_s, end_s) - np.maximum(starts_s, start_s), 0)
-        amount = (inside_s / (ends_s - starts_s)) @ self._amounts[first:beyond]
-        return Accrued(float(inside_s.sum()), float(amount))
-
-    def number_at(self, time_s: float) -> int | None:
-        """Tell which step holds that moment, if any does."""
-        number = int(self._starts_s.searchsorted(time_s, side="right")) - 1
-        if number < 0 or self._ends_s[number] <= time_s:
+    def within(self, other: "Stretch") -> "Stretch | None":
+        """Give the time that the two have in common, if any."""
+        if self.end_s <= other.start_s or other.end_s <= self.start_s:
             return None
-        return number
+        return Stretch(max(self.start_s, other.start_s), min(self.end_s, other.end_s))
 
 
 class Accrued(NamedTuple):
     seconds: float
     """For how much of the time there are readings."""
     amount: float
+
+
+class Step(NamedTuple):
+    start_s: float
+    end_s: float
+    amount: float
+
+    @property
+    def rate(self) -> float:
+        return self.amount / (self.end_s - self.start_s)
+
+
+class Steps:
+    """Amounts that each accrued evenly over a short time. Between those times, nothing is known."""
+
+    def __init__(self, steps: Sequence[Step] = ()) -> None:
+        self._steps = sorted(steps)
+        self._starts_s = [start_s for start_s, _end_s, _amount in self._steps]
+        self._longest_s = max((end_s - start_s for start_s, end_s, _amount in steps), default=0)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self._steps)
+
+    def during(self, stretch: Stretch) -> Accrued:
+        first = bisect_left(self._starts_s, stretch.start_s - self._longest_s)
+        beyond_last = bisect_left(self._starts_s, stretch.end_s)
+        seconds = 0.0
+        accrued = 0.0
+        for start_s, end_s, amount in self._steps[first:beyond_last]:
+            inside_s = max(min(end_s, stretch.end_s) - max(start_s, stretch.start_s), 0)
+            seconds += inside_s
+            accrued += amount * inside_s / (end_s - start_s)
+        return Accrued(seconds, accrued)
+
+    def number_at(self, time_s: float) -> int | None:
+        """Tell which step holds that moment, if any does."""
+        number = bisect_right(self._starts_s, time_s) - 1
+        if number < 0:
+            return None
+        _start_s, end_s, _amount = self._steps[number]
+        return number if time_s < end_s else None
 
 
 class Reading(NamedTuple):
@@ -79,19 +103,28 @@ class BeltSignals:
             start_s, end_s = reading.start_s, reading.end_s
             seconds = end_s - start_s
             if reading.is_stopped is not None:
-                stopped_s.append((start_s, end_s, seconds if reading.is_stopped else 0))
+                stopped_s.append(Step(start_s, end_s, seconds if reading.is_stopped else 0))
             # No speed on a belt that is said to run is a sensor that has failed.
             speed_m_s = reading.speed_m_s or 0
             if not reading.is_stopped and speed_m_s >= STANDING_M_S:
-                travelled_m.append((start_s, end_s, speed_m_s * seconds))
+                travelled_m.append(Step(start_s, end_s, speed_m_s * seconds))
             if reading.mass_kg is not None:
                 later_s = reading.scale_after_s
-                mass_kg.append((start_s - later_s, end_s - later_s, reading.mass_kg))
+                mass_kg.append(Step(start_s - later_s, end_s - later_s, reading.mass_kg))
         self.stopped_s = Steps(stopped_s)
         self.travelled_m = Steps(travelled_m)
         """Only while the belt ran."""
         self.mass_kg = Steps(mass_kg)
         """At the time when that material was under the camera."""
+
+    def is_stopped_throughout(self, stretch: Stretch) -> bool:
+        seconds = stretch.end_s - stretch.start_s
+        return seconds > 0 and math.isclose(self.stopped_s.during(stretch).amount, seconds)
+
+    def speed_m_s(self, stretch: Stretch) -> float | None:
+        """Give the mean speed while the belt ran, if that is known."""
+        travelled = self.travelled_m.during(stretch)
+        return travelled.amount / travelled.seconds if travelled.seconds else None
 
     def __bool__(self) -> bool:
         return bool(self.stopped_s or self.mass_kg)

@@ -12,9 +12,13 @@ For each wait between two frames, the first of these that is known gives the tra
 1. None, if the frames are identical (the camera is frozen) or show the same load in its place,
    also across frames that could not be measured, or to a camera that shakes.
 2. The shift between them, if they overlap.
-3. The speed that was sent with them.
+3. The speed that was sent with them, or else the plant's signal of it.
 4. The speed of the frames nearby that overlap.
 5. The speed in the set-up.
+
+The first two are seen on the load itself, so they hold against the plant's signals, which come
+from a motor or a pulley. From the third on, a belt travels only while those say that it runs.
+Time in which the frames contradict the signals is counted as disputed.
 """
 
 import math
@@ -28,6 +32,7 @@ import numpy as np
 
 from estimators.belt.likely_shifts import likely_shifts
 from estimators.belt.shifts import Shift, shift_between
+from estimators.belt.signals import NO_SIGNALS, BeltSignals, Stretch
 from estimators.belt.waits import NEARBY_WAITS, SHORTEST_OUTAGE_S, count_waits, runs_of
 from estimators.values.arrays import Floats
 from estimators.values.thumbnails import Thumbnail
@@ -47,6 +52,8 @@ That is, with so many on each side, they cover less than this share of their sum
 """
 MOST_COPIES = 5
 """A camera that is asked faster than it takes images sends each up to so many times."""
+SPEEDS_AGREE_WITHIN = 0.2
+"""A heap's top is nearer to the camera than the belt is, and so seems a little faster."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +91,19 @@ class FrameTravel(NamedTuple):
     """Since the frame before, if the two overlap and the belt ran."""
     shift_s: float
     """The wait in which it made that shift."""
+    stretch: Stretch = Stretch(0, 0)
+    """From the middle of the wait before it to the middle of the wait after it."""
+    running_stretch: Stretch | None = None
+    """The same without a side on which the belt never ran."""
+    disputed_s: float = 0.0
+    """The time in which the frames contradict the plant's signals."""
+
+
+class _HalfWait(NamedTuple):
+    running_s: float = 0.0
+    stopped_s: float = 0.0
+    views: float | None = 0.0
+    disputed_s: float = 0.0
 
 
 @dataclass
@@ -105,7 +125,9 @@ class _Wait:
     """Any shift along the way in which those show the belt running."""
 
 
-def travel_of(frames: Sequence[BeltFrame], period_s: float | None = None) -> list[FrameTravel]:
+def travel_of(
+    frames: Sequence[BeltFrame], period_s: float | None = None, signals: BeltSignals = NO_SIGNALS
+) -> list[FrameTravel]:
     """Work out each frame's travel. The frames are in order; a period, if given, starts at 0."""
     times_s = _times_of_images(frames)
     travels = []
@@ -120,8 +142,9 @@ def travel_of(frames: Sequence[BeltFrame], period_s: float | None = None) -> lis
         _look_again_after_shaking(frames[run], waits)
         _look_across_blind_frames(frames[run], waits)
         _add_likely_shifts(waits)
-        for frame, (before, after) in zip(frames[run], pairwise(waits), strict=True):
-            travels.append(_travel_of_frame(frame, before, after))
+        timed = zip(frames[run], times_s[run].tolist(), strict=True)
+        for (frame, time_s), (before, after) in zip(timed, pairwise(waits), strict=True):
+            travels.append(_travel_of_frame(frame, time_s, before, after, signals))
     return travels
 
 
@@ -223,30 +246,70 @@ def _add_likely_shifts(waits: list[_Wait]) -> None:
             wait.shift = None
 
 
-def _travel_of_frame(frame: BeltFrame, before: _Wait, after: _Wait) -> FrameTravel:
-    running_s = 0.0
-    stopped_s = 0.0
-    views: float | None = 0.0
-    for wait, other in ((before, after), (after, before)):
-        state = _state_in(wait, other, frame)
-        if state == BeltState.STOPPED:
-            stopped_s += wait.seconds / 2
-        elif state == BeltState.RUNNING:
-            running_s += wait.seconds / 2
-            whole_wait = _views_in(wait, frame)
-            if views is None or whole_wait is None:
-                views = None
-            else:
-                views += whole_wait / 2
+def _travel_of_frame(
+    frame: BeltFrame, time_s: float, before: _Wait, after: _Wait, signals: BeltSignals
+) -> FrameTravel:
+    start_s = time_s - before.seconds / 2
+    end_s = time_s + after.seconds / 2
+    wait_before = Stretch(time_s - before.seconds, time_s)
+    wait_after = Stretch(time_s, time_s + after.seconds)
+    first = _half_wait(frame, before, after, Stretch(start_s, time_s), wait_before, signals)
+    second = _half_wait(frame, after, before, Stretch(time_s, end_s), wait_after, signals)
 
+    views = None
+    if first.views is not None and second.views is not None:
+        views = first.views + second.views
+    running_stretch = None
+    if first.running_s or second.running_s:
+        running_stretch = Stretch(
+            start_s if first.running_s else time_s, end_s if second.running_s else time_s
+        )
     return FrameTravel(
-        running_s=running_s,
-        stopped_s=stopped_s,
+        running_s=first.running_s + second.running_s,
+        stopped_s=first.stopped_s + second.stopped_s,
         views=views,
-        new_share=_new_share(frame, before),
+        new_share=_new_share(frame, before, signals.is_stopped_throughout(wait_before)),
         shift=before.shift,
         shift_s=before.seconds if before.shift else 0,
+        stretch=Stretch(start_s, end_s),
+        running_stretch=running_stretch,
+        disputed_s=first.disputed_s + second.disputed_s,
     )
+
+
+def _half_wait(
+    frame: BeltFrame, wait: _Wait, other: _Wait, half: Stretch, whole: Stretch, signals: BeltSignals
+) -> _HalfWait:
+    """Divide the time on one side of a frame, and give its travel."""
+    seconds = wait.seconds / 2
+    state = _state_in(wait, other, frame)
+    signalled = signals.stopped_s.during(half)
+    if state == BeltState.FROZEN:
+        return _HalfWait(stopped_s=signalled.amount)
+    if state == BeltState.STOPPED:
+        return _HalfWait(stopped_s=seconds, disputed_s=signalled.seconds - signalled.amount)
+
+    is_said_to_stand = signals.is_stopped_throughout(whole)
+    if wait.shift:
+        is_disputed = is_said_to_stand or _is_other_speed(frame, wait, signals.speed_m_s(whole))
+        return _HalfWait(seconds, 0.0, wait.shift.views / 2, seconds if is_disputed else 0.0)
+    if signals.is_stopped_throughout(half):
+        # The frames differ, which steam or a lamp can do to a belt that stands.
+        is_disputed = is_said_to_stand and wait.was_seen
+        return _HalfWait(stopped_s=seconds, disputed_s=seconds if is_disputed else 0.0)
+    running_s = seconds - signalled.amount
+    views = _views_in(wait, frame, signals.speed_m_s(half))
+    if views and seconds:
+        views *= running_s / seconds
+    return _HalfWait(running_s, signalled.amount, None if views is None else views / 2)
+
+
+def _is_other_speed(frame: BeltFrame, wait: _Wait, signalled_m_s: float | None) -> bool:
+    assert wait.shift
+    if signalled_m_s is None or frame.region_m is None:
+        return False
+    seen_m_s = wait.shift.views * length_in_view_m(frame, wait.shift) / wait.seconds
+    return not math.isclose(seen_m_s, signalled_m_s, rel_tol=SPEEDS_AGREE_WITHIN)
 
 
 def _state_in(wait: _Wait, other: _Wait, frame: BeltFrame) -> BeltState:
@@ -260,23 +323,23 @@ def _state_in(wait: _Wait, other: _Wait, frame: BeltFrame) -> BeltState:
     return state
 
 
-def _new_share(frame: BeltFrame, before: _Wait) -> float:
+def _new_share(frame: BeltFrame, before: _Wait, is_said_to_stand: bool) -> float:
     if before.state != BeltState.RUNNING:
         return 0.0
     if before.is_within_stop and frame.thumbnail:
         return 0.0
     if before.shift:
         return before.shift.views
-    if frame.sent_speed_m_s == 0:
+    if frame.sent_speed_m_s == 0 or is_said_to_stand:
         return 0.0
     return 1.0
 
 
-def _views_in(wait: _Wait, frame: BeltFrame) -> float | None:
-    """Give the travel in a wait in which the belt ran."""
-    if wait.shift:
-        return wait.shift.views
+def _views_in(wait: _Wait, frame: BeltFrame, signalled_m_s: float | None) -> float | None:
+    """Give the travel in a wait whose frames do not overlap, had the belt run for all of it."""
     speed_m_s = frame.sent_speed_m_s
+    if speed_m_s is None:
+        speed_m_s = signalled_m_s
     if speed_m_s is None and wait.likely_shift:
         return wait.likely_shift.views
     if speed_m_s is None:

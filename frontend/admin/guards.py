@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Stream
+from estimators.mass.quantity import MASS
 from frontend.admin.scoped import admin_url_of
 from frontend.forms.fields import PageForm
 from frontend.stale_forms import refuse_if_stale
@@ -27,11 +28,18 @@ class AutomationForm(PageForm):
         required=False,
         help_text=_("A challenger goes live once it has won on new samples."),
     )
+    learns_from_scale = forms.BooleanField(
+        label=_("Learn from the belt scale"),
+        required=False,
+        help_text=_("Steady periods that the belt scale has weighed become samples of mass."),
+    )
 
 
 def automation_form(request: HttpRequest, stream: Stream) -> AutomationForm:
     posted = request.POST if request.method == "POST" else None
     form = AutomationForm(posted, initial=vars(stream))
+    if not stream.is_belt or MASS.name not in stream.quantities:
+        del form.fields["learns_from_scale"]
     refuse_if_stale(request, form, form_address=admin_url_of(stream))
     return form
 

@@ -21,6 +21,7 @@ STATE_LABELS = {
     "untested": _("Waiting for the lab"),
     "uncertain": _("Time less certain than the window is long"),
     "invalid": _("With an invalid test"),
+    "by_scale": _("Taken from the belt scale"),
 }
 """By the names of the annotations in `beltlab.lab.states`."""
 
@@ -36,7 +37,9 @@ class SampleFilter(forms.Form):
 
 
 class PurposeForm(ReasonForm):
-    purpose = forms.ChoiceField(choices=Sample.Purpose.choices)
+    purpose = forms.ChoiceField(
+        choices=[each for each in Sample.Purpose.choices if each[0] != Sample.Purpose.BELT_SCALE]
+    )
     field_order = ["purpose"]
 
 

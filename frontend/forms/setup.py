@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from beltlab.accounts.models import NAME_LENGTH
 from beltlab.streams import attachments
 from beltlab.streams.models import MAX_SPEED_M_S, Basis, Stream
+from beltlab.streams.models.setup_version import MAX_SCALE_TRAVEL_TIME_S
 from beltlab.streams.quantities import quantity_choices
 from estimators.errors import BadInput
 from estimators.files.disk import Blob
@@ -190,6 +191,13 @@ class SetupForm(MarksForm, CameraForm):
         required=False,
         min_value=0,
         max_value=_DAY_S,
+    )
+    scale_travel_time_s = DecimalField(
+        label=_("Travel time to the belt scale, s"),
+        help_text=_("From the camera. Negative if the scale comes first, and empty for 0."),
+        required=False,
+        min_value=-MAX_SCALE_TRAVEL_TIME_S,
+        max_value=MAX_SCALE_TRAVEL_TIME_S,
     )
     sample_duration_s = DecimalField(
         label=_("How long taking a sample lasts, s"),

@@ -13,7 +13,7 @@ from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.lab import revising
 from beltlab.lab.importing import enter_result
-from beltlab.lab.models import LabResult, Sample
+from beltlab.lab.models import BY_SCALE, LabResult, Sample
 from beltlab.lab.planner import which_sample_key
 from beltlab.lab.uploads import LabUpload
 from beltlab.lab_reader.results import Question, Reading, Rejected, Unclear
@@ -68,7 +68,12 @@ def type_result(request: HttpRequest, access: Access, pk: int, kind: str) -> Htt
             return redirect(request.path)
 
     keys = [*answers, *(question.key for question in questions)]
-    waiting = plant.samples.exclude(results__kind=kind).exclude(starts_at=None).order_by("-pk")
+    waiting = (
+        plant.samples.exclude(BY_SCALE)
+        .exclude(results__kind=kind)
+        .exclude(starts_at=None)
+        .order_by("-pk")
+    )
     context = {
         "title": form.title,
         "sample_form": sample_form,

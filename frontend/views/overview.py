@@ -11,6 +11,7 @@ from django.views.decorators.vary import vary_on_headers
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
+from beltlab.lab.models import BY_SCALE
 from beltlab.lab.states import with_states
 from beltlab.reports import production
 from beltlab.reports.stream_cards import stream_cards
@@ -37,7 +38,7 @@ def one_plant(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase
         return render(request, "parts/stream_cards.html", {"plant": plant, "cards": cards})
 
     def context() -> dict[str, Any]:
-        recent = plant.samples.order_by("-pk")
+        recent = plant.samples.exclude(BY_SCALE).order_by("-pk")
         samples = with_states(recent.filter(pk__in=recent.values("pk")[:SEARCHED_SAMPLES]))
         return {
             "cards": stream_cards(streams),

@@ -59,6 +59,8 @@ def _matching_samples(access: Access, plant: Plant | None, state: str, code: str
         rows = rows.filter(plant=plant)
     if state:
         rows = rows.filter(**{state: True})
+    elif not code:
+        rows = rows.filter(by_scale=False)
     return rows
 
 

@@ -51,6 +51,11 @@ class EstimatesRecorded(Event, frozen=True):
     """The frames that name a sample's code."""
 
 
+class ReadingsArrived(Event, frozen=True):
+    window_sample_ids: Collection[int]
+    """The samples in whose time windows they lie."""
+
+
 class MinutesMarkedStale(Event, frozen=True):
     stream_id: int
 
@@ -91,6 +96,12 @@ class TrustAssessed(Event, frozen=True):
 
 
 class SetupChanged(Event, frozen=True):
+    stream_id: int
+
+
+class ScaleMoved(Event, frozen=True):
+    """A set-up for the past gives another travel time to the belt scale."""
+
     stream_id: int
 
 
@@ -149,6 +160,12 @@ class AutomationChanged(Event, frozen=True):
 
 
 # Training
+
+
+class ScaleAwaitsLook(Event, frozen=True):
+    """A mass stream has minutes that may become samples of its belt scale."""
+
+    stream_id: int
 
 
 class RunQueued(Event, frozen=True):

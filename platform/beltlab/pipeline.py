@@ -29,6 +29,7 @@ from beltlab.training import (
     renewal,
     replaying,
     reprocessing,
+    scale_samples,
     train_job,
 )
 from estimators.compute.threads import THREADS
@@ -147,6 +148,11 @@ def compare_samples_of_frames(event: events.EstimatesRecorded) -> None:
     enqueue(JobName.COMPARE_FRAME, event.coded_frame_ids)
 
 
+@on(events.ReadingsArrived)
+def compare_samples_of_readings(event: events.ReadingsArrived) -> None:
+    enqueue(JobName.COMPARE_WINDOW, event.window_sample_ids)
+
+
 @on(events.SamplesChanged)
 def compare_changed_samples(event: events.SamplesChanged) -> None:
     """A lab file ends here (`lab/importing.py`), and so do corrections."""
@@ -187,6 +193,18 @@ def ask_for_reviews() -> None:
 
 
 every(timedelta(seconds=10), ask_for_reviews)
+
+
+# A mass stream with a belt scale takes samples by itself, which then go the way of section 4.
+define(
+    JobName.LEARN_FROM_SCALE,
+    JobKind(scale_samples.learn_from_scale, priority=7, gathers_for=timedelta(seconds=20)),
+)
+
+
+@on(events.ScaleAwaitsLook)
+def learn_from_scale(event: events.ScaleAwaitsLook) -> None:
+    enqueue(JobName.LEARN_FROM_SCALE, [event.stream_id])
 
 
 @on(events.RunQueued)
@@ -260,6 +278,7 @@ on(events.ReplayEnded)(go_on_renewing)
 
 define(JobName.MATCH_AGAIN, JobKind(matching.match_again, priority=8))
 define(JobName.REGROUP, JobKind(rollups.regroup, priority=4, gathers_for=NO_WAIT))
+define(JobName.FOLLOW_SCALE, JobKind(rollups.follow_scale, priority=8, gathers_for=NO_WAIT))
 define(JobName.RETAIN, JobKind(retention.remove_old_images, priority=4, gathers_for=NO_WAIT))
 # Only a migration asks for this one.
 define(JobName.WITHDRAW, JobKind(setting_aside.withdraw_frames, priority=3, batch_size=100))
@@ -270,6 +289,11 @@ def follow_setup(event: events.SetupChanged) -> None:
     enqueue(JobName.CATCH_UP, [event.stream_id])
     enqueue(JobName.MATCH_AGAIN, [event.stream_id])
     enqueue(JobName.ASSESS, [event.stream_id])
+
+
+@on(events.ScaleMoved)
+def follow_scale(event: events.ScaleMoved) -> None:
+    enqueue(JobName.FOLLOW_SCALE, [event.stream_id])
 
 
 @on(events.CabinetChecked)
@@ -302,6 +326,8 @@ _JOBS_OF_AN_EMPTY_STREAM = (
     JobName.CATCH_UP,
     JobName.MATCH_AGAIN,
     JobName.REGROUP,
+    JobName.FOLLOW_SCALE,
+    JobName.LEARN_FROM_SCALE,
     JobName.RETAIN,
     JobName.RENEW_OUTLINES,
 )

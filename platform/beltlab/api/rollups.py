@@ -32,6 +32,13 @@ class RollupQuerySerializer(PeriodSerializer):
     span = serializers.ChoiceField(Span.choices, required=False, help_text="Without it, one total.")
 
 
+class SizeClassSerializer(serializers.Serializer[Any]):
+    from_mm = serializers.FloatField()
+    to_mm = serializers.FloatField(allow_null=True)
+    tonnes = serializers.FloatField()
+    tonnes_interval = serializers.ListField(child=serializers.FloatField(), allow_null=True)
+
+
 class BeltFiguresSerializer(serializers.Serializer[Any]):
     running_pct = serializers.FloatField(required=False)
     stopped_pct = serializers.FloatField(required=False)
@@ -40,6 +47,12 @@ class BeltFiguresSerializer(serializers.Serializer[Any]):
     empty_pct = serializers.FloatField(required=False, help_text="A part of the running time.")
     belt_speed_m_s = serializers.FloatField(required=False, help_text="Where frames overlap.")
     belt_direction_deg = serializers.FloatField(required=False, help_text="0 down, 90 right.")
+    disputed_pct = serializers.FloatField(required=False, help_text="Camera against signals.")
+    scale_tonnes = serializers.FloatField(required=False, help_text="By the belt scale.")
+    t_per_h = serializers.FloatField(required=False, help_text="While it had readings.")
+    scale_coverage_pct = serializers.FloatField(required=False)
+    size_classes = SizeClassSerializer(many=True, required=False)
+    not_sized_tonnes = serializers.FloatField(required=False)
 
 
 class FlowSerializer(BeltFiguresSerializer):
@@ -49,7 +62,8 @@ class FlowSerializer(BeltFiguresSerializer):
     kg_per_h = serializers.FloatField()
     tonnes = serializers.FloatField()
     tonnes_interval = serializers.ListField(child=serializers.FloatField(), allow_null=True)
-    seen_pct = serializers.FloatField()
+    source = serializers.CharField(help_text="Of `tonnes`: `camera` or `belt scale`.")
+    seen_pct = serializers.FloatField(allow_null=True)
     outage_pct = serializers.FloatField()
 
 
@@ -80,8 +94,8 @@ class StreamFlow(TenantView):
         """The mass that a belt carried in a period."""
         stream = self.access.get(Stream, pk)
         period = _period_in_utc(self.checked_query(PeriodSerializer), stream)
-        flow = totals.mass_flow(stream, period)
-        fields = asdict(flow) | asdict(flow.time)
+        flow = totals.belt_flow(stream, period)
+        fields = asdict(flow) | asdict(flow.time) | flow.scale_fields
         if flow.motion:
             fields |= asdict(flow.motion)
         return Response(FlowSerializer(fields).data)

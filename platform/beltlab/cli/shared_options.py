@@ -64,6 +64,7 @@ def add_belt_options(command: ArgumentParser) -> None:
         help="in the image: 0 is down or up, 90 is sideways",
     )
     add("--travel-time", dest="travel_time_s", type=finite_number, metavar="SECONDS")
+    add("--scale-travel-time", dest="scale_travel_time_s", type=finite_number, metavar="SECONDS")
     add("--sample-duration", dest="sample_duration_s", type=finite_number, metavar="SECONDS")
 
 

@@ -5,6 +5,8 @@ import struct
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
+
 from beltlab.agent_messages import BeltReading
 from beltlab.estimates.models import BeltMinute
 from beltlab.streams.models import Stream
@@ -43,12 +45,20 @@ def unpack_readings(minute: datetime, packed: bytes | memoryview) -> Iterator[Be
         )
 
 
-def readings_around(stream: Stream, period: Period) -> list[BeltReading]:
-    """List in order the readings that overlap the period, and a few beside them."""
+def _minutes_around(stream: Stream, period: Period) -> QuerySet[BeltMinute]:
+    """Find the rows that may say something of the period, at the camera or at the scale."""
     start, end = period
-    rows = BeltMinute.objects.filter(
-        stream=stream, starts_at__gt=start - REACH_OF_A_ROW, starts_at__lt=end
+    reach = timedelta(seconds=stream.longest_scale_travel_s)
+    return stream.belt_minutes.filter(
+        starts_at__gt=start - reach - REACH_OF_A_ROW, starts_at__lt=end + reach
     )
+
+
+def has_readings(stream: Stream, period: Period) -> bool:
+    return stream.is_belt and _minutes_around(stream, period).exists()
+
+
+def _readings_in(rows: QuerySet[BeltMinute]) -> list[BeltReading]:
     readings: list[BeltReading] = []
     for minute, packed in rows.order_by("starts_at").values_list("starts_at", "readings"):
         readings += unpack_readings(minute, packed)
@@ -64,8 +74,6 @@ def signals_of(stream: Stream, period: Period, origin: datetime) -> BeltSignals:
     """Load all that the plant's signals say of the period, with times counted from `origin`."""
     if not stream.is_belt:
         return NO_SIGNALS
-    start, end = period
-    reach = timedelta(seconds=stream.longest_scale_travel_s)
     return BeltSignals(
         [
             Reading(
@@ -76,6 +84,6 @@ def signals_of(stream: Stream, period: Period, origin: datetime) -> BeltSignals:
                 mass_kg=reading.mass_kg,
                 scale_after_s=scale_after(stream, reading.starts_at).total_seconds(),
             )
-            for reading in readings_around(stream, (start - reach, end + reach))
+            for reading in _readings_in(_minutes_around(stream, period))
         ]
     )

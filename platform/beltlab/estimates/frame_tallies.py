@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from beltlab.estimates.belt_frames import belt_frame
+from beltlab.estimates.belt_readings import signals_of
 from beltlab.estimates.lumps import largest_in
 from beltlab.estimates.models import Estimate, FrameFeatures, of_record
+from beltlab.estimates.signal_tallies import StandingIn, signal_tallies
 from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.estimates.summaries import LargestStone
 from beltlab.estimates.tallies import AmountSums, FlowSums, MotionSums, SurfaceSums, Tally
@@ -22,6 +25,7 @@ from estimators.quantities import QUANTITIES
 from estimators.values.answers import AmountAnswer, CurveAnswer, Refused
 
 NEIGHBOURS_WITHIN = timedelta(seconds=NEIGHBOURS * LONGEST_WAIT_S)
+SIGNALS_WITHIN = timedelta(seconds=LONGEST_WAIT_S)
 NO_TRAVEL = FrameTravel(running_s=0, stopped_s=0, views=None, new_share=1, shift=None, shift_s=0)
 """Of a photo on a bench or in a cabinet, which stands for no time."""
 
@@ -36,11 +40,12 @@ class Neighbours(NamedTuple):
 def frame_tallies(
     stream: Stream, quantity: str, period: Period
 ) -> Iterator[tuple[datetime, Tally]]:
-    """Tally each of the period's estimates of record. Gives its time, and its tally."""
+    """Tally the period's estimates of record, and its signals. Gives each time and its tally."""
     start, end = period
     inside = of_record(stream, quantity).filter(captured_at__gte=start, captured_at__lt=end)
     own = list(inside.select_related("frame").order_by("captured_at", "frame"))
-    if not own:
+    signals = signals_of(stream, (start - SIGNALS_WITHIN, end + SIGNALS_WITHIN), start)
+    if not own and not signals:
         return
     before, after = neighbours_of(stream, quantity, period)
     estimates = [*before, *own, *after]
@@ -48,17 +53,29 @@ def frame_tallies(
         estimate.frame.stream = stream
     rows = _feature_rows(stream, quantity, estimates)
     frames = [_belt_frame(each, row, start) for each, row in zip(estimates, rows, strict=True)]
-    travels = travel_of(frames) if stream.is_belt else [NO_TRAVEL] * len(frames)
+    travels = [NO_TRAVEL] * len(frames)
+    if stream.is_belt and frames:
+        travels = travel_of(frames, signals=signals)
+    surfaces = cache(lambda number: _surfaces_of(estimates[number], rows[number]))
 
     is_curve = QUANTITIES[quantity].is_curve
     for number, estimate in enumerate(own, len(before)):
-        tally = _tally_of_frame(estimate, rows[number], frames[number], travels[number])
+        tally = _tally_of_frame(estimate, surfaces(number), frames[number], travels[number])
         # A stone counts as seen even if the calibration refused its frame, or the belt stood.
         largest_mm = largest_in(rows[number]) if is_curve else None
         if largest_mm:
             largest = LargestStone(size_mm=largest_mm, frame_id=estimate.frame_id)
             tally = replace(tally, largest=largest)
         yield estimate.captured_at, tally
+
+    if signals:
+        standing_in = [
+            StandingIn(frame.time_s, travel, not estimate.refused, surfaces(number), frame.sha256)
+            for number, (estimate, frame, travel) in enumerate(
+                zip(estimates, frames, travels, strict=True)
+            )
+        ]
+        yield from signal_tallies(stream, period, signals, standing_in, sizes=is_curve)
 
 
 def neighbours_of(stream: Stream, quantity: str, period: Period) -> Neighbours:
@@ -96,7 +113,7 @@ def _belt_frame(estimate: Estimate, row: FrameFeatures | None, start: datetime) 
 
 
 def _tally_of_frame(
-    estimate: Estimate, row: FrameFeatures | None, frame: BeltFrame, travel: FrameTravel
+    estimate: Estimate, surfaces: tuple[SurfaceSums, ...], frame: BeltFrame, travel: FrameTravel
 ) -> Tally:
     answer = estimate.answer
     tally = Tally(
@@ -110,15 +127,15 @@ def _tally_of_frame(
         return replace(tally, refused=1, covered_s=travel.stopped_s, unmeasured_s=travel.running_s)
     if not answer.value:
         tally = replace(tally, empty_s=travel.running_s)
+    else:
+        # Only a load can be seen to move or to stand.
+        tally = replace(tally, disputed_s=travel.disputed_s)
 
     is_repeat = travel.new_share == 0
     if isinstance(answer, AmountAnswer):
         amount = None if is_repeat else _amount_sums(answer)
         return replace(tally, amount=amount, flow=_flow_sums(answer, frame, travel))
-    if is_repeat or row is None or row.refusal or estimate.version_id is None:
-        return tally
-    surfaces = _surface_sums(answer, estimate.version_id, row.load_as(SurfaceFeatures))
-    return replace(tally, surfaces=surfaces)
+    return tally if is_repeat else replace(tally, surfaces=surfaces)
 
 
 def _motion_sums(frame: BeltFrame, travel: FrameTravel) -> MotionSums | None:
@@ -159,16 +176,18 @@ def _flow_sums(answer: AmountAnswer, frame: BeltFrame, travel: FrameTravel) -> F
     )
 
 
-def _surface_sums(
-    answer: CurveAnswer, version_id: int, features: SurfaceFeatures
-) -> tuple[SurfaceSums, ...]:
-    """Tally one frame's curve, with the features from which that model version read it."""
-    if answer.value is None:
+def _surfaces_of(estimate: Estimate, row: FrameFeatures | None) -> tuple[SurfaceSums, ...]:
+    """Tally one frame's curve, if it has one, with the features from which that was read."""
+    answer = estimate.answer
+    if not isinstance(answer, CurveAnswer) or answer.value is None:
         return ()
+    if row is None or row.refusal or estimate.version_id is None:
+        return ()
+    features = row.load_as(SurfaceFeatures)
     passing = np.array(answer.value)
     volume_mm3 = features.total_volume_mm3
     surface = SurfaceSums(
-        version_id=version_id,
+        version_id=estimate.version_id,
         sieves_mm=tuple(answer.sieves_mm),
         features=replace(features, thumbnail=None),
         passing=volume_mm3 * passing,

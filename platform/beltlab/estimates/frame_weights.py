@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from beltlab.estimates.belt_frames import belt_frame
+from beltlab.estimates.belt_readings import signals_of
 from beltlab.estimates.models import FrameFeatures
 from beltlab.frames.models import Frame
 from beltlab.lab.pairs import Pair
+from estimators.belt.signals import NO_SIGNALS, BeltSignals
 from estimators.belt.travel import BeltFrame, FrameTravel, length_in_view_m, travel_of
 from estimators.errors import Refusal
 from estimators.learning.models import Weights
@@ -35,12 +37,16 @@ def counted_frames(pair: Pair, rows: Sequence[FrameFeatures]) -> CountedFrames:
         return CountedFrames(rows, None)
     frames = _belt_frames(pair, rows)
     sample = pair.sample
+    # Frames that only a code ties to their sample may have been taken on a belt moved by hand.
+    signals = NO_SIGNALS
+    if sample.starts_at and sample.ends_at:
+        signals = signals_of(pair.stream, (sample.starts_at, sample.ends_at), sample.starts_at)
     if not quantity.is_mass:
-        shares = _new_shares(travel_of(frames))
+        shares = _new_shares(travel_of(frames, signals=signals))
         return CountedFrames(_without_zeros(rows, shares).rows, None)
     if sample.starts_at and sample.ends_at:
         period_s = (sample.ends_at - sample.starts_at).total_seconds()
-        return _without_zeros(rows, _weights_in_weighing(frames, period_s))
+        return _without_zeros(rows, _weights_in_weighing(frames, period_s, signals))
     return _without_zeros(rows, _weights_without_overlap(pair.frames, frames))
 
 
@@ -76,9 +82,11 @@ def _weights_without_overlap(stored: Sequence[Frame], frames: Sequence[BeltFrame
     return weights
 
 
-def _weights_in_weighing(frames: Sequence[BeltFrame], period_s: float) -> list[float]:
+def _weights_in_weighing(
+    frames: Sequence[BeltFrame], period_s: float, signals: BeltSignals
+) -> list[float]:
     """Weigh the frames of a window, so that they stand for all the belt that passed in it."""
-    travels = travel_of(frames, period_s)
+    travels = travel_of(frames, period_s, signals)
     weights = []
     for travel in travels:
         if travel.views is None:

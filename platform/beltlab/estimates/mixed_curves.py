@@ -1,10 +1,10 @@
 """One grading curve for a period, in which several models or series of sieves may have served."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from beltlab.estimates.shares_and_shapes import mixed_shapes, mixed_shares
 from beltlab.estimates.summaries import CoarseSieve, CurveSummary
@@ -33,7 +33,7 @@ class GradedPart(NamedTuple):
     grading: Grading
 
 
-class _BySieve(NamedTuple):
+class BySieve(NamedTuple):
     """Arrays of the shape (sieves,), with NaN where there is no value."""
 
     passing: Floats
@@ -45,6 +45,13 @@ class _BySieve(NamedTuple):
     frame_mean: Floats
     frame_mean_square: Floats
     """The means of the single frames' percent passing, and of its square, weighted by volume."""
+
+
+class WeightedCurve(NamedTuple):
+    sieves_mm: tuple[float, ...]
+    weight: float
+    """A volume or a mass."""
+    figures: BySieve
 
 
 def graded_parts(
@@ -65,20 +72,51 @@ def graded_parts(
     return parts
 
 
-def mixed_curve(parts: Sequence[GradedPart]) -> CurveSummary | None:
-    """Mix the parts' curves by volume, on the sieves of which they all know something."""
-    if not parts:
+def weighted_by_volume(parts: Sequence[GradedPart]) -> list[WeightedCurve]:
+    curves = []
+    for part, volume_mm3 in zip(parts, _volumes_mm3(parts).tolist(), strict=True):
+        grading = part.grading
+        if grading.interval:
+            low, high = np.transpose(grading.interval)
+        else:
+            low = high = np.full(len(grading.sieves_mm), np.nan)
+        figures = BySieve(
+            passing=np.array(grading.value, float),
+            low=low,
+            high=high,
+            inferred=np.array(grading.inferred, float),
+            frame_mean=part.sums.passing / volume_mm3,
+            frame_mean_square=part.sums.squares / volume_mm3,
+        )
+        curves.append(WeightedCurve(tuple(grading.sieves_mm), volume_mm3, figures))
+    return curves
+
+
+def mix(curves: Sequence[WeightedCurve]) -> WeightedCurve | None:
+    """Average the curves, on the sieves of which they all know something."""
+    if not curves:
         return None
-    sieves_mm = np.array(_reported_sieves(parts))
-    by_part = [_on_sieves(part, sieves_mm) for part in parts]
-    # A row for each field of `_BySieve`, and a column for each sieve.
-    averages: Floats = np.average(by_part, axis=0, weights=_volumes_mm3(parts))
-    is_known = np.isfinite(_BySieve._make(averages).passing)
+    sieves_mm = np.array(_reported_sieves(curves))
+    weights = [curve.weight for curve in curves]
+    by_curve = [_on_sieves(curve, sieves_mm) for curve in curves]
+    # A row for each field of `BySieve`, and a column for each sieve.
+    averages: Floats = np.average(by_curve, axis=0, weights=weights)
+    is_known = np.isfinite(BySieve._make(averages).passing)
     if not is_known.any():
         return None
-    mixed = _BySieve._make(averages[:, is_known])
+    known_mm = tuple(sieves_mm[is_known].tolist())
+    return WeightedCurve(known_mm, sum(weights), BySieve._make(averages[:, is_known]))
 
-    curve = Curve(tuple(sieves_mm[is_known].tolist()), tuple(mixed.passing.round(2).tolist()))
+
+def mixed_curve(
+    parts: Sequence[GradedPart], curves: Sequence[WeightedCurve]
+) -> CurveSummary | None:
+    """Mix the curves, and add what the camera saw in the parts."""
+    whole = mix(curves)
+    if whole is None:
+        return None
+    mixed = whole.figures
+    curve = Curve(whole.sieves_mm, tuple(mixed.passing.round(2).tolist()))
     interval = None
     if np.isfinite(mixed.low).all():
         interval = _intervals(mixed.low, mixed.high)
@@ -106,17 +144,19 @@ def _volumes_mm3(parts: Sequence[GradedPart]) -> Floats:
     return np.array([part.sums.features.total_volume_mm3 for part in parts]) + TINY_MM3
 
 
-def _main_series(parts: Sequence[GradedPart]) -> tuple[float, ...]:
-    """Give the series of the part with the most material, without any extension."""
-    largest_part = parts[int(_volumes_mm3(parts).argmax())]
-    return series_of(largest_part.grading.sieves_mm)
+def _main_series(curves: Sequence[WeightedCurve]) -> tuple[float, ...]:
+    """Give the series with the most material, without any extension."""
+    weights: dict[tuple[float, ...], float] = defaultdict(float)
+    for curve in curves:
+        weights[series_of(curve.sieves_mm)] += curve.weight
+    return max(weights, key=lambda series: weights[series])
 
 
-def _reported_sieves(parts: Sequence[GradedPart]) -> tuple[float, ...]:
-    """Give the main series, as far as any part has extended it."""
-    series = _main_series(parts)
-    of_each_part = [part.grading.sieves_mm for part in parts]
-    of_that_series = [sieves_mm for sieves_mm in of_each_part if series_of(sieves_mm) == series]
+def _reported_sieves(curves: Sequence[WeightedCurve]) -> tuple[float, ...]:
+    """Give the main series, as far as any curve has extended it."""
+    series = _main_series(curves)
+    of_each_curve = [curve.sieves_mm for curve in curves]
+    of_that_series = [sieves_mm for sieves_mm in of_each_curve if series_of(sieves_mm) == series]
     return max(of_that_series, key=len)
 
 
@@ -129,7 +169,7 @@ def coarse_sieves(
     """
     if not parts:
         return ()
-    coarsest_mm = _main_series(parts)[-1]
+    coarsest_mm = _main_series(weighted_by_volume(parts))[-1]
     sieves = []
     for sieve_mm in limited_mm:
         if sieve_mm > coarsest_mm and all(_sees(part, sieve_mm) for part in parts):
@@ -161,32 +201,16 @@ def _coarse_sieve(parts: Sequence[GradedPart], sieve_mm: float) -> CoarseSieve:
     return CoarseSieve(sieve_mm=sieve_mm, passing_pct=passing_pct, interval=interval)
 
 
-def _on_sieves(part: GradedPart, sieves_mm: Floats) -> _BySieve:
-    """Interpolate the part's figures to those sieves, on the logarithm of the size."""
-    grading = part.grading
-    assert grading.value
+def _on_sieves(curve: WeightedCurve, sieves_mm: Floats) -> BySieve:
+    """Interpolate the curve's figures to those sieves, on the logarithm of the size."""
     wanted_log_sizes = np.log(sieves_mm)
-    own_log_sizes = np.log(grading.sieves_mm)
+    own_log_sizes = np.log(curve.sieves_mm)
     # A curve that has reached 100 stays there. Of any other, nothing is known beyond its sieves.
-    has_reached_100 = round(grading.value[-1], 2) == 100
+    has_reached_100 = round(curve.figures.passing[-1], 2) == 100
     beyond = None if has_reached_100 else np.nan
-
-    def interpolated(values: ArrayLike) -> Floats:
-        numbers = np.array(values, float)
-        return np.interp(wanted_log_sizes, own_log_sizes, numbers, left=np.nan, right=beyond)
-
-    if grading.interval:
-        low, high = np.transpose(grading.interval)
-    else:
-        low = high = np.full(len(own_log_sizes), np.nan)
-    volume_mm3 = part.sums.features.total_volume_mm3 + TINY_MM3
-    return _BySieve(
-        passing=interpolated(grading.value),
-        low=interpolated(low),
-        high=interpolated(high),
-        inferred=interpolated(grading.inferred),
-        frame_mean=interpolated(part.sums.passing / volume_mm3),
-        frame_mean_square=interpolated(part.sums.squares / volume_mm3),
+    return BySieve._make(
+        np.interp(wanted_log_sizes, own_log_sizes, values, left=np.nan, right=beyond)
+        for values in curve.figures
     )
 
 

@@ -17,7 +17,9 @@ from beltlab.estimates.belt_readings import (
 )
 from beltlab.estimates.models import BeltMinute
 from beltlab.estimates.rollups import mark_stale
+from beltlab.events import ReadingsArrived, announce
 from beltlab.frames.capture import check_capture_time
+from beltlab.lab.windows import windows_around
 from beltlab.streams.models import Stream
 from beltlab.streams.models.setup_version import MAX_SPEED_M_S
 from beltlab.streams.periods import MINUTE, start_of_minute
@@ -50,6 +52,9 @@ def receive_readings(stream: Stream, readings: Sequence[BeltReading]) -> int:
     _check_no_overlap(in_order)
     _store(stream, in_order, {start_of_minute(reading.starts_at) for reading in new})
     mark_stale(stream, [time for reading in new for time in _times_changed_by(stream, reading)])
+    if new:
+        times = [time for reading in new for time in (reading.starts_at, reading.ends_at)]
+        announce(ReadingsArrived(list(windows_around(stream, times).values_list("pk", flat=True))))
     return len(new)
 
 

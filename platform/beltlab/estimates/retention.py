@@ -16,7 +16,7 @@ from beltlab.estimates.storage_projection import GB
 from beltlab.events import RetentionDue, announce
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit
-from beltlab.lab.models import Sample
+from beltlab.lab.models import BY_SCALE, Sample
 from beltlab.streams.models import Stream
 
 IMAGES_AT_A_TIME = 1000
@@ -88,10 +88,10 @@ def _removable(stream: Stream, rule: Rule) -> QuerySet[Frame]:
     frames = frames.filter(captured_at__lt=claimable_since, received_at__lt=claimable_since)
     # Without an estimate, it has yet to be measured.
     frames = frames.filter(Exists(Estimate.objects.filter(frame=OuterRef("pk"))))
-    # A sample's or an alert's stays for good.
+    # A sample's or an alert's stays for good. The belt scale's samples live on in their features.
     windows = Sample.objects.filter(
         stream=stream, starts_at__lte=OuterRef("captured_at"), ends_at__gte=OuterRef("captured_at")
-    )
+    ).exclude(BY_SCALE)
     frames = frames.filter(~Exists(windows), pinned=False, sample_code="")
     return frames.order_by("captured_at")
 

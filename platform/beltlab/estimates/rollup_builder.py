@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from beltlab.estimates import tallies
+from beltlab.estimates.belt_readings import has_readings
 from beltlab.estimates.columns import pack_tally, unpack_tally
 from beltlab.estimates.frame_tallies import frame_tallies, neighbours_of
 from beltlab.estimates.models import Rollup, Span
@@ -20,6 +21,7 @@ from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Batch, Stream
 from beltlab.streams.periods import MINUTE, Period, minute_of, shift_of, start_of_minute
 from estimators.belt.waits import LONGEST_USUAL_WAIT_S
+from estimators.quantities import QUANTITIES
 
 FOR_EVER = timedelta(days=366)
 """No frame is dated further ahead than this."""
@@ -38,7 +40,7 @@ class RollupBuilder:
         self._quantity = quantity
         self._keeps_only_minutes = keeps_only_minutes
         self._versions: dict[int, ModelVersion] = {}  # A cache for `summarise`.
-        # By span and start. None stands for a period that has no frame.
+        # By span and start. None stands for a period that has neither frames nor readings.
         self._built: dict[str, dict[datetime, Rollup | None]] = defaultdict(dict)
         # The same starts, sorted, to find those within a period quickly.
         self._starts_in_order: dict[str, list[datetime]] = defaultdict(list)
@@ -80,6 +82,13 @@ class RollupBuilder:
             row.batch = batch
             row.ends_at = batch.ends_at
 
+    @property
+    def has_weighed_mass(self) -> bool:
+        """Whether it has built a minute of mass for which the belt scale has readings."""
+        minutes = self._built[Span.MINUTE].values()
+        is_mass = QUANTITIES[self._quantity].is_mass
+        return is_mass and any(row and row.summary.scale for row in minutes)
+
     def save(self) -> None:
         """Store what was built, in place of the roll-ups of the same periods."""
         stored = Rollup.objects.filter(stream=self._stream, quantity=self._quantity)
@@ -102,6 +111,9 @@ class RollupBuilder:
             start = start_of_minute(neighbours.before[0].captured_at)
         if neighbours.after:
             _, end = minute_of(neighbours.after[-1].captured_at)
+        # A frame may stand for tonnes in the minute beside its own.
+        if has_readings(self._stream, (start - MINUTE, end + MINUTE)):
+            return start - MINUTE, end + MINUTE
         return start, end
 
     def _build_calendar_span(
@@ -165,10 +177,10 @@ class RollupBuilder:
     def _add_rollup(
         self, span: Span, period: Period, tally: Tally, limited_mm: Sequence[float] = ()
     ) -> Rollup | None:
-        """Note the period as built. Returns its unsaved row, or None if it has no frame."""
+        """Note the period as built. Returns its unsaved row, or None if nothing is known."""
         start, end = period
         row = None
-        if tally.frames:
+        if not tally.is_blank:
             row = Rollup(
                 stream=self._stream,
                 quantity=self._quantity,

@@ -9,19 +9,20 @@ They work without the stream's lock. Three things make that safe:
 """
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db.models import Max
 
+from beltlab.estimates.belt_readings import REACH_OF_A_ROW, has_readings
 from beltlab.estimates.models import Span, StaleMinute
 from beltlab.estimates.rollup_builder import RollupBuilder
-from beltlab.events import MinutesMarkedStale, RollupsUpdated, announce
+from beltlab.events import MinutesMarkedStale, RollupsUpdated, ScaleAwaitsLook, announce
 from beltlab.jobs.kinds import Commit, TryAgain, nothing_to_commit
 from beltlab.jobs.names import JobName
 from beltlab.jobs.queueing import is_running
 from beltlab.jobs.revisions import Topic, read_revisions, void_work_under_way
 from beltlab.streams.models import Batch, Stream
-from beltlab.streams.periods import start_of_minute
+from beltlab.streams.periods import MINUTE, start_of_minute
 
 MINUTES_AT_A_TIME = 60
 
@@ -69,6 +70,8 @@ def roll_up(stream_ids: list[int]) -> Commit:
         marks.filter(starts_at__in=stale).delete()
         batch_ids = {pk for builder in builders for pk in builder.batch_ids}
         announce(RollupsUpdated(stream_id, len(stale) == MINUTES_AT_A_TIME, batch_ids))
+        if any(builder.has_weighed_mass for builder in builders):
+            announce(ScaleAwaitsLook(stream_id))
 
     return commit
 
@@ -117,3 +120,28 @@ def roll_up_batch(batch: Batch) -> None:
         builder = RollupBuilder(batch.stream, quantity)
         builder.build_batch(batch)
         builder.save()
+    # Tonnes are sized by frames of their own batch, so the minutes at its edges change.
+    edges = [edge for edge in (batch.starts_at, batch.ends_at) if edge]
+    mark_stale(batch.stream, [edge for edge in edges if has_readings(batch.stream, (edge, edge))])
+
+
+def follow_scale(stream_ids: list[int]) -> Commit:
+    """Mark the minutes whose tonnes have moved, since the set-up puts the belt scale elsewhere."""
+    (stream_id,) = stream_ids
+
+    def commit() -> None:
+        Stream(pk=stream_id).lock()
+        stream = Stream.objects.get(pk=stream_id)
+        reach = timedelta(seconds=stream.longest_scale_travel_s) + REACH_OF_A_ROW
+        rows = stream.belt_minutes.order_by("starts_at").values_list("starts_at", flat=True)
+        minutes: list[datetime] = []
+        for start in rows.iterator():
+            minute = start_of_minute(start - reach)
+            if minutes:
+                minute = max(minute, minutes[-1] + MINUTE)
+            while minute < start + reach:
+                minutes.append(minute)
+                minute += MINUTE
+        mark_stale(stream, minutes)
+
+    return commit

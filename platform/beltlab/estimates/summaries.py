@@ -4,7 +4,7 @@ Summaries are stored, so a new field needs a default.
 """
 
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import msgspec
 from msgspec import Struct
@@ -163,6 +163,11 @@ class PeriodSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     scale: ScaleSummary | None = None
 
     @property
+    def is_blank(self) -> bool:
+        """Whether it has nothing to report: neither frames nor tonnes."""
+        return not self.frames and self.scale is None
+
+    @property
     def has_value(self) -> bool:
         return self.amount is not None or self.curve is not None
 
@@ -242,9 +247,12 @@ class MassFlow(Struct, frozen=True, kw_only=True):
     tonnes: float
     tonnes_interval: Interval | None
     kg_per_h: float
-    seen_pct: float
-    """How much of the whole period's belt was in a frame."""
+    seen_pct: float | None
+    """How much of the whole period's belt was in a frame. None if the belt scale is the source."""
     outage_pct: float
-    """The time that was not measured, with or without a camera."""
+    """The time that the source did not measure."""
     time: TimeShares
     motion: BeltMotion | None
+    source: Literal["camera", "belt scale"]
+    scale_fields: dict[str, Any]
+    """See `Total.scale_as_json`."""

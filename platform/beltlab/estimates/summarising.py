@@ -3,9 +3,16 @@
 import math
 from collections.abc import Sequence
 
+from msgspec.structs import replace
 from scipy.special import stdtrit
 
-from beltlab.estimates.mixed_curves import coarse_sieves, graded_parts, mixed_curve
+from beltlab.estimates.mixed_curves import (
+    coarse_sieves,
+    graded_parts,
+    mixed_curve,
+    weighted_by_volume,
+)
+from beltlab.estimates.scale_summaries import scale_summary, weighted_by_mass
 from beltlab.estimates.summaries import AmountSummary, BeltMotion, FlowSummary, PeriodSummary
 from beltlab.estimates.tallies import AmountSums, FlowSums, MotionSums, Tally
 from beltlab.registry.models import ModelVersion
@@ -14,7 +21,7 @@ from estimators.values.answers import Interval
 GRAMS_A_TONNE = 1e6
 LEAST_MOTION_S = 0.5
 MOST_UNMEASURED = 0.05
-"""The share of the frames' time that may be refused before the tonnes lose their interval.
+"""The share of the frames' time that may be refused or disputed, if tonnes are to have an interval.
 
 Refused frames are often the heavy ones, so the others cannot say what passed in their time.
 """
@@ -32,12 +39,18 @@ def summarise(
     unmeasured_s = tally.unmeasured_s
     flow = None
     if tally.flow and _knows_the_travel(tally, tally.flow):
+        sums = replace(tally.flow, seconds=tally.flow.seconds + tally.stopped_unseen_s)
         # Running time at an unknown speed gives no tonnes, so it is not measured either.
-        covered_s = max(tally.flow.seconds, tally.stopped_s)
+        covered_s = max(sums.seconds, tally.stopped_s)
         unmeasured_s += max(tally.covered_s - covered_s, 0)
-        is_whole = unmeasured_s <= MOST_UNMEASURED * (covered_s + unmeasured_s)
-        flow = _flow(tally.flow, tally.amount, is_whole)
+        watched_s = covered_s + unmeasured_s - tally.stopped_unseen_s
+        is_whole = unmeasured_s + tally.disputed_s <= MOST_UNMEASURED * watched_s
+        flow = _flow(sums, tally.amount, is_whole)
     parts = graded_parts(tally.surfaces, versions)
+    scale = scale_summary(tally)
+    curves = weighted_by_volume(parts)
+    if scale and scale.weights_curve:
+        curves = weighted_by_mass(tally.sized or ())
     return PeriodSummary(
         frames=tally.frames,
         refused=tally.refused,
@@ -48,7 +61,9 @@ def summarise(
         motion=_motion(tally.motion),
         amount=amount,
         flow=flow,
-        curve=mixed_curve(parts),
+        curve=mixed_curve(parts, curves),
+        scale=scale,
+        disputed_s=round(tally.disputed_s, 3),
         largest=tally.largest,
         coarse_sieves=coarse_sieves(parts, limited_mm),
     )

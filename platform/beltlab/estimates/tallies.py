@@ -67,6 +67,24 @@ class SurfaceSums(Struct, frozen=True):
     """The same for the squares of the percentages."""
 
 
+class ScaleSums(Struct, frozen=True):
+    """Sums over the time for which the belt scale has readings."""
+
+    seconds: float
+    mass_kg: float
+    weighed_mm3: float
+    """The part of the surfaces' volume that the scale weighed."""
+
+
+class SizedSums(Struct, frozen=True):
+    """Sums over the scale's mass that frames have sized, on one list of sieves."""
+
+    sieves_mm: tuple[float, ...]
+    mass_kg: float
+    figures: Floats
+    """The rows of `mixed_curves.BySieve`, each curve's times its mass."""
+
+
 class Tally(Struct, frozen=True):
     """The sums of one quantity over any number of frames."""
 
@@ -84,9 +102,20 @@ class Tally(Struct, frozen=True):
     unmeasured_s: float = 0.0
     """The time of refused frames, while the belt ran."""
     motion: MotionSums | None = None
+    stopped_unseen_s: float = 0.0
+    """The part of `stopped_s` that only the plant's signals tell of."""
+    disputed_s: float = 0.0
+    """The time in which those and the frames disagreed."""
+    scale: ScaleSums | None = None
+    sized: tuple[SizedSums, ...] | None = None
+    """None without signals, and for a quantity that has no sizes."""
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.frames or self.scale or self.stopped_unseen_s)
 
 
-Sums = TypeVar("Sums", AmountSums, FlowSums, MotionSums)
+Sums = TypeVar("Sums", AmountSums, FlowSums, MotionSums, ScaleSums)
 
 
 def added(tallies: Sequence[Tally]) -> Tally:
@@ -101,8 +130,12 @@ def added(tallies: Sequence[Tally]) -> Tally:
         motion=_add_by_field([tally.motion for tally in tallies if tally.motion]),
         amount=_add_by_field([tally.amount for tally in tallies if tally.amount]),
         flow=_add_by_field([tally.flow for tally in tallies if tally.flow]),
-        surfaces=_add_alike([surface for tally in tallies for surface in tally.surfaces]),
+        surfaces=add_alike([surface for tally in tallies for surface in tally.surfaces]),
         largest=_largest([tally.largest for tally in tallies if tally.largest]),
+        stopped_unseen_s=sum(tally.stopped_unseen_s for tally in tallies),
+        disputed_s=sum(tally.disputed_s for tally in tallies),
+        scale=_add_by_field([tally.scale for tally in tallies if tally.scale]),
+        sized=_add_sized([tally.sized for tally in tallies if tally.sized is not None]),
     )
 
 
@@ -128,7 +161,24 @@ def _add_by_field(parts: Sequence[Sums]) -> Sums | None:
     return sums_type(*totals)
 
 
-def _add_alike(surfaces: Sequence[SurfaceSums]) -> tuple[SurfaceSums, ...]:
+def _add_sized(parts: Sequence[Sequence[SizedSums]]) -> tuple[SizedSums, ...] | None:
+    if not parts:
+        return None
+    by_sieves = defaultdict(list)
+    for part in parts:
+        for sums in part:
+            by_sieves[sums.sieves_mm].append(sums)
+    return tuple(
+        SizedSums(
+            sieves_mm,
+            mass_kg=sum(sums.mass_kg for sums in alike),
+            figures=np.sum([sums.figures for sums in alike], axis=0),
+        )
+        for sieves_mm, alike in by_sieves.items()
+    )
+
+
+def add_alike(surfaces: Sequence[SurfaceSums]) -> tuple[SurfaceSums, ...]:
     """Add those of one model, series and way of measuring. The others must stay apart."""
     groups = defaultdict(list)
     for surface in surfaces:

@@ -137,12 +137,42 @@ def during(span: str, period: Period) -> QuerySet[Rollup]:
     return rows.exclude(ends_at__lte=start).defer("tally").order_by("starts_at")
 
 
+def belt_flow(stream: Stream, period: Period) -> MassFlow:
+    """Give the camera's tonnes or, where it has none, the belt scale's."""
+    try:
+        return mass_flow(stream, period)
+    except BadInput:
+        quantity = max(stream.measured, key=lambda each: each.is_curve)
+        whole = total(stream, quantity.name, period)
+        if whole.scale is None:
+            raise
+    starts_at, ends_at = period
+    assert whole.scale_coverage_pct is not None
+    assert whole.time
+    return MassFlow(
+        starts_at=starts_at,
+        ends_at=ends_at,
+        frames=whole.frames,
+        tonnes=whole.scale.tonnes,
+        tonnes_interval=None,
+        kg_per_h=1000 * whole.scale.t_per_h,
+        seen_pct=None,
+        outage_pct=100 - whole.scale_coverage_pct,
+        time=whole.time,
+        motion=whole.motion,
+        source="belt scale",
+        scale_fields=whole.scale_as_json(),
+    )
+
+
 def mass_flow(stream: Stream, period: Period, spans: Sequence[str] = NESTED) -> MassFlow:
     """Give the tonnes that a belt carried. Raises `BadInput`, naming what is missing for that."""
     if not stream.is_belt or MASS.name not in stream.quantities:
-        raise BadInput("Only a belt that measures mass has a mass flow.")
+        raise BadInput(
+            "Only a belt that measures mass has a mass flow, or one with readings of a belt scale."
+        )
     mass = total(stream, MASS.name, period, spans)
-    if not mass.covered_s:
+    if not mass.covered_s or not mass.frames:
         raise BadInput(
             "A mass flow needs a live model, and frames within minutes of each other "
             "from a camera that is not frozen."
@@ -166,4 +196,6 @@ def mass_flow(stream: Stream, period: Period, spans: Sequence[str] = NESTED) -> 
         outage_pct=100 - mass.coverage_pct,
         time=mass.time,
         motion=mass.motion,
+        source="camera",
+        scale_fields=mass.scale_as_json(),
     )

@@ -25,6 +25,8 @@ class JobName(StrEnum):
     ASSESS_NEWS = "assess news"
     CATCH_UP = "catch up"
     MATCH_AGAIN = "match again"
+    FOLLOW_SCALE = "follow scale"
+    LEARN_FROM_SCALE = "learn from scale"
     RETAIN = "retain"
     RENEW_OUTLINES = "renew outlines"
 

@@ -96,6 +96,7 @@ class Sample(TenantModel):
         ROUTINE = "routine"
         PROMPTED = "prompted"
         CHECK_STANDARD = "check-standard"
+        BELT_SCALE = "belt-scale", "Taken by Beltlab, and weighed by the belt scale"
 
     plant = models.ForeignKey(Plant, models.CASCADE, related_name="samples")
     code = models.CharField(max_length=CODE_LENGTH)
@@ -118,6 +119,11 @@ class Sample(TenantModel):
 
     def __str__(self) -> str:
         return self.code
+
+    @property
+    def is_by_scale(self) -> bool:
+        """Whether no lab has seen it: see `training/scale_samples.py`."""
+        return self.purpose == self.Purpose.BELT_SCALE
 
     @property
     def window_s(self) -> float:
@@ -159,6 +165,11 @@ class Sample(TenantModel):
     def first_linked_at(self) -> datetime | None:
         """Look up when the earliest of its linked frames was taken."""
         return self.links.aggregate(first=models.Min("frame__captured_at"))["first"]
+
+
+BY_SCALE = models.Q(purpose=Sample.Purpose.BELT_SCALE)
+SAMPLE_BY_SCALE = models.Q(sample__purpose=Sample.Purpose.BELT_SCALE)
+"""These find the belt scale's samples, and the rows that belong to one."""
 
 
 class Submission(Record):

@@ -106,6 +106,8 @@ def _without(by_element: dict[str, Content], elements: set[str]) -> dict[str, Co
 
 @transaction.atomic
 def set_purpose(sample: Sample, purpose: str, by: str, reason: str) -> None:
+    if sample.is_by_scale or purpose == Sample.Purpose.BELT_SCALE:
+        raise BadInput("A sample of the belt scale stays one. Retract its result to leave it out.")
     sample.plant.lock()
     if_different = Sample.objects.filter(pk=sample.pk).exclude(purpose=purpose)
     if if_different.update(purpose=purpose):

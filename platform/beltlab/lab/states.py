@@ -5,16 +5,17 @@ from typing import Any
 from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
 
 from beltlab.frames.models import Frame
-from beltlab.lab.models import LabResult, Sample, SampleFrame
+from beltlab.lab.models import BY_SCALE, LabResult, Sample, SampleFrame
 
 
 def with_states(samples: QuerySet[Sample]) -> QuerySet[Any]:
-    """Annotate the samples with four flags, to show or to filter by.
+    """Annotate the samples with five flags, to show or to filter by.
 
     `unmatched`: it has a result, but no frame.
     `untested`: it has frames or a window, but no result.
     `uncertain`: see `Sample.is_uncertain`.
     `invalid`: one of its tests does not count.
+    `by_scale`: it is the belt scale's, and so never waits for a lab.
     """
     current_results = LabResult.objects.filter(sample=OuterRef("pk"), replaced_by=None)
     is_tested = Exists(current_results.exclude(status=LabResult.Status.RETRACTED))
@@ -32,7 +33,10 @@ def with_states(samples: QuerySet[Sample]) -> QuerySet[Any]:
 
     return samples.annotate(
         unmatched=ExpressionWrapper(is_tested & ~has_frames, BooleanField()),
-        untested=ExpressionWrapper(~is_tested & (has_links | ~has_no_window), BooleanField()),
+        untested=ExpressionWrapper(
+            ~is_tested & (has_links | ~has_no_window) & ~BY_SCALE, BooleanField()
+        ),
         uncertain=ExpressionWrapper(Sample.is_uncertain_in_sql(), BooleanField()),
+        by_scale=ExpressionWrapper(BY_SCALE, BooleanField()),
         invalid=ExpressionWrapper(has_invalid_test, BooleanField()),
     )

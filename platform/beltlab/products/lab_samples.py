@@ -17,7 +17,7 @@ from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 from beltlab.frames.capture import MOST_AHEAD
 from beltlab.frames.models import Frame
 from beltlab.lab.matching import SAME_SAMPLE_WITHIN
-from beltlab.lab.models import LabResult, Sample, SampleFrame, valid_results
+from beltlab.lab.models import BY_SCALE, LabResult, Sample, SampleFrame, valid_results
 from beltlab.products.limits import Limit
 from beltlab.quality.agreement import points_of
 from beltlab.quality.models import Comparison
@@ -111,7 +111,7 @@ def samples_during(
     by_window = Q(stream=stream, starts_at__lt=end, ends_at__gt=start)
     by_time_alone = Q(starts_at=None, sampled_at__gte=start, sampled_at__lt=end)
     samples = Sample.objects.filter(by_code | by_window | by_time_alone, plant=stream.plant_id)
-    samples = samples.exclude(purpose=Sample.Purpose.CHECK_STANDARD)
+    samples = samples.exclude(purpose=Sample.Purpose.CHECK_STANDARD).exclude(BY_SCALE)
 
     placed = []
     for sample in samples.annotate(last_photo_at=Max("links__frame__captured_at")):

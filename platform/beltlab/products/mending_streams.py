@@ -54,12 +54,13 @@ def bring_back_stream(stream: Stream, by: str) -> None:
 
 
 def is_empty(stream: Stream) -> bool:
-    """Tell whether deleting it would lose no photo, sample or model."""
+    """Tell whether deleting it would lose no photo, sample, model or belt reading."""
     records = (
         Frame.including_set_aside.filter(stream=stream),
         Sample.objects.filter(stream=stream),
         stream.archives.all(),
         stream.checks.all(),
+        stream.belt_minutes.all(),
         stream.training_runs.all(),
         stream.versions.exclude(number=0),
     )

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from beltlab.jobs.names import JobName
 from beltlab.jobs.queueing import is_pending
-from beltlab.lab.models import Sample
+from beltlab.lab.models import SAMPLE_BY_SCALE, Sample
 from beltlab.quality.comparing import UNPROCESSED
 from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import of_material
@@ -24,6 +24,8 @@ def is_unsettled(samples: QuerySet[Any]) -> bool:
 def to_learn_from(stream: Stream, quantity: str, material_id: int | None) -> QuerySet[Comparison]:
     """Find a comparison for each sample that counts towards a model of the material."""
     own = stream.comparisons.filter(of_material(stream, material_id), quantity=quantity)
+    if not stream.learns_from_scale:
+        own = own.exclude(SAMPLE_BY_SCALE)
     return own.exclude(sample__purpose=Sample.Purpose.CHECK_STANDARD)
 
 

@@ -21,7 +21,7 @@ from beltlab.events import SamplesChanged, SamplesCompared, announce
 from beltlab.jobs.kinds import Commit
 from beltlab.jobs.revisions import Topic, read_revisions
 from beltlab.lab.matching import match_frames
-from beltlab.lab.models import Sample, SampleFrame
+from beltlab.lab.models import BY_SCALE, Sample, SampleFrame
 from beltlab.lab.pairs import Pair, pairs_of, samples_on
 from beltlab.lab.windows import pin_frames
 from beltlab.quality.models import Comparison
@@ -66,7 +66,7 @@ def compare_samples(sample_ids: list[int]) -> Commit:
         # One sample that another job has compared meanwhile must not void the whole batch.
         overtaken_ids = revisions.advance_unless_overtaken()
         announce(SamplesChanged(overtaken_ids))
-        for sample in samples.exclude(ends_at=None):
+        for sample in samples.exclude(ends_at=None).exclude(BY_SCALE):
             pin_frames(sample)
         stream_ids = _replace_comparisons(samples.exclude(pk__in=overtaken_ids), comparisons)
         announce(SamplesCompared(stream_ids, unoutlined_ids, sample_ids))

@@ -11,6 +11,7 @@ from beltlab.agent_messages import LumpSignal, SignalQuality
 from beltlab.estimates import totals
 from beltlab.estimates.camera_health import camera_health
 from beltlab.estimates.camera_states import CameraState
+from beltlab.estimates.live_scale import t_per_h_now
 from beltlab.estimates.lumps import StoneAndLimit, stone_and_limit_of, surface_row
 from beltlab.estimates.models import Estimate, as_shown, of_record
 from beltlab.estimates.summarising import MOST_UNMEASURED
@@ -40,7 +41,8 @@ class LatestValue(Struct, frozen=True, kw_only=True):
     """Why the model is not to be trusted, if so."""
     stones: StoneAndLimit | None = None
     lump: LumpSignal | None = None
-    """These two are for particle size."""
+    t_per_h: float | None = None
+    """By the belt scale, over the last minute. These three are for particle size."""
 
     def as_json(self) -> dict[str, Any]:
         """Give it as the heartbeat's answer has it, for `LatestAmount` or `LatestCurve`."""
@@ -50,6 +52,8 @@ class LatestValue(Struct, frozen=True, kw_only=True):
             fields["distrust"] = self.distrust
         if QUANTITIES[self.quantity].is_mass:
             fields["kg_per_h"] = self.kg_per_h
+        if self.t_per_h is not None:
+            fields["t_per_h"] = self.t_per_h
         if self.stones:
             fields["largest_mm"] = self.stones.largest_mm
         if self.lump:
@@ -74,9 +78,11 @@ def _latest_value(stream: Stream, estimate: Estimate, is_frozen: bool) -> Latest
     if quantity.is_mass:
         kg_per_h = _recent_kg_per_h(stream, estimate.captured_at)
     lump = None
+    t_per_h = None
     if quantity.is_curve:
         estimate.frame.stream = stream  # Saves fetching it again.
         lump = _lump_signal(stream, estimate, is_frozen)
+        t_per_h = t_per_h_now([stream.pk]).get(stream.pk)
     distrust = None
     if not estimate.refused:
         distrust = TrustHistory(stream, quantity.name).distrust_of_latest(estimate)
@@ -90,6 +96,7 @@ def _latest_value(stream: Stream, estimate: Estimate, is_frozen: bool) -> Latest
         kg_per_h=kg_per_h,
         stones=stone_and_limit_of(estimate),
         lump=lump,
+        t_per_h=t_per_h,
     )
 
 
@@ -145,6 +152,7 @@ def _recent_kg_per_h(stream: Stream, until: datetime) -> float | None:
     except BadInput:
         return None
     # Refused frames are often the heavy ones. Without them, the rate would read low in silence.
-    if flow.time.not_measured_pct > MOST_UNMEASURED * (100 - flow.time.no_camera_pct):
+    doubtful_pct = flow.time.not_measured_pct + flow.time.disputed_pct
+    if doubtful_pct > MOST_UNMEASURED * (100 - flow.time.no_camera_pct):
         return None
     return flow.kg_per_h

@@ -69,6 +69,7 @@ class StreamStatus(TenantModel):
     trust = models.CharField(max_length=12, default=Trust.UNTRAINED.value)
     checked = models.PositiveIntegerField(default=0, help_text="Recent samples with an interval.")
     checked_at = models.DateTimeField(null=True)
+    checked_by_scale = models.BooleanField(default=False, help_text="And not by the lab alone.")
     changed = models.CharField(
         max_length=12, blank=True, help_text="In the set-up, since training."
     )
@@ -85,9 +86,26 @@ class StreamStatus(TenantModel):
         null=True, help_text="Comparisons that training has not seen."
     )
     news_until = models.DateTimeField(null=True)
+    scale_looked_at = models.BigIntegerField(
+        default=0, help_text="The id of the last roll-up that was looked at for a sample."
+    )
 
     class Meta(TenantModel.Meta):
         constraints = [models.UniqueConstraint(fields=["stream", "quantity"], name="same_standing")]
+
+
+class ScaleZero(TenantModel):
+    """What a belt scale read on an empty belt: the most that it did in one hour."""
+
+    PLANT = "stream__plant"
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="+", db_index=False)
+    hour = models.DateTimeField()
+    seen_at = models.DateTimeField()
+    kg_per_s = models.FloatField()
+
+    class Meta(TenantModel.Meta):
+        constraints = [models.UniqueConstraint(fields=["stream", "hour"], name="same_scale_zero")]
 
 
 class BatchVerdict(TenantModel):

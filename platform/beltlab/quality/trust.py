@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from django.db.models import BooleanField, ExpressionWrapper
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
@@ -13,6 +14,7 @@ from beltlab.estimates.cabinet import cabinet_status
 from beltlab.events import TrustAssessed, announce
 from beltlab.jobs.kinds import Commit
 from beltlab.jobs.revisions import Topic, read_revisions
+from beltlab.lab.models import BY_SCALE, SAMPLE_BY_SCALE, Sample
 from beltlab.languages.messages import Day, joined, phrase
 from beltlab.quality.agreement import AgreementSummary, agreement_message, points_of
 from beltlab.quality.compared_samples import to_learn_from
@@ -33,6 +35,8 @@ RECENT_SAMPLES = 10
 LEAST_JUDGED = 5
 LEAST_INSIDE = 0.6
 """Of ten 90 % intervals, fewer than six hold the lab's value by chance once in 600 times."""
+OVERRULING_MISSES = 2
+"""With so many of the lab's values outside their intervals, the belt scale vouches for nothing."""
 CHECK_LASTS = timedelta(days=30)
 
 _ASSESSED_FIELDS = (
@@ -40,6 +44,7 @@ _ASSESSED_FIELDS = (
     "samples",
     "checked",
     "checked_at",
+    "checked_by_scale",
     "agreement",
     "drifting",
     "changed",
@@ -96,6 +101,8 @@ def _assess(status: StreamStatus, history: DeploymentHistory, drifting: Drifting
     status.samples = to_learn_from(stream, status.quantity, stream.material_id_at(now)).count()
     status.checked = len(judged)
     status.checked_at = judged[0].captured_at if judged else None
+    judged_ids = [comparison.sample_id for comparison in judged]
+    status.checked_by_scale = Sample.objects.filter(BY_SCALE, pk__in=judged_ids).exists()
     status.agreement = replace(summary.gist, shortfall=shortfall) if summary.samples else None
     status.drifting = version is not None and version in drifting.values()
     status.trust = _trust(status, recent, shortfall)
@@ -183,14 +190,30 @@ def _agree_with_lab(judged: Sequence[Comparison]) -> bool:
     return sum(inside) >= LEAST_INSIDE * len(inside)
 
 
+def _lab_decides(by_lab: Sequence[Comparison]) -> bool:
+    """Tell whether there are enough to judge by, or a few that already speak against the model."""
+    judged = _judged(by_lab)
+    inside = [point.inside for comparison in judged for point in points_of(comparison)]
+    return len(judged) >= LEAST_JUDGED or inside.count(False) >= OVERRULING_MISSES
+
+
 def recent_comparisons(version: ModelVersion, until: datetime | None = None) -> list[Comparison]:
-    """List the version's last samples, of all or up to a time, the newest first."""
+    """List the version's last samples, of all or up to a time, the newest first.
+
+    The belt scale's only fill up the list while the lab has said too little.
+    """
     own = Comparison.objects.filter(
         stream=version.stream_id, quantity=version.quantity, version=version
     )
     if until:
         own = own.filter(captured_at__lte=until)
-    return list(own.order_by("-captured_at")[:RECENT_SAMPLES])
+    own = own.annotate(by_scale=ExpressionWrapper(SAMPLE_BY_SCALE, BooleanField()))
+    # The lab's come first, so that the belt scale's many never crowd them out.
+    recent = list(own.order_by("by_scale", "-captured_at")[:RECENT_SAMPLES])
+    by_lab = [comparison for comparison in recent if not comparison.by_scale]
+    if _lab_decides(by_lab):
+        return list(by_lab)
+    return sorted(recent, key=lambda comparison: comparison.captured_at, reverse=True)
 
 
 def _alert_drift(status: StreamStatus, drifting: DriftingByMaterial) -> None:

@@ -28,6 +28,12 @@ _SHOWN = {
     Trust.STALE: (Style.OPEN, _("Not checked by the lab for {days} days")),
     Trust.AGREES: (Style.GOOD, _("Agrees with the lab")),
 }
+_SHOWN_BY_SCALE = {
+    Trust.DRIFTING: _("Drifting from the belt scale"),
+    Trust.DISAGREES: _("Disagrees with the belt scale"),
+    Trust.STALE: _("Not checked by the belt scale for {days} days"),
+    Trust.AGREES: _("Agrees with the belt scale"),
+}
 _DISTRUSTED = {
     Trust.PROVISIONAL: phrase("The model leans on its sister plants."),
     Trust.DOUBT: phrase("The set-up is not the one that the model learnt under."),
@@ -48,6 +54,8 @@ _PARTS_OF_SETUP = {
 def trust_in_words(status: StreamStatus) -> Badge:
     trust = trust_now(status)
     style, template = _SHOWN[trust]
+    if status.checked_by_scale:
+        template = _SHOWN_BY_SCALE.get(trust, template)
     words = template.format(
         samples=status.samples,
         needed=MIN_SAMPLES,

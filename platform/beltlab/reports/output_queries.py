@@ -11,6 +11,7 @@ from beltlab.estimates import totals
 from beltlab.estimates.models import Span
 from beltlab.estimates.summaries import NO_FRAMES, Total
 from beltlab.estimates.tiling import bounds
+from beltlab.lab.models import SAMPLE_BY_SCALE
 from beltlab.products.stored_verdicts import verdict_of, verdicts_of
 from beltlab.quality.models import Comparison
 from beltlab.reports.output import Output, OutputPeriod, OutputSample
@@ -128,7 +129,7 @@ def _cut_edge_parts(
             for part in parts[stream.pk, quantity]:
                 if part.starts_at != start:
                     kept.append(part)
-                elif total.frames:
+                elif not total.is_blank:
                     kept.append(OutputPeriod(cut_start, cut_end, total, inside=total))
             parts[stream.pk, quantity] = kept
 
@@ -184,7 +185,7 @@ def _cut_batches(
         cut = (max(batch.starts_at, period_start), min(batch.ends_at or period_end, period_end))
         inside = total if cut == period else totals.total(*wanted, cut)
         # A batch that only the lab has seen has no frames anywhere, and is listed for its verdict.
-        if inside.frames or not batch.summary.frames:
+        if not inside.is_blank or not batch.summary.frames:
             kept.append(batch._replace(inside=inside))
     return kept
 
@@ -207,19 +208,23 @@ def _add_batches_without_frames(
 def _read_samples(is_wanted: Q, period: Period) -> _SamplesByOutput:
     start, end = period
     comparisons = Comparison.objects.filter(is_wanted, captured_at__gte=start, captured_at__lt=end)
-    rows = comparisons.order_by("-captured_at").values_list(
-        "stream",
-        "quantity",
-        # The rest are the fields of `OutputSample`, in its order.
-        "pk",
-        "sample__code",
-        "captured_at",
-        "frames",
-        "sieves_mm",
-        "lab",
-        "estimate",
-        "sample__starts_at",
-        "sample__ends_at",
+    rows = (
+        comparisons.exclude(SAMPLE_BY_SCALE)
+        .order_by("-captured_at")
+        .values_list(
+            "stream",
+            "quantity",
+            # The rest are the fields of `OutputSample`, in its order.
+            "pk",
+            "sample__code",
+            "captured_at",
+            "frames",
+            "sieves_mm",
+            "lab",
+            "estimate",
+            "sample__starts_at",
+            "sample__ends_at",
+        )
     )
     samples: _SamplesByOutput = defaultdict(list)
     for stream_id, quantity, *fields in rows:

@@ -12,12 +12,14 @@ from django.utils.translation import ngettext
 from beltlab.estimates.models import Span
 from beltlab.products.verdict_values import LimitState
 from beltlab.products.verdict_wording import headline_of
-from beltlab.reports import cells, curve_tables, links, output_tables
+from beltlab.reports import cells, curve_tables, links, output_tables, scale_tables
 from beltlab.reports.documents import BatchLink, Fact, ReportTable, Section, SectionNote
+from beltlab.reports.number_formats import number, tonnes
 from beltlab.reports.output import Output
 from beltlab.reports.output_charts import charts_of
 from beltlab.reports.output_figures import figure_in_words, flow_level, mass_level
 from beltlab.reports.remainder import with_remainder
+from beltlab.reports.scale_tables import FULL_COVERAGE_PCT
 from beltlab.reports.shift_totals import by_named_shift
 from beltlab.reports.wording import (
     shares_in_words,
@@ -30,15 +32,13 @@ from beltlab.streams.quantities import label_of
 MOST_LINKED_BATCHES = 7
 MOST_LINKED_AHEAD = timedelta(days=31)
 """The evidence page refuses times far in the future."""
-FULL_COVERAGE_PCT = 99.5
-"""From here on, the gaps are not worth a note."""
 
 
 def section_of(output: Output, span: str, step_in_words: str, with_batches: bool) -> Section:
     """Lay out an output whose parts are as long as `span`."""
     title = f"{output.stream}: {label_of(output.quantity.name)}"
     batches = _batch_links(output) if with_batches else []
-    if not output.total.frames:
+    if output.total.is_blank:
         # The lab may still have judged a batch.
         tables = [output_tables.batches(output)] if with_batches and output.batches else []
         return Section(title, _("No frames in this time."), tables=tables, batches=batches)
@@ -65,6 +65,9 @@ def _tables(
         outside = _("Outside the shifts")
         by_period = with_remainder(by_period, output, output.parts, _("Shift"), outside)
     tables = [by_period]
+    scale = output.total.scale
+    if scale and output.quantity.is_curve:
+        tables.append(scale_tables.size_classes(output.key, scale))
     curve = output.total.curve
     if curve:
         tables.append(curve_tables.sieves(output.key, curve))
@@ -102,6 +105,8 @@ def _batch_links(output: Output) -> list[BatchLink]:
 def _lead(output: Output) -> str:
     total = output.total
     count = total.frames - total.refused
+    if not total.frames:
+        return _("No frames in this time.")
     if not count:
         return _("Every frame was refused. Open them to see why.")
     if not total.has_value:
@@ -120,6 +125,9 @@ def _facts(output: Output, with_batches: bool) -> Iterator[Fact]:
     total = output.total
     if total.flow:
         yield Fact(_("Flow"), str(flow_level(total.flow)))
+    if total.scale:
+        yield Fact(_("Belt scale"), tonnes(total.scale.tonnes))
+        yield Fact(_("Mean rate"), f"{number(total.scale.t_per_h)} t/h")
     if total.largest:
         link = links.frame(total.largest.frame_id)
         yield Fact(_("Largest stone"), _size_of_largest_stone(output), link)
@@ -149,9 +157,10 @@ def _note_on_largest_stone(output: Output) -> list[SectionNote]:
 
 def notes_on_measuring(output: Output) -> list[SectionNote]:
     """Say what the figures leave out, and what they rest on."""
+    on_signals = [SectionNote(text) for text in scale_tables.notes_on_signals(output.total)]
     if not output.total.has_value:
-        return []
-    notes = [SectionNote(text) for text in _what_is_lacking(output)]
+        return on_signals
+    notes = [SectionNote(text) for text in _what_is_lacking(output)] + on_signals
     return notes + [SectionNote(text, is_detail=True) for text in _how_it_is_known(output)]
 
 
@@ -194,9 +203,16 @@ def _how_it_is_known(output: Output) -> Iterator[str]:
         yield time_in_words(total.time)
     if output.quantity.is_curve:
         yield _("D50 is the size that half of the mass is finer than.")
-        yield _(
-            "Frames count by the volume of their stones. The bars hold nine frames in ten, and "
-            "dashes mark sieves finer than the camera sees. Sizes are interpolated {how}."
-        ).format(how=output.stream.plant.interpolation)
+        if total.scale and total.scale.weights_curve:
+            text = _(
+                "Frames count by the belt scale's tonnes. The bars hold nine frames in ten, and "
+                "dashes mark sieves finer than the camera sees. Sizes are interpolated {how}."
+            )
+        else:
+            text = _(
+                "Frames count by the volume of their stones. The bars hold nine frames in ten, and "
+                "dashes mark sieves finer than the camera sees. Sizes are interpolated {how}."
+            )
+        yield text.format(how=output.stream.plant.interpolation)
         if output.product and output.product.limits:
             yield _("The envelope is that of {product}.").format(product=output.product)

@@ -19,6 +19,7 @@ from beltlab.reports.estimate_cells import with_uncertainty
 from beltlab.reports.number_formats import decimals_of_tonnes
 from beltlab.reports.output import Output, OutputPeriod, OutputSample
 from beltlab.reports.output_figures import flow_level, grade_of
+from beltlab.reports.scale_tables import scale_cells, scale_columns
 from beltlab.reports.wording import time_in_whole_percent
 from beltlab.streams.models import ProductVersion
 from beltlab.streams.periods import shift_of
@@ -132,6 +133,7 @@ def figure_columns(output: Output) -> list[ReportColumn]:
         columns = _flow_columns(output)
     else:
         columns = _amount_columns(output)
+    columns += scale_columns(output.total)
     return [*columns, ReportColumn(_("Frames")), ReportColumn(_("Refused"))]
 
 
@@ -144,13 +146,16 @@ def figure_cells(
         figures = _flow_cells(total, link)
     else:
         figures = _amount_cells(total, link, grade_of(product))
+    figures += scale_cells(output.total, total)
     return [*figures, cells.whole(total.frames, link), cells.whole(total.refused)]
 
 
 def _time_columns(output: Output) -> list[ReportColumn]:
+    columns = [ReportColumn(_("Weighed, % of time"))] if output.total.scale else []
     if not output.is_continuous:
-        return []
+        return columns
     return [
+        *columns,
         ReportColumn(_("Time covered, %"), is_data_only=True),
         ReportColumn(_("Running, %")),
         ReportColumn(_("Stopped, %")),
@@ -160,11 +165,12 @@ def _time_columns(output: Output) -> list[ReportColumn]:
 
 
 def _time_cells(output: Output, total: Total) -> list[ReportCell]:
+    weighed = [cells.whole(total.scale_coverage_pct or 0)] if output.total.scale else []
     if not output.is_continuous:
-        return []
+        return weighed
     assert total.time
     shares = [cells.whole(share) for share in time_in_whole_percent(total.time)]
-    return [cells.amount(total.coverage_pct, decimals=1), *shares]
+    return [*weighed, cells.amount(total.coverage_pct, decimals=1), *shares]
 
 
 def _curve_columns(output: Output) -> list[ReportColumn]:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from beltlab.badges import Badge, Style
 from beltlab.estimates import camera_health, totals
 from beltlab.estimates.camera_states import CameraState, camera_in_words
+from beltlab.estimates.live_scale import t_per_h_now
 from beltlab.estimates.models import Estimate, Rollup, Span
 from beltlab.estimates.summaries import PeriodSummary, Total
 from beltlab.frames.models import Frame
@@ -51,7 +52,9 @@ class OverviewRow:
     today: Total | None
     yesterday: Total | None
     last_minute: PeriodSummary | None = None
-    """The latest that had frames."""
+    """The latest up to the latest estimate. Readings of the belt may be ahead of that."""
+    t_per_h: float | None = None
+    """What the belt scale reads now."""
 
     @cached_property
     def ruling(self) -> Verdict | None:
@@ -189,7 +192,7 @@ def _is_old(judged_at: datetime | None) -> bool:
 
 
 def overview_rows(streams: QuerySet[Stream]) -> list[OverviewRow]:
-    """List the rows by their names. That takes five queries for any number of streams."""
+    """List the rows by their names. That takes six queries for any number of streams."""
     now = timezone.now()
     annotated = _with_latest(streams)
     streams_by_id = {stream.pk: stream for stream in annotated}
@@ -197,6 +200,7 @@ def overview_rows(streams: QuerySet[Stream]) -> list[OverviewRow]:
     statuses = _statuses(streams_by_id)
     days = _recent_days(streams_by_id, now)
     minutes = _last_minutes(streams_by_id)
+    rates = t_per_h_now([stream.pk for stream in annotated if stream.is_belt])
 
     rows = []
     for stream in annotated:
@@ -215,6 +219,7 @@ def overview_rows(streams: QuerySet[Stream]) -> list[OverviewRow]:
                 today=days.get((stream.pk, quantity, today_start)),
                 yesterday=days.get((stream.pk, quantity, yesterday_start)),
                 last_minute=minutes.get((stream.pk, quantity)),
+                t_per_h=rates.get(stream.pk),
             )
             rows.append(row)
     return sorted(rows, key=lambda row: (row.stream.plant.name, row.stream.name))
@@ -228,7 +233,10 @@ def _with_latest(streams: QuerySet[Stream]) -> list[Any]:
     for quantity in QUANTITIES:
         newest_first = of_record.filter(quantity=quantity).order_by("-captured_at")
         latest_ids[_latest_id_field(quantity)] = Subquery(newest_first.values("pk")[:1])
-        last_first = minutes.filter(quantity=quantity).order_by("-starts_at")
+        latest_at = f"latest_{quantity}_at"
+        latest_ids[latest_at] = Subquery(newest_first.values("captured_at")[:1])
+        until_then = minutes.filter(quantity=quantity, starts_at__lte=OuterRef(latest_at))
+        last_first = until_then.order_by("-starts_at")
         latest_ids[_minute_id_field(quantity)] = Subquery(last_first.values("pk")[:1])
     last_at = last_frame_at(Frame.objects.all(), "pk")
     return list(streams.select_related("plant").annotate(last_at=last_at, **latest_ids))

@@ -10,12 +10,13 @@ from django.utils.translation import gettext as _
 from beltlab.estimates import tallies, totals
 from beltlab.estimates.columns import unpack_tally
 from beltlab.estimates.models import Rollup, Span
-from beltlab.estimates.summaries import CurveSummary, FlowSummary, Total
+from beltlab.estimates.summaries import CurveSummary, FlowSummary, ScaleSummary, Total
 from beltlab.estimates.summarising import summarise
 from beltlab.products.limits import Limit
 from beltlab.products.running_batch import JUDGED_OVER
 from beltlab.registry.models import ModelVersion
 from beltlab.reports.figures import Figure, d50_figure, figure, tonnes_figure
+from beltlab.reports.number_formats import number, tonnes
 from beltlab.reports.output_figures import grade_of
 from beltlab.reports.overview import OverviewRow
 from beltlab.reports.shift_timeline import BeltState, belt_state_in
@@ -137,6 +138,18 @@ def _rate_now(row: OverviewRow, minutes: Total) -> Figure | None:
     if flow.tonnes_interval and flow.tonnes:
         interval = [flow.kg_per_h * end / flow.tonnes for end in flow.tonnes_interval]
     return figure(flow.kg_per_h, interval, "kg/h")
+
+
+def scale_rate(row: OverviewRow) -> Figure | None:
+    """Give what the belt scale reads now."""
+    if row.t_per_h is None:
+        return None
+    return Figure(number(row.t_per_h), "", "t/h")
+
+
+def weighed(scale: ScaleSummary) -> Figure:
+    value, unit = tonnes(scale.tonnes).rsplit(maxsplit=1)
+    return Figure(value, "", unit)
 
 
 def carried(flow: FlowSummary) -> Figure:

@@ -23,6 +23,7 @@ class Remainder(NamedTuple):
     frames: int
     refused: int
     tonnes: float
+    scale_tonnes: float
 
 
 def with_remainder(
@@ -30,11 +31,12 @@ def with_remainder(
 ) -> ReportTable:
     """Add a last row, with `name` in the column so called, if the parts leave anything over."""
     remainder = _remainder(output.total, [part.inside or part.summary for part in parts])
-    if remainder.frames <= 0 and remainder.tonnes < NEGLIGIBLE_TONNES:
+    if remainder.frames <= 0 and max(remainder.tonnes, remainder.scale_tonnes) < NEGLIGIBLE_TONNES:
         return table
     cells_by_column = {
         name_column: cells.words(name),
         _("Tonnes"): rounded(cells.in_tonnes(max(remainder.tonnes, 0))),
+        _("Belt scale, t"): cells.in_tonnes(remainder.scale_tonnes),
         _("Frames"): cells.whole(remainder.frames),
         _("Refused"): cells.whole(remainder.refused),
     }
@@ -52,7 +54,12 @@ def _remainder(total: PeriodSummary, parts: Sequence[PeriodSummary]) -> Remainde
         frames=total.frames - sum(part.frames for part in parts),
         refused=total.refused - sum(part.refused for part in parts),
         tonnes=_tonnes_of(total) - sum(_tonnes_of(part) for part in parts),
+        scale_tonnes=_weighed_in(total) - sum(_weighed_in(part) for part in parts),
     )
+
+
+def _weighed_in(summary: PeriodSummary) -> float:
+    return summary.scale.tonnes if summary.scale else 0.0
 
 
 def _tonnes_of(summary: PeriodSummary) -> float:

@@ -74,6 +74,8 @@ def belt_spells(minutes: Iterable[RolledUp], period: Period) -> list[BeltSpell]:
 
     before = None
     for minute in minutes:
+        if not minute.summary.frames and not minute.summary.stopped_s:
+            continue  # It has only tonnes.
         bridge(before, minute.starts_at)
         go_on(belt_state_in(minute.summary), min(minute.ends_at, end))
         before = minute

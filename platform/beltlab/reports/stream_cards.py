@@ -19,7 +19,7 @@ from beltlab.reports import links
 from beltlab.reports.charts.sparks import Spark, spark_of
 from beltlab.reports.figures import Figure
 from beltlab.reports.overview import OverviewRow, overview_rows
-from beltlab.reports.readings import Reading, carried, has_flow, readings_of
+from beltlab.reports.readings import Reading, carried, has_flow, readings_of, scale_rate
 from beltlab.reports.stream_state import StreamState, state_of
 from beltlab.reports.trends import Trend, trends_of
 from beltlab.streams.models import Stream
@@ -71,6 +71,10 @@ class StreamCard:
         if today is None or today.flow is None or self.state.needs_attention:
             return None
         return carried(today.flow)
+
+    @property
+    def scale_rate(self) -> Figure | None:
+        return scale_rate(self.row)
 
     @property
     def lacks_flow(self) -> bool:

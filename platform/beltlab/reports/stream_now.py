@@ -16,6 +16,7 @@ from beltlab.estimates.summaries import NO_FRAMES, Total
 from beltlab.products.limits import is_lump
 from beltlab.quality.distrust import TrustHistory
 from beltlab.quality.models import Comparison
+from beltlab.quality.scale_zero import is_off_zero
 from beltlab.quality.trust_wording import distrust_in_words
 from beltlab.reports import links, readings, trends
 from beltlab.reports.charts.curves import grading, sieve_rows
@@ -24,6 +25,7 @@ from beltlab.reports.charts.sparks import Spark, across, as_place, spark_of
 from beltlab.reports.figures import Figure, figure, size_figure
 from beltlab.reports.overview import OverviewRow
 from beltlab.reports.readings import Reading
+from beltlab.reports.scale_tables import notes_on_signals
 from beltlab.reports.shift_timeline import BeltSpell, belt_spells
 from beltlab.reports.stream_cards import USUAL_TREND
 from beltlab.reports.stream_state import StreamState, state_of
@@ -70,6 +72,10 @@ class Course:
     """These two are a streaming belt's."""
 
     @property
+    def notes(self) -> list[str]:
+        return list(notes_on_signals(self.total)) if self.total else []
+
+    @property
     def shares_pct(self) -> list[int]:
         """Of running, stopped, not measured and no camera."""
         if self.total is None or self.total.time is None:
@@ -103,12 +109,13 @@ def quantity_now(row: OverviewRow) -> QuantityNow:
     (reading,) = readings.readings_of([row])
     has_timeline = row.stream.is_belt and row.is_streaming
     course = _shift_so_far(row) if has_timeline else _last_days(row)
+    caveats = (readings.missing_for_flow(row, reading) or _distrust(row), _scale_off_zero(row))
     return QuantityNow(
         row=row,
         state=state_of(row),
         reading=reading,
         figures=_key_figures(row, reading, course),
-        caveat=readings.missing_for_flow(row, reading) or _distrust(row),
+        caveat=" ".join(caveat for caveat in caveats if caveat),
         curve=_curve_in_envelope(row, reading),
         course=course,
     )
@@ -119,6 +126,15 @@ def _distrust(row: OverviewRow) -> str:
         return ""
     distrust = TrustHistory(row.stream, row.quantity).distrust_of_latest(row.latest)
     return distrust_in_words(distrust) if distrust else ""
+
+
+def _scale_off_zero(row: OverviewRow) -> str:
+    scale = row.today.scale if row.today else None
+    if scale is None or scale.tonnes <= 0 or not readings.has_flow(row):
+        return ""
+    if not is_off_zero(row.stream, timezone.now(), 1000 * scale.tonnes / scale.seconds):
+        return ""
+    return _("The belt scale reads a load on the empty belt, so it teaches nothing. Zero it.")
 
 
 def _key_figures(row: OverviewRow, reading: Reading, course: Course) -> list[KeyFigure]:
@@ -133,9 +149,20 @@ def _key_figures(row: OverviewRow, reading: Reading, course: Course) -> list[Key
             figures.append(KeyFigure(_("Today"), readings.carried(row.today.flow)))
     elif not QUANTITIES[row.quantity].is_curve:
         figures += _mean_of_batch(row)
+    figures += _by_scale(row, course)
     if reading.minutes and reading.minutes.motion:
         speed_m_s = reading.minutes.motion.belt_speed_m_s
         figures.append(KeyFigure(_("Belt speed"), figure(speed_m_s, None, "m/s")))
+    return figures
+
+
+def _by_scale(row: OverviewRow, course: Course) -> list[KeyFigure]:
+    scale = course.total.scale if course.total else None
+    if scale is None and row.t_per_h is None:
+        return []
+    figures = [KeyFigure(_("Belt scale"), readings.scale_rate(row))]
+    if scale and not readings.has_flow(row):
+        figures.append(KeyFigure(course.title, readings.weighed(scale), course.link))
     return figures
 
 

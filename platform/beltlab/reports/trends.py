@@ -11,6 +11,7 @@ from django.db.models import Q
 from beltlab.estimates import totals
 from beltlab.estimates.models import Span
 from beltlab.estimates.summaries import PeriodSummary
+from beltlab.lab.models import SAMPLE_BY_SCALE
 from beltlab.products.limits import Limit
 from beltlab.quality.models import Comparison
 from beltlab.reports.overview import OverviewRow
@@ -124,7 +125,7 @@ def _comparisons(rows: Sequence[OverviewRow], period: Period) -> dict[_Key, list
         stream__in={row.stream.pk for row in rows},
         quantity__in={row.quantity for row in rows},
         captured_at__range=period,
-    )
+    ).exclude(SAMPLE_BY_SCALE)
     found = defaultdict(list)
     for each in own.only("stream", "quantity", "captured_at", "sieves_mm", "lab", "estimate"):
         found[each.stream_id, each.quantity].append(each)

@@ -13,6 +13,7 @@ from beltlab.events import (
     MatchingChanged,
     OutlineWeightsChanged,
     QuantityAdded,
+    ScaleMoved,
     SetupChanged,
     announce,
 )
@@ -114,10 +115,20 @@ def change_setup(
     reaches_further_back = whole_past and not current_holds_for_whole_past
     if after != before or reaches_further_back:
         valid_from = None if whole_past else since or timezone.now()
+        scale_stood_elsewhere = _scale_travel_times_s(stream) != {after["scale_travel_time_s"] or 0}
         check_and_save(SetupVersion(stream=stream, valid_from=valid_from, **after))
         announce(SetupChanged(stream.pk))
+        if (whole_past or since) and scale_stood_elsewhere:
+            announce(ScaleMoved(stream.pk))
     if after["outline_weights"] != before["outline_weights"]:
         announce(OutlineWeightsChanged(stream.pk))
+
+
+def _scale_travel_times_s(stream: Stream) -> set[float]:
+    """Collect those of the last set-up for the whole past, and of all since."""
+    last_for_whole_past = stream.camera_setups.filter(valid_from=None).latest("pk")
+    in_force = stream.camera_setups.filter(pk__gte=last_for_whole_past.pk)
+    return {time_s or 0 for time_s in in_force.values_list("scale_travel_time_s", flat=True)}
 
 
 def _changed(before: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

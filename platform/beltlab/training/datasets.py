@@ -5,7 +5,7 @@ from datetime import date
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
-from beltlab.lab.models import Sample
+from beltlab.lab.models import BY_SCALE, SAMPLE_BY_SCALE, Sample
 from beltlab.lab.pairs import Pair, pairs_of, samples_on
 from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import of_material
@@ -13,6 +13,8 @@ from beltlab.registry.training_set import all_photo_hashes, photo_hashes
 from beltlab.streams.models import Batch, Material, Stream
 from beltlab.training.models import TrainingRun
 from estimators.validation.intervals import MIN_SAMPLES
+
+MOST_FROM_SCALE = 120
 
 
 def materials_carried_by(stream: Stream) -> QuerySet[Material]:
@@ -55,8 +57,19 @@ def training_pairs(
         materials.add(None)
     # Check standards test a model, so it never learns from them.
     samples = samples_on(stream).exclude(purpose=Sample.Purpose.CHECK_STANDARD)
-    pairs = pairs_on(stream, quantity, samples)
+    pairs = pairs_on(
+        stream, quantity, samples.filter(~BY_SCALE | _newest_by_scale(stream, material_id))
+    )
     return [pair for pair in pairs if stream.material_id_at(pair.captured_at) in materials]
+
+
+def _newest_by_scale(stream: Stream, material_id: int | None) -> Q:
+    """Choose among the belt scale's samples, of which a stream gathers thousands."""
+    if not stream.learns_from_scale:
+        return Q(pk__in=[])
+    own = stream.comparisons.filter(SAMPLE_BY_SCALE, of_material(stream, material_id))
+    newest_first = own.order_by("-captured_at").values_list("sample", flat=True)
+    return Q(pk__in=list(newest_first[:MOST_FROM_SCALE]))
 
 
 def offered_to(run: TrainingRun, stream: Stream) -> list[Pair]:

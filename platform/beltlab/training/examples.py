@@ -105,14 +105,29 @@ def examples_of(
 
 
 def _names_for_folds(pairs: Sequence[Pair], progress: TrainingProgress) -> list[_ExampleNames]:
-    """Group the samples by batch or, if that gives too few groups, by a batch's day."""
+    """Group the samples by batch or, if that gives too few groups, by a batch's day.
+
+    Periods of the belt scale are like those beside them. So they stay together by day, and on
+    their first days in runs that follow each other.
+    """
     by_batch = _names(pairs, by_day=False)
-    group_count = len({names.group for names in by_batch})
-    sample_count = len({names.sample for names in by_batch})
-    if group_count >= min(MIN_GROUPS, sample_count):
+    if _has_enough_groups(by_batch):
         return by_batch
     progress.log("Too few batches to leave one out, so folds keep a batch's day together")
-    return _names(pairs, by_day=True)
+    names = _names(pairs, by_day=True)
+    by_scale = [number for number, pair in enumerate(pairs) if pair.sample.is_by_scale]
+    if by_scale and not _has_enough_groups(names):
+        progress.log("Too few days of the belt scale, so folds keep runs of its periods together")
+        for place, number in enumerate(by_scale):
+            run = place * MIN_GROUPS // len(by_scale)
+            names[number] = names[number]._replace(group=f"run {run}")
+    return names
+
+
+def _has_enough_groups(all_names: Sequence[_ExampleNames]) -> bool:
+    group_count = len({names.group for names in all_names})
+    sample_count = len({names.sample for names in all_names})
+    return group_count >= min(MIN_GROUPS, sample_count)
 
 
 def _names(pairs: Sequence[Pair], by_day: bool) -> list[_ExampleNames]:
@@ -135,9 +150,11 @@ def _names(pairs: Sequence[Pair], by_day: bool) -> list[_ExampleNames]:
 def _own_names(pair: Pair, by_day: bool) -> _ExampleNames:
     sample = f"sample {pair.sample.pk}"
     batch = pair.stream.batch_at(pair.captured_at)
+    day = pair.captured_at.astimezone(pair.stream.plant.zone).date()
+    if not batch and pair.sample.is_by_scale:
+        return _ExampleNames(sample, group=f"belt scale {day}")
     if not batch:
         return _ExampleNames(sample, group=sample)
     if not by_day:
         return _ExampleNames(sample, group=f"batch {batch.pk}")
-    day = pair.captured_at.astimezone(pair.stream.plant.zone).date()
     return _ExampleNames(sample, group=f"batch {batch.pk} {day}")

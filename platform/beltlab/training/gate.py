@@ -14,7 +14,7 @@ from beltlab.registry.versions import load_model, outliner_of
 from beltlab.reports.figures import figure
 from beltlab.training.datasets import carries
 from beltlab.training.runs import NOT_CARRIED
-from beltlab.training.shadow import errors_in_shadow
+from beltlab.training.shadow import errors_by_lab, errors_in_shadow
 from beltlab.training.tryout import objection_on_frames
 from estimators.errors import BadInput
 from estimators.quantities import QUANTITIES
@@ -90,9 +90,11 @@ class Gate:
     version: ModelVersion
     live: ModelVersion | None
     evidence: list[Evidence]
-    """From the shadow, and then from a replay, if there is one. Empty without a rival."""
+    """From the shadow, then any from a replay and from the lab. Empty without a rival."""
     renews_outlines: bool = False
     """It would bring the stream from an older outliner to its best one."""
+    is_worse_by_lab: bool = False
+    """It learnt from the belt scale, and the lab's own samples speak against it."""
 
     @property
     def shadow_verdict(self) -> ChallengerVerdict:
@@ -136,7 +138,7 @@ class Gate:
         """Whether a person must write down why it should go live."""
         if self.is_fit_to_renew:
             return False
-        if not self.version.passes:
+        if not self.version.passes or self.is_worse_by_lab:
             return True
         return self.best is not None and self.best.paired.looks_worse
 
@@ -155,7 +157,11 @@ def gate_of(version: ModelVersion) -> Gate:
         errors = [SampleErrors._make(stored) for stored in replay.sample_errors]
         evidence.append(Evidence(test_name, unit, errors))
     if not has_other_outliner:
-        return Gate(version, live, evidence)
+        by_lab = Evidence(_("On the lab's samples"), unit, errors_by_lab(version, live))
+        if by_lab.sample_errors:
+            evidence.append(by_lab)
+        is_worse = by_lab.paired.challenger > by_lab.paired.live
+        return Gate(version, live, evidence, is_worse_by_lab=is_worse)
     best = Answering(version.stream).best_outliner(timezone.now())
     return Gate(version, live, evidence, renews_outlines=outliner == best)
 

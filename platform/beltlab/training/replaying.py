@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -20,7 +19,8 @@ from beltlab.training.datasets import pairs_on
 from beltlab.training.examples import examples_of
 from beltlab.training.models import Replay
 from beltlab.training.sample_errors import Contender, error_of_guessing, score_both
-from estimators.errors import BadInput, Refusal
+from beltlab.training.shadow import errors_out_of_fold
+from estimators.errors import BadInput
 from estimators.learning.sisters import LEAST_OWN, with_prior
 from estimators.quantities import QUANTITIES
 from estimators.validation.paired_errors import MOST_COMPARED, SampleErrors
@@ -38,28 +38,13 @@ def replay(version_ids: list[int]) -> Commit:
     if outliner_of(live) == outliner_of(challenger):
         errors = _forward_in_time(challenger, live)
     else:
-        errors = _out_of_fold(challenger, live)
+        errors = errors_out_of_fold(_VersionsPast(challenger).own_pairs, challenger, live)
 
     def commit() -> None:
         Replay.objects.create(challenger=challenger, live=live, sample_errors=errors)
         announce(ReplayEnded(challenger.stream_id, challenger.quantity))
 
     return commit
-
-
-def _out_of_fold(challenger: ModelVersion, live: ModelVersion) -> list[SampleErrors]:
-    """Score each side on the same samples, by its fold model that never saw them."""
-    pairs = _VersionsPast(challenger).own_pairs
-    guessing_error = error_of_guessing(pairs)
-    live_set = TrainingSet(live)
-    challenger_set = TrainingSet(challenger)
-    errors = []
-    for pair in pairs[-MOST_COMPARED:]:
-        with suppress(Refusal):  # Every fold model of one side may have seen it.
-            old = Contender.of(live, live_set.fold_without(pair))
-            new = Contender.of(challenger, challenger_set.fold_without(pair))
-            errors += score_both([pair], old, new, guessing_error)
-    return errors
 
 
 def _forward_in_time(challenger: ModelVersion, live: ModelVersion) -> list[SampleErrors]:

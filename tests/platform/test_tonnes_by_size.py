@@ -1,0 +1,179 @@
+"""A rubble belt with a belt scale: curves weighted by tonnage, and tonnes for each size class."""
+
+import io
+from datetime import timedelta
+from functools import cache
+
+import numpy as np
+import openpyxl
+import pytest
+from django.utils import timezone
+from msgspec.structs import replace
+
+from beltlab.estimates.models import Estimate, FrameFeatures
+from beltlab.estimates.rollups import mark_stale, roll_up_batch
+from beltlab.frames.intake import new_frame
+from beltlab.registry.versions import register
+from estimators.files.packing import pack
+from estimators.psd.model import UNCALIBRATED
+from estimators.values.answers import Refused
+from tests.belt_signals import START, at, get, post, readings, total
+from tests.drawn_stones import calibration, drawn, stones
+from tests.lumpy import fine, heartbeat, send_and_measure
+from tests.plants import drain
+from tests.reporting import WEEK, batch_section, first_section, pdf_text, rows_of
+
+
+@cache
+def surface(seed=0, largest_px=50, lump_px=0):
+    return replace(drawn(stones(seed, largest_px), lump_px=lump_px), thumbnail=None)
+
+
+def small():
+    return surface(largest_px=20)
+
+
+class Crusher:
+    """Stores frames as a model has read them."""
+
+    def __init__(self, site, model=UNCALIBRATED):
+        self.stream = site.crusher
+        self.model = model
+        self.version = register(self.stream, "psd", model, material_id=None, learnt_until=START, view={})
+
+    def show(self, seconds, features):
+        """Features of None are refused."""
+        setup = self.stream.current_setup
+        answer = self.model.estimate([features]).as_answer() if features else Refused(reason="dark")
+        for second in seconds:
+            frame = new_frame(self.stream, at(second), sha256=str(second), size_bytes=1, name="")
+            frame.save()
+            row = FrameFeatures.objects.create(
+                frame=frame,
+                setup=setup,
+                quantity="psd",
+                extractor=small().network,
+                data=pack(features) if features else b"",
+                refusal="" if features else "dark",
+            )
+            Estimate.of(frame, "psd", self.version, setup, answer, True, row).save()
+        mark_stale(self.stream, [at(second) for second in seconds])
+
+    def passing(self, frames, sieves_mm):
+        return np.array(self.model.on_sieves(sieves_mm).estimate(frames).value)
+
+
+def sized_tonnes(row):
+    return sum(each["tonnes"] for each in row["size_classes"])
+
+
+@pytest.mark.parametrize("readings_first", [True, False])
+def test_curves_count_by_tonnes_and_every_span_adds_up(site, readings_first):
+    crusher = Crusher(site)
+
+    def frames():
+        crusher.show(range(5, 60, 10), small())
+        crusher.show(range(65, 120, 10), surface())
+        crusher.show(range(125, 150, 10), None)
+
+    def scale():
+        post(site, site.crusher, readings(0, 60, 540) + readings(60, 240, 60))
+
+    for step in (scale, frames) if readings_first else (frames, scale):
+        step()
+        drain()
+    whole = total(site, site.crusher, 0, 240)
+    by_kind = [crusher.passing([each], whole["sieves_mm"]) for each in (small(), surface())]
+    assert whole["weighting"] == "by the belt scale's tonnes"
+    assert whole["value"] == pytest.approx(0.9 * by_kind[0] + 0.1 * by_kind[1], abs=0.01)
+    assert (sized_tonnes(whole), whole["not_sized_tonnes"]) == pytest.approx((10, 2))
+    below = np.cumsum([each["tonnes"] for each in whole["size_classes"]])
+    assert 10 * below[:-1] == pytest.approx(whole["value"], abs=0.01)
+    for span in ("minute", "hour", "day", "week"):
+        rows = get(site, site.crusher, "rollups", 0, 240, span=span)["results"]
+        assert sum(sized_tonnes(row) for row in rows) == pytest.approx(10)
+        assert sum(row["not_sized_tonnes"] for row in rows) == pytest.approx(2)
+
+
+def test_a_slow_camera_sizes_the_minutes_between_its_frames(site):
+    post(site, site.crusher, readings(0, 600, 60))
+    drain()
+    crusher = Crusher(site)
+    for second in (90, 210, 330):
+        crusher.show([second], small())
+        drain()
+    whole = total(site, site.crusher, 0, 600)
+    assert (sized_tonnes(whole), whole["not_sized_tonnes"]) == pytest.approx((6, 4))
+
+
+def test_a_scale_that_weighs_only_a_part_leaves_the_curve_to_all_frames(site):
+    crusher = Crusher(site)
+    crusher.show(range(5, 60, 10), small())
+    crusher.show(range(65, 180, 10), surface())
+    drain()
+    without_scale = total(site, site.crusher, 0, 180)
+    post(site, site.crusher, readings(0, 60, 60) + readings(120, 180, 0))
+    drain()
+    whole = total(site, site.crusher, 0, 180)
+    assert whole["value"] == without_scale["value"]
+    assert whole["weighting"] == "by the volume of the stones"
+    assert sized_tonnes(whole) == pytest.approx(1)
+    assert whole["scale_coverage_pct"] == pytest.approx(200 / 3)
+
+
+def test_a_calibration_reads_a_readings_frames_as_one_sample_with_its_lump(site):
+    crusher = Crusher(site, calibration())
+    frames = [surface(1), surface(2), surface(3, lump_px=200), surface(4), surface(5)]
+    for number, features in enumerate(frames):
+        crusher.show([number + 0.5], features)
+    post(site, site.crusher, readings(0, 5, 720))
+    drain()
+    whole = total(site, site.crusher, 0, 60)
+    as_sample = crusher.model.on_sieves(whole["sieves_mm"]).estimate(frames)
+    assert whole["value"] == pytest.approx(as_sample.value, abs=0.01)
+    assert whole["largest_mm"] == pytest.approx(200, rel=0.05)
+    finest, *_others, coarsest = whole["size_classes"]
+    assert coarsest["tonnes"] == pytest.approx(1 - as_sample.value[-1] / 100)
+    assert finest["tonnes_interval"] == pytest.approx(np.array(as_sample.interval[0]) / 100)
+    for each in whole["size_classes"]:
+        low, high = each["tonnes_interval"]
+        assert low <= each["tonnes"] <= high
+
+
+def test_a_batch_is_sized_by_its_own_frames_alone_and_its_reports_show_it(site):
+    crusher = Crusher(site)
+    crusher.show([0, 20, 40], small())
+    crusher.show([60, 80, 100], surface())
+    post(site, site.crusher, readings(0, 120, 360))
+    drain()
+    batch = site.crusher.batches.create(name="Fine", starts_at=START, ends_at=at(60))
+    roll_up_batch(batch)
+    drain()
+    summary = batch.rollups.get().summary
+    alone = crusher.passing([small()], summary.curve.sieves_mm)
+    assert summary.curve.value == pytest.approx(alone, abs=0.01)
+    *classes, not_sized = rows_of(batch_section(site, batch), "classes")
+    assert sum(row["Tonnes"] for row in classes) == pytest.approx(6, abs=0.02)
+    assert not_sized["Tonnes"] == 0
+
+    section = first_section(site, f"streams/{site.crusher.pk}/report/?{WEEK}")
+    assert sum(row["Belt scale, t"] for row in rows_of(section, "batches")) == 12
+    address = f"/streams/{site.crusher.pk}/report/?{WEEK}"
+    browser = site.browser()
+    assert "The belt scale covers 0.0 % of the time" in browser.get(address).text
+    assert "Tonnes by size class" in pdf_text(browser.get(f"{address}&format=pdf"))
+    book = openpyxl.load_workbook(io.BytesIO(browser.get(f"{address}&format=xlsx").getvalue()))
+    assert any("Not sized" in row for sheet in book for row in sheet.values)
+
+
+def test_the_rate_shows_on_the_card_the_stream_and_in_the_control_room(site):
+    now_s = int((timezone.now() - START) / timedelta(seconds=1))
+    send_and_measure(site, fine())
+    post(site, site.crusher, readings(now_s - 900, now_s - 600, 100))
+    assert "t_per_h" not in heartbeat(site)["values"]["psd"]
+    post(site, site.crusher, readings(now_s - 60, now_s, 412))
+    drain()
+    assert heartbeat(site)["values"]["psd"]["t_per_h"] == pytest.approx(412)
+    browser = site.browser()
+    assert "412.0 t/h" in browser.get(f"/plants/{site.plant.pk}/").text
+    assert "412.0" in browser.get(f"/streams/{site.crusher.pk}/").text

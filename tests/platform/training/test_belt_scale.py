@@ -1,0 +1,118 @@
+"""A mass stream that calibrates itself against its belt scale, from photos of a moving belt."""
+
+from datetime import timedelta
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from beltlab.lab.models import Sample, valid_results
+from beltlab.quality.findings import Trust
+from beltlab.quality.trust_wording import trust_in_words
+from beltlab.streams.models import Stream
+from beltlab.streams.setups import change_setup
+from beltlab.training import automation
+from beltlab.training.datasets import training_pairs
+from beltlab.training.gate import gate_of
+from estimators.simulation.moving_belt import MM_PER_PX, MovingBelt
+from tests.belt_signals import at, get, post, readings
+from tests.plants import drain
+
+SPEED_M_S = 0.06
+"""One view between two frames."""
+
+
+@pytest.fixture(autouse=True)
+def with_scale(site):
+    change_setup(site.belt, {"mm_per_px": MM_PER_PX}, whole_past=True)
+    site.belt = site.plant.streams.get(pk=site.belt.pk)
+
+
+def run(site, minute, pieces_a_view, minutes=1, flicker=0.02, extra_g_a_second=0):
+    """Let a load pass under the camera and over the scale. Returns its true grams a second."""
+    rng = np.random.default_rng(minute)
+    belt = MovingBelt(rng, views=6, pieces_a_view=pieces_a_view)
+    start, end = 60 * minute, 60 * (minute + minutes)
+    for second in range(start + 5, end, 10):
+        site.send(belt.frame_at(SPEED_M_S * second), at=at(second))
+    g_a_second = belt.mass_g / belt.length_m * SPEED_M_S
+    sent = readings(start - 10, end + 10, running=True, speed_m_s=SPEED_M_S)
+    for reading in sent:
+        reading["mass_kg"] = 5 * (g_a_second + extra_g_a_second) * rng.normal(1, flicker) / 1000
+    assert post(site, site.belt, sent).status_code == 201
+    return g_a_second
+
+
+def settle(site):
+    """Let the workers finish, and then review as the scheduler does once the news has settled."""
+    drain()
+    automation.review([site.belt.statuses.get().pk])()
+    drain()
+    return site.belt.statuses.get()
+
+
+def test_it_trains_a_first_model_and_a_challenger_and_the_lab_has_the_last_word(site):
+    for number in range(14):
+        run(site, 10 * number, 2 + number % 9)
+    live = settle(site).live
+    assert live.figures["passes"]
+    assert {result.lab.name for result in valid_results()} == {"Belt scale"}
+    assert not site.belt.frames.filter(pinned=True).exists()
+    assert all(each.out_of_fold for each in site.belt.comparisons.all())
+    folds = live.training_samples.order_by("captured_at").values_list("fold", flat=True)
+    assert sum(earlier != later for earlier, later in pairwise(folds)) == 3
+
+    later = [run(site, 1440 + 130 * number, 3 + number) for number in range(5)]
+    status = settle(site)
+    assert status.trust == Trust.AGREES
+    assert "by the belt scale" in trust_in_words(status).words
+    flow = get(site, site.belt, "flow", 60 * 1440, 60 * 2100)
+    assert flow["source"] == "camera"
+    assert 1e6 * flow["tonnes"] == pytest.approx(60 * sum(later), rel=0.1)
+    challenger = site.belt.versions.latest("number")
+    assert challenger.number == live.number + 1
+    browser = site.browser()
+    assert "Belt scale " not in browser.get("/samples/").text
+    assert "Belt scale " in browser.get("/samples/?state=by_scale").text
+
+    rows = ["sample,mass_g"]
+    for number in range(2):
+        stretch = MovingBelt(np.random.default_rng(number), 1, pieces_a_view=6)
+        site.send(stretch.frame_at(0), f"S{number}", at(60 * 1000) + timedelta(hours=number))
+        rows.append(f"S{number},{2 * stretch.mass_g}")
+    site.lab("\n".join(rows))
+    drain()
+    assert site.belt.statuses.get().trust != Trust.AGREES
+    by_lab = gate_of(challenger).evidence[-1]
+    assert (by_lab.test_name, len(by_lab.sample_errors)) == ("On the lab's samples", 2)
+
+
+def test_a_stuck_scale_teaches_nothing_and_one_load_only_a_few_samples(site):
+    run(site, 0, 5, minutes=2, flicker=0)
+    drain()
+    assert not Sample.objects.exists()
+    run(site, 10, 5, minutes=11)
+    drain()
+    starts = Sample.objects.order_by("starts_at").values_list("starts_at", flat=True)
+    assert list(starts) == [at(60 * minute) for minute in (10, 12, 14, 16)]
+
+    Stream.objects.filter(pk=site.belt.pk).update(learns_from_scale=False)
+    run(site, 300, 9)
+    drain()
+    assert Sample.objects.count() == 4
+    assert not training_pairs(Stream.objects.get(pk=site.belt.pk), "mass", None)
+
+
+def test_a_scale_that_reads_a_load_on_the_empty_belt_teaches_nothing_until_it_is_zeroed(site):
+    load = run(site, 0, 5)
+    drain()
+    assert valid_results().count() == 1
+    run(site, 10, 0, minutes=3, extra_g_a_second=load / 2)
+    run(site, 20, 8, extra_g_a_second=load / 2)
+    drain()
+    assert not valid_results().exists()
+    run(site, 70, 0, minutes=3)
+    run(site, 80, 8)
+    drain()
+    print([(r.starts_at.minute, r.summary) for r in site.belt.rollups.filter(span='minute')][-12:]); from beltlab.quality.models import ScaleZero; print(list(ScaleZero.objects.values()))  # DEBUG
+    assert valid_results().get().sample.starts_at == at(60 * 80)
