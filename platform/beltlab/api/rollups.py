@@ -39,6 +39,13 @@ class RollupQuerySerializer(PeriodSerializer, SpanSerializer):
     quantity = serializers.ChoiceField(quantity_choices(), required=False)
 
 
+class SizeClassSerializer(serializers.Serializer[Any]):
+    from_mm = serializers.FloatField()
+    to_mm = serializers.FloatField(allow_null=True)
+    tonnes = serializers.FloatField()
+    tonnes_interval = serializers.ListField(child=serializers.FloatField(), allow_null=True)
+
+
 class BeltFiguresSerializer(serializers.Serializer[Any]):
     running_pct = serializers.FloatField(required=False)
     stopped_pct = serializers.FloatField(required=False)
@@ -47,6 +54,12 @@ class BeltFiguresSerializer(serializers.Serializer[Any]):
     empty_pct = serializers.FloatField(required=False, help_text="A part of the running time.")
     belt_speed_m_s = serializers.FloatField(required=False, help_text="Where frames overlap.")
     belt_direction_deg = serializers.FloatField(required=False, help_text="0 down, 90 right.")
+    disputed_pct = serializers.FloatField(required=False, help_text="Camera against signals.")
+    scale_tonnes = serializers.FloatField(required=False, help_text="By the belt scale.")
+    t_per_h = serializers.FloatField(required=False, help_text="While it had readings.")
+    scale_coverage_pct = serializers.FloatField(required=False)
+    size_classes = SizeClassSerializer(many=True, required=False)
+    not_sized_tonnes = serializers.FloatField(required=False)
 
 
 class FlowSerializer(BeltFiguresSerializer):
@@ -56,7 +69,8 @@ class FlowSerializer(BeltFiguresSerializer):
     kg_per_h = serializers.FloatField()
     tonnes = serializers.FloatField()
     tonnes_interval = serializers.ListField(child=serializers.FloatField(), allow_null=True)
-    seen_pct = serializers.FloatField()
+    source = serializers.CharField(help_text="Of `tonnes`: `camera` or `belt scale`.")
+    seen_pct = serializers.FloatField(allow_null=True)
     outage_pct = serializers.FloatField()
 
 
@@ -89,8 +103,8 @@ class StreamFlow(TenantView):
         """The mass that a belt carried in a period."""
         stream = self.access.get(Stream, pk)
         period = period_for("", Dates.in_query(self.query), stream.plant)
-        flow = totals.mass_flow(stream, period)
-        fields = asdict(flow) | asdict(flow.time)
+        flow = totals.belt_flow(stream, period)
+        fields = asdict(flow) | asdict(flow.time) | flow.scale_fields
         if flow.motion:
             fields |= asdict(flow.motion)
         return Response(FlowSerializer(fields).data)
