@@ -7,7 +7,7 @@ from estimators.belt.scale_checks import steady_mass_kg
 from estimators.belt.signals import BeltSignals, Reading, Stretch
 from estimators.belt.travel import BeltFrame, travel_of
 from estimators.simulation.moving_belt import MovingBelt
-from estimators.values.thumbnails import thumbnail_of
+from estimators.values.thumbnails import Thumbnail
 
 
 def travels(speed_m_s, **signals):
@@ -15,7 +15,7 @@ def travels(speed_m_s, **signals):
     frames = [
         BeltFrame(
             time_s=second,
-            thumbnail=thumbnail_of(belt.frame_at(speed_m_s * second)),
+            thumbnail=Thumbnail.of(belt.frame_at(speed_m_s * second)),
             region_m=(0.6, 0.6),
         )
         for second in range(8)

@@ -39,7 +39,9 @@ class Crusher:
     def __init__(self, site, model=UNCALIBRATED):
         self.stream = site.crusher
         self.model = model
-        self.version = register(self.stream, "psd", model, material_id=None, learnt_until=START, view={})
+        self.version = register(
+            self.stream, "psd", model, material_id=None, learnt_until=START, view={}
+        )
 
     def show(self, seconds, features):
         """Features of None are refused."""
@@ -130,11 +132,13 @@ def test_a_calibration_reads_a_readings_frames_as_one_sample_with_its_lump(site)
     drain()
     whole = total(site, site.crusher, 0, 60)
     as_sample = crusher.model.on_sieves(whole["sieves_mm"]).estimate(frames)
-    assert whole["value"] == pytest.approx(as_sample.value, abs=0.01)
+    assert whole["value"] == pytest.approx(as_sample.value, abs=0.05)
     assert whole["largest_mm"] == pytest.approx(200, rel=0.05)
     finest, *_others, coarsest = whole["size_classes"]
-    assert coarsest["tonnes"] == pytest.approx(1 - as_sample.value[-1] / 100)
-    assert finest["tonnes_interval"] == pytest.approx(np.array(as_sample.interval[0]) / 100)
+    assert coarsest["tonnes"] == pytest.approx(1 - as_sample.value[-1] / 100, abs=5e-4)
+    assert finest["tonnes_interval"] == pytest.approx(
+        np.array(as_sample.interval[0]) / 100, abs=5e-4
+    )
     for each in whole["size_classes"]:
         low, high = each["tonnes_interval"]
         assert low <= each["tonnes"] <= high

@@ -81,7 +81,7 @@ def learn_from_scale(stream_ids: list[int]) -> Commit:
             _retract_off_zero(stream, empty[0].starts_at, empty[-1].starts_at)
         for period in usable:
             # Asked again, since each that is taken makes others needless.
-            if _is_wanted(period):
+            if _is_wanted(period) and not is_off_zero(stream, period.starts_at, period.kg_per_s):
                 _take(period)
         StreamStatus.objects.filter(pk=status.pk).update(scale_looked_at=rollups[-1].pk)
         if len(rollups) == MINUTES_AT_A_TIME:
@@ -138,8 +138,6 @@ def _is_wanted(period: ScalePeriod) -> bool:
     own = samples.filter(purpose=Sample.Purpose.BELT_SCALE)
     day_start, day_end = day_of(start, stream.plant.zone)
     if own.filter(starts_at__gte=day_start, starts_at__lt=day_end).count() >= MOST_A_DAY:
-        return False
-    if is_off_zero(stream, start, period.kg_per_s):
         return False
     if not own.filter(
         starts_at__gt=start - USUALLY_EVERY, ends_at__lt=end + USUALLY_EVERY

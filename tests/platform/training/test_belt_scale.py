@@ -91,7 +91,7 @@ def test_a_stuck_scale_teaches_nothing_and_one_load_only_a_few_samples(site):
     run(site, 0, 5, minutes=2, flicker=0)
     drain()
     assert not Sample.objects.exists()
-    run(site, 10, 5, minutes=11)
+    run(site, 10, 5, minutes=9)
     drain()
     starts = Sample.objects.order_by("starts_at").values_list("starts_at", flat=True)
     assert list(starts) == [at(60 * minute) for minute in (10, 12, 14, 16)]
@@ -114,5 +114,4 @@ def test_a_scale_that_reads_a_load_on_the_empty_belt_teaches_nothing_until_it_is
     run(site, 70, 0, minutes=3)
     run(site, 80, 8)
     drain()
-    print([(r.starts_at.minute, r.summary) for r in site.belt.rollups.filter(span='minute')][-12:]); from beltlab.quality.models import ScaleZero; print(list(ScaleZero.objects.values()))  # DEBUG
     assert valid_results().get().sample.starts_at == at(60 * 80)
