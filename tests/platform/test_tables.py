@@ -30,6 +30,7 @@ from beltlab.tables.catalogue import TABLES
 from beltlab.tables.csv_stream import _lines
 from beltlab.tables.rows import Row
 from tests.lumpy import fine, lumpy
+from tests.pictures import rubble
 from tests.plants import MONDAY, drain
 from tests.table_reading import as_frame, read_table
 from tests.weighed_frames import weigh
@@ -58,7 +59,7 @@ def test_the_manuals_line_loads_tonnes_by_size_class_that_add_up_to_the_shifts(s
     site.plant.shifts.create(name="Early", starts="06:00", ends="14:00")
     site.plant.shifts.create(name="Late", starts="14:00", ends="22:00")
     for second in range(3):
-        site.send(lumpy(second), at=after(10 * second), stream=site.crusher)
+        site.send(rubble(second).image, at=after(10 * second), stream=site.crusher)
     # The camera sees nothing of the late shift.
     readings = [
         {"starts_at": after(start), "ends_at": after(start + 20), "mass_kg": mass_kg}
