@@ -12,7 +12,7 @@ from urllib.error import HTTPError
 import pandas as pd
 import pytest
 from django.core.files.storage import default_storage
-from django.db import connection
+from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from hypothesis import given
@@ -89,8 +89,9 @@ def test_the_manuals_line_loads_tonnes_by_size_class_that_add_up_to_the_shifts(s
 def test_pandas_fails_on_a_table_that_breaks_off_or_is_refused(
     server_url, site, small_chunks, monkeypatch
 ):
-    for second in range(5):
-        weigh(site.belt, after(second), 100 + second)
+    with transaction.atomic():
+        for second in range(5):
+            weigh(site.belt, after(second), 100 + second)
     headers = {"Authorization": f"Bearer {issue_token('notebook', Role.VIEWER)}"}
     assert len(pd.read_csv(server_url + ESTIMATES, storage_options=headers)) == 5
 
