@@ -10,7 +10,7 @@ from estimators.simulation.moving_belt import MovingBelt
 from estimators.values.thumbnails import Thumbnail
 
 
-def travels(speed_m_s, **signals):
+def travels(speed_m_s, signals):
     belt = MovingBelt(np.random.default_rng(0), views=5, pieces_a_view=6)
     frames = [
         BeltFrame(
@@ -34,7 +34,7 @@ def travels(speed_m_s, **signals):
     ],
 )
 def test_motion_that_the_frames_show_holds_against_the_signals(speed_m_s, signals, disputed_s):
-    for travel in travels(speed_m_s, **signals):
+    for travel in travels(speed_m_s, signals):
         assert travel.views == pytest.approx(speed_m_s / 0.6, rel=0.03)
         assert travel.disputed_s == pytest.approx(disputed_s)
 

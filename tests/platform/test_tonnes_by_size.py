@@ -133,7 +133,7 @@ def test_a_calibration_reads_a_readings_frames_as_one_sample_with_its_lump(site)
     whole = total(site, site.crusher, 0, 60)
     as_sample = crusher.model.on_sieves(whole["sieves_mm"]).estimate(frames)
     assert whole["value"] == pytest.approx(as_sample.value, abs=0.05)
-    assert whole["largest_mm"] == pytest.approx(200, rel=0.05)
+    assert whole["largest_mm"] == pytest.approx(frames[2].largest_mm, rel=0.01)
     finest, *_others, coarsest = whole["size_classes"]
     assert coarsest["tonnes"] == pytest.approx(1 - as_sample.value[-1] / 100, abs=5e-4)
     assert finest["tonnes_interval"] == pytest.approx(

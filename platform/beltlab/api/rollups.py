@@ -62,7 +62,7 @@ class FlowSerializer(BeltFiguresSerializer):
     kg_per_h = serializers.FloatField()
     tonnes = serializers.FloatField()
     tonnes_interval = serializers.ListField(child=serializers.FloatField(), allow_null=True)
-    source = serializers.CharField(help_text="Of `tonnes`: `camera` or `belt scale`.")
+    source = serializers.CharField(help_text="`camera` or `belt scale`.")  # type: ignore[assignment]
     seen_pct = serializers.FloatField(allow_null=True)
     outage_pct = serializers.FloatField()
 
