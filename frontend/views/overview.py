@@ -11,6 +11,7 @@ from django.views.decorators.vary import vary_on_headers
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
+from beltlab.lab.models import BY_SCALE
 from beltlab.lab.states import with_states
 from beltlab.reports import production
 from beltlab.reports.stream_cards import stream_cards
@@ -20,6 +21,7 @@ from frontend.forms.filters import PeriodFilter
 from frontend.gallery import gallery_context
 from frontend.pages import SHOWN_STATE, is_live_poll, page
 from frontend.period_shortcuts import period_shortcuts
+from frontend.table_links import links_for_history
 
 SHOWN_FRAMES = 7
 LISTED_SAMPLES = 20
@@ -37,7 +39,7 @@ def one_plant(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase
         return render(request, "parts/stream_cards.html", {"plant": plant, "cards": cards})
 
     def context() -> dict[str, Any]:
-        recent = plant.samples.order_by("-pk")
+        recent = plant.samples.exclude(BY_SCALE).order_by("-pk")
         samples = with_states(recent.filter(pk__in=recent.values("pk")[:SEARCHED_SAMPLES]))
         return {
             "cards": stream_cards(streams),
@@ -76,7 +78,9 @@ def _over_time(
 
     def context() -> dict[str, Any]:
         shortcuts = period_shortcuts(today, **form.cleaned_data)
-        shared = {"plant": plant, "filters": form, "shortcuts": shortcuts}
+        shared: dict[str, Any] = {"plant": plant, "filters": form, "shortcuts": shortcuts}
+        if stream and document:
+            shared["table_links"] = links_for_history(request, stream, **form.cleaned_data)
         return shared | own_context()
 
     return show(request, document, template, context)

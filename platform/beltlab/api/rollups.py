@@ -12,24 +12,38 @@ from beltlab.api.estimates import SurfaceFiguresSerializer
 from beltlab.api.fields import LocalDateTimeField
 from beltlab.api.tenant_view import TenantView
 from beltlab.estimates import totals
-from beltlab.estimates.models import Span
-from beltlab.frames.capture import in_utc
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import Period
 from beltlab.streams.quantities import quantity_choices
+from beltlab.tables.dates import Dates, DatesSerializer
+from beltlab.tables.period_totals import SpanSerializer, period_for
 from estimators.errors import BadInput
 
 MOST_ROLLUPS = 5000
 
 
-class PeriodSerializer(serializers.Serializer[None]):
-    starts_at = LocalDateTimeField()
-    ends_at = LocalDateTimeField()
+class PeriodSerializer(DatesSerializer):
+    starts_at = LocalDateTimeField(required=False, help_text="A time, in place of `since`.")
+    ends_at = LocalDateTimeField(required=False, help_text="A time, in place of `until`.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        for name, same in (("starts_at", "since"), ("ends_at", "until")):
+            if name in attrs and same in attrs:
+                raise BadInput(f"`{name}` and `{same}` say the same. Give one of them.")
+            if name in attrs:
+                attrs[same] = attrs.pop(name)
+        return attrs
 
 
-class RollupQuerySerializer(PeriodSerializer):
+class RollupQuerySerializer(PeriodSerializer, SpanSerializer):
     quantity = serializers.ChoiceField(quantity_choices(), required=False)
-    span = serializers.ChoiceField(Span.choices, required=False, help_text="Without it, one total.")
+
+
+class SizeClassSerializer(serializers.Serializer[Any]):
+    from_mm = serializers.FloatField()
+    to_mm = serializers.FloatField(allow_null=True)
+    tonnes = serializers.FloatField()
+    tonnes_interval = serializers.ListField(child=serializers.FloatField(), allow_null=True)
 
 
 class BeltFiguresSerializer(serializers.Serializer[Any]):
@@ -40,6 +54,12 @@ class BeltFiguresSerializer(serializers.Serializer[Any]):
     empty_pct = serializers.FloatField(required=False, help_text="A part of the running time.")
     belt_speed_m_s = serializers.FloatField(required=False, help_text="Where frames overlap.")
     belt_direction_deg = serializers.FloatField(required=False, help_text="0 down, 90 right.")
+    disputed_pct = serializers.FloatField(required=False, help_text="Camera against signals.")
+    scale_tonnes = serializers.FloatField(required=False, help_text="By the belt scale.")
+    t_per_h = serializers.FloatField(required=False, help_text="While it had readings.")
+    scale_coverage_pct = serializers.FloatField(required=False)
+    size_classes = SizeClassSerializer(many=True, required=False)
+    not_sized_tonnes = serializers.FloatField(required=False)
 
 
 class FlowSerializer(BeltFiguresSerializer):
@@ -49,7 +69,8 @@ class FlowSerializer(BeltFiguresSerializer):
     kg_per_h = serializers.FloatField()
     tonnes = serializers.FloatField()
     tonnes_interval = serializers.ListField(child=serializers.FloatField(), allow_null=True)
-    seen_pct = serializers.FloatField()
+    source = serializers.CharField(help_text="`camera` or `belt scale`.")  # type: ignore[assignment]
+    seen_pct = serializers.FloatField(allow_null=True)
     outage_pct = serializers.FloatField()
 
 
@@ -75,26 +96,30 @@ class RollupsSerializer(serializers.Serializer[None]):
 
 
 class StreamFlow(TenantView):
-    @extend_schema(parameters=[PeriodSerializer], responses=FlowSerializer)
+    query_serializer = PeriodSerializer
+
+    @extend_schema(responses=FlowSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The mass that a belt carried in a period."""
         stream = self.access.get(Stream, pk)
-        period = _period_in_utc(self.checked_query(PeriodSerializer), stream)
-        flow = totals.mass_flow(stream, period)
-        fields = asdict(flow) | asdict(flow.time)
+        period = period_for("", Dates.in_query(self.query), stream.plant)
+        flow = totals.belt_flow(stream, period)
+        fields = asdict(flow) | asdict(flow.time) | flow.scale_fields
         if flow.motion:
             fields |= asdict(flow.motion)
         return Response(FlowSerializer(fields).data)
 
 
 class RollupList(TenantView):
-    @extend_schema(parameters=[RollupQuerySerializer], responses=RollupsSerializer)
+    query_serializer = RollupQuerySerializer
+
+    @extend_schema(responses=RollupsSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """A period's total or, with `span`, those of its minutes, hours, shifts and so on."""
         stream = self.access.get(Stream, pk)
-        query = self.checked_query(RollupQuerySerializer)
+        query = self.query
         quantity = query.get("quantity", stream.quantities[0])
-        period = _period_in_utc(query, stream)
+        period = period_for(query.get("span", ""), Dates.in_query(query), stream.plant)
         if "span" in query:
             results = _series_as_json(stream, quantity, query["span"], period)
         else:
@@ -108,14 +133,9 @@ def _series_as_json(
 ) -> list[dict[str, Any]]:
     rollups = list(totals.series(stream, quantity, span, period)[: MOST_ROLLUPS + 1])
     if len(rollups) > MOST_ROLLUPS:
-        raise BadInput(f"That is over {MOST_ROLLUPS} roll-ups. Ask for a longer span.")
+        raise BadInput(f"That is over {MOST_ROLLUPS} roll-ups. Ask for a longer span, or the CSV.")
     results = []
     for rollup in rollups:
         total = totals.shown(rollup.summary, stream, rollup.starts_at, rollup.ends_at)
         results.append(total.as_json() | {"batch": rollup.batch_id})
     return results
-
-
-def _period_in_utc(query: dict[str, Any], stream: Stream) -> Period:
-    zone = stream.plant.zone
-    return in_utc(query["starts_at"], zone), in_utc(query["ends_at"], zone)
