@@ -44,5 +44,6 @@ def test_read_lab_reports_problems_with_status_0(beltlab):
             "problems": [
                 {"row": 3, "column": "mass_g", "cell": "B3", "message": "'?' is no number."}
             ],
+            "unsure": [],
         }
     ]

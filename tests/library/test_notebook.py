@@ -12,7 +12,9 @@ import torch
 from IPython.core.formatters import DisplayFormatter
 
 from beltlab import Estimates, estimate, read_lab
+from beltlab.library.estimates import estimate_of
 from beltlab.library.origins import ARRAYS_KEPT
+from estimators.values.results import Grading
 from tests.pictures import film, rubble, save
 
 MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
@@ -84,6 +86,16 @@ def test_a_photo_shows_its_overlay_and_curve_and_its_name_stays_text(tmp_path):
     assert pictures(html, "image/jpeg") == [(tmp_path / "seen" / f"{HOSTILE}.jpg").read_bytes()]
     assert b"Passing by mass" in pictures(html, "image/svg+xml")[0]
     assert "<img src=x" not in html
+
+
+def test_a_calibrated_curve_shows_its_interval():
+    intervals = ((5, 15), (30, 50), (85, 95))
+    curve = Grading((2, 4, 8), (10, 40, 90), 100, (True, False, False), intervals)
+    sample = estimate_of("psd", curve.as_answer(), sample="s1")
+    html = shown(sample)
+    assert b"mark-area" in pictures(html, "image/svg+xml")[0]
+    assert "30.0 to 50.0" in html
+    assert list(sample.to_pandas().interval_high) == [15, 50, 95]
 
 
 def test_no_other_picture_is_shown_than_the_one_that_was_estimated(tmp_path, mass_model):

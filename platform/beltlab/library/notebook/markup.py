@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 MOST_ROWS = 20
-PICTURE_WIDTH_PX = 460
+PHOTO_WIDTH_PX = 720
+"""At which an overlay's legend can be read."""
+CELL_STYLE = "text-align:left;padding:.25em .6em"
 
 
 def block(title: str, pieces: Iterable[str]) -> str:
@@ -36,15 +38,12 @@ def table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
 
 def picture(data: bytes, media_type: str, description: str) -> str:
     source = f"data:{media_type};base64,{base64.b64encode(data).decode()}"
-    style = "display:inline-block;vertical-align:top;max-width:100%;margin:0 1em .5em 0"
-    return (
-        f'<img alt="{escape(printable(description))}" width="{PICTURE_WIDTH_PX}" '
-        f'style="{style}" src="{source}">'
-    )
+    style = f"vertical-align:top;max-width:min(100%,{PHOTO_WIDTH_PX}px);margin:0 1em .5em 0"
+    return f'<img alt="{escape(printable(description))}" style="{style}" src="{source}">'
 
 
 def _table_row(tag: str, values: Sequence[object]) -> str:
-    cells = [f'<{tag} style="text-align:left">{_as_text(_cell(v))}</{tag}>' for v in values]
+    cells = [f'<{tag} style="{CELL_STYLE}">{_as_text(_cell(v))}</{tag}>' for v in values]
     return f"<tr>{''.join(cells)}</tr>"
 
 
