@@ -4,12 +4,12 @@ import logging
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from importlib.metadata import version
 
 from beltlab.agent.link import ServerLink
 from beltlab.agent.spool_rows import SpoolNote, SpoolState
 from beltlab.agent.state import AgentPart, SharedState
 from beltlab.agent_messages import MAX_TROUBLE_LENGTH, AgentReport, HeartbeatAnswer, WantedImage
+from beltlab.agent_package.contents import agent_version
 from estimators.imaging.camera import NEWEST_NETWORK
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ class HeartbeatSender:
         troubles = self._state.troubles.copy()  # Other threads change it.
         troubles.pop(AgentPart.LINK, None)  # If this report arrives, the link works.
         return AgentReport(
-            version=version("beltlab"),
+            version=agent_version(),
             local=self._state.camera.local,
             network=NEWEST_NETWORK,
             trouble=self._redact(" ".join(troubles.values()))[:MAX_TROUBLE_LENGTH],

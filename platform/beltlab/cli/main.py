@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec
 from typing import NoReturn
 
 from beltlab.cli.arguments import parser
@@ -39,7 +40,13 @@ def _run_command() -> int | None:
     elif unknown:
         raise BadInput(f"Unknown argument {unknown[0]}. See 'beltlab {arguments.command} --help'.")
     module_name, function_name = arguments.run.split(":")
-    command = getattr(import_module(f"beltlab.cli.{module_name}"), function_name)
+    module = f"beltlab.cli.{module_name}"
+    if find_spec(module) is None:
+        raise BadInput(
+            f"Only the agent is installed here, and '{arguments.command}' needs all of Beltlab. "
+            "Run it on the server, or install Beltlab from its source."
+        )
+    command = getattr(import_module(module), function_name)
     return command(arguments)
 
 
