@@ -4,6 +4,7 @@ from django.urls import include, path
 
 from frontend.admin.site import site
 from frontend.views import (
+    agent_install,
     agreement,
     all_streams,
     assets,
@@ -53,7 +54,7 @@ urlpatterns = [
     path("streams/<int:pk>/live.jpg", live.picture, name="live-picture"),
     path("streams/<int:pk>/card.jpg", live.card_picture, name="card-picture"),
     path("streams/<int:pk>/frames/", stream_frames.stream_frames, name="stream-frames"),
-    path("streams/<int:pk>/token/", setup.device_token, name="device-token"),
+    path("streams/<int:pk>/token/", agent_install.commands, name="device-token"),
     path("streams/<int:pk>/report/", overview.one_stream, name="stream-report"),
     path("streams/<int:pk>/evidence/", evidence.period, name="evidence"),
     path("streams/<int:pk>/furnace/", furnace.furnace, name="furnace"),
@@ -151,5 +152,6 @@ urlpatterns = [
     path("streams/<int:pk>/take-sample/", samples.take, name="take-sample"),
     path("against-lab/", agreement.against_lab, name="agreement"),
     path("against-lab/<int:pk>/", agreement.comparison, name="comparison"),
+    path("agent/<str:name>", agent_install.wheel, name="agent-wheel"),
     path("charts.js", assets.chart_library, name="chart-library"),
 ]

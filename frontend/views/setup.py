@@ -9,16 +9,13 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.audit import audit
-from beltlab.accounts.models import Plant, Role
-from beltlab.accounts.tokens import issue_token
+from beltlab.accounts.models import Plant
 from beltlab.estimates.camera_links import link_of
 from beltlab.estimates.setup_preview import try_setup
 from beltlab.estimates.storage_projection import projection
@@ -242,17 +239,3 @@ def ask_for_picture(request: HttpRequest, access: Access, pk: int) -> HttpRespon
     stream.frames.filter(pk__in=latest).update(pinned=True)
     messages.info(request, _("The agent is asked for its latest image. Reload in a few seconds."))
     return redirect("stream-setup", pk)
-
-
-@require_POST
-@never_cache
-@page
-def device_token(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
-    stream = access.get(Stream, pk, Action.CONFIGURE)
-    context = {
-        "stream": stream,
-        "token": issue_token(f"camera of {stream}", Role.DEVICE, stream.plant, access.name),
-        "server": request.build_absolute_uri(reverse("overview")).rstrip("/"),
-        "url": request.build_absolute_uri(reverse("api:frames", args=[pk])),
-    }
-    return render(request, "device_token.html", context)
