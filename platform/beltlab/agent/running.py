@@ -49,6 +49,8 @@ class Agent:
         for camera in config.camera:
             if once and camera.is_network:
                 raise BadInput("A camera is never drained, so --once is for folders and videos.")
+            if camera.is_network or Path(camera.source).is_file():
+                _require_extra("video", package="av")
             link = ServerLink(config.server, camera.stream, camera.token or token)
             path = spool_folder / _spool_name(config.server, camera.stream)
             spool = Spool(path, limit_bytes=round(camera.spool_gb * 1e9))
@@ -154,7 +156,10 @@ class Agent:
 
 def _require_extra(extra: str, package: str) -> None:
     if not find_spec(package):
-        raise BadInput(f"[{extra}] needs the extra '{extra}'. Install Beltlab with it.")
+        raise BadInput(
+            f"This needs the extra '{extra}'. Run the install command of the stream's set-up page "
+            f"with [{extra}] in its brackets."
+        )
 
 
 def _spool_name(server: str, stream: int) -> str:
