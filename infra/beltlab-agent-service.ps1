@@ -27,12 +27,14 @@ Invoke-Checked icacls.exe @(
 )
 if (-not (Test-Path $Config)) { New-Item -ItemType File $Config | Out-Null }
 
-# The agent takes up to 8 s to end its threads.
-Invoke-Checked "$Programs\shawl.exe" @(
-    'add', '--name', $Service, '--no-restart', '--stop-timeout', '10000',
-    '--log-dir', "$State\logs", '--env', "BELTLAB_HOME=$State", '--env', 'PYTHONUTF8=1',
-    '--', "$Programs\agent\Scripts\beltlab.exe", 'agent', '--config', $Config
-)
+# The agent takes up to 8 s to end its threads. Some versions of `shawl add` leave out the quotes.
+$CommandLine = @(
+    "`"$Programs\shawl.exe`" run --name $Service --no-restart --stop-timeout 10000"
+    "--log-dir `"$State\logs`" --env `"BELTLAB_HOME=$State`" --env PYTHONUTF8=1"
+    "-- `"$Programs\agent\Scripts\beltlab.exe`" agent --config `"$Config`""
+) -join ' '
+# It may start only once it has its own account.
+New-Service $Service -BinaryPathName $CommandLine -StartupType Manual | Out-Null
 Invoke-Checked sc.exe @('config', $Service, 'start=', 'delayed-auto', 'obj=', $Account)
 # Windows starts it again 10 s after any failure. Shawl would do so without a pause.
 Invoke-Checked sc.exe @('failure', $Service, 'reset=', '0', 'actions=', 'restart/10000')
