@@ -70,7 +70,7 @@ def wheel_from_a_git_url(folder):
     git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org"]
     for arguments in (["init"], ["-c", "core.compression=0", "add", "."], ["commit", "-m", "All"]):
         run(*git, *arguments, cwd=source)
-    url = f"git+{source.as_uri()}#subdirectory=infra/agent-package"
+    url = f"git+file://localhost{source}#subdirectory=infra/agent-package"
     build = [*PIP, "wheel", "--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"]
     run(*build, "-w", folder, f"beltlab-agent @ {url}")
     return next(folder.glob("*.whl"))
