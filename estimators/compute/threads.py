@@ -1,6 +1,7 @@
 """Several frames at once: while one is in the network, others are decoded and measured."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,6 +21,10 @@ def cores() -> int:
 MOST_THREADS = 12
 THREADS = min(cores(), MOST_THREADS)
 
+# A network uses the whole processor or card. Threads take turns at it, and do their other work
+# meanwhile.
+network_lock = threading.Lock()
+
 # Once a block of this size has been freed, glibc keeps smaller ones instead of giving them back.
 # Else fresh pages for each temporary array take a quarter of a small frame's time.
 bytes(31 * 2**20)
@@ -29,7 +34,7 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     """Do `work` on each item in a thread, and yield the futures in the items' order.
 
     Only a few are under way at once, so memory does not grow with the number of items.
-    Pillow, OpenCV, torch and the numba kernels all let go of the interpreter's lock.
+    Pillow, OpenCV, numpy and the networks all let go of the interpreter's lock.
     """
     with ThreadPoolExecutor(THREADS) as pool:
         started: deque[Future[Result]] = deque()

@@ -9,6 +9,7 @@ from estimators.errors import BadInput, Refusal
 from estimators.files.packing import pack
 from estimators.imaging.camera import Setup
 from estimators.imaging.gate import ImageTrouble, fault_in
+from estimators.psd.networks import Segment
 from estimators.quantities import QUANTITIES
 from estimators.values.arrays import Image
 from estimators.values.features import Features
@@ -30,9 +31,16 @@ class Measurement:
 
 
 def measure_frame(
-    image: Image, camera: Setup, quantities: Collection[str], with_picture: bool = False
+    image: Image,
+    camera: Setup,
+    quantities: Collection[str],
+    with_picture: bool = False,
+    segment: Segment | None = None,
 ) -> Measurement:
-    """Measure a frame for each of the named quantities, or note why that is refused."""
+    """Measure a frame for each of the named quantities, or note why that is refused.
+
+    `segment` runs the set-up's outline network where there is no torch.
+    """
     camera = camera.for_image(image)
     needs_focus = any(QUANTITIES[name].needs_focus for name in quantities)
     fault = fault_in(image, camera, needs_focus)
@@ -46,12 +54,13 @@ def measure_frame(
             refusals[name] = fault.reason
             continue
         try:
-            if quantity.is_curve and with_picture:
+            if quantity.is_curve:
                 from estimators.psd.estimator import measure, outline
 
-                # Outlining is slow, so the picture and the features share one run of it.
-                cells = outline(image, camera)
-                measured: Features = measure(image, camera, cells)
+                if with_picture:
+                    # Outlining is slow, so the picture and the features share one run of it.
+                    cells = outline(image, camera, segment)
+                measured: Features = measure(image, camera, cells, segment)
             else:
                 measured = quantity.estimator.measure(image, camera)
             if not quantity.is_content:

@@ -8,6 +8,7 @@ from estimators.files.geometry import ImageSize
 from estimators.files.images import decode
 from estimators.imaging.camera import Setup
 from estimators.imaging.measuring import Measurement, measure_frame
+from estimators.psd.networks import Segment
 
 
 class MeasuredFile(NamedTuple):
@@ -17,7 +18,11 @@ class MeasuredFile(NamedTuple):
 
 
 def measure_file(
-    data: bytes, camera: Setup, quantities: Collection[str], with_picture: bool = False
+    data: bytes,
+    camera: Setup,
+    quantities: Collection[str],
+    with_picture: bool = False,
+    segment: Segment | None = None,
 ) -> MeasuredFile:
     """Decode and measure it. A file that cannot be used is refused for every quantity."""
     size = None
@@ -26,7 +31,7 @@ def measure_file(
         size = ImageSize.of(image)
         # First, since a region in the wrong place would look like some other fault.
         camera.check_size(size)
-        return MeasuredFile(measure_frame(image, camera, quantities, with_picture), size)
+        return MeasuredFile(measure_frame(image, camera, quantities, with_picture, segment), size)
     except (BadInput, Refusal) as reason:
         return MeasuredFile(all_refused(quantities, reason), size)
 

@@ -6,8 +6,8 @@ mahotas have 1 + (i - j)^2; and it takes the difference variance over grey diffe
 mahotas takes it over their probabilities.
 """
 
+import cv2
 import numpy as np
-from numba import njit
 
 from estimators.values.arrays import Floats, Image, Integers
 
@@ -28,7 +28,8 @@ NAMES = (
 )
 DIRECTIONS = ((0, 1), (1, 1), (1, 0), (1, -1))
 """Steps down and to the right, from a pixel to its neighbour."""
-BAND_ROWS = 64
+BAND_PIXELS = 2**22
+"""OpenCV gives its counts in single precision, which is exact for this many."""
 
 
 def haralick(grey: Image) -> Floats:
@@ -40,52 +41,37 @@ def haralick(grey: Image) -> Floats:
     return np.asarray(np.mean(by_direction, axis=0))
 
 
-@njit(cache=True, nogil=True)
 def cooccurrences(grey: Image) -> Integers:
     """Count each pair of neighbouring grey values in each of `DIRECTIONS`, as (4, 256, 256)."""
-    counts = np.zeros((4, 256 * 256), np.uint32)
+    counts = np.zeros((len(DIRECTIONS), 256, 256), np.uint32)
     rows, columns = grey.shape
-    # One direction at a time over a band of rows keeps one table hot in the cache.
-    for top in range(0, rows, BAND_ROWS):
-        for direction, (down, right) in enumerate(DIRECTIONS):
-            table = counts[direction]
-            start = max(-right, 0)
-            stop = columns - max(right, 0)
-            for y in range(top, min(top + BAND_ROWS, rows - down)):
-                pixels = grey[y, start:stop]
-                neighbours = grey[y + down, start + right : stop + right]
-                for x in range(len(pixels)):
-                    table[np.uint16(pixels[x] * 256 + neighbours[x])] += 1
-    return counts.reshape(4, 256, 256)
+    band_rows = max(BAND_PIXELS // columns, 1)
+    for direction, (down, right) in enumerate(DIRECTIONS):
+        pixels = grey[: rows - down, max(-right, 0) : columns - max(right, 0)]
+        neighbours = grey[down:, max(right, 0) : columns - max(-right, 0)]
+        if pixels.size == 0:
+            continue
+        for top in range(0, len(pixels), band_rows):
+            band = slice(top, top + band_rows)
+            planes = [pixels[band], neighbours[band]]
+            table = cv2.calcHist(planes, [0, 1], None, [256, 256], [0, 256] * 2)
+            counts[direction] += table.astype(np.uint32)
+    return counts
 
 
-@njit(cache=True, nogil=True)
 def _distributions(counts: Integers, levels: int) -> tuple[Floats, Floats, Floats, float, float]:
     """Make (256, 256) counts symmetric, and sum them up.
 
     Gives the distributions of i, of i + j and of |i - j|, and then the energy and the entropy.
     """
-    total = 2.0 * counts.sum()
-    marginal = np.zeros(levels)
-    sums = np.zeros(2 * levels)
-    differences = np.zeros(levels)
-    energy = 0.0
-    entropy = 0.0
-    for i in range(levels):
-        for j in range(i + 1):
-            pairs = counts[i, j] + counts[j, i]
-            if pairs == 0:
-                continue
-            p = pairs / total
-            # Off the diagonal, the cell stands for its mirror image too.
-            cells = 1 if i == j else 2
-            marginal[i] += cells * p / 2
-            marginal[j] += cells * p / 2
-            sums[i + j] += cells * p
-            differences[i - j] += cells * p
-            energy += cells * p * p
-            entropy -= cells * p * np.log2(p)
-    return marginal, sums, differences, energy, entropy
+    both_ways = counts[:levels, :levels] + counts[:levels, :levels].T
+    cells = np.flatnonzero(both_ways > 0)
+    i, j = np.divmod(cells, levels)
+    p = both_ways.take(cells) / (2.0 * counts.sum())
+    marginal = np.bincount(i, p, minlength=levels)
+    sums = np.bincount(i + j, p, minlength=2 * levels)
+    differences = np.bincount(np.abs(i - j), p, minlength=levels)
+    return marginal, sums, differences, float(p @ p), _entropy(p)
 
 
 def _features(counts: Integers, levels: int) -> list[float]:

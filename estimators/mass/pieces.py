@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 
 from estimators.imaging.camera import shrunk
 from estimators.mass.belt import belt_colour
@@ -97,24 +96,19 @@ def _material_sums(is_material: Image, contrast: Floats, creases: Floats) -> lis
     return sums
 
 
-@njit(cache=True, nogil=True, fastmath=True)
 def _pixel_sums(
     depths_px: Floats, contrasts: Floats, creases: Floats, side_px: float
 ) -> tuple[float, ...]:
     """Sum over the material's pixels. `depths_px` is how far inside its piece each one lies."""
-    area = thick_area = thicker_area = volume = bulk = contrast = relief = 0.0
-    for y in range(depths_px.shape[0]):
-        for x in range(depths_px.shape[1]):
-            depth = min(depths_px[y, x] / side_px, 1.0)
-            # Factors of 0 and 1, in place of branches, let the loop be vectorised.
-            inside = 1.0 if depth > 0 else 0.0
-            area += inside
-            thick_area += depth > THICK_DEPTH
-            thicker_area += depth > THICKER_DEPTH
-            volume += depth  # if pieces are as thick as they are wide
-            bulk += depth * depth
-            contrast += inside * contrasts[y, x]
-            relief += inside * creases[y, x]
+    inside = (depths_px > 0).view(np.uint8)
+    depths_px = np.minimum(depths_px, side_px)
+    area = np.count_nonzero(inside)
+    thick_area = np.count_nonzero(depths_px > THICK_DEPTH * side_px)
+    thicker_area = np.count_nonzero(depths_px > THICKER_DEPTH * side_px)
+    volume = cv2.sumElems(depths_px)[0] / side_px  # if pieces are as thick as they are wide
+    bulk = cv2.norm(depths_px, cv2.NORM_L2SQR) / side_px**2
+    contrast = cv2.sumElems(contrasts * inside)[0]
+    relief = cv2.sumElems(creases * inside)[0]
     return area, thick_area, thicker_area, volume, bulk, contrast / 255, relief / 255
 
 

@@ -9,7 +9,6 @@ import math
 
 import cv2
 import numpy as np
-from numba import njit
 
 from estimators.imaging.camera import shrunk
 from estimators.mass.belt import BELT_COLOUR, belt_colour
@@ -219,34 +218,33 @@ def _above_each_rung(by_rungs_exceeded: Floats) -> Floats:
     return by_rungs_exceeded[::-1].cumsum(axis=0)[::-1][1:]
 
 
-@njit(cache=True, nogil=True)
 def _looked_up(contrast: Floats, table: Image) -> Image:
     """Give each pixel the entry of a table that has four for each grey level."""
-    found = np.empty(contrast.shape, np.uint8)
-    for y in range(contrast.shape[0]):
-        for x in range(contrast.shape[1]):
-            found[y, x] = table[min(int(4 * contrast[y, x]), len(table) - 1)]
-    return found
+    return table.take((4 * contrast).astype(np.intp), mode="clip")
 
 
-@njit(cache=True, nogil=True, fastmath=True)
 def _surface_sums(
     rungs: Image, contrasts: Floats, tints: Floats, fine_reliefs: Floats, coarse_reliefs: Floats
 ) -> Floats:
     """Sum `INSIDE` to `STRENGTH` over the pixels, by how many rungs each exceeds."""
-    sums = np.zeros((RUNGS + 1, 8))
-    for y in range(rungs.shape[0]):
-        for x in range(rungs.shape[1]):
-            rung = rungs[y, x]
-            if rung == 0:
-                continue
-            contrast = contrasts[y, x]
-            sums[rung, 0] += 1
-            sums[rung, 1] += contrast / 100
-            sums[rung, 2] += tints[y, x] / 100
-            sums[rung, 3] += fine_reliefs[y, x] / 10
-            sums[rung, 4] += coarse_reliefs[y, x] / 10
-            sums[rung, 5] += np.sqrt(coarse_reliefs[y, x] / contrast)
-            sums[rung, 6] += tints[y, x] / contrast
-            sums[rung, 7] += (contrast / 100) ** 2
-    return sums
+    counting = np.flatnonzero(rungs > 0)
+    rung = rungs.take(counting).astype(np.intp)
+    contrast = contrasts.take(counting).astype(float)
+    tint = tints.take(counting)
+    coarse_relief = coarse_reliefs.take(counting)
+
+    def summed(values: Floats | None) -> Floats:
+        return np.bincount(rung, values, minlength=RUNGS + 1)
+
+    return np.column_stack(
+        [
+            summed(None),
+            summed(contrast) / 100,
+            summed(tint) / 100,
+            summed(fine_reliefs.take(counting)) / 10,
+            summed(coarse_relief) / 10,
+            summed(np.sqrt(coarse_relief / contrast)),
+            summed(tint / contrast),
+            summed(contrast * contrast) / 100**2,
+        ]
+    )

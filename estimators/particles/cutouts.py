@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
-from scipy.ndimage import find_objects
 
 from estimators.errors import Refusal
 from estimators.psd.cells import Cells
+from estimators.psd.runs import boxes_of
 from estimators.values.arrays import Floats, Image
 
 SIDE_PX = 225
@@ -40,7 +40,7 @@ def isolate(image: Image) -> Image:
 def cut_out(region: Image, cells: Cells) -> Iterator[Image]:
     """Yield every outlined stone of a frame on black, in the order of its label."""
     cell_width_px, cell_height_px = cells.cell_px
-    for label, (rows, columns) in enumerate(find_objects(cells.labels), 1):
+    for label, (rows, columns) in enumerate(boxes_of(cells.labels), 1):
         top = int(rows.start * cell_height_px)
         bottom = int(np.ceil(rows.stop * cell_height_px))
         left = int(columns.start * cell_width_px)

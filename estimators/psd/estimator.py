@@ -15,7 +15,7 @@ from estimators.psd.cells import Cells
 from estimators.psd.features import SurfaceFeatures
 from estimators.psd.fitting import fit
 from estimators.psd.model import UNCALIBRATED, CurveModel
-from estimators.psd.networks import network_of, rules_of
+from estimators.psd.networks import Segment, network_of, outline_with_network
 from estimators.psd.overlay import overlay_of
 from estimators.psd.particles import Particles, size_particles
 from estimators.psd.quantity import PSD
@@ -30,19 +30,19 @@ NO_SCALE = gettext_noop(
 )
 
 
-def outline(image: Image, setup: Setup) -> Cells:
+def outline(image: Image, setup: Setup, segment: Segment | None = None) -> Cells:
     """Outline the stones in the set-up's region of a whole image."""
     region = setup.region(setup.corrected(image))
-    return outline_region(region, setup.for_image(image))
+    return outline_region(region, setup.for_image(image), segment)
 
 
-def outline_region(region: Image, setup: Setup) -> Cells:
+def outline_region(region: Image, setup: Setup, segment: Segment | None = None) -> Cells:
     if setup.sam:
         from estimators.psd.outlining.sam import outline_with_sam
 
         cells = outline_with_sam(region)
     else:
-        cells = rules_of(network_of(setup)).outline(region, setup.outline_weights)
+        cells = outline_with_network(region, setup, segment)
     return cells.within(setup.placement)
 
 
@@ -57,10 +57,12 @@ def particles_in(region: Image, cells: Cells, setup: Setup) -> Particles:
     return weigh_particles(region, cells, setup.pixel_mm, setup.particle_model)
 
 
-def measure(image: Image, setup: Setup, cells: Cells | None = None) -> SurfaceFeatures:
+def measure(
+    image: Image, setup: Setup, cells: Cells | None = None, segment: Segment | None = None
+) -> SurfaceFeatures:
     """Reduce a whole image that has passed the gate to its features, or raise `Refusal`.
 
-    Pass `cells` if the frame has been outlined already.
+    Pass `cells` if the frame has been outlined already, or `segment` to outline without torch.
     """
     setup = setup.for_image(image)
     image = setup.corrected(image)
@@ -68,7 +70,7 @@ def measure(image: Image, setup: Setup, cells: Cells | None = None) -> SurfaceFe
     if setup.pixel_mm is None:
         raise Refusal(NO_SCALE)
     if cells is None:
-        cells = outline_region(region, setup)
+        cells = outline_region(region, setup, segment)
     sharpness = sharpness_in(image, setup)
     check_sight(region, cells, sharpness, as_taken(image, setup))
     check_explained(cells)

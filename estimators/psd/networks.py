@@ -20,13 +20,18 @@ SECOND_NETWORK = 2
 """The pair of networks in `outlining/`."""
 LEAST_DEHAZED_COVER = 0.1
 
+Segment = Callable[[Image], Cells]
+"""A network with its weights, which outlines a region."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkRules:
     """All that differs between the networks. The code asks these fields, and not the number."""
 
-    outline: Callable[[Image, Blob | None], Cells]
-    """Outline a region, with fine-tuned weights or else the shipped ones."""
+    segmenter_with: Callable[[Blob | None], Segment]
+    """Load it in torch, with fine-tuned weights or else the shipped ones."""
+    dehazes: bool
+    """Whether a hazy region is stretched, and outlined again."""
 
     # From outlines to features:
     caps_sizes: bool
@@ -48,27 +53,32 @@ class NetworkRules:
     bypasses_calibration: bool
     """Whether lumps and unusual sand go round a calibration. See `bypass.py`."""
 
+    def outline(self, region: Image, segment: Segment) -> Cells:
+        cells = segment(region)
+        if not self.dehazes:
+            return cells
+        # Bare belt and plain sand have no shadows either. Stretched, their stains would be stones.
+        if cells.share_of(Cover.OUTLINED) > LEAST_DEHAZED_COVER and is_hazy(region):
+            return segment(dehazed(region))
+        return cells
 
-def _outline_with_first(region: Image, weights: Blob | None) -> Cells:
+
+def _first_segmenter_with(weights: Blob | None) -> Segment:
     # torch is slow to import, so it waits until there is a frame to outline.
     from estimators.psd.first_network.segmenter import segmenter_with
 
-    return segmenter_with(weights)(region)
+    return segmenter_with(weights)
 
 
-def _outline_with_second(region: Image, weights: Blob | None) -> Cells:
+def _second_segmenter_with(weights: Blob | None) -> Segment:
     from estimators.psd.outlining.segmenter import segmenter_with
 
-    segmenter = segmenter_with(weights)
-    cells = segmenter(region)
-    # A bare belt and plain sand have no shadows either. Stretched, their stains would be stones.
-    if cells.share_of(Cover.OUTLINED) > LEAST_DEHAZED_COVER and is_hazy(region):
-        return segmenter(dehazed(region))
-    return cells
+    return segmenter_with(weights)
 
 
 FIRST_RULES = NetworkRules(
-    outline=_outline_with_first,
+    segmenter_with=_first_segmenter_with,
+    dehazes=False,
     caps_sizes=False,
     largest_crumb_px=20,
     infers_depth=False,
@@ -80,7 +90,8 @@ FIRST_RULES = NetworkRules(
 )
 
 SECOND_RULES = NetworkRules(
-    outline=_outline_with_second,
+    segmenter_with=_second_segmenter_with,
+    dehazes=True,
     caps_sizes=True,
     largest_crumb_px=48,
     infers_depth=True,
@@ -96,6 +107,12 @@ def rules_of(network: int) -> NetworkRules:
     if network == FIRST_NETWORK:
         return FIRST_RULES
     return SECOND_RULES
+
+
+def outline_with_network(region: Image, setup: Setup, segment: Segment | None = None) -> Cells:
+    """Outline a region with the set-up's network: in torch, unless `segment` runs it."""
+    rules = rules_of(network_of(setup))
+    return rules.outline(region, segment or rules.segmenter_with(setup.outline_weights))
 
 
 def network_of(setup: Setup) -> int:

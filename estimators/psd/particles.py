@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from estimators.imaging.camera import NEWEST_NETWORK
 from estimators.psd.cells import Cells
 from estimators.psd.networks import rules_of
+from estimators.psd.runs import Runs, changes_in
 from estimators.values.arrays import Floats, Labels
 
 THICKNESS = 0.7
@@ -163,50 +163,36 @@ def shapes_of(cells: Cells, pixel_mm: tuple[float, float]) -> SeenShapes:
     )
 
 
-_WHOLE_RIM, _ALONG_STONES, _ALONG_LARGER, _ALONG_EDGE = range(4)
 _OFF_FRAME = -1
 
 
-@njit(cache=True, nogil=True)
 def _rim_lengths(labels: Labels, cell_counts: Floats) -> Floats:
     """Measure each label's rim in sides of cells. `cell_counts` is each label's area.
 
     The result is (labels, 4): all of it, along other stones, along larger ones, along the edge.
     """
-    rows, columns = labels.shape
-    lengths = np.zeros((len(cell_counts), 4))
-    for y in range(rows):
-        for x in range(columns):
-            label = labels[y, x]
-            if label <= 0:
-                continue
-            for next_y, next_x in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
-                is_inside = 0 <= next_y < rows and 0 <= next_x < columns
-                other = labels[next_y, next_x] if is_inside else _OFF_FRAME
-                if other == label:
-                    continue
-                lengths[label, _WHOLE_RIM] += 1
-                if other == _OFF_FRAME:
-                    lengths[label, _ALONG_EDGE] += 1
-                elif other > 0:
-                    lengths[label, _ALONG_STONES] += 1
-                    if cell_counts[other] > cell_counts[label]:
-                        lengths[label, _ALONG_LARGER] += 1
-    return lengths
+    framed = np.pad(labels, 1, constant_values=_OFF_FRAME)
+    first, second = (framed.take(cells) for cells in changes_in(framed))
+    # Each side is part of the rims of both its cells.
+    own = np.concatenate([first, second])
+    other = np.concatenate([second, first])
+    of_stones = np.flatnonzero(own > 0)
+    own = own[of_stones].astype(np.intp)
+    other = other[of_stones].astype(np.intp)
+
+    is_stone = other > 0
+    is_larger = is_stone & (cell_counts[other] > cell_counts[own])
+    kinds = (None, is_stone, is_larger, other == _OFF_FRAME)
+    return np.column_stack([np.bincount(own, kind, len(cell_counts)) for kind in kinds])
 
 
-@njit(cache=True, nogil=True)
 def _moments(labels: Labels, count: int) -> Floats:
     """Sum 1, x, y, x * x, x * y and y * y over each label's cells, as (count + 1, 6)."""
-    sums = np.zeros((count + 1, 6))
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            label = labels[y, x]
-            if label:
-                sums[label, 0] += 1
-                sums[label, 1] += x
-                sums[label, 2] += y
-                sums[label, 3] += x * x
-                sums[label, 4] += x * y
-                sums[label, 5] += y * y
-    return sums
+    runs = Runs.of(labels)
+    y, left = np.divmod(runs.start, runs.columns)
+    cells = runs.length
+    x = cells * (left + (cells - 1) / 2)
+    # The closed form of the squares from `left` on.
+    xx = cells * left * (left + cells - 1) + (cells - 1) * cells * (2 * cells - 1) // 6
+    terms = [cells, x, cells * y, xx, x * y, cells * y * y]
+    return np.column_stack([runs.by_label(term, count) for term in terms])

@@ -2,13 +2,13 @@
 
 import math
 
-from scipy.special import stdtrit
-
 NINETEEN_IN_TWENTY = 0.95
 
 
 def deviations_holding(share: float, degrees_of_freedom: int) -> float:
     """Give the quantile of Student's t: so many deviations to either side hold that share."""
+    from scipy.special import stdtrit  # Not at the top, since an agent has no scipy.
+
     return float(stdtrit(degrees_of_freedom, (1 + share) / 2))
 
 

@@ -14,8 +14,10 @@ from skimage.measure import label
 from estimators.imaging.camera import NEWEST_NETWORK, Box, Setup
 from estimators.psd.estimator import outline
 from estimators.psd.first_network import segmenter as first_network
+from estimators.psd.first_network import tracing as first_tracing
 from estimators.psd.outlining import int8, weights
-from estimators.psd.outlining.fields import BLOCK_PX, DIAMETERS_PX, FIELD_STEPS, RIM, encode
+from estimators.psd.outlining.fields import BLOCK_PX, DIAMETERS_PX, FIELD_STEPS, RIM
+from estimators.psd.outlining.learning.encoding import encode
 from estimators.psd.outlining.pyramid import CLOSE_ENOUGH, THOROUGH_PIXELS, views_of
 from estimators.psd.outlining.scoring import Score, match
 from estimators.psd.outlining.segmenter import Segmenter, segmenter_with
@@ -166,7 +168,7 @@ def test_threads_that_are_served_in_one_batch_each_get_their_own_frames_outlines
 def test_the_first_networks_strips_leave_no_seam(monkeypatch):
     image = np.vstack([rubble(seed).image for seed in range(8)])
     segmenter = first_network.FirstSegmenter()
-    whole = first_network.trace(segmenter.fields(image))
-    monkeypatch.setattr(first_network, "STRIP_PIXELS", 1)
-    in_strips = first_network.trace(segmenter.fields(image))
+    whole = first_tracing.trace(segmenter.fields(image))
+    monkeypatch.setattr("estimators.psd.first_network.segmenting.STRIP_PIXELS", 1)
+    in_strips = first_tracing.trace(segmenter.fields(image))
     assert f1(in_strips, whole) > 0.99

@@ -18,7 +18,6 @@ from estimators.psd.outlining.fields import (
     TOWARDS_X,
     ZERO,
     Ground,
-    encode,
 )
 from estimators.psd.outlining.learning import teacher
 from estimators.psd.outlining.learning.choosing import (
@@ -27,6 +26,7 @@ from estimators.psd.outlining.learning.choosing import (
     most_instructive,
 )
 from estimators.psd.outlining.learning.crops import CORRECTED_WEIGHT, Crops, Source
+from estimators.psd.outlining.learning.encoding import encode
 from estimators.psd.outlining.learning.figures import is_better
 from estimators.psd.outlining.learning.lessons import Candidate, lesson_from
 from estimators.psd.outlining.learning.photos import Outlined

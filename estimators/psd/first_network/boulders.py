@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import find_objects
 
+from estimators.psd.runs import boxes_of
 from estimators.values.arrays import Integers, Labels
 
 SHRINK = 4
@@ -39,7 +39,7 @@ def join_boulders(labels: Labels, coarse: Labels) -> Labels:
     if coarse_areas.max(initial=0) * SHRINK**2 < LEAST_CELLS:
         return labels
     areas = np.bincount(labels.ravel())
-    for number, (rows, columns) in enumerate(find_objects(coarse), 1):
+    for number, (rows, columns) in enumerate(boxes_of(coarse), 1):
         mask = (coarse[rows, columns] == number).view(np.uint8)
         window = labels[_enlarged(rows), _enlarged(columns)]
         _join_if_boulder(window, mask, areas)

@@ -14,8 +14,6 @@ WIDTHS = (32, 64, 96, 128, 128)
 """Channels at strides 4, 8, 16, 32 and 64."""
 DEPTHS = (1, 2, 1, 1)
 """Residual blocks in each stage after the first."""
-SIDE_STEP_PX = 64
-"""An input's sides are multiples of this."""
 
 
 class FirstLayer(nn.Sequential):
@@ -79,7 +77,7 @@ class OutlineNet(nn.Module):
         self.head = nn.Conv2d(WIDTHS[0], 4 * FIELDS, 3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        """Turn what `as_input` gives into fields of shape (batch, height / 2, width / 2, 4)."""
+        """Turn what `as_input` gives into (batch, 4 * FIELDS, height / 4, width / 4)."""
         details = []
         for stage in self.down:
             x = stage(x)
@@ -87,10 +85,7 @@ class OutlineNet(nn.Module):
         details.pop()
         for upsampling in self.up:
             x = upsampling(x, details.pop())
-        blocks = self.head(x).permute(0, 2, 3, 1)
-        batch, rows, columns, _ = blocks.shape
-        cells = blocks.reshape(batch, rows, columns, 2, 2 * FIELDS).transpose(2, 3)
-        return cells.reshape(batch, 2 * rows, 2 * columns, FIELDS)
+        return self.head(x)
 
     def fold_normalisation(self) -> None:
         """Merge each batch norm into its convolution. The network cannot be trained afterwards."""

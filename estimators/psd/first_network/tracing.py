@@ -1,10 +1,11 @@
 """From the first network's fields to numbered stones."""
 
+import cv2
 import numpy as np
-from numba import njit
 
-from estimators.psd.outlining.basins import Borders, chance, drain, number_stones
-from estimators.psd.outlining.fields import BODY, TOWARDS_X, TOWARDS_Y
+from estimators.psd.outlining.basins import Borders, chance, drain, numbered_stones
+from estimators.psd.outlining.fields import BODY, TOWARDS_X, TOWARDS_Y, pull_of
+from estimators.psd.runs import Runs
 from estimators.values.arrays import Floats, Integers, Labels
 
 SMALLEST_CELLS = 5
@@ -22,45 +23,26 @@ def trace(fields: Floats) -> Labels:
     borders = Borders.between(basins, fields, logit_step=1.0)
     is_joined = borders.rim < JOIN_BELOW_RIM * borders.length
     owner = _owners(count, borders.first[is_joined], borders.second[is_joined])
-    cells, confidence = _sums(basins, owner, fields)
+
+    runs = Runs.of(basins)
+    planes = cv2.split(fields)
+    confidence_by_cell = chance(np.subtract(planes[BODY], BODY_FROM, dtype=float))
+    confidence_by_cell *= pull_of(planes[TOWARDS_X], planes[TOWARDS_Y])
+    # These go by the basin that owns the stone.
+    cells = np.bincount(owner, runs.by_label(runs.length, count), count + 1)
+    confidence = np.bincount(owner, runs.sums_of(confidence_by_cell, count), count + 1)
     is_kept = (cells >= SMALLEST_CELLS) & (confidence >= LEAST_CONFIDENCE * cells)
-    number_stones(basins, owner, is_kept)
-    return basins
+    return numbered_stones(runs, owner, is_kept)
 
 
-@njit(cache=True, nogil=True)
 def _owners(count: int, firsts: Integers, seconds: Integers) -> Integers:
     """Find the lowest basin that each basin is joined to, directly or through others."""
     owner = np.arange(count + 1)
-    for pair in range(len(firsts)):
-        first = _root(owner, firsts[pair])
-        second = _root(owner, seconds[pair])
-        owner[max(first, second)] = min(first, second)
-    # An owner is never higher than its basin, so one pass upwards leads each to its root.
-    for basin in range(count + 1):
-        owner[basin] = owner[owner[basin]]
+    while (owner[firsts] != owner[seconds]).any():
+        lower = np.minimum(owner[firsts], owner[seconds])
+        higher = np.maximum(owner[firsts], owner[seconds])
+        np.minimum.at(owner, higher, lower)
+        # The lower one may itself have been given an owner.
+        while not np.array_equal(owner, owner[owner]):
+            owner = owner[owner]
     return owner
-
-
-@njit(cache=True, nogil=True)
-def _root(owner: Integers, basin: int) -> int:
-    """Follow the owners to the basin that owns itself, and shorten the path for the next time."""
-    while owner[basin] != basin:
-        owner[basin] = owner[owner[basin]]
-        basin = owner[basin]
-    return basin
-
-
-@njit(cache=True, nogil=True)
-def _sums(basins: Labels, owner: Integers, fields: Floats) -> tuple[Floats, Floats]:
-    """Count each stone's cells, and sum their confidence. Both go by the stone's owning basin."""
-    cells = np.zeros(len(owner))
-    confidence = np.zeros(len(owner))
-    for y in range(basins.shape[0]):
-        for x in range(basins.shape[1]):
-            if basins[y, x]:
-                stone = owner[basins[y, x]]
-                cells[stone] += 1
-                pull = np.sqrt(fields[y, x, TOWARDS_X] ** 2 + fields[y, x, TOWARDS_Y] ** 2)
-                confidence[stone] += pull * chance(fields[y, x, BODY] - BODY_FROM)
-    return cells, confidence

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numba import njit
 
 from estimators.psd.outlining.fields import (
     BLOCK_PX,
@@ -16,6 +15,8 @@ from estimators.psd.outlining.fields import (
     LOGITS,
     SIZE_CHANNEL,
     SIZE_STEP,
+    in_blocks,
+    in_cells,
 )
 from estimators.psd.outlining.pyramid import ZoomedView
 from estimators.values.arrays import Floats, Image, Integers
@@ -27,7 +28,8 @@ HANDOVER_TO_QUICK_PX = (2.3, 7)
 GROUND_SHARE = 0.5
 """The coarser views' share in deciding what the ground is."""
 
-_GROUND_KINDS = SIZE_CHANNEL - GROUND_CHANNEL
+_BAND_BLOCKS = 16
+"""So many rows are blended at a time, which then stay in the processor's cache."""
 _CELLS_A_SIDE = BLOCK_PX // CELL_PX
 _SHARE_BITS = 8
 _WHOLE = 2**_SHARE_BITS
@@ -49,28 +51,14 @@ class ViewOutput:
     @classmethod
     def of(cls, view: ZoomedView, blocks: Image) -> "ViewOutput":
         """Take apart a network's (blocks down, blocks across, CHANNELS) bytes."""
-        fields, ground, size = _taken_apart(blocks)
-        return cls(view, fields, ground, size)
-
-
-@njit(cache=True, nogil=True)
-def _taken_apart(blocks: Image) -> tuple[Image, Image, Image]:
-    """Make the fields, the ground and the size of `ViewOutput` in one pass."""
-    rows, columns, _ = blocks.shape
-    fields = np.empty((2 * rows, 2 * columns * FIELDS), np.uint8)
-    ground = np.empty((rows, columns, _GROUND_KINDS), np.uint8)
-    size = np.empty((rows, columns), np.uint8)
-    for row in range(rows):
-        for column in range(columns):
-            block = blocks[row, column]
-            # A block holds the fields of its two upper cells, and then those of its two lower ones.
-            for index in range(2 * FIELDS):
-                fields[2 * row, 2 * FIELDS * column + index] = block[index]
-                fields[2 * row + 1, 2 * FIELDS * column + index] = block[2 * FIELDS + index]
-            for kind in range(_GROUND_KINDS):
-                ground[row, column, kind] = block[GROUND_CHANNEL + kind]
-            size[row, column] = block[SIZE_CHANNEL]
-    return fields.reshape(2 * rows, 2 * columns, FIELDS), ground, size
+        rows, columns, _ = blocks.shape
+        # A block holds the fields of its two upper cells, and then those of its two lower ones.
+        # Eight bytes, or four, are moved as one number.
+        pairs_of_cells = blocks[..., :GROUND_CHANNEL].view(np.uint64)
+        fields = pairs_of_cells.transpose(0, 2, 1).copy().view(np.uint8)
+        ground = blocks[..., GROUND_CHANNEL:SIZE_CHANNEL].view(np.uint32).copy().view(np.uint8)
+        size = blocks[..., SIZE_CHANNEL].copy()
+        return cls(view, fields.reshape(2 * rows, 2 * columns, FIELDS), ground, size)
 
 
 def blend(outputs: list[ViewOutput]) -> ViewOutput:
@@ -98,7 +86,17 @@ def _blend_into(fine: ViewOutput, coarse: ViewOutput) -> None:
     coarse_size = cv2.add(coarse_size, np.log2(ratio) / SIZE_STEP)
     share_by_size = _as_integer_shares(_coarse_share_by_size(fine.view, ratio))
     chance_by_body = _as_integer_shares(1 / (1 + np.exp(-2 * LOGITS)))
-    _blend_stones(fine.fields, fine.size, coarse_fields, coarse_size, share_by_size, chance_by_body)
+    for top in range(0, blocks_down, _BAND_BLOCKS):
+        blocks = slice(top, top + _BAND_BLOCKS)
+        cells = slice(_CELLS_A_SIDE * blocks.start, _CELLS_A_SIDE * blocks.stop)
+        _blend_stones(
+            fine.fields[cells],
+            fine.size[blocks],
+            coarse_fields[cells],
+            coarse_size[blocks],
+            share_by_size,
+            chance_by_body,
+        )
 
     coarse_ground = cv2.resize(coarse.ground, (blocks_across, blocks_down))
     cv2.addWeighted(coarse_ground, GROUND_SHARE, fine.ground, 1 - GROUND_SHARE, 0, dst=fine.ground)
@@ -118,7 +116,6 @@ def _as_integer_shares(shares: Floats) -> Integers:
     return np.round(_WHOLE * shares).astype(np.int32)
 
 
-@njit(cache=True, nogil=True)
 def _blend_stones(
     fields: Image,
     size: Image,
@@ -128,28 +125,16 @@ def _blend_stones(
     chance_by_body: Integers,
 ) -> None:
     """Move `fields` and `size` towards the coarser view's, in place. The tables go by byte."""
-    for row in range(size.shape[0]):
-        for column in range(size.shape[1]):
-            own_size = np.int32(size[row, column])
-            other_size = np.int32(coarse_size[row, column])
-            if share_by_size[max(own_size, other_size)] == 0:
-                continue
-            total_share = 0
-            top = _CELLS_A_SIDE * row
-            left = _CELLS_A_SIDE * column
-            for y in range(top, top + _CELLS_A_SIDE):
-                for x in range(left, left + _CELLS_A_SIDE):
-                    own = chance_by_body[fields[y, x, BODY]] * share_by_size[own_size]
-                    other = chance_by_body[coarse_fields[y, x, BODY]] * share_by_size[other_size]
-                    share = max(own, other) >> _SHARE_BITS
-                    total_share += share
-                    if share == 0:
-                        continue
-                    for field in range(FIELDS):
-                        value = np.int32(fields[y, x, field])
-                        difference = np.int32(coarse_fields[y, x, field]) - value
-                        # Adding a half before the shift rounds to the nearest.
-                        change = (share * difference + _WHOLE // 2) >> _SHARE_BITS
-                        fields[y, x, field] = value + change
-            size_change = (other_size - own_size) * total_share // (_WHOLE * _CELLS_A_SIDE**2)
-            size[row, column] = own_size + size_change
+
+    def claim(view_fields: Image, view_size: Image) -> Integers:
+        chance = cv2.LUT(cv2.extractChannel(view_fields, BODY), chance_by_body)
+        return chance * in_cells(cv2.LUT(view_size, share_by_size))
+
+    share = np.maximum(claim(fields, size), claim(coarse_fields, coarse_size)) >> _SHARE_BITS
+    share_by_field = cv2.merge([share.astype(np.uint16)] * FIELDS)
+    mixed = share_by_field * coarse_fields + (_WHOLE - share_by_field) * fields
+    # Adding a half before the shift rounds to the nearest.
+    fields[:] = (mixed + _WHOLE // 2) >> _SHARE_BITS
+
+    difference = coarse_size.astype(np.int32) - size
+    size[:] = size + difference * in_blocks(share) // (_WHOLE * _CELLS_A_SIDE**2)

@@ -2,10 +2,9 @@
 
 import cv2
 import numpy as np
-from numba import njit
 
 from estimators.psd.cells import Cover
-from estimators.psd.outlining.fields import BODY, DIAMETERS_PX, Ground
+from estimators.psd.outlining.fields import BODY, DIAMETERS_PX, Ground, in_blocks
 from estimators.values.arrays import Image, Integers, Labels
 
 GRIT_BELOW_PX = 12
@@ -46,7 +45,6 @@ def _turn_cracks_to_shadow(cover: Image) -> None:
     cover[fines > wide_fines] = Cover.SHADOW
 
 
-@njit(cache=True, nogil=True)
 def _cover_of_blocks(
     labels: Labels,
     fields: Image,
@@ -56,25 +54,21 @@ def _cover_of_blocks(
     cover_by_size: Image,
 ) -> Image:
     """Choose the `Cover` of each block of 2 x 2 cells."""
-    cover = np.empty(size.shape, np.uint8)
-    for row in range(size.shape[0]):
-        for column in range(size.shape[1]):
-            outlined_cells = 0
-            body = 0
-            for y in (2 * row, 2 * row + 1):
-                for x in (2 * column, 2 * column + 1):
-                    if labels[y, x] > 0:
-                        outlined_cells += 1
-                    body += fields[y, x, BODY]
-            likeliest = 0
-            for kind in range(1, ground.shape[2]):
-                if ground[row, column, kind] > ground[row, column, likeliest]:
-                    likeliest = kind
-            if outlined_cells >= LEAST_OUTLINED_CELLS:
-                cover[row, column] = Cover.OUTLINED.value
-            elif body > 0 and likeliest != Ground.BELT.value:
-                # It looks like stone, but has no outline.
-                cover[row, column] = cover_by_size[size[row, column]]
-            else:
-                cover[row, column] = cover_by_ground[likeliest]
+    likeliest = _likeliest_kinds(ground)
+    cover = cover_by_ground.astype(np.uint8).take(likeliest)
+    body = in_blocks(cv2.extractChannel(fields, BODY).astype(np.int16))
+    looks_like_stone = (body > 0) & (likeliest != np.uint8(Ground.BELT))
+    cv2.copyTo(cv2.LUT(size, cover_by_size), looks_like_stone.view(np.uint8), cover)
+    is_outlined = in_blocks((labels > 0).view(np.uint8)) >= LEAST_OUTLINED_CELLS
+    cv2.copyTo(np.full_like(cover, Cover.OUTLINED), is_outlined.view(np.uint8), cover)
     return cover
+
+
+def _likeliest_kinds(ground: Image) -> Image:
+    """Do `ground.argmax(axis=2)`, which is slow along so short an axis."""
+    highest, *others = cv2.split(ground)
+    likeliest = np.zeros_like(highest)
+    for kind, logits in enumerate(others, 1):
+        likeliest = np.maximum(likeliest, (logits > highest) * np.uint8(kind))
+        highest = np.maximum(highest, logits)
+    return likeliest

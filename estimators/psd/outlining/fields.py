@@ -1,4 +1,4 @@
-"""What the outline networks say about an image, and what they should say about a known one.
+"""What the outline networks say about an image.
 
 For each cell of 2 x 2 pixels they give four fields: is this a stone, is it on a stone's rim, and
 the direction (x, y) to the stone's centre. Cells that drain to one centre are one stone, which
@@ -10,10 +10,10 @@ case it is no stone.
 
 from enum import IntEnum
 
+import cv2
 import numpy as np
-from numba import njit
 
-from estimators.values.arrays import Floats, Integers, Labels
+from estimators.values.arrays import Floats, Integers
 
 CELL_PX = 2
 BLOCK_PX = 4
@@ -69,71 +69,19 @@ DIAMETERS_PX = diameter_px(np.arange(256))
 """The diameter that each byte stands for."""
 
 
-@njit(cache=True, nogil=True)
-def encode(labels: Labels) -> tuple[Floats, Integers]:
-    """Make the (rows, columns, FIELDS) fields that outline `labels`, which are given in cells.
-
-    Also give the area in cells of each cell's particle, as (rows, columns). The parts of a stone
-    that another one lies across count as particles of their own.
-    """
-    rows, columns = labels.shape
-    fields = np.zeros((rows, columns, FIELDS), np.float32)
-    areas = np.zeros((rows, columns), np.int32)
-    ys = np.empty(labels.size, np.int64)
-    xs = np.empty(labels.size, np.int64)
-    for row in range(rows):
-        for column in range(columns):
-            if labels[row, column] == 0 or areas[row, column]:
-                continue
-            ys[0] = row
-            xs[0] = column
-            area = _flood(labels, ys, xs, fields, areas)
-            centre_y, centre_x = _centre(labels, ys[:area], xs[:area])
-            for index in range(area):
-                y = ys[index]
-                x = xs[index]
-                distance = max(np.hypot(centre_x - x, centre_y - y), 1.0)
-                areas[y, x] = area
-                fields[y, x, BODY] = 1
-                fields[y, x, TOWARDS_X] = (centre_x - x) / distance
-                fields[y, x, TOWARDS_Y] = (centre_y - y) / distance
-    return fields, areas
+def pull_of(towards_x: Floats, towards_y: Floats) -> Floats:
+    """Give the length of each cell's direction."""
+    squares = np.square(towards_x, dtype=np.float32)
+    squares += np.square(towards_y, dtype=np.float32)
+    return np.sqrt(squares, out=squares)
 
 
-@njit(cache=True, nogil=True)
-def _flood(labels: Labels, ys: Integers, xs: Integers, fields: Floats, visited: Integers) -> int:
-    """List in `ys` and `xs` the cells of the particle at their first entry, and count them.
-
-    On the way, mark those cells in `visited`, and the particle's rim in `fields`.
-    """
-    rows, columns = labels.shape
-    label = labels[ys[0], xs[0]]
-    visited[ys[0], xs[0]] = 1
-    listed = 1
-    done = 0
-    while done < listed:
-        y = ys[done]
-        x = xs[done]
-        done += 1
-        for next_y, next_x in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
-            if not (0 <= next_y < rows and 0 <= next_x < columns):
-                continue
-            if labels[next_y, next_x] != label:
-                fields[y, x, RIM] = 1
-            elif not visited[next_y, next_x]:
-                visited[next_y, next_x] = 1
-                ys[listed] = next_y
-                xs[listed] = next_x
-                listed += 1
-    return listed
+def in_cells(blocks: Integers) -> Integers:
+    """Give each block's value to its four cells."""
+    return cv2.resize(blocks, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
 
 
-@njit(cache=True, nogil=True)
-def _centre(labels: Labels, ys: Integers, xs: Integers) -> tuple[float, float]:
-    """Give the y and x of a particle's centroid, or of its nearest cell if that lies off it."""
-    mean_y = ys.mean()
-    mean_x = xs.mean()
-    if labels[round(mean_y), round(mean_x)] == labels[ys[0], xs[0]]:
-        return mean_y, mean_x
-    nearest = np.argmin((ys - mean_y) ** 2 + (xs - mean_x) ** 2)
-    return float(ys[nearest]), float(xs[nearest])
+def in_blocks(cells: Integers) -> Integers:
+    """Add up each block's four cells, in their own type."""
+    rows = cells[0::2] + cells[1::2]
+    return rows[:, 0::2] + rows[:, 1::2]

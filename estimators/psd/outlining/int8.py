@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from estimators.psd.outlining.network import GREY_STEP, MID_GREY, Layer, UNet, enlarged_to
+from estimators.psd.outlining.network import GREY_STEP, Layer, UNet, enlarged_to
+from estimators.psd.outlining.pyramid import MID_GREY
 
 LARGEST_WEIGHT = 63
 """Seven bits: AVX2 adds two products in 16 bits, which eight-bit weights would overflow."""
@@ -57,20 +58,15 @@ class Int8Layer(nn.Module):
         self._geometry = (list(conv.stride), list(conv.padding), dilation, groups)
         self._bias = conv.bias.detach()
 
-        # Each output channel counts its weights in a step of its own.
-        weights = conv.weight.detach()
-        self._weight_steps = weights.abs().amax((1, 2, 3)) / LARGEST_WEIGHT + 1e-12
+        whole, self._weight_steps = whole_weights(conv)
         self._weight_zeros = torch.zeros(conv.out_channels, dtype=torch.long)
-        whole = _rounded_keeping_sums(weights / self._weight_steps[:, None, None, None])
         self._weights = torch.ops.onednn.qconv_prepack(
-            whole.to(torch.int8).contiguous(), self._weight_steps, 1.0, 0, *self._geometry
+            whole, self._weight_steps, 1.0, 0, *self._geometry
         )
 
         self._activation = "relu" if layer.relu else "none"
         self._pool = layer.pool
-        # After a ReLU no result is negative, so the bytes need no room below zero.
-        self._zero = 0 if layer.relu else 128
-        self._step = float(layer.reach) / (255 - self._zero)
+        self._step, self._zero = step_and_zero(layer)
 
     def forward(self, x: Quantised, added: Quantised | None = None) -> Quantised:
         # oneDNN takes some twenty arguments by position. These are the runs that both calls share.
@@ -88,6 +84,21 @@ class Int8Layer(nn.Module):
         if self._pool:
             values = _pooled(values)
         return Quantised(values, self._step, self._zero)
+
+
+def whole_weights(conv: nn.Conv2d) -> tuple[Tensor, Tensor]:
+    """Give the weights as whole numbers, and for each output channel the step that they count."""
+    weights = conv.weight.detach()
+    steps = weights.abs().amax((1, 2, 3)) / LARGEST_WEIGHT + 1e-12
+    whole = _rounded_keeping_sums(weights / steps[:, None, None, None])
+    return whole.to(torch.int8).contiguous(), steps
+
+
+def step_and_zero(layer: Layer) -> tuple[float, int]:
+    """Say how the bytes of a layer's results count. See `Quantised`."""
+    # After a ReLU no result is negative, so the bytes need no room below zero.
+    zero = 0 if layer.relu else 128
+    return float(layer.reach) / (255 - zero), zero
 
 
 def _rounded_keeping_sums(kernels: Tensor) -> Tensor:

@@ -11,16 +11,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from estimators.psd.outlining.fields import CHANNELS
+from estimators.psd.outlining.pyramid import MID_GREY
 
-SIDE_STEP_PX = 64
-"""An input's sides are multiples of this."""
-MID_GREY = 128
 GREY_STEP = 1 / 58
 """A network takes (pixel - MID_GREY) * GREY_STEP, which is about what ImageNet's networks take."""
 
 
 class Layer(nn.Module):
-    """A convolution, and all that is done to its result. `int8.py` has its twin in 8 bits."""
+    """A convolution, and all that is done to its result.
+
+    `int8.py` has its twin in 8 bits, and `portable/int8_graph.py` one that writes it as ONNX.
+    """
 
     reach: Tensor
     """How far from zero the results go. `int8.calibrate` measures it."""

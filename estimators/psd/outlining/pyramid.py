@@ -8,9 +8,14 @@ import math
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 
 from estimators.psd.outlining.fields import BLOCK_PX
 from estimators.values.arrays import Image
+
+SIDE_STEP_PX = 64
+"""The sides of a network's input are multiples of this."""
+MID_GREY = 128
 
 THOROUGH_PIXELS = 1024**2
 """The largest view that the thorough network takes is of about this size."""
@@ -78,3 +83,13 @@ def resized(image: Image, size: tuple[int, int]) -> Image:
     if new_width * CLOSE_ENOUGH > width:
         return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def padded(image: Image) -> Image:
+    """Pad an image with grey to whole steps. The result is contiguous and writable, for torch."""
+    below = -image.shape[0] % SIDE_STEP_PX
+    beside = -image.shape[1] % SIDE_STEP_PX
+    if below or beside:
+        grey = (MID_GREY,) * 3
+        return cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=grey)
+    return np.require(image, requirements=["C", "W"])

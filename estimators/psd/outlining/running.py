@@ -1,28 +1,24 @@
 """Running the networks on whatever this machine has: a GPU, int8 on x86, or plain floats."""
 
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from estimators.compute.hardware import computes_in_int8, hardware
+from estimators.compute.threads import network_lock
 from estimators.psd.outlining.fields import BLOCK_PX, CHANNEL_STEPS, ZERO
 from estimators.psd.outlining.int8 import Int8Network
-from estimators.psd.outlining.network import MID_GREY, SIDE_STEP_PX, UNet
+from estimators.psd.outlining.network import UNet
+from estimators.psd.outlining.pyramid import padded
 from estimators.values.arrays import Image
 
 GPU_BATCH_PIXELS = 40_000_000
 """A batch holds at most this many, unless a single image has more."""
-
-# A network uses the whole processor or card. Threads take turns at it, and do their other work
-# meanwhile.
-network_lock = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +35,7 @@ class NetworkRunner:
         """Take the network over. It cannot be trained afterwards."""
         self._device, dtype = hardware()
         self._waiting: list[_WaitingImage] = []
-        for layer in network.layers().values():
-            layer.fold_normalisation()
-        _count_in_steps(network)
+        make_ready(network)
         self._forward: Callable[[Tensor], Tensor]
         if computes_in_int8():
             self._forward = Int8Network(network)
@@ -52,7 +46,7 @@ class NetworkRunner:
     def __call__(self, image: Image) -> Image:
         """Turn (height, width, 3) pixels into (height / 4, width / 4, CHANNELS) bytes."""
         height, width = image.shape[:2]
-        own = _WaitingImage(torch.from_numpy(_padded(image)).to(self._device))
+        own = _WaitingImage(torch.from_numpy(padded(image)).to(self._device))
         self._waiting.append(own)
         with network_lock:
             # The thread before may have taken this image into its own batch.
@@ -102,8 +96,11 @@ class NetworkRunner:
 
 
 @torch.no_grad()
-def _count_in_steps(network: UNet) -> None:
-    """Scale the head so that each channel comes out in its own steps, and fits a byte."""
+def make_ready(network: UNet) -> None:
+    """Turn a network that can be trained into one that runs, in place."""
+    for layer in network.layers().values():
+        layer.fold_normalisation()
+    # The head is scaled so that each channel comes out in its own steps, and fits a byte.
     head = network.head
     steps = torch.tensor(CHANNEL_STEPS)
     assert head.conv.bias is not None
@@ -116,13 +113,3 @@ def _in_floats(network: UNet, dtype: torch.dtype, images: Tensor) -> Tensor:
     """Run a network in floats, and give the bytes that an `Int8Network` would give."""
     steps = network(network.as_input(images, dtype))
     return steps.round_().add_(ZERO).clamp_(0, 255).to(torch.uint8)
-
-
-def _padded(image: Image) -> Image:
-    """Pad an image with grey to whole steps. The result is contiguous and writable, for torch."""
-    below = -image.shape[0] % SIDE_STEP_PX
-    beside = -image.shape[1] % SIDE_STEP_PX
-    if below or beside:
-        grey = (MID_GREY,) * 3
-        return cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_CONSTANT, value=grey)
-    return np.require(image, requirements=["C", "W"])

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from numba import njit
 
-from estimators.psd.outlining.basins import Borders, drain, number_stones
+from estimators.psd.outlining.basins import Borders, drain, numbered_stones
 from estimators.psd.outlining.fields import (
     BODY,
     CELL_PX,
@@ -16,7 +16,10 @@ from estimators.psd.outlining.fields import (
     TOWARDS_Y,
     ZERO,
     diameter_px,
+    in_cells,
+    pull_of,
 )
+from estimators.psd.runs import Runs
 from estimators.values.arrays import Floats, Image, Integers, Labels
 
 BODY_FROM = 0.2
@@ -52,10 +55,18 @@ class PieceSums:
     confidence: Floats
 
     @classmethod
-    def of_basins(cls, basins: Labels, count: int, fields: Image, size: Image) -> "PieceSums":
+    def of_basins(cls, basins: Runs, count: int, fields: Image, size: Image) -> "PieceSums":
+        planes = cv2.split(fields)
         chance_by_body = 1 / (1 + np.exp(-LOGITS - CONFIDENCE_BIAS))
-        sums = _sum_basins(basins, count, fields, size, chance_by_body * DIRECTION_STEP)
-        return cls(sums[:, _CELLS], sums[:, _SIZE], sums[:, _CONFIDENCE])
+        # Read without its sign, a step's byte is ZERO places away from that in `LOGITS`.
+        weight_by_body = np.roll(chance_by_body * DIRECTION_STEP, ZERO)
+        confidence = cv2.LUT(planes[BODY].view(np.uint8), weight_by_body)
+        confidence *= pull_of(planes[TOWARDS_X], planes[TOWARDS_Y])
+        return cls(
+            cells=basins.by_label(basins.length, count),
+            size=basins.sums_of(in_cells(size), count),
+            confidence=basins.sums_of(confidence, count),
+        )
 
     def joined(self, owner: Integers) -> "PieceSums":
         """Add each basin's sums to those of its owner."""
@@ -80,14 +91,14 @@ def trace(fields: Image, size: Image, strictness: float = 0) -> Labels:
     """
     basins, count = drain(fields, BODY_FROM / LOGIT_STEP)
     borders = Borders.between(basins, fields, LOGIT_STEP)
-    sums = PieceSums.of_basins(basins, count, fields, size)
+    runs = Runs.of(basins)
+    sums = PieceSums.of_basins(runs, count, fields, size)
     # A piece goes by the number of one of its basins, which owns the others.
     owner = np.arange(count + 1)
     for _ in range(JOINING_PASSES):
         goes_to = _best_neighbours(sums.joined(owner), borders, owner)
         owner = goes_to[owner]
-    number_stones(basins, owner, is_kept=_are_sure(sums.joined(owner), strictness))
-    return basins
+    return numbered_stones(runs, owner, is_kept=_are_sure(sums.joined(owner), strictness))
 
 
 def _best_neighbours(pieces: PieceSums, borders: Borders, owner: Integers) -> Integers:
@@ -143,25 +154,3 @@ def _are_sure(stones: PieceSums, strictness: float) -> Floats:
     least += np.interp(stones.cells, STRICT_CELLS, (strictness, 0))
     least += LENIENCE * (frames_mean - USUAL_CONFIDENCE)
     return (stones.cells >= SMALLEST_CELLS) & (stones.confidence >= least * stones.cells)
-
-
-_CELLS, _SIZE, _CONFIDENCE = range(3)
-
-
-@njit(cache=True, nogil=True)
-def _sum_basins(
-    basins: Labels, count: int, fields: Image, size: Image, weight_by_body: Floats
-) -> Floats:
-    """Make the sums of `PieceSums` in one pass, as (count + 1, 3)."""
-    sums = np.zeros((count + 1, 3))
-    for y in range(basins.shape[0]):
-        for x in range(basins.shape[1]):
-            basin = basins[y, x]
-            if basin:
-                towards_x = np.float32(fields[y, x, TOWARDS_X])
-                towards_y = np.float32(fields[y, x, TOWARDS_Y])
-                pull = np.sqrt(towards_x * towards_x + towards_y * towards_y)
-                sums[basin, _CELLS] += 1
-                sums[basin, _SIZE] += size[y // 2, x // 2]
-                sums[basin, _CONFIDENCE] += weight_by_body[fields[y, x, BODY] + ZERO] * pull
-    return sums

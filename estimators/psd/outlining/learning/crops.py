@@ -16,8 +16,8 @@ from estimators.psd.outlining.fields import (
     CELL_PX,
     USUAL_DIAMETER_PX,
     Ground,
-    encode,
 )
+from estimators.psd.outlining.learning.encoding import encode
 from estimators.psd.outlining.learning.photos import Outlined, Window
 from estimators.psd.outlining.learning.spoiling import spoil
 from estimators.simulation.noise import log_uniform

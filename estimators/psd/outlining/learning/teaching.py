@@ -13,7 +13,7 @@ from estimators.imaging.edges import sharpness_of
 from estimators.imaging.gate import fault_in
 from estimators.learning.progress import SILENT, Stage, TrainingProgress
 from estimators.psd.cells import Cells
-from estimators.psd.networks import network_of, rules_of
+from estimators.psd.networks import network_of, outline_with_network
 from estimators.psd.outlining.learning.choosing import (
     CHECKED_FRAMES,
     LEARNT_FRAMES,
@@ -240,4 +240,4 @@ def _lessons(
 
 
 def _outline(setup: Setup, region: Image) -> Cells:
-    return rules_of(network_of(setup)).outline(region, setup.outline_weights)
+    return outline_with_network(region, setup)
