@@ -7,10 +7,10 @@ default, and a reader ignores the fields that it does not know.
 import re
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import msgspec
-from msgspec import UNSET, Struct, UnsetType, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from estimators.files.disk import Blob
 from estimators.files.geometry import ImageSize
@@ -56,7 +56,8 @@ class SetupMessage(Struct, frozen=True, kw_only=True):
     """A version of a stream's set-up. See `Setup` for the fields.
 
     The agent of Beltlab 0.1 fails on any further field. So the measuring key names the network,
-    the server checks the image size, and a bit depth or marks are sent only if there are any.
+    the server checks the image size, a bit depth or marks are sent only if there are any, and
+    `graphs` only to an agent that asks for them.
     """
 
     mm_per_px: float | None = None
@@ -73,11 +74,13 @@ class SetupMessage(Struct, frozen=True, kw_only=True):
     polygon: Polygon | UnsetType = UNSET
     rectangle: Rectangle | UnsetType = UNSET
     known_objects: tuple[KnownObject, ...] | UnsetType = UNSET
+    graphs: Annotated[str, Meta(pattern=r"\A[\w-]{1,80}\Z")] | UnsetType = UNSET
+    """The name of the outline network's file of graphs, in place of `outline_weights`."""
 
     @classmethod
     def from_setup(cls, setup: Setup) -> Self:
         parts: dict[str, Any] = {}
-        for name in cls.__struct_fields__:
+        for name in set(cls.__struct_fields__) - {"graphs"}:
             value = getattr(setup, name)
             parts[name] = bytes(value) if isinstance(value, Blob) else value
         for name in _SENT_IF_SET:
@@ -86,6 +89,7 @@ class SetupMessage(Struct, frozen=True, kw_only=True):
 
     def as_setup(self) -> Setup:
         parts = msgspec.structs.asdict(self)
+        del parts["graphs"]
         for name, value in parts.items():
             if isinstance(value, bytes):
                 parts[name] = Blob(value)
@@ -93,6 +97,12 @@ class SetupMessage(Struct, frozen=True, kw_only=True):
             parts[name] = parts[name] or None
         # A stream's objects were taken away once it was set up.
         return Setup(**parts, objects_in_view=not self.known_objects)
+
+
+class GraphsMessage(Struct, frozen=True, kw_only=True):
+    """A set-up's outline network with its weights, to be run without torch."""
+
+    file: bytes
 
 
 class FrameCapture(Struct, frozen=True, kw_only=True):

@@ -63,9 +63,9 @@ def test_the_agent_imports_only_its_own_files_and_libraries():
     assert missing == []
 
 
-def test_no_file_of_the_estimators_is_left_out_for_its_suffix():
+def test_of_the_estimators_files_only_the_weights_are_left_out():
     suffixes = {path.suffix for path in (CHECKOUT / "estimators").rglob("[!.]*") if path.is_file()}
-    assert suffixes <= {*contents.TEXT_SUFFIXES, *contents.WEIGHTS_SUFFIXES, ".pyc", ".nbi", ".nbc"}
+    assert suffixes <= {*contents.TEXT_SUFFIXES, ".safetensors", ".pyc", ".nbi", ".nbc"}
 
 
 def test_the_version_follows_the_agents_code_and_nothing_else(tmp_path, monkeypatch):

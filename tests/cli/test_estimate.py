@@ -17,8 +17,8 @@ def test_estimating_mass_loads_neither_django_nor_torch_nor_sklearn(beltlab):
     command = [sys.executable, "-X", "importtime", "-m", "beltlab", "estimate", "mass", "1.png"]
     done = subprocess.run([*command, "--model", "m"], capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "numba" in imported
-    assert not imported & {"django", "torch", "sklearn"}
+    assert "cv2" in imported
+    assert not imported & {"django", "torch", "sklearn", "numba"}
 
 
 def test_an_unreadable_image_is_refused_the_rest_done_and_the_status_2(beltlab):

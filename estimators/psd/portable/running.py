@@ -35,7 +35,7 @@ class GraphRunner:
         self._input = self._session.get_inputs()[0].name
 
     def __call__(self, image: Image) -> Floats:
-        """Turn (height, width, 3) pixels, in whole steps, into (height / 4, width / 4, channels)."""
+        """Turn padded (height, width, 3) pixels into (height / 4, width / 4, channels)."""
         with network_lock:
             (blocks,) = self._session.run(None, {self._input: image[None]})
         return blocks[0]

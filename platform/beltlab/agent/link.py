@@ -9,12 +9,12 @@ from beltlab.agent_messages import (
     AgentReport,
     FrameCapture,
     FrameReceipt,
+    GraphsMessage,
     HeartbeatAnswer,
     MeasuredFrame,
     SetupMessage,
 )
 from estimators.errors import BadInput
-from estimators.imaging.camera import Setup
 
 API_PATH = "/api/v1"
 TIMEOUT = httpx.Timeout(60, connect=5)
@@ -82,9 +82,16 @@ class ServerLink:
         )
         return msgspec.convert(body["frames"], list[FrameReceipt])
 
-    def fetch_setup(self, setup_id: int) -> Setup:
-        body = self._call("GET", f"setups/{setup_id}/", expected_field="roi")
-        return msgspec.convert(body, SetupMessage).as_setup()
+    def fetch_setup(self, setup_id: int, network: int | None = None) -> SetupMessage:
+        """Fetch a set-up. With an outline network, it names that network's graphs."""
+        query = {"network": network} if network else {}
+        body = self._call("GET", f"setups/{setup_id}/", expected_field="roi", params=query)
+        return msgspec.convert(body, SetupMessage)
+
+    def fetch_graphs(self, setup_id: int, network: int) -> bytes:
+        query = {"network": network}
+        body = self._call("GET", f"setups/{setup_id}/graphs/", expected_field="file", params=query)
+        return msgspec.convert(body, GraphsMessage).file
 
     def _call(self, method: str, path: str, expected_field: str, **options: Any) -> dict[str, Any]:
         """Make a request, and give the answer's JSON."""

@@ -2,16 +2,23 @@
 
 import zlib
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache, partial
+from importlib.util import find_spec
 
+from beltlab.agent.graph_store import FILES_KEPT, load_segmenter
 from beltlab.agent.link import NotAllowed, ServerLink
 from beltlab.agent.spool_rows import SpooledFrame, SpoolNote, SpoolState
 from beltlab.agent.state import SharedState
 from beltlab.agent_messages import MeasuringKey, PackedMeasurement
+from estimators.compute import pretrained
 from estimators.compute.threads import THREADS, in_threads
 from estimators.imaging.camera import Setup
 from estimators.imaging.measuring_files import measure_file
+from estimators.mass.quantity import MASS
+from estimators.particles.estimator import NetworkReader
+from estimators.psd.networks import Segment
 from estimators.psd.quantity import PSD
+from estimators.psd.weighing import particle_model
 from estimators.quantities import QUANTITIES
 
 FRAMES_AT_A_TIME = 2 * THREADS
@@ -23,12 +30,15 @@ class _MeasuringTask:
     measuring_key: str
     setup: Setup
     quantities: list[str]
+    segment: Segment | None
 
 
 class LocalMeasurer:
     def __init__(self, state: SharedState, link: ServerLink) -> None:
         self._state = state
+        self._link = link
         self._fetch_setup = cache(link.fetch_setup)  # A version of a set-up never changes.
+        self._segmenter = lru_cache(FILES_KEPT)(self._load_segmenter)
 
     def step(self) -> bool:
         """Measure the newest few frames, also under overload. Say whether there were any."""
@@ -53,14 +63,30 @@ class LocalMeasurer:
                 raise NotAllowed(
                     "This agent measures differently from the server. Give both one version."
                 )
-        setup = replace(self._fetch_setup(key.setup_id), pretrained=key.pretrained)
-        if PSD.name in key.extractors:
-            setup = replace(setup, network=key.extractors[PSD.name])
-        return _MeasuringTask(frame, measuring_key, setup, list(key.extractors))
+        network = key.extractors.get(PSD.name)
+        setup = self._fetch_setup(key.setup_id, network).as_setup()
+        setup = replace(setup, pretrained=key.pretrained, network=network or setup.network)
+        _check_libraries(setup, list(key.extractors))
+        segment = None
+        if network and not setup.sam:
+            segment = self._segmenter(key.setup_id, network)
+        return _MeasuringTask(frame, measuring_key, setup, list(key.extractors), segment)
+
+    def _load_segmenter(self, setup_id: int, network: int) -> Segment:
+        name = self._fetch_setup(setup_id, network).graphs
+        if not name:
+            raise NotAllowed(
+                "The server is too old to give this agent its outline network. "
+                "Upgrade the server, or run the agent without --local."
+            )
+        fetch = partial(self._link.fetch_graphs, setup_id, network)
+        return load_segmenter(self._state.spool.graphs_folder / name, network, fetch)
 
     def _measure(self, task: _MeasuringTask) -> PackedMeasurement:
         data = self._state.spool.image(task.frame)
-        measurement, image_size = measure_file(data, task.setup, task.quantities)
+        measurement, image_size = measure_file(
+            data, task.setup, task.quantities, segment=task.segment
+        )
         return PackedMeasurement(
             measuring_key=task.measuring_key,
             features={name: zlib.compress(data) for name, data in measurement.features.items()},
@@ -78,3 +104,24 @@ def _can_measure(name: str, extractor: int) -> bool:
         # Every outline network so far is still shipped. Other quantities have one way each.
         return 1 <= extractor <= quantity.extractor
     return extractor == quantity.extractor
+
+
+def _check_libraries(setup: Setup, quantities: list[str]) -> None:
+    """Let the frames wait for a missing extra. Measured without it, they would be refused."""
+    if MASS.name in quantities and setup.pretrained and not pretrained.is_installed():
+        raise _lacking_extra("mass model uses a pretrained network")
+    if PSD.name not in quantities:
+        return
+    if setup.sam and not pretrained.is_installed():
+        raise _lacking_extra("stones are outlined by SAM")
+    if setup.particle_model and not find_spec("torch"):
+        if isinstance(particle_model(setup.particle_model).reader, NetworkReader):
+            raise _lacking_extra("particle model is the published network")
+
+
+def _lacking_extra(cause: str) -> NotAllowed:
+    return NotAllowed(
+        f"This stream's {cause}, which needs the large extra 'pretrained'. Run the install command "
+        "of its set-up page with [local,pretrained] in the brackets, or run the agent without "
+        "--local. The frames wait in the spool."
+    )

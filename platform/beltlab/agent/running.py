@@ -51,6 +51,8 @@ class Agent:
                 raise BadInput("A camera is never drained, so --once is for folders and videos.")
             if camera.is_network or Path(camera.source).is_file():
                 _require_extra("video", package="av")
+            if camera.local:
+                _require_extra("local", package="onnxruntime")
             link = ServerLink(config.server, camera.stream, camera.token or token)
             path = spool_folder / _spool_name(config.server, camera.stream)
             spool = Spool(path, limit_bytes=round(camera.spool_gb * 1e9))

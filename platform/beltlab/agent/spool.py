@@ -76,6 +76,11 @@ class Spool:
             raise BadInput(f"Cannot use the spool {path}: {error}.") from None
         self._recount()
 
+    @property
+    def graphs_folder(self) -> Path:
+        """Where `--local` keeps this stream's outline networks."""
+        return self._path.with_suffix(".graphs")
+
     def close(self) -> None:
         with self._thread_lock:
             self._db.close()

@@ -12,7 +12,7 @@ from beltlab.version import VERSION
 
 PROJECT_FILE = Path(__file__).with_name("project.toml")
 TEXT_SUFFIXES = (".py", ".toml")
-WEIGHTS_SUFFIXES = (".safetensors",)
+"""No weights go in, since the server gives an agent its outline network."""
 
 
 @cache
@@ -32,8 +32,6 @@ def agent_files() -> Iterator[tuple[str, bytes]]:
         if path.suffix in TEXT_SUFFIXES:
             # Git for Windows changes line endings.
             yield name, path.read_bytes().replace(b"\r\n", b"\n")
-        elif path.suffix in WEIGHTS_SUFFIXES:
-            yield name, path.read_bytes()
 
 
 def _paths_by_name() -> dict[str, Path]:

@@ -3,6 +3,7 @@
 `beltlab.agent_messages` has the messages. The serializers here check what comes in.
 """
 
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
@@ -16,7 +17,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from beltlab.accounts.access import Action
-from beltlab.agent_messages import MAX_TROUBLE_LENGTH, AgentReport, HeartbeatAnswer, SetupMessage
+from beltlab.agent_messages import (
+    MAX_TROUBLE_LENGTH,
+    AgentReport,
+    GraphsMessage,
+    HeartbeatAnswer,
+    SetupMessage,
+)
 from beltlab.api.fields import PackedField
 from beltlab.api.frames import CaptureSerializer
 from beltlab.api.tenant_view import TenantView
@@ -28,8 +35,10 @@ from beltlab.frames.models import TROUBLE_LENGTH
 from beltlab.quality.live import latest_values
 from beltlab.streams.models import SetupVersion, Stream
 from estimators.files.images import MAX_BYTES, MAX_PIXELS
+from estimators.imaging.camera import NEWEST_NETWORK
 from estimators.imaging.measuring import Measurement
-from estimators.psd.networks import FIRST_NETWORK
+from estimators.psd.networks import FIRST_NETWORK, network_of
+from estimators.psd.portable.files import name_of_graphs
 
 MOST_FRAMES = 200
 TOO_OLD_FOR_MARKS = (
@@ -143,12 +152,41 @@ def _has_first_agent(stream: Stream) -> bool:
     return bool(link_of(stream).agent_report.get("network") == FIRST_NETWORK)
 
 
+class NetworkQuerySerializer(serializers.Serializer[None]):
+    network = serializers.IntegerField(
+        min_value=FIRST_NETWORK,
+        max_value=NEWEST_NETWORK,
+        default=None,
+        help_text="The outline network that the measuring key names.",
+    )
+
+
 class AgentSetup(TenantView):
-    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @extend_schema(parameters=[NetworkQuerySerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
-        """A version of a stream's set-up, with its files in base64."""
+        """A version of a stream's set-up, with its files in base64.
+
+        With `network`, it names that network's `graphs` in place of its outline weights.
+        """
         version = self.access.get(SetupVersion, pk, Action.SEND_FRAMES)
+        network = self.checked_query(NetworkQuerySerializer)["network"]
         camera = version.camera
         if camera.has_marks and _has_first_agent(version.stream):
             return Response({"detail": TOO_OLD_FOR_MARKS}, HTTPStatus.CONFLICT)
-        return Response(msgspec.to_builtins(SetupMessage.from_setup(camera)))
+        message = SetupMessage.from_setup(camera)
+        if network:
+            graphs = name_of_graphs(network, camera.outline_weights)
+            message = msgspec.structs.replace(message, outline_weights=None, graphs=graphs)
+        return Response(msgspec.to_builtins(message))
+
+
+class AgentGraphs(TenantView):
+    @extend_schema(parameters=[NetworkQuerySerializer], responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, pk: int) -> Response:
+        """A set-up's outline network with its weights, as a file of ONNX graphs in base64."""
+        from estimators.psd.portable.writing import write_graphs  # It loads torch.
+
+        camera = self.access.get(SetupVersion, pk, Action.SEND_FRAMES).camera
+        network = self.checked_query(NetworkQuerySerializer)["network"] or NEWEST_NETWORK
+        file = write_graphs(network_of(replace(camera, network=network)), camera.outline_weights)
+        return Response(msgspec.to_builtins(GraphsMessage(file=file)))

@@ -32,6 +32,7 @@ urlpatterns = [
     path("streams/<int:pk>/features/", agents.FeatureUpload.as_view()),
     path("streams/<int:pk>/heartbeat/", agents.Heartbeat.as_view()),
     path("setups/<int:pk>/", agents.AgentSetup.as_view()),
+    path("setups/<int:pk>/graphs/", agents.AgentGraphs.as_view()),
     # A cabinet's reference piece.
     path("streams/<int:pk>/cabinet/", cabinet.Cabinet.as_view()),
     path("streams/<int:pk>/reference-piece/", cabinet.ReferencePieceNaming.as_view()),

@@ -15,10 +15,10 @@ _MEASUREMENTS = {}
 
 @pytest.fixture(autouse=True)
 def outline_each_photo_once(monkeypatch):
-    def remembered(image, camera, quantities, shown):
+    def remembered(image, camera, quantities, shown, segment):
         key = hash(image.tobytes()), camera, tuple(quantities)
         if key not in _MEASUREMENTS:
-            _MEASUREMENTS[key] = measure_frame(image, camera, quantities, shown)
+            _MEASUREMENTS[key] = measure_frame(image, camera, quantities, shown, segment)
         return _MEASUREMENTS[key]
 
     monkeypatch.setattr(measuring_files, "measure_frame", remembered)
