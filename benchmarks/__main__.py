@@ -28,6 +28,7 @@ NAMES = (
     "learning",
     "teaching",
     "frame_speed",
+    "light_agent",
     "sam",
     "speed",
     "server",

@@ -1,5 +1,7 @@
 """Images with more than 8 bits a channel, of which a camera may use only the lowest."""
 
+from importlib.util import find_spec
+
 import cv2
 import numpy as np
 import PIL.Image
@@ -88,6 +90,8 @@ def _read_grey(picture: PIL.Image.Image) -> DeepImage:
 
 def _read_planes(data: bytes) -> DeepImage:
     """Read a TIFF that stores one colour after the other. Pillow and OpenCV both garble it."""
+    if not find_spec("av"):
+        raise BadInput("A TIFF in colour planes needs the agent's extra 'video'. Install it.")
     import av
 
     decoder = av.VideoCodecContext.create("tiff", "r")

@@ -4,13 +4,13 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
 import cv2
 import numpy as np
 import PIL.Image
-import pillow_heif
 from PIL import TiffImagePlugin as Tiff
 from PIL.JpegImagePlugin import JpegImageFile
 
@@ -21,7 +21,7 @@ from estimators.files.disk import read_file
 from estimators.files.geometry import ImageSize
 from estimators.values.arrays import Image, Labels
 
-FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "HEIF")
+FORMATS = ["JPEG", "PNG", "TIFF", "BMP", "WEBP"]
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif")
 FORMATS_IN_WORDS = "JPEG, PNG, TIFF, BMP, WebP or HEIC"
 MAX_BYTES = 256 * 2**20
@@ -32,12 +32,17 @@ MAX_LABEL = 65535
 MOST_TIFF_PAGES = 16
 """Only these are searched for the picture that a thumbnail stands for."""
 BIG_TIFF_VERSION = 43
+HEIC_MARK = b"ftyp"
 EXIF_ORIENTATION = 0x0112
 DAMAGED = "The image is truncated or damaged. Copy or export it again."
 
 # Pillow's warnings about size and damage come on top of the errors that this module raises.
 warnings.filterwarnings("ignore", module=r"PIL\.")
-pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+if find_spec("pillow_heif"):  # An agent has it only as an extra.
+    import pillow_heif
+
+    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    FORMATS.append("HEIF")
 
 
 def is_photo(path: Path) -> bool:
@@ -214,6 +219,8 @@ def _opened(data: bytes, min_side_px: int = MIN_SIDE_PX) -> Iterator[PIL.Image.I
     except PIL.Image.DecompressionBombError:
         raise BadInput(too_large) from None
     except PIL.UnidentifiedImageError:
+        if "HEIF" not in FORMATS and data[4:8] == HEIC_MARK:
+            raise BadInput("A HEIC image needs the agent's extra 'heic'. Install it.") from None
         raise BadInput(f"The file is not a whole {FORMATS_IN_WORDS} image.") from None
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise BadInput(DAMAGED) from error

@@ -108,15 +108,20 @@ def _can_measure(name: str, extractor: int) -> bool:
 
 def _check_libraries(setup: Setup, quantities: list[str]) -> None:
     """Let the frames wait for a missing extra. Measured without it, they would be refused."""
-    if MASS.name in quantities and setup.pretrained and not pretrained.is_installed():
-        raise _lacking_extra("mass model uses a pretrained network")
-    if PSD.name not in quantities:
+    if pretrained.is_installed():
         return
-    if setup.sam and not pretrained.is_installed():
+    if MASS.name in quantities and setup.pretrained:
+        raise _lacking_extra("mass model uses a pretrained network")
+    if PSD.name in quantities and setup.sam:
         raise _lacking_extra("stones are outlined by SAM")
-    if setup.particle_model and not find_spec("torch"):
-        if isinstance(particle_model(setup.particle_model).reader, NetworkReader):
-            raise _lacking_extra("particle model is the published network")
+    if PSD.name in quantities and _weighs_by_network(setup) and not find_spec("torch"):
+        raise _lacking_extra("particle model is the published network")
+
+
+def _weighs_by_network(setup: Setup) -> bool:
+    if setup.particle_model is None:
+        return False
+    return isinstance(particle_model(setup.particle_model).reader, NetworkReader)
 
 
 def _lacking_extra(cause: str) -> NotAllowed:
