@@ -13,6 +13,7 @@ from beltlab.agent.local import LocalMeasurer
 from beltlab.agent.spool import Spool
 from beltlab.agent.spool_rows import CapturedImage, SpoolNote, SpoolState
 from beltlab.agent.state import SharedState
+from beltlab.streams import attachments
 from estimators.errors import BadInput
 from estimators.files import images
 from estimators.imaging.camera import Setup
@@ -87,7 +88,7 @@ def taught_weights():
 def test_it_measures_as_the_server_does_with_any_network_and_weights(plant, network, make_weights):
     weights = make_weights() if make_weights else None
     if weights:
-        plant.change_setup(outline_weights=STORE)
+        plant.change_setup(outline_weights=attachments.store(weights))
     features = plant.start_and_measure(f"psd{network}")
     in_plant = answer(features)
     on_server = answer(measure(IMAGE, Setup(0.6, outline_weights=weights, network=network)))

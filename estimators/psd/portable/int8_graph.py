@@ -12,6 +12,9 @@ from estimators.psd.outlining.network import GREY_STEP, Layer, UNet
 from estimators.psd.outlining.pyramid import MID_GREY
 from estimators.psd.portable.graph import Graph, geometry_of
 
+LARGEST_BIAS = 2**30
+"""It shares 32 bits with the sum of the products."""
+
 
 @dataclass(frozen=True)
 class _Bytes:
@@ -50,13 +53,17 @@ class _GraphLayer(nn.Module):
         graph = self._graph
         conv = self._layer.conv
         assert conv.bias is not None
-        weights, weight_steps = whole_weights(conv)
-        bias = (conv.bias.detach().double() / (x.step * weight_steps)).round()
+        weights, finest_steps = whole_weights(conv)
+        # The bias counts in the steps of the products. A dead channel's are too fine to hold it.
+        bias = conv.bias.detach() / x.step
+        weight_steps = finest_steps.maximum(bias.abs() / LARGEST_BIAS)
+        weights = (weights * (finest_steps / weight_steps)[:, None, None, None]).round()
+        bias = (bias / weight_steps).round()
         name = graph.add(
             "QLinearConv",
             x.name,
             *self._counting(x.step, x.zero),
-            graph.constant(weights.numpy()),
+            graph.constant(weights.numpy().astype(np.int8)),
             graph.constant(weight_steps.numpy()),
             graph.constant(np.zeros(conv.out_channels, np.int8)),
             *self._counting(step, zero),
