@@ -1,40 +1,54 @@
 """Writing the first network as a graph. It has no reaches for whole numbers, so it keeps floats."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import onnx
-from torch import fx, nn
+import torch
+from torch.nn import functional
 
 from estimators.psd.first_network.network import OutlineNet
 from estimators.psd.outlining.pyramid import MID_GREY
-from estimators.psd.portable.graph import Graph, geometry_of
+from estimators.psd.portable.graph import Graph, geometry
+
+
+@dataclass(frozen=True)
+class _Value:
+    """Goes through the network in place of a tensor, and writes down what is done to it.
+
+    torch's own tracers would change every module of the process while they work.
+    """
+
+    graph: Graph
+    name: str
+
+    def relu_(self) -> "_Value":
+        return _Value(self.graph, self.graph.add("Relu", self.name))
+
+    def add_(self, other: "_Value") -> "_Value":
+        return _Value(self.graph, self.graph.add("Add", self.name, other.name))
+
+    @classmethod
+    def __torch_function__(
+        cls, function: Callable[..., Any], types: Any, args: tuple[Any, ...], kwargs: Any = None
+    ) -> "_Value":
+        x: _Value = args[0]
+        graph = x.graph
+        if function in (functional.relu, torch.relu_):
+            return x.relu_()
+        if function is functional.interpolate:
+            return cls(graph, graph.enlarged(x.name))
+        assert function is functional.conv2d
+        weights, bias, stride, padding = args[1:5]
+        constants = [graph.constant(tensor.detach().numpy()) for tensor in (weights, bias)]
+        return cls(graph, graph.add("Conv", x.name, *constants, **geometry(stride, padding)))
 
 
 def float_graph(network: OutlineNet) -> bytes:
     """Write a network that is ready to run. The graph gives (1, rows, columns, 4 * FIELDS)."""
     graph = Graph()
-    first, *steps, last = fx.symbolic_trace(network).graph.nodes
     pixels = graph.add("Cast", graph.arranged_pixels(4), to=onnx.TensorProto.FLOAT)
-    values = {first: graph.add("Sub", pixels, graph.constant(np.float32(MID_GREY)))}
-    for step in steps:
-        inputs = [values[earlier] for earlier in step.all_input_nodes]
-        if step.op == "call_module":
-            values[step] = _write_module(graph, network.get_submodule(step.target), *inputs)
-        else:
-            values[step] = _write_call(graph, getattr(step.target, "__name__", step.target), inputs)
-    (result,) = last.all_input_nodes
-    return graph.as_file(values[result], onnx.TensorProto.FLOAT)
-
-
-def _write_module(graph: Graph, module: nn.Module, x: str) -> str:
-    if isinstance(module, nn.ReLU):
-        return graph.add("Relu", x)
-    assert isinstance(module, nn.Conv2d) and module.bias is not None
-    weights = graph.constant(module.weight.detach().numpy())
-    bias = graph.constant(module.bias.detach().numpy())
-    return graph.add("Conv", x, weights, bias, **geometry_of(module))
-
-
-def _write_call(graph: Graph, name: str, inputs: list[str]) -> str:
-    if name == "interpolate":
-        return graph.enlarged(*inputs)
-    return graph.add({"relu_": "Relu", "add_": "Add"}[name], *inputs)
+    about_mid_grey = graph.add("Sub", pixels, graph.constant(np.float32(MID_GREY)))
+    return graph.as_file(network(_Value(graph, about_mid_grey)).name, onnx.TensorProto.FLOAT)

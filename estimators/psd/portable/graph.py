@@ -1,11 +1,11 @@
 """Writing an ONNX graph, node by node."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
-from torch import nn
 
 from estimators.values.arrays import Floats, Integers
 
@@ -68,6 +68,6 @@ class Graph:
         return bytes(model.SerializeToString())
 
 
-def geometry_of(conv: nn.Conv2d) -> dict[str, Any]:
+def geometry(stride: Sequence[int], padding: Sequence[int | str]) -> dict[str, Any]:
     """Give the attributes of a convolution's node."""
-    return {"strides": conv.stride, "pads": [*conv.padding, *conv.padding]}
+    return {"strides": stride, "pads": [*padding, *padding]}

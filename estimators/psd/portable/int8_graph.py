@@ -10,7 +10,7 @@ from torch import nn
 from estimators.psd.outlining.int8 import step_and_zero, whole_weights
 from estimators.psd.outlining.network import GREY_STEP, Layer, UNet
 from estimators.psd.outlining.pyramid import MID_GREY
-from estimators.psd.portable.graph import Graph, geometry_of
+from estimators.psd.portable.graph import Graph, geometry
 
 LARGEST_BIAS = 2**30
 """It shares 32 bits with the sum of the products."""
@@ -68,7 +68,7 @@ class _GraphLayer(nn.Module):
             graph.constant(np.zeros(conv.out_channels, np.int8)),
             *self._counting(step, zero),
             graph.constant(bias.numpy().astype(np.int32)),
-            **geometry_of(conv),
+            **geometry(conv.stride, conv.padding),
         )
         return _Bytes(name, step, zero, x.row_px * conv.stride[0])
 
