@@ -1,15 +1,17 @@
 """What `estimate` and `train` share: finding the photos, and how the camera saw each."""
 
+import glob
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
+from functools import lru_cache
 from pathlib import Path
 from statistics import mode
 from typing import Any
 
 from estimators.errors import BadInput
 from estimators.files import modelfile
-from estimators.files.disk import naming, read_file
+from estimators.files.disk import is_hidden, naming, read_file
 from estimators.files.images import FORMATS_IN_WORDS, MAX_BYTES, is_photo, size_of
 from estimators.files.labels import LabelsFile, Photo
 from estimators.imaging.camera import IN_PIXELS, Setup, displacing
@@ -25,7 +27,7 @@ LABELS_SUFFIXES = (".csv", ".tsv", ".txt")
 def find_photos(inputs: Iterable[str]) -> list[Photo]:
     """List the photos in the given folders and labels files, and those given themselves."""
     photos = []
-    for given in inputs:
+    for given in _with_wildcards_expanded(inputs):
         path = Path(given)
         if path.is_dir():
             names = [str(file) for file in sorted(path.iterdir()) if is_photo(file)]
@@ -39,16 +41,33 @@ def find_photos(inputs: Iterable[str]) -> list[Photo]:
     return photos
 
 
+def _with_wildcards_expanded(inputs: Iterable[str]) -> list[str]:
+    """Expand `*` and `?`, which Windows' shells leave to the program. `[` is only a letter."""
+    expanded = []
+    for given in map(str, inputs):
+        matches = []
+        if "*" in given or "?" in given:
+            matches = glob.glob(given.replace("[", "[[]"))  # noqa: PTH207 (It may be absolute.)
+        visible = [match for match in matches if not is_hidden(Path(match).name)]
+        is_a_name = given in matches
+        expanded += sorted(visible) if visible and not is_a_name else [given]
+    return expanded
+
+
 def read_model(kind: str, path: Path) -> Model:
     """Read a model file of one of `KINDS`."""
-    quantity = KINDS[kind]
     with naming(path):
-        data = read_file(path, modelfile.MAX_BYTES)
-        if quantity.is_curve:
-            from estimators.psd.estimator import load_curve_model
+        return load_model(kind, read_file(path, modelfile.MAX_BYTES))
 
-            return load_curve_model(data)
-        return modelfile.loads(quantity, data)[0]
+
+@lru_cache(maxsize=4)  # By the content, so that a file that is trained anew is never stale.
+def load_model(kind: str, data: bytes) -> Model:
+    quantity = KINDS[kind]
+    if quantity.is_curve:
+        from estimators.psd.estimator import load_curve_model
+
+        return load_curve_model(data)
+    return modelfile.loads(quantity, data)[0]
 
 
 def setup_for(options: Mapping[str, Any], photo: Photo | None, remembered: Setup) -> Setup:

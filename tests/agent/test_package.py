@@ -57,15 +57,15 @@ def test_the_agent_imports_only_its_own_files_and_libraries():
 
     missing = []
     for name, source in files.items():
-        # The estimators also hold training, which no agent runs.
-        if name.startswith("beltlab/") and name.endswith(".py"):
+        # The estimators hold training too, and the top package names Python's interface to it.
+        if name.startswith("beltlab/") and name.endswith(".py") and name != "beltlab/__init__.py":
             missing += [(name, module) for module in imports_in(source) if not is_at_hand(module)]
-    assert missing == []
+    assert not missing, str(missing)
 
 
 def test_of_the_estimators_files_only_the_weights_are_left_out():
     suffixes = {path.suffix for path in (CHECKOUT / "estimators").rglob("[!.]*") if path.is_file()}
-    assert suffixes <= {*contents.TEXT_SUFFIXES, ".safetensors", ".pyc", ".nbi", ".nbc"}
+    assert suffixes <= {*contents.TEXT_SUFFIXES, ".safetensors", ".pyc", ".typed", ".nbi", ".nbc"}
 
 
 def test_the_version_follows_the_agents_code_and_nothing_else(tmp_path, monkeypatch):
