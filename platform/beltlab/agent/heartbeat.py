@@ -4,17 +4,18 @@ import logging
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from importlib.metadata import version
 
 from beltlab.agent.link import ServerLink
 from beltlab.agent.spool_rows import SpoolNote, SpoolState
 from beltlab.agent.state import AgentPart, SharedState
 from beltlab.agent_messages import MAX_TROUBLE_LENGTH, AgentReport, HeartbeatAnswer, WantedImage
+from beltlab.agent_package.contents import agent_version
 from estimators.imaging.camera import NEWEST_NETWORK
 
 log = logging.getLogger(__name__)
 
 CLOCK_TOLERANCE_S = 1.0
+REPORT_DAMAGE_FOR_S = 3600
 
 
 class HeartbeatSender:
@@ -39,14 +40,16 @@ class HeartbeatSender:
         spool = self._spool
         troubles = self._state.troubles.copy()  # Other threads change it.
         troubles.pop(AgentPart.LINK, None)  # If this report arrives, the link works.
+        if spool.damage and time.monotonic() - spool.damage.found_at < REPORT_DAMAGE_FOR_S:
+            troubles.setdefault(AgentPart.SPOOL, spool.damage.message)
         return AgentReport(
-            version=version("beltlab"),
+            version=agent_version(),
             local=self._state.camera.local,
             network=NEWEST_NETWORK,
             trouble=self._redact(" ".join(troubles.values()))[:MAX_TROUBLE_LENGTH],
             waiting=spool.count(SpoolState.NEW, SpoolState.MEASURED),
             spool_pct=min(round(100 * spool.held_bytes / spool.limit_bytes), 100),
-            rejected=spool.count(SpoolState.REJECTED) + self._state.unusable,
+            rejected=spool.count(SpoolState.REJECTED) + spool.lost + self._state.unusable,
             clock_offset_s=self._state.clock_offset_s or 0,
             missing=self._missing_ids,
         )

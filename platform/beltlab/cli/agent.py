@@ -11,6 +11,7 @@ from beltlab.agent.config import AgentConfig, CameraConfig, parse_config, read_c
 from beltlab.agent.extras import require_extras
 from beltlab.agent.redaction import RedactingFormatter
 from beltlab.agent.running import Agent
+from beltlab.cli.console import signals_named
 from beltlab.home import home_folder
 from estimators.errors import BadInput
 
@@ -28,7 +29,8 @@ def run(arguments: Namespace) -> None:
             check_signals(config, show=lambda line: print(line, flush=True))
             return
         agent = Agent(config, token, arguments.once, spool_folder, formatter.redact)
-        signal.signal(signal.SIGTERM, lambda *_: agent.stop.set())
+        for request_to_stop in signals_named("SIGTERM", "SIGBREAK"):
+            signal.signal(request_to_stop, lambda *_: agent.stop.set())
         agent.run()
     except BadInput as error:
         raise BadInput(formatter.redact(str(error))) from None

@@ -6,9 +6,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec
 from typing import NoReturn
 
 from beltlab.cli.arguments import parser
+from beltlab.cli.console import prepare_console
 from estimators.errors import BadInput
 
 BAD_INPUT = 2
@@ -18,6 +20,7 @@ BROKEN_PIPE = 141
 
 
 def main() -> NoReturn:
+    prepare_console()
     try:
         status = _run_command()
     except BadInput as error:
@@ -39,7 +42,13 @@ def _run_command() -> int | None:
     elif unknown:
         raise BadInput(f"Unknown argument {unknown[0]}. See 'beltlab {arguments.command} --help'.")
     module_name, function_name = arguments.run.split(":")
-    command = getattr(import_module(f"beltlab.cli.{module_name}"), function_name)
+    module = f"beltlab.cli.{module_name}"
+    if find_spec(module) is None:
+        raise BadInput(
+            f"Only the agent is installed here, and '{arguments.command}' needs all of Beltlab. "
+            "Run it on the server, or install Beltlab from its source."
+        )
+    command = getattr(import_module(module), function_name)
     return command(arguments)
 
 
