@@ -4,12 +4,12 @@ import logging
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from importlib.metadata import version
 
 from beltlab.agent.link import ServerLink
 from beltlab.agent.spool_rows import SpoolNote, SpoolState
 from beltlab.agent.state import AgentPart, SharedState
 from beltlab.agent_messages import MAX_TROUBLE_LENGTH, AgentReport, HeartbeatAnswer, WantedImage
+from beltlab.agent_package.contents import agent_version
 from estimators.imaging.camera import NEWEST_NETWORK
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class HeartbeatSender:
         if spool.damage and time.monotonic() - spool.damage.found_at < REPORT_DAMAGE_FOR_S:
             troubles.setdefault(AgentPart.SPOOL, spool.damage.message)
         return AgentReport(
-            version=version("beltlab"),
+            version=agent_version(),
             local=self._state.camera.local,
             network=NEWEST_NETWORK,
             trouble=self._redact(" ".join(troubles.values()))[:MAX_TROUBLE_LENGTH],

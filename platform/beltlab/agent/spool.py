@@ -102,6 +102,11 @@ class Spool:
         except (OSError, sqlite3.DatabaseError) as error:
             raise BadInput(f"Cannot use the spool {path}: {error}.") from None
 
+    @property
+    def graphs_folder(self) -> Path:
+        """Where `--local` keeps this stream's outline networks."""
+        return self._path.with_suffix(".graphs")
+
     def close(self) -> None:
         with self._thread_lock:
             self._db.close()
