@@ -102,9 +102,9 @@ def _pixel_sums(
     """Sum over the material's pixels. `depths_px` is how far inside its piece each one lies."""
     inside = (depths_px > 0).view(np.uint8)
     depths_px = np.minimum(depths_px, side_px)
-    area = np.count_nonzero(inside)
-    thick_area = np.count_nonzero(depths_px > THICK_DEPTH * side_px)
-    thicker_area = np.count_nonzero(depths_px > THICKER_DEPTH * side_px)
+    area = float(np.count_nonzero(inside))
+    thick_area = float(np.count_nonzero(depths_px > THICK_DEPTH * side_px))
+    thicker_area = float(np.count_nonzero(depths_px > THICKER_DEPTH * side_px))
     volume = cv2.sumElems(depths_px)[0] / side_px  # if pieces are as thick as they are wide
     bulk = cv2.norm(depths_px, cv2.NORM_L2SQR) / side_px**2
     contrast = cv2.sumElems(contrasts * inside)[0]
