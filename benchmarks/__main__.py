@@ -31,6 +31,7 @@ NAMES = (
     "light_agent",
     "sam",
     "speed",
+    "library",
     "server",
     "editor",
     "worker_alone",

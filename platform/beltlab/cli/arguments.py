@@ -85,6 +85,7 @@ def _estimate(command: ArgumentParser) -> None:
     add("--reference-pct", type=finite_number, metavar="X", help="that piece's content")
     shared.add_target_option(command)
     shared.add_camera_options(command)
+    add("--csv", action="store_true", help="print one table, with a row for each image and sieve")
     shared.add_json_option(command)
 
 
@@ -174,11 +175,13 @@ def _agent(command: ArgumentParser) -> None:
     add("--stream", type=int, metavar="ID")
     add("--config", type=Path, metavar="FILE", help="several cameras, in TOML")
     add("--once", action="store_true", help="end when the source is drained")
+    add("--check", action="store_true", help="show the PLCs' signals for 10 s, and send nothing")
     add("--local", action="store_true", default=None, help="send features, and few images")
     add("--rate", type=finite_number, metavar="PER_S", help="of a video or camera; default: 1")
     add("--time", choices=("modified", "name", "exif"), help="of a folder's images")
     add("--pattern", help="of the paths, such as 'cam_%%Y%%m%%d_%%H%%M%%S_%%f'")
     add("--start", type=datetime.fromisoformat, metavar="TIME", help="of a video")
+    add("--fingerprint", metavar="SHA256", help="of an rtsps:// camera's own certificate")
     add("--delete", action="store_true", default=None, help="remove files once the server has them")
     add("--spool", type=Path, metavar="DIR", help="default: $BELTLAB_HOME/agent")
     add("--spool-gb", type=finite_number, metavar="GB", help="default: 20")

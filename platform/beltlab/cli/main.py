@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from typing import NoReturn
 
 from beltlab.cli.arguments import parser
+from beltlab.cli.console import prepare_console
 from estimators.errors import BadInput
 
 BAD_INPUT = 2
@@ -19,6 +20,7 @@ BROKEN_PIPE = 141
 
 
 def main() -> NoReturn:
+    prepare_console()
     try:
         status = _run_command()
     except BadInput as error:
