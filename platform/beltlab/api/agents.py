@@ -162,14 +162,16 @@ class NetworkQuerySerializer(serializers.Serializer[None]):
 
 
 class AgentSetup(TenantView):
-    @extend_schema(parameters=[NetworkQuerySerializer], responses=OpenApiTypes.OBJECT)
+    query_serializer = NetworkQuerySerializer
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """A version of a stream's set-up, with its files in base64.
 
         With `network`, it names that network's `graphs` in place of its outline weights.
         """
         version = self.access.get(SetupVersion, pk, Action.SEND_FRAMES)
-        network = self.checked_query(NetworkQuerySerializer)["network"]
+        network = self.query["network"]
         camera = version.camera
         if camera.has_marks and _has_first_agent(version.stream):
             return Response({"detail": TOO_OLD_FOR_MARKS}, HTTPStatus.CONFLICT)
@@ -181,12 +183,14 @@ class AgentSetup(TenantView):
 
 
 class AgentGraphs(TenantView):
-    @extend_schema(parameters=[NetworkQuerySerializer], responses=OpenApiTypes.OBJECT)
+    query_serializer = NetworkQuerySerializer
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
         """A set-up's outline network with its weights, as a file of ONNX graphs in base64."""
         from estimators.psd.portable.writing import write_graphs  # It loads torch.
 
         camera = self.access.get(SetupVersion, pk, Action.SEND_FRAMES).camera
-        network = self.checked_query(NetworkQuerySerializer)["network"] or NEWEST_NETWORK
+        network = self.query["network"] or NEWEST_NETWORK
         file = write_graphs(network_of(replace(camera, network=network)), camera.outline_weights)
         return Response(msgspec.to_builtins(GraphsMessage(file=file)))
