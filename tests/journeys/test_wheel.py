@@ -98,6 +98,10 @@ def test_installed_from_a_wheel_it_serves_pages_and_an_agent_that_feeds_it(serve
     # It could lead to the checkout, which has all that a wheel might lack.
     server.environment.pop("PYTHONPATH", None)
     made, api = server.start().provision("psd", "--mm-per-px", "0.6")
+    for path in ("/welcome/", "/static/beltlab/pages.css", "/static/beltlab/admin.css"):
+        assert httpx.get(server.url + path, trust_env=False).status_code == 200
+    german = httpx.get(f"{server.url}/welcome/", headers={"Accept-Language": "de"}, trust_env=False)
+    assert "Maschinell übersetzt" in german.text
 
     commands = commands_on_the_page(server, made["stream"])
     requirement = commands["install"][-1]
@@ -128,9 +132,5 @@ def test_installed_from_a_wheel_it_serves_pages_and_an_agent_that_feeds_it(serve
         assert ended.returncode == 2
         assert cause in line
 
-    for path in ("/welcome/", "/static/beltlab/pages.css", "/static/beltlab/admin.css"):
-        assert httpx.get(server.url + path, trust_env=False).status_code == 200
-    german = httpx.get(f"{server.url}/welcome/", headers={"Accept-Language": "de"}, trust_env=False)
-    assert "Maschinell übersetzt" in german.text
     assert api.get("agreement/?type=pdf").content.startswith(b"%PDF")
     assert "checkout" in server.command("test").stderr
