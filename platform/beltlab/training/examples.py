@@ -115,12 +115,15 @@ def _names_for_folds(pairs: Sequence[Pair], progress: TrainingProgress) -> list[
         return by_batch
     progress.log("Too few batches to leave one out, so folds keep a batch's day together")
     names = _names(pairs, by_day=True)
-    by_scale = [number for number, pair in enumerate(pairs) if pair.sample.is_by_scale]
+    named = zip(pairs, names, strict=True)
+    by_scale = [own.sample for pair, own in named if pair.sample.is_by_scale]
     if by_scale and not _has_enough_groups(names):
         progress.log("Too few days of the belt scale, so folds keep runs of its periods together")
-        for place, number in enumerate(by_scale):
-            run = place * MIN_GROUPS // len(by_scale)
-            names[number] = names[number]._replace(group=f"run {run}")
+        runs = {
+            sample: f"run {place * MIN_GROUPS // len(by_scale)}"
+            for place, sample in enumerate(by_scale)
+        }
+        return [own._replace(group=runs.get(own.sample, own.group)) for own in names]
     return names
 
 
