@@ -13,7 +13,6 @@ from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-import beltlab
 from beltlab.agent_package import contents
 from beltlab.agent_package.building import agent_wheel, build
 from beltlab.agent_package.contents import PROJECT_FILE, agent_files, agent_version
@@ -72,7 +71,7 @@ def test_the_version_follows_the_agents_code_and_nothing_else(tmp_path, monkeypa
     copy = tmp_path / "beltlab"
     shutil.copytree(CHECKOUT / "platform/beltlab", copy, ignore=shutil.ignore_patterns("*.pyc"))
     before = agent_version()
-    monkeypatch.setattr(beltlab, "__file__", str(copy / "__init__.py"))
+    monkeypatch.setattr(contents, "__file__", str(copy / "agent_package/contents.py"))
     link = copy / "agent/link.py"
 
     link.write_bytes(link.read_bytes().replace(b"\n", b"\r\n"))

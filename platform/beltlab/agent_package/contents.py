@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-import beltlab
 import estimators
 from beltlab.version import VERSION
 
@@ -37,7 +36,7 @@ def agent_files() -> Iterator[tuple[str, bytes]]:
 def _paths_by_name() -> dict[str, Path]:
     # In a checkout, the two packages lie in different folders.
     roots = {
-        "beltlab": Path(beltlab.__file__).parents[1],
+        "beltlab": Path(__file__).parents[2],
         "estimators": Path(estimators.__file__).parents[1],
     }
     project = tomllib.loads(PROJECT_FILE.read_text(encoding="utf-8"))
