@@ -148,5 +148,5 @@ def test_an_outage_loses_no_reading_and_a_rejected_one_fails_alone(store):
         send_oldest_readings(store, SimpleNamespace(send_belt_readings=fail))
     with pytest.raises(RequestRejected, match="rejects 1 belt readings: Too heavy"):
         send_oldest_readings(store, SimpleNamespace(send_belt_readings=receive))
-    assert received == readings[:7] + readings[8:]
+    assert sorted(received, key=lambda sent: sent.starts_at) == readings[:7] + readings[8:]
     assert store.oldest(100) == []

@@ -51,7 +51,7 @@ class CameraTasks:
         unsent = [SpoolState.NEW, SpoolState.MEASURED]
         if AgentPart.BUDGET not in state.troubles:
             unsent.append(SpoolState.WANTED)
-        return state.spool.count(*unsent) == 0
+        return state.spool.count(*unsent) <= len(state.unmeasured)
 
     def close(self) -> None:
         self.state.spool.close()

@@ -1,5 +1,6 @@
 """What the agent is to do, from its command line or from one TOML file for several cameras."""
 
+import os
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -134,6 +135,8 @@ def parse_config(settings: dict[str, Any]) -> AgentConfig:
     check_plcs(config.plc)
     for camera in cameras:
         _check_camera(camera)
+        if not _can_wait_for_source(camera, config):
+            check_source_exists(camera)
         _check_signals(camera, config.plc)
         if config.mqtt:
             _check_topic(f"{config.mqtt.topic}/{camera.label}")
@@ -152,15 +155,25 @@ def _is_http_address(text: str) -> bool:
 def _check_camera(camera: CameraConfig) -> None:
     if camera.fingerprint and not camera.source.lower().startswith("rtsps://"):
         raise BadInput("A fingerprint protects only an address that begins with rtsps://.")
-    if camera.is_network:
-        if not camera.source.lower().startswith(("rtsp://", "rtsps://")):
-            raise BadInput("A camera's address must begin with rtsp:// or rtsps://.")
-    elif not Path(camera.source).exists():
+    if camera.is_network and not camera.source.lower().startswith(("rtsp://", "rtsps://")):
+        raise BadInput("A camera's address must begin with rtsp:// or rtsps://.")
+    if camera.time_source == "name" and not PathPattern(camera.pattern).has_clock:
+        raise BadInput("Times from names need a pattern with a time, such as '*%Y%m%d_%H%M%S'.")
+
+
+def check_source_exists(camera: CameraConfig) -> None:
+    # `Path.exists` raises for a share that refuses the login.
+    if not camera.is_network and not os.path.exists(camera.source):  # noqa: PTH110
         # It may be an address with a typing error, and so hold a password.
         without_password = camera.source.rpartition("@")[2]
         raise BadInput(f"There is no folder or video '{without_password}'.")
-    if camera.time_source == "name" and not PathPattern(camera.pattern).has_clock:
-        raise BadInput("Times from names need a pattern with a time, such as '*%Y%m%d_%H%M%S'.")
+
+
+def _can_wait_for_source(camera: CameraConfig, config: AgentConfig) -> bool:
+    """A share that is down at the start must not cost other cameras' frames, or a belt's tonnes."""
+    may_be_address = "@" in camera.source or camera.source.lower().startswith("rtsp")
+    has_other_work = len(config.camera) > 1 or bool(camera.signals)
+    return has_other_work and not may_be_address
 
 
 def _check_signals(camera: CameraConfig, plcs: list[PlcConfig]) -> None:

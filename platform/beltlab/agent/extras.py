@@ -1,7 +1,7 @@
 """The optional libraries that the agent's settings call for."""
 
+import os
 from importlib.util import find_spec
-from pathlib import Path
 
 from beltlab.agent.config import AgentConfig
 from estimators.errors import BadInput
@@ -9,7 +9,8 @@ from estimators.errors import BadInput
 
 def require_extras(config: AgentConfig) -> None:
     for camera in config.camera:
-        if camera.is_network or Path(camera.source).is_file():
+        # `Path.is_file` raises for a share that refuses the login.
+        if camera.is_network or os.path.isfile(camera.source):  # noqa: PTH113
             _require("A video or an RTSP camera", extra="video", package="av")
         if camera.local:
             _require("Measuring in the plant", extra="local", package="onnxruntime")

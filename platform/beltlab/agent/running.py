@@ -10,7 +10,8 @@ from pathlib import Path
 from beltlab.agent import mqtt, opcua
 from beltlab.agent.belt.tasks import BeltTasks
 from beltlab.agent.camera_tasks import CameraTasks, ThreadStep
-from beltlab.agent.config import AgentConfig
+from beltlab.agent.config import AgentConfig, check_source_exists
+from beltlab.agent.frame_queue import MeasuringFailed
 from beltlab.agent.link import NotAllowed, RequestRejected, ServerLink, Unreachable
 from beltlab.agent.plc.polling import PlcPoller
 from beltlab.agent.spool import Spool
@@ -23,6 +24,8 @@ HEARTBEAT_WHILE_PUBLISHING_S = 1.0
 FIRST_PAUSE_S = 0.25
 LONGEST_PAUSE_S = 5.0
 """After a failure. The pause doubles with each one in a row."""
+ASK_AGAIN_AFTER_S = 60.0
+"""For one of several cameras that the server has not let in."""
 WAIT_FOR_WANTED_IMAGES_S = 3.0
 """With --once and --local, the server's time to say which images belong to samples."""
 WAIT_FOR_THREADS_S = 8.0
@@ -47,6 +50,8 @@ class Agent:
         for camera in config.camera:
             if once and camera.is_network:
                 raise BadInput("A camera is never drained, so --once is for folders and videos.")
+            if once:
+                check_source_exists(camera)
             link = ServerLink(config.server, camera.stream, camera.token or token)
             path = spool_folder / _spool_name(config.server, camera.stream)
             spool = Spool(path, limit_bytes=round(camera.spool_gb * 1e9))
@@ -74,7 +79,7 @@ class Agent:
                 belt.store.close()
         if self._failure:
             raise self._failure
-        unsent = sum(state.unusable + state.rejected + state.spool.lost for state in self._states)
+        unsent = sum(state.unsent for state in self._states)
         if self._once and unsent:
             raise BadInput(f"{unsent} of the images could not be sent. The lines above say why.")
 
@@ -142,6 +147,9 @@ class Agent:
             except Exception as error:
                 if self._needs_a_person(state, error):
                     self._give_up(state, part, error)
+                    # A proxy can answer 404 while the server starts, as after a power cut.
+                    if isinstance(error, NotAllowed) and not self.stop.wait(ASK_AGAIN_AFTER_S):
+                        continue
                     return
                 state.report_trouble(part, _in_words(error, part))
                 asked_s = error.wait_s if isinstance(error, Unreachable) else None
@@ -188,6 +196,6 @@ def _spool_name(server: str, stream: int) -> str:
 def _in_words(error: Exception, part: AgentPart) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"Cannot use {error.filename}: {error.strerror}."
-    if isinstance(error, Unreachable | RequestRejected | OSError):
+    if isinstance(error, Unreachable | RequestRejected | MeasuringFailed | OSError):
         return str(error)
     return f"The {part} failed: {error!r}"

@@ -3,10 +3,12 @@
 import logging
 import time
 from datetime import UTC, datetime, timedelta
+from typing import NoReturn
 
 import msgspec
 
 from beltlab.agent.deleting import delete_sources
+from beltlab.agent.frame_queue import FrameQueue
 from beltlab.agent.link import RequestFailed, RequestRejected, ServerLink
 from beltlab.agent.spool import FrameLost
 from beltlab.agent.spool_rows import UNSENT, SpooledFrame, SpoolNote, SpoolState
@@ -17,8 +19,6 @@ from beltlab.frames.capture import is_possible
 log = logging.getLogger(__name__)
 
 FEATURES_AT_A_TIME = 100
-POSTPONE_S = 600
-"""For this long, other frames go before one that the server has failed on."""
 REGULAR_SHARE = 0.005
 """Of the bytes that the camera makes, regular images take at most this.
 
@@ -32,8 +32,7 @@ class FrameSender:
         self._spool = state.spool
         self._link = link
         self._next_regular_image_at = time.monotonic()
-        self._failed_at: dict[int, float] = {}
-        """By a frame's `time_us`, and by the monotonic clock."""
+        self._queue = FrameQueue(state.spool)
 
     def step(self) -> bool:
         """Send what is most urgent. Say whether there was anything."""
@@ -41,30 +40,22 @@ class FrameSender:
             return False  # The clock must be known first.
         if not self._state.camera.local:
             return self._send_newest_image()
-        measured = self._spool.newest_frames(SpoolState.MEASURED, FEATURES_AT_A_TIME)
-        if measured:
-            self._send_features(measured)
+        measured = self._queue.next_frames(FEATURES_AT_A_TIME, SpoolState.MEASURED)
+        try:
+            if measured:
+                self._send_features(measured)
+        except RequestFailed:
+            self._send_image_within_budget()  # The images of samples must not wait for these.
+            raise
         has_sent_image = self._send_image_within_budget()
         return has_sent_image or bool(measured)
 
     def _send_newest_image(self) -> bool:
         # Frames that are not new are left over from a run with --local.
-        frame = self._next_frame(*UNSENT)
+        frame = self._queue.next_frame(*UNSENT)
         if frame:
             self._send_image(frame)
         return frame is not None
-
-    def _next_frame(self, *states: SpoolState) -> SpooledFrame | None:
-        """Choose the newest. One that the server fails on must not hold up the older ones."""
-        since = time.monotonic() - POSTPONE_S
-        self._failed_at = {time_us: at for time_us, at in self._failed_at.items() if at > since}
-        postponed = []
-        for state in states:
-            for frame in self._spool.newest_frames(state, len(self._failed_at) + 1):
-                if frame.time_us not in self._failed_at:
-                    return frame
-                postponed.append(frame)
-        return min(postponed, key=lambda frame: self._failed_at[frame.time_us], default=None)
 
     def _send_image(self, frame: SpooledFrame) -> None:
         try:
@@ -72,8 +63,7 @@ class FrameSender:
         except FrameLost:
             return  # The spool has reported it.
         except RequestFailed as error:
-            self._failed_at[frame.time_us] = time.monotonic()
-            raise RequestFailed(f"{frame.name} waits. {error}") from None
+            self._postpone(frame, error)
         except RequestRejected as error:
             self._reject(frame, error)
         else:
@@ -84,6 +74,10 @@ class FrameSender:
         if self._state.camera.delete:
             delete_sources(self._state, self._spool.origins_of(stored))
 
+    def _postpone(self, frame: SpooledFrame, error: RequestFailed) -> NoReturn:
+        self._queue.postpone(frame)
+        raise RequestFailed(f"{frame.name} waits. {error}") from None
+
     def _reject(self, frame: SpooledFrame, error: RequestRejected) -> None:
         log.error("The server rejects %s: %s", frame.name, error)
         self._state.rejected += 1
@@ -92,13 +86,15 @@ class FrameSender:
     def _send_features(self, frames: list[SpooledFrame]) -> None:
         try:
             receipts = self._link.send_features([self._as_measured(frame) for frame in frames])
-        except RequestRejected as error:
-            if len(frames) == 1:
+        except (RequestRejected, RequestFailed) as error:
+            if len(frames) > 1:
+                # One at a time, so that a bad frame fails alone.
+                for frame in frames:
+                    self._send_features([frame])
+            elif isinstance(error, RequestRejected):
                 self._reject(frames[0], error)
-                return
-            # One at a time, so that a bad frame fails alone.
-            for frame in frames:
-                self._send_features([frame])
+            else:
+                self._postpone(frames[0], error)
         else:
             self._act_on_receipts(frames, receipts)
 
@@ -125,7 +121,7 @@ class FrameSender:
             spent_bytes = self._spool.note(SpoolNote.SPENT_BYTES, 0)
         credit_bytes = self._spool.note(SpoolNote.CREDIT_BYTES, 0)
 
-        frame = self._next_frame(SpoolState.WANTED)
+        frame = self._queue.next_frame(SpoolState.WANTED)
         if frame and spent_bytes + frame.size_bytes > self._budget_bytes:
             message = "Images of samples wait for tomorrow's budget."
             self._state.report_trouble(AgentPart.BUDGET, message)

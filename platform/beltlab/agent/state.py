@@ -54,6 +54,8 @@ class SharedState:
     """Files that were passed over since the start. They never reached the spool."""
     rejected: int = 0
     """Frames that the server turned down since the start. The spool still holds them."""
+    unmeasured: set[int] = field(default_factory=set)
+    """The `time_us` of frames whose measuring has failed. They wait in the spool."""
     last_answer: HeartbeatAnswer | None = None
     heard_at: float | None = None
     """When that answer came, by the monotonic clock."""
@@ -63,6 +65,11 @@ class SharedState:
     def clock_offset_s(self) -> float | None:
         """What to add to this machine's clock. The last one known holds while the link is down."""
         return self.spool.note(SpoolNote.CLOCK_OFFSET_S)
+
+    @property
+    def unsent(self) -> int:
+        """Count the images that this run has failed on."""
+        return self.unusable + self.rejected + self.spool.lost + len(self.unmeasured)
 
     def wait_for_zone(self) -> ZoneInfo | None:
         """Give the plant's time zone, once the server has said it. None if the agent stops."""

@@ -1,7 +1,9 @@
 """Emptying the store of belt readings, the oldest first."""
 
+import random
+
 from beltlab.agent.belt.store import ReadingStore
-from beltlab.agent.link import RequestRejected, ServerLink
+from beltlab.agent.link import RequestFailed, RequestRejected, ServerLink
 from beltlab.agent_messages import MOST_BELT_READINGS, BeltReading
 
 
@@ -24,11 +26,24 @@ def _send(store: ReadingStore, link: ServerLink, readings: list[BeltReading]) ->
     reasons = []
     try:
         link.send_belt_readings(readings)
-    except RequestRejected as error:
+    except (RequestRejected, RequestFailed) as error:
         if len(readings) > 1:
-            # In halves, so that a bad reading fails alone.
-            middle = len(readings) // 2
-            return _send(store, link, readings[:middle]) + _send(store, link, readings[middle:])
+            return _send_in_halves(store, link, readings)
+        if isinstance(error, RequestFailed):
+            raise
         reasons.append(str(error))
     store.remove(readings)
     return reasons
+
+
+def _send_in_halves(
+    store: ReadingStore, link: ServerLink, readings: list[BeltReading]
+) -> list[str]:
+    """Let a bad reading fail alone.
+
+    One that the server fails on ends the attempt. So the order is by chance, or it would hold up
+    the same others each time.
+    """
+    middle = len(readings) // 2
+    first, second = random.sample([readings[:middle], readings[middle:]], 2)
+    return _send(store, link, first) + _send(store, link, second)

@@ -97,7 +97,8 @@ class ReadingStore:
                 self._disconnect()  # The next connection counts afresh.
                 if error.sqlite_errorcode & 0xFF not in _DAMAGED:
                     raise OSError(f"Cannot keep belt readings in {self._path}: {error}.") from None
-                aside = self._path.replace(self._path.with_suffix(".damaged"))
+                # Not plain `.damaged`, which is the name of the damaged spool beside it.
+                aside = self._path.replace(self._path.with_suffix(".belt.damaged"))
                 raise OSError(f"Unsent belt readings are lost: {aside} is damaged.") from None
 
     def _connect(self) -> sqlite3.Connection:
