@@ -11,7 +11,7 @@ from beltlab.quality.findings import Trust
 from beltlab.quality.trust_wording import trust_in_words
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import change_setup
-from beltlab.training import automation
+from beltlab.training import automation, scale_samples
 from beltlab.training.datasets import training_pairs
 from beltlab.training.gate import gate_of
 from estimators.simulation.moving_belt import MM_PER_PX, MovingBelt
@@ -101,6 +101,18 @@ def test_a_stuck_scale_teaches_nothing_and_one_load_only_a_few_samples(site):
     drain()
     assert Sample.objects.count() == 4
     assert not training_pairs(Stream.objects.get(pk=site.belt.pk), "mass", None)
+
+
+def test_a_day_has_only_so_many_and_a_corrected_travel_time_retracts_them(site, monkeypatch):
+    monkeypatch.setattr(scale_samples, "MOST_A_DAY", 1)
+    run(site, 0, 3)
+    run(site, 10, 9)
+    post(site, site.belt, readings(70, 200, t_per_h=1))
+    drain()
+    assert valid_results().count() == 1
+    change_setup(site.belt, {"scale_travel_time_s": 30}, whole_past=True)
+    drain()
+    assert not valid_results().exists()
 
 
 def test_a_scale_that_reads_a_load_on_the_empty_belt_teaches_nothing_until_it_is_zeroed(site):
