@@ -123,6 +123,12 @@ def test_once_ends_though_a_frame_can_never_be_measured(tmp_path, link, monkeypa
         agent.run()
 
 
+def test_once_ends_though_its_source_always_fails(tmp_path, link, monkeypatch):
+    monkeypatch.setattr("beltlab.agent.folder.list_photos", Mock(side_effect=TypeError))
+    with pytest.raises(BadInput, match="could not be sent"):
+        agent_of(tmp_path, [camera_with_image(tmp_path, 1)], once=True).run()
+
+
 def test_features_that_the_server_fails_on_hold_up_no_others_and_no_image(state, link):
     def receipts(frames):
         if "newest" in [frame.name for frame in frames]:

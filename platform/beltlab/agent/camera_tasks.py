@@ -1,5 +1,7 @@
 """The work of one camera's threads: to read, to measure, to send, and the heartbeat."""
 
+import logging
+import sqlite3
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +12,9 @@ from beltlab.agent.link import ServerLink
 from beltlab.agent.sending import FrameSender
 from beltlab.agent.spool_rows import SpoolState
 from beltlab.agent.state import AgentPart, SharedState
+from estimators.errors import BadInput
+
+log = logging.getLogger(__name__)
 
 IDLE_WAIT_S = 0.5
 
@@ -29,7 +34,7 @@ class CameraTasks:
         sender = FrameSender(state, self._link)
         steps: dict[AgentPart, ThreadStep] = {
             AgentPart.LINK: partial(self._send_heartbeat, heartbeat_every_s),
-            AgentPart.SOURCE: self._read_source,
+            AgentPart.SOURCE: self._drain_source,
             AgentPart.UPLOAD: partial(
                 self._work_or_wait, AgentPart.UPLOAD, sender.step, state.to_send
             ),
@@ -63,6 +68,19 @@ class CameraTasks:
         self.state.to_send.set()
         return not self.state.stop.wait(then_wait_s)
 
+    def _drain_source(self) -> None:
+        try:
+            self._read_source()
+        except (OSError, sqlite3.Error, BadInput):
+            raise
+        except Exception as error:
+            if not self.state.once:
+                raise
+            # It would fail in the same way for ever, and the run would never end.
+            log.error("Reading %s failed: %r", self.state.camera.source, error)
+            self.state.unusable += 1
+        self.state.drained.set()
+
     def _read_source(self) -> None:
         camera = self.state.camera
         # Each is imported only if it is needed, since their libraries are slow to load.
@@ -78,7 +96,6 @@ class CameraTasks:
             from beltlab.agent.folder import FolderWatcher
 
             FolderWatcher(self.state).run()
-        self.state.drained.set()
 
     def _work_or_wait(
         self, part: AgentPart, work: Callable[[], bool], has_work: threading.Event
