@@ -55,7 +55,8 @@ def test_two_lab_tests_stay_within_the_repeatability_nineteen_times_in_twenty(rn
 
 
 def test_a_sentence_never_rounds_its_promise_down():
-    assert "within 0.2 g" in sentence_of(AgreementGist(count=9, bias=0, within=0.14, unit="g"))
+    gist = AgreementGist(count=9, bias=0, within=0.14, unit="g")
+    assert "seldom more than 0.2 g off" in sentence_of(gist)
     assert "more than 0.1 points" in pooled("Lab", "copper", [[58.1, 58.1]]).sentence
 
 
