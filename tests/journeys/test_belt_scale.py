@@ -47,6 +47,7 @@ def test_the_size_classes_add_up_to_what_the_scale_counted(server, agent, tmp_pa
     period = {"starts_at": datetime.now(UTC) - hour, "ends_at": datetime.now(UTC) + hour}
 
     def total():
+        time.sleep(0.4)  # Asked ten times a second, the server has little left for its work.
         answer = api.get(f"streams/{crusher['stream']}/rollups/", params=period)
         return answer.raise_for_status().json()["results"][0]
 
