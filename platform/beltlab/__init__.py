@@ -5,6 +5,7 @@ docs/architecture.md lists the platform's apps.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 __all__ = [
@@ -43,7 +44,13 @@ else:
     def __getattr__(name: str) -> object:
         if name not in _MODULE_BY_NAME:
             raise AttributeError(f"module 'beltlab' has no attribute '{name}'")
-        return getattr(import_module(_MODULE_BY_NAME[name]), name)
+        module = _MODULE_BY_NAME[name]
+        if module.startswith("beltlab.library") and not find_spec("beltlab.library"):
+            raise ImportError(
+                f"beltlab.{name} needs all of Beltlab, and this is only its agent. "
+                "Install Beltlab in another environment."
+            )
+        return getattr(import_module(module), name)
 
 
 def __dir__() -> list[str]:

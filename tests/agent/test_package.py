@@ -2,6 +2,7 @@
 
 import ast
 import shutil
+import subprocess
 import sys
 import tarfile
 import tomllib
@@ -90,3 +91,11 @@ def test_its_sdist_gives_the_same_wheel(tmp_path):
     builder = WheelBuilder(str(tmp_path / f"beltlab_agent-{agent_version()}"))
     (wheel,) = builder.build(directory=str(tmp_path), versions=["standard"])
     assert Path(wheel).read_bytes() == agent_wheel()
+
+
+def test_pythons_functions_say_that_they_need_all_of_beltlab(tmp_path):
+    (tmp_path / "beltlab").mkdir()
+    (tmp_path / "beltlab/__init__.py").write_bytes(Path(beltlab.__file__).read_bytes())
+    command = [sys.executable, "-S", "-E", "-c", "from beltlab import estimate"]
+    outcome = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert "ImportError: beltlab.estimate needs all of Beltlab" in outcome.stderr

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import PIL.Image
 import pytest
+import tifffile
 
 from beltlab import BadInput, estimate
 from beltlab.library.arrays import read_pixels
@@ -64,6 +65,15 @@ def test_a_pil_image_is_turned_and_stretched_as_its_file_is(suffix, tmp_path):
             pixels = read_pixels(picture, Decoding())
         assert pixels.shape != RGB.shape
         assert np.array_equal(pixels, read_image(each))
+
+
+def test_a_tiff_that_pil_garbles_is_read_only_from_its_path(tmp_path):
+    path = tmp_path / "planes.tif"
+    planes = np.moveaxis(RGB.astype(np.uint16) * 257, 2, 0)
+    tifffile.imwrite(path, planes, photometric="rgb", planarconfig="separate")
+    assert np.array_equal(read_image(path), RGB)
+    with PIL.Image.open(path) as picture, pytest.raises(BadInput, match="Give its path"):
+        read_pixels(picture, Decoding())
 
 
 def test_a_dark_frame_may_be_an_array(tmp_path, mass_model):

@@ -1,7 +1,6 @@
 """The functions take what the commands take, and answer what they answer."""
 
 import io
-import json
 import pickle
 import re
 import sys
@@ -9,7 +8,6 @@ from dataclasses import FrozenInstanceError
 from inspect import signature
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,19 +22,21 @@ BLACK = np.zeros((150, 200, 3), np.uint8)
 
 
 def assert_attributes_are(result, line):
-    assert {name: json.loads(msgspec.json.encode(getattr(result, name))) for name in line} == line
-    assert json.loads(json.dumps(result.as_json())) == line
+    assert {name: getattr(result, name) for name in line} == line
+    assert result.as_json() == line
 
 
 def test_a_curves_attributes_are_the_commands_fields(beltlab, files):
     path = files / "photos" / "a.png"
-    options = ["--mm-per-px", 0.6, "--sieves", "4,8,16,31.5", "--roi", "10,0,300,310", "--json"]
+    options = ["--mm-per-px", 0.6, "--sieves", "4,5.6,16,31.5", "--roi", "10,0,300,310", "--json"]
     (line,) = beltlab("estimate", "psd", path, *options).lines
-    sieves = np.array([4, 8, 16, 31.5])
+    sieves = np.float32([4, 5.6, 16, 31.5])
     heap = estimate("psd", path, mm_per_px=0.6, sieves=sieves, roi=(10, 0, 300, 310))
     assert heap.particles > 20
     assert_attributes_are(heap, line)
     assert pickle.loads(pickle.dumps(heap)) == heap
+    heap.value.reverse()
+    assert heap.as_json() == line
     with pytest.raises(FrozenInstanceError):
         heap.value = None
 
@@ -66,6 +66,14 @@ def test_a_trained_model_is_the_commands_and_needs_no_file(beltlab, files, mass_
         mass_model.save(labels)
     with pytest.raises(BadInput, match="estimates mass, not copper"):
         estimate("copper", BLACK, model=mass_model)
+
+
+def test_a_training_that_fails_says_why_rows_were_left_out(tmp_path):
+    save(tmp_path / "dark.png", BLACK)
+    (tmp_path / "labels.csv").write_text("image,mass_g\ndark.png,5\n")
+    with pytest.raises(BadInput) as raised:
+        train("mass", tmp_path / "labels.csv", no_pretrained=True)
+    assert "dark.png" in raised.value.__notes__[0]
 
 
 def test_a_model_file_is_opened_once_until_it_changes(tmp_path, mass_model):
@@ -111,6 +119,8 @@ def test_every_option_has_its_keyword(command, keywords):
         (lambda: estimate("psd", BLACK.tolist()), "list is no image"),
         (lambda: estimate("psd", "missing.png"), "missing.png: Cannot read"),
         (lambda: estimate("psd", "a\0.png"), "must be a path"),
+        (lambda: estimate("psd", [""]), "must be a path"),
+        (lambda: estimate("psd", BLACK, masks=""), "must be a path"),
         (lambda: estimate("psd", BLACK, scale=1), "no option 'scale'"),
         (lambda: estimate("psd", BLACK, mm_per_px="1"), "must be a number"),
         (lambda: estimate("psd", BLACK, mm_per_px=np.nan), "scale nan"),

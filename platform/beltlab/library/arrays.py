@@ -112,6 +112,8 @@ def _levels_of_floats(array: NDArray[Any]) -> Image:
 
 def _as_tiff(picture: PIL.Image.Image) -> bytes:
     """Write a PIL image with its orientation, colour profile and densities, which all count."""
+    if deep_pixels.has_separate_planes(picture) and deep_pixels.is_deep(picture, b""):
+        raise BadInput("PIL garbles a 16-bit TIFF with separate planes. Give its path.")
     file = io.BytesIO()
     try:
         with _saving:

@@ -4,13 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar, overload
 
-from msgspec.structs import asdict
-
+from beltlab.library.json_fields import as_printed
 from beltlab.library.origins import Origin
 from beltlab.library.tables import COUNT, FLAG, NUMBER, TEXT, Row, Tabular
 from beltlab.library.wording import answer_in_a_line, answer_in_words
-from estimators.sieving.fits import RosinRammler, Swebrec
-from estimators.values.answers import AmountAnswer, Answer, Interval, Refused, ShapeClass
+from estimators.values.answers import AmountAnswer, Answer, Interval, Refused
 
 Value = TypeVar("Value")
 """A number, or for a curve a list of numbers along the sieves."""
@@ -68,8 +66,8 @@ class Estimate(Tabular, Generic[Value]):
     d80_mm: float | None = None
     d90_mm: float | None = None
     oversize_pct: float | None = None
-    rosin_rammler: RosinRammler | None = None
-    swebrec: Swebrec | None = None
+    rosin_rammler: dict[str, float] | None = None
+    swebrec: dict[str, float] | None = None
     particles: int | None = None
     largest_mm: float | None = None
     """The sieve size of the largest outlined stone, which no calibration changes."""
@@ -77,7 +75,7 @@ class Estimate(Tabular, Generic[Value]):
     outlined_pct: float | None = None
     fines_pct: float | None = None
     unexplained_pct: float | None = None
-    shapes: list[ShapeClass] | None = None
+    shapes: list[dict[str, float]] | None = None
     retained_on_mm: float | None = None
     length_mm: float | None = None
     _answer: Answer
@@ -85,9 +83,10 @@ class Estimate(Tabular, Generic[Value]):
 
     def as_json(self) -> dict[str, Any]:
         """Give the line of `beltlab estimate --json`."""
+        fields = as_printed(self._answer.as_json())
         if self.image is None:
-            return {"sample": self.sample, **self._answer.as_json()}
-        return {"image": self.image, **self._answer.as_json()}
+            return {"sample": self.sample, **fields}
+        return {"image": self.image, **fields}
 
     def rows(self) -> list[Row]:
         answer = self._answer
@@ -136,17 +135,8 @@ def estimate_of(
     sample: str | None = None,
     origin: Origin | None = None,
 ) -> Estimate[Any]:
-    fields = asdict(answer)
-    fields["status"] = answer.status
-    fields["interval"] = _as_lists(fields.get("interval"))
+    fields = as_printed(answer.as_json())
     return Estimate(kind=kind, image=image, sample=sample, _answer=answer, _origin=origin, **fields)
-
-
-def _as_lists(value: object) -> object:
-    """Turn pairs into lists, so that they equal those of the JSON."""
-    if isinstance(value, list | tuple):
-        return [_as_lists(part) for part in value]
-    return value
 
 
 @dataclass(frozen=True, init=False, repr=False)

@@ -12,6 +12,7 @@ from beltlab.lab_reader.files import read_lab_file
 from beltlab.lab_reader.grids import MAX_BYTES
 from beltlab.lab_reader.mapping import read_mapping
 from beltlab.lab_reader.results import Problem, Reading
+from beltlab.library.json_fields import as_printed
 from beltlab.library.options import as_path, optional_path
 from beltlab.library.tables import COUNT, NUMBER, TEXT, Row, Tabular
 from estimators.errors import BadInput
@@ -77,7 +78,7 @@ class LabResult(Tabular):
     _reading: Reading
 
     def as_json(self) -> dict[str, Any]:
-        return self._reading.as_json()
+        return as_printed(self._reading.as_json())
 
     def rows(self) -> list[Row]:
         if self.sieves_mm is None or self.passing_pct is None:
@@ -191,8 +192,4 @@ def _answers(assume: object) -> Answers:
 
 
 def _result_of(reading: Reading) -> LabResult:
-    fields = reading.as_json()
-    if reading.curve:
-        fields["sieves_mm"] = list(reading.curve.sieves_mm)
-        fields["passing_pct"] = list(reading.curve.passing_pct)
-    return LabResult(_reading=reading, **fields)
+    return LabResult(_reading=reading, **as_printed(reading.as_json()))

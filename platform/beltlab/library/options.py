@@ -6,6 +6,7 @@ from os import PathLike, fsdecode
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
+import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
@@ -69,7 +70,8 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 
 def as_path(name: str, value: object) -> Path:
-    if not isinstance(value, str | PathLike) or "\0" in fsdecode(value):
+    # An empty text, such as a table's empty cell, would stand for the current folder.
+    if not isinstance(value, str | PathLike) or not fsdecode(value) or "\0" in fsdecode(value):
         raise BadInput(f"{name} must be a path, not {_in_short(value)}.")
     return Path(fsdecode(value))
 
@@ -91,7 +93,7 @@ def optional_number(name: str, value: object) -> float | None:
         return None
     if isinstance(value, bool) or not isinstance(value, Real):
         raise BadInput(f"{name} must be a number, not {_in_short(value)}.")
-    return float(value)
+    return _as_written(value)
 
 
 def optional_whole_number(name: str, value: object, least: int | None = None) -> int | None:
@@ -109,10 +111,17 @@ def spelt(numbers: object) -> str:
     if isinstance(numbers, str):
         return numbers
     if isinstance(numbers, Real):
-        return repr(float(numbers)).removesuffix(".0")
+        return repr(_as_written(numbers)).removesuffix(".0")
     if isinstance(numbers, Iterable):
         return ",".join(spelt(part) for part in numbers)
     raise BadInput(f"It must be numbers, not {_in_short(numbers)}.")
+
+
+def _as_written(number: Real) -> float:
+    """Give a float32's 5.6 as 5.6, where `float` would make a sieve of 5.5999999."""
+    if isinstance(number, np.floating):
+        return float(str(number))
+    return float(number)
 
 
 def _in_short(value: object) -> str:

@@ -30,6 +30,8 @@ from estimators.learning.request import SEGMENTER, TrainingRequest
 from estimators.psd.quantity import PSD
 from estimators.quantity import RECIPES
 
+LINES_WITH_AN_ERROR = 10
+
 
 class _KeptLog(TrainingProgress):
     """Keeps a training's main lines, and passes each on as it comes."""
@@ -91,7 +93,13 @@ def train(
         training_files = frozenset(path.resolve() for path in (labels_path, *labels_file.files()))
         if out_path:
             refuse_to_overwrite(out_path, training_files)
-        result = train_from_labels(request, labels_file, progress)
+        try:
+            result = train_from_labels(request, labels_file, progress)
+        except BadInput as error:
+            # Without a model there is no log, which alone says why rows were left out.
+            for line in progress.lines[:LINES_WITH_AN_ERROR]:
+                error.add_note(line)
+            raise
 
     trained = TrainedModel(
         kind=kind,
