@@ -94,7 +94,7 @@ def test_its_sdist_gives_the_same_wheel(tmp_path):
 
 def test_pythons_functions_say_that_they_need_all_of_beltlab(tmp_path):
     (tmp_path / "beltlab").mkdir()
-    (tmp_path / "beltlab/__init__.py").write_bytes(Path(beltlab.__file__).read_bytes())
+    shutil.copy(CHECKOUT / "platform/beltlab/__init__.py", tmp_path / "beltlab")
     command = [sys.executable, "-S", "-E", "-c", "from beltlab import estimate"]
     outcome = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert "ImportError: beltlab.estimate needs all of Beltlab" in outcome.stderr
