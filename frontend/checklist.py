@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Action
+from beltlab.lab.models import SAMPLE_BY_SCALE
 from beltlab.quality.findings import Trust
 from beltlab.quality.models import StreamStatus
 from beltlab.quality.trust import LEAST_JUDGED
@@ -74,13 +75,22 @@ def _tasks(stream: Stream, status: StreamStatus) -> list[Task]:
         _("Add the first photo"),
         Action.CONFIGURE,
     )
+    by_scale = _counts_belt_scale(stream, status)
     return [
         first_photo,
         _setting_up(stream, status, first_photo.is_done),
-        _sampling(stream, status),
+        _sampling(stream, status, by_scale),
         _training(stream, status),
-        _checking(stream, status),
+        _checking(stream, status, by_scale),
     ]
+
+
+def _counts_belt_scale(stream: Stream, status: StreamStatus) -> bool:
+    """Tell whether any of the samples that count are the belt scale's."""
+    is_weighable = stream.is_belt and QUANTITIES[status.quantity].is_mass
+    if not (is_weighable and stream.learns_from_scale and status.samples):
+        return False
+    return stream.comparisons.filter(SAMPLE_BY_SCALE).exists()
 
 
 def _setting_up(stream: Stream, status: StreamStatus, has_photo: bool) -> Task:
@@ -103,13 +113,16 @@ def _setting_up(stream: Stream, status: StreamStatus, has_photo: bool) -> Task:
     return Task(title, is_done, advice, link, link_text, Action.CONFIGURE)
 
 
-def _sampling(stream: Stream, status: StreamStatus) -> Task:
+def _sampling(stream: Stream, status: StreamStatus, by_scale: bool) -> Task:
     title = _("{count} of {needed} lab samples")
     advice = _("Give photos the code of their sample, and enter its lab result under that code.")
     if stream.is_belt:
         advice = _(
             "Note each sample on the stream's page as you take it, and enter its lab result."
         )
+    if by_scale:
+        title = _("{count} of {needed} samples from the belt scale or the lab")
+        advice = _("The belt scale gives samples by itself. A few from the lab check the scale.")
     return Task(
         title.format(count=min(status.samples, MIN_SAMPLES), needed=MIN_SAMPLES),
         status.samples >= MIN_SAMPLES or _has_own_model(status),
@@ -137,14 +150,16 @@ def _training(stream: Stream, status: StreamStatus) -> Task:
     )
 
 
-def _checking(stream: Stream, status: StreamStatus) -> Task:
-    title = _("The lab agrees")
+def _checking(stream: Stream, status: StreamStatus, by_scale: bool) -> Task:
+    title = _("The belt scale or the lab agrees") if by_scale else _("The lab agrees")
     if status.trust == Trust.UNCHECKED:
         advice = _("{count} of {needed} samples have checked the model. Go on sampling.")
         advice = advice.format(count=status.checked, needed=LEAST_JUDGED)
         link = reverse("lab", query={"plant": stream.plant_id})
         return Task(title, False, advice, link, _("Enter lab results"), Action.IMPORT_RESULTS)
     advice = _("The lab does not bear the model out yet. Check the camera, and go on sampling.")
+    if status.checked_by_scale:
+        advice = _("The belt scale does not bear the model out yet. Check it, and the camera.")
     link = _against_the_lab(stream, status)
     return Task(title, False, advice, link, _("See the samples"), Action.VIEW)
 

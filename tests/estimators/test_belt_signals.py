@@ -39,6 +39,18 @@ def test_motion_that_the_frames_show_holds_against_the_signals(speed_m_s, signal
         assert travel.disputed_s == pytest.approx(disputed_s)
 
 
+@pytest.mark.parametrize(
+    ("counts_a_reading", "teaches"), [(50.1, True), (7.9, True), (50, False), (0.1, False)]
+)
+def test_a_counter_under_a_steady_load_teaches_if_it_is_fine_and_seen_to_tick(
+    counts_a_reading, teaches
+):
+    counts = np.diff(np.floor(counts_a_reading * np.arange(37) + 0.05))
+    readings = [Reading(5 * n, 5 * n + 5, mass_kg=count) for n, count in enumerate(counts)]
+    mass_kg = steady_mass_kg(BeltSignals(readings).mass_kg, Stretch(60, 120))
+    assert mass_kg == (pytest.approx(12 * counts_a_reading, rel=0.02) if teaches else None)
+
+
 def test_any_cut_of_the_time_keeps_the_mass():
     rng = np.random.default_rng(0)
     edges_s = np.cumsum(rng.uniform(0.1, 60, 200))

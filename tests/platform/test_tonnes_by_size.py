@@ -12,8 +12,11 @@ from msgspec.structs import replace
 
 from beltlab.estimates.models import Estimate, FrameFeatures
 from beltlab.estimates.rollups import mark_stale, roll_up_batch
+from beltlab.estimates.summaries import ScaleSummary, SizeClass
 from beltlab.frames.intake import new_frame
 from beltlab.registry.versions import register
+from beltlab.reports.scale_tables import size_classes
+from beltlab.streams.setups import change_setup
 from estimators.files.packing import pack
 from estimators.psd.model import UNCALIBRATED
 from estimators.values.answers import Refused
@@ -168,6 +171,54 @@ def test_a_batch_is_sized_by_its_own_frames_alone_and_its_reports_show_it(site):
     assert "Tonnes by size class" in pdf_text(browser.get(f"{address}&format=pdf"))
     book = openpyxl.load_workbook(io.BytesIO(browser.get(f"{address}&format=xlsx").getvalue()))
     assert any("Not sized" in row for sheet in book for row in sheet.values)
+
+
+def test_a_class_lies_within_its_interval_as_both_are_printed():
+    classes = [
+        SizeClass(from_mm=0, to_mm=4, tonnes=15.91, tonnes_interval=(15.6, 16.2)),
+        SizeClass(from_mm=4, to_mm=None, tonnes=1e-5, tonnes_interval=(0, 2e-4)),
+    ]
+    table = size_classes("key", ScaleSummary(tonnes=127.2, seconds=60, size_classes=classes))
+    printed = [[cell.text for cell in table.row(each)[1:3]] for each in classes]
+    assert printed == [["15.91", "15.60 to 16.20"], ["0.00", "0.00 to 0.00"]]
+
+
+def test_edges_inside_readings_drift_and_a_moved_scale_lose_no_tonne(site):
+    crusher = Crusher(site)
+    crusher.show(range(3, 200, 10), small())
+    post(site, site.crusher, readings(7, 247, 360, every=60) + readings(247, 307, -36, every=30))
+    drain()
+    batches = []
+    for start, end in [(-100, 95), (95, 400)]:
+        batches.append(
+            site.crusher.batches.create(name=str(start), starts_at=at(start), ends_at=at(end))
+        )
+        roll_up_batch(batches[-1])
+    for travel_s in (0, 45, -45, 0):
+        change_setup(site.crusher, {"scale_travel_time_s": travel_s}, whole_past=True)
+        drain()
+        first, second = (batch.rollups.get().summary.scale for batch in batches)
+        assert first.tonnes == pytest.approx((88 + travel_s) / 10)
+        assert first.tonnes + second.tonnes == pytest.approx(23.4)
+        whole = total(site, site.crusher, -3600, 3600)
+        assert sized_tonnes(whole) + whole["not_sized_tonnes"] == pytest.approx(23.4)
+        assert first.not_sized_tonnes + second.not_sized_tonnes == pytest.approx(
+            whole["not_sized_tonnes"]
+        )
+
+
+@pytest.mark.parametrize("t_per_h", [400, -2])
+def test_readings_without_any_frame_show_tonnes_and_no_camera(site, t_per_h):
+    now_s = int((timezone.now() - START) / timedelta(seconds=1))
+    browser = site.browser()
+    for stream in (site.crusher, site.belt):
+        batch = stream.batches.create(name="Blind", starts_at=at(now_s - 100))
+        post(site, stream, readings(now_s - 180, now_s, t_per_h, running=t_per_h > 0))
+        drain()
+        assert "No frame yet" in browser.get(f"/streams/{stream.pk}/").text
+        for address in (f"/streams/{stream.pk}/report/", f"/batches/{batch.pk}/"):
+            assert "Belt scale" in browser.get(address).text
+    assert browser.get(f"/plants/{site.plant.pk}/").text.count("No frame yet") >= 2
 
 
 def test_the_rate_shows_on_the_card_the_stream_and_in_the_control_room(site):

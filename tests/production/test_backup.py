@@ -12,8 +12,11 @@ from django.core.files.storage import default_storage
 from beltlab.backups import backing_up
 from beltlab.backups.backup_file import HEAD, BackupWriter, read_members
 from beltlab.backups.restoring import verify
+from beltlab.estimates.belt_readings import unpack_readings
 from beltlab.frames.models import Frame
+from beltlab.quality.scale_zero import note_zero
 from estimators.errors import BadInput
+from tests.belt_signals import at, post, readings
 from tests.pictures import encoded, film
 from tests.plants import MONDAY, drain
 from tests.servers import Server
@@ -24,6 +27,8 @@ pytestmark = pytest.mark.django_db(transaction=True)
 @pytest.fixture
 def backup(site, beltlab, tmp_path):
     site.weigh(range(2))
+    post(site, site.belt, readings(0, 10, t_per_h=100))
+    note_zero(site.belt, at(0), 0.5)
     site.send(film(2).image, at=MONDAY + timedelta(microseconds=1))
     drain()
     assert beltlab("backup", "site.tar").status == 0
@@ -63,6 +68,10 @@ def test_a_restored_site_has_every_row_and_file_and_is_not_overwritten(backup, e
     with closing(sqlite3.connect(tmp_path / "home/beltlab.sqlite3")) as database:
         frames = database.execute("SELECT captured_at, image FROM frames_frame ORDER BY id")
         time, image = frames.fetchall()[-1]
+        [(packed,)] = database.execute("SELECT readings FROM estimates_beltminute")
+        [(zero,)] = database.execute("SELECT kg_per_s FROM quality_scalezero")
+    assert [each.mass_kg for each in unpack_readings(at(0), packed)] == [100 / 3.6 * 5] * 2
+    assert zero == 0.5
     assert time == "2026-03-02 08:00:00.000001"
     assert (tmp_path / "home/files" / image).read_bytes() == encoded(film(2).image)
     assert "already has" in elsewhere.command("restore", backup).stderr

@@ -20,6 +20,8 @@ from beltlab.backups.deleting import delete_organisation
 from beltlab.backups.exporting import export_organisation
 from beltlab.backups.files import named_files, stored_files
 from beltlab.backups.tables import rows_of, tables
+from beltlab.quality.scale_zero import note_zero
+from tests.belt_signals import at, post, readings
 from tests.pictures import encoded, film
 from tests.plants import drain
 
@@ -56,8 +58,9 @@ def fill(site, newcomer, seeds):
     pk = site.organisation.pk
     default_storage.delete_folder(str(pk))
     site.weigh(seeds)
-    site.api()
+    post(site, site.belt, readings(0, 10, t_per_h=100))
     with site.scope():
+        note_zero(site.belt, at(0), 0.5)
         add_member("both@example.org", Role.VIEWER)
         author, _ = add_member(f"{name}@example.org", Role.OWNER)
         set_password(author)
@@ -91,6 +94,8 @@ def test_an_export_has_all_of_one_organisation_and_no_secret(site, outsider, new
             assert len(rows) == model.objects.count()
             assert {row["organisation_id"] for row in rows} <= {site.organisation.pk}
     assert [row["stream_id"] for row in table(export, "runtime.newcomer_streams")] == [site.belt.pk]
+    assert len(table(export, "estimates.beltminute")) == 1
+    assert len(table(export, "quality.scalezero")) == 1
     emails = {row["email"] for row in table(export, "accounts.user")}
     assert emails == {"ours@example.org", "both@example.org"}
     files = {name.removeprefix("files/") for name in export if name.startswith("files/")}

@@ -233,6 +233,12 @@ def agreement_message(gist: AgreementGist) -> Message:
             count=gist.count,
             sieve=gist.sieve_mm,
         )
+    elif gist.by_scale:
+        evidence = phrase(
+            "From {count} samples, of which the belt scale weighed {by_scale}.",
+            count=gist.count,
+            by_scale=gist.by_scale,
+        )
     else:
         evidence = phrase("From {count} samples.", count=gist.count)
     return joined(reads, evidence)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from beltlab.lab.models import Sample
 from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
@@ -21,6 +22,7 @@ class Difference(NamedTuple):
     captured_at: datetime
     sample_code: str
     camera_minus_lab: float
+    purpose: str
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,11 @@ class Drift:
     @property
     def is_on(self) -> bool:
         return bool(self.chart and self.chart.signals[-1])
+
+    @property
+    def is_by_scale(self) -> bool:
+        """Whether the belt scale, and not the lab, gave its latest sample."""
+        return bool(self.samples) and self.samples[-1].purpose == Sample.Purpose.BELT_SCALE
 
     @property
     def samples_to_chart(self) -> int:
@@ -71,7 +78,9 @@ def _later_differences(version: ModelVersion) -> list[Difference]:
     if not version.number:
         # The uncalibrated version reads every network, and each has a bias of its own.
         later = later.filter(network=later.values_list("network", flat=True).last())
-    rows: Iterable[Any] = later.values_list("captured_at", "sample__code", "difference")
+    rows: Iterable[Any] = later.values_list(
+        "captured_at", "sample__code", "difference", "sample__purpose"
+    )
     return [Difference(*row) for row in rows]
 
 

@@ -54,3 +54,5 @@ class AgreementGist(Struct, frozen=True, kw_only=True):
     unit: str = ""
     sieve_mm: float | None = None
     shortfall: Shortfall | None = None
+    by_scale: int = 0
+    """How many of the samples a belt scale weighed, in place of the lab."""

@@ -15,11 +15,11 @@ from beltlab.events import TrustAssessed, announce
 from beltlab.jobs.kinds import Commit
 from beltlab.jobs.revisions import Topic, read_revisions
 from beltlab.lab.models import BY_SCALE, SAMPLE_BY_SCALE, Sample
-from beltlab.languages.messages import Day, joined, phrase
+from beltlab.languages.messages import Day, Message, joined, phrase
 from beltlab.quality.agreement import AgreementSummary, agreement_message, points_of
 from beltlab.quality.compared_samples import to_learn_from
-from beltlab.quality.drift import DriftingByMaterial, drifting_by_material
-from beltlab.quality.findings import Shortfall, Trust
+from beltlab.quality.drift import DriftingByMaterial, drift_of, drifting_by_material
+from beltlab.quality.findings import AgreementGist, Shortfall, Trust
 from beltlab.quality.models import Comparison, StreamStatus
 from beltlab.quality.precision import shortfall_of
 from beltlab.quality.statuses import end_alert, start_alert, status_of
@@ -101,11 +101,23 @@ def _assess(status: StreamStatus, history: DeploymentHistory, drifting: Drifting
     status.samples = to_learn_from(stream, status.quantity, stream.material_id_at(now)).count()
     status.checked = len(judged)
     status.checked_at = judged[0].captured_at if judged else None
-    judged_ids = [comparison.sample_id for comparison in judged]
-    status.checked_by_scale = Sample.objects.filter(BY_SCALE, pk__in=judged_ids).exists()
-    status.agreement = replace(summary.gist, shortfall=shortfall) if summary.samples else None
+    status.checked_by_scale = _count_by_scale(judged) > 0
+    gist = _gist_of(summary, recent)
+    status.agreement = replace(gist, shortfall=shortfall) if summary.samples else None
     status.drifting = version is not None and version in drifting.values()
     status.trust = _trust(status, recent, shortfall)
+    if version and status.trust == Trust.DRIFTING:
+        status.checked_by_scale = drift_of(version).is_by_scale
+
+
+def _count_by_scale(comparisons: Sequence[Comparison]) -> int:
+    sample_ids = [comparison.sample_id for comparison in comparisons]
+    return Sample.objects.filter(BY_SCALE, pk__in=sample_ids).count()
+
+
+def _gist_of(summary: AgreementSummary, comparisons: Sequence[Comparison]) -> AgreementGist:
+    estimated = [comparison for comparison in comparisons if comparison.estimate is not None]
+    return replace(summary.gist, by_scale=_count_by_scale(estimated))
 
 
 def _assess_cabinet(status: StreamStatus) -> None:
@@ -197,6 +209,14 @@ def _lab_decides(by_lab: Sequence[Comparison]) -> bool:
     return len(judged) >= LEAST_JUDGED or inside.count(False) >= OVERRULING_MISSES
 
 
+def lab_speaks_against(version: ModelVersion) -> bool:
+    """Tell whether the lab's own samples decide the version's trust, and do not bear it out."""
+    recent = recent_comparisons(version)
+    if _count_by_scale(recent) or not _lab_decides(recent):
+        return False
+    return not _agree_with_lab(_judged(recent))
+
+
 def recent_comparisons(version: ModelVersion, until: datetime | None = None) -> list[Comparison]:
     """List the version's last samples, of all or up to a time, the newest first.
 
@@ -230,16 +250,24 @@ def _start_drift_alert(
 ) -> None:
     """Name the samples that the figure comes from, and lead to their days."""
     stream = status.stream
-    if version.material_id in (None, stream.material_id):
-        title = phrase("the camera drifts from the lab")
+    selection: dict[str, object] = {
+        "quantity": status.quantity,
+        "stream": stream.pk,
+        "version": version.pk,
+    }
+    is_by_scale = drift_of(version).is_by_scale
+    if is_by_scale:
+        by_scale = Comparison.objects.filter(SAMPLE_BY_SCALE, version=version)
+        recent = list(by_scale.order_by("-captured_at")[:RECENT_SAMPLES])
+        selection["lab"] = recent[0].tested_by_id
+        advice = phrase("Check the belt scale and the camera, then retrain.")
     else:
-        material = str(version.material)
-        title = phrase("the camera drifts from the lab on {material}", material=material)
-    recent = recent_comparisons(version)
+        recent = recent_comparisons(version)
+        advice = phrase("Check the camera, then retrain.")
     since = recent[-1].captured_at.astimezone(stream.plant.zone).date()
     until = recent[0].captured_at.astimezone(stream.plant.zone).date()
     detail = joined(
-        agreement_message(AgreementSummary.of(status.quantity, recent).gist),
+        agreement_message(_gist_of(AgreementSummary.of(status.quantity, recent), recent)),
         phrase(
             "Those run from {first} of {since} to {last} of {until}.",
             first=recent[-1].sample.code,
@@ -247,11 +275,22 @@ def _start_drift_alert(
             last=recent[0].sample.code,
             until=Day(until),
         ),
-        phrase("Check the camera, then retrain."),
+        advice,
     )
-    selection = {"quantity": status.quantity, "stream": stream.pk, "version": version.pk}
+    title = _drift_title(stream, version, is_by_scale)
     path = reverse("agreement", query=selection | {"since": since, "until": until})
     start_alert(status, Alert.Kind.DRIFT, title, detail, path, material_id)
+
+
+def _drift_title(stream: Stream, version: ModelVersion, is_by_scale: bool) -> Message:
+    if version.material_id in (None, stream.material_id):
+        if is_by_scale:
+            return phrase("the camera drifts from the belt scale")
+        return phrase("the camera drifts from the lab")
+    material = str(version.material)
+    if is_by_scale:
+        return phrase("the camera drifts from the belt scale on {material}", material=material)
+    return phrase("the camera drifts from the lab on {material}", material=material)
 
 
 def trust_now(status: StreamStatus) -> Trust:

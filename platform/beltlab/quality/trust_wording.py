@@ -43,6 +43,10 @@ _DISTRUSTED = {
     Trust.ODD: phrase("The images are unlike those that the model learnt from."),
     Trust.CABINET: phrase("No check of the reference piece vouches for the cabinet."),
 }
+_DISTRUSTED_BY_SCALE = _DISTRUSTED | {
+    Trust.DRIFTING: phrase("The model drifts from the belt scale."),
+    Trust.DISAGREES: phrase("The model disagrees with the belt scale."),
+}
 _PARTS_OF_SETUP = {
     "scale": _("the scale"),
     "region": _("the region"),
@@ -88,5 +92,5 @@ def distrust_message(distrust: Trust) -> Message:
     return _DISTRUSTED[distrust]
 
 
-def distrust_in_words(distrust: Trust) -> str:
-    return str(distrust_message(distrust))
+def distrust_in_words(distrust: Trust, by_scale: bool = False) -> str:
+    return str(_DISTRUSTED_BY_SCALE[distrust] if by_scale else distrust_message(distrust))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from beltlab.badges import Badge, Style
+from beltlab.lab.models import SAMPLE_BY_SCALE
 from beltlab.quality.agreement import points_of, sentence_of
 from beltlab.quality.models import Comparison, StreamStatus
 from beltlab.quality.trust_wording import trust_in_words
@@ -34,6 +35,7 @@ class Site(NamedTuple):
     trust: Badge
     closeness: str
     link: str
+    agrees_with_lab: bool
     mark: SiteMark | None = None
     """Only the first few sites of a quantity are drawn."""
 
@@ -72,7 +74,7 @@ def lab_summary(streams: QuerySet[Stream]) -> LabSummary:
     doubted = set()
     for name, sites in sites_by_quantity.items():
         summaries.append(_summary_of(QUANTITIES[name], sites, rows))
-        doubted |= {site.stream.pk for site in sites if site.trust.style != Style.GOOD}
+        doubted |= {site.stream.pk for site in sites if not site.agrees_with_lab}
     return LabSummary(summaries, cameras=len(listed), agreeing=len(listed) - len(doubted))
 
 
@@ -97,10 +99,12 @@ def _sites_by_quantity(streams: Sequence[Stream]) -> dict[str, list[Site]]:
 
 def _site(stream: Stream, status: StreamStatus, is_alone: bool) -> Site:
     """Describe a stream. One that `is_alone` with this quantity in its plant goes by the plant."""
+    trust = trust_in_words(status)
     return Site(
         stream=stream,
         name=stream.plant.name if is_alone else f"{stream.plant}, {stream}",
-        trust=trust_in_words(status),
+        trust=trust,
+        agrees_with_lab=trust.style == Style.GOOD and not status.checked_by_scale,
         closeness=sentence_of(status.agreement) if status.agreement else "",
         link=links.against_lab({"quantity": status.quantity, "stream": stream.pk}),
     )
@@ -114,6 +118,7 @@ def _newest_comparisons(
     for quantity, sites in sites_by_quantity.items():
         for site in sites[: len(SITE_MARKS)]:
             own = Comparison.objects.filter(stream=site.stream, quantity=quantity)
+            own = own.exclude(SAMPLE_BY_SCALE)
             is_drawn |= Q(pk__in=own.order_by("-captured_at").values("pk")[:DRAWN_SAMPLES])
     drawn = Comparison.objects.filter(is_drawn)
     rows = defaultdict(list)

@@ -14,8 +14,7 @@ from beltlab.reports.documents import (
     range_column,
     text_column,
 )
-from beltlab.reports.estimate_cells import rounded
-from beltlab.reports.number_formats import plain, tonnes
+from beltlab.reports.number_formats import decimals_of_tonnes, plain, tonnes
 
 FULL_COVERAGE_PCT = 99.5
 """From here on, the gaps are not worth a note."""
@@ -45,6 +44,12 @@ def size_classes(output_key: str, scale: ScaleSummary) -> ReportTable:
         ReportColumn(_("Share, %")),
     ]
 
+    # All are rounded alike, so that the column adds up and each interval holds its value.
+    decimals = decimals_of_tonnes(scale.tonnes) + 1
+
+    def mass(part_tonnes: float) -> ReportCell:
+        return cells.amount(part_tonnes, decimals=decimals)
+
     def share(part_tonnes: float) -> ReportCell:
         if scale.tonnes <= 0:
             return NO_VALUE
@@ -53,11 +58,11 @@ def size_classes(output_key: str, scale: ScaleSummary) -> ReportTable:
     def row(item: SizeClass | None) -> list[ReportCell]:
         if item is None:
             rest = scale.not_sized_tonnes or 0
-            return [cells.words(_("Not sized")), cells.in_tonnes(rest), BLANK, share(rest)]
+            return [cells.words(_("Not sized")), mass(rest), BLANK, share(rest)]
         return [
             cells.words(_class_in_words(item)),
-            cells.in_tonnes(item.tonnes),
-            _interval_cell(item),
+            mass(item.tonnes),
+            cells.between(item.tonnes_interval, decimals=decimals),
             share(item.tonnes),
         ]
 
@@ -71,20 +76,13 @@ def size_classes(output_key: str, scale: ScaleSummary) -> ReportTable:
         note=_(
             "The belt scale's tonnes, divided by the camera. The scale's own error comes on top."
         ),
-        total=[cells.words(_("Total")), cells.in_tonnes(scale.tonnes), BLANK, share(scale.tonnes)],
+        total=[cells.words(_("Total")), mass(scale.tonnes), BLANK, share(scale.tonnes)],
         is_shown_whole=True,
     )
 
 
 def _may_hold_any(size_class: SizeClass) -> bool:
     return size_class.tonnes_interval is not None and any(size_class.tonnes_interval)
-
-
-def _interval_cell(size_class: SizeClass) -> ReportCell:
-    if size_class.tonnes_interval is None:
-        return NO_VALUE
-    low, high = (rounded(cells.in_tonnes(end)) for end in size_class.tonnes_interval)
-    return cells.range_of(low, high)
 
 
 def _class_in_words(size_class: SizeClass) -> str:

@@ -126,14 +126,18 @@ def _distrust(row: OverviewRow) -> str:
     if row.latest is None or row.latest.refused:
         return ""
     distrust = TrustHistory(row.stream, row.quantity).distrust_of_latest(row.latest)
-    return distrust_in_words(distrust) if distrust else ""
+    return distrust_in_words(distrust, row.status.checked_by_scale) if distrust else ""
 
 
 def _scale_off_zero(row: OverviewRow) -> str:
-    scale = row.today.scale if row.today else None
-    if scale is None or scale.tonnes <= 0 or not readings.has_flow(row):
+    today = row.today
+    if today is None or today.scale is None or not readings.has_flow(row):
         return ""
-    if not is_off_zero(row.stream, timezone.now(), 1000 * scale.tonnes / scale.seconds):
+    # The zero is held against the load, which stops and an empty belt must not water down.
+    loaded_s = today.scale.seconds - today.stopped_s - today.empty_s
+    if today.scale.tonnes <= 0 or loaded_s <= 0:
+        return ""
+    if not is_off_zero(row.stream, timezone.now(), 1000 * today.scale.tonnes / loaded_s):
         return ""
     return _("The belt scale reads a load on the empty belt, so it teaches nothing. Zero it.")
 

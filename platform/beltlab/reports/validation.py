@@ -11,7 +11,7 @@ from django.utils.translation import ngettext
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
-from beltlab.lab.models import Lab, Sample
+from beltlab.lab.models import SAMPLE_BY_SCALE, Lab, Sample
 from beltlab.lab.repeatability import Repeatability, repeatabilities
 from beltlab.quality.models import Comparison
 from beltlab.registry.models import ModelVersion
@@ -104,14 +104,30 @@ def seen_in(access: Access, model: type[Material | Lab]) -> QuerySet[Any]:
 
 
 def against_lab(access: Access, selection: Selection) -> Document:
+    """Report on the lab's samples or, where the selection has none, on the belt scale's.
+
+    The two are never mixed: the scale's outnumber the lab's, and the model learnt its error.
+    """
     comparisons = selection.narrow(access.all(Comparison))
     quantity = _quantity_of(selection, comparisons)
-    samples = ValidationSamples(comparisons, quantity)
+    samples = ValidationSamples(comparisons.exclude(SAMPLE_BY_SCALE), quantity)
+    by_scale = comparisons.filter(SAMPLE_BY_SCALE, quantity=quantity.name)
+    title = _("{quantity} against the lab")
+    source_note = ""
+    if quantity.is_mass and by_scale.exists():
+        source_note = _("The belt scale's samples are left out. To see them, choose it as the lab.")
+        if not samples.rows:
+            samples = ValidationSamples(by_scale, quantity)
+            title = _("{quantity} against the belt scale")
+            source_note = _(
+                "No lab tested these samples: what is called the lab here is the belt scale. "
+                "An error of the scale itself does not show."
+            )
     return Document(
-        title=_("{quantity} against the lab").format(quantity=label_of(quantity.name)),
+        title=title.format(quantity=label_of(quantity.name)),
         subtitle=_subtitle(selection, samples),
         simulated=access.organisation.simulated,
-        sections=_sections(selection, samples),
+        sections=_sections(selection, samples, source_note),
     )
 
 
@@ -153,16 +169,17 @@ def _days_covered(selection: Selection, samples: ValidationSamples) -> str:
     return days_in_words(since, until)
 
 
-def _sections(selection: Selection, samples: ValidationSamples) -> list[Section]:
+def _sections(selection: Selection, samples: ValidationSamples, source_note: str) -> list[Section]:
     if not samples.rows:
         return []
     repeats = _repeatabilities_of(samples)
     has_figures = bool(samples.summary.sieves)
+    notes = [SectionNote(source_note)] if source_note else []
     overall = Section(
         _("Overall"),
         lead=samples.summary.sentence,
         scope=_scope(selection, samples),
-        notes=list(_notes(samples, repeats)),
+        notes=[*notes, *_notes(samples, repeats)],
         charts=validation_charts.charts_of(samples, selection.zone),
         tables=[validation_tables.overall(samples)] if has_figures else [],
     )

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from beltlab.estimates.answering import Answering
 from beltlab.events import ChallengerNamed, VersionPromoted, announce
+from beltlab.quality.trust import lab_speaks_against
 from beltlab.registry.deployments import DeploymentHistory, deploy
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import load_model, outliner_of
@@ -93,7 +94,7 @@ class Gate:
     """From the shadow, then any from a replay and from the lab. Empty without a rival."""
     renews_outlines: bool = False
     """It would bring the stream from an older outliner to its best one."""
-    is_worse_by_lab: bool = False
+    is_doubted_by_lab: bool = False
     """It learnt from the belt scale, and the lab's own samples speak against it."""
 
     @property
@@ -138,7 +139,7 @@ class Gate:
         """Whether a person must write down why it should go live."""
         if self.is_fit_to_renew:
             return False
-        if not self.version.passes or self.is_worse_by_lab:
+        if not self.version.passes or self.is_doubted_by_lab:
             return True
         return self.best is not None and self.best.paired.looks_worse
 
@@ -160,10 +161,20 @@ def gate_of(version: ModelVersion) -> Gate:
         by_lab = Evidence(_("On the lab's samples"), unit, errors_by_lab(version, live))
         if by_lab.sample_errors:
             evidence.append(by_lab)
-        is_worse = by_lab.paired.challenger > by_lab.paired.live
-        return Gate(version, live, evidence, is_worse_by_lab=is_worse)
+        return Gate(version, live, evidence, is_doubted_by_lab=_is_doubted(by_lab, live))
     best = Answering(version.stream).best_outliner(timezone.now())
     return Gate(version, live, evidence, renews_outlines=outliner == best)
+
+
+def _is_doubted(by_lab: Evidence, live: ModelVersion) -> bool:
+    """Tell whether it is worse on the lab's samples, or no cure for what the lab has found.
+
+    A new version starts without the lab's findings, so the belt scale alone would vouch for it.
+    """
+    paired = by_lab.paired
+    if not paired.samples or paired.verdict == ChallengerVerdict.WINS:
+        return False
+    return paired.challenger > paired.live or lab_speaks_against(live)
 
 
 def challenge(version: ModelVersion, by: str) -> None:
@@ -196,6 +207,10 @@ def _make_live(gate: Gate, by: str, reason: str) -> None:
         return
     if live != gate.live:
         raise BadInput(_("Another version has just gone live. Look at the evidence again."))
+    if gate.is_doubted_by_lab and not reason.strip():
+        raise BadInput(
+            _("The lab's samples do not bear this model out. Write down why it should go live.")
+        )
     if gate.needs_reason and not reason.strip():
         raise BadInput(
             _("This model looks worse than what it replaces. Write down why it should go live.")

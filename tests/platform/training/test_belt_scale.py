@@ -6,16 +6,20 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from beltlab.alerts.models import Alert
 from beltlab.lab.models import Sample, valid_results
 from beltlab.quality.findings import Trust
 from beltlab.quality.trust_wording import trust_in_words
+from beltlab.reports.lab_summary import lab_summary
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import change_setup
 from beltlab.training import automation, scale_samples
 from beltlab.training.datasets import training_pairs
-from beltlab.training.gate import gate_of
+from beltlab.training.gate import gate_of, promote
+from estimators.errors import BadInput
 from estimators.simulation.moving_belt import MM_PER_PX, MovingBelt
-from tests.belt_signals import at, get, post, readings
+from frontend.checklist import checklist_of
+from tests.belt_signals import at, get, post, readings, total
 from tests.plants import drain
 
 SPEED_M_S = 0.06
@@ -75,6 +79,14 @@ def test_it_trains_a_first_model_and_a_challenger_and_the_lab_has_the_last_word(
     assert "Belt scale " not in browser.get("/samples/").text
     assert "Belt scale " in browser.get("/samples/?state=by_scale").text
 
+    statistics = f"/against-lab/?quantity=mass&stream={site.belt.pk}"
+    page = browser.get(statistics).text
+    assert "against the belt scale" in page
+    assert "of which the belt scale weighed 10" in page
+    summary = lab_summary(Stream.objects.filter(pk=site.belt.pk))
+    assert (summary.agreeing, summary.quantities[0].chart) == (0, None)
+    assert not gate_of(challenger).is_doubted_by_lab
+
     rows = ["sample,mass_g"]
     for number in range(2):
         stretch = MovingBelt(np.random.default_rng(number), 1, pieces_a_view=6)
@@ -85,14 +97,31 @@ def test_it_trains_a_first_model_and_a_challenger_and_the_lab_has_the_last_word(
     assert site.belt.statuses.get().trust != Trust.AGREES
     by_lab = gate_of(challenger).evidence[-1]
     assert (by_lab.test_name, len(by_lab.sample_errors)) == ("On the lab's samples", 2)
+    with pytest.raises(BadInput, match="do not bear this model out"):
+        promote(gate_of(challenger), "someone")
+    page = browser.get(statistics).text
+    assert "All 2 samples" in page
+    assert "samples are left out" in page
+    scale_id = valid_results().earliest("pk").lab_id
+    assert "All 19 samples" in browser.get(f"{statistics}&lab={scale_id}").text
+
+    for number in range(3):
+        run(site, 2880 + 130 * number, 6, extra_g_a_second=3 * max(later))
+    drain()
+    alert = Alert.objects.get(kind=Alert.Kind.DRIFT)
+    assert "drifts from the belt scale" in alert.shown_title
+    assert trust_in_words(site.belt.statuses.get()).words == "Drifting from the belt scale"
 
 
 def test_a_stuck_scale_teaches_nothing_and_one_load_only_a_few_samples(site):
-    run(site, 0, 5, minutes=2, flicker=0)
+    stuck = run(site, 0, 5, minutes=2, flicker=0)
     drain()
     assert not Sample.objects.exists()
+    assert total(site, site.belt, 0, 120)["scale_tonnes"] == pytest.approx(120 * stuck / 1e6)
     run(site, 10, 5, minutes=9)
     drain()
+    titles = [task.title for task in checklist_of(site.belt).tasks]
+    assert "4 of 10 samples from the belt scale or the lab" in titles
     starts = Sample.objects.order_by("starts_at").values_list("starts_at", flat=True)
     assert list(starts) == [at(60 * minute) for minute in (10, 12, 14, 16)]
 
