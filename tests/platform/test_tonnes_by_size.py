@@ -7,11 +7,13 @@ from functools import cache
 import numpy as np
 import openpyxl
 import pytest
+from django.db import transaction
 from django.utils import timezone
 from msgspec.structs import replace
 
 from beltlab.estimates.models import Estimate, FrameFeatures
-from beltlab.estimates.rollups import mark_stale, roll_up_batch
+from beltlab.estimates.rollups import mark_stale, regroup, roll_up_batch
+from beltlab.estimates.setting_aside import set_aside
 from beltlab.estimates.summaries import ScaleSummary, SizeClass
 from beltlab.frames.intake import new_frame
 from beltlab.registry.versions import register
@@ -205,6 +207,21 @@ def test_edges_inside_readings_drift_and_a_moved_scale_lose_no_tonne(site):
         assert first.not_sized_tonnes + second.not_sized_tonnes == pytest.approx(
             whole["not_sized_tonnes"]
         )
+
+
+def test_frames_set_aside_size_nothing_and_another_time_zone_keeps_the_tonnes(site):
+    Crusher(site).show(range(5, 120, 10), small())
+    post(site, site.crusher, readings(0, 120, 360))
+    drain()
+    for frame in site.crusher.frames.filter(captured_at__gt=at(60)):
+        set_aside(frame, "someone", "A hand is in view.")
+    drain()
+    site.plant.time_zone = "America/Anchorage"
+    site.plant.save()
+    with transaction.atomic():
+        regroup([site.crusher.pk])()
+    (day,) = get(site, site.crusher, "rollups", 0, 120, span="day")["results"]
+    assert (sized_tonnes(day), day["not_sized_tonnes"]) == pytest.approx((6, 6))
 
 
 @pytest.mark.parametrize("t_per_h", [400, -2])

@@ -1,5 +1,6 @@
 """A mass stream that calibrates itself against its belt scale, from photos of a moving belt."""
 
+from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 
@@ -7,10 +8,14 @@ import numpy as np
 import pytest
 
 from beltlab.alerts.models import Alert
+from beltlab.estimates import totals
 from beltlab.lab.models import Sample, valid_results
 from beltlab.quality.findings import Trust
+from beltlab.quality.scale_zero import note_zero
 from beltlab.quality.trust_wording import trust_in_words
 from beltlab.reports.lab_summary import lab_summary
+from beltlab.reports.overview import overview_rows
+from beltlab.reports.stream_now import quantity_now
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import change_setup
 from beltlab.training import automation, scale_samples
@@ -156,3 +161,16 @@ def test_a_scale_that_reads_a_load_on_the_empty_belt_teaches_nothing_until_it_is
     run(site, 80, 8)
     drain()
     assert valid_results().get().sample.starts_at == at(60 * 80)
+
+
+@pytest.mark.parametrize(("zero_kg_per_s", "is_told"), [(0.1, False), (1, True)])
+def test_the_stream_says_when_its_scale_is_off_zero_however_long_the_belt_stood(
+    site, zero_kg_per_s, is_told
+):
+    sent = readings(0, 60, 36, running=True) + readings(60, 600, 0, running=False)
+    post(site, site.belt, sent)
+    note_zero(site.belt, at(0), zero_kg_per_s)
+    drain()
+    (row,) = overview_rows(Stream.objects.filter(pk=site.belt.pk))
+    row = replace(row, today=totals.total(site.belt, "mass", (at(0), at(600))))
+    assert ("Zero it" in quantity_now(row).caveat) == is_told
