@@ -86,6 +86,13 @@ def test_the_manuals_line_loads_tonnes_by_size_class_that_add_up_to_the_shifts(s
     assert read_table(site.api(), "size-classes", **DAY).tonnes.sum() == pytest.approx(3.2)
 
 
+@pytest.mark.django_db
+def test_a_table_by_shift_says_when_there_are_no_shifts(site):
+    answer = site.api().get("/api/v1/tables/size-classes.csv", {"span": "shift"})
+    assert answer.status_code == 400
+    assert "No shifts have been entered" in answer.content.decode()
+
+
 def test_pandas_fails_on_a_table_that_breaks_off_or_is_refused(
     server_url, site, small_chunks, monkeypatch
 ):

@@ -12,6 +12,7 @@ from beltlab.tables.selection import DatedFilterSerializer
 
 class ComparisonSerializer(serializers.ModelSerializer[Comparison]):
     sample = serializers.CharField(source="sample.code")
+    purpose = serializers.CharField(source="sample.purpose")
     sampled_on = serializers.DateField(source="sample.sampled_on")
     plant = serializers.IntegerField(source="sample.plant_id")
     model_version = serializers.IntegerField(source="version_id")
@@ -25,6 +26,7 @@ class ComparisonSerializer(serializers.ModelSerializer[Comparison]):
             "plant",
             "stream",
             "sample",
+            "purpose",
             "sampled_on",
             "captured_at",
             "frames",

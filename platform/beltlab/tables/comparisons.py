@@ -23,6 +23,8 @@ DIFFERENCE_DECIMALS = 9
 class ComparisonRow(Row, frozen=True, kw_only=True):
     comparison: int
     sample: str
+    purpose: str
+    """`belt-scale` where the scale, and no lab, gave the value."""
     sampled_on: date | None
     captured_at: IsoTime
     captured_local: IsoTime
@@ -75,6 +77,7 @@ def _rows_of(series: Series, comparison: Comparison) -> list[ComparisonRow]:
         **place_of(series.stream),
         comparison=comparison.pk,
         sample=sample.code,
+        purpose=sample.purpose,
         sampled_on=sample.sampled_on,
         captured_at=utc_time(comparison.captured_at),
         captured_local=wall_clock(comparison.captured_at, series.stream.plant.zone),

@@ -17,6 +17,7 @@ from beltlab.tables import chunks
 from beltlab.tables.dates import Dates, DatesSerializer
 from beltlab.tables.rows import IsoTime, Place, Row, place_of, utc_time, wall_clock
 from beltlab.tables.selection import Query, Series
+from estimators.errors import BadInput
 
 
 class SpanSerializer(DatesSerializer):
@@ -67,9 +68,17 @@ def period_totals(series: Sequence[Series], query: Query) -> Iterator[list[Perio
     periods = {each: period_for(span, dates, each.stream.plant) for each in series}
     if not span:
         return ([_whole_total(each, period)] for each, period in periods.items())
+    if span == Span.SHIFT:
+        _require_shifts({each.stream.plant for each in series})
     selections = [totals.series(*each, span, period) for each, period in periods.items()]
     chunks.refuse_above(chunks.MOST_RECORDS, "roll-ups", selections)
     return _rolled_up(periods, span)
+
+
+def _require_shifts(plants: set[Plant]) -> None:
+    """Refuse what could only be an empty table, which would read as if nothing had run."""
+    if plants and not Shift.objects.filter(plant__in=plants).exists():
+        raise BadInput("No shifts have been entered. Enter them for the plant, or use `span=day`.")
 
 
 def _shifts_for(span: str, plant: Plant) -> list[Shift]:
