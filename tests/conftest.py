@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from estimators.compute.pretrained import load_pretrained
 from estimators.errors import BadInput
@@ -15,6 +16,8 @@ pytest_plugins = ["tests.plants", "tests.commands", "tests.certificates", "tests
 gc.set_threshold(50_000, 20, 100)  # With torch loaded, each full collection takes 0.4 s.
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+# It draws constants from the modules that are loaded, so examples would depend on the tests' order.
+providers._get_local_constants = providers.Constants
 
 DATA = Path(os.environ.get("BELTLAB_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

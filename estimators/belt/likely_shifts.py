@@ -13,7 +13,7 @@ from estimators.values.arrays import Floats
 LEAST_MATCHED_SHARE = 0.3
 """Of the nearby waits in which the belt ran. Fewer may have matched by chance."""
 MOSTLY = 0.7
-SHORTEST_TIMED_WAIT_S = 0.001
+SHORTEST_TIMED_WAIT_S = 0.0001
 """A shorter wait is no camera's: its frames were stamped to the second, and give no speed."""
 MOST_SIDEWAYS_VIEWS = 0.05
 

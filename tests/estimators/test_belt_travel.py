@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from estimators.belt.shifts import shift_between
@@ -89,6 +89,8 @@ def stamped_to_the_second(rng, seconds):
     return times_s, np.floor(times_s) + 1e-6 * (np.arange(len(times_s)) % 3)
 
 
+# Two of its frames lie under a millisecond apart, and are still not stamped to the second.
+@example(timing=at_random, speed_m_s=1.0, quarter_turns=0, seed=253)
 @settings(max_examples=12)
 @given(
     timing=st.sampled_from([steady, in_bursts, at_random, stamped_to_the_second]),

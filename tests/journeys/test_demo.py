@@ -24,6 +24,8 @@ class Visit:
     def __init__(self, server, page, role):
         self.server = server
         self.page = page
+        # The last role's page may still be loading its pictures.
+        page.goto("about:blank")
         page.context.clear_cookies()
         page.goto(server.url)
         expect(page.get_by_text("Simulated data.")).to_be_visible()

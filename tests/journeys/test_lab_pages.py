@@ -55,6 +55,7 @@ def undo_while_a_worker_finishes(page, check, server, api, made):
     expect(page.get_by_label("Reason")).to_have_value("wrong file")
     press(page, "Undo")
     expect(page.get_by_text("Undone by lab@example.org")).to_be_visible()
+    expect(page.get_by_text("Working on it")).to_have_count(0)
     check("undone-import")
     page.get_by_role("link", name="C", exact=True).click()
     check("undone-sample")

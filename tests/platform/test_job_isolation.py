@@ -32,6 +32,8 @@ JOBS_BY_SUBJECT = {
         "watch",
         "match again",
         "renew outlines",
+        "follow scale",
+        "learn from scale",
     ),
     "batches": ("judge", "judge later"),
     "samples": ("compare", "compare window", "measure sample"),
