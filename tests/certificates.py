@@ -15,19 +15,20 @@ class Authority:
         self.file = file
         self.ca.cert_pem.write_to_path(file)
 
-    def server_context(self, fault="", host="127.0.0.1"):
-        """Give a server's TLS context: a sound one, or with one of `BAD_CERTIFICATES`."""
+    def certificate(self, fault="", host="127.0.0.1"):
+        """Give a server's certificate: a sound one, or with one of `BAD_CERTIFICATES`."""
         if fault == "of a stranger":
-            certificate = trustme.CA().issue_cert(host)
-        elif fault == "for another host":
-            certificate = self.ca.issue_cert("other.example")
-        elif fault == "expired":
-            certificate = self.ca.issue_cert(host, not_after=datetime(2020, 1, 1, tzinfo=UTC))
-        else:
-            assert not fault
-            certificate = self.ca.issue_cert(host)
+            return trustme.CA().issue_cert(host)
+        if fault == "for another host":
+            return self.ca.issue_cert("other.example")
+        if fault == "expired":
+            return self.ca.issue_cert(host, not_after=datetime(2020, 1, 1, tzinfo=UTC))
+        assert not fault
+        return self.ca.issue_cert(host)
+
+    def server_context(self, fault="", host="127.0.0.1"):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        certificate.configure_cert(context)
+        self.certificate(fault, host).configure_cert(context)
         return context
 
 

@@ -109,7 +109,7 @@ class Provider(QuietHandler):
             query = urlencode({"code": "the code", "state": asked["state"]})
             self.answer(302, Location=f"{asked['redirect_uri']}?{query}")
         elif url.path == "/userinfo":
-            self.answer(200, json.dumps(self.server.claims).encode())
+            self.answer(200, json.dumps(self.server.user_info or self.server.claims).encode())
         else:
             self.answer(200, json.dumps(self.configuration()).encode())
 
@@ -145,6 +145,7 @@ def http_server(handler, tls=None):
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.calls = []
+        server.user_info = None
         server.respond = lambda request: request.answer(204)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:

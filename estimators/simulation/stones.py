@@ -7,9 +7,9 @@ cuts give a river pebble, a few deep ones a crushed rock.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.spatial.transform import Rotation
 
+from estimators.compute.compiling import compiled
 from estimators.simulation.noise import blobs
 from estimators.values.arrays import Floats, Integers, Labels
 
@@ -120,7 +120,7 @@ def _dent_field(rng: np.random.Generator) -> Floats:
     return blobs(rng, shape, 24) + 0.35 * blobs(rng, shape, 7)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _pile(
     labels: Labels,
     height: Floats,
@@ -187,7 +187,7 @@ def _pile(
                     slope[y, x, 1] = slope_y
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _vertical_chord(
     to_ball: Floats, cuts: Floats, x: float, y: float
 ) -> tuple[float, float, float, float]:

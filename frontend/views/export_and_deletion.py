@@ -15,8 +15,10 @@ from django.views.decorators.cache import never_cache
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.audit import audit
+from beltlab.accounts.models import Organisation
 from beltlab.backups.deleting import delete_organisation
 from beltlab.backups.exporting import export_organisation
+from beltlab.jobs.outages import StorageDown
 from frontend.forms.people import DeletionForm
 from frontend.pages import page
 
@@ -52,10 +54,26 @@ def _delete(request: HttpRequest, access: Access) -> HttpResponse:
         form.add_error("name", _("That is not the organisation's name. Nothing was deleted."))
     if not form.is_valid():
         return render(request, "organisation/delete.html", {"form": form})
-    delete_organisation(organisation.pk)
+    are_files_deleted = _delete_with_files(organisation)
     # Its own audit log has gone with it.
     log.warning("User %s deleted organisation %s", request.user.pk, organisation.pk)
     if not access.other_organisations:
         logout(request)
-    messages.success(request, _("%s is deleted, with all of its data.") % organisation)
+    if are_files_deleted:
+        messages.success(request, _("%s is deleted, with all of its data.") % organisation)
+    else:
+        text = _("%s is deleted, but some of its files remain. Ask the operator to remove them.")
+        messages.warning(request, text % organisation)
     return redirect("overview")
+
+
+def _delete_with_files(organisation: Organisation) -> bool:
+    """Delete it, and tell whether the storage has deleted its files too."""
+    try:
+        delete_organisation(organisation.pk)
+    except StorageDown as error:
+        if Organisation.objects.filter(pk=organisation.pk).exists():
+            raise
+        log.error("Files of the deleted organisation %s remain: %s", organisation.pk, error)
+        return False
+    return True

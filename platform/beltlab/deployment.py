@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import environ
 
+from beltlab.broker_tls import amqp_options, with_certificate_checks
 from beltlab.home import home_folder, secret_key
 from estimators.errors import BadInput
 
@@ -118,7 +119,10 @@ DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS":
 # The broker, the caches and the workers
 
 BROKER_URL = _read_address("BELTLAB_BROKER_URL", "redis", "rediss", "amqp", "amqps")
+BROKER_URL = with_certificate_checks("BELTLAB_BROKER_URL", BROKER_URL)
+BROKER_TLS = amqp_options(BROKER_URL)
 CACHE_URL = _read_address("BELTLAB_CACHE_URL", "redis", "rediss")
+CACHE_URL = with_certificate_checks("BELTLAB_CACHE_URL", CACHE_URL)
 if not CACHE_URL and BROKER_URL.startswith("redis"):
     CACHE_URL = BROKER_URL
 

@@ -6,11 +6,16 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from estimators.errors import BadInput
+
 
 def home_folder() -> Path:
     """Give the data folder, and make it if need be."""
     given = os.environ.get("BELTLAB_HOME") or "~/.beltlab"
-    home = Path(given).expanduser().resolve()
+    try:
+        home = Path(given).expanduser().resolve()
+    except RuntimeError:  # A user without HOME, whom the system does not list.
+        raise BadInput("This user has no home folder. Set BELTLAB_HOME.") from None
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     return home
 

@@ -36,8 +36,10 @@ def provider(settings, monkeypatch):
         settings.OIDC_NAME = configured["OIDC_NAME"]
         monkeypatch.setenv("no_proxy", "*")
 
-        def through(email=EMAIL, verified=True, browser=None, start="/sign-in/oidc/"):
-            server.claims = {"sub": "1", "email": email, "email_verified": verified}
+        def through(email=EMAIL, verified=True, browser=None, start="/sign-in/oidc/", **answers):
+            usual = {"sub": "1", "email": email, "email_verified": verified}
+            server.claims = answers.get("id_token", usual)
+            server.user_info = answers.get("user_info")
             browser = browser or Client()
             back = httpx.get(browser.get(start).url, trust_env=False).headers["Location"]
             return browser, browser.get(back, follow=True).text
@@ -55,6 +57,23 @@ def test_oidc_lets_a_member_in_and_nobody_unverified_or_uninvited(user, provider
         assert why in page
         assert not is_signed_in(browser)
     assert User.objects.count() == 1
+
+
+def test_entra_id_vouches_only_in_its_id_token_and_only_for_the_address_there(user, provider):
+    def signs_in(user_info=None, **claims):
+        user_info = {"sub": "1", "email": EMAIL, **(user_info or {})}
+        browser, _page = provider(id_token={"sub": "1", **claims}, user_info=user_info)
+        return is_signed_in(browser)
+
+    assert signs_in(email=EMAIL, xms_edov=True)
+    assert signs_in(email=EMAIL, xms_edov="1")
+    for unproved in (False, "false", "0", None):
+        assert not signs_in(email=EMAIL, xms_edov=unproved)
+    assert not signs_in(email=EMAIL, preferred_username=EMAIL)
+    assert not signs_in(xms_edov=True)
+    assert not signs_in(email="stranger@example.org", xms_edov=True)
+    assert not signs_in({"xms_edov": True}, email=EMAIL)
+    assert not signs_in({"email_verified": False}, email=EMAIL, xms_edov=True)
 
 
 def test_oidc_still_asks_for_the_second_factor(user, provider):

@@ -74,6 +74,9 @@ def test_a_registered_client_signs_in_only_the_verified_who_agree(
         configure(issuer, client["client_id"], client["client_secret"])
         browser, page = come_back_from(provider, sub="member")
         assert is_signed_in(browser), page
+        provider.put("/users/of-entra", json={"email": EMAIL, "xms_edov": True})
+        browser, page = come_back_from(provider, sub="of-entra")
+        assert is_signed_in(browser), page
         browser, page = come_back_from(provider, sub="unproved")
         assert "not verified" in page
         assert not is_signed_in(browser)

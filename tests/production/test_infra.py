@@ -44,6 +44,11 @@ def test_only_the_proxy_is_open_to_the_network(tmp_path):
     assert exposed == {"caddy"}
 
 
+def test_postgres_has_connections_for_the_largest_site_of_the_manual(tmp_path):
+    command = compose(tmp_path, "cpu")["postgres"]["command"]
+    assert command == ["postgres", "-c", "max_connections=500"]
+
+
 def test_the_agents_example_is_valid_with_its_options_too(tmp_path):
     text = (INFRA / "agent.toml").read_text().replace("/srv/cameras/film-belt", os.fspath(tmp_path))
     with_options = re.sub(r"(?m)^#(?! )", "", text)  # Prose has a space after its hash sign.

@@ -33,7 +33,7 @@ class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
         """Choose the account that allauth is about to sign in, or refuse."""
-        email = _first_verified_email(sociallogin)
+        email = _verified_email(sociallogin)
         # Some letters outside ASCII become plain ones in lower case, and so another's address.
         if not email or not email.isascii():
             _refuse(request, _("The provider has not verified your address. Use your password."))
@@ -52,11 +52,25 @@ class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         _refuse(request, _("Signing in at the provider did not finish. Try again."))
 
 
-def _first_verified_email(sociallogin: Any) -> str:
+def _verified_email(sociallogin: Any) -> str:
     for address in sociallogin.email_addresses:
         if address.verified:
             return address.email
-    return ""
+    return _email_verified_by_entra(sociallogin.account.extra_data)
+
+
+def _email_verified_by_entra(answers: dict[str, Any]) -> str:
+    """Give the address for which Microsoft Entra ID vouches. It never sends `email_verified`.
+
+    Its optional claim `xms_edov` says that the owner of the address's domain is verified. That
+    holds only for the address in the same ID token, and allauth reads the user info instead.
+    """
+    token = answers.get("id_token", {})
+    if "email_verified" in token or "email_verified" in answers.get("userinfo", {}):
+        return ""
+    if str(token.get("xms_edov")).lower() not in ("true", "1"):
+        return ""
+    return str(token.get("email") or "")
 
 
 def _is_invitation_link(path: str) -> bool:

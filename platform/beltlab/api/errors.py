@@ -6,6 +6,7 @@ from typing import Any
 from rest_framework.response import Response
 
 from beltlab.frames.intake import NotNow
+from beltlab.jobs.outages import is_full_disk
 from beltlab.lab_reader.results import Rejected
 from estimators.errors import BadInput
 
@@ -24,6 +25,6 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, NotNow):
         headers = {"Retry-After": str(error.wait_s)}
         return Response({"detail": str(error)}, error.status, headers=headers)
-    if isinstance(error, BadInput):
+    if isinstance(error, BadInput) and not is_full_disk(error):
         return Response({"detail": str(error)}, 400)
     return exception_handler(error, context)

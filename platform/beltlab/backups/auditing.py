@@ -8,7 +8,13 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from beltlab.accounts.models import Organisation
-from beltlab.backups.files import DELETION_MARKS, fits_its_name, named_files, stored_files
+from beltlab.backups.files import (
+    DELETION_MARKS,
+    delete_folder,
+    fits_its_name,
+    named_files,
+    stored_files,
+)
 
 SETTLED_AFTER = timedelta(hours=1)
 """A file is written before its row, so a young one without a row is no fault."""
@@ -30,10 +36,13 @@ def audit_storage(deep: bool, remove_spare: bool) -> StorageAudit:
     audit = StorageAudit()
     for organisation_id in Organisation.objects.values_list("pk", flat=True):
         _audit_organisation(organisation_id, deep, audit)
-    audit.spare += _files_of_deleted_organisations()
     if remove_spare:
         for name in audit.spare:
             default_storage.delete(name)
+    for folder in _folders_of_deleted_organisations():
+        audit.spare += stored_files(folder)
+        if remove_spare:
+            delete_folder(folder)  # With any old versions, which no listing shows.
     return audit
 
 
@@ -56,14 +65,14 @@ def _audit_organisation(organisation_id: int, deep: bool, audit: StorageAudit) -
             audit.spare.append(name)
 
 
-def _files_of_deleted_organisations() -> list[str]:
+def _folders_of_deleted_organisations() -> list[str]:
     # Only by a mark, or pointing a new database at the storage would make every file spare.
-    names: list[str] = []
+    folders = []
     for mark in stored_files(DELETION_MARKS):
         folder = mark.split("/")[-1]
         if folder.isdecimal() and not Organisation.objects.filter(pk=folder).exists():
-            names += stored_files(folder)
-    return names
+            folders.append(folder)
+    return folders
 
 
 def _is_whole(name: str) -> bool:

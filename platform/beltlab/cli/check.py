@@ -11,6 +11,7 @@ def run(arguments: Namespace) -> int:
     from django.conf import settings
 
     from beltlab.runtime import readiness
+    from beltlab.runtime.connections import count_connections
     from beltlab.runtime.logs import PlainLines
     from beltlab.runtime.safety import django_warnings, unsafe_settings
 
@@ -26,6 +27,11 @@ def run(arguments: Namespace) -> int:
         # A reason may quote an address with its password.
         state = PlainLines().clean(faults.get(name, "ok"))
         print(f"{name}: {state}")
+    connections = None if "database" in faults else count_connections()
+    if connections:
+        print("connections:", connections.in_words())
+        if connections.are_nearly_used_up:
+            return FAULTS_FOUND
     if complaints or faults:
         return FAULTS_FOUND
     return 0

@@ -39,6 +39,7 @@ def celery_app() -> Any:
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
+        broker_use_ssl=settings.BROKER_TLS,
         broker_transport_options={
             "max_retries": 0,
             "socket_connect_timeout": 2,

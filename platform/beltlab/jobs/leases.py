@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.db import close_old_connections, connection, transaction
+from django.db import connection, transaction
 from django.db.backends.signals import connection_created
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -124,11 +124,10 @@ def repeating(sign_of_life: Callable[[], None]) -> Iterator[None]:
     def loop() -> None:
         while not ended.wait(RENEW_EVERY_S):
             try:
-                close_old_connections()
                 sign_of_life()
             except Exception:
                 log.exception("Could not reach the database; trying again")
-        connection.close()
+            connection.close()  # PostgreSQL allows few, so a worker holds only its batch's.
 
     threading.Thread(target=loop, daemon=True).start()
     try:

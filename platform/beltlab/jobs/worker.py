@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 from django.utils import timezone
 
 from beltlab.jobs.broker import TASK, celery_app, served_by, wake_workers
@@ -95,6 +95,7 @@ def run_worker(queues: Sequence[str]) -> None:
         pulse()
     except Exception:
         log.exception("Could not reach the database; trying again")
+    connection.close()  # This thread only listens from here on.
     with repeating(pulse), pool:
         # One process without forks: CUDA cannot start after a fork, and models stay loaded.
         QuietWorker(

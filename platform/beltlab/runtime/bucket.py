@@ -3,8 +3,8 @@
 import base64
 import hashlib
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from tempfile import SpooledTemporaryFile
@@ -15,12 +15,23 @@ from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
-from beltlab.jobs.outages import StorageDown
+from beltlab.jobs.outages import StorageDown, StorageFull
 
 MIB = 2**20
 IN_MEMORY_BYTES = 32 * MIB
 """A larger download goes to a temporary file."""
 AMAZONS_DEFAULT_REGION = "us-east-1"
+REFUSALS = ("AccessDenied", "NotImplemented", "MethodNotAllowed")
+# MinIO's disk, MinIO's quota, and Ceph's two.
+NO_ROOM = (
+    "XMinioStorageFull",
+    "XMinioAdminBucketQuotaExceeded",
+    "InsufficientCapacity",
+    "QuotaExceeded",
+)
+
+Entry = dict[str, str]
+"""A file's `Key`, and perhaps a `VersionId`, as S3 takes them for deletion."""
 
 
 @contextmanager
@@ -32,13 +43,35 @@ def _translating_errors(name: str) -> Iterator[None]:
     try:
         yield
     except (BotoCoreError, ClientError) as error:
-        if isinstance(error, ClientError) and _error_code(error) in ("NoSuchKey", "404"):
+        code = _error_code(error) if isinstance(error, ClientError) else ""
+        if code in ("NoSuchKey", "404"):
             raise FileNotFoundError(name) from None
+        if code in NO_ROOM:
+            raise StorageFull(f"The file store is full: {error}") from None
         raise StorageDown(f"The file store does not work: {error}") from None
 
 
 def _error_code(error: Any) -> str:
     return error.response.get("Error", {}).get("Code", "")
+
+
+def _not_deleted(name: str, reason: str) -> StorageDown:
+    return StorageDown(
+        f"The file store has not deleted all of {name}: {reason}. Allow Beltlab to list and delete "
+        "files and their versions, and run 'beltlab audit-storage --remove-spare'."
+    )
+
+
+def _content_md5(data: bytes) -> str:
+    digest = hashlib.md5(data, usedforsecurity=False).digest()
+    return base64.b64encode(digest).decode()
+
+
+def _use_content_md5(request: Any, **kwargs: Any) -> None:
+    """Replace the CRC32 that boto3 gives a deletion, which older stores refuse."""
+    for header in ("x-amz-checksum-crc32", "x-amz-sdk-checksum-algorithm", "Content-MD5"):
+        del request.headers[header]
+    request.headers["Content-MD5"] = _content_md5(request.body)
 
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
@@ -67,7 +100,10 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
     @cached_property
     def connection(self) -> Any:
         """One for all threads, which a client allows. Workers start new threads for each batch."""
-        return super().connection
+        connection = super().connection
+        events = connection.meta.client.meta.events
+        events.register("before-sign.s3.DeleteObjects", _use_content_md5)
+        return connection
 
     @property
     def _client(self) -> Any:
@@ -91,13 +127,12 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
 
     def _save(self, name: str, content: File[bytes]) -> str:
         data = b"".join(content.chunks(16 * MIB))
-        md5 = hashlib.md5(data, usedforsecurity=False).digest()
         with _translating_errors(name):
             self._client.put_object(
                 Bucket=self.bucket_name,
                 Key=self._normalize_name(name),
                 Body=data,
-                ContentMD5=base64.b64encode(md5).decode(),
+                ContentMD5=_content_md5(data),
             )
         return name
 
@@ -115,22 +150,67 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         return copy
 
     def delete(self, name: str) -> None:
-        with _translating_errors(name):
-            super().delete(name)
+        """Delete a file for good. A bucket with versioning would only hide it behind a marker."""
+        key = self._normalize_name(name)
+        with suppress(FileNotFoundError), _translating_errors(name):
+            answer = self._client.delete_object(Bucket=self.bucket_name, Key=key)
+            if answer.get("DeleteMarker") or answer.get("VersionId"):
+                self._delete_versions(name, lambda: self._versions_of_file(key))
 
     def delete_folder(self, folder: str) -> None:
+        """Delete a folder's files for good, with every version that the bucket keeps of them."""
         prefix = self._normalize_name(f"{folder}/")
         with _translating_errors(folder):
-            while keys := self._first_page_of_keys(prefix):
-                objects = {"Objects": [{"Key": key} for key in keys]}
-                answer = self._client.delete_objects(Bucket=self.bucket_name, Delete=objects)
-                errors = answer.get("Errors")
-                if errors:
-                    raise StorageDown(f"The file store does not delete: {errors[0]['Code']}")
+            left_markers = self._delete_all(folder, lambda: self._first_files(prefix))
+            # Files that were hidden before have versions too.
+            if left_markers or self._lists_versions(prefix):
+                self._delete_versions(folder, lambda: self._first_versions(prefix))
 
-    def _first_page_of_keys(self, prefix: str) -> list[str]:
+    def _delete_versions(self, name: str, first_page: Callable[[], list[Entry]]) -> None:
+        try:
+            self._delete_all(name, first_page)
+        except ClientError as error:
+            if _error_code(error) not in REFUSALS:
+                raise
+            raise _not_deleted(name, f"it keeps old versions, and {error}") from None
+
+    def _delete_all(self, name: str, first_page: Callable[[], list[Entry]]) -> bool:
+        """Delete page after page, until none is left. Tell whether that has left markers."""
+        left_markers = False
+        deleted: list[Entry] = []
+        while entries := first_page():
+            if entries == deleted:
+                raise _not_deleted(name, f"it still lists {entries[0]['Key']}")
+            request = {"Objects": entries}
+            answer = self._client.delete_objects(Bucket=self.bucket_name, Delete=request)
+            # The answer is 200 even if every one of them has failed.
+            errors = answer.get("Errors")
+            if errors:
+                raise _not_deleted(name, f"{errors[0].get('Code')} for {errors[0].get('Key')}")
+            left_markers |= any(entry.get("DeleteMarker") for entry in answer.get("Deleted", []))
+            deleted = entries
+        return left_markers
+
+    def _first_files(self, prefix: str) -> list[Entry]:
         answer = self._client.list_objects_v2(Bucket=self.bucket_name, Prefix=prefix)
-        return [entry["Key"] for entry in answer.get("Contents", [])]
+        return [{"Key": entry["Key"]} for entry in answer.get("Contents", [])]
+
+    def _first_versions(self, prefix: str) -> list[Entry]:
+        answer = self._client.list_object_versions(Bucket=self.bucket_name, Prefix=prefix)
+        entries = answer.get("Versions", []) + answer.get("DeleteMarkers", [])
+        return [{"Key": entry["Key"], "VersionId": entry["VersionId"]} for entry in entries]
+
+    def _versions_of_file(self, key: str) -> list[Entry]:
+        return [entry for entry in self._first_versions(key) if entry["Key"] == key]
+
+    def _lists_versions(self, prefix: str) -> bool:
+        """Some stores have no versioning, and some keys have no right to ask."""
+        try:
+            return bool(self._first_versions(prefix))
+        except ClientError as error:
+            if _error_code(error) not in REFUSALS:
+                raise
+            return False
 
     def exists(self, name: str) -> bool:
         with _translating_errors(name):

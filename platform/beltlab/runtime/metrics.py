@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 
 from django.db import Error
@@ -15,6 +16,9 @@ from prometheus_client.registry import Collector
 from beltlab.jobs.models import Job, Queue, WorkerPulse
 
 METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+ROOM_FOR_A_SERIES_BYTES = 2**20
+
+_known_series: set[tuple[str, str, int]] = set()
 
 _of_this_process = CollectorRegistry()
 _requests = Counter(
@@ -36,8 +40,18 @@ def count_request(route: str, method: str, status: int, seconds: float) -> None:
     """Count by route and not by path, so that no caller can add series, nor put a secret in one."""
     if method not in METHODS:
         method = "other"
+    series = (route, method, status)
+    if series not in _known_series and not _has_room_for_a_series():
+        return
+    _known_series.add(series)
     _requests.labels(route, method, status).inc()
     _latency.labels(route).observe(seconds)
+
+
+def _has_room_for_a_series() -> bool:
+    """The counts are in a mapped file. On a full disk, a new page of it kills the process."""
+    folder = os.environ.get("PROMETHEUS_MULTIPROC_DIR")
+    return not folder or shutil.disk_usage(folder).free >= ROOM_FOR_A_SERIES_BYTES
 
 
 def exposition() -> bytes:

@@ -1,13 +1,13 @@
 """The fields that a network should give for known outlines."""
 
 import numpy as np
-from numba import njit
 
+from estimators.compute.compiling import compiled
 from estimators.psd.outlining.fields import BODY, FIELDS, RIM, TOWARDS_X, TOWARDS_Y
 from estimators.values.arrays import Floats, Integers, Labels
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def encode(labels: Labels) -> tuple[Floats, Integers]:
     """Make the (rows, columns, FIELDS) fields that outline `labels`, which are given in cells.
 
@@ -38,7 +38,7 @@ def encode(labels: Labels) -> tuple[Floats, Integers]:
     return fields, areas
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _flood(labels: Labels, ys: Integers, xs: Integers, fields: Floats, visited: Integers) -> int:
     """List in `ys` and `xs` the cells of the particle at their first entry, and count them.
 
@@ -66,7 +66,7 @@ def _flood(labels: Labels, ys: Integers, xs: Integers, fields: Floats, visited: 
     return listed
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _centre(labels: Labels, ys: Integers, xs: Integers) -> tuple[float, float]:
     """Give the y and x of a particle's centroid, or of its nearest cell if that lies off it."""
     mean_y = ys.mean()
