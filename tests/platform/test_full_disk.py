@@ -103,14 +103,14 @@ def test_a_job_waits_for_room_without_using_up_its_attempts(site, monkeypatch):
 
 def test_the_cache_keeps_in_memory_what_the_disk_cannot_take(tmp_path, monkeypatch):
     files = FileCache(tmp_path, {})
-    files.set("failed sign-ins", 1)
+    files.set("failures", 1)
     with monkeypatch.context() as full:
         full.setattr(tempfile, "mkstemp", write_to_a_full_disk)
-        files.set("failed sign-ins", 2)
-        assert files.get("failed sign-ins") == 2
+        files.set("failures", 2)
+        assert files.get("failures") == 2
         assert files.add("form", "under way")
         assert not files.add("form", "again")
         assert files.delete("form")
         assert files.get("form") is None
-    files.set("failed sign-ins", 3)
-    assert FileCache(tmp_path, {}).get("failed sign-ins") == 3
+    files.set("failures", 3)
+    assert FileCache(tmp_path, {}).get("failures") == 3

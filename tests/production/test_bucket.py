@@ -44,7 +44,8 @@ def test_no_version_of_a_deleted_file_or_folder_stays(bucket, db, monkeypatch):
 
     bucket.delete("1/a")
     bucket.delete("1/never")
-    assert [key for key in versions_in(bucket) if "hidden" not in key] == [
+    not_hidden = [key for key in versions_in(bucket) if "hidden" not in key]
+    assert not_hidden == [
         "1/ab",
         "12/a",
         "deleted/3",
