@@ -109,8 +109,8 @@ services:
   postgres:
     <<: *service
     image: postgres:15-bookworm
-    # Allow two for each worker, and one for each thread of the web server.
-    command: [postgres, -c, "max_connections=${POSTGRES_CONNECTIONS:-500}"]
+    # Allow three for each worker, and 16 for each web process.
+    command: [postgres, -c, "max_connections=${POSTGRES_CONNECTIONS:-800}"]
     shm_size: 256mb
     ports: ["${SERVICES_ADDRESS:-127.0.0.1}:15432:5432"]
     environment:

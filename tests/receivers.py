@@ -35,11 +35,13 @@ class Inbox(list):
     """The mails that the server has taken. It turns away the addresses in `refused`."""
 
     port = 0
+    greeted_as = ""
     refused = ()
     unknown = ()
     """These it refuses for good."""
 
     async def handle_RCPT(self, server, session, envelope, address, options):
+        self.greeted_as = session.host_name
         if address in self.refused:
             return "450 Try later"
         if address in self.unknown:
@@ -64,7 +66,7 @@ def mail_server(settings=None, **options):
     controller = Controller(inbox, "127.0.0.1", inbox.port, server_hostname="localhost", **options)
     controller.start()
     if settings:
-        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_BACKEND = "beltlab.accounts.mail_client.MailClient"
         settings.EMAIL_HOST = "127.0.0.1"
         settings.EMAIL_PORT = inbox.port
         settings.MAIL_IS_SET = True

@@ -74,6 +74,7 @@ def _delete_with_files(organisation: Organisation) -> bool:
     except StorageDown as error:
         if Organisation.objects.filter(pk=organisation.pk).exists():
             raise
-        log.error("Files of the deleted organisation %s remain: %s", organisation.pk, error)
+        advice = "Then run 'beltlab audit-storage --remove-spare'."
+        log.error("Files of organisation %s remain. %s %s", organisation.pk, error, advice)
         return False
     return True

@@ -40,7 +40,7 @@ MAIL_IS_SET = bool(_mail_url)
 EMAIL_TIMEOUT = 10
 if MAIL_IS_SET:
     _mail, EMAIL_PORT = _parse_mail_url(_mail_url)
-    EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    EMAIL_BACKEND = "beltlab.accounts.mail_client.MailClient"
     EMAIL_HOST = _mail.hostname
     EMAIL_HOST_USER = unquote(_mail.username or "")
     EMAIL_HOST_PASSWORD = unquote(_mail.password or "")

@@ -86,3 +86,16 @@ def test_a_password_that_does_not_work_is_a_failed_attempt(site, mail_by, author
         assert not send_alert_and_link(site)
     assert inbox == []
     assert attempt_outcomes() == [DID_NOT_WORK]
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize(
+    ("machine", "greeting"), [("3f9a61c07be2", "[127.0.0.1]"), ("web.example", "web.example")]
+)
+def test_a_machine_without_a_full_name_greets_with_its_address(
+    mail_by, authority, monkeypatch, scheme, machine, greeting
+):
+    monkeypatch.setattr("django.core.mail.utils.DNS_NAME.get_fqdn", lambda: machine)
+    with mail_by(scheme, authority.server_context()) as inbox:
+        assert send_now(compose_mail("new@example.org", "Join", "A link."))
+    assert inbox.greeted_as == greeting

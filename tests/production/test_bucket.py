@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from beltlab.backups.auditing import audit_storage
-from beltlab.jobs.outages import StorageDown, is_full_disk
+from beltlab.jobs.outages import StorageDown, excuses_job, is_full_disk, probe_storage
 from beltlab.runtime.bucket import BucketStorage
 from tests.receivers import QuietHandler, http_server
 
@@ -45,16 +45,19 @@ def test_no_version_of_a_deleted_file_or_folder_stays(bucket, db, monkeypatch):
     bucket.delete("1/a")
     bucket.delete("1/never")
     not_hidden = [key for key in versions_in(bucket) if "hidden" not in key]
-    assert not_hidden == [
-        "1/ab",
-        "12/a",
-        "deleted/3",
-    ]
+    assert not_hidden == ["1/ab", "12/a", "deleted/3"]
     bucket.delete_folder("1")
     assert versions_in(bucket) == ["12/a", "3/hidden", "3/hidden", "deleted/3"]
     monkeypatch.setattr(default_storage, "_wrapped", bucket)
     audit_storage(deep=False, remove_spare=True)
     assert versions_in(bucket) == ["12/a", "deleted/3"]
+
+
+def test_probes_leave_no_versions(bucket, monkeypatch):
+    monkeypatch.setattr(default_storage, "_wrapped", bucket)
+    probe_storage()
+    probe_storage()
+    assert versions_in(bucket) == []
 
 
 class OldStore(QuietHandler):
@@ -77,6 +80,7 @@ class OldStore(QuietHandler):
         return self.answer(200, f"<DeleteResult>{self.server.result}</DeleteResult>".encode())
 
     def do_DELETE(self):
+        self.server.calls.append(self.path)
         self.answer(204, **{"x-amz-delete-marker": "true"})
 
     def do_PUT(self):
@@ -115,12 +119,16 @@ def test_a_folder_that_is_not_gone_is_never_called_deleted(old_store, result, ke
         old_store.storage.delete_folder("1")
 
 
-def test_a_file_that_is_only_hidden_is_never_called_deleted(old_store):
-    with pytest.raises(StorageDown, match="keeps old versions"):
-        old_store.storage.delete("1/a")
+def test_protected_versions_stop_no_deletion_of_files_and_are_logged_once(old_store, caplog):
+    old_store.storage.delete("1/a")
+    old_store.storage.delete("1/b")
+    assert old_store.calls == ["/beltlab/1/a", "/beltlab/1/b"]
+    (warning,) = caplog.messages
+    assert "keeps old versions" in warning
 
 
 def test_a_full_bucket_counts_as_a_full_disk(old_store):
     with pytest.raises(StorageDown) as raised:
         old_store.storage.save("1/b", ContentFile(b""))
     assert is_full_disk(raised.value)
+    assert excuses_job(raised.value)

@@ -45,8 +45,17 @@ def test_only_the_proxy_is_open_to_the_network(tmp_path):
 
 
 def test_postgres_has_connections_for_the_largest_site_of_the_manual(tmp_path):
-    command = compose(tmp_path, "cpu")["postgres"]["command"]
-    assert command == ["postgres", "-c", "max_connections=500"]
+    _program, _option, setting = compose(tmp_path, "cpu")["postgres"]["command"]
+    workers = 140
+    web_processes = 20
+    assert int(setting.removeprefix("max_connections=")) > 3 * workers + 16 * web_processes
+
+
+def test_compose_passes_on_each_setting_of_the_manual():
+    manual = (INFRA.parent / "docs/server.md").read_text()
+    documented = set(re.findall(r"BELTLAB_[A-Z0-9_]+", manual))
+    passed_on = set(re.findall(r"(?m)^ +(BELTLAB_\w+):", (INFRA / "compose.yaml").read_text()))
+    assert documented - passed_on == {"BELTLAB_HOME"}  # The image sets it.
 
 
 def test_the_agents_example_is_valid_with_its_options_too(tmp_path):

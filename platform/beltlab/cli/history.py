@@ -33,11 +33,18 @@ def run(arguments: Namespace) -> None:
     if has_folder == has_undo:
         raise BadInput("Give a folder of photos, or --undo NUMBER.")
     with open_stream(arguments) as stream:
-        by = f"{getpass.getuser()} at the command line"
+        by = f"{_user_name()} at the command line"
         if has_undo:
             _undo(arguments, stream, by)
         else:
             _preview_or_import(arguments, stream, by)
+
+
+def _user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # The system does not list the user of `docker run --user`.
+        return "somebody"
 
 
 def _undo(arguments: Namespace, stream: "Stream", by: str) -> None:

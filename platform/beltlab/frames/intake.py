@@ -10,7 +10,6 @@ Workers do the rest, in the order of `pipeline.py`: they measure the frame and r
 that an agent has measured in the plant comes in through `estimates/from_agent.py` instead.
 """
 
-import errno
 import hashlib
 from datetime import datetime, timedelta
 from http import HTTPStatus
@@ -29,6 +28,7 @@ from beltlab.frames.models import FILE_NAME_LENGTH, Archive, Frame
 from beltlab.frames.storage import free_disk_bytes
 from beltlab.jobs.models import Job
 from beltlab.jobs.names import JobName
+from beltlab.jobs.outages import is_full_disk
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
 from estimators.files import images
@@ -174,7 +174,7 @@ def _store_image(frame: Frame, data: bytes) -> str:
     try:
         return default_storage.save(name, ContentFile(data))
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_full_disk(error):
             raise _disk_is_full() from None
         raise
 

@@ -1,7 +1,10 @@
 """Telling a service that is down from a request or a job that is at fault."""
 
 import errno
+import socket
 import sqlite3
+import threading
+from contextlib import suppress
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -54,12 +57,19 @@ def is_outage(error: BaseException | None) -> bool:
 
 def probe_storage() -> None:
     """Writes and reads, since a store that has lost its disks may still list its files."""
-    with default_storage.open(default_storage.save("probe", ContentFile(b"ready"))) as file:
+    # A name of this thread's own, so that no other probe deletes the file before it is read.
+    name = f"probe-{socket.gethostname()}-{threading.get_native_id()}"
+    with default_storage.open(default_storage.save(name, ContentFile(b"ready"))) as file:
         file.read()
+    # Or a bucket with versioning would keep each probe. One that refuses still takes frames.
+    with suppress(StorageDown):
+        default_storage.delete(name)
 
 
 def excuses_job(error: Exception) -> bool:
     """A store that serves other files is not down: this one is lost, and its job has to fail."""
+    if is_full_disk(error):
+        return True  # There may still be room for the probe's few bytes.
     if not isinstance(error, StorageDown):
         return is_outage(error)
     try:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import logging
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,8 @@ from django.core.files import File
 from storages.backends.s3 import S3Storage
 
 from beltlab.jobs.outages import StorageDown, StorageFull
+
+log = logging.getLogger(__name__)
 
 MIB = 2**20
 IN_MEMORY_BYTES = 32 * MIB
@@ -32,6 +35,16 @@ NO_ROOM = (
 
 Entry = dict[str, str]
 """A file's `Key`, and perhaps a `VersionId`, as S3 takes them for deletion."""
+
+
+class NotDeleted(StorageDown):
+    """The store works, but keeps what it was told to delete."""
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(
+            f"The file store has not deleted all of {name}: {reason}. Allow Beltlab to list and "
+            "delete files and their versions."
+        )
 
 
 @contextmanager
@@ -53,13 +66,6 @@ def _translating_errors(name: str) -> Iterator[None]:
 
 def _error_code(error: Any) -> str:
     return error.response.get("Error", {}).get("Code", "")
-
-
-def _not_deleted(name: str, reason: str) -> StorageDown:
-    return StorageDown(
-        f"The file store has not deleted all of {name}: {reason}. Allow Beltlab to list and delete "
-        "files and their versions, and run 'beltlab audit-storage --remove-spare'."
-    )
 
 
 def _content_md5(data: bytes) -> str:
@@ -96,6 +102,7 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
             security_token=None,
             **options,
         )
+        self._has_warned_of_versions = False
 
     @cached_property
     def connection(self) -> Any:
@@ -150,12 +157,21 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         return copy
 
     def delete(self, name: str) -> None:
-        """Delete a file for good. A bucket with versioning would only hide it behind a marker."""
+        """Delete a file, and the versions that a bucket with versioning would keep of it."""
         key = self._normalize_name(name)
         with suppress(FileNotFoundError), _translating_errors(name):
             answer = self._client.delete_object(Bucket=self.bucket_name, Key=key)
             if answer.get("DeleteMarker") or answer.get("VersionId"):
-                self._delete_versions(name, lambda: self._versions_of_file(key))
+                self._try_to_delete_versions(name, key)
+
+    def _try_to_delete_versions(self, name: str, key: str) -> None:
+        """An operator may protect versions on purpose. That must not stop a rule of retention."""
+        try:
+            self._delete_versions(name, lambda: self._versions_of_file(key))
+        except NotDeleted as error:
+            if not self._has_warned_of_versions:
+                log.warning("%s Until then, deleted files are only hidden.", error)
+            self._has_warned_of_versions = True
 
     def delete_folder(self, folder: str) -> None:
         """Delete a folder's files for good, with every version that the bucket keeps of them."""
@@ -172,7 +188,7 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         except ClientError as error:
             if _error_code(error) not in REFUSALS:
                 raise
-            raise _not_deleted(name, f"it keeps old versions, and {error}") from None
+            raise NotDeleted(name, f"it keeps old versions, and {error}") from None
 
     def _delete_all(self, name: str, first_page: Callable[[], list[Entry]]) -> bool:
         """Delete page after page, until none is left. Tell whether that has left markers."""
@@ -180,13 +196,13 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         deleted: list[Entry] = []
         while entries := first_page():
             if entries == deleted:
-                raise _not_deleted(name, f"it still lists {entries[0]['Key']}")
+                raise NotDeleted(name, f"it still lists {entries[0]['Key']}")
             request = {"Objects": entries}
             answer = self._client.delete_objects(Bucket=self.bucket_name, Delete=request)
             # The answer is 200 even if every one of them has failed.
             errors = answer.get("Errors")
             if errors:
-                raise _not_deleted(name, f"{errors[0].get('Code')} for {errors[0].get('Key')}")
+                raise NotDeleted(name, f"{errors[0].get('Code')} for {errors[0].get('Key')}")
             left_markers |= any(entry.get("DeleteMarker") for entry in answer.get("Deleted", []))
             deleted = entries
         return left_markers
