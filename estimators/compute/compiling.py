@@ -1,14 +1,14 @@
 """Loops that numba compiles."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def compiled(error_model: str = "python") -> Callable[[Function], Function]:
+def compiled(error_model: Literal["python", "numpy"] = "python") -> Callable[[Function], Function]:
     """Compile a function at its first call, to run without the GIL. The code is kept if it can be.
 
     numba keeps it beside the source or under HOME. A user who may write to neither, as with

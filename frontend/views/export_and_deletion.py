@@ -16,9 +16,8 @@ from django.views.decorators.cache import never_cache
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Organisation
-from beltlab.backups.deleting import delete_organisation
+from beltlab.backups.deleting import FilesRemain, delete_organisation
 from beltlab.backups.exporting import export_organisation
-from beltlab.jobs.outages import StorageDown
 from frontend.forms.people import DeletionForm
 from frontend.pages import page
 
@@ -71,10 +70,7 @@ def _delete_with_files(organisation: Organisation) -> bool:
     """Delete it, and tell whether the storage has deleted its files too."""
     try:
         delete_organisation(organisation.pk)
-    except StorageDown as error:
-        if Organisation.objects.filter(pk=organisation.pk).exists():
-            raise
-        advice = "Then run 'beltlab audit-storage --remove-spare'."
-        log.error("Files of organisation %s remain. %s %s", organisation.pk, error, advice)
+    except FilesRemain as error:
+        log.error("%s", error)
         return False
     return True

@@ -20,7 +20,9 @@ from beltlab.backups.deleting import delete_organisation
 from beltlab.backups.exporting import export_organisation
 from beltlab.backups.files import named_files, stored_files
 from beltlab.backups.tables import rows_of, tables
+from beltlab.jobs.outages import StorageDown
 from beltlab.quality.scale_zero import note_zero
+from frontend.views import export_and_deletion
 from tests.belt_signals import at, post, readings
 from tests.pictures import encoded, film
 from tests.plants import drain
@@ -150,3 +152,18 @@ def test_the_commands_overwrite_no_file_and_delete_only_when_confirmed(site, bel
         assert "Nothing was deleted" in beltlab("delete-organisation", "ours", *unconfirmed).err
     assert beltlab("delete-organisation", "ours", "--confirm", "ours").status == 0
     assert [organisation.name for organisation in Organisation.objects.all()] == ["other"]
+
+
+def test_the_page_and_the_command_say_so_if_files_remain(site, outsider, beltlab, monkeypatch):
+    def refuse(folder):
+        raise StorageDown("The bucket refuses.")
+
+    monkeypatch.setattr(default_storage, "delete_folder", refuse)
+    # As if the owner had just given their password.
+    monkeypatch.setattr(export_and_deletion, "reauthentication_required", lambda view: view)
+    answer = site.browser().post("/organisation/delete/", {"name": "ours"}, follow=True)
+    assert "some of its files remain" in answer.text
+    deleted = beltlab("delete-organisation", "other", "--confirm", "other")
+    assert deleted.status == 2
+    assert "audit-storage --remove-spare" in deleted.err
+    assert not Organisation.objects.exists()

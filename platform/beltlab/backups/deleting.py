@@ -14,8 +14,13 @@ from beltlab.accounts.tenancy import TenantModel, tenant
 from beltlab.backups.files import DELETION_MARKS, delete_folder
 from beltlab.backups.ownership import tenant_rows, users_of
 from beltlab.backups.tables import ModelClass, ModelField, columns, erase, rows_of, tables
+from beltlab.jobs.outages import StorageDown
 
 ATTEMPTS = 5
+
+
+class FilesRemain(StorageDown):
+    """The organisation's rows are deleted, but not all of its files."""
 
 
 def delete_organisation(organisation_id: int) -> None:
@@ -34,7 +39,17 @@ def delete_organisation(organisation_id: int) -> None:
             # An upload or a worker that was under way can deadlock with it.
             if attempt == ATTEMPTS:
                 raise
-    transaction.on_commit(partial(delete_folder, str(organisation_id)))
+    transaction.on_commit(partial(_delete_files, organisation_id))
+
+
+def _delete_files(organisation_id: int) -> None:
+    try:
+        delete_folder(str(organisation_id))
+    except StorageDown as error:
+        raise FilesRemain(
+            f"Organisation {organisation_id} is deleted, but some of its files remain. Mend this, "
+            f"and run 'beltlab audit-storage --remove-spare': {error}"
+        ) from None
 
 
 def _delete_rows(organisation_id: int) -> None:
