@@ -35,11 +35,13 @@ class Inbox(list):
     """The mails that the server has taken. It turns away the addresses in `refused`."""
 
     port = 0
+    greeted_as = ""
     refused = ()
     unknown = ()
     """These it refuses for good."""
 
     async def handle_RCPT(self, server, session, envelope, address, options):
+        self.greeted_as = session.host_name
         if address in self.refused:
             return "450 Try later"
         if address in self.unknown:
@@ -64,7 +66,7 @@ def mail_server(settings=None, **options):
     controller = Controller(inbox, "127.0.0.1", inbox.port, server_hostname="localhost", **options)
     controller.start()
     if settings:
-        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_BACKEND = "beltlab.accounts.mail_client.MailClient"
         settings.EMAIL_HOST = "127.0.0.1"
         settings.EMAIL_PORT = inbox.port
         settings.MAIL_IS_SET = True
@@ -109,7 +111,7 @@ class Provider(QuietHandler):
             query = urlencode({"code": "the code", "state": asked["state"]})
             self.answer(302, Location=f"{asked['redirect_uri']}?{query}")
         elif url.path == "/userinfo":
-            self.answer(200, json.dumps(self.server.claims).encode())
+            self.answer(200, json.dumps(self.server.user_info or self.server.claims).encode())
         else:
             self.answer(200, json.dumps(self.configuration()).encode())
 
@@ -145,6 +147,7 @@ def http_server(handler, tls=None):
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.calls = []
+        server.user_info = None
         server.respond = lambda request: request.answer(204)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:

@@ -15,7 +15,8 @@ from django.views.decorators.cache import never_cache
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.audit import audit
-from beltlab.backups.deleting import delete_organisation
+from beltlab.accounts.models import Organisation
+from beltlab.backups.deleting import FilesRemain, delete_organisation
 from beltlab.backups.exporting import export_organisation
 from frontend.forms.people import DeletionForm
 from frontend.pages import page
@@ -52,10 +53,24 @@ def _delete(request: HttpRequest, access: Access) -> HttpResponse:
         form.add_error("name", _("That is not the organisation's name. Nothing was deleted."))
     if not form.is_valid():
         return render(request, "organisation/delete.html", {"form": form})
-    delete_organisation(organisation.pk)
+    are_files_deleted = _delete_with_files(organisation)
     # Its own audit log has gone with it.
     log.warning("User %s deleted organisation %s", request.user.pk, organisation.pk)
     if not access.other_organisations:
         logout(request)
-    messages.success(request, _("%s is deleted, with all of its data.") % organisation)
+    if are_files_deleted:
+        messages.success(request, _("%s is deleted, with all of its data.") % organisation)
+    else:
+        text = _("%s is deleted, but some of its files remain. Ask the operator to remove them.")
+        messages.warning(request, text % organisation)
     return redirect("overview")
+
+
+def _delete_with_files(organisation: Organisation) -> bool:
+    """Delete it, and tell whether the storage has deleted its files too."""
+    try:
+        delete_organisation(organisation.pk)
+    except FilesRemain as error:
+        log.error("%s", error)
+        return False
+    return True
