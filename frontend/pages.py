@@ -9,13 +9,14 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRefresh
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.first_visit import needs_owner
 from beltlab.accounts.middleware import access_of
+from beltlab.estimates.totals import StillRegrouping
 from frontend.stale_forms import StaleForm
 
 View = Callable[..., HttpResponseBase]
@@ -34,6 +35,8 @@ def page(view: Callable[Concatenate[HttpRequest, Access, ...], HttpResponseBase]
                 return view(request, access, **parameters)
             except StaleForm as stale:
                 return _show_afresh(request, stale)
+            except StillRegrouping as reason:
+                return render(request, "regrouping.html", {"reason": reason}, status=reason.status)
         if request.user.is_authenticated:
             raise PermissionDenied(_("You belong to no organisation. Ask an owner to add you."))
         if needs_owner():

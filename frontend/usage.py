@@ -11,9 +11,12 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
 from beltlab.accounts.models import Plant
+from beltlab.estimates import totals
 from beltlab.estimates.models import Rollup, Span
 from beltlab.lab.models import SAMPLE_BY_SCALE, LabResult
+from beltlab.streams.calendars import still_regrouping
 from beltlab.streams.models import Stream
+from beltlab.streams.periods import days_from
 from estimators.quantities import QUANTITIES
 
 MONTH = relativedelta(months=1)
@@ -77,6 +80,11 @@ def _frames_by_stream(month: date, plants: Sequence[Plant], stream_ids: list[int
     for stream_id, _quantity, count in sums:
         # A frame is in the roll-ups of each of its quantities, and counts once.
         frames[stream_id] = max(frames[stream_id], count or 0)
+    for stream in Stream.objects.filter(pk__in=still_regrouping(stream_ids, since=utc_start - DAY)):
+        # Some of its days are still those of another time zone.
+        period = days_from(month, month + MONTH - DAY, stream.plant.zone)
+        counts = [totals.total(stream, quantity, period).frames for quantity in stream.quantities]
+        frames[stream.pk] = max(counts)
     return frames
 
 

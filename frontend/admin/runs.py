@@ -13,7 +13,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from beltlab.accounts.access import Access, Action
 from beltlab.badges import Badge, Style
-from beltlab.lab.matching import match_frames
+from beltlab.lab.matching import match_frames_in_steps
 from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair
 from beltlab.reports.wording import local
@@ -120,7 +120,7 @@ def _offered(access: Access, run: TrainingRun) -> dict[Stream, list[Pair]]:
         return {}
     offered = {}
     for stream in [run.stream, *_sisters(access, run)]:
-        match_frames(stream.plant)
+        match_frames_in_steps(stream.plant)
         offered[stream] = list(reversed(offered_to(run, stream)))
     return offered
 

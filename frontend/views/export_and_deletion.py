@@ -22,6 +22,8 @@ from frontend.pages import page
 
 log = logging.getLogger(__name__)
 
+WAITS_FOR_DELETION_S = 10
+
 
 @never_cache
 @page
@@ -52,7 +54,7 @@ def _delete(request: HttpRequest, access: Access) -> HttpResponse:
         form.add_error("name", _("That is not the organisation's name. Nothing was deleted."))
     if not form.is_valid():
         return render(request, "organisation/delete.html", {"form": form})
-    delete_organisation(organisation.pk)
+    delete_organisation(organisation.pk, WAITS_FOR_DELETION_S)
     # Its own audit log has gone with it.
     log.warning("User %s deleted organisation %s", request.user.pk, organisation.pk)
     if not access.other_organisations:

@@ -83,7 +83,7 @@ if PUBLIC_URL.startswith("https://"):
 
 def _postgres_database(url: str) -> dict[str, Any]:
     _require_extra("postgres", module="psycopg")
-    database = env.db_url_config(url)
+    database = env.db_url_config(url, engine="beltlab.databases.postgresql")
     # Without these, a server that vanishes without a word would be waited for for hours.
     timeouts = {
         "connect_timeout": 5,
@@ -98,7 +98,7 @@ def _postgres_database(url: str) -> dict[str, Any]:
 
 def _sqlite_database() -> dict[str, Any]:
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "beltlab.databases.sqlite",
         "NAME": HOME / "beltlab.sqlite3",
         "OPTIONS": {
             # A transaction that reads first and writes later would fail instead of waiting.

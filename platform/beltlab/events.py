@@ -44,6 +44,13 @@ class EstimatesOutdated(Event, frozen=True):
     needs_outlining: bool
 
 
+class EstimatesMisread(Event, frozen=True):
+    """They come from the model of a material that, as is now known, was not on the belt."""
+
+    stream_id: int
+    estimate_ids: Collection[int]
+
+
 class EstimatesRecorded(Event, frozen=True):
     window_sample_ids: Collection[int]
     """The samples whose time windows hold any of the frames."""
@@ -146,11 +153,23 @@ class CalendarChanged(Event, frozen=True):
     stream_ids: Collection[int]
 
 
+class RegroupingAdvanced(Event, frozen=True):
+    """Some of a stream's past is still grouped by an old calendar."""
+
+    stream_id: int
+
+
 class BatchChanged(Event, frozen=True):
     """A batch has started or ended, or has been mended."""
 
     stream_id: int
     batch_id: int
+
+
+class ErasingAdvanced(Event, frozen=True):
+    """An organisation that is being deleted has more rows."""
+
+    organisation_id: int
 
 
 class AutomationChanged(Event, frozen=True):

@@ -11,15 +11,24 @@ from functools import partial
 
 from beltlab import events
 from beltlab.alerts import attempts, calling, mailing
-from beltlab.estimates import cabinet, lumps, recording, retention, rollups, setting_aside
+from beltlab.backups import deleting
+from beltlab.estimates import (
+    cabinet,
+    lumps,
+    recording,
+    regrouping,
+    retention,
+    rollups,
+    setting_aside,
+)
 from beltlab.events import Urgency, on
 from beltlab.jobs.kinds import JobKind, define, every, in_one_commit
 from beltlab.jobs.models import Queue
 from beltlab.jobs.names import JobName
-from beltlab.jobs.queueing import drop_jobs, enqueue, enqueue_across_tenants
+from beltlab.jobs.queueing import drop_jobs, enqueue, enqueue_across_tenants, unpack
 from beltlab.lab import matching
 from beltlab.lab.pairs import samples_on
-from beltlab.products import batch_alerts, running_batch, stored_verdicts
+from beltlab.products import batch_alerts, misreadings, running_batch, stored_verdicts
 from beltlab.quality import camera_watch, comparing, storage_watch, trust
 from beltlab.reports import schedules
 from beltlab.reports.mailing import mail_report, unmailed_reports
@@ -277,11 +286,14 @@ on(events.ReplayEnded)(go_on_renewing)
 # 9. People change a stream or a plant.
 
 define(JobName.MATCH_AGAIN, JobKind(matching.match_again, priority=8))
-define(JobName.REGROUP, JobKind(rollups.regroup, priority=4, gathers_for=NO_WAIT))
-define(JobName.FOLLOW_SCALE, JobKind(rollups.follow_scale, priority=8, gathers_for=NO_WAIT))
+define(JobName.REGROUP, JobKind(regrouping.regroup, priority=7, gathers_for=NO_WAIT))
+define(
+    JobName.FOLLOW_SCALE,
+    JobKind(rollups.follow_scale, Queue.TRAIN, priority=8, gathers_for=NO_WAIT),
+)
 define(JobName.RETAIN, JobKind(retention.remove_old_images, priority=4, gathers_for=NO_WAIT))
 # Only a migration asks for this one.
-define(JobName.WITHDRAW, JobKind(setting_aside.withdraw_frames, priority=3, batch_size=100))
+define(JobName.WITHDRAW, JobKind(setting_aside.withdraw_frames, priority=3, batch_size=20))
 
 
 @on(events.SetupChanged)
@@ -349,11 +361,36 @@ def regroup(event: events.CalendarChanged) -> None:
         judge_batches(stream_id, batch_ids)
 
 
+@on(events.RegroupingAdvanced)
+def regroup_further(event: events.RegroupingAdvanced) -> None:
+    enqueue(JobName.REGROUP, [event.stream_id])
+
+
+def ask_for_regrouping() -> None:
+    """Take up again one whose job has failed for good."""
+    unfinished = regrouping.streams_being_regrouped()
+    enqueue_across_tenants(JobName.REGROUP, unfinished, unless_pending=True)
+
+
+every(timedelta(hours=1), ask_for_regrouping)
+
+
 @on(events.BatchChanged)
 def follow_batch(event: events.BatchChanged) -> None:
     enqueue(JobName.WATCH, [event.stream_id])
     judge_batches(event.stream_id, stored_verdicts.ended_among([event.batch_id]))
     enqueue(JobName.ASSESS, [event.stream_id])  # Another material has another model.
+
+
+_WITHDRAW_MISREAD = JobKind(
+    misreadings.withdraw_later, priority=7, batch_size=misreadings.AT_A_TIME
+)
+define(JobName.WITHDRAW_MISREAD, _WITHDRAW_MISREAD)
+
+
+@on(events.EstimatesMisread)
+def withdraw_misread(event: events.EstimatesMisread) -> None:
+    enqueue(JobName.WITHDRAW_MISREAD, event.estimate_ids, lane=event.stream_id)
 
 
 @on(events.AutomationChanged)
@@ -416,3 +453,21 @@ def ask_for_reports() -> None:
 
 
 every(timedelta(minutes=5), ask_for_reports)
+
+
+# 11. Very many jobs are written a list at a time, and a large organisation is deleted in steps.
+
+define(JobName.UNPACK, JobKind(unpack, priority=7))
+define(JobName.ERASE, JobKind(deleting.erase_further, Queue.TRAIN, priority=9))
+
+
+@on(events.ErasingAdvanced)
+def erase_further(event: events.ErasingAdvanced) -> None:
+    enqueue(JobName.ERASE, [event.organisation_id])
+
+
+def ask_for_erasing() -> None:
+    enqueue_across_tenants(JobName.ERASE, deleting.closed_organisations(), unless_pending=True)
+
+
+every(timedelta(minutes=1), ask_for_erasing)

@@ -4,10 +4,14 @@ from contextlib import contextmanager, suppress
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
+from django.utils import timezone
 
+from beltlab.accounts.models import Organisation
 from beltlab.accounts.tenancy import TenancyError
 from beltlab.backups.ownership import tenant_rows
+from beltlab.estimates.models import Estimate
 from beltlab.jobs.kinds import JOB_KINDS
+from beltlab.jobs.models import JobList
 from tests.furnished import furnish
 
 JOBS_BY_SUBJECT = {
@@ -33,6 +37,9 @@ JOBS_BY_SUBJECT = {
         "match again",
         "renew outlines",
     ),
+    "estimates": ("withdraw misread",),
+    "job-lists": ("unpack",),
+    "organisations": ("erase",),
     "batches": ("judge", "judge later"),
     "samples": ("compare", "compare window", "measure sample"),
     "deliveries": ("mail alert", "mail alert later", "call webhook", "call webhook later"),
@@ -63,6 +70,10 @@ def test_the_table_knows_every_kind_of_job():
 
 def test_a_job_of_another_tenant_cannot_touch_its_subject(site, outsider):
     ids = furnish(site)
+    ids["estimates"] = Estimate.objects.earliest("pk").pk
+    ids["job-lists"] = JobList.objects.create(kind="watch", lane=0, subject_ids=[site.belt.pk]).pk
+    ids["organisations"] = site.organisation.pk
+    Organisation.objects.filter(pk=site.organisation.pk).update(closed_at=timezone.now())
     our_rows = rows_of(site)
     their_rows = rows_of(outsider)
     for subject, names in JOBS_BY_SUBJECT.items():

@@ -7,9 +7,8 @@ import pytest
 from django.db import transaction
 
 from beltlab.estimates.models import Span
-from beltlab.estimates.rollups import MINUTES_AT_A_TIME, regroup, roll_up
+from beltlab.estimates.rollups import MINUTES_AT_A_TIME, roll_up
 from beltlab.jobs.kinds import JOB_KINDS, TryAgain
-from beltlab.jobs.models import Job
 from beltlab.jobs.names import JobName
 from beltlab.products.batches import end_batch, start_batch
 from beltlab.streams.plants import change_plant
@@ -104,26 +103,31 @@ def test_a_rollup_does_not_bring_back_the_days_of_the_old_time_zone(site, belt, 
     belt.assert_rollups_are_right()
 
 
-def test_a_rollup_that_started_first_still_gives_way_to_regrouping(site, belt, drain_overtaken):
+def test_a_rollup_that_started_before_a_change_of_time_zone_is_void(site, belt):
     drain()
-    move_to_tokyo(site.plant)
     belt.weigh(30, 50)
     commit = roll_up([belt.stream.pk])
-
-    def commit_the_rollup():
-        with pytest.raises(TryAgain), transaction.atomic():
-            commit()
-
-    drain_overtaken(commit_the_rollup, JobName.REGROUP)
+    move_to_tokyo(site.plant)
+    with pytest.raises(TryAgain), transaction.atomic():
+        commit()
+    drain()
     belt.assert_rollups_are_right()
 
 
-def test_regrouping_ends_though_a_batch_starts_meanwhile(site, belt):
+def test_regrouping_does_not_overwrite_a_rollup_that_overtook_it(site, belt, drain_overtaken):
     drain()
     move_to_tokyo(site.plant)
-    commit = regroup([belt.stream.pk])
-    Job.objects.all().delete()
-    start_batch(belt.stream, "the test")
-    commit()
+
+    def roll_up_another_frame():
+        belt.weigh(30, 50)
+        drain()
+
+    drain_overtaken(roll_up_another_frame, JobName.REGROUP)
+    belt.assert_rollups_are_right()
+
+
+def test_regrouping_ends_though_a_batch_starts_meanwhile(site, belt, drain_overtaken):
     drain()
+    move_to_tokyo(site.plant)
+    drain_overtaken(lambda: start_batch(belt.stream, "the test"), JobName.REGROUP)
     belt.assert_rollups_are_right()

@@ -7,17 +7,17 @@ from functools import cache
 import numpy as np
 import openpyxl
 import pytest
-from django.db import transaction
 from django.utils import timezone
 from msgspec.structs import replace
 
 from beltlab.estimates.models import Estimate, FrameFeatures
-from beltlab.estimates.rollups import mark_stale, regroup, roll_up_batch
+from beltlab.estimates.rollups import mark_stale, roll_up_batch
 from beltlab.estimates.setting_aside import set_aside
 from beltlab.estimates.summaries import ScaleSummary, SizeClass
 from beltlab.frames.intake import new_frame
 from beltlab.registry.versions import register
 from beltlab.reports.scale_tables import size_classes
+from beltlab.streams.plants import change_plant
 from beltlab.streams.setups import change_setup
 from estimators.files.packing import pack
 from estimators.psd.model import UNCALIBRATED
@@ -216,10 +216,8 @@ def test_frames_set_aside_size_nothing_and_another_time_zone_keeps_the_tonnes(si
     for frame in site.crusher.frames.filter(captured_at__gt=at(60)):
         set_aside(frame, "someone", "A hand is in view.")
     drain()
-    site.plant.time_zone = "America/Anchorage"
-    site.plant.save()
-    with transaction.atomic():
-        regroup([site.crusher.pk])()
+    change_plant(site.plant, {"time_zone": "America/Anchorage"}, shifts=[], by="the test")
+    drain()
     (day,) = get(site, site.crusher, "rollups", 0, 120, span="day")["results"]
     assert (sized_tonnes(day), day["not_sized_tonnes"]) == pytest.approx((6, 6))
 

@@ -15,11 +15,15 @@ from beltlab.accounts.members import add_member, set_password
 from beltlab.accounts.models import Organisation, Role, Token, User
 from beltlab.accounts.tenancy import TenantModel, tenant
 from beltlab.alerts.models import Webhook
+from beltlab.backups import deleting
 from beltlab.backups.auditing import audit_storage
 from beltlab.backups.deleting import delete_organisation
 from beltlab.backups.exporting import export_organisation
 from beltlab.backups.files import named_files, stored_files
+from beltlab.backups.ownership import tenant_rows
 from beltlab.backups.tables import rows_of, tables
+from beltlab.frames.models import Frame
+from beltlab.pipeline import ask_for_erasing
 from beltlab.quality.scale_zero import note_zero
 from tests.belt_signals import at, post, readings
 from tests.pictures import encoded, film
@@ -150,3 +154,43 @@ def test_the_commands_overwrite_no_file_and_delete_only_when_confirmed(site, bel
         assert "Nothing was deleted" in beltlab("delete-organisation", "ours", *unconfirmed).err
     assert beltlab("delete-organisation", "ours", "--confirm", "ours").status == 0
     assert [organisation.name for organisation in Organisation.objects.all()] == ["other"]
+
+
+def test_a_large_organisation_is_closed_at_once_and_jobs_delete_it(
+    site, outsider, newcomer, monkeypatch
+):
+    fill(outsider, newcomer, range(1))
+    fill(site, newcomer, range(4))
+    theirs = exported(outsider)
+    api = site.api()
+    browser = site.browser()
+    waiting = site.send(film(5).image)
+    monkeypatch.setattr(deleting, "ROWS_AT_A_TIME", 4)
+    monkeypatch.setattr(deleting, "A_JOB_S", 0.2)
+
+    with tenant(None):
+        delete_organisation(site.organisation.pk, within_s=0)
+    assert api.get("/api/v1/plants/").status_code == 401
+    assert browser.get("/").status_code == 403
+    assert [organisation.name for organisation in Organisation.objects.all()] == ["other"]
+    drain()
+    assert Frame.objects.filter(pk=waiting.pk, estimates=None).exists()
+
+    left_to_the_end = set()
+    delete_the_rest = deleting._delete_the_rest
+
+    def note_the_rest(pk):
+        left_to_the_end.update(rows.model.__name__ for rows in tenant_rows(pk) if rows.exists())
+        delete_the_rest(pk)
+
+    monkeypatch.setattr(deleting, "_delete_the_rest", note_the_rest)
+    ask_for_erasing()
+    drain()
+
+    # The newcomer points at itself.
+    assert left_to_the_end == {"Membership", "Job", "Newcomer"}
+    assert not any(rows.exists() for rows in tenant_rows(site.organisation.pk))
+    assert list(stored_files(str(site.organisation.pk))) == []
+    assert exported(outsider) == theirs
+    assert Organisation.including_closed.count() == 1
+    assert {user.email for user in User.objects.all()} == {"other@example.org", "both@example.org"}

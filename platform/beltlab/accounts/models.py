@@ -1,3 +1,4 @@
+from typing import ClassVar, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -6,7 +7,7 @@ from django.db import models
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from beltlab.accounts.tenancy import Record, TenantModel
+from beltlab.accounts.tenancy import M, Record, TenantManager, TenantModel
 from beltlab.languages.catalogue import CODE_LENGTH, ENGLISH
 
 NAME_LENGTH = 100
@@ -32,11 +33,22 @@ class User(AbstractBaseUser):
     objects = BaseUserManager["User"]()
 
 
+class _OpenOrganisations(models.Manager["Organisation"]):
+    def get_queryset(self) -> "models.QuerySet[Organisation]":
+        return super().get_queryset().filter(closed_at=None)
+
+
 class Organisation(models.Model):
-    """The tenant."""
+    """The tenant. One that is closed is in no query, unless that starts from `including_closed`."""
 
     name = models.CharField(max_length=NAME_LENGTH, unique=True)
     simulated = models.BooleanField(default=False, help_text="Its data comes from the simulator.")
+    closed_at = models.DateTimeField(
+        null=True, editable=False, help_text="Since then it is being deleted."
+    )
+
+    objects: ClassVar[models.Manager["Organisation"]] = _OpenOrganisations()
+    including_closed: ClassVar[models.Manager["Organisation"]] = models.Manager()
 
     def __str__(self) -> str:
         return self.name
@@ -85,10 +97,19 @@ class Role(models.TextChoices):
     DEVICE = "device", _("Device")
 
 
+class _GrantsOfOpenOrganisations(models.Manager[M]):
+    def get_queryset(self) -> models.QuerySet[M]:
+        return super().get_queryset().filter(organisation__closed_at=None)
+
+
 class Grant(TenantModel):
     """A role in one plant or, without a plant, in the whole organisation."""
 
     PLANT = "plant"
+
+    objects: ClassVar[TenantManager[Self]] = TenantManager()  # The first is the default.
+    # Every way in starts from here, so nobody gets into an organisation that is closed.
+    across_tenants: ClassVar[models.Manager[Self]] = _GrantsOfOpenOrganisations()
 
     role = models.CharField(max_length=20, choices=Role)
     plant = models.ForeignKey(Plant, models.CASCADE, null=True, blank=True, related_name="+")

@@ -16,7 +16,7 @@ from beltlab.archives.surveying import OldPhoto
 from beltlab.frames.intake import receive
 from beltlab.frames.models import Archive, Frame
 from beltlab.lab.importing import import_file
-from beltlab.lab.matching import link_frames
+from beltlab.lab.matching import link_frames, match_frames_in_steps
 from beltlab.lab.models import LabImport, Sample, valid_results
 from beltlab.lab.uploads import LabUpload
 from beltlab.streams.models import Stream
@@ -66,8 +66,8 @@ def import_archive(
                 archive=archive,
             )
         advance()
-    with transaction.atomic():
-        _import_lab_files(archive, labs, upload)
+    match_frames_in_steps(stream.plant)
+    _import_lab_files(archive, labs, upload)
     return archive
 
 

@@ -4,6 +4,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
+from beltlab.databases.steps import short_step
 from beltlab.estimates.models import Correction, Estimate, FrameFeatures
 from beltlab.estimates.rollups import mark_stale
 from beltlab.events import EstimatesOutdated, MatchingChanged, announce
@@ -12,7 +13,7 @@ from beltlab.lab.losing_frames import take_from_samples
 from beltlab.lab.revising import undo_import
 from beltlab.streams.models import SetupVersion, Stream
 
-FRAMES_AT_A_TIME = 500
+FRAMES_AT_A_TIME = 30
 """Few enough that live frames never wait long for the locks."""
 
 
@@ -43,7 +44,7 @@ def undo_archive(archive: Archive, by: str) -> int:
     return deleted
 
 
-@transaction.atomic
+@short_step()
 def _delete_rows(stream: Stream, frames: list[Frame], by: str, reason: str) -> None:
     """Delete the frames from their stream and their samples."""
     stream.plant.lock()

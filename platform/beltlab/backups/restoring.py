@@ -16,6 +16,7 @@ from beltlab.backups.backup_file import FORM, HEAD, read_members
 from beltlab.backups.files import delete_folder, stored_files
 from beltlab.backups.schema import MigrationKey, applied_migrations, rebuild_to, tables_after
 from beltlab.backups.tables import ROWS_AT_A_TIME, ModelClass, erase, insert, rows_of
+from beltlab.databases.long_writes import working_on
 from beltlab.jobs.outages import StorageDown
 from estimators.errors import BadInput
 
@@ -75,7 +76,7 @@ def restore(path: Path, head: BackupHead) -> None:
     tables = tables_after(head.migrations, "The backup")
     written_folders: set[str] = set()
     try:
-        with transaction.atomic():
+        with working_on("restoring", may_last=True), transaction.atomic():
             # What migrations or an idle worker have written. The backup has its own.
             for model in tables:
                 erase(rows_of(model))

@@ -46,7 +46,9 @@ def open_database() -> None:
     start_django()
     from django.core.management import call_command
 
-    with outages_as_bad_input(), holding_schema():
+    from beltlab.databases.long_writes import working_on
+
+    with outages_as_bad_input(), holding_schema(), working_on("migrating", may_last=True):
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 

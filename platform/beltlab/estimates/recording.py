@@ -12,6 +12,7 @@ from itertools import product
 
 from django.utils.translation import gettext_noop
 
+from beltlab.databases.steps import in_chunks, short_step
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.checked_features import check_for, load_checked
 from beltlab.estimates.lumps import report_lumps, withdraw_lump
@@ -22,7 +23,7 @@ from beltlab.estimates.stored_features import FOR_WANT_OF_IMAGE, StoredFeatures
 from beltlab.events import EstimatesOutdated, EstimatesRecorded, announce
 from beltlab.frames.models import Frame
 from beltlab.frames.own_scale import follow_stream
-from beltlab.jobs.kinds import Commit
+from beltlab.jobs.kinds import Commit, nothing_to_commit
 from beltlab.lab.models import Sample
 from beltlab.lab.windows import windows_around
 from beltlab.registry.deployments import DeploymentHistory
@@ -35,6 +36,7 @@ from estimators.values.answers import Answer, Refused
 
 NO_MODEL = gettext_noop("no model yet: this stream needs lab samples and a first training run")
 FAILED = gettext_noop("the image could not be processed; the server's log says why")
+OUTDATED_AT_A_TIME = 50_000
 
 
 def estimate_frames(frame_ids: list[int]) -> Commit:
@@ -208,15 +210,13 @@ def catch_up(stream_ids: list[int]) -> Commit:
                 outdated.add(frame_id)
         without_this_quantity = stream.estimates.exclude(frame__in=estimates.values("frame"))
         outdated.update(without_this_quantity.values_list("frame", flat=True))
-    newest_first = sorted(outdated, reverse=True)
 
-    def commit() -> None:
-        if stream.setups.filter(objects_in_view=True).exists():
-            stream.lock()
-            follow_stream(Stream.objects.get(pk=stream_id))
-        announce(EstimatesOutdated(stream.pk, newest_first, stream.has_outlines))
-
-    return commit
+    # These steps can be repeated: a frame that is up to date stays as it is.
+    follow_stream(stream_id)
+    for frame_ids in in_chunks(sorted(outdated, reverse=True), OUTDATED_AT_A_TIME):
+        with short_step():
+            announce(EstimatesOutdated(stream.pk, frame_ids, stream.has_outlines))
+    return nothing_to_commit
 
 
 def _is_outdated(

@@ -18,6 +18,7 @@ from beltlab.estimates.summarising import summarise
 from beltlab.estimates.tallies import Tally
 from beltlab.estimates.tiling import NESTED, SpanRun, bounds, rollups_in, tile
 from beltlab.registry.models import ModelVersion
+from beltlab.streams.calendars import START_OF_TIME, Calendar
 from beltlab.streams.models import Batch, Stream
 from beltlab.streams.periods import MINUTE, Period, minute_of, shift_of, start_of_minute
 from estimators.belt.waits import LONGEST_USUAL_WAIT_S
@@ -33,12 +34,19 @@ JOINED_WITHIN = timedelta(seconds=LONGEST_USUAL_WAIT_S)
 class RollupBuilder:
     """Builds one quantity's roll-ups in memory, so that only `save` needs the stream's lock."""
 
-    def __init__(self, stream: Stream, quantity: str, keeps_only_minutes: bool = False) -> None:
-        """With `keeps_only_minutes`, the longer spans that are stored are ignored, and removed."""
+    def __init__(
+        self,
+        stream: Stream,
+        quantity: str,
+        calendars: Sequence[Calendar],
+        outdated_before: datetime = START_OF_TIME,
+    ) -> None:
+        """Of the stored roll-ups that start before `outdated_before`, only minutes are used."""
         self.batch_ids: set[int] = set()  # Of those that it has built.
         self._stream = stream
         self._quantity = quantity
-        self._keeps_only_minutes = keeps_only_minutes
+        self._calendars = calendars
+        self._outdated_before = outdated_before
         self._versions: dict[int, ModelVersion] = {}  # A cache for `summarise`.
         # By span and start. None stands for a period that has neither frames nor readings.
         self._built: dict[str, dict[datetime, Rollup | None]] = defaultdict(dict)
@@ -64,13 +72,16 @@ class RollupBuilder:
         """Build the hours, days, weeks, shifts and batches that contain any of the minutes."""
         if not minutes:
             return
+        self.build_calendar_spans(minutes)
+        for batch in self._batches_of(minutes):
+            self.build_batch(batch)
+
+    def build_calendar_spans(self, minutes: Collection[datetime]) -> None:
         self._build_calendar_span(Span.HOUR, minutes, made_of=[Span.MINUTE])
         self._build_calendar_span(Span.DAY, minutes, made_of=[Span.HOUR, Span.MINUTE])
         self._build_calendar_span(Span.WEEK, minutes, made_of=[Span.DAY, Span.HOUR, Span.MINUTE])
         for period in self._shifts_of(minutes):
             self._add_rollup(Span.SHIFT, period, self._tally_of(period, NESTED))
-        for batch in self._batches_of(minutes):
-            self.build_batch(batch)
 
     def build_batch(self, batch: Batch) -> None:
         self.batch_ids.add(batch.pk)
@@ -92,8 +103,6 @@ class RollupBuilder:
     def save(self) -> None:
         """Store what was built, in place of the roll-ups of the same periods."""
         stored = Rollup.objects.filter(stream=self._stream, quantity=self._quantity)
-        if self._keeps_only_minutes:
-            stored.exclude(span=Span.MINUTE).delete()
         rows = []
         for span, by_start in self._built.items():
             starts = list(by_start)
@@ -119,9 +128,12 @@ class RollupBuilder:
     def _build_calendar_span(
         self, span: Span, minutes: Collection[datetime], made_of: Sequence[str]
     ) -> None:
-        zone = self._stream.plant.zone
-        for period in {bounds(span, minute, zone) for minute in minutes}:
-            self._add_rollup(span, period, self._tally_of(period, made_of))
+        for calendar in self._calendars:
+            if calendar.zone is None:
+                continue
+            for period in {bounds(span, minute, calendar.zone) for minute in minutes}:
+                if calendar.holds(period):
+                    self._add_rollup(span, period, self._tally_of(period, made_of))
 
     def _shifts_of(self, minutes: Collection[datetime]) -> set[Period]:
         plant = self._stream.plant
@@ -129,7 +141,7 @@ class RollupBuilder:
         periods = set()
         for minute in minutes:
             worked = shift_of(minute, plant.zone, shifts)
-            if worked:
+            if worked and self._calendars[-1].holds(worked.period):
                 periods.add(worked.period)
         return periods
 
@@ -148,7 +160,7 @@ class RollupBuilder:
 
     def _tally_of(self, period: Period, spans: Sequence[str]) -> Tally:
         """Add up the period from those spans, and from single frames at its edges."""
-        tiling = tile(period, spans, self._stream.plant.zone)
+        tiling = tile(period, spans, self._calendars)
         parts = [unpack_tally(packed) for packed in self._packed_tallies(tiling.runs)]
         for edge in tiling.edges:
             parts += [tally for _time, tally in frame_tallies(self._stream, self._quantity, edge)]
@@ -156,13 +168,11 @@ class RollupBuilder:
 
     def _packed_tallies(self, runs: Sequence[SpanRun]) -> list[bytes | memoryview]:
         """List the tallies in the runs: as they have just been built, or else as stored."""
-        stored_runs = runs
-        if self._keeps_only_minutes:
-            stored_runs = [run for run in runs if run.span == Span.MINUTE]
-        stored = rollups_in(stored_runs, [self._stream.pk], [self._quantity])
+        stored = rollups_in(runs, [self._stream.pk], [self._quantity])
         packed = []
         for span, start, tally in stored.values_list("span", "starts_at", "tally"):
-            if start not in self._built[span]:
+            is_outdated = span != Span.MINUTE and start < self._outdated_before
+            if start not in self._built[span] and not is_outdated:
                 packed.append(tally)
         for run in runs:
             starts = self._starts_in_order[run.span]

@@ -13,18 +13,19 @@ from datetime import datetime, timedelta
 
 from django.db.models import Max
 
+from beltlab.databases.steps import in_chunks, short_step
 from beltlab.estimates.belt_readings import REACH_OF_A_ROW, has_readings
-from beltlab.estimates.models import Span, StaleMinute
+from beltlab.estimates.models import StaleMinute
 from beltlab.estimates.rollup_builder import RollupBuilder
 from beltlab.events import MinutesMarkedStale, RollupsUpdated, ScaleAwaitsLook, announce
-from beltlab.jobs.kinds import Commit, TryAgain, nothing_to_commit
-from beltlab.jobs.names import JobName
-from beltlab.jobs.queueing import is_running
+from beltlab.jobs.kinds import Commit, nothing_to_commit
 from beltlab.jobs.revisions import Topic, read_revisions, void_work_under_way
+from beltlab.streams.calendars import read_calendars
 from beltlab.streams.models import Batch, Stream
 from beltlab.streams.periods import MINUTE, start_of_minute
 
 MINUTES_AT_A_TIME = 60
+MARKS_AT_A_TIME = 1000
 
 
 def mark_stale(stream: Stream, times: Iterable[datetime]) -> None:
@@ -42,7 +43,6 @@ def mark_stale(stream: Stream, times: Iterable[datetime]) -> None:
 def roll_up(stream_ids: list[int]) -> Commit:
     """Build the newest stale minutes from their frames, and then all that contains them."""
     (stream_id,) = stream_ids
-    _give_way_to_regrouping(stream_id)
     revisions = read_revisions(Topic.ROLLUPS, stream_ids)
 
     # Marks are added under the stream's lock, so their ids rise in the order of their commits.
@@ -56,14 +56,14 @@ def roll_up(stream_ids: list[int]) -> Commit:
     newest_first = marks.order_by("-starts_at").values_list("starts_at", flat=True).distinct()
     stale = sorted(newest_first[:MINUTES_AT_A_TIME])
 
-    builders = [RollupBuilder(stream, quantity) for quantity in stream.quantities]
+    calendars = read_calendars(stream_ids)[stream_id]
+    builders = [RollupBuilder(stream, quantity, calendars) for quantity in stream.quantities]
     for builder in builders:
         changed = builder.build_minutes(stale)
         builder.build_longer_spans(changed)
 
     def commit() -> None:
         stream.lock()
-        _give_way_to_regrouping(stream_id)
         revisions.advance()
         for builder in builders:
             builder.save()
@@ -76,48 +76,13 @@ def roll_up(stream_ids: list[int]) -> Commit:
     return commit
 
 
-def _give_way_to_regrouping(stream_id: int) -> None:
-    if is_running(JobName.REGROUP, stream_id):
-        raise TryAgain("Regrouping takes long, and this would void its work.")
-
-
-def regroup(stream_ids: list[int]) -> Commit:
-    """Build all but the minutes anew, after a change of the plant's time zone or shifts."""
-    (stream_id,) = stream_ids
-    revisions = read_revisions(Topic.ROLLUPS, stream_ids)
-    prepared = _regrouped(stream_id)
-
-    def commit() -> None:
-        Stream(pk=stream_id).lock()
-        builders = prepared
-        # Starting again could be overtaken for ever by a plant's next batch. The lock cannot be.
-        overtaken_ids = revisions.advance_unless_overtaken()
-        if overtaken_ids:
-            builders = _regrouped(stream_id)
-            void_work_under_way(Topic.ROLLUPS, stream_id)
-        for builder in builders:
-            builder.save()
-
-    return commit
-
-
-def _regrouped(stream_id: int) -> list[RollupBuilder]:
-    stream = Stream.objects.select_related("plant").get(pk=stream_id)
-    builders = []
-    for quantity in stream.quantities:
-        builder = RollupBuilder(stream, quantity, keeps_only_minutes=True)
-        minutes = stream.rollups.filter(quantity=quantity, span=Span.MINUTE)
-        builder.build_longer_spans(list(minutes.values_list("starts_at", flat=True)))
-        builders.append(builder)
-    return builders
-
-
 def roll_up_batch(batch: Batch) -> None:
     """Build it at once, after it has started or ended. The caller holds the stream's lock."""
     void_work_under_way(Topic.ROLLUPS, batch.stream_id)
     batch.rollups.all().delete()
+    calendars = read_calendars([batch.stream_id])[batch.stream_id]
     for quantity in batch.stream.quantities:
-        builder = RollupBuilder(batch.stream, quantity)
+        builder = RollupBuilder(batch.stream, quantity, calendars)
         builder.build_batch(batch)
         builder.save()
     # Tonnes are sized by frames of their own batch, so the minutes at its edges change.
@@ -128,20 +93,22 @@ def roll_up_batch(batch: Batch) -> None:
 def follow_scale(stream_ids: list[int]) -> Commit:
     """Mark the minutes whose tonnes have moved, since the set-up puts the belt scale elsewhere."""
     (stream_id,) = stream_ids
+    with short_step():
+        Stream(pk=stream_id).lock()  # Waits for readings that are coming in by the old set-up.
+    stream = Stream.objects.get(pk=stream_id)
+    reach = timedelta(seconds=stream.longest_scale_travel_s) + REACH_OF_A_ROW
+    rows = stream.belt_minutes.order_by("starts_at").values_list("starts_at", flat=True)
+    minutes: list[datetime] = []
+    for start in rows.iterator():
+        minute = start_of_minute(start - reach)
+        if minutes:
+            minute = max(minute, minutes[-1] + MINUTE)
+        while minute < start + reach:
+            minutes.append(minute)
+            minute += MINUTE
 
-    def commit() -> None:
-        Stream(pk=stream_id).lock()
-        stream = Stream.objects.get(pk=stream_id)
-        reach = timedelta(seconds=stream.longest_scale_travel_s) + REACH_OF_A_ROW
-        rows = stream.belt_minutes.order_by("starts_at").values_list("starts_at", flat=True)
-        minutes: list[datetime] = []
-        for start in rows.iterator():
-            minute = start_of_minute(start - reach)
-            if minutes:
-                minute = max(minute, minutes[-1] + MINUTE)
-            while minute < start + reach:
-                minutes.append(minute)
-                minute += MINUTE
-        mark_stale(stream, minutes)
-
-    return commit
+    for some_minutes in in_chunks(reversed(minutes), MARKS_AT_A_TIME):
+        with short_step():
+            stream.lock()
+            mark_stale(stream, some_minutes)
+    return nothing_to_commit

@@ -1,13 +1,14 @@
 """Dividing a period into the longest roll-ups that fit in it, and the edges that are left."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
 from beltlab.estimates.models import Rollup, Span
 from beltlab.streams import periods
+from beltlab.streams.calendars import Calendar
 from beltlab.streams.periods import Period
 
 NESTED = (Span.WEEK, Span.DAY, Span.HOUR, Span.MINUTE)
@@ -40,7 +41,25 @@ def bounds(span: str, moment: datetime, zone: tzinfo) -> Period:
     return periods.week_of(moment, zone)
 
 
-def tile(period: Period, spans: Sequence[str], zone: tzinfo) -> Tiling:
+def tile(period: Period, spans: Sequence[str], calendars: Sequence[Calendar]) -> Tiling:
+    """Divide each part of the period by the calendar that it is grouped by."""
+    start, end = period
+    whole = Tiling([], [])
+    for calendar in calendars:
+        part_start = max(start, calendar.starts_at)
+        part_end = min(end, calendar.ends_at)
+        if part_start >= part_end:
+            continue
+        if calendar.zone:
+            part = _tile_in_zone((part_start, part_end), spans, calendar.zone)
+        else:
+            part = _tile_in_zone((part_start, part_end), [Span.MINUTE], UTC)
+        whole.runs.extend(part.runs)
+        whole.edges.extend(part.edges)
+    return whole
+
+
+def _tile_in_zone(period: Period, spans: Sequence[str], zone: tzinfo) -> Tiling:
     """Fill the period with the first of the spans, what is left with the next, and so on."""
     runs = []
     edges = [period]

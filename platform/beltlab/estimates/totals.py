@@ -1,11 +1,13 @@
 """Any period's total: from the largest roll-ups that fit in it, and from frames at its edges."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from http import HTTPStatus
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from msgspec.structs import asdict
 
 from beltlab.estimates import tallies
@@ -15,12 +17,25 @@ from beltlab.estimates.models import Rollup, Span
 from beltlab.estimates.summaries import MassFlow, PeriodSummary, TimeShares, Total
 from beltlab.estimates.summarising import summarise
 from beltlab.estimates.tallies import Tally
-from beltlab.estimates.tiling import NESTED, rollups_in, tile
+from beltlab.estimates.tiling import NESTED, Tiling, rollups_in, tile
+from beltlab.frames.intake import NotNow
 from beltlab.registry.models import ModelVersion
+from beltlab.streams.calendars import Calendar, read_calendars, still_regrouping
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import Period
 from estimators.errors import BadInput
 from estimators.mass.quantity import MASS
+
+
+class StillRegrouping(NotNow):
+    """Some of the hours, shifts, days or weeks that were asked for are not built yet."""
+
+    def __init__(self) -> None:
+        message = _(
+            "The past is being grouped by the plant's new time zone or shifts, the newest days "
+            "first. Try again in a moment."
+        )
+        super().__init__(message, HTTPStatus.SERVICE_UNAVAILABLE, wait_s=10)
 
 
 def total(stream: Stream, quantity: str, period: Period, spans: Sequence[str] = NESTED) -> Total:
@@ -33,7 +48,7 @@ def total(stream: Stream, quantity: str, period: Period, spans: Sequence[str] = 
 
 
 def plant_totals(wanted: Sequence[tuple[Stream, str]], days: Period) -> list[Total]:
-    """Give the totals of one plant's streams and quantities over whole days, in two queries."""
+    """Give the totals of one plant's streams and quantities over whole days, in three queries."""
     if not wanted:
         return []
     period_tallies = _tallies_of(wanted, days, NESTED)
@@ -53,20 +68,38 @@ def tally_of(stream: Stream, quantity: str, period: Period, spans: Sequence[str]
 def _tallies_of(
     wanted: Sequence[tuple[Stream, str]], period: Period, spans: Sequence[str]
 ) -> list[Tally]:
-    """Tally the period for each stream and quantity. The streams are of one plant."""
-    streams = [stream for stream, _quantity in wanted]
-    quantities = {quantity for _stream, quantity in wanted}
-    tiling = tile(period, spans, streams[0].plant.zone)
+    """Tally the period for each stream and quantity."""
+    calendars = {stream.pk: [Calendar(stream.plant.zone)] for stream, _quantity in wanted}
+    tilings = {pk: tile(period, spans, own) for pk, own in calendars.items()}
+    while True:
+        parts = _stored_tallies(tilings, {quantity for _stream, quantity in wanted})
+        # Only afterwards can one know which calendars those roll-ups were grouped by.
+        calendars = read_calendars(tilings)
+        right_tilings = {pk: tile(period, spans, calendars[pk]) for pk in tilings}
+        if right_tilings == tilings:
+            break
+        tilings = right_tilings
 
-    parts = defaultdict(list)
-    rollups = rollups_in(tiling.runs, {stream.pk for stream in streams}, quantities)
-    for stream_id, quantity, stored in rollups.values_list("stream", "quantity", "tally"):
-        parts[stream_id, quantity].append(unpack_tally(stored))
     for stream, quantity in wanted:
-        for edge in tiling.edges:
+        for edge in tilings[stream.pk].edges:
             for _time, tally in frame_tallies(stream, quantity, edge):
                 parts[stream.pk, quantity].append(tally)
     return [tallies.added(parts[stream.pk, quantity]) for stream, quantity in wanted]
+
+
+def _stored_tallies(
+    tilings: dict[int, Tiling], quantities: set[str]
+) -> dict[tuple[int, str], list[Tally]]:
+    """Read each stream's runs. Streams that have the same runs take one query."""
+    ids_by_runs = defaultdict(list)
+    for stream_id, tiling in tilings.items():
+        ids_by_runs[tuple(tiling.runs)].append(stream_id)
+    parts = defaultdict(list)
+    for runs, stream_ids in ids_by_runs.items():
+        rollups = rollups_in(runs, stream_ids, quantities)
+        for stream_id, quantity, stored in rollups.values_list("stream", "quantity", "tally"):
+            parts[stream_id, quantity].append(unpack_tally(stored))
+    return parts
 
 
 def shown(
@@ -122,18 +155,34 @@ def _time_shares(
 
 def series(stream: Stream, quantity: str, span: str, period: Period) -> QuerySet[Rollup]:
     """Find one quantity's roll-ups of that span during the period, in order."""
+    check_regrouped([stream.pk], span, period)
     return during(span, period).filter(stream=stream, quantity=quantity)
 
 
+def check_regrouped(stream_ids: Collection[int], span: str, period: Period) -> None:
+    """Raise `StillRegrouping` unless the period's roll-ups of that span are the plant's own."""
+    if span in (Span.MINUTE, Span.BATCH):
+        return
+    start, _end = period
+    if still_regrouping(stream_ids, since=start - _longest(span)):
+        raise StillRegrouping
+
+
+def _longest(span: str) -> timedelta:
+    """Give a length that no roll-up of the span reaches. Only a batch has none."""
+    return timedelta(days=8 if span == Span.WEEK else 2)
+
+
 def during(span: str, period: Period) -> QuerySet[Rollup]:
-    """Find the roll-ups that start in the period, or are running when it starts."""
+    """Find the roll-ups that start in the period, or are running when it starts.
+
+    Each is true of its own times. Call `check_regrouped` before showing them as the whole period.
+    """
     start, end = period
     rows = Rollup.objects.filter(span=span, starts_at__lt=end)
-    # A bound on the start lets the index pass over the past. Only a batch has no longest length.
-    if span == Span.WEEK:
-        rows = rows.filter(starts_at__gt=start - timedelta(days=8))
-    elif span != Span.BATCH:
-        rows = rows.filter(starts_at__gt=start - timedelta(days=2))
+    # A bound on the start lets the index pass over the past.
+    if span != Span.BATCH:
+        rows = rows.filter(starts_at__gt=start - _longest(span))
     return rows.exclude(ends_at__lte=start).defer("tally").order_by("starts_at")
 
 

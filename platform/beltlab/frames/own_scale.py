@@ -11,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from beltlab.accounts.audit import audit
+from beltlab.databases.steps import in_chunks, short_step
 from beltlab.events import EstimatesOutdated, announce
 from beltlab.frames.models import Frame
 from beltlab.streams.models import SetupVersion, Stream
@@ -22,6 +23,7 @@ from estimators.imaging.marked import KnownObject, Polygon, objects_text
 
 OWN_FIELDS = (*IN_PIXELS, "mm_per_px_along", "image_size", "objects_in_view")
 """All others are as the stream has them."""
+PHOTOS_AT_A_TIME = 10
 
 
 def may_have_own_scale(frame: Frame) -> bool:
@@ -71,12 +73,19 @@ def set_own_scale(
             audit(by, action, frame.stream.plant_id)
 
 
-def follow_stream(stream: Stream) -> None:
+def follow_stream(stream_id: int) -> None:
     """Carry a correction of the stream's set-up, such as other sieves, into its photos' own."""
-    for frame in Frame.including_set_aside.filter(stream=stream).exclude(own_setup=None):
-        frame.stream = stream
-        values = stored_values(frame.setup)
-        _store(frame, {name: values[name] for name in OWN_FIELDS}, frame.setup.made_by)
+    frames = Frame.including_set_aside.filter(stream=stream_id).exclude(own_setup=None)
+    with short_step():
+        Stream(pk=stream_id).lock()  # Waits for one that is getting its scale by the old set-up.
+    for frame_ids in in_chunks(frames.values_list("pk", flat=True), PHOTOS_AT_A_TIME):
+        with short_step():
+            Stream(pk=stream_id).lock()
+            stream = Stream.objects.get(pk=stream_id)
+            for frame in frames.filter(pk__in=frame_ids):
+                frame.stream = stream
+                values = stored_values(frame.setup)
+                _store(frame, {name: values[name] for name in OWN_FIELDS}, frame.setup.made_by)
 
 
 def _store(frame: Frame, own: dict[str, Any], by: str) -> bool:

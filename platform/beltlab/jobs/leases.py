@@ -15,10 +15,14 @@ from django.db.backends.signals import connection_created
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from beltlab.accounts.models import Organisation
 from beltlab.accounts.tenancy import tenant
+from beltlab.databases.long_writes import working_on
+from beltlab.databases.steps import short_step
 from beltlab.jobs.claiming import LEASE, Claim
-from beltlab.jobs.kinds import JOB_KINDS, TryAgain
+from beltlab.jobs.kinds import JOB_KINDS, Commit, TryAgain, nothing_to_commit
 from beltlab.jobs.models import Job
+from beltlab.jobs.names import JobName
 from beltlab.jobs.outages import excuses_job, is_outage
 
 log = logging.getLogger(__name__)
@@ -33,10 +37,11 @@ RETRY_AFTER_S = (0, 2, 20)
 def run(claim: Claim) -> None:
     """Do the slow part, and then commit it, unless the lease was lost meanwhile."""
     subject_ids = list(claim.jobs.values())
+    name = f"the job '{claim.kind}' of organisation {claim.organisation_id}"
     try:
-        with tenant(claim.organisation_id), repeating(claim.renew):
-            commit = JOB_KINDS[claim.kind].work(subject_ids)
-            with transaction.atomic():
+        with tenant(claim.organisation_id), repeating(claim.renew), working_on(name):
+            commit = _work_on(claim)
+            with short_step():
                 ended = claim.held.update(state=Job.State.DONE, claim=None, due_at=timezone.now())
                 if ended == len(claim.jobs):
                     commit()
@@ -51,6 +56,14 @@ def run(claim: Claim) -> None:
             _until_stored(partial(_queue_again, claim, AFTER_OUTAGE))
         else:
             _until_stored(partial(release, claim.held, repr(error)))
+
+
+def _work_on(claim: Claim) -> Commit:
+    """Do the slow part. An organisation that is being deleted mails and calls nobody any more."""
+    is_open = Organisation.objects.filter(pk=claim.organisation_id).exists()
+    if not is_open and claim.kind != JobName.ERASE:
+        return nothing_to_commit
+    return JOB_KINDS[claim.kind].work(list(claim.jobs.values()))
 
 
 def _queue_again(claim: Claim, wait: timedelta) -> None:

@@ -40,6 +40,14 @@ class Job(TenantModel):
         ]
 
 
+class JobList(TenantModel):
+    """Jobs that were asked for, but were too many to write in one transaction."""
+
+    kind = models.CharField(max_length=40)
+    lane = models.BigIntegerField()
+    subject_ids = models.JSONField()
+
+
 class WorkerPulse(models.Model):
     """When a worker on this queue was last known to be alive."""
 

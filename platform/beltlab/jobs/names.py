@@ -42,6 +42,15 @@ class JobName(StrEnum):
     # The subject is a `StreamStatus`.
     REVIEW = "review"
 
+    # The subject is an estimate.
+    WITHDRAW_MISREAD = "withdraw misread"
+
+    # The subject is a `JobList`.
+    UNPACK = "unpack"
+
+    # The subject is an organisation that has been closed.
+    ERASE = "erase"
+
     # The subject is a training run.
     TRAIN = "train"
 

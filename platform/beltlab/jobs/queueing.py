@@ -1,52 +1,76 @@
 """Asking for jobs, and asking after them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from beltlab.accounts.tenancy import tenant
+from beltlab.databases.steps import in_chunks, short_step
 from beltlab.jobs.broker import wake_workers
-from beltlab.jobs.kinds import JOB_KINDS
-from beltlab.jobs.models import Job
+from beltlab.jobs.kinds import JOB_KINDS, Commit
+from beltlab.jobs.models import Job, JobList
 from beltlab.jobs.names import JobName
 
-JOBS_A_QUERY = 2000
+JOBS_AT_A_TIME = 1000
 
 
 def enqueue(
     name: JobName, subject_ids: Iterable[int], lane: int = 0, not_before: datetime | None = None
 ) -> None:
-    """Write a job for each subject. Only `pipeline.py` calls this; the apps announce events."""
+    """Write a job for each subject. Only `pipeline.py` calls this; the apps announce events.
+
+    Of very many, only the first are written at once. The others wait in lists, which are far
+    quicker to write.
+    """
+    chunks = in_chunks(subject_ids, JOBS_AT_A_TIME)
+    _write_jobs(name, next(chunks, []), lane, not_before)
+    lists = [JobList(kind=name, lane=lane, subject_ids=chunk) for chunk in chunks]
+    if lists:
+        JobList.objects.bulk_create(lists)
+        enqueue(JobName.UNPACK, [each.pk for each in lists], lane, not_before)
+
+
+def unpack(list_ids: list[int]) -> Commit:
+    """Write the jobs of a list."""
+    (list_id,) = list_ids
+    waiting = JobList.objects.get(pk=list_id)
+
+    def commit() -> None:
+        enqueue(JobName(waiting.kind), waiting.subject_ids, waiting.lane)
+        waiting.delete()
+
+    return commit
+
+
+def _write_jobs(
+    name: JobName, subject_ids: Collection[int], lane: int, not_before: datetime | None
+) -> None:
     kind = JOB_KINDS[name]
     due_at = not_before or timezone.now()
     if kind.gathers_for is not None:
         due_at += kind.gathers_for
         subject_ids = _not_yet_queued(name, set(subject_ids))
+    if not subject_ids:
+        return
 
-    remaining = iter(subject_ids)
-    has_added = False
-    while chunk := list(islice(remaining, JOBS_A_QUERY)):
-        Job.objects.bulk_create(
-            Job(
-                kind=name,
-                subject_id=subject_id,
-                queue=kind.queue,
-                priority=kind.priority,
-                lane=lane,
-                due_at=due_at,
-            )
-            for subject_id in chunk
+    Job.objects.bulk_create(
+        Job(
+            kind=name,
+            subject_id=subject_id,
+            queue=kind.queue,
+            priority=kind.priority,
+            lane=lane,
+            due_at=due_at,
         )
-        has_added = True
-
+        for subject_id in subject_ids
+    )
     # For a job that is due later, the scheduler wakes the workers.
-    if has_added and due_at <= timezone.now():
+    if due_at <= timezone.now():
         transaction.on_commit(partial(wake_workers, kind.queue))
 
 
@@ -70,7 +94,7 @@ def enqueue_across_tenants(
 ) -> None:
     """Write a job for each row, in the row's own tenant. `beforehand` gets the row's id."""
     for organisation_id, subject_id in subjects.values_list("organisation", "pk"):
-        with tenant(organisation_id), transaction.atomic():
+        with tenant(organisation_id), short_step():
             if unless_pending and is_pending(name, [subject_id]):
                 continue
             if beforehand:
@@ -84,9 +108,11 @@ def drop_jobs(name: JobName, subject_ids: Iterable[int]) -> None:
 
 
 def is_pending(name: JobName, subject_ids: Iterable[Any]) -> bool:
-    """Tell whether such a job is queued or running for any of the subjects."""
+    """Tell whether such a job is queued or running for any of the subjects, or may be in a list."""
     unfinished = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
-    return unfinished.filter(kind=name, subject_id__in=subject_ids).exists()
+    is_written = Q(kind=name, subject_id__in=subject_ids)
+    is_listed = Q(kind=JobName.UNPACK, subject_id__in=JobList.objects.filter(kind=name))
+    return unfinished.filter(is_written | is_listed).exists()
 
 
 def is_running(name: JobName, subject_id: int) -> bool:

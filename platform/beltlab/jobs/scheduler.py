@@ -6,9 +6,13 @@ import zlib
 from datetime import timedelta
 from typing import NoReturn
 
+from django.conf import settings
 from django.db import close_old_connections, connection, transaction
 from django.utils import timezone
+from filelock import FileLock
 
+from beltlab.databases.long_writes import working_on
+from beltlab.databases.steps import in_chunks, short_step
 from beltlab.jobs import leases
 from beltlab.jobs.broker import wake_workers
 from beltlab.jobs.kinds import PERIODIC_TASKS, PeriodicTask
@@ -19,6 +23,8 @@ log = logging.getLogger(__name__)
 
 SWEEP_EVERY_S = 1.0
 KEEP = {Job.State.DONE: timedelta(hours=1), Job.State.FAILED: timedelta(days=30)}
+PRUNED_A_STEP = 2000
+PRUNED_A_SWEEP = 20_000
 
 
 def sweep(end_leases: bool = True) -> None:
@@ -33,20 +39,24 @@ def sweep(end_leases: bool = True) -> None:
             wake_workers(queue, afresh=True)
     for state, age in KEEP.items():
         old = jobs.filter(state=state, due_at__lt=now - age)
-        # Looking first spares SQLite a write lock each second.
-        if old.exists():
-            old.delete()
+        old_ids = list(old.values_list("pk", flat=True)[:PRUNED_A_SWEEP])
+        for some_ids in in_chunks(old_ids, PRUNED_A_STEP):
+            with short_step():
+                jobs.filter(pk__in=some_ids).delete()
 
 
 def do_alone(task: PeriodicTask) -> None:
-    """Call the task, unless another scheduler is at it. SQLite's transactions take turns."""
-    with transaction.atomic(), connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            key = zlib.crc32(f"{task.__module__}.{task.__name__}".encode())
-            cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [key])
-            if not cursor.fetchone()[0]:
-                return
-        task()
+    """Call the task, but never while another scheduler is at it."""
+    name = f"{task.__module__}.{task.__name__}"
+    if connection.vendor == "sqlite":
+        # Not in a transaction, which would hold the write lock while the task reads all tenants.
+        with FileLock(settings.HOME / "scheduler.lock"), working_on(name):
+            task()
+        return
+    with working_on(name), transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [zlib.crc32(name.encode())])
+        if cursor.fetchone()[0]:
+            task()
 
 
 class Scheduler:

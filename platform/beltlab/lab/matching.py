@@ -6,10 +6,13 @@ Codes restart, so a plant can have several samples of one code. These are called
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import date, datetime, timedelta
+from functools import partial
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from beltlab.accounts.models import Plant
+from beltlab.databases.steps import in_chunks, short_step
 from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit
@@ -23,6 +26,7 @@ SAME_SAMPLE_WITHIN = timedelta(hours=12)
 """A code that comes again on another day, and later than this, has restarted."""
 CODES_A_QUERY = 5000
 UPDATES_A_QUERY = 500
+SAMPLES_AT_A_TIME = 50
 
 
 def samples_by_code(plant: Plant, codes: Collection[str]) -> defaultdict[str, list[Sample]]:
@@ -40,7 +44,7 @@ def samples_by_code(plant: Plant, codes: Collection[str]) -> defaultdict[str, li
 def match_frames(plant: Plant, frame_ids: Collection[int] | None = None) -> None:
     """Link each frame that names a code to its sample, creating the sample if need be."""
     plant.lock()
-    unlinked = Frame.objects.filter(stream__plant=plant, link=None).exclude(sample_code="")
+    unlinked = _unlinked_frames(plant)
     if frame_ids is not None:
         unlinked = unlinked.filter(pk__in=frame_ids)
     frames = list(unlinked.order_by("captured_at"))
@@ -48,6 +52,18 @@ def match_frames(plant: Plant, frame_ids: Collection[int] | None = None) -> None
     for frame in frames:
         frame.pinned = True
     Frame.objects.bulk_update(frames, ["pinned"], UPDATES_A_QUERY)
+
+
+def match_frames_in_steps(plant: Plant) -> None:
+    """Link all that wait, of which an archive may have left thousands."""
+    waiting = _unlinked_frames(plant).order_by("captured_at").values_list("pk", flat=True)
+    for frame_ids in in_chunks(waiting, SAMPLES_AT_A_TIME):
+        with short_step():
+            match_frames(plant, frame_ids)
+
+
+def _unlinked_frames(plant: Plant) -> QuerySet[Frame]:
+    return Frame.objects.filter(stream__plant=plant, link=None).exclude(sample_code="")
 
 
 def link_frames(plant: Plant, frames: list[Frame]) -> list[SampleFrame]:
@@ -125,12 +141,13 @@ def _take_in_frame(sample: Sample, time: datetime, day: date) -> None:
 def match_again(stream_ids: list[int]) -> Commit:
     """Move the stream's windows to where its set-up now puts them, and compare its samples anew."""
     (stream_id,) = stream_ids
-
-    # All under the lock, which waits for an import that may still be using the old set-up.
-    def commit() -> None:
-        stream = Stream.objects.get(pk=stream_id)
-        stream.plant.lock()
-        move_windows(stream)
-        announce(SamplesChanged(list(samples_on(stream).values_list("pk", flat=True))))
-
-    return commit
+    stream = Stream.objects.get(pk=stream_id)
+    with short_step():
+        stream.plant.lock()  # Waits for an import that may still be using the old set-up.
+    windows = Sample.objects.filter(stream=stream).values_list("pk", flat=True)
+    for some_ids in in_chunks(windows, SAMPLES_AT_A_TIME):
+        with short_step():
+            stream.plant.lock()
+            move_windows(Stream.objects.get(pk=stream_id), some_ids)
+    sample_ids = list(samples_on(stream).values_list("pk", flat=True))
+    return partial(announce, SamplesChanged(sample_ids))

@@ -42,9 +42,9 @@ def place_window(sample: Sample, stream: Stream) -> None:
     sample.ends_at = end - travel_time
 
 
-def move_windows(stream: Stream) -> None:
-    """Place the stream's windows anew by its set-up, except those that someone chose."""
-    samples = Sample.objects.filter(stream=stream, by_hand=False)
+def move_windows(stream: Stream, sample_ids: Collection[int]) -> None:
+    """Place these windows anew by the stream's set-up, except those that someone chose."""
+    samples = Sample.objects.filter(stream=stream, pk__in=sample_ids, by_hand=False)
     for sample in samples.exclude(sampled_at=None).exclude(ends_at=None):
         window_before = (sample.starts_at, sample.ends_at)
         place_window(sample, stream)

@@ -10,21 +10,16 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.audit import audit
 from beltlab.estimates.lumps import follow_mended_batch
-from beltlab.estimates.models import Estimate, of_record
-from beltlab.estimates.rollups import mark_stale
-from beltlab.events import EstimatesOutdated, MatchingChanged, announce
 from beltlab.jobs.revisions import Topic, void_work_under_way
 from beltlab.products.batch_alerts import end_batch_alert
 from beltlab.products.batches import sum_up_and_judge_again
+from beltlab.products.misreadings import follow_materials
 from beltlab.quality.models import BatchVerdict
-from beltlab.registry.deployments import DeploymentHistory
 from beltlab.streams.models import Batch, Material, ProductVersion, Stream
-from beltlab.streams.periods import Period
 from estimators.errors import BadInput
 
 NEVER = datetime.max.replace(tzinfo=UTC)
 """When a running batch ends."""
-ROWS_A_QUERY = 2000
 
 
 class BatchFacts(NamedTuple):
@@ -60,7 +55,7 @@ def mend_batch(batch: Batch, facts: BatchFacts, by: str) -> list[Batch]:
     if before.material or any(each.material for each in changed):
         start = min(before.starts_at, facts.starts_at)
         end = max(before.ends_at or NEVER, facts.ends_at or NEVER)
-        _follow_materials(as_it_was, stream, (start, end))
+        follow_materials(as_it_was, stream, (start, end))
     for each in changed:
         _forget_verdict(each)
         sum_up_and_judge_again(each)
@@ -120,24 +115,3 @@ def _forget_verdict(batch: Batch) -> None:
     BatchVerdict.objects.filter(batch=batch).delete()
     batch.judged_samples.all().delete()
     end_batch_alert(batch)
-
-
-def _follow_materials(as_it_was: Stream, stream: Stream, period: Period) -> None:
-    """Have the frames that another material's model has read estimated again, and the samples."""
-    start, end = period
-    for quantity in stream.quantities:
-        old = DeploymentHistory(as_it_was, quantity)
-        new = DeploymentHistory(stream, quantity)
-        estimates = of_record(stream, quantity).filter(captured_at__gte=start, captured_at__lt=end)
-        rows = estimates.values_list("pk", "frame", "captured_at", named=True)
-        misread = [
-            row
-            for row in rows
-            if old.version_at(row.captured_at) != new.version_at(row.captured_at)
-        ]
-        for first in range(0, len(misread), ROWS_A_QUERY):
-            ids = [row.pk for row in misread[first : first + ROWS_A_QUERY]]
-            Estimate.objects.filter(pk__in=ids).update(of_record=False)
-        mark_stale(stream, [row.captured_at for row in misread])
-        announce(EstimatesOutdated(stream.pk, [row.frame for row in misread], stream.has_outlines))
-    announce(MatchingChanged(stream.pk))

@@ -97,7 +97,10 @@ def _newest_material_at(batch: Batch, quantity: str) -> datetime | None:
     # From the longest span down, so that a belt that has stood for days costs few rows.
     period = (batch.starts_at, minute_of(newest_at)[1])
     for span in (Span.DAY, Span.HOUR, Span.MINUTE):
-        found = _last_with_value(totals.series(batch.stream, quantity, span, period))
+        try:
+            found = _last_with_value(totals.series(batch.stream, quantity, span, period))
+        except totals.StillRegrouping:
+            continue
         if found is None:
             return newest_at
         period = found

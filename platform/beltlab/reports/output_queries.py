@@ -65,6 +65,7 @@ def _read_outputs(
     shifts: Sequence[Shift] = (),
     batch: Batch | None = None,
 ) -> list[Output]:
+    totals.check_regrouped({each.stream.pk for each in wanted}, span, period)
     is_wanted = Q(
         stream__in={each.stream.pk for each in wanted},
         quantity__in={each.quantity for each in wanted},

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -28,6 +29,7 @@ from beltlab.quality.models import StreamStatus
 from beltlab.quality.trust_wording import trust_in_words
 from beltlab.reports import links
 from beltlab.reports.wording import local
+from beltlab.streams.calendars import still_regrouping
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import day_of
 from estimators.quantities import QUANTITIES
@@ -192,7 +194,7 @@ def _is_old(judged_at: datetime | None) -> bool:
 
 
 def overview_rows(streams: QuerySet[Stream]) -> list[OverviewRow]:
-    """List the rows by their names. That takes six queries for any number of streams."""
+    """List the rows by their names. That takes seven queries for any number of streams."""
     now = timezone.now()
     annotated = _with_latest(streams)
     streams_by_id = {stream.pk: stream for stream in annotated}
@@ -289,4 +291,18 @@ def _recent_days(
     for stream_id, quantity, starts_at, ends_at, summary in rows:
         stream = streams_by_id[stream_id]
         days[stream_id, quantity, starts_at] = totals.shown(summary, stream, starts_at, ends_at)
+    for stream_id in still_regrouping(streams_by_id, since=now - 2 * LONGEST_DAY):
+        days |= _days_added_up(streams_by_id[stream_id], now)
+    return days
+
+
+def _days_added_up(stream: Stream, now: datetime) -> dict[tuple[int, str, datetime], Total]:
+    """Do without the roll-ups of today and yesterday, which a new time zone has yet to get."""
+    today = day_of(now, stream.plant.zone)
+    yesterday = day_of(today[0] - timedelta(hours=1), stream.plant.zone)
+    days = {}
+    for quantity, (start, end) in product(stream.quantities, [today, yesterday]):
+        total = totals.total(stream, quantity, (start, end))
+        if not total.is_blank:
+            days[stream.pk, quantity, start] = total
     return days

@@ -15,6 +15,7 @@ from beltlab.accounts.access import Access
 from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Membership, Plant, Role
 from beltlab.estimates.models import Span
+from beltlab.estimates.totals import StillRegrouping
 from beltlab.jobs.kinds import Commit, nothing_to_commit
 from beltlab.languages.catalogue import ENGLISH, speaking
 from beltlab.reports.documents import Document
@@ -113,8 +114,11 @@ def issue_due(schedule_ids: list[int]) -> Commit:
     due_on = morning.astimezone(schedule.plant.zone).date()
     if _waits_for_night_shift(schedule, due_on):
         return nothing_to_commit  # It stays due, so the scheduler asks again.
-    with speaking(schedule.language):
-        report = _freeze_report(schedule, due_on)
+    try:
+        with speaking(schedule.language):
+            report = _freeze_report(schedule, due_on)
+    except StillRegrouping:
+        return nothing_to_commit  # It stays due too.
 
     def commit() -> None:
         if unchanged.update(due_at=next_due_after(morning, schedule.every, schedule.plant)):

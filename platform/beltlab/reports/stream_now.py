@@ -31,6 +31,7 @@ from beltlab.reports.sieve_rows import sieve_rows
 from beltlab.reports.stream_cards import USUAL_TREND
 from beltlab.reports.stream_state import StreamState, state_of
 from beltlab.reports.wording import stone_size, time_in_whole_percent
+from beltlab.streams.calendars import still_regrouping
 from beltlab.streams.periods import DAY, HOUR, MINUTE, Period, day_of, shift_of
 from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
@@ -239,12 +240,15 @@ def _shift_so_far(row: OverviewRow) -> Course:
     spells = belt_spells(rollups[row.stream.pk, row.quantity], (start, now))
     whole = row.stream.rollups.filter(quantity=row.quantity, span=span, starts_at=start)
     summary = whole.values_list("summary", flat=True).first() or NO_FRAMES
+    total = totals.shown(summary, row.stream, start, end)
+    if still_regrouping([row.stream.pk], since=start):
+        total = totals.total(row.stream, row.quantity, (start, end))
     return Course(
         title=title,
         spark=spark_of(trend),
         ticks=_ticks(row, axis),
         link=links.evidence(row.stream.pk, row.quantity, start, end),
-        total=totals.shown(summary, row.stream, start, end),
+        total=total,
         spells=tuple(_drawn(spell, axis) for spell in spells),
     )
 

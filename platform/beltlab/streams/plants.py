@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.audit import audit
 from beltlab.accounts.models import Plant
 from beltlab.events import CalendarChanged, announce
+from beltlab.streams.calendars import keep_old_calendar
 from beltlab.streams.models import Shift
 from estimators.errors import BadInput
 
@@ -26,6 +27,7 @@ def change_plant(plant: Plant, settings: dict[str, Any], shifts: Sequence[Shift]
     shifts = sorted(shifts, key=lambda shift: shift.starts)
     _check_no_overlap(shifts)
     plant.lock()
+    old_zone = Plant.objects.get(pk=plant.pk).time_zone
     old_hours = list(plant.shifts.order_by("starts").values_list("starts", "ends"))
     new_hours = [(shift.starts, shift.ends) for shift in shifts]
 
@@ -36,8 +38,11 @@ def change_plant(plant: Plant, settings: dict[str, Any], shifts: Sequence[Shift]
         shift.save()
 
     audit(by, f"Changed the settings of {plant}.", plant.pk)
-    if settings["time_zone"] != plant.time_zone or new_hours != old_hours:
-        announce(CalendarChanged(list(plant.streams.values_list("pk", flat=True))))
+    if settings["time_zone"] != old_zone or new_hours != old_hours:
+        streams = list(plant.streams.order_by("pk"))
+        for stream in streams:
+            keep_old_calendar(stream, old_zone)
+        announce(CalendarChanged([stream.pk for stream in streams]))
 
 
 def _check_no_overlap(in_order: Sequence[Shift]) -> None:

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils import timezone
 from msgspec import structs
 
-from beltlab.lab.matching import match_frames
+from beltlab.lab.matching import match_frames_in_steps
 from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair
 from beltlab.registry.models import ModelVersion, TrainingSample
@@ -115,7 +115,7 @@ def learn(run: TrainingRun, progress: TrainingProgress) -> LearntFromSamples:
 
 def _own_pairs(run: TrainingRun) -> list[Pair]:
     """List the run's samples, with all the frames that have arrived by now."""
-    match_frames(run.stream.plant)
+    match_frames_in_steps(run.stream.plant)
     pairs = training_pairs(run.stream, run.quantity, run.material_id)
     # Just after a lab import, not all of them have the comparison by which they were counted.
     TrainingRun.objects.filter(pk=run.pk, offered__lt=len(pairs)).update(offered=len(pairs))
@@ -155,7 +155,7 @@ def _borrow(
     """Give each sister's samples as the borrower's outliner sees them, whichever it uses."""
     readable = {}
     for sister in run.sisters.order_by("pk"):
-        match_frames(sister.plant)
+        match_frames_in_steps(sister.plant)
         pairs = without_copies_of(own, chosen_for(run, sister))
         readable[str(sister.pk)] = readable_by(outliner, pairs, features_of(pairs))
     borrowed = {}

@@ -2,6 +2,7 @@
 
 from beltlab.streams.models.batch import Batch
 from beltlab.streams.models.material import Material
+from beltlab.streams.models.old_calendar import OldCalendar
 from beltlab.streams.models.product import Product, ProductVersion
 from beltlab.streams.models.reference import CabinetCheck, ReferencePiece
 from beltlab.streams.models.setup_version import MAX_SPEED_M_S, SetupVersion
@@ -14,6 +15,7 @@ __all__ = [
     "Batch",
     "CabinetCheck",
     "Material",
+    "OldCalendar",
     "Product",
     "ProductVersion",
     "ReferencePiece",

@@ -173,6 +173,12 @@ class Stream(TenantModel):
             return None
         return batch
 
+    @property
+    def batch_edges(self) -> set[datetime]:
+        """The times at which its batches start or end, as `batch_at` knows them."""
+        starts = {batch.starts_at for batch in self._batches}
+        return starts | {batch.ends_at for batch in self._batches if batch.ends_at}
+
     def last_check_at(self, time: datetime) -> "CabinetCheck | None":
         """Find the last photo of the reference piece up to then."""
         taken = bisect_right(self._checks, time, key=lambda check: check.taken_at)
