@@ -39,6 +39,7 @@ NAMES = (
     "workers",
     "scale",
     "tables",
+    "long_work",
 )
 """Each is a module here with a function `run(data, scratch)`."""
 

@@ -54,10 +54,14 @@ def _delete(request: HttpRequest, access: Access) -> HttpResponse:
         form.add_error("name", _("That is not the organisation's name. Nothing was deleted."))
     if not form.is_valid():
         return render(request, "organisation/delete.html", {"form": form})
-    delete_organisation(organisation.pk, WAITS_FOR_DELETION_S)
+    is_done = delete_organisation(organisation.pk, WAITS_FOR_DELETION_S)
     # Its own audit log has gone with it.
     log.warning("User %s deleted organisation %s", request.user.pk, organisation.pk)
     if not access.other_organisations:
         logout(request)
-    messages.success(request, _("%s is deleted, with all of its data.") % organisation)
+    if is_done:
+        messages.success(request, _("%s is deleted, with all of its data.") % organisation)
+    else:
+        text = _("%s is closed for good. Its data is being deleted, which may take hours.")
+        messages.success(request, text % organisation)
     return redirect("overview")

@@ -168,7 +168,6 @@ def _step_to_open(steps: list[SetupStep], form: SetupForm, asked: str) -> str:
     return next((step.key for step in steps if not step.is_done), steps[0].key)
 
 
-@transaction.atomic
 def _save_setup(access: Access, stream: Stream, form: SetupForm) -> None:
     """Store the fields that belong to the stream itself, and the rest as a new set-up."""
     changes = dict(form.cleaned_data)
@@ -178,10 +177,11 @@ def _save_setup(access: Access, stream: Stream, form: SetupForm) -> None:
     confirms_size = changes.pop("confirms_size", False)
     changes, since = tied_to_latest_size(stream, changes, confirms_size)
     check_workable(stream, changes)
-    name_material(stream, material)
-    audit(access.name, f"Saved the set-up of {stream}.", stream.plant_id)
-    set_mass_basis(stream, mass_basis)
-    change_setup(stream, changes, whole_past, since)
+    with transaction.atomic():
+        name_material(stream, material)
+        audit(access.name, f"Saved the set-up of {stream}.", stream.plant_id)
+        set_mass_basis(stream, mass_basis)
+        change_setup(stream, changes, whole_past, since)
 
 
 def _latest_with_image(stream: Stream) -> Frame | None:

@@ -51,6 +51,13 @@ class EstimatesMisread(Event, frozen=True):
     estimate_ids: Collection[int]
 
 
+class LumpsOutdated(Event, frozen=True):
+    """Their batch has been mended, so they may lie in another one, or be no lumps."""
+
+    stream_id: int
+    lump_ids: Collection[int]
+
+
 class EstimatesRecorded(Event, frozen=True):
     window_sample_ids: Collection[int]
     """The samples whose time windows hold any of the frames."""

@@ -382,10 +382,20 @@ def follow_batch(event: events.BatchChanged) -> None:
     enqueue(JobName.ASSESS, [event.stream_id])  # Another material has another model.
 
 
-_WITHDRAW_MISREAD = JobKind(
-    misreadings.withdraw_later, priority=7, batch_size=misreadings.AT_A_TIME
+# A mended batch leaves to these what is too much for its request.
+define(
+    JobName.WITHDRAW_MISREAD,
+    JobKind(misreadings.withdraw_later, priority=7, batch_size=misreadings.AT_A_TIME),
 )
-define(JobName.WITHDRAW_MISREAD, _WITHDRAW_MISREAD)
+define(
+    JobName.FOLLOW_LUMP,
+    JobKind(lumps.follow_batches_later, priority=7, batch_size=lumps.LUMPS_AT_A_TIME),
+)
+
+
+@on(events.LumpsOutdated)
+def follow_lumps(event: events.LumpsOutdated) -> None:
+    enqueue(JobName.FOLLOW_LUMP, event.lump_ids, lane=event.stream_id)
 
 
 @on(events.EstimatesMisread)

@@ -8,7 +8,9 @@ from django.utils import timezone
 
 from beltlab.accounts.models import AuditEntry
 from beltlab.alerts.models import Alert
+from beltlab.estimates import lumps
 from beltlab.estimates.models import Lump, Span
+from beltlab.products import misreadings
 from beltlab.products.batches import start_batch
 from beltlab.products.stored_verdicts import verdicts_of
 from beltlab.quality.camera_watch import alert_silent_cameras
@@ -100,7 +102,9 @@ def test_a_new_name_leaves_the_times_exactly_as_they_are(site):
     assert Batch.objects.values_list("name", "starts_at").get() == ("Heap 2", batch.starts_at)
 
 
-def test_a_lump_and_its_alert_follow_the_start_of_the_batch(site):
+@pytest.mark.parametrize("at_once", [20, 0], ids=["in the request", "by jobs"])
+def test_a_lump_and_its_alert_follow_the_start_of_the_batch(site, monkeypatch, at_once):
+    monkeypatch.setattr(lumps, "LUMPS_AT_A_TIME", at_once)
     batch = run_batch(site)
     now = timezone.now()
     send_and_measure(site, lumpy(), ago=30 * HOUR)
@@ -136,7 +140,9 @@ def test_the_verdict_and_its_alert_follow_the_product_and_a_failed_sample(site):
     assert verdicts_of([batch.pk])[batch.pk].outcome == "out"
 
 
-def test_frames_that_change_their_material_are_read_by_its_model(site):
+@pytest.mark.parametrize("at_once", [500, 0], ids=["in the request", "by jobs"])
+def test_frames_that_change_their_material_are_read_by_its_model(site, monkeypatch, at_once):
+    monkeypatch.setattr(misreadings, "AT_A_TIME", at_once)
     cabinet = Cabinet(site)
     cabinet.sample(12)
     version = cabinet.train()

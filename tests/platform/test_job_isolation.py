@@ -36,8 +36,11 @@ JOBS_BY_SUBJECT = {
         "watch",
         "match again",
         "renew outlines",
+        "follow scale",
+        "learn from scale",
     ),
     "estimates": ("withdraw misread",),
+    "lumps": ("follow lump",),
     "job-lists": ("unpack",),
     "organisations": ("erase",),
     "batches": ("judge", "judge later"),
@@ -72,7 +75,14 @@ def test_a_job_of_another_tenant_cannot_touch_its_subject(site, outsider):
     ids = furnish(site)
     ids["estimates"] = Estimate.objects.earliest("pk").pk
     ids["job-lists"] = JobList.objects.create(kind="watch", lane=0, subject_ids=[site.belt.pk]).pk
-    ids["organisations"] = site.organisation.pk
+    ids["lumps"] = site.belt.lumps.create(
+        frame_id=ids["frames"],
+        batch_id=ids["batches"],
+        alert_id=ids["alerts"],
+        size_mm=90,
+        limit_mm=60,
+        is_late=False,
+    ).pk
     Organisation.objects.filter(pk=site.organisation.pk).update(closed_at=timezone.now())
     our_rows = rows_of(site)
     their_rows = rows_of(outsider)

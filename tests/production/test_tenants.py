@@ -169,7 +169,7 @@ def test_a_large_organisation_is_closed_at_once_and_jobs_delete_it(
     monkeypatch.setattr(deleting, "A_JOB_S", 0.2)
 
     with tenant(None):
-        delete_organisation(site.organisation.pk, within_s=0)
+        assert not delete_organisation(site.organisation.pk, within_s=0)
     assert api.get("/api/v1/plants/").status_code == 401
     assert browser.get("/").status_code == 403
     assert [organisation.name for organisation in Organisation.objects.all()] == ["other"]

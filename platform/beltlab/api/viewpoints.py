@@ -89,7 +89,6 @@ class StreamViewpoint(TenantView):
         """The stream's region, scale and perspective."""
         return _described(self.access.get(Stream, pk).current_setup)
 
-    @transaction.atomic
     def post(self, request: Request, pk: int) -> Response:
         """Change the parts that are given. Each takes the place of other ways to say the same."""
         stream = self.access.get(Stream, pk, Action.CONFIGURE)
@@ -97,8 +96,9 @@ class StreamViewpoint(TenantView):
         whole_past = changes.pop("whole_past")
         changes, since = tied_to_latest_size(stream, changes)
         check_workable(stream, changes)
-        audit(self.access.name, f"Saved the set-up of {stream}.", stream.plant_id)
-        change_setup(stream, changes, whole_past, since)
+        with transaction.atomic():
+            audit(self.access.name, f"Saved the set-up of {stream}.", stream.plant_id)
+            change_setup(stream, changes, whole_past, since)
         return _described(stream.current_setup)
 
 

@@ -35,8 +35,10 @@ ROWS_AT_A_TIME = 1000
 A_JOB_S = 10
 
 
-def delete_organisation(organisation_id: int, within_s: float = math.inf) -> None:
-    """Close it, and delete its rows and then its files. After `within_s`, a job does the rest.
+def delete_organisation(organisation_id: int, within_s: float = math.inf) -> bool:
+    """Close it, and delete its rows and then its files. Tell whether that is done.
+
+    After `within_s`, the rest is left to a job.
 
     By the mark left here, the storage audit finds any file that a crash between the two has
     spared, or that an upload or a worker under way has written since.
@@ -46,16 +48,17 @@ def delete_organisation(organisation_id: int, within_s: float = math.inf) -> Non
     still_open.update(closed_at=timezone.now(), name=f"closed {uuid4()}")  # Its name is free again.
     with tenant(organisation_id):
         if not _erase_bulk(organisation_id, within_s):
-            return
+            return False
         for attempt in range(1, ATTEMPTS + 1):
             try:
                 with short_step():
                     _delete_the_rest(organisation_id)
-                return
+                break
             except OperationalError:
                 # An upload or a worker that was under way can deadlock with it.
                 if attempt == ATTEMPTS:
                     raise
+    return True
 
 
 def closed_organisations() -> models.QuerySet[Any]:

@@ -16,7 +16,9 @@ from beltlab.alerts.episodes import end_episode, start_episode, title_at
 from beltlab.alerts.models import Alert
 from beltlab.estimates.models import Estimate, FrameFeatures, Lump, of_record
 from beltlab.estimates.stored_features import StoredFeatures
+from beltlab.events import LumpsOutdated, announce
 from beltlab.frames.models import Frame
+from beltlab.jobs.kinds import Commit
 from beltlab.languages.messages import Moment, joined, phrase
 from beltlab.products.limits import is_lump, size_as_shown
 from beltlab.streams.models import Batch, Stream
@@ -27,6 +29,7 @@ from estimators.values.rounding import to_digits
 
 LATE_AFTER = timedelta(minutes=2)
 """A lump that is found later than this has left the belt. It is news for people, not for a PLC."""
+LUMPS_AT_A_TIME = 20
 QUIET_FOR = timedelta(minutes=15)
 """An alert takes in further lumps until none has been found for this long."""
 
@@ -118,20 +121,39 @@ def follow_mended_batch(batch: Batch) -> None:
 
     The caller holds the stream's lock, and has rolled the batch up.
     """
-    for lump in batch.lumps.select_related("frame"):
-        frame = lump.frame
-        frame.stream = batch.stream
-        limit_mm = allowed_mm(frame)
-        if is_lump(lump.size_mm, limit_mm):
-            now_in = batch.stream.batch_at(frame.captured_at)
-            Lump.objects.filter(pk=lump.pk).update(batch=now_in, limit_mm=limit_mm)
-        else:
-            withdraw_lump(frame)
+    # The wrong product can have made a lump of every frame, so jobs see to all but the largest.
+    lump_ids = list(batch.lumps.order_by("-size_mm").values_list("pk", flat=True))
+    _hold_against_batches(batch.stream, lump_ids[:LUMPS_AT_A_TIME])
+    announce(LumpsOutdated(batch.stream_id, lump_ids[LUMPS_AT_A_TIME:]))
     for rollup in batch.rollups.defer("tally"):
         if rollup.summary.largest:
             estimates = of_record(batch.stream, rollup.quantity)
             largest = list(estimates.filter(frame=rollup.summary.largest.frame_id))
             report_lumps(largest, StoredFeatures([estimate.frame for estimate in largest]))
+
+
+def follow_batches_later(lump_ids: list[int]) -> Commit:
+    """Hold lumps of a mended batch against the batches that they now lie in."""
+
+    def commit() -> None:
+        stream = Stream.objects.filter(lumps__in=lump_ids).first()
+        if stream:
+            stream.lock()
+            _hold_against_batches(Stream.objects.get(pk=stream.pk), lump_ids)
+
+    return commit
+
+
+def _hold_against_batches(stream: Stream, lump_ids: list[int]) -> None:
+    for lump in Lump.objects.filter(pk__in=lump_ids).select_related("frame"):
+        frame = lump.frame
+        frame.stream = stream
+        limit_mm = allowed_mm(frame)
+        if is_lump(lump.size_mm, limit_mm):
+            now_in = stream.batch_at(frame.captured_at)
+            Lump.objects.filter(pk=lump.pk).update(batch=now_in, limit_mm=limit_mm)
+        else:
+            withdraw_lump(frame)
 
 
 def withdraw_lump(frame: Frame) -> None:

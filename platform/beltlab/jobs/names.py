@@ -45,6 +45,9 @@ class JobName(StrEnum):
     # The subject is an estimate.
     WITHDRAW_MISREAD = "withdraw misread"
 
+    # The subject is a lump.
+    FOLLOW_LUMP = "follow lump"
+
     # The subject is a `JobList`.
     UNPACK = "unpack"
 
