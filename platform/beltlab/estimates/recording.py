@@ -36,7 +36,7 @@ from estimators.values.answers import Answer, Refused
 
 NO_MODEL = gettext_noop("no model yet: this stream needs lab samples and a first training run")
 FAILED = gettext_noop("the image could not be processed; the server's log says why")
-OUTDATED_AT_A_TIME = 50_000
+OUTDATED_AT_A_TIME = 20_000
 
 
 def estimate_frames(frame_ids: list[int]) -> Commit:

@@ -19,7 +19,7 @@ from beltlab.jobs.kinds import Commit
 from beltlab.lab.models import BY_SCALE, Sample
 from beltlab.streams.models import Stream
 
-IMAGES_AT_A_TIME = 1000
+IMAGES_AT_A_TIME = 400
 
 
 @dataclass(frozen=True)

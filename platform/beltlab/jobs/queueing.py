@@ -16,7 +16,7 @@ from beltlab.jobs.kinds import JOB_KINDS, Commit
 from beltlab.jobs.models import Job, JobList
 from beltlab.jobs.names import JobName
 
-JOBS_AT_A_TIME = 1000
+JOBS_AT_A_TIME = 500
 
 
 def enqueue(
