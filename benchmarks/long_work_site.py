@@ -146,7 +146,7 @@ def _keep_few_images(stream: Stream) -> None:
 
 def _correct_setup(stream: Stream) -> None:
     change_setup(stream, {"sieves_mm": [4, 8, 16]}, whole_past=True)
-    _work_off(JobName.CATCH_UP, JobName.UNPACK)
+    _work_off(JobName.CATCH_UP, JobName.CATCH_UP_ON_ALL, JobName.UNPACK)
 
 
 def _prune_all() -> None:

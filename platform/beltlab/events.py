@@ -44,6 +44,12 @@ class EstimatesOutdated(Event, frozen=True):
     needs_outlining: bool
 
 
+class LongPastOutdated(Event, frozen=True):
+    """The stream has very many estimates, of which some may be outdated."""
+
+    stream_id: int
+
+
 class EstimatesMisread(Event, frozen=True):
     """They come from the model of a material that, as is now known, was not on the belt."""
 

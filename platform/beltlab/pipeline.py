@@ -224,6 +224,7 @@ def train(event: events.RunQueued) -> None:
 # 7. The run's version goes live if it is the first. Or else it is the challenger, and is replayed.
 
 define(JobName.CATCH_UP, JobKind(recording.catch_up, priority=8))
+define(JobName.CATCH_UP_ON_ALL, JobKind(recording.catch_up_on_all, Queue.TRAIN, priority=8))
 define(JobName.REPLAY, JobKind(replaying.replay, Queue.TRAIN, priority=6))
 define(
     JobName.REPROCESS,
@@ -236,6 +237,11 @@ def follow_deployment(event: events.VersionDeployed) -> None:
     if event.is_live:
         enqueue(JobName.CATCH_UP, [event.stream_id])
     enqueue(JobName.ASSESS, [event.stream_id])
+
+
+@on(events.LongPastOutdated)
+def catch_up_on_all(event: events.LongPastOutdated) -> None:
+    enqueue(JobName.CATCH_UP_ON_ALL, [event.stream_id])
 
 
 @on(events.ChallengerNamed)

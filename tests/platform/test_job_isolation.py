@@ -27,6 +27,7 @@ JOBS_BY_SUBJECT = {
     ),
     "streams": (
         "catch up",
+        "catch up on all",
         "roll up",
         "roll up more",
         "regroup",

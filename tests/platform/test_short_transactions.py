@@ -13,13 +13,17 @@ from beltlab.accounts.models import Plant
 from beltlab.databases import long_writes
 from beltlab.databases.long_writes import working_on
 from beltlab.databases.steps import short_step
+from beltlab.estimates import recording
 from beltlab.jobs import queueing, scheduler
 from beltlab.jobs.kinds import JOB_KINDS, nothing_to_commit
-from beltlab.jobs.models import Job, JobList
+from beltlab.jobs.models import Job, JobList, Queue
 from beltlab.jobs.names import JobName
 from beltlab.jobs.queueing import enqueue, is_pending
+from beltlab.jobs.worker import Worker
 from beltlab.streams.plants import change_plant
+from beltlab.streams.setups import change_setup
 from estimators.errors import BadInput
+from tests.pictures import film
 from tests.plants import drain
 
 with_commits = pytest.mark.django_db(transaction=True)
@@ -117,3 +121,19 @@ def test_old_jobs_are_pruned_some_at_a_time(site, monkeypatch):
     assert Job.objects.count() == 3
     scheduler.sweep()
     assert not Job.objects.exists()
+
+
+def test_a_long_past_is_looked_through_off_the_queue_of_live_frames(site, monkeypatch):
+    monkeypatch.setattr(recording, "LONG_PAST_FROM", 2)
+    monkeypatch.setattr(recording, "OUTDATED_AT_A_TIME", 2)
+    for seed in range(3):
+        site.send(film(seed).image)
+    drain()
+    change_setup(site.belt, {"belt_speed_m_s": 2.0}, whole_past=True)
+    corrected = site.belt.estimates.filter(of_record=True, setup=site.belt.current_setup)
+
+    while Worker().step([Queue.CPU]):
+        pass
+    assert not corrected.exists()
+    drain()
+    assert corrected.count() == 3

@@ -7,7 +7,7 @@ meanwhile so that the features no longer serve, the frame gets another job.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 from django.utils.translation import gettext_noop
@@ -20,7 +20,7 @@ from beltlab.estimates.measuring import Needs, can_gain_appearance, measure
 from beltlab.estimates.models import Estimate, FrameFeatures, of_record
 from beltlab.estimates.rollups import mark_stale
 from beltlab.estimates.stored_features import FOR_WANT_OF_IMAGE, StoredFeatures
-from beltlab.events import EstimatesOutdated, EstimatesRecorded, announce
+from beltlab.events import EstimatesOutdated, EstimatesRecorded, LongPastOutdated, announce
 from beltlab.frames.models import Frame
 from beltlab.frames.own_scale import follow_stream
 from beltlab.jobs.kinds import Commit, nothing_to_commit
@@ -37,6 +37,8 @@ from estimators.values.answers import Answer, Refused
 NO_MODEL = gettext_noop("no model yet: this stream needs lab samples and a first training run")
 FAILED = gettext_noop("the image could not be processed; the server's log says why")
 OUTDATED_AT_A_TIME = 20_000
+LONG_PAST_FROM = 20_000
+"""To look through more estimates would hold up live frames."""
 
 
 def estimate_frames(frame_ids: list[int]) -> Commit:
@@ -197,6 +199,14 @@ def _delete_same_beside_the_record(frames: Sequence[Frame], new: Sequence[Estima
 
 def catch_up(stream_ids: list[int]) -> Commit:
     """Find the frames that a first model, a corrected set-up or an added quantity concerns."""
+    (stream_id,) = stream_ids
+    if Estimate.objects.filter(stream=stream_id)[LONG_PAST_FROM:].exists():
+        return partial(announce, LongPastOutdated(stream_id))
+    return catch_up_on_all(stream_ids)
+
+
+def catch_up_on_all(stream_ids: list[int]) -> Commit:
+    """Do that however long it takes."""
     (stream_id,) = stream_ids
     stream = Stream.objects.get(pk=stream_id)
     outdated = set()

@@ -24,6 +24,7 @@ class JobName(StrEnum):
     ASSESS = "assess"
     ASSESS_NEWS = "assess news"
     CATCH_UP = "catch up"
+    CATCH_UP_ON_ALL = "catch up on all"
     MATCH_AGAIN = "match again"
     FOLLOW_SCALE = "follow scale"
     LEARN_FROM_SCALE = "learn from scale"
