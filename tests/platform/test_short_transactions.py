@@ -44,7 +44,8 @@ def long_ones(site, monkeypatch, caplog):
 
 @with_commits
 def test_a_long_transaction_is_named_by_its_job_or_its_caller(site, long_ones):
-    enqueue(JobName.ROLL_UP, [site.belt.pk])
+    with transaction.atomic():
+        enqueue(JobName.ROLL_UP, [site.belt.pk])
     drain()
     assert f"the job 'roll up' of organisation {site.organisation.pk}" in long_ones()
     fields = {"name": "Works", "time_zone": "UTC"}
