@@ -88,7 +88,7 @@ def _next_period(stream: Stream, present: Calendar) -> Period:
 
 
 def _last_minute_before(stream: Stream, time: datetime) -> datetime | None:
-    found = []
+    found: list[datetime] = []
     for quantity in stream.quantities:
         earlier = _minutes_of(stream, quantity).filter(starts_at__lt=time)
         found += earlier.order_by("-starts_at")[:1]

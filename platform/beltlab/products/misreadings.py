@@ -57,7 +57,7 @@ def _withdraw(estimate_ids: list[int]) -> None:
     stream = first.stream
     stream.lock()
     counting = estimates.filter(of_record=True)
-    rows = list(counting.values_list("frame", "captured_at", named=True))
+    times_by_frame = dict(counting.values_list("frame", "captured_at"))
     counting.update(of_record=False)
-    mark_stale(stream, [row.captured_at for row in rows])
-    announce(EstimatesOutdated(stream.pk, [row.frame for row in rows], stream.has_outlines))
+    mark_stale(stream, times_by_frame.values())
+    announce(EstimatesOutdated(stream.pk, list(times_by_frame), stream.has_outlines))
