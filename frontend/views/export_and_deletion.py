@@ -23,6 +23,8 @@ from frontend.pages import page
 
 log = logging.getLogger(__name__)
 
+WAITS_FOR_DELETION_S = 10
+
 
 @never_cache
 @page
@@ -53,24 +55,24 @@ def _delete(request: HttpRequest, access: Access) -> HttpResponse:
         form.add_error("name", _("That is not the organisation's name. Nothing was deleted."))
     if not form.is_valid():
         return render(request, "organisation/delete.html", {"form": form})
-    are_files_deleted = _delete_with_files(organisation)
+    level, text = _delete_and_describe(organisation)
     # Its own audit log has gone with it.
     log.warning("User %s deleted organisation %s", request.user.pk, organisation.pk)
     if not access.other_organisations:
         logout(request)
-    if are_files_deleted:
-        messages.success(request, _("%s is deleted, with all of its data.") % organisation)
-    else:
-        text = _("%s is deleted, but some of its files remain. Ask the operator to remove them.")
-        messages.warning(request, text % organisation)
+    messages.add_message(request, level, text % organisation)
     return redirect("overview")
 
 
-def _delete_with_files(organisation: Organisation) -> bool:
-    """Delete it, and tell whether the storage has deleted its files too."""
+def _delete_and_describe(organisation: Organisation) -> tuple[int, str]:
+    """Delete it, and give the level and the text of a message on how far that came."""
     try:
-        delete_organisation(organisation.pk)
+        is_done = delete_organisation(organisation.pk, WAITS_FOR_DELETION_S)
     except FilesRemain as error:
         log.error("%s", error)
-        return False
-    return True
+        text = _("%s is deleted, but some of its files remain. Ask the operator to remove them.")
+        return messages.WARNING, text
+    if is_done:
+        return messages.SUCCESS, _("%s is deleted, with all of its data.")
+    text = _("%s is closed for good. Its data is being deleted, which may take hours.")
+    return messages.SUCCESS, text

@@ -4,10 +4,14 @@ from contextlib import contextmanager, suppress
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
+from django.utils import timezone
 
+from beltlab.accounts.models import Organisation
 from beltlab.accounts.tenancy import TenancyError
 from beltlab.backups.ownership import tenant_rows
+from beltlab.estimates.models import Estimate
 from beltlab.jobs.kinds import JOB_KINDS
+from beltlab.jobs.models import JobList
 from tests.furnished import furnish
 
 JOBS_BY_SUBJECT = {
@@ -23,6 +27,7 @@ JOBS_BY_SUBJECT = {
     ),
     "streams": (
         "catch up",
+        "catch up on all",
         "roll up",
         "roll up more",
         "regroup",
@@ -35,6 +40,10 @@ JOBS_BY_SUBJECT = {
         "follow scale",
         "learn from scale",
     ),
+    "estimates": ("withdraw misread",),
+    "lumps": ("follow lump",),
+    "job-lists": ("unpack",),
+    "organisations": ("erase",),
     "batches": ("judge", "judge later"),
     "samples": ("compare", "compare window", "measure sample"),
     "deliveries": ("mail alert", "mail alert later", "call webhook", "call webhook later"),
@@ -65,6 +74,17 @@ def test_the_table_knows_every_kind_of_job():
 
 def test_a_job_of_another_tenant_cannot_touch_its_subject(site, outsider):
     ids = furnish(site)
+    ids["estimates"] = Estimate.objects.earliest("pk").pk
+    ids["job-lists"] = JobList.objects.create(kind="watch", lane=0, subject_ids=[site.belt.pk]).pk
+    ids["lumps"] = site.belt.lumps.create(
+        frame_id=ids["frames"],
+        batch_id=ids["batches"],
+        alert_id=ids["alerts"],
+        size_mm=90,
+        limit_mm=60,
+        is_late=False,
+    ).pk
+    Organisation.objects.filter(pk=site.organisation.pk).update(closed_at=timezone.now())
     our_rows = rows_of(site)
     their_rows = rows_of(outsider)
     for subject, names in JOBS_BY_SUBJECT.items():

@@ -24,6 +24,7 @@ class JobName(StrEnum):
     ASSESS = "assess"
     ASSESS_NEWS = "assess news"
     CATCH_UP = "catch up"
+    CATCH_UP_ON_ALL = "catch up on all"
     MATCH_AGAIN = "match again"
     FOLLOW_SCALE = "follow scale"
     LEARN_FROM_SCALE = "learn from scale"
@@ -41,6 +42,18 @@ class JobName(StrEnum):
 
     # The subject is a `StreamStatus`.
     REVIEW = "review"
+
+    # The subject is an estimate.
+    WITHDRAW_MISREAD = "withdraw misread"
+
+    # The subject is a lump.
+    FOLLOW_LUMP = "follow lump"
+
+    # The subject is a `JobList`.
+    UNPACK = "unpack"
+
+    # The subject is an organisation that has been closed.
+    ERASE = "erase"
 
     # The subject is a training run.
     TRAIN = "train"
