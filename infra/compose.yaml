@@ -91,16 +91,26 @@ services:
     <<: *cpu
     command: [worker, cpu]
 
+  # Frames of over 20 megapixels, so that no small one waits behind them.
+  worker-large:
+    <<: *cpu
+    profiles: [cpu]
+    command: [worker, large]
+
   train:
     <<: *cpu
     profiles: [cpu]
     command: [worker, train]
 
-  # Two processes on the GPU, since one would leave live frames waiting behind a training run.
+  # Three processes on the GPU, so that no frame waits behind a large one or a training run.
   worker-gpu:
     <<: *gpu
     build: {context: .., dockerfile: infra/Dockerfile, target: gpu}
     command: [worker, gpu]
+
+  worker-large-gpu:
+    <<: *gpu
+    command: [worker, large]
 
   train-gpu:
     <<: *gpu

@@ -4,11 +4,12 @@ import json
 import os
 import re
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -54,6 +55,22 @@ class Server:
         self.until(lambda: "Ctrl-C" in self.log.read_text(), 900)
         self.url = re.search(r"http://127[\d.:]+", self.log.read_text())[0]
         return self
+
+    def start_web_only(self):
+        """Run `web` without any worker, and wait until it listens."""
+        self._skip_migrating_if_possible()
+        assert self.command("migrate").returncode == 0
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            address = free.getsockname()
+        with self.log.open("a") as log:
+            arguments = [*self.program, "web", "--port", str(address[1])]
+            self.process = subprocess.Popen(arguments, env=self.environment, stderr=log)
+        self.url = f"http://127.0.0.1:{address[1]}"
+        self.until(self._answers)
+
+    def _answers(self):
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{self.url}/healthz", trust_env=False).is_success
 
     def _skip_migrating_if_possible(self):
         """Give a new site on SQLite a database that is migrated already."""

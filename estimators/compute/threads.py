@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -20,6 +21,8 @@ def cores() -> int:
 
 MOST_THREADS = 12
 THREADS = min(cores(), MOST_THREADS)
+PIXELS_AT_ONCE = 80_000_000
+"""As many as the largest image has, so that no number of threads needs more memory than it."""
 
 # A network uses the whole processor or card. Threads take turns at it, and do their other work
 # meanwhile.
@@ -28,6 +31,32 @@ network_lock = threading.Lock()
 # Once a block of this size has been freed, glibc keeps smaller ones instead of giving them back.
 # Else fresh pages for each temporary array take a quarter of a small frame's time.
 bytes(31 * 2**20)
+
+
+class PixelBudget:
+    """Lets threads work side by side only on as many pixels as fit. A larger image runs alone."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._in_use = 0
+        self._changed = threading.Condition()
+        self._first_in_line = threading.Lock()  # Or small images could pass a large one for ever.
+
+    @contextmanager
+    def room_for(self, pixels: int) -> Iterator[None]:
+        pixels = min(pixels, self._most)
+        with self._first_in_line, self._changed:
+            self._changed.wait_for(lambda: self._in_use + pixels <= self._most)
+            self._in_use += pixels
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._in_use -= pixels
+                self._changed.notify_all()
+
+
+pixel_budget = PixelBudget(PIXELS_AT_ONCE)
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Future[Result]]:

@@ -177,6 +177,12 @@ class RunEnded(Event, frozen=True):
     quantity: str
 
 
+class DamagedModelGone(Event, frozen=True):
+    """A live model that could not be read has been restored, or replaced."""
+
+    stream_id: int
+
+
 class VersionDeployed(Event, frozen=True):
     stream_id: int
     is_live: bool

@@ -11,8 +11,17 @@ from functools import partial
 
 from beltlab import events
 from beltlab.alerts import attempts, calling, mailing
-from beltlab.estimates import cabinet, lumps, recording, retention, rollups, setting_aside
+from beltlab.estimates import (
+    cabinet,
+    damaged_models,
+    lumps,
+    recording,
+    retention,
+    rollups,
+    setting_aside,
+)
 from beltlab.events import Urgency, on
+from beltlab.frames.image_sizes import stored_pixels
 from beltlab.jobs.kinds import JobKind, define, every, in_one_commit
 from beltlab.jobs.models import Queue
 from beltlab.jobs.names import JobName
@@ -44,7 +53,12 @@ NO_WAIT = timedelta(0)
 # A live frame waits for the batch that is under way, so the less urgent a batch, the shorter.
 # OUTLINE is the same work as ESTIMATE, for frames of stones, which are slow and want a GPU. The
 # AGAIN kinds wait longest, so they also take archives. Lanes let a tenant's streams take turns.
-_ESTIMATE = JobKind(recording.estimate_frames, batch_size=32, give_up=recording.record_failure)
+_ESTIMATE = JobKind(
+    recording.estimate_frames,
+    batch_size=32,
+    give_up=recording.record_failure,
+    pixels_of=stored_pixels,
+)
 _OUTLINE = replace(_ESTIMATE, queue=Queue.GPU, batch_size=max(4, 2 * THREADS))
 define(JobName.ESTIMATE, replace(_ESTIMATE, newest_first=True))
 define(JobName.ESTIMATE_LATE, replace(_ESTIMATE, priority=6))
@@ -245,6 +259,30 @@ def follow_promotion(event: events.VersionPromoted) -> None:
 @on(events.ReprocessingDue)
 def reprocess(event: events.ReprocessingDue) -> None:
     enqueue(JobName.REPROCESS, [event.reprocessing_id], lane=event.stream_id)
+
+
+# Live models' files are tried, a damaged one often. Once it is gone, its frames are caught up.
+define(JobName.TRY_MODEL, JobKind(damaged_models.try_model, gathers_for=NO_WAIT))
+
+
+def ask_after_live_models() -> None:
+    enqueue_across_tenants(JobName.TRY_MODEL, damaged_models.versions_last_made_live())
+
+
+def ask_after_damaged_models() -> None:
+    enqueue_across_tenants(JobName.TRY_MODEL, damaged_models.versions_with_alert())
+
+
+every(timedelta(hours=1), ask_after_live_models)
+every(timedelta(seconds=30), ask_after_damaged_models)
+
+
+@on(events.DamagedModelGone)
+def make_up_for_damaged_model(event: events.DamagedModelGone) -> None:
+    enqueue(JobName.CATCH_UP, [event.stream_id])
+    samples = samples_on(Stream(pk=event.stream_id))
+    enqueue(JobName.COMPARE, samples.values_list("pk", flat=True))
+    enqueue(JobName.ASSESS, [event.stream_id])
 
 
 # 8. A stream of stones is brought to better outlines, one step a job.

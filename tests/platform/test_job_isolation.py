@@ -37,7 +37,7 @@ JOBS_BY_SUBJECT = {
     "samples": ("compare", "compare window", "measure sample"),
     "deliveries": ("mail alert", "mail alert later", "call webhook", "call webhook later"),
     "training-runs": ("train",),
-    "models": ("replay",),
+    "models": ("replay", "try model"),
     "statuses": ("review",),
     "reprocessings": ("reprocess",),
     "schedules": ("issue report",),

@@ -13,7 +13,7 @@ from tests.production.stack import INFRA
 
 @pytest.mark.parametrize(
     ("profile", "on_gpu", "on_cpu"),
-    [("cpu", [], ["cpu", "train"]), ("gpu", ["gpu", "train"], ["cpu"])],
+    [("cpu", [], ["cpu", "large", "train"]), ("gpu", ["gpu", "large", "train"], ["cpu"])],
 )
 def test_each_queue_has_its_worker_and_a_gpu_does_the_training(tmp_path, profile, on_gpu, on_cpu):
     services = compose(tmp_path, profile, BELTLAB_OIDC_NAME="Works")

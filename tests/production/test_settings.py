@@ -34,7 +34,7 @@ def test_check_names_each_service_that_is_down_and_no_password(production):
     states = dict(line.split(": ", 1) for line in ran.stdout.splitlines())
     assert ran.returncode == 1
     assert [name for name in states if states[name] == "ok"] == ["settings"]
-    assert len(states) == 5
+    assert len(states) == 6
     assert not re.search("[0-9a-f]{64}", ran.stdout + ran.stderr)
 
 

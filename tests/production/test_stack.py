@@ -96,8 +96,9 @@ def test_an_embedded_site_moves_to_production_and_works_on(stack, tmp_path):
     stack.until(lambda: estimate_statuses(api) == ["ok"] * 15)
     train_mass(stack, api, made)
 
-    # Outlines go to the worker on the `gpu` queue.
-    stack.until(lambda: stack.sql("SELECT 1 FROM jobs_workerpulse WHERE queue = 'gpu'"))
+    # Without a GPU, the `gpu` worker outlines as one more `cpu` worker.
+    stack.until(lambda: "no usable GPU" in stack.logs()["gpu"])
+    assert not stack.sql("SELECT 1 FROM jobs_workerpulse WHERE queue = 'gpu'")
     stack.signal("cpu", signal.SIGSTOP)
     crusher, _ = stack.provision("psd", "--mm-per-px", "0.6")
     send_film(api, crusher, 51)
@@ -119,7 +120,7 @@ def test_an_embedded_site_moves_to_production_and_works_on(stack, tmp_path):
     metrics = browser.get("/metrics", headers={"Authorization": f"Bearer {token}"}).text
     assert re.search(r'requests_total{method="POST",route="[^"]*frames/",status="201"} 2', metrics)
 
-    # The logs have no secret, and nothing worse than information.
+    # The logs have no secret, and nothing worse than information but the lack of a GPU.
     browser.get("/join/an-invitations-key/")
     stack.until(lambda: "/join/***/" in stack.logs()["web"])
     logs = "".join(stack.logs().values())
@@ -127,5 +128,6 @@ def test_an_embedded_site_moves_to_production_and_works_on(stack, tmp_path):
     assert password not in logs
     assert "an-invitations-key" not in logs
     for name in ("web", "cpu", "gpu", "train", "scheduler"):
-        levels = {json.loads(line)["level"] for line in stack.logs()[name].splitlines()}
+        lines = [line for line in stack.logs()[name].splitlines() if "no usable GPU" not in line]
+        levels = {json.loads(line)["level"] for line in lines}
         assert levels <= {"info"}, stack.logs()[name]

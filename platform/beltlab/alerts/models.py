@@ -28,6 +28,7 @@ class Alert(TenantModel):
         CAMERA = "camera", _("Bad picture")
         STORAGE = "storage", _("Storage is filling")
         OUTLINES = "outlines", _("Better outlines")
+        MODEL = "model", _("Damaged model")
 
     plant = models.ForeignKey(Plant, models.CASCADE, null=True, related_name="alerts")
     kind = models.CharField(max_length=10, choices=Kind)

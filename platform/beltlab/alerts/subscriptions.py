@@ -11,14 +11,17 @@ from beltlab.alerts.models import Alert, Subscription
 
 MAILED_BY_DEFAULT = (Role.OWNER, Role.MANAGER)
 """These get every kind of alert until they choose, and the other roles none."""
-_COMES_WITH: dict[str, str] = {Alert.Kind.CAMERA: Alert.Kind.SILENT}
+_COMES_WITH: dict[str, str] = {
+    Alert.Kind.CAMERA: Alert.Kind.SILENT,
+    Alert.Kind.MODEL: Alert.Kind.SILENT,
+}
 """A kind that nobody chooses by itself, and the kind whose subscribers get it."""
 
 
 def kinds_to_choose() -> list[tuple[str, str]]:
     """List the kinds that a person can subscribe to, each with its label."""
     labels = {kind.value: str(kind.label) for kind in Alert.Kind if kind not in _COMES_WITH}
-    labels[Alert.Kind.SILENT] = _("Silent camera, or a bad picture")
+    labels[Alert.Kind.SILENT] = _("Silent camera, a bad picture, or a damaged model")
     return list(labels.items())
 
 

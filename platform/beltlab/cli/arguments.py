@@ -236,7 +236,7 @@ def _web(command: ArgumentParser) -> None:
 
 @_command("worker", "processes:worker", "Run only a worker")
 def _worker(command: ArgumentParser) -> None:
-    command.add_argument("queues", nargs="+", choices=("cpu", "gpu", "train"))
+    command.add_argument("queues", nargs="+", choices=("cpu", "gpu", "large", "train"))
 
 
 @_command("scheduler", "processes:scheduler", "Run only the scheduler")

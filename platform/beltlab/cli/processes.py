@@ -3,12 +3,13 @@
 import os
 import shutil
 import socket
+import sys
 from argparse import Namespace
 from copy import deepcopy
 
 from beltlab.cli.database import open_database, prepare_storage, start_safely
 from beltlab.cli.serve import check_address
-from beltlab.cli.supervisor import end_with_supervisor
+from beltlab.cli.supervisor import PROGRAM, end_with_supervisor
 from beltlab.home import home_folder
 
 
@@ -51,11 +52,18 @@ def web(arguments: Namespace) -> None:
 
 
 def worker(arguments: Namespace) -> None:
+    variables = dict(os.environ)  # As it was started.
     end_with_supervisor()
     start_safely()
+    from beltlab.jobs.leases import GpuFailed
     from beltlab.jobs.worker import run_worker
+    from estimators.compute.gpu_errors import WITHOUT_GPU
 
-    run_worker(arguments.queues)
+    try:
+        run_worker(arguments.queues)
+    except GpuFailed:
+        # The networks that this process has loaded are on the GPU, so a new one takes its place.
+        os.execve(sys.executable, [*PROGRAM, "worker", *arguments.queues], variables | WITHOUT_GPU)
 
 
 def scheduler(arguments: Namespace) -> None:

@@ -82,6 +82,7 @@ def serve(
     commands = [
         ["web", "--host", arguments.host, "--port", str(arguments.port)],
         ["worker", "cpu"],
+        ["worker", "large"],
         ["worker", "train"],
         ["scheduler"],
     ]

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+PROGRAM = (sys.executable, "-P", "-m", "beltlab")
 SUPERVISED = "BELTLAB_SUPERVISED"
 """A variable that tells a child that it has a supervisor."""
 TICK_S = 0.1
@@ -68,7 +69,7 @@ def end_with_supervisor() -> None:
 
 def _start(command: Sequence[str]) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "beltlab", *command],
+        [*PROGRAM, *command],
         stdin=subprocess.PIPE,
         stdout=sys.stderr,
         env={**os.environ, SUPERVISED: "1"},

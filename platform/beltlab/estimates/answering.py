@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 
 from django.utils import timezone
 
@@ -12,7 +12,7 @@ from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.frames.models import CameraLink, Frame
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import load_model, outliner_of
+from beltlab.registry.versions import is_sound, outliner_of, reads_pretrained
 from beltlab.streams.models import Stream
 from beltlab.streams.outliners import Outliner, outliner_in
 from estimators.imaging.camera import NEWEST_NETWORK
@@ -39,6 +39,7 @@ class Answering:
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
         self._histories: dict[str, DeploymentHistory] = {}
+        self.is_sound = cache(is_sound)
 
     def history(self, quantity: str) -> DeploymentHistory:
         if quantity not in self._histories:
@@ -50,12 +51,14 @@ class Answering:
     ) -> VersionAndOutliner:
         """Choose who reads one frame, or the frames of one sample.
 
-        It is the version of their time. Frames that have neither its outliner's features nor
-        images go to the latest version before it that can read them.
+        It is the version of their time or, if that is damaged, the next sound one that went live.
+        Frames that have neither its outliner's features nor images go to the latest version
+        before it that can read them.
         """
         time = frames[0].captured_at
         if not QUANTITIES[quantity].is_curve:
-            return VersionAndOutliner(self.history(quantity).version_at(time), outliner=None)
+            version = self._trained_version_for(quantity, time) or self.history(quantity).shipped
+            return VersionAndOutliner(version, outliner=None)
         for reader in self._size_readers(time, stored.outliners(frames)):
             if stored.can_give(frames, reader.outliner):
                 return reader
@@ -89,6 +92,14 @@ class Answering:
             return min(int(report.get("network", FIRST_NETWORK)), NEWEST_NETWORK)
         return NEWEST_NETWORK
 
+    def _trained_version_for(self, quantity: str, time: datetime) -> ModelVersion | None:
+        """Give the version of that time, or the one that has replaced it if it is damaged."""
+        history = self.history(quantity)
+        version = history.trained_version_at(time)
+        if version is None or self.is_sound(version):
+            return version
+        return next(filter(self.is_sound, history.trained_after(time)), version)
+
     def _size_reader_of_new_frame(self, time: datetime) -> VersionAndOutliner:
         return next(self._size_readers(time, measured_by=[]))
 
@@ -97,6 +108,9 @@ class Answering:
     ) -> Iterator[VersionAndOutliner]:
         """List who could read frames that those outliners have measured, the first choice first."""
         history = self.history(PSD.name)
+        first_choice = self._trained_version_for(PSD.name, time)
+        if first_choice:
+            yield VersionAndOutliner(first_choice, outliner_of(first_choice))
         for version in history.trained_up_to(time):
             yield VersionAndOutliner(version, outliner_of(version))
         # The uncalibrated version reads any features, so frames keep their first network.
@@ -109,7 +123,7 @@ class Answering:
         """Tell whether the mass model of that time reads a pretrained network's features."""
         if MASS.name not in self.stream.quantities:
             return False
-        version = self.history(MASS.name).trained_version_at(time)
+        version = self._trained_version_for(MASS.name, time)
         if version is None:
             return False
-        return load_model(version).method.setup.pretrained
+        return reads_pretrained(version)

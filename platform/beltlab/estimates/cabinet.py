@@ -15,7 +15,7 @@ from beltlab.jobs.kinds import Commit
 from beltlab.languages.messages import English, phrase
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import load_model
+from beltlab.registry.versions import DAMAGED, is_sound, load_model
 from beltlab.streams.models import CabinetCheck, ReferencePiece, Stream
 from beltlab.streams.periods import shift_of
 from estimators.errors import Refusal
@@ -93,6 +93,8 @@ def finding_of(check: CabinetCheck, version: ModelVersion | None) -> CabinetFind
         return CabinetFinding(CabinetState.OUT_OF_ORDER, str(reason))
     if version is None:
         return CabinetFinding(CabinetState.UNJUDGED, NO_MODEL)
+    if not is_sound(version):
+        return CabinetFinding(CabinetState.UNJUDGED, DAMAGED)
     return method_of(check).judge(load_model(version), features, check.piece.content_pct)
 
 

@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from beltlab.estimates.models import FrameFeatures
 from beltlab.estimates.stored_features import StoredFeatures
-from beltlab.frames.image_sizes import save_sizes, sized_setup
+from beltlab.frames.image_sizes import pixels_of, save_sizes, sized_setup
 from beltlab.frames.models import CameraLink, Frame
 from beltlab.streams.models import SetupVersion
 from beltlab.streams.outliners import Outliner, stored_with_weights, with_weights
-from estimators.compute.threads import in_threads
+from estimators.compute.threads import in_threads, pixel_budget
 from estimators.imaging.camera import Setup
 from estimators.imaging.measuring import Measurement
 from estimators.imaging.measuring_files import MeasuredFile, measure_file
@@ -66,6 +66,7 @@ class _Task:
     setup: SetupVersion
     camera: Setup
     quantities: list[str]
+    pixels: int
 
 
 def measure(
@@ -86,7 +87,9 @@ def measure(
 
     def run(task: _Task) -> MeasuredFile:
         """Measure the image. This runs on another thread, and must not use the database."""
-        return measure_file(task.frame.read(), task.camera, task.quantities, task.frame == shown)
+        with_picture = task.frame == shown
+        with pixel_budget.room_for(task.pixels):
+            return measure_file(task.frame.read(), task.camera, task.quantities, with_picture)
 
     new_rows = []
     sizes = []
@@ -114,7 +117,7 @@ def _tasks_for(
         lacking = needs.lacking(frame, stored)
         if lacking:
             setup = sized_setup(frame)
-            tasks.append(_Task(frame, needs, setup, needs.camera(setup), lacking))
+            tasks.append(_Task(frame, needs, setup, needs.camera(setup), lacking, pixels_of(frame)))
     return tasks
 
 

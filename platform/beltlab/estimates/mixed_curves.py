@@ -10,7 +10,7 @@ from beltlab.estimates.shares_and_shapes import mixed_shapes, mixed_shares
 from beltlab.estimates.summaries import CoarseSieve, CurveSummary
 from beltlab.estimates.tallies import SurfaceSums, series_of
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import load_model
+from beltlab.registry.versions import DamagedModel, load_model
 from estimators.errors import Refusal
 from estimators.psd.model import CurveModel
 from estimators.psd.networks import FIRST_NETWORK
@@ -62,10 +62,12 @@ def graded_parts(
     for sums in surfaces:
         if sums.version_id not in versions:
             versions[sums.version_id] = ModelVersion.objects.get(pk=sums.version_id)
-        model = load_model(versions[sums.version_id])
-        assert isinstance(model, CurveModel)
         try:
+            model = load_model(versions[sums.version_id])
+            assert isinstance(model, CurveModel)
             grading = model.on_sieves(sums.sieves_mm).estimate([sums.features])
+        except DamagedModel:
+            return []  # The other parts alone would give a wrong curve.
         except Refusal:
             continue
         parts.append(GradedPart(sums, model, grading))

@@ -48,11 +48,11 @@ def photo_sample_of(frame: Frame) -> PhotoSample | None:
     left_out = [each for each in frames if each not in rows]
     answer: Answer = Refused(reason=gettext_noop("none of its photos has a curve yet"))
     if rows and reader.version:
-        model = load_model(reader.version)
-        assert isinstance(model, CurveModel)
-        if frame.setup.sieves_mm:
-            model = model.on_sieves(frame.setup.sieves_mm)
         try:
+            model = load_model(reader.version)
+            assert isinstance(model, CurveModel)
+            if frame.setup.sieves_mm:
+                model = model.on_sieves(frame.setup.sieves_mm)
             answer = estimate_sample(model, [row.load for row in rows.values()]).as_answer()
         except Refusal as reason:
             answer = Refused(reason=str(reason))

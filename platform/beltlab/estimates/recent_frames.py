@@ -9,10 +9,11 @@ from beltlab.estimates.models import of_record
 from beltlab.estimates.recording import NO_MODEL
 from beltlab.estimates.stored_features import FOR_WANT_OF_IMAGE
 from beltlab.frames.models import Frame
+from beltlab.registry.versions import DAMAGED
 from beltlab.streams.models import Stream
 
 RECENT_FRAMES = 12
-NO_FAULT_OF_THE_FRAME = (NO_MODEL, *FOR_WANT_OF_IMAGE)
+NO_FAULT_OF_THE_FRAME = (NO_MODEL, DAMAGED, *FOR_WANT_OF_IMAGE)
 
 
 @dataclass

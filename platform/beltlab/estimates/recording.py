@@ -14,6 +14,7 @@ from django.utils.translation import gettext_noop
 
 from beltlab.estimates.answering import Answering
 from beltlab.estimates.checked_features import check_for, load_checked
+from beltlab.estimates.damaged_models import alert_damaged
 from beltlab.estimates.lumps import report_lumps, withdraw_lump
 from beltlab.estimates.measuring import Needs, can_gain_appearance, measure
 from beltlab.estimates.models import Estimate, FrameFeatures, of_record
@@ -27,7 +28,7 @@ from beltlab.lab.models import Sample
 from beltlab.lab.windows import windows_around
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import load_model
+from beltlab.registry.versions import DAMAGED, load_model, reads_pretrained
 from beltlab.streams.models import CabinetCheck, SetupVersion, Stream
 from estimators.errors import Refusal
 from estimators.psd.model import CurveModel
@@ -79,6 +80,8 @@ def _record(stream_id: int, frame_ids: list[int], stored: StoredFeatures | None)
     _delete_same_beside_the_record(frames, changes.new)
     Estimate.objects.bulk_create(changes.new)
 
+    for version in changes.damaged:
+        alert_damaged(version)
     for estimate in changes.rescaled:
         _outdate_what_the_scale_gave(estimate.frame)
     if stored is not None:
@@ -116,6 +119,7 @@ class _Changes:
     replaced_ids: list[int] = field(default_factory=list)
     unmeasured_frame_ids: set[int] = field(default_factory=set)
     """The stream was changed while these were being measured."""
+    damaged: set[ModelVersion] = field(default_factory=set)
 
 
 def _work_out_changes(
@@ -132,10 +136,16 @@ def _work_out_changes(
         setup = frame.setup
         version = None
         features = None
+        no_version = NO_MODEL
         if stored is not None:
             reader = answering.reader(quantity, [frame], stored)
             version = reader.version
             features = stored.find(frame, quantity, reader.outliner)
+        if version and not answering.is_sound(version):
+            # An estimate without a version is made again once there is one: see `_is_outdated`.
+            changes.damaged.add(version)
+            version = None
+            no_version = DAMAGED
 
         old = on_record.get((frame.pk, quantity))
         check = check_for(stream, quantity, frame.captured_at)
@@ -145,7 +155,7 @@ def _work_out_changes(
         if stored is None:
             answer = Refused(reason=FAILED)
         elif features and _is_complete(features, frame, version):
-            answer = answer_from(features, version, setup, check)
+            answer = answer_from(features, version, setup, check, no_version)
         else:
             changes.unmeasured_frame_ids.add(frame.pk)
             continue
@@ -232,7 +242,7 @@ def _is_outdated(
 
 def _is_complete(features: FrameFeatures, frame: Frame, version: ModelVersion | None) -> bool:
     """Tell whether the features hold all that the version needs, and the frame can give."""
-    if version and load_model(version).method.setup.pretrained:
+    if version and reads_pretrained(version):
         return not can_gain_appearance(features, frame)
     return True
 
@@ -242,12 +252,16 @@ def answer_from(
     version: ModelVersion | None,
     setup: SetupVersion,
     check: CabinetCheck | None = None,
+    no_version: str = NO_MODEL,
 ) -> Answer:
-    """Let the version read one frame's features, on the set-up's sieves if it has any."""
+    """Let the version read one frame's features, on the set-up's sieves if it has any.
+
+    `no_version` is the reason to give if there is none.
+    """
     try:
         loaded = load_checked(features, check)
         if version is None:
-            raise Refusal(NO_MODEL)
+            raise Refusal(no_version)
         model = load_model(version)
         if isinstance(model, CurveModel) and setup.sieves_mm:
             model = model.on_sieves(setup.sieves_mm)

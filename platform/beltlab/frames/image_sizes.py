@@ -6,6 +6,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from django.db.models import F
+
 from beltlab.frames.models import Frame
 from beltlab.streams.models import SetupVersion, Stream
 from beltlab.streams.setups import counts_pixels_anew, stored_values
@@ -61,6 +63,18 @@ def _size_of(frame: Frame) -> ImageSize | None:
         return size_of(frame.read(), frame.setup.decoding)
     except (BadInput, FileNotFoundError):
         return None
+
+
+def pixels_of(frame: Frame) -> int:
+    """Count the pixels of a frame's image. One that cannot be read has none."""
+    size = _size_of(frame)
+    return size.width * size.height if size else 0
+
+
+def stored_pixels(frame_ids: list[int]) -> dict[int, int]:
+    """Count the pixels of those frames whose images are here, and whose sizes are known."""
+    frames = Frame.objects.filter(pk__in=frame_ids, width_px__isnull=False).exclude(image="")
+    return dict(frames.values_list("pk", F("width_px") * F("height_px")))
 
 
 def save_sizes(sizes: Iterable[tuple[Frame, ImageSize | None]]) -> None:

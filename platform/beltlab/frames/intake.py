@@ -162,8 +162,9 @@ def new_frame(
 
 
 def _store_image(frame: Frame, data: bytes) -> str:
-    """Check that the image is whole, and store it. Returns its name in the storage."""
+    """Check that the image is whole, note its size, and store it. Returns its name there."""
     suffix = images.verify(data)
+    frame.width_px, frame.height_px = images.size_of(data, frame.setup.decoding)
     time = frame.stated_at
     folder = f"{frame.stream.organisation_id}/frames/{frame.stream_id}/{time:%Y/%m/%d/%H}"
     name = f"{folder}/{time:%M%S.%f}-{frame.sha256}{suffix}"

@@ -17,6 +17,8 @@ TASK = "beltlab.answer"
 ALIVE_FOR = timedelta(seconds=20)
 WAKE_AGAIN_AFTER_S = 2.0
 """After a failure, so that uploads do not each wait for a broker that is down."""
+STAND_INS: dict[str, str] = {Queue.LARGE: Queue.GPU, Queue.GPU: Queue.CPU}
+"""While a queue has no worker, its jobs are done as those of its stand-in are."""
 
 _down_until = 0.0
 
@@ -55,13 +57,27 @@ def celery_app() -> Any:
 
 
 def served_by(queue: str) -> str:
-    """Say whose workers do a queue's jobs. Those of `gpu` go to `cpu` while it has none."""
-    if queue != Queue.GPU:
+    """Say whose workers do a queue's jobs."""
+    if queue not in STAND_INS:
         return str(queue)
-    alive = WorkerPulse.objects.filter(queue=queue, seen_at__gt=timezone.now() - ALIVE_FOR)
-    if alive.exists():
-        return Queue.GPU.value
-    return Queue.CPU.value
+    return _first_with_workers(queue, _queues_with_workers())
+
+
+def queues_done_by(own_queue: str) -> list[str]:
+    """List the queues whose jobs a worker of this one does: its own, and those without a worker."""
+    with_workers = _queues_with_workers() | {own_queue}
+    return [queue for queue in Queue if _first_with_workers(queue, with_workers) == own_queue]
+
+
+def _queues_with_workers() -> set[str]:
+    alive = WorkerPulse.objects.filter(seen_at__gt=timezone.now() - ALIVE_FOR)
+    return set(alive.values_list("queue", flat=True))
+
+
+def _first_with_workers(queue: str, with_workers: set[str]) -> str:
+    while queue in STAND_INS and queue not in with_workers:
+        queue = STAND_INS[queue]
+    return str(queue)
 
 
 def wake_workers(queue: str, afresh: bool = False) -> None:

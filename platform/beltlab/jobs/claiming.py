@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from beltlab.jobs.kinds import JOB_KINDS
+from beltlab.jobs.kinds import BATCH_PIXELS, JOB_KINDS
 from beltlab.jobs.models import Job
 from beltlab.jobs.turns import Turns
 
@@ -80,8 +80,7 @@ def _claim_batch(first: Job, due: QuerySet[Job]) -> Claim | None:
 
     token = uuid4()
     with transaction.atomic():
-        free = batch.select_for_update(skip_locked=True).values_list("pk", "subject_id")
-        jobs = dict(free[: kind.batch_size])
+        jobs = _within_pixels(batch.select_for_update(skip_locked=True)[: kind.batch_size])
         Job.across_tenants.filter(pk__in=jobs).update(
             state=Job.State.RUNNING,
             claim=token,
@@ -91,3 +90,15 @@ def _claim_batch(first: Job, due: QuerySet[Job]) -> Claim | None:
     if not jobs:
         return None
     return Claim(token, first.organisation_id, first.kind, jobs)
+
+
+def _within_pixels(candidates: QuerySet[Job]) -> dict[int, int]:
+    """Take the first job, and those after it while they fit. Gives their subjects by job id."""
+    jobs: dict[int, int] = {}
+    total_pixels = 0
+    for job_id, subject_id, pixels in candidates.values_list("pk", "subject_id", "pixels"):
+        total_pixels += pixels
+        if jobs and total_pixels > BATCH_PIXELS:
+            break
+        jobs[job_id] = subject_id
+    return jobs

@@ -6,6 +6,12 @@ from datetime import timedelta
 
 from beltlab.jobs.models import Queue
 from beltlab.jobs.names import JobName
+from estimators.compute.threads import PIXELS_AT_ONCE, THREADS
+
+LARGE_ABOVE_PIXELS = 20_000_000
+"""Such an image takes seconds, so its job goes to the `large` queue, whatever its kind."""
+BATCH_PIXELS = min(THREADS * LARGE_ABOVE_PIXELS, PIXELS_AT_ONCE)
+"""A batch has at most this many, unless it is a single job. Other tenants wait for it."""
 
 Commit = Callable[[], object]
 """The step that writes a job's results. It runs once, in a transaction that holds the claim."""
@@ -29,6 +35,10 @@ def _show_nothing(subject_id: int) -> None:
     return None
 
 
+def _no_pixels(subject_ids: list[int]) -> dict[int, int]:
+    return {}
+
+
 @dataclass(frozen=True)
 class JobKind:
     work: Work
@@ -42,6 +52,13 @@ class JobKind:
     newest_first: bool = False
     gathers_for: timedelta | None = None
     """The job waits this long, and stands for every other request for its subject meanwhile."""
+    pixels_of: Callable[[list[int]], dict[int, int]] = _no_pixels
+    """Gives the size of each subject's image, by id, for those that have one."""
+
+    def queue_for(self, pixels: int) -> Queue:
+        if pixels > LARGE_ABOVE_PIXELS:
+            return Queue.LARGE
+        return self.queue
 
 
 JOB_KINDS: dict[str, JobKind] = {}

@@ -20,6 +20,7 @@ from beltlab.jobs.claiming import LEASE, Claim
 from beltlab.jobs.kinds import JOB_KINDS, TryAgain
 from beltlab.jobs.models import Job
 from beltlab.jobs.outages import excuses_job, is_outage
+from estimators.compute.gpu_errors import is_gpu_error
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,10 @@ AFTER_OUTAGE = timedelta(seconds=5)
 AFTER_VOID_WORK = timedelta(seconds=1)
 RETRY_AFTER_S = (0, 2, 20)
 """The waits before the second, third and last attempt."""
+
+
+class GpuFailed(Exception):
+    """The jobs are queued again. This process must take no more, since CUDA's errors last."""
 
 
 def run(claim: Claim) -> None:
@@ -46,6 +51,9 @@ def run(claim: Claim) -> None:
     except TryAgain:
         _until_stored(partial(_queue_again, claim, AFTER_VOID_WORK))
     except Exception as error:
+        if is_gpu_error(error):
+            _until_stored(partial(_queue_again, claim, AFTER_VOID_WORK))
+            raise GpuFailed from error
         log.exception("Job %s failed on %s", claim.kind, subject_ids)
         if excuses_job(error):
             _until_stored(partial(_queue_again, claim, AFTER_OUTAGE))

@@ -8,6 +8,7 @@ class Queue(models.TextChoices):
     CPU = "cpu"
     GPU = "gpu"
     TRAIN = "train"
+    LARGE = "large"
 
 
 class Job(TenantModel):
@@ -21,6 +22,9 @@ class Job(TenantModel):
     subject_id = models.BigIntegerField(help_text="The row to work on; the kind says of what.")
     queue = models.CharField(max_length=10, choices=Queue)
     lane = models.BigIntegerField(default=0, help_text="A tenant's lanes, its streams, take turns.")
+    pixels = models.PositiveIntegerField(
+        db_default=0, default=0, help_text="Of the image that it may have to measure."
+    )
     priority = models.SmallIntegerField(help_text="The lowest goes first.")
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     due_at = models.DateTimeField(

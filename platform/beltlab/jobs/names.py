@@ -47,6 +47,7 @@ class JobName(StrEnum):
 
     # The subject is a model version.
     REPLAY = "replay"
+    TRY_MODEL = "try model"
 
     # The subject is a `Reprocessing`.
     REPROCESS = "reprocess"

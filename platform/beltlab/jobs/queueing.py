@@ -30,24 +30,27 @@ def enqueue(
         subject_ids = _not_yet_queued(name, set(subject_ids))
 
     remaining = iter(subject_ids)
-    has_added = False
+    queues = set()
     while chunk := list(islice(remaining, JOBS_A_QUERY)):
-        Job.objects.bulk_create(
+        pixels = kind.pixels_of(chunk)
+        jobs = Job.objects.bulk_create(
             Job(
                 kind=name,
                 subject_id=subject_id,
-                queue=kind.queue,
+                queue=kind.queue_for(pixels.get(subject_id, 0)),
+                pixels=pixels.get(subject_id, 0),
                 priority=kind.priority,
                 lane=lane,
                 due_at=due_at,
             )
             for subject_id in chunk
         )
-        has_added = True
+        queues |= {job.queue for job in jobs}
 
     # For a job that is due later, the scheduler wakes the workers.
-    if has_added and due_at <= timezone.now():
-        transaction.on_commit(partial(wake_workers, kind.queue))
+    if due_at <= timezone.now():
+        for queue in queues:
+            transaction.on_commit(partial(wake_workers, queue))
 
 
 def _not_yet_queued(name: JobName, subject_ids: set[int]) -> set[int]:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import threading
 import warnings
 from collections.abc import Collection, Sequence
@@ -11,17 +12,23 @@ from typing import Any
 from django.db import close_old_connections
 from django.utils import timezone
 
-from beltlab.jobs.broker import TASK, celery_app, served_by, wake_workers
+from beltlab.jobs.broker import TASK, celery_app, queues_done_by, wake_workers
 from beltlab.jobs.claiming import claim_next
-from beltlab.jobs.leases import limit_idle_transactions, repeating, run
+from beltlab.jobs.leases import GpuFailed, limit_idle_transactions, repeating, run
 from beltlab.jobs.models import Queue, WorkerPulse
 from beltlab.jobs.turns import Turns
 from estimators.compute.threads import cores
 
 log = logging.getLogger(__name__)
 
+GPU_FAILED = (
+    "The GPU has failed. Its jobs are queued again, and this worker goes on without it. "
+    "Run 'beltlab check' on this machine, and then restart the worker."
+)
 OVERLAP_FROM_CORES = 8
 """With this many, the next batch is fetched and decoded while one ends, to keep a GPU busy."""
+SLOW_QUEUES = {Queue.LARGE, Queue.TRAIN}
+"""Their batches take seconds or hours, and much memory."""
 
 
 class Worker:
@@ -40,12 +47,26 @@ class Worker:
         return True
 
 
-def run_worker(queues: Sequence[str]) -> None:
+def queues_it_can_serve(queues: Sequence[str]) -> list[str]:
+    """Put `cpu` in the place of `gpu` if no GPU works here, or all outlining would come here."""
+    if Queue.GPU not in queues:
+        return list(queues)
+    from estimators.compute.hardware import hardware  # It loads torch.
+
+    if hardware().is_gpu:
+        return list(queues)
+    log.warning("This worker has no usable GPU, so it takes the cpu queue instead of gpu.")
+    return sorted({*queues, Queue.CPU.value} - {Queue.GPU.value})
+
+
+def run_worker(wanted_queues: Sequence[str]) -> None:
+    """Work until a signal says to stop. Raises `GpuFailed` if only a new process can go on."""
     from celery import signals
     from celery.apps.worker import install_worker_term_handler
 
-    if list(queues) == [Queue.TRAIN]:
-        os.nice(5)  # On a machine that it shares with other workers, estimates come first.
+    queues = queues_it_can_serve(wanted_queues)
+    if SLOW_QUEUES.issuperset(queues):
+        os.nice(5)  # On a machine that it shares with other workers, small estimates come first.
 
     def pulse() -> None:
         # One statement, so that a worker that freezes holds no lock that the others wait for.
@@ -60,16 +81,21 @@ def run_worker(queues: Sequence[str]) -> None:
     app = celery_app()
 
     batches_at_once = 1
-    if cores() >= OVERLAP_FROM_CORES and Queue.TRAIN not in queues:
+    if cores() >= OVERLAP_FROM_CORES and SLOW_QUEUES.isdisjoint(queues):
         batches_at_once = 2
     pool = ThreadPoolExecutor(batches_at_once)
     spare_turns = threading.Semaphore(batches_at_once - 1)
+    gpu_failed = threading.Event()
 
     def take_a_batch(woken_queue: str) -> None:
         try:
             close_old_connections()
-            served = [queue for queue in Queue if woken_queue in (queue, served_by(queue))]
-            worker.step(served, then_wake=woken_queue)
+            if not gpu_failed.is_set():
+                worker.step(queues_done_by(woken_queue), then_wake=woken_queue)
+        except GpuFailed:
+            log.exception(GPU_FAILED)
+            gpu_failed.set()
+            os.kill(os.getpid(), signal.SIGTERM)  # Celery then stops listening.
         except Exception:
             log.exception("Could not take a job from the %s queue", woken_queue)
         finally:
@@ -106,3 +132,5 @@ def run_worker(queues: Sequence[str]) -> None:
             without_gossip=True,
             without_heartbeat=True,
         ).start()
+    if gpu_failed.is_set():
+        raise GpuFailed

@@ -120,6 +120,11 @@ class DeploymentHistory:
             started = deployments[:1]
         return [deployment.version for deployment in reversed(started)]
 
+    def trained_after(self, time: datetime) -> list[ModelVersion]:
+        """List those that went live after that time, for its material, the earliest first."""
+        deployments = self.deployments_of(self.stream.material_id_at(time))
+        return [deployment.version for deployment in deployments if deployment.starts_at > time]
+
     def version_at(self, time: datetime) -> ModelVersion | None:
         """Give the trained version of that time, or else the shipped one."""
         return self.trained_version_at(time) or self.shipped

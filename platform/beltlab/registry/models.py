@@ -5,6 +5,7 @@ from beltlab.accounts.tenancy import Record, TenantModel
 from beltlab.lab.models import LabResult
 from beltlab.streams.models import Material, Stream
 from beltlab.streams.quantities import quantity_choices
+from estimators.psd.networks import FIRST_NETWORK
 from estimators.validation.intervals import MIN_SAMPLES
 
 
@@ -32,6 +33,9 @@ class ModelVersion(Record):
     )
     learnt_until = models.DateTimeField(null=True, help_text="It saw nothing later than this.")
     view = models.JSONField(default=dict, help_text="The set-up that it was calibrated under.")
+    # Its file has these two as well. They tell how to measure frames while that cannot be read.
+    network = models.PositiveSmallIntegerField(default=FIRST_NETWORK)
+    pretrained = models.BooleanField(default=False)
     image_traits = models.JSONField(default=dict, help_text="Of the images that it learnt from.")
 
     class Meta(Record.Meta):

@@ -9,11 +9,13 @@ from platform import python_version
 from django.core.files.storage import default_storage
 from django.db.models import Max
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from beltlab.registry.models import ModelVersion
 from beltlab.streams import attachments
 from beltlab.streams.models import Stream
 from beltlab.streams.outliners import Outliner, weights_in_view
+from estimators.errors import BadInput, Refusal
 from estimators.files import modelfile
 from estimators.learning.models import Model
 from estimators.psd.model import CurveModel
@@ -29,6 +31,13 @@ LIBRARIES = (
     "numba",
     "torch",
 )
+
+
+DAMAGED = gettext_noop("the model's file is damaged or missing: restore it, or replace the model")
+
+
+class DamagedModel(Refusal, BadInput):
+    """A stored model cannot be read. That refuses an estimate, and fails what else needs it."""
 
 
 def register(
@@ -66,6 +75,8 @@ def register(
         is_foreign=is_foreign,
         learnt_until=learnt_until,
         view=view,
+        network=_network_read_by(model),
+        pretrained=model.method.setup.pretrained,
         image_traits=image_traits or {},
     )
 
@@ -132,18 +143,55 @@ def outliner_of(version: ModelVersion) -> Outliner | None:
     """Give the outliner that it learnt under. Only trained versions of a curve have one."""
     if not QUANTITIES[version.quantity].is_curve or not version.file:
         return None
-    model = load_model(version)
+    try:
+        model = load_model(version)
+    except DamagedModel:
+        return Outliner(version.network, weights_in_view(version.view))
     assert isinstance(model, CurveModel)
     return outliner_under(model, version.view)
 
 
+def reads_pretrained(version: ModelVersion) -> bool:
+    """Tell whether it reads a pretrained network's features."""
+    try:
+        return load_model(version).method.setup.pretrained
+    except DamagedModel:
+        return version.pretrained
+
+
+def is_sound(version: ModelVersion) -> bool:
+    """Tell whether this process has the version's model, or can load it."""
+    try:
+        load_model(version)
+    except DamagedModel:
+        return False
+    return True
+
+
+def has_sound_file(version: ModelVersion) -> bool:
+    """Tell whether any process can load it now, whatever this one has loaded before."""
+    try:
+        _read_models.__wrapped__(version.quantity, version.file.name)
+    except DamagedModel:
+        return False
+    return True
+
+
 def outliner_under(model: CurveModel, view: dict[str, object]) -> Outliner:
     """Give the outliner that the model reads, had it learnt under that set-up."""
-    network = model.network or network_of(model.method.setup)
-    return Outliner(network, weights_in_view(view))
+    return Outliner(_network_read_by(model), weights_in_view(view))
+
+
+def _network_read_by(model: Model) -> int:
+    if isinstance(model, CurveModel) and model.network:
+        return model.network
+    return network_of(model.method.setup)
 
 
 @lru_cache(maxsize=256)
 def _read_models(quantity: str, name: str) -> list[Model]:
-    with default_storage.open(name) as file:
-        return modelfile.loads(QUANTITIES[quantity], file.read())
+    try:
+        with default_storage.open(name) as file:
+            return modelfile.loads(QUANTITIES[quantity], file.read())
+    except (BadInput, FileNotFoundError) as error:
+        raise DamagedModel(DAMAGED) from error

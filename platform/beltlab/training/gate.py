@@ -11,7 +11,7 @@ from beltlab.events import ChallengerNamed, VersionPromoted, announce
 from beltlab.quality.trust import lab_speaks_against
 from beltlab.registry.deployments import DeploymentHistory, deploy
 from beltlab.registry.models import Deployment, ModelVersion
-from beltlab.registry.versions import load_model, outliner_of
+from beltlab.registry.versions import DAMAGED, is_sound, load_model, outliner_of
 from beltlab.reports.figures import figure
 from beltlab.training.datasets import carries
 from beltlab.training.runs import NOT_CARRIED
@@ -91,7 +91,7 @@ class Gate:
     version: ModelVersion
     live: ModelVersion | None
     evidence: list[Evidence]
-    """From the shadow, then any from a replay and from the lab. Empty without a rival."""
+    """From the shadow, then any from a replay and from the lab. Empty without a sound rival."""
     renews_outlines: bool = False
     """It would bring the stream from an older outliner to its best one."""
     is_doubted_by_lab: bool = False
@@ -146,7 +146,7 @@ class Gate:
 
 def gate_of(version: ModelVersion) -> Gate:
     live = DeploymentHistory(version.stream, version.quantity).live(version.material_id)
-    if live is None or live == version:
+    if live is None or live == version or not (is_sound(live) and is_sound(version)):
         return Gate(version, live, [])
     unit = _(QUANTITIES[version.quantity].difference_unit)
     evidence = [Evidence(_("In shadow"), unit, errors_in_shadow(version, live), is_repeated=True)]
@@ -187,6 +187,8 @@ def promote(gate: Gate, by: str, reason: str = "") -> None:
     version = gate.version
     if not carries(version.stream, version.material_id):
         raise BadInput(NOT_CARRIED)
+    if not is_sound(version):
+        raise BadInput(DAMAGED)
     if version.is_foreign and version != gate.live:
         # The stream may have had no frames when it was uploaded, or other ones.
         model = load_model(version)

@@ -13,7 +13,7 @@ from beltlab.lab.pairs import Pair
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.training_set import TrainingSet, all_photo_hashes, photo_hashes
-from beltlab.registry.versions import load_model, outliner_of
+from beltlab.registry.versions import is_sound, load_model, outliner_of
 from beltlab.streams.models import Stream
 from beltlab.training.datasets import pairs_on
 from beltlab.training.examples import examples_of
@@ -34,6 +34,8 @@ def replay(version_ids: list[int]) -> Commit:
     challenger = ModelVersion.objects.get(pk=version_ids[0])
     live = DeploymentHistory(challenger.stream, challenger.quantity).live(challenger.material_id)
     if live is None or live == challenger or challenger.is_foreign:
+        return nothing_to_commit
+    if not (is_sound(live) and is_sound(challenger)):
         return nothing_to_commit
     if outliner_of(live) == outliner_of(challenger):
         errors = _forward_in_time(challenger, live)

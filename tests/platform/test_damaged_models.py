@@ -1,0 +1,143 @@
+"""A live model whose file is damaged or missing takes itself out, and no frame is lost."""
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.urls import reverse
+from django.utils import timezone
+
+from beltlab.alerts.models import Alert
+from beltlab.pipeline import ask_after_damaged_models, ask_after_live_models
+from beltlab.quality.models import Comparison
+from beltlab.registry import versions
+from beltlab.registry.versions import DAMAGED
+from beltlab.training.gate import gate_of, promote, roll_back
+from estimators.errors import BadInput
+from tests.network_upgrade import SAMPLES, Crusher
+from tests.pictures import film
+from tests.plants import drain
+
+
+def damage(version, is_missing=False):
+    """Spoil the file, as a process that starts would find it. Gives the function that restores."""
+    name = version.file.name
+    with default_storage.open(name) as file:
+        sound = file.read()
+    default_storage.delete(name)
+    if not is_missing:
+        default_storage.save(name, ContentFile(sound[:-1] + bytes([sound[-1] ^ 1])))
+    versions._read_models.cache_clear()
+    return lambda: default_storage.save(name, ContentFile(sound))
+
+
+def look_again():
+    ask_after_damaged_models()
+    drain()
+
+
+def heartbeat(site, stream):
+    answer = site.api().post(f"/api/v1/streams/{stream.pk}/heartbeat/", {}, "application/json")
+    assert answer.status_code == 200
+    return answer.json()
+
+
+def new_frame(site):
+    frame = site.send(film(50).image, at=timezone.now())
+    drain()
+    return frame
+
+
+def running_alerts():
+    return Alert.objects.filter(kind="model", ended_at=None)
+
+
+@pytest.fixture
+def live(site):
+    site.weigh(range(14))
+    drain()
+    return site.train().version
+
+
+@pytest.mark.parametrize("is_missing", [False, True])
+def test_frames_are_kept_and_estimated_once_the_file_is_restored(site, live, is_missing):
+    key = heartbeat(site, site.belt)["recipe"]
+    restore = damage(live, is_missing)
+    assert heartbeat(site, site.belt)["recipe"] == key
+
+    frame = new_frame(site)
+    site.lab(f"sample,mass_g\nS50,{film(50).mass_g:.2f}")
+    site.send(film(50).image, "S50", frame.captured_at)
+    look_again()
+    assert frame.estimates.get(of_record=True).answer.reason == DAMAGED
+    assert heartbeat(site, site.belt)["values"]["mass"]["quality"] == "bad"
+    alert = running_alerts().get()
+    assert "ours film belt: version 1 of its model (Mass) is damaged" in alert.title
+    assert live.file.name in alert.detail
+    browser = site.browser()
+    for path in ("/", alert.path, reverse("admin:registry_modelversion_change", args=[live.pk])):
+        assert browser.get(path, follow=True).status_code == 200
+
+    restore()
+    look_again()
+    estimate = frame.estimates.get(of_record=True)
+    assert (estimate.version, estimate.refused) == (live, False)
+    assert Comparison.objects.get(sample__code="S50").estimate is not None
+    assert not running_alerts().exists()
+    assert Alert.objects.filter(kind="model").count() == 1
+
+
+def test_a_new_version_and_a_rollback_answer_for_the_frames_meanwhile(site, live):
+    restore_first = damage(live)
+    first_frame = new_frame(site)
+    site.weigh(range(14, 17))
+    second = site.train().version
+    promote(gate_of(second), "a scientist")
+    look_again()
+    assert first_frame.estimates.get(of_record=True).version == second
+    assert not running_alerts().exists()
+    with pytest.raises(BadInput, match="damaged"):
+        promote(gate_of(live), "a scientist")
+
+    restore_first()
+    damage(second)
+    second_frame = new_frame(site)
+    assert second_frame.estimates.get(of_record=True).refused  # The older one does not step in.
+    roll_back(second, "a scientist")
+    look_again()
+    assert second_frame.estimates.get(of_record=True).version == live
+    assert first_frame.estimates.get(of_record=True).version == second
+    assert not running_alerts().exists()
+
+
+def test_a_damaged_file_is_found_although_a_worker_still_holds_the_model(site, live):
+    ask_after_live_models()
+    drain()
+    assert not running_alerts().exists()
+    damage(live)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(versions.modelfile, "_check_sum", lambda data, checksum: None)
+        versions.load_model(live)
+    ask_after_live_models()
+    drain()
+    assert running_alerts().count() == 1
+
+
+def test_stones_are_outlined_for_the_damaged_model_and_need_no_image_later(site):
+    crusher = Crusher(site)
+    crusher.sample(SAMPLES)
+    live = crusher.train()
+    crusher.estimate()
+    key = heartbeat(site, crusher.stream)["recipe"]
+    restore = damage(live)
+
+    estimate = crusher.estimate()
+    assert estimate.answer.reason == DAMAGED
+    assert heartbeat(site, crusher.stream)["recipe"] == key
+    for path in ("/", running_alerts().get().path):
+        assert site.browser().get(path, follow=True).status_code == 200
+
+    crusher.lose_images()
+    restore()
+    look_again()
+    estimate = estimate.frame.estimates.get(of_record=True)
+    assert (estimate.version, estimate.refused) == (live, False)
