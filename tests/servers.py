@@ -59,7 +59,8 @@ class Server:
     def start_web_only(self):
         """Run `web` without any worker, and wait until it listens."""
         self._skip_migrating_if_possible()
-        assert self.command("migrate").returncode == 0
+        if self.environment.get("BELTLAB_DATABASE_URL"):
+            assert self.command("migrate").returncode == 0
         with socket.create_server(("127.0.0.1", 0)) as free:
             address = free.getsockname()
         with self.log.open("a") as log:

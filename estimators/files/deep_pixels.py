@@ -8,6 +8,7 @@ import PIL.Image
 from numpy.typing import NDArray
 from PIL import TiffImagePlugin as Tiff
 
+from estimators.compute.strips import strips_of
 from estimators.errors import BadInput, Refusal
 from estimators.values.arrays import Image
 
@@ -62,17 +63,29 @@ def check_depth(values: DeepImage, bit_depth: int | None) -> None:
             f"the image uses {used_bits} bits, but its bit depth is set to {bit_depth}: "
             "correct that in the set-up, or with --bit-depth"
         )
-    if bit_depth is None and used_bits <= USUAL_DEPTH and values.std() >= BLANK_BELOW_DEVIATION:
+    if (
+        bit_depth is None
+        and used_bits <= USUAL_DEPTH
+        and _deviation(values) >= BLANK_BELOW_DEVIATION
+    ):
         raise Refusal(
             f"the image uses only {used_bits} of its 16 bits: give the camera's bit depth, "
             f"such as {USUAL_DEPTH}, in the set-up or with --bit-depth"
         )
 
 
+def _deviation(values: DeepImage) -> float:
+    """Give the standard deviation. numpy would make a copy of four times the size for it."""
+    _mean, deviation = cv2.meanStdDev(values.reshape(len(values), -1))
+    return float(deviation.item())
+
+
 def as_8_bits(values: DeepImage, bit_depth: int | None) -> Image:
     """Keep the top 8 of the bits that the camera uses, as RGB."""
-    levels = values >> ((bit_depth or FULL_DEPTH) - 8)
-    pixels = np.minimum(levels, 255).astype(np.uint8)
+    pixels = np.empty(values.shape, np.uint8)
+    for rows in strips_of(values.shape):
+        levels = values[rows] >> ((bit_depth or FULL_DEPTH) - 8)
+        pixels[rows] = np.minimum(levels, 255)
     if pixels.ndim == 2:
         return np.dstack([pixels, pixels, pixels])
     return pixels

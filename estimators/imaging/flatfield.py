@@ -1,11 +1,13 @@
 """Dark-frame and flat-field correction: each pixel's offset and gain, and the lamp's fall-off."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from estimators.compute.strips import strips_of
 from estimators.errors import BadInput
 from estimators.files.decoding import AS_THE_FILE_SAYS, Decoding
 from estimators.files.disk import Blob, naming
@@ -18,6 +20,9 @@ MAX_GAIN = 8.0
 LEAST_FLAT_LEVEL = 16
 CLIPPED_FROM_LEVEL = 254.5
 MOST_CLIPPED_SHARE = 0.05
+
+Reference = NDArray[Any]
+"""Bytes of the image's shape, or a line camera's mean row in floats."""
 
 
 class CorrectionTables(NamedTuple):
@@ -44,36 +49,47 @@ def correct(
 def _tables(
     dark: Blob | None, flat: Blob | None, shape: tuple[int, ...], decoding: Decoding
 ) -> CorrectionTables:
-    offset: Floats = np.zeros((1, 1, 3), np.float32)
+    offset: Reference = np.zeros((1, 1, 3), np.float32)
     offset_table = None
     if dark:
         offset = _read_reference(dark, shape, decoding, "dark frame")
-        offset_table = _as_table(offset, shape, np.uint8)
+        whole = offset if offset.dtype == np.uint8 else np.rint(offset).astype(np.uint8)
+        offset_table = _as_table(whole, shape)
     gain_table = None
     if flat:
         gain = _gain(_read_reference(flat, shape, decoding, "flat field"), offset)
-        gain_table = _as_table(gain, shape, np.uint16)
+        gain_table = _as_table(gain, shape)
     return CorrectionTables(offset_table, gain_table)
 
 
-def _gain(flat: Floats, offset: Floats) -> Floats:
-    """Work out the gain of each pixel and channel, in `GAIN_STEPS`."""
-    response = flat - offset
+def _gain(flat: Reference, offset: Reference) -> Integers:
+    """Work out the gain of each pixel and channel, in whole `GAIN_STEPS`."""
+    flat, offset = np.broadcast_arrays(flat, offset)
+    strips = strips_of(flat.shape)
+
+    def response_in(rows: slice) -> Floats:
+        return np.subtract(flat[rows], offset[rows], dtype=np.float32, order="C")
+
+    sums_rgb = np.sum([cv2.sumElems(response_in(rows))[:3] for rows in strips], axis=0)
     # Each channel keeps its own mean, so that the correction evens the light and no more.
-    mean_rgb = np.array(cv2.mean(response)[:3], np.float32)
-    clipped_share = np.mean(response + offset >= CLIPPED_FROM_LEVEL)
-    if mean_rgb.min() < LEAST_FLAT_LEVEL or clipped_share > MOST_CLIPPED_SHARE:
+    mean_rgb = (sums_rgb / flat[..., 0].size).astype(np.float32)
+    clipped = sum(np.count_nonzero(flat[rows] >= CLIPPED_FROM_LEVEL) for rows in strips)
+    if mean_rgb.min() < LEAST_FLAT_LEVEL or clipped / flat.size > MOST_CLIPPED_SHARE:
         raise BadInput("The flat field is too dark or overexposed. Expose it to mid-grey.")
-    return GAIN_STEPS * mean_rgb / np.maximum(response, mean_rgb / MAX_GAIN)
+
+    gain = np.empty(flat.shape, np.uint16)
+    for rows in strips:
+        response = np.maximum(response_in(rows), mean_rgb / MAX_GAIN)
+        gain[rows] = np.rint(GAIN_STEPS * mean_rgb / response)
+    return gain
 
 
-def _as_table(values: Floats, shape: tuple[int, ...], dtype: type) -> Integers:
-    """Round the values, and repeat a line camera's single row down the image."""
-    rounded: Integers = np.rint(values).astype(dtype)
-    return np.ascontiguousarray(np.broadcast_to(rounded, shape))
+def _as_table(values: Reference, shape: tuple[int, ...]) -> Integers:
+    """Repeat a line camera's single row down the image."""
+    return np.ascontiguousarray(np.broadcast_to(values, shape))
 
 
-def _read_reference(file: Blob, shape: tuple[int, ...], decoding: Decoding, name: str) -> Floats:
+def _read_reference(file: Blob, shape: tuple[int, ...], decoding: Decoding, name: str) -> Reference:
     """Decode a reference to the image's shape, or to (1, width, 3).
 
     A reference of another height is a line camera's, so its rows are averaged.
@@ -84,5 +100,5 @@ def _read_reference(file: Blob, shape: tuple[int, ...], decoding: Decoding, name
     if reference.shape[1] != shape[1]:
         raise BadInput(f"The {name} is {reference.shape[1]} pixels wide, and the image {shape[1]}.")
     if reference.shape == shape:
-        return reference.astype(np.float32)
+        return reference
     return reference.mean(axis=0, keepdims=True, dtype=np.float32)

@@ -113,10 +113,8 @@ def test_a_damaged_file_is_found_although_a_worker_still_holds_the_model(site, l
     ask_after_live_models()
     drain()
     assert not running_alerts().exists()
-    damage(live)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(versions.modelfile, "_check_sum", lambda data, checksum: None)
-        versions.load_model(live)
+    default_storage.delete(live.file.name)
+    assert versions.is_sound(live)
     ask_after_live_models()
     drain()
     assert running_alerts().count() == 1
@@ -128,7 +126,10 @@ def test_stones_are_outlined_for_the_damaged_model_and_need_no_image_later(site)
     live = crusher.train()
     crusher.estimate()
     key = heartbeat(site, crusher.stream)["recipe"]
+    hours = f"/api/v1/streams/{crusher.pk}/rollups/?span=hour"
+    assert site.api().get(hours).json()["results"][0]["curve"]
     restore = damage(live)
+    assert not site.api().get(hours).json()["results"][0]["curve"]
 
     estimate = crusher.estimate()
     assert estimate.answer.reason == DAMAGED
