@@ -1,5 +1,7 @@
 """A live model whose file is damaged or missing takes itself out, and no frame is lost."""
 
+from datetime import timedelta
+
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -126,10 +128,12 @@ def test_stones_are_outlined_for_the_damaged_model_and_need_no_image_later(site)
     live = crusher.train()
     crusher.estimate()
     key = heartbeat(site, crusher.stream)["recipe"]
-    hours = f"/api/v1/streams/{crusher.pk}/rollups/?span=hour"
-    assert site.api().get(hours).json()["results"][0]["curve"]
+    # Of the uncalibrated model's frames, and the live one's.
+    until = timezone.now().date() + timedelta(days=2)
+    total = f"/api/v1/streams/{crusher.pk}/rollups/?since=2026-03-02&until={until}"
+    assert site.api().get(total).json()["results"][0]["value"]
     restore = damage(live)
-    assert not site.api().get(hours).json()["results"][0]["curve"]
+    assert site.api().get(total).json()["results"][0]["value"] is None
 
     estimate = crusher.estimate()
     assert estimate.answer.reason == DAMAGED
