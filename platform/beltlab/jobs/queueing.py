@@ -58,11 +58,13 @@ def _write_jobs(
     if not subject_ids:
         return
 
-    Job.objects.bulk_create(
+    pixels = kind.pixels_of(list(subject_ids))
+    jobs = Job.objects.bulk_create(
         Job(
             kind=name,
             subject_id=subject_id,
-            queue=kind.queue,
+            queue=kind.queue_for(pixels.get(subject_id, 0)),
+            pixels=pixels.get(subject_id, 0),
             priority=kind.priority,
             lane=lane,
             due_at=due_at,
@@ -71,7 +73,8 @@ def _write_jobs(
     )
     # For a job that is due later, the scheduler wakes the workers.
     if due_at <= timezone.now():
-        transaction.on_commit(partial(wake_workers, kind.queue))
+        for queue in {job.queue for job in jobs}:
+            transaction.on_commit(partial(wake_workers, queue))
 
 
 def _not_yet_queued(name: JobName, subject_ids: set[int]) -> set[int]:
