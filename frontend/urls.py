@@ -34,6 +34,7 @@ from frontend.views import (
     stream_frames,
     streams,
     tables,
+    thinning,
     viewer,
 )
 
@@ -52,6 +53,7 @@ urlpatterns = [
     path("streams/<int:pk>/setup/photo/", setup.take_photo, name="setup-photo"),
     path("streams/<int:pk>/setup/picture/", setup.ask_for_picture, name="ask-for-picture"),
     path("streams/<int:pk>/retention/", retention.retention, name="retention"),
+    path("streams/<int:pk>/thinning/", thinning.thinning, name="thinning"),
     path("streams/<int:pk>/live/", live.live, name="live"),
     path("streams/<int:pk>/live.jpg", live.picture, name="live-picture"),
     path("streams/<int:pk>/card.jpg", live.card_picture, name="card-picture"),

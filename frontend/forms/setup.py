@@ -13,6 +13,7 @@ from beltlab.streams import attachments
 from beltlab.streams.models import MAX_SPEED_M_S, Basis, Stream
 from beltlab.streams.models.setup_version import MAX_SCALE_TRAVEL_TIME_S
 from beltlab.streams.quantities import quantity_choices
+from beltlab.streams.thinned import LEAST_DAYS
 from estimators.errors import BadInput
 from estimators.files.disk import Blob
 from estimators.files.images import SUFFIXES, verify_reference
@@ -271,6 +272,16 @@ class SetupPhotoForm(PageForm):
         widget=forms.FileInput(
             attrs={"accept": ",".join(SUFFIXES), "class": "drop", "data-send-at-once": True}
         ),
+    )
+
+
+class ThinningForm(PageForm):
+    after_days = WholeNumberField(
+        label=_("Thin frames after, days"),
+        required=False,
+        min_value=LEAST_DAYS,
+        max_value=36500,
+        help_text=_("Empty to thin nothing more."),
     )
 
 

@@ -1,12 +1,14 @@
 """What a number rests on: its frames and samples, their set-up, and its model."""
 
 from datetime import datetime
+from http import HTTPStatus
 from typing import Any
 
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 
 from beltlab.accounts.access import Access
 from beltlab.estimates import totals
@@ -17,9 +19,11 @@ from beltlab.reports.model_card import model_card
 from beltlab.reports.wording import total_in_words
 from beltlab.reports.worst_samples import worst_samples
 from beltlab.streams.models import SetupVersion, Stream
+from beltlab.streams.thinned import TimeIsThinned, thinned_beyond
 from estimators.errors import BadInput
 from frontend.documents import show
 from frontend.downloads import training_report
+from frontend.error_pages import error_page
 from frontend.forms.filters import EvidenceFilter
 from frontend.gallery import gallery_context
 from frontend.pages import page
@@ -41,6 +45,8 @@ def period(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         start = in_utc(form.cleaned_data["starts_at"], stream.plant.zone)
         end = in_utc(form.cleaned_data["ends_at"], stream.plant.zone)
         total = totals.total(stream, quantity, (start, end))
+    except TimeIsThinned as reason:
+        return error_page(_("These frames are thinned"), str(reason), HTTPStatus.BAD_REQUEST)
     except BadInput:
         raise Http404 from None
     inside = Q(captured_at__gte=start, captured_at__lt=end)
@@ -53,6 +59,7 @@ def period(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "versions": DeploymentHistory(stream, quantity).versions_during(start, end),
         "setups": _setups_during(stream, start, end),
         "comparisons": comparisons.order_by("-captured_at")[:MOST_SAMPLES],
+        "thinned_until": thinned_beyond(stream.pk, start),
     }
     context |= gallery_context(request, stream.frames.filter(inside), FRAMES_A_PAGE)
     return render(request, "evidence.html", context)

@@ -1,5 +1,6 @@
 """One frame and its estimates, and setting it aside."""
 
+from http import HTTPStatus
 from typing import Any
 
 from django.contrib import messages
@@ -18,9 +19,10 @@ from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
 from beltlab.reports.curve_tables import one_sample
 from beltlab.spreadsheets import FORMATS
-from beltlab.streams.models import Stream
+from beltlab.streams.models import Stream, Thinning
 from estimators.errors import BadInput
 from frontend.documents import download_table
+from frontend.error_pages import error_page
 from frontend.forms.fields import reason_in
 from frontend.gallery import gallery_context
 from frontend.pages import answer_poll, page
@@ -32,6 +34,10 @@ FRAMES_A_PAGE = 48
 
 @page
 def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
+    if not access.all(Frame, None).filter(pk=pk).exists() and _has_thinned_streams(access):
+        # Reports link to the largest stone of each minute, whose frame may be gone.
+        advice = _("There is no such frame. If it was an old one, it has been thinned.")
+        return error_page(_("Not found"), advice, HTTPStatus.NOT_FOUND)
     frame = access.get(Frame, pk)
     standing = frame.estimates.select_related("version")
     if frame.own_setup_id:
@@ -64,6 +70,10 @@ def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
     if frame.image and frame.stream.has_outlines:
         context |= _corrections_context(request, access, frame)
     return render(request, "frame.html", context)
+
+
+def _has_thinned_streams(access: Access) -> bool:
+    return access.all(Thinning).exclude(thinned_until=None).exists()
 
 
 def _corrections_context(request: HttpRequest, access: Access, frame: Frame) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from beltlab.lab.states import with_states
 from beltlab.reports import production
 from beltlab.reports.stream_cards import stream_cards
 from beltlab.streams.models import Batch, Stream
+from beltlab.streams.thinned import thinned_beyond
 from frontend.documents import build_from_filters, issue, show
 from frontend.forms.filters import PeriodFilter
 from frontend.gallery import gallery_context
@@ -99,6 +100,7 @@ def batch(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
         if batch.ends_at:
             frames = frames.filter(captured_at__lt=batch.ends_at)
         gallery = gallery_context(request, frames, SHOWN_FRAMES)
+        gallery["thinned_until"] = thinned_beyond(stream.pk, batch.starts_at)
         return {"batch": batch, "stream": stream, "plant": stream.plant, **gallery}
 
     return show(request, document, "batch.html", context)

@@ -32,6 +32,7 @@ from beltlab.streams.setups import (
     name_material,
     set_mass_basis,
 )
+from beltlab.streams.thinned import closed_until, in_words
 from estimators.errors import BadInput
 from estimators.files.images import size_of
 from estimators.imaging.camera import MARKS
@@ -104,6 +105,8 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
             form.add_error(None, str(error))
         else:
             messages.success(request, _("The set-up is saved."))
+            if form.cleaned_data["whole_past"]:
+                _tell_reach_of_correction(request, stream)
             return redirect("stream", pk)
 
     form.fields["whole_past"].initial = _is_being_commissioned(stream)
@@ -182,6 +185,16 @@ def _save_setup(access: Access, stream: Stream, form: SetupForm) -> None:
     audit(access.name, f"Saved the set-up of {stream}.", stream.plant_id)
     set_mass_basis(stream, mass_basis)
     change_setup(stream, changes, whole_past, since)
+
+
+def _tell_reach_of_correction(request: HttpRequest, stream: Stream) -> None:
+    closed = closed_until(stream.pk)
+    if closed:
+        message = _(
+            "It holds from {time}, since earlier frames are thinned. Their figures stay as they "
+            "are, and if the scale or the region was wrong, their samples train no further model."
+        )
+        messages.warning(request, message.format(time=in_words(stream, closed)))
 
 
 def _latest_with_image(stream: Stream) -> Frame | None:

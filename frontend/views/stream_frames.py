@@ -13,6 +13,7 @@ from beltlab.registry.models import ModelVersion
 from beltlab.registry.training_set import outdated_training_samples
 from beltlab.reports.overview import OverviewRow, overview_rows
 from beltlab.streams.models import Stream
+from beltlab.streams.thinned import thinned_until
 from beltlab.training.models import TrainingRun
 from frontend.gallery import gallery_context
 from frontend.pages import answer_poll, page
@@ -50,6 +51,7 @@ def stream_frames(request: HttpRequest, access: Access, pk: int) -> HttpResponse
         "waiting": waiting,
         "panels": [_models_panel(row, runs) for row in rows],
         "has_set_aside": Frame.set_aside_on(stream).exists(),
+        "thinned_until": thinned_until(stream.pk),
     }
     context |= gallery_context(request, stream.frames.all(), FRAMES_A_PAGE)
     return render(request, "stream_frames.html", context)

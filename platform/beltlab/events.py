@@ -66,6 +66,12 @@ class RollupsUpdated(Event, frozen=True):
     batch_ids: Collection[int]
 
 
+class ThinningDue(Event, frozen=True):
+    """The stream may hold frames that its rule thins."""
+
+    stream_id: int
+
+
 class RetentionDue(Event, frozen=True):
     """The stream may hold images that its rule no longer keeps."""
 

@@ -24,6 +24,8 @@ from beltlab.quality import camera_watch, comparing, storage_watch, trust
 from beltlab.reports import schedules
 from beltlab.reports.mailing import mail_report, unmailed_reports
 from beltlab.streams.models import Stream
+from beltlab.thinning import thin_job
+from beltlab.thinning.rules import streams_being_thinned
 from beltlab.training import (
     automation,
     renewal,
@@ -329,6 +331,7 @@ _JOBS_OF_AN_EMPTY_STREAM = (
     JobName.FOLLOW_SCALE,
     JobName.LEARN_FROM_SCALE,
     JobName.RETAIN,
+    JobName.THIN,
     JobName.RENEW_OUTLINES,
 )
 
@@ -372,6 +375,25 @@ def ask_for_retention() -> None:
 
 
 every(timedelta(minutes=5), ask_for_retention)
+
+
+# Off the queue of live frames, and with a pause between its steps in which others can write.
+define(
+    JobName.THIN,
+    JobKind(thin_job.thin, Queue.TRAIN, priority=9, gathers_for=timedelta(seconds=0.1)),
+)
+
+
+@on(events.ThinningDue)
+def thin_old_frames(event: events.ThinningDue) -> None:
+    enqueue(JobName.THIN, [event.stream_id])
+
+
+def ask_for_thinning() -> None:
+    enqueue_across_tenants(JobName.THIN, streams_being_thinned(), unless_pending=True)
+
+
+every(timedelta(hours=1), ask_for_thinning)
 
 
 # 10. Alerts and reports go out.

@@ -5,13 +5,17 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
+from rest_framework.response import Response
 
 from beltlab.api.filters import filtered_rows
+from beltlab.api.pagination import InOrderOfArrival
 from beltlab.api.tenant_view import TenantView
 from beltlab.estimates.models import Estimate
 from beltlab.frames.models import Frame
 from beltlab.registry.models import ModelVersion
-from beltlab.tables.selection import DatedFilterSerializer
+from beltlab.streams.models import Thinning
+from beltlab.tables.dates import Dates
+from beltlab.tables.selection import DatedFilterSerializer, selected_streams
 
 
 class EstimateFilterSerializer(DatedFilterSerializer):
@@ -94,11 +98,25 @@ class EstimateSerializer(SurfaceFiguresSerializer, serializers.ModelSerializer[E
         return fields | instance.shown.as_json()
 
 
+class WithThinnedStreams(InOrderOfArrival):
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        page = super().get_paginated_response_schema(schema)
+        until = {"type": "string", "format": "date-time"}
+        stream = {"type": "object", "properties": {"stream": {"type": "integer"}, "until": until}}
+        page["properties"]["thinned"] = {
+            "type": "array",
+            "items": stream,
+            "description": "If any: the streams of which only a few frames are left before `until`.",
+        }
+        return page
+
+
 class EstimateList(TenantView, ListAPIView[Estimate]):
     """The estimates of record: one for each frame and quantity."""
 
     serializer_class = EstimateSerializer
     query_serializer = EstimateFilterSerializer
+    pagination_class = WithThinnedStreams
 
     def get_queryset(self) -> QuerySet[Estimate]:
         query = self.query
@@ -117,3 +135,23 @@ class EstimateList(TenantView, ListAPIView[Estimate]):
         for estimate in page:
             estimate.frame = frames_by_id[estimate.frame_id]
         return page
+
+    def get_paginated_response(self, data: Any) -> Response:
+        response = super().get_paginated_response(data)
+        thinned = self._thinned_streams()
+        if thinned:
+            response.data["thinned"] = thinned
+        return response
+
+    def _thinned_streams(self) -> list[dict[str, Any]]:
+        lines = dict(self.access.all(Thinning).values_list("stream", "thinned_until"))
+        if not lines:
+            return []
+        dates = Dates.in_query(self.query)
+        thinned = []
+        for stream in selected_streams(self.access, self.query):
+            start, _end = dates.period(stream.plant.zone)
+            until = lines.get(stream.pk)
+            if until and start < until:
+                thinned.append({"stream": stream.pk, "until": until})
+        return thinned

@@ -55,6 +55,9 @@ class ViewpointSerializer(OwnScaleSerializer):
     mm_per_px = serializers.FloatField(required=False, allow_null=True)
     whole_past = serializers.BooleanField(default=False, write_only=True)
     region_mm_per_px = serializers.FloatField(read_only=True, help_text="Once it is rectified.")
+    valid_from = serializers.DateTimeField(
+        read_only=True, allow_null=True, help_text="`whole_past` stops short of thinned time."
+    )
     made_by = serializers.CharField(read_only=True, help_text="Of a photo's own scale.")
 
 

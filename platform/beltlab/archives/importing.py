@@ -21,6 +21,7 @@ from beltlab.lab.models import LabImport, Sample, valid_results
 from beltlab.lab.uploads import LabUpload
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import record_past_setup
+from beltlab.streams.thinned import check_not_closed
 from estimators.errors import BadInput
 from estimators.files import images
 from estimators.files.disk import naming, read_file
@@ -132,6 +133,8 @@ def _open_archive(
 ) -> Archive:
     """Find or create the folder's archive, with a set-up for the time of its photos."""
     stream.plant.lock()
+    if photos:
+        check_not_closed(stream, photos[0].captured_at)
     archive, _is_new = stream.archives.get_or_create(folder=folder, undone_at=None)
     if setup and not archive.setup:
         starts_at = photos[0].captured_at

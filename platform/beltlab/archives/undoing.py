@@ -11,6 +11,7 @@ from beltlab.frames.models import Archive, Frame
 from beltlab.lab.losing_frames import take_from_samples
 from beltlab.lab.revising import undo_import
 from beltlab.streams.models import SetupVersion, Stream
+from beltlab.streams.thinned import check_not_closed
 
 FRAMES_AT_A_TIME = 500
 """Few enough that live frames never wait long for the locks."""
@@ -22,6 +23,9 @@ def undo_archive(archive: Archive, by: str) -> int:
     Returns how many frames were deleted.
     """
     stream = archive.stream
+    first = archive.frames.order_by("captured_at").first()
+    if first:
+        check_not_closed(stream, first.captured_at)
     reason = f"Archive {archive.pk} was undone."
     for source in archive.lab_imports.all():
         undo_import(source, by, reason)
@@ -48,6 +52,7 @@ def _delete_rows(stream: Stream, frames: list[Frame], by: str, reason: str) -> N
     """Delete the frames from their stream and their samples."""
     stream.plant.lock()
     stream.lock()
+    check_not_closed(stream, frames[0].captured_at)
     take_from_samples(stream, frames, by, reason)
     Frame.including_set_aside.filter(pk__in=[frame.pk for frame in frames]).delete()
     stream.count_bytes(-sum(frame.size_bytes for frame in frames if frame.image))

@@ -16,8 +16,10 @@ from beltlab.estimates.signal_tallies import StandingIn, signal_tallies
 from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.estimates.summaries import LargestStone
 from beltlab.estimates.tallies import AmountSums, FlowSums, MotionSums, SurfaceSums, Tally
+from beltlab.estimates.thinned_tallies import thinned_tallies
 from beltlab.streams.models import Stream
 from beltlab.streams.periods import Period
+from beltlab.streams.thinned import thinned_beyond
 from estimators.belt.travel import BeltFrame, FrameTravel, length_in_view_m, travel_of
 from estimators.belt.waits import LONGEST_WAIT_S, NEIGHBOURS
 from estimators.psd.features import SurfaceFeatures
@@ -40,7 +42,25 @@ class Neighbours(NamedTuple):
 def frame_tallies(
     stream: Stream, quantity: str, period: Period
 ) -> Iterator[tuple[datetime, Tally]]:
-    """Tally the period's estimates of record, and its signals. Gives each time and its tally."""
+    """Tally the period's estimates of record, and its signals. Gives each time and its tally.
+
+    Thinned time gives its stored minutes instead, or raises `TimeIsThinned`.
+    """
+    start, end = period
+    from_frames = list(_tallies_from_frames(stream, quantity, period))
+    # Asked afterwards, since frames are deleted only once their time counts as thinned.
+    until = thinned_beyond(stream.pk, start)
+    if until is None:
+        yield from from_frames
+        return
+    yield from thinned_tallies(stream, quantity, (start, min(end, until)))
+    if until < end:
+        yield from frame_tallies(stream, quantity, (until, end))
+
+
+def _tallies_from_frames(
+    stream: Stream, quantity: str, period: Period
+) -> Iterator[tuple[datetime, Tally]]:
     start, end = period
     inside = of_record(stream, quantity).filter(captured_at__gte=start, captured_at__lt=end)
     own = list(inside.select_related("frame").order_by("captured_at", "frame"))

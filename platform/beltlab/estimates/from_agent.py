@@ -17,6 +17,7 @@ from beltlab.frames.intake import check_backlog, urgency_of
 from beltlab.frames.models import Frame
 from beltlab.streams.models import SetupVersion, Stream
 from beltlab.streams.outliners import stored_with_weights
+from beltlab.streams.thinned import check_not_closed
 from estimators.errors import BadInput, Refusal
 from estimators.imaging.measuring import Measurement, check_features
 from estimators.imaging.measuring_files import all_refused
@@ -75,6 +76,7 @@ def receive_features(stream: Stream, sent: Sequence[FrameFromAgent]) -> list[Fra
             receipts.append(FrameReceipt(frame_id=known_ids[identity]))
             continue
         check_capture_time(frame.captured_at, timezone.now())
+        check_not_closed(stream, frame.captured_at)
         if not item.fits(wanted_key, stream.quantities):
             receipts.append(FrameReceipt(measuring_key=wanted_key))
             continue

@@ -23,6 +23,7 @@ from beltlab.lab.windows import windows_around
 from beltlab.streams.models import Stream
 from beltlab.streams.models.setup_version import MAX_SPEED_M_S
 from beltlab.streams.periods import MINUTE, start_of_minute
+from beltlab.streams.thinned import check_not_closed
 from estimators.belt.signals import LONGEST_READING_S
 from estimators.errors import BadInput
 
@@ -48,6 +49,8 @@ def receive_readings(stream: Stream, readings: Sequence[BeltReading]) -> int:
 
     stored = _stored_near(stream, readings)
     new = set(readings) - stored
+    if new:
+        check_not_closed(stream, min(reading.starts_at for reading in new))
     in_order = sorted(stored | new, key=lambda reading: reading.starts_at)
     _check_no_overlap(in_order)
     _store(stream, in_order, {start_of_minute(reading.starts_at) for reading in new})

@@ -29,6 +29,7 @@ from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load_model
 from beltlab.streams.models import CabinetCheck, SetupVersion, Stream
+from beltlab.streams.thinned import thinned_beyond
 from estimators.errors import Refusal
 from estimators.psd.model import CurveModel
 from estimators.values.answers import Answer, Refused
@@ -141,6 +142,8 @@ def _work_out_changes(
         check = check_for(stream, quantity, frame.captured_at)
         if old and _still_holds(old, setup, version, check, features):
             continue
+        if old and thinned_beyond(stream.pk, frame.captured_at):
+            continue  # It stays as its roll-ups have counted it.
         answer: Answer
         if stored is None:
             answer = Refused(reason=FAILED)

@@ -14,6 +14,7 @@ from beltlab.events import CabinetChecked, EstimatesOutdated, announce
 from beltlab.frames.capture import check_capture_time, stated_in_utc
 from beltlab.streams import attachments
 from beltlab.streams.models import CabinetCheck, ReferencePiece, Stream
+from beltlab.streams.thinned import check_not_closed, thinned_until
 from estimators.errors import BadInput
 from estimators.files import images
 from estimators.files.disk import check_size
@@ -54,7 +55,10 @@ def name_piece(stream: Stream, name: str, content_pct: float, who: str) -> Refer
         piece.content_pct = content_pct
         piece.save(update_fields=["content_pct"])
         # Without their check they count as outdated, and are made again.
-        stream.estimates.filter(cabinet_check__piece=piece).update(cabinet_check=None)
+        outdated = stream.estimates.filter(cabinet_check__piece=piece)
+        if until := thinned_until(stream.pk):
+            outdated = outdated.filter(captured_at__gte=until)
+        outdated.update(cabinet_check=None)
         first_check = piece.checks.order_by("taken_at").first()
         _follow_change(stream, since=first_check.taken_at if first_check else None)
     return piece
@@ -78,6 +82,7 @@ def check_cabinet(
     check = CabinetCheck(
         stream=stream, piece=piece, taken_at=_time_of(stream, taken_at), taken_by=who, sha256=sha256
     )
+    check_not_closed(stream, check.taken_at)
     measure_check(check, data)
     check.image = attachments.store(data, "checks", suffix)
 

@@ -19,6 +19,7 @@ from beltlab.frames.capture import is_possible
 from beltlab.frames.models import CameraLink, Frame
 from beltlab.jobs.kinds import Commit
 from beltlab.lab.losing_frames import take_from_samples
+from beltlab.streams.thinned import check_not_closed
 from estimators.errors import BadInput
 
 _SET_ASIDE_FIELDS = ["set_aside_at", "set_aside_by", "set_aside_reason"]
@@ -33,6 +34,7 @@ def set_aside(frame: Frame, by: str, reason: str) -> None:
     _lock_and_refresh(frame)
     if frame.set_aside_at:
         return
+    check_not_closed(frame.stream, frame.captured_at)
     frame.set_aside_at = timezone.now()
     frame.set_aside_by = by
     frame.set_aside_reason = reason
@@ -48,6 +50,7 @@ def bring_back(frame: Frame, by: str) -> None:
     if not frame.set_aside_at:
         return
     stream = frame.stream
+    check_not_closed(stream, frame.captured_at)
     was_dated_ahead = not is_possible(frame.captured_at, now=frame.received_at)
     if was_dated_ahead and not stream.frames.filter(captured_at__gt=frame.captured_at).exists():
         raise BadInput(
@@ -75,6 +78,7 @@ def redate(frame: Frame, captured_at: datetime, by: str) -> None:
     if captured_at == frame.captured_at:
         return
     stream = frame.stream
+    check_not_closed(stream, min(frame.captured_at, captured_at))
     times = f"from {frame.captured_at.isoformat()} to {captured_at.isoformat()}"
     _withdraw(frame, by, f"Frame {frame.pk} was moved {times}.")
     frame.captured_at = captured_at

@@ -30,6 +30,7 @@ from beltlab.frames.storage import free_disk_bytes
 from beltlab.jobs.models import Job
 from beltlab.jobs.names import JobName
 from beltlab.streams.models import Stream
+from beltlab.streams.thinned import check_not_closed
 from estimators.errors import BadInput
 from estimators.files import images
 from estimators.files.disk import check_size
@@ -91,6 +92,7 @@ def receive(
     if known is None:
         stream.check_not_retired()
         check_capture_time(frame.captured_at, timezone.now())
+        check_not_closed(stream, frame.captured_at)
     if known is None and archive is None:
         check_backlog(stream, frame.captured_at)
     if known is None:
@@ -105,6 +107,7 @@ def receive(
         if known:
             _merge_repeat(known, frame)
             return known, False
+        check_not_closed(stream, frame.captured_at)
         frame.save()
         stream.count_bytes(frame.size_bytes)
         urgency = Urgency.ARCHIVE if archive else urgency_of(frame.captured_at)

@@ -15,6 +15,7 @@ from beltlab.events import EstimatesOutdated, announce
 from beltlab.frames.models import Frame
 from beltlab.streams.models import SetupVersion, Stream
 from beltlab.streams.setups import as_stored, check_and_save, stored_values
+from beltlab.streams.thinned import check_not_closed
 from estimators.errors import BadInput
 from estimators.files.images import size_of
 from estimators.imaging.camera import IN_PIXELS
@@ -60,6 +61,7 @@ def set_own_scale(
     with transaction.atomic():
         frame.stream.plant.lock()  # No rule removes its image meanwhile.
         frame.stream.lock()
+        check_not_closed(frame.stream, frame.captured_at)
         frame.refresh_from_db(fields=["own_setup"])
         had_scale = frame.own_setup_id is not None
         is_changed = _store(frame, as_stored(own), by)

@@ -28,6 +28,7 @@ class JobName(StrEnum):
     FOLLOW_SCALE = "follow scale"
     LEARN_FROM_SCALE = "learn from scale"
     RETAIN = "retain"
+    THIN = "thin"
     RENEW_OUTLINES = "renew outlines"
 
     # The subject is a sample.

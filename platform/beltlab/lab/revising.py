@@ -18,6 +18,7 @@ from beltlab.lab.statements import Statement, submit
 from beltlab.lab.undoing import take_back
 from beltlab.lab_reader.results import Reading
 from beltlab.streams.models import Stream
+from beltlab.streams.thinned import check_has_all_frames, has_lost_frames
 from estimators.errors import BadInput
 
 MAX_REASON_LENGTH = 1000
@@ -170,6 +171,8 @@ def match_to_window(
     if stream.plant_id != sample.plant_id or ends_at <= starts_at:
         raise BadInput("The window must be in the sample's own plant, and end after it starts.")
     _check_streams(sample, [stream])
+    if has_lost_frames(stream.pk, span):
+        check_has_all_frames(stream, starts_at)
     sample.refresh_from_db()  # It is saved whole, and a file may have changed it meanwhile.
     local_start = starts_at.astimezone(sample.plant.zone)
     local_end = ends_at.astimezone(sample.plant.zone)

@@ -15,6 +15,7 @@ from beltlab.frames.models import Frame
 from beltlab.lab.models import Sample
 from beltlab.lab.statements import SamplingTime, Statement, submit
 from beltlab.streams.models import Stream
+from beltlab.streams.thinned import has_lost_frames
 from estimators.errors import BadInput
 
 MOST_FRAMES = 1000
@@ -107,15 +108,28 @@ def frames_of(sample: Sample) -> list[Frame]:
 
 
 def frames_in_window(sample: Sample, margin: timedelta = timedelta(0)) -> list[Frame]:
-    """List them in order of capture, thinned out evenly to `MOST_FRAMES`. A margin widens it."""
+    """List them in order of capture, spread evenly if over `MOST_FRAMES`. A margin widens it.
+
+    A window that has lost frames to thinning has none, since the rest cannot stand for it.
+    """
     assert sample.starts_at and sample.ends_at
-    inside = _timed_frames(sample.stream_id, sample.starts_at - margin, sample.ends_at + margin)
+    window = (sample.starts_at - margin, sample.ends_at + margin)
+    if sample.stream_id and has_lost_frames(sample.stream_id, window):
+        return []
+    inside = _timed_frames(sample.stream_id, *window)
     frames = list(inside[: MOST_FRAMES + 1])
     if len(frames) <= MOST_FRAMES:
         return frames
     ids = list(inside.values_list("pk", flat=True))
     positions = np.linspace(0, len(ids) - 1, MOST_FRAMES).round().astype(int)
     return list(inside.filter(pk__in=[ids[position] for position in positions]))
+
+
+def is_thinned(sample: Sample) -> bool:
+    """Tell whether it was given its window after the frames in that were thinned."""
+    if not (sample.stream_id and sample.starts_at and sample.ends_at):
+        return False
+    return has_lost_frames(sample.stream_id, (sample.starts_at, sample.ends_at))
 
 
 def windows_around(stream: Stream, times: Collection[datetime]) -> QuerySet[Sample]:

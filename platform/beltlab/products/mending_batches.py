@@ -20,6 +20,7 @@ from beltlab.quality.models import BatchVerdict
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.streams.models import Batch, Material, ProductVersion, Stream
 from beltlab.streams.periods import Period
+from beltlab.streams.thinned import check_not_closed
 from estimators.errors import BadInput
 
 NEVER = datetime.max.replace(tzinfo=UTC)
@@ -103,6 +104,9 @@ def _make_room(batch: Batch, facts: BatchFacts, by: str) -> list[Batch]:
 
 def _store(batch: Batch, facts: BatchFacts, by: str) -> None:
     """Save what differs, and put both values into the audit log."""
+    changed_from = _first_time_changed(BatchFacts.of(batch), facts)
+    if changed_from:
+        check_not_closed(batch.stream, changed_from)
     differences = []
     for field, old, new in zip(facts._fields, BatchFacts.of(batch), facts, strict=True):
         if old != new:
@@ -112,6 +116,15 @@ def _store(batch: Batch, facts: BatchFacts, by: str) -> None:
         batch.save()
         what = f"Mended the batch {batch} on {batch.stream}: {'; '.join(differences)}."
         audit(by, what, batch.stream.plant_id)
+
+
+def _first_time_changed(old: BatchFacts, new: BatchFacts) -> datetime | None:
+    """Give the earliest time that gets another batch, product or material."""
+    if (old.starts_at, old.product, old.material) != (new.starts_at, new.product, new.material):
+        return min(old.starts_at, new.starts_at)
+    if old.ends_at != new.ends_at:
+        return min(old.ends_at or NEVER, new.ends_at or NEVER)
+    return None
 
 
 def _forget_verdict(batch: Batch) -> None:

@@ -46,7 +46,10 @@ class TrustHistory:
         return self._distrust(stretch, self._by_lab(stretch))
 
     def distrust_during(self, start: datetime, end: datetime | None) -> Trust | None:
-        """Give the latest such reason for any part of a period. Without an end, it runs on."""
+        """Give the latest such reason for any part of a period. Without an end, it runs on.
+
+        `thinning/keeping.py` keeps the few frames that this reads.
+        """
         if end is None and self._distrust_now:
             return self._distrust_now
         usable = of_record(self._stream, self._quantity).filter(
@@ -55,7 +58,7 @@ class TrustHistory:
         newest_first = usable.select_related("version").order_by("-captured_at")
         last = (newest_first.filter(captured_at__lt=end) if end else newest_first).first()
         while last:
-            changes = [time for time in self._times_of_change if time <= last.captured_at]
+            changes = [time for time in self.times_of_change if time <= last.captured_at]
             stretch = Stretch(max([start, *changes]), last)
             distrust = self._distrust(stretch, self._by_lab(stretch))
             if distrust or stretch.since == start:
@@ -144,7 +147,7 @@ class TrustHistory:
         return list(episodes.values_list("started_at", "ended_at"))
 
     @cached_property
-    def _times_of_change(self) -> list[datetime]:
+    def times_of_change(self) -> list[datetime]:
         """When a version went live, a set-up began or ceased to hold, or a check was made."""
         live = self._stream.deployments.filter(quantity=self._quantity, role=Deployment.Role.LIVE)
         times = list(live.values_list("starts_at", flat=True))

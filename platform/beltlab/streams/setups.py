@@ -18,7 +18,8 @@ from beltlab.events import (
     announce,
 )
 from beltlab.streams import attachments
-from beltlab.streams.models import Material, SetupVersion, Stream
+from beltlab.streams.models import Material, SetupVersion, Stream, Thinning
+from beltlab.streams.thinned import closed_until
 from estimators.errors import BadInput
 from estimators.files.disk import Blob
 from estimators.imaging.camera import IN_PIXELS, MARKS, WAYS_TO_SCALE, displacing
@@ -100,13 +101,16 @@ def change_setup(
     """Change any of `SETUP_FIELDS` from now on, or `since` an earlier time.
 
     With `whole_past` it is a correction: it holds for earlier frames too, which are then
-    estimated again.
+    estimated again. Neither reaches into thinned time.
     """
     stream.lock()
+    closed = closed_until(stream.pk)
     current = stream.current_setup
     before = stored_values(current)
     after = _changed(before, changes)
-    current_holds_for_whole_past = current.valid_from is None
+    current_holds_for_whole_past = current.valid_from is None or bool(
+        closed and current.valid_from <= closed
+    )
     if current_holds_for_whole_past and _only_fills_in(before, after):
         whole_past = True  # Earlier frames lose nothing by being given what their set-up lacked.
     if _gives_first_sizes(stream, after):
@@ -116,7 +120,13 @@ def change_setup(
     if after != before or reaches_further_back:
         valid_from = None if whole_past else since or timezone.now()
         scale_stood_elsewhere = _scale_travel_times_s(stream) != {after["scale_travel_time_s"] or 0}
-        check_and_save(SetupVersion(stream=stream, valid_from=valid_from, **after))
+        is_cut_short = closed is not None and (valid_from is None or valid_from < closed)
+        new = SetupVersion(
+            stream=stream, valid_from=closed if is_cut_short else valid_from, **after
+        )
+        check_and_save(new)
+        if is_cut_short and new.optics != current.optics and not _only_fills_in(before, after):
+            Thinning.objects.filter(stream=stream).update(wrong_optics_until=closed)
         announce(SetupChanged(stream.pk))
         if (whole_past or since) and scale_stood_elsewhere:
             announce(ScaleMoved(stream.pk))

@@ -1,5 +1,6 @@
 """The estimates of record: a row for each, and for a curve a row for each sieve."""
 
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from beltlab.accounts.access import Access
 from beltlab.estimates.models import Estimate, as_shown, of_record
 from beltlab.streams.periods import Period
+from beltlab.streams.thinned import thinned_beyond
 from beltlab.tables import chunks
 from beltlab.tables.dates import Dates
 from beltlab.tables.rows import Chunks, IsoTime, Row, Table, place_of, utc_time, wall_clock
@@ -18,7 +20,7 @@ from estimators.values.answers import AmountAnswer, CurveAnswer, Refused
 
 
 class EstimateRow(Row, frozen=True, kw_only=True):
-    frame: int
+    frame: int | None
     image: str
     captured_at: IsoTime
     captured_local: IsoTime
@@ -76,9 +78,29 @@ def _records_in(series: Series, period: Period) -> QuerySet[Estimate, Any]:
 
 def _chunks_of(periods: dict[Series, Period]) -> Chunks:
     for series, period in periods.items():
+        start, _end = period
+        if until := thinned_beyond(series.stream.pk, start):
+            yield [_thinned_row(series, until)]
         records_in = partial(_records_in, series)
         for records in chunks.in_chunks(records_in, period, "captured_at", "frame_id"):
             yield _rows_of(series, records)
+
+
+def _thinned_row(series: Series, until: datetime) -> EstimateRow:
+    """Say that the rows up to that time are only a few of what there was."""
+    return EstimateRow(
+        **place_of(series.stream),
+        frame=None,
+        image="",
+        captured_at=utc_time(until),
+        captured_local=wall_clock(until, series.stream.plant.zone),
+        sample="",
+        quantity=series.quantity,
+        model_version=None,
+        status="thinned",
+        reason="earlier frames are thinned: a few are listed, and the roll-ups count them all",
+        unit=QUANTITIES[series.quantity].unit,
+    )
 
 
 def _rows_of(series: Series, records: list[Any]) -> list[Row]:

@@ -14,6 +14,7 @@ from beltlab.estimates.outlines import outlines_of
 from beltlab.estimates.stored_features import IMAGE_GONE
 from beltlab.frames.codes import CODE_LENGTH
 from beltlab.frames.models import Frame
+from beltlab.streams.thinned import check_has_all_frames
 from beltlab.tables.chunks import refuse_above
 from beltlab.tables.dates import Dates, DatesSerializer
 from beltlab.tables.rows import Chunks, IsoTime, Row, Table, place_of, utc_time, wall_clock
@@ -66,6 +67,8 @@ def selected_frames(access: Access, query: Query) -> QuerySet[Frame]:
     for stream in selected_streams(access, query):
         if stream.has_outlines:
             start, end = dates.period(stream.plant.zone)
+            if "sample" not in query:
+                check_has_all_frames(stream, start)
             is_selected |= Q(stream=stream, captured_at__gte=start, captured_at__lt=end)
     frames = Frame.objects.filter(is_selected)
     if "sample" in query:

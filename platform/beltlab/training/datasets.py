@@ -10,7 +10,7 @@ from beltlab.lab.pairs import Pair, pairs_of, samples_on
 from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import of_material
 from beltlab.registry.training_set import all_photo_hashes, photo_hashes
-from beltlab.streams.models import Batch, Material, Stream
+from beltlab.streams.models import Batch, Material, Stream, Thinning
 from beltlab.training.models import TrainingRun
 from estimators.validation.intervals import MIN_SAMPLES
 
@@ -57,6 +57,10 @@ def training_pairs(
         materials.add(None)
     # Check standards test a model, so it never learns from them.
     samples = samples_on(stream).exclude(purpose=Sample.Purpose.CHECK_STANDARD)
+    # Thinned time keeps its set-up, even one that is known to have been wrong.
+    thinning = Thinning.objects.filter(stream=stream).first()
+    if thinning and thinning.wrong_optics_until:
+        samples = samples.exclude(starts_at__lt=thinning.wrong_optics_until)
     pairs = pairs_on(
         stream, quantity, samples.filter(~BY_SCALE | _newest_by_scale(stream, material_id))
     )

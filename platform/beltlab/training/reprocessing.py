@@ -20,6 +20,7 @@ from beltlab.jobs.kinds import Commit
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import load_model, outliner_of
 from beltlab.streams.periods import Period
+from beltlab.streams.thinned import check_has_all_frames
 from beltlab.training.models import Reprocessing
 from estimators.quantities import QUANTITIES
 
@@ -36,6 +37,8 @@ class _NextFrames(NamedTuple):
 @transaction.atomic
 def start_reprocessing(version: ModelVersion, period: Period, by: str) -> None:
     start, end = period
+    version.stream.lock()
+    check_has_all_frames(version.stream, start)
     task = version.reprocessings.create(starts_at=start, ends_at=end, reached=start, started_by=by)
     audit(by, f"Reprocessed frames of {version.stream} with {version}.", version.stream.plant_id)
     announce(ReprocessingDue(task.pk, version.stream_id))

@@ -7,17 +7,21 @@ from beltlab.streams.models.reference import CabinetCheck, ReferencePiece
 from beltlab.streams.models.setup_version import MAX_SPEED_M_S, SetupVersion
 from beltlab.streams.models.shift import Shift
 from beltlab.streams.models.stream import Basis, Stream
+from beltlab.streams.models.thinning import KeptPeriod, MinutePart, Thinning
 
 __all__ = [
     "MAX_SPEED_M_S",
     "Basis",
     "Batch",
     "CabinetCheck",
+    "KeptPeriod",
     "Material",
+    "MinutePart",
     "Product",
     "ProductVersion",
     "ReferencePiece",
     "SetupVersion",
     "Shift",
     "Stream",
+    "Thinning",
 ]

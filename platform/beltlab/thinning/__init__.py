@@ -1,0 +1,1 @@
+"""Thinning old frames to their roll-ups, by an owner's rule. Start at `thin_job.py`."""
