@@ -39,6 +39,7 @@ NAMES = (
     "workers",
     "scale",
     "tables",
+    "thinning",
 )
 """Each is a module here with a function `run(data, scratch)`."""
 

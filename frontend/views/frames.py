@@ -4,7 +4,7 @@ from http import HTTPStatus
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -34,11 +34,14 @@ FRAMES_A_PAGE = 48
 
 @page
 def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
-    if not access.all(Frame, None).filter(pk=pk).exists() and _has_thinned_streams(access):
+    try:
+        frame = access.get(Frame, pk)
+    except Http404:
+        if not _has_thinned_streams(access):
+            raise
         # Reports link to the largest stone of each minute, whose frame may be gone.
         advice = _("There is no such frame. If it was an old one, it has been thinned.")
         return error_page(_("Not found"), advice, HTTPStatus.NOT_FOUND)
-    frame = access.get(Frame, pk)
     standing = frame.estimates.select_related("version")
     if frame.own_setup_id:
         standing = standing.filter(setup=frame.own_setup_id)  # The others had a wrong scale.

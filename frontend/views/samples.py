@@ -16,7 +16,7 @@ from beltlab.accounts.models import Plant
 from beltlab.lab import revising, states
 from beltlab.lab.models import LabResult, Sample
 from beltlab.lab.repeatability import repeatabilities
-from beltlab.lab.windows import frames_of, is_thinned, take_sample
+from beltlab.lab.windows import frames_of, take_sample
 from beltlab.quality.compared_samples import is_unsettled
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.training_set import outdated_training_samples
@@ -95,7 +95,6 @@ def sample(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "waiting": waiting,
         "frames": frames[:FRAMES_SHOWN],
         "frame_count": len(frames),
-        "is_thinned": is_thinned(sample),
         "current": current_results,
         "history": history,
         "comparisons": sample.comparisons.select_related("stream__plant"),

@@ -105,11 +105,10 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
             form.add_error(None, str(error))
         else:
             messages.success(request, _("The set-up is saved."))
-            if form.cleaned_data["whole_past"]:
-                _tell_reach_of_correction(request, stream)
             return redirect("stream", pk)
 
     form.fields["whole_past"].initial = _is_being_commissioned(stream)
+    _tell_reach_of_correction(form, stream)
     steps = setup_steps(stream, current)
     context: dict[str, Any] = {
         "form": form,
@@ -187,14 +186,14 @@ def _save_setup(access: Access, stream: Stream, form: SetupForm) -> None:
     change_setup(stream, changes, whole_past, since)
 
 
-def _tell_reach_of_correction(request: HttpRequest, stream: Stream) -> None:
+def _tell_reach_of_correction(form: SetupForm, stream: Stream) -> None:
     closed = closed_until(stream.pk)
     if closed:
-        message = _(
-            "It holds from {time}, since earlier frames are thinned. Their figures stay as they "
-            "are, and if the scale or the region was wrong, their samples train no further model."
+        text = _(
+            "Photos since {time} are then estimated again. Earlier ones are thinned: their figures "
+            "stay, and if the scale or the region was wrong, their samples train no further model."
         )
-        messages.warning(request, message.format(time=in_words(stream, closed)))
+        form.fields["whole_past"].help_text = text.format(time=in_words(stream, closed))
 
 
 def _latest_with_image(stream: Stream) -> Frame | None:

@@ -106,7 +106,7 @@ class WithThinnedStreams(InOrderOfArrival):
         page["properties"]["thinned"] = {
             "type": "array",
             "items": stream,
-            "description": "If any: the streams of which only a few frames are left before `until`.",
+            "description": "Any streams of which only a few frames are left before `until`.",
         }
         return page
 

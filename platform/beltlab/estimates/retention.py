@@ -1,6 +1,6 @@
-"""Removing old images, by a rule that someone has set. Features and estimates always stay."""
+"""Removing old images, by a rule that someone has set. It leaves features and estimates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -15,8 +15,9 @@ from beltlab.estimates.models import Estimate
 from beltlab.estimates.storage_projection import GB
 from beltlab.events import RetentionDue, announce
 from beltlab.frames.models import Frame
-from beltlab.jobs.kinds import Commit
+from beltlab.jobs.kinds import Commit, nothing_to_commit
 from beltlab.lab.models import BY_SCALE, Sample
+from beltlab.lab.windows import windows_around
 from beltlab.streams.models import Stream
 
 IMAGES_AT_A_TIME = 1000
@@ -80,17 +81,27 @@ def streams_with_rule() -> QuerySet[Stream]:
     return Stream.across_tenants.exclude(keep_days=None, keep_gb=None)
 
 
-def _removable(stream: Stream, rule: Rule) -> QuerySet[Frame]:
+def _removable(
+    stream: Stream, rule: Rule, among: Sequence[_StoredImage] | None = None
+) -> QuerySet[Frame]:
     """Find the frames whose images nothing needs any more, the oldest first."""
+    samples = Sample.objects.filter(stream=stream)
     frames = Frame.including_set_aside.filter(~Q(image=""), stream=stream)
+    if among is not None:
+        # Narrowed by time as well, or each frame would be held against years of samples.
+        times = [image.captured_at for image in among]
+        frame_ids = [image.frame_id for image in among]
+        frames = frames.filter(pk__in=frame_ids, captured_at__range=(min(times), max(times)))
+        sample_ids = windows_around(stream, times).values_list("pk", flat=True)
+        samples = Sample.objects.filter(pk__in=list(sample_ids))
     # A sample that is still at the lab may turn out to have a younger one.
     claimable_since = timezone.now() - timedelta(days=rule.turnaround_days)
     frames = frames.filter(captured_at__lt=claimable_since, received_at__lt=claimable_since)
     # Without an estimate, it has yet to be measured.
     frames = frames.filter(Exists(Estimate.objects.filter(frame=OuterRef("pk"))))
     # A sample's or an alert's stays for good. The belt scale's samples live on in their features.
-    windows = Sample.objects.filter(
-        stream=stream, starts_at__lte=OuterRef("captured_at"), ends_at__gte=OuterRef("captured_at")
+    windows = samples.filter(
+        starts_at__lte=OuterRef("captured_at"), ends_at__gte=OuterRef("captured_at")
     ).exclude(BY_SCALE)
     frames = frames.filter(~Exists(windows), pinned=False, sample_code="")
     return frames.order_by("captured_at")
@@ -101,8 +112,9 @@ def remove_old_images(stream_ids: list[int]) -> Commit:
     (stream_id,) = stream_ids
     stream = Stream.objects.get(pk=stream_id)
     rule = Rule.of(stream)
-    candidates = _beyond_the_rule(stream, rule, _removable(stream, rule)[:IMAGES_AT_A_TIME])
-    candidate_ids = [image.frame_id for image in candidates]
+    candidates = list(_beyond_the_rule(stream, rule, _removable(stream, rule)[:IMAGES_AT_A_TIME]))
+    if not candidates:
+        return nothing_to_commit
 
     def commit() -> None:
         stream.plant.lock()  # Nothing is pinned meanwhile.
@@ -110,7 +122,7 @@ def remove_old_images(stream_ids: list[int]) -> Commit:
         stream.refresh_from_db()
         # The rule, or what a frame is needed for, may have changed since.
         rule = Rule.of(stream)
-        still_removable = _removable(stream, rule).filter(pk__in=candidate_ids)
+        still_removable = _removable(stream, rule, among=candidates)
         gone = list(_beyond_the_rule(stream, rule, still_removable))
         frames = Frame.including_set_aside.filter(pk__in=[image.frame_id for image in gone])
         frames.update(image="", image_gone=True)
@@ -118,7 +130,7 @@ def remove_old_images(stream_ids: list[int]) -> Commit:
         # The rows first: a crash then only leaves a spare file, which the audit finds.
         for image in gone:
             transaction.on_commit(partial(default_storage.delete, image.name))
-        if len(candidate_ids) == IMAGES_AT_A_TIME:
+        if len(candidates) == IMAGES_AT_A_TIME:
             announce(RetentionDue(stream.pk))
 
     return commit

@@ -14,6 +14,7 @@ from beltlab.frames.models import Archive, Frame
 from beltlab.lab_reader.layouts import Layout
 from beltlab.lab_reader.results import in_words
 from beltlab.streams.models import Basis, Stream
+from beltlab.streams.thinned import has_lost_frames
 from estimators.quantity import Quantity
 from estimators.sieving.curve import Curve
 
@@ -141,6 +142,13 @@ class Sample(TenantModel):
     def has_own_frames(self) -> bool:
         """Whether a code or a person, and no clock, says which frames show it."""
         return self.by_hand or (self.starts_at is not None and self.ends_at is None)
+
+    @property
+    def is_thinned(self) -> bool:
+        """Whether it was given its window after the frames in that were thinned."""
+        if not (self.stream_id and self.starts_at and self.ends_at):
+            return False
+        return has_lost_frames(self.stream_id, (self.starts_at, self.ends_at))
 
     @property
     def is_uncertain(self) -> bool:

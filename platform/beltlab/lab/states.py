@@ -6,7 +6,7 @@ from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, 
 
 from beltlab.frames.models import Frame
 from beltlab.lab.models import BY_SCALE, LabResult, Sample, SampleFrame
-from beltlab.streams.models import KeptPeriod, Thinning
+from beltlab.streams.thinned import has_lost_frames_in_sql
 
 
 def with_states(samples: QuerySet[Sample]) -> QuerySet[Any]:
@@ -29,17 +29,8 @@ def with_states(samples: QuerySet[Sample]) -> QuerySet[Any]:
     )
     has_no_window = Q(ends_at=None)
     has_frames_in_window = Exists(in_window.exclude(time_source__in=Frame.UNTIMED))
-    kept_whole = KeptPeriod.objects.filter(
-        stream=OuterRef("stream"),
-        starts_at__lte=OuterRef("starts_at"),
-        ends_at__gte=OuterRef("ends_at"),
-    )
-    thinned = Thinning.objects.filter(
-        stream=OuterRef("stream"), thinned_until__gt=OuterRef("starts_at")
-    )
-    is_window_whole = ~Exists(thinned) | Exists(kept_whole)
     has_links = Exists(SampleFrame.objects.filter(sample=OuterRef("pk")))
-    has_frames = (has_frames_in_window & is_window_whole) | (has_no_window & has_links)
+    has_frames = (has_frames_in_window & ~has_lost_frames_in_sql()) | (has_no_window & has_links)
 
     return samples.annotate(
         unmatched=ExpressionWrapper(is_tested & ~has_frames, BooleanField()),

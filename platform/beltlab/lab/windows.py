@@ -125,13 +125,6 @@ def frames_in_window(sample: Sample, margin: timedelta = timedelta(0)) -> list[F
     return list(inside.filter(pk__in=[ids[position] for position in positions]))
 
 
-def is_thinned(sample: Sample) -> bool:
-    """Tell whether it was given its window after the frames in that were thinned."""
-    if not (sample.stream_id and sample.starts_at and sample.ends_at):
-        return False
-    return has_lost_frames(sample.stream_id, (sample.starts_at, sample.ends_at))
-
-
 def windows_around(stream: Stream, times: Collection[datetime]) -> QuerySet[Sample]:
     """Find the samples whose windows overlap the span of these times."""
     return Sample.objects.filter(stream=stream, starts_at__lte=max(times), ends_at__gt=min(times))

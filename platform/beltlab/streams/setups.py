@@ -126,7 +126,7 @@ def change_setup(
         )
         check_and_save(new)
         if is_cut_short and new.optics != current.optics and not _only_fills_in(before, after):
-            Thinning.objects.filter(stream=stream).update(wrong_optics_until=closed)
+            Thinning.objects.filter(stream=stream).update(correction=new)
         announce(SetupChanged(stream.pk))
         if (whole_past or since) and scale_stood_elsewhere:
             announce(ScaleMoved(stream.pk))

@@ -11,6 +11,7 @@ Nothing that the roll-ups rest on may be added, moved or taken away before `clos
 
 from datetime import datetime, timedelta
 
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -70,13 +71,18 @@ def check_has_all_frames(stream: Stream, since: datetime) -> None:
 def has_lost_frames(stream_id: int, period: Period) -> bool:
     """Tell whether the period reaches into thinned time without having been kept whole."""
     start, end = period
-    until = thinned_beyond(stream_id, start)
-    if until is None:
+    if thinned_beyond(stream_id, start) is None:
         return False
-    covering = KeptPeriod.objects.filter(
-        stream=stream_id, starts_at__lte=start, ends_at__gte=min(end, until)
-    )
+    covering = KeptPeriod.objects.filter(stream=stream_id, starts_at__lte=start, ends_at__gte=end)
     return not covering.exists()
+
+
+def has_lost_frames_in_sql() -> Q:
+    """Spell `has_lost_frames` for rows with a `stream`, a `starts_at` and an `ends_at`."""
+    stream, start, end = OuterRef("stream"), OuterRef("starts_at"), OuterRef("ends_at")
+    thinned = Thinning.objects.filter(stream=stream, thinned_until__gt=start)
+    covering = KeptPeriod.objects.filter(stream=stream, starts_at__lte=start, ends_at__gte=end)
+    return Q(Exists(thinned), ~Exists(covering))
 
 
 def in_words(stream: Stream, time: datetime) -> str:

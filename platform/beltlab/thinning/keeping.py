@@ -87,7 +87,7 @@ def _of_largest_stones(stream: Stream, period: Period) -> list[datetime]:
     frame_ids = set()
     for quantity in stream.quantities:
         for span in LISTED_SPANS:
-            for rollup in totals.series(stream, quantity, span, period):
+            for rollup in totals.during(span, period).filter(stream=stream, quantity=quantity):
                 if rollup.summary.largest:
                     frame_ids.add(rollup.summary.largest.frame_id)
     return list(stream.frames.filter(pk__in=frame_ids).values_list("captured_at", flat=True))

@@ -25,8 +25,8 @@ from beltlab.training.models import Reprocessing
 BEFORE_ALL_FRAMES = datetime(1900, 1, 1, tzinfo=UTC)
 EDGES_AT_A_TIME = 50
 FRAME_JOBS = (*NEW_FRAME_JOBS, JobName.ESTIMATE_AGAIN, JobName.OUTLINE_AGAIN)
-STREAM_JOBS = (JobName.CATCH_UP, JobName.FOLLOW_SCALE, JobName.MATCH_AGAIN)
-"""These follow a corrected set-up into the past."""
+STREAM_JOBS = (JobName.CATCH_UP, JobName.FOLLOW_SCALE, JobName.MATCH_AGAIN, JobName.REGROUP)
+"""These follow a corrected set-up, or a new time zone, into the past."""
 
 
 def seal_next_day(thinning: Thinning) -> Commit | None:
@@ -72,14 +72,14 @@ def _next_period(thinning: Thinning) -> Period | None:
 
 def _is_changing(stream: Stream, period: Period) -> bool:
     """Tell whether any work is outstanding for the time that would be closed."""
-    _start, end = period
+    start, end = period
     closed = end + SEAM
     pending = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
     waiting_ids = pending.filter(lane=stream.pk, kind__in=FRAME_JOBS).values("subject_id")
     reprocessings = Reprocessing.objects.filter(version__stream=stream, failed=False)
     outstanding = (
         stream.stale_minutes.filter(starts_at__lt=closed),
-        stream.frames.filter(pk__in=waiting_ids, captured_at__lt=closed),
+        stream.frames.filter(pk__in=waiting_ids, captured_at__gte=start, captured_at__lt=closed),
         pending.filter(lane=0, kind__in=STREAM_JOBS, subject_id=stream.pk),
         reprocessings.filter(Q(reached__lt=F("ends_at")), reached__lt=closed),
     )

@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from beltlab.alerts.models import Alert
 from beltlab.estimates.models import Correction, Lump
 from beltlab.frames.models import Frame
-from beltlab.jobs.kinds import Commit
+from beltlab.jobs.kinds import Commit, TryAgain
 from beltlab.lab.models import SampleFrame
 from beltlab.streams.models import Stream, Thinning
 from beltlab.streams.thinned import SEAM
@@ -24,16 +24,20 @@ def sweep_next_frames(thinning: Thinning) -> Commit | None:
     end = thinning.thinned_until - SEAM
     if thinning.swept_until == end:
         return None
-    frames = _not_kept(stream).filter(captured_at__lt=end)
+    frames = _not_kept(stream)
     if thinning.swept_until:
         frames = frames.filter(captured_at__gte=thinning.swept_until)
-    oldest_first = frames.order_by("captured_at").values_list("pk", "captured_at")
+    oldest_first = (
+        frames.filter(captured_at__lt=end).order_by("captured_at").values_list("pk", "captured_at")
+    )
     times_by_id = dict(oldest_first[:FRAMES_AT_A_TIME])
     reached = max(times_by_id.values()) if len(times_by_id) == FRAMES_AT_A_TIME else end
 
     def commit() -> None:
-        # One of them may have been corrected or given to a sample since.
-        still_unneeded = _not_kept(stream).filter(pk__in=times_by_id)
+        if _is_teaching(stream):
+            raise TryAgain("A teaching has started meanwhile.")
+        # Asked again, since one of them may have been corrected or given to a sample since.
+        still_unneeded = frames.filter(pk__in=times_by_id, captured_at__lte=reached)
         rows = list(still_unneeded.values_list("pk", "image", "size_bytes", named=True))
         Frame.objects.filter(pk__in=[row.pk for row in rows]).only("pk").delete()
         stream.count_bytes(-sum(row.size_bytes for row in rows if row.image))

@@ -57,14 +57,25 @@ def training_pairs(
         materials.add(None)
     # Check standards test a model, so it never learns from them.
     samples = samples_on(stream).exclude(purpose=Sample.Purpose.CHECK_STANDARD)
-    # Thinned time keeps its set-up, even one that is known to have been wrong.
-    thinning = Thinning.objects.filter(stream=stream).first()
-    if thinning and thinning.wrong_optics_until:
-        samples = samples.exclude(starts_at__lt=thinning.wrong_optics_until)
     pairs = pairs_on(
         stream, quantity, samples.filter(~BY_SCALE | _newest_by_scale(stream, material_id))
     )
+    pairs = _without_wrong_optics(stream, pairs)
     return [pair for pair in pairs if stream.material_id_at(pair.captured_at) in materials]
+
+
+def _without_wrong_optics(stream: Stream, pairs: list[Pair]) -> list[Pair]:
+    """Leave out those of thinned time whose set-up a correction has shown to be wrong."""
+    thinning = Thinning.objects.select_related("correction").filter(stream=stream).first()
+    if thinning is None or thinning.correction is None:
+        return pairs
+    correction = thinning.correction
+    return [
+        pair
+        for pair in pairs
+        if correction.holds_at(pair.captured_at)
+        or stream.setup_at(pair.captured_at).optics == correction.optics
+    ]
 
 
 def _newest_by_scale(stream: Stream, material_id: int | None) -> Q:

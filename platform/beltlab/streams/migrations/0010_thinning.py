@@ -47,10 +47,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "wrong_optics_until",
-                    models.DateTimeField(
-                        help_text="A correction of the camera's set-up could reach back only to here.",
+                    "correction",
+                    models.ForeignKey(
+                        help_text="The last correction of the optics, which stopped short of thinned time.",
                         null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="streams.setupversion",
                     ),
                 ),
                 (

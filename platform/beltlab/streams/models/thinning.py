@@ -3,6 +3,7 @@
 from django.db import models
 
 from beltlab.accounts.tenancy import TenantModel
+from beltlab.streams.models.setup_version import SetupVersion
 from beltlab.streams.models.stream import Stream
 from beltlab.streams.quantities import quantity_choices
 
@@ -17,8 +18,12 @@ class Thinning(TenantModel):
     thinned_until = models.DateTimeField(null=True, help_text="A whole minute. It never goes back.")
     swept_until = models.DateTimeField(null=True, help_text="Before it, only kept frames are left.")
     spare_images = models.JSONField(default=list, help_text="Their frames have just been deleted.")
-    wrong_optics_until = models.DateTimeField(
-        null=True, help_text="A correction of the camera's set-up could reach back only to here."
+    correction = models.ForeignKey(
+        SetupVersion,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="The last correction of the optics, which stopped short of thinned time.",
     )
 
 
