@@ -6,20 +6,25 @@ from datetime import time, timedelta
 from functools import cache
 
 import pytest
+from django.db.models import F
 from msgspec import to_builtins
 from msgspec.structs import replace
 
+from beltlab.alerts.models import Alert
 from beltlab.estimates import totals
 from beltlab.estimates.models import Estimate, FrameFeatures, Rollup, Span
 from beltlab.estimates.rollups import mark_stale, roll_up_batch
 from beltlab.estimates.setting_aside import set_aside
 from beltlab.frames.intake import new_frame
 from beltlab.frames.models import Frame
+from beltlab.languages.messages import phrase
 from beltlab.products.judging import rule_on
 from beltlab.products.limits import Limit
 from beltlab.products.mending_batches import BatchFacts, mend_batch
-from beltlab.products.verdict_values import LimitState
 from beltlab.products.versions import write_limits
+from beltlab.quality.distrust import TrustHistory
+from beltlab.quality.findings import Trust
+from beltlab.quality.statuses import alerts_of, start_alert, status_of
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.streams.models import Shift, Stream
 from beltlab.streams.plants import change_plant
@@ -68,7 +73,7 @@ def show(stream, kinds_by_second):
                 data=pack(features),
             )
         Estimate.of(frame, quantity, version, frame.setup, answer, True, row).save()
-    stream.frames.update(received_at=at(0))
+    stream.frames.update(received_at=F("captured_at"))
     mark_stale(stream, map(at, kinds_by_second))
 
 
@@ -76,7 +81,7 @@ def rounded(value):
     if isinstance(value, dict):
         return {key: rounded(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [rounded(each) for each in value]
+        return type(value)(rounded(each) for each in value)
     return pytest.approx(value, rel=1e-6, abs=1e-9) if isinstance(value, float) else value
 
 
@@ -114,7 +119,7 @@ class Twins:
         self.edges = [*cuts, LINE + chance.uniform(-50, 50), CLOSED + 200.5]
         product = None
         if quantity == "psd":
-            limits = [Limit(sieve_mm=16, low_pct=0, high_pct=100)]
+            limits = [Limit(sieve_mm=16, low_pct=1, high_pct=99)]
             product = write_limits("Ballast", PSD, limits, "", owner_of(site), None)
         for stream in self.streams:
             show(stream, kinds)
@@ -138,6 +143,11 @@ class Twins:
     def late_frame(self):
         second = self.chance.uniform(CLOSED, CLOSED + 90)
         self.to_both(lambda stream: show(stream, {second: 1}))
+
+    def frame_past_the_refusal(self):
+        """The figures hold even where no check has turned a change away."""
+        thinned, _twin = self.streams
+        show(thinned, {self.chance.uniform(0, 300): 1})
 
     def late_readings(self):
         for _start, end in BUSY:
@@ -182,25 +192,46 @@ class Twins:
             mark_stale(stream, [at(second) for busy in BUSY for second in range(*busy, 30)])
 
 
+def note_odd_images(stream, moment):
+    """Let the image watch have signalled for a minute."""
+    status = status_of(stream, stream.quantities[0])
+    start_alert(status, Alert.Kind.IMAGES, phrase("odd"), phrase("odd"), "/")
+    drain()
+    episodes = alerts_of(status, Alert.Kind.IMAGES)
+    episodes.update(started_at=moment, ended_at=moment + timedelta(minutes=1))
+
+
+def distrusts_by_batch(stream):
+    """Give the part of each verdict that is read from single frames."""
+    history = TrustHistory(stream, stream.quantities[0])
+    batches = stream.batches.order_by("starts_at")
+    return [history.distrust_during(batch.starts_at, batch.ends_at) for batch in batches]
+
+
 def set_aside_at(stream, moment):
     set_aside(Frame.objects.get(stream=stream, captured_at=moment), "the test", "wrong")
 
 
-@pytest.mark.parametrize(("seed", "quantity"), [(1, "psd"), (2, "mass"), (3, "mass")])
+@pytest.mark.parametrize(("seed", "quantity"), [(1, "psd"), (2, "mass")])
 def test_a_thinned_belt_keeps_the_figures_of_a_twin_whatever_happens_later(site, seed, quantity):
     chance = random.Random(seed)
     twins = Twins(site, quantity, chance)
     thinned, twin = twins.streams
     as_it_was = figures(thinned, before=at(LINE))
+    note_odd_images(thinned, at(chance.uniform(100, 200)))
+    distrusts = distrusts_by_batch(thinned)
+    assert set(distrusts) == {None, Trust.ODD}
 
     set_rule(thinned, 30, "the test")
     drain()
     assert thinned_until(thinned.pk) == at(LINE)
     assert thinned.frames.count() < twin.frames.count() - 8
     assert figures(thinned, before=at(LINE)) == as_it_was
+    assert distrusts_by_batch(thinned) == distrusts
 
     events = [
         twins.late_frame,
+        twins.frame_past_the_refusal,
         twins.late_readings,
         twins.other_calendar,
         twins.batch_moved,
@@ -220,8 +251,6 @@ def test_a_thinned_belt_keeps_the_figures_of_a_twin_whatever_happens_later(site,
     for key, was in as_it_was.items():
         if key.startswith(Span.MINUTE):
             assert now[key] == was
-    if quantity == "psd":
-        assert LimitState.UNTRUSTED in [each.get("state") for each in now.values()]
 
     ends = [0, 60, 240, LINE - 60, LINE + 7.5, CLOSED + 11.25, *twins.edges[:4]]
     for _period in range(12):

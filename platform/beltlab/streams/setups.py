@@ -125,7 +125,8 @@ def change_setup(
             stream=stream, valid_from=closed if is_cut_short else valid_from, **after
         )
         check_and_save(new)
-        if is_cut_short and new.optics != current.optics and not _only_fills_in(before, after):
+        is_new_optics = new.optics != current.optics and not _only_fills_in(before, after)
+        if whole_past and is_cut_short and is_new_optics:
             Thinning.objects.filter(stream=stream).update(correction=new)
         announce(SetupChanged(stream.pk))
         if (whole_past or since) and scale_stood_elsewhere:

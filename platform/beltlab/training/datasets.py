@@ -69,13 +69,14 @@ def _without_wrong_optics(stream: Stream, pairs: list[Pair]) -> list[Pair]:
     thinning = Thinning.objects.select_related("correction").filter(stream=stream).first()
     if thinning is None or thinning.correction is None:
         return pairs
-    correction = thinning.correction
-    return [
-        pair
-        for pair in pairs
-        if correction.holds_at(pair.captured_at)
-        or stream.setup_at(pair.captured_at).optics == correction.optics
-    ]
+    # The image size is filled in only when a frame is measured, and says nothing of the scale.
+    right = thinning.correction.optics._replace(image_size=None)
+    usable = []
+    for pair in pairs:
+        optics = stream.setup_at(pair.captured_at).optics._replace(image_size=None)
+        if optics == right or thinning.correction.holds_at(pair.captured_at):
+            usable.append(pair)
+    return usable
 
 
 def _newest_by_scale(stream: Stream, material_id: int | None) -> Q:
