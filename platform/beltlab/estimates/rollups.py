@@ -23,7 +23,6 @@ from beltlab.jobs.queueing import is_running
 from beltlab.jobs.revisions import Topic, read_revisions, void_work_under_way
 from beltlab.streams.models import Batch, Stream
 from beltlab.streams.periods import MINUTE, start_of_minute
-from beltlab.streams.thinned import thinned_until
 
 MINUTES_AT_A_TIME = 60
 
@@ -135,8 +134,6 @@ def follow_scale(stream_ids: list[int]) -> Commit:
         stream = Stream.objects.get(pk=stream_id)
         reach = timedelta(seconds=stream.longest_scale_travel_s) + REACH_OF_A_ROW
         rows = stream.belt_minutes.order_by("starts_at").values_list("starts_at", flat=True)
-        if until := thinned_until(stream_id):
-            rows = rows.filter(starts_at__gte=until + reach)
         minutes: list[datetime] = []
         for start in rows.iterator():
             minute = start_of_minute(start - reach)
