@@ -25,6 +25,7 @@ from beltlab.lab.windows import frames_of
 from beltlab.pipeline import ask_for_thinning
 from beltlab.reports import links
 from beltlab.streams.models import Stream
+from beltlab.streams.plants import change_plant
 from beltlab.streams.setups import change_setup
 from beltlab.streams.thinned import TimeIsThinned, closed_until, thinned_until
 from beltlab.thinning import sweeping
@@ -189,6 +190,24 @@ def test_time_that_is_still_changing_or_has_just_arrived_waits(site, frames):
     ask_for_thinning()
     drain()
     assert left_of(frames) == [0]
+
+
+def test_thinning_waits_for_a_new_time_zone_and_for_reprocessing(site):
+    for time in (at(0), LATER):
+        send_only_features(site, fine(), time)
+    age()
+    set_rule(site.crusher, 30, "the test")
+    for start_work in (
+        lambda: change_plant(site.plant, {"time_zone": "Asia/Kathmandu"}, [], "the test"),
+        lambda: start_reprocessing(site.crusher.versions.get(), (at(0), LATER), "the test"),
+    ):
+        with transaction.atomic():
+            start_work()
+            thin([site.crusher.pk])()
+            assert thinned_until(site.crusher.pk) is None
+            transaction.set_rollback(True)
+    drain()
+    assert thinned_until(site.crusher.pk)
 
 
 def test_thinned_time_refuses_what_would_change_it(site, frames):

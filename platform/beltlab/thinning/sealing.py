@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import groupby, pairwise
 
-from django.db.models import Count, F, Max, Q
+from django.db.models import Count, Max
 from django.utils import timezone
 
 from beltlab.estimates import tallies
@@ -20,7 +20,6 @@ from beltlab.streams.periods import MINUTE, Period, day_of, start_of_minute
 from beltlab.streams.thinned import SEAM
 from beltlab.thinning.keeping import batch_edges, landmarks, sample_windows
 from beltlab.thinning.rules import due_until, first_unthinned_at
-from beltlab.training.models import Reprocessing
 
 BEFORE_ALL_FRAMES = datetime(1900, 1, 1, tzinfo=UTC)
 EDGES_AT_A_TIME = 50
@@ -75,13 +74,14 @@ def _is_changing(stream: Stream, period: Period) -> bool:
     start, end = period
     closed = end + SEAM
     pending = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
-    waiting_ids = pending.filter(lane=stream.pk, kind__in=FRAME_JOBS).values("subject_id")
-    reprocessings = Reprocessing.objects.filter(version__stream=stream, failed=False)
+    in_lane = pending.filter(lane=stream.pk)
+    waiting_ids = in_lane.filter(kind__in=FRAME_JOBS).values("subject_id")
     outstanding = (
         stream.stale_minutes.filter(starts_at__lt=closed),
         stream.frames.filter(pk__in=waiting_ids, captured_at__gte=start, captured_at__lt=closed),
         pending.filter(lane=0, kind__in=STREAM_JOBS, subject_id=stream.pk),
-        reprocessings.filter(Q(reached__lt=F("ends_at")), reached__lt=closed),
+        # Any other work in the stream's lane, such as reprocessing, may be about any time.
+        in_lane.exclude(kind__in=[*FRAME_JOBS, JobName.JUDGE, JobName.JUDGE_LATER]),
     )
     return any(rows.exists() for rows in outstanding)
 
