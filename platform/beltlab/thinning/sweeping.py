@@ -38,11 +38,12 @@ def sweep_next_frames(thinning: Thinning) -> Commit | None:
             raise TryAgain("A teaching has started meanwhile.")
         # Asked again, since one of them may have been corrected or given to a sample since.
         still_unneeded = frames.filter(pk__in=times_by_id, captured_at__lte=reached)
-        rows = list(still_unneeded.values_list("pk", "image", "size_bytes", named=True))
-        Frame.objects.filter(pk__in=[row.pk for row in rows]).only("pk").delete()
-        stream.count_bytes(-sum(row.size_bytes for row in rows if row.image))
+        gone = list(still_unneeded.only("pk", "stream", "image", "size_bytes"))
+        with_image = [frame for frame in gone if frame.image]
+        Frame.objects.filter(pk__in=[frame.pk for frame in gone]).only("pk").delete()
+        stream.count_bytes(-sum(frame.size_bytes for frame in with_image))
         Thinning.objects.filter(pk=thinning.pk).update(
-            swept_until=reached, spare_images=[row.image for row in rows if row.image]
+            swept_until=reached, spare_images=[frame.image.name for frame in with_image]
         )
 
     return commit
@@ -58,7 +59,7 @@ def _not_kept(stream: Stream) -> QuerySet[Frame]:
     time = OuterRef("captured_at")
     is_kept = Q(Exists(stream.kept_periods.filter(starts_at__lte=time, ends_at__gt=time)))
     for model in (SampleFrame, Lump, Correction, Alert):
-        is_kept |= Exists(model.objects.filter(frame=OuterRef("pk")))
+        is_kept |= Q(Exists(model.objects.filter(frame=OuterRef("pk"))))
     frames = stream.frames.filter(~is_kept, pinned=False, sample_code="", own_setup=None)
     # A repeat of one that was moved states its old time, and only its row tells it for a repeat.
     return frames.exclude(time_source=Frame.TimeSource.MENDED)
