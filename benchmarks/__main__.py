@@ -40,6 +40,7 @@ NAMES = (
     "scale",
     "tables",
     "long_work",
+    "thinning",
 )
 """Each is a module here with a function `run(data, scratch)`."""
 

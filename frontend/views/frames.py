@@ -1,9 +1,10 @@
 """One frame and its estimates, and setting it aside."""
 
+from http import HTTPStatus
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -18,9 +19,10 @@ from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
 from beltlab.reports.curve_tables import one_sample
 from beltlab.spreadsheets import FORMATS
-from beltlab.streams.models import Stream
+from beltlab.streams.models import Stream, Thinning
 from estimators.errors import BadInput
 from frontend.documents import download_table
+from frontend.error_pages import error_page
 from frontend.forms.fields import reason_in
 from frontend.gallery import gallery_context
 from frontend.pages import answer_poll, page
@@ -32,7 +34,14 @@ FRAMES_A_PAGE = 48
 
 @page
 def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
-    frame = access.get(Frame, pk)
+    try:
+        frame = access.get(Frame, pk)
+    except Http404:
+        if not _has_thinned_streams(access):
+            raise
+        # Reports link to the largest stone of each minute, whose frame may be gone.
+        advice = _("There is no such frame. If it was an old one, it has been thinned.")
+        return error_page(_("Not found"), advice, HTTPStatus.NOT_FOUND)
     standing = frame.estimates.select_related("version")
     if frame.own_setup_id:
         standing = standing.filter(setup=frame.own_setup_id)  # The others had a wrong scale.
@@ -64,6 +73,10 @@ def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
     if frame.image and frame.stream.has_outlines:
         context |= _corrections_context(request, access, frame)
     return render(request, "frame.html", context)
+
+
+def _has_thinned_streams(access: Access) -> bool:
+    return access.all(Thinning).exclude(thinned_until=None).exists()
 
 
 def _corrections_context(request: HttpRequest, access: Access, frame: Frame) -> dict[str, Any]:

@@ -32,6 +32,7 @@ from beltlab.streams.setups import (
     name_material,
     set_mass_basis,
 )
+from beltlab.streams.thinned import closed_until, in_words
 from estimators.errors import BadInput
 from estimators.files.images import size_of
 from estimators.imaging.camera import MARKS
@@ -107,6 +108,7 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
             return redirect("stream", pk)
 
     form.fields["whole_past"].initial = _is_being_commissioned(stream)
+    _tell_reach_of_correction(form, stream)
     steps = setup_steps(stream, current)
     context: dict[str, Any] = {
         "form": form,
@@ -182,6 +184,16 @@ def _save_setup(access: Access, stream: Stream, form: SetupForm) -> None:
         audit(access.name, f"Saved the set-up of {stream}.", stream.plant_id)
         set_mass_basis(stream, mass_basis)
         change_setup(stream, changes, whole_past, since)
+
+
+def _tell_reach_of_correction(form: SetupForm, stream: Stream) -> None:
+    closed = closed_until(stream.pk)
+    if closed:
+        text = _(
+            "Photos since {time} are then estimated again. Earlier ones are thinned: their figures "
+            "stay, and if the scale or the region was wrong, their samples train no further model."
+        )
+        form.fields["whole_past"].help_text = text.format(time=in_words(stream, closed))
 
 
 def _latest_with_image(stream: Stream) -> Frame | None:

@@ -31,6 +31,7 @@ from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.versions import DAMAGED, load_model, reads_pretrained
 from beltlab.streams.models import CabinetCheck, SetupVersion, Stream
+from beltlab.streams.thinned import thinned_beyond
 from estimators.errors import Refusal
 from estimators.psd.model import CurveModel
 from estimators.values.answers import Answer, Refused
@@ -155,6 +156,8 @@ def _work_out_changes(
         check = check_for(stream, quantity, frame.captured_at)
         if old and _still_holds(old, setup, version, check, features):
             continue
+        if old and thinned_beyond(stream.pk, frame.captured_at):
+            continue  # It stays as its roll-ups have counted it.
         answer: Answer
         if stored is None:
             answer = Refused(reason=FAILED)

@@ -6,6 +6,7 @@ from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, 
 
 from beltlab.frames.models import Frame
 from beltlab.lab.models import BY_SCALE, LabResult, Sample, SampleFrame
+from beltlab.streams.thinned import has_lost_frames_in_sql
 
 
 def with_states(samples: QuerySet[Sample]) -> QuerySet[Any]:
@@ -29,7 +30,7 @@ def with_states(samples: QuerySet[Sample]) -> QuerySet[Any]:
     has_no_window = Q(ends_at=None)
     has_frames_in_window = Exists(in_window.exclude(time_source__in=Frame.UNTIMED))
     has_links = Exists(SampleFrame.objects.filter(sample=OuterRef("pk")))
-    has_frames = has_frames_in_window | (has_no_window & has_links)
+    has_frames = (has_frames_in_window & ~has_lost_frames_in_sql()) | (has_no_window & has_links)
 
     return samples.annotate(
         unmatched=ExpressionWrapper(is_tested & ~has_frames, BooleanField()),

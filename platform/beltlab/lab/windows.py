@@ -15,6 +15,7 @@ from beltlab.frames.models import Frame
 from beltlab.lab.models import Sample
 from beltlab.lab.statements import SamplingTime, Statement, submit
 from beltlab.streams.models import Stream
+from beltlab.streams.thinned import has_lost_frames
 from estimators.errors import BadInput
 
 MOST_FRAMES = 1000
@@ -107,9 +108,15 @@ def frames_of(sample: Sample) -> list[Frame]:
 
 
 def frames_in_window(sample: Sample, margin: timedelta = timedelta(0)) -> list[Frame]:
-    """List them in order of capture, thinned out evenly to `MOST_FRAMES`. A margin widens it."""
+    """List them in order of capture, spread evenly if over `MOST_FRAMES`. A margin widens it.
+
+    A window that has lost frames to thinning has none, since the rest cannot stand for it.
+    """
     assert sample.starts_at and sample.ends_at
-    inside = _timed_frames(sample.stream_id, sample.starts_at - margin, sample.ends_at + margin)
+    window = (sample.starts_at - margin, sample.ends_at + margin)
+    if sample.stream_id and has_lost_frames(sample.stream_id, window):
+        return []
+    inside = _timed_frames(sample.stream_id, *window)
     frames = list(inside[: MOST_FRAMES + 1])
     if len(frames) <= MOST_FRAMES:
         return frames

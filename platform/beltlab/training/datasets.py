@@ -10,7 +10,7 @@ from beltlab.lab.pairs import Pair, pairs_of, samples_on
 from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import of_material
 from beltlab.registry.training_set import all_photo_hashes, photo_hashes
-from beltlab.streams.models import Batch, Material, Stream
+from beltlab.streams.models import Batch, Material, Stream, Thinning
 from beltlab.training.models import TrainingRun
 from estimators.validation.intervals import MIN_SAMPLES
 
@@ -60,7 +60,23 @@ def training_pairs(
     pairs = pairs_on(
         stream, quantity, samples.filter(~BY_SCALE | _newest_by_scale(stream, material_id))
     )
+    pairs = _without_wrong_optics(stream, pairs)
     return [pair for pair in pairs if stream.material_id_at(pair.captured_at) in materials]
+
+
+def _without_wrong_optics(stream: Stream, pairs: list[Pair]) -> list[Pair]:
+    """Leave out those of thinned time whose set-up a correction has shown to be wrong."""
+    thinning = Thinning.objects.select_related("correction").filter(stream=stream).first()
+    if thinning is None or thinning.correction is None:
+        return pairs
+    # The image size is filled in only when a frame is measured, and says nothing of the scale.
+    right = thinning.correction.optics._replace(image_size=None)
+    usable = []
+    for pair in pairs:
+        optics = stream.setup_at(pair.captured_at).optics._replace(image_size=None)
+        if optics == right or thinning.correction.holds_at(pair.captured_at):
+            usable.append(pair)
+    return usable
 
 
 def _newest_by_scale(stream: Stream, material_id: int | None) -> Q:
