@@ -33,6 +33,7 @@ NAMES = (
     "speed",
     "library",
     "server",
+    "throughput",
     "editor",
     "worker_alone",
     "retraining",

@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import sqlite3
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -17,6 +15,7 @@ from benchmarks.data_sets import (
 )
 from benchmarks.frame_speed import FRAMES, sustained_s
 from benchmarks.serving import SiteClient, running, serving, use_scratch_site, wait_until
+from benchmarks.throughput import count_estimates
 from benchmarks.timing import (
     median_seconds,
     report,
@@ -45,8 +44,7 @@ def run(data: Path, scratch: Path) -> None:
         each_s = _time_agent(site, scratch, "4096 px", "psd", line_frame, LINE_FRAMES)
         what = "4096 px frames through agent, API and worker, each"
         report_ratio(what, each_s, "without them", direct_s)
-        each_s = _time_agent(site, scratch, "640 x 360 mass", "mass", shrimp.photos[0].path, 400)
-        report("640 x 360 mass frames through agent, API and worker", f"{1 / each_s:.0f} a second")
+        _time_agent(site, scratch, "640 x 360 mass", "mass", shrimp.photos[0].path, count=1)
 
 
 def _report_line_frames(site: SiteClient, photo: Path, direct_s: float) -> None:
@@ -106,17 +104,10 @@ def _time_agent(
     def estimate_many() -> None:
         for number in range(count):
             shutil.copy(photo, folder / f"many-{number}.jpg")
-        _wait_for_estimates(scratch, ids.stream, SINGLE_FRAMES + count)
+        wait_until(lambda: count_estimates(scratch, ids.stream) == SINGLE_FRAMES + count)
 
     with running("agent", "--server", site.http.base_url, "--stream", ids.stream, folder):
         names = [f"one-{number}.jpg" for number in range(SINGLE_FRAMES)]
         lags_s = [seconds_once(partial(show_one, name)) for name in names]
         report(f"{what} frame, from the folder to the live page", f"{median(lags_s[1:]):.2g} s")
         return seconds_once(estimate_many) / count
-
-
-def _wait_for_estimates(scratch: Path, stream_id: int, count: int) -> None:
-    # From the database: to list them by API again and again would load the machine.
-    query = "SELECT count(*) FROM estimates_estimate WHERE stream_id = ?"
-    with closing(sqlite3.connect(scratch / "home/beltlab.sqlite3")) as database:
-        wait_until(lambda: database.execute(query, [stream_id]).fetchone() == (count,))

@@ -1,0 +1,135 @@
+"""Small frames from a watched folder to their estimates, and what each process spends on one."""
+
+import os
+import random
+import shutil
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.data_sets import LINE_MM_PER_PX, SHRIMP_LABELS
+from benchmarks.serving import SiteClient, running, serving, use_scratch_site, wait_until
+from benchmarks.timing import report, seconds_once
+from estimators.files.images import read_image
+from estimators.files.labels import LabelsFile
+
+FRAMES = 1000
+WARMING_FRAMES = 20
+COMMANDS = ("agent", "worker", "scheduler", "serve")
+"""Any other process is the web server's."""
+
+
+class _Process(NamedTuple):
+    number: int
+    parent: int
+    ticks: int
+    """Of processor time, in all its threads."""
+
+
+def run(data: Path, scratch: Path) -> None:
+    labels = LabelsFile(data / SHRIMP_LABELS)
+    photos = [photo.path for photo in labels.photos]
+    use_scratch_site(scratch)
+    with serving() as site:
+        untrained = site.provision("mass", "--mm-per-px", LINE_MM_PER_PX, stream_name="untrained")
+        os.environ["BELTLAB_TOKEN"] = untrained.token
+        _report_stream(site, scratch, untrained.stream, photos, "without a model")
+
+        trained = site.provision("mass", "--mm-per-px", LINE_MM_PER_PX, stream_name="trained")
+        os.environ["BELTLAB_TOKEN"] = trained.token
+        site.estimate(trained.stream, photos, as_samples=True)
+        weighed = zip(photos, labels.amounts("mass_g"), strict=True)
+        site.import_lab_rows(trained.plant, [f"{photo.stem},{mass_g}" for photo, mass_g in weighed])
+        site.train(trained.stream, "mass")
+        _report_stream(site, scratch, trained.stream, photos, "with a model")
+
+
+def _report_stream(
+    site: SiteClient, scratch: Path, stream_id: int, photos: Sequence[Path], state: str
+) -> None:
+    folder = scratch / state
+    folder.mkdir()
+    # In no order, or the belt's motion between two photos would be remembered.
+    chosen = random.Random(stream_id).choices(photos, k=WARMING_FRAMES + FRAMES)
+
+    def estimate(numbers: range) -> None:
+        expected = count_estimates(scratch, stream_id) + len(numbers)
+        for number in numbers:
+            shutil.copy(chosen[number], folder / f"{number}.jpg")
+        wait_until(lambda: count_estimates(scratch, stream_id) == expected)
+
+    with running("agent", "--server", site.http.base_url, "--stream", stream_id, folder):
+        estimate(range(WARMING_FRAMES))
+        wait_until(lambda: _is_idle(scratch))
+        ticks_before = _processor_ticks()
+        all_s = seconds_once(lambda: estimate(range(WARMING_FRAMES, len(chosen))))
+        wait_until(lambda: _is_idle(scratch))
+        spent_ticks = _processor_ticks() - ticks_before
+
+    what = f"640 x 360 mass frames through agent, API and worker, {state}"
+    report(what, f"{FRAMES / all_s:.0f} a second")
+    for command, ticks in spent_ticks.most_common():
+        report(f"  processor time a frame, roll-ups included: {command}", _ms_a_frame(ticks))
+    baseline = f"decoding it alone {_decoding_ms(photos):.2g} ms"
+    report("  in all", f"{_ms_a_frame(spent_ticks.total())}; {baseline}")
+
+
+def _ms_a_frame(ticks: int) -> str:
+    seconds = ticks / os.sysconf("SC_CLK_TCK")
+    return f"{1000 * seconds / FRAMES:.1f} ms"
+
+
+def _decoding_ms(photos: Sequence[Path]) -> float:
+    started_s = time.process_time()
+    for photo in photos:
+        read_image(photo)
+    return 1000 * (time.process_time() - started_s) / len(photos)
+
+
+def count_estimates(scratch: Path, stream_id: int) -> int:
+    """Count those of record in the database: to list them by API would load the machine."""
+    return _count(scratch, "estimates_estimate WHERE of_record AND stream_id = ?", stream_id)
+
+
+def _is_idle(scratch: Path) -> bool:
+    """Tell whether all jobs are done, but for those that wait for longer than roll-ups do."""
+    soon = "state = 'queued' AND due_at < datetime('now', '+6 seconds')"
+    return _count(scratch, f"jobs_job WHERE state = 'running' OR {soon}") == 0
+
+
+def _count(scratch: Path, rows: str, *values: int) -> int:
+    with closing(sqlite3.connect(scratch / "home/beltlab.sqlite3")) as database:
+        return int(database.execute(f"SELECT count(*) FROM {rows}", values).fetchone()[0])
+
+
+def _processor_ticks() -> Counter[str]:
+    """Add up what the processes that this one has started have used, by their command."""
+    ticks: Counter[str] = Counter()
+    for process in _descendants(os.getpid()):
+        arguments = Path(f"/proc/{process.number}/cmdline").read_text().split("\0")
+        command = next((name for name in COMMANDS if name in arguments), "web")
+        ticks[command] += process.ticks
+    return ticks
+
+
+def _descendants(number: int) -> list[_Process]:
+    processes = _all_processes()
+    found = [process for process in processes if process.parent == number]
+    for parent in found:  # The list grows meanwhile.
+        found += [process for process in processes if process.parent == parent.number]
+    return found
+
+
+def _all_processes() -> list[_Process]:
+    processes = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):  # It has just ended.
+            # See proc_pid_stat(5). The fields are counted from the one after the program's name.
+            fields = path.read_text().rpartition(")")[2].split()
+            ticks = int(fields[11]) + int(fields[12])
+            processes.append(_Process(int(path.parent.name), parent=int(fields[1]), ticks=ticks))
+    return processes
