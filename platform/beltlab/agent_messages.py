@@ -114,6 +114,19 @@ class FrameCapture(Struct, frozen=True, kw_only=True):
     sample: str
 
 
+class ImageReceipt(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The server's answer to one image of a bundle."""
+
+    status: int
+    """The HTTP status that the image would have got if it had been sent alone."""
+    frame_id: int | None = field(name="id", default=None)
+    """If the frame is stored."""
+    detail: str = ""
+    """If it is not, the reason."""
+    wait_s: int | None = None
+    """If it is to be sent again, after how long."""
+
+
 class PackedMeasurement(Struct, frozen=True, kw_only=True):
     """What the agent has measured in a frame, as its spool keeps it until it is sent."""
 
@@ -269,6 +282,8 @@ class HeartbeatAnswer(Struct, frozen=True, kw_only=True):
     """By quantity. They stay JSON here, so that one that cannot be read never stops uploads."""
     time: datetime
     """By the server's clock."""
+    most_bundled: int = 1
+    """How many images the server takes in one request."""
 
     def latest_values(self) -> dict[str, LatestAmount | LatestCurve]:
         """Read `values`, without the quantities that only a newer server knows."""

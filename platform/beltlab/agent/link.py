@@ -1,6 +1,6 @@
 """The agent's calls to the server, and what their answers mean for it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 import msgspec
@@ -14,6 +14,7 @@ from beltlab.agent_messages import (
     FrameReceipt,
     GraphsMessage,
     HeartbeatAnswer,
+    ImageReceipt,
     MeasuredFrame,
     SetupMessage,
 )
@@ -43,6 +44,12 @@ class RequestFailed(Unreachable):
 
 class RequestRejected(Exception):
     """The server will never take what was sent."""
+
+
+class OutgoingImage(NamedTuple):
+    capture: FrameCapture
+    name: str
+    data: bytes
 
 
 class ServerLink:
@@ -81,6 +88,17 @@ class ServerLink:
             data=msgspec.to_builtins(capture),
             files={"image": (name, data)},
         )
+
+    def send_bundle(self, images: list[OutgoingImage]) -> list[ImageReceipt]:
+        """Send images in one request, and give a receipt for each, in the same order."""
+        body = self._call(
+            "POST",
+            f"{self._stream_path}/bundles/",
+            expected_field="frames",
+            data={"captures": msgspec.json.encode([image.capture for image in images])},
+            files=[("images", (image.name, image.data)) for image in images],
+        )
+        return msgspec.convert(body["frames"], list[ImageReceipt])
 
     def send_features(self, frames: list[MeasuredFrame]) -> list[FrameReceipt]:
         """Send frames without their images, and give a receipt for each, in the same order."""

@@ -2,18 +2,33 @@
 
 import logging
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
 from typing import NoReturn
 
 import msgspec
 
+from beltlab.agent.bundling import Bundling
 from beltlab.agent.deleting import delete_sources
 from beltlab.agent.frame_queue import FrameQueue
-from beltlab.agent.link import RequestFailed, RequestRejected, ServerLink
+from beltlab.agent.link import (
+    OutgoingImage,
+    RequestFailed,
+    RequestRejected,
+    ServerLink,
+    Unreachable,
+)
 from beltlab.agent.spool import FrameLost
 from beltlab.agent.spool_rows import UNSENT, SpooledFrame, SpoolNote, SpoolState
 from beltlab.agent.state import AgentPart, SharedState
-from beltlab.agent_messages import FrameCapture, FrameReceipt, MeasuredFrame, PackedMeasurement
+from beltlab.agent_messages import (
+    FrameCapture,
+    FrameReceipt,
+    ImageReceipt,
+    MeasuredFrame,
+    PackedMeasurement,
+)
 from beltlab.frames.capture import is_possible
 
 log = logging.getLogger(__name__)
@@ -33,13 +48,14 @@ class FrameSender:
         self._link = link
         self._next_regular_image_at = time.monotonic()
         self._queue = FrameQueue(state.spool)
+        self._bundling = Bundling()
 
     def step(self) -> bool:
         """Send what is most urgent. Say whether there was anything."""
         if self._state.heard_at is None:
             return False  # The clock must be known first.
         if not self._state.camera.local:
-            return self._send_newest_image()
+            return self._send_newest_images()
         measured = self._queue.next_frames(FEATURES_AT_A_TIME, SpoolState.MEASURED)
         try:
             if measured:
@@ -50,16 +66,51 @@ class FrameSender:
         has_sent_image = self._send_image_within_budget()
         return has_sent_image or bool(measured)
 
-    def _send_newest_image(self) -> bool:
+    def _send_newest_images(self) -> bool:
+        answer = self._state.last_answer
+        most_bundled = answer.most_bundled if answer else 1
         # Frames that are not new are left over from a run with --local.
-        frame = self._queue.next_frame(*UNSENT)
-        if frame:
-            self._send_image(frame)
-        return frame is not None
+        frames = self._bundling.first_that_fit(self._queue.next_frames(most_bundled, *UNSENT))
+        if not frames:
+            return False
+        with self._bundling.timing(frames):
+            if len(frames) == 1:
+                self._send_image(frames[0])
+            else:
+                self._send_bundle(frames)
+        return True
+
+    def _send_bundle(self, frames: list[SpooledFrame]) -> None:
+        outgoing = {}
+        # The oldest first, since workers start with what the server has stored last.
+        for frame in reversed(frames):
+            with suppress(FrameLost):  # The spool has reported it.
+                outgoing[frame] = self._as_outgoing(frame)
+        try:
+            receipts = self._link.send_bundle(list(outgoing.values()))
+        except (RequestRejected, RequestFailed):
+            # One at a time, so that a bad frame fails alone.
+            for frame in frames:
+                self._send_image(frame)
+        else:
+            self._act_on_image_receipts(dict(zip(outgoing, receipts, strict=True)))
+
+    def _act_on_image_receipts(self, receipts: dict[SpooledFrame, ImageReceipt]) -> None:
+        stored = [frame for frame, receipt in receipts.items() if receipt.frame_id is not None]
+        self._remove(stored)
+        put_off = None
+        for frame, receipt in receipts.items():
+            if receipt.status == HTTPStatus.BAD_REQUEST:
+                self._reject(frame, RequestRejected(receipt.detail))
+            elif receipt.frame_id is None:
+                put_off = receipt
+        if put_off:
+            message = f"The server answers {put_off.status}: {put_off.detail}"
+            raise Unreachable(message, put_off.wait_s)
 
     def _send_image(self, frame: SpooledFrame) -> None:
         try:
-            self._link.send_image(self._capture_of(frame), frame.name, self._spool.image(frame))
+            self._link.send_image(*self._as_outgoing(frame))
         except FrameLost:
             return  # The spool has reported it.
         except RequestFailed as error:
@@ -67,8 +118,11 @@ class FrameSender:
         except RequestRejected as error:
             self._reject(frame, error)
         else:
-            self._spool.remove(frame)
-            self._delete_sources_if_asked([frame])
+            self._remove([frame])
+
+    def _remove(self, stored: list[SpooledFrame]) -> None:
+        self._spool.remove(*stored)
+        self._delete_sources_if_asked(stored)
 
     def _delete_sources_if_asked(self, stored: list[SpooledFrame]) -> None:
         if self._state.camera.delete:
@@ -180,6 +234,9 @@ class FrameSender:
             time_source=frame.time_source,
             sample=frame.sample,
         )
+
+    def _as_outgoing(self, frame: SpooledFrame) -> OutgoingImage:
+        return OutgoingImage(self._capture_of(frame), frame.name, self._spool.image(frame))
 
     def _as_measured(self, frame: SpooledFrame) -> MeasuredFrame:
         measurement = frame.measurement

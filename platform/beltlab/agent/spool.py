@@ -196,10 +196,11 @@ class Spool:
                     self._count_in(state, frame.size_bytes)
 
     @_mending
-    def remove(self, frame: SpooledFrame) -> None:
+    def remove(self, *frames: SpooledFrame) -> None:
         """Without waiting for the disk, since the server knows a frame that comes again."""
         with self._transaction(waits_for_disk=False):
-            self._delete(frame)
+            for frame in frames:
+                self._delete(frame)
 
     @_mending
     def sync(self) -> None:

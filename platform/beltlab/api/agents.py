@@ -8,6 +8,7 @@ from http import HTTPStatus
 from typing import Any
 
 import msgspec
+from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_serializer
@@ -24,6 +25,7 @@ from beltlab.agent_messages import (
     HeartbeatAnswer,
     SetupMessage,
 )
+from beltlab.api.bundles import MOST_BUNDLED
 from beltlab.api.fields import PackedField
 from beltlab.api.frames import CaptureSerializer
 from beltlab.api.tenant_view import TenantView
@@ -33,6 +35,7 @@ from beltlab.frames.capture import MOST_CORRECTION_S
 from beltlab.frames.intake import new_frame
 from beltlab.frames.models import TROUBLE_LENGTH
 from beltlab.quality.live import latest_values
+from beltlab.runtime.rates import limit_frames
 from beltlab.streams.models import SetupVersion, Stream
 from estimators.files.images import MAX_BYTES, MAX_PIXELS
 from estimators.imaging.camera import NEWEST_NETWORK
@@ -99,10 +102,13 @@ class FeatureUpload(TenantView):
     parser_classes = [JSONParser]
 
     @extend_schema(request=FeaturesSerializer, responses=OpenApiTypes.OBJECT)
-    def post(self, request: Request, pk: int) -> Response:
+    def post(self, request: Request, pk: int) -> HttpResponse:
         """Frames without their images. Each gets its `id`, or the `recipe` to measure it by."""
         stream = self.access.get(Stream, pk, Action.SEND_FRAMES)
         sent = self.checked_body(FeaturesSerializer)["frames"]
+        too_many = limit_frames(request, self.access, len(sent))
+        if too_many:
+            return too_many
         frames = [_frame_from_agent(stream, fields) for fields in sent]
         receipts = receive_features(stream, frames)
         return Response({"frames": msgspec.to_builtins(receipts)})
@@ -142,6 +148,7 @@ class Heartbeat(TenantView):
             wanted=wanted_images(stream),
             has_image=stream.frames.exclude(image="").exists(),
             values={value.quantity: value.as_json() for value in latest_values(stream)},
+            most_bundled=MOST_BUNDLED,
             time=timezone.now(),  # Last, since the agent sets its clock by it.
         )
         return Response(msgspec.to_builtins(answer))

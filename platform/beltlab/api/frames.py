@@ -20,7 +20,7 @@ from beltlab.estimates.outlines import outlines_of
 from beltlab.estimates.setting_aside import bring_back, set_aside
 from beltlab.frames.capture import MOST_CORRECTION_S
 from beltlab.frames.codes import CODE_LENGTH
-from beltlab.frames.intake import receive
+from beltlab.frames.intake import Arrival, arrival_of, receive_one
 from beltlab.frames.models import Frame
 from beltlab.lab.revising import MAX_REASON_LENGTH
 from beltlab.streams.models import MAX_SPEED_M_S, Stream
@@ -115,16 +115,21 @@ class FrameUpload(TenantView):
         """Store an image: 201 once it is safe on disk, and 200 for a repeat."""
         stream = self.access.get(Stream, pk, Action.SEND_FRAMES)
         sent = self.checked_body(FrameUploadSerializer)
-        frame, is_new = receive(
-            stream,
-            sent["image"],
-            sent["captured_at"],
-            sent["sample"],
-            belt_speed_m_s=sent["belt_speed_m_s"],
-            clock_correction_s=sent["clock_correction_s"],
-            time_source=sent["time_source"],
-        )
+        frame, is_new = receive_one(stream, arrival_from(stream, sent))
         return Response(FrameSerializer(frame).data, 201 if is_new else 200)
+
+
+def arrival_from(stream: Stream, sent: dict[str, Any]) -> Arrival:
+    """Read what a `FrameUploadSerializer` has checked."""
+    return arrival_of(
+        stream,
+        sent["image"],
+        sent["captured_at"],
+        sent["sample"],
+        belt_speed_m_s=sent["belt_speed_m_s"],
+        clock_correction_s=sent["clock_correction_s"],
+        time_source=sent["time_source"],
+    )
 
 
 class FrameOutlines(TenantView):

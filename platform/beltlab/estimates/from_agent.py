@@ -13,7 +13,7 @@ from beltlab.estimates.measuring import Needs, feature_rows, save_features
 from beltlab.events import FramesArrived, Urgency, announce
 from beltlab.frames.capture import check_capture_time
 from beltlab.frames.image_sizes import sized_setup
-from beltlab.frames.intake import check_backlog, urgency_of
+from beltlab.frames.intake import check_backlog, count_waiting, urgency_of
 from beltlab.frames.models import Frame
 from beltlab.streams.models import SetupVersion, Stream
 from beltlab.streams.outliners import stored_with_weights
@@ -55,7 +55,7 @@ def _measuring_key(setup: SetupVersion, needs: Needs) -> str:
 @transaction.atomic
 def receive_features(stream: Stream, sent: Sequence[FrameFromAgent]) -> list[FrameReceipt]:
     """Store the frames that are new and measured in the right way. Give a receipt for each."""
-    check_backlog(stream, max(item.frame.captured_at for item in sent))
+    check_backlog(count_waiting(stream), max(item.frame.captured_at for item in sent))
     stream.lock()
     stream.check_not_retired()
     # An agent sends its newest frame first, and a set-up takes the size of its earliest.

@@ -1,9 +1,11 @@
-"""An image arrives. The API, the upload pages and archives all call `receive`, which does this:
+"""An image arrives. From the API, the upload pages and archives alike, `receive` does this:
 
 1. It looks whether the frame is a repeat, since senders try again whenever they are in doubt.
 2. It checks the corrected time, and tells the sender to wait if the workers are too far behind.
 3. It checks the image, and stores it if there is room. A crash after this leaves a spare file.
 4. In one transaction, it saves the frame and announces `FramesArrived`.
+
+`receive_many` does the same for an agent's bundle of images, which share that transaction.
 
 Workers do the rest, in the order of `pipeline.py`: they measure the frame and record its estimate
 (`estimates/recording.py`), add that to the roll-ups, and compare its sample with the lab. A frame
@@ -12,8 +14,13 @@ that an agent has measured in the plant comes in through `estimates/from_agent.p
 
 import errno
 import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache, partial
 from http import HTTPStatus
+from typing import NamedTuple
 
 from django.core.files import File
 from django.core.files.base import ContentFile
@@ -43,6 +50,9 @@ SPARE_BYTES = 200 * 2**20
 NEW_FRAME_JOBS = (JobName.ESTIMATE, JobName.OUTLINE, JobName.ESTIMATE_LATE, JobName.OUTLINE_LATE)
 """These make up a stream's backlog. Archives and second estimates do not."""
 
+Identity = tuple[datetime, str]
+"""A frame's stated time and hash, which no other frame of its stream has."""
+
 
 class NotNow(BadInput):
     """Nothing is wrong with the frame. The sender should keep it, and try again."""
@@ -51,6 +61,20 @@ class NotNow(BadInput):
         super().__init__(message)
         self.status = status.value
         self.wait_s = wait_s
+
+
+@dataclass(frozen=True, eq=False)
+class Arrival:
+    """An image as it was sent, with the frame that it becomes unless it is a repeat."""
+
+    frame: Frame
+    data: bytes
+    has_stated_time: bool
+
+
+class Received(NamedTuple):
+    frame: Frame
+    is_new: bool
 
 
 def receive(
@@ -63,12 +87,43 @@ def receive(
     belt_speed_m_s: float | None = None,
     time_source: str = Frame.TimeSource.SENDER,
     archive: Archive | None = None,
-) -> tuple[Frame, bool]:
+) -> Received:
     """Take an image in. Returns its frame, and whether that is new.
 
     Once this returns, the frame survives any crash. Raises `NotNow` if the sender should try
     again, and any other `BadInput` if that would not help. `new_frame` explains the times.
     """
+    arrival = arrival_of(
+        stream,
+        upload,
+        stated_at,
+        sample_code,
+        clock_correction_s=clock_correction_s,
+        belt_speed_m_s=belt_speed_m_s,
+        time_source=time_source,
+    )
+    arrival.frame.archive = archive
+    return receive_one(stream, arrival)
+
+
+def receive_one(stream: Stream, arrival: Arrival) -> Received:
+    (outcome,) = receive_many(stream, [arrival])
+    if isinstance(outcome, BadInput):
+        raise outcome
+    return outcome
+
+
+def arrival_of(
+    stream: Stream,
+    upload: File[bytes],
+    stated_at: datetime | None,
+    sample_code: str,
+    *,
+    clock_correction_s: float,
+    belt_speed_m_s: float | None,
+    time_source: str,
+) -> Arrival:
+    """Read an upload, and describe it as a frame."""
     check_size(upload.size, images.MAX_BYTES)
     data = upload.read()
     frame = new_frame(
@@ -82,44 +137,105 @@ def receive(
         belt_speed_m_s=belt_speed_m_s,
         time_source=time_source,
     )
-    frame.archive = archive
-
-    same_frames = _same_frames(frame, has_stated_time=stated_at is not None)
-    known = same_frames.last()
-
-    # A repeat keeps the time that it has, whatever its sender's clock has done since.
-    if known is None:
-        stream.check_not_retired()
-        check_capture_time(frame.captured_at, timezone.now())
-    if known is None and archive is None:
-        check_backlog(stream, frame.captured_at)
-    if known is None:
-        frame.image = _store_image(frame, data)
-    elif not known.image:
-        frame.image = _store_image(known, data)
-
-    with transaction.atomic():
-        stream.lock()
-        # Look again, now with the lock: the same frame may have come twice at once.
-        known = same_frames.last()
-        if known:
-            _merge_repeat(known, frame)
-            return known, False
-        frame.save()
-        stream.count_bytes(frame.size_bytes)
-        urgency = Urgency.ARCHIVE if archive else urgency_of(frame.captured_at)
-        announce(FramesArrived(stream.pk, [frame.pk], urgency, stream.has_outlines))
-    return frame, True
+    return Arrival(frame, data, has_stated_time=stated_at is not None)
 
 
-def _same_frames(frame: Frame, has_stated_time: bool) -> QuerySet[Frame]:
-    """Find the stream's frames of the same bytes and, if one was stated, of the same time."""
-    if has_stated_time:
-        candidates = Frame.including_set_aside.filter(stated_at=frame.stated_at)
-    else:
-        # So a photo that was set aside for its time or its code can be dropped in again.
-        candidates = Frame.objects.all()
-    return candidates.filter(stream=frame.stream, sha256=frame.sha256)
+def receive_many(stream: Stream, arrivals: Sequence[Arrival]) -> list[Received | BadInput]:
+    """Take images in, with one transaction. Each gets what `receive` would return or raise."""
+    outcomes: dict[Arrival, Received | BadInput] = {}
+    outcomes |= _check_and_store(stream, arrivals)
+    accepted = [arrival for arrival in arrivals if arrival not in outcomes]
+    if accepted:
+        outcomes |= _save(stream, accepted)
+    return [outcomes[arrival] for arrival in arrivals]
+
+
+def _check_and_store(stream: Stream, arrivals: Sequence[Arrival]) -> dict[Arrival, BadInput]:
+    """Store the images that are lacking, and give the reason for each that is turned away."""
+    known = _known_frames(stream, arrivals)
+    # Each of these asks the database once at most, and not at all for repeats.
+    check_not_retired = cache(stream.check_not_retired)
+    waiting_before = cache(partial(count_waiting, stream))
+    added = 0
+    turned_away = {}
+    for arrival in arrivals:
+        frame = arrival.frame
+        try:
+            # A repeat keeps the time that it has, whatever its sender's clock has done since.
+            if arrival not in known:
+                check_not_retired()
+                check_capture_time(frame.captured_at, timezone.now())
+                if frame.archive is None:
+                    check_backlog(waiting_before() + added, frame.captured_at)
+                frame.image = _store_image(frame, arrival.data)
+                added += 1
+            elif not known[arrival].image:
+                frame.image = _store_image(known[arrival], arrival.data)
+        except BadInput as reason:
+            turned_away[arrival] = reason
+    return turned_away
+
+
+@transaction.atomic
+def _save(stream: Stream, arrivals: Sequence[Arrival]) -> dict[Arrival, Received | BadInput]:
+    stream.lock()
+    # Look again, now with the lock: the same frame may have come twice at once.
+    known = _known_frames(stream, arrivals)
+    new: dict[Identity, Frame] = {}
+    for arrival in arrivals:
+        if arrival not in known:
+            new.setdefault(_identity_of(arrival.frame), arrival.frame)
+    _add_frames(stream, list(new.values()))
+
+    outcomes: dict[Arrival, Received | BadInput] = {}
+    for arrival in arrivals:
+        saved = known.get(arrival) or new[_identity_of(arrival.frame)]
+        is_new = saved is arrival.frame
+        try:
+            if not is_new:
+                _merge_repeat(saved, arrival.frame)
+            outcomes[arrival] = Received(saved, is_new)
+        except BadInput as reason:
+            outcomes[arrival] = reason
+    return outcomes
+
+
+def _add_frames(stream: Stream, frames: list[Frame]) -> None:
+    if not frames:
+        return
+    Frame.objects.bulk_create(frames)
+    stream.count_bytes(sum(frame.size_bytes for frame in frames))
+    ids_by_urgency = defaultdict(list)
+    for frame in frames:
+        urgency = Urgency.ARCHIVE if frame.archive else urgency_of(frame.captured_at)
+        ids_by_urgency[urgency].append(frame.pk)
+    for urgency, frame_ids in ids_by_urgency.items():
+        announce(FramesArrived(stream.pk, frame_ids, urgency, stream.has_outlines))
+
+
+def _known_frames(stream: Stream, arrivals: Sequence[Arrival]) -> dict[Arrival, Frame]:
+    """Find the stream's frames of the same bytes and, where one was stated, of the same time."""
+    times = [arrival.frame.stated_at for arrival in arrivals]
+    hashes = [arrival.frame.sha256 for arrival in arrivals]
+    similar = Frame.including_set_aside.filter(
+        stream=stream, stated_at__in=times, sha256__in=hashes
+    )
+    by_identity = {_identity_of(frame): frame for frame in similar}
+
+    known = {}
+    for arrival in arrivals:
+        if arrival.has_stated_time:
+            same = by_identity.get(_identity_of(arrival.frame))
+        else:
+            # So a photo that was set aside for its time or its code can be dropped in again.
+            same = Frame.objects.filter(stream=stream, sha256=arrival.frame.sha256).last()
+        if same:
+            known[arrival] = same
+    return known
+
+
+def _identity_of(frame: Frame) -> Identity:
+    return frame.stated_at, frame.sha256
 
 
 def new_frame(
@@ -208,13 +324,17 @@ def urgency_of(captured_at: datetime) -> Urgency:
     return Urgency.LATE
 
 
-def check_backlog(stream: Stream, captured_at: datetime) -> None:
-    """Raise `NotNow` if too many frames are waiting to take another of that time."""
+def count_waiting(stream: Stream) -> int:
+    """Count the stream's frames that wait for a worker, but no further than any limit."""
+    return waiting_jobs(stream)[: 2 * MOST_WAITING].count()
+
+
+def check_backlog(waiting: int, captured_at: datetime) -> None:
+    """Raise `NotNow` if that many waiting frames are too many to take another of that time."""
     most = MOST_WAITING
     if urgency_of(captured_at) == Urgency.LIVE:
         most = 2 * MOST_WAITING
-    # Asking for that one row, unlike counting, stops at the limit.
-    if waiting_jobs(stream)[most - 1 : most].exists():
+    if waiting >= most:
         message = f"{most:,} frames of this stream are waiting for a worker already."
         raise NotNow(message, HTTPStatus.TOO_MANY_REQUESTS, wait_s=5)
 
