@@ -1,5 +1,6 @@
 """Sums over the pieces that stand out from the belt. Twice the material gives twice each sum."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -19,6 +20,8 @@ NEUTRAL = 128
 THICK_DEPTH = 0.006
 """In sides of the region. No pixel of a thread or of grit lies this deep inside its piece."""
 THICKER_DEPTH = 0.02
+SHADE_BINS = (8, 5, 2)
+"""Of light, creases and colourfulness, each on a scale to 256."""
 
 THICK_AREA = 1
 VOLUME = 3
@@ -86,29 +89,52 @@ def _material_sums(is_material: Image, contrast: Floats, creases: Floats) -> lis
 
     The arguments are (height, width).
     """
-    mask = is_material.view(np.uint8)
-    depths_px = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
-    totals = _pixel_sums(depths_px, contrast, creases, float(np.sqrt(mask.size)))
-    sums = [total / mask.size for total in totals]
-    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    areas = np.array([cv2.contourArea(contour) for contour in contours]) / mask.size
-    sums.append(float((areas**1.5).sum()))
+    pixels = is_material.size
+    box = _box_around(is_material.view(np.uint8))
+    mask = is_material.view(np.uint8)[box]
+    totals = _pixel_sums(mask, contrast[box], creases[box], float(np.sqrt(pixels)))
+    sums = [total / pixels for total in totals]
+    sums.append(float(((_piece_areas_px(mask) / pixels) ** 1.5).sum()))
     return sums
 
 
+def _box_around(mask: Image) -> tuple[slice, slice]:
+    """Find the part that holds all the material, and the line of belt around it."""
+    left, top, width, height = cv2.boundingRect(mask)
+    return slice(max(top - 1, 0), top + height + 1), slice(max(left - 1, 0), left + width + 1)
+
+
+def _piece_areas_px(mask: Image) -> Floats:
+    """Give each piece's `cv2.contourArea`, for all at once, since there may be thousands."""
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not contours:
+        return np.zeros(0)
+    corner_counts = np.fromiter(map(len, contours), np.intp)
+    ends = corner_counts.cumsum()
+    starts = ends - corner_counts
+    x, y = np.concatenate(contours).reshape(-1, 2).T.astype(np.int64)
+    following = np.arange(1, len(x) + 1)
+    following[ends - 1] = starts
+    # The shoelace formula.
+    crosses = x * y.take(following) - y * x.take(following)
+    return np.abs(np.add.reduceat(crosses, starts)) / 2
+
+
 def _pixel_sums(
-    depths_px: Floats, contrasts: Floats, creases: Floats, side_px: float
+    inside: Image, contrasts: Floats, creases: Floats, side_px: float
 ) -> tuple[float, ...]:
-    """Sum over the material's pixels. `depths_px` is how far inside its piece each one lies."""
-    inside = (depths_px > 0).view(np.uint8)
-    depths_px = np.minimum(depths_px, side_px)
+    """Sum over the material's pixels, which are 1 in `inside`."""
+    # How far inside its piece each pixel lies.
+    depths_px = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
+    cv2.threshold(depths_px, side_px, 0, cv2.THRESH_TRUNC, dst=depths_px)
     area = float(np.count_nonzero(inside))
     thick_area = float(np.count_nonzero(depths_px > THICK_DEPTH * side_px))
     thicker_area = float(np.count_nonzero(depths_px > THICKER_DEPTH * side_px))
     volume = cv2.sumElems(depths_px)[0] / side_px  # if pieces are as thick as they are wide
     bulk = cv2.norm(depths_px, cv2.NORM_L2SQR) / side_px**2
-    contrast = cv2.sumElems(contrasts * inside)[0]
-    relief = cv2.sumElems(creases * inside)[0]
+    # Neither is ever negative, so these norms are their sums.
+    contrast = cv2.norm(contrasts, cv2.NORM_L1, inside)
+    relief = cv2.norm(creases, cv2.NORM_L1, inside)
     return area, thick_area, thicker_area, volume, bulk, contrast / 255, relief / 255
 
 
@@ -117,9 +143,15 @@ def _shades(light: Floats, creases: Floats, colourfulness: Floats) -> Floats:
 
     No pixel is called belt here: a regression on these learns from the masses which ones are.
     """
-    planes = [light, np.minimum(12 * np.sqrt(creases), 255), np.minimum(5 * colourfulness, 255)]
-    bins = [8, 5, 2]
-    counts = cv2.calcHist(planes, [0, 1, 2], None, bins, [0, 256] * 3).reshape(bins)
+    planes = (light, 12 * cv2.sqrt(creases), 5 * colourfulness)
+    # One number for a pixel's three bins, since bytes are counted several times as fast.
+    cells = np.zeros(light.shape, np.uint8)
+    for plane, bins in zip(planes, SHADE_BINS, strict=True):
+        cells *= bins
+        for number in range(1, bins):
+            cells += (plane >= 256 * number / bins).view(np.uint8)
+    cell_count = math.prod(SHADE_BINS)
+    counts = cv2.calcHist([cells], [0], None, [cell_count], [0, cell_count]).reshape(SHADE_BINS)
     at_least = counts[::-1, ::-1, ::-1].cumsum(0).cumsum(1).cumsum(2)
     # The last count is of all the pixels, which says nothing.
     return at_least.ravel()[:-1] / light.size

@@ -34,6 +34,8 @@ RELIEF_AS_CONTRAST = 16
 """Fine relief is far weaker than contrast, and climbs the same ladder if multiplied by this."""
 DEPTHS_PX = (0, 1, 2, 4, 7, 11, 17, 26)
 """The area is counted that lies deeper than each of these inside its piece."""
+CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+SQUARE = cv2.getStructuringElement(cv2.MORPH_RECT, (3, 3))
 
 ANY_CONTRAST, DARKNESS, CREASES = range(3)
 """What the three ladders climb by."""
@@ -197,9 +199,9 @@ def _ladder_sums(
     eroded = {0: rungs}
     for depth_px in range(1, DEPTHS_PX[-1] + 1):
         # In turns, a cross and a square make an octagon, which is nearly round.
-        shape = cv2.MORPH_CROSS if depth_px % 2 else cv2.MORPH_RECT
-        eroded[depth_px] = cv2.erode(eroded[depth_px - 1], cv2.getStructuringElement(shape, (3, 3)))
-    areas = np.array([_above_each_rung(_counts(eroded[depth_px])) for depth_px in DEPTHS_PX])
+        eroded[depth_px] = cv2.erode(eroded[depth_px - 1], CROSS if depth_px % 2 else SQUARE)
+    counts = np.column_stack([_counts(eroded[depth_px]) for depth_px in DEPTHS_PX])
+    areas = np.ascontiguousarray(_above_each_rung(counts).T)
 
     depths = np.array(DEPTHS_PX) / math.sqrt(contrast.size)
     volume = np.trapezoid(areas, depths, axis=0)  # if pieces are as thick as they are wide
@@ -211,7 +213,10 @@ def _ladder_sums(
 
 
 def _counts(rungs: Image) -> Floats:
-    return cv2.calcHist([rungs], [0], None, [RUNGS + 1], [0, RUNGS + 1]).ravel()
+    """Count the pixels by how many rungs each exceeds, but not all of those that exceed none."""
+    left, top, width, height = cv2.boundingRect(rungs)
+    part = rungs[top : top + height + 1, left : left + width + 1]
+    return cv2.calcHist([part], [0], None, [RUNGS + 1], [0, RUNGS + 1]).ravel()
 
 
 def _above_each_rung(by_rungs_exceeded: Floats) -> Floats:

@@ -4,6 +4,7 @@ The sums of many smooth functions of that description let a linear model give ev
 its own mass (a mean embedding in random Fourier features).
 """
 
+from functools import cache
 from itertools import pairwise
 
 import cv2
@@ -46,14 +47,17 @@ def _spot_traits(material: Image, light: Floats, colourfulness: Floats) -> Float
     odd_side_px = int(np.sqrt(light.size) / 16) | 1
     window = (odd_side_px, odd_side_px)
     inside_share = _at_spots(cv2.blur(inside, window))
-    is_spot = (_at_spots(material) > 0) & (inside_share > 0.02)
+    rows, columns = np.nonzero((_at_spots(material) > 0) & (inside_share > 0.02))
+    spots = SPOT_SPACING_PX * (rows * light.shape[1] + columns)
+    inside_share = inside_share[rows, columns]
 
     def mean_around_spots(plane: Floats) -> Floats:
-        return _at_spots(cv2.blur(plane * inside, window))[is_spot] / inside_share[is_spot]
+        return cv2.blur(plane * inside, window).take(spots) / inside_share
 
     ever_softer = [light]
+    light_inside = light * inside
     for sigma_px in RELIEF_SIGMAS_PX:
-        blurred_light = cv2.GaussianBlur(light * inside, (0, 0), sigma_px)
+        blurred_light = cv2.GaussianBlur(light_inside, (0, 0), sigma_px)
         blurred_inside = cv2.GaussianBlur(inside, (0, 0), sigma_px)
         ever_softer.append(blurred_light / (blurred_inside + 1e-6))
 
@@ -70,10 +74,17 @@ def _spot_traits(material: Image, light: Floats, colourfulness: Floats) -> Float
 
 def _wave_sums(traits: Floats) -> Floats:
     """Sum `WAVES` fixed, random cosines of the (spots, `TRAITS`) over the spots."""
+    frequencies, phases = _waves()
+    angles = traits.astype(np.float32) @ frequencies
+    angles += phases
+    return np.cos(angles, out=angles).sum(axis=0)
+
+
+@cache
+def _waves() -> tuple[Floats, Floats]:
+    """Give the (`TRAITS`, `WAVES`) frequencies, and the (`WAVES`,) phases."""
     # RandomState, whose stream numpy never changes: stored features must keep their meaning.
     rng = np.random.RandomState(0)
     frequencies = rng.normal(0, 0.5, (TRAITS, WAVES))
     phases = rng.uniform(0, 6.28, WAVES)
-    angles = traits.astype(np.float32) @ frequencies.astype(np.float32)
-    angles += phases.astype(np.float32)
-    return np.cos(angles, out=angles).sum(axis=0)
+    return frequencies.astype(np.float32), phases.astype(np.float32)
