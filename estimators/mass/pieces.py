@@ -132,9 +132,8 @@ def _pixel_sums(
     thicker_area = float(np.count_nonzero(depths_px > THICKER_DEPTH * side_px))
     volume = cv2.sumElems(depths_px)[0] / side_px  # if pieces are as thick as they are wide
     bulk = cv2.norm(depths_px, cv2.NORM_L2SQR) / side_px**2
-    # Neither is ever negative, so these norms are their sums.
-    contrast = cv2.norm(contrasts, cv2.NORM_L1, inside)
-    relief = cv2.norm(creases, cv2.NORM_L1, inside)
+    contrast = cv2.sumElems(contrasts * inside)[0]
+    relief = cv2.sumElems(creases * inside)[0]
     return area, thick_area, thicker_area, volume, bulk, contrast / 255, relief / 255
 
 
