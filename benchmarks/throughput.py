@@ -8,14 +8,17 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.data_sets import LINE_MM_PER_PX, SHRIMP_LABELS
 from benchmarks.serving import SiteClient, running, serving, use_scratch_site, wait_until
-from benchmarks.timing import report, seconds_once
-from estimators.files.images import read_image
+from benchmarks.timing import report, report_ratio, seconds_once
 from estimators.files.labels import LabelsFile
+from estimators.imaging.camera import Setup
+from estimators.imaging.measuring_files import measure_file
+from estimators.mass.quantity import MASS
 
 FRAMES = 1000
 WARMING_FRAMES = 20
@@ -35,26 +38,21 @@ def run(data: Path, scratch: Path) -> None:
     photos = [photo.path for photo in labels.photos]
     use_scratch_site(scratch)
     with serving() as site:
-        untrained = site.provision("mass", "--mm-per-px", LINE_MM_PER_PX, stream_name="untrained")
-        os.environ["BELTLAB_TOKEN"] = untrained.token
-        _report_stream(site, scratch, untrained.stream, photos, "without a model")
-
-        trained = site.provision("mass", "--mm-per-px", LINE_MM_PER_PX, stream_name="trained")
-        os.environ["BELTLAB_TOKEN"] = trained.token
-        site.estimate(trained.stream, photos, as_samples=True)
+        ids = site.provision("mass", "--mm-per-px", LINE_MM_PER_PX)
+        os.environ["BELTLAB_TOKEN"] = ids.token
+        site.estimate(ids.stream, photos, as_samples=True)
         weighed = zip(photos, labels.amounts("mass_g"), strict=True)
-        site.import_lab_rows(trained.plant, [f"{photo.stem},{mass_g}" for photo, mass_g in weighed])
-        site.train(trained.stream, "mass")
-        _report_stream(site, scratch, trained.stream, photos, "with a model")
+        site.import_lab_rows(ids.plant, [f"{photo.stem},{mass_g}" for photo, mass_g in weighed])
+        site.train(ids.stream, "mass")
+        _report_agent(site, scratch, ids.stream, photos)
+        _report_single_uploads(site, ids.stream, photos)
 
 
-def _report_stream(
-    site: SiteClient, scratch: Path, stream_id: int, photos: Sequence[Path], state: str
-) -> None:
-    folder = scratch / state
+def _report_agent(site: SiteClient, scratch: Path, stream_id: int, photos: Sequence[Path]) -> None:
+    folder = scratch / "watched"
     folder.mkdir()
     # In no order, or the belt's motion between two photos would be remembered.
-    chosen = random.Random(stream_id).choices(photos, k=WARMING_FRAMES + FRAMES)
+    chosen = random.Random(0).choices(photos, k=WARMING_FRAMES + FRAMES)
 
     def estimate(numbers: range) -> None:
         expected = count_estimates(scratch, stream_id) + len(numbers)
@@ -70,24 +68,36 @@ def _report_stream(
         wait_until(lambda: _is_idle(scratch))
         spent_ticks = _processor_ticks() - ticks_before
 
-    what = f"640 x 360 mass frames through agent, API and worker, {state}"
-    report(what, f"{FRAMES / all_s:.0f} a second")
+    report("640 x 360 mass frames through agent, API and worker", f"{FRAMES / all_s:.0f} a second")
     for command, ticks in spent_ticks.most_common():
-        report(f"  processor time a frame, roll-ups included: {command}", _ms_a_frame(ticks))
-    baseline = f"decoding it alone {_decoding_ms(photos):.2g} ms"
-    report("  in all", f"{_ms_a_frame(spent_ticks.total())}; {baseline}")
+        each_ms = 1000 * _seconds_of(ticks) / FRAMES
+        report(f"  processor time a frame, roll-ups included: {command}", f"{each_ms:.1f} ms")
+    each_s = _seconds_of(spent_ticks.total()) / FRAMES
+    report_ratio("  in all", each_s, "measuring it alone", _measuring_s(photos))
 
 
-def _ms_a_frame(ticks: int) -> str:
-    seconds = ticks / os.sysconf("SC_CLK_TCK")
-    return f"{1000 * seconds / FRAMES:.1f} ms"
-
-
-def _decoding_ms(photos: Sequence[Path]) -> float:
-    started_s = time.process_time()
+def _report_single_uploads(site: SiteClient, stream_id: int, photos: Sequence[Path]) -> None:
+    ticks_before = _processor_ticks()
     for photo in photos:
-        read_image(photo)
-    return 1000 * (time.process_time() - started_s) / len(photos)
+        fields = {"captured_at": datetime.now(UTC).isoformat()}
+        site.post_frame(stream_id, photo.read_bytes(), fields)
+    spent_ticks = _processor_ticks() - ticks_before
+    each_ms = 1000 * _seconds_of(spent_ticks["web"]) / len(photos)
+    report("processor time of the web server for a frame that is sent alone", f"{each_ms:.1f} ms")
+
+
+def _seconds_of(ticks: int) -> float:
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def _measuring_s(photos: Sequence[Path]) -> float:
+    """Give the processor time from a photo's file to its features, without any server."""
+    files = [photo.read_bytes() for photo in photos]
+    measure_file(files[0], Setup(), [MASS.name])
+    started_s = time.process_time()
+    for file in files:
+        measure_file(file, Setup(), [MASS.name])
+    return (time.process_time() - started_s) / len(files)
 
 
 def count_estimates(scratch: Path, stream_id: int) -> int:
