@@ -8,7 +8,7 @@ import pytest
 
 from beltlab.agent import bundling
 from beltlab.agent.config import CameraConfig
-from beltlab.agent.link import RequestFailed, Unreachable
+from beltlab.agent.link import NotAllowed, RequestFailed, RequestRejected, Unreachable
 from beltlab.agent.sending import FrameSender
 from beltlab.agent.spool import Spool
 from beltlab.agent.spool_rows import SpoolState
@@ -28,12 +28,15 @@ class Line:
         self.requests = []
         self.receipts = {}
         self.fails_on = None
+        self.bars_bundles_with = None
 
     def send_image(self, _capture, name, _data):
         self._carry(name)
 
     def send_bundle(self, images):
         self._carry("".join(image.name for image in images))
+        if self.bars_bundles_with:
+            raise self.bars_bundles_with("No.")
         return [self.receipts.get(image.name, STORED) for image in images]
 
     def _carry(self, names):
@@ -112,3 +115,16 @@ def test_a_frame_that_fails_its_bundle_holds_up_no_other(state, line):
         with pytest.raises(RequestFailed, match="e waits"):
             send_all(sender)
     assert names(state, SpoolState.NEW) == "e"
+
+
+@pytest.mark.parametrize("error", [NotAllowed, RequestFailed, RequestRejected])
+def test_where_bundles_are_barred_frames_go_one_at_a_time_for_a_while(state, line, error):
+    line.bars_bundles_with = error
+    sender = FrameSender(state, line)
+    for _ in range(5):
+        sender.step()
+    line.now_s += bundling.PAUSE_S
+    line.bars_bundles_with = None
+    send_all(sender)
+    assert line.requests == ["g", "cdef", "f", "e", "d", "abc"]
+    assert names(state, SpoolState.NEW) == names(state, SpoolState.REJECTED) == ""

@@ -10,14 +10,22 @@ BUNDLE_S = 1.0
 """A live frame waits for the request that is under way, and so for about this long."""
 MOST_BUNDLE_BYTES = 1_000_000
 """Under what nginx lets through by default. With larger images, a request costs little anyway."""
+PAUSE_S = 60
 
 
 class Bundling:
     def __init__(self) -> None:
         self._room_bytes = 0.0
+        self._paused_until = time.perf_counter()
+
+    def pause(self) -> None:
+        """Have frames go one at a time for a while."""
+        self._paused_until = time.perf_counter() + PAUSE_S
 
     def first_that_fit(self, frames: Sequence[SpooledFrame]) -> list[SpooledFrame]:
         """Give the frames for the next request. The first one goes in any case."""
+        if time.perf_counter() < self._paused_until:
+            return list(frames[:1])
         bundle: list[SpooledFrame] = []
         size_bytes = 0
         for frame in frames:

@@ -13,6 +13,7 @@ from beltlab.agent.bundling import Bundling
 from beltlab.agent.deleting import delete_sources
 from beltlab.agent.frame_queue import FrameQueue
 from beltlab.agent.link import (
+    NotAllowed,
     OutgoingImage,
     RequestFailed,
     RequestRejected,
@@ -86,12 +87,14 @@ class FrameSender:
         for frame in reversed(frames):
             with suppress(FrameLost):  # The spool has reported it.
                 outgoing[frame] = self._as_outgoing(frame)
+        if not outgoing:
+            return
         try:
             receipts = self._link.send_bundle(list(outgoing.values()))
-        except (RequestRejected, RequestFailed):
-            # One at a time, so that a bad frame fails alone.
-            for frame in frames:
-                self._send_image(frame)
+        except (RequestRejected, RequestFailed, NotAllowed) as error:
+            # Then a bad frame fails alone, and a proxy that bars bundles holds up nothing.
+            log.info("A bundle has failed, so frames go one at a time for a while. %s", error)
+            self._bundling.pause()
         else:
             self._act_on_image_receipts(dict(zip(outgoing, receipts, strict=True)))
 
