@@ -58,6 +58,8 @@ def test_a_bad_image_or_capture_fails_alone(site):
         (at(1), PHOTO[:-99], "truncated"),
         (at(2), b"", "image: The submitted file is empty"),
         ({"captured_at": "soon"}, PHOTO, "captured_at:"),
+        ({"captured_at": {"at": 1}}, PHOTO, "captured_at:"),
+        (at(3, sample="A\0"), PHOTO, "sample:"),
         ({"captured_at": "2999-01-01T00:00Z"}, PHOTO, "Check the clock"),
         (at(3, clock_correction_s="nan"), PHOTO, "number"),
         (at(0, sample="B"), PHOTO, "already part of the sample 'A'"),
@@ -65,7 +67,7 @@ def test_a_bad_image_or_capture_fails_alone(site):
     ]
     captures, images, reasons = zip(*sent, strict=True)
     frames = receipts(site, captures, images)
-    assert statuses(frames) == [201, *[400] * 6, 201]
+    assert statuses(frames) == [201, *[400] * 8, 201]
     for frame, reason in zip(frames, reasons, strict=True):
         assert reason in frame.get("detail", "")
     assert Frame.objects.count() == 2

@@ -8,7 +8,6 @@ from http import HTTPStatus
 from typing import Any
 
 import msgspec
-from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_serializer
@@ -35,7 +34,6 @@ from beltlab.frames.capture import MOST_CORRECTION_S
 from beltlab.frames.intake import new_frame
 from beltlab.frames.models import TROUBLE_LENGTH
 from beltlab.quality.live import latest_values
-from beltlab.runtime.rates import limit_frames
 from beltlab.streams.models import SetupVersion, Stream
 from estimators.files.images import MAX_BYTES, MAX_PIXELS
 from estimators.imaging.camera import NEWEST_NETWORK
@@ -102,13 +100,10 @@ class FeatureUpload(TenantView):
     parser_classes = [JSONParser]
 
     @extend_schema(request=FeaturesSerializer, responses=OpenApiTypes.OBJECT)
-    def post(self, request: Request, pk: int) -> HttpResponse:
+    def post(self, request: Request, pk: int) -> Response:
         """Frames without their images. Each gets its `id`, or the `recipe` to measure it by."""
         stream = self.access.get(Stream, pk, Action.SEND_FRAMES)
         sent = self.checked_body(FeaturesSerializer)["frames"]
-        too_many = limit_frames(request, self.access, len(sent))
-        if too_many:
-            return too_many
         frames = [_frame_from_agent(stream, fields) for fields in sent]
         receipts = receive_features(stream, frames)
         return Response({"frames": msgspec.to_builtins(receipts)})

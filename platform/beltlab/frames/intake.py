@@ -220,7 +220,9 @@ def _known_frames(stream: Stream, arrivals: Sequence[Arrival]) -> dict[Arrival, 
     similar = Frame.including_set_aside.filter(
         stream=stream, stated_at__in=times, sha256__in=hashes
     )
-    by_identity = {_identity_of(frame): frame for frame in similar}
+    # Mostly there is none, and a query for ids is built in half the time.
+    found = Frame.including_set_aside.in_bulk(list(similar.values_list("pk", flat=True)))
+    by_identity = {_identity_of(frame): frame for frame in found.values()}
 
     known = {}
     for arrival in arrivals:
@@ -256,7 +258,8 @@ def new_frame(
     the frame calls `check_capture_time` first.
     """
     if stated_at:
-        stated_at = stated_in_utc(stated_at, stream.plant.zone)
+        zone = stated_at.tzinfo or stream.plant.zone
+        stated_at = stated_in_utc(stated_at, zone)
     else:
         stated_at = timezone.now()
         time_source = Frame.TimeSource.UPLOAD
