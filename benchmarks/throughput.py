@@ -9,12 +9,14 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.data_sets import LINE_MM_PER_PX, SHRIMP_LABELS
 from benchmarks.serving import SiteClient, running, serving, use_scratch_site, wait_until
 from benchmarks.timing import report, report_ratio, seconds_once
+from estimators.compute.threads import in_threads
 from estimators.files.labels import LabelsFile
 from estimators.imaging.camera import Setup
 from estimators.imaging.measuring_files import measure_file
@@ -93,10 +95,11 @@ def _seconds_of(ticks: int) -> float:
 def _measuring_s(photos: Sequence[Path]) -> float:
     """Give the processor time from a photo's file to its features, without any server."""
     files = [photo.read_bytes() for photo in photos]
-    measure_file(files[0], Setup(), [MASS.name])
+    measure = partial(measure_file, camera=Setup(), quantities=[MASS.name])
+    measure(files[0])
     started_s = time.process_time()
-    for file in files:
-        measure_file(file, Setup(), [MASS.name])
+    for future in in_threads(measure, files):
+        future.result()
     return (time.process_time() - started_s) / len(files)
 
 
