@@ -110,9 +110,11 @@ def test_more_images_take_no_more_queries(site):
     api = site.api()
     post(api, site.belt, [at(0)])
 
-    def queries(seconds):
+    def queries(hours_ago):
+        times = [timezone.now() - timedelta(hours=hours) for hours in hours_ago]
         with CaptureQueriesContext(connection) as captured:
-            post(api, site.belt, [at(second) for second in seconds])
+            answer = post(api, site.belt, [{"captured_at": time.isoformat()} for time in times])
+        assert statuses(answer.json()["frames"]) == [201] * len(times)
         return len(captured)
 
     assert queries(range(10, 20)) <= queries([1, 2])
