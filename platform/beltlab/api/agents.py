@@ -24,6 +24,7 @@ from beltlab.agent_messages import (
     HeartbeatAnswer,
     SetupMessage,
 )
+from beltlab.api.bundles import MOST_BUNDLED
 from beltlab.api.fields import PackedField
 from beltlab.api.frames import CaptureSerializer
 from beltlab.api.tenant_view import TenantView
@@ -142,6 +143,7 @@ class Heartbeat(TenantView):
             wanted=wanted_images(stream),
             has_image=stream.frames.exclude(image="").exists(),
             values={value.quantity: value.as_json() for value in latest_values(stream)},
+            most_bundled=MOST_BUNDLED,
             time=timezone.now(),  # Last, since the agent sets its clock by it.
         )
         return Response(msgspec.to_builtins(answer))

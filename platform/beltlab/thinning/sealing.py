@@ -24,7 +24,13 @@ from beltlab.thinning.rules import due_until, first_unthinned_at
 BEFORE_ALL_FRAMES = datetime(1900, 1, 1, tzinfo=UTC)
 EDGES_AT_A_TIME = 50
 FRAME_JOBS = (*NEW_FRAME_JOBS, JobName.ESTIMATE_AGAIN, JobName.OUTLINE_AGAIN)
-STREAM_JOBS = (JobName.CATCH_UP, JobName.FOLLOW_SCALE, JobName.MATCH_AGAIN, JobName.REGROUP)
+STREAM_JOBS = (
+    JobName.CATCH_UP,
+    JobName.CATCH_UP_ON_ALL,
+    JobName.FOLLOW_SCALE,
+    JobName.MATCH_AGAIN,
+    JobName.REGROUP,
+)
 """These follow a corrected set-up, or a new time zone, into the past."""
 
 
