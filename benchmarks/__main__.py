@@ -37,6 +37,7 @@ NAMES = (
     "worker_alone",
     "retraining",
     "workers",
+    "fairness",
     "scale",
     "tables",
 )

@@ -25,8 +25,10 @@ class Provisioned(NamedTuple):
     token: str
 
 
-def provision(stream_name: str, quantity: str, *options: object) -> Provisioned:
-    names = ["--org", "O", "--plant", "P", "--stream", stream_name]
+def provision(
+    stream_name: str, quantity: str, *options: object, organisation: str = "O"
+) -> Provisioned:
+    names = ["--org", organisation, "--plant", "P", "--stream", stream_name]
     output = json.loads(
         run_beltlab("provision", *names, "--quantity", quantity, *options, "--json")
     )

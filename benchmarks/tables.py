@@ -18,7 +18,7 @@ import pandas as pd
 import psutil
 
 from benchmarks.serving import SiteClient, serving, use_scratch_site
-from benchmarks.timing import report
+from benchmarks.timing import peak_mb, report
 
 ESTIMATES = 200_000
 SIZE_STREAMS = range(5, 54, 3)
@@ -104,11 +104,11 @@ def _cost(fetch: Callable[[], int], repeats: int) -> Cost:
     for process in processes:
         # Linux then counts the peak afresh.
         Path(f"/proc/{process.pid}/clear_refs").write_text("5")
-    peak_before_mb = _peak_mb(processes)
+    peak_before_mb = peak_mb(processes)
     cpu_before_s = _cpu_s(processes)
     rows = [fetch() for _ in range(repeats)]
     cpu_s = (_cpu_s(processes) - cpu_before_s) / repeats
-    return Cost(rows[0], cpu_s, _peak_mb(processes) - peak_before_mb)
+    return Cost(rows[0], cpu_s, peak_mb(processes) - peak_before_mb)
 
 
 def _web_processes() -> list[psutil.Process]:
@@ -119,8 +119,3 @@ def _web_processes() -> list[psutil.Process]:
 
 def _cpu_s(processes: list[psutil.Process]) -> float:
     return sum(process.cpu_times().user + process.cpu_times().system for process in processes)
-
-
-def _peak_mb(processes: list[psutil.Process]) -> float:
-    statuses = [Path(f"/proc/{process.pid}/status").read_text() for process in processes]
-    return sum(int(status.split("VmHWM:")[1].split()[0]) for status in statuses) / 1024

@@ -5,7 +5,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from statistics import median
+
+import psutil
 
 PROGRAM = [sys.executable, "-P", "-m", "beltlab"]
 
@@ -25,6 +28,11 @@ def median_seconds(work: Callable[[], object], repeats: int = 5) -> float:
 def peak_memory_gb(who: int) -> float:
     """Give the peak of `resource.RUSAGE_SELF`, or of the largest of `resource.RUSAGE_CHILDREN`."""
     return resource.getrusage(who).ru_maxrss / 2**20
+
+
+def peak_mb(processes: list[psutil.Process]) -> float:
+    statuses = [Path(f"/proc/{process.pid}/status").read_text() for process in processes]
+    return sum(int(status.split("VmHWM:")[1].split()[0]) for status in statuses) / 1024
 
 
 def run_beltlab(*arguments: object) -> str:

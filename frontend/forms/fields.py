@@ -16,10 +16,11 @@ from django_stubs_ext import StrOrPromise
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
 from beltlab.lab.revising import MAX_REASON_LENGTH
+from beltlab.runtime.gateway.bodies import MAX_REQUEST_BYTES
 from beltlab.streams.periods import FIRST_DAY, LAST_DAY
 from estimators.errors import BadInput
 from estimators.files.decimals import AmbiguousNumber, NumberReader
-from frontend.upload_limits import MAX_REQUEST_BYTES, limits_in_words
+from frontend.upload_limits import limits_in_words
 
 MOST_ID_DIGITS = 17
 """Any number of this many digits fits the database's 64-bit integers."""

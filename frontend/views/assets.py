@@ -7,6 +7,8 @@ from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import cache_control
 
+from beltlab.reports.rendering import chart_script
+
 DAY_S = 86400
 
 
@@ -20,7 +22,4 @@ def chart_library(request: HttpRequest) -> HttpResponse:
 
 
 def _gzipped_bundle() -> bytes:
-    import vl_convert
-
-    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
-    return gzip.compress(bundle.encode())
+    return gzip.compress(chart_script().encode())

@@ -25,7 +25,7 @@ def enter_tenant(get_response: Handler) -> Handler:
     """Set `request.access`, which is None for a stranger, and answer inside its tenant."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        access = _identify(request)
+        access = identify(request)
         request.access = access  # type: ignore[attr-defined]
         organisation_id = access.organisation.pk if access else None
         with tenant(organisation_id):
@@ -63,7 +63,7 @@ def _basic_password(request: HttpRequest) -> str | None:
     return password
 
 
-def _identify(request: HttpRequest) -> Access | None:
+def identify(request: HttpRequest) -> Access | None:
     # The API takes no cookies, which is why it needs no protection against forged requests.
     if is_for_api(request):
         token = bearer_token(request)

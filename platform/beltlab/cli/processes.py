@@ -4,12 +4,15 @@ import os
 import shutil
 import socket
 from argparse import Namespace
+from contextlib import suppress
 from copy import deepcopy
 
 from beltlab.cli.database import open_database, prepare_storage, start_safely
 from beltlab.cli.serve import check_address
 from beltlab.cli.supervisor import end_with_supervisor
 from beltlab.home import home_folder
+
+OPEN_FILES = 65_536
 
 
 def migrate(arguments: Namespace) -> None:
@@ -26,6 +29,7 @@ def web(arguments: Namespace) -> None:
     end_with_supervisor()
     check_address(arguments)
     start_safely()
+    _allow_many_open_files()
     # Each process counts its requests in a file there, and whichever is asked adds them all up.
     machine = f"{socket.gethostname()}-{arguments.host}"
     metrics_folder = home_folder() / "metrics" / machine / str(arguments.port)
@@ -34,13 +38,12 @@ def web(arguments: Namespace) -> None:
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics_folder)
     try:
         Granian(
-            "beltlab.wsgi:application",
+            "beltlab.wsgi:gateway",
             address=arguments.host,
             port=arguments.port,
-            interface=Interfaces.WSGI,
+            interface=Interfaces.RSGI,
             workers=arguments.workers,
             respawn_failed_workers=True,
-            blocking_threads=8,
             websockets=False,
             log_level=LogLevels.error,
             log_dictconfig=deepcopy(settings.LOGGING),
@@ -48,6 +51,16 @@ def web(arguments: Namespace) -> None:
         ).serve()
     finally:
         shutil.rmtree(metrics_folder, ignore_errors=True)
+
+
+def _allow_many_open_files() -> None:
+    """Each slow upload holds a socket and a file, and the usual limit is 1,024."""
+    import resource
+
+    allowed, at_most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # macOS has a lower ceiling than it says.
+        wanted = max(allowed, min(OPEN_FILES, at_most))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, at_most))
 
 
 def worker(arguments: Namespace) -> None:

@@ -12,13 +12,12 @@ from beltlab.languages.numbers import written
 from beltlab.reports.cells import ReportCell
 from beltlab.reports.charts.svg import as_svg
 from beltlab.reports.documents import Document, ReportTable, Section
+from beltlab.reports.rendering import pdf_of
 
 MOST_ROWS = 200
 
 
 def as_pdf(document: Document, footer: str) -> bytes:
-    import typst
-
     warning = ""
     if document.simulated:
         warning = _("Simulated data. It comes from a simulator, not from a plant.")
@@ -32,7 +31,7 @@ def as_pdf(document: Document, footer: str) -> bytes:
         "sections": [_section_json(section) for section in sections],
     }
     template = files("beltlab.reports").joinpath("report.typ").read_bytes()
-    return typst.compile(template, sys_inputs={"content": json.dumps(content)})
+    return pdf_of(template, {"content": json.dumps(content)})
 
 
 def _section_json(section: Section) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from beltlab.languages.charts import with_locale
 from beltlab.reports.charts.parts import Chart
+from beltlab.reports.rendering import svg_of
 
 WIDTH_PX = 440
 HEIGHT_PX = 290
@@ -14,13 +15,11 @@ _NOT_XML = re.compile(r"[\x00-\x1f\ufffe\uffff]")
 
 
 def as_svg(chart: Chart) -> str:
-    import vl_convert
-
     spec = _without_control_characters(with_locale(chart.spec))
     spec["width"] = WIDTH_PX
     spec["height"] = HEIGHT_PX
     spec["config"]["font"] = FONT
-    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    return svg_of(spec)
 
 
 def _without_control_characters(part: Any) -> Any:

@@ -1,0 +1,158 @@
+"""What the busy tenant of `fairness.py` does, all of it over HTTP."""
+
+import socket
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+import cv2
+import numpy as np
+import psutil
+
+from benchmarks.data_sets import LINE_FRAME, LINE_MM_PER_PX
+from benchmarks.serving import SiteClient, wait_until
+from benchmarks.timing import peak_mb, report
+
+LARGEST_SIDE_PX = 8944
+"""Just under 80 megapixels."""
+POLL_EVERY_S = 0.5
+STALL_S = 4
+AFTER_IMPORT_S = 10
+"""The jobs that an import sets off belong to its load."""
+NEW_ZONE = ZoneInfo("Asia/Kolkata")
+
+Work = Callable[[], object]
+
+
+class BusyTenant:
+    """The signed-in owner's organisation, with a stream of stones that has its first roll-ups."""
+
+    def __init__(self, site: SiteClient, data: Path) -> None:
+        self.site = site
+        self.ids = site.provision("psd", "--mm-per-px", LINE_MM_PER_PX)
+        stones = cv2.imread(str(data / LINE_FRAME))
+        assert stones is not None
+        self.stones = stones
+        self.send_frame(_jpeg(stones[1500:2500, 1500:2500]))
+        wait_until(lambda: bool(self.days(0)), POLL_EVERY_S)
+
+    def send_frame(self, image: bytes) -> None:
+        fields = {"captured_at": datetime.now(UTC).isoformat()}
+        self.site.post_frame(self.ids.stream, image, fields)
+
+    def listed(self, path: str, **query: Any) -> list[dict[str, Any]]:
+        response = self.site.http.get(f"/api/v1/{path}", params=query).raise_for_status()
+        return response.json()["results"]
+
+    def days(self, ago: int) -> list[dict[str, Any]]:
+        """List the roll-ups of the days about that long ago."""
+        return self.listed(
+            f"streams/{self.ids.stream}/rollups/", span="day", **_days(ago + 1, ago - 1)
+        )
+
+
+class Load(NamedTuple):
+    words: str
+    prepare: Callable[[BusyTenant], Work]
+    """Does what is no part of the load, and gives the load itself."""
+
+
+def _stalled_uploads(count: int, busy: BusyTenant) -> Work:
+    http = busy.site.http
+    start_of_upload = (
+        f"POST /api/v1/streams/{busy.ids.stream}/frames/ HTTP/1.1\r\nHost: localhost\r\n"
+        f"Authorization: Bearer {busy.ids.token}\r\nContent-Length: 1000000\r\n"
+        "Content-Type: multipart/form-data; boundary=b\r\n\r\n--b\r\n"
+    )
+
+    def stall() -> None:
+        with ExitStack() as links:
+            for _ in range(count):
+                link = socket.create_connection((http.base_url.host, http.base_url.port))
+                links.enter_context(link).sendall(start_of_upload.encode())
+            time.sleep(STALL_S)
+
+    return stall
+
+
+def _reports(extension: str, by: str, days: int, busy: BusyTenant) -> Work:
+    url = f"/api/v1/plants/{busy.ids.plant}/report/"
+    query = {"type": extension, "by": by, **_days(days, 0)}
+
+    def ask_for_all() -> None:
+        with ThreadPoolExecutor(16) as threads:
+            answers = [threads.submit(busy.site.http.get, url, params=query) for _ in range(16)]
+        for answer in answers:
+            assert answer.result().raise_for_status().content.startswith((b"%PDF", b"PK"))
+
+    return ask_for_all
+
+
+def _zone_change(busy: BusyTenant) -> Work:
+    def is_regrouped(ago: int) -> bool:
+        starts = [datetime.fromisoformat(day["starts_at"]) for day in busy.days(ago)]
+        return bool(starts) and all(start.astimezone(NEW_ZONE).hour == 0 for start in starts)
+
+    def change() -> None:
+        url = f"/plants/{busy.ids.plant}/settings/"
+        busy.site.submit_form(url, name="P", time_zone=NEW_ZONE.key)
+        wait_until(lambda: is_regrouped(ago=363) and is_regrouped(ago=2), POLL_EVERY_S)
+
+    return change
+
+
+def _largest_frames(busy: BusyTenant) -> Work:
+    image = _jpeg(np.tile(busy.stones, (3, 3, 1))[:LARGEST_SIDE_PX, :LARGEST_SIDE_PX])
+    estimates = partial(busy.listed, "estimates/", stream=busy.ids.stream)
+    expected = len(estimates()) + 5
+
+    def send() -> None:
+        for _ in range(5):
+            busy.send_frame(image)
+        wait_until(lambda: len(estimates()) == expected, POLL_EVERY_S)
+        assert [estimate["status"] for estimate in estimates()] == ["ok"] * expected
+        processes = psutil.Process().children(recursive=True)
+        workers = [process for process in processes if "worker" in process.cmdline()]
+        largest_mb = max(peak_mb([worker]) for worker in workers)
+        report("peak memory of a worker, with 80 MP frames", f"{largest_mb / 1024:.2f} GB")
+
+    return send
+
+
+def _lab_rows(busy: BusyTenant) -> Work:
+    rows = [f"S{number},{number + 1}" for number in range(200_000)]
+
+    def send() -> None:
+        busy.site.import_lab_rows(busy.ids.plant, rows)
+        time.sleep(AFTER_IMPORT_S)
+
+    return send
+
+
+def _jpeg(image: np.ndarray) -> bytes:
+    return cv2.imencode(".jpg", image)[1].tobytes()
+
+
+def _days(since_ago: int, until_ago: int) -> dict[str, str]:
+    today = datetime.now(UTC).date()
+    since = today - timedelta(days=since_ago)
+    until = today - timedelta(days=until_ago)
+    return {"since": since.isoformat(), "until": until.isoformat()}
+
+
+LOADS = {
+    "stalled": Load("8 stalled uploads", partial(_stalled_uploads, 8)),
+    "stalled200": Load("200 stalled uploads", partial(_stalled_uploads, 200)),
+    "pdfs": Load("16 PDFs", partial(_reports, "pdf", "day", 364)),
+    "workbooks": Load("16 workbooks", partial(_reports, "xlsx", "hour", 60)),
+    "zone": Load("a change of time zone", _zone_change),
+    "frames": Load("five 80 MP frames", _largest_frames),
+    # Last, since its jobs may outlast it.
+    "lab": Load("200,000 lab rows", _lab_rows),
+}
