@@ -42,7 +42,7 @@ def use_own_process() -> None:
 
 def end_own_process() -> None:
     if _pool:
-        _pool.shutdown(cancel_futures=True)
+        _pool.shutdown()
 
 
 def _run(work: Callable[[], T]) -> T:

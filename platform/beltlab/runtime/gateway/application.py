@@ -28,6 +28,7 @@ class Gateway:
         rendering.use_own_process()
 
     def __rsgi_del__(self, *details: object) -> None:
+        self._threads.finish()
         rendering.end_own_process()
 
     async def __rsgi__(self, scope: Scope, protocol: Any) -> None:

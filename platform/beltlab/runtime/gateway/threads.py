@@ -57,6 +57,10 @@ class SharedThreads:
             self._give_back(lane)
             self._wake_waiters()
 
+    def finish(self) -> None:
+        """Wait for the work that is under way."""
+        self._executor.shutdown()
+
     def _may_take(self, lane: Lane) -> bool:
         if self._held_by_lane[lane] >= THREADS_FOR_ONE_ADDRESS:
             return False
