@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from typing import Any
 from wsgiref.types import WSGIApplication
 
@@ -14,6 +15,7 @@ from beltlab.runtime.gateway.threads import Lane, SharedThreads
 from beltlab.runtime.gateway.wsgi_calls import PIECE_BYTES, Piece, WsgiCall, environ_of
 
 UNREAD_FOR_AT_MOST_S = 300
+BEFORE_EXIT_S = 0.1
 _IDS = re.compile(r"\d+")
 
 
@@ -30,6 +32,8 @@ class Gateway:
     def __rsgi_del__(self, *details: object) -> None:
         self._threads.finish()
         rendering.end_own_process()
+        # The thread of granian 3.0 that has announced the end panics if Python exits before it.
+        time.sleep(BEFORE_EXIT_S)
 
     async def __rsgi__(self, scope: Scope, protocol: Any) -> None:
         environ = environ_of(scope)
