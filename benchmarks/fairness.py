@@ -17,6 +17,8 @@ from statistics import median
 from threading import Event
 from typing import NamedTuple
 
+import psutil
+
 from benchmarks.data_sets import SHRIMP_LABELS
 from benchmarks.fairness_loads import LOADS, BusyTenant
 from benchmarks.serving import (
@@ -26,12 +28,14 @@ from benchmarks.serving import (
     use_scratch_site,
     wait_until,
 )
-from benchmarks.timing import report, seconds_once
+from benchmarks.timing import cpu_seconds, report, seconds_once
 from estimators.files.labels import LabelsFile
 
 ALONE_S = 8
 PAUSE_S = 0.2
 POLL_EVERY_S = 0.02
+IDLE_BELOW_CORES = 0.15
+TARGET = 20
 
 
 class Times(NamedTuple):
@@ -94,11 +98,22 @@ def run(data: Path, scratch: Path) -> None:
         quiet = QuietTenant(str(site.http.base_url), small_photo.read_bytes())
         quiet.get_estimate()  # To warm up.
 
+        wait_until(_site_is_idle)
         alone = quiet.times_beside(partial(time.sleep, ALONE_S))
         _report("alone", alone, alone)
         for load in loads:
-            times = quiet.times_beside(load.prepare(busy))
-            _report(f"beside {load.words} ({times.load_s:.2g} s)", times, alone)
+            work = load.prepare(busy)
+            wait_until(_site_is_idle)
+            times = quiet.times_beside(work)
+            _report(f"beside {load.words} ({times.load_s:.0f} s)", times, alone)
+
+
+def _site_is_idle() -> bool:
+    """Watch it for a second. Work that is left over would count against the next timing."""
+    processes = psutil.Process().children(recursive=True)
+    before_s = cpu_seconds(processes)
+    time.sleep(1)
+    return cpu_seconds(processes) - before_s < IDLE_BELOW_CORES
 
 
 def _report(what: str, times: Times, alone: Times) -> None:
@@ -109,7 +124,8 @@ def _report(what: str, times: Times, alone: Times) -> None:
 def _figures(times_s: list[float], alone_s: float) -> str:
     usual_s = median(times_s)
     worst_s = max(times_s)
+    verdict = "" if worst_s <= TARGET * alone_s else f"; OVER the target of {TARGET} x"
     return (
         f"median {1000 * usual_s:.0f} ms, {usual_s / alone_s:.1f} x; "
-        f"worst of {len(times_s)} {1000 * worst_s:.0f} ms, {worst_s / alone_s:.1f} x"
+        f"worst of {len(times_s)} {1000 * worst_s:.0f} ms, {worst_s / alone_s:.1f} x{verdict}"
     )

@@ -18,7 +18,7 @@ import pandas as pd
 import psutil
 
 from benchmarks.serving import SiteClient, serving, use_scratch_site
-from benchmarks.timing import peak_mb, report
+from benchmarks.timing import cpu_seconds, peak_mb, report
 
 ESTIMATES = 200_000
 SIZE_STREAMS = range(5, 54, 3)
@@ -105,9 +105,9 @@ def _cost(fetch: Callable[[], int], repeats: int) -> Cost:
         # Linux then counts the peak afresh.
         Path(f"/proc/{process.pid}/clear_refs").write_text("5")
     peak_before_mb = peak_mb(processes)
-    cpu_before_s = _cpu_s(processes)
+    cpu_before_s = cpu_seconds(processes)
     rows = [fetch() for _ in range(repeats)]
-    cpu_s = (_cpu_s(processes) - cpu_before_s) / repeats
+    cpu_s = (cpu_seconds(processes) - cpu_before_s) / repeats
     return Cost(rows[0], cpu_s, peak_mb(processes) - peak_before_mb)
 
 
@@ -115,7 +115,3 @@ def _web_processes() -> list[psutil.Process]:
     started = psutil.Process().children(recursive=True)
     web = next(process for process in started if "web" in process.cmdline())
     return [web, *web.children(recursive=True)]
-
-
-def _cpu_s(processes: list[psutil.Process]) -> float:
-    return sum(process.cpu_times().user + process.cpu_times().system for process in processes)

@@ -30,6 +30,10 @@ def peak_memory_gb(who: int) -> float:
     return resource.getrusage(who).ru_maxrss / 2**20
 
 
+def cpu_seconds(processes: list[psutil.Process]) -> float:
+    return sum(process.cpu_times().user + process.cpu_times().system for process in processes)
+
+
 def peak_mb(processes: list[psutil.Process]) -> float:
     statuses = [Path(f"/proc/{process.pid}/status").read_text() for process in processes]
     return sum(int(status.split("VmHWM:")[1].split()[0]) for status in statuses) / 1024

@@ -11,7 +11,6 @@ from http.client import HTTPResponse
 from pathlib import Path
 
 import httpx
-import psutil
 import pytest
 
 from beltlab.runtime.gateway.threads import THREADS, THREADS_FOR_ONE_ADDRESS
@@ -90,6 +89,10 @@ def site(tmp_path_factory):
         yield site
     finally:
         site.stop()
+
+
+def has_loaded_typst(process):
+    return any("/typst/" in mapped.path for mapped in process.memory_maps())
 
 
 def answer_on(link):
@@ -239,7 +242,7 @@ def test_django_is_told_the_request_as_it_was_sent(site):
     assert (seen["REMOTE_ADDR"], seen["wsgi.url_scheme"]) == ("127.0.0.1", "http")
 
 
-def test_sixteen_pdfs_come_from_a_process_of_low_priority_that_is_replaced(site):
+def test_sixteen_pdfs_come_from_one_process_of_their_own_that_is_replaced(site):
     def fetch_pdf(_):
         return site.busy.http.get(f"/api/v1/plants/{site.busy.made['plant']}/report/?type=pdf")
 
@@ -247,7 +250,7 @@ def test_sixteen_pdfs_come_from_a_process_of_low_priority_that_is_replaced(site)
         answers = list(threads.map(fetch_pdf, range(16)))
     assert {answer.content[:4] for answer in answers} == {b"%PDF"}
 
-    own_niceness = psutil.Process().nice()
-    (renderer,) = [child for child in site.children() if child.nice() > own_niceness]
+    (renderer,) = [child for child in site.children() if has_loaded_typst(child)]
+    assert renderer.ppid() != site.process.pid  # The web process is the server's own child.
     renderer.kill()
     assert fetch_pdf(0).content[:4] == b"%PDF"

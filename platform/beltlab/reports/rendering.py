@@ -1,4 +1,4 @@
-"""Calls vl-convert and typst: for a web server, in a process of its own at low priority.
+"""Calls vl-convert and typst: for a web server, in one process of its own.
 
 vl-convert holds Python's lock for as long as it draws, which stops every other request. That
 process imports this module, which therefore needs nothing of Django.
@@ -12,8 +12,6 @@ from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
-
-NICENESS = 10
 
 T = TypeVar("T")
 
@@ -37,7 +35,7 @@ def chart_script() -> str:
 def use_own_process() -> None:
     """Render in another process from here on. It starts when it is first needed."""
     global _pool
-    _pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _stand_back)
+    _pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
 
 
 def end_own_process() -> None:
@@ -64,9 +62,8 @@ def _successor_of(broken: ProcessPoolExecutor) -> ProcessPoolExecutor:
         return _pool
 
 
-def _stand_back() -> None:
-    """Lower the new process's priority, and make it end with its parent, and only then."""
-    os.nice(NICENESS)
+def _follow_parent() -> None:
+    """Make the new process end with its parent, and only then."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
