@@ -35,6 +35,7 @@ ALONE_S = 8
 PAUSE_S = 0.2
 POLL_EVERY_S = 0.02
 IDLE_BELOW_CORES = 0.15
+REST_WITHIN_S = 15
 TARGET = 20
 
 
@@ -98,22 +99,25 @@ def run(data: Path, scratch: Path) -> None:
         quiet = QuietTenant(str(site.http.base_url), small_photo.read_bytes())
         quiet.get_estimate()  # To warm up.
 
-        wait_until(_site_is_idle)
+        _let_site_come_to_rest()
         alone = quiet.times_beside(partial(time.sleep, ALONE_S))
         _report("alone", alone, alone)
         for load in loads:
             work = load.prepare(busy)
-            wait_until(_site_is_idle)
+            _let_site_come_to_rest()
             times = quiet.times_beside(work)
             _report(f"beside {load.words} ({times.load_s:.0f} s)", times, alone)
 
 
-def _site_is_idle() -> bool:
-    """Watch it for a second. Work that is left over would count against the next timing."""
+def _let_site_come_to_rest() -> None:
+    """Wait for work that is left over, which would count against the next timing."""
     processes = psutil.Process().children(recursive=True)
-    before_s = cpu_seconds(processes)
-    time.sleep(1)
-    return cpu_seconds(processes) - before_s < IDLE_BELOW_CORES
+    for _ in range(REST_WITHIN_S):
+        before_s = cpu_seconds(processes)
+        time.sleep(1)
+        if cpu_seconds(processes) - before_s < IDLE_BELOW_CORES:
+            return
+    report("the site has not come to rest in", f"{REST_WITHIN_S} s")
 
 
 def _report(what: str, times: Times, alone: Times) -> None:
