@@ -1,7 +1,8 @@
 """One tenant's upload and live estimate, alone and beside another's load, on a running `serve`.
 
-BENCHMARK_LOADS chooses among the names of `LOADS`, with commas. BENCHMARK_DATABASE_URL names an
-empty PostgreSQL database to use instead of SQLite. Each ratio is to the median time alone.
+BENCHMARK_LOADS chooses among the names of `LOADS`, with commas, in place of `USUAL_LOADS`.
+BENCHMARK_DATABASE_URL names an empty PostgreSQL database to use instead of SQLite. Each ratio is to
+the median time alone.
 """
 
 import os
@@ -20,7 +21,7 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.data_sets import SHRIMP_LABELS
-from benchmarks.fairness_loads import LOADS, BusyTenant
+from benchmarks.fairness_loads import LOADS, USUAL_LOADS, BusyTenant
 from benchmarks.serving import (
     SiteClient,
     provision,
@@ -88,7 +89,7 @@ def _time_until(has_ended: Event, work: Callable[[], object]) -> list[float]:
 
 
 def run(data: Path, scratch: Path) -> None:
-    chosen = os.environ.get("BENCHMARK_LOADS") or ",".join(LOADS)
+    chosen = os.environ.get("BENCHMARK_LOADS") or USUAL_LOADS
     loads = [LOADS[name] for name in chosen.split(",")]
     use_scratch_site(scratch, BELTLAB_DATABASE_URL=os.environ.get("BENCHMARK_DATABASE_URL", ""))
     with serving() as site:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
@@ -25,6 +26,8 @@ POLL_EVERY_S = 0.5
 STALL_S = 4
 AFTER_IMPORT_S = 10
 """The jobs that an import sets off belong to its load."""
+REGROUPING_S = 30
+"""A year's regrouping is watched for no longer."""
 NEW_ZONE = ZoneInfo("Asia/Kolkata")
 
 Work = Callable[[], object]
@@ -52,9 +55,11 @@ class BusyTenant:
 
     def days(self, ago: int) -> list[dict[str, Any]]:
         """List the roll-ups of the days about that long ago."""
-        return self.listed(
-            f"streams/{self.ids.stream}/rollups/", span="day", **_days(ago + 1, ago - 1)
-        )
+        url = f"/api/v1/streams/{self.ids.stream}/rollups/"
+        response = self.site.http.get(url, params={"span": "day", **_days(ago + 1, ago - 1)})
+        if response.status_code == HTTPStatus.SERVICE_UNAVAILABLE:
+            return []  # They are being grouped anew.
+        return response.raise_for_status().json()["results"]
 
 
 class Load(NamedTuple):
@@ -101,8 +106,14 @@ def _zone_change(busy: BusyTenant) -> Work:
 
     def change() -> None:
         url = f"/plants/{busy.ids.plant}/settings/"
-        busy.site.submit_form(url, name="P", time_zone=NEW_ZONE.key)
-        wait_until(lambda: is_regrouped(ago=363) and is_regrouped(ago=2), POLL_EVERY_S)
+        busy.site.submit_form(url, follow=False, name="P", time_zone=NEW_ZONE.key)
+        wait_until(lambda: is_regrouped(ago=2), POLL_EVERY_S)
+        until = time.monotonic() + REGROUPING_S
+        while not is_regrouped(ago=363):
+            if time.monotonic() > until:
+                report("the year is still being regrouped after", f"{REGROUPING_S} s")
+                return
+            time.sleep(POLL_EVERY_S)
 
     return change
 
@@ -151,8 +162,9 @@ LOADS = {
     "stalled200": Load("200 stalled uploads", partial(_stalled_uploads, 200)),
     "pdfs": Load("16 PDFs", partial(_reports, "pdf", "day", 364)),
     "workbooks": Load("16 workbooks", partial(_reports, "xlsx", "hour", 60)),
-    "zone": Load("a change of time zone", _zone_change),
     "frames": Load("five 80 MP frames", _largest_frames),
-    # Last, since its jobs may outlast it.
+    # These two come last, since their jobs may outlast them.
+    "zone": Load("a change of time zone", _zone_change),
     "lab": Load("200,000 lab rows", _lab_rows),
 }
+USUAL_LOADS = "stalled,pdfs,frames,zone,lab"

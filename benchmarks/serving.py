@@ -86,11 +86,15 @@ class SiteClient:
         run = self.http.get(url).json()
         assert run["state"] == "done", run
 
-    def submit_form(self, url: str, files: dict[str, bytes] | None = None, **fields: str) -> None:
+    def submit_form(
+        self, url: str, files: dict[str, bytes] | None = None, follow: bool = True, **fields: str
+    ) -> None:
+        """Send a page's form, and with `follow` open the page that it leads to."""
         if "csrftoken" not in self.http.cookies:
             self.http.get(url)
         fields["csrfmiddlewaretoken"] = self.http.cookies["csrftoken"]
-        self.http.post(url, data=fields, files=files).raise_for_status()
+        response = self.http.post(url, data=fields, files=files, follow_redirects=follow)
+        assert not response.is_error, response
 
 
 def use_scratch_site(scratch: Path, **variables: str) -> None:
