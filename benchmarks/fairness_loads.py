@@ -17,11 +17,12 @@ import numpy as np
 import psutil
 
 from benchmarks.data_sets import LINE_FRAME, LINE_MM_PER_PX
-from benchmarks.serving import SiteClient, wait_until
+from benchmarks.serving import SiteClient, provision, wait_until
 from benchmarks.timing import peak_mb, report
 
 LARGEST_SIDE_PX = 8944
 """Just under 80 megapixels."""
+LARGEST_FRAMES = 5
 POLL_EVERY_S = 0.5
 STALL_S = 4
 AFTER_IMPORT_S = 10
@@ -42,12 +43,12 @@ class BusyTenant:
         stones = cv2.imread(str(data / LINE_FRAME))
         assert stones is not None
         self.stones = stones
-        self.send_frame(_jpeg(stones[1500:2500, 1500:2500]))
+        self.send_frame(self.ids.stream, _jpeg(stones[1500:2500, 1500:2500]))
         wait_until(lambda: bool(self.days(0)), POLL_EVERY_S)
 
-    def send_frame(self, image: bytes) -> None:
+    def send_frame(self, stream_id: int, image: bytes) -> None:
         fields = {"captured_at": datetime.now(UTC).isoformat()}
-        self.site.post_frame(self.ids.stream, image, fields)
+        self.site.post_frame(stream_id, image, fields)
 
     def listed(self, path: str, **query: Any) -> list[dict[str, Any]]:
         response = self.site.http.get(f"/api/v1/{path}", params=query).raise_for_status()
@@ -120,14 +121,16 @@ def _zone_change(busy: BusyTenant) -> Work:
 
 def _largest_frames(busy: BusyTenant) -> Work:
     image = _jpeg(np.tile(busy.stones, (3, 3, 1))[:LARGEST_SIDE_PX, :LARGEST_SIDE_PX])
-    estimates = partial(busy.listed, "estimates/", stream=busy.ids.stream)
-    expected = len(estimates()) + 5
+    # A stream of their own, since a scale holds only for the size of its first image.
+    stream_id = provision("largest", "psd", "--mm-per-px", LINE_MM_PER_PX).stream
+    estimates = partial(busy.listed, "estimates/", stream=stream_id)
 
     def send() -> None:
-        for _ in range(5):
-            busy.send_frame(image)
-        wait_until(lambda: len(estimates()) == expected, POLL_EVERY_S)
-        assert [estimate["status"] for estimate in estimates()] == ["ok"] * expected
+        for _ in range(LARGEST_FRAMES):
+            busy.send_frame(stream_id, image)
+        wait_until(lambda: len(estimates()) == LARGEST_FRAMES, POLL_EVERY_S)
+        refusals = [estimate["reason"] for estimate in estimates() if estimate["status"] != "ok"]
+        assert not refusals, refusals
         processes = psutil.Process().children(recursive=True)
         workers = [process for process in processes if "worker" in process.cmdline()]
         largest_mb = max(peak_mb([worker]) for worker in workers)
@@ -137,6 +140,7 @@ def _largest_frames(busy: BusyTenant) -> Work:
 
 
 def _lab_rows(busy: BusyTenant) -> Work:
+    provision("weighed", "mass")
     rows = [f"S{number},{number + 1}" for number in range(200_000)]
 
     def send() -> None:
