@@ -38,6 +38,7 @@ NAMES = (
     "worker_alone",
     "retraining",
     "workers",
+    "fairness",
     "scale",
     "tables",
     "long_work",
