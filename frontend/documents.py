@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.double_clicks import made_by_first_click
+from beltlab.estimates.totals import StillRegrouping
 from beltlab.reports.cells import ReportCell
 from beltlab.reports.documents import Document, ReportTable, Section
 from beltlab.reports.issuing import FORMATS, as_file, file_name, freeze, publish
@@ -33,6 +34,9 @@ def build_from_filters(form: BaseForm, build: Callable[..., Document]) -> Docume
         return None
     try:
         return build(**form.cleaned_data)
+    except StillRegrouping:
+        # The filters are sound, and the same page will work in a moment.
+        raise
     except BadInput as error:
         form.add_error(None, str(error))
         return None
