@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from importlib import import_module
 
-from estimators.files import packing
+from estimators.files import compressed_features, packing
 from estimators.imaging.camera import Setup
 from estimators.imaging.gate import check_image
 from estimators.learning.estimator import Estimator
@@ -94,6 +94,8 @@ class Quantity:
 
     def unpack(self, data: bytes) -> Features:
         """Read a frame's features, in any format so far. Damaged data raises `ValueError`."""
+        if compressed_features.is_compressed(data):
+            return compressed_features.decompress(data, self.estimator.features_type)
         if packing.is_format_1(data):
             from estimators.files.features_format1 import read_features
 

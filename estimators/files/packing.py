@@ -16,6 +16,7 @@ MARK = b"BL"
 """Format 1 is safetensors, which starts with a multiple of 8 and so never with this."""
 FORMAT = 2
 """Rises when a field changes its name or meaning, but not when one is added."""
+UNKNOWN_FORMAT = "This data is in an unknown format. A newer Beltlab may have written it."
 
 _HEADER = MARK + bytes([FORMAT])
 
@@ -29,7 +30,7 @@ def pack(struct: msgspec.Struct) -> bytes:
 def unpack(data: bytes, kind: type[Packed]) -> Packed:
     """Read what `pack` wrote. Its arrays are read-only. Damaged data raises `ValueError`."""
     if not data.startswith(_HEADER):
-        raise BadInput("This data is in an unknown format. A newer Beltlab may have written it.")
+        raise BadInput(UNKNOWN_FORMAT)
     struct: Packed = _decoder(kind).decode(data[len(_HEADER) :])
     return struct
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from estimators.errors import BadInput, Refusal
-from estimators.files.packing import pack
+from estimators.files.compressed_features import compress
 from estimators.imaging.camera import Setup
 from estimators.imaging.gate import ImageTrouble, fault_in
 from estimators.psd.networks import Segment
@@ -65,7 +65,7 @@ def measure_frame(
                 measured = quantity.estimator.measure(image, camera)
             if not quantity.is_content:
                 measured = replace(measured, thumbnail=_thumbnail(image, camera))
-            features[name] = pack(measured)
+            features[name] = compress(measured)
         except (Refusal, BadInput) as reason:
             refusals[name] = str(reason)
 

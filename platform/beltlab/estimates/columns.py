@@ -4,18 +4,32 @@ import zlib
 from typing import Any
 
 import msgspec
+from django.db.models.fields.json import KeyTransform
 
 from beltlab.estimates import format1
+from beltlab.estimates.short_answers import expanded, shortened
 from beltlab.estimates.summaries import PeriodSummary
 from beltlab.estimates.tallies import Tally
 from beltlab.struct_fields import StructField
 from estimators.files import packing
-from estimators.values.answers import Answer, answer_from_json
+from estimators.values.answers import AmountAnswer, Answer, CurveAnswer, answer_from_json
 
 
 class AnswerField(StructField[Answer]):
+    """A refusal is a JSON object, whose reason SQL can read. A value is a short JSON string."""
+
     def read(self, fields: dict[str, Any]) -> Answer:
         return answer_from_json(fields)
+
+    def from_db_value(self, value: str | None, expression: Any, connection: Any) -> Any:
+        if value and value.startswith('"') and not isinstance(expression, KeyTransform):
+            return expanded(value.strip('"'))
+        return super().from_db_value(value, expression, connection)
+
+    def get_prep_value(self, value: Any) -> Any:
+        if isinstance(value, AmountAnswer | CurveAnswer):
+            return shortened(value)
+        return super().get_prep_value(value)
 
 
 class SummaryField(StructField[PeriodSummary]):

@@ -1,5 +1,6 @@
 """What is worked out from frames: features, estimates, lumps and roll-ups."""
 
+from functools import lru_cache
 from typing import Self
 
 from django.db import models
@@ -29,6 +30,11 @@ def as_shown(answer: Answer, plant: Plant) -> Answer:
     return answer
 
 
+@lru_cache(maxsize=512)  # A roll-up reads a frame's several times, and again every few seconds.
+def unpacked_features(quantity: str, data: bytes) -> Features:
+    return QUANTITIES[quantity].unpack(data)
+
+
 class FrameFeatures(TenantModel):
     """What was measured in a frame, model or no model, so that training never needs the image."""
 
@@ -53,7 +59,7 @@ class FrameFeatures(TenantModel):
         """Unpack the features. Raises `Refusal` if the frame gave none."""
         if self.refusal:
             raise Refusal(self.refusal)
-        return QUANTITIES[self.quantity].unpack(bytes(self.data))
+        return unpacked_features(self.quantity, bytes(self.data))
 
     def load_as(self, kind: type[SomeFeatures]) -> SomeFeatures:
         """Load the features, for a caller that knows their quantity."""
