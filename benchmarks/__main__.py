@@ -38,6 +38,7 @@ NAMES = (
     "retraining",
     "workers",
     "scale",
+    "row_bytes",
     "tables",
 )
 """Each is a module here with a function `run(data, scratch)`."""
