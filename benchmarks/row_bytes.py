@@ -84,8 +84,12 @@ def run(data: Path, scratch: Path) -> None:
             before = _sizes()
             _repeat(stream, first_id=FIRST_ID + 2 * number * FRAMES)
             _report(case, _sizes() - before)
-            report_speed(stream, case.name, (START, START + timedelta(minutes=1)))
     _report_jobs()
+
+    # Last, since it leaves holes in the tables, which later rows would fill.
+    for stream in Stream.across_tenants.order_by("pk"):
+        with tenant(stream.organisation_id):
+            report_speed(stream, (START, START + timedelta(minutes=1)))
 
 
 def _train(stream: "Stream", case: Case, folder: Path, labels: list[dict[str, str]]) -> None:

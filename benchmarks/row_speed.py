@@ -20,8 +20,8 @@ from estimators.values.features import Features
 REPEATS = 9
 
 
-def report_speed(stream: Stream, name: str, period: Period) -> None:
-    """Time the period's frames. Their rows are left as they were."""
+def report_speed(stream: Stream, period: Period) -> None:
+    """Time the period's frames. Their rows are written anew, and end up compressed."""
     (quantity,) = stream.quantities
     estimates = of_record(stream, quantity).filter(captured_at__range=period, refused=False)
     rows = FrameFeatures.objects.filter(frame__in=estimates.values("frame"))
@@ -57,7 +57,7 @@ def report_speed(stream: Stream, name: str, period: Period) -> None:
         plain_us = 1e6 * min(plain[what] for plain, _ in turns) / len(answers)
         ours_us = 1e6 * min(ours[what] for _, ours in turns) / len(answers)
         figure = f"{ours_us:.0f} us a frame; uncompressed {plain_us:.0f} us"
-        report(f"{name}: {what}", f"{figure}; {plain_us / ours_us:.2f} x")
+        report(f"{stream.name}: {what}", f"{figure}; {plain_us / ours_us:.2f} x")
 
 
 def _cpu_seconds(work: Callable[[], object]) -> float:
