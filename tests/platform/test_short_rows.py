@@ -9,7 +9,8 @@ from django.db.models.functions import Cast
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beltlab.backups.tables import as_line
+from beltlab.backups.schema import applied_migrations, tables_after
+from beltlab.backups.tables import as_line, columns, erase, insert, read_rows, rows_of
 from beltlab.estimates.models import Estimate, FrameFeatures
 from beltlab.estimates.short_answers import expanded, shortened
 from estimators.files.compressed_features import is_compressed
@@ -90,3 +91,18 @@ def test_a_worker_stores_features_compressed(site):
     row = FrameFeatures.objects.get()
     assert is_compressed(bytes(row.data))
     assert row.load().is_sound()
+
+
+def test_a_backup_gives_a_short_answer_back_short(site):
+    answer = answer_from_json(ROWS["psd"]["answer"])
+    site.send(film(1).image)
+    drain()
+    Estimate.objects.update(answer=answer)
+    tables = tables_after(applied_migrations(), "The database")
+    (table,) = [each for each in tables if each._meta.label == Estimate._meta.label]
+    (line,) = [as_line(row) for row in read_rows(rows_of(table), columns(table))]
+
+    erase(rows_of(table))
+    insert(table, [field.attname for field in columns(table)], [json.loads(line)])
+    assert Estimate.objects.get().answer == answer
+    assert rows_of(table).get().answer == shortened(answer)
