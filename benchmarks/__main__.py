@@ -40,6 +40,7 @@ NAMES = (
     "workers",
     "fairness",
     "scale",
+    "row_bytes",
     "tables",
     "long_work",
     "thinning",
