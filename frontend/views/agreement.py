@@ -8,7 +8,7 @@ from django.shortcuts import render
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
-from beltlab.lab.models import LabResult
+from beltlab.lab.models import IS_LATEST, LabResult
 from beltlab.lab.windows import frames_of
 from beltlab.quality.models import Comparison
 from beltlab.quality.trust import RECENT_SAMPLES
@@ -88,7 +88,7 @@ def comparison(request: HttpRequest, access: Access, pk: int) -> HttpResponseBas
         return download_table(access, sample.code, curve_tables.one_sample(rows), extension)
 
     lab_test = QUANTITIES[comparison.quantity].lab_test
-    results = LabResult.objects.filter(sample=sample, kind=lab_test, replaced_by=None)
+    results = LabResult.objects.filter(IS_LATEST, sample=sample, kind=lab_test)
     frames = [frame for frame in frames_of(sample) if frame.stream_id == comparison.stream_id]
     context = {
         "comparison": comparison,

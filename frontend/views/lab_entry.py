@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -70,7 +71,7 @@ def type_result(request: HttpRequest, access: Access, pk: int, kind: str) -> Htt
     keys = [*answers, *(question.key for question in questions)]
     waiting = (
         plant.samples.exclude(BY_SCALE)
-        .exclude(results__kind=kind)
+        .exclude(Exists(LabResult.objects.filter(sample=OuterRef("pk"), kind=kind)))
         .exclude(starts_at=None)
         .order_by("-pk")
     )

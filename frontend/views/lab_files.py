@@ -14,8 +14,9 @@ from django.views.decorators.http import require_POST
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.lab import exporting, layouts
+from beltlab.lab.after_posting import has_samples_waiting
 from beltlab.lab.importing import earlier_import, import_file, read_lab_upload, was_undone
-from beltlab.lab.models import Lab, LabDraft, LabImport, LabLayout, LabResult, Sample
+from beltlab.lab.models import IS_LATEST, Lab, LabDraft, LabImport, LabLayout, LabResult, Sample
 from beltlab.lab.previewing import Authority, preview
 from beltlab.lab.repeatability import repeatabilities
 from beltlab.lab.revising import undo_import
@@ -58,7 +59,7 @@ def home(request: HttpRequest, access: Access) -> HttpResponse:
     context = {
         "form": form,
         "plants": plants,
-        "labs": Lab.objects.filter(labimport__plant__in=plants).distinct(),
+        "labs": Lab.objects.filter(pk__in=LabImport.objects.filter(plant__in=plants).values("lab")),
         "export": ExportChoice(access.all(Plant)),
         "templates": TEMPLATES,
         "imports": imports[:LISTED_IMPORTS],
@@ -102,11 +103,11 @@ def redirect_to_import(request: HttpRequest, source: LabImport, is_new: bool) ->
 def imported(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     """List an import's results, each beside the camera's estimates."""
     source = access.get(LabImport, pk)
-    waiting = is_unsettled(source.results.values("sample"))
+    waiting = has_samples_waiting(source) or is_unsettled(source.results.values("sample"))
     poll_response = answer_poll(request, waiting)
     if poll_response:
         return poll_response
-    results = source.results.select_related("sample", "replaced_by")
+    results = source.results.select_related("sample").prefetch_related("replaced_by")
     results = results.prefetch_related("sample__comparisons__stream__plant").order_by("pk")
     listed = Paginator(results, RESULTS_A_PAGE).get_page(request.GET.get("page"))
     rows = [(result, _comparisons_of(result)) for result in listed]
@@ -116,7 +117,7 @@ def imported(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "rows": rows,
         "waiting": waiting,
         "changed_samples": source.sample_changes.values("sample").distinct().count(),
-        "staying": source.results.filter(replaced_by=None).count() if source.undone_at else 0,
+        "staying": source.results.filter(IS_LATEST).count() if source.undone_at else 0,
     }
     return render(request, "lab/import.html", context)
 

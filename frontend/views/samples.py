@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.lab import revising, states
-from beltlab.lab.models import LabResult, Sample
+from beltlab.lab.models import IS_LATEST, LabResult, Sample
 from beltlab.lab.repeatability import repeatabilities
 from beltlab.lab.windows import frames_of, take_sample
 from beltlab.quality.compared_samples import is_unsettled
@@ -42,7 +42,7 @@ def samples(request: HttpRequest, access: Access) -> HttpResponse:
     before = request.GET.get("before", "")
     if is_id(before):
         rows = rows.filter(pk__lt=int(before))
-    current = Prefetch("results", LabResult.objects.filter(replaced_by=None), to_attr="current")
+    current = Prefetch("results", LabResult.objects.filter(IS_LATEST), to_attr="current")
     rows = rows.select_related("plant").prefetch_related(current).order_by("-pk")
     # One more tells whether there are earlier ones. To count would work out every sample's state.
     fetched = list(rows[: SAMPLES_A_PAGE + 1])
@@ -81,7 +81,8 @@ def sample(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         revising.set_purpose(sample, by=access.name, **purpose_form.cleaned_data)
         return redirect("sample", pk)
 
-    revisions = sample.results.select_related("lab", "source", "undoes", "replaced_by")
+    revisions = sample.results.select_related("lab", "source", "undoes")
+    revisions = revisions.prefetch_related("replaced_by")
     results = list(revisions.order_by("pk"))
     current_results = [result for result in results if not hasattr(result, "replaced_by")]
     sievings = _sievings_by_name(current_results)

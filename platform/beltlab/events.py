@@ -81,6 +81,24 @@ class SamplesChanged(Event, frozen=True):
     sample_ids: Collection[int]
 
 
+class ManySamplesChanged(Event, frozen=True):
+    """As `SamplesChanged`, but they are a part of so many that live frames go first."""
+
+    sample_ids: Collection[int]
+
+
+class PostingPublished(Event, frozen=True):
+    """A large import or undo is in, and has samples left to compare."""
+
+    posting_id: int
+
+
+class PostingAbandoned(Event, frozen=True):
+    """It will never be published, and has rows left to clear away."""
+
+    posting_id: int
+
+
 class SamplesCompared(Event, frozen=True):
     stream_ids: Collection[int]
     unoutlined_sample_ids: Collection[int]

@@ -17,7 +17,7 @@ from beltlab.jobs.kinds import JobKind, define, every, in_one_commit
 from beltlab.jobs.models import Queue
 from beltlab.jobs.names import JobName
 from beltlab.jobs.queueing import drop_jobs, enqueue, enqueue_across_tenants
-from beltlab.lab import matching
+from beltlab.lab import after_posting, matching
 from beltlab.lab.pairs import samples_on
 from beltlab.products import batch_alerts, running_batch, stored_verdicts
 from beltlab.quality import camera_watch, comparing, storage_watch, trust
@@ -157,6 +157,36 @@ def compare_samples_of_readings(event: events.ReadingsArrived) -> None:
 def compare_changed_samples(event: events.SamplesChanged) -> None:
     """A lab file ends here (`lab/importing.py`), and so do corrections."""
     enqueue(JobName.COMPARE, event.sample_ids)
+
+
+# A large import or undo (`lab/posting.py`) hands its samples over a chunk at a time, each once
+# the last is compared. What a killed one has left is cleared away.
+define(JobName.COMPARE_LATER, replace(_COMPARE, priority=7, batch_size=100))
+define(JobName.HAND_OVER, JobKind(after_posting.hand_over_samples, priority=8))
+define(JobName.CLEAR_POSTING, JobKind(after_posting.clear_abandoned, priority=8))
+
+
+@on(events.PostingPublished)
+def hand_over_samples(event: events.PostingPublished) -> None:
+    enqueue(JobName.HAND_OVER, [event.posting_id])
+
+
+@on(events.ManySamplesChanged)
+def compare_samples_later(event: events.ManySamplesChanged) -> None:
+    enqueue(JobName.COMPARE_LATER, event.sample_ids)
+
+
+@on(events.PostingAbandoned)
+def go_on_clearing(event: events.PostingAbandoned) -> None:
+    enqueue(JobName.CLEAR_POSTING, [event.posting_id])
+
+
+def ask_for_clearing() -> None:
+    abandoned = after_posting.abandoned_postings()
+    enqueue_across_tenants(JobName.CLEAR_POSTING, abandoned, unless_pending=True)
+
+
+every(timedelta(seconds=30), ask_for_clearing)
 
 
 # 5. New comparisons decide the stream's trust, and are news for training.

@@ -61,19 +61,19 @@ class TenantQuerySet(models.QuerySet[M]):
 
     def bulk_create(self, objs: Iterable[M], *args: Any, **kwargs: Any) -> list[M]:
         rows = list(objs)
-        _guard_write(self.model, rows)
+        guard_write(self.model, rows)
         return super().bulk_create(rows, *args, **kwargs)
 
     def bulk_update(self, objs: Iterable[M], fields: Iterable[str], *args: Any, **kw: Any) -> int:
         rows = list(objs)
         names = list(fields)
-        _guard_write(self.model, rows, names)
+        guard_write(self.model, rows, names)
         return super().bulk_update(rows, names, *args, **kw)
 
     def update(self, **values: Any) -> int:
         # Only the database knows an expression's value. The others are checked as one row.
         constants = {name: value for name, value in values.items() if not _is_expression(value)}
-        _guard_write(self.model, [self.model(**constants)], fields=constants)
+        guard_write(self.model, [self.model(**constants)], fields=constants)
         return super().update(**values)
 
     def raw(self, *args: Any, **kwargs: Any) -> NoReturn:
@@ -113,11 +113,11 @@ class TenantModel(models.Model):
         base_manager_name = "objects"
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        _guard_write(type(self), [self], fields=kwargs.get("update_fields"))
+        guard_write(type(self), [self], fields=kwargs.get("update_fields"))
         super().save(*args, **kwargs)
 
     def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
-        _guard_write(type(self), [self], fields=())
+        guard_write(type(self), [self], fields=())
         return super().delete(*args, **kwargs)
 
 
@@ -135,7 +135,7 @@ class Record(TenantModel):
         super().save(*args, **kwargs)
 
 
-def _guard_write(model: type[M], rows: Sequence[M], fields: Collection[str] | None = None) -> None:
+def guard_write(model: type[M], rows: Sequence[M], fields: Collection[str] | None = None) -> None:
     """Give new rows their tenant, and refuse any that are, or point at, another tenant's.
 
     `fields` names those that are written. None stands for all.

@@ -4,16 +4,19 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
+from datetime import datetime
 from typing import Any
 
 from django.core.files.storage import default_storage
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from beltlab.accounts.models import Invitation, Organisation, Token
 from beltlab.alerts.models import Webhook
 from beltlab.backups.files import NamesSeen, files_named_in
 from beltlab.backups.ownership import tenant_rows, users_of
 from beltlab.backups.tables import ModelField, as_line, columns, read_rows
+from beltlab.lab.models import Posted
 
 CHUNK_BYTES = 2**20
 README = """\
@@ -42,13 +45,21 @@ def export_organisation(organisation_id: int) -> Iterator[bytes]:
 
 def _write_in_steps(archive: zipfile.ZipFile, organisation_id: int) -> Iterator[None]:
     """Fill the archive, and pause after each row and file, so that they can be sent on."""
-    owned_rows = tenant_rows(organisation_id)
+    started_at = timezone.now()
+    owned_rows = [_shown_at(started_at, rows) for rows in tenant_rows(organisation_id)]
     archive.writestr("README.txt", README)
     yield from _write_table(archive, Organisation.objects.filter(pk=organisation_id))
     yield from _write_table(archive, users_of(organisation_id))
     for rows in owned_rows:
         yield from _write_table(archive, rows)
     yield from _write_files(archive, owned_rows)
+
+
+def _shown_at(time: datetime, rows: QuerySet[Any]) -> QuerySet[Any]:
+    """Leave out the rows of an import that was still being written at that time."""
+    if issubclass(rows.model, Posted):
+        return rows.filter(Q(posting=None) | Q(posting__published_at__lte=time))
+    return rows
 
 
 def _write_table(archive: zipfile.ZipFile, rows: QuerySet[Any]) -> Iterator[None]:

@@ -33,7 +33,12 @@ class JobName(StrEnum):
     # The subject is a sample.
     COMPARE = "compare"
     COMPARE_WINDOW = "compare window"
+    COMPARE_LATER = "compare later"
     MEASURE_SAMPLE = "measure sample"
+
+    # The subject is a posting.
+    HAND_OVER = "hand over"
+    CLEAR_POSTING = "clear posting"
 
     # The subject is a batch that has ended.
     JUDGE = "judge"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from beltlab.accounts.models import Plant
-from beltlab.lab.models import SAMPLE_BY_SCALE, LabResult, Sample
+from beltlab.lab.models import IS_LATEST, SAMPLE_BY_SCALE, LabResult, Sample
 from beltlab.spreadsheets import Below, Rows, Value
 
 FIRST_HEADINGS = [
@@ -32,9 +32,7 @@ class _ExportedResult(NamedTuple):
 
 def exportable(plant: Plant) -> QuerySet[LabResult]:
     """Find the results that are neither replaced nor retracted. Invalid ones are among them."""
-    results = LabResult.objects.filter(sample__plant=plant, replaced_by=None).exclude(
-        SAMPLE_BY_SCALE
-    )
+    results = LabResult.objects.filter(IS_LATEST, sample__plant=plant).exclude(SAMPLE_BY_SCALE)
     return results.exclude(status=LabResult.Status.RETRACTED)
 
 

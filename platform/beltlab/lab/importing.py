@@ -3,37 +3,39 @@
 1. A file that was imported before ends at once.
 2. `previewing.read_file` reads it by the sender's mapping, by a layout that its lab has confirmed
    (`layouts.py`), or as it describes itself. Any other file is rejected, with a proposed mapping.
-3. Under the plant's lock, `planner.py` finds each reading's sample, and what it changes.
+3. `planner.py` finds each reading's sample, and what it changes.
 4. Any problem rejects the whole file.
 5. The file is stored as it came, with its samples and results. A sender's mapping is remembered.
 6. `SamplesChanged` is announced, and workers compare the samples with the camera (`pipeline.py`).
 
+A small file takes steps 3 to 6 in one transaction, and a large one as a posting (`posting.py`).
 A result that is typed in starts at step 3. Later corrections, and undoing, are in `revising.py`.
 """
 
 import hashlib
-from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from uuid import UUID, uuid5
 
 from django.core.files import File
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-from django.db import transaction
+from django.db import DatabaseError, OperationalError, transaction
+from django.utils import timezone
 
 from beltlab.accounts.models import Plant
-from beltlab.events import SamplesChanged, announce
-from beltlab.frames.models import FILE_NAME_LENGTH, Archive, Frame
+from beltlab.frames.models import FILE_NAME_LENGTH, Archive
 from beltlab.lab import plans, previewing, uploads
 from beltlab.lab.layouts import remember
 from beltlab.lab.matching import match_frames
-from beltlab.lab.models import ROWS_A_QUERY, Lab, LabImport, LabResult, Sample, SampleChange
+from beltlab.lab.models import Lab, LabImport, LabResult, Sample
 from beltlab.lab.planner import plan_for
+from beltlab.lab.posting import PostingWriter, post
 from beltlab.lab.previewing import Authority
-from beltlab.lab.result_values import ResultValues
-from beltlab.lab.sample_details import save_details
-from beltlab.lab.statements import SILENCE, submit
+from beltlab.lab.saving_plans import DirectWriter, save_plan
+from beltlab.lab.stored_files import delete_unused_file, store_file
+from beltlab.lab_reader.collector import collector_paused
 from beltlab.lab_reader.grids import MAX_BYTES
-from beltlab.lab_reader.layouts import layout_of
+from beltlab.lab_reader.layouts import Layout, layout_of
 from beltlab.lab_reader.results import Problem, Reading, Rejected
 from estimators.errors import BadInput
 from estimators.files.disk import check_size
@@ -44,8 +46,27 @@ UNCONFIRMED = (
 )
 NEEDS_REASON = Problem(None, None, "A correction needs its reason.")
 MOST_PROPOSED_RESULTS = 100
+MOST_READINGS_AT_ONCE = 250
+MOST_BYTES_AT_ONCE = 2**20
+"""A file within both is planned and saved in one transaction."""
 
 
+@dataclass(frozen=True)
+class _Delivery:
+    plant: Plant
+    name: str
+    data: bytes
+    upload: uploads.LabUpload
+    archive: Archive | None
+    layout: Layout | None
+    """To be remembered."""
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+
+@collector_paused()
 def import_file(
     plant: Plant,
     file: File[bytes],
@@ -59,10 +80,7 @@ def import_file(
     Raises `Rejected` with every problem found.
     """
     data = read_lab_upload(file)
-    # A known file can change something only with new answers, or as a correction.
-    is_correction = upload.changed == plans.Changed.CORRECTION
-    may_read_differently = bool(upload.answers or upload.mapping or is_correction)
-    if not may_read_differently:
+    if not _may_read_differently(upload):
         earlier = earlier_import(plant, data)
         if earlier:
             return earlier, False
@@ -75,24 +93,99 @@ def import_file(
     if previewed.authority == Authority.SENDER and not (previewed.failure or is_own_layout):
         layout = layout_of(previewed.mapping, previewed.grids, previewed.proposal)
 
-    with transaction.atomic():
-        previewing.add_plan(plant, previewed)
-        # Ask again, now with the lock: the same file may have come twice at once.
-        earlier = _latest_import(plant, data)
-        has_news = bool(previewed.problems or previewed.plan.news)
-        if earlier and not (has_news and (may_read_differently or _is_overtaken(earlier))):
-            return earlier, False
-        if previewed.problems:
-            raise Rejected(previewed.problems, previewed.questions)
-        if upload.lacks_reason_for(previewed.plan):
-            raise Rejected([NEEDS_REASON])
+    name = (file.name or "")[-FILE_NAME_LENGTH:]
+    delivery = _Delivery(plant, name, data, upload, archive, layout)
+    if len(previewed.sheet.results) > MOST_READINGS_AT_ONCE or len(data) > MOST_BYTES_AT_ONCE:
+        return post(plant, partial(_import_in_chunks, delivery, previewed))
+    return _import_at_once(delivery, previewed)
 
-        name = (file.name or "")[-FILE_NAME_LENGTH:]
-        source = _save_file(plant, name, data, upload, previewed, archive)
-        _save_plan(plant, previewed.plan, upload, source.lab, source=source)
-        if layout:
-            remember(layout, source)
+
+def _import_at_once(delivery: _Delivery, previewed: previewing.Preview) -> tuple[LabImport, bool]:
+    plant = delivery.plant
+    try:
+        with transaction.atomic():
+            previewing.add_plan(plant, previewed)
+            repeated = _repeated_import(delivery, previewed)
+            if repeated:
+                return repeated, False
+            source = _new_import(delivery, previewed)
+            source.file = store_file(plant, delivery.sha256, delivery.data)
+            source.save()
+            writer = DirectWriter(plant, previewed.plan)
+            save_plan(writer, plant, previewed.plan, delivery.upload, source.lab, source)
+            if delivery.layout:
+                remember(delivery.layout, source)
+    except OperationalError:
+        # The disk may be full. If this fails too, the storage audit finds the spare file.
+        with suppress(DatabaseError, OSError), transaction.atomic():
+            plant.lock()
+            delete_unused_file(plant, delivery.sha256)
+        raise
     return source, True
+
+
+def _import_in_chunks(
+    delivery: _Delivery, unplanned: previewing.Preview, writer: PostingWriter
+) -> tuple[LabImport, bool]:
+    plant = delivery.plant
+    previewed = replace(unplanned)  # A later attempt must not inherit this one's plan or failure.
+    previewing.add_plan(plant, previewed)
+    codes = {reading.sample for reading in previewed.sheet.results}
+    weighings = [step.sample for step in previewed.plan.news if step.sample.sampled_until]
+    writer.depend_on(codes, weighings)
+    repeated = _repeated_import(delivery, previewed)
+    if repeated:
+        return repeated, False
+
+    source = _new_import(delivery, previewed)
+    writer.add([source])
+    save_plan(writer, plant, previewed.plan, delivery.upload, source.lab, source)
+    # The row names its file only once it is shown, so that no backup asks for one that has gone.
+    file_name = store_file(plant, delivery.sha256, delivery.data)
+    with writer.publishing():
+        LabImport.objects.filter(pk=source.pk).update(file=file_name, created_at=timezone.now())
+        source = LabImport.objects.get(pk=source.pk)
+        if delivery.layout:
+            remember(delivery.layout, source)
+    return source, True
+
+
+def _repeated_import(delivery: _Delivery, previewed: previewing.Preview) -> LabImport | None:
+    """Find the import that the planned file only repeats. Raises `Rejected` if it has problems."""
+    # Ask again, now that it is this file's turn: the same one may have come twice at once.
+    earlier = _latest_import(delivery.plant, delivery.data)
+    has_news = bool(previewed.problems or previewed.plan.news)
+    may_differ = _may_read_differently(delivery.upload)
+    if earlier and not (has_news and (may_differ or _is_overtaken(earlier))):
+        return earlier
+    if previewed.problems:
+        raise Rejected(previewed.problems, previewed.questions)
+    if delivery.upload.lacks_reason_for(previewed.plan):
+        raise Rejected([NEEDS_REASON])
+    return None
+
+
+def _may_read_differently(upload: uploads.LabUpload) -> bool:
+    """A known file can change something only with new answers, or as a correction."""
+    return bool(upload.answers or upload.mapping or upload.changed == plans.Changed.CORRECTION)
+
+
+def _new_import(delivery: _Delivery, previewed: previewing.Preview) -> LabImport:
+    """Make the unsaved record of the file, and of how it was read."""
+    added = len(previewed.plan.changes)
+    return LabImport(
+        plant=delivery.plant,
+        lab=_lab_of(delivery.plant, delivery.upload),
+        name=delivery.name,
+        sha256=delivery.sha256,
+        sent_by=delivery.upload.sent_by,
+        added=added,
+        already_known=len(previewed.plan.steps) - added,
+        notes=previewed.notes,
+        left_out=[problem.as_json() for problem in previewed.left_out],
+        flagged=[problem.as_json() for problem in previewed.flagged],
+        archive=delivery.archive,
+    )
 
 
 def _unconfirmed(previewed: previewing.Preview) -> Rejected:
@@ -128,7 +221,8 @@ def enter_result(plant: Plant, reading: Reading, upload: uploads.LabUpload, key:
         raise Rejected(plan.left_out)
     if upload.lacks_reason_for(plan):
         raise _needs_reason(plant, reading, upload)
-    _save_plan(plant, plan, upload, _lab_of(plant, upload), entry_key=key)
+    writer = DirectWriter(plant, plan)
+    save_plan(writer, plant, plan, upload, _lab_of(plant, upload), entry_key=key)
     return plan.steps[0].sample
 
 
@@ -178,98 +272,3 @@ def _lab_of(plant: Plant, upload: uploads.LabUpload) -> Lab:
     """Find or create the lab that the sender names, or else the plant's own."""
     lab, _is_new = Lab.objects.get_or_create(name=upload.lab_name(plant))
     return lab
-
-
-def _save_file(
-    plant: Plant,
-    name: str,
-    data: bytes,
-    upload: uploads.LabUpload,
-    previewed: previewing.Preview,
-    archive: Archive | None,
-) -> LabImport:
-    """Store the file as it came, with a record of how it was read."""
-    sha256 = hashlib.sha256(data).hexdigest()
-    path = f"{plant.organisation_id}/lab/{plant.pk}/{sha256}"
-    added = len(previewed.plan.changes)
-    return LabImport.objects.create(
-        plant=plant,
-        lab=_lab_of(plant, upload),
-        name=name,
-        sha256=sha256,
-        file=default_storage.save(path, ContentFile(data)),
-        sent_by=upload.sent_by,
-        added=added,
-        already_known=len(previewed.plan.steps) - added,
-        notes=previewed.notes,
-        left_out=[problem.as_json() for problem in previewed.left_out],
-        flagged=[problem.as_json() for problem in previewed.flagged],
-        archive=archive,
-    )
-
-
-def _save_plan(
-    plant: Plant,
-    plan: plans.Plan,
-    upload: uploads.LabUpload,
-    lab: Lab,
-    source: LabImport | None = None,
-    entry_key: UUID | None = None,
-) -> None:
-    """Save the plan's samples and results. They come from a `source`, or have an `entry_key`."""
-    _save_samples(plan.news)
-    results = [
-        LabResult(
-            sample=step.sample,
-            lab_id=lab.pk,
-            source_id=source.pk if source else None,
-            entry_key=entry_key,
-            replaces_id=step.replaces.pk if step.replaces else None,
-            entered_by=upload.sent_by,
-            reason=upload.reason if step.replaces else "",
-            **ResultValues.of_reading(step.reading).as_fields(),
-        )
-        for step in plan.changes
-    ]
-    LabResult.objects.bulk_create(results, ROWS_A_QUERY)
-    _save_sample_changes(plan, upload, source)
-    _save_submission(plant, plan, source)
-    # A sample with no time belongs to no comparison, and to no batch but that of a photo set aside.
-    set_aside = Frame.including_set_aside.filter(set_aside_at__isnull=False)
-    set_aside_codes = set(set_aside.values_list("sample_code", flat=True))
-    samples = plans.distinct_samples(plan.news)
-    placed = [each.pk for each in samples if each.is_placed or each.code in set_aside_codes]
-    announce(SamplesChanged(placed))
-
-
-def _save_samples(steps: list[plans.Step]) -> None:
-    samples = plans.distinct_samples(steps)
-    save_details([sample for sample in samples if sample.pk])
-    Sample.objects.bulk_create([sample for sample in samples if not sample.pk], ROWS_A_QUERY)
-
-
-def _save_sample_changes(
-    plan: plans.Plan, upload: uploads.LabUpload, source: LabImport | None
-) -> None:
-    changes = [
-        SampleChange(
-            sample=step.sample,
-            what=step.sample_change,
-            source=source,
-            changed_by=upload.sent_by,
-            reason=upload.reason if step.corrects_sample else "",
-        )
-        for step in plan.steps
-        if step.sample_change
-    ]
-    SampleChange.objects.bulk_create(changes, ROWS_A_QUERY)
-
-
-def _save_submission(plant: Plant, plan: plans.Plan, source: LabImport | None) -> None:
-    """Keep all that was said, also what was known: it counts if an earlier file is undone."""
-    statements = defaultdict(list)
-    for step in plan.steps:
-        if step.statement != SILENCE:
-            statements[step.sample.pk].append(step.statement)
-    known_result_ids = [step.known.pk for step in plan.steps if step.known]
-    submit(plant, statements, source, known_result_ids)

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
+from beltlab.lab.making_way import touch_codes
 from beltlab.lab.models import Sample, SampleFrame
 from beltlab.streams.models import Stream
 
@@ -19,6 +20,7 @@ def take_from_samples(stream: Stream, frames: Sequence[Frame], by: str, reason: 
     by_window = Q(stream=stream, starts_at__lte=max(times), ends_at__gt=min(times))
     by_code = Q(links__frame__in=frames)
     samples = list(Sample.objects.filter(by_window | by_code).distinct())
+    touch_codes(stream.plant_id, {sample.code for sample in samples})
     SampleFrame.objects.filter(frame__in=frames).delete()
     for sample in samples:
         _update_after_losing_frames(sample, by, reason)

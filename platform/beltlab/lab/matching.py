@@ -13,6 +13,7 @@ from beltlab.accounts.models import Plant
 from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit
+from beltlab.lab.making_way import touch_all, touch_codes
 from beltlab.lab.models import Sample, SampleFrame
 from beltlab.lab.pairs import samples_on
 from beltlab.lab.windows import move_windows
@@ -52,7 +53,9 @@ def match_frames(plant: Plant, frame_ids: Collection[int] | None = None) -> None
 
 def link_frames(plant: Plant, frames: list[Frame]) -> list[SampleFrame]:
     """Make an unsaved link for each frame, and save its sample. Frames come in order of capture."""
-    by_code = samples_by_code(plant, {frame.sample_code for frame in frames})
+    codes = {frame.sample_code for frame in frames}
+    touch_codes(plant.pk, codes)
+    by_code = samples_by_code(plant, codes)
     links = []
     for frame in frames:
         namesakes = by_code[frame.sample_code]
@@ -126,10 +129,11 @@ def match_again(stream_ids: list[int]) -> Commit:
     """Move the stream's windows to where its set-up now puts them, and compare its samples anew."""
     (stream_id,) = stream_ids
 
-    # All under the lock, which waits for an import that may still be using the old set-up.
+    # All under the lock. An import that may be using the old set-up has ended, or starts again.
     def commit() -> None:
         stream = Stream.objects.get(pk=stream_id)
         stream.plant.lock()
+        touch_all(stream.plant_id)
         move_windows(stream)
         announce(SamplesChanged(list(samples_on(stream).values_list("pk", flat=True))))
 

@@ -1,6 +1,8 @@
 """Labs, their files, samples and results."""
 
 from datetime import datetime, timedelta
+from functools import cache
+from typing import ClassVar, Self, TypeVar
 
 import msgspec
 from django.db import models
@@ -8,7 +10,7 @@ from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 
 from beltlab.accounts.models import NAME_LENGTH, Plant
-from beltlab.accounts.tenancy import Record, TenantModel
+from beltlab.accounts.tenancy import Record, TenantManager, TenantModel, TenantQuerySet
 from beltlab.frames.codes import CODE_LENGTH
 from beltlab.frames.models import Archive, Frame
 from beltlab.lab_reader.layouts import Layout
@@ -21,6 +23,79 @@ ROWS_A_QUERY = 2000
 """For writing in bulk."""
 
 
+class Posting(TenantModel):
+    """A large import or an undo, whose rows are hidden until all are written: see `posting.py`."""
+
+    PLANT = "plant"
+
+    plant = models.ForeignKey(Plant, models.CASCADE, related_name="+")
+    alive_until = models.DateTimeField(null=True, help_text="Empty once it has ended.")
+    published_at = models.DateTimeField(null=True, db_index=True)
+    touched_codes = models.JSONField(default=list, help_text="What others have changed meanwhile.")
+
+
+class SamplesToCompare(TenantModel):
+    """A chunk of a posting's samples that waits for its jobs."""
+
+    PLANT = "posting__plant"
+
+    posting = models.ForeignKey(Posting, models.CASCADE, related_name="+")
+    sample_ids = models.JSONField()
+
+
+class IsShown(models.Func):
+    """Whether a row with this posting is shown: it has none, or one that is published."""
+
+    template = (
+        "(COALESCE(%(expressions)s, 0) NOT IN "
+        "(SELECT id FROM lab_posting WHERE published_at IS NULL))"
+    )
+    output_field = models.BooleanField()
+
+
+P = TypeVar("P", bound="Posted")
+
+
+@cache
+def _shown_rows(model: type[P]) -> TenantQuerySet[P]:
+    """Build the queryset that all others copy, which is quicker. It is never run."""
+    return model.including_hidden.get_queryset().filter(IsShown("posting"))
+
+
+class _Shown(TenantManager[P]):
+    def get_queryset(self) -> TenantQuerySet[P]:
+        return _shown_rows(self.model).using(self._db)
+
+
+class _ShownInAnyTenant(models.Manager[P]):
+    def get_queryset(self) -> models.QuerySet[P]:
+        return super().get_queryset().filter(IsShown("posting"))
+
+
+class Posted(TenantModel):
+    """A row that a posting may have written. Until that is published, it is in no query.
+
+    A join passes by the managers. So filter by `IS_LATEST` and not by `replaced_by`, and reach a
+    sample's results, or a lab's imports, through their own manager.
+    """
+
+    posting = models.ForeignKey(
+        Posting, models.PROTECT, null=True, editable=False, related_name="+"
+    )
+
+    objects: ClassVar[TenantManager[Self]] = _Shown()
+    across_tenants: ClassVar[models.Manager[Self]] = _ShownInAnyTenant()
+    including_hidden: ClassVar[TenantManager[Self]] = TenantManager()
+
+    class Meta(TenantModel.Meta):
+        abstract = True
+
+
+def shown_since(time: datetime | models.F) -> models.Q:
+    """Find the posted records that have come to be shown after that time."""
+    return models.Q(created_at__gt=time) | models.Q(posting__published_at__gt=time)
+
+
 class Lab(TenantModel):
     name = models.CharField(max_length=NAME_LENGTH)
 
@@ -31,7 +106,7 @@ class Lab(TenantModel):
         return self.name
 
 
-class LabImport(Record):
+class LabImport(Posted, Record):
     """A file that a lab sent, kept as it was."""
 
     PLANT = "plant"
@@ -84,7 +159,7 @@ class LabLayout(TenantModel):
         return msgspec.convert(self.stored, Layout)
 
 
-class Sample(TenantModel):
+class Sample(Posted):
     """Material that both the camera and the lab have seen. Codes restart, so the date counts.
 
     With `ends_at` it is a window on its stream. Without, it is the frames that are linked to it.
@@ -172,21 +247,21 @@ SAMPLE_BY_SCALE = models.Q(sample__purpose=Sample.Purpose.BELT_SCALE)
 """These find the belt scale's samples, and the rows that belong to one."""
 
 
-class Submission(Record):
+class Submission(Posted, Record):
     """What one file, form or press of the button said, besides its new results.
 
-    It is one row however long the file, since a running log says everything again each day.
+    One row holds a whole chunk of a file, since a running log says everything again each day.
     """
 
     PLANT = "plant"
 
     plant = models.ForeignKey(Plant, models.CASCADE, related_name="+")
-    source = models.OneToOneField(LabImport, models.PROTECT, null=True, related_name="+")
+    source = models.ForeignKey(LabImport, models.PROTECT, null=True, related_name="+")
     statements = models.JSONField(default=dict, help_text="Each sample's, by its id.")
     known_result_ids = models.JSONField(default=list, help_text="The results that it repeated.")
 
 
-class SampleChange(Record):
+class SampleChange(Posted, Record):
     """A record that someone changed a sample's frames, time, belt or purpose."""
 
     PLANT = "sample__plant"
@@ -208,7 +283,7 @@ class SampleFrame(TenantModel):
     frame = models.OneToOneField(Frame, models.PROTECT, related_name="link")
 
 
-class LabResult(Record):
+class LabResult(Posted, Record):
     """One test of a sample, which never changes.
 
     A repeat test stands beside the first result. A correction or retraction `replaces` it. So
@@ -297,6 +372,10 @@ RESULT_VALUE_FIELDS = (
 )
 
 
+IS_LATEST = models.Q(replaced_by=None) | ~models.Q(IsShown("replaced_by__posting"))
+"""Finds the results that no revision has replaced."""
+
+
 def valid_results() -> models.QuerySet[LabResult]:
     """Find the results that count today."""
-    return LabResult.objects.filter(status=LabResult.Status.VALID, replaced_by=None).order_by("pk")
+    return LabResult.objects.filter(IS_LATEST, status=LabResult.Status.VALID).order_by("pk")

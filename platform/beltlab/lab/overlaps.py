@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from beltlab.lab.models import LabResult, Sample
+from django.db.models import Exists, OuterRef
+
+from beltlab.lab.models import Sample, valid_results
 from beltlab.lab.plans import Step, distinct_samples
 from beltlab.lab_reader.results import Problem
 from beltlab.streams.models import Stream
@@ -49,13 +51,12 @@ def _weighings_of(samples: Iterable[Sample]) -> list[_Weighing]:
 def _stored_around(belt: Stream, new: list[_Weighing]) -> list[_Weighing]:
     """Find the belt's other weighings that count, from the first new one to the last."""
     stored = Sample.objects.filter(
+        Exists(valid_results().filter(sample=OuterRef("pk"))),
         stream=belt,
         starts_at__lt=max(weighing.ends_at for weighing in new),
         ends_at__gt=min(weighing.starts_at for weighing in new),
-        results__status=LabResult.Status.VALID,
-        results__replaced_by=None,
     )
-    stored = stored.exclude(sampled_until=None).distinct()
+    stored = stored.exclude(sampled_until=None)
     new_ids = {weighing.sample.pk for weighing in new}
     return _weighings_of(sample for sample in stored if sample.pk not in new_ids)
 

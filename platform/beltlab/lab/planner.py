@@ -37,7 +37,7 @@ LONGEST_QUESTION = 600
 def plan_for(
     plant: Plant, readings: list[Reading], answers: Mapping[str, str], is_typed: bool = False
 ) -> Plan:
-    """Plan a step for each reading, or note its problem. The caller holds the plant's lock.
+    """Plan a step for each reading, or note its problem.
 
     A file often lists old results again. A result that `is_typed` is meant to be new, so it is
     asked about even if its sample has that very value already.

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from django.db import transaction
-
 from beltlab.accounts.models import Plant
 from beltlab.lab.layouts import layout_for
 from beltlab.lab.matching import match_frames
@@ -14,6 +12,7 @@ from beltlab.lab.plans import Plan
 from beltlab.lab.uploads import LabUpload
 from beltlab.lab_reader.answers import Answers, check_answers, with_answers
 from beltlab.lab_reader.applying.reader import apply_mapping
+from beltlab.lab_reader.collector import collector_paused
 from beltlab.lab_reader.files import NoTable
 from beltlab.lab_reader.grids import Grid, read_grids
 from beltlab.lab_reader.mapping import Mapping
@@ -102,7 +101,7 @@ def preview(plant: Plant, data: bytes, upload: LabUpload) -> Preview:
 
 
 def read_file(plant: Plant, data: bytes, upload: LabUpload) -> Preview:
-    """Make a preview without its plan. This is the slow half, and needs no lock."""
+    """Make a preview without its plan. It needs no lock."""
     try:
         grids = read_grids(data)
     except BadInput as error:
@@ -143,10 +142,10 @@ def _choose_mapping(previewed: Preview, plant: Plant, upload: LabUpload) -> None
         raise NoTable
 
 
-@transaction.atomic
+@collector_paused()
 def add_plan(plant: Plant, previewed: Preview) -> None:
-    """Plan against the samples of now. The plan holds for as long as the transaction lasts."""
-    # Takes the plant's lock, and lets frames that are still queued claim their codes first.
+    """Plan against the samples of now. In a transaction, the plan holds as long as that lasts."""
+    # Lets frames that are still queued claim their codes first, under the plant's lock.
     match_frames(plant)
     if previewed.failure:
         return

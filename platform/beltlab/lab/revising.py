@@ -2,20 +2,23 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from functools import partial
 from typing import TypeVar
 
 from django.db import transaction
-from django.utils import timezone
 from msgspec.structs import replace
 
 from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
+from beltlab.lab.making_way import touch_codes
 from beltlab.lab.matching import match_frames
-from beltlab.lab.models import LabImport, LabResult, Sample, SampleFrame
+from beltlab.lab.models import IS_LATEST, LabImport, LabResult, Sample, SampleFrame
+from beltlab.lab.posting import post
 from beltlab.lab.result_values import ESTIMATED_ELEMENTS, ResultValues
 from beltlab.lab.sample_details import purpose_in_words
 from beltlab.lab.statements import Statement, submit
-from beltlab.lab.undoing import take_back
+from beltlab.lab.undoing import Undo, take_back
+from beltlab.lab_reader.collector import collector_paused
 from beltlab.lab_reader.results import Reading
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
@@ -46,16 +49,12 @@ def retract(result: LabResult, by: str, reason: str) -> LabResult:
     return _revise(result, _as_retracted(result), by, reason)
 
 
-@transaction.atomic
+@collector_paused()
 def undo_import(source: LabImport, by: str, reason: str) -> None:
     """Leave results and samples as the other files and people have made them."""
-    source.plant.lock()
     _require_reason(reason)
-    not_yet_undone = LabImport.objects.filter(pk=source.pk, undone_at=None)
-    if not not_yet_undone.update(undone_at=timezone.now(), undone_by=by, undo_reason=reason):
-        return
+    post(source.plant, partial(take_back, Undo(source, by, reason)))
     source.refresh_from_db()
-    announce(SamplesChanged(take_back(source)))
 
 
 @transaction.atomic
@@ -68,6 +67,7 @@ def _revise(result: LabResult, values: ResultValues, by: str, reason: str) -> La
             return latest  # A double click.
         if LabResult.Status.RETRACTED in (latest.status, values.status):
             raise _changed_meanwhile(latest)
+    touch_codes(latest.sample.plant_id, [latest.sample.code])
     revision = LabResult.objects.create(
         sample=latest.sample,
         lab=latest.lab,
@@ -117,7 +117,7 @@ def set_purpose(sample: Sample, purpose: str, by: str, reason: str) -> None:
 
 def streams_for(sample: Sample) -> list[Stream]:
     """List the streams that measure what the lab has tested; before any test, all."""
-    current = sample.results.filter(replaced_by=None).exclude(status=LabResult.Status.RETRACTED)
+    current = sample.results.filter(IS_LATEST).exclude(status=LabResult.Status.RETRACTED)
     kinds = set(current.values_list("kind", flat=True))
     streams = list(sample.plant.streams.all())
     if not kinds:
@@ -200,6 +200,7 @@ def _unlink_frames(sample: Sample) -> None:
 
 def _record_change(sample: Sample, what: str, by: str, reason: str) -> None:
     _require_reason(reason)
+    touch_codes(sample.plant_id, [sample.code])
     sample.changes.create(what=what, changed_by=by, reason=reason)
     announce(SamplesChanged([sample.pk]))
 

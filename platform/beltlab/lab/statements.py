@@ -68,32 +68,38 @@ def details_from(statements: Iterable[Statement]) -> SampleDetails:
     return details
 
 
-def submit(
+def submit(plant: Plant, statements: Mapping[int, Sequence[Statement]]) -> None:
+    """Keep the statements, which are by their sample's id. The caller holds the plant's lock."""
+    submission_of(plant, statements).save()
+
+
+def submission_of(
     plant: Plant,
     statements: Mapping[int, Sequence[Statement]],
     source: LabImport | None = None,
     known_result_ids: Sequence[int] = (),
-) -> None:
-    """Keep the statements, which are by their sample's id. The caller holds the plant's lock."""
-    if statements or known_result_ids:
-        Submission.objects.create(
-            plant=plant,
-            source=source,
-            statements=msgspec.to_builtins(statements, str_keys=True),
-            known_result_ids=list(known_result_ids),
-        )
+) -> Submission:
+    return Submission(
+        plant=plant,
+        source=source,
+        statements=msgspec.to_builtins(statements, str_keys=True),
+        known_result_ids=list(known_result_ids),
+    )
 
 
-def standing_submissions(plant: Plant) -> QuerySet[Submission]:
-    """Find those that were not undone, the oldest first."""
-    return Submission.objects.filter(plant=plant, source__undone_at=None).order_by("pk")
+def standing_submissions(plant: Plant, undoing: LabImport | None = None) -> QuerySet[Submission]:
+    """Find those that were not undone, the oldest first. The import `undoing` counts as undone."""
+    standing = Submission.objects.filter(plant=plant, source__undone_at=None).order_by("pk")
+    return standing.exclude(source=undoing) if undoing else standing
 
 
-def standing_statements(plant: Plant, sample_ids: Collection[int]) -> dict[int, list[Statement]]:
+def standing_statements(
+    plant: Plant, sample_ids: Collection[int], undoing: LabImport | None = None
+) -> dict[int, list[Statement]]:
     """Look up what stands about each of the samples, in the order in which it was said."""
     keys = {str(sample_id) for sample_id in sample_ids}
     by_sample: dict[int, list[Statement]] = defaultdict(list)
-    submitted = standing_submissions(plant).values_list("statements", flat=True)
+    submitted = standing_submissions(plant, undoing).values_list("statements", flat=True)
     for statements in submitted.iterator(SUBMISSIONS_A_QUERY):
         for key in keys.intersection(statements):
             by_sample[int(key)] += msgspec.convert(statements[key], list[Statement])

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
 
 from beltlab.frames.models import Frame
-from beltlab.lab.models import BY_SCALE, LabResult, Sample, SampleFrame
+from beltlab.lab.models import BY_SCALE, IS_LATEST, LabResult, Sample, SampleFrame
 
 
 def with_states(samples: QuerySet[Sample]) -> QuerySet[Any]:
@@ -17,7 +17,7 @@ def with_states(samples: QuerySet[Sample]) -> QuerySet[Any]:
     `invalid`: one of its tests does not count.
     `by_scale`: it is the belt scale's, and so never waits for a lab.
     """
-    current_results = LabResult.objects.filter(sample=OuterRef("pk"), replaced_by=None)
+    current_results = LabResult.objects.filter(IS_LATEST, sample=OuterRef("pk"))
     is_tested = Exists(current_results.exclude(status=LabResult.Status.RETRACTED))
     has_invalid_test = Exists(current_results.filter(status=LabResult.Status.INVALID))
 

@@ -5,16 +5,19 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import F
 
-from beltlab.lab.models import LabResult, Sample
+from beltlab.lab.models import LabImport, LabResult, Sample
 from estimators.quantity import LabTest
 
 SAMPLES_A_QUERY = 5000
 
 
 class StoredResults:
-    """Every revision of the samples' results. A sample that is not yet saved has none."""
+    """Every revision of the samples' results. A sample that is not yet saved has none.
 
-    def __init__(self, sample_ids: Sequence[int]) -> None:
+    The import `undoing` counts as undone.
+    """
+
+    def __init__(self, sample_ids: Sequence[int], undoing: LabImport | None = None) -> None:
         self._by_sample_and_kind: dict[tuple[int, str], list[LabResult]] = defaultdict(list)
         self._replaced_ids: set[int] = set()
         self._imported_ids: set[int] = set()
@@ -25,7 +28,8 @@ class StoredResults:
                 self._by_sample_and_kind[result.sample_id, result.kind].append(result)
                 if result.replaces_id:
                     self._replaced_ids.add(result.replaces_id)
-                if result.source_id and not result.import_undone_at:
+                is_undone = result.import_undone_at or (undoing and result.source_id == undoing.pk)
+                if result.source_id and not is_undone:
                     self._imported_ids.add(result.pk)
 
     def current(self, sample: Sample, kind: str) -> list[LabResult]:

@@ -12,6 +12,7 @@ from beltlab.accounts.models import Plant
 from beltlab.double_clicks import made_by_first_click
 from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
+from beltlab.lab.making_way import touch_codes
 from beltlab.lab.models import Sample
 from beltlab.lab.statements import SamplingTime, Statement, submit
 from beltlab.streams.models import Stream
@@ -81,6 +82,7 @@ def take_sample(stream: Stream, purpose: str = Sample.Purpose.ROUTINE) -> Sample
         time_within_s=BUTTON_WITHIN_S,
     )
     place_window(sample, stream)
+    touch_codes(plant.pk, [sample.code])
     sample.save()
     time = SamplingTime(now, None, BUTTON_WITHIN_S)
     pressed = Statement(day=day, time=time, belt_id=stream.pk, prevails=True, purpose=purpose)

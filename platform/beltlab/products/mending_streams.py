@@ -11,6 +11,7 @@ from beltlab.alerts.models import Alert
 from beltlab.events import StreamBroughtBack, StreamDeleted, announce
 from beltlab.frames.models import Frame
 from beltlab.jobs.revisions import Topic, void_work_under_way
+from beltlab.lab.making_way import touch_all
 from beltlab.lab.models import Sample
 from beltlab.products.batches import end_batch
 from beltlab.streams.models import Stream
@@ -57,7 +58,7 @@ def is_empty(stream: Stream) -> bool:
     """Tell whether deleting it would lose no photo, sample, model or belt reading."""
     records = (
         Frame.including_set_aside.filter(stream=stream),
-        Sample.objects.filter(stream=stream),
+        Sample.including_hidden.filter(stream=stream),
         stream.archives.all(),
         stream.checks.all(),
         stream.belt_minutes.all(),
@@ -77,6 +78,7 @@ def delete_stream(stream: Stream, by: str) -> None:
     _end_alerts(stream)
     audit(by, f"Deleted the stream {stream}, which was empty.", stream.plant_id)
     announce(StreamDeleted(stream.pk, list(stream.statuses.values_list("pk", flat=True))))
+    touch_all(stream.plant_id)
     stream.delete()
 
 

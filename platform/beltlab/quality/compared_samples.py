@@ -15,7 +15,8 @@ from beltlab.streams.models import Stream
 
 def is_unsettled(samples: QuerySet[Any]) -> bool:
     """Tell whether a worker is about to say more of any of the samples, given by their ids."""
-    if is_pending(JobName.COMPARE, samples) or is_pending(JobName.COMPARE_WINDOW, samples):
+    comparing = (JobName.COMPARE, JobName.COMPARE_WINDOW, JobName.COMPARE_LATER)
+    if any(is_pending(name, samples) for name in comparing):
         return True
     unprocessed = Comparison.objects.filter(sample__in=samples, reason=UNPROCESSED)
     return unprocessed.exists()

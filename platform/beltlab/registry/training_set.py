@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext_noop
 
-from beltlab.lab.models import SampleChange
+from beltlab.lab.models import LabResult, SampleChange, shown_since
 from beltlab.lab.pairs import Pair
 from beltlab.registry.models import ModelVersion, TrainingSample
 from estimators.errors import Refusal
@@ -68,6 +68,7 @@ class TrainingSet:
 def outdated_training_samples() -> QuerySet[TrainingSample]:
     """Find those whose result has since been corrected or retracted, or whose sample changed."""
     changed = SampleChange.objects.filter(
-        sample=OuterRef("result__sample"), created_at__gt=OuterRef("version__created_at")
+        shown_since(OuterRef("version__created_at")), sample=OuterRef("result__sample")
     )
-    return TrainingSample.objects.filter(Q(result__replaced_by__isnull=False) | Exists(changed))
+    replacing = LabResult.objects.filter(replaces=OuterRef("result"))
+    return TrainingSample.objects.filter(Exists(replacing) | Exists(changed))

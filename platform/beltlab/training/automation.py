@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from beltlab.jobs.kinds import Commit, nothing_to_commit
-from beltlab.lab.models import LabResult, SampleChange
+from beltlab.lab.models import LabResult, SampleChange, shown_since
 from beltlab.lab.pairs import samples_on
 from beltlab.quality.compared_samples import materials_on, to_learn_from
 from beltlab.quality.models import StreamStatus
@@ -192,7 +192,7 @@ def _was_corrected(
 
 
 def _has_revisions(status: StreamStatus, since: datetime) -> bool:
-    later = Q(sample__in=samples_on(status.stream), created_at__gt=since)
+    later = Q(sample__in=samples_on(status.stream)) & shown_since(since)
     results = LabResult.objects.filter(later, kind=QUANTITIES[status.quantity].lab_test)
     return results.exclude(replaces=None).exists() or SampleChange.objects.filter(later).exists()
 
