@@ -36,6 +36,7 @@ NAMES = (
     "editor",
     "worker_alone",
     "retraining",
+    "lab_imports",
     "workers",
     "scale",
     "tables",

@@ -2,6 +2,7 @@
 
 from django.core.files.base import ContentFile
 
+from beltlab.lab import chunks, importing, posting
 from beltlab.lab.models import Sample
 from beltlab.lab.states import with_states
 from beltlab.quality.models import Comparison
@@ -22,3 +23,10 @@ def compared_lab_values():
 def codes_flagged(state):
     samples = with_states(Sample.objects.order_by("pk"))
     return [sample.code for sample in samples.filter(**{state: True})]
+
+
+def use_tiny_chunks(monkeypatch, rows):
+    """Make every file a large one, which is written so many rows at a time."""
+    monkeypatch.setattr(importing, "MOST_READINGS_AT_ONCE", 0)
+    monkeypatch.setattr(chunks, "ROWS_A_TRANSACTION", rows)
+    monkeypatch.setattr(posting, "COMPARED_AT_ONCE", 1)

@@ -8,6 +8,7 @@ from django.db import transaction
 from beltlab.accounts.tenancy import TenancyError
 from beltlab.backups.ownership import tenant_rows
 from beltlab.jobs.kinds import JOB_KINDS
+from beltlab.lab.models import Posting, SamplesToCompare
 from tests.furnished import furnish
 
 JOBS_BY_SUBJECT = {
@@ -34,7 +35,8 @@ JOBS_BY_SUBJECT = {
         "renew outlines",
     ),
     "batches": ("judge", "judge later"),
-    "samples": ("compare", "compare window", "measure sample"),
+    "samples": ("compare", "compare window", "compare later", "measure sample"),
+    "postings": ("hand over", "clear posting"),
     "deliveries": ("mail alert", "mail alert later", "call webhook", "call webhook later"),
     "training-runs": ("train",),
     "models": ("replay",),
@@ -63,6 +65,8 @@ def test_the_table_knows_every_kind_of_job():
 
 def test_a_job_of_another_tenant_cannot_touch_its_subject(site, outsider):
     ids = furnish(site)
+    ids["postings"] = Posting.objects.create(plant=site.plant).pk
+    SamplesToCompare.objects.create(posting_id=ids["postings"], sample_ids=[ids["samples"]])
     our_rows = rows_of(site)
     their_rows = rows_of(outsider)
     for subject, names in JOBS_BY_SUBJECT.items():

@@ -26,6 +26,7 @@ from beltlab.lab.models import LabResult, Sample, valid_results
 from beltlab.lab.uploads import LabUpload
 from beltlab.lab_reader.results import Reading, Rejected, Taken
 from beltlab.streams.setups import create_stream
+from tests.lab_results import use_tiny_chunks
 
 CODES = "AB"
 BELTS = ("North", "South")
@@ -299,9 +300,14 @@ class History(RuleBasedStateMachine):
             self.seen[sample.code] = (details, lines)
 
 
-def test_results_and_samples_follow_from_what_was_not_undone(site):
+@pytest.mark.parametrize(("in_chunks", "examples"), [(False, 60), (True, 20)])
+def test_results_and_samples_follow_from_what_was_not_undone(
+    site, monkeypatch, in_chunks, examples
+):
+    if in_chunks:
+        use_tiny_chunks(monkeypatch, rows=1)
     for name in BELTS:
         create_stream(site.plant, name, ["mass"])
     run_state_machine_as_test(
-        lambda: History(site), settings=settings(max_examples=60, stateful_step_count=25)
+        lambda: History(site), settings=settings(max_examples=examples, stateful_step_count=25)
     )

@@ -6,6 +6,7 @@ from itertools import permutations
 
 import pytest
 from django.apps import apps
+from django.utils import timezone
 
 from beltlab.lab import revising
 from beltlab.lab.models import LabImport, LabResult, Sample, Submission, valid_results
@@ -147,12 +148,15 @@ def test_an_overlapping_weighing_can_be_left_out(site, rows):
 def test_what_the_first_release_imported_is_undone_alike(site):
     first = site.lab(TIMED.format("09:00") + "\nB,2026-03-02 12:00,5")
     second = site.lab("sample,mass_g\nB,6", **CORRECTION)
+    before_the_undo = timezone.now()
     undo(second)
     log = "sample,mass_g\nA,100\nC,7"
     site.lab(log)
     Submission.objects.all().delete()
     LabResult.objects.update(undoes=None)
     LabImport.objects.update(undone_by="", undo_reason="")
+    # That release marked an import as undone before it wrote the revisions.
+    LabImport.objects.filter(pk=second.pk).update(undone_at=before_the_undo)
 
     migration = import_module("beltlab.lab.migrations.0003_history_of_0_1")
     migration.mark_undoing_results(apps, None)

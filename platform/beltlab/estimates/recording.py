@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
 
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext_noop
 
 from beltlab.estimates.answering import Answering
@@ -23,7 +24,7 @@ from beltlab.events import EstimatesOutdated, EstimatesRecorded, announce
 from beltlab.frames.models import Frame
 from beltlab.frames.own_scale import follow_stream
 from beltlab.jobs.kinds import Commit
-from beltlab.lab.models import Sample
+from beltlab.lab.models import LabResult, Sample
 from beltlab.lab.windows import windows_around
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
@@ -97,7 +98,8 @@ def _record(stream_id: int, frame_ids: list[int], stored: StoredFeatures | None)
 def _outdate_what_the_scale_gave(frame: Frame) -> None:
     """Withdraw a photo's lump, and mark as outdated the models that have learnt from its sample."""
     withdraw_lump(frame)
-    for sample in Sample.objects.filter(links__frame=frame, results__isnull=False).distinct():
+    is_tested = Exists(LabResult.objects.filter(sample=OuterRef("pk")))
+    for sample in Sample.objects.filter(is_tested, links__frame=frame):
         reason = f"Frame {frame.pk} was marked."
         sample.changes.create(
             what="A photo got a new scale.", changed_by=frame.setup.made_by, reason=reason

@@ -1,6 +1,6 @@
 """What follows a posting (see `posting.py`): comparisons if it was published, or else clearing."""
 
-from django.db import DEFAULT_DB_ALIAS, transaction
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -8,7 +8,7 @@ from beltlab.accounts.models import Plant
 from beltlab.events import ManySamplesChanged, PostingAbandoned, PostingPublished, announce
 from beltlab.jobs.kinds import Commit, nothing_to_commit
 from beltlab.lab import chunks
-from beltlab.lab.chunks import Turns
+from beltlab.lab.chunks import turn_at
 from beltlab.lab.making_way import unpublished_in
 from beltlab.lab.models import (
     LabImport,
@@ -57,12 +57,10 @@ def clear_abandoned(posting_ids: list[int]) -> Commit:
     posting = Posting.objects.filter(pk__in=posting_ids).first()
     if posting is None:
         return nothing_to_commit
-    with transaction.atomic():
-        posting.plant.lock()
+    with turn_at(posting.plant):
         end_lapsed(posting.plant)
-    turns = Turns(posting.plant)
     for _chunk in range(CHUNKS_A_JOB):
-        if not _clear_a_chunk(posting.plant, turns):
+        if not _clear_a_chunk(posting.plant):
             return nothing_to_commit
     return lambda: announce(PostingAbandoned(posting.pk))
 
@@ -74,17 +72,16 @@ def end_lapsed(plant: Plant) -> None:
 
 def clear_leftovers(plant: Plant) -> None:
     """Delete the postings that ended unpublished, with all that they wrote."""
-    turns = Turns(plant)
-    while _clear_a_chunk(plant, turns):
+    while _clear_a_chunk(plant):
         pass
 
 
-def _clear_a_chunk(plant: Plant, turns: Turns) -> bool:
+def _clear_a_chunk(plant: Plant) -> bool:
     """Returns whether there was anything to clear."""
     posting = unpublished_in(plant.pk).filter(alive_until=None).first()
     if posting is None:
         return False
-    with turns.take():
+    with turn_at(plant):
         if _delete_some(Submission, posting, chunks.LISTS_A_TRANSACTION):
             return True
         for model in (SampleChange, LabResult, Sample):

@@ -142,12 +142,14 @@ def _import_in_chunks(
     save_plan(writer, plant, previewed.plan, delivery.upload, source.lab, source)
     # The row names its file only once it is shown, so that no backup asks for one that has gone.
     file_name = store_file(plant, delivery.sha256, delivery.data)
-    with writer.publishing():
+
+    def complete_record() -> None:
         LabImport.objects.filter(pk=source.pk).update(file=file_name, created_at=timezone.now())
-        source = LabImport.objects.get(pk=source.pk)
         if delivery.layout:
             remember(delivery.layout, source)
-    return source, True
+
+    writer.publish(complete_record)
+    return LabImport.objects.get(pk=source.pk), True
 
 
 def _repeated_import(delivery: _Delivery, previewed: previewing.Preview) -> LabImport | None:

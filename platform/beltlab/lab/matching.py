@@ -53,10 +53,9 @@ def match_frames(plant: Plant, frame_ids: Collection[int] | None = None) -> None
 
 def link_frames(plant: Plant, frames: list[Frame]) -> list[SampleFrame]:
     """Make an unsaved link for each frame, and save its sample. Frames come in order of capture."""
-    codes = {frame.sample_code for frame in frames}
-    touch_codes(plant.pk, codes)
-    by_code = samples_by_code(plant, codes)
+    by_code = samples_by_code(plant, {frame.sample_code for frame in frames})
     links = []
+    touched_codes = set()
     for frame in frames:
         namesakes = by_code[frame.sample_code]
         day = frame.captured_at.astimezone(plant.zone).date()
@@ -64,9 +63,19 @@ def link_frames(plant: Plant, frames: list[Frame]) -> list[SampleFrame]:
         if sample is None:
             sample = Sample(plant=plant, code=frame.sample_code)
             namesakes.append(sample)
+        if not _is_just_another_frame(sample, frame.captured_at, day):
+            touched_codes.add(sample.code)
         _take_in_frame(sample, frame.captured_at, day)
         links.append(SampleFrame(sample=sample, frame=frame))
+    touch_codes(plant.pk, touched_codes)
     return links
+
+
+def _is_just_another_frame(sample: Sample, time: datetime, day: date) -> bool:
+    """Tell whether a frame of that time and local day changes nothing on which a plan rests."""
+    if sample.starts_at is None or sample.ends_at:
+        return False
+    return sample.starts_at <= time and sample.sampled_on == day
 
 
 def _likeliest_first(namesakes: list[Sample], time: datetime, day: date) -> Iterator[Sample]:

@@ -180,7 +180,9 @@ class Sample(Posted):
     sampled_at = models.DateTimeField(null=True, help_text="At the sampling point.")
     sampled_until = models.DateTimeField(null=True, help_text="Of a scale's total.")
     time_within_s = models.FloatField(default=0, help_text="How exactly that time is known.")
-    stream = models.ForeignKey(Stream, models.PROTECT, null=True, help_text="Of the time window.")
+    stream = models.ForeignKey(
+        Stream, models.PROTECT, null=True, db_index=False, help_text="Of the time window."
+    )
     starts_at = models.DateTimeField(null=True, help_text="When the camera first saw it.")
     ends_at = models.DateTimeField(null=True)
     by_hand = models.BooleanField(default=False, help_text="Someone chose its frames.")
@@ -189,7 +191,12 @@ class Sample(Posted):
     class Meta(TenantModel.Meta):
         indexes = [
             models.Index(fields=["plant", "code"]),
-            models.Index(fields=["stream", "ends_at"]),
+            # The only one on a detail. Each further one keeps a large undo longer in the lock.
+            models.Index(
+                fields=["stream", "ends_at"],
+                condition=models.Q(stream__isnull=False),
+                name="lab_sample_windows",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -7,7 +7,7 @@ from uuid import UUID
 from beltlab.accounts.models import Plant
 from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
-from beltlab.lab.chunks import in_chunks
+from beltlab.lab.chunks import chunks_of
 from beltlab.lab.making_way import touch_codes
 from beltlab.lab.models import Lab, LabImport, LabResult, Posted, Sample, SampleChange, Submission
 from beltlab.lab.plans import Plan, distinct_samples
@@ -25,7 +25,7 @@ class DirectWriter:
         touch_codes(plant.pk, {step.reading.sample for step in plan.steps})
 
     def add(self, rows: Iterable[Posted]) -> None:
-        for chunk in in_chunks(rows):
+        for chunk in chunks_of(rows):
             type(chunk[0]).objects.bulk_create(chunk)
 
     def change_details(self, samples: Sequence[Sample]) -> None:
@@ -83,7 +83,7 @@ def save_plan(
 
 def _submissions(plant: Plant, plan: Plan, source: LabImport | None) -> Iterator[Submission]:
     """Keep all that was said, also what was known: it counts if an earlier file is undone."""
-    for steps in in_chunks(plan.steps):
+    for steps in chunks_of(plan.steps):
         statements = defaultdict(list)
         for step in steps:
             if step.statement != SILENCE:

@@ -10,7 +10,7 @@ from django.db.models import Min
 from django.utils import timezone
 from msgspec.structs import replace
 
-from beltlab.lab.chunks import in_chunks
+from beltlab.lab.chunks import chunks_of
 from beltlab.lab.models import LabImport, LabResult, Sample, SampleChange, SampleFrame, Submission
 from beltlab.lab.posting import PostingWriter
 from beltlab.lab.result_values import ResultValues
@@ -51,17 +51,20 @@ def take_back(undo: Undo, writer: PostingWriter) -> None:
     writer.change_details([change.sample for change in changes])
     writer.add(changes)
     writer.compare(placed_ids)
-    with writer.publishing():
+
+    def mark_as_undone() -> None:
         not_yet_undone.update(undone_at=timezone.now(), undone_by=undo.by, undo_reason=undo.reason)
+
+    writer.publish(mark_as_undone)
 
 
 def _samples_listed(source: LabImport, known_ids: Collection[int]) -> dict[int, Sample]:
     sample_ids = set(source.results.values_list("sample", flat=True))
-    for some_ids in in_chunks(known_ids):
+    for some_ids in chunks_of(known_ids):
         known = LabResult.objects.filter(pk__in=some_ids)
         sample_ids.update(known.values_list("sample", flat=True))
     samples: dict[int, Sample] = {}
-    for some_ids in in_chunks(sorted(sample_ids)):
+    for some_ids in chunks_of(sorted(sample_ids)):
         samples |= Sample.objects.in_bulk(some_ids)
     return samples
 
@@ -72,7 +75,7 @@ def _revisions(
     """Give each test that the file listed the value of its last revision that still stands."""
     source = undo.source
     listed_ids = _listed_by_other_files(source)
-    for sample_ids in in_chunks(samples):
+    for sample_ids in chunks_of(samples):
         stored = StoredResults(sample_ids, undoing=source)
         for test in stored.tests():
             if not any(each.source_id == source.pk or each.pk in known_ids for each in test):

@@ -1,0 +1,1 @@
+"""Timing write transactions, and cutting long work into short ones."""
