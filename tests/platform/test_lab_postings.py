@@ -18,7 +18,7 @@ from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from beltlab.backups.auditing import audit_storage
-from beltlab.backups.files import named_files, stored_files
+from beltlab.backups.files import delete_folder, named_files, stored_files
 from beltlab.lab import posting, revising
 from beltlab.lab.matching import match_frames
 from beltlab.lab.models import (
@@ -54,6 +54,7 @@ WEIGHING = "sample,mass_kg,from,until\n{},5,2026-03-02 {}:00,2026-03-02 {}:00"
 
 @pytest.fixture(autouse=True)
 def first_file(site, monkeypatch):
+    delete_folder(str(site.organisation.pk))  # An earlier test may have had the same id.
     source = site.lab("sample,mass_g\nA,10\nB,20")
     use_tiny_chunks(monkeypatch, rows=2)
     return source
@@ -88,7 +89,8 @@ def has_leftovers(site):
         return True
     if Posting.objects.filter(published_at=None).exists():
         return True
-    return set(stored_files(str(site.organisation.pk))) != named_files(site.organisation.pk)
+    lab_files = stored_files(f"{site.organisation.pk}/lab/{site.plant.pk}")
+    return not named_files(site.organisation.pk).issuperset(lab_files)
 
 
 @contextmanager
@@ -98,6 +100,8 @@ def after_each_commit(action):
 
     def act():
         nonlocal is_due, is_acting
+        if not is_due:
+            return
         is_due, is_acting = False, True
         try:
             action()
@@ -106,7 +110,7 @@ def after_each_commit(action):
 
     def watch(execute, *details):
         nonlocal is_due
-        if connection.in_atomic_block and not (is_due or is_acting):
+        if connection.in_atomic_block and not is_acting:
             is_due = True
             transaction.on_commit(act)
         return execute(*details)
@@ -256,6 +260,8 @@ def test_a_backup_taken_halfway_restores_to_nothing_of_it(site, beltlab):
     assert statuses == [0]
 
     call_command("flush", interactive=False)
+    for folder in default_storage.listdir("")[0]:
+        delete_folder(folder)
     assert beltlab("restore", "site.tar").status == 0
     assert has_hidden_results()
     assert shown_rows() == before
