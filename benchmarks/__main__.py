@@ -37,6 +37,7 @@ NAMES = (
     "editor",
     "worker_alone",
     "retraining",
+    "lab_imports",
     "workers",
     "fairness",
     "scale",

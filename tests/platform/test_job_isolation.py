@@ -12,6 +12,7 @@ from beltlab.backups.ownership import tenant_rows
 from beltlab.estimates.models import Estimate
 from beltlab.jobs.kinds import JOB_KINDS
 from beltlab.jobs.models import JobList
+from beltlab.lab.models import Posting, SamplesToCompare
 from tests.furnished import furnish
 
 JOBS_BY_SUBJECT = {
@@ -45,7 +46,8 @@ JOBS_BY_SUBJECT = {
     "job-lists": ("unpack",),
     "organisations": ("erase",),
     "batches": ("judge", "judge later"),
-    "samples": ("compare", "compare window", "measure sample"),
+    "samples": ("compare", "compare window", "compare later", "measure sample"),
+    "postings": ("hand over", "clear posting"),
     "deliveries": ("mail alert", "mail alert later", "call webhook", "call webhook later"),
     "training-runs": ("train",),
     "models": ("replay", "try model"),
@@ -85,6 +87,8 @@ def test_a_job_of_another_tenant_cannot_touch_its_subject(site, outsider):
         is_late=False,
     ).pk
     Organisation.objects.filter(pk=site.organisation.pk).update(closed_at=timezone.now())
+    ids["postings"] = Posting.objects.create(plant=site.plant).pk
+    SamplesToCompare.objects.create(posting_id=ids["postings"], sample_ids=[ids["samples"]])
     our_rows = rows_of(site)
     their_rows = rows_of(outsider)
     for subject, names in JOBS_BY_SUBJECT.items():

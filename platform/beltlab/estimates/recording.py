@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import product
 
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext_noop
 
 from beltlab.databases.steps import in_chunks, short_step
@@ -25,7 +26,7 @@ from beltlab.events import EstimatesOutdated, EstimatesRecorded, LongPastOutdate
 from beltlab.frames.models import Frame
 from beltlab.frames.own_scale import follow_stream
 from beltlab.jobs.kinds import Commit, nothing_to_commit
-from beltlab.lab.models import Sample
+from beltlab.lab.models import LabResult, Sample
 from beltlab.lab.windows import windows_around
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
@@ -105,7 +106,8 @@ def _record(stream_id: int, frame_ids: list[int], stored: StoredFeatures | None)
 def _outdate_what_the_scale_gave(frame: Frame) -> None:
     """Withdraw a photo's lump, and mark as outdated the models that have learnt from its sample."""
     withdraw_lump(frame)
-    for sample in Sample.objects.filter(links__frame=frame, results__isnull=False).distinct():
+    is_tested = Exists(LabResult.objects.filter(sample=OuterRef("pk")))
+    for sample in Sample.objects.filter(is_tested, links__frame=frame):
         reason = f"Frame {frame.pk} was marked."
         sample.changes.create(
             what="A photo got a new scale.", changed_by=frame.setup.made_by, reason=reason

@@ -16,6 +16,7 @@ from beltlab.databases.steps import in_chunks, short_step
 from beltlab.events import SamplesChanged, announce
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit
+from beltlab.lab.making_way import touch_all, touch_codes
 from beltlab.lab.models import Sample, SampleFrame
 from beltlab.lab.pairs import samples_on
 from beltlab.lab.windows import move_windows
@@ -70,6 +71,7 @@ def link_frames(plant: Plant, frames: list[Frame]) -> list[SampleFrame]:
     """Make an unsaved link for each frame, and save its sample. Frames come in order of capture."""
     by_code = samples_by_code(plant, {frame.sample_code for frame in frames})
     links = []
+    touched_codes = set()
     for frame in frames:
         namesakes = by_code[frame.sample_code]
         day = frame.captured_at.astimezone(plant.zone).date()
@@ -77,9 +79,19 @@ def link_frames(plant: Plant, frames: list[Frame]) -> list[SampleFrame]:
         if sample is None:
             sample = Sample(plant=plant, code=frame.sample_code)
             namesakes.append(sample)
+        if not _is_just_another_frame(sample, frame.captured_at, day):
+            touched_codes.add(sample.code)
         _take_in_frame(sample, frame.captured_at, day)
         links.append(SampleFrame(sample=sample, frame=frame))
+    touch_codes(plant.pk, touched_codes)
     return links
+
+
+def _is_just_another_frame(sample: Sample, time: datetime, day: date) -> bool:
+    """Tell whether a frame of that time and local day changes nothing on which a plan rests."""
+    if sample.starts_at is None or sample.ends_at:
+        return False
+    return sample.starts_at <= time and sample.sampled_on == day
 
 
 def _likeliest_first(namesakes: list[Sample], time: datetime, day: date) -> Iterator[Sample]:
@@ -143,11 +155,14 @@ def match_again(stream_ids: list[int]) -> Commit:
     (stream_id,) = stream_ids
     stream = Stream.objects.get(pk=stream_id)
     with short_step():
-        stream.plant.lock()  # Waits for an import that may still be using the old set-up.
+        stream.plant.lock()
+        # An import that may be using the old set-up has ended, or starts again.
+        touch_all(stream.plant_id)
     windows = Sample.objects.filter(stream=stream).values_list("pk", flat=True)
     for some_ids in in_chunks(windows, SAMPLES_AT_A_TIME):
         with short_step():
             stream.plant.lock()
+            touch_all(stream.plant_id)
             move_windows(Stream.objects.get(pk=stream_id), some_ids)
     sample_ids = list(samples_on(stream).values_list("pk", flat=True))
     return partial(announce, SamplesChanged(sample_ids))
