@@ -14,7 +14,6 @@ from django.views.decorators.http import require_POST
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
 from beltlab.lab import exporting, layouts
-from beltlab.lab.after_posting import has_samples_waiting
 from beltlab.lab.importing import earlier_import, import_file, read_lab_upload, was_undone
 from beltlab.lab.models import IS_LATEST, Lab, LabDraft, LabImport, LabLayout, LabResult, Sample
 from beltlab.lab.previewing import Authority, preview
@@ -105,7 +104,7 @@ def redirect_to_import(request: HttpRequest, source: LabImport, is_new: bool) ->
 def imported(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     """List an import's results, each beside the camera's estimates."""
     source = access.get(LabImport, pk)
-    waiting = has_samples_waiting(source) or is_unsettled(source.results.values("sample"))
+    waiting = is_unsettled(source.results.values("sample"))
     poll_response = answer_poll(request, waiting)
     if poll_response:
         return poll_response

@@ -1,5 +1,6 @@
 """Samples: the list, one sample's frames and history, and taking a new one."""
 
+from operator import attrgetter
 from typing import Any
 
 import segno
@@ -87,7 +88,7 @@ def sample(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     current_results = [result for result in results if not hasattr(result, "replaced_by")]
     sievings = _sievings_by_name(current_results)
     changes = sample.changes.select_related("source", "undoes")
-    history = sorted([*results, *changes], key=lambda row: row.created_at)
+    history = sorted([*results, *changes], key=attrgetter("created_at"))
     outdated_ids = outdated_training_samples().filter(result__sample=sample).values("version")
     frames = frames_of(sample)
     context = {

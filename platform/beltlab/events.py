@@ -113,12 +113,6 @@ class ManySamplesChanged(Event, frozen=True):
     sample_ids: Collection[int]
 
 
-class PostingPublished(Event, frozen=True):
-    """A large import or undo is in, and has samples left to compare."""
-
-    posting_id: int
-
-
 class PostingAbandoned(Event, frozen=True):
     """It will never be published, and has rows left to clear away."""
 

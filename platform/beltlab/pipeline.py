@@ -28,7 +28,7 @@ from beltlab.jobs.kinds import JobKind, define, every, in_one_commit
 from beltlab.jobs.models import Queue
 from beltlab.jobs.names import JobName
 from beltlab.jobs.queueing import drop_jobs, enqueue, enqueue_across_tenants, unpack
-from beltlab.lab import after_posting, matching
+from beltlab.lab import abandoned_postings, matching
 from beltlab.lab.pairs import samples_on
 from beltlab.products import batch_alerts, misreadings, running_batch, stored_verdicts
 from beltlab.quality import camera_watch, comparing, storage_watch, trust
@@ -177,16 +177,10 @@ def compare_changed_samples(event: events.SamplesChanged) -> None:
     enqueue(JobName.COMPARE, event.sample_ids)
 
 
-# A large import or undo (`lab/posting.py`) hands its samples over a chunk at a time, each once
-# the last is compared. What a killed one has left is cleared away.
+# A large import or undo (`lab/posting.py`) has its samples compared after live frames.
+# What a killed one has left is cleared away.
 define(JobName.COMPARE_LATER, replace(_COMPARE, priority=7, batch_size=100))
-define(JobName.HAND_OVER, JobKind(after_posting.hand_over_samples, priority=8))
-define(JobName.CLEAR_POSTING, JobKind(after_posting.clear_abandoned, priority=8))
-
-
-@on(events.PostingPublished)
-def hand_over_samples(event: events.PostingPublished) -> None:
-    enqueue(JobName.HAND_OVER, [event.posting_id])
+define(JobName.CLEAR_POSTING, JobKind(abandoned_postings.clear_abandoned, priority=8))
 
 
 @on(events.ManySamplesChanged)
@@ -200,7 +194,7 @@ def go_on_clearing(event: events.PostingAbandoned) -> None:
 
 
 def ask_for_clearing() -> None:
-    abandoned = after_posting.abandoned_postings()
+    abandoned = abandoned_postings.find_abandoned()
     enqueue_across_tenants(JobName.CLEAR_POSTING, abandoned, unless_pending=True)
 
 

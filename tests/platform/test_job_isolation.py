@@ -12,7 +12,7 @@ from beltlab.backups.ownership import tenant_rows
 from beltlab.estimates.models import Estimate
 from beltlab.jobs.kinds import JOB_KINDS
 from beltlab.jobs.models import JobList
-from beltlab.lab.models import Posting, SamplesToCompare
+from beltlab.lab.models import Posting
 from tests.furnished import furnish
 
 JOBS_BY_SUBJECT = {
@@ -33,6 +33,7 @@ JOBS_BY_SUBJECT = {
         "roll up more",
         "regroup",
         "retain",
+        "thin",
         "assess",
         "assess news",
         "watch",
@@ -47,7 +48,7 @@ JOBS_BY_SUBJECT = {
     "organisations": ("erase",),
     "batches": ("judge", "judge later"),
     "samples": ("compare", "compare window", "compare later", "measure sample"),
-    "postings": ("hand over", "clear posting"),
+    "postings": ("clear posting",),
     "deliveries": ("mail alert", "mail alert later", "call webhook", "call webhook later"),
     "training-runs": ("train",),
     "models": ("replay", "try model"),
@@ -88,7 +89,6 @@ def test_a_job_of_another_tenant_cannot_touch_its_subject(site, outsider):
     ).pk
     Organisation.objects.filter(pk=site.organisation.pk).update(closed_at=timezone.now())
     ids["postings"] = Posting.objects.create(plant=site.plant).pk
-    SamplesToCompare.objects.create(posting_id=ids["postings"], sample_ids=[ids["samples"]])
     our_rows = rows_of(site)
     their_rows = rows_of(outsider)
     for subject, names in JOBS_BY_SUBJECT.items():

@@ -39,7 +39,6 @@ class JobName(StrEnum):
     MEASURE_SAMPLE = "measure sample"
 
     # The subject is a posting.
-    HAND_OVER = "hand over"
     CLEAR_POSTING = "clear posting"
 
     # The subject is a batch that has ended.

@@ -35,15 +35,6 @@ class Posting(TenantModel):
     touched_codes = models.JSONField(default=list, help_text="What others have changed meanwhile.")
 
 
-class SamplesToCompare(TenantModel):
-    """A chunk of a posting's samples that waits for its jobs."""
-
-    PLANT = "posting__plant"
-
-    posting = models.ForeignKey(Posting, models.CASCADE, related_name="+")
-    sample_ids = models.JSONField()
-
-
 class IsShown(models.Func):
     """Whether a row with this posting is shown: it has none, or one that is published."""
 

@@ -7,7 +7,7 @@
 
 Forms, frames and small files go on meanwhile, and note the codes that they touch
 (`making_way.py`). If the plan depends on one of those, the work starts again.
-`after_posting.py` clears away what is never published, and has the samples compared.
+`abandoned_postings.py` clears away what is never published.
 """
 
 import logging
@@ -24,17 +24,16 @@ from django.utils import timezone
 
 from beltlab.accounts.models import Plant
 from beltlab.accounts.tenancy import TenancyError
-from beltlab.databases.steps import in_chunks, short_step
-from beltlab.events import PostingPublished, SamplesChanged, announce
+from beltlab.databases.steps import short_step
+from beltlab.events import ManySamplesChanged, SamplesChanged, announce
 from beltlab.jobs.claiming import LEASE
 from beltlab.jobs.leases import repeating
-from beltlab.lab import chunks
-from beltlab.lab.after_posting import clear_leftovers, end_lapsed
+from beltlab.lab.abandoned_postings import clear_leftovers, end_lapsed
 from beltlab.lab.chunks import chunks_of, turn_at
 from beltlab.lab.inserting import prepare_insert
 from beltlab.lab.making_way import touch_all, unpublished_in
 from beltlab.lab.matching import match_frames
-from beltlab.lab.models import Posted, Posting, Sample, SamplesToCompare
+from beltlab.lab.models import Posted, Posting, Sample
 from beltlab.lab.new_details import NewDetails
 from beltlab.lab_reader.results import Problem, Rejected
 
@@ -74,7 +73,7 @@ class PostingWriter:
         self._codes: Collection[str] = ()
         self._weighed_span: tuple[datetime, datetime] | None = None
         self._new_details = NewDetails()
-        self._first_to_compare: Sequence[int] = ()
+        self._to_compare: Sequence[int] = ()
 
     def depend_on(self, codes: Collection[str], weighings: Sequence[Sample] = ()) -> None:
         """Name the codes that the plan has read, and the weighings that it found room for."""
@@ -107,14 +106,7 @@ class PostingWriter:
 
     def compare(self, sample_ids: Sequence[int]) -> None:
         """Have these samples compared with the camera, once it is published."""
-        newest_first = sorted(sample_ids, reverse=True)
-        self._first_to_compare = newest_first[:COMPARED_AT_ONCE]
-        lists = chunks_of(newest_first[COMPARED_AT_ONCE:])
-        rows = (SamplesToCompare(posting=self._posting, sample_ids=ids) for ids in lists)
-        for chunk in in_chunks(rows, chunks.LISTS_A_TRANSACTION):
-            with turn_at(self._plant):
-                self._check()
-                SamplesToCompare.objects.bulk_create(chunk)
+        self._to_compare = sorted(sample_ids, reverse=True)
 
     def publish(self, last_step: Callable[[], object]) -> None:
         """Show all that was written. `last_step`, which must be short, is in that transaction."""
@@ -145,9 +137,8 @@ class PostingWriter:
         self._check()
         _this(self._posting).update(published_at=timezone.now(), alive_until=None)
         last_step()
-        announce(SamplesChanged(self._first_to_compare))
-        if SamplesToCompare.objects.filter(posting=self._posting).exists():
-            announce(PostingPublished(self._posting.pk))
+        announce(SamplesChanged(self._to_compare[:COMPARED_AT_ONCE]))
+        announce(ManySamplesChanged(self._to_compare[COMPARED_AT_ONCE:]))
 
     @contextmanager
     def _unless_overtaken(self) -> Iterator[None]:

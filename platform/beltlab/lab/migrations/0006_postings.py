@@ -36,22 +36,6 @@ class Migration(migrations.Migration):
                 "base_manager_name": "objects",
             },
         ),
-        migrations.CreateModel(
-            name="SamplesToCompare",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("sample_ids", models.JSONField()),
-            ],
-            options={
-                "abstract": False,
-                "base_manager_name": "objects",
-            },
-        ),
         migrations.RemoveIndex(
             model_name="sample",
             name="lab_sample_stream__75cefa_idx",
@@ -155,23 +139,6 @@ class Migration(migrations.Migration):
                 condition=models.Q(("stream__isnull", False)),
                 fields=["stream", "ends_at"],
                 name="lab_sample_windows",
-            ),
-        ),
-        migrations.AddField(
-            model_name="samplestocompare",
-            name="organisation",
-            field=models.ForeignKey(
-                editable=False,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="+",
-                to="accounts.organisation",
-            ),
-        ),
-        migrations.AddField(
-            model_name="samplestocompare",
-            name="posting",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="lab.posting"
             ),
         ),
     ]

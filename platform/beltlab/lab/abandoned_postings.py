@@ -1,11 +1,11 @@
-"""What follows a posting (see `posting.py`): comparisons if it was published, or else clearing."""
+"""Clearing away a posting (see `posting.py`) that was never published."""
 
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from beltlab.accounts.models import Plant
-from beltlab.events import ManySamplesChanged, PostingAbandoned, PostingPublished, announce
+from beltlab.events import PostingAbandoned, announce
 from beltlab.jobs.kinds import Commit, nothing_to_commit
 from beltlab.lab import chunks
 from beltlab.lab.chunks import turn_at
@@ -17,7 +17,6 @@ from beltlab.lab.models import (
     Posting,
     Sample,
     SampleChange,
-    SamplesToCompare,
     Submission,
 )
 from beltlab.lab.stored_files import delete_unused_file
@@ -25,28 +24,7 @@ from beltlab.lab.stored_files import delete_unused_file
 CHUNKS_A_JOB = 10
 
 
-def hand_over_samples(posting_ids: list[int]) -> Commit:
-    """Ask for the next chunk of a published posting's samples to be compared."""
-    (posting_id,) = posting_ids
-
-    def commit() -> None:
-        waiting = SamplesToCompare.objects.filter(posting=posting_id).order_by("pk").first()
-        if waiting:
-            announce(ManySamplesChanged(waiting.sample_ids))
-            waiting.delete()
-            announce(PostingPublished(posting_id))
-
-    return commit
-
-
-def has_samples_waiting(source: LabImport) -> bool:
-    """Tell whether some of the import's samples are yet to be handed over."""
-    if source.posting_id is None:
-        return False
-    return SamplesToCompare.objects.filter(posting=source.posting_id).exists()
-
-
-def abandoned_postings() -> QuerySet[Posting]:
+def find_abandoned() -> QuerySet[Posting]:
     """Find those, in any tenant, that nobody is writing and that were never published."""
     is_silent = Q(alive_until=None) | Q(alive_until__lte=timezone.now())
     return Posting.across_tenants.filter(is_silent, published_at=None)
