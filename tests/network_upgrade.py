@@ -13,6 +13,7 @@ from beltlab.estimates import answering
 from beltlab.estimates.models import Estimate, Rollup
 from beltlab.estimates.rollups import mark_stale
 from beltlab.pipeline import ask_for_renewals
+from beltlab.quality.comparing import compare_now
 from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.streams.models import Stream
@@ -23,7 +24,7 @@ from estimators.files.disk import Blob
 from estimators.psd import first_network
 from estimators.simulation.rubble import sieve
 from tests.pictures import rubble
-from tests.plants import MONDAY, compare_now, drain
+from tests.plants import MONDAY, drain
 from tests.sampled_streams import sample_numbers
 
 SIEVES_MM = (4, 8, 16, 31.5)

@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.core.cache import cache
 from django.core.files.base import ContentFile
-from django.db import transaction
 from django.test import Client
 
 from beltlab.accounts.members import add_member
@@ -17,11 +16,9 @@ from beltlab.jobs.models import Job
 from beltlab.jobs.queueing import skip_waits
 from beltlab.jobs.worker import Worker
 from beltlab.lab.importing import import_file
-from beltlab.lab.pairs import samples_on
 from beltlab.lab.uploads import LabUpload
 from beltlab.lab_reader.grids import read_grids
 from beltlab.lab_reader.proposing.proposal import propose
-from beltlab.quality.comparing import compare_samples
 from beltlab.streams.setups import create_stream
 from beltlab.training.runs import start_run
 from tests.pictures import encoded, film
@@ -34,12 +31,6 @@ def drain():
     while worker.step() or skip_waits():
         pass
     assert not list(Job.across_tenants.exclude(error="").values_list("error"))
-
-
-@transaction.atomic
-def compare_now(stream):
-    """Compare all of the stream's samples, without a job."""
-    compare_samples(list(samples_on(stream).values_list("pk", flat=True)))()
 
 
 class Site:

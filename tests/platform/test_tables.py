@@ -231,7 +231,8 @@ def test_chunks_lose_and_repeat_nothing_and_cost_one_query_each(site, small_chun
     response = api.get(ESTIMATES, {"stream": site.belt.pk})
     with CaptureQueriesContext(connection) as queries:
         assert list(as_frame(response).value) == [*range(101, 109), 100]
-    assert len(queries) == 5
+    # And one more asks whether the stream is thinned.
+    assert len(queries) == 5 + 1
     assert list(read_table(api, "rollups", span="minute").frames) == [1, 5, 1, 1, 1]
 
 

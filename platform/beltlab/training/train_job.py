@@ -6,10 +6,10 @@ from functools import partial
 
 from django.db.models import QuerySet
 
-from beltlab.events import RunEnded, SamplesChanged, announce
+from beltlab.events import RunEnded, announce
 from beltlab.jobs.kinds import Commit, nothing_to_commit
-from beltlab.lab.pairs import samples_on
 from beltlab.quality.compared_samples import to_learn_from
+from beltlab.quality.comparing import compare_now
 from beltlab.registry.deployments import DeploymentHistory, deploy
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import library_versions, register_foreign
@@ -73,7 +73,7 @@ def _fail(run: TrainingRun, message: str) -> None:
 
 
 def _finish(run: TrainingRun, save_result: SaveResult) -> None:
-    run.stream.plant.lock()  # No result that it has learnt from goes meanwhile.
+    run.stream.plant.lock()  # Comparing needs it, and it is always taken before the stream's.
     run.stream.lock()
     is_wanted = _if_open(run.pk).update(state=State.DONE, progress_pct=100)
     if not is_wanted:
@@ -127,7 +127,7 @@ def _deploy_or_challenge(version: ModelVersion, by: str) -> str:
         challenge(version, by)
         return "stands by as the challenger"
     deploy(version, Deployment.Role.LIVE, by, evidence=evidence)
-    announce(SamplesChanged(list(samples_on(version.stream).values_list("pk", flat=True))))
+    compare_now(version.stream)
     return "is live"
 
 

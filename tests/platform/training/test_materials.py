@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from beltlab.alerts.models import Alert
+from beltlab.quality.comparing import compare_now
 from beltlab.quality.models import Comparison
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Stream
@@ -12,7 +13,7 @@ from beltlab.streams.setups import name_material
 from beltlab.training.gate import gate_of, promote, roll_back
 from beltlab.training.models import TrainingRun
 from beltlab.training.reprocessing import start_reprocessing
-from tests.plants import MONDAY, compare_now, drain
+from tests.plants import MONDAY, drain
 
 
 def test_naming_the_material_later_keeps_the_model_its_past_and_its_gate(cabinet):
