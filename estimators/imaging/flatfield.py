@@ -20,6 +20,8 @@ MAX_GAIN = 8.0
 LEAST_FLAT_LEVEL = 16
 CLIPPED_FROM_LEVEL = 254.5
 MOST_CLIPPED_SHARE = 0.05
+TABLES_KEPT_UP_TO_PIXELS = 40_000_000
+"""They take 9 bytes a pixel, which measuring a larger image cannot spare."""
 
 Reference = NDArray[Any]
 """Bytes of the image's shape, or a line camera's mean row in floats."""
@@ -38,10 +40,14 @@ def correct(
 ) -> Image:
     """Subtract the dark frame, and even out the light by the flat field. Both are image files."""
     tables = _tables(dark, flat, image.shape, decoding)
+    height, width = image.shape[:2]
+    if height * width > TABLES_KEPT_UP_TO_PIXELS:
+        _tables.cache_clear()
+    corrected = np.empty(image.shape, np.uint8)
     if tables.offset is not None:
-        image = cv2.subtract(image, tables.offset)
+        image = cv2.subtract(image, tables.offset, corrected)
     if tables.gain is not None:
-        image = cv2.multiply(image, tables.gain, scale=1 / GAIN_STEPS, dtype=cv2.CV_8U)
+        image = cv2.multiply(image, tables.gain, corrected, 1 / GAIN_STEPS, cv2.CV_8U)
     return image
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from estimators.errors import BadInput
 from estimators.files.disk import Blob
+from estimators.imaging import flatfield
 from estimators.imaging.camera import Setup
 from tests.pictures import encoded, rubble
 
@@ -40,3 +41,14 @@ def test_an_unusable_reference_says_why(setup, message):
 def test_a_reference_from_another_camera_says_so():
     with pytest.raises(BadInput, match="320 pixels wide, and the image 300"):
         Setup(dark=reference(0)).corrected(rubble(1).image[:, :300])
+
+
+def test_the_tables_of_a_large_image_are_not_kept(monkeypatch):
+    setup = Setup(dark=reference(0), flat=reference(180))
+    image = through_the_camera(rubble(1).image)
+    as_taken = image.copy()
+    usual = setup.corrected(image)
+    monkeypatch.setattr(flatfield, "TABLES_KEPT_UP_TO_PIXELS", 320 * 320 - 1)
+    assert np.array_equal(setup.corrected(image), usual)
+    assert np.array_equal(image, as_taken)
+    assert flatfield._tables.cache_info().currsize == 0
