@@ -15,8 +15,12 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+LONGEST_S = 120
+"""After this long over one chart or PDF, the process is taken to hang, and is replaced."""
+
 _pool: ProcessPoolExecutor | None = None
-_replacing = threading.Lock()
+_one_at_a_time = threading.Lock()
+"""So that work which kills the process, or hangs it, takes no other work along."""
 
 
 def svg_of(spec: dict[str, Any]) -> str:
@@ -44,22 +48,24 @@ def end_own_process() -> None:
 
 
 def _run(work: Callable[[], T]) -> T:
-    pool = _pool
-    if pool is None:
+    if _pool is None:
         return work()
+    with _one_at_a_time:
+        try:
+            return _run_in_own_process(work)
+        except BrokenProcessPool:
+            return _run_in_own_process(work)  # It may have died long ago.
+
+
+def _run_in_own_process(work: Callable[[], T]) -> T:
+    assert _pool
     try:
-        return pool.submit(work).result()
-    except BrokenProcessPool:
-        # It has died, perhaps long ago, or of another's work.
-        return _successor_of(pool).submit(work).result()
-
-
-def _successor_of(broken: ProcessPoolExecutor) -> ProcessPoolExecutor:
-    with _replacing:
-        if _pool is broken:
-            use_own_process()
-        assert _pool
-        return _pool
+        return _pool.submit(work).result(LONGEST_S)
+    except (BrokenProcessPool, TimeoutError):
+        for process in multiprocessing.active_children():  # A web process has no other.
+            process.kill()
+        use_own_process()
+        raise
 
 
 def _follow_parent() -> None:
