@@ -132,3 +132,18 @@ def test_a_full_bucket_counts_as_a_full_disk(old_store):
         old_store.storage.save("1/b", ContentFile(b""))
     assert is_full_disk(raised.value)
     assert excuses_job(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("body", "meaning"),
+    [
+        (b"<Error><Code>NoSuchKey</Code></Error>", FileNotFoundError),
+        (b"<Error><Code>NoSuchBucket</Code></Error>", StorageDown),
+        (b"404 page not found", StorageDown),
+        (b"", StorageDown),
+    ],
+)
+def test_a_proxys_404_is_an_outage_and_no_lost_file(old_store, monkeypatch, body, meaning):
+    monkeypatch.setattr(OldStore, "do_GET", lambda handler: handler.answer(404, body))
+    with pytest.raises(meaning):
+        old_store.storage.open("1/model.safetensors")

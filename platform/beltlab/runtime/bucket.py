@@ -57,11 +57,18 @@ def _translating_errors(name: str) -> Iterator[None]:
         yield
     except (BotoCoreError, ClientError) as error:
         code = _error_code(error) if isinstance(error, ClientError) else ""
-        if code in ("NoSuchKey", "404"):
+        if isinstance(error, ClientError) and _says_missing(error):
             raise FileNotFoundError(name) from None
         if code in NO_ROOM:
             raise StorageFull(f"The file store is full: {error}") from None
         raise StorageDown(f"The file store does not work: {error}") from None
+
+
+def _says_missing(error: Any) -> bool:
+    """Only the answer to a HEAD names no cause. Any other bare 404 is a proxy's, in an outage."""
+    if error.operation_name.startswith("Head"):
+        return _error_code(error) in ("NoSuchKey", "404")
+    return _error_code(error) == "NoSuchKey"
 
 
 def _error_code(error: Any) -> str:
