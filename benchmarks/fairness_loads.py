@@ -139,6 +139,20 @@ def _largest_frames(busy: BusyTenant) -> Work:
     return send
 
 
+def _burst_of_frames(quantity: str, side_px: int, count: int, busy: BusyTenant) -> Work:
+    """These are too small for the queue `large`, so they share a worker with all others."""
+    image = _jpeg(busy.stones[:side_px, :side_px])
+    stream_id = provision(f"burst {side_px}", quantity, "--mm-per-px", LINE_MM_PER_PX).stream
+    estimates = partial(busy.listed, "estimates/", stream=stream_id)
+
+    def send() -> None:
+        for _ in range(count):
+            busy.send_frame(stream_id, image)
+        wait_until(lambda: len(estimates()) == count, POLL_EVERY_S)
+
+    return send
+
+
 def _lab_rows(busy: BusyTenant) -> Work:
     provision("weighed", "mass")
     rows = [f"S{number},{number + 1}" for number in range(200_000)]
@@ -167,6 +181,9 @@ LOADS = {
     "pdfs": Load("16 PDFs", partial(_reports, "pdf", "day", 364)),
     "workbooks": Load("16 workbooks", partial(_reports, "xlsx", "hour", 60)),
     "frames": Load("five 80 MP frames", _largest_frames),
+    "frames2": Load("60 mass frames of 2 MP", partial(_burst_of_frames, "mass", 1414, 60)),
+    "frames5": Load("16 frames of stones of 5 MP", partial(_burst_of_frames, "psd", 2236, 16)),
+    "frames17": Load("8 frames of stones of 17 MP", partial(_burst_of_frames, "psd", 4096, 8)),
     # These two come last, since their jobs may outlast them.
     "zone": Load("a change of time zone", _zone_change),
     "lab": Load("200,000 lab rows", _lab_rows),
