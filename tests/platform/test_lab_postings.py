@@ -9,6 +9,7 @@ from datetime import timedelta
 from functools import partial
 from itertools import count
 from multiprocessing import get_context
+from pathlib import Path
 from threading import Event
 
 import pytest
@@ -17,6 +18,7 @@ from django.core.management import call_command
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
+from beltlab.archives.importing import preview_matches
 from beltlab.backups.auditing import audit_storage
 from beltlab.backups.files import delete_folder, named_files, stored_files
 from beltlab.lab import posting, revising
@@ -31,6 +33,7 @@ from beltlab.lab.models import (
     valid_results,
 )
 from beltlab.lab.new_details import NewDetails
+from beltlab.lab.uploads import LabUpload
 from beltlab.lab_reader.results import Reading, Rejected
 from beltlab.pipeline import ask_for_clearing
 from tests.lab_results import compared_lab_values, use_tiny_chunks
@@ -335,6 +338,25 @@ def test_samples_that_keep_changing_end_in_a_refusal(site):
     with after_each_commit(correct_again), pytest.raises(Rejected, match="kept changing"):
         import_large(site)
     assert set(masses()) == set(BEFORE)
+    assert not has_leftovers(site)
+
+
+@pytest.mark.parametrize("previewed_code", ["Y", "Z"])
+def test_a_preview_of_an_archive_just_before_the_end_leaves_the_imports_file(
+    site, monkeypatch, previewed_code
+):
+    publish = posting.PostingWriter.publish
+    labs = [(Path("old.csv"), f"sample,mass_g\n{previewed_code},1".encode())]
+
+    def preview_and_publish(writer, last_step):
+        monkeypatch.setattr(posting.PostingWriter, "publish", publish)
+        preview_matches(site.belt, [], labs, {}, LabUpload("the test"))
+        publish(writer, last_step)
+
+    monkeypatch.setattr(posting.PostingWriter, "publish", preview_and_publish)
+    source = site.lab("sample,mass_g\nZ,1")
+    assert default_storage.exists(source.file.name)
+    assert masses() == {**BEFORE, "Z": 1}
     assert not has_leftovers(site)
 
 

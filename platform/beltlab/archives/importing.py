@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 from django.db import transaction
 
 from beltlab.archives.surveying import OldPhoto
 from beltlab.frames.intake import receive
 from beltlab.frames.models import Archive, Frame
+from beltlab.lab.chunks import turn_at
 from beltlab.lab.importing import import_file
 from beltlab.lab.matching import link_frames, match_frames_in_steps
 from beltlab.lab.models import LabImport, Sample, valid_results
+from beltlab.lab.stored_files import delete_unused_file
 from beltlab.lab.uploads import LabUpload
 from beltlab.streams.models import Stream
 from beltlab.streams.setups import record_past_setup
@@ -92,7 +93,9 @@ def preview_matches(
         sources = _import_lab_files(archive, labs, upload)
         matches = _matches(stream, photos, coded_photos, sources)
         transaction.set_rollback(True)
-    _delete_unused_files(sources)
+    with turn_at(stream.plant):
+        for source in sources:
+            delete_unused_file(stream.plant, source.sha256)  # The rollback has left it.
     return matches
 
 
@@ -119,13 +122,6 @@ def _matches(
         if photo_count or sample.pk in touched_ids:
             matches.append(ArchiveMatch(sample, photo_count, result_counts[sample.pk]))
     return matches
-
-
-def _delete_unused_files(rolled_back: list[LabImport]) -> None:
-    """Delete the stored lab files that a rollback leaves, unless a real import has them too."""
-    for name in {source.file.name for source in rolled_back}:
-        if name and not LabImport.objects.filter(file=name).exists():
-            default_storage.delete(name)
 
 
 def _open_archive(
