@@ -231,6 +231,7 @@ class DamagedModelGone(Event, frozen=True):
     """A live model that could not be read has been restored, or replaced."""
 
     stream_id: int
+    version_id: int
 
 
 class VersionDeployed(Event, frozen=True):

@@ -297,6 +297,7 @@ def reprocess(event: events.ReprocessingDue) -> None:
 
 # Live models' files are tried, a damaged one often. Once it is gone, its frames are caught up.
 define(JobName.TRY_MODEL, JobKind(damaged_models.try_model, gathers_for=NO_WAIT))
+define(JobName.RESTORE_CURVES, JobKind(damaged_models.restore_curves, Queue.TRAIN, priority=8))
 
 
 def ask_after_live_models() -> None:
@@ -313,6 +314,7 @@ every(timedelta(seconds=30), ask_after_damaged_models)
 
 @on(events.DamagedModelGone)
 def make_up_for_damaged_model(event: events.DamagedModelGone) -> None:
+    enqueue(JobName.RESTORE_CURVES, [event.version_id], lane=event.stream_id)
     enqueue(JobName.CATCH_UP, [event.stream_id])
     samples = samples_on(Stream(pk=event.stream_id))
     enqueue(JobName.COMPARE, samples.values_list("pk", flat=True))

@@ -1,40 +1,30 @@
 """A live model whose file is damaged or missing takes itself out, and no frame is lost."""
 
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
 
 from beltlab.alerts.models import Alert
-from beltlab.pipeline import ask_after_damaged_models, ask_after_live_models
+from beltlab.estimates import totals
+from beltlab.pipeline import ask_after_live_models, ask_for_thinning
 from beltlab.quality.models import Comparison
 from beltlab.registry import versions
 from beltlab.registry.versions import DAMAGED
+from beltlab.streams.thinned import thinned_until
+from beltlab.thinning.rules import set_rule
 from beltlab.training.gate import gate_of, promote, roll_back
 from estimators.errors import BadInput
+from tests.damaging import damage, look_again
 from tests.network_upgrade import SAMPLES, Crusher
 from tests.pictures import film
-from tests.plants import drain
-
-
-def damage(version, is_missing=False):
-    """Spoil the file, as a process that starts would find it. Gives the function that restores."""
-    name = version.file.name
-    with default_storage.open(name) as file:
-        sound = file.read()
-    default_storage.delete(name)
-    if not is_missing:
-        default_storage.save(name, ContentFile(sound[:-1] + bytes([sound[-1] ^ 1])))
-    versions._read_models.cache_clear()
-    return lambda: default_storage.save(name, ContentFile(sound))
-
-
-def look_again():
-    ask_after_damaged_models()
-    drain()
+from tests.plants import MONDAY, drain
 
 
 def heartbeat(site, stream):
@@ -146,3 +136,30 @@ def test_stones_are_outlined_for_the_damaged_model_and_need_no_image_later(site)
     look_again()
     estimate = estimate.frame.estimates.get(of_record=True)
     assert (estimate.version, estimate.refused) == (live, False)
+
+
+def test_thinning_waits_until_the_refused_frames_have_their_estimates(site, live):
+    restore = damage(live)
+    site.send(film(51).image, at=MONDAY + timedelta(hours=1))
+    new_frame(site)
+    site.belt.frames.update(received_at=F("captured_at"))
+    set_rule(site.belt, 30, "the test")
+    drain()
+
+    restore()
+    look_again()
+    ask_for_thinning()
+    drain()
+    assert thinned_until(site.belt.pk)
+    day = totals.total(site.belt, "mass", (MONDAY, MONDAY + timedelta(days=1)))
+    assert (day.frames, day.refused) == (15, 0)
+
+
+def test_a_released_version_tells_without_its_file_that_it_reads_pretrained_features(site):
+    summaries = ["ridge regressions on 60% proportions, 40% pretrained features", "ridge"]
+    for number, summary in enumerate(summaries, start=1):
+        site.belt.versions.create(quantity="mass", number=number, summary=summary, file="lost")
+    migration = import_module("beltlab.registry.migrations.0006_pretrained_of_earlier_versions")
+    migration.note_pretrained(MigrationLoader(connection).project_state().apps, None)
+    released = site.belt.versions.order_by("number")
+    assert [versions.reads_pretrained(version) for version in released] == [True, False]

@@ -19,6 +19,7 @@ from beltlab.estimates.setting_aside import bring_back, redate, set_aside
 from beltlab.frames.intake import receive
 from beltlab.frames.models import Frame
 from beltlab.lab.models import Sample
+from beltlab.lab.posting import PostingWriter
 from beltlab.lab.revising import match_to_window
 from beltlab.lab.states import with_states
 from beltlab.lab.windows import frames_of
@@ -34,6 +35,7 @@ from beltlab.thinning.thin_job import thin
 from beltlab.training.datasets import training_pairs
 from beltlab.training.reprocessing import start_reprocessing
 from estimators.errors import BadInput
+from tests.lab_results import use_tiny_chunks
 from tests.lumpy import fine, lumpy, send_only_features
 from tests.pictures import encoded, film
 from tests.plants import MONDAY, drain
@@ -289,3 +291,20 @@ def test_pages_lists_and_tables_say_that_a_period_is_thinned(site, frames):
         links.frame(frames[4].pk),
     ):
         assert "thinned" in browser.get(path).text
+
+
+def test_thinning_waits_for_the_samples_of_an_import_under_way(site, frames, monkeypatch):
+    use_tiny_chunks(monkeypatch, rows=2)
+    set_rule(site.belt, 30, "the test")
+    publish = PostingWriter.publish
+
+    def thin_and_publish(writer, last_step):
+        drain()
+        publish(writer, last_step)
+
+    monkeypatch.setattr(PostingWriter, "publish", thin_and_publish)
+    site.lab("sample,mass_kg,from,until\nW,5,2026-03-02 09:00:15,2026-03-02 09:00:35")
+    ask_for_thinning()
+    drain()
+    assert left_of(frames) == [0, 2, 3]
+    assert frames_of(Sample.objects.get()) == frames[2:4]

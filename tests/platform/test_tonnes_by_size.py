@@ -15,6 +15,9 @@ from beltlab.estimates.rollups import mark_stale, roll_up_batch
 from beltlab.estimates.setting_aside import set_aside
 from beltlab.estimates.summaries import ScaleSummary, SizeClass
 from beltlab.frames.intake import new_frame
+from beltlab.pipeline import ask_after_live_models
+from beltlab.registry.deployments import deploy
+from beltlab.registry.models import Deployment
 from beltlab.registry.versions import register
 from beltlab.reports.scale_tables import size_classes
 from beltlab.streams.plants import change_plant
@@ -23,6 +26,7 @@ from estimators.files.packing import pack
 from estimators.psd.model import UNCALIBRATED
 from estimators.values.answers import Refused
 from tests.belt_signals import START, at, get, post, readings, total
+from tests.damaging import damage, look_again
 from tests.drawn_stones import calibration, drawn, stones
 from tests.lumpy import fine, heartbeat, send_and_measure
 from tests.plants import drain
@@ -247,3 +251,25 @@ def test_the_rate_shows_on_the_card_the_stream_and_in_the_control_room(site):
     browser = site.browser()
     assert "412.0 t/h" in browser.get(f"/plants/{site.plant.pk}/").text
     assert "412.0" in browser.get(f"/streams/{site.crusher.pk}/").text
+
+
+def test_what_is_rolled_up_while_the_model_is_damaged_gets_its_curve_once_that_is_restored(site):
+    crusher = Crusher(site)
+    deploy(crusher.version, Deployment.Role.LIVE, "the test")
+    crusher.show(range(5, 120, 10), small())
+    crusher.show(range(3605, 3720, 10), surface())
+    post(site, site.crusher, readings(0, 120, 60))
+    drain()
+    restore = damage(crusher.version)
+    ask_after_live_models()
+    post(site, site.crusher, readings(3600, 3720, 60))
+    change_plant(site.plant, {"time_zone": "Asia/Kathmandu"}, [], "the test")
+    drain()
+    assert total(site, site.crusher, 0, 120)["value"] is None
+
+    restore()
+    look_again()
+    rollups = site.crusher.rollups.filter(summary__frames__gt=0)
+    assert {rollup.span for rollup in rollups} == {"minute", "hour", "day", "week"}
+    assert all(rollup.summary.curve and rollup.summary.curve.particles for rollup in rollups)
+    assert sized_tonnes(total(site, site.crusher, 0, 3720)) == pytest.approx(4)

@@ -11,12 +11,15 @@ from django.urls import reverse
 
 from beltlab.alerts.episodes import end_episode, start_episode, title_at
 from beltlab.alerts.models import Alert
+from beltlab.estimates.columns import unpack_tally
+from beltlab.estimates.rollups import mark_stale_in_steps
 from beltlab.events import DamagedModelGone, announce
 from beltlab.jobs.kinds import Commit, nothing_to_commit
 from beltlab.languages.messages import English, phrase
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import has_sound_file
+from beltlab.streams.models import Stream
 from estimators.quantities import QUANTITIES
 
 
@@ -43,6 +46,12 @@ def alert_damaged(version: ModelVersion) -> None:
         detail,
         reverse("stream", args=[stream.pk]),
     )
+
+
+def has_damaged_model(stream: Stream) -> bool:
+    """Tell whether the alert is running for any of its versions."""
+    subjects = [str(version_id) for version_id in stream.versions.values_list("pk", flat=True)]
+    return Alert.objects.filter(kind=Alert.Kind.MODEL, subject__in=subjects, ended_at=None).exists()
 
 
 def versions_with_alert() -> QuerySet[ModelVersion]:
@@ -72,9 +81,25 @@ def try_model(version_ids: list[int]) -> Commit:
         # With the lock, a frame that is being refused is caught up, or starts the alert anew.
         version.stream.lock()
         end_episode(Alert.Kind.MODEL, str(version.pk))
-        announce(DamagedModelGone(version.stream_id))
+        announce(DamagedModelGone(version.stream_id, version.pk))
 
     return commit
+
+
+def restore_curves(version_ids: list[int]) -> Commit:
+    """Have the roll-ups built again that got no curve because the version could not be read."""
+    version = ModelVersion.objects.get(pk=version_ids[0])
+    if not QUANTITIES[version.quantity].is_curve or not has_sound_file(version):
+        return nothing_to_commit
+    rollups = version.stream.rollups.filter(quantity=version.quantity)
+    without_curve = rollups.exclude(summary__has_key="curve")
+    starts = []
+    for starts_at, packed in without_curve.values_list("starts_at", "tally").iterator():
+        if any(surface.version_id == version.pk for surface in unpack_tally(packed).surfaces):
+            starts.append(starts_at)
+    # All that contains a stale minute is built again.
+    mark_stale_in_steps(version.stream, starts)
+    return nothing_to_commit
 
 
 def _is_live(version: ModelVersion) -> bool:

@@ -40,6 +40,14 @@ def mark_stale(stream: Stream, times: Iterable[datetime]) -> None:
     announce(MinutesMarkedStale(stream.pk))
 
 
+def mark_stale_in_steps(stream: Stream, times: Iterable[datetime]) -> None:
+    """Mark any number of times, in short transactions of its own."""
+    for some_times in in_chunks(times, MARKS_AT_A_TIME):
+        with short_step():
+            stream.lock()
+            mark_stale(stream, some_times)
+
+
 def roll_up(stream_ids: list[int]) -> Commit:
     """Build the newest stale minutes from their frames, and then all that contains them."""
     (stream_id,) = stream_ids
@@ -107,8 +115,5 @@ def follow_scale(stream_ids: list[int]) -> Commit:
             minutes.append(minute)
             minute += MINUTE
 
-    for some_minutes in in_chunks(reversed(minutes), MARKS_AT_A_TIME):
-        with short_step():
-            stream.lock()
-            mark_stale(stream, some_minutes)
+    mark_stale_in_steps(stream, reversed(minutes))
     return nothing_to_commit

@@ -49,7 +49,7 @@ def summarise(
     parts = graded_parts(tally.surfaces, versions)
     scale = scale_summary(tally)
     curves = weighted_by_volume(parts)
-    if scale and scale.weights_curve:
+    if parts and scale and scale.weights_curve:
         curves = weighted_by_mass(tally.sized or ())
     return PeriodSummary(
         frames=tally.frames,

@@ -66,6 +66,7 @@ class JobName(StrEnum):
     # The subject is a model version.
     REPLAY = "replay"
     TRY_MODEL = "try model"
+    RESTORE_CURVES = "restore curves"
 
     # The subject is a `Reprocessing`.
     REPROCESS = "reprocess"

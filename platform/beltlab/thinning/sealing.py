@@ -9,12 +9,14 @@ from django.utils import timezone
 
 from beltlab.estimates import tallies
 from beltlab.estimates.columns import pack_tally
+from beltlab.estimates.damaged_models import has_damaged_model
 from beltlab.estimates.frame_tallies import frame_tallies
 from beltlab.estimates.models import Span
 from beltlab.frames.intake import NEW_FRAME_JOBS
 from beltlab.jobs.kinds import Commit, TryAgain
 from beltlab.jobs.models import Job
 from beltlab.jobs.names import JobName
+from beltlab.lab.making_way import unpublished_in
 from beltlab.streams.models import KeptPeriod, MinutePart, Stream, Thinning
 from beltlab.streams.periods import MINUTE, Period, day_of, start_of_minute
 from beltlab.streams.thinned import SEAM
@@ -77,17 +79,21 @@ def _next_period(thinning: Thinning) -> Period | None:
 
 def _is_changing(stream: Stream, period: Period) -> bool:
     """Tell whether any work is outstanding for the time that would be closed."""
+    if has_damaged_model(stream):
+        return True  # Its frames are promised their estimates.
     start, end = period
     closed = end + SEAM
     pending = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
     in_lane = pending.filter(lane=stream.pk)
     waiting_ids = in_lane.filter(kind__in=FRAME_JOBS).values("subject_id")
+    # In the order in which work is handed on, so that none slips between two queries.
     outstanding = (
-        stream.stale_minutes.filter(starts_at__lt=closed),
-        stream.frames.filter(pk__in=waiting_ids, captured_at__gte=start, captured_at__lt=closed),
+        unpublished_in(stream.plant_id),  # Its samples' windows cannot be seen yet.
         pending.filter(lane=0, kind__in=STREAM_JOBS, subject_id=stream.pk),
         # Any other work in the stream's lane, such as reprocessing, may be about any time.
         in_lane.exclude(kind__in=[*FRAME_JOBS, JobName.JUDGE, JobName.JUDGE_LATER]),
+        stream.frames.filter(pk__in=waiting_ids, captured_at__gte=start, captured_at__lt=closed),
+        stream.stale_minutes.filter(starts_at__lt=closed),
     )
     return any(rows.exists() for rows in outstanding)
 
