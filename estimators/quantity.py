@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from importlib import import_module
 
+import msgspec
+
 from estimators.files import compressed_features, packing
 from estimators.imaging.camera import Setup
 from estimators.imaging.gate import check_image
@@ -94,10 +96,19 @@ class Quantity:
 
     def unpack(self, data: bytes) -> Features:
         """Read a frame's features, in any format so far. Damaged data raises `ValueError`."""
+        estimator = self.estimator
+        try:
+            return self._unpack_as(estimator.features_type, data)
+        except msgspec.ValidationError:
+            if estimator.quick_features_type is None:
+                raise
+            return self._unpack_as(estimator.quick_features_type, data)
+
+    def _unpack_as(self, kind: type[Features], data: bytes) -> Features:
         if compressed_features.is_compressed(data):
-            return compressed_features.decompress(data, self.estimator.features_type)
+            return compressed_features.decompress(data, kind)
         if packing.is_format_1(data):
             from estimators.files.features_format1 import read_features
 
             return read_features(self.name, data)
-        return packing.unpack(data, self.estimator.features_type)
+        return packing.unpack(data, kind)

@@ -97,5 +97,6 @@ def check_features(quantity: str, data: bytes) -> None:
         raise BadInput(
             f"The features of {quantity} are damaged, or from a newer Beltlab than this server."
         ) from None
-    if not features.is_sound():
+    is_whole = isinstance(features, QUANTITIES[quantity].estimator.features_type)
+    if not (is_whole and features.is_sound()):
         raise BadInput(f"These are not the features of {quantity}. Upgrade the agent.")

@@ -29,6 +29,8 @@ class Estimator:
     """Reduce an image to features. Raises `Refusal` for a picture that no model could judge."""
     fit: Callable[[Sequence[Example], Method], Model]
     features_type: type[Features]
+    quick_features_type: type[Features] | None = None
+    """A base of `features_type`, which is all that `measure` gives if asked for a sketch."""
     model_type: type[Model]
     check_frame: Callable[[Any, Method], None] = _accept_any_frame
     """Raises `Refusal` for a frame that this method must not learn from."""

@@ -19,7 +19,7 @@ from estimators.learning.regression import ridge
 from estimators.mass import paper, recipes
 from estimators.mass.appearance import appearance
 from estimators.mass.familiarity import Familiar
-from estimators.mass.features import MassFeatures, QuickFeatures
+from estimators.mass.features import MassFeatures, QuickFeatures, in_detail
 from estimators.mass.model import MassModel, SketchBlend
 from estimators.mass.outside import with_belt_outside
 from estimators.mass.overlay import overlay
@@ -51,29 +51,34 @@ def measure(image: Image, setup: Setup) -> QuickFeatures:
         length_px = placement.usual_size.height
     side_px = math.sqrt(region.shape[0] * region.shape[1])
     pixel_width_mm, pixel_height_mm = setup.pixel_mm or (0, 0)
+    quality = examine(region)
     quick = QuickFeatures(
         side_px=side_px,
         side_mm=side_px * math.sqrt(pixel_width_mm * pixel_height_mm),
         length_mm=length_px * pixel_height_mm,
         sketch=sketch_of(region),
         appearance=appearance(region) if setup.pretrained else None,
-    )
-    if setup.sketch_only:
-        return quick
-
-    quality = examine(region)
-    sums = piece_sums(region)
-    return MassFeatures(
-        **structs.asdict(quick),
         darkest=quality.darkest,
         median=quality.median,
         brightest=quality.brightest,
         softness=quality.softness,
+    )
+    if setup.sketch_only:
+        return quick
+
+    sums = piece_sums(region)
+    return MassFeatures(
+        **structs.asdict(quick),
         paper=paper.paper_features(cv2.cvtColor(region, cv2.COLOR_RGB2GRAY)),
         pieces=sums.pieces,
         shades=sums.shades,
         texture=sums.texture,
     )
+
+
+def check_frame(frame: QuickFeatures, method: Method) -> None:
+    """Every recipe learns from the features in detail."""
+    in_detail(frame)
 
 
 def per_frame(examples: Sequence[Example]) -> tuple[list[MassFeatures], Floats]:
@@ -170,7 +175,7 @@ def _asking_for_what_it_reads(model: MassModel) -> MassModel:
     return structs.replace(model, method=structs.replace(model.method, setup=setup))
 
 
-def image_traits(frame: MassFeatures) -> dict[str, float]:
+def image_traits(frame: QuickFeatures) -> dict[str, float]:
     """Name the traits by which a change of the camera shows. The offsets calm small values."""
     return {
         gettext_noop("brightness"): float(log_trait(frame.median + 4)),
@@ -192,7 +197,9 @@ ESTIMATOR = Estimator(
     measure=measure,
     fit=fit,
     features_type=MassFeatures,
+    quick_features_type=QuickFeatures,
     model_type=MassModel,
+    check_frame=check_frame,
     image_traits=image_traits,
     overlay=overlay,
     paper_report=paper_report,

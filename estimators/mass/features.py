@@ -1,5 +1,6 @@
 """What is kept of a frame to estimate its mass."""
 
+from estimators.errors import Refusal
 from estimators.imaging.screening import ImageQuality
 from estimators.mass.sketch import Sketch
 from estimators.values.arrays import Floats
@@ -7,7 +8,7 @@ from estimators.values.features import Features
 
 
 class QuickFeatures(Features, frozen=True, kw_only=True):
-    """What a model needs that reads only the sketch. These are never stored on their own."""
+    """What a model needs that reads only the sketch, and what shows a change of the camera."""
 
     SHAPES = {"appearance": (1536,)}
 
@@ -20,6 +21,15 @@ class QuickFeatures(Features, frozen=True, kw_only=True):
     """None in the frames of Beltlab 0.1 and its agents."""
     appearance: Floats | None = None
     """What a pretrained network sees, if the set-up asks for that."""
+    darkest: float
+    median: float
+    brightest: float
+    softness: float
+    """These four are the region's `ImageQuality`."""
+
+    @property
+    def image_quality(self) -> ImageQuality:
+        return ImageQuality(self.darkest, self.median, self.brightest, self.softness)
 
 
 class MassFeatures(QuickFeatures, frozen=True, kw_only=True):
@@ -32,11 +42,6 @@ class MassFeatures(QuickFeatures, frozen=True, kw_only=True):
         "texture": (85,),
     }
 
-    darkest: float
-    median: float
-    brightest: float
-    softness: float
-    """These four are the region's `ImageQuality`."""
     paper: Floats
     """The published method's features."""
     pieces: Floats
@@ -46,6 +51,9 @@ class MassFeatures(QuickFeatures, frozen=True, kw_only=True):
     texture: Floats
     """Sums over the spots of the material. The first is its area."""
 
-    @property
-    def image_quality(self) -> ImageQuality:
-        return ImageQuality(self.darkest, self.median, self.brightest, self.softness)
+
+def in_detail(frame: QuickFeatures) -> MassFeatures:
+    """Give the frame's features, or raise `Refusal` if only its sketch was measured."""
+    if not isinstance(frame, MassFeatures):
+        raise Refusal("the model needs features in detail, and this frame has only its sketch")
+    return frame

@@ -11,10 +11,10 @@ from msgspec import Struct
 from estimators.errors import Refusal
 from estimators.learning import ensemble
 from estimators.learning.ensemble import Member
-from estimators.learning.models import AmountModel, Weights
+from estimators.learning.models import AmountModel, Model, Weights
 from estimators.mass import recipes
 from estimators.mass.familiarity import Familiar
-from estimators.mass.features import MassFeatures, QuickFeatures
+from estimators.mass.features import MassFeatures, QuickFeatures, in_detail
 from estimators.mass.quantity import MASS
 from estimators.mass.recipes import Levelled
 from estimators.mass.usual_scene import Judgement, UsualScene
@@ -89,7 +89,7 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
     def _read(self, frame: QuickFeatures) -> Reading:
         self.familiar.check_size(frame)
         if not (self.scene and frame.sketch):
-            return self._read_without_sketch(frame)
+            return self._read_without_sketch(in_detail(frame))
 
         judged = self.scene.judge(frame.sketch)
         if judged.is_empty and not self.method.target:
@@ -99,7 +99,7 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
         if blend and (self.prefers_sketch or not is_usual):
             reading = self._read_sketch(frame, blend, judged)
         elif judged.light.is_usual:
-            reading = Reading(self._mass_in_detail(frame))
+            reading = Reading(self._mass_in_detail(in_detail(frame)))
         else:
             raise Refusal(judged.light.change)
         self.familiar.check_mass(reading.mass)
@@ -111,8 +111,7 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
             error_ratio /= self.keen.error_ratio
         return max(error_ratio, 1)
 
-    def _read_without_sketch(self, frame: QuickFeatures) -> Reading:
-        assert isinstance(frame, MassFeatures)
+    def _read_without_sketch(self, frame: MassFeatures) -> Reading:
         self.familiar.check(frame)
         if self.familiar.is_empty(frame) and not self.method.target:
             return Reading(0.0)
@@ -120,8 +119,7 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
         self.familiar.check_mass(mass)
         return Reading(mass, self._widening_for(1))
 
-    def _mass_in_detail(self, frame: QuickFeatures) -> float:
-        assert isinstance(frame, MassFeatures)
+    def _mass_in_detail(self, frame: MassFeatures) -> float:
         _check_appearance(self.members, frame)
         return float(ensemble.predict(self.members, recipes.VIEWS, [frame])[0])
 
@@ -134,6 +132,13 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
         if light_error > MOST_LIGHT_ERROR * abs(mass):
             raise Refusal(judged.light.change)
         return Reading(mass, self._widening_for(blend.error_ratio), light_error)
+
+
+def reads_only_sketch(model: Model) -> bool:
+    """Tell whether it is a model of mass for which a frame's sketch is enough."""
+    if not isinstance(model, MassModel):
+        return False
+    return model.prefers_sketch and not model.method.setup.pretrained
 
 
 def _check_appearance(members: Sequence[Member], frame: QuickFeatures) -> None:

@@ -5,10 +5,10 @@ import math
 from msgspec.structs import replace
 
 from estimators.imaging.scale_change import ScaleChange
-from estimators.mass.features import MassFeatures
+from estimators.mass.features import QuickFeatures
 
 
-def rescale_mass(frame: MassFeatures, change: ScaleChange) -> MassFeatures:
+def rescale_mass(frame: QuickFeatures, change: ScaleChange) -> QuickFeatures:
     """Give what the image would give under the new scale.
 
     A frame that had neither a scale nor a region stays without a length, and so without tonnes.

@@ -98,6 +98,12 @@ class RetentionDue(Event, frozen=True):
     stream_id: int
 
 
+class OldImagesUnmeasured(Event, frozen=True):
+    """Images that the stream's rule no longer keeps have given only a sketch so far."""
+
+    stream_id: int
+
+
 # The lab
 
 
@@ -121,8 +127,8 @@ class PostingAbandoned(Event, frozen=True):
 
 class SamplesCompared(Event, frozen=True):
     stream_ids: Collection[int]
-    unoutlined_sample_ids: Collection[int]
-    """Their frames lack the outlines that their model version reads."""
+    unmeasured_sample_ids: Collection[int]
+    """Their frames lack the outlines that their model version reads, or have only a sketch."""
     sample_ids: Collection[int]
 
 

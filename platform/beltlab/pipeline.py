@@ -154,9 +154,10 @@ _COMPARE = JobKind(comparing.compare_samples, priority=3, batch_size=200)
 define(JobName.COMPARE, _COMPARE)
 define(JobName.COMPARE_WINDOW, replace(_COMPARE, priority=4, gathers_for=timedelta(seconds=2)))
 define(JobName.COMPARE_FRAME, replace(_COMPARE, work=comparing.compare_coded_frames))
+_measure_and_compare = partial(comparing.compare_samples, may_measure=True)
 define(
     JobName.MEASURE_SAMPLE,
-    JobKind(comparing.outline_and_compare, Queue.TRAIN, priority=6, gathers_for=NO_WAIT),
+    JobKind(_measure_and_compare, Queue.TRAIN, priority=6, gathers_for=NO_WAIT),
 )
 
 
@@ -210,7 +211,7 @@ define(JobName.ASSESS_NEWS, JobKind(_assess_news, priority=4, gathers_for=timede
 
 @on(events.SamplesCompared)
 def assess_after_comparisons(event: events.SamplesCompared) -> None:
-    enqueue(JobName.MEASURE_SAMPLE, event.unoutlined_sample_ids)
+    enqueue(JobName.MEASURE_SAMPLE, event.unmeasured_sample_ids)
     enqueue(JobName.ASSESS_NEWS, event.stream_ids)
     for stream_id, batch_ids in stored_verdicts.batches_resting_on(event.sample_ids).items():
         enqueue(JobName.WATCH, [stream_id])
@@ -238,9 +239,10 @@ every(timedelta(seconds=10), ask_for_reviews)
 
 
 # A mass stream with a belt scale takes samples by itself, which then go the way of section 4.
+# To tell an empty belt it may measure frames, so it keeps off the queue of live ones.
 define(
     JobName.LEARN_FROM_SCALE,
-    JobKind(scale_samples.learn_from_scale, priority=7, gathers_for=timedelta(seconds=20)),
+    JobKind(scale_samples.learn_from_scale, Queue.TRAIN, priority=7, gathers_for=timedelta(seconds=20)),
 )
 
 
@@ -355,6 +357,11 @@ define(
     JobKind(rollups.follow_scale, Queue.TRAIN, priority=8, gathers_for=NO_WAIT),
 )
 define(JobName.RETAIN, JobKind(retention.remove_old_images, priority=4, gathers_for=NO_WAIT))
+_measure_and_retain = partial(retention.remove_old_images, may_measure=True)
+define(
+    JobName.MEASURE_AND_RETAIN,
+    JobKind(_measure_and_retain, Queue.TRAIN, priority=9, gathers_for=NO_WAIT),
+)
 # Only a migration asks for this one.
 define(JobName.WITHDRAW, JobKind(setting_aside.withdraw_frames, priority=3, batch_size=20))
 
@@ -404,6 +411,7 @@ _JOBS_OF_AN_EMPTY_STREAM = (
     JobName.FOLLOW_SCALE,
     JobName.LEARN_FROM_SCALE,
     JobName.RETAIN,
+    JobName.MEASURE_AND_RETAIN,
     JobName.THIN,
     JobName.RENEW_OUTLINES,
 )
@@ -476,6 +484,11 @@ def follow_automation(event: events.AutomationChanged) -> None:
 @on(events.RetentionDue)
 def remove_old_images(event: events.RetentionDue) -> None:
     enqueue(JobName.RETAIN, [event.stream_id])
+
+
+@on(events.OldImagesUnmeasured)
+def measure_old_images(event: events.OldImagesUnmeasured) -> None:
+    enqueue(JobName.MEASURE_AND_RETAIN, [event.stream_id])
 
 
 def ask_for_retention() -> None:

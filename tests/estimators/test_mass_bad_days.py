@@ -6,6 +6,7 @@ from msgspec import structs
 
 from estimators.errors import BadInput, Refusal
 from estimators.files import modelfile
+from estimators.files.compressed_features import compress
 from estimators.files.packing import pack
 from estimators.imaging.camera import Setup
 from estimators.imaging.measuring import check_features
@@ -164,6 +165,13 @@ def test_a_sketch_alone_gives_the_same_answer_as_all_the_features(model):
     glancing = structs.replace(model, keen=structs.replace(model.keen, error_ratio=1.0))
     quick = glancing.estimate([measure(image, Setup(sketch_only=True))])
     assert quick == glancing.estimate([measure(image, Setup())])
+
+
+def test_a_sketch_alone_can_be_stored_but_is_not_taken_from_an_agent():
+    quick = measure(film(108).image, Setup(sketch_only=True))
+    assert pack(MASS.unpack(compress(quick))) == pack(quick)
+    with pytest.raises(BadInput):
+        check_features("mass", compress(quick))
 
 
 def test_training_from_an_earlier_models_set_up_measures_everything():

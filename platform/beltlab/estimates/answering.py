@@ -8,14 +8,16 @@ from functools import cache, cached_property
 from django.utils import timezone
 
 from beltlab.estimates.measuring import Needs
+from beltlab.estimates.retention import Rule
 from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.frames.models import CameraLink, Frame
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import is_sound, outliner_of, reads_pretrained
+from beltlab.registry.versions import is_sound, load_model, outliner_of, reads_pretrained
 from beltlab.streams.models import Stream
 from beltlab.streams.outliners import Outliner, outliner_in
 from estimators.imaging.camera import NEWEST_NETWORK
+from estimators.mass.model import reads_only_sketch
 from estimators.mass.quantity import MASS
 from estimators.psd.networks import FIRST_NETWORK
 from estimators.psd.quantity import PSD
@@ -69,7 +71,8 @@ class Answering:
         outliner = None
         if self.stream.has_outlines:
             outliner = self.reader(PSD.name, [frame], stored).outliner
-        return Needs(self.stream.quantities, outliner, self._needs_pretrained(frame.captured_at))
+        pretrained = self._needs_pretrained(frame.captured_at)
+        return Needs(self.stream.quantities, outliner, pretrained, self._is_sketch_enough(frame))
 
     def needs_at(self, time: datetime) -> Needs:
         """Say what the estimates of a new frame of that time will need."""
@@ -127,3 +130,15 @@ class Answering:
         if version is None:
             return False
         return reads_pretrained(version)
+
+    def _is_sketch_enough(self, frame: Frame) -> bool:
+        """Tell whether its mass model reads no more, and nothing is sure to need the rest."""
+        if MASS.name not in self.stream.quantities:
+            return False
+        # Samples are learnt from, and no image is removed before it has been measured in detail.
+        if frame.sample_code or frame.pinned or not Rule.of(self.stream).keeps_all:
+            return False
+        version = self._trained_version_for(MASS.name, frame.captured_at)
+        if version is None or not self.is_sound(version):
+            return False
+        return reads_only_sketch(load_model(version))

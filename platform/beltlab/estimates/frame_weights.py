@@ -14,7 +14,7 @@ from estimators.belt.signals import NO_SIGNALS, BeltSignals
 from estimators.belt.travel import BeltFrame, FrameTravel, length_in_view_m, travel_of
 from estimators.errors import Refusal
 from estimators.learning.models import Weights
-from estimators.mass.features import MassFeatures
+from estimators.mass.features import QuickFeatures
 from estimators.quantities import QUANTITIES
 
 LEAST_COVERED = 0.95
@@ -52,7 +52,7 @@ def counted_frames(pair: Pair, rows: Sequence[FrameFeatures]) -> CountedFrames:
 
 def _belt_frames(pair: Pair, rows: Sequence[FrameFeatures]) -> list[BeltFrame]:
     loaded = [None if row.refusal else row.load() for row in rows]
-    heights_mm = [each.length_mm for each in loaded if isinstance(each, MassFeatures)]
+    heights_mm = [each.length_mm for each in loaded if isinstance(each, QuickFeatures)]
     height_mm = float(np.median(heights_mm)) if heights_mm else None
     start = pair.sample.starts_at
     assert start

@@ -1,8 +1,9 @@
 """Computing the features that frames lack from their images, and keeping them."""
 
 import logging
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 from django.utils import timezone
 
@@ -16,7 +17,9 @@ from estimators.compute.threads import in_threads, pixel_budget
 from estimators.imaging.camera import Setup
 from estimators.imaging.measuring import Measurement
 from estimators.imaging.measuring_files import MeasuredFile, measure_file
-from estimators.mass.features import MassFeatures
+from estimators.learning.models import Model
+from estimators.mass.features import QuickFeatures
+from estimators.mass.model import reads_only_sketch
 from estimators.mass.quantity import MASS
 from estimators.psd.quantity import PSD
 from estimators.quantities import QUANTITIES
@@ -33,10 +36,18 @@ class Needs:
     """For particle size."""
     pretrained: bool = False
     """For mass. Pretrained features are slow, so only the frames that need them get them."""
+    sketch_only: bool = False
+    """For mass. Whatever needs the features in detail later measures them from the image."""
+
+    @classmethod
+    def of_model(cls, model: Model, quantity: str, outliner: Outliner | None) -> Self:
+        """Say what the model needs to estimate. To learn, it needs more than a sketch."""
+        return cls([quantity], outliner, model.method.setup.pretrained, reads_only_sketch(model))
 
     def camera(self, setup: SetupVersion) -> Setup:
         """Give the set-up as the estimators take it, with these needs added."""
-        camera = replace(with_weights(setup, self.outliner).camera, pretrained=self.pretrained)
+        camera = with_weights(setup, self.outliner).camera
+        camera = replace(camera, pretrained=self.pretrained, sketch_only=self.sketch_only)
         if self.outliner:
             return replace(camera, network=self.outliner.network)
         return camera
@@ -52,9 +63,17 @@ class Needs:
         lacking = []
         for quantity in self.quantities:
             row = stored.find(frame, quantity, self.outliner)
-            if row is None or (self.pretrained and can_gain_appearance(row, frame)):
+            if row is None or (stored.has_image(frame) and not self._is_met_by(row)):
                 lacking.append(quantity)
         return lacking
+
+    def _is_met_by(self, row: FrameFeatures) -> bool:
+        """Mass is measured to three depths, each with all before it: sketch, detail, appearance."""
+        if row.quantity != MASS.name or row.refusal or self.sketch_only:
+            return True
+        if row.is_only_sketch:
+            return False
+        return not self.pretrained or row.load_as(QuickFeatures).appearance is not None
 
 
 @dataclass(frozen=True)
@@ -95,7 +114,7 @@ def measure(
     sizes = []
     for task, future in zip(tasks, in_threads(run, tasks), strict=True):
         is_missing = isinstance(future.exception(), FileNotFoundError)
-        if is_missing and _is_only_outlined_again(task, stored):
+        if is_missing and _is_only_measured_again(task, stored):
             log.warning("The image of frame %d is missing from the storage", task.frame.pk)
             stored.note_lost_image(task.frame)
             continue
@@ -106,6 +125,22 @@ def measure(
     save_sizes(sizes)
     save_features(new_rows)
     stored.add(new_rows)
+
+
+def lacking_detail(frames: Iterable[Frame], stored: StoredFeatures) -> list[Frame]:
+    """List the frames that have only a sketch of their mass, and an image that gives the rest."""
+    lacking = []
+    for frame in filter(stored.has_image, frames):
+        row = stored.find(frame, MASS.name, outliner=None)
+        if row and row.is_only_sketch:
+            lacking.append(frame)
+    return lacking
+
+
+def measure_detail(frames: Iterable[Frame], stored: StoredFeatures) -> None:
+    """Measure in detail those of the frames that have only a sketch."""
+    in_detail = Needs([MASS.name], outliner=None)
+    measure(lacking_detail(frames, stored), lambda frame: in_detail, stored)
 
 
 def _tasks_for(
@@ -131,8 +166,10 @@ def _frame_to_show(frames: list[Frame]) -> Frame | None:
     return newest if showing_no_newer.exists() else None
 
 
-def _is_only_outlined_again(task: _Task, stored: StoredFeatures) -> bool:
-    """Tell whether the frame has outlines, and is read only for new ones. It can do without."""
+def _is_only_measured_again(task: _Task, stored: StoredFeatures) -> bool:
+    """Tell whether the frame has features, and is read only for more. It can do without."""
+    if task.quantities == [MASS.name]:
+        return stored.find(task.frame, MASS.name, outliner=None) is not None
     return task.quantities == [PSD.name] and bool(stored.outliners([task.frame]))
 
 
@@ -173,10 +210,3 @@ def save_features(rows: list[FrameFeatures]) -> None:
         unique_fields=["frame", "quantity", "setup", "extractor"],
         update_fields=["data", "refusal"],
     )
-
-
-def can_gain_appearance(row: FrameFeatures, frame: Frame) -> bool:
-    """Tell whether a row of mass lacks the pretrained features, and the frame can give them."""
-    if row.quantity != MASS.name or row.refusal or not frame.image:
-        return False
-    return row.load_as(MassFeatures).appearance is None

@@ -17,6 +17,8 @@ from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Batch, CabinetCheck, SetupVersion, Stream
 from beltlab.streams.quantities import quantity_choices
 from estimators.errors import Refusal
+from estimators.mass.features import MassFeatures
+from estimators.mass.quantity import MASS
 from estimators.psd.editing import EditedCells
 from estimators.quantities import QUANTITIES
 from estimators.values.answers import Answer, CurveAnswer, Refused
@@ -36,7 +38,7 @@ def unpacked_features(quantity: str, data: bytes) -> Features:
 
 
 class FrameFeatures(TenantModel):
-    """What was measured in a frame, model or no model, so that training never needs the image."""
+    """What was measured in a frame, model or no model, so that it can do without its image."""
 
     PLANT = "frame__stream__plant"
 
@@ -66,6 +68,13 @@ class FrameFeatures(TenantModel):
         features = self.load()
         assert isinstance(features, kind)
         return features
+
+    @property
+    def is_only_sketch(self) -> bool:
+        """Tell whether these are features of mass without those in detail."""
+        if self.quantity != MASS.name or self.refusal:
+            return False
+        return not isinstance(self.load(), MassFeatures)
 
 
 class Estimate(TenantModel):

@@ -18,7 +18,7 @@ from beltlab.estimates.answering import Answering
 from beltlab.estimates.checked_features import check_for, load_checked
 from beltlab.estimates.damaged_models import alert_damaged
 from beltlab.estimates.lumps import report_lumps, withdraw_lump
-from beltlab.estimates.measuring import Needs, can_gain_appearance, measure
+from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.models import Estimate, FrameFeatures, of_record
 from beltlab.estimates.rollups import mark_stale
 from beltlab.estimates.stored_features import FOR_WANT_OF_IMAGE, StoredFeatures
@@ -30,10 +30,11 @@ from beltlab.lab.models import LabResult, Sample
 from beltlab.lab.windows import windows_around
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import DAMAGED, load_model, reads_pretrained
+from beltlab.registry.versions import DAMAGED, load_model
 from beltlab.streams.models import CabinetCheck, SetupVersion, Stream
 from beltlab.streams.thinned import thinned_beyond
 from estimators.errors import Refusal
+from estimators.mass.quantity import MASS
 from estimators.psd.model import CurveModel
 from estimators.values.answers import Answer, Refused
 
@@ -163,7 +164,7 @@ def _work_out_changes(
         answer: Answer
         if stored is None:
             answer = Refused(reason=FAILED)
-        elif features and _is_complete(features, frame, version):
+        elif features and _is_complete(frame, version, stored):
             answer = answer_from(features, version, setup, check, no_version)
         else:
             changes.unmeasured_frame_ids.add(frame.pk)
@@ -255,11 +256,11 @@ def _is_outdated(
     return setup_id != setup.pk or has_first_model
 
 
-def _is_complete(features: FrameFeatures, frame: Frame, version: ModelVersion | None) -> bool:
-    """Tell whether the features hold all that the version needs, and the frame can give."""
-    if version and reads_pretrained(version):
-        return not can_gain_appearance(features, frame)
-    return True
+def _is_complete(frame: Frame, version: ModelVersion | None, stored: StoredFeatures) -> bool:
+    """Tell whether its features hold all that the version needs, and the frame can give."""
+    if version is None or version.quantity != MASS.name:
+        return True
+    return not Needs.of_model(load_model(version), MASS.name, None).lacking(frame, stored)
 
 
 def answer_from(

@@ -7,7 +7,7 @@ from beltlab.streams.setup_parts import Optics
 from estimators.files.packing import pack
 from estimators.imaging.camera import Box
 from estimators.imaging.scale_change import PixelMm, ScaleChange
-from estimators.mass.features import MassFeatures
+from estimators.mass.features import QuickFeatures
 from estimators.mass.rescaling import rescale_mass
 from estimators.psd.features import SurfaceFeatures
 from estimators.psd.rescaling import rescale_surface
@@ -62,6 +62,6 @@ def _pixel_mm(optics: Optics) -> PixelMm | None:
 def _rescale(features: Features, change: ScaleChange) -> Features | None:
     if isinstance(features, SurfaceFeatures):
         return rescale_surface(features, change)
-    if isinstance(features, MassFeatures):
+    if isinstance(features, QuickFeatures):
         return rescale_mass(features, change)
     return None

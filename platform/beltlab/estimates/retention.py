@@ -11,14 +11,17 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from beltlab.estimates.measuring import lacking_detail, measure_detail
 from beltlab.estimates.models import Estimate
 from beltlab.estimates.storage_projection import GB
-from beltlab.events import RetentionDue, announce
+from beltlab.estimates.stored_features import StoredFeatures
+from beltlab.events import OldImagesUnmeasured, RetentionDue, announce
 from beltlab.frames.models import Frame
 from beltlab.jobs.kinds import Commit, nothing_to_commit
 from beltlab.lab.models import BY_SCALE, Sample
 from beltlab.lab.windows import windows_around
 from beltlab.streams.models import Stream
+from estimators.mass.quantity import MASS
 
 IMAGES_AT_A_TIME = 400
 
@@ -107,14 +110,25 @@ def _removable(
     return frames.order_by("captured_at")
 
 
-def remove_old_images(stream_ids: list[int]) -> Commit:
-    """Remove some of the images that the stream's rule no longer keeps, the oldest first."""
+def remove_old_images(stream_ids: list[int], may_measure: bool = False) -> Commit:
+    """Remove some of the images that the stream's rule no longer keeps, the oldest first.
+
+    Frames from before the rule may have only a sketch. They are first measured in detail, so that
+    any model can read them. That is left to another job, which is this one with `may_measure`.
+    """
     (stream_id,) = stream_ids
     stream = Stream.objects.get(pk=stream_id)
     rule = Rule.of(stream)
     candidates = list(_beyond_the_rule(stream, rule, _removable(stream, rule)[:IMAGES_AT_A_TIME]))
     if not candidates:
         return nothing_to_commit
+    if MASS.name in stream.quantities:
+        old_frames = _frames_of(stream, candidates)
+        stored = StoredFeatures(old_frames)
+        if may_measure:
+            measure_detail(old_frames, stored)
+        if lacking_detail(old_frames, stored):
+            return partial(announce, OldImagesUnmeasured(stream.pk))
 
     def commit() -> None:
         stream.plant.lock()  # Nothing is pinned meanwhile.
@@ -134,6 +148,13 @@ def remove_old_images(stream_ids: list[int]) -> Commit:
             announce(RetentionDue(stream.pk))
 
     return commit
+
+
+def _frames_of(stream: Stream, images: Sequence[_StoredImage]) -> list[Frame]:
+    frames = list(Frame.including_set_aside.filter(pk__in=[image.frame_id for image in images]))
+    for frame in frames:
+        frame.stream = stream  # One object, so that its set-ups are read once.
+    return frames
 
 
 def _beyond_the_rule(

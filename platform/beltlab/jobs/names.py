@@ -29,6 +29,7 @@ class JobName(StrEnum):
     FOLLOW_SCALE = "follow scale"
     LEARN_FROM_SCALE = "learn from scale"
     RETAIN = "retain"
+    MEASURE_AND_RETAIN = "measure and retain"
     THIN = "thin"
     RENEW_OUTLINES = "renew outlines"
 

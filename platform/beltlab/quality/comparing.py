@@ -12,7 +12,7 @@ from beltlab.accounts.models import Plant
 from beltlab.estimates.answering import Answering, VersionAndOutliner
 from beltlab.estimates.checked_features import loaders_of
 from beltlab.estimates.frame_weights import counted_frames
-from beltlab.estimates.measuring import Needs, measure
+from beltlab.estimates.measuring import Needs, lacking_detail, measure, measure_detail
 from beltlab.estimates.models import FrameFeatures
 from beltlab.estimates.recording import NO_MODEL
 from beltlab.estimates.stored_features import StoredFeatures
@@ -30,6 +30,8 @@ from beltlab.registry.versions import load_model
 from estimators.errors import Refusal
 from estimators.learning.models import Model
 from estimators.learning.samples import estimate_sample
+from estimators.mass.model import reads_only_sketch
+from estimators.mass.quantity import MASS
 from estimators.psd.model import CurveModel
 from estimators.quantities import QUANTITIES
 from estimators.sieving.curve import Curve
@@ -39,8 +41,11 @@ KEY_FIELDS = ["sample", "stream", "quantity"]
 UNPROCESSED = gettext_noop("not every frame of the sample has been processed")
 
 
-def compare_samples(sample_ids: list[int]) -> Commit:
-    """Estimate each sample, and return the step that stores that beside the lab's result."""
+def compare_samples(sample_ids: list[int], may_measure: bool = False) -> Commit:
+    """Estimate each sample, and return the step that stores that beside the lab's result.
+
+    What their frames lack is left to another job, which is this one with `may_measure`.
+    """
     samples = Sample.objects.filter(pk__in=sample_ids)
     revisions = read_revisions(Topic.COMPARISONS, list(samples.values_list("pk", flat=True)))
     pairs = pairs_of(samples)
@@ -49,14 +54,18 @@ def compare_samples(sample_ids: list[int]) -> Commit:
     training_set = cache(TrainingSet)
 
     comparisons = []
-    unoutlined_ids = set()
+    unmeasured_ids = set()
     for pair in pairs:
+        if may_measure:
+            _measure(pair, answering(pair.stream), stored)
         reader = answering(pair.stream).reader(pair.quantity, pair.frames, stored)
         features = stored.of_all(pair.frames, pair.quantity, reader.outliner)
         # A frame's own job measures it only for the version that gives its estimate.
-        if features is None and reader.outliner and _all_outlined(pair, stored):
-            unoutlined_ids.add(pair.sample.pk)
-        comparisons.append(_compare_pair(pair, reader, features, training_set))
+        lacks_outlines = features is None and reader.outliner and _all_outlined(pair, stored)
+        lacks_detail = pair.quantity == MASS.name and bool(lacking_detail(pair.frames, stored))
+        if lacks_outlines or lacks_detail:
+            unmeasured_ids.add(pair.sample.pk)
+        comparisons.append(_compare_pair(pair, reader, features, lacks_detail, training_set))
 
     def commit() -> None:
         for plant in Plant.objects.filter(pk__in=samples.values("plant")).order_by("pk"):
@@ -67,7 +76,7 @@ def compare_samples(sample_ids: list[int]) -> Commit:
         for sample in samples.exclude(ends_at=None).exclude(BY_SCALE):
             pin_frames(sample)
         stream_ids = _replace_comparisons(samples.exclude(pk__in=overtaken_ids), comparisons)
-        announce(SamplesCompared(stream_ids, unoutlined_ids, sample_ids))
+        announce(SamplesCompared(stream_ids, unmeasured_ids, sample_ids))
 
     return commit
 
@@ -80,18 +89,11 @@ def compare_coded_frames(frame_ids: list[int]) -> Commit:
     return compare_samples(list(set(linked)))
 
 
-def outline_and_compare(sample_ids: list[int]) -> Commit:
-    """Outline a sample's frames for the version that reads it, and compare it again."""
-    for pair in pairs_of(Sample.objects.filter(pk__in=sample_ids)):
-        if QUANTITIES[pair.quantity].is_curve:
-            _measure_for_reader(pair)
-    return compare_samples(sample_ids)
-
-
 def _compare_pair(
     pair: Pair,
     reader: VersionAndOutliner,
     features: Sequence[FrameFeatures] | None,
+    lacks_detail: bool,
     training_set: Callable[[ModelVersion], TrainingSet],
 ) -> Comparison:
     """Make the pair's comparison. If the version learnt from it, a fold's model answers."""
@@ -105,7 +107,10 @@ def _compare_pair(
         comparison.out_of_fold = fold is not None
         if features is None:
             raise Refusal(UNPROCESSED)
-        _add_estimate(comparison, pair, load_model(reader.version, fold), features)
+        model = load_model(reader.version, fold)
+        if lacks_detail and not reads_only_sketch(model):
+            raise Refusal(UNPROCESSED)
+        _add_estimate(comparison, pair, model, features)
     except Refusal as reason:
         comparison.reason = str(reason)
     return comparison
@@ -140,10 +145,13 @@ def _all_outlined(pair: Pair, stored: StoredFeatures) -> bool:
     return all(stored.outliners([frame]) for frame in pair.frames)
 
 
-def _measure_for_reader(pair: Pair) -> None:
-    stored = StoredFeatures(pair.frames)
-    reader = Answering(pair.stream).reader(pair.quantity, pair.frames, stored)
-    measure(pair.frames, lambda frame: Needs([pair.quantity], reader.outliner), stored)
+def _measure(pair: Pair, answering: Answering, stored: StoredFeatures) -> None:
+    """Outline its frames for the version that reads them, or measure their mass in detail."""
+    if QUANTITIES[pair.quantity].is_curve:
+        reader = answering.reader(pair.quantity, pair.frames, stored)
+        measure(pair.frames, lambda frame: Needs([pair.quantity], reader.outliner), stored)
+    if pair.quantity == MASS.name:
+        measure_detail(pair.frames, stored)
 
 
 def trial_comparison(pair: Pair, model: Model, features: Sequence[FrameFeatures]) -> Comparison:

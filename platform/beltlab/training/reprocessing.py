@@ -88,7 +88,7 @@ def _estimate(version: ModelVersion, frames: list[Frame]) -> list[Estimate]:
     outliner = outliner_of(version)
     if outliner is None and QUANTITIES[quantity].is_curve:
         outliner = Answering(stream).best_outliner(timezone.now())
-    needs = Needs([quantity], outliner, load_model(version).method.setup.pretrained)
+    needs = Needs.of_model(load_model(version), quantity, outliner)
     stored = StoredFeatures(frames)
     measure(frames, lambda frame: needs, stored)
 

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from beltlab.estimates.belt_readings import signals_of
 from beltlab.estimates.frame_weights import counted_frames
-from beltlab.estimates.models import FrameFeatures
+from beltlab.estimates.measuring import measure_detail
 from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.estimates.summaries import PeriodSummary
 from beltlab.frames.models import Frame
@@ -69,14 +69,18 @@ class ScalePeriod:
     def is_empty(self) -> bool | None:
         """Whether the camera sees no load, without any model. None if it cannot tell."""
         frames = self._frames[:: max(len(self._frames) // LOOKED_AT_FRAMES, 1)]
-        rows = self._rows_of(frames)
-        if len(frames) < LEAST_FRAMES or rows is None or any(row.refusal for row in rows):
+        if len(frames) < LEAST_FRAMES:
+            return None
+        stored = StoredFeatures(frames)
+        measure_detail(frames, stored)
+        rows = stored.of_all(frames, MASS.name, None)
+        if rows is None or any(row.refusal or row.is_only_sketch for row in rows):
             return None
         return fmean(cover(row.load_as(MassFeatures)) for row in rows) < EMPTY_COVER
 
     def is_fully_seen(self) -> bool:
         """Tell whether usable frames stand for all the belt that passed, as a weighing needs."""
-        rows = self._rows_of(self._frames)
+        rows = StoredFeatures(self._frames).of_all(self._frames, MASS.name, None)
         if not rows or any(row.refusal for row in rows):
             return False
         try:
@@ -95,7 +99,3 @@ class ScalePeriod:
         for frame in frames:
             frame.stream = self.stream  # One object, so that its set-ups are read once.
         return frames
-
-    def _rows_of(self, frames: list[Frame]) -> list[FrameFeatures] | None:
-        rows = StoredFeatures(frames).of_all(frames, MASS.name, None)
-        return None if rows is None else list(rows)

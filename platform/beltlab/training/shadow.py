@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from django.db.models import QuerySet
 
-from beltlab.estimates.measuring import Needs
+from beltlab.estimates.measuring import Needs, lacking_detail
 from beltlab.lab.models import SAMPLE_BY_SCALE, Sample
 from beltlab.lab.pairs import Pair
 from beltlab.quality.models import Comparison
@@ -17,6 +17,7 @@ from beltlab.training.datasets import pairs_on
 from beltlab.training.examples import features_of, measure_pairs
 from beltlab.training.sample_errors import Contender, error_of_guessing, score_both
 from estimators.errors import Refusal
+from estimators.mass.quantity import MASS
 from estimators.quantities import QUANTITIES
 from estimators.validation.paired_errors import MOST_COMPARED, SampleErrors
 
@@ -88,6 +89,11 @@ def _comparisons_for(version: ModelVersion) -> QuerySet[Comparison]:
 
 
 def _newest_pairs(version: ModelVersion, comparisons: QuerySet[Comparison]) -> list[Pair]:
+    """List them, but for those that wait to be measured in detail, which no page may do."""
     newest_first = comparisons.order_by("-captured_at").values_list("sample", flat=True)
     samples = Sample.objects.filter(pk__in=list(newest_first[:MOST_COMPARED]))
-    return pairs_on(version.stream, version.quantity, samples)
+    pairs = pairs_on(version.stream, version.quantity, samples)
+    if version.quantity != MASS.name:
+        return pairs
+    stored = features_of(pairs)
+    return [pair for pair in pairs if not lacking_detail(pair.frames, stored)]

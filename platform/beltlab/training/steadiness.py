@@ -91,7 +91,7 @@ def _seen_within(pair: Pair, doubt: timedelta) -> list[_SeenFrame]:
     seen = []
     for frame in frames:
         row = stored.find(frame, pair.quantity, outliner)
-        if row and not row.refusal:
+        if row and not row.refusal and not row.is_only_sketch:
             seen.append(_SeenFrame(frame, row.load()))
     return seen
 
