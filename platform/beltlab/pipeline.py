@@ -242,7 +242,9 @@ every(timedelta(seconds=10), ask_for_reviews)
 # To tell an empty belt it may measure frames, so it keeps off the queue of live ones.
 define(
     JobName.LEARN_FROM_SCALE,
-    JobKind(scale_samples.learn_from_scale, Queue.TRAIN, priority=7, gathers_for=timedelta(seconds=20)),
+    JobKind(
+        scale_samples.learn_from_scale, Queue.TRAIN, priority=7, gathers_for=timedelta(seconds=20)
+    ),
 )
 
 
