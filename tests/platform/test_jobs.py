@@ -19,6 +19,7 @@ from beltlab.jobs.models import Job, Queue, WorkerPulse
 from beltlab.jobs.outages import StorageDown
 from beltlab.jobs.queueing import enqueue, skip_waits
 from beltlab.jobs.scheduler import Scheduler, sweep
+from beltlab.jobs.turns import Turns
 from beltlab.jobs.worker import Worker
 
 POISON = 13
@@ -71,6 +72,30 @@ def test_a_tenants_streams_take_turns_and_urgent_work_starves_nobody(site, outsi
     order = [subjects[0] for _, subjects in done]
     assert order.index(200) == 1
     assert order.index(300) < 8
+
+
+def order_after_a_long_batch(organisation):
+    turns = Turns()
+    turns.note_batch(organisation.pk, took_s=600)
+    order = []
+    while claim := claim_next([Queue.CPU], turns):
+        order += claim.jobs.values()
+    return order
+
+
+def test_after_a_long_batch_all_of_another_tenants_streams_go_first(site, outsider, done):
+    enqueue("usual", [1])
+    with outsider.scope():
+        for lane in range(11, 17):
+            enqueue("usual", [lane], lane=lane)
+    assert order_after_a_long_batch(site.organisation) == [11, 12, 13, 14, 15, 16, 1]
+
+
+def test_after_a_long_batch_a_tenant_gives_no_way_to_less_urgent_work(site, outsider, done):
+    enqueue("urgent", [1, 2])
+    with outsider.scope():
+        enqueue("usual", [11])
+    assert order_after_a_long_batch(site.organisation) == [1, 2, 11]
 
 
 def test_a_gathering_job_stands_for_all_requests_until_it_starts(site, done, monkeypatch):

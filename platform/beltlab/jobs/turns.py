@@ -1,11 +1,15 @@
 """Whose turn it is: the most urgent work first, but nobody waits for ever."""
 
+import time
+
 from django.db.models import QuerySet
 
 from beltlab.jobs.models import Job
 
 FAIR_TURN_EVERY = 4
 """Every so many batches, the next tenant gets one, however little urgent its work is."""
+LONG_BATCH_S = 0.25
+"""After a longer batch, its tenant gives way to the others for as long as it took."""
 
 
 class Turns:
@@ -16,12 +20,19 @@ class Turns:
         self._last_urgent_tenant = 0
         self._last_fair_tenant = 0
         self._last_lanes: dict[int, int] = {}
+        self._gives_way_until: dict[int, float] = {}
+
+    def note_batch(self, organisation_id: int, took_s: float) -> None:
+        """By turns alone, each quick batch of one tenant would wait for a slow one of another."""
+        if took_s > LONG_BATCH_S:
+            self._gives_way_until[organisation_id] = time.monotonic() + took_s
 
     def next_of(self, due: QuerySet[Job]) -> Job | None:
         """Pick the job that starts the next batch. Tenants take turns, and so do their lanes."""
         most_urgent = due.order_by("priority").first()
         if most_urgent is None:
             return None
+        due, most_urgent = self._without_those_giving_way(due, most_urgent)
         self._batches += 1
         if self._batches % FAIR_TURN_EVERY == 0:
             job = _next_after(due, "organisation_id", self._last_fair_tenant, "priority")
@@ -38,6 +49,23 @@ class Turns:
         job = _next_after(own, "lane", last_lane, "pk") or job
         self._last_lanes[job.organisation_id] = job.lane
         return job
+
+    def _without_those_giving_way(
+        self, due: QuerySet[Job], most_urgent: Job
+    ) -> tuple[QuerySet[Job], Job]:
+        """Narrow the choice to the other tenants, if one of them has work that is as urgent."""
+        now = time.monotonic()
+        untils = self._gives_way_until.copy()  # Another thread may add to it.
+        giving_way = [tenant_id for tenant_id, until in untils.items() if until > now]
+        if not giving_way:
+            return due, most_urgent
+        of_others = due.exclude(organisation__in=giving_way)
+        as_urgent = (
+            of_others.filter(priority=most_urgent.priority).order_by("organisation_id").first()
+        )
+        if as_urgent is None:
+            return due, most_urgent
+        return of_others, as_urgent
 
 
 def _next_after(jobs: QuerySet[Job], field: str, last: int, *then_by: str) -> Job | None:

@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import threading
+import time
 import warnings
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -43,7 +44,9 @@ class Worker:
         if then_wake:
             # Before the work, so that an idle worker takes the next batch meanwhile.
             wake_workers(then_wake)
+        started_s = time.monotonic()
         run(claim)
+        self._turns.note_batch(claim.organisation_id, time.monotonic() - started_s)
         return True
 
 

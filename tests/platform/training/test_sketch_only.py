@@ -23,6 +23,7 @@ from beltlab.training.reprocessing import start_reprocessing
 from beltlab.training.runs import start_run
 from beltlab.training.scale_periods import ScalePeriod
 from estimators.imaging.measuring_files import measure_file
+from estimators.mass import paper
 from estimators.mass.quantity import MASS
 from tests.pictures import film
 from tests.plants import MONDAY, drain
@@ -36,6 +37,7 @@ WINDOW = "sample,sampled_at,mass_g\nWindow,2026-03-03 09:00:05,20"
 def live(site, monkeypatch):
     """The belt's first model, which reads only the sketch."""
     monkeypatch.setattr("estimators.mass.model.SKETCH_GOOD_ENOUGH", np.inf)
+    monkeypatch.setattr(paper, "MODELS", {"Linear": paper.MODELS["Linear"]})  # The rest are slow.
     change_setup(site.belt, {"mm_per_px": 5, "belt_speed_m_s": 0.75}, whole_past=True)
     site.belt = site.plant.streams.get(pk=site.belt.pk)
     site.weigh(range(12))
