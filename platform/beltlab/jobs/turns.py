@@ -20,19 +20,22 @@ class Turns:
         self._last_urgent_tenant = 0
         self._last_fair_tenant = 0
         self._last_lanes: dict[int, int] = {}
-        self._gives_way_until: dict[int, float] = {}
+        self._tenant_giving_way = 0
+        self._gives_way_until_s = 0.0
 
     def note_batch(self, organisation_id: int, took_s: float) -> None:
         """By turns alone, each quick batch of one tenant would wait for a slow one of another."""
-        if took_s > LONG_BATCH_S:
-            self._gives_way_until[organisation_id] = time.monotonic() + took_s
+        until_s = time.monotonic() + took_s
+        if took_s > LONG_BATCH_S and until_s > self._gives_way_until_s:
+            self._tenant_giving_way = organisation_id
+            self._gives_way_until_s = until_s
 
     def next_of(self, due: QuerySet[Job]) -> Job | None:
         """Pick the job that starts the next batch. Tenants take turns, and so do their lanes."""
         most_urgent = due.order_by("priority").first()
         if most_urgent is None:
             return None
-        due, most_urgent = self._without_those_giving_way(due, most_urgent)
+        due, most_urgent = self._without_tenant_giving_way(due, most_urgent)
         self._batches += 1
         if self._batches % FAIR_TURN_EVERY == 0:
             job = _next_after(due, "organisation_id", self._last_fair_tenant, "priority")
@@ -50,16 +53,13 @@ class Turns:
         self._last_lanes[job.organisation_id] = job.lane
         return job
 
-    def _without_those_giving_way(
+    def _without_tenant_giving_way(
         self, due: QuerySet[Job], most_urgent: Job
     ) -> tuple[QuerySet[Job], Job]:
         """Narrow the choice to the other tenants, if one of them has work that is as urgent."""
-        now = time.monotonic()
-        untils = self._gives_way_until.copy()  # Another thread may add to it.
-        giving_way = [tenant_id for tenant_id, until in untils.items() if until > now]
-        if not giving_way:
+        if time.monotonic() > self._gives_way_until_s:
             return due, most_urgent
-        of_others = due.exclude(organisation__in=giving_way)
+        of_others = due.exclude(organisation=self._tenant_giving_way)
         as_urgent = (
             of_others.filter(priority=most_urgent.priority).order_by("organisation_id").first()
         )
