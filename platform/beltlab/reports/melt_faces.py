@@ -32,11 +32,16 @@ def with_faces(section: Section, output: Output) -> Section:
 
 
 def _faces_of(output: Output) -> list[FaceValue]:
+    """List them, or none if there are too many. The roll-ups may not have counted all yet."""
     start, end = output.period
     estimates = output.stream.estimates.filter(
         quantity=output.quantity.name, of_record=True, captured_at__gte=start, captured_at__lt=end
     )
     rows = estimates.order_by("captured_at", "pk").values_list("frame", "captured_at", "answer")
+    rows = rows[: MOST_FACES + 1]
+    if len(rows) > MOST_FACES:
+        return []
+
     grade = grade_of(output.product)
     faces = []
     for frame_id, captured_at, answer in rows:
