@@ -82,7 +82,7 @@ class Frame(TenantModel):
     )
     image = models.FileField(max_length=255, blank=True, help_text="The original bytes, if kept.")
     size_bytes = models.PositiveIntegerField(help_text="Of the original, stored or not.")
-    width_px = models.PositiveIntegerField(null=True, blank=True, help_text="Once it is measured.")
+    width_px = models.PositiveIntegerField(null=True, blank=True, help_text="If that is known.")
     height_px = models.PositiveIntegerField(null=True, blank=True)
     image_gone = models.BooleanField(default=False, help_text="No agent has the image either.")
     trouble = models.CharField(max_length=TROUBLE_LENGTH, blank=True, help_text="With the camera.")

@@ -18,7 +18,7 @@ class Migration(migrations.Migration):
             model_name="frame",
             name="width_px",
             field=models.PositiveIntegerField(
-                blank=True, help_text="Once it is measured.", null=True
+                blank=True, help_text="If that is known.", null=True
             ),
         ),
     ]
