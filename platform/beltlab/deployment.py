@@ -98,6 +98,12 @@ def _postgres_database(url: str) -> dict[str, Any]:
 
 
 def _sqlite_database() -> dict[str, Any]:
+    pragmas = (
+        # For a new database. One frame's features would leave a page of 4 kB half empty.
+        "page_size=1024",
+        "journal_mode=WAL",
+        "synchronous=FULL",  # An acknowledged upload must survive a power cut.
+    )
     return {
         "ENGINE": "beltlab.databases.sqlite",
         "NAME": HOME / "beltlab.sqlite3",
@@ -105,8 +111,7 @@ def _sqlite_database() -> dict[str, Any]:
             # A transaction that reads first and writes later would fail instead of waiting.
             "transaction_mode": "IMMEDIATE",
             "timeout": 60,
-            # FULL, because an acknowledged upload must survive a power cut.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            "init_command": "; ".join(f"PRAGMA {pragma}" for pragma in pragmas),
         },
     }
 
