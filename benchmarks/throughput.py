@@ -75,7 +75,7 @@ def _report_agent(site: SiteClient, scratch: Path, stream_id: int, photos: Seque
         each_ms = 1000 * _seconds_of(ticks) / FRAMES
         report(f"  processor time a frame, roll-ups included: {command}", f"{each_ms:.1f} ms")
     each_s = _seconds_of(spent_ticks.total()) / FRAMES
-    report_ratio("  in all", each_s, "measuring it alone", _measuring_s(photos))
+    report_ratio("  in all", each_s, "measuring its sketch alone", _measuring_s(photos))
 
 
 def _report_single_uploads(site: SiteClient, stream_id: int, photos: Sequence[Path]) -> None:
@@ -93,9 +93,9 @@ def _seconds_of(ticks: int) -> float:
 
 
 def _measuring_s(photos: Sequence[Path]) -> float:
-    """Give the processor time from a photo's file to its features, without any server."""
+    """Give the processor time from a photo's file to its sketch, without any server."""
     files = [photo.read_bytes() for photo in photos]
-    measure = partial(measure_file, camera=Setup(), quantities=[MASS.name])
+    measure = partial(measure_file, camera=Setup(sketch_only=True), quantities=[MASS.name])
     measure(files[0])
     started_s = time.process_time()
     for future in in_threads(measure, files):
