@@ -12,8 +12,7 @@ from django.utils import timezone
 from beltlab.estimates import answering
 from beltlab.estimates.models import Estimate, Rollup
 from beltlab.estimates.rollups import mark_stale
-from beltlab.pipeline import ask_for_renewals
-from beltlab.quality.comparing import compare_now
+from beltlab.pipeline import ask_for_renewals, compare_all_samples
 from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.streams.models import Stream
@@ -128,5 +127,5 @@ def stored_history():
 def work_out_again(crusher):
     """Rebuild its roll-ups and comparisons."""
     mark_stale(crusher.stream, crusher.stream.frames.values_list("captured_at", flat=True))
-    compare_now(crusher.stream)
+    compare_all_samples(crusher.stream.pk)
     drain()

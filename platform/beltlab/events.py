@@ -228,6 +228,13 @@ class RunQueued(Event, frozen=True):
     run_id: int
 
 
+class RunWentLive(Event, frozen=True):
+    """Its version is live without a challenge. The run is still open."""
+
+    run_id: int
+    stream_id: int
+
+
 class RunEnded(Event, frozen=True):
     stream_id: int
     quantity: str

@@ -260,6 +260,10 @@ def train(event: events.RunQueued) -> None:
 
 # 7. The run's version goes live if it is the first. Or else it is the challenger, and is replayed.
 
+define(
+    JobName.END_RUN,
+    JobKind(train_job.end_once_compared, priority=4, give_up=train_job.show_failure),
+)
 define(JobName.CATCH_UP, JobKind(recording.catch_up, priority=8))
 define(JobName.CATCH_UP_ON_ALL, JobKind(recording.catch_up_on_all, Queue.TRAIN, priority=8))
 define(JobName.REPLAY, JobKind(replaying.replay, Queue.TRAIN, priority=6))
@@ -267,6 +271,17 @@ define(
     JobName.REPROCESS,
     JobKind(reprocessing.reprocess, Queue.TRAIN, priority=9, give_up=reprocessing.show_failure),
 )
+
+
+def compare_all_samples(stream_id: int) -> None:
+    samples = samples_on(Stream(pk=stream_id))
+    enqueue(JobName.COMPARE, samples.values_list("pk", flat=True))
+
+
+@on(events.RunWentLive)
+def compare_and_end_run(event: events.RunWentLive) -> None:
+    compare_all_samples(event.stream_id)
+    enqueue(JobName.END_RUN, [event.run_id])
 
 
 @on(events.VersionDeployed)
@@ -289,8 +304,7 @@ def replay_challenger(event: events.ChallengerNamed) -> None:
 @on(events.VersionPromoted)
 def follow_promotion(event: events.VersionPromoted) -> None:
     if event.is_first:
-        samples = samples_on(Stream(pk=event.stream_id))
-        enqueue(JobName.COMPARE, samples.values_list("pk", flat=True))
+        compare_all_samples(event.stream_id)
     go_on_renewing(event)
 
 
@@ -320,8 +334,7 @@ every(timedelta(seconds=30), ask_after_damaged_models)
 def make_up_for_damaged_model(event: events.DamagedModelGone) -> None:
     enqueue(JobName.RESTORE_CURVES, [event.version_id], lane=event.stream_id)
     enqueue(JobName.CATCH_UP, [event.stream_id])
-    samples = samples_on(Stream(pk=event.stream_id))
-    enqueue(JobName.COMPARE, samples.values_list("pk", flat=True))
+    compare_all_samples(event.stream_id)
     enqueue(JobName.ASSESS, [event.stream_id])
 
 
@@ -385,8 +398,7 @@ def follow_scale(event: events.ScaleMoved) -> None:
 @on(events.CabinetChecked)
 def follow_check(event: events.CabinetChecked) -> None:
     if event.concerns_frames:
-        samples = samples_on(Stream(pk=event.stream_id))
-        enqueue(JobName.COMPARE, samples.values_list("pk", flat=True))
+        compare_all_samples(event.stream_id)
     enqueue(JobName.ASSESS, [event.stream_id])
 
 

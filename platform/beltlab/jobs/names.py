@@ -63,6 +63,7 @@ class JobName(StrEnum):
 
     # The subject is a training run.
     TRAIN = "train"
+    END_RUN = "end run"
 
     # The subject is a model version.
     REPLAY = "replay"

@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import cache
 
 import numpy as np
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext_noop
 
@@ -22,13 +21,12 @@ from beltlab.jobs.kinds import Commit
 from beltlab.jobs.revisions import Topic, read_revisions
 from beltlab.lab.matching import match_frames
 from beltlab.lab.models import BY_SCALE, Sample, SampleFrame
-from beltlab.lab.pairs import Pair, pairs_of, samples_on
+from beltlab.lab.pairs import Pair, pairs_of
 from beltlab.lab.windows import pin_frames
 from beltlab.quality.models import Comparison
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.training_set import TrainingSet
 from beltlab.registry.versions import load_model
-from beltlab.streams.models import Stream
 from estimators.errors import Refusal
 from estimators.learning.models import Model
 from estimators.learning.samples import estimate_sample
@@ -89,14 +87,6 @@ def compare_coded_frames(frame_ids: list[int]) -> Commit:
         match_frames(plant, frame_ids)
     linked = SampleFrame.objects.filter(frame__in=frame_ids).values_list("sample", flat=True)
     return compare_samples(list(set(linked)))
-
-
-@transaction.atomic
-def compare_now(stream: Stream) -> None:
-    """Compare all of a stream's samples under the plant's lock, for a caller that cannot wait."""
-    stream.plant.lock()
-    commit = compare_samples(list(samples_on(stream).values_list("pk", flat=True)))
-    commit()
 
 
 def _compare_pair(

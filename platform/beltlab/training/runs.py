@@ -131,8 +131,8 @@ def launch(run: TrainingRun) -> bool:
 
 
 def cancel(run: TrainingRun, by: str) -> None:
-    """Mark the run as cancelled, unless it has ended. Its worker notices that and stops."""
+    """Mark the run as cancelled, unless it has ended or saved a version. Its worker then stops."""
     unfinished = TrainingRun.objects.filter(
-        pk=run.pk, state__in=[State.DRAFT, State.QUEUED, State.RUNNING]
+        pk=run.pk, state__in=[State.DRAFT, State.QUEUED, State.RUNNING], version=None
     )
     unfinished.update(state=State.CANCELLED, message=f"Cancelled by {by}.")

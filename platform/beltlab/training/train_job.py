@@ -6,10 +6,12 @@ from functools import partial
 
 from django.db.models import QuerySet
 
-from beltlab.events import RunEnded, announce
-from beltlab.jobs.kinds import Commit, nothing_to_commit
+from beltlab.events import RunEnded, RunWentLive, announce
+from beltlab.jobs.kinds import Commit, TryAgain, nothing_to_commit
+from beltlab.jobs.names import JobName
+from beltlab.jobs.queueing import is_pending
+from beltlab.lab.pairs import samples_on
 from beltlab.quality.compared_samples import to_learn_from
-from beltlab.quality.comparing import compare_now
 from beltlab.registry.deployments import DeploymentHistory, deploy
 from beltlab.registry.models import Deployment, ModelVersion
 from beltlab.registry.versions import library_versions, register_foreign
@@ -73,13 +75,29 @@ def _fail(run: TrainingRun, message: str) -> None:
 
 
 def _finish(run: TrainingRun, save_result: SaveResult) -> None:
-    run.stream.plant.lock()  # Comparing needs it, and it is always taken before the stream's.
     run.stream.lock()
-    is_wanted = _if_open(run.pk).update(state=State.DONE, progress_pct=100)
+    is_wanted = _if_open(run.pk).update(progress_pct=100)
     if not is_wanted:
         return
     run.message = save_result()
     run.save(update_fields=["message", "version", "output", "report"])
+    if run.version and run.version.deployments.filter(role=Deployment.Role.LIVE).exists():
+        announce(RunWentLive(run.pk, run.stream_id))
+    else:
+        _mark_done(run)
+
+
+def end_once_compared(run_ids: list[int]) -> Commit:
+    """Mark as done a run whose version has gone live, once that has its comparisons."""
+    (run_id,) = run_ids
+    run = TrainingRun.objects.select_related("stream").get(pk=run_id)
+    if is_pending(JobName.COMPARE, samples_on(run.stream).values("pk")):
+        raise TryAgain
+    return partial(_mark_done, run)
+
+
+def _mark_done(run: TrainingRun) -> None:
+    _if_open(run.pk).update(state=State.DONE)
     announce(RunEnded(run.stream_id, run.quantity))
 
 
@@ -127,7 +145,6 @@ def _deploy_or_challenge(version: ModelVersion, by: str) -> str:
         challenge(version, by)
         return "stands by as the challenger"
     deploy(version, Deployment.Role.LIVE, by, evidence=evidence)
-    compare_now(version.stream)
     return "is live"
 
 

@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from beltlab.estimates.models import Estimate
 from beltlab.frames.models import Frame
-from beltlab.jobs.models import Queue
 from beltlab.jobs.worker import Worker
 from beltlab.lab.models import Sample
 from beltlab.quality.models import Comparison
@@ -33,8 +32,9 @@ def test_a_first_model_is_live_with_its_comparisons_by_the_time_the_run_is_done(
     started = api.post(url, {"quantity": "mass"}, content_type="application/json")
     assert started.status_code == 201
     assert started.json()["state"] == "queued"
-    Worker().step([Queue.TRAIN])
-    run = api.get(f"/api/v1/training-runs/{started.json()['id']}/").json()
+    run = started.json()
+    while run["state"] != "done" and Worker().step():
+        run = api.get(f"/api/v1/training-runs/{run['id']}/").json()
     compared = api.get(f"/api/v1/comparisons/?plant={site.plant.pk}").json()["results"]
     errors = [row["estimate"] - row["lab"] for row in compared]
     assert run["state"] == "done"

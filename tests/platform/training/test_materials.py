@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from beltlab.alerts.models import Alert
-from beltlab.quality.comparing import compare_now
+from beltlab.pipeline import compare_all_samples
 from beltlab.quality.models import Comparison
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Stream
@@ -30,7 +30,8 @@ def test_naming_the_material_later_keeps_the_model_its_past_and_its_gate(cabinet
     assert cabinet.live == first
     assert gate_of(second).live == first
     promote(gate_of(second), "a scientist")
-    compare_now(cabinet.stream)
+    compare_all_samples(cabinet.stream.pk)
+    drain()
     assert set(Comparison.objects.values_list("version", flat=True)) == {first.pk}
     assert roll_back(second, "a scientist") == first
     assert cabinet.live == first

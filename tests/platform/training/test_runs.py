@@ -3,10 +3,12 @@
 import logging
 from dataclasses import replace
 
+from beltlab.jobs import leases
 from beltlab.jobs.claiming import claim_next
 from beltlab.jobs.models import Job, Queue
 from beltlab.jobs.scheduler import sweep
 from beltlab.jobs.turns import Turns
+from beltlab.jobs.worker import Worker
 from beltlab.registry.models import ModelVersion
 from beltlab.training import from_samples, progress
 from beltlab.training.models import TrainingRun
@@ -47,6 +49,26 @@ def test_a_run_survives_its_worker_and_never_sits_on_the_estimates_queue(cabinet
     assert run.state == "done"
     assert "Its worker stopped" in run.log
     assert ModelVersion.objects.count() == 1
+
+
+def test_a_first_run_is_done_only_once_other_jobs_have_written_its_comparisons(cabinet):
+    cabinet.sample(12)
+    drain()
+    run = start_run(cabinet.stream, "copper", "the test")
+    Worker().step([Queue.TRAIN])
+    held_by_another_worker = claim_next([Queue.CPU])
+    assert held_by_another_worker.kind == "compare"
+    while Worker().step():
+        pass
+    cancel(run, "a scientist who comes too late")
+    run.refresh_from_db()
+    assert (run.state, run.version) == ("running", cabinet.live)
+
+    leases.run(held_by_another_worker)
+    drain()
+    run.refresh_from_db()
+    assert run.state == "done"
+    assert cabinet.stream.comparisons.exclude(estimate=None).count() == 12
 
 
 def test_a_run_that_is_cancelled_as_it_starts_leaves_no_model(cabinet, monkeypatch):

@@ -17,8 +17,6 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="frame",
             name="width_px",
-            field=models.PositiveIntegerField(
-                blank=True, help_text="If that is known.", null=True
-            ),
+            field=models.PositiveIntegerField(blank=True, help_text="If that is known.", null=True),
         ),
     ]
