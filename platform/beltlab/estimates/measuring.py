@@ -119,6 +119,12 @@ def measure(
             stored.note_lost_image(task.frame)
             continue
         measurement, size = future.result()
+        # Stored, it would replace sound features, as when the image's file has been damaged.
+        refusal = measurement.refusals.get(MASS.name)
+        if refusal and _is_only_measured_again(task, stored):
+            log.warning("Frame %d cannot be measured again: %s", task.frame.pk, refusal)
+            stored.note_lost_image(task.frame)
+            continue
         sizes.append((task.frame, size))
         new_rows += feature_rows(task.frame, task.setup, task.needs, measurement)
         _save_trouble_and_picture(task.frame, measurement)

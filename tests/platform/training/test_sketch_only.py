@@ -123,12 +123,13 @@ def test_a_model_that_reads_the_detail_gets_it_for_earlier_and_later_frames(site
     assert lost.estimates.get(of_record=True).answer.status == "ok"
 
 
-def test_a_sample_that_has_lost_an_image_is_still_compared_and_spoils_no_training(site, live):
-    lost = send(site, 10)[4]
+def test_a_sample_with_lost_or_damaged_images_is_still_compared_and_spoils_no_training(site, live):
+    lost, damaged = send(site, 10)[4:6]
     Path(lost.image.path).unlink()
+    Path(damaged.image.path).write_bytes(damaged.read()[:100])
     site.lab(WINDOW)
     drain()
-    assert count_sketched() == 1
+    assert count_sketched() == 2
     assert Comparison.objects.get(sample__code="Window").estimate > 0
     assert site.train().version.training_samples.count() == 12
 
