@@ -10,6 +10,8 @@ FAIR_TURN_EVERY = 4
 """Every so many batches, the next tenant gets one, however little urgent its work is."""
 LONG_BATCH_S = 0.25
 """After a longer batch, its tenant gives way to the others for as long as it took."""
+GIVES_WAY_AT_MOST_S = 30
+"""An outage can stretch a batch, which is not its tenant's doing."""
 
 
 class Turns:
@@ -25,7 +27,7 @@ class Turns:
 
     def note_batch(self, organisation_id: int, took_s: float) -> None:
         """By turns alone, each quick batch of one tenant would wait for a slow one of another."""
-        until_s = time.monotonic() + took_s
+        until_s = time.monotonic() + min(took_s, GIVES_WAY_AT_MOST_S)
         if took_s > LONG_BATCH_S and until_s > self._gives_way_until_s:
             self._tenant_giving_way = organisation_id
             self._gives_way_until_s = until_s

@@ -70,7 +70,7 @@ def _latest_features(
         # Outlining again would be slow, and any network's features show what it would refuse.
         outliners = stored.outliners(frames)
         outliner = outliners[0] if outliners else outliner_under(model, stream.current_setup.view)
-    needs = Needs([quantity], outliner, model.method.setup.pretrained)
+    needs = Needs.of_model(model, quantity, outliner)
     measure(frames, lambda frame: needs, stored)
 
     rows = []
