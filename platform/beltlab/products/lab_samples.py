@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
+from django.db.models import Count, F, Max, Q, QuerySet
 
 from beltlab.frames.capture import MOST_AHEAD
 from beltlab.frames.models import Frame
@@ -106,15 +106,21 @@ def samples_during(
     stream: Stream, quantity: Quantity, start: datetime, end: datetime
 ) -> list[PlacedSample]:
     """List the samples of the stream's material in a period, the oldest first."""
-    has_photo = Exists(SampleFrame.objects.filter(sample=OuterRef("pk"), frame__stream=stream))
-    by_code = Q(has_photo, ends_at=None, starts_at__gte=start, starts_at__lt=end)
+    by_code = Q(ends_at=None, starts_at__gte=start, starts_at__lt=end)
     by_window = Q(stream=stream, starts_at__lt=end, ends_at__gt=start)
     by_time_alone = Q(starts_at=None, sampled_at__gte=start, sampled_at__lt=end)
     samples = Sample.objects.filter(by_code | by_window | by_time_alone, plant=stream.plant_id)
     samples = samples.exclude(purpose=Sample.Purpose.CHECK_STANDARD).exclude(BY_SCALE)
 
+    # As a condition on the samples, PostgreSQL may answer this by reading all the stream's frames.
+    photos_here = Count("links", filter=Q(links__frame__stream=stream))
+    last_photo_at = Max("links__frame__captured_at")
+
     placed = []
-    for sample in samples.annotate(last_photo_at=Max("links__frame__captured_at")):
+    for sample in samples.annotate(photos_here=photos_here, last_photo_at=last_photo_at):
+        is_by_code = sample.starts_at and not sample.ends_at
+        if is_by_code and not sample.photos_here:
+            continue
         at = time_of(sample)
         if at is None or not start <= at < end:
             continue
