@@ -1,11 +1,13 @@
 """Single simulated stones in nine classes: the default recipe against the published network."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.timing import report
+from estimators.errors import Refusal
 from estimators.imaging.camera import Setup
 from estimators.learning.models import Example, Method
 from estimators.particles.kind import PARTICLES
@@ -19,7 +21,7 @@ PAPER_TESTED = 300
 
 
 def run(data: Path, scratch: Path) -> None:
-    examples = [_simulated_stone(seed) for seed in range(TO_LEARN + TO_TEST)]
+    examples = _accepted_stones(TO_LEARN + TO_TEST)
     tested = examples[TO_LEARN:]
     for recipe in ("auto", "paper"):
         started = time.perf_counter()
@@ -33,6 +35,17 @@ def run(data: Path, scratch: Path) -> None:
         )
         for count in (PAPER_TESTED, TO_TEST):
             report(recipe, str(score(tested[:count], estimates[:count], TO_LEARN + count)))
+
+
+def _accepted_stones(wanted: int) -> list[Example]:
+    examples: list[Example] = []
+    seed = 0
+    while len(examples) < wanted:
+        with suppress(Refusal):
+            examples.append(_simulated_stone(seed))
+        seed += 1
+    report("refused by the gate, and left out", f"{seed - wanted} of {seed}")
+    return examples
 
 
 def _simulated_stone(seed: int) -> Example:
