@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from contextlib import suppress
 from copy import deepcopy
+from typing import Any
 
 from beltlab.cli.database import open_database, prepare_storage, start_safely
 from beltlab.cli.serve import check_address
@@ -49,9 +50,16 @@ def web(arguments: Namespace) -> None:
             log_level=LogLevels.error,
             log_dictconfig=deepcopy(settings.LOGGING),
             workers_kill_timeout=3,
-        ).serve()
+        ).serve(target_loader=_load_gateway, wrap_loader=False)
     finally:
         shutil.rmtree(metrics_folder, ignore_errors=True)
+
+
+def _load_gateway() -> Any:
+    """granian's own loader would let the modules of the current folder replace Beltlab's."""
+    from beltlab.wsgi import gateway
+
+    return gateway
 
 
 def _allow_many_open_files() -> None:
