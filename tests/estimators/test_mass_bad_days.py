@@ -169,7 +169,10 @@ def test_a_sketch_alone_gives_the_same_answer_as_all_the_features(model):
 
 def test_a_sketch_alone_can_be_stored_but_is_not_taken_from_an_agent():
     quick = measure(film(108).image, Setup(sketch_only=True))
-    assert pack(MASS.unpack(compress(quick))) == pack(quick)
+    stored = MASS.unpack(compress(quick))
+    assert type(stored) is type(quick)
+    assert stored.image_quality == quick.image_quality
+    assert np.array_equal(stored.sketch.sums, quick.sketch.sums)
     with pytest.raises(BadInput):
         check_features("mass", compress(quick))
 
