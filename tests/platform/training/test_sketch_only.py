@@ -1,10 +1,11 @@
 """A mass model that reads only the sketch spares its frames the rest, until something needs it."""
 
 from datetime import timedelta
-from pathlib import Path
 
 import numpy as np
 import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from beltlab.estimates.models import FrameFeatures
@@ -109,7 +110,7 @@ def test_frames_that_join_a_sample_are_compared_at_once_and_then_measured_in_det
 
 def test_a_model_that_reads_the_detail_gets_it_for_earlier_and_later_frames(site, live):
     earlier, lost = send(site, 2)
-    Path(lost.image.path).unlink()
+    default_storage.delete(lost.image.name)
     day = (TUESDAY, TUESDAY + timedelta(days=1))
     by_paper = train_by_the_paper(site)
     start_reprocessing(by_paper, day, "the test")
@@ -125,8 +126,10 @@ def test_a_model_that_reads_the_detail_gets_it_for_earlier_and_later_frames(site
 
 def test_a_sample_with_lost_or_damaged_images_is_still_compared_and_spoils_no_training(site, live):
     lost, damaged = send(site, 10)[4:6]
-    Path(lost.image.path).unlink()
-    Path(damaged.image.path).write_bytes(damaged.read()[:100])
+    default_storage.delete(lost.image.name)
+    cut_short = ContentFile(damaged.read()[:100])
+    default_storage.delete(damaged.image.name)
+    default_storage.save(damaged.image.name, cut_short)
     site.lab(WINDOW)
     drain()
     assert count_sketched() == 2
@@ -137,7 +140,7 @@ def test_a_sample_with_lost_or_damaged_images_is_still_compared_and_spoils_no_tr
 def test_no_image_is_removed_before_it_has_been_measured_in_detail(site, live):
     _ordinary, aside, lost = send(site, 3)
     set_aside(aside, "the test", "A glove.")
-    Path(lost.image.path).unlink()
+    default_storage.delete(lost.image.name)
     Frame.including_set_aside.update(received_at=TUESDAY)
     set_rule(site.belt, keep_days=30, keep_gb=None, turnaround_days=14)
     drain_without_training_queue()
