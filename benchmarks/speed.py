@@ -97,7 +97,7 @@ def report_mass_frame(rng: np.random.Generator) -> None:
 
     report("the model", model.summary)
     report_under("measuring what the model reads", model.method.setup)
-    report_under("measuring all that a server stores", Setup())
+    report_under("measuring all features", Setup())
 
 
 def _processor_seconds(work: Callable[[], object]) -> float:
