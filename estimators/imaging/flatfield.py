@@ -45,9 +45,11 @@ def correct(
         _tables.cache_clear()
     corrected = np.empty(image.shape, np.uint8)
     if tables.offset is not None:
-        image = cv2.subtract(image, tables.offset, corrected)
+        image = cv2.subtract(image, tables.offset, dst=corrected)
     if tables.gain is not None:
-        image = cv2.multiply(image, tables.gain, corrected, 1 / GAIN_STEPS, cv2.CV_8U)
+        image = cv2.multiply(
+            image, tables.gain, dst=corrected, scale=1 / GAIN_STEPS, dtype=cv2.CV_8U
+        )
     return image
 
 

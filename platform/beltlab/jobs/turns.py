@@ -62,12 +62,11 @@ class Turns:
         if time.monotonic() > self._gives_way_until_s:
             return due, most_urgent
         of_others = due.exclude(organisation=self._tenant_giving_way)
-        as_urgent = (
-            of_others.filter(priority=most_urgent.priority).order_by("organisation_id").first()
-        )
-        if as_urgent is None:
+        as_urgent = of_others.filter(priority=most_urgent.priority)
+        their_job = as_urgent.order_by("organisation_id").first()
+        if their_job is None:
             return due, most_urgent
-        return of_others, as_urgent
+        return of_others, their_job
 
 
 def _next_after(jobs: QuerySet[Job], field: str, last: int, *then_by: str) -> Job | None:

@@ -66,9 +66,10 @@ def _translating_errors(name: str) -> Iterator[None]:
 
 def _says_missing(error: Any) -> bool:
     """Only the answer to a HEAD names no cause. Any other bare 404 is a proxy's, in an outage."""
-    if error.operation_name.startswith("Head"):
-        return _error_code(error) in ("NoSuchKey", "404")
-    return _error_code(error) == "NoSuchKey"
+    code = _error_code(error)
+    if code == "404":
+        return error.operation_name.startswith("Head")
+    return code == "NoSuchKey"
 
 
 def _error_code(error: Any) -> str:
