@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -113,18 +114,13 @@ def measure(
     new_rows = []
     sizes = []
     for task, future in zip(tasks, in_threads(run, tasks), strict=True):
-        is_missing = isinstance(future.exception(), FileNotFoundError)
-        if is_missing and _is_only_measured_again(task, stored):
-            log.warning("The image of frame %d is missing from the storage", task.frame.pk)
+        trouble = _why_unreadable(future)
+        # Such a frame keeps its features: a refusal would replace them.
+        if trouble and _is_only_measured_again(task, stored):
+            log.warning("Frame %d cannot be measured again: %s", task.frame.pk, trouble)
             stored.note_lost_image(task.frame)
             continue
         measurement, size = future.result()
-        # Stored, it would replace sound features, as when the image's file has been damaged.
-        refusal = measurement.refusals.get(MASS.name)
-        if refusal and _is_only_measured_again(task, stored):
-            log.warning("Frame %d cannot be measured again: %s", task.frame.pk, refusal)
-            stored.note_lost_image(task.frame)
-            continue
         sizes.append((task.frame, size))
         new_rows += feature_rows(task.frame, task.setup, task.needs, measurement)
         _save_trouble_and_picture(task.frame, measurement)
@@ -172,6 +168,14 @@ def _frame_to_show(frames: list[Frame]) -> Frame | None:
     return newest if showing_no_newer.exists() else None
 
 
+def _why_unreadable(measured: Future[MeasuredFile]) -> str:
+    """Say that the image's file is missing, or why it gave no mass. Otherwise give ""."""
+    if isinstance(measured.exception(), FileNotFoundError):
+        return "its image is missing from the storage"
+    measurement, _size = measured.result()
+    return measurement.refusals.get(MASS.name, "")
+
+
 def _is_only_measured_again(task: _Task, stored: StoredFeatures) -> bool:
     """Tell whether the frame has features, and is read only for more. It can do without."""
     if task.quantities == [MASS.name]:
@@ -209,10 +213,19 @@ def feature_rows(
 
 
 def save_features(rows: list[FrameFeatures]) -> None:
-    """Store the rows, in place of any that were measured in the same way."""
+    """Store the rows, in place of any that were measured in the same way, but no sketch.
+
+    Another worker may meanwhile have stored that frame's features in detail.
+    """
+    _insert([row for row in rows if not row.is_only_sketch], on_conflict_set=["data", "refusal"])
+    # This changes nothing, but unlike `ignore_conflicts` it gives each row its id.
+    _insert([row for row in rows if row.is_only_sketch], on_conflict_set=["extractor"])
+
+
+def _insert(rows: list[FrameFeatures], on_conflict_set: list[str]) -> None:
     FrameFeatures.objects.bulk_create(
         rows,
         update_conflicts=True,
         unique_fields=["frame", "quantity", "setup", "extractor"],
-        update_fields=["data", "refusal"],
+        update_fields=on_conflict_set,
     )

@@ -8,9 +8,11 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from beltlab.estimates.measuring import Needs, measure
 from beltlab.estimates.models import FrameFeatures
 from beltlab.estimates.retention import set_rule
 from beltlab.estimates.setting_aside import set_aside
+from beltlab.estimates.stored_features import StoredFeatures
 from beltlab.frames.models import Frame
 from beltlab.jobs.models import Queue
 from beltlab.jobs.queueing import skip_waits
@@ -90,6 +92,17 @@ def test_only_the_sketch_is_kept_and_gives_the_same_answer_and_still_shows_a_dim
     for frame in (*frames[:3], coded):
         assert frame.estimates.get().answer == answer_from_all_features(live, frame)
     assert odd_trait(live, was_odd="") in ("brightness", "shadows")
+
+
+def test_a_late_workers_sketch_does_not_replace_the_detail(site):
+    frame = site.send(film(1).image)
+    seen_by_late_worker = StoredFeatures([frame])
+    drain()
+    sketch = Needs(["mass"], outliner=None, sketch_only=True)
+    measure([frame], lambda frame: sketch, seen_by_late_worker)
+    row = frame.features.get()
+    assert not row.is_only_sketch
+    assert seen_by_late_worker.find(frame, "mass", outliner=None).pk == row.pk
 
 
 def test_frames_that_join_a_sample_are_compared_at_once_and_then_measured_in_detail(site, live):
