@@ -11,7 +11,13 @@ from estimators.errors import BadInput
 from estimators.mass import appearance
 from estimators.psd.outlining import sam
 
-pytest_plugins = ["tests.plants", "tests.commands", "tests.certificates", "tests.journeys.peers"]
+pytest_plugins = [
+    "tests.plants",
+    "tests.commit_guard",
+    "tests.commands",
+    "tests.certificates",
+    "tests.journeys.peers",
+]
 
 gc.set_threshold(50_000, 20, 100)  # With torch loaded, each full collection takes 0.4 s.
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)

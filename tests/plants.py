@@ -86,7 +86,7 @@ class Site:
 
 
 @pytest.fixture
-def outsider(db):
+def outsider(db, commits_store_no_files):
     cache.clear()
     return Site("other")
 

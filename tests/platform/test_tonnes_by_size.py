@@ -18,7 +18,7 @@ from beltlab.frames.intake import new_frame
 from beltlab.pipeline import ask_after_live_models
 from beltlab.registry.deployments import deploy
 from beltlab.registry.models import Deployment
-from beltlab.registry.versions import register
+from beltlab.registry.versions import register, store_model
 from beltlab.reports.scale_tables import size_classes
 from beltlab.streams.plants import change_plant
 from beltlab.streams.setups import change_setup
@@ -49,7 +49,7 @@ class Crusher:
         self.stream = site.crusher
         self.model = model
         self.version = register(
-            self.stream, "psd", model, material_id=None, learnt_until=START, view={}
+            self.stream, store_model("psd", model), material_id=None, learnt_until=START, view={}
         )
 
     def show(self, seconds, features):

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 from importlib import metadata
 from platform import python_version
+from typing import NamedTuple
 
 from django.core.files.storage import default_storage
 from django.db.models import Max
@@ -40,11 +41,23 @@ class DamagedModel(Refusal, BadInput):
     """A stored model cannot be read. That refuses an estimate, and fails what else needs it."""
 
 
+class StoredModel(NamedTuple):
+    """A model whose files are in the storage, and which is no version yet."""
+
+    quantity: str
+    model: Model
+    file: str
+    folds_file: str
+
+
+def store_model(quantity: str, model: Model, fold_models: Sequence[Model] = ()) -> StoredModel:
+    """Write its files. A storage can be slow, so call this before taking any lock."""
+    return StoredModel(quantity, model, _store(quantity, [model]), _store(quantity, fold_models))
+
+
 def register(
     stream: Stream,
-    quantity: str,
-    model: Model,
-    fold_models: Sequence[Model] = (),
+    stored: StoredModel,
     *,
     material_id: int | None,
     learnt_until: datetime,
@@ -55,20 +68,21 @@ def register(
     report: str = "",
     is_foreign: bool = False,
 ) -> ModelVersion:
-    """Store a model as the stream's next version. The caller holds the stream's lock."""
-    versions = stream.versions.filter(quantity=quantity)
+    """Make a model the stream's next version. The caller holds the stream's lock."""
+    model = stored.model
+    versions = stream.versions.filter(quantity=stored.quantity)
     last_number = versions.aggregate(last=Max("number", default=0))["last"]
     return ModelVersion.objects.create(
         stream=stream,
-        quantity=quantity,
+        quantity=stored.quantity,
         material_id=material_id,
         number=last_number + 1,
         # A model file from elsewhere may hold more than these columns do.
         recipe=model.method.recipe[:20],
         summary=model.summary[:255],
         seed=model.method.seed % 2**31,
-        file=_store(quantity, [model]),
-        folds_file=_store(quantity, fold_models),
+        file=stored.file,
+        folds_file=stored.folds_file,
         report=report,
         figures=figures or {},
         libraries=libraries or {},
@@ -83,8 +97,7 @@ def register(
 
 def register_foreign(
     stream: Stream,
-    quantity: str,
-    model: Model,
+    stored: StoredModel,
     material_id: int | None,
     *,
     figures: Mapping[str, object] | None = None,
@@ -94,8 +107,7 @@ def register_foreign(
     """Register a model that may have learnt from any sample so far. Only later ones score it."""
     return register(
         stream,
-        quantity,
-        model,
+        stored,
         material_id=material_id,
         learnt_until=timezone.now(),
         view=stream.current_setup.view,

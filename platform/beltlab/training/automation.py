@@ -17,7 +17,7 @@ from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.training_set import outdated_training_samples
 from beltlab.training.datasets import runs_on_samples, sisters_of
-from beltlab.training.gate import Gate, gate_of, promote
+from beltlab.training.gate import Gate, check_can_go_live, gate_of, make_live
 from beltlab.training.models import TrainingRun
 from beltlab.training.runs import start_run
 from beltlab.training.shadow import outline_for_shadow
@@ -103,7 +103,7 @@ def _next_step(status: StreamStatus, material_id: int | None) -> Commit:
         gate = gate_of(challenger)
         has_won = gate.shadow_verdict == ChallengerVerdict.WINS
         if has_won and stream.promotes_itself and not gate.needs_reason:
-            return partial(_promote, gate)
+            return _promotion(gate)
         if _is_still_on_trial(gate, material_id):
             return nothing_to_commit
 
@@ -158,9 +158,17 @@ def _is_training_due(
     return _was_corrected(status, last_run, live, challenger)
 
 
-def _promote(gate: Gate) -> None:
-    with suppress(BadInput):  # Another version has just gone live, or it refuses the frames.
-        promote(gate, BY_BELTLAB)
+def _promotion(gate: Gate) -> Commit:
+    try:
+        check_can_go_live(gate)
+    except BadInput:
+        return nothing_to_commit
+
+    def commit() -> None:
+        with suppress(BadInput):  # Another version has just gone live.
+            make_live(gate, BY_BELTLAB)
+
+    return commit
 
 
 def _review_later(status: StreamStatus) -> None:

@@ -9,7 +9,7 @@ from msgspec import structs
 from beltlab.accounts.audit import audit
 from beltlab.estimates.measuring import Needs
 from beltlab.registry.models import ModelVersion
-from beltlab.registry.versions import load_model, outliner_of, register_foreign
+from beltlab.registry.versions import load_model, outliner_of, register_foreign, store_model
 from beltlab.streams.models import Stream
 from beltlab.training.gate import challenge
 from beltlab.training.tryout import objection_to
@@ -45,9 +45,10 @@ def upload_model(stream: Stream, data: bytes, by: str) -> ModelVersion:
     if objection:
         raise BadInput(objection)
 
+    stored = store_model(quantity, model)
     with transaction.atomic():
         stream.lock()
-        version = register_foreign(stream, quantity, model, material_id)
+        version = register_foreign(stream, stored, material_id)
         challenge(version, by)
         audit(by, f"Uploaded {version} for {quantity} on {stream}.", stream.plant_id)
     return version

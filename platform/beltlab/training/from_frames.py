@@ -40,8 +40,11 @@ class LearntFromFrames:
     earlier_weights: str
     learnt: list[DatedFrame]
     checked: list[DatedFrame]
-    pictures: list[dict[str, bytes]]
+    picture_files: list[dict[str, str]]
     """For each checked frame, by the names in `CheckedFrame.PICTURES`."""
+    weights_file: str
+    model_file: str
+    """Both are "" unless the new weights are better."""
 
 
 def learn(run: TrainingRun, progress: TrainingProgress) -> LearntFromFrames:
@@ -58,12 +61,15 @@ def learn(run: TrainingRun, progress: TrainingProgress) -> LearntFromFrames:
     _check_enough(len(choice.to_learn), len(choice.to_check))
     taught = teach(choice, setup, run.steps, run.seed, progress)
     _check_enough(len(taught.learnt), len(taught.checked))  # Images may have gone meanwhile.
+    is_better = taught.figures.is_better
     return LearntFromFrames(
         taught=taught,
         earlier_weights=stored_setup.outline_weights.name or "",
         learnt=[learnable[candidate] for candidate in taught.learnt],
         checked=[held_back[checked.lesson.candidate] for checked in taught.checked],
-        pictures=[_pictures_of(checked) for checked in taught.checked],
+        picture_files=[_store_pictures(checked) for checked in taught.checked],
+        weights_file=attachments.store(taught.weights) if is_better else "",
+        model_file=_store_model(taught) if is_better else "",
     )
 
 
@@ -110,19 +116,23 @@ def _fetched_anew(frame_id: int) -> Iterator[OutlinedFrame]:
         raise Refusal("the image is gone, is damaged, or does not fit the region") from None
 
 
-def _pictures_of(checked: "Checked") -> dict[str, bytes]:
+def _store_pictures(checked: "Checked") -> dict[str, str]:
     photo = checked.lesson.photo
     reference = Cells(photo.labels.astype("int32"), cell_px=(1, 1))
     outlines = {"before": checked.before, "after": checked.after, "reference": reference}
-    return {name: picture(photo.image, PICTURE_SIDE_PX, cells) for name, cells in outlines.items()}
+    files = {}
+    for name, cells in outlines.items():
+        jpeg = picture(photo.image, PICTURE_SIDE_PX, cells)
+        files[name] = attachments.store(jpeg, "reports", ".jpg")
+    return files
 
 
 def save(run: TrainingRun, learnt: LearntFromFrames) -> str:
-    """Store before and after, and give the run's message. Only better weights are kept."""
+    """Record before and after, and give the run's message."""
     figures = learnt.taught.figures
     teaching = Teaching.objects.create(
         run=run,
-        weights=attachments.store(learnt.taught.weights) if figures.is_better else "",
+        weights=learnt.weights_file,
         earlier_weights=learnt.earlier_weights,
         figures=asdict(figures),
         learnt_days=_days_of(learnt.learnt),
@@ -138,7 +148,7 @@ def save(run: TrainingRun, learnt: LearntFromFrames) -> str:
     )
     if not figures.is_better:
         return f"{findings} That is not clearly better, so the stream keeps its outlines."
-    run.output = _stored_model(learnt)
+    run.output = learnt.model_file
     if not run.stream.promotes_itself:
         return f"{findings} The new outlines are better."
     try:
@@ -152,11 +162,8 @@ def _days_of(frames: Iterable[DatedFrame]) -> list[str]:
 
 
 def _save_checked_frames(teaching: Teaching, learnt: LearntFromFrames) -> None:
-    frames = zip(learnt.checked, learnt.taught.checked, learnt.pictures, strict=True)
-    for dated, checked, pictures in frames:
-        files = {
-            name: attachments.store(jpeg, "reports", ".jpg") for name, jpeg in pictures.items()
-        }
+    frames = zip(learnt.checked, learnt.taught.checked, learnt.picture_files, strict=True)
+    for dated, checked, files in frames:
         teaching.checked_frames.create(
             captured_at=dated.frame.captured_at,
             is_corrected=dated.correction is not None,
@@ -166,11 +173,11 @@ def _save_checked_frames(teaching: Teaching, learnt: LearntFromFrames) -> None:
         )
 
 
-def _stored_model(learnt: LearntFromFrames) -> str:
+def _store_model(taught: "Taught") -> str:
     """Store the weights as `train segmenter` would write them, and give the file's name."""
     from estimators.psd.model import CurveModel
 
-    summary = f"outlines fine-tuned on {len(learnt.learnt)} frames, model-labelled by SAM"
-    method = Method(setup=Setup(outline_weights=learnt.taught.weights))
+    summary = f"outlines fine-tuned on {len(taught.learnt)} frames, model-labelled by SAM"
+    method = Method(setup=Setup(outline_weights=taught.weights))
     data = modelfile.dumps(PSD, [CurveModel(method=method, summary=summary)])
     return attachments.store(data, "models", ".safetensors")

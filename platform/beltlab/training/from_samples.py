@@ -15,7 +15,7 @@ from beltlab.lab.models import Sample
 from beltlab.lab.pairs import Pair
 from beltlab.registry.models import ModelVersion, TrainingSample
 from beltlab.registry.training_set import photo_hashes
-from beltlab.registry.versions import library_versions, register
+from beltlab.registry.versions import StoredModel, library_versions, register, store_model
 from beltlab.reports.training_report import training_report_html
 from beltlab.streams import attachments
 from beltlab.streams.outliners import Outliner, with_weights
@@ -57,6 +57,9 @@ MOST_NAMED = 5
 @dataclass(frozen=True)
 class LearntFromSamples:
     trained: Trained
+    stored: StoredModel
+    libraries: dict[str, str]
+    image_traits: Mapping[str, object]
     own: list[SampleExample]
     """The oldest first."""
     borrowed: list[Pair]
@@ -109,8 +112,18 @@ def learn(run: TrainingRun, progress: TrainingProgress) -> LearntFromSamples:
     plants_left_out = leave_a_plant_out(estimator, examples, sisters, method, progress)
     if plants_left_out and count < MIN_SAMPLES and not estimator.untrained:
         trained = _fail_unless_sisters_pass(trained, plants_left_out)
-    report = _store_paper_report(request, examples)
-    return LearntFromSamples(trained, own, borrowed, plants_left_out, report, outliner, left_out)
+    return LearntFromSamples(
+        trained=trained,
+        stored=store_model(run.quantity, trained.model, trained.fold_models),
+        libraries=library_versions(),
+        image_traits=_image_traits(run.quantity, examples),
+        own=own,
+        borrowed=borrowed,
+        plants_left_out=plants_left_out,
+        report=_store_paper_report(request, examples),
+        outliner=outliner,
+        left_out=left_out,
+    )
 
 
 def _own_pairs(run: TrainingRun) -> list[Pair]:
@@ -182,27 +195,27 @@ def _store_paper_report(request: TrainingRequest, examples: Sequence[Example]) -
     return attachments.store(training_report_html("The paper's report", parts), "reports", ".html")
 
 
+def _image_traits(quantity: str, examples: Sequence[Example]) -> Mapping[str, object]:
+    """Describe the images that were learnt from, by the middle frame of each sample."""
+    traits_of = QUANTITIES[quantity].estimator.image_traits
+    middle_frames = [example.frames[len(example.frames) // 2] for example in examples]
+    return statistics_of([traits_of(frame) for frame in middle_frames])
+
+
 def save_version(run: TrainingRun, learnt: LearntFromSamples) -> ModelVersion:
-    """Store the model, and what it learnt from. The caller holds the stream's lock."""
+    """Register the model, and what it learnt from. The caller holds the stream's lock."""
     trained = learnt.trained
-    image_traits = QUANTITIES[run.quantity].estimator.image_traits
-    traits = []
-    for sample in learnt.own:
-        frames = sample.example.frames
-        traits.append(image_traits(frames[len(frames) // 2]))
     # Not the last sample's: a sample or two under a new set-up do not calibrate it for that.
     setup = run.stream.setup_at(learnt.own[-LEAST_OWN].pair.captured_at)
     version = register(
         run.stream,
-        run.quantity,
-        trained.model,
-        trained.fold_models,
+        learnt.stored,
         material_id=run.material_id,
         figures=asdict(trained.figures) | {"plants_left_out": learnt.plants_left_out},
-        libraries=library_versions(),
+        libraries=learnt.libraries,
         learnt_until=learnt.own[-1].pair.captured_at,
         view=with_weights(setup, learnt.outliner).view,
-        image_traits=statistics_of(traits),
+        image_traits=learnt.image_traits,
         report=learnt.report,
     )
 

@@ -85,8 +85,6 @@ def learn(run: TrainingRun, progress: TrainingProgress) -> TrainingResult:
             if run.quantity == SEGMENTER:
                 _check_no_outlines_are_lost(labels, folder)
             result = train_from_labels(request, labels, progress)
-            # Making the report can be slow, so it must not wait for the commit.
-            result = replace(result, report=list(result.report))
         except BadInput as error:
             # The user knows the files by their paths within the zip file.
             raise BadInput(str(error).replace(f"{folder}/", "")) from None

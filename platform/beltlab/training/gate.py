@@ -184,6 +184,12 @@ def challenge(version: ModelVersion, by: str) -> None:
 
 def promote(gate: Gate, by: str, reason: str = "") -> None:
     """Make the gate's version answer for frames from now on. Earlier estimates stay as they are."""
+    check_can_go_live(gate)
+    make_live(gate, by, reason)
+
+
+def check_can_go_live(gate: Gate) -> None:
+    """Raise `BadInput` if it cannot answer. This may measure frames, so it must hold no lock."""
     version = gate.version
     if not carries(version.stream, version.material_id):
         raise BadInput(NOT_CARRIED)
@@ -197,11 +203,11 @@ def promote(gate: Gate, by: str, reason: str = "") -> None:
         )
         if objection:
             raise BadInput(objection)
-    _make_live(gate, by, reason)
 
 
 @transaction.atomic
-def _make_live(gate: Gate, by: str, reason: str) -> None:
+def make_live(gate: Gate, by: str, reason: str = "") -> None:
+    """Take the last step of `promote`, after `check_can_go_live`."""
     version = gate.version
     version.stream.lock()
     live = DeploymentHistory(version.stream, version.quantity).live(version.material_id)

@@ -19,8 +19,14 @@ from beltlab.streams.models import Material, Stream
 from beltlab.training.automation import BY_BELTLAB
 from beltlab.training.datasets import chosen_for
 from beltlab.training.examples import MEASURED_AT_A_TIME, features_of, readable_by, unmeasured
-from beltlab.training.gate import Gate, gate_of, promote
-from beltlab.training.renewal_state import Renewal, RenewalStage, renewal_of, successor_run
+from beltlab.training.gate import Gate, check_can_go_live, gate_of, make_live
+from beltlab.training.renewal_state import (
+    Renewal,
+    RenewalStage,
+    renewal_given_enough_images,
+    renewal_of,
+    successor_run,
+)
 from beltlab.training.runs import launch
 from estimators.errors import BadInput
 from estimators.psd.quantity import PSD
@@ -66,7 +72,7 @@ def _next_step(renewal: Renewal) -> Commit:
         return partial(_update_alerts, renewal, renewal.words)
     gate = gate_of(renewal.challenger)
     if gate.is_fit_to_renew and renewal.stream.promotes_itself:
-        return partial(_promote, renewal, gate)
+        return _promotion(renewal, gate)
     advice = "Promote it under Models." if gate.is_fit_to_renew else "It has yet to prove itself."
     return partial(_update_alerts, renewal, f"{renewal.words} {gate.in_words} {advice}")
 
@@ -90,22 +96,26 @@ def _measure_some(renewal: Renewal) -> bool:
 def _start_run(renewal: Renewal) -> None:
     stream = Stream.objects.get(pk=renewal.stream.pk)
     # Asked again under the lock, since another worker may have started the run.
-    current = renewal_of(stream, renewal.material_id)
-    if current.stage == RenewalStage.DUE:
+    current = renewal_given_enough_images(stream, renewal.material_id)
+    if current.stage == RenewalStage.DUE and current.best == renewal.best:
         run = successor_run(stream, renewal.material_id)
         run.outliner = current.best.key
         run.save()
         launch(run)
 
 
+def _promotion(renewal: Renewal, gate: Gate) -> Commit:
+    try:
+        check_can_go_live(gate)
+    except BadInput as objection:
+        return partial(_update_alerts, renewal, f"{renewal.words} {objection}")
+    return partial(_promote, renewal, gate)
+
+
 def _promote(renewal: Renewal, gate: Gate) -> None:
     if DeploymentHistory(renewal.stream, PSD.name).live(renewal.material_id) != gate.live:
         return  # Someone has just made another version live.
-    try:
-        promote(gate, BY_BELTLAB)
-    except BadInput as objection:
-        _update_alerts(renewal, f"{renewal.words} {objection}")
-        return
+    make_live(gate, BY_BELTLAB)
     gone_live = phrase(
         "Version {number} is live, and stones are outlined by {network} from now on.",
         number=gate.version.number,

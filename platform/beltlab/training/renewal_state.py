@@ -1,6 +1,6 @@
 """How far a stream has come on its way to better outlines, and how to say so."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from django.utils import timezone
@@ -99,18 +99,26 @@ class Renewal:
 
 def renewal_of(stream: Stream, material_id: int | None) -> Renewal:
     """Work out the stage from what is stored, so that a crash can lose no step."""
+    renewal = renewal_given_enough_images(stream, material_id)
+    if renewal.stage != RenewalStage.DUE:
+        return renewal
+    successor = successor_run(stream, material_id)
+    choice = choice_for(successor, chosen_for(successor, stream))
+    if choice.best_samples < choice.needed_samples:
+        return replace(renewal, stage=RenewalStage.FEW_IMAGES, choice=choice)
+    return renewal
+
+
+def renewal_given_enough_images(stream: Stream, material_id: int | None) -> Renewal:
+    """Work out the stage without reading any sample, which is quick enough to do under a lock."""
     history = DeploymentHistory(stream, PSD.name)
     live = history.live(material_id)
     best = Answering(stream).best_outliner(timezone.now())
     live_outliner = outliner_of(live) if live else None
     in_use = live_outliner or best
 
-    def at_stage(
-        stage: RenewalStage,
-        choice: OutlinerChoice | None = None,
-        challenger: ModelVersion | None = None,
-    ) -> Renewal:
-        return Renewal(stream, material_id, stage, in_use, best, choice, challenger)
+    def at_stage(stage: RenewalStage, challenger: ModelVersion | None = None) -> Renewal:
+        return Renewal(stream, material_id, stage, in_use, best, challenger=challenger)
 
     # Only two things hold a stream below the newest network: fine-tuned weights of an older one,
     # or an agent that measures in the plant and knows no newer one.
@@ -133,9 +141,6 @@ def renewal_of(stream: Stream, material_id: int | None) -> Renewal:
         return at_stage(RenewalStage.AT_THE_GATE, challenger=challenger)
     if runs.filter(outliner=best.key, created_at__gt=live.created_at).exists():
         return at_stage(RenewalStage.TRIED)
-    choice = choice_for(successor, chosen_for(successor, stream))
-    if choice.best_samples < choice.needed_samples:
-        return at_stage(RenewalStage.FEW_IMAGES, choice)
     return at_stage(RenewalStage.DUE)
 
 

@@ -73,7 +73,6 @@ def teachings_of(stream: Stream) -> QuerySet[TrainingRun]:
     return stream.training_runs.filter(quantity=SEGMENTER, upload="")
 
 
-@transaction.atomic
 def start_run(
     stream: Stream,
     quantity: str,
@@ -108,6 +107,12 @@ def start_run(
         keeps_outliner=keeps_outliner,
     )
     check(run)
+    return _queue_once(run)
+
+
+@transaction.atomic
+def _queue_once(run: TrainingRun) -> TrainingRun:
+    stream = run.stream
     stream.lock()
     # Teaching takes minutes, and a second one meanwhile would learn the same.
     states = TrainingRun.OPEN_STATES if run.teaches else [State.QUEUED]

@@ -14,7 +14,7 @@ from beltlab.lab.pairs import samples_on
 from beltlab.quality.compared_samples import to_learn_from
 from beltlab.registry.deployments import DeploymentHistory, deploy
 from beltlab.registry.models import Deployment, ModelVersion
-from beltlab.registry.versions import library_versions, register_foreign
+from beltlab.registry.versions import StoredModel, library_versions, register_foreign, store_model
 from beltlab.reports.training_report import training_report_html
 from beltlab.streams import attachments
 from beltlab.training import from_frames, from_samples, from_uploads
@@ -31,7 +31,10 @@ State = TrainingRun.State
 NOT_GOOD_ENOUGH = "is not live, because that is not good enough"
 
 SaveResult = Callable[[], str]
-"""Stores what a run has learnt, and gives the message for the run's page."""
+"""Writes the rows of what a run has learnt, and gives the message for the run's page.
+
+It runs under the stream's lock, so the files must be stored already.
+"""
 
 
 def train(run_ids: list[int]) -> Commit:
@@ -65,7 +68,7 @@ def _learn(run: TrainingRun, progress: TrainingProgress) -> SaveResult:
     if run.teaches:
         return partial(from_frames.save, run, from_frames.learn(run, progress))
     if run.upload:
-        return partial(_save_from_upload, run, from_uploads.learn(run, progress))
+        return _store_from_upload(run, from_uploads.learn(run, progress))
     return partial(_save_from_samples, run, from_samples.learn(run, progress))
 
 
@@ -108,23 +111,28 @@ def _save_from_samples(run: TrainingRun, learnt: from_samples.LearntFromSamples)
     return f"{findings} Version {run.version.number} {outcome}."
 
 
-def _save_from_upload(run: TrainingRun, result: TrainingResult) -> str:
+def _store_from_upload(run: TrainingRun, result: TrainingResult) -> SaveResult:
     html = training_report_html(f"{run}: {run.quantity}", result.report)
-    report = attachments.store(html, "reports", ".html")
-    run.report = report
-    if run.quantity not in QUANTITIES:
-        # Outlines and particles give no version, but a file that can go into the set-up.
-        data = modelfile.dumps(run.training_request.quantity, [result.model])
-        run.output = attachments.store(data, "models", ".safetensors")
-        return str(result.figures)
+    run.report = attachments.store(html, "reports", ".html")
+    if run.quantity in QUANTITIES:
+        stored = store_model(run.quantity, result.model)
+        return partial(_save_from_upload, run, result, stored, library_versions())
+    # Outlines and particles give no version, but a file that can go into the set-up.
+    data = modelfile.dumps(run.training_request.quantity, [result.model])
+    run.output = attachments.store(data, "models", ".safetensors")
+    return lambda: str(result.figures)
+
+
+def _save_from_upload(
+    run: TrainingRun, result: TrainingResult, stored: StoredModel, libraries: dict[str, str]
+) -> str:
     run.version = register_foreign(
         run.stream,
-        run.quantity,
-        result.model,
+        stored,
         run.material_id,
         figures=asdict(result.figures),
-        libraries=library_versions(),
-        report=report,
+        libraries=libraries,
+        report=run.report.name or "",
     )
     if not run.version.passes:
         return f"{result.figures} Version {run.version.number} {NOT_GOOD_ENOUGH}."

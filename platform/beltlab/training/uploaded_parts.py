@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.audit import audit
 from beltlab.streams import attachments
-from beltlab.streams.setups import change_setup
+from beltlab.streams.setups import as_stored, change_setup
 from beltlab.training.models import TrainingRun
 from beltlab.training.taught_weights import return_to_weights
 from estimators.errors import BadInput
@@ -17,20 +17,21 @@ def is_in_use(run: TrainingRun) -> bool:
     return bool(run.used_part) and _part_in_setup(run) == run.used_part.name
 
 
-@transaction.atomic
 def use(run: TrainingRun, by: str) -> str:
     """Put the run's model into the set-up from now on, and say what follows."""
     stream = run.stream
-    stream.lock()
-    run.refresh_from_db(fields=["used_part", "replaced_part"])
     if not run.output.name:
         raise BadInput(_("This run made no outline or particle model."))
-    if not is_in_use(run):
-        change_setup(stream, attachments.parts_of_model(attachments.load(run.output.name)))
-        run.used_part = _part_in_setup(run)
-        run.replaced_part = _part_before(run)
-        run.save(update_fields=["used_part", "replaced_part"])
-        audit(by, f"Made {stream} measure with the result of {run}.", stream.plant_id)
+    parts = as_stored(attachments.parts_of_model(attachments.load(run.output.name)))
+    with transaction.atomic():
+        stream.lock()
+        run.refresh_from_db(fields=["used_part", "replaced_part"])
+        if not is_in_use(run):
+            change_setup(stream, parts)
+            run.used_part = _part_in_setup(run)
+            run.replaced_part = _part_before(run)
+            run.save(update_fields=["used_part", "replaced_part"])
+            audit(by, f"Made {stream} measure with the result of {run}.", stream.plant_id)
     return _(
         "It is in the set-up from now on. A calibration keeps its own outlines until replaced."
     )
