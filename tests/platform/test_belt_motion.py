@@ -13,17 +13,13 @@ from beltlab.quality.models import Comparison
 from beltlab.streams.setups import change_setup
 from estimators.simulation.bad_days import with_noise
 from estimators.simulation.moving_belt import MM_PER_PX, MovingBelt
+from tests.belt_signals import START, at, get
 from tests.lumpy import run_batch
 from tests.pictures import rubble
 from tests.plants import MONDAY, drain
 
-START = MONDAY + timedelta(hours=5)
 SPEED_M_S = 0.3
 SHARES = ("running_pct", "stopped_pct", "not_measured_pct", "no_camera_pct")
-
-
-def at(second):
-    return START + timedelta(seconds=second)
 
 
 @pytest.fixture
@@ -42,8 +38,7 @@ def belt(site):
 
 
 def flow_in(site, seconds):
-    period = {"starts_at": at(0).isoformat(), "ends_at": at(seconds).isoformat()}
-    return site.api().get(f"/api/v1/streams/{site.belt.pk}/flow/", period).json()
+    return get(site, site.belt, "flow", 0, seconds)
 
 
 def grams_of(frames):

@@ -28,7 +28,7 @@ from beltlab.training.data_set_export import data_set
 from estimators.errors import BadInput
 from estimators.files.images import decode
 from estimators.psd.editing import Edit, Tool
-from tests.lumpy import run_batch
+from tests.lumpy import answer_of, run_batch
 from tests.pictures import encoded, rubble
 from tests.plants import MONDAY, drain
 
@@ -55,10 +55,6 @@ def post(site, path, role=Role.OWNER, **body):
     response = site.api(role).post(f"/api/v1/{path}/", body, content_type="application/json")
     drain()
     return response
-
-
-def answer_of(frame):
-    return frame.estimates.get(of_record=True).answer
 
 
 def passing_pct(frame):
