@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from estimators.psd.outlining.fields import FIELDS
+from estimators.psd.outlining.network import DownAndUp
 from estimators.values.arrays import Image
 
 WIDTHS = (32, 64, 96, 128, 128)
@@ -51,7 +52,7 @@ class FirstUpsampling(nn.Module):
         return torch.relu_(self.mix(joined))
 
 
-class OutlineNet(nn.Module):
+class OutlineNet(DownAndUp):
     """The U-Net. For speed on a CPU, it works at a quarter of the resolution or less."""
 
     def __init__(self) -> None:
@@ -75,17 +76,6 @@ class OutlineNet(nn.Module):
             self.up.append(FirstUpsampling(coarse, fine))
         # Each place of the head gives the fields of 2 x 2 cells.
         self.head = nn.Conv2d(WIDTHS[0], 4 * FIELDS, 3, padding=1)
-
-    def forward(self, x: Tensor) -> Tensor:
-        """Turn what `as_input` gives into (batch, 4 * FIELDS, height / 4, width / 4)."""
-        details = []
-        for stage in self.down:
-            x = stage(x)
-            details.append(x)
-        details.pop()
-        for upsampling in self.up:
-            x = upsampling(x, details.pop())
-        return self.head(x)
 
     def fold_normalisation(self) -> None:
         """Merge each batch norm into its convolution. The network cannot be trained afterwards."""

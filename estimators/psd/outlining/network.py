@@ -99,12 +99,33 @@ class Upsampling(nn.Module):
         return self.mix(self.join(detail, self.narrow(coarse)))
 
 
-class UNet(nn.Module):
+class DownAndUp(nn.Module):
+    """The path through any U-Net. The first network takes it too, so it must not change."""
+
+    down: nn.ModuleList
+    up: nn.ModuleList
+    head: nn.Module
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Turn what `as_input` gives into (batch, channels, height / 4, width / 4)."""
+        details = []
+        for stage in self.down:
+            x = stage(x)
+            details.append(x)
+        details.pop()
+        for upsampling in self.up:
+            x = upsampling(x, details.pop())
+        return self.head(x)
+
+
+class UNet(DownAndUp):
     """A U-Net whose first stage ends at a quarter of the resolution, as does its head.
 
     The widths are the numbers of channels after each stage down, and after each step up. Its
     first layer takes `pixels_packed` neighbouring pixels as one.
     """
+
+    head: Layer
 
     def __init__(
         self,
@@ -133,17 +154,6 @@ class UNet(nn.Module):
     def as_input(self, images: Tensor, dtype: torch.dtype) -> Tensor:
         """Turn (batch, height, width, 3) pixels into what `forward` takes."""
         return self.arranged(images).to(dtype).sub_(MID_GREY).mul_(GREY_STEP)
-
-    def forward(self, x: Tensor) -> Tensor:
-        """Turn what `as_input` gives into (batch, CHANNELS, height / 4, width / 4)."""
-        details = []
-        for stage in self.down:
-            x = stage(x)
-            details.append(x)
-        details.pop()
-        for upsampling in self.up:
-            x = upsampling(x, details.pop())
-        return self.head(x)
 
     def layers(self) -> dict[str, Layer]:
         return {name: part for name, part in self.named_modules() if isinstance(part, Layer)}
