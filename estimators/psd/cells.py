@@ -10,6 +10,7 @@ import numpy as np
 from estimators.files.geometry import ImageSize
 from estimators.imaging.camera import Setup
 from estimators.imaging.placement import Placement
+from estimators.psd.numbering import new_numbers
 from estimators.values.arrays import Floats, Image, Labels
 
 
@@ -55,7 +56,7 @@ class Cells:
         left = np.bincount(labels.ravel(), minlength=len(before))
         is_kept = (left > 0) & (left >= np.minimum(before, LEAST_CUT_CELLS))
         is_kept[0] = False
-        labels = (np.cumsum(is_kept) * is_kept).astype(np.int32)[labels]
+        labels = new_numbers(is_kept)[labels]
         if self.cover is None:
             return Cells(labels, self.cell_px, placement=placement)
 

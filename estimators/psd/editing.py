@@ -13,6 +13,7 @@ from estimators.errors import BadInput
 from estimators.files.packing import pack, unpack
 from estimators.imaging.placement import Placement
 from estimators.psd.cells import Cells, Cover
+from estimators.psd.numbering import renumbered
 from estimators.values.arrays import Floats, Image, Integers, Labels
 
 MAX_EDITS = 500
@@ -233,9 +234,7 @@ class _Canvas:
 
     def result(self) -> EditedCells:
         """Number the stones from 1 again, and put the cover back on its own grid."""
-        is_used = np.bincount(self._labels.ravel(), minlength=self._next_label) > 0
-        is_used[0] = False
-        labels = (np.cumsum(is_used) * is_used).astype(np.int32)[self._labels]
+        labels = renumbered(self._labels)
         start = self._start
         if start.cover is None:
             return EditedCells(labels, start.cell_px, self._touched, self._cover)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from estimators.psd.numbering import renumbered
 from estimators.psd.runs import boxes_of
 from estimators.values.arrays import Integers, Labels
 
@@ -43,7 +44,7 @@ def join_boulders(labels: Labels, coarse: Labels) -> Labels:
         mask = (coarse[rows, columns] == number).view(np.uint8)
         window = labels[_enlarged(rows), _enlarged(columns)]
         _join_if_boulder(window, mask, areas)
-    return _without_unused_numbers(labels)
+    return renumbered(labels)
 
 
 def _enlarged(span: slice) -> slice:
@@ -75,9 +76,3 @@ def _join_if_boulder(window: Labels, mask: Labels, areas: Integers) -> None:
     is_gap = is_core & (window == 0)
     first_piece = is_piece.argmax()
     window[is_piece[window] | is_gap] = first_piece
-
-
-def _without_unused_numbers(labels: Labels) -> Labels:
-    is_used = np.bincount(labels.ravel()) > 0
-    is_used[0] = False
-    return np.cumsum(is_used, dtype=np.int32)[labels]

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from estimators.psd.outlining.basins import Borders, chance, drain, numbered_stones
-from estimators.psd.outlining.fields import BODY, TOWARDS_X, TOWARDS_Y, pull_of
+from estimators.psd.outlining.basins import Borders, drain, numbered_stones
+from estimators.psd.outlining.fields import BODY, TOWARDS_X, TOWARDS_Y, chance, pull_of
 from estimators.psd.runs import Runs
 from estimators.values.arrays import Floats, Integers, Labels
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from estimators.psd.outlining.fields import BODY, RIM, TOWARDS_X, TOWARDS_Y
+from estimators.psd.numbering import new_numbers
+from estimators.psd.outlining.fields import BODY, RIM, TOWARDS_X, TOWARDS_Y, chance
 from estimators.psd.runs import Runs, changes_in
 from estimators.values.arrays import Floats, Integers, Labels
 
@@ -137,15 +138,10 @@ def _touching(basins: Labels, fields: Floats, logit_step: float) -> tuple[Intege
     return pairs, chance(0.5 * logit_step * both_rims.astype(float)).astype(np.float32)
 
 
-def chance(logits: Floats) -> Floats:
-    with np.errstate(over="ignore"):  # One over infinity is the right answer.
-        return 1 / (1 + np.exp(-logits))
-
-
 def numbered_stones(basins: Runs, owner: Integers, is_kept: Floats) -> Labels:
     """Turn basins into stones that count from 1.
 
     `owner` gives the basin that stands for each basin's stone, and `is_kept` goes by that one.
     """
-    numbers = np.where(is_kept, np.cumsum(is_kept), 0).astype(np.int32)
+    numbers = new_numbers(is_kept)
     return np.repeat(numbers[owner][basins.label], basins.length).reshape(-1, basins.columns)

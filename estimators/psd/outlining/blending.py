@@ -15,6 +15,7 @@ from estimators.psd.outlining.fields import (
     LOGITS,
     SIZE_CHANNEL,
     SIZE_STEP,
+    chance,
     in_blocks,
     in_cells,
 )
@@ -85,7 +86,7 @@ def _blend_into(fine: ViewOutput, coarse: ViewOutput) -> None:
     # In the finer view each stone is larger by the ratio.
     coarse_size = cv2.add(coarse_size, np.log2(ratio) / SIZE_STEP)
     share_by_size = _as_integer_shares(_coarse_share_by_size(fine.view, ratio))
-    chance_by_body = _as_integer_shares(1 / (1 + np.exp(-2 * LOGITS)))
+    chance_by_body = _as_integer_shares(chance(2 * LOGITS))
     for top in range(0, blocks_down, _BAND_BLOCKS):
         blocks = slice(top, top + _BAND_BLOCKS)
         cells = slice(_CELLS_A_SIDE * blocks.start, _CELLS_A_SIDE * blocks.stop)
@@ -127,8 +128,8 @@ def _blend_stones(
     """Move `fields` and `size` towards the coarser view's, in place. The tables go by byte."""
 
     def claim(view_fields: Image, view_size: Image) -> Integers:
-        chance = cv2.LUT(cv2.extractChannel(view_fields, BODY), chance_by_body)
-        return chance * in_cells(cv2.LUT(view_size, share_by_size))
+        stone_chance = cv2.LUT(cv2.extractChannel(view_fields, BODY), chance_by_body)
+        return stone_chance * in_cells(cv2.LUT(view_size, share_by_size))
 
     share = np.maximum(claim(fields, size), claim(coarse_fields, coarse_size)) >> _SHARE_BITS
     share_by_field = cv2.merge([share.astype(np.uint16)] * FIELDS)

@@ -69,6 +69,11 @@ DIAMETERS_PX = diameter_px(np.arange(256))
 """The diameter that each byte stands for."""
 
 
+def chance(logits: Floats) -> Floats:
+    with np.errstate(over="ignore"):  # One over infinity is the right answer.
+        return 1 / (1 + np.exp(-logits))
+
+
 def pull_of(towards_x: Floats, towards_y: Floats) -> Floats:
     """Give the length of each cell's direction."""
     squares = np.square(towards_x, dtype=np.float32)

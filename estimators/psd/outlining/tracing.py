@@ -15,6 +15,7 @@ from estimators.psd.outlining.fields import (
     TOWARDS_X,
     TOWARDS_Y,
     ZERO,
+    chance,
     diameter_px,
     in_cells,
     pull_of,
@@ -57,7 +58,7 @@ class PieceSums:
     @classmethod
     def of_basins(cls, basins: Runs, count: int, fields: Image, size: Image) -> "PieceSums":
         planes = cv2.split(fields)
-        chance_by_body = 1 / (1 + np.exp(-LOGITS - CONFIDENCE_BIAS))
+        chance_by_body = chance(LOGITS + CONFIDENCE_BIAS)
         # Read without its sign, a step's byte is ZERO places away from that in `LOGITS`.
         weight_by_body = np.roll(chance_by_body * DIRECTION_STEP, ZERO)
         confidence = cv2.LUT(planes[BODY].view(np.uint8), weight_by_body)

@@ -15,15 +15,11 @@ from estimators.imaging.placement import Placement
 from estimators.learning.progress import TrainingProgress
 from estimators.psd.cells import Cells, Cover
 from estimators.psd.editing import EditedCells
+from estimators.psd.numbering import renumbered
 from estimators.psd.outlining.fields import Ground
 from estimators.psd.outlining.learning.choosing import stone_size_px
 from estimators.psd.outlining.learning.photos import Outlined
-from estimators.psd.outlining.learning.teacher import (
-    outline_as_teacher,
-    overlaid,
-    renumbered,
-    shares_within,
-)
+from estimators.psd.outlining.learning.teacher import outline_as_teacher, overlaid, shares_within
 from estimators.psd.outlining.sam import TILE_PX
 from estimators.psd.outlining.scoring import OutlineMatch, match, outside_crowds
 from estimators.values.arrays import Image, Labels

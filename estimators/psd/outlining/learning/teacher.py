@@ -16,6 +16,7 @@ from estimators.compute.pretrained import load_pretrained
 from estimators.errors import BadInput
 from estimators.learning.progress import SILENT, TrainingProgress
 from estimators.psd.cells import Cells, Cover
+from estimators.psd.numbering import renumbered
 from estimators.psd.outlining import sam
 from estimators.psd.outlining.quick_sam import TOKEN_PX, PromptGrid, Prompts, outline_as_one_tile
 from estimators.psd.outlining.sam import TILE_PX
@@ -90,13 +91,6 @@ def overlaid(below: Labels, above: Labels) -> Labels:
     is_hidden = shares_within(below, is_above) > 0.5
     labels = np.where(is_above, above + below.max(), np.where(is_hidden[below], 0, below))
     return renumbered(labels)
-
-
-def renumbered(labels: Labels) -> Labels:
-    is_used = np.bincount(labels.ravel()) > 0
-    is_used[0] = False
-    numbers: Labels = (np.cumsum(is_used) * is_used).astype(np.int32)
-    return numbers[labels]
 
 
 def shares_within(labels: Labels, area: Image) -> Floats:
