@@ -98,7 +98,7 @@ def overlay(
     """Show a region's stones. Pass `cells` if it has been outlined already."""
     cells = (cells or outline_region(region, setup)).within(setup.placement)
     stones = particles_in(region, cells, setup) if setup.pixel_mm else None
-    return overlay_of(cells, stones, setup, touched)
+    return overlay_of(cells, stones, touched)
 
 
 def check_frame(frame: SurfaceFeatures, method: Method) -> None:

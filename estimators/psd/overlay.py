@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from estimators.imaging.camera import Setup
 from estimators.imaging.overlay import Overlay, Shade, shades_outside
 from estimators.psd.cells import UNEXPLAINED, Cells, Cover
 from estimators.psd.particles import Particles, shapes_of
@@ -13,14 +12,12 @@ UNEXPLAINED_RGB = (255, 60, 220)
 NOT_STONE_RGB = (30, 30, 30)
 
 
-def overlay_of(
-    cells: Cells, stones: Particles | None, setup: Setup, touched: Image | None = None
-) -> Overlay:
+def overlay_of(cells: Cells, stones: Particles | None, touched: Image | None) -> Overlay:
     """Fill the stones by their sieve sizes or, without a scale, by their sizes in pixels.
 
     `touched` is where a person has changed the cells.
     """
-    if stones is None or setup.pixel_mm is None:
+    if stones is None:
         return _overlay(cells, shapes_of(cells, (1, 1)).size_mm, "px", touched)
     return _overlay(cells, stones.size_mm, "mm", touched)
 

@@ -75,9 +75,9 @@ ROUNDS = (
 
 
 @torch.inference_mode()
-def outline_quickly(image: Image, name: str = NAME) -> Cells:
-    """Outline an image with the SAM of that name, on cells of one pixel."""
-    model = load_pretrained(name, "Sam2Model")
+def outline_quickly(image: Image) -> Cells:
+    """Outline an image with the small SAM, on cells of one pixel."""
+    model = load_pretrained(NAME, "Sam2Model")
     masks: list[SamMask] = []
     for tile in tiles_of(image):
         _add_masks(masks, model, tile, image.shape[:2], [grid.prompts for grid in ROUNDS])

@@ -28,9 +28,9 @@ class Outlined:
     """(height, width): 1 where a person has corrected the outlines."""
 
 
-def on_ground(image: Image, labels: Labels, ground: Ground, trust: float = 1.0) -> Outlined:
+def on_ground(image: Image, labels: Labels, ground: Ground) -> Outlined:
     """Describe a photo in which everything but the stones is of one kind."""
-    return Outlined(image, labels.astype(np.uint16), np.full(labels.shape, ground, np.uint8), trust)
+    return Outlined(image, labels.astype(np.uint16), np.full(labels.shape, ground, np.uint8))
 
 
 def heap(image: Image, labels: Labels, trust: float = 1.0) -> Outlined:

@@ -117,7 +117,7 @@ def _looks_at(
 
     def look_at(frame: Candidate) -> None:
         region = frame.read_region()
-        cells = _outline(setup, region)
+        cells = outline_with_network(region, setup)
         look = FrameLook.of(region, cells)
         if not frame.is_by_people:
             _check_picture(region, cells)
@@ -207,7 +207,7 @@ def _best_variant(
     def try_each(lesson: Lesson) -> None:
         region = lesson.candidate.read_region()
         for variant in VARIANTS:
-            cells = _outline(Setup(outline_weights=weights[variant]), region)
+            cells = outline_with_network(region, Setup(outline_weights=weights[variant]))
             matches[variant].append(lesson.match(part_of(cells, region, lesson.part)))
 
     _passing_over_refused(try_each, evenly_spread(lessons, LEARNT_FRAMES), progress)
@@ -221,8 +221,8 @@ def _best_variant(
 
 def _compared(earlier: Setup, taught: Setup, lesson: Lesson) -> Checked:
     region = lesson.candidate.read_region()
-    before = part_of(_outline(earlier, region), region, lesson.part)
-    after = part_of(_outline(taught, region), region, lesson.part)
+    before = part_of(outline_with_network(region, earlier), region, lesson.part)
+    after = part_of(outline_with_network(region, taught), region, lesson.part)
     return Checked(lesson, before, after)
 
 
@@ -234,10 +234,6 @@ def _lessons(
     if unmasked:
         progress.log(f"SAM is outlining {unmasked} photos. That takes some minutes")
         teacher = load_teacher(progress)
-    outline = partial(_outline, Setup(outline_weights=start))
+    outline = partial(outline_with_network, setup=Setup(outline_weights=start))
     make_lesson = partial(lesson_from, outline=outline, teacher=teacher, progress=progress)
     return _passing_over_refused(make_lesson, candidates, progress)
-
-
-def _outline(setup: Setup, region: Image) -> Cells:
-    return outline_with_network(region, setup)
