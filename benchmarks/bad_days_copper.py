@@ -63,10 +63,10 @@ def run(data: Path, scratch: Path) -> None:
         score(face_set, MILD | SPOILT | UNTUNED)
 
 
-def face_sets(data: Path, seed: int = 0) -> Iterator[FaceSet]:
+def face_sets(data: Path) -> Iterator[FaceSet]:
     yield FaceSet(CUT_FACES, _read(data / CUT_FACES, COPPER.column), Method(setup=CABINET), 2)
     own_cabinet = Method(setup=Setup(roi=faces.FACE, card=faces.CARD))
-    yield FaceSet("Beltlab's simulator", _simulate(seed), own_cabinet, 2)
+    yield FaceSet("Beltlab's simulator", _simulate(), own_cabinet, 2)
     strips = "real/ph_strips_blue"
     yield FaceSet(strips, _read(data / strips, "ph"), Method(target="ph"), 12)
 
@@ -81,8 +81,8 @@ def _read(folder: Path, column: str) -> list[Photo]:
     return photos
 
 
-def _simulate(seed: int) -> list[Photo]:
-    rng = np.random.default_rng(seed)
+def _simulate() -> list[Photo]:
+    rng = np.random.default_rng(0)
     photos = []
     for number in range(SIMULATED_FACES):
         copper_pct = rng.uniform(71, 99)

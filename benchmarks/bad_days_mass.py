@@ -9,8 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.disturbances import MILD, SPOILT, UNTUNED, Outcome, Outcomes
-from benchmarks.timing import report
+from benchmarks.disturbances import MILD, SPOILT, UNTUNED, Outcome, Outcomes, report_counts
 from estimators.errors import Refusal
 from estimators.files.images import read_image
 from estimators.files.labels import LabelsFile
@@ -103,7 +102,7 @@ def _report_bad_days(name: str, photos: list[Weighed]) -> Model:
                 if was_right and disturbance in SPOILT:
                     newly[outcome] += 1
     outcomes.report()
-    _report_counts(f"{name}, bad days, where the clean frame was right", newly)
+    report_counts(f"{name}, bad days, where the clean frame was right", newly)
     return model
 
 
@@ -118,7 +117,7 @@ def _report_other_images(name: str, model: Model, own: list[Weighed], other: lis
     }
     for case, images in cases.items():
         counts = Counter(_outcome(model, Weighed("", image, -1)) for image in images)
-        _report_counts(f"{name}, {case}", counts)
+        report_counts(f"{name}, {case}", counts)
 
 
 def _report_other_loads(name: str, model: Model, rubber: float, rng: Generator) -> None:
@@ -129,11 +128,4 @@ def _report_other_loads(name: str, model: Model, rubber: float, rng: Generator) 
     }
     for case, draw in cases.items():
         counts = Counter(_outcome(model, draw()) for _ in range(FRAMES_A_CASE))
-        _report_counts(f"{name}, {case}", counts)
-
-
-def _report_counts(what: str, counts: Counter[Outcome]) -> None:
-    frames = counts.total()
-    wrong = counts[Outcome.WRONG] / frames
-    refused = counts[Outcome.REFUSED] / frames
-    report(what, f"{wrong:.1%} good and wrong; {refused:.1%} refused; {frames} frames")
+        report_counts(f"{name}, {case}", counts)

@@ -70,7 +70,7 @@ class Outcomes:
 
     def report(self) -> None:
         for disturbance, counts in self._counts.items():
-            self._report(f"  {disturbance}", counts)
+            report_counts(f"  {disturbance}", counts)
         self._report_group("ordinary days", MILD)
         self._report_group("bad days", SPOILT)
         self._report_group("bad days not tuned on", UNTUNED)
@@ -79,13 +79,13 @@ class Outcomes:
         total = Counter[Outcome]()
         for disturbance in group:
             total += self._counts.get(disturbance, Counter())
-        self._report(f"{self._set_name}, {name}", total)
+        report_counts(f"{self._set_name}, {name}", total)
 
-    @staticmethod
-    def _report(what: str, counts: Counter[Outcome]) -> None:
-        frames = counts.total()
-        if not frames:
-            return
-        wrong = counts[Outcome.WRONG] / frames
-        refused = counts[Outcome.REFUSED] / frames
-        report(what, f"{wrong:.1%} good and wrong; {refused:.1%} refused; {frames} frames")
+
+def report_counts(what: str, counts: Counter[Outcome]) -> None:
+    frames = counts.total()
+    if not frames:
+        return
+    wrong = counts[Outcome.WRONG] / frames
+    refused = counts[Outcome.REFUSED] / frames
+    report(what, f"{wrong:.1%} good and wrong; {refused:.1%} refused; {frames} frames")

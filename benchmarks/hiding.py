@@ -16,6 +16,7 @@ from estimators.values.arrays import Floats, Image
 
 MM_PER_PX = 0.6
 FIRST_SEED = 50_000
+FRAMES = 40
 
 
 def run(data: Path, scratch: Path) -> None:
@@ -23,11 +24,11 @@ def run(data: Path, scratch: Path) -> None:
     report("HIDING, in use", str(HIDING.tolist()))
 
 
-def fit_hiding(segmenter: Callable[[Image], Cells], frames: int = 40) -> Floats:
+def fit_hiding(segmenter: Callable[[Image], Cells]) -> Floats:
     """Regress how far sizes and volumes fall short on the signs of hiding, as (signs, 2)."""
     signs = []
     shortfalls = []
-    for seed in range(FIRST_SEED, FIRST_SEED + frames):
+    for seed in range(FIRST_SEED, FIRST_SEED + FRAMES):
         frame = _random_heap(np.random.default_rng(seed))
         frame_signs, frame_shortfalls = _signs_and_shortfalls(frame, segmenter(frame.image))
         signs.append(frame_signs)

@@ -14,7 +14,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from benchmarks.serving import use_scratch_site
+from benchmarks.serving import use_scratch_site_on_chosen_database
 from benchmarks.timing import report, seconds_once
 
 TICK_S = 0.01
@@ -43,7 +43,7 @@ class LockWatch:
 
 
 def run(data: Path, scratch: Path) -> None:
-    use_scratch_site(scratch, BELTLAB_DATABASE_URL=os.environ.get("BENCHMARK_DATABASE_URL", ""))
+    use_scratch_site_on_chosen_database(scratch)
     # Django reads its settings on import, so it is imported only from here on.
     from beltlab.cli.database import open_database
 

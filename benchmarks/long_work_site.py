@@ -13,7 +13,7 @@ from statistics import median
 import cv2
 import numpy as np
 from django.core.files.base import ContentFile
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from beltlab.cli.database import open_database
@@ -44,6 +44,7 @@ from beltlab.streams.plants import change_plant
 from beltlab.streams.setups import change_setup, create_stream, material_named
 from benchmarks.row_copies import (
     EACH_PERIOD,
+    finish_copies,
     insert_copies,
     prepare_for_copies,
     saved_copy,
@@ -117,9 +118,7 @@ def _add_past(stream: Stream, frames: int) -> None:
         copies = f"{Frame._meta.db_table} frame WHERE frame.id > {frame.pk}"
         insert_copies(estimate, copies, frame_id="frame.id", captured_at="frame.captured_at")
         insert_copies(frame.features.get(), copies, frame_id="frame.id")
-    if connection.vendor == "postgresql":
-        connection.cursor().execute("RESET session_replication_role")
-        connection.cursor().execute("VACUUM ANALYZE")
+    finish_copies()
 
 
 def _work_off(*names: JobName, most_batches: int = sys.maxsize) -> None:

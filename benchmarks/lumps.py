@@ -53,8 +53,8 @@ def run(data: Path, scratch: Path) -> None:
 
 def real_lumps(data: Path) -> Iterator[Cutout]:
     """Cut out the largest whole stone, but no red disc, of each photo not learnt from."""
-    for photo in read_outlined(kept_for_scoring(data / "real/blasted_rock")):
-        stones = [stone for stone in cut_out([photo]) if not _is_red(stone)]
+    for path in kept_for_scoring(data / "real/blasted_rock"):
+        stones = [stone for stone in cut_out(read_outlined([path])) if not _is_red(stone)]
         yield max(stones, key=lambda stone: stone.area_px)
 
 

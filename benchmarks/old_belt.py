@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 
 from django.core.files.base import ContentFile
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from beltlab.accounts.models import Organisation, Plant
@@ -29,7 +29,13 @@ from beltlab.streams.setups import create_stream
 from beltlab.thinning import rules
 from beltlab.thinning.thin_job import thin
 from benchmarks.data_sets import LINE_MM_PER_PX
-from benchmarks.row_copies import EACH_PERIOD, insert_copies, prepare_for_copies, set_periods
+from benchmarks.row_copies import (
+    EACH_PERIOD,
+    finish_copies,
+    insert_copies,
+    prepare_for_copies,
+    set_periods,
+)
 from benchmarks.timing import report, seconds_once
 
 OLD_FRAMES = 43_200
@@ -92,9 +98,7 @@ def _old_belt(photo: Path) -> Stream:
         estimate = pattern.estimates.get()
         insert_copies(estimate, each_copy, frame_id="frame.id", captured_at="frame.captured_at")
         _copy_frame(pattern, _times(start + 300 * DAY, timedelta(seconds=2), NEWER_FRAMES))
-    if connection.vendor == "postgresql":
-        connection.cursor().execute("RESET session_replication_role")
-        connection.cursor().execute("VACUUM ANALYZE")
+    finish_copies()
     stream.count_bytes(pattern.size_bytes * (OLD_FRAMES + NEWER_FRAMES))
     return Stream.objects.get(pk=stream.pk)
 

@@ -39,6 +39,13 @@ def prepare_for_copies() -> None:
             cursor.execute("CREATE TEMPORARY TABLE periods (starts text, ends text)")
 
 
+def finish_copies() -> None:
+    """Let PostgreSQL check foreign keys again, and tidy up as its daemon would have."""
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("RESET session_replication_role")
+        connection.cursor().execute("VACUUM ANALYZE")
+
+
 def set_periods(periods: Sequence[tuple[datetime, datetime]]) -> None:
     adapt = connection.ops.adapt_datetimefield_value
     rows = [(adapt(starts), adapt(ends)) for starts, ends in periods]

@@ -105,6 +105,11 @@ def use_scratch_site(scratch: Path, **variables: str) -> None:
     os.environ.update(BELTLAB_HOME=str(scratch / "home"), BELTLAB_PRETRAINED="false", **variables)
 
 
+def use_scratch_site_on_chosen_database(scratch: Path) -> None:
+    """Do the same, on the empty PostgreSQL database of BENCHMARK_DATABASE_URL if that is set."""
+    use_scratch_site(scratch, BELTLAB_DATABASE_URL=os.environ.get("BENCHMARK_DATABASE_URL", ""))
+
+
 @contextmanager
 def running(*arguments: object) -> Iterator[subprocess.Popen[str]]:
     """Keep a command of Beltlab running during the block."""

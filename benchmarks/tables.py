@@ -5,7 +5,6 @@ PostgreSQL database to use instead of SQLite, whose own CPU time is then not cou
 """
 
 import io
-import os
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -17,7 +16,7 @@ from typing import NamedTuple
 import pandas as pd
 import psutil
 
-from benchmarks.serving import SiteClient, serving, use_scratch_site
+from benchmarks.serving import SiteClient, serving, use_scratch_site_on_chosen_database
 from benchmarks.timing import cpu_seconds, peak_mb, report
 
 ESTIMATES = 200_000
@@ -34,7 +33,7 @@ class Cost(NamedTuple):
 
 
 def run(data: Path, scratch: Path) -> None:
-    use_scratch_site(scratch, BELTLAB_DATABASE_URL=os.environ.get("BENCHMARK_DATABASE_URL", ""))
+    use_scratch_site_on_chosen_database(scratch)
     subprocess.run([sys.executable, "-m", "benchmarks.big_site", str(ESTIMATES)], check=True)
     with serving() as site:
         site.provision("mass")

@@ -3,15 +3,14 @@
 BENCHMARK_DATABASE_URL names an empty PostgreSQL database to use instead of SQLite.
 """
 
-import os
 from pathlib import Path
 
 from benchmarks.data_sets import LINE_FRAME
-from benchmarks.serving import use_scratch_site
+from benchmarks.serving import use_scratch_site_on_chosen_database
 
 
 def run(data: Path, scratch: Path) -> None:
-    use_scratch_site(scratch, BELTLAB_DATABASE_URL=os.environ.get("BENCHMARK_DATABASE_URL", ""))
+    use_scratch_site_on_chosen_database(scratch)
     # Django reads its settings on import, so it is imported only from here on.
     from beltlab.cli.database import open_database
 

@@ -113,8 +113,9 @@ def test_a_thin_load_reads_close_to_its_sieve_result():
 def test_cropping_two_pixels_or_losing_the_colour_changes_little():
     image = rubble(9004, side=900).image
     grey = np.dstack([cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)] * 3)
-    assert passing(image[2:, 2:]) == pytest.approx(passing(image), abs=2)
-    assert passing(grey) == pytest.approx(passing(image), abs=4)
+    whole = passing(image)
+    assert passing(image[2:, 2:]) == pytest.approx(whole, abs=2)
+    assert passing(grey) == pytest.approx(whole, abs=4)
 
 
 def test_an_empty_belt_has_no_curve():
