@@ -69,3 +69,4 @@ def test_training_reports_each_step_and_can_be_stopped_there():
     with pytest.raises(Stopped):
         train(Networks(), [Source([photo], 1)], schedule, progress=progress)
     assert progress.steps == [(0, 100), (1, 100), (2, 100)]
+    assert not torch.backends.cudnn.benchmark

@@ -1,6 +1,7 @@
 """The loop that trains both outline networks on the same crops."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -65,7 +66,6 @@ def train(
     device, _ = hardware()
     networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     networks.train(not schedule.is_fine_tuning)
-    torch.backends.cudnn.benchmark = True
     optimiser = _Optimiser(networks, with_muon=not schedule.is_fine_tuning)
     first_step = 0
     if checkpoint and checkpoint.exists():
@@ -75,26 +75,36 @@ def train(
 
     crops = Crops(sources, schedule.side_px, schedule.seed)
     losses = []
-    for step, batch in enumerate(_batches(crops, schedule, first_step), first_step):
-        progress.advance(step, schedule.steps)
-        losses += _backpropagate(networks, batch)
-        optimiser.step(schedule.rate_at(step))
+    with _tuning_kernels():
+        for step, batch in enumerate(_batches(crops, schedule, first_step), first_step):
+            progress.advance(step, schedule.steps)
+            losses += _backpropagate(networks, batch)
+            optimiser.step(schedule.rate_at(step))
 
-        done = step + 1
-        if done % REPORT_STEPS == 0 or done == schedule.steps:
-            mean_loss = float(torch.stack(losses).mean())
-            progress.log(f"Step {done} of {schedule.steps}, loss {mean_loss:.4f}")
-            losses.clear()
-            if checkpoint:
-                _save_checkpoint(checkpoint, done, networks, optimiser)
+            done = step + 1
+            if done % REPORT_STEPS == 0 or done == schedule.steps:
+                mean_loss = float(torch.stack(losses).mean())
+                progress.log(f"Step {done} of {schedule.steps}, loss {mean_loss:.4f}")
+                losses.clear()
+                if checkpoint:
+                    _save_checkpoint(checkpoint, done, networks, optimiser)
 
     networks.eval()
-    torch.backends.cudnn.benchmark = False  # Frames come in many sizes, and each would be tried.
     count = min(CALIBRATION_CROPS, schedule.steps * schedule.crops_a_step)
     images = torch.stack([crops[number].image for number in range(count)])
     for network in networks.both:
         progress.check_cancelled()
         calibrate(network, images.to(device))
+
+
+@contextmanager
+def _tuning_kernels() -> Iterator[None]:
+    """Let cuDNN try its kernels on the crops. Frames come in too many sizes for that."""
+    torch.backends.cudnn.benchmark = True
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.benchmark = False
 
 
 def _backpropagate(networks: Networks, batch: Crop) -> list[Tensor]:
