@@ -60,7 +60,7 @@ class CurveModel(Model, frozen=True, kw_only=True):
         surface = Surface(frames)
         sieves_mm = self._sieves_for(surface)
         inferred = tuple(sieve_mm < surface.resolved_mm for sieve_mm in sieves_mm)
-        if not surface.frames:
+        if surface.is_empty:
             return Grading(sieves_mm, value=None, particles=0, inferred=inferred)
         if self.calibration is None:
             passing_pct = surface.passing_pct(sieves_mm)

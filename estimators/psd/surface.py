@@ -60,6 +60,11 @@ class Surface:
         self._fines_mm2 = sum(frame.fines_mm2 for frame in self.frames)
 
     @property
+    def is_empty(self) -> bool:
+        """Whether nothing has an area. What remains of a refused frame may have none."""
+        return not (self._outlined_mm2 or self._fines_mm2)
+
+    @property
     def rules(self) -> NetworkRules:
         """The rules of the oldest network that measured any of the frames."""
         return rules_of(min(self.networks))

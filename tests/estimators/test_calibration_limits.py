@@ -100,6 +100,16 @@ def test_a_sample_keeps_the_lump_of_a_frame_that_the_calibration_refuses():
         estimate_sample(calibration(), [lambda: unlike, lambda: unlike])
 
 
+def test_a_stone_just_over_the_limit_in_a_refused_frame_beside_an_empty_belt_gives_no_curve():
+    lumpy = drawn(stones(98), lump_px=74)
+    smeared = replace(lumpy, picture=replace(lumpy.picture, smear=5.0))
+    # The middle of its size class lies under the limit, so none of its area remains.
+    (remains,) = calibration().remains_of_refused(smeared)
+    assert remains.outlined_mm2 == 0
+
+    assert estimate_sample(calibration(), [lambda: drawn([]), lambda: smeared]).value is None
+
+
 def test_lumps_in_a_few_samples_do_not_spoil_a_calibration():
     clean = answer_for(drawn(stones(99)), model=calibration())
     answer = answer_for(drawn(stones(99)), model=calibration(lumpy_samples=2))
