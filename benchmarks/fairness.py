@@ -26,7 +26,7 @@ from benchmarks.serving import (
     SiteClient,
     provision,
     serving,
-    use_scratch_site,
+    use_scratch_site_on_chosen_database,
     wait_until,
 )
 from benchmarks.timing import cpu_seconds, report, seconds_once
@@ -91,7 +91,7 @@ def _time_until(has_ended: Event, work: Callable[[], object]) -> list[float]:
 def run(data: Path, scratch: Path) -> None:
     chosen = os.environ.get("BENCHMARK_LOADS") or USUAL_LOADS
     loads = [LOADS[name] for name in chosen.split(",")]
-    use_scratch_site(scratch, BELTLAB_DATABASE_URL=os.environ.get("BENCHMARK_DATABASE_URL", ""))
+    use_scratch_site_on_chosen_database(scratch)
     with serving() as site:
         busy = BusyTenant(site, data)
         filling = [sys.executable, "-m", "benchmarks.year_of_rollups", str(busy.ids.stream)]

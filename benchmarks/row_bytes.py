@@ -1,12 +1,11 @@
 """The database's bytes for each frame, by table and index, at one frame a second.
 
 Photos go through intake and the worker, and their rows are then repeated for 20 minutes. It
-measures SQLite, or else the empty PostgreSQL database that ROW_BYTES_DATABASE_URL names.
+measures SQLite, or else the empty PostgreSQL database that BENCHMARK_DATABASE_URL names.
 """
 
 import csv
 import hashlib
-import os
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from itertools import cycle, islice
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from benchmarks.data_sets import CUT_FACES
-from benchmarks.serving import provision, use_scratch_site
+from benchmarks.serving import provision, use_scratch_site_on_chosen_database
 from benchmarks.timing import report
 
 if TYPE_CHECKING:
@@ -61,8 +60,7 @@ CASES = (
 
 
 def run(data: Path, scratch: Path) -> None:
-    url = os.environ.get("ROW_BYTES_DATABASE_URL")
-    use_scratch_site(scratch, **({"BELTLAB_DATABASE_URL": url} if url else {}))
+    use_scratch_site_on_chosen_database(scratch)
     # Django reads its settings on import, so it is imported only from here on.
     from beltlab.cli.database import open_database
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.serving import SiteClient, serving, use_scratch_site
+from benchmarks.serving import SiteClient, serving, use_scratch_site_on_chosen_database
 from benchmarks.timing import report, seconds_once
 
 REQUESTS = 20
@@ -49,7 +49,7 @@ LINKED_PAGES = (r"streams/\d+/evidence", "batches", "frames", "models", "against
 
 
 def run(data: Path, scratch: Path) -> None:
-    use_scratch_site(scratch, BELTLAB_DATABASE_URL=os.environ.get("BENCHMARK_DATABASE_URL", ""))
+    use_scratch_site_on_chosen_database(scratch)
     estimates = int(float(os.environ.get("BENCHMARK_MILLIONS", 1)) * 10**6)
     subprocess.run([sys.executable, "-m", "benchmarks.big_site", str(estimates)], check=True)
     with serving() as site:

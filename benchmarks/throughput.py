@@ -5,17 +5,18 @@ import random
 import shutil
 import sqlite3
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+
+import psutil
 
 from benchmarks.data_sets import LINE_MM_PER_PX, SHRIMP_LABELS
 from benchmarks.serving import SiteClient, running, serving, use_scratch_site, wait_until
-from benchmarks.timing import report, report_ratio, seconds_once
+from benchmarks.timing import cpu_seconds, report, report_ratio, seconds_once
 from estimators.compute.threads import in_threads
 from estimators.files.labels import LabelsFile
 from estimators.imaging.camera import Setup
@@ -26,13 +27,6 @@ FRAMES = 1000
 WARMING_FRAMES = 20
 COMMANDS = ("agent", "worker", "scheduler", "serve")
 """Any other process is the web server's."""
-
-
-class _Process(NamedTuple):
-    number: int
-    parent: int
-    ticks: int
-    """Of processor time, in all its threads."""
 
 
 def run(data: Path, scratch: Path) -> None:
@@ -65,31 +59,27 @@ def _report_agent(site: SiteClient, scratch: Path, stream_id: int, photos: Seque
     with running("agent", "--server", site.http.base_url, "--stream", stream_id, folder):
         estimate(range(WARMING_FRAMES))
         wait_until(lambda: _is_idle(scratch))
-        ticks_before = _processor_ticks()
+        before_s = _processor_seconds()
         all_s = seconds_once(lambda: estimate(range(WARMING_FRAMES, len(chosen))))
         wait_until(lambda: _is_idle(scratch))
-        spent_ticks = _processor_ticks() - ticks_before
+        spent_s = _spent_since(before_s)
 
     report("640 x 360 mass frames through agent, API and worker", f"{FRAMES / all_s:.0f} a second")
-    for command, ticks in spent_ticks.most_common():
-        each_ms = 1000 * _seconds_of(ticks) / FRAMES
+    for command, seconds in spent_s.items():
+        each_ms = 1000 * seconds / FRAMES
         report(f"  processor time a frame, roll-ups included: {command}", f"{each_ms:.1f} ms")
-    each_s = _seconds_of(spent_ticks.total()) / FRAMES
+    each_s = sum(spent_s.values()) / FRAMES
     report_ratio("  in all", each_s, "measuring its sketch alone", _measuring_s(photos))
 
 
 def _report_single_uploads(site: SiteClient, stream_id: int, photos: Sequence[Path]) -> None:
-    ticks_before = _processor_ticks()
+    before_s = _processor_seconds()
     for photo in photos:
         fields = {"captured_at": datetime.now(UTC).isoformat()}
         site.post_frame(stream_id, photo.read_bytes(), fields)
-    spent_ticks = _processor_ticks() - ticks_before
-    each_ms = 1000 * _seconds_of(spent_ticks["web"]) / len(photos)
+    spent_s = _spent_since(before_s)
+    each_ms = 1000 * spent_s["web"] / len(photos)
     report("processor time of the web server for a frame that is sent alone", f"{each_ms:.1f} ms")
-
-
-def _seconds_of(ticks: int) -> float:
-    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def _measuring_s(photos: Sequence[Path]) -> float:
@@ -119,30 +109,16 @@ def _count(scratch: Path, rows: str, *values: int) -> int:
         return int(database.execute(f"SELECT count(*) FROM {rows}", values).fetchone()[0])
 
 
-def _processor_ticks() -> Counter[str]:
+def _processor_seconds() -> dict[str, float]:
     """Add up what the processes that this one has started have used, by their command."""
-    ticks: Counter[str] = Counter()
-    for process in _descendants(os.getpid()):
-        arguments = Path(f"/proc/{process.number}/cmdline").read_text().split("\0")
+    by_command = defaultdict(list)
+    for process in psutil.Process().children(recursive=True):
+        arguments = process.cmdline()
         command = next((name for name in COMMANDS if name in arguments), "web")
-        ticks[command] += process.ticks
-    return ticks
+        by_command[command].append(process)
+    return {command: cpu_seconds(processes) for command, processes in by_command.items()}
 
 
-def _descendants(number: int) -> list[_Process]:
-    processes = _all_processes()
-    found = [process for process in processes if process.parent == number]
-    for parent in found:  # The list grows meanwhile.
-        found += [process for process in processes if process.parent == parent.number]
-    return found
-
-
-def _all_processes() -> list[_Process]:
-    processes = []
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):  # It has just ended.
-            # See proc_pid_stat(5). The fields are counted from the one after the program's name.
-            fields = path.read_text().rpartition(")")[2].split()
-            ticks = int(fields[11]) + int(fields[12])
-            processes.append(_Process(int(path.parent.name), parent=int(fields[1]), ticks=ticks))
-    return processes
+def _spent_since(before_s: dict[str, float]) -> dict[str, float]:
+    now_s = _processor_seconds()
+    return {command: now_s[command] - before_s.get(command, 0) for command in now_s}
