@@ -1,7 +1,9 @@
 """The list of alerts, and acknowledging them."""
 
 from beltlab.accounts.models import Plant, Role
-from beltlab.alerts.episodes import end_episode
+from beltlab.alerts.episodes import end_episode, start_episode
+from beltlab.alerts.models import Alert
+from beltlab.products.mending_streams import retire_stream
 from tests.alerting import raise_alert
 from tests.frontend.test_people import log
 
@@ -55,3 +57,10 @@ def test_the_api_keeps_alerts_from_other_tenants_plants_and_roles(site, outsider
     assert site.api(Role.VIEWER).post(url).status_code == 403
     assert site.api(Role.DEVICE, site.plant).get("/api/v1/alerts/").status_code == 403
     assert site.api().get("/api/v1/alerts/?state=odd").status_code == 400
+
+
+def test_retiring_a_stream_leaves_the_alert_of_a_model_that_has_the_same_id(site):
+    for kind in (Alert.Kind.SILENT, Alert.Kind.MODEL):
+        start_episode(kind, str(site.belt.pk), site.plant.pk, "Trouble", "", "/")
+    retire_stream(site.belt, "the test")
+    assert Alert.objects.get(ended_at=None).kind == Alert.Kind.MODEL

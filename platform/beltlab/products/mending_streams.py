@@ -87,7 +87,8 @@ def _end_alerts(stream: Stream) -> None:
     running = Alert.objects.filter(plant=stream.plant_id, ended_at=None)
     is_own = Q(subject__in=[str(stream.pk), f"cabinet {stream.pk}"])
     is_own |= Q(subject__startswith=f"{stream.pk} ")
-    for alert in running.filter(is_own):
+    # The subject of a damaged model's alert is a version, whose id may equal the stream's.
+    for alert in running.filter(is_own).exclude(kind=Alert.Kind.MODEL):
         end_episode(alert.kind, alert.subject)
     of_batches = {f"batch {pk}" for pk in stream.batches.values_list("pk", flat=True)}
     for alert in running.filter(kind=Alert.Kind.LIMITS):
