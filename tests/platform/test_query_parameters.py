@@ -10,7 +10,8 @@ from django.test.utils import CaptureQueriesContext
 from beltlab.accounts.models import Plant
 from beltlab.api import filters
 from beltlab.estimates.models import Estimate
-from beltlab.streams.setups import create_stream
+from beltlab.streams.setups import create_stream, name_material
+from beltlab.training.models import TrainingRun
 from tests.plants import drain
 from tests.table_reading import read_table
 from tests.weighed_frames import weigh
@@ -66,6 +67,13 @@ def test_a_query_that_could_mislead_is_refused(site):
         assert answer.status_code == 400, address
         assert words in answer.text, address
     assert api.get("/api/v1/estimates/?cursor=").status_code == 200
+
+
+def test_a_runs_material_is_found_whatever_its_capitals(site):
+    name_material(site.belt, "Späne")
+    url = f"/api/v1/streams/{site.belt.pk}/training-runs/"
+    assert site.api().post(url, {"quantity": "mass", "material": "SPÄNE"}).status_code == 201
+    assert TrainingRun.objects.get().material.name == "Späne"
 
 
 @pytest.fixture(params=[0, filters.MOST_IDS_LISTED], ids=["many rows", "few rows"])

@@ -4,6 +4,7 @@ import secrets
 from datetime import timedelta
 
 from django.conf import settings
+from django.contrib.auth.hashers import make_password
 from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
@@ -13,7 +14,7 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.access import Access
 from beltlab.accounts.audit import audit
 from beltlab.accounts.mail import can_mail_links, compose_mail, send_now
-from beltlab.accounts.members import organisation_ids_of, set_password
+from beltlab.accounts.members import organisation_ids_of
 from beltlab.accounts.models import Invitation, Membership, Plant, Role, User
 from beltlab.accounts.tenancy import tenant
 from beltlab.accounts.tokens import digest
@@ -111,13 +112,14 @@ def withdraw(invitation: Invitation, who: str) -> None:
         audit(who, what, invitation.plant_id)
 
 
-@transaction.atomic
 def accept_as_new(invitation: Invitation, password: str) -> User:
     """Make an account for the invited address, and accept the invitation with it."""
-    user, is_new = User.objects.get_or_create(email=invitation.email)
-    if not is_new:
-        raise BadInput(_("This link cannot set a password for this address. Sign in to join."))
-    accept(invitation, user, password)
+    hashed = make_password(password)  # Slow on purpose, so it is done before the transaction.
+    with transaction.atomic():
+        user, is_new = User.objects.get_or_create(email=invitation.email)
+        if not is_new:
+            raise BadInput(_("This link cannot set a password for this address. Sign in to join."))
+        _join(invitation, user, hashed)
     return user
 
 
@@ -139,11 +141,17 @@ def accept(invitation: Invitation, user: User, new_password: str = "") -> None:
     is_password_kept = not new_password or user.check_password(new_password)
     if is_password_kept and needs_new_password(invitation, user):
         raise BadInput(_("Choose a new password: someone else may know your present one."))
+    _join(invitation, user, make_password(new_password) if new_password else "")
+
+
+def _join(invitation: Invitation, user: User, hashed_password: str) -> None:
+    """Use the invitation up. A new password, if there is one, ends the account's sessions."""
     with tenant(invitation.organisation_id), transaction.atomic():
         if not _close(invitation):
             raise BadInput(_("This invitation is no longer valid. Ask for a new one."))
-        if new_password:
-            set_password(user, new_password)
+        if hashed_password:
+            user.password = hashed_password
+            user.save(update_fields=["password"])
         # A role that they were given meanwhile stays: it might be that of the last owner.
         membership, _is_new = Membership.objects.get_or_create(
             user=user, plant=invitation.plant, defaults={"role": invitation.role}

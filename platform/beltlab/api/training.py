@@ -9,6 +9,7 @@ from beltlab.accounts.access import Action
 from beltlab.api.tenant_view import TenantView
 from beltlab.streams.models import Material, Stream
 from beltlab.streams.quantities import quantity_choices
+from beltlab.streams.setups import find_material
 from beltlab.training import taught_weights
 from beltlab.training.models import MOST_STEPS, Teaching, TrainingRun
 from beltlab.training.runs import MOST_SEED, cancel, start_run
@@ -87,7 +88,7 @@ class TrainingRunStart(TenantView):
 
 
 def _material_named(name: str) -> Material:
-    material = Material.objects.filter(name__iexact=name).first()
+    material = find_material(name)
     if material is None:
         raise BadInput(f"No stream or batch carries the material '{name}'. Check its name.")
     return material

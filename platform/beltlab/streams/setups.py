@@ -59,7 +59,6 @@ FILLED_IN_LATER = (
 """Those that may not be known yet when a stream takes its first frames."""
 
 
-@transaction.atomic
 def create_stream(
     plant: Plant,
     name: str,
@@ -69,17 +68,19 @@ def create_stream(
     **setup: Any,
 ) -> Stream:
     """Create a stream with its first set-up, which takes any of `SETUP_FIELDS`."""
-    stream = Stream(
-        plant=plant,
-        name=name,
-        kind=kind or _usual_kind(quantities),
-        quantities=list(quantities),
-        material=material_named(material),
-    )
-    _check_quantities(stream)
-    stream.clean_fields(exclude=["organisation"])
-    stream.save()
-    check_and_save(SetupVersion(stream=stream, **as_stored(setup)))
+    setup = as_stored(setup)
+    with transaction.atomic():
+        stream = Stream(
+            plant=plant,
+            name=name,
+            kind=kind or _usual_kind(quantities),
+            quantities=list(quantities),
+            material=material_named(material),
+        )
+        _check_quantities(stream)
+        stream.clean_fields(exclude=["organisation"])
+        stream.save()
+        check_and_save(SetupVersion(stream=stream, **setup))
     return stream
 
 
@@ -94,7 +95,6 @@ def _usual_kind(quantities: Collection[str]) -> Stream.Kind:
     return Stream.Kind.BELT
 
 
-@transaction.atomic
 def change_setup(
     stream: Stream, changes: dict[str, Any], whole_past: bool = False, since: datetime | None = None
 ) -> None:
@@ -102,7 +102,16 @@ def change_setup(
 
     With `whole_past` it is a correction: it holds for earlier frames too, which are then
     estimated again. Neither reaches into thinned time.
+
+    Files are stored before the transaction. A caller that has its own calls `as_stored` first.
     """
+    _add_version(stream, as_stored(changes), whole_past, since)
+
+
+@transaction.atomic
+def _add_version(
+    stream: Stream, changes: dict[str, Any], whole_past: bool, since: datetime | None
+) -> None:
     stream.lock()
     closed = closed_until(stream.pk)
     current = stream.current_setup
@@ -145,7 +154,7 @@ def _scale_travel_times_s(stream: Stream) -> set[float]:
 def _changed(before: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """Apply the changes. A new scale without an image size will take that of its frames."""
     changes = displacing(changes)
-    after = before | as_stored(changes)
+    after = before | changes
     if "image_size" not in changes and counts_pixels_anew(before, changes):
         after["image_size"] = None
     return after
@@ -153,7 +162,7 @@ def _changed(before: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 def counts_pixels_anew(before: dict[str, Any], changes: dict[str, Any]) -> bool:
     """Tell whether they change the scale or, where there is none, the region or the card."""
-    after = before | as_stored(changes)
+    after = before | _as_json(changes)
     changed = {name for name in before if after[name] != before[name]}
     if _has_scale(before):
         return bool(changed & {*WAYS_TO_SCALE, "mm_per_px_along"})
@@ -208,14 +217,21 @@ def set_mass_basis(stream: Stream, basis: str) -> None:
         announce(MatchingChanged(stream.pk))
 
 
-def material_named(name: str) -> Material | None:
-    """Find or create it. Capitals do not count, since sister plants find each other by it."""
-    if not name:
-        return None
+def find_material(name: str) -> Material | None:
+    """Find it by its name. Capitals do not count, since sister plants find each other by it."""
     for material in Material.objects.all():
         if material.name.casefold() == name.casefold():
             return material
-    material, _is_new = Material.objects.get_or_create(name=name)
+    return None
+
+
+def material_named(name: str) -> Material | None:
+    """Find or create it. An empty name gives None."""
+    if not name:
+        return None
+    material = find_material(name)
+    if material is None:
+        material, _is_new = Material.objects.get_or_create(name=name)
     return material
 
 
@@ -242,19 +258,26 @@ def add_quantity(stream: Stream, quantity: str) -> None:
 
 
 def as_stored(values: dict[str, Any]) -> dict[str, Any]:
-    """Store each file and give its name in its place. Tuples become lists, as JSON has them."""
-    stored = dict(values)
+    """Store each file and give its name in its place. The rest is as the database has it."""
+    stored = _as_json(values)
     for name, value in values.items():
         if isinstance(value, Blob):
             stored[name] = attachments.store(value)
-        elif isinstance(value, tuple | list | msgspec.Struct):
-            stored[name] = msgspec.json.decode(msgspec.json.encode(value, enc_hook=float))
     return stored
+
+
+def _as_json(values: dict[str, Any]) -> dict[str, Any]:
+    """Turn tuples into lists, and structs into dictionaries."""
+    plain = dict(values)
+    for name, value in values.items():
+        if isinstance(value, tuple | list | msgspec.Struct):
+            plain[name] = msgspec.json.decode(msgspec.json.encode(value, enc_hook=float))
+    return plain
 
 
 def check_and_save(version: SetupVersion) -> None:
     """Store it, or raise `BadInput` for a scale, a region or a perspective that cannot be."""
-    camera = version.camera
+    camera = version.camera_without_files
     if camera.image_size:
         camera.check_geometry(camera.image_size)
     if version.stream.is_hand_held and camera.counts_pixels and not version.objects_in_view:
