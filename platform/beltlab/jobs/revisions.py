@@ -9,6 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
+from beltlab.databases.steps import in_chunks
 from beltlab.jobs.kinds import TryAgain
 from beltlab.jobs.models import Revision
 
@@ -59,10 +60,8 @@ class RevisionsSeen:
 
 
 def read_revisions(topic: Topic, subject_ids: Collection[int]) -> RevisionsSeen:
-    ids = list(subject_ids)
-    numbers = dict.fromkeys(ids, 0)
-    for start in range(0, len(ids), SUBJECTS_A_QUERY):
-        some_ids = ids[start : start + SUBJECTS_A_QUERY]
+    numbers = dict.fromkeys(subject_ids, 0)
+    for some_ids in in_chunks(subject_ids, SUBJECTS_A_QUERY):
         rows = Revision.objects.filter(topic=topic, subject_id__in=some_ids)
         numbers.update(rows.values_list("subject_id", "number"))
     return RevisionsSeen(topic, numbers)

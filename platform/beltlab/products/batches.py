@@ -22,8 +22,8 @@ def start_batch(
     stream: Stream, by: str, name: str = "", product: Product | None = None, material: str = ""
 ) -> Batch:
     """Start a batch, and end the running one at the same instant, so no frame falls between."""
-    if product and product.quantity not in stream.quantities:
-        raise BadInput(f"{stream} does not measure what the limits of {product} are about.")
+    if product:
+        check_is_measured(product, stream)
     if product and product.retired_at:
         raise BadInput(_("{product} is retired. Choose another product.").format(product=product))
     stream.lock()
@@ -46,6 +46,12 @@ def start_batch(
     )
     _after_change(batch, by, "Started")
     return batch
+
+
+def check_is_measured(product: Product, stream: Stream) -> None:
+    if product.quantity not in stream.quantities:
+        message = _("{stream} does not measure what the limits of {product} are about.")
+        raise BadInput(message.format(stream=stream, product=product))
 
 
 @transaction.atomic

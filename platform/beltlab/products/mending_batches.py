@@ -12,7 +12,7 @@ from beltlab.accounts.audit import audit
 from beltlab.estimates.lumps import follow_mended_batch
 from beltlab.jobs.revisions import Topic, void_work_under_way
 from beltlab.products.batch_alerts import end_batch_alert
-from beltlab.products.batches import sum_up_and_judge_again
+from beltlab.products.batches import check_is_measured, sum_up_and_judge_again
 from beltlab.products.misreadings import follow_materials
 from beltlab.quality.models import BatchVerdict
 from beltlab.streams.models import Batch, Material, ProductVersion, Stream
@@ -71,9 +71,8 @@ def _check(stream: Stream, facts: BatchFacts) -> None:
         stream.check_not_retired()
     elif facts.ends_at <= facts.starts_at:
         raise BadInput(_("A batch must end after it starts."))
-    if facts.product and facts.product.product.quantity not in stream.quantities:
-        message = _("{stream} does not measure what the limits of {product} are about.")
-        raise BadInput(message.format(stream=stream, product=facts.product.product))
+    if facts.product:
+        check_is_measured(facts.product.product, stream)
 
 
 def _make_room(batch: Batch, facts: BatchFacts, by: str) -> list[Batch]:

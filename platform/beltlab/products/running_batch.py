@@ -52,13 +52,10 @@ def judge_running_batch(stream_ids: list[int]) -> Commit:
         for quantity in stream.quantities:
             status = status_of(stream, quantity)
             # The image watch commits just before this, and may have changed the trust.
-            has_other_trust = distrust_now(status) != distrusts[quantity]
-            if has_other_trust:
-                announce(TrustAssessed(stream_id))
-            if batch is None or quantity not in findings:
+            if distrust_now(status) != distrusts[quantity]:
+                announce(TrustAssessed(stream_id))  # Which has the batch judged again.
+            elif batch is None or quantity not in findings:
                 _clear_verdict(status)
-            elif has_other_trust:
-                _keep_verdicts(status, batch, _judge(batch, quantity))
             else:
                 _keep_verdicts(status, batch, findings[quantity])
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from django.db.models import Min, Q, QuerySet
 
+from beltlab.databases.steps import in_chunks
 from beltlab.estimates.models import Rollup
 from beltlab.estimates.summaries import NO_FRAMES
 from beltlab.frames.models import Frame
@@ -40,10 +41,8 @@ def verdict_of(batch: Batch) -> Verdict:
 
 def verdicts_of(batch_ids: Collection[int]) -> dict[int, Verdict]:
     """Give the verdict of each batch that has a product. One that is not stored is reached now."""
-    ids = list(batch_ids)
     verdicts = {}
-    for start in range(0, len(ids), BATCHES_A_QUERY):
-        some_ids = ids[start : start + BATCHES_A_QUERY]
+    for some_ids in in_chunks(batch_ids, BATCHES_A_QUERY):
         stored = BatchVerdict.objects.filter(batch__in=some_ids, verdict__isnull=False)
         for batch_id, verdict in stored.values_list("batch", "verdict"):
             assert verdict

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db.models import BooleanField, ExpressionWrapper
 from django.db.models.functions import Coalesce
@@ -54,6 +55,12 @@ _ASSESSED_FIELDS = (
 )
 
 
+class _DriftAlert(NamedTuple):
+    title: Message
+    detail: Message
+    path: str
+
+
 def assess_trust(stream_ids: list[int], is_news: bool = False) -> Commit:
     """Work out each quantity's trust. `is_news` says that training should take a look, too."""
     (stream_id,) = stream_ids
@@ -66,14 +73,18 @@ def assess_trust(stream_ids: list[int], is_news: bool = False) -> Commit:
         drifting = drifting_by_material(history)
         _assess(status, history, drifting)
         _assess_cabinet(status)
-        assessed.append((status, drifting))
+        alerts = {
+            material_id: _drift_alert(status, version) if version else None
+            for material_id, version in drifting.items()
+        }
+        assessed.append((status, alerts))
 
     def commit() -> None:
         stream.lock()
         revisions.advance()
-        for status, drifting in assessed:
+        for status, alerts in assessed:
             status.save(update_fields=_ASSESSED_FIELDS)
-            _alert_drift(status, drifting)
+            _alert_drift(status, alerts)
         if is_news:
             now = timezone.now()
             stream.statuses.update(news_since=Coalesce("news_since", now), news_until=now)
@@ -197,16 +208,20 @@ def unconfirmed_change(
     return ""
 
 
+def _inside_intervals(judged: Sequence[Comparison]) -> list[bool]:
+    return [point.inside for comparison in judged for point in points_of(comparison)]
+
+
 def _agree_with_lab(judged: Sequence[Comparison]) -> bool:
-    inside = [point.inside for comparison in judged for point in points_of(comparison)]
+    inside = _inside_intervals(judged)
     return sum(inside) >= LEAST_INSIDE * len(inside)
 
 
 def _lab_decides(by_lab: Sequence[Comparison]) -> bool:
     """Tell whether there are enough to judge by, or a few that already speak against the model."""
     judged = _judged(by_lab)
-    inside = [point.inside for comparison in judged for point in points_of(comparison)]
-    return len(judged) >= LEAST_JUDGED or inside.count(False) >= OVERRULING_MISSES
+    misses = _inside_intervals(judged).count(False)
+    return len(judged) >= LEAST_JUDGED or misses >= OVERRULING_MISSES
 
 
 def lab_speaks_against(version: ModelVersion) -> bool:
@@ -236,18 +251,16 @@ def recent_comparisons(version: ModelVersion, until: datetime | None = None) -> 
     return sorted(recent, key=lambda comparison: comparison.captured_at, reverse=True)
 
 
-def _alert_drift(status: StreamStatus, drifting: DriftingByMaterial) -> None:
+def _alert_drift(status: StreamStatus, by_material: dict[int | None, _DriftAlert | None]) -> None:
     """Start or end each material's alert: the lab often reports after the batch has ended."""
-    for material_id, version in drifting.items():
-        if version is None:
+    for material_id, alert in by_material.items():
+        if alert is None:
             end_alert(status, Alert.Kind.DRIFT, material_id)
-            continue
-        _start_drift_alert(status, version, material_id)
+        else:
+            start_alert(status, Alert.Kind.DRIFT, *alert, material_id)
 
 
-def _start_drift_alert(
-    status: StreamStatus, version: ModelVersion, material_id: int | None
-) -> None:
+def _drift_alert(status: StreamStatus, version: ModelVersion) -> _DriftAlert:
     """Name the samples that the figure comes from, and lead to their days."""
     stream = status.stream
     selection: dict[str, object] = {
@@ -279,7 +292,7 @@ def _start_drift_alert(
     )
     title = _drift_title(stream, version, is_by_scale)
     path = reverse("agreement", query=selection | {"since": since, "until": until})
-    start_alert(status, Alert.Kind.DRIFT, title, detail, path, material_id)
+    return _DriftAlert(title, detail, path)
 
 
 def _drift_title(stream: Stream, version: ModelVersion, is_by_scale: bool) -> Message:
