@@ -11,10 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from django.db import close_old_connections, connection
+from django.urls import get_resolver
 from django.utils import timezone
 
 from beltlab.jobs.broker import TASK, celery_app, queues_done_by, wake_workers
 from beltlab.jobs.claiming import claim_next
+from beltlab.jobs.gpu_watch import watching_gpu
 from beltlab.jobs.leases import GpuFailed, limit_idle_transactions, repeating, run
 from beltlab.jobs.models import Queue, WorkerPulse
 from beltlab.jobs.turns import Turns
@@ -25,6 +27,10 @@ log = logging.getLogger(__name__)
 GPU_FAILED = (
     "The GPU has failed. Its jobs are queued again, and this worker goes on without it. "
     "Run 'beltlab check' on this machine, and then restart the worker."
+)
+GPU_HANGS = (
+    "The GPU has stopped answering. Its jobs are queued again when their lease ends, and this "
+    "worker goes on without it. Run 'beltlab check' on this machine, and then restart the worker."
 )
 OVERLAP_FROM_CORES = 8
 """With this many, the next batch is fetched and decoded while one ends, to keep a GPU busy."""
@@ -48,6 +54,56 @@ class Worker:
         run(claim)
         self._turns.note_batch(claim.organisation_id, time.monotonic() - started_s)
         return True
+
+
+class _Batches:
+    """Runs a worker's batches in other threads than the one that listens to the broker."""
+
+    def __init__(self, at_once: int) -> None:
+        self.has_gpu_failed = False
+        self._is_gpu_hanging = False
+        self._worker = Worker()
+        self._pool = ThreadPoolExecutor(at_once)
+        self._spare_turns = threading.Semaphore(at_once - 1)
+
+    def start_one(self, woken_queue: str) -> None:
+        """Start a batch. Return, and so listen again, once there is room for another batch."""
+        if not self.has_gpu_failed:
+            self._pool.submit(self._run_one, woken_queue)
+            self._spare_turns.acquire()
+
+    def leave_hanging_gpu(self) -> None:
+        """Stop waiting for the batches. Their threads end only when the process is replaced."""
+        log.error(GPU_HANGS)
+        self._is_gpu_hanging = True
+        self._stop_listening()
+        self._spare_turns.release()
+
+    def finish(self) -> None:
+        self._pool.shutdown(wait=not self._is_gpu_hanging)
+
+    def _run_one(self, woken_queue: str) -> None:
+        try:
+            _import_pages()
+            close_old_connections()
+            if not self.has_gpu_failed:
+                self._worker.step(queues_done_by(woken_queue), then_wake=woken_queue)
+        except GpuFailed:
+            log.exception(GPU_FAILED)
+            self._stop_listening()
+        except Exception:
+            log.exception("Could not take a job from the %s queue", woken_queue)
+        finally:
+            self._spare_turns.release()
+
+    def _stop_listening(self) -> None:
+        self.has_gpu_failed = True
+        os.kill(os.getpid(), signal.SIGTERM)  # Celery then returns.
+
+
+def _import_pages() -> None:
+    """An alert links to a page. The first link imports them all, too slow for a transaction."""
+    _ = get_resolver().url_patterns
 
 
 def queues_it_can_serve(queues: Sequence[str]) -> list[str]:
@@ -80,34 +136,12 @@ def run_worker(wanted_queues: Sequence[str]) -> None:
             update_fields=["seen_at"],
         )
 
-    worker = Worker()
     app = celery_app()
-
-    batches_at_once = 1
-    if cores() >= OVERLAP_FROM_CORES and SLOW_QUEUES.isdisjoint(queues):
-        batches_at_once = 2
-    pool = ThreadPoolExecutor(batches_at_once)
-    spare_turns = threading.Semaphore(batches_at_once - 1)
-    gpu_failed = threading.Event()
-
-    def take_a_batch(woken_queue: str) -> None:
-        try:
-            close_old_connections()
-            if not gpu_failed.is_set():
-                worker.step(queues_done_by(woken_queue), then_wake=woken_queue)
-        except GpuFailed:
-            log.exception(GPU_FAILED)
-            gpu_failed.set()
-            os.kill(os.getpid(), signal.SIGTERM)  # Celery then stops listening.
-        except Exception:
-            log.exception("Could not take a job from the %s queue", woken_queue)
-        finally:
-            spare_turns.release()
+    overlaps = cores() >= OVERLAP_FROM_CORES and SLOW_QUEUES.isdisjoint(queues)
+    batches = _Batches(at_once=2 if overlaps else 1)
 
     def answer(woken_queue: str) -> None:
-        """Start a batch. Return, and so listen again, once there is room for another batch."""
-        pool.submit(take_a_batch, woken_queue)
-        spare_turns.acquire()
+        batches.start_one(woken_queue)
 
     class QuietWorker(app.Worker):  # type: ignore[name-defined,misc]
         def install_platform_tweaks(self, worker: Any) -> None:
@@ -125,7 +159,7 @@ def run_worker(wanted_queues: Sequence[str]) -> None:
     except Exception:
         log.exception("Could not reach the database; trying again")
     connection.close()  # This thread only listens from here on.
-    with repeating(pulse), pool:
+    with repeating(pulse), watching_gpu(batches.leave_hanging_gpu):
         # One process without forks: CUDA cannot start after a fork, and models stay loaded.
         QuietWorker(
             queues=queues,
@@ -136,5 +170,6 @@ def run_worker(wanted_queues: Sequence[str]) -> None:
             without_gossip=True,
             without_heartbeat=True,
         ).start()
-    if gpu_failed.is_set():
+        batches.finish()
+    if batches.has_gpu_failed:
         raise GpuFailed
