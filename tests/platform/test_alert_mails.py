@@ -1,7 +1,8 @@
 """An alert's way to people."""
 
 import socket
-import time
+
+import pytest
 
 from beltlab.accounts.members import add_member
 from beltlab.accounts.models import Membership, Plant, Role
@@ -11,6 +12,11 @@ from beltlab.jobs.models import Job
 from tests.alerting import attempt_outcomes, do_due_jobs, raise_alert
 from tests.plants import drain
 from tests.receivers import PUBLIC_URL, mail_server
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    monkeypatch.setattr(mailing, "PATIENCE_S", 120)
 
 
 def test_an_episode_is_mailed_once_to_those_who_see_and_want_it(site, outsider, settings):
@@ -49,9 +55,11 @@ def test_a_mute_mail_server_costs_one_wait_and_leaves_the_cpu_queue(site, settin
         add_member(f"{number}@example.org", Role.MANAGER)
     with mail_server(settings), socket.create_server(("127.0.0.1", 0)) as mute:
         settings.EMAIL_PORT = mute.getsockname()[1]
-        began = time.monotonic()
         raise_alert(site.plant)
         do_due_jobs()
-    assert time.monotonic() - began < 4
+        mute.setblocking(False)
+        mute.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            mute.accept()
     assert len(attempt_outcomes()) == 20
     assert set(Job.objects.filter(state="queued").values_list("queue", flat=True)) == {"train"}

@@ -2,11 +2,13 @@
 
 import threading
 import time
+from contextlib import suppress
 from datetime import timedelta
 
 import msgspec
 import pytest
 from asyncua.sync import Client as OpcUaClient
+from asyncua.ua.uaerrors import BadNodeIdUnknown
 
 from beltlab.agent import opcua
 from beltlab.agent.config import CameraConfig, OpcUaConfig
@@ -29,7 +31,9 @@ def batch(site):
 @pytest.fixture
 def agent(site, tmp_path):
     spool = Spool(tmp_path / "spool.sqlite3", 10**6)
-    camera = CameraConfig(stream=site.crusher.pk, source="unused", name="crusher")
+    camera = CameraConfig(
+        stream=site.crusher.pk, source="unused", name="crusher", stale_after_s=600
+    )
     yield SharedState(camera, spool, once=False, stop=threading.Event())
     spool.close()
 
@@ -76,6 +80,18 @@ def test_no_lump_is_not_good_news_if_nobody_can_look(site, agent):
     assert readings_of(agent)["lump"].quality == "stale"
 
 
+def read_once_published(plc, agent):
+    """The server listens before it has written its variables, of which the quality comes last."""
+    deadline = time.monotonic() + 120
+    while time.monotonic() < deadline:
+        agent.heard_at = time.monotonic()
+        with suppress(BadNodeIdUnknown):
+            if plc.get_node("ns=2;s=crusher.lump_quality").read_value() == "good":
+                return plc.get_node("ns=2;s=crusher.lump").read_data_value()
+        time.sleep(0.1)
+    raise TimeoutError
+
+
 def test_a_plc_reads_the_signal_over_opc_ua(site, batch, agent):
     send_and_measure(site, lumpy())
     readings(site, agent)
@@ -86,10 +102,8 @@ def test_a_plc_reads_the_signal_over_opc_ua(site, batch, agent):
     server.start()
     try:
         wait_for_port(port)
-        agent.heard_at = time.monotonic()
-        time.sleep(1)
-        with OpcUaClient(endpoint) as plc:
-            lump = plc.get_node("ns=2;s=crusher.lump").read_data_value()
+        with OpcUaClient(endpoint, timeout=60) as plc:
+            lump = read_once_published(plc, agent)
     finally:
         agent.stop.set()
         server.join()

@@ -6,6 +6,7 @@ import pytest
 from aiosmtpd.smtp import AuthResult
 
 from beltlab.accounts.mail import compose_mail, send_now
+from beltlab.alerts import mailing
 from beltlab.jobs.models import Job
 from tests.accounts import identity_settings
 from tests.alerting import attempt_outcomes, do_due_jobs, raise_alert
@@ -20,6 +21,7 @@ DID_NOT_WORK = "The mail server did not work. Tell whoever runs Beltlab."
 def mail_by(site, settings, monkeypatch):
     """A function that runs a server with that TLS context. Its inbox also lists the `logins`."""
     site.browser()
+    monkeypatch.setattr(mailing, "PATIENCE_S", 120)
 
     @contextmanager
     def run(scheme, context, password="p%2Fw"):
@@ -40,6 +42,7 @@ def mail_by(site, settings, monkeypatch):
             for name, value in configured.items():
                 if "EMAIL" in name and name.isupper():
                     setattr(settings, name, value)
+            settings.EMAIL_TIMEOUT = 120
             inbox.logins = logins
             yield inbox
 

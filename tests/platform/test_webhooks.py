@@ -3,6 +3,7 @@
 import hmac
 import json
 import socket
+import threading
 import time
 from contextlib import suppress
 
@@ -19,6 +20,12 @@ from tests.certificates import BAD_CERTIFICATES
 from tests.frontend.test_people import log, shown_once
 from tests.plants import drain
 from tests.receivers import Receiver, http_server
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    monkeypatch.setattr(calling, "DEADLINE_S", 120)
+    monkeypatch.setattr(calling, "CONNECT_S", 120)
 
 
 @pytest.fixture
@@ -93,30 +100,37 @@ def test_a_failing_webhook_is_retried_over_hours_and_never_followed(site, receiv
     assert "Redirects are not followed" in attempt_outcomes()[-1]
 
 
-@pytest.mark.parametrize(
-    ("start", "outcome"),
-    [
-        (b"HTTP/1.1 200 OK\r\nX: ", "No answer within 1 s."),
-        (b"HTTP/1.1 200 OK\r\n\r\n", "HTTP 200"),
-    ],
-)
-def test_answers_without_end_are_cut_off_together(site, receiver, monkeypatch, start, outcome):
-    def drip(request):
-        with suppress(OSError):
-            request.wfile.write(start)
-            for _ in range(200):
-                request.wfile.write(b"x")
-                time.sleep(0.05)
+def drip(request, start):
+    """Go on answering, a byte at a time, until the caller hangs up."""
+    with suppress(OSError):
+        request.wfile.write(start)
+        while True:
+            request.wfile.write(b"x")
+            time.sleep(0.05)
 
-    monkeypatch.setattr(calling, "DEADLINE_S", 1)
-    receiver.respond = drip
-    began = time.monotonic()
+
+def test_headers_without_end_are_cut_off(site, receiver, monkeypatch):
+    monkeypatch.setattr(calling, "DEADLINE_S", 0.5)
+    receiver.respond = lambda request: drip(request, b"HTTP/1.1 200 OK\r\nX: ")
+    Webhook.objects.create(url=receiver.url, secret="s")
+    raise_alert(site.plant)
+    do_due_jobs()
+    assert attempt_outcomes() == ["No answer within 0.5 s."]
+
+
+def test_calls_are_made_together_and_wait_for_no_body(site, receiver):
+    all_calls = threading.Barrier(8)
+
+    def answer_once_all_have_called(request):
+        all_calls.wait(100)
+        drip(request, b"HTTP/1.1 200 OK\r\n\r\n")
+
+    receiver.respond = answer_once_all_have_called
     for _ in range(8):
         Webhook.objects.create(url=receiver.url, secret="s")
     raise_alert(site.plant)
     do_due_jobs()
-    assert time.monotonic() - began < 5
-    assert attempt_outcomes() == [outcome] * 8
+    assert attempt_outcomes() == ["HTTP 200"] * 8
 
 
 def test_a_webhook_that_is_removed_drops_its_waiting_calls(site, receiver):
