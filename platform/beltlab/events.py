@@ -1,6 +1,6 @@
 """What the apps tell each other. An app announces what has happened, and never what is to follow.
 
-`pipeline.py` says which jobs each event sets off. Announce an event in the transaction that makes
+`pipeline/` says which jobs each event sets off. Announce an event in the transaction that makes
 it true, so that the change and its jobs are stored together or not at all.
 """
 
@@ -317,5 +317,5 @@ def on(event_type: type[SomeEvent]) -> Callable[[Handler[SomeEvent]], Handler[So
 
 
 def announce(event: Event) -> None:
-    """Call the event's handler in `pipeline.py`, at once. It only writes job rows."""
+    """Call the event's handler in `pipeline/`, at once. It only writes job rows."""
     _handlers[type(event)](event)

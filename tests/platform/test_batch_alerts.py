@@ -8,7 +8,7 @@ from django.apps import apps
 from django.utils import timezone
 
 from beltlab.frames.models import Archive, Frame
-from beltlab.pipeline import ask_for_verdicts
+from beltlab.pipeline.timetable import ask_for_verdicts
 from beltlab.products.batch_alerts import end_old_alerts
 from beltlab.products.batches import end_batch
 from beltlab.quality.models import BatchVerdict

@@ -1,4 +1,4 @@
-"""What a kind of job is. `pipeline.py` defines them all."""
+"""What a kind of job is. `pipeline/` defines them all."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +12,9 @@ LARGE_ABOVE_PIXELS = 20_000_000
 """Such an image takes seconds, so its job goes to the `large` queue, whatever its kind."""
 BATCH_PIXELS = min(THREADS * LARGE_ABOVE_PIXELS, PIXELS_AT_ONCE)
 """A batch has at most this many, unless it is a single job. Other tenants wait for it."""
+
+NO_WAIT = timedelta(0)
+"""As `gathers_for`: start at once, but never queue the same subject twice."""
 
 Commit = Callable[[], object]
 """The step that writes a job's results. It runs once, in a transaction that holds the claim."""

@@ -1,4 +1,4 @@
-"""The names of the kinds of job. `pipeline.py` says what each does."""
+"""The names of the kinds of job. `pipeline/` says what each does."""
 
 from enum import StrEnum
 

@@ -22,7 +22,7 @@ JOBS_AT_A_TIME = 500
 def enqueue(
     name: JobName, subject_ids: Iterable[int], lane: int = 0, not_before: datetime | None = None
 ) -> None:
-    """Write a job for each subject. Only `pipeline.py` calls this; the apps announce events.
+    """Write a job for each subject. Only `pipeline/` calls this; the apps announce events.
 
     Of very many, only the first are written at once. The others wait in lists, which are far
     quicker to write.
