@@ -63,7 +63,8 @@ def mail_server(settings=None, **options):
     """Run a mail server, and give its inbox. With `settings`, Django sends to it."""
     inbox = Inbox()
     inbox.port = free_port()
-    controller = Controller(inbox, "127.0.0.1", inbox.port, server_hostname="localhost", **options)
+    options = {"server_hostname": "localhost", "ready_timeout": 120} | options
+    controller = Controller(inbox, "127.0.0.1", inbox.port, **options)
     controller.start()
     if settings:
         settings.EMAIL_BACKEND = "beltlab.accounts.mail_client.MailClient"

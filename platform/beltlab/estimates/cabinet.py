@@ -111,7 +111,9 @@ def _holds_for(check: CabinetCheck) -> timedelta:
 def watch_cabinet(stream_ids: list[int]) -> Commit:
     """Keep the alert true after a change of the model or the set-up, too."""
     (stream_id,) = stream_ids
-    return partial(update_alert, Stream.objects.get(pk=stream_id))
+    stream = Stream.objects.get(pk=stream_id)
+    cabinet_status(stream, timezone.now())  # Loads the model, before any lock is held.
+    return partial(update_alert, stream)
 
 
 def update_alert(stream: Stream) -> None:

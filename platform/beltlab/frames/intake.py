@@ -7,9 +7,9 @@
 
 `receive_many` does the same for an agent's bundle of images, which share that transaction.
 
-Workers do the rest, in the order of `pipeline.py`: they measure the frame and record its estimate
-(`estimates/recording.py`), add that to the roll-ups, and compare its sample with the lab. A frame
-that an agent has measured in the plant comes in through `estimates/from_agent.py` instead.
+Workers do the rest, in the order of `pipeline/frames.py`: they measure the frame and record its
+estimate (`estimates/recording.py`), add that to the roll-ups, and compare its sample with the lab.
+A frame that an agent has measured in the plant comes in through `estimates/from_agent.py` instead.
 """
 
 import hashlib
