@@ -6,6 +6,7 @@ A language's .po file is read when it is first spoken, so nothing is compiled or
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from gettext import GNUTranslations
 from pathlib import Path
@@ -22,6 +23,9 @@ LANGUAGES = [(ENGLISH, "English"), ("de", "Deutsch")]
 TRANSLATED = [code for code, _name in LANGUAGES if code != ENGLISH]
 CODE_LENGTH = 10
 
+_spoken = ContextVar("language", default=ENGLISH)
+"""Django's own record of it takes longer to ask than a number takes to write."""
+
 
 @contextmanager
 def speaking(language: str) -> Iterator[None]:
@@ -30,8 +34,12 @@ def speaking(language: str) -> Iterator[None]:
         _hand_to_django(language)
     else:
         language = ENGLISH
-    with translation.override(language):
-        yield
+    token = _spoken.set(language)
+    try:
+        with translation.override(language):
+            yield
+    finally:
+        _spoken.reset(token)
 
 
 def gettext_anywhere(text: str) -> str:
@@ -42,10 +50,7 @@ def gettext_anywhere(text: str) -> str:
 
 
 def active_language() -> str:
-    if not apps.ready:
-        return ENGLISH
-    language = translation.get_language()
-    return language if language in TRANSLATED else ENGLISH
+    return _spoken.get()
 
 
 def machine_translation_note() -> str:

@@ -1,26 +1,27 @@
 """Cells as HTML. These are template filters, since a template's own loops are too slow for them."""
 
 from collections.abc import Sequence
+from html import escape
 
-from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
 
 from beltlab.reports.cells import ReportCell
 from beltlab.reports.documents import ReportTable
 
 
 def cell(shown: ReportCell) -> str:
-    """Mark up a verdict or a link. Plain text is left for the caller to escape."""
+    """Escape the text, and mark up a verdict or a link."""
+    markup = escape(shown.text)
     if shown.style:
-        return format_html('<span class="verdict {}">{}</span>', shown.style, shown.text)
-    if shown.link:
-        return format_html('<a href="{}">{}</a>', shown.link, shown.text)
-    return shown.text
+        markup = f'<span class="verdict {shown.style}">{markup}</span>'
+    elif shown.link:
+        markup = f'<a href="{escape(shown.link)}">{markup}</a>'
+    return mark_safe(markup)
 
 
 def table_row(cells: Sequence[ReportCell], table: ReportTable) -> str:
     """Mark up a row, whose first cell is its heading."""
-    heading = cell(cells[0])
-    styles = [column.style for column in table.columns[1:]]
-    contents = [cell(shown) for shown in cells[1:]]
-    data = format_html_join("", '<td class="{}">{}</td>', zip(styles, contents, strict=True))
-    return format_html("<tr><th>{}</th>{}</tr>", heading, data)
+    markup = f"<tr><th>{cell(cells[0])}</th>"
+    for column, shown in zip(table.columns[1:], cells[1:], strict=True):
+        markup += f'<td class="{column.style}">{cell(shown)}</td>'
+    return mark_safe(f"{markup}</tr>")

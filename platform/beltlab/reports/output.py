@@ -9,27 +9,42 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from beltlab.estimates import totals
-from beltlab.estimates.summaries import PeriodSummary, Total
+from beltlab.estimates.summaries import NO_FRAMES, PeriodSummary, Total
 from beltlab.products.verdict_values import Verdict
 from beltlab.reports import links
+from beltlab.reports.stored_summaries import Addends, addends_of, read_addends, read_summary
 from beltlab.streams.models import ProductVersion, Shift, Stream
 from beltlab.streams.periods import Period
 from estimators.quantity import Quantity
 
 
 class OutputPeriod(NamedTuple):
-    """An hour, a shift, a day or a week; or a batch, which has the last four fields too."""
+    """An hour, a shift, a day or a week; or a batch, which has a name and a verdict too."""
 
     starts_at: datetime
     ends_at: datetime | None
-    summary: PeriodSummary
+    stored: str
+    """Its roll-up's summary, as text. Empty if it has no roll-up."""
     batch_id: int | None = None
     batch_name: str = ""
     product: ProductVersion | None = None
     """Only if it limits this quantity."""
     inside: Total | None = None
-    """What of it lies in the report's period, if it reaches beyond. `summary` is of all of it."""
+    """What of it lies in the report's period, if it reaches beyond. `stored` is of all of it."""
     verdict: Verdict | None = None
+
+    def whole(self) -> PeriodSummary:
+        return read_summary(self.stored) if self.stored else NO_FRAMES
+
+    def counted(self) -> PeriodSummary:
+        """Give what the report's total has of it."""
+        return self.inside or self.whole()
+
+    def addends(self) -> Addends:
+        """Give those of what is counted."""
+        if self.inside or not self.stored:
+            return addends_of(self.counted())
+        return read_addends(self.stored)
 
 
 class OutputSample(NamedTuple):
@@ -81,10 +96,14 @@ class Output:
                 return batch.product
         return None
 
+    @cached_property
+    def addends_of_parts(self) -> list[Addends]:
+        return [part.addends() for part in self.parts]
+
     def total_of(self, part: OutputPeriod) -> Total:
         if part.inside:
             return part.inside
-        return totals.shown(part.summary, self.stream, part.starts_at, part.ends_at)
+        return totals.shown(part.whole(), self.stream, part.starts_at, part.ends_at)
 
     def link_to(self, part: OutputPeriod) -> str:
         if part.batch_id:

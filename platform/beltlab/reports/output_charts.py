@@ -1,6 +1,7 @@
 """The charts of a stream's output."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -9,7 +10,13 @@ from beltlab.estimates.summaries import CurveSummary
 from beltlab.reports import cells, links
 from beltlab.reports.charts.curves import grading
 from beltlab.reports.charts.parts import Chart
-from beltlab.reports.charts.series import PeriodValue, SampleValue, over_time
+from beltlab.reports.charts.series import (
+    DrawnPeriod,
+    PeriodValue,
+    SampleValue,
+    drawn_period,
+    over_time,
+)
 from beltlab.reports.number_formats import number
 from beltlab.reports.output import Output, OutputPeriod, OutputSample
 from beltlab.reports.output_figures import Level, figure_level, flow_level, grade_of
@@ -24,19 +31,18 @@ MOST_LAB_CURVES = 12
 KG_PER_H_IN_G_PER_S = 3.6
 
 
+class _Course(NamedTuple):
+    """The newest of an output's parts or batches, as its charts over time have them."""
+
+    flows: list[PeriodValue]
+    figures: list[PeriodValue]
+
+
 def charts_of(output: Output, step_in_words: str, with_clock: bool) -> list[Chart]:
     """Draw each chart that the output has values for. A step in words is such as "by day"."""
     zone = output.stream.plant.zone
     charts = []
-
-    def flow_of(part: OutputPeriod) -> Level | None:
-        flow = output.total_of(part).flow
-        return flow_level(flow) if flow else None
-
-    def figure_of(part: OutputPeriod) -> Level | None:
-        return figure_level(output, output.total_of(part), grade_of(part.product))
-
-    flows = _period_values(output, output.parts, flow_of, with_clock)
+    flows, figures = _course_of(output, output.parts, with_clock)
     if flows:
         title = _title(_("Flow"), step_in_words, output.parts)
         charts.append(
@@ -46,7 +52,7 @@ def charts_of(output: Output, step_in_words: str, with_clock: bool) -> list[Char
     label = figure_label_of(output.quantity.name)
     samples = lab_figures(output)
     if output.quantity.is_content:
-        melts = _period_values(output, output.batches, figure_of, with_clock)
+        melts = _course_of(output, output.batches, with_clock).figures
         if melts:
             title = _title(_name_of_figure(output), _("by melt"), output.batches)
             charts.append(
@@ -55,7 +61,6 @@ def charts_of(output: Output, step_in_words: str, with_clock: bool) -> list[Char
                 )
             )
 
-    figures = _period_values(output, output.parts, figure_of, with_clock)
     if figures:
         title = _title(_name_of_figure(output), step_in_words, output.parts)
         charts.append(over_time(title, label, figures, samples, zone, _time_of(output.parts)))
@@ -96,34 +101,31 @@ def _title(what: str, step_in_words: str, parts: Sequence[OutputPeriod]) -> str:
     return title.format(what=what, step=step_in_words, count=MOST_DRAWN)
 
 
-def _period_values(
-    output: Output,
-    parts: Sequence[OutputPeriod],
-    level_of: Callable[[OutputPeriod], Level | None],
-    with_clock: bool,
-) -> list[PeriodValue]:
+def _course_of(output: Output, parts: Sequence[OutputPeriod], with_clock: bool) -> _Course:
     now = timezone.now()
+    zone = output.stream.plant.zone
     start_cell = cells.moment if with_clock else cells.day
-    values = []
+    course = _Course(flows=[], figures=[])
     for part in parts[:MOST_DRAWN]:
-        level = level_of(part)
-        if level is None:
-            continue
-        grade = level.limit
         # A period that is still running is drawn up to now.
         ends_at = min(part.ends_at or now, now)
-        value = PeriodValue(
-            starts_at=part.starts_at,
-            ends_at=max(ends_at, part.starts_at),
-            value=level.value,
-            interval=level.interval,
-            name=part.batch_name or start_cell(part.starts_at, output.stream.plant.zone).text,
-            words=str(level),
-            link=output.link_to(part),
-            limits=(grade.low_pct, grade.high_pct) if grade else None,
-        )
-        values.append(value)
-    return values
+        so_far = (part.starts_at, max(ends_at, part.starts_at))
+        name = part.batch_name or start_cell(part.starts_at, zone).text
+        drawn = drawn_period(so_far, name, output.link_to(part), zone)
+
+        summary = part.counted()
+        if summary.flow:
+            course.flows.append(_period_value(drawn, flow_level(summary.flow)))
+        level = figure_level(output, summary, grade_of(part.product))
+        if level:
+            course.figures.append(_period_value(drawn, level))
+    return course
+
+
+def _period_value(drawn: DrawnPeriod, level: Level) -> PeriodValue:
+    grade = level.limit
+    limits = (grade.low_pct, grade.high_pct) if grade else None
+    return PeriodValue(drawn, level.value, level.interval, str(level), limits)
 
 
 def _lab_flows(output: Output) -> list[SampleValue]:
@@ -167,6 +169,6 @@ def _sample_value(sample: OutputSample, value: float, unit: str) -> SampleValue:
 
 def _during(periods: Sequence[PeriodValue], samples: Sequence[SampleValue]) -> list[SampleValue]:
     """Keep the samples between the periods' start and end. The newest period comes first."""
-    start = periods[-1].starts_at
-    end = periods[0].ends_at
+    start = periods[-1].drawn.starts_at
+    end = periods[0].drawn.ends_at
     return [sample for sample in samples if start <= sample.captured_at <= end]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from beltlab.estimates.summaries import FlowSummary, Total
+from beltlab.estimates.summaries import FlowSummary, PeriodSummary
 from beltlab.products.limits import Limit
 from beltlab.reports.figures import figure, size_interval
 from beltlab.reports.output import Output
@@ -49,14 +49,19 @@ def _scaled(interval: Interval | None, factor: float) -> Interval | None:
     return low * factor, high * factor
 
 
-def figure_level(output: Output, total: Total, limit: Limit | None = None) -> Level | None:
-    """Give the mean amount, or D50."""
-    if total.amount:
-        return Level(total.amount.value, total.amount.interval, output.quantity.unit, limit)
-    curve = total.curve
-    if curve and curve.d50_mm is not None:
-        return Level(curve.d50_mm, size_interval(curve.sieves_mm, curve.interval, 50), "mm")
-    return None
+def figure_level(output: Output, summary: PeriodSummary, limit: Limit | None) -> Level | None:
+    """Give the mean amount, or D50 as the plant interpolates it."""
+    if summary.amount:
+        return Level(summary.amount.value, summary.amount.interval, output.quantity.unit, limit)
+    curve = summary.curve
+    if curve is None:
+        return None
+    d50_mm = curve.d50_mm
+    if output.stream.plant.linear_sizes:
+        d50_mm = curve.curve.shown_size(50, linear=True)
+    if d50_mm is None:
+        return None
+    return Level(d50_mm, size_interval(curve.sieves_mm, curve.interval, 50), "mm")
 
 
 def grade_of(product: ProductVersion | None) -> Limit | None:

@@ -15,6 +15,7 @@ from beltlab.lab.models import SAMPLE_BY_SCALE
 from beltlab.products.stored_verdicts import verdict_of, verdicts_of
 from beltlab.quality.models import Comparison
 from beltlab.reports.output import Output, OutputPeriod, OutputSample
+from beltlab.reports.stored_summaries import SUMMARY_AS_TEXT
 from beltlab.streams.models import Batch, ProductVersion, Shift, Stream
 from beltlab.streams.periods import Period
 from estimators.quantities import QUANTITIES
@@ -100,10 +101,10 @@ def _read_outputs(
 
 def _read_parts(is_wanted: Q, period: Period, span: str) -> _PeriodsByOutput:
     newest_first = totals.during(span, period).filter(is_wanted).reverse()
-    rows = newest_first.values_list("stream", "quantity", "starts_at", "ends_at", "summary")
+    rows = newest_first.values_list("stream", "quantity", "starts_at", "ends_at", SUMMARY_AS_TEXT)
     parts: _PeriodsByOutput = defaultdict(list)
-    for stream_id, quantity, starts_at, ends_at, summary in rows:
-        parts[stream_id, quantity].append(OutputPeriod(starts_at, ends_at, summary))
+    for stream_id, quantity, starts_at, ends_at, stored in rows:
+        parts[stream_id, quantity].append(OutputPeriod(starts_at, ends_at, stored))
     return parts
 
 
@@ -131,7 +132,7 @@ def _cut_edge_parts(
                 if part.starts_at != start:
                     kept.append(part)
                 elif not total.is_blank:
-                    kept.append(OutputPeriod(cut_start, cut_end, total, inside=total))
+                    kept.append(OutputPeriod(cut_start, cut_end, stored="", inside=total))
             parts[stream.pk, quantity] = kept
 
 
@@ -139,20 +140,22 @@ def _read_batches(is_wanted: Q, period: Period, only: Batch | None) -> _PeriodsB
     newest_first = totals.during(Span.BATCH, period).filter(is_wanted).reverse()
     if only:
         newest_first = newest_first.filter(batch=only)
-    rows = newest_first.values_list(
+    rows = newest_first.annotate(stored=SUMMARY_AS_TEXT).values_list(
         "stream_id",
         "quantity",
         "starts_at",
         "ends_at",
-        "summary",
+        "stored",
         "batch_id",
         "batch__name",
         "batch__product_id",
+        "batch__judgement__verdict",
         named=True,
     )
     product_ids = {row.batch__product_id for row in rows}
     versions = ProductVersion.objects.select_related("product").in_bulk(product_ids - {None})
-    verdicts = verdicts_of({row.batch_id for row in rows if row.batch__product_id})
+    unjudged = [row for row in rows if row.batch__product_id and not row.batch__judgement__verdict]
+    reached_now = verdicts_of({row.batch_id for row in unjudged})
 
     batches: _PeriodsByOutput = defaultdict(list)
     for row in rows:
@@ -162,11 +165,11 @@ def _read_batches(is_wanted: Q, period: Period, only: Batch | None) -> _PeriodsB
         batch = OutputPeriod(
             row.starts_at,
             row.ends_at,
-            row.summary,
+            row.stored,
             row.batch_id,
             row.batch__name,
             version,
-            verdict=verdicts.get(row.batch_id),
+            verdict=row.batch__judgement__verdict or reached_now.get(row.batch_id),
         )
         batches[row.stream_id, row.quantity].append(batch)
     return batches
@@ -186,7 +189,7 @@ def _cut_batches(
         cut = (max(batch.starts_at, period_start), min(batch.ends_at or period_end, period_end))
         inside = total if cut == period else totals.total(*wanted, cut)
         # A batch that only the lab has seen has no frames anywhere, and is listed for its verdict.
-        if not inside.is_blank or not batch.summary.frames:
+        if not inside.is_blank or not batch.whole().frames:
             kept.append(batch._replace(inside=inside))
     return kept
 
@@ -201,7 +204,7 @@ def _add_batches_without_frames(
     for batch in sampled.select_related("product__product", "judgement").distinct():
         assert batch.product
         listed = batches[batch.stream_id, batch.product.product.quantity]
-        row = OutputPeriod(batch.starts_at, batch.ends_at, NO_FRAMES, batch.pk, batch.name)
+        row = OutputPeriod(batch.starts_at, batch.ends_at, "", batch.pk, batch.name)
         listed.append(row._replace(product=batch.product, verdict=verdict_of(batch)))
         listed.sort(key=lambda each: each.starts_at, reverse=True)
 

@@ -63,7 +63,7 @@ def _tables(
     by_period = output_tables.periods(output, capfirst(step_in_words), with_clock)
     if output.shifts:
         outside = _("Outside the shifts")
-        by_period = with_remainder(by_period, output, output.parts, _("Shift"), outside)
+        by_period = with_remainder(by_period, output, output.addends_of_parts, _("Shift"), outside)
     tables = [by_period]
     scale = output.total.scale
     if scale and output.quantity.is_curve:
@@ -90,7 +90,8 @@ def _batches_table(output: Output) -> ReportTable:
     if output.quantity.is_content:
         notes.append(_("The spread is the standard deviation between a melt's faces, in points."))
     table = replace(table, note=" ".join(notes))
-    return with_remainder(table, output, output.batches, _("Batch"), _("Outside the batches"))
+    addends = [batch.addends() for batch in output.batches]
+    return with_remainder(table, output, addends, _("Batch"), _("Outside the batches"))
 
 
 def _batch_links(output: Output) -> list[BatchLink]:

@@ -231,17 +231,19 @@ def _with_latest(streams: QuerySet[Stream]) -> list[Any]:
     """Read the streams, each with `last_at` and the ids of its latest estimates and minutes."""
     of_record = Estimate.objects.filter(stream=OuterRef("pk"), of_record=True)
     minutes = Rollup.objects.filter(stream=OuterRef("pk"), span=Span.MINUTE)
+    latest_times = {}
     latest_ids = {}
     for quantity in QUANTITIES:
         newest_first = of_record.filter(quantity=quantity).order_by("-captured_at")
         latest_ids[_latest_id_field(quantity)] = Subquery(newest_first.values("pk")[:1])
         latest_at = f"latest_{quantity}_at"
-        latest_ids[latest_at] = Subquery(newest_first.values("captured_at")[:1])
+        latest_times[latest_at] = Subquery(newest_first.values("captured_at")[:1])
         until_then = minutes.filter(quantity=quantity, starts_at__lte=OuterRef(latest_at))
         last_first = until_then.order_by("-starts_at")
         latest_ids[_minute_id_field(quantity)] = Subquery(last_first.values("pk")[:1])
     last_at = last_frame_at(Frame.objects.all(), "pk")
-    return list(streams.select_related("plant").annotate(last_at=last_at, **latest_ids))
+    streams = streams.select_related("plant").alias(**latest_times)
+    return list(streams.annotate(last_at=last_at, **latest_ids))
 
 
 def _latest_id_field(quantity: str) -> str:

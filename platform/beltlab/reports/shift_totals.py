@@ -37,7 +37,8 @@ def by_named_shift(output: Output) -> ReportTable:
         total=[cells.words(_("Total")), *output_tables.figure_cells(output, output.total)],
         is_slow=len(output.parts) > MOST_SHIFTS_ADDED_AT_ONCE,
     )
-    return with_remainder(table, output, output.parts, _("Shift"), _("Outside the shifts"))
+    outside = _("Outside the shifts")
+    return with_remainder(table, output, output.addends_of_parts, _("Shift"), outside)
 
 
 def _summaries_by_shift(output: Output) -> dict[Shift, PeriodSummary]:

@@ -68,7 +68,8 @@ def rolled_up(
     if span == Span.SHIFT:
         with_shifts = set(Shift.objects.values_list("plant", flat=True))
         without = {row.stream.pk for row in rows if row.stream.plant_id not in with_shifts}
-        ids_by_span[Span.DAY] = without
+        if without:
+            ids_by_span[Span.DAY] = without
     found = defaultdict(list)
     for own_span, stream_ids in ids_by_span.items():
         quantities = {row.quantity for row in rows}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
 
 from beltlab.languages.catalogue import gettext_anywhere as _
@@ -137,7 +137,8 @@ def sieve_axis(sieves_mm: Sequence[float]) -> Spec:
 
 def wall_clock(time: datetime, zone: tzinfo) -> str:
     """Pass the plant's wall clock off as UTC, so that the browser's own zone plays no part."""
-    return time.astimezone(zone).replace(tzinfo=UTC, microsecond=0).isoformat()
+    with_offset = time.astimezone(zone).isoformat()
+    return with_offset[: len("2027-03-31T14:00:00")] + "+00:00"
 
 
 def time_axis(zone: tzinfo | None) -> Spec:

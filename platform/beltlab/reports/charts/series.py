@@ -30,17 +30,22 @@ DECIMALS = 4
 """More would only make the page longer."""
 
 
-class PeriodValue(NamedTuple):
-    """The camera's value for a period."""
+class DrawnPeriod(NamedTuple):
+    """A period's place on the time axis, which all the charts of it share."""
 
     starts_at: datetime
     ends_at: datetime
+    fields: Spec
+
+
+class PeriodValue(NamedTuple):
+    """The camera's value for a period."""
+
+    drawn: DrawnPeriod
     value: float
     interval: Sequence[float] | None
-    name: str
     words: str
     """The value as people read it."""
-    link: str
     limits: Sequence[float] | None
 
 
@@ -52,6 +57,18 @@ class SampleValue(NamedTuple):
     code: str
     words: str
     link: str
+
+
+def drawn_period(period: Period, name: str, link: str, zone: tzinfo) -> DrawnPeriod:
+    start, end = period
+    fields = {
+        "start": wall_clock(start, zone),
+        "end": wall_clock(end, zone),
+        "time": wall_clock(start + (end - start) / 2, zone),
+        "name": name,
+        "link": link,
+    }
+    return DrawnPeriod(start, end, fields)
 
 
 def over_time(
@@ -69,7 +86,7 @@ def over_time(
     values = []
     limit_values = []
     for period in periods:
-        value = _period_fields(period, zone)
+        value = _period_fields(period)
         values.append(value)
         if period.limits:
             ends = {"start": value["start"], "end": value["end"]}
@@ -111,18 +128,12 @@ def _level_lines(periods: Sequence[PeriodValue], y: Spec) -> list[Spec]:
     return layers
 
 
-def _period_fields(period: PeriodValue, zone: tzinfo) -> Spec:
-    middle = period.starts_at + (period.ends_at - period.starts_at) / 2
-    return {
-        "start": wall_clock(period.starts_at, zone),
-        "end": wall_clock(period.ends_at, zone),
-        "time": wall_clock(middle, zone),
-        "value": round(period.value, DECIMALS),
-        "name": period.name,
-        "words": period.words,
-        "link": period.link,
-        **band_fields([round(end, DECIMALS) for end in period.interval or ()]),
-    }
+def _period_fields(period: PeriodValue) -> Spec:
+    fields = {**period.drawn.fields, "value": round(period.value, DECIMALS), "words": period.words}
+    if period.interval:
+        low, high = period.interval
+        fields |= band_fields((round(low, DECIMALS), round(high, DECIMALS)))
+    return fields
 
 
 def _sample_fields(sample: SampleValue, zone: tzinfo) -> Spec:
