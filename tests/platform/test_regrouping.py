@@ -119,10 +119,11 @@ def test_rows_that_are_not_regrouped_yet_are_refused_and_never_shown_in_part(sit
         assert browser.get(page).status_code == 200
 
 
-def test_today_and_the_months_usage_are_right_before_the_first_step(site):
+def test_today_and_the_months_usage_are_right_before_the_first_step(site, monkeypatch):
     now = timezone.now()
     weigh(site.belt, now, 10)
     drain()
+    monkeypatch.setattr(timezone, "now", lambda: now)  # Or its day may end meanwhile.
     move(site, "Pacific/Kiritimati")
     month = now.astimezone(site.plant.zone).date().replace(day=1)
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from beltlab.accounts.models import Organisation
 from beltlab.badges import Badge
 from beltlab.estimates.summaries import NO_FRAMES, PeriodSummary
+from beltlab.languages.dates import minute_with_zone
 from beltlab.reports import cells, size_cells
 from beltlab.reports.cells import BLANK, NO_VALUE, ReportCell
 from beltlab.reports.documents import Document, ReportColumn, ReportTable, Section, text_column
@@ -35,7 +36,7 @@ def as_document(organisation: Organisation, rows: Sequence[OverviewRow]) -> Docu
     columns += _day_columns(_("Yesterday"))
     rows = sorted(rows, key=lambda row: state_of(row).urgency)
     section = Section(_("Streams"), tables=[ReportTable("streams", "", columns, rows, _row_cells)])
-    subtitle = f"{organisation}, {timezone.now():%-d %b %Y, %H:%M} UTC"
+    subtitle = f"{organisation}, {minute_with_zone(timezone.now())}"
     return Document(_("Plants"), subtitle, organisation.simulated, [section])
 
 

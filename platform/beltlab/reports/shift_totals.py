@@ -49,4 +49,8 @@ def _summaries_by_shift(output: Output) -> dict[Shift, PeriodSummary]:
         worked = shift_of(starts_at, output.stream.plant.zone, output.shifts)
         if worked:
             tallies_by_shift[worked.shift].append(unpack_tally(stored))
-    return {shift: summarise(tallies.added(tallies_by_shift[shift]), {}) for shift in output.shifts}
+    summaries: dict[Shift, PeriodSummary] = {}
+    for shift in output.shifts:
+        summary = summarise(tallies.added(tallies_by_shift[shift]), {})
+        summaries[shift] = totals.shown(summary, output.stream, *output.period)
+    return summaries

@@ -7,6 +7,7 @@ from beltlab.frames.models import Frame
 from beltlab.registry.models import ModelVersion
 from beltlab.registry.training_set import HASH_CHARACTERS
 from beltlab.reports import links
+from beltlab.streams.quantities import difference_unit_of
 from estimators.quantities import QUANTITIES
 
 MOST_SHOWN = 6
@@ -35,7 +36,7 @@ def worst_samples(version: ModelVersion) -> list[WorstSample]:
     times = [row.captured_at for row in worst]
     frames = Frame.objects.filter(stream=version.stream_id, captured_at__in=times)
     frames_by_hash = {frame.sha256[:HASH_CHARACTERS]: frame for frame in frames}
-    unit = QUANTITIES[version.quantity].difference_unit
+    unit = difference_unit_of(QUANTITIES[version.quantity])
     return [
         WorstSample(
             code=row.result__sample__code,

@@ -13,10 +13,12 @@ from django.test.utils import CaptureQueriesContext
 from beltlab.accounts.models import Plant, Role
 from beltlab.alerts.models import Alert
 from beltlab.lab.models import Lab, Sample
+from beltlab.languages.catalogue import speaking
 from beltlab.quality.agreement import sentence_of
 from beltlab.quality.findings import AgreementGist, Trust
 from beltlab.quality.models import Comparison, StreamStatus
 from beltlab.reports.lab_summary import DRAWN_SAMPLES
+from beltlab.reports.worst_samples import worst_samples
 from beltlab.streams.setups import create_stream
 from tests.plants import MONDAY
 from tests.reporting import column_of, first_section, rows_of
@@ -142,6 +144,11 @@ def test_for_sizes_the_rows_give_the_figures_their_signs_and_their_order(site):
         assert row["Difference in D50, mm"] == pytest.approx(difference_mm, abs=0.06)
         assert row["Mean difference, points"] > 0 > difference_mm
     assert "Mean difference" not in site.browser().get("/against-lab/?quantity=psd").text
+
+
+def test_the_worst_samples_have_their_unit_in_the_readers_language(cabinet):
+    with speaking("de"):
+        assert {each.unit for each in worst_samples(cabinet.versions.get())} == {"Punkte"}
 
 
 def test_days_are_cut_by_each_plants_own_clock(site):

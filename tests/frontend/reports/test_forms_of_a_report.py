@@ -6,15 +6,20 @@ import io
 import re
 from datetime import timedelta
 
+import openpyxl
 import pytest
 from django.utils.html import strip_tags
 from pypdf import PdfReader
 from python_calamine import CalamineWorkbook
 
+from beltlab import spreadsheets
 from beltlab.accounts.models import Plant, Role
+from beltlab.badges import Badge, Style
 from beltlab.quality.models import Comparison
+from beltlab.reports import cells
+from beltlab.reports.cell_markup import table_row
 from beltlab.reports.charts.parity import ParityDot, parity
-from beltlab.reports.documents import Document, Section
+from beltlab.reports.documents import Document, ReportTable, Section, text_column
 from beltlab.reports.issuing import as_file, file_name
 from beltlab.reports.models import Report
 from tests.plants import drain
@@ -113,6 +118,19 @@ def test_any_name_makes_a_chart_a_pdf_and_a_file_name():
     file = file_name(name, "", "pdf")
     assert file.startswith("Łódź -Завод- & -工厂- ---铜")
     assert len(file.encode()) < 255
+
+
+def test_a_text_that_looks_like_markup_stays_text_in_a_row_and_in_a_workbook():
+    text = '<r>A & "B"</r>'
+    row = [cells.words(text), cells.words(text, link=text), cells.verdict(Badge(Style.BAD, text))]
+    table = ReportTable("texts", "", [text_column(name) for name in "abc"], [row])
+    markup = table_row(row, table)
+    assert "<r>" not in markup
+    assert '"B"' not in markup
+    assert html.unescape(strip_tags(markup)) == 3 * text
+
+    workbook = spreadsheets.write("xlsx", {"texts": table.as_sheet()})
+    assert list(openpyxl.load_workbook(io.BytesIO(workbook)).active.values)[1] == (text,) * 3
 
 
 def test_limits_samples_and_particles_can_be_downloaded(sieved):

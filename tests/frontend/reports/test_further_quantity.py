@@ -4,8 +4,10 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from beltlab.estimates.summaries import AmountSummary, Total
+from beltlab.languages.catalogue import speaking
 from beltlab.products.verdicts import judge
 from beltlab.quality.models import StreamStatus
 from beltlab.reports.batch_verdict import limits_table
@@ -46,6 +48,13 @@ def test_the_overview_has_a_column_for_each_unit(site):
         "Today, D50 in mm",
         "Today, copper in %",
     ]
+
+
+def test_the_overview_is_dated_in_the_readers_language(site, monkeypatch):
+    monkeypatch.setattr(timezone, "now", lambda: MONDAY)
+    assert as_document(site.organisation, []).subtitle.endswith(", 2 Mar 2026, 08:00 UTC")
+    with speaking("de"):
+        assert as_document(site.organisation, []).subtitle.endswith(", 2. Mär 2026, 08:00 UTC")
 
 
 def test_the_overview_gives_a_further_content_its_own_column(site, zinc):

@@ -7,7 +7,7 @@ from statistics import stdev
 
 import pytest
 
-from beltlab.accounts.models import Role
+from beltlab.accounts.models import Plant, Role
 from beltlab.estimates.rollups import roll_up_batch
 from beltlab.reports.figures import figure
 from beltlab.streams.setups import change_setup, create_stream
@@ -65,6 +65,21 @@ def test_shifts_regroup_the_past_and_must_not_overlap(sieved):
     starts = {(row["From"].partition("T")[2], row["Shift"]) for row in rows}
     assert starts == {("06:00:00+01:00", "Day"), ("18:00:00+01:00", "Night")}
     assert sum(row["Frames"] for row in rows) == 12
+
+
+def test_each_shift_in_all_and_the_charts_interpolate_sizes_as_the_plant_does(site):
+    Plant.objects.update(linear_sizes=True)
+    site.plant.shifts.create(name="All day", starts="00:00", ends="00:00")
+    stream = create_stream(site.plant, "Wide sieves", ["psd"], mm_per_px=0.6, sieves_mm=[2, 63])
+    site.send(rubble(0, 12).image, stream=stream)
+    drain()
+
+    path = f"streams/{stream.pk}/report/?{WEEK}&by=shift"
+    section = first_section(site, path)
+    (d50_mm,) = column_of(section, "periods", "D50, mm")
+    assert d50_mm > 30
+    assert column_of(section, "shifts", "D50, mm") == [d50_mm]
+    assert f'"value":{d50_mm},"words"' in site.browser().get(f"/{path}").text
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Every table adds up to its report's total, and each shift is in one report."""
 
+import json
 import re
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
@@ -11,10 +12,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from beltlab.estimates import totals
+from beltlab.estimates.summaries import FlowSummary, PeriodSummary
 from beltlab.pipeline import ask_for_reports
 from beltlab.reports import schedules
 from beltlab.reports.models import Report, Schedule
 from beltlab.reports.production import STEPS, on_period, working_days
+from beltlab.reports.stored_summaries import Addends, read_addends
+from beltlab.struct_fields import as_stored
 from tests.plants import MONDAY, drain
 from tests.reporting import WEEK, first_section, pdf_text, rows_of
 from tests.weighed_frames import at_second, weigh
@@ -129,6 +133,15 @@ def test_a_named_shift_is_added_up_over_the_days_and_on_request_if_they_are_many
     browser = site.browser()
     assert "<th>From 6</th>" not in browser.get(f"/{path}").text
     assert "<th>From 6</th>" in browser.get(f"/{path}&table=shifts-{site.belt.pk}-mass").text
+
+
+def test_a_summary_adds_the_same_in_either_format():
+    counts = {"frames": 5, "refused": 1, "covered_s": 8.0}
+    flow = {"tonnes": 2.5, "tonnes_interval": None, "kg_per_h": 9.0, "seen_pct": 100.0}
+    released = {**counts, "value": None, **flow}
+    present = as_stored(PeriodSummary(**counts, flow=FlowSummary(**flow)))
+    for stored in (released, present):
+        assert read_addends(json.dumps(stored)) == Addends(5, 1, tonnes=2.5, scale_tonnes=0)
 
 
 def test_a_daily_report_waits_for_its_night_shift_to_end(site, monkeypatch):
