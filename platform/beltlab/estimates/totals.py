@@ -47,15 +47,15 @@ def total(stream: Stream, quantity: str, period: Period, spans: Sequence[str] = 
     return shown(summary, stream, start, end)
 
 
-def plant_totals(wanted: Sequence[tuple[Stream, str]], days: Period) -> list[Total]:
-    """Give the totals of one plant's streams and quantities over whole days, in three queries."""
+def plant_totals(wanted: Sequence[tuple[Stream, str]], period: Period) -> list[Total]:
+    """Give the totals of one plant's streams and quantities. Whole minutes take three queries."""
     if not wanted:
         return []
-    period_tallies = _tallies_of(wanted, days, NESTED)
+    period_tallies = _tallies_of(wanted, period, NESTED)
     version_ids = {surface.version_id for tally in period_tallies for surface in tally.surfaces}
     versions = ModelVersion.objects.in_bulk(version_ids)
     return [
-        shown(summarise(tally, versions), stream, *days)
+        shown(summarise(tally, versions), stream, *period)
         for tally, (stream, _quantity) in zip(period_tallies, wanted, strict=True)
     ]
 

@@ -12,8 +12,6 @@ from beltlab.reports.wording import total_in_words
 from beltlab.streams.models import ProductVersion
 from estimators.values.answers import Interval
 
-KG_A_TONNE = 1000
-
 
 class Level(NamedTuple):
     """An estimate for one period."""
@@ -30,23 +28,11 @@ class Level(NamedTuple):
 
 def flow_level(flow: FlowSummary) -> Level:
     """Give the flow in kg/h. Its interval is that of the tonnes, in proportion."""
-    if not flow.tonnes:
+    if not flow.tonnes or flow.tonnes_interval is None:
         return Level(flow.kg_per_h, None, "kg/h")
-    return Level(flow.kg_per_h, _scaled(flow.tonnes_interval, flow.kg_per_h / flow.tonnes), "kg/h")
-
-
-def mass_level(flow: FlowSummary) -> Level:
-    """Give the mass that passed: in tonnes, or in kg below one tonne."""
-    if flow.tonnes >= 1:
-        return Level(flow.tonnes, flow.tonnes_interval, "t")
-    return Level(flow.tonnes * KG_A_TONNE, _scaled(flow.tonnes_interval, KG_A_TONNE), "kg")
-
-
-def _scaled(interval: Interval | None, factor: float) -> Interval | None:
-    if interval is None:
-        return None
-    low, high = interval
-    return low * factor, high * factor
+    low, high = flow.tonnes_interval
+    factor = flow.kg_per_h / flow.tonnes
+    return Level(flow.kg_per_h, (low * factor, high * factor), "kg/h")
 
 
 def figure_level(output: Output, summary: PeriodSummary, limit: Limit | None) -> Level | None:

@@ -17,7 +17,7 @@ from beltlab.reports.documents import BatchLink, Fact, ReportTable, Section, Sec
 from beltlab.reports.number_formats import number, tonnes
 from beltlab.reports.output import Output
 from beltlab.reports.output_charts import charts_of
-from beltlab.reports.output_figures import figure_in_words, flow_level, mass_level
+from beltlab.reports.output_figures import figure_in_words, flow_level
 from beltlab.reports.remainder import with_remainder
 from beltlab.reports.scale_tables import FULL_COVERAGE_PCT
 from beltlab.reports.shift_totals import by_named_shift
@@ -26,6 +26,7 @@ from beltlab.reports.wording import (
     stone_size,
     time_in_whole_percent,
     time_in_words,
+    total_in_words,
 )
 from beltlab.streams.quantities import label_of
 
@@ -117,7 +118,7 @@ def _lead(output: Output) -> str:
             count,
         )
         return lead.format(count=cells.whole(count).text)
-    what = mass_level(total.flow) if total.flow else figure_in_words(output)
+    what = total_in_words(output.quantity.name, total) if total.flow else figure_in_words(output)
     lead = ngettext("{what}, from {count} frame.", "{what}, from {count} frames.", count)
     return lead.format(what=what, count=cells.whole(count).text)
 

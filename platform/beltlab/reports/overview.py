@@ -31,7 +31,7 @@ from beltlab.reports import links
 from beltlab.reports.wording import local
 from beltlab.streams.calendars import still_regrouping
 from beltlab.streams.models import Stream
-from beltlab.streams.periods import day_of
+from beltlab.streams.periods import Period, day_of
 from estimators.quantities import QUANTITIES
 
 LONGEST_DAY = timedelta(hours=25)
@@ -206,8 +206,7 @@ def overview_rows(streams: QuerySet[Stream]) -> list[OverviewRow]:
 
     rows = []
     for stream in annotated:
-        today_start, _end = day_of(now, stream.plant.zone)
-        yesterday_start, _end = day_of(today_start - timedelta(hours=1), stream.plant.zone)
+        today_start, yesterday_start = [start for start, _end in _today_and_yesterday(stream, now)]
         for quantity in stream.quantities:
             status = statuses.get((stream.pk, quantity))
             if status is None:
@@ -300,11 +299,15 @@ def _recent_days(
 
 def _days_added_up(stream: Stream, now: datetime) -> dict[tuple[int, str, datetime], Total]:
     """Do without the roll-ups of today and yesterday, which a new time zone has yet to get."""
-    today = day_of(now, stream.plant.zone)
-    yesterday = day_of(today[0] - timedelta(hours=1), stream.plant.zone)
     days = {}
-    for quantity, (start, end) in product(stream.quantities, [today, yesterday]):
+    for quantity, (start, end) in product(stream.quantities, _today_and_yesterday(stream, now)):
         total = totals.total(stream, quantity, (start, end))
         if not total.is_blank:
             days[stream.pk, quantity, start] = total
     return days
+
+
+def _today_and_yesterday(stream: Stream, now: datetime) -> tuple[Period, Period]:
+    today = day_of(now, stream.plant.zone)
+    start, _end = today
+    return today, day_of(start - timedelta(hours=1), stream.plant.zone)

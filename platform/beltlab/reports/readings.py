@@ -17,7 +17,7 @@ from beltlab.products.running_batch import JUDGED_OVER
 from beltlab.registry.models import ModelVersion
 from beltlab.reports.figures import Figure, d50_figure, figure, tonnes_figure
 from beltlab.reports.number_formats import number, tonnes
-from beltlab.reports.output_figures import grade_of
+from beltlab.reports.output_figures import flow_level, grade_of
 from beltlab.reports.overview import OverviewRow
 from beltlab.reports.shift_timeline import BeltState, belt_state_in
 from beltlab.streams.periods import Period, minute_of, start_of_minute
@@ -134,10 +134,8 @@ def _rate_now(row: OverviewRow, minutes: Total) -> Figure | None:
         return None
     if belt_state_in(row.last_minute) == BeltState.STOPPED:
         return figure(0, None, "kg/h")
-    interval = None
-    if flow.tonnes_interval and flow.tonnes:
-        interval = [flow.kg_per_h * end / flow.tonnes for end in flow.tonnes_interval]
-    return figure(flow.kg_per_h, interval, "kg/h")
+    level = flow_level(flow)
+    return figure(level.value, level.interval, level.unit)
 
 
 def scale_rate(row: OverviewRow) -> Figure | None:

@@ -11,9 +11,8 @@ from beltlab.accounts.access import Access
 from beltlab.quality.models import Comparison
 from beltlab.streams.periods import Period
 from beltlab.tables import chunks
-from beltlab.tables.dates import Dates
 from beltlab.tables.rows import Chunks, IsoTime, Row, Table, place_of, utc_time, wall_clock
-from beltlab.tables.selection import DatedFilterSerializer, Query, Series, selected_series
+from beltlab.tables.selection import DatedFilterSerializer, Query, Series, selected_periods
 from estimators.quantities import QUANTITIES
 
 DIFFERENCE_DECIMALS = 9
@@ -48,10 +47,7 @@ class ComparisonRow(Row, frozen=True, kw_only=True):
 
 
 def _read(access: Access, query: Query) -> Chunks:
-    dates = Dates.in_query(query)
-    periods = {
-        each: dates.period(each.stream.plant.zone) for each in selected_series(access, query)
-    }
+    periods = selected_periods(access, query)
     selections = [_comparisons_in(series, period) for series, period in periods.items()]
     chunks.refuse_above(chunks.MOST_RECORDS, "comparisons", selections)
     return _chunks_of(periods)

@@ -12,9 +12,8 @@ from beltlab.estimates.models import Estimate, as_shown, of_record
 from beltlab.streams.periods import Period
 from beltlab.streams.thinned import thinned_beyond
 from beltlab.tables import chunks
-from beltlab.tables.dates import Dates
 from beltlab.tables.rows import Chunks, IsoTime, Row, Table, place_of, utc_time, wall_clock
-from beltlab.tables.selection import DatedFilterSerializer, Query, Series, selected_series
+from beltlab.tables.selection import DatedFilterSerializer, Query, Series, selected_periods
 from estimators.quantities import QUANTITIES
 from estimators.values.answers import AmountAnswer, CurveAnswer, Refused
 
@@ -49,10 +48,7 @@ class EstimateRow(Row, frozen=True, kw_only=True):
 
 
 def _read(access: Access, query: Query) -> Chunks:
-    dates = Dates.in_query(query)
-    periods = {
-        each: dates.period(each.stream.plant.zone) for each in selected_series(access, query)
-    }
+    periods = selected_periods(access, query)
     selections = [_estimates_in(series, period) for series, period in periods.items()]
     chunks.refuse_above(chunks.MOST_RECORDS, "estimates", selections)
     return _chunks_of(periods)

@@ -8,8 +8,9 @@ from rest_framework import serializers
 from beltlab.accounts.access import Access
 from beltlab.accounts.models import Plant
 from beltlab.streams.models import Stream
+from beltlab.streams.periods import Period
 from beltlab.streams.quantities import quantity_choices
-from beltlab.tables.dates import DatesSerializer
+from beltlab.tables.dates import Dates, DatesSerializer
 
 Query = Mapping[str, Any]
 """A query string, as its serializer has read it."""
@@ -52,3 +53,9 @@ def selected_series(access: Access, query: Query) -> list[Series]:
             if quantity == query.get("quantity", quantity):
                 series.append(Series(stream, quantity))
     return series
+
+
+def selected_periods(access: Access, query: Query) -> dict[Series, Period]:
+    """Give each selected series the query's period, by its own plant's clock."""
+    dates = Dates.in_query(query)
+    return {each: dates.period(each.stream.plant.zone) for each in selected_series(access, query)}
