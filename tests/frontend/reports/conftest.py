@@ -13,10 +13,10 @@ from tests.plants import MONDAY, drain
 LAB_SIEVES_MM = [4, 8, 16, 45]
 
 
-def send_sieved_samples(site, hours_apart, hidden_sand_pct=0):
-    """Send twelve frames of the crusher, and the lab's sieving of each."""
+def send_sieved_samples(site, hours_apart, hidden_sand_pct=0, count=12):
+    """Send frames of the crusher, and the lab's sieving of each."""
     rows = ["sample,sieve_mm,passing_pct"]
-    for seed in range(12):
+    for seed in range(count):
         shot = rubble(seed, 12 + seed)
         taken_at = MONDAY + timedelta(hours=hours_apart * seed)
         site.send(shot.image, f"S{seed}", taken_at, site.crusher)
@@ -33,6 +33,13 @@ def send_sieved_samples(site, hours_apart, hidden_sand_pct=0):
 def sieved(site):
     """A site whose crusher has samples over four days, and no calibration."""
     send_sieved_samples(site, hours_apart=7)
+    return site
+
+
+@pytest.fixture
+def sieved_once(site):
+    """A site whose crusher has only the sample S0."""
+    send_sieved_samples(site, hours_apart=0, count=1)
     return site
 
 

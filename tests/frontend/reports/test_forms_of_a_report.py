@@ -133,14 +133,14 @@ def test_a_text_that_looks_like_markup_stays_text_in_a_row_and_in_a_workbook():
     assert list(openpyxl.load_workbook(io.BytesIO(workbook)).active.values)[1] == (text,) * 3
 
 
-def test_limits_samples_and_particles_can_be_downloaded(sieved):
+def test_limits_samples_and_particles_can_be_downloaded(sieved_once):
     product_of([None, 99.95, 100])
-    browser = sieved.browser(Role.VIEWER)
+    browser = sieved_once.browser(Role.VIEWER)
     comparison = Comparison.objects.earliest("pk")
     for path, start in (
         ("/products/", "Birch,1,,99.95,100"),
         (f"/against-lab/{comparison.pk}/", "4,"),
-        (f"/frames/{sieved.crusher.frames.earliest('pk').pk}/particles/", ""),
+        (f"/frames/{sieved_once.crusher.frames.earliest('pk').pk}/particles/", ""),
     ):
         assert "format=csv" in browser.get(path).text
         lines = browser.get(f"{path}?format=csv").getvalue().decode().splitlines()

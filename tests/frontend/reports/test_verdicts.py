@@ -93,7 +93,7 @@ def test_an_interval_is_rounded_as_its_limit_is_written(limit, interval, holds):
     assert Limit(*limit).holds(interval) is holds
 
 
-def test_only_a_sample_of_the_same_product_speaks_for_the_sieves_that_no_camera_sees(sieved):
+def test_only_a_sample_of_the_same_product_speaks_for_the_sieves_that_no_camera_sees(sieved_once):
     fines = product_of([2, 0, 5], [4, 0, 100], [8, 30, 50], quantity="psd")
     other = product_of([8, 0, 100], quantity="psd", name="Other")
     curve = curve_summary(sieves_mm=(4, 8, 32))
@@ -101,7 +101,9 @@ def test_only_a_sample_of_the_same_product_speaks_for_the_sieves_that_no_camera_
     def batch_on(day):
         starts_at = MONDAY + timedelta(days=day)
         ends_at = starts_at + timedelta(days=1)
-        return sieved.crusher.batches.create(product=fines, starts_at=starts_at, ends_at=ends_at)
+        return sieved_once.crusher.batches.create(
+            product=fines, starts_at=starts_at, ends_at=ends_at
+        )
 
     def style_and_note(batch):
         badge = verdict_in_words(rule_on(Batch.objects.get(pk=batch.pk), curve).verdict)
@@ -109,7 +111,7 @@ def test_only_a_sample_of_the_same_product_speaks_for_the_sieves_that_no_camera_
 
     def lab_finds(passing_2_mm_pct):
         sieving = f"sample,sieve_mm,passing_pct\nS0,2,{passing_2_mm_pct}\nS0,8,40"
-        sieved.lab(sieving, changed="correction", reason="test")
+        sieved_once.lab(sieving, changed="correction", reason="test")
         drain()
 
     sampled = batch_on(0)
