@@ -26,12 +26,15 @@ def belt_colour(lab: Floats, creases: Floats, grid: int) -> list[Floats]:
     # Where little belt shows, the damping keeps the surface level.
     damping = np.diag([1e-6, 1, 1, 1, 1, 1])
     # Each fit takes in more of the belt's darker and brighter parts.
+    fitted_to = np.empty(0, np.intp)
     for _ in range(5):
         on_belt = np.flatnonzero(_lengths(*(colours - fitted).T) < BELT_COLOUR)
-        if len(on_belt):
-            known = terms.take(on_belt, axis=0)
-            known_colours = colours.take(on_belt, axis=0)
-            fitted = terms @ np.linalg.solve(known.T @ known + damping, known.T @ known_colours)
+        if not len(on_belt) or np.array_equal(on_belt, fitted_to):
+            break
+        known = terms.take(on_belt, axis=0)
+        known_colours = colours.take(on_belt, axis=0)
+        fitted = terms @ np.linalg.solve(known.T @ known + damping, known.T @ known_colours)
+        fitted_to = on_belt
 
     surface = np.broadcast_to(fitted, colours.shape).reshape(grid, grid, 3).astype(np.float32)
     height, width = lab.shape[:2]

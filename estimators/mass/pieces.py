@@ -90,7 +90,7 @@ def _material_sums(is_material: Image, contrast: Floats, creases: Floats) -> lis
     The arguments are (height, width).
     """
     pixels = is_material.size
-    box = _box_around(is_material.view(np.uint8))
+    box = box_around(is_material.view(np.uint8))
     mask = is_material.view(np.uint8)[box]
     totals = _pixel_sums(mask, contrast[box], creases[box], float(np.sqrt(pixels)))
     sums = [total / pixels for total in totals]
@@ -98,7 +98,7 @@ def _material_sums(is_material: Image, contrast: Floats, creases: Floats) -> lis
     return sums
 
 
-def _box_around(mask: Image) -> tuple[slice, slice]:
+def box_around(mask: Image) -> tuple[slice, slice]:
     """Find the part that holds all the material, and the line of belt around it."""
     left, top, width, height = cv2.boundingRect(mask)
     return slice(max(top - 1, 0), top + height + 1), slice(max(left - 1, 0), left + width + 1)

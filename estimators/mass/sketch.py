@@ -6,12 +6,14 @@ undo that gain, long after the image is gone.
 """
 
 import math
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from estimators.imaging.camera import shrunk
 from estimators.mass.belt import BELT_COLOUR, belt_colour
+from estimators.mass.pieces import box_around
 from estimators.values.arrays import Floats, Image
 from estimators.values.features import Features
 
@@ -28,12 +30,14 @@ RUNG_RATIO = 1.35
 LADDER = 2.2 * RUNG_RATIO ** np.arange(RUNGS)
 """Contrasts to the belt, in grey levels. Each rung sums over the pixels that exceed it."""
 RUNGS_EXCEEDED = np.searchsorted(LADDER, np.arange(0, 256, 0.25)).astype(np.uint8)
+"""For each contrast, in quarters of a grey level."""
 READ_RUNGS = slice(3, None, 2)
 """Those that a model reads. The others are for frames with another gain."""
 RELIEF_AS_CONTRAST = 16
 """Fine relief is far weaker than contrast, and climbs the same ladder if multiplied by this."""
 DEPTHS_PX = (0, 1, 2, 4, 7, 11, 17, 26)
 """The area is counted that lies deeper than each of these inside its piece."""
+INSIDE_DEPTH_PX = 2
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 SQUARE = cv2.getStructuringElement(cv2.MORPH_RECT, (3, 3))
 
@@ -193,63 +197,79 @@ def _ladder_sums(
     contrast: Floats, tint: Floats, fine_relief: Floats, coarse_relief: Floats
 ) -> Floats:
     """Give the (rungs, sums), per pixel. The arguments are (height, width)."""
-    rungs = _looked_up(contrast, RUNGS_EXCEEDED)
+    rungs = RUNGS_EXCEEDED.take((4 * contrast).astype(np.intp), mode="clip")
+    # Only the inside of a piece counts, so that its edge against the belt is no relief.
+    inside = _eroded(rungs, 0, INSIDE_DEPTH_PX)
+    surface = _surface_sums(inside, contrast, tint, fine_relief, coarse_relief)
 
-    # Eroding the rungs erodes the pieces of every rung at once.
-    eroded = {0: rungs}
-    for depth_px in range(1, DEPTHS_PX[-1] + 1):
-        # In turns, a cross and a square make an octagon, which is nearly round.
-        eroded[depth_px] = cv2.erode(eroded[depth_px - 1], CROSS if depth_px % 2 else SQUARE)
-    counts = np.column_stack([_counts(eroded[depth_px]) for depth_px in DEPTHS_PX])
-    areas = np.ascontiguousarray(_above_each_rung(counts).T)
-
+    areas = np.ascontiguousarray(_above_each_rung(_counts_by_depth(rungs)).T)
     depths = np.array(DEPTHS_PX) / math.sqrt(contrast.size)
     volume = np.trapezoid(areas, depths, axis=0)  # if pieces are as thick as they are wide
     bulk = np.trapezoid(2 * depths[:, None] * areas, depths, axis=0)
-    # Only the inside of a piece counts, so that its edge against the belt is no relief.
-    surface = _surface_sums(eroded[2], contrast, tint, fine_relief, coarse_relief)
     shape_sums = [areas[0], areas[1], areas[3], volume, bulk]
     return np.column_stack([*shape_sums, _above_each_rung(surface)]) / contrast.size
 
 
-def _counts(rungs: Image) -> Floats:
-    """Count the pixels by how many rungs each exceeds, but not all of those that exceed none."""
-    left, top, width, height = cv2.boundingRect(rungs)
-    part = rungs[top : top + height + 1, left : left + width + 1]
-    return cv2.calcHist([part], [0], None, [RUNGS + 1], [0, RUNGS + 1]).ravel()
+def _eroded(rungs: Image, from_px: int, to_px: int) -> Image:
+    """Erode the pieces of every rung at once, from one depth to the next.
+
+    Odd depths take a cross and even ones a square, in any order. That makes a nearly round octagon.
+    """
+    squares = to_px // 2 - from_px // 2
+    crosses = to_px - from_px - squares
+    if crosses:
+        rungs = cv2.erode(rungs, CROSS, iterations=crosses)
+    if squares:
+        rungs = cv2.erode(rungs, SQUARE, iterations=squares)
+    return rungs
+
+
+def _counts_by_depth(rungs: Image) -> Floats:
+    """Count the pixels that exceed any rung, as (rungs exceeded, `DEPTHS_PX`)."""
+    counts = np.zeros((RUNGS + 1, len(DEPTHS_PX)), np.float32)
+    for column, (from_px, to_px) in enumerate(pairwise((0, *DEPTHS_PX))):
+        rungs = _eroded(rungs, from_px, to_px)
+        if not cv2.hasNonZero(rungs):
+            break
+        rungs = rungs[box_around(rungs)]
+        counts[:, column] = cv2.calcHist([rungs], [0], rungs, [RUNGS + 1], [0, RUNGS + 1]).ravel()
+    return counts
 
 
 def _above_each_rung(by_rungs_exceeded: Floats) -> Floats:
     return by_rungs_exceeded[::-1].cumsum(axis=0)[::-1][1:]
 
 
-def _looked_up(contrast: Floats, table: Image) -> Image:
-    """Give each pixel the entry of a table that has four for each grey level."""
-    return table.take((4 * contrast).astype(np.intp), mode="clip")
-
-
 def _surface_sums(
     rungs: Image, contrasts: Floats, tints: Floats, fine_reliefs: Floats, coarse_reliefs: Floats
 ) -> Floats:
     """Sum `INSIDE` to `STRENGTH` over the pixels, by how many rungs each exceeds."""
+    # Sorted, each rung's pixels add up several times as fast as `np.bincount` adds them.
     counting = np.flatnonzero(rungs > 0)
-    rung = rungs.take(counting).astype(np.intp)
-    contrast = contrasts.take(counting).astype(float)
-    tint = tints.take(counting)
-    coarse_relief = coarse_reliefs.take(counting)
+    counting = counting.take(rungs.take(counting).argsort(kind="stable"))
+    bounds = rungs.take(counting).searchsorted(np.arange(RUNGS + 2, dtype=np.uint8))
+    counts = bounds[1:] - bounds[:-1]
+    occurs = counts > 0
+    starts = bounds[:-1][occurs]
+    contrast, tint, fine_relief, coarse_relief = (
+        plane.take(counting).astype(float)
+        for plane in (contrasts, tints, fine_reliefs, coarse_reliefs)
+    )
 
-    def summed(values: Floats | None) -> Floats:
-        return np.bincount(rung, values, minlength=RUNGS + 1)
+    def summed(values: Floats) -> Floats:
+        return np.add.reduceat(values, starts)
 
-    return np.column_stack(
+    sums = np.zeros((RUNGS + 1, STRENGTH + 1 - INSIDE))
+    sums[occurs] = np.transpose(
         [
-            summed(None),
+            counts[occurs],
             summed(contrast) / 100,
             summed(tint) / 100,
-            summed(fine_reliefs.take(counting)) / 10,
+            summed(fine_relief) / 10,
             summed(coarse_relief) / 10,
             summed(np.sqrt(coarse_relief / contrast)),
             summed(tint / contrast),
             summed(contrast * contrast) / 100**2,
         ]
     )
+    return sums

@@ -7,6 +7,7 @@ from estimators.files import modelfile
 from estimators.imaging.camera import Setup
 from estimators.learning.models import Example, Method
 from estimators.learning.training import train
+from estimators.mass import sketch
 from estimators.mass.estimator import ESTIMATOR, measure
 from estimators.mass.quantity import MASS
 from estimators.quantities import QUANTITIES
@@ -94,3 +95,19 @@ def test_twice_the_material_reads_twice_the_mass(model):
     once = estimate(model, np.hstack([loaded_half, empty_half]))
     twice = estimate(model, np.hstack([loaded_half, loaded_half[::-1, ::-1]]))
     assert twice.value == pytest.approx(2 * once.value, rel=0.12)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_sketch_counts_the_areas_that_eroding_pixel_by_pixel_leaves(seed):
+    rungs = np.zeros((90, 130), np.uint8)
+    rng = np.random.default_rng(seed)
+    for x, y, radius_px, rung in rng.integers(1, (130, 90, 45, 16), (6, 4)).tolist():
+        cv2.circle(rungs, (x, y), radius_px, rung, cv2.FILLED)
+
+    counts = sketch._counts_by_depth(rungs)
+
+    for depth_px in range(sketch.DEPTHS_PX[-1] + 1):
+        if depth_px in sketch.DEPTHS_PX:
+            expected = np.bincount(rungs.ravel(), minlength=sketch.RUNGS + 1)
+            assert counts[1:, sketch.DEPTHS_PX.index(depth_px)].tolist() == expected[1:].tolist()
+        rungs = cv2.erode(rungs, sketch.SQUARE if depth_px % 2 else sketch.CROSS)
