@@ -10,6 +10,7 @@ import numpy as np
 import PIL.Image
 from PIL import ImageCms
 
+from estimators.compute.strips import strips_of
 from estimators.values.arrays import Floats, Image
 
 if TYPE_CHECKING:
@@ -35,10 +36,18 @@ def in_srgb(pixels: Image, source: PIL.Image.Image) -> Image:
     profile = source.info.get("icc_profile")
     if profile:
         conversion = _conversion(profile)
-        return conversion(pixels) if conversion else pixels
+        return _in_strips(conversion, pixels) if conversion else pixels
     if source.info.get("nclx_profile", {}).get("color_primaries") == DISPLAY_P3_PRIMARIES:
-        return _mix(pixels, _linear(LEVELS), DISPLAY_P3_TO_SRGB)
+        return _in_strips(partial(_mix, linear=_linear(LEVELS), matrix=DISPLAY_P3_TO_SRGB), pixels)
     return pixels
+
+
+def _in_strips(conversion: Conversion, pixels: Image) -> Image:
+    """A conversion takes several times the memory of what it is given."""
+    converted = np.empty(pixels.shape, np.uint8)
+    for rows in strips_of(pixels.shape):
+        converted[rows] = conversion(pixels[rows])
+    return converted
 
 
 def inks_as_rgb(picture: PIL.Image.Image) -> Image:

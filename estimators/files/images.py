@@ -1,6 +1,7 @@
 """Image files in; upright 8-bit sRGB with square pixels out."""
 
 import io
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ import PIL.Image
 from PIL import TiffImagePlugin as Tiff
 from PIL.JpegImagePlugin import JpegImageFile
 
+from estimators.compute.strips import strips_of
 from estimators.errors import BadInput
 from estimators.files import colour_profiles, deep_pixels, geometry, jpeg
 from estimators.files.decoding import AS_THE_FILE_SAYS, Decoding
@@ -34,7 +36,11 @@ MOST_TIFF_PAGES = 16
 BIG_TIFF_VERSION = 43
 HEIC_MARK = b"ftyp"
 EXIF_ORIENTATION = 0x0112
+PNG_ORIENTATION_MARKS = (b"eXIf", b"exif\0", b"XML:com.adobe.xmp")
+"""The chunk, and the keywords of the texts, that can hold a PNG's orientation."""
 DAMAGED = "The image is truncated or damaged. Copy or export it again."
+PILLOW_ERRORS = (OSError, SyntaxError, ValueError, EOFError, RuntimeError, TypeError, struct.error)
+"""What it raises for a damaged file."""
 
 # Pillow's warnings about size and damage come on top of the errors that this module raises.
 warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -64,8 +70,8 @@ def decode(data: bytes, decoding: Decoding = AS_THE_FILE_SAYS, *, strict: bool =
     Unless `strict`, it gives what there is to see of a JPEG with holes, and of any depth.
     """
     with _opened(data) as picture:
-        orientation = _orientation(picture)
-        pixel_aspect = _pixel_aspect(picture, decoding)
+        orientation = _orientation(picture, data)
+        pixel_aspect = _pixel_aspect(picture, orientation, decoding)
         if isinstance(picture, JpegImageFile):
             image = _decode_jpeg(picture, data, strict)
         elif deep_pixels.is_deep(picture, data):
@@ -103,14 +109,22 @@ def _is_plain_jpeg(picture: PIL.Image.Image, data: bytes) -> bool:
 
 
 def _as_rgb(picture: PIL.Image.Image) -> Image:
-    if picture.mode == "RGB":
-        return np.asarray(picture)
     if picture.mode == "CMYK":
         return colour_profiles.inks_as_rgb(picture)
-    return np.asarray(picture.convert("RGB"))
+    picture.load()
+    width, height = picture.size
+    image = np.empty((height, width, 3), np.uint8)
+    # Pillow makes two more copies of what it hands over at once.
+    for rows in strips_of(image.shape):
+        strip = picture.crop((0, rows.start, width, rows.stop))
+        image[rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
+    return image
 
 
-def _orientation(picture: PIL.Image.Image) -> int:
+def _orientation(picture: PIL.Image.Image, data: bytes) -> int:
+    # Pillow would decode all of a PNG, to see whether an orientation follows its pixels.
+    if picture.format == "PNG" and not any(mark in data for mark in PNG_ORIENTATION_MARKS):
+        return geometry.UPRIGHT
     return picture.getexif().get(EXIF_ORIENTATION, geometry.UPRIGHT)
 
 
@@ -120,7 +134,7 @@ def _is_turned_by_decoder(picture: PIL.Image.Image, data: bytes) -> bool:
     return not (deep_pixels.is_deep(picture, data) and deep_pixels.has_separate_planes(picture))
 
 
-def _pixel_aspect(picture: PIL.Image.Image, decoding: Decoding) -> float:
+def _pixel_aspect(picture: PIL.Image.Image, orientation: int, decoding: Decoding) -> float:
     """Work out a pixel's width over its height in the upright image, from the file's densities."""
     # Each format has its own name for densities without a unit.
     names = ("dpi", "resolution", "aspect", "jfif_density")
@@ -128,7 +142,7 @@ def _pixel_aspect(picture: PIL.Image.Image, decoding: Decoding) -> float:
     for density in stated:
         across, down = map(float, density)
         if decoding.squares_pixels and across > 0 and down > 0 and across != down:
-            is_on_its_side = _orientation(picture) in geometry.ON_ITS_SIDE
+            is_on_its_side = orientation in geometry.ON_ITS_SIDE
             return across / down if is_on_its_side else down / across
     return 1
 
@@ -164,17 +178,18 @@ def size_of(data: bytes, decoding: Decoding = AS_THE_FILE_SAYS) -> ImageSize:
     """Give the size that `decode` would give, without decoding."""
     with _opened(data) as picture:
         size = ImageSize(*picture.size)
+        orientation = _orientation(picture, data)
         # Pillow gives a TIFF's size upright already.
-        if _orientation(picture) in geometry.ON_ITS_SIDE and picture.format != "TIFF":
+        if orientation in geometry.ON_ITS_SIDE and picture.format != "TIFF":
             size = size.turned
-        width_px = geometry.square_width_px(size.width, _pixel_aspect(picture, decoding))
-        return ImageSize(width_px, size.height)
+        pixel_aspect = _pixel_aspect(picture, orientation, decoding)
+        return ImageSize(geometry.square_width_px(size.width, pixel_aspect), size.height)
 
 
 def orientation_of(data: bytes) -> int:
     """Give the EXIF orientation by which `decode` turns the stored pixels."""
     with _opened(data) as picture:
-        return _orientation(picture)
+        return _orientation(picture, data)
 
 
 def decode_stencil(data: bytes) -> Image:
@@ -222,7 +237,7 @@ def _opened(data: bytes, min_side_px: int = MIN_SIDE_PX) -> Iterator[PIL.Image.I
         if "HEIF" not in FORMATS and data[4:8] == HEIC_MARK:
             raise BadInput("A HEIC image needs the agent's extra 'heic'. Install it.") from None
         raise BadInput(f"The file is not a whole {FORMATS_IN_WORDS} image.") from None
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+    except PILLOW_ERRORS as error:
         raise BadInput(DAMAGED) from error
 
 

@@ -1,5 +1,6 @@
 """Dark-frame and flat-field correction: each pixel's offset and gain, and the lamp's fall-off."""
 
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from estimators.compute.strips import strips_of
 from estimators.errors import BadInput
-from estimators.files.decoding import AS_THE_FILE_SAYS, Decoding
+from estimators.files.decoding import Decoding
 from estimators.files.disk import Blob, naming
 from estimators.files.images import decode
 from estimators.values.arrays import Floats, Image, Integers
@@ -27,74 +28,96 @@ Reference = NDArray[Any]
 """Bytes of the image's shape, or a line camera's mean row in floats."""
 
 
-class CorrectionTables(NamedTuple):
-    """Arrays of the image's shape, each None without its reference."""
+class _StripTables(NamedTuple):
+    """For some rows of an image: arrays of their shape, each None without its reference."""
 
+    rows: slice
     offset: Image | None
     gain: Integers | None
     """uint16, in `GAIN_STEPS`."""
 
 
-def correct(
-    image: Image, dark: Blob | None, flat: Blob | None, decoding: Decoding = AS_THE_FILE_SAYS
-) -> Image:
+def correct(image: Image, dark: Blob | None, flat: Blob | None, decoding: Decoding) -> Image:
     """Subtract the dark frame, and even out the light by the flat field. Both are image files."""
-    tables = _tables(dark, flat, image.shape, decoding)
     height, width = image.shape[:2]
-    if height * width > TABLES_KEPT_UP_TO_PIXELS:
-        _tables.cache_clear()
+    tables: Iterable[_StripTables]
+    if height * width <= TABLES_KEPT_UP_TO_PIXELS:
+        tables = _kept_tables(dark, flat, image.shape, decoding)
+    else:
+        _kept_tables.cache_clear()
+        tables = _tables(dark, flat, image.shape, decoding)
+
     corrected = np.empty(image.shape, np.uint8)
-    if tables.offset is not None:
-        image = cv2.subtract(image, tables.offset, dst=corrected)
-    if tables.gain is not None:
-        image = cv2.multiply(
-            image, tables.gain, dst=corrected, scale=1 / GAIN_STEPS, dtype=cv2.CV_8U
-        )
-    return image
+    for rows, offset, gain in tables:
+        strip = image[rows]
+        if offset is not None:
+            strip = cv2.subtract(strip, offset, dst=corrected[rows])
+        if gain is not None:
+            cv2.multiply(strip, gain, dst=corrected[rows], scale=1 / GAIN_STEPS, dtype=cv2.CV_8U)
+    return corrected
 
 
 @lru_cache(maxsize=2)
+def _kept_tables(
+    dark: Blob | None, flat: Blob | None, shape: tuple[int, ...], decoding: Decoding
+) -> list[_StripTables]:
+    return list(_tables(dark, flat, shape, decoding))
+
+
 def _tables(
     dark: Blob | None, flat: Blob | None, shape: tuple[int, ...], decoding: Decoding
-) -> CorrectionTables:
-    offset: Reference = np.zeros((1, 1, 3), np.float32)
-    offset_table = None
+) -> Iterator[_StripTables]:
+    """Work out the tables of one strip after the other."""
+    offset: Reference = np.zeros((1, *shape[1:]), np.float32)
     if dark:
         offset = _read_reference(dark, shape, decoding, "dark frame")
-        whole = offset if offset.dtype == np.uint8 else np.rint(offset).astype(np.uint8)
-        offset_table = _as_table(whole, shape)
-    gain_table = None
+    gain = None
     if flat:
-        gain = _gain(_read_reference(flat, shape, decoding, "flat field"), offset)
-        gain_table = _as_table(gain, shape)
-    return CorrectionTables(offset_table, gain_table)
+        gain = _Gain(_read_reference(flat, shape, decoding, "flat field"), offset)
+    whole_offset = offset if offset.dtype == np.uint8 else np.rint(offset).astype(np.uint8)
+
+    def as_table(values: Reference, rows: slice) -> Integers:
+        """Repeat a line camera's single row down the strip."""
+        height = rows.stop - rows.start
+        return np.ascontiguousarray(np.broadcast_to(values, (height, *shape[1:])))
+
+    for rows in strips_of(shape):
+        yield _StripTables(
+            rows,
+            offset=as_table(_part_of(whole_offset, rows), rows) if dark else None,
+            gain=as_table(gain.in_rows(rows), rows) if gain else None,
+        )
 
 
-def _gain(flat: Reference, offset: Reference) -> Integers:
-    """Work out the gain of each pixel and channel, in whole `GAIN_STEPS`."""
-    flat, offset = np.broadcast_arrays(flat, offset)
-    strips = strips_of(flat.shape)
-
-    def response_in(rows: slice) -> Floats:
-        return np.subtract(flat[rows], offset[rows], dtype=np.float32, order="C")
-
-    sums_rgb = np.sum([cv2.sumElems(response_in(rows))[:3] for rows in strips], axis=0)
-    # Each channel keeps its own mean, so that the correction evens the light and no more.
-    mean_rgb = (sums_rgb / flat[..., 0].size).astype(np.float32)
-    clipped = sum(np.count_nonzero(flat[rows] >= CLIPPED_FROM_LEVEL) for rows in strips)
-    if mean_rgb.min() < LEAST_FLAT_LEVEL or clipped / flat.size > MOST_CLIPPED_SHARE:
-        raise BadInput("The flat field is too dark or overexposed. Expose it to mid-grey.")
-
-    gain = np.empty(flat.shape, np.uint16)
-    for rows in strips:
-        response = np.maximum(response_in(rows), mean_rgb / MAX_GAIN)
-        gain[rows] = np.rint(GAIN_STEPS * mean_rgb / response)
-    return gain
+def _part_of(reference: Reference, rows: slice) -> Reference:
+    """A line camera's single row stands for any rows."""
+    return reference if len(reference) == 1 else reference[rows]
 
 
-def _as_table(values: Reference, shape: tuple[int, ...]) -> Integers:
-    """Repeat a line camera's single row down the image."""
-    return np.ascontiguousarray(np.broadcast_to(values, shape))
+class _Gain:
+    """What evens out a flat field. Raises `BadInput` for one that is badly exposed."""
+
+    def __init__(self, flat: Reference, offset: Reference) -> None:
+        flat, self._offset = np.broadcast_arrays(flat, offset)
+        self._flat = flat
+        strips = strips_of(flat.shape)
+        sums_rgb = np.sum([cv2.sumElems(self._response(rows))[:3] for rows in strips], axis=0)
+        # Each channel keeps its own mean, so that the correction evens the light and no more.
+        mean_rgb = (sums_rgb / flat[..., 0].size).astype(np.float32)
+        clipped = sum(np.count_nonzero(flat[rows] >= CLIPPED_FROM_LEVEL) for rows in strips)
+        if mean_rgb.min() < LEAST_FLAT_LEVEL or clipped / flat.size > MOST_CLIPPED_SHARE:
+            raise BadInput("The flat field is too dark or overexposed. Expose it to mid-grey.")
+        # As a whole row, since numpy is slow along an axis of three.
+        self._means = np.tile(mean_rgb, (flat.shape[1], 1))
+
+    def in_rows(self, rows: slice) -> Integers:
+        """Give the gain of each pixel and channel, in whole `GAIN_STEPS`."""
+        response = np.maximum(self._response(rows), self._means / MAX_GAIN)
+        return np.rint(GAIN_STEPS * self._means / response).astype(np.uint16)
+
+    def _response(self, rows: slice) -> Floats:
+        flat = _part_of(self._flat, rows)
+        return np.subtract(flat, _part_of(self._offset, rows), dtype=np.float32, order="C")
 
 
 def _read_reference(file: Blob, shape: tuple[int, ...], decoding: Decoding, name: str) -> Reference:

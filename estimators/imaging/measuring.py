@@ -1,9 +1,9 @@
 """One camera frame to the features of all its quantities, on the server or in the plant alike."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from msgspec.structs import replace
+from msgspec import structs
 
 from estimators.errors import BadInput, Refusal
 from estimators.files.compressed_features import compress
@@ -57,14 +57,16 @@ def measure_frame(
             if quantity.is_curve:
                 from estimators.psd.estimator import measure, outline
 
+                # Both steps are slow, so the picture and the features share one run of each.
+                corrected = camera.corrected(image)
+                bare_camera = replace(camera, dark=None, flat=None)
                 if with_picture:
-                    # Outlining is slow, so the picture and the features share one run of it.
-                    cells = outline(image, camera, segment)
-                measured: Features = measure(image, camera, cells, segment)
+                    cells = outline(corrected, bare_camera, segment)
+                measured: Features = measure(corrected, bare_camera, cells, segment)
             else:
                 measured = quantity.estimator.measure(image, camera)
             if not quantity.is_content:
-                measured = replace(measured, thumbnail=_thumbnail(image, camera))
+                measured = structs.replace(measured, thumbnail=_thumbnail(image, camera))
             features[name] = compress(measured)
         except (Refusal, BadInput) as reason:
             refusals[name] = str(reason)

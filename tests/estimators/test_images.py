@@ -92,6 +92,21 @@ def test_a_damaged_file_gives_a_picture_or_a_clear_error(format, at, junk):
         assert str(error).startswith("The ")
 
 
+STRIP_OFFSETS_TAG = b"\x11\x01"
+WRONG_HEADERS = {
+    "EXIF data that is cut short": encoded(PLAIN, "JPEG", dpi=(72, 72), exif=b"Exif\0\0II*\0"),
+    "an offset that is a fraction": encoded(PLAIN, "TIFF").replace(
+        STRIP_OFFSETS_TAG + b"\x04\0", STRIP_OFFSETS_TAG + b"\x0b\0", 1
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WRONG_HEADERS)
+def test_a_header_that_pillow_stumbles_over_is_named_as_damage(name):
+    with pytest.raises(BadInput, match="damaged"):
+        decode(WRONG_HEADERS[name])
+
+
 def test_a_mask_never_turns_a_particle_into_background():
     png = encode_mask(np.array([[0, 65535, 65536]]))
     mask = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED)

@@ -9,7 +9,7 @@ import PIL.Image
 import PIL.ImageOps
 import pytest
 import tifffile
-from PIL import ImageCms
+from PIL import ImageCms, PngImagePlugin
 
 from beltlab.frames.capture import exif_time
 from estimators.errors import BadInput, Refusal
@@ -244,3 +244,35 @@ def test_a_16_bit_camera_in_the_dark_is_not_asked_for_its_bit_depth():
 def test_a_truncated_16_bit_file_is_an_error(read, data):
     with pytest.raises(BadInput, match="truncated"):
         read(data[: len(data) * 5 // 6])
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "L"])
+def test_decoding_in_strips_changes_no_pixel(monkeypatch, mode):
+    data = saved(PIL.Image.fromarray(SCENE).convert(mode), "PNG", icc_profile=swapped_profile())
+    at_once = decode(data)
+    monkeypatch.setattr("estimators.compute.strips.STRIP_PIXELS", 7 * 168)
+    np.testing.assert_array_equal(decode(data), at_once)
+
+
+def test_the_size_of_a_png_is_read_without_decoding_it(monkeypatch):
+    data = encoded(SCENE)
+    monkeypatch.setattr("PIL.PngImagePlugin.PngImageFile.load", lambda self: pytest.fail())
+    assert size_of(data) == (168, 120)
+
+
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [
+        (b"eXIf", exif_with(6).tobytes().removeprefix(b"Exif\0\0")),
+        (b"tEXt", b"Raw profile type exif\0\nexif\n0\n" + exif_with(6).tobytes().hex().encode()),
+        (b"iTXt", b'XML:com.adobe.xmp\0\0\0\0\0tiff:Orientation="6"'),
+    ],
+    ids=["exif", "text", "xmp"],
+)
+def test_an_orientation_after_a_pngs_pixels_counts(kind, content):
+    chunk = io.BytesIO()
+    PngImagePlugin.putchunk(chunk, kind, content)
+    png = encoded(SCENE)
+    data = png[:-12] + chunk.getvalue() + png[-12:]  # Before the chunk that ends it.
+    assert size_of(data) == (120, 168)
+    np.testing.assert_array_equal(decode(data), np.rot90(SCENE, -1))
