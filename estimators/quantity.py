@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from importlib import import_module
 
-import msgspec
-
 from estimators.files import compressed_features, packing
 from estimators.imaging.camera import Setup
 from estimators.imaging.gate import check_image
@@ -96,13 +94,8 @@ class Quantity:
 
     def unpack(self, data: bytes) -> Features:
         """Read a frame's features, in any format so far. Damaged data raises `ValueError`."""
-        estimator = self.estimator
-        try:
-            return self._unpack_as(estimator.features_type, data)
-        except msgspec.ValidationError:
-            if estimator.quick_features_type is None:
-                raise
-            return self._unpack_as(estimator.quick_features_type, data)
+        kind = self.estimator.stored_type or self.estimator.features_type
+        return self._unpack_as(kind, data).as_measured()
 
     def _unpack_as(self, kind: type[Features], data: bytes) -> Features:
         if compressed_features.is_compressed(data):

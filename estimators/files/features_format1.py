@@ -14,9 +14,8 @@ from estimators.values.features import Features
 
 def read_features(quantity: str, data: bytes) -> Features:
     """Read one frame's features. Damaged data raises `ValueError`."""
-    reader = _READERS[quantity]
     try:
-        return reader(safetensors.numpy.load(data))
+        return _READERS[quantity](safetensors.numpy.load(data))
     except (safetensors.SafetensorError, KeyError, TypeError, OverflowError) as error:
         raise ValueError(f"These are no features of {quantity} in format 1.") from error
 

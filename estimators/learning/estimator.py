@@ -29,8 +29,8 @@ class Estimator:
     """Reduce an image to features. Raises `Refusal` for a picture that no model could judge."""
     fit: Callable[[Sequence[Example], Method], Model]
     features_type: type[Features]
-    quick_features_type: type[Features] | None = None
-    """A base of `features_type`, which is all that `measure` gives if asked for a sketch."""
+    stored_type: type[Features] | None = None
+    """What opens its stored features, if `measure` does not always give a `features_type`."""
     model_type: type[Model]
     check_frame: Callable[[Any, Method], None] = _accept_any_frame
     """Raises `Refusal` for a frame that this method must not learn from."""

@@ -19,7 +19,7 @@ from estimators.learning.regression import ridge
 from estimators.mass import paper, recipes
 from estimators.mass.appearance import appearance
 from estimators.mass.familiarity import Familiar
-from estimators.mass.features import MassFeatures, QuickFeatures, in_detail
+from estimators.mass.features import MassFeatures, QuickFeatures, StoredMassFeatures, in_detail
 from estimators.mass.model import MassModel, SketchBlend
 from estimators.mass.outside import with_belt_outside
 from estimators.mass.overlay import overlay
@@ -138,11 +138,11 @@ def _fit_paper(frames: Sequence[MassFeatures], masses: Floats, folds: Integers) 
 
 
 def _with_sketch(model: MassModel, examples: Sequence[Example], rmse: float) -> MassModel:
-    """Add what the sketchs teach. `rmse` is that of the model's blend in detail."""
+    """Add what the sketches teach. `rmse` is that of the model's blend in detail."""
     frames, masses = per_frame(examples)
     every_frame, every_mass = _every_frame(examples, masses)
-    sketchs = [frame.sketch for frame in every_frame if frame.sketch]
-    model = structs.replace(model, scene=UsualScene.fit(sketchs, every_mass))
+    sketches = [frame.sketch for frame in every_frame if frame.sketch]
+    model = structs.replace(model, scene=UsualScene.fit(sketches, every_mass))
     if model.method.recipe == "paper":
         return model
 
@@ -197,7 +197,7 @@ ESTIMATOR = Estimator(
     measure=measure,
     fit=fit,
     features_type=MassFeatures,
-    quick_features_type=QuickFeatures,
+    stored_type=StoredMassFeatures,
     model_type=MassModel,
     check_frame=check_frame,
     image_traits=image_traits,

@@ -52,6 +52,22 @@ class MassFeatures(QuickFeatures, frozen=True, kw_only=True):
     """Sums over the spots of the material. The first is its area."""
 
 
+class StoredMassFeatures(QuickFeatures, frozen=True, kw_only=True):
+    """Opens either of the two, since a stored row does not say which it is."""
+
+    paper: Floats | None = None
+    pieces: Floats | None = None
+    shades: Floats | None = None
+    texture: Floats | None = None
+
+    def as_measured(self) -> QuickFeatures:
+        has_detail = all(
+            part is not None for part in (self.paper, self.pieces, self.shades, self.texture)
+        )
+        kind = MassFeatures if has_detail else QuickFeatures
+        return kind(**{name: getattr(self, name) for name in kind.__struct_fields__})
+
+
 def in_detail(frame: QuickFeatures) -> MassFeatures:
     """Give the frame's features, or raise `Refusal` if only its sketch was measured."""
     if not isinstance(frame, MassFeatures):

@@ -22,6 +22,10 @@ class Features(Struct, frozen=True, kw_only=True):
     thumbnail: Thumbnail | None = None
     """To see the belt move. No model reads it."""
 
+    def as_measured(self) -> "Features":
+        """Give them as the type that was stored. See `Estimator.stored_type`."""
+        return self
+
     def is_sound(self) -> bool:
         """Check that each array has its shape, and that every number is finite."""
         if self.thumbnail and not self.thumbnail.is_sound():

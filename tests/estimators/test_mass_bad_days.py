@@ -1,11 +1,12 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from msgspec import structs
 
 from estimators.errors import BadInput, Refusal
-from estimators.files import modelfile
+from estimators.files import compressed_features, modelfile
 from estimators.files.compressed_features import compress
 from estimators.files.packing import pack
 from estimators.imaging.camera import Setup
@@ -162,9 +163,9 @@ def test_older_frames_are_learnt_from_beside_newer_ones(examples, sketched, with
 
 def test_a_sketch_alone_gives_the_same_answer_as_all_the_features(model):
     image = film(108).image
-    glancing = structs.replace(model, keen=structs.replace(model.keen, error_ratio=1.0))
-    quick = glancing.estimate([measure(image, Setup(sketch_only=True))])
-    assert quick == glancing.estimate([measure(image, Setup())])
+    sketching = structs.replace(model, keen=structs.replace(model.keen, error_ratio=1.0))
+    quick = sketching.estimate([measure(image, Setup(sketch_only=True))])
+    assert quick == sketching.estimate([measure(image, Setup())])
 
 
 def test_a_sketch_alone_can_be_stored_but_is_not_taken_from_an_agent():
@@ -175,6 +176,19 @@ def test_a_sketch_alone_can_be_stored_but_is_not_taken_from_an_agent():
     assert np.array_equal(stored.sketch.sums, quick.sketch.sums)
     with pytest.raises(BadInput):
         check_features("mass", compress(quick))
+
+
+@pytest.mark.parametrize("sketch_only", [True, False])
+def test_stored_features_are_inflated_once_and_keep_their_type(monkeypatch, sketch_only):
+    features = measure(film(108).image, Setup(sketch_only=sketch_only))
+    decompress = Mock(wraps=compressed_features.decompress)
+    monkeypatch.setattr(compressed_features, "decompress", decompress)
+
+    stored = MASS.unpack(compress(features))
+
+    assert decompress.call_count == 1
+    assert type(stored) is type(features)
+    np.testing.assert_equal(structs.asdict(stored.sketch), structs.asdict(features.sketch))
 
 
 def test_training_from_an_earlier_models_set_up_measures_everything():
