@@ -2,7 +2,9 @@
 
 import os
 import threading
-from functools import cache
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,10 +44,15 @@ def pretrained_file(name: str, file: str) -> Path:
     _prepare(name)
     from huggingface_hub import hf_hub_download
 
-    try:
-        return Path(hf_hub_download(name, file))
-    except OSError:
-        raise BadInput(NOT_AT_HAND.format(name)) from None
+    return Path(_from_cache_or_hub(name, partial(hf_hub_download, name, file)))
+
+
+def _from_cache_or_hub(name: str, fetch: Callable[..., Any]) -> Any:
+    """Try the cache alone first, so that a plant without internet never waits for the hub."""
+    for local_files_only in (True, False):
+        with suppress(OSError):
+            return fetch(local_files_only=local_files_only)
+    raise BadInput(NOT_AT_HAND.format(name))
 
 
 def _prepare(name: str) -> None:
@@ -64,16 +71,8 @@ def _load(name: str, class_name: str) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     model_class = getattr(transformers, class_name)
-    # The cache alone is tried first, so that a plant without internet never waits for the hub.
-    for local_files_only in (True, False):
-        try:
-            model = model_class.from_pretrained(
-                name, local_files_only=local_files_only, use_safetensors=True
-            )
-        except OSError:
-            continue
-        return model.to(hardware().device).eval()
-    raise BadInput(NOT_AT_HAND.format(name))
+    fetch = partial(model_class.from_pretrained, name, use_safetensors=True)
+    return _from_cache_or_hub(name, fetch).to(hardware().device).eval()
 
 
 def normalised(image: Image, size: tuple[int, int]) -> "Tensor":
