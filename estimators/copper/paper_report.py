@@ -24,7 +24,7 @@ Predict = Callable[[Floats], Floats]
 
 
 def _fit_plain_angle(rgb: Floats, copper_pct: Floats) -> Predict:
-    return _fit_lssvr(lambda colours: paper.colour_angle(colours, None, 180.0), rgb, copper_pct)
+    return _fit_lssvr(paper.colour_angle, rgb, copper_pct)
 
 
 def _fit_transformed_angle(rgb: Floats, copper_pct: Floats) -> Predict:

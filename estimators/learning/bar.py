@@ -7,7 +7,8 @@ import numpy as np
 
 from estimators.learning.estimator import Estimator
 from estimators.learning.models import Example, Model
-from estimators.learning.samples import error_of, estimate_or_none, root_mean_square
+from estimators.learning.samples import error_of, estimate_or_none
+from estimators.reports.error_figures import rmse
 from estimators.values.arrays import Floats
 from estimators.values.results import Amount, Grading
 
@@ -49,8 +50,6 @@ def errors_of(answers: Answers, baselines: Answers, examples: Sequence[Example])
 
 def is_good_enough(estimator: Estimator, errors: Floats, baseline_errors: Floats) -> bool:
     """Tell whether a curve is no worse than uncalibrated, or an amount clearly beats a guess."""
-    rmse = root_mean_square(errors)
-    baseline_rmse = root_mean_square(baseline_errors)
     if estimator.untrained:
-        return rmse <= baseline_rmse
-    return rmse < CLEARLY_BETTER * baseline_rmse
+        return rmse(errors) <= rmse(baseline_errors)
+    return rmse(errors) < CLEARLY_BETTER * rmse(baseline_errors)

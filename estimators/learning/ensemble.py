@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from estimators.learning.regression import Regression
+from estimators.reports.error_figures import rmse
 from estimators.values.arrays import Floats, Integers
 
 Frame = TypeVar("Frame")
@@ -118,7 +119,7 @@ def blend(pool: Sequence[Fitted], y: Floats) -> Blend:
         if share:
             members.append(replace(fitted.member, share=float(share)))
     members.sort(key=lambda member: -member.share)
-    return Blend(members, float(np.sqrt(np.mean((shares @ errors) ** 2))))
+    return Blend(members, rmse(shares @ errors))
 
 
 def describe(members: Sequence[Member]) -> str:

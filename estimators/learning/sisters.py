@@ -9,7 +9,8 @@ import numpy as np
 from estimators.learning.estimator import Estimator
 from estimators.learning.models import Example, Method, Model
 from estimators.learning.progress import SILENT, TrainingProgress
-from estimators.learning.samples import error_of, estimate_or_none, root_mean_square
+from estimators.learning.samples import error_of, estimate_or_none
+from estimators.reports.error_figures import rmse
 
 Item = TypeVar("Item")
 Sisters = Mapping[str, Sequence[Example]]
@@ -80,5 +81,5 @@ def leave_a_plant_out(
             if answer:
                 errors.append(error_of(answer, example))
         if errors:
-            rmse_by_plant[plant] = root_mean_square(np.concatenate(errors))
+            rmse_by_plant[plant] = rmse(np.concatenate(errors))
     return rmse_by_plant

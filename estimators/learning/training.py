@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from estimators.errors import BadInput
 from estimators.learning.bar import (
     MOST_REFUSED,
@@ -18,7 +16,8 @@ from estimators.learning.estimator import Estimator
 from estimators.learning.models import Example, Method, Model
 from estimators.learning.progress import SILENT, TrainingProgress
 from estimators.learning.regression import splits
-from estimators.learning.samples import estimate_or_none, root_mean_square
+from estimators.learning.samples import estimate_or_none
+from estimators.reports.error_figures import mae, rmse
 from estimators.validation.folds import grouped_folds
 from estimators.validation.intervals import MIN_SAMPLES
 from estimators.values.arrays import Integers
@@ -50,10 +49,10 @@ class OutOfFoldFigures:
 
     def __str__(self) -> str:
         refusals = f", {self.refused} refused" if self.refused else ""
-        rmse = to_digits(self.rmse, 2)
+        own_rmse = to_digits(self.rmse, 2)
         baseline_rmse = to_digits(self.baseline_rmse, 2)
         text = (
-            f"RMSE {rmse:g} {self.unit} out of fold ({self.samples} samples{refusals}), "
+            f"RMSE {own_rmse:g} {self.unit} out of fold ({self.samples} samples{refusals}), "
             f"against {baseline_rmse:g} for {self.baseline}."
         )
         if self.is_uncorrected:
@@ -117,7 +116,7 @@ def train(
         and not is_good_enough(estimator, errors, baseline_errors)
     )
     if is_uncorrected:
-        progress.log(f"A correction makes it worse: RMSE {root_mean_square(errors):.3g}")
+        progress.log(f"A correction makes it worse: RMSE {rmse(errors):.3g}")
         model = model.uncorrected()
         fold_models = [fold_model.uncorrected() for fold_model in fold_models]
         held_out = [answer and each for answer, each in zip(held_out, baselines, strict=True)]
@@ -133,10 +132,10 @@ def train(
         folds=fold_count,
         refused=len(examples) - len(answers),
         unit=answers[0].unit if isinstance(answers[0], Amount) else "points",
-        rmse=root_mean_square(errors),
-        mae=float(np.abs(errors).mean()),
+        rmse=rmse(errors),
+        mae=mae(errors),
         baseline=baseline_name(estimator),
-        baseline_rmse=root_mean_square(baseline_errors),
+        baseline_rmse=rmse(baseline_errors),
         passes=is_good_enough(estimator, errors, baseline_errors) and not shortfall,
         shortfall=shortfall,
         is_uncorrected=is_uncorrected,

@@ -44,7 +44,7 @@ def appearance(region: Image) -> Floats:
     width = PATCH_PX * round(PATCHES_A_SIDE * stretch)
     height = PATCH_PX * round(PATCHES_A_SIDE * (1 / stretch))
     with torch.inference_mode():
-        pixels = normalised(region, (width, height)).to(hardware()[0])
+        pixels = normalised(region, (width, height)).to(hardware().device)
         model = load_pretrained(NAME, "Dinov2Model")
         output = model(pixels, output_hidden_states=True)
         # The first token is the summary, and the others are the patches.

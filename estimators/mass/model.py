@@ -83,9 +83,6 @@ class MassModel(AmountModel, frozen=True, kw_only=True):
             return replace(amount, length_mm=round(frames[0].length_mm, 3))
         return amount
 
-    def predict(self, frame: QuickFeatures) -> float:
-        return self._read(frame).mass
-
     def _read(self, frame: QuickFeatures) -> Reading:
         self.familiar.check_size(frame)
         if not (self.scene and frame.sketch):

@@ -67,14 +67,14 @@ class UsualLight(Struct, frozen=True):
     darkest: UsualRange
 
     @classmethod
-    def fit(cls, sketchs: Sequence[Sketch], loaded: Sequence[Sketch]) -> Self:
+    def fit(cls, sketches: Sequence[Sketch], loaded: Sequence[Sketch]) -> Self:
         contrasts = [log_level(sketch.top_contrast) for sketch in loaded]
         weak, strong = np.quantile(contrasts, (0.1, 0.9)).tolist()
         return cls(
-            level=UsualRange.of([log_level(sketch.belt_level) for sketch in sketchs]),
+            level=UsualRange.of([log_level(sketch.belt_level) for sketch in sketches]),
             contrast=UsualRange.of(contrasts),
             common_contrasts=(weak, strong),
-            darkest=UsualRange.of([sketch.darkest for sketch in sketchs]),
+            darkest=UsualRange.of([sketch.darkest for sketch in sketches]),
         )
 
     def of(self, sketch: Sketch) -> Light:

@@ -1,4 +1,4 @@
-"""What the sketchs of a model's training images showed. An unlike frame is doubted, or refused."""
+"""What the sketches of a model's training images showed. An unlike frame is doubted, or refused."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -169,9 +169,9 @@ class UsualScene(Struct, frozen=True):
     """Whether the belt looked steady enough for an image of nothing else to be known for it."""
 
     @classmethod
-    def fit(cls, sketchs: Sequence[Sketch], masses: Floats) -> Self:
-        """Take the ranges of the sketchs, which show the (sketchs,) masses."""
-        every = [Seen.of(sketch) for sketch in sketchs]
+    def fit(cls, sketches: Sequence[Sketch], masses: Floats) -> Self:
+        """Take the ranges of the sketches, which show the (sketches,) masses."""
+        every = [Seen.of(sketch) for sketch in sketches]
         most_marks = empty_cover(np.array([seen.cover for seen in every]), masses)
         loaded = [seen for seen in every if seen.cover > max(most_marks, VISIBLE_COVER)] or every
         traits = {}
@@ -180,12 +180,12 @@ class UsualScene(Struct, frozen=True):
             for name, trait in group.items():
                 traits[name] = UsualRange.of([trait.measure(seen) for seen in frames])
         return cls(
-            light=UsualLight.fit(sketchs, [seen.sketch for seen in loaded]),
+            light=UsualLight.fit(sketches, [seen.sketch for seen in loaded]),
             traits=traits,
             empty_cover=most_marks,
-            least_bare_share=_least_bare_share(sketchs),
-            finest_grain=min(sketch.belt_grain for sketch in sketchs),
-            knows_belt=bool(0 in masses) or _has_steady_belt(sketchs),
+            least_bare_share=_least_bare_share(sketches),
+            finest_grain=min(sketch.belt_grain for sketch in sketches),
+            knows_belt=bool(0 in masses) or _has_steady_belt(sketches),
         )
 
     def judge(self, sketch: Sketch) -> Judgement:
@@ -253,16 +253,16 @@ class UsualScene(Struct, frozen=True):
         return most_steps
 
 
-def _least_bare_share(sketchs: Sequence[Sketch]) -> float:
-    shares = [sketch.bare_share for sketch in sketchs]
+def _least_bare_share(sketches: Sequence[Sketch]) -> float:
+    shares = [sketch.bare_share for sketch in sketches]
     least = min(COVERED_FACTOR * min(shares), NEVER_COVERED)
     if max(shares) > BELT_SHOWS_FROM:
         return max(least, ALWAYS_COVERED)
     return least
 
 
-def _has_steady_belt(sketchs: Sequence[Sketch]) -> bool:
+def _has_steady_belt(sketches: Sequence[Sketch]) -> bool:
     """Judge by the barest frames: in the others, the load may have been taken for the belt."""
-    barest_first = sorted(sketchs, key=lambda sketch: -sketch.bare_share)
-    barest = barest_first[: len(sketchs) // 3 + 2]
+    barest_first = sorted(sketches, key=lambda sketch: -sketch.bare_share)
+    barest = barest_first[: len(sketches) // 3 + 2]
     return float(np.std([log_level(sketch.belt_level) for sketch in barest])) < STEADY_BELT

@@ -15,9 +15,9 @@ from torch.optim import swa_utils
 
 from estimators.learning.progress import SILENT, TrainingProgress
 from estimators.learning.regression import splits
-from estimators.learning.samples import root_mean_square
 from estimators.particles.cutouts import SIDE_PX
 from estimators.particles.network import ClassAndMass, MultitaskNet, as_input
+from estimators.reports.error_figures import rmse
 from estimators.values.arrays import Floats, Image, Integers
 
 PATIENCE = 5
@@ -209,7 +209,7 @@ def _score(network: MultitaskNet, stones: StoneBatch) -> SettingsScore:
     output = network.read(stones.pictures)
     is_right = output.logits.argmax(1).numpy() == stones.classes
     errors_g = output.masses_g.numpy() - stones.masses_g
-    return SettingsScore(is_right.mean(), root_mean_square(errors_g))
+    return SettingsScore(is_right.mean(), rmse(errors_g))
 
 
 def best_of(scores: dict[Settings, SettingsScore]) -> Settings:

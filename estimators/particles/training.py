@@ -9,8 +9,8 @@ import numpy as np
 from estimators.errors import BadInput
 from estimators.learning.models import Example, Method
 from estimators.learning.progress import SILENT, TrainingProgress
-from estimators.learning.samples import root_mean_square
 from estimators.particles.estimator import ParticleModel, fit
+from estimators.reports.error_figures import mae, rmse
 from estimators.validation.intervals import MIN_SAMPLES
 from estimators.values.arrays import Floats
 from estimators.values.results import Amount
@@ -82,8 +82,8 @@ def score(
         tested=len(tested),
         accuracy=float(np.mean(true_mm == estimated_mm)),
         mcc=float(matthews_corrcoef(true_mm.astype(str), estimated_mm.astype(str))),
-        rmse=root_mean_square(errors_g),
-        mae=float(np.abs(errors_g).mean()),
+        rmse=rmse(errors_g),
+        mae=mae(errors_g),
     )
 
 

@@ -1,4 +1,4 @@
-"""The figures that the papers' tables give for a set of errors."""
+"""The figures that sum up a set of errors."""
 
 import numpy as np
 

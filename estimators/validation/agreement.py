@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estimators.reports.error_figures import mae, rmse
 from estimators.validation.student import NINETEEN_IN_TWENTY, deviations_holding
 from estimators.values.arrays import Floats
 
@@ -53,7 +54,7 @@ def agreement(camera: Floats, lab: Floats) -> Agreement:
     textbook_margin = TEXTBOOK_DEVIATIONS * deviation
     nmae = None
     if lab.mean():
-        nmae = float(np.abs(differences).mean() / lab.mean())
+        nmae = mae(differences) / float(lab.mean())
     return Agreement(
         count=count,
         bias=bias,
@@ -61,7 +62,7 @@ def agreement(camera: Floats, lab: Floats) -> Agreement:
         deviation=deviation,
         limits=(bias - limit_margin, bias + limit_margin),
         textbook_limits=(bias - textbook_margin, bias + textbook_margin),
-        rmse=float(np.sqrt(np.mean(differences**2))),
+        rmse=rmse(differences),
         nmae=nmae,
         deming=_deming(camera, lab),
         lab_range=(float(lab.min()), float(lab.max())),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from estimators.reports.error_figures import rmse
 from estimators.validation.student import deviations_holding
 from estimators.values.arrays import Floats
 
@@ -29,7 +30,7 @@ def error_bound(errors: Floats, groups: Sequence[str] | None = None) -> float:
         return float(ordered[rank - 1])
     # Even the largest of so few is exceeded too often, so the normal distribution must help out.
     independent = max(math.floor(count / repeats), 1)
-    by_student = deviations_holding(COVERAGE, independent) * np.sqrt(np.mean(errors**2))
+    by_student = deviations_holding(COVERAGE, independent) * rmse(errors)
     return float(max(ordered[-1], by_student))
 
 

@@ -79,6 +79,14 @@ def test_augmentation_gives_ten_repeatable_versions_within_five_percent_of_the_m
     assert paper.augmented(image, 10.0, 7, [0, 1])[1] == versions[7][1]
 
 
+def test_a_stone_that_is_rotated_twice_also_lies_the_other_way_round():
+    rng = np.random.default_rng(0)
+    once = np.array([paper.degrees_of(paper.Rotation.ONCE, rng) for _ in range(200)]) % 360
+    twice = np.array([paper.degrees_of(paper.Rotation.TWICE, rng) for _ in range(200)]) % 360
+    assert np.all(once > 180)
+    assert 0.4 < np.mean(twice < 180) < 0.6
+
+
 @pytest.mark.slow
 def test_the_published_network_learns(monkeypatch):
     monkeypatch.setattr(paper, "MAX_EPOCHS", 25)

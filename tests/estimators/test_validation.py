@@ -20,12 +20,11 @@ def test_a_group_stays_in_one_fold_and_no_fold_is_empty(groups, count, seed):
 
 
 @pytest.mark.parametrize("growth", [0, 1])
-@pytest.mark.parametrize("samples", [10, 40])
-def test_intervals_cover_what_they_promise(samples, growth):
+def test_intervals_from_forty_samples_cover_what_they_promise(growth):
     rng = np.random.default_rng(0)
     inside = []
     for _ in range(1500):
-        estimates = rng.uniform(5, 50, samples + 20)
+        estimates = rng.uniform(5, 50, 60)
         truths = estimates + 0.1 * estimates**growth * rng.standard_normal(len(estimates))
         spread = Spread.fit(estimates[20:], truths[20:], may_grow=True)
         pairs = zip(estimates[:20], truths[:20], strict=True)

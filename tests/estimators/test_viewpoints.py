@@ -82,7 +82,7 @@ def test_a_rectangle_gives_flat_discs_their_size_from_any_slant_and_any_first_co
 
     assert shapes.width_mm == pytest.approx(sizes_mm, rel=0.02)
     assert shapes.length_mm == pytest.approx(sizes_mm, rel=0.02)
-    top_left, bottom_right = setup.placement.to_region(np.array(PLACES_PX)[[0, -1]])
+    top_left, bottom_right = setup.placement.to_image(np.array([(0, 0), setup.placement.size]))
     assert (top_left < bottom_right).all()
     put_back = cells.in_pixels(picture_of(labels), setup)
     assert np.count_nonzero(put_back != labels) < 0.06 * np.count_nonzero(labels)
