@@ -80,10 +80,6 @@ def error_of(result: Amount | Grading, example: Example) -> Floats:
     return np.asarray(errors[~np.isnan(errors)])
 
 
-def root_mean_square(errors: Floats) -> float:
-    return float(np.sqrt(np.mean(errors**2)))
-
-
 def estimate_or_none(model: Model, example: Example) -> Amount | Grading | None:
     """Estimate the example, or give None if the model refuses it."""
     try:

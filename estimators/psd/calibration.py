@@ -12,6 +12,7 @@ from estimators.psd.bypass import UsualLoad
 from estimators.psd.networks import FIRST_NETWORK, rules_of
 from estimators.psd.surface import Surface
 from estimators.psd.usual_picture import UsualPicture
+from estimators.reports.error_figures import rmse
 from estimators.values.arrays import Floats
 
 INPUT_SIZES_PX = 2 ** np.arange(2.5, 9.1, 0.5)
@@ -118,7 +119,7 @@ class Calibration(Struct, frozen=True):
     def check_material(self, surface: Surface) -> None:
         """Raise `Refusal` unless the surface has about the texture of the samples."""
         deviations = (log_texture(surface) - self.texture_mean) / self.texture_deviation
-        if _root_mean_square(deviations) > MOST_TEXTURE_DEVIATIONS:
+        if rmse(deviations) > MOST_TEXTURE_DEVIATIONS:
             raise Refusal("the material or the light is unlike what the model learnt from")
 
     def predict(self, surface: Surface) -> CalibratedAngles:
@@ -147,12 +148,8 @@ def _novelty(deviations: Floats) -> float:
     """Say how many times further from the samples' mean the inputs lie than is usual."""
     # One wild input must not decide alone.
     limit = 3 * MOST_INPUT_DEVIATIONS
-    spread = _root_mean_square(np.clip(deviations, -limit, limit))
+    spread = rmse(np.clip(deviations, -limit, limit))
     return max(spread / USUAL_INPUT_DEVIATIONS, 1.0)
-
-
-def _root_mean_square(values: Floats) -> float:
-    return float(np.sqrt(np.mean(values**2)))
 
 
 def raised_to_rise(values: Floats) -> Floats:

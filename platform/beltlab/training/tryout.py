@@ -20,10 +20,11 @@ from beltlab.training.examples import examples_of, features_of, unmeasured
 from estimators.errors import BadInput, Refusal
 from estimators.learning import bar
 from estimators.learning.models import AmountModel, Example, Model
-from estimators.learning.samples import estimate_or_none, root_mean_square
+from estimators.learning.samples import estimate_or_none
 from estimators.psd.features import SurfaceFeatures
 from estimators.psd.model import CurveModel
 from estimators.quantities import QUANTITIES
+from estimators.reports.error_figures import rmse
 from estimators.validation.intervals import MIN_SAMPLES
 from estimators.validation.paired_errors import MOST_COMPARED
 
@@ -124,8 +125,8 @@ def _objection_on_samples(
         "{baseline_rmse} for {baseline}. Train on this camera's images and this material."
     ).format(
         samples=len(examples),
-        rmse=figure(root_mean_square(errors), None, unit),
-        baseline_rmse=figure(root_mean_square(baseline_errors), None, unit),
+        rmse=figure(rmse(errors), None, unit),
+        baseline_rmse=figure(rmse(baseline_errors), None, unit),
         baseline=_(bar.baseline_name(estimator)),
     )
 
