@@ -1,6 +1,6 @@
 """Layouts as labs really have them. Each is the smallest file that shows its trap."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 from hypothesis import given
@@ -191,6 +191,12 @@ def test_a_date_in_any_spelling_that_can_mean_only_one_day(day):
     assert str(read(f"sample,mass_g,sampled_on|A,1,{day}").results[0].sampled_on) == "2026-03-14"
 
 
+@pytest.mark.parametrize("clock", ["08:00+02:00", "08:00 UTC+2", "8:00 AM GMT+02:00", "06:00 UTC"])
+def test_an_offset_counts_eastwards_however_it_is_written(clock):
+    (reading,) = read(f"sample,mass_g,sampled_at|A,1,14.03.2026 {clock}").results
+    assert reading.taken.at == datetime(2026, 3, 14, 6, tzinfo=UTC)
+
+
 def test_the_order_of_day_and_month_comes_from_other_rows_or_from_asking():
     with pytest.raises(Unclear, match=r"dates=dmy\|mdy"):
         read("sample,mass_g,sampled_on|A,1,01/02/2026")
@@ -218,6 +224,8 @@ def test_a_plain_date_is_the_tests_and_only_tells_restarted_codes_apart():
         ("sample,mass_g|,10", 2, "sample", "names no sample"),
         ("sample,gross g,tare g,net g|A,10,2,9", 2, "net g", "less tare"),
         ("sample,mass_g,sampled_on|A,1,March 2026", 2, "sampled_on", "no date"),
+        ("sample,mass_g,sampled_at|A,1,3/14/2026 8:00 PM EST", 2, "sampled_at", "no date"),
+        ("sample,mass_g,sampled_at|A,1,14.03.2026 08:00 CET+1", 2, "sampled_at", "no date"),
         ("sample,mass_g,sampled_on|A,1,46095", 2, "sampled_on", "no date"),
         ("sample,sieve_mm,passing_pct|A,4,60|A,8,40", 3, "passing_pct", "not retained"),
         ("sample,sieve_mm,passing_pct|A,4,60|A,8,104", 3, "passing_pct", "104 %"),

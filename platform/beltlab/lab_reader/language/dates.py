@@ -26,6 +26,7 @@ _MONTHS = (
 )
 _IN_ENGLISH = {name: names[:3] for names in _MONTHS for name in names.split()}
 _NUMERIC = re.compile(r"(\d\d?)([-./]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+_NAMED_ZONE = re.compile(r"(\d|[AP]M ) *(?!UTC)[A-Z]{3,5}([-+][\d:]+)?$")
 
 
 def day_order(text: str) -> str:
@@ -50,8 +51,10 @@ def read_time(text: str, ask_order: Callable[[str], str]) -> datetime:
             return datetime.fromisoformat(text)
     english = re.sub(r"[^\W\d_]{3,}\.?", lambda m: _IN_ENGLISH.get(plain(m[0]), m[0]), text)
     english = re.sub(r"(?<=\d) ?h ?(?=\d\d)", ":", re.sub(r" (de|à|um|Uhr)\b", "", english))
+    # dateutil reads UTC+2 as POSIX does: two hours behind.
+    english = re.sub(r"(UTC|GMT) ?(?=[-+]\d)", "", english)
     try:
-        if re.search(r"\d *(?!UTC)[A-Z]{3,5}$", text):
+        if _NAMED_ZONE.search(english):
             raise ValueError("a zone's abbreviation can mean several offsets")
         found = _NUMERIC.match(english)
         if found:
