@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pytest
 
+from beltlab.lab_reader.collector import collector_paused
 from estimators.errors import BadInput
 from tests.lab_texts import read, values
 
@@ -124,6 +125,18 @@ def test_other_elements_are_kept_with_their_limits():
 def test_ags3_is_refused_by_name_and_the_collector_runs_again():
     with pytest.raises(BadInput, match="AGS3"):
         read("**GRAD|*HOLE_ID,*SAMP_TOP,*GRAD_SIZE,*GRAD_PERP|B1,1.0,2,50")
+    assert gc.isenabled()
+
+
+def test_the_collector_runs_again_if_another_thread_ends_its_pause_just_then(monkeypatch):
+    def is_paused_until_asked():
+        monkeypatch.undo()
+        gc.enable()
+        return False
+
+    monkeypatch.setattr(gc, "isenabled", is_paused_until_asked)
+    with collector_paused():
+        pass
     assert gc.isenabled()
 
 

@@ -11,10 +11,12 @@ def collector_paused() -> Iterator[None]:
 
     The collector would walk over them again and again, for 40 % of the time, and free nothing.
     """
-    was_running = gc.isenabled()
+    # Whoever has paused it starts it again, perhaps in another thread and at this very moment.
+    if not gc.isenabled():
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_running:
-            gc.enable()
+        gc.enable()
