@@ -15,6 +15,8 @@ from beltlab.lab.sample_details import DETAIL_FIELDS
 
 WAITING = "lab_new_details"
 STORED = Sample._meta.db_table
+CACHE_KIB = 256 * 1024
+"""With its usual 2 MB, SQLite writes changed pages early and reads them again, all in the lock."""
 IS_SAME_SAMPLE = f"{WAITING}.id = {STORED}.id"
 
 
@@ -23,6 +25,7 @@ class NewDetails:
         self._has_table = False
         self._sample_count = 0
         self._columns: list[str] = []
+        self._usual_cache_size: int | None = None
 
     def keep_ready(self, samples: Sequence[Sample]) -> None:
         """Keep what differs from the stored: each further row or column costs time in the lock."""
@@ -43,6 +46,9 @@ class NewDetails:
         unchanged_count = _execute(f"DELETE FROM {WAITING} WHERE EXISTS ({same_row})")
         self._sample_count = len(samples) - unchanged_count
         self._columns = _changed_among(columns)
+        if connection.vendor == "sqlite":
+            (self._usual_cache_size,) = _first_row("PRAGMA cache_size")
+            _execute(f"PRAGMA cache_size = -{CACHE_KIB}")
 
     def hand_over(self) -> bool:
         """Update the samples, and wait for nobody. Returns False if someone else has any of them.
@@ -52,29 +58,29 @@ class NewDetails:
         if not self._columns:
             return not self._sample_count
         settings = ", ".join(f"{column} = {WAITING}.{column}" for column in self._columns)
-        update = f"UPDATE {STORED} SET {settings} FROM {WAITING} WHERE {IS_SAME_SAMPLE}"
-        if connection.vendor != "postgresql":
-            return _execute(update) == self._sample_count
+        change = f"{STORED} SET {settings} FROM {WAITING} WHERE {IS_SAME_SAMPLE}"
+        if connection.vendor == "sqlite":
+            # An error ends the whole transaction, so the statement needs no journal of its own.
+            return _execute(f"UPDATE OR FAIL {change}") == self._sample_count
 
         samples = f"SELECT id FROM {STORED} WHERE id IN (SELECT id FROM {WAITING})"
         if _execute(f"{samples} FOR NO KEY UPDATE SKIP LOCKED") < self._sample_count:
             return False
-        _execute(update)
+        _execute(f"UPDATE {change}")
         connection.check_constraints()  # Now, and not at the commit under the plant's lock.
         return True
 
     def discard(self) -> None:
+        if self._usual_cache_size is not None:
+            _execute(f"PRAGMA cache_size = {self._usual_cache_size}")
         if self._has_table:
             _execute(f"DROP TABLE {WAITING}")
 
 
 def _changed_among(columns: list[str]) -> list[str]:
     counts = [f"COUNT(CASE WHEN {_is_same(column)} THEN NULL ELSE 1 END)" for column in columns]
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT {', '.join(counts)} FROM {WAITING}, {STORED} WHERE {IS_SAME_SAMPLE}"
-        )
-        changes = cursor.fetchone()
+    both = f"{WAITING}, {STORED} WHERE {IS_SAME_SAMPLE}"
+    changes = _first_row(f"SELECT {', '.join(counts)} FROM {both}")
     return [column for column, count in zip(columns, changes, strict=True) if count]
 
 
@@ -83,6 +89,12 @@ def _is_same(column: str) -> str:
     new = f"{WAITING}.{column}"
     old = f"{STORED}.{column}"
     return f"({new} = {old} OR ({new} IS NULL AND {old} IS NULL))"
+
+
+def _first_row(sql: str) -> tuple[int, ...]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql)
+        return tuple(cursor.fetchone())
 
 
 def _execute(sql: str) -> int:
