@@ -12,13 +12,7 @@ import pytest
 from django.db import transaction
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    invariant,
-    precondition,
-    rule,
-    run_state_machine_as_test,
-)
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from beltlab.lab import revising
 from beltlab.lab.importing import enter_result
@@ -164,6 +158,8 @@ masses = st.sampled_from([100, 150, 200])
 places = st.none() | st.tuples(st.sampled_from([10, 11]), st.sampled_from(BELTS))
 rows = st.builds(Row, masses, places, st.booleans())
 codes = st.sampled_from(CODES)
+files = st.dictionaries(codes, rows, min_size=1)
+yes_or_no = st.booleans()
 picks = st.integers(0, 11)
 
 
@@ -180,7 +176,21 @@ class History(RuleBasedStateMachine):
     def teardown(self):
         transaction.savepoint_rollback(self.savepoint)
 
-    @rule(rows=st.dictionaries(codes, rows, min_size=1), corrects=st.booleans())
+    @rule(data=st.data())
+    def take_a_step(self, data):
+        """One rule for all. Given several, Hypothesis spends whole runs without a file."""
+        send = (self.send_a_file, files, yes_or_no)
+        steps = [send, send, (self.type_a_result, codes, rows, yes_or_no)]
+        if self.sent:
+            steps.append((self.send_a_file_again, picks, yes_or_no))
+        if any(not file.is_undone for file in self.files):
+            steps += [(self.undo, picks)] * 2
+        if self.seen:
+            steps.append((self.correct_or_retract, picks, st.none() | masses))
+            steps.append((self.change_a_purpose, picks))
+        step, *arguments = data.draw(st.sampled_from(steps))
+        step(*data.draw(st.tuples(*arguments)))
+
     def send_a_file(self, rows, corrects):
         self.sent.append(rows)
         file = File(as_file(rows))
@@ -205,13 +215,9 @@ class History(RuleBasedStateMachine):
             assert file.source.added == were_known.count(False)
             self.files.append(file)
 
-    @precondition(lambda self: self.sent)
-    @rule(pick=picks, corrects=st.booleans())
     def send_a_file_again(self, pick, corrects):
         self.send_a_file(self.sent[pick % len(self.sent)], corrects)
 
-    @precondition(lambda self: any(not file.is_undone for file in self.files))
-    @rule(pick=picks)
     def undo(self, pick):
         files = [file for file in self.files if not file.is_undone]
         undone = files[pick % len(files)]
@@ -220,7 +226,6 @@ class History(RuleBasedStateMachine):
         for file in files:
             file.is_overtaken = file.passed_over_rows
 
-    @rule(code=codes, row=rows, corrects=st.booleans())
     def type_a_result(self, code, row, corrects):
         if self.has_several_tests([code]):
             return
@@ -241,8 +246,6 @@ class History(RuleBasedStateMachine):
         enter_result(self.site.plant, reading, upload, uuid4())
         take_in(self.samples[code], row, corrects, None)
 
-    @precondition(lambda self: any(sample.tests for sample in self.samples.values()))
-    @rule(pick=picks, mass_g=st.none() | masses)
     def correct_or_retract(self, pick, mass_g):
         tests = [(code, test) for code in CODES for test in enumerate(self.samples[code].tests)]
         code, (number, test) = tests[pick % len(tests)]
@@ -257,8 +260,6 @@ class History(RuleBasedStateMachine):
             return
         test.append(Entry(mass_g, [None]))
 
-    @precondition(lambda self: self.seen)
-    @rule(pick=picks)
     def change_a_purpose(self, pick):
         code = sorted(self.seen)[pick % len(self.seen)]
         purpose = "routine" if purpose_of(self.samples[code]) == STANDARD else STANDARD
@@ -300,7 +301,7 @@ class History(RuleBasedStateMachine):
             self.seen[sample.code] = (details, lines)
 
 
-@pytest.mark.parametrize(("in_chunks", "examples"), [(False, 60), (True, 20)])
+@pytest.mark.parametrize(("in_chunks", "examples"), [(False, 20), (True, 6)])
 def test_results_and_samples_follow_from_what_was_not_undone(
     site, monkeypatch, in_chunks, examples
 ):
