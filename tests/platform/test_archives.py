@@ -7,16 +7,18 @@ import PIL.Image
 import pytest
 from PIL import ExifTags
 
-from beltlab.archives.surveying import survey
+from beltlab.archives.importing import import_archive
+from beltlab.archives.surveying import OldPhoto, survey
 from beltlab.estimates.corrections import save_correction
 from beltlab.estimates.outlines import OutlinedFrame
 from beltlab.frames.models import Frame
 from beltlab.lab.models import Sample, valid_results
+from beltlab.lab.uploads import LabUpload
 from estimators.errors import BadInput
 from estimators.psd.editing import Edit, Tool
 from tests.lab_results import compared_lab_values
-from tests.pictures import rubble
-from tests.plants import drain
+from tests.pictures import rubble, save
+from tests.plants import MONDAY, drain
 
 
 def write_archive(folder):
@@ -83,8 +85,26 @@ def test_an_archive_is_undone_though_another_frame_was_corrected_under_its_setup
     assert site.crusher.setups.count() == 1
 
 
+def test_a_photos_size_is_read_under_the_archives_own_setup(site, tmp_path):
+    path = tmp_path / "stretched.png"
+    picture = PIL.Image.fromarray(rubble(1).image)
+    picture.save(path, dpi=(100, 200))
+    photos = [OldPhoto(path, "", MONDAY, "name")]
+    setup = {"mm_per_px": 0.5, "mm_per_px_along": 0.25}
+    import_archive(site.crusher, tmp_path, photos, [], setup, LabUpload("the test"), lambda: None)
+    assert Frame.objects.values_list("width_px", "height_px").get() == picture.size
+
+
 def test_a_manifest_that_says_nothing_under_a_known_heading_is_refused(tmp_path):
     manifest = tmp_path / "manifest.csv"
     manifest.write_text("image,code,time\na.jpg,A1,2026-03-02")
     with pytest.raises(BadInput, match="no column 'sample' or 'captured_at'"):
         survey(tmp_path, UTC, None, manifest, modified=True)
+
+
+def test_a_link_to_a_photo_in_a_hidden_folder_is_not_passed_over(tmp_path):
+    stored = save(tmp_path / ".store" / "1.png", rubble(1).image)
+    save(tmp_path / ".store" / "2.png", rubble(1).image)
+    (tmp_path / "A.png").symlink_to(stored)
+    surveyed = survey(tmp_path, UTC, None, None, modified=True)
+    assert [photo.path for photo in surveyed.photos] == [stored.resolve()]

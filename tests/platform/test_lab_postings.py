@@ -1,143 +1,58 @@
-"""Large imports and undos take many transactions, and are all or nothing whatever comes between."""
+"""What others see and do between the transactions of a large import or undo."""
 
-import os
 import re
-import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from itertools import count
-from multiprocessing import get_context
 from pathlib import Path
 from threading import Event
 
 import pytest
 from django.core.files.storage import default_storage
-from django.core.management import call_command
-from django.db import OperationalError, connection, transaction
-from django.utils import timezone
+from django.db import connection, transaction
 
-from beltlab.archives.importing import preview_matches
-from beltlab.backups.auditing import audit_storage
-from beltlab.backups.files import delete_folder, named_files, stored_files
+from beltlab.archives.previewing import preview_matches
 from beltlab.lab import posting, revising
 from beltlab.lab.matching import match_frames
 from beltlab.lab.models import (
     LabImport,
     LabResult,
-    Posting,
     Sample,
-    SampleChange,
-    Submission,
     valid_results,
 )
-from beltlab.lab.new_details import NewDetails
+from beltlab.lab.new_details import CACHE_KIB, NewDetails
 from beltlab.lab.uploads import LabUpload
 from beltlab.lab_reader.results import Reading, Rejected
-from beltlab.pipeline import ask_for_clearing
-from tests.lab_results import compared_lab_values, use_tiny_chunks
+from tests.lab_results import compared_lab_values
+from tests.large_imports import (
+    AFTER,
+    BEFORE,
+    after_each_commit,
+    halfway,
+    has_leftovers,
+    import_large,
+    masses,
+    start_with_a_small_file,
+    undo,
+)
 from tests.pictures import film
 from tests.plants import MONDAY, drain
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
-POSTED = (LabImport, Sample, LabResult, SampleChange, Submission)
-LARGE = """sample,mass_g,sampled_at
-A,11,
-B,20,2026-03-02 10:00:00
-C,30,2026-03-02 11:00:00
-D,40,
-E,50,"""
-"""It corrects a result, gives a stored sample its time, and brings new samples."""
-BEFORE = {"A": 10, "B": 20}
-AFTER = {"A": 11, "B": 20, "C": 30, "D": 40, "E": 50}
 WEIGHING = "sample,mass_kg,from,until\n{},5,2026-03-02 {}:00,2026-03-02 {}:00"
 
 
 @pytest.fixture(autouse=True)
 def first_file(site, monkeypatch):
-    delete_folder(str(site.organisation.pk))  # An earlier test may have had the same id.
-    source = site.lab("sample,mass_g\nA,10\nB,20")
-    use_tiny_chunks(monkeypatch, rows=2)
-    return source
-
-
-def import_large(site):
-    return site.lab(LARGE, changed="correction", reason="Weighed again.")
-
-
-def undo(source):
-    revising.undo_import(source, "Ann", "Wrong file.")
+    return start_with_a_small_file(site, monkeypatch)
 
 
 def send_small(site, text, **delivery):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("beltlab.lab.importing.MOST_READINGS_AT_ONCE", 250)
         return site.lab(text, **delivery)
-
-
-def masses():
-    results = valid_results().values_list("sample__code", "mass_g")
-    assert len(results) == len(dict(results))
-    return dict(results)
-
-
-def shown_rows():
-    return [list(model.objects.order_by("pk").values()) for model in POSTED]
-
-
-def has_leftovers(site):
-    if any(model.including_hidden.count() > model.objects.count() for model in POSTED):
-        return True
-    if Posting.objects.filter(published_at=None).exists():
-        return True
-    lab_files = stored_files(f"{site.organisation.pk}/lab/{site.plant.pk}")
-    return not named_files(site.organisation.pk).issuperset(lab_files)
-
-
-@contextmanager
-def after_each_commit(action):
-    """Call the action between the block's transactions, but not between its own."""
-    is_due = is_acting = False
-
-    def act():
-        nonlocal is_due, is_acting
-        if not is_due:
-            return
-        is_due, is_acting = False, True
-        try:
-            action()
-        finally:
-            is_acting = False
-
-    def watch(execute, *details):
-        nonlocal is_due
-        if connection.in_atomic_block and not is_acting:
-            is_due = True
-            transaction.on_commit(act)
-        return execute(*details)
-
-    with connection.execute_wrapper(watch):
-        yield
-
-
-def has_hidden_results():
-    return LabResult.including_hidden.count() > LabResult.objects.count()
-
-
-@contextmanager
-def halfway(action):
-    """Call the action once, as soon as the first hidden results are in."""
-    outcomes = []
-
-    def act_once():
-        if not outcomes and has_hidden_results():
-            outcomes.append(action())
-
-    with after_each_commit(act_once):
-        yield outcomes
-    assert outcomes
 
 
 def test_pages_and_api_show_nothing_until_the_last_transaction(site, first_file):
@@ -168,111 +83,6 @@ def test_pages_and_api_show_nothing_until_the_last_transaction(site, first_file)
         assert last != before
     assert masses() == BEFORE
     assert Sample.objects.get(code="B").sampled_at is None
-
-
-def run_until_killed(work, commits):
-    """Do the work in a process that is killed after so many commits. Returns whether it was."""
-    numbers = count(1)
-
-    def die_in_time():
-        if next(numbers) == commits:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    def run():
-        with after_each_commit(die_in_time):
-            work()
-
-    connection.close()
-    process = get_context("fork").Process(target=run)
-    process.start()
-    process.join()
-    return process.exitcode == -signal.SIGKILL
-
-
-def let_postings_lapse():
-    Posting.objects.exclude(alive_until=None).update(alive_until=timezone.now())
-
-
-@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
-def test_a_kill_after_any_transaction_leaves_all_or_nothing_and_a_worker_clears_up(site):
-    steps = [(partial(import_large, site), AFTER), (lambda: undo(LabImport.objects.last()), BEFORE)]
-    for work, expected in steps:
-        before = shown_rows()
-        for commits in count(1):
-            assert run_until_killed(work, commits)
-            if shown_rows() != before:
-                break
-            assert has_leftovers(site)
-            let_postings_lapse()
-            ask_for_clearing()
-            drain()
-            assert shown_rows() == before
-            assert not has_leftovers(site)
-        assert commits > 5
-        assert masses() == expected
-        assert (Sample.objects.get(code="B").sampled_at is not None) == (expected == AFTER)
-        assert not has_leftovers(site)
-
-
-@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
-def test_what_a_kill_has_left_hinders_neither_a_correction_nor_the_next_import(site):
-    for commits in count(6):
-        assert run_until_killed(partial(import_large, site), commits)
-        if has_hidden_results():
-            break
-        let_postings_lapse()
-    result = valid_results().get(sample__code="A")
-    revising.correct(result, Reading("A", "scale", mass_g=12), "Ann", "Misread.")
-    assert masses() == {"A": 12, "B": 20}
-
-    let_postings_lapse()
-    import_large(site)
-    assert masses() == AFTER
-    assert not has_leftovers(site)
-
-
-def test_a_disk_that_fills_at_the_very_end_leaves_nothing(site):
-    def fail_to_publish(execute, sql, *details):
-        if sql.startswith('UPDATE "lab_labimport"'):
-            raise OperationalError("database or disk is full")
-        return execute(sql, *details)
-
-    before = shown_rows()
-    with connection.execute_wrapper(fail_to_publish), pytest.raises(OperationalError):
-        import_large(site)
-    assert shown_rows() == before
-    assert not has_leftovers(site)
-
-
-def test_a_store_without_room_leaves_nothing(site, monkeypatch):
-    def refuse(*arguments):
-        raise OSError("No space left on device")
-
-    before = shown_rows()
-    monkeypatch.setattr(default_storage, "save", refuse)
-    with pytest.raises(OSError, match="No space"):
-        import_large(site)
-    assert shown_rows() == before
-    assert not has_leftovers(site)
-
-
-def test_a_backup_taken_halfway_restores_to_nothing_of_it(site, beltlab):
-    before = shown_rows()
-    with halfway(lambda: beltlab("backup", "site.tar").status) as statuses:
-        import_large(site)
-    assert statuses == [0]
-
-    call_command("flush", interactive=False)
-    for folder in default_storage.listdir("")[0]:
-        delete_folder(folder)
-    assert beltlab("restore", "site.tar").status == 0
-    assert has_hidden_results()
-    assert shown_rows() == before
-    assert not audit_storage(deep=True, remove_spare=False).missing
-    let_postings_lapse()
-    import_large(site)
-    assert masses() == AFTER
-    assert not has_leftovers(site)
 
 
 def test_a_correction_meanwhile_comes_first_and_the_import_builds_on_it(site):
@@ -358,6 +168,20 @@ def test_a_preview_of_an_archive_just_before_the_end_leaves_the_imports_file(
     assert default_storage.exists(source.file.name)
     assert masses() == {**BEFORE, "Z": 1}
     assert not has_leftovers(site)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite's cache is changed.")
+def test_the_last_transaction_has_a_large_cache_and_gives_it_back(site):
+    def cache_size():
+        with connection.cursor() as cursor:
+            return cursor.execute("PRAGMA cache_size").fetchone()[0]
+
+    usual = cache_size()
+    sizes = []
+    with after_each_commit(lambda: sizes.append(cache_size())):
+        import_large(site)
+    assert sizes[-1] == -CACHE_KIB
+    assert cache_size() == usual
 
 
 def in_own_connection(site, work):

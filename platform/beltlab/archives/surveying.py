@@ -89,9 +89,8 @@ def survey(
 
 
 def _visible_photos(folder: Path) -> set[Path]:
-    depth = len(folder.resolve().parts)
-    photos = {path.resolve() for path in folder.rglob("*") if images.is_photo(path)}
-    return {path for path in photos if not _is_hidden(path.parts[depth:])}
+    photos = [path for path in folder.rglob("*") if images.is_photo(path)]
+    return {path.resolve() for path in photos if not _is_hidden(path.relative_to(folder).parts)}
 
 
 def _is_hidden(names: tuple[str, ...]) -> bool:

@@ -21,7 +21,7 @@ from estimators.errors import BadInput
 from estimators.files.disk import naming, read_file
 
 if TYPE_CHECKING:
-    from beltlab.archives.importing import ArchiveMatch
+    from beltlab.archives.previewing import ArchiveMatch
     from beltlab.streams.models import Stream
 
 MOST_LISTED = 40
@@ -63,9 +63,9 @@ def _undo(arguments: Namespace, stream: "Stream", by: str) -> None:
 
 
 def _preview_or_import(arguments: Namespace, stream: "Stream", by: str) -> None:
-    from beltlab.archives.importing import import_archive, preview_matches
+    from beltlab.archives.importing import import_archive
+    from beltlab.archives.previewing import preview_matches
     from beltlab.lab.uploads import LabUpload
-    from beltlab.streams.models import Stream
 
     mapping = read_mapping(arguments.mapping) if arguments.mapping else None
     upload = LabUpload(by, answers=parse_answers(arguments.assume), mapping=mapping)
@@ -76,8 +76,6 @@ def _preview_or_import(arguments: Namespace, stream: "Stream", by: str) -> None:
 
     archive_id = None
     if arguments.yes:
-        # Fetched anew, since the object may remember what the preview did and took back.
-        stream = Stream.objects.get(pk=stream.pk)
         with Progress(console=Console(stderr=True), transient=True) as progress:
             bar = progress.add_task("Photos", total=len(surveyed.photos))
             archive = import_archive(

@@ -1,6 +1,6 @@
 """Clearing away a posting (see `posting.py`) that was never published."""
 
-from django.db import DEFAULT_DB_ALIAS, connection
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -59,8 +59,6 @@ def _clear_a_chunk(plant: Plant) -> bool:
     posting = unpublished_in(plant.pk).filter(alive_until=None).first()
     if posting is None:
         return False
-    # A caller that rolls back, as a preview does, brings the posting back to life.
-    is_final = not connection.in_atomic_block
     with turn_at(plant):
         if _delete_some(Submission, posting, chunks.LISTS_A_TRANSACTION):
             return True
@@ -70,9 +68,8 @@ def _clear_a_chunk(plant: Plant) -> bool:
         sources = LabImport.including_hidden.filter(posting=posting)
         hashes = list(sources.values_list("sha256", flat=True))
         sources.delete()
-        if is_final:
-            for sha256 in hashes:
-                delete_unused_file(plant, sha256)
+        for sha256 in hashes:
+            delete_unused_file(plant, sha256)
         posting.delete()
     return True
 

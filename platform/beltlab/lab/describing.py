@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from beltlab.accounts.models import Plant
 from beltlab.lab.models import Sample
 from beltlab.lab.plans import Changed, NeedsAnswer
+from beltlab.lab.records import Records
 from beltlab.lab.sample_details import details_of
 from beltlab.lab.sampling_times import SAME_TIME_WITHIN, SamplingTimes
-from beltlab.lab.statements import SamplingTime, Statement, standing_statements
+from beltlab.lab.statements import SamplingTime, Statement
 from beltlab.lab.windows import BUTTON_WITHIN_S
 from beltlab.lab_reader.results import Question, Reading
 from estimators.errors import BadInput
@@ -31,9 +31,9 @@ class Describer:
     """Turns the readings of one file or form into statements about their samples."""
 
     def __init__(
-        self, plant: Plant, times: SamplingTimes, sample_ids: Collection[int], is_typed: bool
+        self, records: Records, times: SamplingTimes, sample_ids: Collection[int], is_typed: bool
     ) -> None:
-        self._plant = plant
+        self._records = records
         self._times = times
         self._sample_ids = sample_ids
         self._is_typed = is_typed
@@ -103,13 +103,13 @@ class Describer:
 
     @cached_property
     def _standing(self) -> dict[int, list[Statement]]:
-        return standing_statements(self._plant, self._sample_ids)
+        return self._records.statements_about(self._sample_ids)
 
     def _day_of(self, time: SamplingTime) -> date:
-        return time.at.astimezone(self._plant.zone).date()
+        return time.at.astimezone(self._records.plant.zone).date()
 
     def _contradiction(self, sample: Sample, time: SamplingTime, is_known: bool) -> NeedsAnswer:
-        zone = self._plant.zone
+        zone = self._records.plant.zone
         text = f"'{sample}' is on record as taken at {time.at.astimezone(zone):%H:%M:%S}"
         if time.until:
             text += f" to {time.until.astimezone(zone):%H:%M:%S}"

@@ -31,6 +31,8 @@ from beltlab.lab.models import Lab, LabImport, LabResult, Sample
 from beltlab.lab.planner import plan_for
 from beltlab.lab.posting import PostingWriter, post
 from beltlab.lab.previewing import Authority
+from beltlab.lab.records import Records
+from beltlab.lab.rehearsal import Rehearsal
 from beltlab.lab.saving_plans import DirectWriter, save_plan
 from beltlab.lab.stored_files import delete_unused_file, store_file
 from beltlab.lab_reader.collector import collector_paused
@@ -80,10 +82,9 @@ def import_file(
     Raises `Rejected` with every problem found.
     """
     data = read_lab_upload(file)
-    if not _may_read_differently(upload):
-        earlier = earlier_import(plant, data)
-        if earlier:
-            return earlier, False
+    earlier = _known_import(plant, data, upload)
+    if earlier:
+        return earlier, False
 
     previewed = seen or previewing.read_file(plant, data, upload)
     if previewed.authority == Authority.NONE:
@@ -105,7 +106,7 @@ def _import_at_once(delivery: _Delivery, previewed: previewing.Preview) -> tuple
     try:
         with transaction.atomic():
             previewing.add_plan(plant, previewed)
-            repeated = _repeated_import(delivery, previewed)
+            repeated = _repeated_import(plant, delivery.data, delivery.upload, previewed)
             if repeated:
                 return repeated, False
             source = _new_import(delivery, previewed)
@@ -133,7 +134,7 @@ def _import_in_chunks(
     codes = {reading.sample for reading in previewed.sheet.results}
     weighings = [step.sample for step in previewed.plan.news if step.sample.sampled_until]
     writer.depend_on(codes, weighings)
-    repeated = _repeated_import(delivery, previewed)
+    repeated = _repeated_import(plant, delivery.data, delivery.upload, previewed)
     if repeated:
         return repeated, False
 
@@ -152,17 +153,47 @@ def _import_in_chunks(
     return LabImport.objects.get(pk=source.pk), True
 
 
-def _repeated_import(delivery: _Delivery, previewed: previewing.Preview) -> LabImport | None:
+@collector_paused()
+def rehearse_import(rehearsal: Rehearsal, data: bytes, upload: uploads.LabUpload) -> set[int]:
+    """Import the file into the rehearsal alone, and raise as `import_file` does.
+
+    Returns the ids of the samples to which it brings, or once brought, a result.
+    """
+    plant = rehearsal.plant
+    earlier = _known_import(plant, data, upload)
+    if earlier is None:
+        previewed = previewing.read_file(plant, data, upload)
+        if previewed.authority == Authority.NONE:
+            raise _unconfirmed(previewed)
+        previewing.plan_against(rehearsal, previewed)
+        earlier = _repeated_import(plant, data, upload, previewed)
+    if earlier:
+        return set(earlier.results.values_list("sample", flat=True))
+
+    rehearsal.take_plan(previewed.plan)
+    return {step.sample.pk for step in previewed.plan.changes}
+
+
+def _known_import(plant: Plant, data: bytes, upload: uploads.LabUpload) -> LabImport | None:
+    """Find the import that makes it pointless even to read the file."""
+    if _may_read_differently(upload):
+        return None
+    return earlier_import(plant, data)
+
+
+def _repeated_import(
+    plant: Plant, data: bytes, upload: uploads.LabUpload, previewed: previewing.Preview
+) -> LabImport | None:
     """Find the import that the planned file only repeats. Raises `Rejected` if it has problems."""
     # Ask again, now that it is this file's turn: the same one may have come twice at once.
-    earlier = _latest_import(delivery.plant, delivery.data)
+    earlier = _latest_import(plant, data)
     has_news = bool(previewed.problems or previewed.plan.news)
-    may_differ = _may_read_differently(delivery.upload)
+    may_differ = _may_read_differently(upload)
     if earlier and not (has_news and (may_differ or _is_overtaken(earlier))):
         return earlier
     if previewed.problems:
         raise Rejected(previewed.problems, previewed.questions)
-    if delivery.upload.lacks_reason_for(previewed.plan):
+    if upload.lacks_reason_for(previewed.plan):
         raise Rejected([NEEDS_REASON])
     return None
 
@@ -216,7 +247,7 @@ def enter_result(plant: Plant, reading: Reading, upload: uploads.LabUpload, key:
             return entered.sample
         key = uuid5(key, "again")
 
-    plan = plan_for(plant, [reading], upload.all_answers, is_typed=True)
+    plan = plan_for(Records(plant), [reading], upload.all_answers, is_typed=True)
     if plan.problems:
         raise Rejected(plan.problems, plan.questions)
     if not plan.steps:
@@ -231,7 +262,7 @@ def enter_result(plant: Plant, reading: Reading, upload: uploads.LabUpload, key:
 def _needs_reason(plant: Plant, reading: Reading, upload: uploads.LabUpload) -> Rejected:
     """Bring back the question that was answered with a correction, so that it can be seen."""
     answers = {key: value for key, value in upload.answers.items() if not key.startswith("changed")}
-    unanswered = plan_for(plant, [reading], answers, is_typed=True)
+    unanswered = plan_for(Records(plant), [reading], answers, is_typed=True)
     return Rejected([NEEDS_REASON], unanswered.questions)
 
 

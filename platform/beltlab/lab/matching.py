@@ -4,9 +4,10 @@ Codes restart, so a plant can have several samples of one code. These are called
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from functools import partial
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -30,12 +31,17 @@ UPDATES_A_QUERY = 500
 SAMPLES_AT_A_TIME = 50
 
 
+class PlacedFrames(NamedTuple):
+    samples: list[Sample]
+    """That of each frame."""
+    changed: list[Sample]
+    """Those that are new, or have got more than just another frame."""
+
+
 def samples_by_code(plant: Plant, codes: Collection[str]) -> defaultdict[str, list[Sample]]:
     """Look up each code's samples, the oldest first."""
     by_code = defaultdict(list)
-    ordered = sorted(codes)
-    for start in range(0, len(ordered), CODES_A_QUERY):
-        some_codes = ordered[start : start + CODES_A_QUERY]
+    for some_codes in in_chunks(sorted(codes), CODES_A_QUERY):
         for sample in plant.samples.filter(code__in=some_codes).order_by("pk"):
             by_code[sample.code].append(sample)
     return by_code
@@ -45,11 +51,19 @@ def samples_by_code(plant: Plant, codes: Collection[str]) -> defaultdict[str, li
 def match_frames(plant: Plant, frame_ids: Collection[int] | None = None) -> None:
     """Link each frame that names a code to its sample, creating the sample if need be."""
     plant.lock()
-    unlinked = _unlinked_frames(plant)
+    unlinked = unlinked_frames(plant)
     if frame_ids is not None:
         unlinked = unlinked.filter(pk__in=frame_ids)
     frames = list(unlinked.order_by("captured_at"))
-    SampleFrame.objects.bulk_create(link_frames(plant, frames))
+    by_code = samples_by_code(plant, {frame.sample_code for frame in frames})
+    samples, changed = place_frames(plant, frames, by_code)
+    touch_codes(plant.pk, {sample.code for sample in changed})
+    for sample in changed:
+        sample.save()
+    SampleFrame.objects.bulk_create(
+        SampleFrame(sample=sample, frame=frame)
+        for sample, frame in zip(samples, frames, strict=True)
+    )
     for frame in frames:
         frame.pinned = True
     Frame.objects.bulk_update(frames, ["pinned"], UPDATES_A_QUERY)
@@ -57,21 +71,22 @@ def match_frames(plant: Plant, frame_ids: Collection[int] | None = None) -> None
 
 def match_frames_in_steps(plant: Plant) -> None:
     """Link all that wait, of which an archive may have left thousands."""
-    waiting = _unlinked_frames(plant).order_by("captured_at").values_list("pk", flat=True)
+    waiting = unlinked_frames(plant).order_by("captured_at").values_list("pk", flat=True)
     for frame_ids in in_chunks(waiting, SAMPLES_AT_A_TIME):
         with short_step():
             match_frames(plant, frame_ids)
 
 
-def _unlinked_frames(plant: Plant) -> QuerySet[Frame]:
+def unlinked_frames(plant: Plant) -> QuerySet[Frame]:
     return Frame.objects.filter(stream__plant=plant, link=None).exclude(sample_code="")
 
 
-def link_frames(plant: Plant, frames: list[Frame]) -> list[SampleFrame]:
-    """Make an unsaved link for each frame, and save its sample. Frames come in order of capture."""
-    by_code = samples_by_code(plant, {frame.sample_code for frame in frames})
-    links = []
-    touched_codes = set()
+def place_frames(
+    plant: Plant, frames: Sequence[Frame], by_code: defaultdict[str, list[Sample]]
+) -> PlacedFrames:
+    """Find or start each frame's sample, in memory. Frames come in order of capture."""
+    samples = []
+    changed = {}
     for frame in frames:
         namesakes = by_code[frame.sample_code]
         day = frame.captured_at.astimezone(plant.zone).date()
@@ -80,11 +95,10 @@ def link_frames(plant: Plant, frames: list[Frame]) -> list[SampleFrame]:
             sample = Sample(plant=plant, code=frame.sample_code)
             namesakes.append(sample)
         if not _is_just_another_frame(sample, frame.captured_at, day):
-            touched_codes.add(sample.code)
+            changed[id(sample)] = sample  # By identity, since it may be unsaved.
         _take_in_frame(sample, frame.captured_at, day)
-        links.append(SampleFrame(sample=sample, frame=frame))
-    touch_codes(plant.pk, touched_codes)
-    return links
+        samples.append(sample)
+    return PlacedFrames(samples, list(changed.values()))
 
 
 def _is_just_another_frame(sample: Sample, time: datetime, day: date) -> bool:
@@ -147,7 +161,6 @@ def _take_in_frame(sample: Sample, time: datetime, day: date) -> None:
     if sample.starts_at is None or time < sample.starts_at:
         sample.starts_at = time
         sample.sampled_on = sample.sampled_on or day
-        sample.save()
 
 
 def match_again(stream_ids: list[int]) -> Commit:

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef
-
-from beltlab.lab.models import Sample, valid_results
+from beltlab.lab.models import Sample
 from beltlab.lab.plans import Step, distinct_samples
+from beltlab.lab.records import Records
 from beltlab.lab_reader.results import Problem
 from beltlab.streams.models import Stream
 
@@ -18,17 +17,18 @@ class _Weighing(NamedTuple):
     sample: Sample
 
 
-def overlapping_weighings(belts: list[Stream], steps: list[Step]) -> list[Problem]:
+def overlapping_weighings(records: Records, steps: list[Step]) -> list[Problem]:
     """Find the steps whose weighings overlap each other, or one that is on record."""
     # By identity, since a sample may be unsaved.
     row_of_sample = {id(step.sample): step.reading.row for step in steps}
     weighed = [sample for sample in distinct_samples(steps) if sample.sampled_until]
     problems = []
-    for belt in belts:
-        new = _weighings_of(sample for sample in weighed if sample.stream_id == belt.pk)
-        if not new:
+    for belt_id in sorted({sample.stream_id for sample in weighed if sample.stream_id}):
+        belt = records.streams[belt_id]
+        new = _weighings_of(sample for sample in weighed if sample.stream_id == belt_id)
+        if not (new and belt.is_belt):
             continue
-        for earlier, later in _overlaps(new + _stored_around(belt, new)):
+        for earlier, later in _overlaps(new + _stored_around(records, belt, new)):
             if id(later) in row_of_sample:
                 row = row_of_sample[id(later)]
             elif id(earlier) in row_of_sample:
@@ -48,15 +48,11 @@ def _weighings_of(samples: Iterable[Sample]) -> list[_Weighing]:
     ]
 
 
-def _stored_around(belt: Stream, new: list[_Weighing]) -> list[_Weighing]:
+def _stored_around(records: Records, belt: Stream, new: list[_Weighing]) -> list[_Weighing]:
     """Find the belt's other weighings that count, from the first new one to the last."""
-    stored = Sample.objects.filter(
-        Exists(valid_results().filter(sample=OuterRef("pk"))),
-        stream=belt,
-        starts_at__lt=max(weighing.ends_at for weighing in new),
-        ends_at__gt=min(weighing.starts_at for weighing in new),
-    )
-    stored = stored.exclude(sampled_until=None)
+    start = min(weighing.starts_at for weighing in new)
+    end = max(weighing.ends_at for weighing in new)
+    stored = records.weighings(belt, start, end)
     new_ids = {weighing.sample.pk for weighing in new}
     return _weighings_of(sample for sample in stored if sample.pk not in new_ids)
 

@@ -12,17 +12,15 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from beltlab.accounts.models import Plant
 from beltlab.lab.describing import Describer
-from beltlab.lab.matching import samples_by_code
 from beltlab.lab.models import LabResult, Sample
 from beltlab.lab.overlaps import overlapping_weighings
 from beltlab.lab.plans import Changed, NeedsAnswer, Plan, Step, StepOutcome
+from beltlab.lab.records import Records
 from beltlab.lab.result_values import has_same_values
 from beltlab.lab.sample_details import change_in_words, details_of, set_details
 from beltlab.lab.sampling_times import SamplingTimes, is_time_of
 from beltlab.lab.statements import SamplingTime
-from beltlab.lab.stored_results import StoredResults
 from beltlab.lab_reader.answers import rows_to_leave_out
 from beltlab.lab_reader.results import Problem, Question, Reading, Unclear
 from estimators.errors import BadInput
@@ -35,21 +33,21 @@ LONGEST_QUESTION = 600
 
 
 def plan_for(
-    plant: Plant, readings: list[Reading], answers: Mapping[str, str], is_typed: bool = False
+    records: Records, readings: list[Reading], answers: Mapping[str, str], is_typed: bool = False
 ) -> Plan:
     """Plan a step for each reading, or note its problem.
 
     A file often lists old results again. A result that `is_typed` is meant to be new, so it is
     asked about even if its sample has that very value already.
     """
-    times = SamplingTimes(plant, answers)
+    times = SamplingTimes(records, answers)
     left_out = rows_to_leave_out(dict(answers))
     overlaps_left_out: list[Problem] = []
     # Overlaps show only in the whole plan, which is then made again without those left out.
     while True:
-        planner = _Planner(plant, readings, answers, times, is_typed)
+        planner = _Planner(records, readings, answers, times, is_typed)
         plan = _plan_each(planner, readings, left_out)
-        overlaps = overlapping_weighings(times.belts, plan.news)
+        overlaps = overlapping_weighings(records, plan.news)
         passed_over = [each for each in overlaps if left_out & {"all", str(each.row)}]
         if not passed_over:
             plan.problems += overlaps
@@ -95,23 +93,24 @@ class _Planner:
 
     def __init__(
         self,
-        plant: Plant,
+        records: Records,
         readings: list[Reading],
         answers: Mapping[str, str],
         times: SamplingTimes,
         is_typed: bool,
     ) -> None:
-        self._plant = plant
+        self._records = records
+        self._plant = records.plant
         self._answers = answers
         self._times = times
         self._is_typed = is_typed
         self._now = timezone.now()
-        self._samples_by_code = samples_by_code(plant, {reading.sample for reading in readings})
+        self._samples_by_code = records.samples_by_code({reading.sample for reading in readings})
         sample_ids: list[int] = []
         for namesakes in self._samples_by_code.values():
             sample_ids += [sample.pk for sample in namesakes]
-        self._stored = StoredResults(sample_ids)
-        self._describer = Describer(plant, times, sample_ids, is_typed)
+        self._stored = records.results_of(sample_ids)
+        self._describer = Describer(records, times, sample_ids, is_typed)
         self._emptied_by_code = self._set_aside_emptied_samples()
         # The stored results that a reading has repeated or replaced.
         self._claimed_result_ids: set[int] = set()
@@ -268,7 +267,7 @@ class _Planner:
         if sample.sampled_on != day - timedelta(days=1):
             return False
         midnight = datetime.combine(day, time(), self._plant.zone)
-        return sample.links.filter(frame__captured_at__gte=midnight).exists()
+        return self._records.has_frame_since(sample, midnight)
 
     def _day_of(self, reading: Reading, taken: SamplingTime | None) -> date | None:
         if taken:
@@ -300,7 +299,7 @@ class _Planner:
         is_known = step.known is not None
         statement, corrects = self._describer.describe(sample, reading, taken, is_known, changed)
 
-        streams = self._times.streams
+        streams = self._records.streams
         before = details_of(sample)
         set_details(sample, before.after(statement), streams)
         what = ""

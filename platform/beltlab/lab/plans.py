@@ -1,4 +1,4 @@
-"""A plan: what a lab's readings would change. `planner.py` makes it; `importing.py` saves it."""
+"""What a lab's readings would change. `planner.py` makes it; `saving_plans.py` saves it."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum

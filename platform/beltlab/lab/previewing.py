@@ -9,6 +9,7 @@ from beltlab.lab.matching import match_frames
 from beltlab.lab.models import LabLayout
 from beltlab.lab.planner import plan_for
 from beltlab.lab.plans import Plan
+from beltlab.lab.records import Records
 from beltlab.lab.uploads import LabUpload
 from beltlab.lab_reader.answers import Answers, check_answers, with_answers
 from beltlab.lab_reader.applying.reader import apply_mapping
@@ -142,15 +143,20 @@ def _choose_mapping(previewed: Preview, plant: Plant, upload: LabUpload) -> None
         raise NoTable
 
 
-@collector_paused()
 def add_plan(plant: Plant, previewed: Preview) -> None:
     """Plan against the samples of now. In a transaction, the plan holds as long as that lasts."""
     # Lets frames that are still queued claim their codes first, under the plant's lock.
     match_frames(plant)
+    plan_against(Records(plant), previewed)
+
+
+@collector_paused()
+def plan_against(records: Records, previewed: Preview) -> None:
+    """Give the preview its plan, or the reason why it has none. Writes nothing."""
     if previewed.failure:
         return
     try:
-        previewed.plan = plan_for(plant, previewed.sheet.results, previewed.answers)
+        previewed.plan = plan_for(records, previewed.sheet.results, previewed.answers)
         if not previewed.plan.steps and not previewed.problems:
             raise BadInput("With those rows left out, there is no result to import.")
     except BadInput as error:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from datetime import timedelta
 from functools import cached_property
 
-from beltlab.accounts.models import Plant
 from beltlab.frames.capture import ClocksChanged, in_utc
 from beltlab.lab.models import Sample
 from beltlab.lab.plans import NeedsAnswer
+from beltlab.lab.records import Records
 from beltlab.lab.statements import SamplingTime
 from beltlab.lab_reader.results import Question, Reading, Unclear
 from beltlab.streams.models import Stream
@@ -29,17 +29,13 @@ def is_time_of(sample: Sample, time: SamplingTime) -> bool:
 class SamplingTimes:
     """Reads the times of one file, with the sender's answers about clocks and belts."""
 
-    def __init__(self, plant: Plant, answers: Mapping[str, str]) -> None:
-        self._plant = plant
+    def __init__(self, records: Records, answers: Mapping[str, str]) -> None:
+        self._records = records
         self._answers = answers
 
     @cached_property
-    def streams(self) -> dict[int, Stream]:
-        return self._plant.streams.in_bulk()
-
-    @cached_property
-    def belts(self) -> list[Stream]:
-        return [stream for stream in self.streams.values() if stream.is_belt]
+    def _belts(self) -> list[Stream]:
+        return [stream for stream in self._records.streams.values() if stream.is_belt]
 
     def read(self, reading: Reading) -> SamplingTime | None:
         """Convert the reading's time to UTC, if it has one."""
@@ -48,7 +44,7 @@ class SamplingTimes:
             return None
         key = f"clock:{reading.sample}"
         fold = FOLD_BY_ANSWER.get(self._answers.get(key, ""))
-        zone = self._plant.zone
+        zone = self._records.plant.zone
         try:
             at = in_utc(taken.at, zone, fold)
             until = in_utc(taken.until, zone, fold) if taken.until else None
@@ -64,7 +60,7 @@ class SamplingTimes:
         if reading.stream:
             return self._belt_named(reading.stream, self._belts_by_kind[reading.kind])
         if sample.stream_id:
-            return self.streams[sample.stream_id]
+            return self._records.streams[sample.stream_id]
         if sample.has_own_frames and not time.until:
             return None
         belt = self._answered_or_only_belt(reading, time)
@@ -77,7 +73,7 @@ class SamplingTimes:
     @cached_property
     def _belts_by_kind(self) -> dict[str, list[Stream]]:
         """Those that each kind of lab test can be of."""
-        return {kind: [belt for belt in self.belts if belt.is_tested_by(kind)] for kind in LabTest}
+        return {kind: [belt for belt in self._belts if belt.is_tested_by(kind)] for kind in LabTest}
 
     def _answered_or_only_belt(self, reading: Reading, time: SamplingTime) -> Stream | None:
         fitting = [
@@ -94,7 +90,7 @@ class SamplingTimes:
         return fitting[0] if fitting else None
 
     def _belt_named(self, name: str, to_suggest: list[Stream]) -> Stream:
-        for belt in self.belts:
+        for belt in self._belts:
             if belt.name.casefold() == name.casefold():
                 return belt
         choices = ", ".join(belt.name for belt in to_suggest) or "none"

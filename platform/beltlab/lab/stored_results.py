@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import F
 
+from beltlab.databases.steps import in_chunks
 from beltlab.lab.models import LabImport, LabResult, Sample
 from estimators.quantity import LabTest
 
@@ -21,16 +22,19 @@ class StoredResults:
         self._by_sample_and_kind: dict[tuple[int, str], list[LabResult]] = defaultdict(list)
         self._replaced_ids: set[int] = set()
         self._imported_ids: set[int] = set()
-        for start in range(0, len(sample_ids), SAMPLES_A_QUERY):
-            some_ids = sample_ids[start : start + SAMPLES_A_QUERY]
+        for some_ids in in_chunks(sample_ids, SAMPLES_A_QUERY):
             results = LabResult.objects.filter(sample__in=some_ids).order_by("pk")
             for result in results.annotate(import_undone_at=F("source__undone_at")):
-                self._by_sample_and_kind[result.sample_id, result.kind].append(result)
-                if result.replaces_id:
-                    self._replaced_ids.add(result.replaces_id)
                 is_undone = result.import_undone_at or (undoing and result.source_id == undoing.pk)
-                if result.source_id and not is_undone:
-                    self._imported_ids.add(result.pk)
+                self.add(result, is_imported=bool(result.source_id) and not is_undone)
+
+    def add(self, result: LabResult, is_imported: bool) -> None:
+        """Take in the next revision. `is_imported` says that its file was not undone."""
+        self._by_sample_and_kind[result.sample_id, result.kind].append(result)
+        if result.replaces_id:
+            self._replaced_ids.add(result.replaces_id)
+        if is_imported:
+            self._imported_ids.add(result.pk)
 
     def current(self, sample: Sample, kind: str) -> list[LabResult]:
         """List those that are neither replaced nor retracted."""
@@ -39,6 +43,10 @@ class StoredResults:
             for result in self._all(sample, kind)
             if result.pk not in self._replaced_ids and result.status != LabResult.Status.RETRACTED
         ]
+
+    def count_valid(self, sample: Sample) -> int:
+        current = [result for kind in LabTest for result in self.current(sample, kind)]
+        return sum(result.status == LabResult.Status.VALID for result in current)
 
     def imported(self, sample: Sample, kind: str) -> list[LabResult]:
         """List those from files that were not undone, even if they have since been revised."""
