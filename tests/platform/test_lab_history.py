@@ -183,6 +183,7 @@ class History(RuleBasedStateMachine):
         steps = [send, send, (self.type_a_result, codes, rows, yes_or_no)]
         if self.sent:
             steps.append((self.send_a_file_again, picks, yes_or_no))
+            steps.append((self.send_a_grown_log, picks, rows))
         if any(not file.is_undone for file in self.files):
             steps += [(self.undo, picks)] * 2
         if self.seen:
@@ -217,6 +218,11 @@ class History(RuleBasedStateMachine):
 
     def send_a_file_again(self, pick, corrects):
         self.send_a_file(self.sent[pick % len(self.sent)], corrects)
+
+    def send_a_grown_log(self, pick, row):
+        """List an earlier file's first row again, beside any row of the other code."""
+        code, old_row = next(iter(self.sent[pick % len(self.sent)].items()))
+        self.send_a_file(dict.fromkeys(CODES, row) | {code: old_row}, corrects=False)
 
     def undo(self, pick):
         files = [file for file in self.files if not file.is_undone]
@@ -301,7 +307,7 @@ class History(RuleBasedStateMachine):
             self.seen[sample.code] = (details, lines)
 
 
-@pytest.mark.parametrize(("in_chunks", "examples"), [(False, 20), (True, 6)])
+@pytest.mark.parametrize(("in_chunks", "examples"), [(False, 28), (True, 6)])
 def test_results_and_samples_follow_from_what_was_not_undone(
     site, monkeypatch, in_chunks, examples
 ):
