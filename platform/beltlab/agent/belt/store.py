@@ -6,12 +6,12 @@ import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 from pathlib import Path
 
 import msgspec
 
-from beltlab.agent.spool_rows import microseconds_of
+from beltlab.agent.spool_file import is_damage
+from beltlab.agent.spool_rows import MICROSECOND, microseconds_of
 from beltlab.agent_messages import BeltReading
 from beltlab.frames.capture import MOST_AHEAD
 from estimators.errors import BadInput
@@ -27,8 +27,7 @@ PRAGMA user_version={FORMAT};
 CREATE TABLE IF NOT EXISTS readings (ends_us INTEGER PRIMARY KEY, reading BLOB);
 CREATE TABLE IF NOT EXISTS latest (id INTEGER PRIMARY KEY, ends_us INTEGER);
 """
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_MOST_AHEAD_US = MOST_AHEAD // timedelta(microseconds=1)
+_MOST_AHEAD_US = MOST_AHEAD // MICROSECOND
 
 
 class ReadingStore:
@@ -95,7 +94,7 @@ class ReadingStore:
                     yield db
             except sqlite3.DatabaseError as error:
                 self._disconnect()  # The next connection counts afresh.
-                if error.sqlite_errorcode & 0xFF not in _DAMAGED:
+                if not is_damage(error):
                     raise OSError(f"Cannot keep belt readings in {self._path}: {error}.") from None
                 # Not plain `.damaged`, which is the name of the damaged spool beside it.
                 aside = self._path.replace(self._path.with_suffix(".belt.damaged"))

@@ -1,11 +1,12 @@
 """Cutting a belt's signals into readings. It has no clock of its own, and no threads."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from beltlab.agent.belt.followers import RunningFollower, follower_of
 from beltlab.agent.plc.polling import Answers
 from beltlab.agent.plc.settings import Role, SignalConfig
 from beltlab.agent.plc.values import PlcAnswer, Untrusted
+from beltlab.agent.spool_rows import EPOCH
 from beltlab.agent_messages import BeltReading
 
 READING_MS = 5000
@@ -14,7 +15,6 @@ LONGEST_SILENCE_MS = 5000
 QUARANTINE_MS = 2000
 """After an untrusted number. Misread ones look plausible now and then, but not for long."""
 SILENT = "is not answered in time. Check the PLC and its network."
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 class BeltSummer:
@@ -132,8 +132,8 @@ class BeltSummer:
             return None
         seconds = (end_ms - start_ms) / 1000
         return BeltReading(
-            starts_at=_EPOCH + timedelta(milliseconds=start_ms),
-            ends_at=_EPOCH + timedelta(milliseconds=end_ms),
+            starts_at=EPOCH + timedelta(milliseconds=start_ms),
+            ends_at=EPOCH + timedelta(milliseconds=end_ms),
             running=bool(means[Role.RUNNING]) if Role.RUNNING in means else None,
             speed_m_s=means.get(Role.SPEED),
             mass_kg=means[Role.SCALE] * seconds if Role.SCALE in means else None,
