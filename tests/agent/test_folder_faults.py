@@ -3,7 +3,6 @@
 import errno
 import os
 import threading
-import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 from unittest.mock import Mock
@@ -20,6 +19,7 @@ from beltlab.agent.spool_rows import SpoolState
 from beltlab.agent.state import AgentPart, SharedState
 from estimators.files import disk, images
 from tests.pictures import encoded, film
+from tests.plcs import until
 
 PHOTO = encoded(film(1).image)
 DENIED = PermissionError(errno.EACCES, "Permission denied")
@@ -47,14 +47,6 @@ def put(state, name, data=PHOTO):
 
 def spooled(state):
     return sorted(frame.name for frame in state.spool.newest_frames(SpoolState.NEW, 99))
-
-
-def until(condition):
-    for _ in range(3000):
-        if condition():
-            return
-        time.sleep(0.02)
-    raise TimeoutError
 
 
 @contextmanager
@@ -161,3 +153,12 @@ def test_a_file_that_is_held_open_is_deleted_later(state, monkeypatch):
         assert "Cannot delete" in state.troubles[AgentPart.DELETING]
         held.clear()
         until(lambda: not photo.exists() and not state.troubles)
+
+
+def test_a_samples_code_that_is_not_utf8_stops_nothing(state):
+    state.camera = CameraConfig(stream=1, source=state.camera.source, pattern="{sample}")
+    put(state, "A1.png")
+    put(state, os.fsdecode(b"S\xfcd.png"))
+    FolderWatcher(state).run()
+    frames = state.spool.newest_frames(SpoolState.NEW, 9)
+    assert sorted(frame.sample for frame in frames) == ["A1", "S?d"]

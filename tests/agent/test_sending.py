@@ -1,3 +1,4 @@
+import os
 import threading
 from unittest.mock import Mock
 
@@ -9,7 +10,7 @@ from beltlab.agent.heartbeat import HeartbeatSender
 from beltlab.agent.link import RequestRejected, ServerLink, Unreachable
 from beltlab.agent.sending import FrameSender
 from beltlab.agent.spool_rows import SpoolState
-from beltlab.agent.state import SharedState
+from beltlab.agent.state import AgentPart, SharedState
 from beltlab.agent_messages import FrameReceipt, PackedMeasurement
 from tests.spooling import add_frame
 
@@ -69,3 +70,14 @@ def test_a_frame_that_the_server_or_a_proxy_fails_on_waits_for_the_others(
     with pytest.raises(Unreachable, match="newest waits"):
         sender.step()
     assert [frame.name for frame in spool.newest_frames(SpoolState.NEW, 9)] == ["newest"]
+
+
+def test_a_trouble_with_a_name_that_is_not_utf8_reaches_the_server(spool, monkeypatch):
+    send = Mock(return_value=httpx.Response(503))
+    monkeypatch.setattr(httpx.Client, "send", send)
+    state = connected_state(spool)
+    state.troubles[AgentPart.SOURCE] = os.fsdecode(b"Cannot read S\xfcd.")
+    link = ServerLink("http://127.0.0.1", stream=1, token="blt_x")
+    with pytest.raises(Unreachable, match="503"):
+        HeartbeatSender(state, link, redact=str).send()
+    assert b"Cannot read S?d." in send.call_args.args[0].content

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import watchfiles
 
 from beltlab.agent.deleting import delete_sources
+from beltlab.agent.file_names import as_valid_text
 from beltlab.agent.folder_listing import FolderListing, list_photos, stamp_of_photo
 from beltlab.agent.spool_rows import EPOCH, CapturedImage, FileStamp, ImageOrigin
 from beltlab.agent.state import AgentPart, SharedState
@@ -247,8 +248,8 @@ class FolderWatcher:
             data=data,
             time=captured_at,
             time_source=time_source,
-            name=path.name.encode(errors="replace").decode(),
-            sample=from_path.sample if from_path else "",
+            name=as_valid_text(path.name),
+            sample=as_valid_text(from_path.sample) if from_path else "",
             correction_s=correction_s,
         )
 

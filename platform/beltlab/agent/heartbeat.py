@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from beltlab.agent.file_names import as_valid_text
 from beltlab.agent.link import ServerLink
 from beltlab.agent.spool_rows import SpoolNote, SpoolState
 from beltlab.agent.state import AgentPart, SharedState
@@ -42,11 +43,12 @@ class HeartbeatSender:
         troubles.pop(AgentPart.LINK, None)  # If this report arrives, the link works.
         if spool.damage and time.monotonic() - spool.damage.found_at < REPORT_DAMAGE_FOR_S:
             troubles.setdefault(AgentPart.SPOOL, spool.damage.message)
+        trouble = self._redact(" ".join(troubles.values()))
         return AgentReport(
             version=agent_version(),
             local=self._state.camera.local,
             network=NEWEST_NETWORK,
-            trouble=self._redact(" ".join(troubles.values()))[:MAX_TROUBLE_LENGTH],
+            trouble=as_valid_text(trouble)[:MAX_TROUBLE_LENGTH],
             waiting=spool.count(SpoolState.NEW, SpoolState.MEASURED),
             spool_pct=min(round(100 * spool.held_bytes / spool.limit_bytes), 100),
             rejected=spool.count(SpoolState.REJECTED) + spool.lost + self._state.unusable,

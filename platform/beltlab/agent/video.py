@@ -14,6 +14,7 @@ import cv2
 from av.container import InputContainer
 
 from beltlab.agent.certificates import CONNECT_S
+from beltlab.agent.file_names import as_valid_text
 from beltlab.agent.rtsps import checked_address
 from beltlab.agent.spool_rows import CapturedImage, FileStamp, ImageOrigin
 from beltlab.agent.state import REMIND_EVERY_S, AgentPart, SharedState
@@ -105,7 +106,7 @@ def _spool_video(
             data=_jpeg(picture),
             time=starts_at + timedelta(seconds=at_s),
             time_source="sender",
-            name=f"{path.stem}-{at_s:.3f}.jpg".encode(errors="replace").decode(),
+            name=as_valid_text(f"{path.stem}-{at_s:.3f}.jpg"),
             correction_s=0,
         )
         origin = ImageOrigin(bytes(path), f"{stamp} {at_s}")
