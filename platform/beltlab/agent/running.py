@@ -29,6 +29,7 @@ ASK_AGAIN_AFTER_S = 60.0
 WAIT_FOR_WANTED_IMAGES_S = 3.0
 """With --once and --local, the server's time to say which images belong to samples."""
 WAIT_FOR_THREADS_S = 8.0
+TICK_S = 0.05
 
 
 class Agent:
@@ -65,7 +66,7 @@ class Agent:
         """Work until stopped or finished. Raise `BadInput` for what only a person can mend."""
         self._start_threads()
         try:
-            while not self.stop.wait(0.05):
+            while not self._is_stopped_after(TICK_S):
                 if self._once and self._is_finished():
                     self._send_last_belt_readings()
                     break
@@ -82,6 +83,11 @@ class Agent:
         unsent = sum(state.unsent for state in self._states)
         if self._once and unsent:
             raise BadInput(f"{unsent} of the images could not be sent. The lines above say why.")
+
+    def _is_stopped_after(self, pause_s: float) -> bool:
+        """Pause the main thread. In `stop.wait`, it could hold the lock that a signal needs."""
+        time.sleep(pause_s)
+        return self.stop.is_set()
 
     def _start_threads(self) -> None:
         config = self._config
@@ -133,7 +139,7 @@ class Agent:
     def _send_last_belt_readings(self) -> None:
         self._finish_recording()
         while not all(belt.has_sent_all for belt in self._belts):
-            if self.stop.wait(0.05):
+            if self._is_stopped_after(TICK_S):
                 return
 
     def _repeat(self, state: SharedState, part: AgentPart, step: ThreadStep) -> None:
@@ -175,7 +181,7 @@ class Agent:
         if not self._has_sent_all():
             return False
         if any(camera.local for camera in self._config.camera):
-            self.stop.wait(WAIT_FOR_WANTED_IMAGES_S)
+            time.sleep(WAIT_FOR_WANTED_IMAGES_S)
         try:
             for camera in self._cameras:
                 camera.heartbeat.send()

@@ -22,18 +22,24 @@ def supervise(commands: Sequence[Sequence[str]], each_tick: Callable[[], None]) 
     stop = _event_set_by_signals()
     children = [_start(command) for command in commands]
     try:
-        while not stop.wait(TICK_S):
+        while not _is_set_after(TICK_S, stop):
             each_tick()
             for index, command in enumerate(commands):
                 if children[index].poll() is None:
                     continue
-                if stop.wait(RESTART_AFTER_S):
+                if _is_set_after(RESTART_AFTER_S, stop):
                     return
                 print(f"'{' '.join(command)}' ended; starting it again.", file=sys.stderr)
                 _end([children[index]])  # Its own children may be left.
                 children[index] = _start(command)
     finally:
         _end(children)
+
+
+def _is_set_after(pause_s: float, stop: threading.Event) -> bool:
+    """In `stop.wait`, this thread could hold the very lock that a signal's handler needs."""
+    time.sleep(pause_s)
+    return stop.is_set()
 
 
 def _event_set_by_signals() -> threading.Event:
