@@ -16,7 +16,10 @@ def home_folder() -> Path:
         home = Path(given).expanduser().resolve()
     except RuntimeError:  # A user without HOME, whom the system does not list.
         raise BadInput("This user has no home folder. Set BELTLAB_HOME.") from None
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"Cannot use {home}: {error.strerror}. Set BELTLAB_HOME.") from None
     return home
 
 

@@ -47,3 +47,11 @@ def test_read_lab_reports_problems_with_status_0(beltlab):
             "unsure": [],
         }
     ]
+
+
+def test_a_data_folder_that_cannot_be_made_is_named(beltlab, monkeypatch):
+    Path("file").touch()
+    monkeypatch.setenv("BELTLAB_HOME", "file/home")
+    outcome = beltlab("demo", "--port", 0)
+    assert outcome.status == 2
+    assert "Set BELTLAB_HOME" in outcome.err
