@@ -35,10 +35,7 @@ def audit_storage(deep: bool, remove_spare: bool) -> StorageAudit:
     """Compare the stored files with those that rows name. `deep` also reads and hashes each."""
     audit = StorageAudit()
     for organisation_id in Organisation.objects.values_list("pk", flat=True):
-        _audit_organisation(organisation_id, deep, audit)
-    if remove_spare:
-        for name in audit.spare:
-            default_storage.delete(name)
+        _audit_organisation(organisation_id, deep, remove_spare, audit)
     for folder in _folders_of_deleted_organisations():
         audit.spare += stored_files(folder)
         if remove_spare:
@@ -46,7 +43,9 @@ def audit_storage(deep: bool, remove_spare: bool) -> StorageAudit:
     return audit
 
 
-def _audit_organisation(organisation_id: int, deep: bool, audit: StorageAudit) -> None:
+def _audit_organisation(
+    organisation_id: int, deep: bool, remove_spare: bool, audit: StorageAudit
+) -> None:
     """Add the findings in one organisation's folder to the audit."""
     # Asked twice, since uploads and retention go on while the storage is being listed.
     named_before = named_files(organisation_id)
@@ -59,10 +58,20 @@ def _audit_organisation(organisation_id: int, deep: bool, audit: StorageAudit) -
         for name in sorted(named_before & stored):
             if not _is_whole(name):
                 audit.damaged.append(name)
-    settled_before = timezone.now() - SETTLED_AFTER
     for name in sorted(stored - named_before - named_after):
-        if default_storage.get_modified_time(name) < settled_before:
-            audit.spare.append(name)
+        if not _has_settled(name):
+            continue
+        audit.spare.append(name)
+        if remove_spare:
+            # At once, since a frame that is sent again writes the same name.
+            default_storage.delete(name)
+
+
+def _has_settled(name: str) -> bool:
+    try:
+        return default_storage.get_modified_time(name) < timezone.now() - SETTLED_AFTER
+    except FileNotFoundError:
+        return False  # An upload has given it its real name, or retention has removed it.
 
 
 def _folders_of_deleted_organisations() -> list[str]:
