@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.released.sites import ReleasedSite
+pytest.register_assert_rewrite(
+    "tests.released.kept_history", "tests.released.moving_on", "tests.released.old_spools"
+)
 
 
 @pytest.fixture(scope="session")
@@ -21,17 +23,3 @@ def release(tmp_path_factory):
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
         archive.extractall(folder, filter="data")
     return folder
-
-
-@pytest.fixture
-def released_site(release, tmp_path):
-    """A test's own copy, not yet migrated. `with released_site.serving():` upgrades it."""
-    return ReleasedSite(release, tmp_path).unpack()
-
-
-@pytest.fixture(scope="module")
-def upgraded(release, tmp_path_factory):
-    """A module's copy, served by today's code, once its workers have nothing left to do."""
-    site = ReleasedSite(release, tmp_path_factory.mktemp("upgraded")).unpack()
-    with site.serving():
-        yield site.settle()

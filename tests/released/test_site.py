@@ -1,109 +1,56 @@
-import pytest
+"""The released site under today's server.
 
-from tests.released.comparing import differences, tolerances_for
+It is one test with subtests. Upgrading takes a minute, which each of pytest's processes would spend
+on a fixture, and the later steps change the site.
+"""
+
+from tests.released import kept_history, moving_on, old_spools
+from tests.released.sites import ReleasedSite
 
 CALIBRATED = ["calibrated", "local", "fine-tuned", "challenged", "mass", "copper"]
 
 
-@pytest.mark.parametrize("topic", ["estimates", "rollups", "training_runs", "lists", "alerts"])
-def test_what_was_stored_reads_as_before(upgraded, topic):
-    assert upgraded.changes(topic) == []
+def test_a_released_site_keeps_its_history_and_moves_on(release, tmp_path, beltlab, subtests):
+    site = ReleasedSite(release, tmp_path).unpack()
+
+    def check(function, *arguments):
+        with subtests.test(function.__name__, arguments=repr(arguments)):
+            function(site, *arguments)
+
+    with site.serving():
+        site.settle()
+        check_history(check, beltlab)
+        check_work(check)
+        check_moving_on_to_network_2(check)
+        check(old_spools.check_that_the_agent_sends_all, "calibrated", [])
+        check(old_spools.check_that_the_agent_sends_all, "local", ["--local"])
 
 
-def test_no_comparison_is_lost_or_blank(upgraded):
-    assert upgraded.changed_comparisons() == []
+def check_history(check, beltlab):
+    for topic in ("estimates", "rollups", "training_runs", "lists", "alerts"):
+        check(kept_history.check_that_what_was_stored_reads_as_before, topic)
+    check(kept_history.check_that_no_comparison_is_lost_or_blank)
+    check(kept_history.check_that_each_batch_keeps_its_verdict)
+    check(kept_history.check_that_images_and_issued_reports_are_the_same_bytes)
+    check(kept_history.check_that_the_storage_is_whole)
+    for stream in CALIBRATED:
+        check(kept_history.check_that_a_stored_model_gives_its_answers, stream, beltlab)
+    check(kept_history.check_that_the_owner_can_open_the_main_pages)
+    for stream in ("calibrated", "uncalibrated", "fine-tuned"):
+        check(kept_history.check_that_an_old_frame_shows_its_outlines, stream)
 
 
-def test_each_batch_keeps_its_verdict(upgraded):
-    for path, report in upgraded.facts["answers"]["batch_reports"].items():
-        then = report["sections"][0]
-        now = upgraded.get(path)["sections"][0]
-        limits = then["tables"][0]
-        assert now["verdicts"] == then["verdicts"]
-        rows_by_key = {table["key"]: table["rows"] for table in now["tables"]}
-        assert rows_by_key[limits["key"]] == limits["rows"]
+def check_work(check):
+    check(kept_history.check_that_the_queued_jobs_get_done)
+    check(kept_history.check_that_a_frame_whose_roll_up_was_queued_is_rolled_up)
+    check(kept_history.check_that_no_job_fails)
+    for stream in (*CALIBRATED, "uncalibrated"):
+        check(kept_history.check_that_a_new_frame_gets_an_estimate, stream)
 
 
-def test_images_and_issued_reports_are_the_same_bytes(upgraded):
-    assert upgraded.changed_files() == []
-
-
-def test_the_storage_is_whole(upgraded):
-    audit = upgraded.server.command("audit-storage", "--deep")
-    assert audit.returncode == 0, audit.stdout + audit.stderr
-
-
-@pytest.mark.parametrize("stream", CALIBRATED)
-def test_a_stored_model_gives_its_answers(upgraded, beltlab, monkeypatch, tmp_path, stream):
-    kind = upgraded.facts["streams"][stream]["quantity"]
-    version = upgraded.facts["streams"][stream]["model_version"]
-    download = upgraded.browser.get(f"/admin/models/{version}/file/").raise_for_status()
-    model = tmp_path / "downloaded.model"
-    model.write_bytes(download.content)
-    monkeypatch.chdir(upgraded.release / "models")
-    now = beltlab("estimate", kind, kind, "--model", model, "--json").lines
-    then = upgraded.facts["downloaded_models"][stream]
-    assert differences(now, then, tolerances_for(kind)) == []
-
-
-def test_the_owner_can_open_the_main_pages(upgraded):
-    plant = upgraded.facts["plant"]
-    answers = upgraded.facts["answers"]
-    estimates = answers["estimates"]["estimates/"]["results"]
-    comparisons = answers["comparisons"]["comparisons/"]["results"]
-    # Most pages show the last days, unless they are told otherwise.
-    days = f"since={estimates[0]['captured_at'][:10]}&until={comparisons[-1]['sampled_on']}"
-    pages = ["/", f"/plants/{plant}/", f"/plants/{plant}/?{days}", "/lab/", "/lab/imports/1/"]
-    pages += ["/samples/", "/samples/1/", "/products/", "/reports/", "/alerts/", "/alerts/1/"]
-    pages += ["/batches/1/", "/batches/2/", "/batches/3/", "/organisation/", "/organisation/audit/"]
-    pages += ["/admin/streams/", "/admin/models/", "/admin/training-runs/", "/admin/deployments/"]
-    pages += [f"/against-lab/?quantity={name}&{days}" for name in ("psd", "mass", "copper")]
-    last_comparison_by_stream = {row["stream"]: row["id"] for row in comparisons}
-    pages += [f"/against-lab/{pk}/" for pk in last_comparison_by_stream.values()]
-    last_frame_by_stream = {row["stream"]: row["frame"] for row in estimates}
-    pages += [f"/frames/{pk}/" for pk in last_frame_by_stream.values()]
-    for pk in upgraded.streams.values():
-        pages += [f"/streams/{pk}/{page}" for page in ("", "frames/", "setup/", f"report/?{days}")]
-        pages += [f"/admin/streams/{pk}/"]
-        assert upgraded.browser.get(f"/streams/{pk}/live/").headers["Location"] == f"/streams/{pk}/"
-    for pk in {estimate["model_version"] for estimate in estimates}:
-        pages += [f"/models/{pk}/", f"/admin/models/{pk}/"]
-    statuses = {page: upgraded.browser.get(page).status_code for page in pages}
-    assert {page: status for page, status in statuses.items() if status != 200} == {}
-
-
-@pytest.mark.parametrize("stream", ["calibrated", "uncalibrated", "fine-tuned"])
-def test_an_old_frame_shows_its_outlines(upgraded, stream):
-    frame = upgraded.estimates(stream)[0]["frame"]
-    assert upgraded.get(f"frames/{frame}/outlines/")["particles"]
-
-
-def test_the_queued_jobs_get_done(upgraded):
-    queued = upgraded.facts["queued"]
-    estimates = upgraded.listed("estimates/")
-    statuses = {estimate["frame"]: estimate["status"] for estimate in estimates}
-    assert {statuses.get(frame) for frame in queued["frames"]} == {"ok"}
-    assert queued["sample"] in [row["sample"] for row in upgraded.listed("comparisons/")]
-    assert upgraded.get(f"training-runs/{queued['run']}/")["state"] == "done"
-
-
-def test_a_frame_whose_roll_up_was_queued_is_rolled_up(upgraded):
-    recorded = upgraded.facts["answers"]["estimates"]["estimates/"]["results"]
-    last = max(recorded, key=lambda estimate: estimate["id"])
-    day = last["captured_at"][:10]
-    period = f"starts_at={day}T00:00:00Z&ends_at={day}T23:59:59Z&span=minute"
-    minutes = upgraded.listed(f"streams/{last['stream']}/rollups/?{period}")
-    frames_by_minute = {minute["starts_at"]: minute["frames"] for minute in minutes}
-    assert frames_by_minute[last["captured_at"]] == 1
-
-
-def test_no_job_fails(upgraded):
-    assert upgraded.jobs("failed") == 0
-    assert "Traceback" not in upgraded.server.log.read_text()
-
-
-@pytest.mark.parametrize("stream", [*CALIBRATED, "uncalibrated"])
-def test_a_new_frame_gets_an_estimate(upgraded, stream):
-    estimate = upgraded.send(stream)
-    assert estimate["status"] == "ok"
-    assert (estimate["interval"] is None) == (stream == "uncalibrated")
+def check_moving_on_to_network_2(check):
+    check(moving_on.check_that_each_calibrated_stream_with_images_gets_one_challenger)
+    check(moving_on.check_that_people_are_told_where_each_stream_stands)
+    for stream in ("calibrated", "fine-tuned", "local"):
+        check(moving_on.check_that_a_released_calibration_answers_as_it_did, stream)
+    check(moving_on.check_that_moving_on_changes_no_history)

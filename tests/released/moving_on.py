@@ -1,4 +1,4 @@
-"""The released site on its way to network 2. `test_site.py` checks that its history stays."""
+"""The released site on its way to network 2."""
 
 import sqlite3
 from contextlib import closing
@@ -28,15 +28,6 @@ def released_answer(site, stream):
     lines = site.facts["downloaded_models"][stream]
     line = next(line for line in lines if line["image"].endswith("29.jpg"))
     return {key: line[key] for key in ("value", "interval", "particles")}
-
-
-def test_a_released_site_moves_on_to_network_2(upgraded):
-    """It is one test since the last step changes the site, and a second site takes a minute."""
-    check_that_each_calibrated_stream_with_images_gets_one_challenger(upgraded)
-    check_that_people_are_told_where_each_stream_stands(upgraded)
-    for stream in ("calibrated", "fine-tuned", "local"):
-        check_that_a_released_calibration_answers_as_it_did(upgraded, stream)
-    check_that_moving_on_changes_no_history(upgraded)
 
 
 def check_that_each_calibrated_stream_with_images_gets_one_challenger(upgraded):
