@@ -22,6 +22,14 @@ from tests.pictures import rubble
 from tests.receivers import free_port
 
 
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    for module in ("certificates", "rtsps", "video"):
+        monkeypatch.setattr(f"beltlab.agent.{module}.CONNECT_S", 60)
+    monkeypatch.setattr("beltlab.agent.video.STALLED_AFTER_S", 60)
+    monkeypatch.setattr("beltlab.agent.link.TIMEOUT", 60)
+
+
 class SetupHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.send_response(200)

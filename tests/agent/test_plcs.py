@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import contextmanager
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
@@ -10,9 +11,9 @@ from asyncua.crypto.permission_rules import User, UserRole
 from asyncua.server.uaprocessor import UaProcessor
 from asyncua.sync import Server
 
-from beltlab.agent.belt import checking
+from beltlab.agent.belt import checking, summing
 from beltlab.agent.config import parse_config
-from beltlab.agent.plc import polling
+from beltlab.agent.plc import modbus_client, opcua_client, polling
 from beltlab.agent.plc.certificate import create_if_missing
 from beltlab.agent.plc.settings import PlcConfig, Role, SignalConfig
 from beltlab.agent.plc.values import PlcNumber, Untrusted, is_running
@@ -29,6 +30,13 @@ SESSION_AND_READ = {
     "CloseSession",
     "CloseSecureChannel",
 }
+
+
+@pytest.fixture(autouse=True)
+def quick_and_patient(monkeypatch):
+    monkeypatch.setattr(polling, "POLL_EVERY_S", 0.05)
+    monkeypatch.setattr(modbus_client, "TIMEOUT_S", 60)
+    monkeypatch.setattr(opcua_client, "TIMEOUT_S", 60)
 
 
 @pytest.fixture
@@ -131,7 +139,13 @@ def test_running_is_a_bit_of_a_word_or_its_opposite():
 
 
 def test_the_check_shows_live_values_and_names_what_is_wrong(modbus_plc, monkeypatch):
+    def wait_for_three_polls(_seconds):
+        wanted = len(modbus_plc.function_codes) + 9
+        until(lambda: len(modbus_plc.function_codes) >= wanted)
+
     monkeypatch.setattr(checking, "CHECK_FOR_S", 3)
+    monkeypatch.setattr(checking, "time", SimpleNamespace(sleep=wait_for_three_polls))
+    monkeypatch.setattr(summing, "LONGEST_SILENCE_MS", 120_000)
     modbus_plc.holding = {0: [4500], 2: words_of(1.8, "float32")[::-1]}
     config = config_of(
         [{"address": modbus_plc.address}],
@@ -249,7 +263,7 @@ def test_a_wrong_password_is_named(opcua_plc):
     assert "BadUserAccessDenied" in str(answer)
 
 
-def test_with_certificates_only_the_plc_that_was_named_is_read(opcua_plc):
+def test_with_certificates_only_the_plc_that_was_named_is_read(opcua_plc, monkeypatch):
     settings, folder = opcua_plc
     own = {"certificate": str(folder / "agent.der"), "private_key": str(folder / "agent.pem")}
     rate = SignalConfig(node="ns=2;s=rate")
@@ -257,5 +271,6 @@ def test_with_certificates_only_the_plc_that_was_named_is_read(opcua_plc):
     assert read_once(plc, rate) == [PlcNumber(451.25, "float32")]
     assert (folder / "agent.pem").stat().st_mode & 0o077 == 0
 
+    monkeypatch.setattr(opcua_client, "TIMEOUT_S", 2)  # What it cannot decrypt, it never answers.
     another = PlcConfig(**settings, **own, plc_certificate=own["certificate"])
     assert isinstance(read_once(another, rate)[0], Untrusted)

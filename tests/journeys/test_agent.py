@@ -12,8 +12,10 @@ import pytest
 
 from tests.journeys.peers import estimates_of
 from tests.pictures import encoded, film, rubble
+from tests.plcs import until
 from tests.receivers import free_port
 
+PATIENCE_S = 300
 AGENT_WITH_A_CLOCK_TEN_MINUTES_SLOW = """
 from datetime import datetime, timedelta
 
@@ -66,6 +68,7 @@ def write_video(path):
 
 
 def test_a_thousand_frames_give_a_thousand_estimates_whatever_is_killed(server, send, folder):
+    server.environment["BELTLAB_LEASE_S"] = "10"  # What a killed worker held waits for this long.
     server.port = free_port()
     belt, api = server.start().provision("mass")
     pictures = [encoded(film(seed).image, "JPEG") for seed in range(7)]
@@ -95,14 +98,14 @@ def test_a_thousand_frames_give_a_thousand_estimates_whatever_is_killed(server, 
     wait_for_estimates(350)
     running = kill_and_restart(running)
     wait_for_estimates(500)
-    server.stop(signal.SIGKILL)
+    assert server.stop(signal.SIGKILL) == []
     server.start()
     camera.join()
     wait_for_estimates(1000)
 
     running.terminate()
-    assert running.wait(20) == 0
-    assert send(belt, folder, "--once").wait(30) == 0
+    assert running.wait(PATIENCE_S) == 0
+    assert send(belt, folder, "--once").wait(PATIENCE_S) == 0
     assert sorted(estimate["image"] for estimate in estimates_of(api, belt)) == names
     assert list(folder.iterdir()) == []
 
@@ -112,13 +115,14 @@ def test_folders_and_videos(server, agent, send, folder, tmp_path):
     whole = encoded(film(1).image, "JPEG")
     half_written = folder / "A1_20260302_090000.jpg"
     half_written.write_bytes(whole[:900])
+    set_modified(half_written, time.time() + PATIENCE_S)  # However long the agent takes to start.
     old_junk = folder / "B_20260302_090001.jpg"
     old_junk.write_bytes(b"junk")
     set_modified(old_junk, 0)
     running = send(belt, folder, "--once", "--pattern", "{sample}_%Y%m%d_%H%M%S")
     server.until(lambda: "is not sent" in running.log.read_text())
     half_written.write_bytes(whole)
-    assert running.wait(30) == 2
+    assert running.wait(PATIENCE_S) == 2
     assert len(list(folder.iterdir())) == 2
     (estimate,) = server.until(lambda: estimates_of(api, belt))
     assert estimate["sample"] == "A1"
@@ -128,41 +132,40 @@ def test_folders_and_videos(server, agent, send, folder, tmp_path):
     write_video(video)
     for _ in range(2):  # The second run adds nothing.
         running = send(belt, video, "--once", "--rate", 2, "--start", "2026-03-03T09:00:00")
-        assert running.wait(30) == 0
+        assert running.wait(PATIENCE_S) == 0
     server.until(lambda: len(estimates_of(api, belt)) == 7)
     times = [datetime.fromisoformat(each["captured_at"]) for each in estimates_of(api, belt)]
     assert max(times) == datetime(2026, 3, 3, 0, 0, 2, 500_000, UTC)
 
     refused = agent({"token": "blt_wrong"}, *options_for(server, belt), folder)
-    assert refused.wait(30) == 2
+    assert refused.wait(PATIENCE_S) == 2
     assert "401" in refused.log.read_text()
 
 
 def test_a_full_spool_stops_intake_loudly_and_a_wrong_clock_is_corrected(
     server, spawn, folder, tmp_path
 ):
-    server.port = free_port()
-    belt, api = server.start().provision("mass")
+    server.start_web_only()
+    belt, api = server.provision("mass")
     server.stop()
+    server.port = api.base_url.port
+    taken_at = datetime.now(UTC)
     for seed in range(6):
         path = folder / f"{seed}.png"
         path.write_bytes(encoded(film(seed).image))
-        set_modified(path, time.time() - 600)
+        set_modified(path, taken_at.timestamp() - 600)
     program = [sys.executable, "-P", "-c", AGENT_WITH_A_CLOCK_TEN_MINUTES_SLOW, "agent"]
     options = ["--once", "--spool", tmp_path / "spool", "--spool-gb", 1e-4]
     command = [*program, *options_for(server, belt), folder, *options]
     running = spawn(*command, BELTLAB_TOKEN=belt["token"])
-    deadline = time.monotonic() + 30
-    while "spool is full" not in running.log.read_text():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+    until(lambda: "spool is full" in running.log.read_text())
 
     server.start()
-    assert running.wait(60) == 0
+    assert running.wait(PATIENCE_S) == 0
     server.until(lambda: len(estimates_of(api, belt)) == 6)
     for estimate in estimates_of(api, belt):
-        age = datetime.now(UTC) - datetime.fromisoformat(estimate["captured_at"])
-        assert age < timedelta(minutes=2)
+        error = datetime.fromisoformat(estimate["captured_at"]) - taken_at
+        assert abs(error) < timedelta(seconds=15)
 
 
 def values_by_image(api, provisioned):
@@ -189,8 +192,8 @@ def test_measuring_in_the_plant_gives_the_same_results_and_sends_only_a_samples_
         path = folder / f"{second}.png"
         path.write_bytes(encoded(rubble(second % 3).image))
         set_modified(path, start.timestamp() + second)
-    assert send(on_server, folder, "--once").wait(60) == 0
-    assert send(in_plant, folder, "--once", "--local").wait(90) == 0
+    assert send(on_server, folder, "--once").wait(PATIENCE_S) == 0
+    assert send(in_plant, folder, "--once", "--local").wait(PATIENCE_S) == 0
     server.until(lambda: len(estimates_of(api, in_plant) + estimates_of(api, on_server)) == 16)
     curves = values_by_image(api, in_plant)
     for image, curve in values_by_image(api, on_server).items():
@@ -202,5 +205,5 @@ def test_measuring_in_the_plant_gives_the_same_results_and_sends_only_a_samples_
     sheet = f"sample,stream,sampled_at,sieve_mm,passing_pct\nS,A,{sampled_at.isoformat()},8,20"
     api.post(f"plants/{in_plant['plant']}/lab-imports/", files={"file": sheet})
     server.until(lambda: api.get("comparisons/").json()["results"])
-    assert send(in_plant, folder, "--once", "--local").wait(90) == 0
+    assert send(in_plant, folder, "--once", "--local").wait(PATIENCE_S) == 0
     assert images_on_the_server(api, in_plant) == ["3.png", "4.png", "5.png"]

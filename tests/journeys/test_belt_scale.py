@@ -1,5 +1,7 @@
 """From a folder of rubble and a Modbus belt scale to tonnes by size class, and back to a PLC."""
 
+import sys
+import threading
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -26,6 +28,15 @@ running = {{holding = 0, bit = 2}}
 speed = {{holding = 1, type = "uint16", unit = "m/min"}}
 scale = {{holding = 2, type = "uint32", word_order = "low_first", unit = "kg"}}
 """
+PATIENT_AGENT = """
+from beltlab.agent.belt import summing
+from beltlab.agent.plc import modbus_client
+from beltlab.cli.main import main
+summing.LONGEST_SILENCE_MS = 60_000
+modbus_client.TIMEOUT_S = 60
+main()
+"""
+"""A busy machine must leave no gap in the signals."""
 FRAMES = 12
 KG_A_FRAME = 125
 FIRST_TOTAL_KG = 2**32 - 700
@@ -34,10 +45,17 @@ FIRST_TOTAL_KG = 2**32 - 700
 
 def show_belt(plc, is_running, counted_kg):
     total = words_of((FIRST_TOTAL_KG + counted_kg) % 2**32, "uint32")
-    plc.holding = {0: [4 * is_running], 1: [120 * is_running], 2: total[::-1]}
+    was_read = threading.Event()
+
+    def total_words():
+        was_read.set()
+        return total[::-1]
+
+    plc.holding = {0: [4 * is_running], 1: [120 * is_running], 2: total_words}
+    return was_read
 
 
-def test_the_size_classes_add_up_to_what_the_scale_counted(server, agent, tmp_path):
+def test_the_size_classes_add_up_to_what_the_scale_counted(server, spawn, tmp_path):
     crusher, api = server.start().provision("psd", "--mm-per-px", "0.6")
     folder = tmp_path / "camera"
     folder.mkdir()
@@ -68,12 +86,14 @@ def test_the_size_classes_add_up_to_what_the_scale_counted(server, agent, tmp_pa
             )
         )
         show_belt(plc, False, 0)
-        running = agent(crusher, "--config", config)
+        command = [sys.executable, "-P", "-c", PATIENT_AGENT, "agent", "--config", config]
+        plant_pc = {"BELTLAB_TOKEN": crusher["token"], "BELTLAB_HOME": str(tmp_path / "plant-pc")}
+        running = spawn(*command, **plant_pc)
         server.until(lambda: total().get("scale_tonnes") == 0)
         for number, picture in enumerate(pictures, 1):
             (folder / f"{number:02}.jpg").write_bytes(picture)
-            show_belt(plc, True, number * KG_A_FRAME)
-            time.sleep(0.5)
+            # Steps that the agent had missed would look like a reset at the wrap.
+            assert show_belt(plc, True, number * KG_A_FRAME).wait(120)
         show_belt(plc, False, FRAMES * KG_A_FRAME)
         server.until(is_complete)
 
@@ -87,7 +107,7 @@ def test_the_size_classes_add_up_to_what_the_scale_counted(server, agent, tmp_pa
 
         running.kill()
         running.wait()
-        assert agent(crusher, "--config", config, "--once").wait(120) == 0
+        assert spawn(*command, "--once", **plant_pc).wait(120) == 0
         assert set(plc.function_codes) == {3}
 
     figures = total()

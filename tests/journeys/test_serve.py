@@ -1,5 +1,4 @@
 import json
-import signal
 
 import httpx
 
@@ -26,20 +25,6 @@ def test_the_whole_loop_by_api_and_ctrl_c_leaves_nothing_behind(server):
     assert server.process.returncode == 0
     assert "Traceback" not in server.log.read_text()
     assert server.log.read_text().endswith("Press Ctrl-C to stop.\n")
-
-
-def test_killed_processes_lose_no_frame(server):
-    made, api = server.start().provision("mass")
-    (worker,) = [child for child in server.children() if child.cmdline()[-1] == "cpu"]
-    for seed in range(20):
-        send_film(api, made, seed)
-        if seed == 10:
-            worker.kill()
-    server.until(lambda: len(listed(api, "estimates")) > 11)
-    assert server.stop(signal.SIGKILL) == []
-    _, api = server.start().provision("mass")
-    server.until(lambda: len(listed(api, "estimates")) == 20)
-    assert len({estimate["frame"] for estimate in listed(api, "estimates")}) == 20
 
 
 def test_provision_keeps_nothing_of_a_bad_request(server):

@@ -19,7 +19,7 @@ from estimators.errors import BadInput
 from tests.belt_signals import at, post, readings
 from tests.pictures import encoded, film
 from tests.plants import MONDAY, drain
-from tests.servers import Server
+from tests.servers import Server, migrated_database
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -37,6 +37,9 @@ def backup(site, beltlab, tmp_path):
 
 @pytest.fixture
 def elsewhere(tmp_path):
+    """An empty site that is migrated already. tests/released/ restores into one that is not."""
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/beltlab.sqlite3").write_bytes(migrated_database())
     return Server(tmp_path, {})
 
 
@@ -89,14 +92,15 @@ def test_a_restore_that_fails_leaves_the_site_empty(backup, elsewhere, tmp_path)
     assert elsewhere.command("restore", backup).returncode == 0
 
 
-def test_a_backup_from_before_a_migration_is_migrated(backup, elsewhere):
+def test_a_backup_from_before_a_migration_is_migrated(backup, elsewhere, tmp_path):
     head = json.loads(members(backup)[HEAD])
     head["migrations"].remove(["sessions", "0001_initial"])
     earlier = rewritten(backup, members(backup) | {HEAD: json.dumps(head).encode()})
 
-    assert elsewhere.command("migrate").returncode == 0
     assert elsewhere.command("restore", earlier).returncode == 0
-    assert "migrations: ok" in elsewhere.command("check").stdout
+    with closing(sqlite3.connect(tmp_path / "home/beltlab.sqlite3")) as database:
+        assert database.execute("SELECT 1 FROM django_migrations WHERE app = 'sessions'").fetchall()
+        assert database.execute("SELECT * FROM django_session").fetchall() == []
 
 
 def test_a_damaged_later_or_foreign_file_is_refused(backup):
