@@ -95,10 +95,11 @@ class _CameraVariables:
 
         node_id = ua.NodeId(f"{self._state.camera.label}.{name}", self._namespace)
         browse_name = ua.QualifiedName(name, self._namespace)
-        return await self._folder.add_variable(node_id, browse_name, value)
+        node = await self._folder.add_variable(node_id, browse_name, value)
+        self._server.set_attribute_value_setter(node_id, _store_nan_for_null)
+        return node
 
     async def _write(self, node: Any, value: float | str, status: str, time: datetime) -> None:
-        """With a bad status, asyncua stores Null, as OPC 10000-4, 7.11.1, demands."""
         from asyncua import ua
 
         status_code = ua.StatusCode(getattr(ua.StatusCodes, status))
@@ -108,9 +109,19 @@ class _CameraVariables:
         await self._server.write_attribute_value(node.nodeid, data_value)
 
 
+def _store_nan_for_null(node: Any, attribute: int, data_value: Any) -> None:
+    """asyncua makes each value with a bad status Null, which many clients show as 0."""
+    from asyncua import ua
+
+    if data_value.Value.Value is None:
+        # In place, since subscribers are sent this same object.
+        data_value.Value = ua.Variant(math.nan)
+    node.attributes[attribute].value = data_value
+
+
 def _value_and_status(value: float | str | None, quality: SignalQuality) -> tuple[float | str, str]:
     if isinstance(value, str):
         return value, "Good"  # The quality in words can be read, whatever it says.
     if value is None:
-        return math.nan, "BadNoData"  # It only gives a new variable its type.
+        return math.nan, "BadNoData"
     return float(value), STATUS_CODES[quality]
