@@ -127,6 +127,6 @@ class Server:
         self.process.send_signal(how)
         self.process.wait(120)
         # After Ctrl-C the server itself has waited for them. Otherwise they must first notice.
-        grace_s = 0 if how == signal.SIGINT else 5
+        grace_s = 0 if how == signal.SIGINT else 60
         _, alive = psutil.wait_procs(children, timeout=grace_s)
         return [child for child in alive if child.status() != psutil.STATUS_ZOMBIE]

@@ -6,7 +6,7 @@
 3. `planner.py` finds each reading's sample, and what it changes.
 4. Any problem rejects the whole file.
 5. The file is stored as it came, with its samples and results. A sender's mapping is remembered.
-6. `SamplesChanged` is announced, and workers compare the samples with the camera (`pipeline.py`).
+6. `SamplesChanged` is announced, and workers compare the samples (`pipeline/samples.py`).
 
 A small file takes steps 3 to 6 in one transaction, and a large one as a posting (`posting.py`).
 A result that is typed in starts at step 3. Later corrections, and undoing, are in `revising.py`.
