@@ -14,6 +14,7 @@ from beltlab.streams.models import Stream
 from estimators.quantities import QUANTITIES
 from estimators.quantity import Quantity
 from estimators.validation.intervals import MIN_SAMPLES
+from frontend.gallery import latest_with_image
 from frontend.setup_steps import first_missing_step
 
 SETTLED_AFTER_SAMPLES = 20
@@ -96,7 +97,7 @@ def _counts_belt_scale(stream: Stream, status: StreamStatus) -> bool:
 def _setting_up(stream: Stream, status: StreamStatus, has_photo: bool) -> Task:
     title = _("Set up on the photo")
     if stream.is_hand_held:
-        latest = stream.frames.exclude(image="").order_by("-captured_at").first()
+        latest = latest_with_image(stream)
         link = reverse("stream", args=[stream.pk])
         if latest:
             link = reverse("own-scale", args=[latest.pk])

@@ -27,7 +27,7 @@ from beltlab.quality.models import Comparison
 from beltlab.reports import cell_markup, wording
 from beltlab.reports.charts.parts import Spec
 from beltlab.reports.figures import figure, size_figure
-from beltlab.reports.number_formats import NOTHING, number, plain, signed, tonnes, with_decimals
+from beltlab.reports.number_formats import NOTHING, number, plain, signed, with_decimals
 from beltlab.reports.output_figures import grade_of
 from beltlab.reports.stream_state import NextStep
 from beltlab.streams.models import Material
@@ -42,7 +42,6 @@ DAY_S = 24 * HOUR_S
 register = template.Library()
 register.filter(number)
 register.filter(signed)
-register.filter(tonnes)
 register.filter(plain)
 register.filter(with_decimals)
 register.filter(with_local_marks)
@@ -58,7 +57,6 @@ register.filter(wording.headline)
 register.filter(wording.stone_size)
 register.filter(wording.shares_in_words)
 register.filter(wording.time_in_words)
-register.filter(cell_markup.cell)
 register.filter(cell_markup.table_row)
 register.simple_tag(machine_translation_note)
 

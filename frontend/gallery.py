@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from beltlab.estimates.models import Estimate
 from beltlab.frames.models import Frame
+from beltlab.streams.models import Stream
 from frontend.forms.fields import is_id
 
 
@@ -22,6 +23,10 @@ def gallery_context(request: HttpRequest, frames: QuerySet[Frame], count: int) -
     shown = listed[:count]
     earlier = shown[-1].pk if len(listed) > count else None
     return {"frames": shown, "earlier": earlier}
+
+
+def latest_with_image(stream: Stream) -> Frame | None:
+    return stream.frames.exclude(image="").order_by("-captured_at", "-pk").first()
 
 
 def _older_than(frames: QuerySet[Frame], frame_id: int) -> QuerySet[Frame]:

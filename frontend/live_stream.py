@@ -36,10 +36,6 @@ def state_key(stream: Stream) -> str:
     return f"{newest_id}-{int(timezone.now().timestamp()) // REDRAW_AFTER_S}"
 
 
-def latest_with_image(stream: Stream) -> Frame | None:
-    return stream.frames.exclude(image="").order_by("-captured_at", "-pk").first()
-
-
 def live_context(request: HttpRequest, stream: Stream) -> dict[str, Any]:
     """Give `parts/stream_now.html` all that it shows."""
     state = state_key(stream)

@@ -9,7 +9,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -17,6 +17,7 @@ from beltlab.accounts.access import Access
 from beltlab.accounts.first_visit import needs_owner
 from beltlab.accounts.middleware import access_of
 from beltlab.estimates.totals import StillRegrouping
+from frontend.error_pages import error_page
 from frontend.stale_forms import StaleForm
 
 View = Callable[..., HttpResponseBase]
@@ -36,7 +37,7 @@ def page(view: Callable[Concatenate[HttpRequest, Access, ...], HttpResponseBase]
             except StaleForm as stale:
                 return _show_afresh(request, stale)
             except StillRegrouping as reason:
-                return render(request, "regrouping.html", {"reason": reason}, status=reason.status)
+                return error_page(request, _("Not ready yet"), str(reason), reason.status)
         if request.user.is_authenticated:
             raise PermissionDenied(_("You belong to no organisation. Ask an owner to add you."))
         if needs_owner():

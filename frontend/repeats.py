@@ -25,7 +25,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from beltlab.accounts.middleware import Handler, is_for_api
-from frontend.error_pages import error_page
+from frontend.error_pages import bare_error_page
 
 KEPT_FOR_S = 24 * 3600
 MOST_KEPT_BYTES = 2 * 2**20
@@ -75,7 +75,7 @@ def answer_repeats(get_response: Handler) -> Handler:
                 return _answer_again(request, sending, kept)
             time.sleep(LOOK_EVERY_S)
         advice = _("This form was sent before, and Beltlab is still at it. Reload in a moment.")
-        return error_page(_("Still at work"), advice, status=409)
+        return bare_error_page(_("Still at work"), advice, status=409)
 
     return middleware
 

@@ -14,7 +14,7 @@ from beltlab.runtime.gateway.bodies import (
     BodyRefusal,
 )
 from beltlab.runtime.middleware import RETRY_AFTER_S
-from frontend.error_pages import error_page
+from frontend.error_pages import bare_error_page
 
 RETRY_AFTER = {"Retry-After": str(RETRY_AFTER_S)}
 
@@ -52,7 +52,7 @@ def _too_large(request: HttpRequest) -> HttpResponse:
         "Nothing was taken in. {limits} Go back, and send them in smaller lots. "
         "For a whole folder, connect the agent on the stream's set-up page."
     )
-    return error_page(_("Too much at once"), advice.format(limits=limits_in_words()), 413)
+    return bare_error_page(_("Too much at once"), advice.format(limits=limits_in_words()), 413)
 
 
 def _not_signed_in(request: HttpRequest) -> HttpResponse:
@@ -74,7 +74,7 @@ def _send_again(request: HttpRequest, refusal: BodyRefusal) -> HttpResponse:
         advice = _("The server cannot take this upload just now. Send it again in a moment.")
     if is_for_api(request):
         return JsonResponse({"detail": advice}, status=status, headers=RETRY_AFTER)
-    return error_page(_("Nothing was taken in"), advice, status)
+    return bare_error_page(_("Nothing was taken in"), advice, status)
 
 
 def limits_in_words() -> str:

@@ -43,4 +43,4 @@ class AuditFilter(PlantFilter):
 
 
 class UsageFilter(TableFilter):
-    month = forms.RegexField(r"^2[0-9]{3}-(0[1-9]|1[0-2])$", required=False)
+    month = forms.RegexField(r"^2[0-9]{3}-(0[1-9]|1[0-2])\Z", required=False)

@@ -46,7 +46,8 @@ def period(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         end = in_utc(form.cleaned_data["ends_at"], stream.plant.zone)
         total = totals.total(stream, quantity, (start, end))
     except TimeIsThinned as reason:
-        return error_page(_("These frames are thinned"), str(reason), HTTPStatus.BAD_REQUEST)
+        title = _("These frames are thinned")
+        return error_page(request, title, str(reason), HTTPStatus.BAD_REQUEST)
     except BadInput:
         raise Http404 from None
     inside = Q(captured_at__gte=start, captured_at__lt=end)

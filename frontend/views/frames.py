@@ -41,7 +41,7 @@ def frame(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase:
             raise
         # Reports link to the largest stone of each minute, whose frame may be gone.
         advice = _("There is no such frame. If it was an old one, it has been thinned.")
-        return error_page(_("Not found"), advice, HTTPStatus.NOT_FOUND)
+        return error_page(request, _("Not found"), advice, HTTPStatus.NOT_FOUND)
     standing = frame.estimates.select_related("version")
     if frame.own_setup_id:
         standing = standing.filter(setup=frame.own_setup_id)  # The others had a wrong scale.

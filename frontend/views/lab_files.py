@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 
 from beltlab.accounts.access import Access, Action
 from beltlab.accounts.models import Plant
+from beltlab.frames.models import FILE_NAME_LENGTH
 from beltlab.lab import exporting, layouts
 from beltlab.lab.importing import earlier_import, import_file, read_lab_upload, was_undone
 from beltlab.lab.models import IS_LATEST, Lab, LabDraft, LabImport, LabLayout, LabResult, Sample
@@ -37,7 +38,6 @@ RESULTS_A_PAGE = 100
 LISTED_IMPORTS = 20
 REPEATABILITY_SAMPLES = 2000
 """A lab's repeatability is worked out from this many of the latest samples."""
-LONGEST_FILE_NAME = 255
 DRAFTS_LAST = timedelta(days=2)
 
 
@@ -89,7 +89,7 @@ def _receive_file(
         return redirect_to_import(request, source, is_new)
 
     LabDraft.objects.filter(created_at__lt=timezone.now() - DRAFTS_LAST).delete()
-    name = (file.name or "")[-LONGEST_FILE_NAME:]
+    name = (file.name or "")[-FILE_NAME_LENGTH:]
     draft = LabDraft.objects.create(plant=plant, lab=lab, name=name, data=data)
     return redirect("lab-draft", draft.pk)
 

@@ -11,7 +11,7 @@ from beltlab.frames.models import CameraLink
 from beltlab.streams.models import Stream
 from estimators.files.images import decode
 from estimators.imaging import drawing
-from frontend.live_stream import latest_with_image
+from frontend.gallery import latest_with_image
 from frontend.pages import page
 from frontend.views.frame_images import preview_jpeg
 

@@ -14,11 +14,7 @@ from beltlab.streams.names import is_taken
 from beltlab.streams.plants import change_plant
 from estimators.errors import BadInput
 from frontend.forms.rows import row_formset
-from frontend.forms.setup import (
-    PlantForm,
-    PlantSettingsForm,
-    ShiftForm,
-)
+from frontend.forms.setup import PlantForm, PlantSettingsForm, ShiftForm
 from frontend.pages import page
 from frontend.stale_forms import refuse_if_stale
 

@@ -108,7 +108,7 @@ def product(request: HttpRequest, access: Access, pk: int | None = None) -> Http
     draft = _draft_from_version(latest) if latest else _draft_from_query(request)
 
     form_class = ProductForm if draft.quantity.is_content else EnvelopeForm
-    initial = {"name": draft.name, "source": draft.source, "largest_mm": _as_text(draft.largest_mm)}
+    initial = {"name": draft.name, "source": draft.source, "largest_mm": draft.largest_mm}
     form = form_class(request.POST or None, initial=initial)
     form.fields["name"].disabled = latest is not None
     refuse_if_stale(request, form, draft.limits)
@@ -156,14 +156,8 @@ def _draft_from_query(request: HttpRequest) -> ProductDraft:
 
 def _limit_rows(request: HttpRequest, draft: ProductDraft) -> RowFormSet:
     """Make the table of limits: one row for a content, and one for each sieve of a curve."""
-    initial = []
-    for limit in draft.limits:
-        initial.append({name: _as_text(value) for name, value in limit._asdict().items()})
+    initial = [limit._asdict() for limit in draft.limits]
     if draft.quantity.is_content:
         return row_formset(GradeForm, request, initial, row_count=1)
     row_count = max(LEAST_SIEVE_ROWS, len(draft.limits) + SPARE_SIEVE_ROWS)
     return row_formset(BandForm, request, initial, row_count)
-
-
-def _as_text(value: float | None) -> str:
-    return "" if value is None else f"{value:g}"

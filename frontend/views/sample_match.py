@@ -11,11 +11,10 @@ from beltlab.accounts.access import Access, Action
 from beltlab.frames.models import Frame
 from beltlab.lab import revising, states
 from beltlab.lab.models import Sample
-from beltlab.lab.revising import MAX_REASON_LENGTH
 from beltlab.lab.windows import frames_of
 from beltlab.streams.models import Stream
 from estimators.errors import BadInput
-from frontend.forms.fields import is_id
+from frontend.forms.fields import is_id, reason_in
 from frontend.forms.samples import WindowForm
 from frontend.pages import page
 from frontend.stale_forms import refuse_if_stale
@@ -39,8 +38,7 @@ def match(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
             return redirect("sample", pk)
         if request.method == "POST" and not window_form.is_bound:
             frames = _chosen_frames(request, access)
-            reason = request.POST.get("reason", "")[:MAX_REASON_LENGTH]
-            revising.match_to_frames(sample, frames, access.name, reason)
+            revising.match_to_frames(sample, frames, access.name, reason_in(request.POST))
             return redirect("sample", pk)
     except BadInput as error:
         messages.error(request, str(error))

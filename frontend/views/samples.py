@@ -79,7 +79,10 @@ def sample(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     purpose_form = PurposeForm(request.POST or None, initial={"purpose": sample.purpose})
     refuse_if_stale(request, purpose_form)
     if purpose_form.is_valid():
-        revising.set_purpose(sample, by=access.name, **purpose_form.cleaned_data)
+        try:
+            revising.set_purpose(sample, by=access.name, **purpose_form.cleaned_data)
+        except BadInput as error:
+            messages.error(request, str(error))
         return redirect("sample", pk)
 
     revisions = sample.results.select_related("lab", "source", "undoes")

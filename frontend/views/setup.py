@@ -21,7 +21,7 @@ from beltlab.estimates.setup_preview import try_setup
 from beltlab.estimates.storage_projection import projection
 from beltlab.frames.image_sizes import latest_size, tied_to_latest_size
 from beltlab.frames.intake import receive
-from beltlab.frames.models import Frame, ImageLost
+from beltlab.frames.models import ImageLost
 from beltlab.frames.setup_checks import check_workable
 from beltlab.streams import attachments
 from beltlab.streams.models import SetupVersion, Stream
@@ -33,6 +33,7 @@ from beltlab.streams.setups import (
     set_mass_basis,
 )
 from beltlab.streams.thinned import closed_until, in_words
+from beltlab.thinning.rules import rule_of
 from estimators.errors import BadInput
 from estimators.files.images import size_of
 from estimators.imaging.camera import MARKS
@@ -42,12 +43,14 @@ from frontend.forms.setup import (
     SetupPhotoForm,
     StreamForm,
 )
+from frontend.gallery import latest_with_image
 from frontend.pages import page
 from frontend.setup_steps import RARE, SetupStep, files_in_use, setup_steps, unasked_fields
 from frontend.shown_estimates import ShownCurve, shown_curve
 from frontend.stale_forms import refuse_if_stale
 from frontend.stream_subjects import subjects
 from frontend.views.retention import retention_form
+from frontend.views.thinning import thinned_after_days
 
 COMMISSIONING_LASTS = timedelta(days=1)
 """From a stream's first frame."""
@@ -122,11 +125,12 @@ def stream_setup(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         "link": link_of(stream),
         "projection": projection(stream),
         "retention": retention_form(request, stream),
+        "after_days": thinned_after_days(stream, rule_of(stream)),
     }
     if has_other_size:
         context["new_size"] = str(size)
         context["old_size"] = str(camera.image_size)
-    frame = None if stream.is_hand_held else _latest_with_image(stream)
+    frame = None if stream.is_hand_held else latest_with_image(stream)
     if frame:
         # A lost image must not bar the page on which another can be added.
         with suppress(ImageLost):
@@ -196,10 +200,6 @@ def _tell_reach_of_correction(form: SetupForm, stream: Stream) -> None:
         form.fields["whole_past"].help_text = text.format(time=in_words(stream, closed))
 
 
-def _latest_with_image(stream: Stream) -> Frame | None:
-    return stream.frames.exclude(image="").order_by("-captured_at").first()
-
-
 @require_POST
 @page
 def take_photo(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
@@ -226,7 +226,7 @@ def trial(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     stream = access.get(Stream, pk, Action.CONFIGURE)
     form = _setup_form(request, stream, stream.current_setup)
     context: dict[str, Any] = {"stream": stream, "form": form}
-    frame = _latest_with_image(stream) if form.is_valid() else None
+    frame = latest_with_image(stream) if form.is_valid() else None
     if frame:
         try:
             check_workable(stream, form.cleaned_data | {"image_size": None})

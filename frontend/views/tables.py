@@ -2,7 +2,6 @@
 
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from beltlab import spreadsheets
@@ -12,6 +11,7 @@ from beltlab.tables.parameters import check_parameters
 from beltlab.tables.rows import Table
 from beltlab.tables.selection import Query
 from estimators.errors import BadInput
+from frontend.error_pages import error_page
 from frontend.pages import page
 
 
@@ -21,8 +21,7 @@ def download(request: HttpRequest, access: Access, table: Table) -> HttpResponse
     try:
         return table_response(table, access, _query_of(request, table), spreadsheets.kept_as_text)
     except BadInput as error:
-        context = {"title": _("This table cannot be made"), "advice": str(error)}
-        return render(request, "error.html", context, status=400)
+        return error_page(request, _("This table cannot be made"), str(error), status=400)
 
 
 def _query_of(request: HttpRequest, table: Table) -> Query:

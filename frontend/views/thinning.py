@@ -16,6 +16,13 @@ from frontend.pages import page
 from frontend.stale_forms import refuse_if_stale
 
 
+def thinned_after_days(stream: Stream, rule_days: int | None) -> int | None:
+    """Give the age at which a rule thins frames: never while the lab may yet claim them."""
+    if rule_days is None:
+        return None
+    return max(rule_days, stream.turnaround_days)
+
+
 @page
 def thinning(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     stream = access.get(Stream, pk, Action.ADMINISTER)
@@ -25,13 +32,16 @@ def thinning(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     refuse_if_stale(request, form)
     context: dict[str, Any] = {"stream": stream, "form": form}
     if not form.is_valid():
-        context |= {"after_days": rule, "thinned_until": thinned_until(pk)}
+        context |= {
+            "after_days": thinned_after_days(stream, rule),
+            "thinned_until": thinned_until(pk),
+        }
         return render(request, "thinning.html", context)
 
     after_days = form.cleaned_data["after_days"]
     if after_days and "confirmed" not in request.POST:
         context |= {
-            "after_days": max(after_days, stream.turnaround_days),
+            "after_days": thinned_after_days(stream, after_days),
             "preview": preview_rule(stream, after_days),
         }
         return render(request, "thinning_preview.html", context)

@@ -46,4 +46,5 @@ def test_usage_counts_a_frame_once_in_the_plants_own_month(site, tmp_path):
     rows = list(load_workbook(file).active.values)
     assert [row[2] for row in rows[1:4]] == [1, 3, 0]
     assert len(rows) == 13
-    assert owner.get("/organisation/usage/?month=2026-13").status_code == 404
+    for month in ("2026-13", "2026-04%0A"):
+        assert owner.get(f"/organisation/usage/?month={month}").status_code == 404

@@ -1,9 +1,11 @@
 """People read their own language, and programs read English."""
 
 import json
+import re
 from datetime import timedelta
 
 import pytest
+from django.core.files.base import ContentFile
 from django.forms import Form
 from django.template import Context, Template
 from django.test import Client
@@ -116,9 +118,20 @@ def test_a_sentence_that_was_finished_in_english_is_recognised(english, german):
 def test_a_refusal_is_german_on_its_page_and_english_in_the_api(site):
     frame = site.send(film(1).image)
     drain()
-    assert "Noch kein Modell" in site.browser().get(f"/frames/{frame.pk}/", headers=GERMAN).text
+    browser = site.browser()
+    assert "Noch kein Modell" in browser.get(f"/frames/{frame.pk}/", headers=GERMAN).text
+    assert "no model yet" not in browser.get(f"/streams/{site.belt.pk}/", headers=GERMAN).text
     (estimate,) = site.api().get("/api/v1/estimates/", headers=GERMAN).json()["results"]
     assert estimate["reason"].startswith("no model yet")
+
+
+def test_a_lab_files_question_is_german_wherever_it_stands(site):
+    file = ContentFile("Size (µm),% passing\n250,20\n500,60\n1000,100".encode(), "a.csv")
+    browser = site.browser()
+    draft = browser.post("/lab/", {"plant": site.plant.pk, "file": file}).url
+    question = re.compile(r"What is its code\?\s*<")
+    assert question.search(browser.get(draft).text)
+    assert not question.search(browser.get(draft, headers=GERMAN).text)
 
 
 def test_bad_input_is_german_in_a_form():

@@ -5,9 +5,10 @@ from django.core.files.base import ContentFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from beltlab.accounts.models import Plant
+from beltlab.accounts.models import Plant, Role
 from beltlab.frames.models import Frame
 from beltlab.quality.models import Comparison
+from beltlab.streams.models import Stream
 from beltlab.streams.setups import create_stream
 from estimators.files import modelfile
 from estimators.imaging.camera import Setup
@@ -99,21 +100,16 @@ def test_the_overview_counts_the_samples_still_needed(site):
     assert "Not yet calibrated: 4 of 10 samples" in site.browser().get("/").text
 
 
-@pytest.mark.parametrize(
-    "url",
-    [
-        "/",
-        "/against-lab/",
-        "/admin/streams/",
-        "/admin/models/",
-        "/plants/{}/?since=2026-03-01&until=2026-03-30",
-    ],
-)
-def test_more_plants_and_samples_need_no_more_queries(site, url):
+def test_more_plants_and_samples_need_no_more_queries(site):
+    month = f"/plants/{site.plant.pk}/?since=2026-03-01&until=2026-03-30"
+
     def queries():
-        with CaptureQueriesContext(connection) as captured:
-            assert browser.get(url.format(site.plant.pk)).status_code == 200
-        return len(captured)
+        by_url = {}
+        for url in ("/", "/against-lab/", "/admin/streams/", "/admin/models/", month):
+            with CaptureQueriesContext(connection) as captured:
+                assert browser.get(url).status_code == 200
+            by_url[url] = len(captured)
+        return by_url
 
     browser = site.browser()
     site.weigh(range(12))
@@ -164,3 +160,15 @@ def test_shifts_that_are_sent_back_unchanged_stay_and_an_emptied_one_goes(site):
     assert site.plant.shifts.count() == 2
     browser.post(url, plant | early)
     assert site.plant.shifts.get().name == "Early"
+
+
+def test_the_pages_say_at_what_age_frames_are_really_thinned(site):
+    owner = site.browser()
+    url = f"/streams/{site.belt.pk}/"
+    assert "nothing is deleted" in owner.get(f"{url}setup/").text
+    Stream.objects.update(turnaround_days=45)
+    owner.post(f"{url}thinning/", {"after_days": 30, "confirmed": "yes"})
+    for browser, path in ((owner, "thinning/"), (site.browser(Role.MANAGER), "setup/")):
+        page = browser.get(url + path).text
+        assert "Frames older than 45 days are thinned." in page
+        assert "nothing is deleted" not in page

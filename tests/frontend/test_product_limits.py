@@ -13,13 +13,16 @@ from beltlab.streams.setups import create_stream
 from tests.lumpy import run_batch
 
 
+def filled_in_fields(page):
+    inputs = re.findall(r'<input type="text" name="([^"]*)" value="([^"]*)"', page)
+    return {field: html.unescape(value) for field, value in inputs}
+
+
 def test_every_preset_can_be_saved_as_it_is_offered(site):
     manager = site.browser(Role.MANAGER)
     for name, (limits, _source) in PRESETS.items():
         page = manager.get("/products/new/", {"preset": name}).text
-        inputs = re.findall(r'<input type="text" name="(.*?)" value="(.*?)"', page)
-        fields = {field: html.unescape(value) for field, value in inputs}
-        manager.post("/products/new/", fields, query_params={"preset": name})
+        manager.post("/products/new/", filled_in_fields(page), query_params={"preset": name})
         assert Product.objects.get(name=name).versions.get().limits == checked(limits)
 
 
@@ -69,3 +72,13 @@ def test_a_product_that_only_other_plants_make_is_seen_nowhere(site):
 
     assert site.api().post(start, {"product": product.pk}, "application/json").status_code == 201
     assert "Ballast" in manager.get("/products/").text
+
+
+def test_stored_limits_come_back_exactly_and_without_a_question(site):
+    manager = site.browser(Role.MANAGER)
+    typed = {"name": "Sand", "largest_mm": "3,1750", "0-sieve_mm": "1,1250"}
+    manager.post("/products/new/", typed | {"0-low_pct": "33,33333"})
+    address = f"/products/{Product.objects.get().pk}/"
+    manager.post(address, filled_in_fields(manager.get(address).text) | {"source": "The lab"})
+    first, second = Product.objects.get().versions.order_by("number")
+    assert (second.limits, second.largest_mm) == (first.limits, 3.175)

@@ -28,6 +28,7 @@ NOT_TEXT = re.compile(
     re.S,
 )
 HTML_TAG = re.compile(r"<[^<>]*>")
+READ_ALOUD = re.compile(r'\b(?:alt|aria-label|placeholder|title)="([^"]*)"')
 THE_SAME_EVERYWHERE = {"Beltlab", "CSV", "Cu", "Excel", "GB", "PDF", "RMSE", "UTC", "kg", "mm"}
 
 
@@ -36,7 +37,7 @@ def test_every_word_in_a_template_is_marked_for_translation():
     assert len(templates) > 50
     for template in templates:
         text = NOT_TEXT.sub(" ", template.read_text())
-        text = HTML_TAG.sub(" ", text)
+        text = " ".join([HTML_TAG.sub(" ", text), *READ_ALOUD.findall(text)])
         words = set(re.findall(r"[A-Za-z]{2,}", text))
         assert words <= THE_SAME_EVERYWHERE, template
 

@@ -256,3 +256,13 @@ def test_a_samples_page_has_the_sieves_as_a_table_with_sizes_and_closure(site, b
     assert "D10 0.089" in page
     assert "Closure 0.53 %" in page
     assert "<th>2</th> <td>299.5</td> <td>50.0</td>" in page
+
+
+def test_a_sample_of_the_belt_scale_is_not_given_another_purpose(browser, enter):
+    enter()
+    address = f"/samples/{Sample.objects.get().pk}/"
+    assert "Change its purpose" in browser.get(address).text
+    Sample.objects.update(purpose=Sample.Purpose.BELT_SCALE)
+    assert "Change its purpose" not in browser.get(address).text
+    refused = browser.post(address, {"purpose": "routine", "reason": "a trial"}, follow=True)
+    assert "A sample of the belt scale stays one" in refused.text

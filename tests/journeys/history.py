@@ -40,6 +40,7 @@ def explore_history(page):
     above_the_dots = {"x": whole_px, "y": 2}
     day.hover(position=above_the_dots)
     expect(page.locator("#vg-tooltip-element")).to_contain_text(re.compile(r"Camera\s*\d"))
+    expect(page.locator("#vg-tooltip-element .value").first).to_have_css("font-size", "12.8px")
     with page.expect_navigation():
         day.click(position=above_the_dots)
     expect(page.locator(".gallery img").first).to_be_visible()

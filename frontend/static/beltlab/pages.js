@@ -182,8 +182,8 @@ function toggleOnClick(button) {
 }
 
 function openFoldInAddress() {
-  const target = document.getElementById(location.hash.slice(1));
-  if (target?.matches("details")) target.open = true;
+  const fold = document.getElementById(location.hash.slice(1))?.closest("details");
+  if (fold) fold.open = true;
 }
 
 function closeFoldOnEscape(event) {
