@@ -3,6 +3,8 @@
 import os
 import re
 
+from playwright.sync_api import expect
+
 PATIENCE_MS = int(os.environ.get("BELTLAB_TEST_PATIENCE_MS", 90_000))
 
 
@@ -30,3 +32,10 @@ def unfold(page, name):
 def open_step(page, title):
     """Open a step of a stream's set-up."""
     page.locator(".setup-step > summary", has_text=title).click()
+
+
+def expect_outlines_and_curve(page):
+    expect(page.locator(".value")).to_contain_text("D50")
+    expect(page.locator(".plot svg .mark-line").last).to_be_visible()
+    expect(page.get_by_role("list", name="Legend")).to_contain_text(re.compile(r"\d+ to [\d.]+ mm"))
+    expect(page.locator(".picture img + img")).not_to_have_js_property("naturalWidth", 0)

@@ -74,7 +74,7 @@ def screenshot(page):
 def check(page, screenshot):
     """A function that asserts that the page fits a phone and a desk, and passes axe's checks."""
 
-    def examine(name, within="html"):
+    def examine(name):
         page.wait_for_load_state()
         # A live page holds still while its tab is hidden, so nothing changes under axe.
         page.evaluate(HIDE_TAB)
@@ -84,7 +84,7 @@ def check(page, screenshot):
             expect(page.locator("html")).to_have_js_property("scrollWidth", width)
             screenshot(f"{name}-{size}")
         serious = []
-        for violation in Axe().run(page, within).response["violations"]:
+        for violation in Axe().run(page).response["violations"]:
             if violation["impact"] in ("serious", "critical"):
                 serious.append((violation["id"], violation["nodes"][0]["html"][:200]))
         assert serious == [], name

@@ -1,20 +1,15 @@
+"""From the first visit to a sieve result beside its estimate."""
+
 import re
 
 from playwright.sync_api import expect
 
-from tests.journeys.browsing import open_step, upload
+from tests.journeys.browsing import expect_outlines_and_curve, open_step, upload
 from tests.pictures import encoded, rubble
 
 
-def expect_outlines_and_curve(page):
-    expect(page.locator(".value")).to_contain_text("D50")
-    expect(page.locator(".plot svg .mark-line").last).to_be_visible()
-    expect(page.get_by_role("list", name="Legend")).to_contain_text(re.compile(r"\d+ to [\d.]+ mm"))
-    expect(page.locator(".picture img + img")).not_to_have_js_property("naturalWidth", 0)
-
-
-def first_visit(server, page, scale, check=lambda name: None):
-    """Create the owner, a plant and a stream of stones. Return the stream's address."""
+def first_visit(server, page, check):
+    """Create the owner, a plant and a stream of stones."""
     page.goto(server.start().url)
     page.get_by_label("Organisation").fill("Gravel Ltd")
     page.get_by_label("e-mail").fill("owner@example.org")
@@ -29,14 +24,13 @@ def first_visit(server, page, scale, check=lambda name: None):
     page.get_by_text("Set it up without a photo").click()
     open_step(page, "Scale")
     check("setup-without-photo")
-    page.get_by_label("Scale, mm per pixel").fill(scale)
+    page.get_by_label("Scale, mm per pixel").fill("0,6")
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_text("The set-up is saved")).to_be_visible()
-    return page.url
 
 
 def test_from_the_first_visit_to_a_sieve_result_beside_its_estimate(server, page, check):
-    first_visit(server, page, "0,6", check)
+    first_visit(server, page, check)
     upload(page, "Drop photos", "heap.png", encoded(rubble(1).image))
     page.get_by_label("Sample code").fill("A1")
     page.get_by_role("button", name="Estimate").click()
@@ -52,19 +46,3 @@ def test_from_the_first_visit_to_a_sieve_result_beside_its_estimate(server, page
 
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
-
-
-def test_real_photos_come_back_with_outlines_and_curves(server, page, data):
-    stream = first_visit(server, page, "0.39")
-
-    def send(photo):
-        page.goto(f"{stream}#photos")
-        page.get_by_label("Drop photos").set_input_files(data / "real" / photo)
-        page.get_by_role("button", name="Estimate").click()
-
-    send("pebbles/5_P1060351_2.jpg")
-    expect_outlines_and_curve(page)
-
-    send("cdw_belt/train000.jpg")  # From another camera, for which the scale does not hold.
-    expect(page.locator(".value")).to_contain_text("Refused")
-    expect(page.get_by_text(re.compile(r"\d+ x \d+")).first).to_be_visible()

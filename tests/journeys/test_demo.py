@@ -13,6 +13,8 @@ from tests.journeys.history import explore_history
 from tests.pictures import encoded, face
 
 TWO_SCREENS_PX = 1600
+TRAINING_MS = 300_000
+RELOAD_EVERY_MS = 2000
 BOTTOM_OF = "element => element.getBoundingClientRect().bottom + scrollY"
 BELTS = ("Film West", "Film South", "Rubble North", "Rubble Coast")
 AT_MOST_200_WORDS = re.compile(r"^\s*(\S+\s+){0,199}\S+\s*$")
@@ -53,6 +55,7 @@ class Visit:
         def are_there():
             if all(self.page.get_by_role("link", name=name).count() for name in links):
                 return True
+            self.page.wait_for_timeout(RELOAD_EVERY_MS)
             self.page.reload()
             return False
 
@@ -204,7 +207,7 @@ def data_scientist(visit, page, check):
     page.get_by_label("Leave out S020").check()
     check("admin-draft")
     visit.press("Start training")
-    visit.server.until(page.get_by_role("link", name="Open version 2").is_visible)
+    expect(page.get_by_role("link", name="Open version 2")).to_be_visible(timeout=TRAINING_MS)
     visit.follow("Open version 2")
     visit.sees("Replayed forward in time, the challenger wins")
     check("admin-model")

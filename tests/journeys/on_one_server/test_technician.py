@@ -11,11 +11,10 @@ from tests.pictures import encoded, rubble
 GRAMS = "400 1200 1400 950 900 650 600 500 850 600 500 1020".split()  # noqa: SIM905
 
 
-def test_a_technicians_day(server, page, screenshot):
-    server.start()
-    made, api = server.provision("psd", "--mm-per-px", "0.6", "--travel-time", "30")
-    server.sign_in(page, "lab")
-    code = cut_the_belt(page, screenshot, server, api, made)
+def test_a_technicians_day(customer, page, screenshot):
+    made, api = customer.provision("psd", "--mm-per-px", "0.6", "--travel-time", "30")
+    customer.sign_in(page, "lab")
+    code = cut_the_belt(page, screenshot, customer, api, made)
     fill_in_the_worksheet(page, screenshot, code)
     correct_the_result_and_its_match(page, screenshot)
     import_an_unknown_layout(page, screenshot)
@@ -27,17 +26,18 @@ def click(page, name, role="button"):
     page.get_by_role(role, name=name).first.click()
 
 
-def cut_the_belt(page, screenshot, server, api, made):
+def cut_the_belt(page, screenshot, customer, api, made):
     """Take a sample whose frames arrive late, and return its code."""
-    page.goto(f"{server.url}/streams/{made['stream']}/")
+    page.goto(f"{customer.url}/streams/{made['stream']}/")
     page.add_init_script("window.print = () => document.title = 'printed'")
     click(page, "Take a sample")
     expect(page).to_have_title("printed")
     code = page.get_by_role("heading").inner_text()
-    now = datetime.now(UTC)
+    on_label = page.locator(".label p").last.inner_text()
+    sampled_at = datetime.strptime(on_label, "%d %b %Y, %H:%M:%S UTC").replace(tzinfo=UTC)
     screenshot("label")
     for seconds in (60, 31, 30, 0):
-        taken = {"captured_at": (now - timedelta(seconds=seconds)).isoformat()}
+        taken = {"captured_at": (sampled_at - timedelta(seconds=seconds)).isoformat()}
         files = {"image": encoded(rubble(seconds).image)}
         api.post(f"streams/{made['stream']}/frames/", data=taken, files=files)
     return code

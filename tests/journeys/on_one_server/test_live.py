@@ -1,3 +1,5 @@
+"""Setting a stream up on a frame, connecting its agent, and watching it."""
+
 import re
 import shlex
 import sys
@@ -61,15 +63,15 @@ def start_the_agent_as_the_page_says(page, spawn, folder, home):
 
 
 def test_setting_a_stream_up_on_a_real_frame_and_watching_it(
-    server, page, screenshot, spawn, tmp_path
+    customer, page, screenshot, spawn, tmp_path
 ):
-    provisioned, api = server.start().provision("psd")
+    provisioned, api = customer.provision("psd")
     stream_id = provisioned["stream"]
-    server.sign_in(page, "manager")
+    customer.sign_in(page, "manager")
     fields = {"captured_at": "2026-03-02T08:00Z"}
     api.post(f"streams/{stream_id}/frames/", data=fields, files={"image": photo(1)})
     page.set_viewport_size({"width": 1280, "height": 1400})
-    page.goto(f"{server.url}/streams/{stream_id}/setup/")
+    page.goto(f"{customer.url}/streams/{stream_id}/setup/")
     expect(page.locator("#trial")).to_contain_text("No scale")
 
     drag_a_region(page)

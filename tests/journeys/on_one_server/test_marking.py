@@ -29,11 +29,11 @@ def click(page, *points):
         page.locator(".board").click(position=place_of(page, *point))
 
 
-def mark_a_slanted_camera(server, page, check):
-    made, api = server.provision("psd")
+def mark_a_slanted_camera(customer, page, check):
+    made, api = customer.provision("psd")
     send(api, made["stream"], 1)
-    server.sign_in(page, "manager")
-    page.goto(f"{server.url}/streams/{made['stream']}/setup/")
+    customer.sign_in(page, "manager")
+    page.goto(f"{customer.url}/streams/{made['stream']}/setup/")
     open_step(page, "Scale")
     page.get_by_text("looks at a slant").click()
     page.get_by_label("four corners").check()
@@ -58,10 +58,10 @@ def mark_a_slanted_camera(server, page, check):
     expect(page.locator("#id_polygon")).to_have_value(polygon_text(saved["polygon"]))
 
 
-def mark_two_photos_of_a_stockpile(server, page, check):
-    made, api = server.provision("psd", "--kind", "stockpile", stream="pile")
+def mark_two_photos_of_a_stockpile(customer, page, check):
+    made, api = customer.provision("psd", "--kind", "stockpile", stream="pile")
     first, second = (send(api, made["stream"], seed, sample="S1") for seed in (1, 2))
-    page.goto(f"{server.url}/frames/{first}/")
+    page.goto(f"{customer.url}/frames/{first}/")
     follow(page, "Mark a ball or a ruler")
 
     # By keyboard. The cross starts in the middle, and a step is 6 pixels.
@@ -87,14 +87,13 @@ def mark_two_photos_of_a_stockpile(server, page, check):
     for point in ((100, 50), (136, 50), (100, 250), (148, 250)):
         phone.locator(".board").tap(position=place_of(phone, *point))
     press(phone, "Save and estimate")
-    expect(phone.locator("main")).to_contain_text("marked by manager@example.org")
+    expect(phone.locator("main")).to_contain_text("marked by manager@")
     expect(phone.locator("main")).to_contain_text("D50")
     far, near = api.get(f"frames/{second}/scale/").json()["known_objects"]
     assert np.allclose(far["ends"], [[100, 50], [136, 50]], atol=3)
     assert near["size_mm"] == 22.2
 
 
-def test_marking_by_mouse_keyboard_and_touch(server, page, check):
-    server.start()
-    mark_a_slanted_camera(server, page, check)
-    mark_two_photos_of_a_stockpile(server, page, check)
+def test_marking_by_mouse_keyboard_and_touch(customer, page, check):
+    mark_a_slanted_camera(customer, page, check)
+    mark_two_photos_of_a_stockpile(customer, page, check)

@@ -9,12 +9,11 @@ from playwright.sync_api import expect
 from tests.journeys.browsing import press
 
 
-def test_forms_survive_going_back_and_a_workers_news(server, page, check):
-    server.start()
-    made, api = server.provision("psd")
-    server.sign_in(page, "lab")
-    type_two_samples_into_one_form(page, check, f"{server.url}/plants/{made['plant']}")
-    undo_while_a_worker_finishes(page, check, server, api, made)
+def test_forms_survive_going_back_and_a_workers_news(customer, page, check):
+    made, api = customer.provision("psd")
+    customer.sign_in(page, "lab")
+    type_two_samples_into_one_form(page, check, f"{customer.url}/plants/{made['plant']}")
+    undo_while_a_worker_finishes(page, check, customer, api, made)
 
 
 def type_two_samples_into_one_form(page, check, plant_url):
@@ -40,10 +39,10 @@ def type_two_samples_into_one_form(page, check, plant_url):
     check("sieved-sample")
 
 
-def undo_while_a_worker_finishes(page, check, server, api, made):
+def undo_while_a_worker_finishes(page, check, customer, api, made):
     file = b"sample,sampled_at,sieve_mm,passing_pct\nC,2026-03-02 09:00,8,20"
     source = api.post(f"plants/{made['plant']}/lab-imports/", files={"file": file}).json()
-    address = f"{server.url}/lab/imports/{source['id']}/"
+    address = f"{customer.url}/lab/imports/{source['id']}/"
     page.goto(address)
     expect(page.get_by_text("Working on it")).to_have_count(0)
     with waiting_for_a_worker(page, address):
@@ -54,7 +53,7 @@ def undo_while_a_worker_finishes(page, check, server, api, made):
         page.wait_for_event("response", lambda response: "hx-refresh" in response.headers)
     expect(page.get_by_label("Reason")).to_have_value("wrong file")
     press(page, "Undo")
-    expect(page.get_by_text("Undone by lab@example.org")).to_be_visible()
+    expect(page.get_by_text("Undone by lab@")).to_be_visible()
     expect(page.get_by_text("Working on it")).to_have_count(0)
     check("undone-import")
     page.get_by_role("link", name="C", exact=True).click()

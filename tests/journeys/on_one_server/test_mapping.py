@@ -29,10 +29,9 @@ def import_with_one_click(page, count):
 
 
 @pytest.fixture
-def lab(server, page):
-    server.start()
-    server.provision("psd", "--mm-per-px", "0.6")
-    server.sign_in(page, "lab")
+def lab(customer, page):
+    customer.provision("psd", "--mm-per-px", "0.6")
+    customer.sign_in(page, "lab")
 
 
 def test_layouts_are_confirmed_mended_and_mapped_from_nothing(lab, page, check):

@@ -54,14 +54,13 @@ class Editor:
         return float(re.fullmatch(r"Sieve size (.*) mm", self.words_at(across, down))[1])
 
 
-def test_a_bad_frame_is_corrected(server, page, data, pretrained, check):
-    server.start()
-    made, api = server.provision("psd", "--mm-per-px", "0.8")
+def test_a_bad_frame_is_corrected(customer, page, data, pretrained, check):
+    made, api = customer.provision("psd", "--mm-per-px", "0.8")
     photo = {"image": (data / "real/plant_ore/01_00000.jpg").read_bytes()}
     taken = {"captured_at": "2026-03-02T08:00:00Z"}
     frame = api.post(f"streams/{made['stream']}/frames/", data=taken, files=photo).json()
-    server.sign_in(page, "lab")
-    page.goto(f"{server.url}/frames/{frame['id']}/")
+    customer.sign_in(page, "lab")
+    page.goto(f"{customer.url}/frames/{frame['id']}/")
     expect(page.get_by_role("list", name="Legend")).to_contain_text("Fines")
     expect(page.locator("[data-part=scale]")).to_have_text("100 mm")
     check("frame")
@@ -142,6 +141,6 @@ def test_a_bad_frame_is_corrected(server, page, data, pretrained, check):
     expect(page.locator("[data-part=cross]")).to_be_in_viewport()
 
     # Signing in again renews this cookie. The correction is then withdrawn.
-    page.context.add_cookies([{"name": "csrftoken", "value": "n" * 32, "url": server.url}])
+    page.context.add_cookies([{"name": "csrftoken", "value": "n" * 32, "url": customer.url}])
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("listitem").filter(has_text="Revision 2")).to_contain_text(camera_d50)
