@@ -227,7 +227,6 @@ class UploadRunForm(RunForm):
             raise ValidationError(str(error)) from None
         return upload
 
-    @transaction.atomic
     def save(self, started_by: str) -> TrainingRun:
         upload = self.cleaned_data["upload"]
         upload.seek(0)
@@ -235,6 +234,7 @@ class UploadRunForm(RunForm):
         run.started_by = started_by
         run.upload_name = upload.name
         run.upload = attachments.store(upload.read(), "uploads", ".zip")
-        run.save()
-        runs.launch(run)
+        with transaction.atomic():
+            run.save()
+            runs.launch(run)
         return run

@@ -27,6 +27,7 @@ from beltlab.streams import attachments
 from beltlab.streams.models import SetupVersion, Stream
 from beltlab.streams.names import is_taken
 from beltlab.streams.setups import (
+    as_stored,
     change_setup,
     create_stream,
     name_material,
@@ -183,6 +184,7 @@ def _save_setup(access: Access, stream: Stream, form: SetupForm) -> None:
     confirms_size = changes.pop("confirms_size", False)
     changes, since = tied_to_latest_size(stream, changes, confirms_size)
     check_workable(stream, changes)
+    changes = as_stored(changes)
     with transaction.atomic():
         name_material(stream, material)
         audit(access.name, f"Saved the set-up of {stream}.", stream.plant_id)

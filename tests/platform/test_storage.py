@@ -14,6 +14,7 @@ from beltlab.estimates.storage_projection import projection
 from beltlab.frames.models import Frame
 from beltlab.pipeline import ask_for_retention
 from beltlab.streams.setups import change_setup, create_stream
+from beltlab.thinning import rules as thinning
 from tests.pictures import film, rubble
 from tests.plants import MONDAY, drain
 
@@ -111,6 +112,16 @@ def test_the_projection_is_the_cameras_bytes_a_day(site, monkeypatch):
     assert projection(site.belt).gb_a_day == pytest.approx(frames[0].size_bytes * 43200 / 1e9)
     Frame.objects.update(received_at=timezone.now() - timedelta(days=8))
     assert projection(site.belt).gb_a_day == 0
+
+
+def test_thinning_bounds_the_room_that_the_images_need(site):
+    for seed in range(2):
+        site.send(film(seed).image, at=MONDAY + timedelta(seconds=seed))
+    assert projection(site.belt).needed_gb is None
+    thinning.set_rule(site.belt, 30, "the test")
+    thinned = projection(site.belt)
+    assert thinned.needed_gb == pytest.approx(31 * thinned.gb_a_day)
+    assert thinned.days_until_full is None
 
 
 def test_the_audit_finds_what_is_missing_damaged_or_spare(site, outsider, monkeypatch):

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from beltlab.frames.models import Frame
 from beltlab.frames.storage import free_disk_bytes
-from beltlab.streams.models import Stream
+from beltlab.streams.models import Stream, Thinning
 
 GB = 10**9
 SECONDS_A_DAY = 86400
@@ -26,7 +26,7 @@ class Projection:
     free_gb: float | None
     """None for a storage without a disk."""
     needed_gb: float | None
-    """The most that the stream's rule will keep; None without a rule."""
+    """The most that the stream's rules will keep; None without any."""
 
     @property
     def days_until_full(self) -> float | None:
@@ -76,6 +76,9 @@ def _needed_gb(stream: Stream, gb_a_day: float) -> float | None:
         limits_gb.append(stream.keep_days * gb_a_day)
     if stream.keep_gb is not None:
         limits_gb.append(stream.keep_gb)
+    thinning = Thinning.objects.filter(stream=stream).first()
+    if thinning and thinning.after_days:
+        limits_gb.append((thinning.after_days + 1) * gb_a_day)  # It thins whole days.
     if not limits_gb:
         return None
     # No rule removes what the lab may yet claim.

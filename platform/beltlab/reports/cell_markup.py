@@ -1,4 +1,4 @@
-"""Cells as HTML. These are template filters, since a template's own loops are too slow for them."""
+"""Cells as HTML, written in Python since a template's own loops are too slow for them."""
 
 from collections.abc import Sequence
 from html import escape
