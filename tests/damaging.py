@@ -3,7 +3,7 @@
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from beltlab.pipeline import ask_after_damaged_models
+from beltlab.pipeline.timetable import ask_after_damaged_models
 from beltlab.registry import versions
 from tests.plants import drain
 

@@ -12,7 +12,8 @@ from django.utils import timezone
 from beltlab.estimates import answering
 from beltlab.estimates.models import Estimate, Rollup
 from beltlab.estimates.rollups import mark_stale
-from beltlab.pipeline import ask_for_renewals, compare_all_samples
+from beltlab.pipeline.samples import compare_all_samples
+from beltlab.pipeline.timetable import ask_for_renewals
 from beltlab.quality.models import Comparison
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.streams.models import Stream

@@ -6,7 +6,7 @@ from datetime import timedelta
 import numpy as np
 from django.utils import timezone
 
-from beltlab.pipeline import ask_for_reviews
+from beltlab.pipeline.timetable import ask_for_reviews
 from beltlab.quality.models import StreamStatus
 from beltlab.quality.trust_wording import trust_in_words
 from beltlab.registry.deployments import DeploymentHistory

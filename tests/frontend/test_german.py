@@ -17,7 +17,7 @@ from beltlab.alerts.models import Alert, Delivery, Webhook
 from beltlab.languages.catalogue import speaking
 from beltlab.languages.messages import English, Moment, joined, phrase
 from beltlab.languages.recognising import translated
-from beltlab.pipeline import ask_for_reports
+from beltlab.pipeline.timetable import ask_for_reports
 from beltlab.reports import cells, wording
 from beltlab.reports.charts.parts import Chart
 from beltlab.reports.charts.svg import as_svg

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from beltlab.alerts.models import Alert
 from beltlab.estimates import totals
-from beltlab.pipeline import ask_after_live_models, ask_for_thinning
+from beltlab.pipeline.timetable import ask_after_live_models, ask_for_thinning
 from beltlab.quality.models import Comparison
 from beltlab.registry import versions
 from beltlab.registry.versions import DAMAGED

@@ -22,7 +22,7 @@ from beltlab.lab.models import (
     valid_results,
 )
 from beltlab.lab_reader.results import Reading
-from beltlab.pipeline import ask_for_clearing
+from beltlab.pipeline.timetable import ask_for_clearing
 from tests.large_imports import (
     AFTER,
     BEFORE,

@@ -14,7 +14,7 @@ from beltlab.estimates.models import Estimate, Span
 from beltlab.jobs.models import Job
 from beltlab.jobs.queueing import skip_waits
 from beltlab.jobs.worker import Worker
-from beltlab.pipeline import ask_for_regrouping
+from beltlab.pipeline.timetable import ask_for_regrouping
 from beltlab.reports.overview import overview_rows
 from beltlab.streams.models import Shift, Stream
 from beltlab.streams.periods import day_of, hour_of, shift_of, week_of

@@ -12,7 +12,7 @@ from beltlab.backups.auditing import audit_storage
 from beltlab.estimates.retention import remove_old_images, set_rule
 from beltlab.estimates.storage_projection import projection
 from beltlab.frames.models import Frame
-from beltlab.pipeline import ask_for_retention
+from beltlab.pipeline.timetable import ask_for_retention
 from beltlab.streams.setups import change_setup, create_stream
 from beltlab.thinning import rules as thinning
 from tests.pictures import film, rubble

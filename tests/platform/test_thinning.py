@@ -23,7 +23,7 @@ from beltlab.lab.posting import PostingWriter
 from beltlab.lab.revising import match_to_window
 from beltlab.lab.states import with_states
 from beltlab.lab.windows import frames_of
-from beltlab.pipeline import ask_for_thinning
+from beltlab.pipeline.timetable import ask_for_thinning
 from beltlab.reports import links
 from beltlab.streams.models import Stream
 from beltlab.streams.plants import change_plant

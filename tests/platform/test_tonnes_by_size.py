@@ -15,7 +15,7 @@ from beltlab.estimates.rollups import mark_stale, roll_up_batch
 from beltlab.estimates.setting_aside import set_aside
 from beltlab.estimates.summaries import ScaleSummary, SizeClass
 from beltlab.frames.intake import new_frame
-from beltlab.pipeline import ask_after_live_models
+from beltlab.pipeline.timetable import ask_after_live_models
 from beltlab.registry.deployments import deploy
 from beltlab.registry.models import Deployment
 from beltlab.registry.versions import register, store_model

@@ -24,7 +24,7 @@ from beltlab.backups.ownership import tenant_rows
 from beltlab.backups.tables import rows_of, tables
 from beltlab.frames.models import Frame
 from beltlab.jobs.outages import StorageDown
-from beltlab.pipeline import ask_for_erasing
+from beltlab.pipeline.timetable import ask_for_erasing
 from beltlab.quality.scale_zero import note_zero
 from frontend.views import export_and_deletion
 from tests.belt_signals import at, post, readings

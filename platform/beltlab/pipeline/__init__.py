@@ -6,39 +6,5 @@ priority goes first; 5 is the default. `jobs/kinds.py` explains the other option
 """
 
 from beltlab.pipeline import changes, frames, samples, telling, timetable, training, upkeep
-from beltlab.pipeline.samples import compare_all_samples
-from beltlab.pipeline.timetable import (
-    ask_after_damaged_models,
-    ask_after_live_models,
-    ask_for_clearing,
-    ask_for_erasing,
-    ask_for_regrouping,
-    ask_for_renewals,
-    ask_for_reports,
-    ask_for_retention,
-    ask_for_reviews,
-    ask_for_thinning,
-    ask_for_verdicts,
-)
 
-__all__ = [
-    "ask_after_damaged_models",
-    "ask_after_live_models",
-    "ask_for_clearing",
-    "ask_for_erasing",
-    "ask_for_regrouping",
-    "ask_for_renewals",
-    "ask_for_reports",
-    "ask_for_retention",
-    "ask_for_reviews",
-    "ask_for_thinning",
-    "ask_for_verdicts",
-    "changes",
-    "compare_all_samples",
-    "frames",
-    "samples",
-    "telling",
-    "timetable",
-    "training",
-    "upkeep",
-]
+__all__ = ["changes", "frames", "samples", "telling", "timetable", "training", "upkeep"]

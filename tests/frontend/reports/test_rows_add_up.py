@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from beltlab.estimates import totals
 from beltlab.estimates.summaries import FlowSummary, PeriodSummary
-from beltlab.pipeline import ask_for_reports
+from beltlab.pipeline.timetable import ask_for_reports
 from beltlab.reports import schedules
 from beltlab.reports.models import Report, Schedule
 from beltlab.reports.production import STEPS, on_period, working_days

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from beltlab.accounts.members import add_member
 from beltlab.accounts.models import Membership, Plant, Role
-from beltlab.pipeline import ask_for_reports
+from beltlab.pipeline.timetable import ask_for_reports
 from beltlab.reports import schedules
 from beltlab.reports.issuing import freeze, publish
 from beltlab.reports.models import Report, Schedule

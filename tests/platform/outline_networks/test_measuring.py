@@ -11,7 +11,7 @@ from beltlab.estimates.outlines import outlines_of
 from beltlab.estimates.setup_preview import PREVIEWED_FIELDS, try_setup
 from beltlab.lab.models import Sample
 from beltlab.lab.revising import set_purpose
-from beltlab.pipeline import ask_for_reviews
+from beltlab.pipeline.timetable import ask_for_reviews
 from beltlab.quality.models import Comparison, StreamStatus
 from beltlab.registry.versions import outliner_of
 from beltlab.streams.outliners import Outliner

@@ -10,7 +10,7 @@ from beltlab.alerts.models import Alert
 from beltlab.estimates.models import FrameFeatures
 from beltlab.jobs.queueing import skip_waits
 from beltlab.jobs.worker import Worker
-from beltlab.pipeline import ask_for_renewals
+from beltlab.pipeline.timetable import ask_for_renewals
 from beltlab.registry.deployments import DeploymentHistory
 from beltlab.registry.versions import outliner_of
 from beltlab.streams.outliners import Outliner

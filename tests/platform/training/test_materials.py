@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from beltlab.alerts.models import Alert
-from beltlab.pipeline import compare_all_samples
+from beltlab.pipeline.samples import compare_all_samples
 from beltlab.quality.models import Comparison
 from beltlab.registry.models import ModelVersion
 from beltlab.streams.models import Stream
