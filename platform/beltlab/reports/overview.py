@@ -1,10 +1,11 @@
 """What is known of each stream now, read in a few queries."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
@@ -194,18 +195,18 @@ def _is_old(judged_at: datetime | None) -> bool:
 
 
 def overview_rows(streams: QuerySet[Stream]) -> list[OverviewRow]:
-    """List the rows by their names. That takes seven queries for any number of streams."""
+    """List the rows by their names. That takes at most eight queries for any number of streams."""
     now = timezone.now()
-    annotated = _with_latest(streams)
-    streams_by_id = {stream.pk: stream for stream in annotated}
-    latest = _latest_estimates(streams_by_id)
+    streams_by_id = {stream.pk: stream for stream in streams.select_related("plant")}
+    newest = _newest_of(streams_by_id)
+    latest = _latest_estimates(newest.estimate_ids, streams_by_id)
     statuses = _statuses(streams_by_id)
     days = _recent_days(streams_by_id, now)
-    minutes = _last_minutes(streams_by_id)
-    rates = t_per_h_now([stream.pk for stream in annotated if stream.is_belt])
+    minutes = _last_minutes(newest.minute_ids)
+    rates = t_per_h_now([pk for pk, stream in streams_by_id.items() if stream.is_belt])
 
     rows = []
-    for stream in annotated:
+    for stream in streams_by_id.values():
         today_start, yesterday_start = [start for start, _end in _today_and_yesterday(stream, now)]
         for quantity in stream.quantities:
             status = statuses.get((stream.pk, quantity))
@@ -215,7 +216,7 @@ def overview_rows(streams: QuerySet[Stream]) -> list[OverviewRow]:
                 stream=stream,
                 quantity=quantity,
                 status=status,
-                last_at=stream.last_at,
+                last_at=newest.frame_times.get(stream.pk),
                 latest=latest.get((stream.pk, quantity)),
                 today=days.get((stream.pk, quantity, today_start)),
                 yesterday=days.get((stream.pk, quantity, yesterday_start)),
@@ -226,47 +227,50 @@ def overview_rows(streams: QuerySet[Stream]) -> list[OverviewRow]:
     return sorted(rows, key=lambda row: (row.stream.plant.name, row.stream.name))
 
 
-def _with_latest(streams: QuerySet[Stream]) -> list[Any]:
-    """Read the streams, each with `last_at` and the ids of its latest estimates and minutes."""
+class _Newest(NamedTuple):
+    frame_times: dict[int, datetime | None]
+    """By the stream's id."""
+    estimate_ids: list[int]
+    minute_ids: list[int]
+
+
+def _newest_of(streams_by_id: dict[int, Stream]) -> _Newest:
+    """Look up each stream's latest frame, its latest estimates, and the minutes up to those."""
+    quantities = {name for stream in streams_by_id.values() for name in stream.quantities}
     of_record = Estimate.objects.filter(stream=OuterRef("pk"), of_record=True)
     minutes = Rollup.objects.filter(stream=OuterRef("pk"), span=Span.MINUTE)
-    latest_times = {}
-    latest_ids = {}
-    for quantity in QUANTITIES:
+    times = {}
+    columns = {"last_at": last_frame_at(Frame.objects.all(), "pk")}
+    for quantity in quantities:
         newest_first = of_record.filter(quantity=quantity).order_by("-captured_at")
-        latest_ids[_latest_id_field(quantity)] = Subquery(newest_first.values("pk")[:1])
-        latest_at = f"latest_{quantity}_at"
-        latest_times[latest_at] = Subquery(newest_first.values("captured_at")[:1])
-        until_then = minutes.filter(quantity=quantity, starts_at__lte=OuterRef(latest_at))
-        last_first = until_then.order_by("-starts_at")
-        latest_ids[_minute_id_field(quantity)] = Subquery(last_first.values("pk")[:1])
-    last_at = last_frame_at(Frame.objects.all(), "pk")
-    streams = streams.select_related("plant").alias(**latest_times)
-    return list(streams.annotate(last_at=last_at, **latest_ids))
+        columns[f"{quantity}_estimate"] = Subquery(newest_first.values("pk")[:1])
+        times[f"{quantity}_at"] = Subquery(newest_first.values("captured_at")[:1])
+        until_then = minutes.filter(quantity=quantity, starts_at__lte=OuterRef(f"{quantity}_at"))
+        columns[f"{quantity}_minute"] = Subquery(until_then.order_by("-starts_at").values("pk")[:1])
+
+    newest = _Newest(frame_times={}, estimate_ids=[], minute_ids=[])
+    streams = Stream.objects.filter(pk__in=streams_by_id).alias(**times)
+    rows: Iterable[Mapping[str, Any]] = streams.values("pk", **columns)
+    for row in rows:
+        newest.frame_times[row["pk"]] = row["last_at"]
+        for quantity in streams_by_id[row["pk"]].quantities:
+            if estimate_id := row[f"{quantity}_estimate"]:
+                newest.estimate_ids.append(estimate_id)
+            if minute_id := row[f"{quantity}_minute"]:
+                newest.minute_ids.append(minute_id)
+    return newest
 
 
-def _latest_id_field(quantity: str) -> str:
-    return f"latest_{quantity}_id"
-
-
-def _minute_id_field(quantity: str) -> str:
-    return f"last_{quantity}_minute_id"
-
-
-def _last_minutes(streams_by_id: dict[int, Stream]) -> dict[tuple[int, str], PeriodSummary]:
-    """Read the minutes that `_with_latest` names, by their stream's id and their quantity."""
-    ids = []
-    for stream in streams_by_id.values():
-        ids += [getattr(stream, _minute_id_field(quantity)) for quantity in stream.quantities]
+def _last_minutes(ids: list[int]) -> dict[tuple[int, str], PeriodSummary]:
+    """Read the minutes, by their stream's id and their quantity."""
     rows = Rollup.objects.filter(pk__in=ids).values_list("stream", "quantity", "summary")
     return {(stream_id, quantity): summary for stream_id, quantity, summary in rows}
 
 
-def _latest_estimates(streams_by_id: dict[int, Stream]) -> dict[tuple[int, str], Estimate]:
-    """Read the estimates that `_with_latest` names, by their stream's id and their quantity."""
-    ids = []
-    for stream in streams_by_id.values():
-        ids += [getattr(stream, _latest_id_field(quantity)) for quantity in stream.quantities]
+def _latest_estimates(
+    ids: list[int], streams_by_id: dict[int, Stream]
+) -> dict[tuple[int, str], Estimate]:
+    """Read the estimates, by their stream's id and their quantity."""
     latest = {}
     for estimate in Estimate.objects.filter(pk__in=ids):
         # This spares a query for each.
