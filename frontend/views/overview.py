@@ -42,10 +42,12 @@ def one_plant(request: HttpRequest, access: Access, pk: int) -> HttpResponseBase
     def context() -> dict[str, Any]:
         recent = plant.samples.exclude(BY_SCALE).order_by("-pk")
         samples = with_states(recent.filter(pk__in=recent.values("pk")[:SEARCHED_SAMPLES]))
+        # A filter by a state would build its subqueries once more, which costs more than the rows.
+        rows = samples.values_list("pk", "code", "sampled_on", "untested", "unmatched", named=True)
         return {
             "cards": stream_cards(streams),
-            "without_result": samples.filter(untested=True)[:LISTED_SAMPLES],
-            "without_frames": samples.filter(unmatched=True)[:LISTED_SAMPLES],
+            "without_result": [row for row in rows if row.untested][:LISTED_SAMPLES],
+            "without_frames": [row for row in rows if row.unmatched][:LISTED_SAMPLES],
         }
 
     return _over_time(request, access, plant, None, "plant.html", context)
