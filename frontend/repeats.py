@@ -26,6 +26,7 @@ from django.utils.translation import gettext as _
 
 from beltlab.accounts.middleware import Handler, is_for_api
 from frontend.error_pages import bare_error_page
+from frontend.pages import is_from_htmx
 
 KEPT_FOR_S = 24 * 3600
 MOST_KEPT_BYTES = 2 * 2**20
@@ -82,6 +83,9 @@ def answer_repeats(get_response: Handler) -> Handler:
 
 def _is_form_of_a_page(request: HttpRequest) -> bool:
     if request.method != "POST" or is_for_api(request):
+        return False
+    # A form's preview sends the very fields that saving it does, and must not get that answer.
+    if is_from_htmx(request):
         return False
     # A program that sends the shorter, unmasked token sends the same one every time.
     return len(request.POST.get("csrfmiddlewaretoken", "")) == CSRF_TOKEN_LENGTH

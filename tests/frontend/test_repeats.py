@@ -12,8 +12,10 @@ from django.db import connection
 from django.test import Client
 
 from beltlab.accounts.models import Invitation, Membership, Plant, Role, Token
+from beltlab.lab.models import LabResult
 from beltlab.streams.models import Stream
 from frontend import repeats
+from tests.frontend.test_typed_results import SCALE
 from tests.reporting import product_of
 
 committing = pytest.mark.django_db(transaction=True)
@@ -99,6 +101,16 @@ def test_a_later_repeat_says_so_and_a_refused_form_can_be_sent_again(site, monke
     assert "sent before" not in browser.post("/plants/new/", form, follow=True).text
     assert "sent before" in browser.post("/plants/new/", form, follow=True).text
     assert Plant.objects.count() == 2
+
+
+@committing
+def test_a_preview_just_after_saving_is_no_repeat(site):
+    site.lab("sample,mass_g\nA,10")
+    browser = site.browser()
+    address = f"/lab/results/{LabResult.objects.get().pk}/correct/"
+    form = hidden_fields(browser, address) | SCALE | {"reason": "Misread."}
+    assert browser.post(address, form).status_code == 302
+    assert browser.post(address, form, headers={"HX-Request": "true"}).status_code == 200
 
 
 def test_an_older_tab_does_not_undo_a_newer_scale(site):
