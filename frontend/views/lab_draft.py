@@ -13,7 +13,7 @@ from beltlab.lab import previewing
 from beltlab.lab.importing import import_file
 from beltlab.lab.models import LabDraft
 from beltlab.lab.uploads import LabUpload
-from beltlab.lab_reader.collector import collector_paused
+from beltlab.lab_reader.collector import only_young_collections
 from beltlab.lab_reader.grids import read_grids
 from beltlab.lab_reader.results import Rejected
 from frontend.forms.fields import reason_in
@@ -26,7 +26,7 @@ from frontend.views.lab_files import redirect_to_import
 
 
 @page
-@collector_paused()
+@only_young_collections()
 def draft(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     draft = access.get(LabDraft, pk, Action.IMPORT_RESULTS)
     data = bytes(draft.data)

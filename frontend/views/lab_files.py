@@ -21,7 +21,7 @@ from beltlab.lab.previewing import Authority, preview
 from beltlab.lab.repeatability import repeatabilities
 from beltlab.lab.revising import undo_import
 from beltlab.lab.uploads import LabUpload
-from beltlab.lab_reader.collector import collector_paused
+from beltlab.lab_reader.collector import only_young_collections
 from beltlab.lab_reader.proposing.own_layouts import TEMPLATES
 from beltlab.lab_reader.results import Rejected
 from beltlab.quality.compared_samples import is_unsettled
@@ -69,7 +69,7 @@ def home(request: HttpRequest, access: Access) -> HttpResponse:
     return render(request, "lab/home.html", context)
 
 
-@collector_paused()
+@only_young_collections()
 def _receive_file(
     request: HttpRequest, access: Access, plant: Plant, file: ContentFile[bytes], lab: str
 ) -> HttpResponse:

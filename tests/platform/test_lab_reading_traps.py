@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from beltlab.lab_reader.collector import collector_paused
+from beltlab.lab_reader.collector import only_young_collections
 from estimators.errors import BadInput
 from tests.lab_texts import read, values
 
@@ -122,22 +122,20 @@ def test_other_elements_are_kept_with_their_limits():
     assert result.below_pct == {"Pb": 2e-4}
 
 
-def test_ags3_is_refused_by_name_and_the_collector_runs_again():
+def test_ags3_is_refused_by_name_and_the_collector_is_as_before():
+    usual = gc.get_threshold()
     with pytest.raises(BadInput, match="AGS3"):
         read("**GRAD|*HOLE_ID,*SAMP_TOP,*GRAD_SIZE,*GRAD_PERP|B1,1.0,2,50")
-    assert gc.isenabled()
+    assert gc.get_threshold() == usual
 
 
-def test_the_collector_runs_again_if_another_thread_ends_its_pause_just_then(monkeypatch):
-    def is_paused_until_asked():
-        monkeypatch.undo()
-        gc.enable()
-        return False
-
-    monkeypatch.setattr(gc, "isenabled", is_paused_until_asked)
-    with collector_paused():
-        pass
-    assert gc.isenabled()
+def test_the_collector_is_as_before_after_two_readings_that_overlap():
+    usual = gc.get_threshold()
+    first, second = only_young_collections(), only_young_collections()
+    first.__enter__()
+    with second:
+        first.__exit__(None, None, None)
+    assert gc.get_threshold() == usual
 
 
 def test_a_row_may_be_longer_than_a_cell_may():

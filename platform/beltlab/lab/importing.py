@@ -35,7 +35,7 @@ from beltlab.lab.records import Records
 from beltlab.lab.rehearsal import Rehearsal
 from beltlab.lab.saving_plans import DirectWriter, save_plan
 from beltlab.lab.stored_files import delete_unused_file, store_file
-from beltlab.lab_reader.collector import collector_paused
+from beltlab.lab_reader.collector import only_young_collections
 from beltlab.lab_reader.grids import MAX_BYTES
 from beltlab.lab_reader.layouts import Layout, layout_of
 from beltlab.lab_reader.results import Problem, Reading, Rejected
@@ -68,7 +68,7 @@ class _Delivery:
         return hashlib.sha256(self.data).hexdigest()
 
 
-@collector_paused()
+@only_young_collections()
 def import_file(
     plant: Plant,
     file: File[bytes],
@@ -153,7 +153,7 @@ def _import_in_chunks(
     return LabImport.objects.get(pk=source.pk), True
 
 
-@collector_paused()
+@only_young_collections()
 def rehearse_import(rehearsal: Rehearsal, data: bytes, upload: uploads.LabUpload) -> set[int]:
     """Import the file into the rehearsal alone, and raise as `import_file` does.
 

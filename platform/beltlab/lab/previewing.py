@@ -13,7 +13,7 @@ from beltlab.lab.records import Records
 from beltlab.lab.uploads import LabUpload
 from beltlab.lab_reader.answers import Answers, check_answers, with_answers
 from beltlab.lab_reader.applying.reader import apply_mapping
-from beltlab.lab_reader.collector import collector_paused
+from beltlab.lab_reader.collector import only_young_collections
 from beltlab.lab_reader.files import NoTable
 from beltlab.lab_reader.grids import Grid, read_grids
 from beltlab.lab_reader.mapping import Mapping
@@ -150,7 +150,7 @@ def add_plan(plant: Plant, previewed: Preview) -> None:
     plan_against(Records(plant), previewed)
 
 
-@collector_paused()
+@only_young_collections()
 def plan_against(records: Records, previewed: Preview) -> None:
     """Give the preview its plan, or the reason why it has none. Writes nothing."""
     if previewed.failure:

@@ -18,7 +18,7 @@ from beltlab.lab.result_values import ESTIMATED_ELEMENTS, ResultValues
 from beltlab.lab.sample_details import purpose_in_words
 from beltlab.lab.statements import Statement, submit
 from beltlab.lab.undoing import Undo, take_back
-from beltlab.lab_reader.collector import collector_paused
+from beltlab.lab_reader.collector import only_young_collections
 from beltlab.lab_reader.results import Reading
 from beltlab.streams.models import Stream
 from beltlab.streams.thinned import check_has_all_frames, has_lost_frames
@@ -50,7 +50,7 @@ def retract(result: LabResult, by: str, reason: str) -> LabResult:
     return _revise(result, _as_retracted(result), by, reason)
 
 
-@collector_paused()
+@only_young_collections()
 def undo_import(source: LabImport, by: str, reason: str) -> None:
     """Leave results and samples as the other files and people have made them."""
     _require_reason(reason)

@@ -1,22 +1,27 @@
-"""Keeping the garbage collector out of the way while a file is read."""
+"""Keeping the garbage collector's steps short while a file is read."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+ONLY_YOUNG = (20_000, 1, 2**30)
+"""As `gc.set_threshold` takes them."""
+
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def only_young_collections() -> Iterator[None]:
     """A large file makes millions of small objects that all stay alive.
 
-    The collector would walk over them again and again, for 40 % of the time, and free nothing.
+    Full collections would walk over them again and again, for 40 % of the time, and free nothing.
+    Those of young objects go on, or the first one afterwards would hold up all other threads.
     """
-    # Whoever has paused it starts it again, perhaps in another thread and at this very moment.
-    if not gc.isenabled():
+    usual = gc.get_threshold()
+    # Whoever has changed them puts them back, perhaps in another thread and at this very moment.
+    if usual == ONLY_YOUNG:
         yield
         return
-    gc.disable()
+    gc.set_threshold(*ONLY_YOUNG)
     try:
         yield
     finally:
-        gc.enable()
+        gc.set_threshold(*usual)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from beltlab.lab_reader import ags4, workbooks
 from beltlab.lab_reader.addresses import column_of as column_of
 from beltlab.lab_reader.addresses import letters as letters
-from beltlab.lab_reader.collector import collector_paused
+from beltlab.lab_reader.collector import only_young_collections
 from beltlab.lab_reader.workbooks import UNCOMPUTED as UNCOMPUTED
 from estimators.errors import BadInput
 from estimators.files.delimited import as_text
@@ -46,7 +46,7 @@ class Grid:
         return cells[column] if 0 <= column < len(cells) else ""
 
 
-@collector_paused()
+@only_young_collections()
 def read_grids(data: bytes) -> list[Grid]:
     if workbooks.is_workbook(data):
         grids = [_grid_of_sheet(sheet) for sheet in workbooks.sheets_of(data)]

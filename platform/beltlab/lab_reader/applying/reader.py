@@ -19,7 +19,7 @@ from beltlab.lab_reader.applying.lines import Line, lines_of
 from beltlab.lab_reader.applying.locating import Placed, locate
 from beltlab.lab_reader.applying.sievings import SievingReader
 from beltlab.lab_reader.applying.weighings import read_weighing
-from beltlab.lab_reader.collector import collector_paused
+from beltlab.lab_reader.collector import only_young_collections
 from beltlab.lab_reader.grids import Grid, letters
 from beltlab.lab_reader.mapping import (
     ASSAY_ROLES,
@@ -49,7 +49,7 @@ class _Test:
     lines: list[Line]
 
 
-@collector_paused()
+@only_young_collections()
 def apply_mapping(mapping: Mapping, grids: list[Grid], answers: Answers) -> Sheet:
     """Read the file. Raises `Unclear` for what neither it nor the mapping says."""
     for table in mapping.tables:
