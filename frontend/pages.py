@@ -11,7 +11,6 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
-from django_htmx.http import HttpResponseClientRefresh
 
 from beltlab.accounts.access import Access
 from beltlab.accounts.first_visit import needs_owner
@@ -23,6 +22,8 @@ from frontend.stale_forms import StaleForm
 View = Callable[..., HttpResponseBase]
 SHOWN_STATE = "Shown-State"
 """The header by which `live.js` asks for a page's changing part, and names what it has."""
+NOT_CACHED = {"Cache-Control": "no-store"}
+"""A poll has its page's address, so the browser's Back could show its answer instead."""
 
 
 def page(view: Callable[Concatenate[HttpRequest, Access, ...], HttpResponseBase]) -> View:
@@ -40,11 +41,20 @@ def page(view: Callable[Concatenate[HttpRequest, Access, ...], HttpResponseBase]
                 return error_page(request, _("Not ready yet"), str(reason), reason.status)
         if request.user.is_authenticated:
             raise PermissionDenied(_("You belong to no organisation. Ask an owner to add you."))
+        if is_from_htmx(request):
+            return _answer_ended_session(request)
         if needs_owner():
             return redirect("welcome")
         return redirect_to_login(request.get_full_path())
 
     return guarded
+
+
+def _answer_ended_session(request: HttpRequest) -> HttpResponse:
+    """After a redirect, htmx would put the whole sign-in page into a part of this one."""
+    if request.method == "POST":
+        return HttpResponse(status=403)  # A reload would lose what has been typed.
+    return _reload()
 
 
 def _show_afresh(request: HttpRequest, stale: StaleForm) -> HttpResponse:
@@ -72,5 +82,9 @@ def answer_poll(request: HttpRequest, waiting: bool) -> HttpResponse | None:
     if not is_from_htmx(request):
         return None
     if waiting:
-        return HttpResponse(status=204)
-    return HttpResponseClientRefresh()
+        return HttpResponse(status=204, headers=NOT_CACHED)
+    return _reload()
+
+
+def _reload() -> HttpResponse:
+    return HttpResponse(headers={"HX-Refresh": "true", **NOT_CACHED})
