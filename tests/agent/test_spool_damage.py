@@ -161,3 +161,12 @@ def test_mending_that_is_cut_short_loses_nothing(tmp_path, monkeypatch, failing)
         Spool(path, LIMIT)
     with closing(Spool(path, LIMIT)) as spool:
         assert dict(send_all(state_of(spool))) == images
+
+
+def test_a_schema_that_is_no_text_any_more_is_mended(tmp_path):
+    path = tmp_path / "spool"
+    fill(path, count=3, size=100)
+    overwrite(path, path.read_bytes().index(b"CREATE TABLE frames") + len("CREATE "), b"\xd4")
+    with closing(Spool(path, LIMIT)) as spool:
+        assert "no frame is lost" in spool.damage.message
+        assert spool.count(SpoolState.NEW) == 3

@@ -179,6 +179,12 @@ def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
     assert spooled_times(tmp_path, os.fsdecode(b"F\xf6rderband.avi"), data) == [-3, -2, -1]
 
 
+def test_a_codec_without_a_decoder_is_named_as_the_cause(tmp_path):
+    data = film("avi", "mpeg4").replace(b"FMP4", b"ZZZZ")
+    with pytest.raises(BadInput, match="codec is not supported"):
+        spooled_times(tmp_path, "belt.avi", data)
+
+
 def test_damaged_pictures_are_reported(tmp_path, caplog):
     spooled_times(tmp_path, "belt.mp4", film("mp4", "h264", damage={13: first_half}))
     assert "from 1.3 s on" in caplog.text

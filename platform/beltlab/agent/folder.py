@@ -104,7 +104,7 @@ class FolderWatcher:
                     ignore_permission_denied=True,
                 ):
                     yield {Path(name) for _change, name in changes}
-            except (OSError, RuntimeError) as error:
+            except (OSError, RuntimeError, UnicodeError) as error:
                 log.warning("%s gives no events, so it is only scanned: %s", self._root, error)
                 ask_again_at = time.monotonic() + WITHOUT_EVENTS_FOR_S
                 while time.monotonic() < ask_again_at and not stop.wait(TICK_S):

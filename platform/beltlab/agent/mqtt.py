@@ -3,6 +3,7 @@
 import json
 import threading
 from typing import TYPE_CHECKING
+from uuid import uuid4
 
 from beltlab.agent.config import MqttConfig
 from beltlab.agent.readings import readings_of
@@ -10,6 +11,7 @@ from beltlab.agent.state import AgentPart, SharedState
 
 if TYPE_CHECKING:
     from paho.mqtt.client import Client
+    from paho.mqtt.reasoncodes import ReasonCode
 
 PUBLISH_EVERY_S = 1
 
@@ -35,14 +37,18 @@ def _connect(config: MqttConfig, status_topic: str) -> "Client":
     from paho.mqtt.client import Client
     from paho.mqtt.enums import CallbackAPIVersion
 
-    client = Client(CallbackAPIVersion.VERSION2)
+    # By the id, a new connection ends the old one, whose will would otherwise follow "online".
+    client = Client(CallbackAPIVersion.VERSION2, client_id=f"beltlab{uuid4().hex[:16]}")
     client.username_pw_set(config.username, config.password)
     if config.tls:
         client.tls_set()
     client.will_set(status_topic, "offline", qos=1, retain=True)
 
-    def say_online(*_: object) -> None:
-        client.publish(status_topic, "online", qos=1, retain=True)
+    def say_online(
+        _client: object, _data: object, _flags: object, answer: "ReasonCode", _properties: object
+    ) -> None:
+        if not answer.is_failure:
+            client.publish(status_topic, "online", qos=1, retain=True)
 
     client.on_connect = say_online
     client.reconnect_delay_set(min_delay=1, max_delay=10)

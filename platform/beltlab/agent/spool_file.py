@@ -1,6 +1,8 @@
 """The spool's SQLite file: its tables, and how a row becomes a frame."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -44,9 +46,19 @@ def connect(path: Path) -> sqlite3.Connection:
 
 def prepare(db: sqlite3.Connection, path: Path) -> None:
     """Make the tables of a new file, and refuse a file of a later format."""
-    if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
-        raise BadInput(f"A newer Beltlab wrote the spool {path}. Upgrade the agent.")
-    db.executescript(SCHEMA)
+    with reading_schema():
+        if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+            raise BadInput(f"A newer Beltlab wrote the spool {path}. Upgrade the agent.")
+        db.executescript(SCHEMA)
+
+
+@contextmanager
+def reading_schema() -> Iterator[None]:
+    """SQLite's error quotes a damaged schema, and Python then fails to decode that error."""
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise DamagedRow from None
 
 
 def is_damage(error: sqlite3.DatabaseError) -> bool:

@@ -10,7 +10,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from beltlab.agent.spool_file import PAGE_BYTES, DamagedRow, connect, frame_of, is_damage, prepare
+from beltlab.agent.spool_file import (
+    PAGE_BYTES,
+    DamagedRow,
+    connect,
+    frame_of,
+    is_damage,
+    prepare,
+    reading_schema,
+)
 from beltlab.agent.spool_rows import NOT_STORED, SpooledFrame
 from estimators.files.disk import when_unlocked
 
@@ -78,7 +86,7 @@ def _remove(path: Path) -> None:
 
 def _has_readable_tables(path: Path) -> bool:
     try:
-        with closing(connect(path)) as db:
+        with closing(connect(path)) as db, reading_schema():
             db.execute("SELECT name FROM sqlite_master").fetchall()
     except sqlite3.DatabaseError as error:
         if not is_damage(error):

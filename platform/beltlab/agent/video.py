@@ -83,6 +83,8 @@ def read_video(state: SharedState) -> None:
         with when_unlocked(partial(_open, path)) as container:
             if not container.streams.video:
                 raise BadInput(f"{path} has no pictures.")
+            if not _has_decoder(container):
+                raise BadInput(f"{path} is no readable video: its codec is not supported.")
             starts_at = _start_of_video(state, container, path)
             if starts_at:
                 _spool_video(state, container, path, stamp, starts_at)
@@ -91,6 +93,10 @@ def read_video(state: SharedState) -> None:
         if isinstance(error, PermissionError) and not state.once:
             raise  # A recorder may still hold it, so the caller tries again.
         raise BadInput(f"{path} is no readable video: {error.strerror}.") from None
+
+
+def _has_decoder(container: InputContainer) -> bool:
+    return container.streams.video[0].codec_context is not None
 
 
 def _spool_video(
@@ -152,6 +158,8 @@ def read_camera(state: SharedState) -> None:
         ):
             if not container.streams.video:
                 raise ConnectionError("its address has no video")
+            if not _has_decoder(container):
+                raise ConnectionError("its codec is not supported")
             for picture in _pictures(container):
                 if state.stop.is_set():
                     return

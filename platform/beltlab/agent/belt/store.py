@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from beltlab.agent.spool_file import is_damage
+from beltlab.agent.spool_file import is_damage, reading_schema
 from beltlab.agent.spool_rows import MICROSECOND, microseconds_of
 from beltlab.agent_messages import BeltReading
 from beltlab.frames.capture import MOST_AHEAD
@@ -90,7 +90,9 @@ class ReadingStore:
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
             try:
-                with self._connect() as db:
+                with reading_schema():
+                    db = self._connect()
+                with db:
                     yield db
             except sqlite3.DatabaseError as error:
                 self._disconnect()  # The next connection counts afresh.
