@@ -17,7 +17,7 @@ def only_young_collections() -> Iterator[None]:
     """
     usual = gc.get_threshold()
     # Whoever has changed them puts them back, perhaps in another thread and at this very moment.
-    if usual == ONLY_YOUNG:
+    if usual[0] == ONLY_YOUNG[0]:
         yield
         return
     gc.set_threshold(*ONLY_YOUNG)

@@ -15,6 +15,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files import File
 from storages.backends.s3 import S3Storage
+from urllib3.exceptions import SSLError
 
 from beltlab.jobs.outages import StorageDown, StorageFull
 
@@ -55,7 +56,7 @@ def _translating_errors(name: str) -> Iterator[None]:
     """
     try:
         yield
-    except (BotoCoreError, ClientError) as error:
+    except (BotoCoreError, ClientError, SSLError) as error:  # A download lets the last through.
         code = _error_code(error) if isinstance(error, ClientError) else ""
         if isinstance(error, ClientError) and _says_missing(error):
             raise FileNotFoundError(name) from None

@@ -17,7 +17,11 @@ def appearances(data: bytes) -> Iterator[tuple[str, Appearance]]:
     """Give each sheet's name and appearance."""
     # On demand, xlrd keeps the raw records. Only they tell a formula from its result.
     book = xlrd.open_workbook(
-        file_contents=data, formatting_info=True, on_demand=True, logfile=sys.stderr
+        file_contents=data,
+        formatting_info=True,
+        on_demand=True,
+        logfile=sys.stderr,
+        ignore_workbook_corruption=True,  # Some writers let sectors overlap, which does no harm.
     )
     formats = [parse_format(book.format_map[xf.format_key].format_str or "") for xf in book.xf_list]
     results_by_sheet = [_formula_results(book, start) for start in book._sh_abs_posn]
